@@ -1,0 +1,119 @@
+"""The one place that compiles.
+
+`@kernel` marks a function that Python calls, and `@subkernel` one that only kernels call. Neither may
+allocate: callers pass workspaces in. In return they run without reference counting.
+
+A kernel's annotations are its signature, which is how `warm_up` compiles it before its first call. They may
+be `int`, `float`, `bool`, the flat contiguous arrays named below, `Annotated[Records, dtype]`, and tuples or
+NamedTuples of those.
+"""
+
+import contextlib
+import functools
+import hashlib
+import pathlib
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+from numpy.typing import NDArray
+
+Bools: TypeAlias = NDArray[np.bool_]
+Bytes: TypeAlias = NDArray[np.uint8]
+Ints: TypeAlias = NDArray[np.int32]
+Longs: TypeAlias = NDArray[np.int64]
+Words: TypeAlias = NDArray[np.uint64]
+Singles: TypeAlias = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.float64]
+Records: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # One element of `Records`; kernels read its fields as attributes.
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Packages that hold kernels, lowest first. A kernel may use code from its own package and those before it.
+_PACKAGES = ("grid", "search", "navigation", "motion")
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+
+KERNELS: list[Any] = []
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` on first use or in `warm_up`, and keep the machine code on disk."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: go on uncached.
+        dispatcher._cache = _SourcesCache(function)
+    KERNELS.append(dispatcher)
+    return cast(_Function, dispatcher)
+
+
+def subkernel(function: _Function) -> _Function:
+    """Compile `function` into the kernels that call it. Python cannot call it."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def warm_up(progress: Callable[[float], object] | None = None) -> None:
+    """Compile every kernel now, or load it from disk, so that none is compiled in play.
+
+    `progress` is called with the share done, from 0.0 to 1.0. Any thread may call this.
+    """
+    report = progress or (lambda share: None)
+    report(0.0)
+    for done, dispatcher in enumerate(KERNELS, start=1):
+        _compile(dispatcher)
+        report(done / len(KERNELS))
+
+
+def compile_packages(*packages: str) -> None:
+    """Do `warm_up`'s work for the named packages alone."""
+    for dispatcher in KERNELS:
+        if _package_of(dispatcher.py_func) in packages:
+            _compile(dispatcher)
+
+
+def _compile(dispatcher: Any) -> None:
+    if not dispatcher.overloads:
+        hints = get_type_hints(dispatcher.py_func, include_extras=True)
+        dispatcher.compile(tuple(_numba_type(hint) for name, hint in hints.items() if name != "return"))
+
+
+def _numba_type(hint: Any) -> Any:
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return numba.from_dtype(arguments[1])[::1]
+    if origin is tuple:
+        return numba.types.BaseTuple.from_types([_numba_type(item) for item in arguments])
+    if origin is None:
+        fields = get_type_hints(hint, include_extras=True).values()
+        return numba.types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)
+    element = get_args(arguments[1])[0] if origin is np.ndarray else arguments[0]
+    return numba.from_dtype(np.dtype(element))[::1]
+
+
+def _package_of(function: Callable[..., Any]) -> str:
+    return function.__module__.split(".")[1]
+
+
+@functools.cache
+def _sources_digest(package: str) -> str:
+    here = pathlib.Path(__file__)
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    sources = list(here.parent.glob(here.name))  # A frozen program has none; numba then stamps its binary.
+    for below in _PACKAGES[: _PACKAGES.index(package) + 1]:
+        sources += sorted((here.parent / below).glob("*.py"))
+    for source in sources:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+class _SourcesCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache watches one file, and would serve old code after an edit to a helper elsewhere."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        index = self._cache_file
+        index._source_stamp = (index._source_stamp, _sources_digest(_package_of(function)))

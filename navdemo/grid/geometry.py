@@ -1,0 +1,183 @@
+"""Where a map's cells lie in the world and on the lattice. `plane.py` defines the terms."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navdemo._checks import Cell, Point
+from navdemo._kernel import Floats, Ints, Longs
+from navdemo.grid.plane import OFF_MAP, Plane, lattice_offset, nearest_hexagon
+
+# The kernels' own arithmetic, run as Python, so that both agree and loading a level compiles nothing.
+_lattice_offset = lattice_offset.py_func  # type: ignore[attr-defined]
+_nearest_hexagon = nearest_hexagon.py_func  # type: ignore[attr-defined]
+
+
+class Geometry:
+    """Cells that are the lattice itself: orthogonal, isometric and oblique maps.
+
+    `origin` is the outer corner of cell (0, 0), and `u_step` and `v_step` lead to the next column and row, all
+    in world units. `ground_size` is a cell's true width and height, in the units of `speed` and `radius`.
+    """
+
+    def __init__(
+        self, width: int, height: int, origin: Point, u_step: Point, v_step: Point, ground_size: Point
+    ) -> None:
+        self.width, self.height = width, height
+        self.tile = float(min(ground_size))  # World units to one ground unit.
+        cell_size = ground_size[0] / self.tile, ground_size[1] / self.tile
+        self.plane = _plane(width + 2, height + 2, False, *cell_size, 0, *u_step, *v_step, *origin, 1, 1)
+
+    @property
+    def node_count(self) -> int:
+        return self.plane.stride * self.plane.rows
+
+    def lattice_of(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """The lattice column and row of a cell, or of arrays of them."""
+        return x + 1, y + 1
+
+    def cell_of(self, u: Any, v: Any) -> tuple[Any, Any]:
+        """The inverse of `lattice_of`."""
+        return u - 1, v - 1
+
+    def contains(self, cell: Cell) -> bool:
+        return 0 <= cell[0] < self.width and 0 <= cell[1] < self.height
+
+    def node_of(self, cell: Cell) -> int:
+        """A cell's node, or `OFF_MAP`."""
+        if not self.contains(cell):
+            return OFF_MAP
+        u, v = self.lattice_of(*cell)
+        return int(v * self.plane.stride + u)
+
+    def nodes_of(self, cells: Longs) -> Ints:
+        """The nodes of n x 2 cells, with `OFF_MAP` for those off it."""
+        x, y = cells[:, 0], cells[:, 1]
+        u, v = self.lattice_of(x, y)
+        on_map = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        return np.where(on_map, v * self.plane.stride + u, OFF_MAP).astype(np.int32)
+
+    def cells_of(self, nodes: Ints) -> Ints:
+        """The n x 2 cells of nodes."""
+        v, u = np.divmod(nodes, np.int32(self.plane.stride))
+        return np.stack(self.cell_of(u, v), axis=-1)
+
+    def as_map(self, per_node: NDArray[Any]) -> NDArray[Any]:
+        """Values by node as a new [y, x] array."""
+        return per_node.reshape(self.plane.rows, self.plane.stride)[self._cells_in_lattice()].copy()
+
+    def as_lattice(self, per_cell: NDArray[Any], outside: float) -> NDArray[Any]:
+        """A [y, x] array as values by node."""
+        lattice = np.full((self.plane.rows, self.plane.stride), outside, per_cell.dtype)
+        lattice[self._cells_in_lattice()] = per_cell
+        return lattice.ravel()
+
+    def _cells_in_lattice(self) -> tuple[Any, Any]:
+        return slice(1, -1), slice(1, -1)
+
+    def cell_at(self, point: Point) -> Cell:
+        """The cell under a world point, which may be off the map."""
+        plane = self.plane
+        u, v = _lattice_offset(plane, point[0] - plane.origin_x, point[1] - plane.origin_y)
+        column, row = math.floor(u), math.floor(v)
+        if plane.hexagonal:
+            step_u, step_v = _nearest_hexagon(plane, u - column - 0.5, v - row - 0.5)
+            column, row = column + step_u, row + step_v
+        return self.cell_of(column + int(plane.origin_u), row + int(plane.origin_v))
+
+    def world_of(self, u: Any, v: Any) -> tuple[Any, Any]:
+        """The world point at a lattice point, or arrays of them. Centres lie at halves."""
+        plane = self.plane
+        u, v = u - plane.origin_u, v - plane.origin_v
+        return plane.origin_x + u * plane.u_x + v * plane.v_x, plane.origin_y + u * plane.u_y + v * plane.v_y
+
+    def centres_of(self, cells: NDArray[Any], inset: float = 0.0) -> Floats:
+        """The n x 2 world centres of n x 2 cells, moved on by `inset` cells along both lattice axes."""
+        u, v = self.lattice_of(cells[:, 0], cells[:, 1])
+        return np.stack(self.world_of(u + 0.5 + inset, v + 0.5 + inset), axis=-1)
+
+    def corners(self) -> Floats:
+        """A cell's corners in order, as k x 2 ground offsets from its centre."""
+        width, height, shear = self.plane.cell_width, self.plane.cell_height, self.plane.shear
+        if not self.plane.hexagonal:
+            return np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (width / 2, height / 2)
+        # Each corner is as far from this centre as from two adjacent neighbours.
+        ring = np.array([(width, 0), (shear, height), (shear - width, height)])
+        ring = np.concatenate([ring, -ring])
+        pairs = np.stack([ring, np.roll(ring, -1, axis=0)], axis=1)
+        return np.linalg.solve(pairs, (pairs**2).sum(axis=2, keepdims=True) / 2)[..., 0].astype(np.float64)
+
+    def outline(self) -> Floats:
+        """A cell's corners in order, as k x 2 world offsets from its centre."""
+        plane = self.plane
+        x, y = self.corners().T
+        v = y / plane.cell_height
+        u = (x - v * plane.shear) / plane.cell_width
+        return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1)
+
+
+class StaggeredGeometry(Geometry):
+    """Diamonds or hexagons, in lines of which every other one is shifted by half a cell.
+
+    `first_centre` is the world centre of cell (0, 0). `pitch` is the signed world distance from one column and
+    from one row to the next. `axis` is Tiled's stagger axis: "y" shifts rows and "x" shifts columns.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        first_centre: Point,
+        pitch: Point,
+        *,
+        axis: str,
+        first_shifted: bool,
+        hexagonal: bool,
+    ) -> None:
+        self.width, self.height = width, height
+        self._swapped, self._first_shifted, self._hexagonal = axis == "x", int(first_shifted), hexagonal
+        # Work as if rows were shifted: `along` runs within a line of cells and `across` from line to line.
+        length, lines = self._swap(width, height)
+        along, across = self._swap(*pitch)
+        if hexagonal:
+            self._margin = lines // 2 + 2, 1
+            size = length + lines // 2 + 4, lines + 2
+            u_step, v_step = self._swap(along, 0), self._swap(along / 2, across)
+            # Hexagons this flat are a tilted view of regular ones; as drawn, nearest centres would not touch.
+            line_gap = abs(across) if abs(across) > 0.6 * abs(along) else abs(along) * math.sqrt(3) / 2
+            self.tile = min(abs(along), math.hypot(along / 2, line_gap))
+            cell = abs(along) / self.tile, line_gap / self.tile, abs(along) / 2 / self.tile
+        else:
+            self._margin = 1, length + 1
+            size = (length + lines // 2 + 4,) * 2
+            u_step, v_step = self._swap(along / 2, across), self._swap(-along / 2, across)
+            self.tile = abs(along if axis == "y" else 2 * across) / math.sqrt(2)
+            cell = 1, 1, 0
+        origin = [first_centre[i] - (u_step[i] + v_step[i]) / 2 for i in (0, 1)]
+        self.plane = _plane(*size, hexagonal, *cell, *u_step, *v_step, *origin, *self._margin)
+
+    def _swap(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return (y, x) if self._swapped else (x, y)
+
+    def lattice_of(self, x: Any, y: Any) -> tuple[Any, Any]:
+        place, line = self._swap(x, y)
+        slid = (line + self._first_shifted) // 2
+        u, v = (place - slid, line) if self._hexagonal else (place + line - slid, slid - place)
+        return u + self._margin[0], v + self._margin[1]
+
+    def cell_of(self, u: Any, v: Any) -> tuple[Any, Any]:
+        u, v = u - self._margin[0], v - self._margin[1]
+        line = v if self._hexagonal else u + v
+        slid = (line + self._first_shifted) // 2
+        return self._swap(u + slid if self._hexagonal else slid - v, line)
+
+    def _cells_in_lattice(self) -> tuple[Any, Any]:
+        y, x = np.indices((self.height, self.width), np.int32)
+        u, v = self.lattice_of(x, y)
+        return v, u
+
+
+def _plane(stride: int, rows: int, hexagonal: bool, *reals: float) -> Plane:
+    return Plane(int(stride), int(rows), bool(hexagonal), *map(float, reals))

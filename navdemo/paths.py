@@ -1,0 +1,67 @@
+"""The answer to a path query."""
+
+import enum
+
+import numpy as np
+
+from navdemo._kernel import Floats, Ints
+from navdemo.grid.geometry import Geometry
+from navdemo.grid.grid import read_only
+
+
+class Outcome(enum.Enum):
+    """How a query ended. Only `FOUND` and `PARTIAL` paths have cells."""
+
+    FOUND = 0
+    PARTIAL = 1
+    UNREACHABLE = 2
+    START_BLOCKED = 3
+    GOAL_BLOCKED = 4
+    OFF_MAP = 5
+
+
+NO_CELLS: Ints = np.empty((0, 2), np.int32)
+
+
+class Path:
+    """An immutable route from cell to cell, or the reason that there is none. True when it has cells."""
+
+    __slots__ = ("_cells", "_cost", "_geometry", "_inset", "_outcome", "_waypoints")
+
+    def __init__(self, outcome: Outcome, cells: Ints, cost: float, geometry: Geometry, inset: float) -> None:
+        cells.setflags(write=False)
+        self._outcome, self._cells, self._cost = outcome, cells, cost
+        self._geometry, self._inset = geometry, inset
+        self._waypoints: Floats | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        """How the query ended."""
+        return self._outcome
+
+    @property
+    def cells(self) -> Ints:
+        """Every step as n x 2 cells, both ends included; empty without a route."""
+        return self._cells.view()  # A view of a read-only array cannot be made writable.
+
+    @property
+    def cost(self) -> float:
+        """The sum of the steps' costs; inf without a route."""
+        return self._cost
+
+    @property
+    def waypoints(self) -> Floats:
+        """The m x 2 world points at the ends and the turns, unsmoothed."""
+        if self._waypoints is None:
+            steps = np.diff(self._geometry.lattice_of(*self._cells.T), axis=1)
+            is_link = (np.abs(steps) > 1).any(axis=0)
+            is_turn = np.ones(len(self._cells), bool)
+            is_turn[1:-1] = (steps[:, 1:] != steps[:, :-1]).any(axis=0) | is_link[1:]
+            self._waypoints = self._geometry.centres_of(self._cells[is_turn], self._inset)
+        return read_only(self._waypoints)
+
+    def __bool__(self) -> bool:
+        return len(self._cells) > 0
+
+    def __repr__(self) -> str:
+        return f"<Path {self._outcome.name}, {len(self._cells)} cells, cost {self._cost:g}>"

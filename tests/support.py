@@ -1,0 +1,34 @@
+"""What many tests need: maps drawn as text, and things that a machine may lack."""
+
+import os
+import pathlib
+
+import numpy as np
+import pytest
+
+import navdemo
+
+ROOT = pathlib.Path(__file__).parent.parent
+
+
+def draw(text, **options):
+    """A Grid from rows of text: '#' is a wall and a digit is a cost. Returns it and the cells of any letters."""
+    rows = np.array([list(row) for row in text.split()])
+    costs = np.array([[float(mark) if mark.isdigit() else 1.0 for mark in row] for row in rows])
+    marks = {str(rows[y, x]): (int(x), int(y)) for y, x in np.argwhere(np.char.isalpha(rows))}
+    return navdemo.Grid(rows == "#", costs=costs, **options), marks
+
+
+def require(available, reason):
+    """Skip where something is missing, except in CI, which must run everything."""
+    if not available:
+        if os.environ.get("CI"):
+            pytest.fail(f"CI may not skip: {reason}")
+        pytest.skip(reason)
+
+
+def shared(name):
+    """A file or folder of third-party test data, which is kept beside the checkout and not in it."""
+    path = ROOT.parent / "shared" / name
+    require(path.exists(), f"the third-party test data {name} is not beside the checkout")
+    return path
