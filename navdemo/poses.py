@@ -1,0 +1,191 @@
+"""A* over position and rotation, for a falling piece of several cells."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from navdemo import _checks
+from navdemo._checks import Cell
+from navdemo.grid import Grid
+from navdemo.textbook import search
+
+
+class Pose(NamedTuple):
+    """Where a piece is, and which of its rotations it lies in. Down is y + 1."""
+
+    x: int
+    y: int
+    turn: int
+
+
+class Shape:
+    """A piece: for each of its 1, 2 or 4 rotations, the offsets of its cells from the pose's (x, y).
+
+    >>> Shape([[(0, 0), (1, 0)], [(0, 0), (0, 1)]]).cells(Pose(4, 2, turn=1))
+    [(4, 2), (4, 3)]
+    """
+
+    __slots__ = ("_rotations",)
+
+    def __init__(self, rotations: Iterable[Iterable[Cell]]) -> None:
+        self._rotations = tuple(
+            tuple(_checks.cell(offset, "each offset in rotations") for offset in rotation)
+            for rotation in rotations
+        )
+        if len(self._rotations) not in (1, 2, 4):
+            raise ValueError(f"a shape has 1, 2 or 4 rotations, not {len(self._rotations)}")
+        if not all(self._rotations):
+            raise ValueError(f"rotation {self._rotations.index(())} has no cells")
+
+    @property
+    def rotations(self) -> tuple[tuple[Cell, ...], ...]:
+        """The cell offsets of each rotation."""
+        return self._rotations
+
+    def cells(self, pose: Pose) -> list[Cell]:
+        """The cells that the piece covers in a pose."""
+        x, y, turn = _checked_pose(pose, self, "pose")
+        return [(x + dx, y + dy) for dx, dy in self._rotations[turn]]
+
+    def __repr__(self) -> str:
+        return f"Shape({[list(rotation) for rotation in self._rotations]})"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every pose from start to goal, both included. Without a route it is false, and `cost` is inf."""
+
+    poses: list[Pose]
+    cost: float
+
+    @property
+    def waypoints(self) -> list[Pose]:
+        """The poses at which the column or the rotation changed, and the last."""
+        steps = itertools.pairwise(self.poses[:-1])
+        return [pose for before, pose in steps if pose.y == before.y] + self.poses[-1:]
+
+    def __bool__(self) -> bool:
+        return bool(self.poses)
+
+
+_State: TypeAlias = tuple[int, int, int, int]  # A pose, and the sideways steps since the last step down.
+
+
+def plan_drop(
+    grid: Grid,
+    shape: Shape,
+    start: Pose,
+    goal: Pose,
+    *,
+    down_cost: float = 10,
+    turn_cost: float = 15,
+    side_cost: float = 10,
+    run_cost: float = 5,
+) -> Plan:
+    """A cheapest way for a piece to fall from one pose to another, by steps down, steps sideways and turns.
+
+    The n-th sideways step since the last step down costs `side_cost + run_cost * height * n`, for the piece's
+    height as it then lies. That keeps it from long runs, during which gravity would carry it past a turn.
+
+    >>> board = Grid([[0, 0, 0], [0, 0, 0], [1, 1, 0]])
+    >>> domino = Shape([[(0, 0), (1, 0)], [(0, 0), (0, 1)]])
+    >>> plan = plan_drop(board, domino, Pose(1, 0, 0), Pose(2, 1, 1))
+    >>> plan.cost, plan.waypoints
+    (45.0, [Pose(x=1, y=0, turn=1), Pose(x=2, y=0, turn=1), Pose(x=2, y=1, turn=1)])
+    """
+    for value, kind in (grid, Grid), (shape, Shape):
+        if not isinstance(value, kind):
+            raise TypeError(f"{kind.__name__.lower()} must be a {kind.__name__}, not {value!r}")
+    start, goal = _checked_pose(start, shape, "start"), _checked_pose(goal, shape, "goal")
+    given = {"down_cost": down_cost, "turn_cost": turn_cost, "side_cost": side_cost, "run_cost": run_cost}
+    costs = _Costs(*(_checks.number(cost, name, least=0) for name, cost in given.items()))
+    drop = _Drop(grid, shape, goal, costs)
+    if not (drop.fits(*start) and drop.fits(*goal)):
+        return Plan([], math.inf)
+    result = search((*start, 0), drop.successors, lambda state: state[:3] == goal, heuristic=drop.estimate)
+    return Plan([Pose(*state[:3]) for state in result.states], result.cost)
+
+
+class _Costs(NamedTuple):
+    down: float
+    turn: float
+    side: float
+    run: float
+
+
+class _Drop:
+    """The state space of one call to `plan_drop`."""
+
+    def __init__(self, grid: Grid, shape: Shape, goal: Pose, costs: _Costs) -> None:
+        self.fits = _fit_test(grid, shape)
+        self._goal, self._costs = goal, costs
+        self._heights = [_height(rotation) for rotation in shape.rotations]
+        self._shift_cost = functools.cache(self._least_shift_cost)
+        self._shortest_run: dict[tuple[int, int, int], int] = {}
+
+    def successors(self, state: _State) -> Iterator[tuple[_State, float]]:
+        x, y, turn, run = state
+        if not self._is_worth_trying(x, y, turn, run):
+            return
+        self._shortest_run[x, y, turn] = run
+        costs, turns = self._costs, len(self._heights)
+        for turned in (turn + 1) % turns, (turn - 1) % turns:
+            if self._is_worth_trying(x, y, turned, run):
+                yield (x, y, turned, run), costs.turn
+        for beside in x - 1, x + 1:
+            if self._is_worth_trying(beside, y, turn, run + 1):
+                yield (beside, y, turn, run + 1), costs.side + costs.run * self._heights[turn] * (run + 1)
+        if y < self._goal.y and self.fits(x, y + 1, turn):
+            yield (x, y + 1, turn, 0), costs.down
+
+    def _is_worth_trying(self, x: int, y: int, turn: int, run: int) -> bool:
+        # The estimate ignores the run, so A* comes to each pose in order of cost. Coming again, dearer, can
+        # pay only with a shorter run. This also ends the search, as runs could otherwise grow without limit.
+        return run < self._shortest_run.get((x, y, turn), math.inf) and self.fits(x, y, turn)
+
+    def estimate(self, state: _State) -> float:
+        """The exact cost on an empty board where every sideways step is the first of its run."""
+        x, y, turn, _ = state
+        return abs(self._goal.y - y) * self._costs.down + self._shift_cost(abs(self._goal.x - x), turn)
+
+    def _least_shift_cost(self, columns: int, turn: int) -> float:
+        """Turn to whichever rotation pays best, cross the columns, and turn to the goal's."""
+        costs, turns = self._costs, len(self._heights)
+
+        def turning(first: int, last: int) -> float:
+            return costs.turn * min((last - first) % turns, (first - last) % turns)
+
+        return min(
+            turning(turn, via) + columns * (costs.side + costs.run * height) + turning(via, self._goal.turn)
+            for via, height in enumerate(self._heights)
+        )
+
+
+def _fit_test(grid: Grid, shape: Shape) -> Callable[[int, int, int], bool]:
+    width, height, blocked = grid.width, grid.height, grid.blocked.data
+
+    @functools.cache
+    def fits(x: int, y: int, turn: int) -> bool:
+        for dx, dy in shape.rotations[turn]:
+            if not (0 <= x + dx < width and 0 <= y + dy < height) or blocked[y + dy, x + dx]:
+                return False
+        return True
+
+    return fits
+
+
+def _height(offsets: Iterable[Cell]) -> int:
+    rows = [dy for _, dy in offsets]
+    return max(rows) - min(rows) + 1
+
+
+def _checked_pose(pose: Pose, shape: Shape, name: str) -> Pose:
+    try:
+        x, y, turn = pose
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must be a Pose(x, y, turn), not {pose!r}") from None
+    turn = _checks.integer(turn, f"{name}.turn", least=0, most=len(shape.rotations) - 1)
+    return Pose(_checks.integer(x, f"{name}.x"), _checks.integer(y, f"{name}.y"), turn)
