@@ -1,17 +1,20 @@
-"""Gives the test run a display: the machine's own, or else a private Xvfb."""
+"""Gives the test run a display: a private Xvfb where there is one, or else the machine's own."""
 
 import os
 import shutil
 import subprocess
 import sys
 
+import esper
 import pytest
 
 from tests.support import require
 
+HAS_XVFB = sys.platform == "linux" and shutil.which("Xvfb") is not None
+
 
 def pytest_configure(config):
-    if sys.platform == "linux" and not os.environ.get("DISPLAY") and shutil.which("Xvfb"):
+    if HAS_XVFB:  # Even beside a real desktop, where test clicks and keys would reach other programs.
         server, os.environ["DISPLAY"] = start_xvfb()
         config.add_cleanup(server.terminate)
 
@@ -32,3 +35,13 @@ def require_display():
 def display():
     """For a test that starts a program with a window."""
     require_display()
+
+
+@pytest.fixture
+def fresh_world():
+    """An empty esper world, current for one test."""
+    before = esper.current_world
+    esper.switch_world("one test")
+    yield
+    esper.switch_world(before)
+    esper.delete_world("one test")

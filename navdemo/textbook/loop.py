@@ -28,6 +28,14 @@ class Node(Generic[State]):
         """The estimate of the whole route's cost."""
         return self.g + self.h
 
+    def route(self) -> list[State]:
+        """The states from the start to this one."""
+        node, states = self, [self.state]
+        while node.parent is not None:
+            node = node.parent
+            states.append(node.state)
+        return states[::-1]
+
 
 class Step(NamedTuple, Generic[State]):
     """One turn of the loop: the node moved to the closed list, and those that it put on the open list."""
@@ -104,7 +112,7 @@ def search(
             continue  # A cheaper route to this state was found while it waited.
         closed.add(node.state)
         if is_goal(node.state):
-            return Result(_route_to(node), node.g, [*steps, Step(node, [])])
+            return Result(node.route(), node.g, [*steps, Step(node, [])])
 
         children: dict[State, Node[State]] = {}
         for state, cost in successors(node.state):
@@ -129,11 +137,3 @@ def choose(options: Mapping[str, Option], name: str, what: str) -> Option:
     if not isinstance(name, str) or name not in options:
         raise ValueError(f"{what} must be one of {', '.join(options)}, not {name!r}")
     return options[name]
-
-
-def _route_to(node: Node[State]) -> list[State]:
-    states = [node.state]
-    while node.parent is not None:
-        node = node.parent
-        states.append(node.state)
-    return states[::-1]
