@@ -73,6 +73,12 @@ class MoveTable:
             return None
         return list(itertools.islice(reversed(self._journal), count))[::-1]
 
+    def nodes_covering(self, nodes: Ints) -> Ints:
+        """The nodes whose footprint would cover any of `nodes`. Closed ones may be listed or left out."""
+        reach = np.arange(-(self.size // 2), (self.size + 1) // 2)
+        covering = np.unique(nodes[:, None] + (reach[:, None] * self.moves.stride + reach).ravel())
+        return covering[(covering >= 0) & (covering < len(self.floor))].astype(np.int32)
+
     def set_floor(self, nodes: Ints, costs: Floats) -> None:
         """Give distinct nodes new costs."""
         before = self.floor[nodes]

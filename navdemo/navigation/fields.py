@@ -1,0 +1,75 @@
+"""Shared fields: one flood from a popular goal serves every start."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Hashable
+
+from navdemo._kernel import Floats, Ints
+from navdemo.search.astar import NOWHERE, VISIT
+from navdemo.search.bounds import NO_BEACONS
+from navdemo.search.jumps import Jumps
+from navdemo.search.searcher import Searcher
+from navdemo.search.work import CALL_NS, Meter
+
+_MOST_FIELDS = (
+    32  # Whatever the memory: a moving goal leaves a trail of fields that nobody will ask for again.
+)
+_GROWTH_NS = (
+    60_000  # A field grows by this much work at a time, so it overshoots its farthest start by little.
+)
+
+
+class Field:
+    """A flood that goes only as far as it has been asked to."""
+
+    def __init__(self, node_count: int) -> None:
+        self.searcher = Searcher(node_count)
+        self.version = -1  # Of the map when it began.
+        self.lease = 0  # Goes up when it is begun afresh, which tells a paused reader to look again.
+
+    def begin(self, jumps: Jumps, goals: Ints, version: int, meter: Meter) -> None:
+        """Forget everything and start from `goals`."""
+        self.searcher.begin(jumps, goals, NOWHERE, meter)
+        self.version = version
+        self.lease += 1
+
+    def has_settled(self, node: int) -> bool:
+        """Whether the cost from `node` is final."""
+        return bool(self.searcher.cost_at(node) <= self.searcher.scratch.progress["settled"].item())
+
+    def grow(self, jumps: Jumps, meter: Meter) -> None:
+        """Flood a little further."""
+        allowance = min(meter.left, _GROWTH_NS)
+        share = Meter(allowance)
+        self.searcher.advance(jumps, NO_BEACONS, False, math.inf, share)
+        meter.left -= allowance - share.left + CALL_NS
+
+    def costs(self) -> Floats:
+        """The cost from each node, or inf where the flood has not been."""
+        return self.searcher.costs()
+
+
+class Fields:
+    """As many fields as fit in `most_bytes`. A new goal takes over the one least recently used."""
+
+    def __init__(self, node_count: int, most_bytes: int) -> None:
+        self._node_count = node_count
+        self.capacity = min(most_bytes // (node_count * VISIT.itemsize), _MOST_FIELDS)
+        self.live: OrderedDict[Hashable, Field] = OrderedDict()
+
+    def find(self, key: Hashable, version: int) -> Field | None:
+        """The field kept under `key`, if it began at `version` or later."""
+        field = self.live.get(key)
+        if field is None or field.version < version:
+            return None
+        self.live.move_to_end(key)
+        return field
+
+    def claim(self, key: Hashable) -> Field:
+        """A field for `key` to begin afresh."""
+        field = self.live.pop(key, None)
+        if field is None:
+            is_full = len(self.live) == self.capacity
+            field = self.live.popitem(last=False)[1] if is_full else Field(self._node_count)
+        self.live[key] = field
+        return field

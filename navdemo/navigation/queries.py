@@ -1,0 +1,62 @@
+"""What can be asked from a start node, and what comes back."""
+
+import dataclasses
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from navdemo._kernel import Ints
+from navdemo.paths import Outcome
+
+NO_NODES: Ints = np.empty(0, np.int32)
+
+
+class Goal(NamedTuple):
+    """The cheapest path to one node; with `closest`, to the nearest place if it cannot be reached."""
+
+    node: int
+    closest: bool = False
+    beyond: tuple[int, int] | None = None  # Where on the lattice a goal that is `OFF_MAP` would lie.
+
+
+class Nearest(NamedTuple):
+    """The cheapest path to any of `goals`; with `closest`, towards the first if none can be reached."""
+
+    goals: tuple[int, ...]
+    closest: bool = False
+
+
+class Flee(NamedTuple):
+    """A path to at least `distance` cells' walk from `threat`, or a partial one to the best place."""
+
+    threat: int
+    distance: float
+
+
+class Wander(NamedTuple):
+    """A path to a seeded random node within `distance` cells of `home`."""
+
+    home: int
+    distance: float
+    seed: int
+
+
+Query: TypeAlias = Goal | Nearest | Flee | Wander
+
+
+class Route(NamedTuple):
+    """An answer in nodes."""
+
+    outcome: Outcome
+    nodes: Ints = NO_NODES
+    cost: float = math.inf
+
+
+@dataclasses.dataclass(slots=True)
+class Stats:
+    """`searches` begun (a shared field is one) and `cache_hits` are totals; `pending` counts those waiting now."""
+
+    searches: int = 0
+    cache_hits: int = 0
+    pending: int = 0

@@ -1,0 +1,61 @@
+"""The handle on a queued path."""
+
+from navdemo.navigation.queries import Route, Stats
+from navdemo.navigation.router import Router
+from navdemo.paths import Path
+
+
+class PathRequest:
+    """A path that `NavigationSystem.update` will find. Made by `NavigationSystem.request`."""
+
+    __slots__ = ("_path", "_route", "_router", "_stale", "_stats")
+
+    def __init__(self, router: Router, stats: Stats) -> None:
+        self._router = router
+        self._stats: Stats | None = stats  # Held only while it counts as pending.
+        self._route: Route | None = None
+        self._path: Path | None = None
+        self._stale = False
+        stats.pending += 1
+
+    @property
+    def done(self) -> bool:
+        """Whether `path` has arrived. A cancelled request is never done."""
+        return self._route is not None
+
+    @property
+    def path(self) -> Path | None:
+        """The answer, right for the map as it was when delivered; None until then."""
+        if self._path is None and self._route is not None:
+            self._path = self._router.path_of(self._route)
+        return self._path
+
+    @property
+    def stale(self) -> bool:
+        """Whether the map kept changing under the search, so that `path` may be blocked or not the cheapest."""
+        return self._stale
+
+    def cancel(self) -> None:
+        """Give up waiting. The work stops, unless another request shares it. Does nothing once done."""
+        if self._stats is not None:
+            self._stats.pending -= 1
+            self._stats = None
+
+    def __repr__(self) -> str:
+        return f"<PathRequest {self.path if self.done else 'pending' if self._stats else 'cancelled'}>"
+
+
+class RequestWaiter:
+    """The scheduler's side of a `PathRequest`."""
+
+    __slots__ = ("_request",)
+
+    def __init__(self, request: PathRequest) -> None:
+        self._request = request
+
+    def is_waiting(self) -> bool:
+        return self._request._stats is not None
+
+    def receive(self, route: Route, stale: bool) -> None:
+        self._request._route, self._request._stale = route, stale
+        self._request.cancel()

@@ -1,0 +1,253 @@
+"""Answers queries for one profile, by the cheapest means that is exact: cache, regions, field or search."""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Ints
+from navdemo.grid import Grid, Profile
+from navdemo.navigation.cache import Openings, PathCache
+from navdemo.navigation.fields import Field, Fields
+from navdemo.navigation.queries import NO_NODES, Flee, Goal, Nearest, Query, Route, Stats, Wander
+from navdemo.paths import NO_CELLS, Outcome, Path
+from navdemo.search.closest import closest_nodes
+from navdemo.search.jumps import JumpTable
+from navdemo.search.landmarks import Landmarks
+from navdemo.search.regions import CLOSED, Regions
+from navdemo.search.roaming import flee, wander_goal
+from navdemo.search.searcher import Searcher
+from navdemo.search.trails import price
+from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
+
+# A field costs about one search for this many nodes of the map. A goal gets one after that many askers.
+_NODES_PER_ASKER = 2048
+FEWEST_ASKERS, _MOST_ASKERS = 8, 128
+_MOST_REMEMBERED = 4096  # Goals whose askers are counted, and likewise destinations.
+_TIE = 1e-9  # A share of the cost.
+_GOAL_BYTES = 40
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Commons:
+    """What the routers of one system share."""
+
+    stats: Stats
+    cache: PathCache
+    fields: Fields
+
+
+class Workbench:
+    """The memory and the meter of one line of work. A paused request and `find_path` each have their own."""
+
+    def __init__(self, node_count: int, *, uses_fields: bool) -> None:
+        self.meter, self.uses_fields = Meter(), uses_fields
+        self.searcher, self.second_searcher = Searcher(node_count), Searcher(node_count)
+
+
+class Destination(NamedTuple):
+    """How a query from some region must end, and the nodes to search from if it ends in a path."""
+
+    outcome: Outcome
+    goals: Ints = NO_NODES
+
+
+class Router:
+    """One profile's tables, and the choice among them."""
+
+    def __init__(self, grid: Grid, profile: Profile, commons: Commons) -> None:
+        self.table = grid._table(profile)
+        self.regions, self.jump_table = Regions(self.table), JumpTable(self.table)
+        self.landmarks = Landmarks(grid._table(profile, relaxed=True), 0)
+        self.version = -1  # Of the map that all the tables last showed.
+        self.popular = min(max(len(self.table.floor) // _NODES_PER_ASKER, FEWEST_ASKERS), _MOST_ASKERS)
+        self._profile_key = profile._key
+        self._stats, self._cache, self._fields = commons.stats, commons.cache, commons.fields
+        self._openings = Openings(self.table)
+        self._askers: dict[Query, int] = {}
+        self._destinations: dict[tuple[int, Query], Destination] = {}
+
+    def catch_up(self, meter: Meter) -> Work[None]:
+        """Bring the tables up to the map as it is now."""
+        version = self.table.version
+        for follower in self.regions, self.jump_table:
+            while follower.version < version:
+                yield from meter.pause()
+                follower.catch_up(meter)
+        if self.version < version:
+            self.landmarks.review()
+            self._destinations.clear()
+            self.version = version
+            meter.left -= 4 * CALL_NS
+
+    def count_askers(self, query: Query, count: int) -> None:
+        """Note that `count` more will ask `query`. Enough of them earn it a field."""
+        if len(self._askers) == _MOST_REMEMBERED and query not in self._askers:
+            self._askers = {known: askers // 2 for known, askers in self._askers.items() if askers > 1}
+        self._askers[query] = self._askers.get(query, 0) + count
+
+    def answer(self, start: int, query: Query, bench: Workbench) -> Work[Route]:
+        """The route for `query`. It is right if the map did not change on the way."""
+        version = self.table.version
+        if self.version < version:
+            yield from self.catch_up(bench.meter)
+        if isinstance(query, Flee | Wander):
+            return (yield from self._roam(start, query, bench))
+        if self._cache.size and (route := self._recall(start, query, bench.meter)):
+            self._stats.cache_hits += 1
+            return route
+        outcome, goals = yield from self.destination(start, query, bench.meter)
+        if not len(goals):
+            route = Route(outcome)
+        elif bench.uses_fields and (field := self._earned_field(query, goals, bench.meter)):
+            route = yield from self._read(field, start, outcome, bench.meter)
+        else:
+            route = yield from self._search(start, goals, outcome, bench)
+        if self._cache.size and self.table.version == version:
+            self._remember(start, query, route)
+        return route
+
+    def destination(self, start: int, query: Goal | Nearest, meter: Meter) -> Work[Destination]:
+        """Where `query` leads from `start`, and from the rest of its region."""
+        region = self.regions.region_of(start)
+        if isinstance(query, Goal):
+            if region != CLOSED and self.regions.connects(start, query.node):
+                return Destination(Outcome.FOUND, np.array([query.node], np.int32))
+            if not (query.closest or self._is_on_map(query.node)):
+                return Destination(Outcome.OFF_MAP)
+        if region == CLOSED:
+            return Destination(self._refusal(start))
+        destination = self._destinations.get((region, query))
+        if destination is None:
+            version = self.version
+            destination = yield from self._find_destination(region, query, meter)
+            if version == self.table.version and len(self._destinations) < _MOST_REMEMBERED:
+                self._destinations[region, query] = destination
+        return destination
+
+    def field_for(self, goals: Ints, version: int, meter: Meter) -> Field:
+        """The field of `goals`, begun afresh unless it is as new as `version`."""
+        key = self._profile_key, goals.tobytes()
+        field = self._fields.find(key, version)
+        if field is None:
+            self._stats.searches += 1
+            field = self._fields.claim(key)
+            field.begin(self.jump_table.jumps, goals, self.version, meter)
+        return field
+
+    def path_of(self, route: Route) -> Path:
+        """A route in the public form."""
+        geometry = self.table.geometry
+        cells = geometry.cells_of(route.nodes) if len(route.nodes) else NO_CELLS
+        return Path(route.outcome, cells, route.cost, geometry, self.table.inset)
+
+    def _recall(self, start: int, query: Goal | Nearest, meter: Meter) -> Route | None:
+        entry = self._cache.get((self._profile_key, start, query))
+        if entry is None:
+            return None
+        route, version, _ = entry
+        if version != self.table.version:
+            # Any opening may bring another of many goals nearer.
+            if isinstance(query, Nearest) and not self._openings.is_quiet_since(version, meter):
+                return None
+            if not self._openings.spare(route, version, self.jump_table.jumps, meter):
+                return None
+            if self.version == self.table.version:
+                self._remember(start, query, route)
+        return route
+
+    def _remember(self, start: int, query: Goal | Nearest, route: Route) -> None:
+        key_bytes = _GOAL_BYTES * len(query.goals) if isinstance(query, Nearest) else 0
+        self._cache.put((self._profile_key, start, query), route, self.version, key_bytes)
+
+    def _find_destination(self, region: int, query: Goal | Nearest, meter: Meter) -> Work[Destination]:
+        goals = np.array(query.goals if isinstance(query, Nearest) else [query.node], np.int32)
+        regions, reach = self.regions.regions_of(goals), self.regions.reach_of(region)
+        meter.left -= 12 * NUMPY_NS + 100 * len(goals)
+        if not reach.isdisjoint(regions.tolist()):
+            return Destination(Outcome.FOUND, np.unique(goals[regions != CLOSED]))
+        if not (query.closest and len(goals)):
+            return Destination(Outcome.UNREACHABLE if regions.any() else Outcome.GOAL_BLOCKED)
+        place = (isinstance(query, Goal) and query.beyond) or self._place_of(goals.item(0))
+        ties = yield from closest_nodes(self.table.geometry.plane, self.regions.labels, reach, place, meter)
+        x, y = self.table.geometry.cells_of(ties).T
+        meter.left -= 10 * NUMPY_NS
+        return Destination(Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE, ties[np.lexsort((x, y))])
+
+    def _earned_field(self, query: Query, goals: Ints, meter: Meter) -> Field | None:
+        if not self._fields.capacity:
+            return None
+        if field := self._fields.find((self._profile_key, goals.tobytes()), self.version):
+            return field
+        if self._askers.get(query, 0) < self.popular:
+            return None
+        self._askers[query] -= self.popular  # So on a restless map, fields cost no more than searches would.
+        return self.field_for(goals, self.version, meter)
+
+    def _read(self, field: Field, start: int, outcome: Outcome, meter: Meter) -> Work[Route]:
+        while not field.has_settled(start):
+            yield from meter.pause()
+            field.grow(self.jump_table.jumps, meter)
+        return self._route_from(field.searcher, start, outcome, meter)
+
+    def _search(self, start: int, goals: Ints, outcome: Outcome, bench: Workbench) -> Work[Route]:
+        self._stats.searches += 1
+        best = None
+        while len(goals):
+            yield from bench.searcher.search(
+                self.jump_table.jumps, self.landmarks.beacons, goals, start, bench.meter
+            )
+            route = self._route_from(bench.searcher, start, outcome, bench.meter)
+            if best and route.cost > best.cost * (1 + _TIE):
+                break
+            best = route
+            # Of equally near and equally cheap places the first by row and column wins, so try those before.
+            goals = (
+                goals[: (goals == route.nodes[-1]).argmax()] if route.outcome is Outcome.PARTIAL else NO_NODES
+            )
+        assert best
+        return best
+
+    def _route_from(self, searcher: Searcher, start: int, outcome: Outcome, meter: Meter) -> Route:
+        cost = searcher.cost_at(start)
+        nodes = searcher.path_from(start, self.table.moves.stride, meter) if cost < math.inf else NO_NODES
+        return Route(outcome, nodes, cost) if len(nodes) else Route(Outcome.UNREACHABLE)
+
+    def _roam(self, start: int, query: Flee | Wander, bench: Workbench) -> Work[Route]:
+        if self.regions.region_of(start) == CLOSED:
+            return Route(self._refusal(start))
+        if isinstance(query, Flee):
+            return (yield from self._flee(start, query, bench))
+        plane, disc = self.table.geometry.plane, (query.home, query.distance)
+        goal = yield from wander_goal(
+            bench.searcher, self.jump_table.jumps, plane, start, disc, query.seed, bench.meter
+        )
+        if goal is None:  # Far from home: head back.
+            return (yield from self.answer(start, Goal(query.home, closest=True), bench))
+        return (yield from self._search(start, np.array([goal], np.int32), Outcome.FOUND, bench))
+
+    def _flee(self, start: int, query: Flee, bench: Workbench) -> Work[Route]:
+        self._stats.searches += 1
+        threat, jumps, meter = query.threat, self.jump_table.jumps, bench.meter
+        if self.regions.region_of(threat) == CLOSED:
+            plane = self.table.geometry.plane
+            ties = yield from closest_nodes(plane, self.regions.labels, None, self._place_of(threat), meter)
+            # From inside a wall, the threat is taken to be on the fugitive's side.
+            threat = min(
+                ties.tolist(), key=lambda node: not self.regions.connects(start, node), default=start
+            )
+        searchers = bench.searcher, bench.second_searcher
+        nodes, is_safe = yield from flee(searchers, jumps, start, threat, query.distance, meter)
+        return Route(Outcome.FOUND if is_safe else Outcome.PARTIAL, nodes, price(jumps, nodes))
+
+    def _refusal(self, start: int) -> Outcome:
+        return Outcome.START_BLOCKED if self._is_on_map(start) else Outcome.OFF_MAP
+
+    def _place_of(self, node: int) -> tuple[int, int]:
+        v, u = divmod(node, self.table.moves.stride)
+        return u, v
+
+    def _is_on_map(self, node: int) -> bool:
+        geometry = self.table.geometry
+        return geometry.contains(geometry.cell_of(*self._place_of(node)))

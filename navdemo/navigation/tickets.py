@@ -1,0 +1,140 @@
+"""Who waits at the desk, and the answers that wait for them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
+from navdemo.navigation.queries import Route, Stats
+from navdemo.search.work import Meter
+
+# What it costs a crowd to take in one route, and each of its nodes.
+LOAD_NS, LOAD_NODE_NS = 1500, 4
+
+_NOT_WAITING = 0
+
+
+class Answers(NamedTuple):
+    """Finished requests. The nodes of answer i, both ends included, are `nodes[offsets[i] : offsets[i + 1]]`."""
+
+    keys: Ints
+    outcomes: Bytes  # `Outcome` values.
+    stale: Bools
+    costs: Floats
+    offsets: Ints
+    nodes: Ints
+
+
+class Parcel(NamedTuple):
+    """Answers on their way out, with the serial of the request that each is for."""
+
+    keys: Ints
+    serials: Longs
+    outcomes: Bytes
+    stale: Bools
+    costs: Floats
+    lengths: Ints
+    nodes: Ints
+
+
+_DTYPES = np.int32, np.int64, np.uint8, np.bool_, np.float64, np.int32, np.int32
+_NO_ANSWERS = Answers(
+    *(
+        np.zeros(size, dtype)
+        for size, dtype in zip((0, 0, 0, 0, 1, 0), _DTYPES[:1] + _DTYPES[2:], strict=True)
+    )
+)
+
+
+class Tickets:
+    """Each key's latest request has a serial. Work or answers that carry another are for nobody."""
+
+    def __init__(self, stats: Stats, meter: Meter) -> None:
+        self._stats, self._meter = stats, meter
+        self._serials = np.zeros(0, np.int64)  # By key; negated once answered.
+        self._last_serial = 0
+        self._parcels: list[Parcel] = []
+        self._singles: list[tuple[int, int, int, bool, float, int, Ints]] = []
+
+    def issue(self, keys: Ints) -> Longs:
+        """New serials for `keys`. Of a repeated key, the last counts."""
+        if (most := int(keys.max())) >= len(self._serials):
+            self._serials = np.append(self._serials, np.zeros(most + 1, np.int64))
+        serials = np.arange(self._last_serial + 1, self._last_serial + 1 + len(keys))
+        self._last_serial += len(keys)
+        were_idle = self._serials[keys] <= _NOT_WAITING
+        self._serials[keys] = serials
+        self._stats.pending += int(np.count_nonzero(were_idle & self.are_waiting(keys, serials)))
+        return serials
+
+    def issue_one(self, key: int) -> "Ticket":
+        """A new serial for one key."""
+        if key >= len(self._serials):
+            return Ticket(self, key, self.issue(np.array([key], np.int32)).item())
+        self._stats.pending += self._serials.item(key) <= _NOT_WAITING
+        self._serials[key] = self._last_serial = self._last_serial + 1
+        return Ticket(self, key, self._last_serial)
+
+    def withdraw(self, keys: Ints | None) -> None:
+        """Void the serials of `keys`, or of all."""
+        where = slice(None) if keys is None else np.unique(keys[keys < len(self._serials)])
+        self._stats.pending -= int(np.count_nonzero(self._serials[where] > _NOT_WAITING))
+        self._serials[where] = _NOT_WAITING
+
+    def is_waiting(self, key: int, serial: int) -> bool:
+        """Whether this is the key's latest request, and unanswered."""
+        return bool(self._serials.item(key) == serial)
+
+    def are_waiting(self, keys: Ints, serials: Longs) -> Bools:
+        """`is_waiting` for many."""
+        waiting: Bools = self._serials[keys] == serials
+        return waiting
+
+    def post_one(self, key: int, serial: int, route: Route, stale: bool) -> None:
+        """Hand over an answer to a key that waits."""
+        self._serials[key] = -serial
+        self._stats.pending -= 1
+        self._meter.left -= 2 * LOAD_NS + LOAD_NODE_NS * len(route.nodes)
+        self._singles.append(
+            (key, serial, route.outcome.value, stale, route.cost, len(route.nodes), route.nodes)
+        )
+
+    def post(self, parcel: Parcel) -> None:
+        """Hand over answers to keys that wait. The caller has charged for them."""
+        self._serials[parcel.keys] = -parcel.serials
+        self._stats.pending -= len(parcel.keys)
+        self._parcels.append(parcel)
+
+    def collect(self) -> Answers:
+        """Take all answers that are still for someone."""
+        if self._singles:
+            *columns, routes = zip(*self._singles, strict=True)
+            arrays = (np.array(column, dtype) for column, dtype in zip(columns, _DTYPES, strict=False))
+            self._parcels.append(Parcel._make([*arrays, np.concatenate(routes)]))
+        parcels, self._parcels, self._singles = self._parcels, [], []
+        if not parcels:
+            return _NO_ANSWERS
+        whole = (
+            parcels[0] if len(parcels) == 1 else Parcel._make(map(np.concatenate, zip(*parcels, strict=True)))
+        )
+        wanted = self._serials[whole.keys] == -whole.serials
+        if not wanted.all():
+            nodes = whole.nodes[np.repeat(wanted, whole.lengths)]
+            whole = Parcel._make([*(column[wanted] for column in whole[:-1]), nodes])
+        offsets = np.zeros(len(whole.keys) + 1, np.int32)
+        np.cumsum(whole.lengths, out=offsets[1:])
+        return Answers(whole.keys, whole.outcomes, whole.stale, whole.costs, offsets, whole.nodes)
+
+
+class Ticket(NamedTuple):
+    """One key's request, as a waiter."""
+
+    tickets: Tickets
+    key: int
+    serial: int
+
+    def is_waiting(self) -> bool:
+        return self.tickets.is_waiting(self.key, self.serial)
+
+    def receive(self, route: Route, stale: bool) -> None:
+        self.tickets.post_one(self.key, self.serial, route, stale)

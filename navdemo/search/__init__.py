@@ -1,0 +1,1 @@
+"""Finding routes: the fast kernels, and the tables that they read."""

@@ -1,0 +1,179 @@
+"""The one best-first search: A* over jumps when it has a start to reach, and Dijkstra's flood when it has none.
+
+It runs backwards, from the goals. So any number of goals costs one search, a flood serves any number of starts,
+and following `onward` from a start reads its path in walking order.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Ints, Records, kernel, subkernel
+from navdemo.search.bounds import Beacons, beacon_bound, open_bound, toll_from
+from navdemo.search.frontier import Frontier, clear, pop, push, room
+from navdemo.search.intrinsics import at, lowest_bit
+from navdemo.search.jumps import NO_STEP, Jumps, jump, successors_after
+from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
+
+NOWHERE = 0  # As a start: flood. It is a border node, so no search reaches it.
+FINISHED, PAUSED, CRAMPED = range(3)  # CRAMPED: call again with a larger frontier.
+
+# Bucket widths, in least step costs. A flood loses nothing up to 1; A* expands more nodes twice as it grows.
+_FLOOD_WIDTH, _SEARCH_WIDTH = 1.0, 0.25
+_POP_NS, _FLOOD_OFFER_NS, _SEARCH_OFFER_NS, _SWEEP_NS = 14, 12, 30, 4
+
+VISIT = np.dtype(
+    [
+        ("cost", "f8"),  # From here to the nearest goal.
+        ("onward", "i4"),  # The far end of the straight stretch or link towards that goal; at a goal, itself.
+        ("stamp", "u4"),  # The search's generation, plus the step that arrived. Older stamps mean unvisited.
+    ],
+    align=True,
+)
+GENERATION = 16  # Leaves a stamp's low bits for the step.
+PROGRESS = np.dtype(
+    [
+        ("generation", "i8"),
+        ("start", "i8"),
+        ("start_u", "i8"),
+        ("start_v", "i8"),
+        ("toll", "f8"),
+        ("settled", "f8"),  # In a flood, costs up to this are final.
+    ],
+    align=True,
+)
+
+
+class Scratch(NamedTuple):
+    """The state of one search."""
+
+    progress: Annotated[Records, PROGRESS]  # One record.
+    visits: Annotated[Records, VISIT]
+    frontier: Frontier
+
+
+@subkernel
+def cost_at(scratch: Scratch, node: int) -> float:
+    """The least cost found so far between `node` and a goal."""
+    visit = at(scratch.visits, node)
+    return visit.cost if visit.stamp >= scratch.progress[0].generation else math.inf  # type: ignore[no-any-return]
+
+
+@subkernel
+def record(scratch: Scratch, node: int, cost: float, onward: int, step: int) -> None:
+    """Note a better way to `node`."""
+    visit = at(scratch.visits, node)
+    visit.cost, visit.onward, visit.stamp = cost, onward, scratch.progress[0].generation + step
+
+
+@kernel
+def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> None:
+    """Forget the last search and set out from `goals`, which are open nodes and fit the frontier."""
+    progress = scratch.progress[0]
+    progress.generation += GENERATION
+    progress.start, progress.settled = start, 0.0
+    progress.start_v, progress.start_u = divmod(start, jumps.stride)
+    progress.toll = toll_from(jumps, progress.start_u, progress.start_v)
+    clear(scratch.frontier, jumps.least_cost * (_FLOOD_WIDTH if start == NOWHERE else _SEARCH_WIDTH))
+    for i in range(len(goals)):
+        goal = np.int64(goals[i])
+        record(scratch, goal, 0.0, goal, np.int64(NO_STEP))
+        push(scratch.frontier, goal, 0.0, 0.0)
+
+
+@kernel
+def advance(
+    scratch: Scratch, jumps: Jumps, beacons: Beacons, leaps: bool, limit: float, allowance: int
+) -> tuple[int, int]:
+    """Search until the start's cost is final, or all costs up to `limit` are, or `allowance` is spent.
+
+    Unless it `leaps`, it visits every node on its way. Returns the status and the work done.
+    """
+    progress, frontier = scratch.progress[0], scratch.frontier
+    width, spent = frontier.tally[0].width, 0
+    while frontier.tally[0].size:
+        if spent >= allowance:
+            return PAUSED, spent
+        if room(frontier) < 8 + len(jumps.links):
+            return CRAMPED, spent
+        entry = pop(frontier)
+        spent += _POP_NS
+        progress.settled = entry.key - width
+        best = cost_at(scratch, progress.start)
+        if progress.settled > min(best, limit):
+            return FINISHED, spent
+        is_superseded = entry.cost != at(scratch.visits, entry.node).cost
+        if not is_superseded and entry.key < best * (1 - ROUNDING):
+            spent += _expand(scratch, jumps, beacons, leaps, np.int64(entry.node))
+    progress.settled = math.inf
+    return FINISHED, spent
+
+
+@subkernel
+def _expand(scratch: Scratch, jumps: Jumps, beacons: Beacons, leaps: bool, node: int) -> int:
+    progress, visit, spot = scratch.progress[0], at(scratch.visits, node), at(jumps.spots, node)
+    cost, arrival = visit.cost, np.int64(visit.stamp) & GENERATION - 1
+    v = np.int64(np.uint32(node) // np.uint32(jumps.stride))
+    u = node - v * jumps.stride
+    steps, spent = successors_after(spot, arrival), 0
+    while steps:
+        step, length = lowest_bit(steps), 1
+        steps &= steps - 1
+        if leaps:
+            length, swept = jump(jumps, node, step, progress.start_u - u, progress.start_v - v)
+            spent += swept * _SWEEP_NS
+            if length == 0:
+                continue
+        end = node + length * offset_of(jumps.stride, step)
+        per_cell = spot.cost * (length - 0.5) + at(jumps.spots, end).cost * 0.5
+        end_cost = cost + per_cell * (jumps.diagonal_length if step >= 4 else 1.0)
+        spent += _FLOOD_OFFER_NS if progress.start == NOWHERE else _SEARCH_OFFER_NS
+        if end_cost < cost_at(scratch, end) * (1 - ROUNDING):
+            record(scratch, end, end_cost, np.int64(visit.onward) if step == arrival else node, step)
+            end_u, end_v = u + length * ALONG_U[step], v + length * ALONG_V[step]
+            push(
+                scratch.frontier,
+                end,
+                end_cost,
+                end_cost + _estimate(scratch, jumps, beacons, end, end_u, end_v),
+            )
+    if spot.is_exit:
+        spent += _follow_links(scratch, jumps, beacons, node)
+    return spent
+
+
+@subkernel
+def _follow_links(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int) -> int:
+    index = first = first_link_to(jumps, node)
+    while index < len(jumps.links) and jumps.links[index].target == node:
+        source = np.int64(jumps.links[index].source)
+        cost = scratch.visits[node].cost + jumps.links[index].cost
+        if jumps.spots[source].cost < math.inf and cost < cost_at(scratch, source) * (1 - ROUNDING):
+            record(scratch, source, cost, node, np.int64(NO_STEP))
+            v, u = divmod(source, jumps.stride)
+            push(scratch.frontier, source, cost, cost + _estimate(scratch, jumps, beacons, source, u, v))
+        index += 1
+    return (index - first + 1) * _SEARCH_OFFER_NS
+
+
+@subkernel
+def first_link_to(jumps: Jumps, node: int) -> int:
+    """Where the links that end at `node` begin, if there are any."""
+    low, high = 0, len(jumps.links)
+    while low < high:
+        middle = (low + high) >> 1
+        if jumps.links[middle].target < node:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@subkernel
+def _estimate(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int, u: int, v: int) -> float:
+    progress = scratch.progress[0]
+    if progress.start == NOWHERE:
+        return 0.0
+    bound = open_bound(jumps, progress.start_u, progress.start_v, progress.toll, u, v)
+    return max(bound, beacon_bound(beacons, progress.start, node))

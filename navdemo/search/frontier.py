@@ -1,0 +1,157 @@
+"""The open list: buckets of nearly equal keys, so that a push and a pop each take constant time.
+
+Entries leave the lowest bucket newest first, so one may come out up to a bucket's width too early. Searches
+stay exact by expanding a node again if it is reached more cheaply. Keys beyond the last bucket wait in a
+binary heap, which keeps any range of costs at O(log n).
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Ints, Longs, Record, Records, kernel, subkernel
+from navdemo.search.intrinsics import at, lowest_bit
+
+BUCKETS = 64 * 64  # One bit each in `occupied`, whose words have one bit each in `summary`.
+NO_ENTRY = -1
+_FIRST_CAPACITY = 4096  # Entries. A frontier doubles when it runs short.
+
+ENTRY = np.dtype([("key", "f8"), ("cost", "f8"), ("node", "i4"), ("next", "i4")], align=True)
+TALLY = np.dtype(
+    [
+        ("base", "f8"),  # The least key of bucket 0.
+        ("width", "f8"),
+        ("per_width", "f8"),
+        ("summary", "i8"),
+        ("size", "i8"),
+        ("used", "i8"),  # Entries from here on have never been handed out.
+        ("free", "i8"),  # The head of the list of those handed back.
+        ("overflowed", "i8"),
+    ],
+    align=True,
+)
+
+
+class Frontier(NamedTuple):
+    """The arrays of one open list."""
+
+    tally: Annotated[Records, TALLY]  # One record.
+    occupied: Longs
+    heads: Ints  # The newest entry of each occupied bucket.
+    entries: Annotated[Records, ENTRY]
+    overflow: Ints  # A binary heap of entries.
+
+
+def new_frontier() -> Frontier:
+    """An empty frontier."""
+    return Frontier(
+        np.zeros(1, TALLY),
+        np.zeros(BUCKETS // 64, np.int64),
+        np.zeros(BUCKETS, np.int32),
+        np.zeros(_FIRST_CAPACITY, ENTRY),
+        np.zeros(_FIRST_CAPACITY, np.int32),
+    )
+
+
+def doubled(frontier: Frontier) -> Frontier:
+    """The same frontier with room for twice the entries."""
+    entries, overflow = np.tile(frontier.entries, 2), np.tile(frontier.overflow, 2)
+    return frontier._replace(entries=entries, overflow=overflow)
+
+
+@subkernel
+def clear(frontier: Frontier, width: float) -> None:
+    """Empty the frontier. It has no buckets until the first pop lays them out from the least key."""
+    tally = frontier.tally[0]
+    tally.base, tally.width, tally.per_width = -np.inf, width, 1 / width
+    tally.summary = tally.size = tally.used = tally.overflowed = 0
+    tally.free = NO_ENTRY
+    for word in range(len(frontier.occupied)):
+        frontier.occupied[word] = 0
+
+
+@subkernel
+def room(frontier: Frontier) -> int:
+    """How many more entries fit."""
+    return int(len(frontier.entries) - frontier.tally[0].size)
+
+
+@subkernel
+def push(frontier: Frontier, node: int, cost: float, key: float) -> None:
+    """Add an entry. The caller has checked `room`."""
+    tally = frontier.tally[0]
+    index = tally.free
+    if index == NO_ENTRY:
+        index = tally.used
+        tally.used += 1
+    else:
+        tally.free = at(frontier.entries, index).next
+    tally.size += 1
+    entry = at(frontier.entries, index)
+    entry.node, entry.cost, entry.key = node, cost, key
+    place = (key - tally.base) * tally.per_width
+    if place < BUCKETS:
+        _file(frontier, index, place)
+    else:
+        _sift_up(frontier.entries, frontier.overflow, tally.overflowed, index)
+        tally.overflowed += 1
+
+
+@subkernel
+def pop(frontier: Frontier) -> Record:
+    """Remove an entry of the lowest bucket. It may be read until the next push. There must be one."""
+    tally = frontier.tally[0]
+    if tally.summary == 0:
+        _refill(frontier)
+    word = lowest_bit(tally.summary)
+    bits = at(frontier.occupied, word)
+    bucket = word * 64 + lowest_bit(bits)
+    index = at(frontier.heads, bucket)
+    entry = at(frontier.entries, index)
+    frontier.heads[bucket] = entry.next
+    bits &= bits - (entry.next == NO_ENTRY)
+    frontier.occupied[word] = bits
+    tally.summary &= tally.summary - (bits == 0)
+    entry.next, tally.free = tally.free, index
+    tally.size -= 1
+    return entry
+
+
+@subkernel
+def _file(frontier: Frontier, index: int, place: float) -> None:
+    bucket = max(int(place), 0)
+    word, bit = bucket >> 6, bucket & 63
+    is_occupied = frontier.occupied[word] >> bit & 1
+    at(frontier.entries, index).next = (
+        frontier.heads[bucket] | is_occupied - 1
+    )  # Or NO_ENTRY, with no branch.
+    frontier.heads[bucket] = index
+    frontier.occupied[word] |= 1 << bit
+    frontier.tally[0].summary |= 1 << word
+
+
+@kernel
+def _sift_up(entries: Annotated[Records, ENTRY], heap: Ints, hole: int, index: int) -> None:
+    while hole > 0 and entries[heap[(hole - 1) >> 1]].key > entries[index].key:
+        heap[hole] = heap[(hole - 1) >> 1]
+        hole = (hole - 1) >> 1
+    heap[hole] = index
+
+
+@kernel
+def _refill(frontier: Frontier) -> None:
+    """Lay the empty buckets out afresh from the least key, and move into them all that fits."""
+    tally, entries, heap = frontier.tally[0], frontier.entries, frontier.overflow
+    tally.base = entries[heap[0]].key
+    while tally.overflowed:
+        place = (entries[heap[0]].key - tally.base) * tally.per_width
+        if place >= BUCKETS:
+            break
+        _file(frontier, np.int64(heap[0]), place)
+        tally.overflowed -= 1
+        hole = 0
+        while 2 * hole + 1 < tally.overflowed:
+            child = 2 * hole + 1
+            child += entries[heap[child + 1]].key < entries[heap[child]].key
+            heap[hole], hole = heap[child], child
+        _sift_up(entries, heap, hole, np.int64(heap[tally.overflowed]))

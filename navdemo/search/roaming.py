@@ -1,0 +1,127 @@
+"""Searches with no set goal: where to flee, and where to wander. Both count length and ignore costs and links."""
+
+import numpy as np
+
+from navdemo._kernel import Ints, kernel
+from navdemo.grid.plane import Plane
+from navdemo.search.astar import CRAMPED, FINISHED, NOWHERE, PAUSED, Scratch, cost_at, record
+from navdemo.search.frontier import pop, push, room
+from navdemo.search.intrinsics import lowest_bit
+from navdemo.search.jumps import Jumps
+from navdemo.search.searcher import Searcher
+from navdemo.search.successors import offset_of
+from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
+
+_LOOK_AHEAD = 16.0  # Cells. A refuge must lead on this far, or as far again as was asked, to be no dead end.
+_WANDER_NODES = 2048  # The most that a wanderer looks at: all within 25 cells on open ground.
+_SLACK = 1e-9  # Cells of rounding error.
+_NODE_NS = 70
+
+
+def flee(
+    searchers: tuple[Searcher, Searcher], jumps: Jumps, start: int, threat: int, distance: float, meter: Meter
+) -> Work[tuple[Ints, bool]]:
+    """A path to `distance` cells' walk from `threat`, or to the best place short of that, and which it is.
+
+    It keeps to the nodes that the fugitive would reach no later than the threat, so it never runs past it.
+    """
+    own, danger = searchers
+    horizon = distance + min(max(distance, 4.0), _LOOK_AHEAD)
+    _set_out(danger, jumps, threat, meter)
+    while len((yield from _next_nodes(danger, None, jumps, horizon, meter))):
+        pass
+    if danger.cost_at(start) >= distance - _SLACK:
+        return np.array([start], np.int32), True
+    refuge, safety = start, danger.cost_at(start)
+    _set_out(own, jumps, start, meter)
+    while safety < horizon and len(nodes := (yield from _next_nodes(own, danger, jumps, horizon, meter))):
+        safeties = np.minimum(danger.costs(nodes), horizon)
+        if safeties.max() > safety + _SLACK:
+            refuge, safety = int(nodes[safeties.argmax()]), float(safeties.max())
+    path = own.path_from(refuge, jumps.stride, meter)[::-1]
+    is_safe = danger.costs(path) >= distance - _SLACK
+    return path[: is_safe.argmax() + 1 if is_safe.any() else None].copy(), bool(is_safe.any())
+
+
+def wander_goal(
+    searcher: Searcher,
+    jumps: Jumps,
+    plane: Plane,
+    start: int,
+    disc: tuple[int, float],
+    seed: int,
+    meter: Meter,
+) -> Work[int | None]:
+    """A random node a short walk from `start`, inside the disc (home, radius); None if there is none."""
+    home, radius = disc
+    found, count = [], 0
+    _set_out(searcher, jumps, start, meter)
+    while count < _WANDER_NODES:
+        nodes = yield from _next_nodes(searcher, None, jumps, 2 * radius + 1, meter, _WANDER_NODES - count)
+        if not len(nodes):
+            break
+        found.append(nodes)
+        count += len(nodes)
+    nodes = np.concatenate(found)
+    v, u = np.divmod(nodes, plane.stride)
+    du, dv = u - home % plane.stride, v - home // plane.stride
+    squares = du * du + dv * dv + du * dv * plane.hexagonal
+    inside = nodes[squares <= radius * radius + _SLACK]
+    meter.left -= 12 * NUMPY_NS + 10 * count
+    if not len(inside):
+        return None
+    others = inside[inside != start]
+    return int(others[_scrambled(seed) % len(others)]) if len(others) else start
+
+
+def _scrambled(seed: int) -> int:
+    """SplitMix64's mixer: neighbouring seeds give unrelated numbers."""
+    for multiplier in 0xBF58476D1CE4E5B9, 0x94D049BB133111EB:
+        seed = (seed + 0x9E3779B97F4A7C15 ^ seed >> 30) * multiplier % 2**64
+    return seed ^ seed >> 31
+
+
+def _set_out(searcher: Searcher, jumps: Jumps, origin: int, meter: Meter) -> None:
+    searcher.begin(jumps._replace(least_cost=1.0), np.array([origin], np.int32), NOWHERE, meter)
+
+
+def _next_nodes(
+    searcher: Searcher, rival: Searcher | None, jumps: Jumps, limit: float, meter: Meter, most: int = 4096
+) -> Work[Ints]:
+    """The next nodes in order of walking distance, or none when all within `limit` have been given."""
+    while True:
+        yield from meter.pause()
+        found = searcher.trail[: min(most, meter.left // _NODE_NS + 1)]
+        status, count = _spread(searcher.scratch, (rival or searcher).scratch, jumps, limit, found)
+        meter.left -= count * _NODE_NS + CALL_NS + 4 * NUMPY_NS
+        if status == CRAMPED:
+            searcher.make_room()
+        if count or status == FINISHED:
+            return found[:count].copy()
+
+
+@kernel
+def _spread(scratch: Scratch, rival: Scratch, jumps: Jumps, limit: float, found: Ints) -> tuple[int, int]:
+    """Flood by length over the nodes that `rival` does not reach sooner, listing them until `found` is full."""
+    frontier, count = scratch.frontier, 0
+    while frontier.tally[0].size:
+        if count == len(found) or room(frontier) < 8:
+            return (PAUSED if count == len(found) else CRAMPED), count
+        entry = pop(frontier)
+        node, walked = np.int64(entry.node), entry.cost
+        if walked != scratch.visits[node].cost:
+            continue
+        found[count] = node
+        count += 1
+        steps = np.int64(jumps.spots[node].steps) if walked <= limit else 0
+        while steps:
+            step = lowest_bit(steps)
+            steps &= steps - 1
+            end, length = (
+                node + offset_of(jumps.stride, step),
+                walked + (jumps.diagonal_length if step >= 4 else 1),
+            )
+            if length < min(cost_at(scratch, end) - _SLACK, cost_at(rival, end) + _SLACK):
+                record(scratch, end, length, node, step)
+                push(frontier, end, length, length)
+    return FINISHED, count

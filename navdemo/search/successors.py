@@ -1,0 +1,92 @@
+"""Which steps are worth taking from a node, given the step that led to it.
+
+A step is pruned when the node behind has a way round to the same place that is cheaper, or as cheap and ends in
+a step of higher rank. Of the cheapest ways into any node, the one whose last step ranks highest is therefore
+never pruned, so searches stay exact. On uniform ground this is the rule of jump point search; stated so, it
+holds for any costs, any diagonal rule and hexagons.
+"""
+
+import math
+
+import numpy as np
+
+from navdemo._kernel import Longs, subkernel
+from navdemo.grid.moves import STEP_U, STEP_V, Moves
+from navdemo.search.intrinsics import lowest_bit
+
+# As arrays, because indexing a tuple with a variable compiles to a branch.
+ALONG_U, ALONG_V = np.array(STEP_U), np.array(STEP_V)
+ROUNDING = 1e-12  # Costs that differ by less than this share are equal.
+
+_RANK = np.array([3, 2, 3, 2, 0, 1, 0, 1])
+_STEPS = list(zip(STEP_U, STEP_V, strict=True))
+# The ring is a node's eight neighbours. _RING_AFTER[8 * a + b] is where step b leads from neighbour a, or -1,
+# and _RING_STEPS[a] has a bit for each b that stays on the ring.
+_SUMS = [(u + du, v + dv) for u, v in _STEPS for du, dv in _STEPS]
+_RING_AFTER = np.array([_STEPS.index(place) if place in _STEPS else -1 for place in _SUMS])
+_RING_STEPS = (_RING_AFTER.reshape(8, 8) >= 0) @ (1 << np.arange(8))
+
+
+@subkernel
+def offset_of(stride: int, step: int) -> int:
+    """The change in node that a step makes."""
+    return int(ALONG_V[step] * stride + ALONG_U[step])
+
+
+@subkernel
+def step_cost(moves: Moves, node: int, step: int) -> float:
+    """The cost of an allowed step."""
+    length = moves.diagonal_length if step >= 4 else 1.0
+    return float(length * (moves.cost[node] + moves.cost[node + offset_of(moves.stride, step)]) / 2)
+
+
+@subkernel
+def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
+    """A byte of unpruned steps for each step of arrival, and whether it had to be worked out.
+
+    On level ground only the pattern of open neighbours matters, so `known` remembers those 256 answers.
+    """
+    if moves.steps[node] == 0:
+        return 0, False
+    pattern, is_level = 0, True
+    for step in range(8):
+        cost = moves.cost[node + offset_of(moves.stride, step)]
+        pattern |= (cost < math.inf) << step
+        is_level &= (cost == math.inf) | (cost == moves.cost[node])
+    if is_level and known[pattern]:
+        return known[pattern], False
+    successors, ways_in = 0, np.int64(moves.steps[node])
+    while ways_in:
+        behind = lowest_bit(ways_in)
+        ways_in &= ways_in - 1
+        successors |= (moves.steps[node] & ~_pruned(moves, node, behind)) << 8 * (behind ^ 2)
+    if is_level:
+        known[pattern] = successors
+    return successors, True
+
+
+@subkernel
+def _pruned(moves: Moves, node: int, behind: int) -> int:
+    """A bit for each neighbour that neighbour `behind` should reach round the ring, not through `node`."""
+    pruned, origin = 1 << behind, node + offset_of(moves.stride, behind)
+    cost_in = step_cost(moves, node, behind)
+    firsts = moves.steps[origin] & _RING_STEPS[behind]
+    while firsts:
+        first = lowest_bit(firsts)
+        firsts &= firsts - 1
+        middle, first_cost = _RING_AFTER[8 * behind + first], step_cost(moves, origin, first)
+        pruned |= _is_better(first_cost, first, cost_in + step_cost(moves, node, middle), middle) << middle
+        corner = origin + offset_of(moves.stride, first)
+        seconds = moves.steps[corner] & _RING_STEPS[middle]
+        while seconds:
+            second = lowest_bit(seconds)
+            seconds &= seconds - 1
+            end, way_round = _RING_AFTER[8 * middle + second], first_cost + step_cost(moves, corner, second)
+            pruned |= _is_better(way_round, second, cost_in + step_cost(moves, node, end), end) << end
+    return int(pruned)
+
+
+@subkernel
+def _is_better(cost: float, last_step: int, other_cost: float, other_last_step: int) -> bool:
+    margin = ROUNDING if _RANK[last_step] > _RANK[other_last_step] else -ROUNDING
+    return cost < other_cost * (1 + margin)

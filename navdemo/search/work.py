@@ -1,0 +1,39 @@
+"""Counted work. Budgets are in nominal nanoseconds, never clock time, so that every run is the same."""
+
+from collections.abc import Generator
+from typing import TypeAlias, TypeVar
+
+_Result = TypeVar("_Result")
+
+# A computation that yields whenever its meter is empty, and returns its result in the end.
+Work: TypeAlias = Generator[None, None, _Result]
+
+UNLIMITED = 1 << 60
+
+# Like every constant that ends in _NS, these were fitted to the clock by benchmarks/budget.py.
+CALL_NS = 2_000  # Python's share of one kernel call.
+NUMPY_NS = 1_500  # One numpy operation on a short array.
+
+
+class Meter:
+    """The nominal nanoseconds that may still be spent. Work takes from `left`, and may overdraw a little."""
+
+    __slots__ = ("left",)
+
+    def __init__(self, left: int = UNLIMITED) -> None:
+        self.left = left
+
+    def pause(self) -> Work[None]:
+        """Wait until there is something to spend."""
+        while self.left <= 0:
+            yield
+
+
+def finish(work: Work[_Result]) -> _Result:
+    """Run `work`, whose meter is unlimited, to its end."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            result: _Result = end.value
+            return result

@@ -1,0 +1,58 @@
+"""Short ways to put a question to a system and wait for the answer."""
+
+import numpy as np
+
+from navdemo import Outcome, Path
+
+PATIENCE = 100_000  # Updates.
+
+
+def wait_for(navigation, request):
+    for _ in range(PATIENCE):
+        if request.done:
+            return request.path
+        navigation.update()
+    raise AssertionError("the request was never served")
+
+
+def submit(navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False):
+    """Submit trips in cells at the desk, under keys 0, 1, 2... unless told otherwise."""
+    geometry, count = navigation.grid._geometry, len(starts)
+    starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
+    keys = np.array(range(count) if keys is None else keys, np.int32)
+    priorities = np.broadcast_to(priorities, count).astype(np.int32)
+    navigation._desk.submit(keys, starts, goals, priorities, profile, closest)
+
+
+def collect(navigation):
+    """What is ready at the desk, as a dict from key to Path."""
+    answers, geometry = navigation._desk.collect(), navigation.grid._geometry
+    routes = np.split(geometry.cells_of(answers.nodes), answers.offsets[1:-1])
+    return {
+        int(key): Path(Outcome(outcome), cells, float(cost), geometry, 0.0)
+        for key, outcome, cost, cells in zip(
+            answers.keys, answers.outcomes, answers.costs, routes, strict=False
+        )
+    }
+
+
+def drain(navigation):
+    """Update until nothing is pending. Returns the desk's paths by key."""
+    paths = {}
+    for _ in range(PATIENCE):
+        navigation.update()
+        paths |= collect(navigation)
+        if not navigation.stats.pending:
+            return paths
+    raise AssertionError("the queue never emptied")
+
+
+def ask_all(navigation, starts, goals, **options):
+    submit(navigation, starts, goals, **options)
+    paths = drain(navigation)
+    return [paths[key] for key in range(len(starts))]
+
+
+def ask_one(navigation, start, query, profile=None):
+    navigation._desk.submit_query(0, navigation.grid._geometry.node_of(start), query, 0, profile)
+    return drain(navigation)[0]
