@@ -5,9 +5,12 @@ from navdemo._version import __version__
 from navdemo.grid import Grid, Link, Obstacle, Profile
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
+from navdemo.tiled import Level, LevelError, Rules, load_level
 
 __all__ = [
     "Grid",
+    "Level",
+    "LevelError",
     "Link",
     "NavigationSystem",
     "Obstacle",
@@ -15,6 +18,8 @@ __all__ = [
     "Path",
     "PathRequest",
     "Profile",
+    "Rules",
     "__version__",
+    "load_level",
     "warm_up",
 ]

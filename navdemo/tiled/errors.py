@@ -1,0 +1,57 @@
+"""How a level is refused, and the limits past which it is."""
+
+import collections
+import contextlib
+from collections.abc import Iterator
+
+MAX_CELLS = 4096 * 4096
+MAX_FILE_BYTES = 256 * 2**20
+MAX_GROUP_DEPTH = 64
+
+# Totals for one level. Each bounds time or memory that a small file could otherwise ask for.
+TOTALS = {
+    "cells of layer data": 8 * MAX_CELLS,
+    "layers": 4096,
+    "objects": 200_000,
+    "distinct tiles, counted per layer": 500_000,
+    "cells under shapes": 8 * MAX_CELLS,
+    "cells of shape outline": 2_000_000,
+}
+
+_LONGEST_QUOTE = 60
+
+
+class LevelError(Exception):
+    """A level cannot be used. The message names the file, the place in it and the cause."""
+
+
+@contextlib.contextmanager
+def inside(place: object) -> Iterator[None]:
+    """Put `place` in front of any `LevelError`, so that a message reads from the file inwards."""
+    try:
+        yield
+    except LevelError as error:
+        raise LevelError(f"{printable(place)}: {error}") from None
+
+
+def printable(text: object) -> str:
+    """Text with its control characters spelled out, so that a terminal only shows it."""
+    return "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in str(text))
+
+
+def quoted(value: object) -> str:
+    """A value from a level, short and safe enough for a message."""
+    text = repr(value)
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+
+class Allowance:
+    """Counts a level's use of each of `TOTALS`. Spend before allocating."""
+
+    def __init__(self) -> None:
+        self._spent: collections.Counter[str] = collections.Counter()
+
+    def spend(self, amount: int, what: str) -> None:
+        self._spent[what] += amount
+        if self._spent[what] > TOTALS[what]:
+            raise LevelError(f"the level is over the limit of {TOTALS[what]:,} {what}")

@@ -1,0 +1,119 @@
+"""Layers and objects, with all that they take from groups, templates and tiles filled in."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navdemo._checks import Point
+from navdemo._kernel import Floats
+from navdemo.tiled import schema
+from navdemo.tiled.errors import MAX_GROUP_DEPTH, LevelError, inside, quoted
+from navdemo.tiled.library import Resolved
+from navdemo.tiled.projection import Projection, affine, apply, turn
+from navdemo.tiled.properties import Properties, properties_of
+from navdemo.tiled.shapes import UNIT_SQUARE, Shape, shape_of
+from navdemo.tiled.tiles import Placed
+
+
+class MapObject:
+    """An object on the screen."""
+
+    def __init__(self, resolved: Resolved, offset: Point, projection: Projection) -> None:
+        self.source, self.placed = resolved.source, resolved.placed
+        self.kind = self.source.class_ or self.source.type
+        self.properties = resolved.properties
+        self._projection, self._to_screen = projection, affine(origin=offset) @ projection.objects_to_screen
+        if self.placed:
+            tile = self.placed.tile
+            self.kind, self.properties = self.kind or tile.kind, tile.properties | self.properties
+            self.shape = Shape(UNIT_SQUARE, True).moved(self.image_matrix(tile.size))
+        else:
+            self.shape = shape_of(self.source, self._to_screen)
+
+    def __str__(self) -> str:
+        return f"object {self.source.id}" + (f" {quoted(self.source.name)}" if self.source.name else "")
+
+    @property
+    def anchor(self) -> Floats:
+        return apply(self._to_screen, (self.source.x, self.source.y))
+
+    def is_a(self, kind: str) -> bool:
+        return self.kind.casefold() == kind
+
+    def image_matrix(self, image_size: Point) -> Floats:
+        """From the unit square of a tile object's image to the screen."""
+        assert self.placed
+        width, height = self.source.width or image_size[0], self.source.height or image_size[1]
+        alignment: str = self.placed.tile.tileset.source.objectalignment
+        if alignment == "unspecified":
+            alignment = "bottom" if self._projection.orientation == "isometric" else "bottomleft"
+        left = 0 if "left" in alignment else width if "right" in alignment else width / 2
+        below = height if "top" in alignment else 0 if "bottom" in alignment else height / 2
+        box = affine(origin=self.anchor) @ turn(self.source.rotation) @ affine(origin=(-left, below))
+        return box @ self.placed.in_box((width, height), image_size)
+
+    def tile_shapes(self) -> list[Shape]:
+        """The collision shapes of a tile object's tile."""
+        if not self.placed or not self.placed.tile.shapes:
+            return []
+        matrix = self.image_matrix(self.placed.tile.size)
+        return [shape.moved(matrix) for shape in self.placed.tile.shapes]
+
+
+@dataclasses.dataclass(eq=False)
+class Layer:
+    """A tile, object or image layer."""
+
+    lineage: tuple[schema.Layer, ...]  # The groups around it, outermost first, and then itself.
+    properties: Properties
+    palette: list[Placed | None] = dataclasses.field(default_factory=list)  # Its distinct tiles.
+    indices: NDArray[Any] | None = None  # Into the palette, by [y, x]. Only tile layers have them.
+    objects: list[MapObject] = dataclasses.field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"layer {quoted(self.source.name)}"
+
+    @property
+    def source(self) -> schema.Layer:
+        return self.lineage[-1]
+
+    @property
+    def offset(self) -> Point:
+        return sum(part.offsetx for part in self.lineage), sum(part.offsety for part in self.lineage)
+
+    @property
+    def is_visible(self) -> bool:
+        return all(part.visible for part in self.lineage)
+
+    def per_cell(self, per_tile: Any, projection: Projection) -> NDArray[Any]:
+        """A value for each palette entry as a [y, x] array, on the cells where the layer's offset puts them."""
+        assert self.indices is not None
+        values: NDArray[Any] = np.asarray(per_tile)[self.indices]
+        shift = projection.screen_to_lattice[:2, :2] @ self.offset
+        step_u, step_v = np.copysign(np.ceil(np.abs(shift) - 0.5 - 1e-9), shift).astype(np.int64)
+        if not step_u and not step_v:
+            return values
+        geometry, (y, x) = projection.geometry, np.nonzero(values)
+        u, v = geometry.lattice_of(x, y)
+        to_x, to_y = geometry.cell_of(u + step_u, v + step_v)
+        stays = (to_x >= 0) & (to_x < geometry.width) & (to_y >= 0) & (to_y < geometry.height)
+        moved = np.zeros_like(values)
+        moved[to_y[stays], to_x[stays]] = values[y[stays], x[stays]]
+        return moved
+
+
+def flattened(sources: list[schema.Layer], group: Layer | None = None) -> Iterator[Layer]:
+    """Layers from the bottom up, out of their groups and still empty. A group's properties pass down."""
+    lineage, inherited = (group.lineage, group.properties) if group else ((), {})
+    if len(lineage) > MAX_GROUP_DEPTH:
+        raise LevelError(f"{group}: groups are nested over the limit of {MAX_GROUP_DEPTH} deep")
+    for source in sources:
+        with inside(f"layer {quoted(source.name)}"):
+            layer = Layer((*lineage, source), inherited | properties_of(source))
+        if source.type == "group":
+            yield from flattened(source.layers, layer)
+        else:
+            yield layer

@@ -1,0 +1,130 @@
+"""The tilesets and templates that a map refers to, each read once."""
+
+import os
+import pathlib
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from navdemo.tiled import schema
+from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
+from navdemo.tiled.files import beside, checked, read
+from navdemo.tiled.projection import affine, isometric_objects
+from navdemo.tiled.properties import Properties, properties_of
+from navdemo.tiled.shapes import Shape, shape_of
+from navdemo.tiled.tiles import GlobalIds, Placed, Tile, Tileset
+
+_MAX_NESTING = 16  # Tiled nests a template, its tileset and that one's templates: three files.
+_UNSET_WHEN_EMPTY = "name", "type", "class", "width", "height", "gid"
+
+
+class Resolved(NamedTuple):
+    """An object with its template filled in."""
+
+    raw: dict[str, Any]
+    source: schema.Object
+    properties: Properties
+    placed: Placed | None
+
+
+class Library:
+    def __init__(self, map_file: pathlib.Path, allowance: Allowance) -> None:
+        self.files = {map_file: None}  # An ordered set of all that the level came from, images included.
+        self.stray = Tileset(schema.Tileset(), map_file)
+        self._allowance = allowance
+        self._tilesets: dict[pathlib.Path, Tileset] = {}
+        self._templates: dict[pathlib.Path, Resolved] = {}
+        self._reading: list[pathlib.Path] = []
+
+    def note(self, file: pathlib.Path, reference: str) -> pathlib.Path:
+        """Record that `file` refers to another, and return that one's path."""
+        path = pathlib.Path(os.path.normpath(beside(file, reference)))
+        self.files[path] = None
+        return path
+
+    def global_ids(self, entries: list[schema.Tileset], file: pathlib.Path) -> GlobalIds:
+        return GlobalIds({entry.firstgid: self._tileset(entry, file) for entry in entries}, self.stray)
+
+    def resolve(self, raw: dict[str, Any], file: pathlib.Path, ids: GlobalIds) -> Resolved:
+        """An object of `file`. Its own fields win over its template's, except empty names and sizes."""
+        self._allowance.spend(1, "objects")
+        source = checked(raw, schema.Object)
+        own = Resolved(raw, source, properties_of(source), ids.placed(source.gid))
+        if not source.template:
+            return own
+        base = self._template(self.note(file, source.template))
+        raw = base.raw | {key: value for key, value in raw.items() if value or key not in _UNSET_WHEN_EMPTY}
+        if source.type and not source.class_:
+            raw.pop("class", None)
+        return Resolved(
+            raw, checked(raw, schema.Object), base.properties | own.properties, own.placed or base.placed
+        )
+
+    def _template(self, path: pathlib.Path) -> Resolved:
+        if path not in self._templates:
+            with inside(f"template {path}"):
+                template = checked(self._open(path, "template"), schema.Template)
+                ids = self.global_ids([template.tileset] if template.tileset else [], path)
+                self._templates[path] = self.resolve(template.object, path, ids)
+            self._reading.pop()
+        return self._templates[path]
+
+    def _tileset(self, entry: schema.Tileset, file: pathlib.Path) -> Tileset:
+        if not entry.source:
+            with inside(f"tileset {quoted(entry.name)}"):
+                return self._built(entry, file)
+        path = self.note(file, entry.source)
+        if path not in self._tilesets:
+            with inside(f"tileset {path}"):
+                source = checked(self._open(path, "tileset"), schema.Tileset)
+                if not source.tilewidth and not source.tiles:
+                    raise LevelError("this is not a Tiled tileset: it has no `tilewidth`")
+                self._tilesets[path] = self._built(source, path)
+            self._reading.pop()
+        return self._tilesets[path]
+
+    def _open(self, path: pathlib.Path, kind: str) -> dict[str, Any]:
+        if path in self._reading:
+            raise LevelError(f"the {kind} refers to itself")
+        if len(self._reading) == _MAX_NESTING:
+            raise LevelError(f"files refer to each other more than {_MAX_NESTING} deep")
+        self._reading.append(path)
+        return read(path, kind)
+
+    def _built(self, source: schema.Tileset, file: pathlib.Path) -> Tileset:
+        tileset = Tileset(source, file, properties_of(source))
+        entries = _listed_tiles(source)
+        for image in filter(None, [source.image, *(entry.image for entry in entries)]):
+            self.note(file, image)
+        for entry in entries:
+            with inside(f"tile {entry.id}"):
+                tile = tileset.tiles[entry.id] = Tile(tileset, entry, properties_of(entry))
+                if entry.objectgroup:
+                    tile.properties = properties_of(entry.objectgroup) | tile.properties
+                    tile.shapes = self._shapes(tile, entry.objectgroup)
+        return tileset
+
+    def _shapes(self, tile: Tile, group: schema.Shapes) -> list[Shape]:
+        (width, height), grid = tile.size, tile.tileset.source.grid
+        to_image = affine()
+        if grid.orientation == "isometric":
+            foot = affine(origin=((width - grid.width) / 2, height - grid.height))
+            to_image = foot @ isometric_objects(grid.width, grid.height, 1)
+        no_ids = GlobalIds({}, self.stray)
+        sources = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids).source for raw in group.objects)
+        shapes = (
+            shape_of(source, to_image).moved(affine((1 / width, 0), (0, 1 / height))) for source in sources
+        )
+        return [shape for shape in shapes if len(shape.vertices) > 1]  # Points mark places, such as a muzzle.
+
+
+def _listed_tiles(source: schema.Tileset) -> list[schema.Tile]:
+    """Before 1.2, tiles were keyed by id and their properties were kept apart."""
+    if isinstance(source.tiles, list):
+        tiles = {tile.id: tile for tile in source.tiles}
+    else:
+        tiles = {number: replace(tile, id=number) for number, tile in source.tiles.items()}
+    for number, properties in source.tileproperties.items():
+        tile, types = tiles.get(number, schema.Tile(id=number)), source.tilepropertytypes.get(number, {})
+        tiles[number] = replace(tile, properties=properties, propertytypes=types)
+    return list(tiles.values())

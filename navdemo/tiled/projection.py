@@ -1,0 +1,152 @@
+"""Where Tiled puts things.
+
+The **screen** is Tiled's picture of the map, in pixels with y down. Objects have a space of their own, which is
+the screen except on isometric and oblique maps. The **world** is the screen, with y turned up if the game asks.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from navdemo._kernel import Floats
+from navdemo.grid.geometry import Geometry, StaggeredGeometry
+from navdemo.grid.grid import MAX_CELLS as MAX_NODES
+from navdemo.tiled import schema
+from navdemo.tiled.errors import MAX_CELLS, LevelError, quoted
+from navdemo.tiled.tile_data import Extent
+
+ORIENTATIONS = "orthogonal", "isometric", "staggered", "hexagonal", "oblique"
+
+
+def affine(u_step: Any = (1, 0), v_step: Any = (0, 1), origin: Any = (0, 0)) -> Floats:
+    """The 3 x 3 matrix that takes (u, v) to `origin + u * u_step + v * v_step`."""
+    return np.array([[u_step[0], v_step[0], origin[0]], [u_step[1], v_step[1], origin[1]], [0, 0, 1]], float)
+
+
+def turn(degrees: float) -> Floats:
+    """A clockwise turn on the screen. Quarter turns are exact."""
+    cos, sin = (round(ratio(math.radians(degrees)), 15) for ratio in (math.cos, math.sin))
+    return affine((cos, sin), (-sin, cos))
+
+
+def apply(matrix: Floats, points: Any) -> Floats:
+    """Transform one point or n x 2 points."""
+    return np.asarray(points, np.float64) @ matrix[:2, :2].T + matrix[:2, 2]
+
+
+def isometric_objects(tile_width: int, tile_height: int, rows: int) -> Floats:
+    """From isometric object space, where a cell is `tile_height` along both axes, to the screen."""
+    across = tile_width / 2 / tile_height
+    return affine((across, 0.5), (-across, 0.5), (rows * tile_width / 2, 0))
+
+
+class Projection:
+    """One map's cells and objects on the screen and in the world."""
+
+    def __init__(self, header: schema.Map, extent: Extent, y_up: bool) -> None:
+        _check(header, extent)
+        self.extent, self.y_up = extent, y_up
+        self.orientation = header.orientation
+        self.tile_size = header.tilewidth, header.tileheight
+        self.is_staggered = header.orientation in ("staggered", "hexagonal")
+        self._header = header
+        self.objects_to_screen, self._cells_to_screen = self._matrices()
+        left, top, right, bottom = self._screen_bounds()
+        self.screen_to_world = affine(v_step=(0, -1), origin=(0, bottom)) if y_up else affine()
+        self.bounds = (left, 0.0, right, bottom - top) if y_up else (left, top, right, bottom)
+        self.geometry = self._staggered_geometry() if self.is_staggered else self._regular_geometry()
+        if self.geometry.node_count > MAX_NODES:
+            raise LevelError(
+                f"a {self.orientation} map of {extent.width} x {extent.height} cells is too long"
+            )
+        plane = self.geometry.plane
+        lattice_to_world = affine(
+            (plane.u_x, plane.u_y), (plane.v_x, plane.v_y), self.geometry.world_of(0, 0)
+        )
+        self.screen_to_lattice = np.linalg.inv(lattice_to_world) @ self.screen_to_world
+
+    def anchors(self, x: Any, y: Any) -> Floats:
+        """Where the bottom-left corner of a tile's image goes on the screen, for one cell or arrays of them."""
+        column, row = np.add(x, self.extent.column), np.add(y, self.extent.row)
+        width, height = self.tile_size
+        if not self.is_staggered:
+            corner = apply(self._cells_to_screen, np.stack([column, row + 1], axis=-1))
+            return corner + np.array([0, height / 2 if self.orientation == "isometric" else 0])
+        pitch = self._pitch()
+        if self._header.staggeraxis == "x":
+            shift = 0, self.is_shifted(column) * (height // 2)
+        else:
+            shift = self.is_shifted(row) * (width // 2), 0
+        return np.stack([column * pitch[0] + shift[0], row * pitch[1] + shift[1] + height], axis=-1) * 1.0
+
+    def is_shifted(self, line: Any) -> Any:
+        """Whether a line of a staggered map, by Tiled's own number for it, is moved on by half a cell."""
+        return line % 2 == (self._header.staggerindex == "odd")
+
+    def _matrices(self) -> tuple[Floats, Floats]:
+        header, (width, height) = self._header, self.tile_size
+        if self.orientation == "isometric":
+            objects = isometric_objects(width, height, header.height)
+            return objects, affine((width / 2, height / 2), (-width / 2, height / 2), objects[:2, 2])
+        skew_x, skew_y = (header.skewx, header.skewy) if self.orientation == "oblique" else (0, 0)
+        if skew_x * skew_y == width * height:
+            raise LevelError(f"a skew of ({skew_x}, {skew_y}) leaves the cells no area")
+        return affine((1, skew_y / width), (skew_x / height, 1)), affine((width, skew_y), (skew_x, height))
+
+    def _pitch(self) -> tuple[int, int]:
+        """From column to column and from row to row of a staggered map. Tiled halves in whole pixels."""
+        width, height = self.tile_size
+        side = self._header.hexsidelength if self.orientation == "hexagonal" else 0
+        if self._header.staggeraxis == "x":
+            return (width - side) // 2 + side, height // 2 * 2
+        return width // 2 * 2, (height - side) // 2 + side
+
+    def _screen_bounds(self) -> tuple[float, float, float, float]:
+        column, row, width, height = self.extent
+        if self.is_staggered:
+            x, y = np.meshgrid(
+                *(np.clip([0, 1, side - 2, side - 1], 0, side - 1) for side in (width, height))
+            )
+            anchors = self.anchors(x.ravel(), y.ravel())
+            points = np.concatenate([anchors, anchors + np.multiply(self.tile_size, (1, -1))])
+        else:
+            corners = [(x, y) for x in (column, column + width) for y in (row, row + height)]
+            points = apply(self._cells_to_screen, corners)
+        (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+        return left, top, right, bottom
+
+    def _regular_geometry(self) -> Geometry:
+        column, row, width, height = self.extent
+        to_world = self.screen_to_world @ self._cells_to_screen @ affine(origin=(column, row))
+        u_step, v_step, origin = to_world[:2].T.tolist()
+        # An isometric cell is a square seen from above, whose diagonal is the tile's width.
+        side = self.tile_size[0] / math.sqrt(2)
+        ground_size = (side, side) if self.orientation == "isometric" else self.tile_size
+        return Geometry(width, height, origin, u_step, v_step, ground_size)
+
+    def _staggered_geometry(self) -> Geometry:
+        column, row, width, height = self.extent
+        centre = self.anchors(0, 0) + np.multiply(self.tile_size, (0.5, -0.5))
+        across, down = self._pitch()
+        return StaggeredGeometry(
+            width,
+            height,
+            apply(self.screen_to_world, centre).tolist(),
+            (across, -down if self.y_up else down),
+            axis=self._header.staggeraxis,
+            first_shifted=self.is_shifted(column if self._header.staggeraxis == "x" else row),
+            hexagonal=self.orientation == "hexagonal",
+        )
+
+
+def _check(header: schema.Map, extent: Extent) -> None:
+    if header.orientation not in ORIENTATIONS:
+        raise LevelError(f"unknown orientation {quoted(header.orientation)}: use {', '.join(ORIENTATIONS)}")
+    size = f"{extent.width} x {extent.height}"
+    if not extent.width or not extent.height:
+        raise LevelError(f"the map is {size} cells, and needs at least one")
+    if extent.width * extent.height > MAX_CELLS:
+        raise LevelError(f"the map is {size} cells, over the limit of {MAX_CELLS:,} (4096 x 4096)")
+    if header.orientation in ("staggered", "hexagonal") and min(header.tilewidth, header.tileheight) < 2:
+        raise LevelError(f"the tiles of a {header.orientation} map must be at least 2 pixels each way")

@@ -1,0 +1,55 @@
+"""The outlines of Tiled's objects."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Floats
+from navdemo.tiled import schema
+from navdemo.tiled.projection import affine, apply, turn
+
+UNIT_SQUARE = np.array([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)])
+
+# Four quarter arcs, ends included. Eight segments to each miss under 1% of a circle's area.
+_ANGLES = (np.arange(4)[:, None] + np.linspace(0, 1, 9)) * np.pi / 2
+_ARCS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).round(15)
+_ARC_SIDES = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])[:, None]
+
+
+class Shape(NamedTuple):
+    """A polygon, a line, or with one vertex a point."""
+
+    vertices: Floats
+    closed: bool
+
+    def moved(self, matrix: Floats) -> "Shape":
+        return Shape(apply(matrix, self.vertices), self.closed)
+
+    @property
+    def centre(self) -> Floats:
+        """The middle of its bounding box."""
+        return np.asarray((self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2)
+
+
+def shape_of(source: schema.Object, to_screen: Floats) -> Shape:
+    """The shape of any object but a tile object. Tiled projects first, then turns about the anchor."""
+    anchor = apply(to_screen, (source.x, source.y))
+    projection = affine(to_screen[:2, 0], to_screen[:2, 1])
+    vertices = _vertices(source)
+    shape = Shape(vertices, closed=len(vertices) > 2 and not source.polyline)
+    return shape.moved(affine(origin=anchor) @ turn(source.rotation) @ projection)
+
+
+def _vertices(source: schema.Object) -> Floats:
+    if corners := source.polygon or source.polyline:
+        return np.array([(corner.x, corner.y) for corner in corners], np.float64)
+    size = np.array([source.width, source.height], np.float64)
+    if source.point or not size.any():
+        return np.zeros((1, 2))
+    if source.ellipse:
+        return (_ARCS[:, :-1].reshape(-1, 2) + 1) * size / 2
+    if source.capsule:
+        radius = np.abs(size).min() / 2
+        arcs = size / 2 + _ARC_SIDES * (np.abs(size) / 2 - radius) + _ARCS * radius
+        return np.asarray(arcs.reshape(-1, 2))
+    return UNIT_SQUARE * size

@@ -1,0 +1,104 @@
+"""Tiles: what a global id stands for, and where its image goes."""
+
+import bisect
+import dataclasses
+import pathlib
+from typing import NamedTuple
+
+from navdemo._checks import Point
+from navdemo._kernel import Floats
+from navdemo.tiled import schema
+from navdemo.tiled.errors import quoted
+from navdemo.tiled.projection import Projection, affine, turn
+from navdemo.tiled.properties import Properties
+from navdemo.tiled.shapes import Shape
+
+MIRROR_X, MIRROR_Y, SWAP_AXES, TURN_120 = 1 << 31, 1 << 30, 1 << 29, 1 << 28
+ID_BITS = TURN_120 - 1
+
+
+@dataclasses.dataclass(eq=False)
+class Tileset:
+    source: schema.Tileset
+    file: pathlib.Path  # What its images are relative to.
+    properties: Properties = dataclasses.field(default_factory=dict)
+    tiles: dict[int, "Tile"] = dataclasses.field(default_factory=dict)
+
+    def tile(self, number: int) -> "Tile":
+        """A tileset lists only the tiles that have something to say; the others are made when first used."""
+        if number not in self.tiles:
+            self.tiles[number] = Tile(self, schema.Tile(id=number))
+        return self.tiles[number]
+
+
+@dataclasses.dataclass(eq=False)
+class Tile:
+    tileset: Tileset
+    source: schema.Tile
+    properties: Properties = dataclasses.field(default_factory=dict)
+    shapes: list[Shape] = dataclasses.field(default_factory=list)  # In the unit square of the image.
+
+    def __str__(self) -> str:
+        return f"tile {self.source.id} of tileset {quoted(self.tileset.source.name)}"
+
+    @property
+    def kind(self) -> str:
+        return self.source.class_ or self.source.type
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The size of its image, as far as the files state it."""
+        tile, tileset = self.source, self.tileset.source
+        return (
+            tile.width or tile.imagewidth or tileset.tilewidth or 1,
+            tile.height or tile.imageheight or tileset.tileheight or 1,
+        )
+
+
+class Placed(NamedTuple):
+    """A tile with the flags of its global id.
+
+    Its matrices take the unit square of its image to the screen.
+    """
+
+    tile: Tile
+    flags: int
+
+    def in_cell(self, projection: Projection, image_size: Point) -> Floats:
+        """The matrix in a tile layer, from the cell's anchor."""
+        fills_cell = self.tile.tileset.source.tilerendersize == "grid"
+        size = projection.tile_size if fills_cell else image_size
+        return self.in_box(size, image_size, hexagonal=projection.orientation == "hexagonal")
+
+    def in_box(self, size: Point, image_size: Point, *, hexagonal: bool = False) -> Floats:
+        """The matrix in a box of `size`, from the box's bottom-left corner."""
+        tileset, (width, height) = self.tile.tileset.source, size
+        scale_x, scale_y = width / image_size[0], height / image_size[1]
+        if tileset.fillmode == "preserve-aspect-fit":
+            scale_x = scale_y = min(scale_x, scale_y)
+        wide, high = image_size[0] * scale_x, image_size[1] * scale_y
+        image = affine((wide, 0), (0, high), (-wide / 2, -high / 2))
+        flips = affine((-1 if self.flags & MIRROR_X else 1, 0), (0, -1 if self.flags & MIRROR_Y else 1))
+        if hexagonal:
+            flips = turn(60 * bool(self.flags & SWAP_AXES) + 120 * bool(self.flags & TURN_120)) @ flips
+        elif self.flags & SWAP_AXES:
+            flips, (width, height) = flips @ affine((0, 1), (1, 0)), (height, width)
+        centre = width / 2 + tileset.tileoffset.x * scale_x, tileset.tileoffset.y * scale_y - height / 2
+        return affine(origin=centre) @ flips @ image
+
+
+class GlobalIds:
+    """The tilesets of one map or template, by their first global ids."""
+
+    def __init__(self, tilesets: dict[int, Tileset], stray: Tileset) -> None:
+        """`stray` stands in for ids that come before every tileset."""
+        tilesets = {0: stray} | tilesets
+        self._firsts = sorted(tilesets)
+        self._tilesets = [tilesets[first] for first in self._firsts]
+
+    def placed(self, gid: int) -> Placed | None:
+        number = gid & ID_BITS
+        if not number:
+            return None
+        owner = bisect.bisect_right(self._firsts, number) - 1
+        return Placed(self._tilesets[owner].tile(number - self._firsts[owner]), gid & ~ID_BITS)
