@@ -1,0 +1,192 @@
+"""A level as quads, with no GL in it.
+
+A **stamp** is a picture with a transform: one for each distinct tile of a layer, and one for each tile object. A
+**quad** is a stamp at a point. Animating a tile or opening a door therefore changes one stamp and no quads.
+"""
+
+import bisect
+import colorsys
+import itertools
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo import Level, Obstacle
+from navdemo._checks import Point
+from navdemo._kernel import Floats, Singles
+from navdemo.render.level_atlas import Atlas, Picture, rgba_of
+from navdemo.tiled.fixtures import key_of
+from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.projection import affine, apply
+from navdemo.tiled.shapes import UNIT_SQUARE
+from navdemo.tiled.tiles import Tile
+
+_MAX_REPEATS = 1024  # Copies of a repeating image along one axis.
+_GOLDEN_TURN = 0.618034  # Steps of this share of the colour wheel keep neighbouring ids far apart.
+
+
+class Stamp(NamedTuple):
+    """The world offsets of a picture's top-left corner and of its sides."""
+
+    across_x: float
+    across_y: float
+    down_x: float
+    down_y: float
+    corner_x: float
+    corner_y: float
+    opacity: float
+    picture: float
+
+
+class Animation(NamedTuple):
+    stamp: int
+    frames: list[Stamp]
+    ends: list[int]  # When each frame ends, in milliseconds.
+
+    def frame_at(self, seconds: float) -> Stamp:
+        return self.frames[bisect.bisect_right(self.ends, int(seconds * 1000) % self.ends[-1])]
+
+
+class Sheet(NamedTuple):
+    """One layer, ready to draw."""
+
+    quads: Singles  # In the order of painting: world x and y, the stamp, and a spare.
+    offset: Floats
+    parallax: Floats
+    tint: Floats  # Premultiplied.
+    period: Floats  # The world distance at which it repeats along each axis, or 0.
+
+
+class Scene:
+    def __init__(self, level: Level, atlas: Atlas) -> None:
+        self.stamps: list[Stamp] = [Stamp(0, 0, 0, 0, 0, 0, 0, 0)]
+        self.animations: list[Animation] = []
+        self.doors: dict[int, Obstacle] = {}  # By stamp.
+        self._level, self._atlas = level, atlas
+        self._document, self._projection = level._document, level._document.projection
+        self._to_world = self._projection.screen_to_world
+        self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
+        self._cell_outline = (
+            apply(self._turned, self._projection.geometry.outline()) / self._projection.tile_size + 0.5
+        )
+        self.sheets = {layer: self._sheet(layer) for layer in self._document.layers if layer.is_visible}
+
+    def _sheet(self, layer: Layer) -> Sheet:
+        offset, period = apply(self._turned, layer.offset), np.zeros(2)
+        if layer.indices is not None:
+            quads = self._tile_quads(layer)
+        elif layer.source.type == "imagelayer":
+            quads, period = self._image_quads(layer)
+        else:
+            quads, offset = (
+                self._object_quads(layer),
+                np.zeros(2),
+            )  # Objects already hold their layer's offset.
+        parallax = np.prod([(part.parallaxx, part.parallaxy) for part in layer.lineage], axis=0)
+        tint = np.prod([np.divide(rgba_of(part.tintcolor), 255) for part in layer.lineage], axis=0)
+        alpha = tint[3] * math.prod(min(max(part.opacity, 0), 1) for part in layer.lineage)
+        return Sheet(quads, offset, parallax, np.append(tint[:3], 1) * alpha, period)
+
+    def _tile_quads(self, layer: Layer) -> Singles:
+        assert layer.indices is not None
+        count, projection = len(layer.palette), self._projection
+        on_walls = np.bincount(layer.indices[self._level.grid._walls], minlength=count)
+        is_wall = 2 * on_walls > np.bincount(layer.indices.ravel(), minlength=count)
+        stamps = np.zeros(count, np.int32)
+        for number, placed in enumerate(layer.palette):
+            if placed:
+                flat = _flat_colour(placed.tile, is_wall[number]), self._cell_outline, projection.tile_size
+                stamps[number] = self._add(
+                    placed.tile, lambda size, placed=placed: placed.in_cell(projection, size), flat
+                )
+        y, x = np.nonzero(stamps[layer.indices])
+        anchors = projection.anchors(x, y)
+        if projection.orientation in ("orthogonal", "oblique"):
+            across, down = self._document.header.renderorder.split("-")
+            order = np.lexsort((x if across == "right" else -x, y if down == "down" else -y))
+        else:
+            order = np.lexsort(anchors.T)
+        return _quads(apply(self._to_world, anchors), stamps[layer.indices[y, x]])[order]
+
+    def _object_quads(self, layer: Layer) -> Singles:
+        shown = [entry for entry in layer.objects if entry.placed and entry.source.visible is not False]
+        if layer.source.draworder != "index":
+            shown.sort(key=lambda entry: entry.anchor[1])
+        anchors = np.array([entry.anchor for entry in shown]).reshape(-1, 2)
+        return _quads(
+            apply(self._to_world, anchors), np.array([self._object_stamp(entry) for entry in shown])
+        )
+
+    def _object_stamp(self, entry: MapObject) -> int:
+        assert entry.placed
+        tile, from_anchor = entry.placed.tile, affine(origin=-entry.anchor)
+        flat = _flat_colour(tile, is_wall=True), UNIT_SQUARE, tile.size
+        stamp = self._add(
+            tile, lambda size: from_anchor @ entry.image_matrix(size), flat, entry.source.opacity
+        )
+        if entry.is_a("door") and key_of(entry) in self._level.doors:
+            self.doors[stamp] = self._level.doors[key_of(entry)]
+        return stamp
+
+    def _image_quads(self, layer: Layer) -> tuple[Singles, Floats]:
+        source = layer.source
+        picture = source.image and self._atlas.whole(
+            self._document.path, source.image, source.transparentcolor
+        )
+        if not picture:
+            return np.empty((0, 4), np.float32), np.zeros(2)
+        self.stamps.append(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
+        period = np.multiply(picture.size, (source.repeatx, source.repeaty)).astype(np.float64)
+        # Enough copies to cover the map, with the layer's shift brought to within one period.
+        bounds, corner = np.reshape(self._level._bounds, (2, 2)), apply(self._to_world, (0, 0))
+        places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
+        points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
+        return _quads(points, np.array(len(self.stamps) - 1)), period
+
+    def _add(
+        self,
+        tile: Tile,
+        matrix_for: Callable[..., Floats],
+        flat: tuple[tuple[int, int, int], Floats, Point],
+        opacity: float = 1,
+    ) -> int:
+        """A new stamp of a tile, and its number. `matrix_for` places an image of a given size."""
+        steps = [step for step in tile.source.animation if step.duration]
+        tiles = [tile.tileset.tile(step.tileid) for step in steps] or [tile]
+        pictures = [self._atlas.of_tile(shown) or self._atlas.flat(*flat) for shown in tiles]
+        frames = [self._stamp(matrix_for(picture.size), picture, opacity) for picture in pictures]
+        if len(frames) > 1:
+            ends = list(itertools.accumulate(step.duration for step in steps))
+            self.animations.append(Animation(len(self.stamps), frames, ends))
+        self.stamps.append(frames[0])
+        return len(self.stamps) - 1
+
+    def _stamp(self, matrix: Floats, picture: Picture, opacity: float) -> Stamp:
+        across, down, corner = (self._turned @ matrix)[:2].T.tolist()
+        return Stamp(*across[:2], *down[:2], corner[0], corner[1], min(max(opacity, 0), 1), picture.number)
+
+
+def _quads(points: Floats, stamps: np.ndarray) -> Singles:
+    quads = np.zeros((len(points), 4), np.float32)
+    quads[:, :2], quads[:, 2] = points, stamps
+    return quads
+
+
+def _copies(start: float, period: float, low: float, high: float) -> Floats:
+    if not period:
+        return np.array([start])
+    first = math.floor((low - start) / period) - 1
+    return start + period * np.arange(
+        first, first + min(math.ceil((high - low) / period) + 3, _MAX_REPEATS), 1.0
+    )
+
+
+def _flat_colour(tile: Tile, is_wall: bool) -> tuple[int, int, int]:
+    """Walls dark and floors pale, so that a level with no art can still be read."""
+    hue = round(tile.source.id * _GOLDEN_TURN % 1, 2)
+    red, green, blue = (
+        round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.18, 0.33 if is_wall else 0.78)
+    )
+    return red, green, blue
