@@ -1,0 +1,1 @@
+"""The art and layout of the bundled levels."""
