@@ -2,24 +2,42 @@
 
 from navdemo._kernel import warm_up
 from navdemo._version import __version__
+from navdemo.ecs import (
+    Agent,
+    Crowd,
+    LocateProcessor,
+    MovementProcessor,
+    PathProcessor,
+    Status,
+    WaypointProcessor,
+    install,
+)
 from navdemo.grid import Grid, Link, Obstacle, Profile
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 from navdemo.tiled import Level, LevelError, Rules, load_level
 
 __all__ = [
+    "Agent",
+    "Crowd",
     "Grid",
     "Level",
     "LevelError",
     "Link",
+    "LocateProcessor",
+    "MovementProcessor",
     "NavigationSystem",
     "Obstacle",
     "Outcome",
     "Path",
+    "PathProcessor",
     "PathRequest",
     "Profile",
     "Rules",
+    "Status",
+    "WaypointProcessor",
     "__version__",
+    "install",
     "load_level",
     "warm_up",
 ]

@@ -1,7 +1,7 @@
 """The one place that compiles.
 
-`@kernel` marks a function that Python calls, and `@subkernel` one that only kernels call. Neither may
-allocate: callers pass workspaces in. In return they run without reference counting.
+`@kernel` marks a function that Python calls; `@subkernel` and `@subroutine` mark those that only kernels call.
+None may allocate: callers pass workspaces in. In return they run without reference counting.
 
 A kernel's annotations are its signature, which is how `warm_up` compiles it before its first call. They may
 be `int`, `float`, `bool`, the flat contiguous arrays named below, `Annotated[Records, dtype]`, and tuples or
@@ -13,11 +13,13 @@ import functools
 import hashlib
 import pathlib
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 from numpy.typing import NDArray
 
 Bools: TypeAlias = NDArray[np.bool_]
@@ -51,7 +53,45 @@ def kernel(function: _Function) -> _Function:
 
 def subkernel(function: _Function) -> _Function:
     """Compile `function` into the kernels that call it. Python cannot call it."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _inner(function, forceinline=True)
+
+
+def subroutine(function: _Function) -> _Function:
+    """Like `subkernel`, but called and not copied: for long functions with several callers."""
+    return _inner(function, forceinline=False)
+
+
+def _inner(function: _Function, *, forceinline: bool) -> _Function:
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": _LinkOnlyCompiler}
+    dispatcher = numba.njit(forceinline=forceinline, **options)(function)
+    # numba would compile it again for every literal and every width of number that it is called with.
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: template_for(tuple(map(_widened, types)), named)
+    return cast(_Function, dispatcher)
+
+
+def _widened(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    if isinstance(kind, numba.types.Integer) and kind.bitwidth < 64 and (kind.signed or kind.bitwidth < 32):
+        return numba.int64
+    return kind
+
+
+class _LinkOnlyCompiler(Compiler):  # type: ignore[misc]
+    """Leaves optimising and machine code to the kernel that links the function in, which does both anyway."""
+
+    def define_pipelines(self) -> Any:
+        library = self.state.library = self.state.targetctx.codegen().create_library(
+            self.state.func_id.func_qualname
+        )
+
+        def finish() -> None:
+            library._finalized = True
+            # No machine code means no address at which to store its environment.
+            library._codegen = SimpleNamespace(_engine=library._codegen._engine, set_env=lambda *_: None)
+
+        library._optimize_final_module, library._finalize_final_module = lambda: None, finish
+        return super().define_pipelines()
 
 
 def warm_up(progress: Callable[[float], object] | None = None) -> None:

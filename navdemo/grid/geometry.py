@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats, Ints, Longs
-from navdemo.grid.plane import OFF_MAP, Plane, lattice_offset, nearest_hexagon
+from navdemo.grid.plane import OFF_MAP, Plane, lattice_of, lattice_offset, nearest_hexagon
 
 # The kernels' own arithmetic, run as Python, so that both agree and loading a level compiles nothing.
+_lattice_at_ground = lattice_of.py_func  # type: ignore[attr-defined]
 _lattice_offset = lattice_offset.py_func  # type: ignore[attr-defined]
 _nearest_hexagon = nearest_hexagon.py_func  # type: ignore[attr-defined]
 
@@ -111,11 +112,23 @@ class Geometry:
 
     def outline(self) -> Floats:
         """A cell's corners in order, as k x 2 world offsets from its centre."""
+        return self.world_offsets(*self.corners().T)
+
+    def world_at(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """The world point at a ground point, or arrays of them."""
+        return self.world_of(*_lattice_at_ground(self.plane, x, y))
+
+    def world_offsets(self, x: Any, y: Any) -> Floats:
+        """Ground vectors as world vectors, with x and y along the last axis."""
         plane = self.plane
-        x, y = self.corners().T
-        v = y / plane.cell_height
-        u = (x - v * plane.shear) / plane.cell_width
-        return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1)
+        u, v = _lattice_at_ground(plane, np.asarray(x, np.float64), np.asarray(y, np.float64))
+        return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1) + 0.0
+
+    def ground_offsets(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """World vectors as ground vectors."""
+        plane = self.plane
+        u, v = _lattice_offset(plane, x, y)
+        return u * plane.cell_width + v * plane.shear, v * plane.cell_height
 
 
 class StaggeredGeometry(Geometry):

@@ -1,0 +1,1 @@
+"""Agents as arrays: following routes, avoiding each other, staying out of walls. It knows no ECS."""

@@ -1,0 +1,173 @@
+"""The phases of a crowd step that look at other agents: choose velocities, part overlaps, and obey walls last."""
+
+import math
+
+from navdemo._kernel import Floats, Ints, Record, kernel, subkernel
+from navdemo.motion.manners import age_claim, meet, share_of_avoiding, veer_from_traffic
+from navdemo.motion.neighbours import Bins, find_neighbours, sort_into_bins
+from navdemo.motion.orca import best_velocity, limit_from, put_limit, unit
+from navdemo.motion.route import Track, span
+from navdemo.motion.rows import Rows
+from navdemo.motion.walking import is_squeezing
+from navdemo.motion.walls import feel_walls, slide
+
+_NOTICE = 1.2  # Tiles between rims at which agents begin to avoid each other.
+_HORIZON = 0.4  # Seconds ahead for which a chosen velocity is safe from others...
+_QUEUE_HORIZON = 0.1  # ...from those going the same way...
+_WALL_HORIZON = 0.05  # ...and from walls.
+_TOUCHING = 0.05  # Tiles between rims.
+_TOLERATED = (
+    0.01  # Overlap, as a share of the summed radii, that is left alone, so that huddles come to rest.
+)
+_MOST_PASSES = 12
+_FLOW_MEMORY = 0.15  # Seconds.
+_TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
+_SLEEP_AFTER = 0.5  # Seconds of calm.
+_DOZE = 0.35  # The calm to which a passer-by rouses a sleeper.
+_VEER_EVERY = 8  # Steps.
+
+
+@subkernel
+def _wish_of(bins: Bins, agent: Record, looks: bool) -> tuple[float, float]:
+    if not agent.walking:
+        return 0.0, 0.0
+    x, y = unit(agent.aim_x - agent.x, agent.aim_y - agent.y)
+    if looks:
+        agent.veer = veer_from_traffic(bins, agent, x, y)
+    if agent.veer == 0:
+        return x, y
+    return unit(x - y * agent.veer, y + x * agent.veer)
+
+
+@subkernel
+def _choose(bins: Bins, agents: Rows, agent: Record, count: int, limits: Floats, dt: float) -> None:
+    """Take the velocity nearest to the agent's drive that meets neither walls nor neighbours."""
+    speed = agent.speed
+    if agent.yielding == 0 and agent.via == agent.last:
+        speed = min(speed, span(agent.aim_x - agent.x, agent.aim_y - agent.y) / dt)
+    wish_x, wish_y = agent.drive_x * speed, agent.drive_y * speed
+    used, conflict = 2, agent.yielding > 0 or agent.veer > 0
+    for i in range(count):
+        other = agents[bins.near[i]]
+        share = share_of_avoiding(agent, other)
+        if share > 0:
+            in_queue = agent.drive_x * other.drive_x + agent.drive_y * other.drive_y > 0
+            horizon = _QUEUE_HORIZON if in_queue or agent.yielding > 0 or not other.walking else _HORIZON
+            x, y, least = limit_from(agent, other, share, max(horizon, dt))
+            put_limit(limits, used, x, y, least)
+            used, conflict = used + 1, conflict or wish_x * x + wish_y * y < least
+    agent.swerves = conflict
+    if conflict:
+        horizon = max(_WALL_HORIZON, dt)
+        put_limit(limits, 0, agent.wall_x, agent.wall_y, -max(agent.wall_gap, 0.0) / horizon)
+        put_limit(
+            limits, 1, agent.other_wall_x, agent.other_wall_y, -max(agent.other_wall_gap, 0.0) / horizon
+        )
+        agent.next_vx, agent.next_vy = best_velocity(limits, used, wish_x, wish_y, agent.speed)
+
+
+@kernel
+def avoid(bins: Bins, agents: Rows, slots: Ints, limits: Floats, contacts: Ints, step: int, dt: float) -> int:
+    """Choose each waking agent's velocity, and list the pairs that may touch. Returns the list's length."""
+    largest, listed = sort_into_bins(bins, agents, slots), 0
+    for slot in slots:
+        agent = agents[slot]
+        if not agent.awake:
+            continue
+        wish_x, wish_y = _wish_of(bins, agent, (slot + step) % _VEER_EVERY == 0)
+        age_claim(agent, dt)
+        if agent.yielding == 0:
+            agent.drive_x, agent.drive_y = wish_x, wish_y
+        count = find_neighbours(bins, agent, slot, _NOTICE, largest)
+        agent.jostled = count > 0 and bins.gaps[0] < _TOUCHING
+        for i in range(count):
+            other, gap = agents[bins.near[i]], bins.gaps[i]
+            if gap > 0.3 + (agent.speed + other.speed) * dt:
+                continue
+            if agent.speed > 0:
+                meet(agent, other, gap, wish_x, wish_y, dt)
+            if (other.radius, bins.near[i]) > (agent.radius, slot) or other.give == 0:
+                contacts[listed], contacts[listed + 1] = slot, bins.near[i]
+                listed += 2
+            if not other.walking and (agent.calm == 0 or gap < -2 * _TOLERATED * agent.radius):
+                other.awake, other.calm = True, min(other.calm, _DOZE)
+        agent.give = 0.0 if agent.speed == 0 or agent.escape else 3.0 if agent.yielding > 0 else 1.0
+        agent.swerves = False
+        if agent.give and (agent.walking or agent.yielding > 0):
+            _choose(bins, agents, agent, count, limits, dt)
+    return listed
+
+
+@subkernel
+def _stay_off(agent: Record, normal_x: float, normal_y: float, gap: float) -> None:
+    x, y = agent.x + agent.shove_x - agent.from_x, agent.y + agent.shove_y - agent.from_y
+    depth = -(x * normal_x + y * normal_y + gap)
+    if depth > 0:
+        agent.shove_x += normal_x * depth
+        agent.shove_y += normal_y * depth
+
+
+@subkernel
+def _shove(agent: Record, x: float, y: float) -> None:
+    if agent.give:
+        agent.shove_x += x * agent.give
+        agent.shove_y += y * agent.give
+        _stay_off(agent, agent.wall_x, agent.wall_y, agent.wall_gap)
+        _stay_off(agent, agent.other_wall_x, agent.other_wall_y, agent.other_wall_gap)
+
+
+@kernel
+def separate(agents: Rows, contacts: Ints, listed: int) -> None:
+    """Shove overlapping pairs apart, again and again until none is left."""
+    for _ in range(_MOST_PASSES):
+        shoved = False
+        for i in range(0, listed, 2):
+            agent, other = agents[contacts[i]], agents[contacts[i + 1]]
+            x = agent.x + agent.shove_x - other.x - other.shove_x
+            y = agent.y + agent.shove_y - other.y - other.shove_y
+            radii, give = agent.radius + other.radius, agent.give + other.give
+            if x * x + y * y >= (radii * (1 - _TOLERATED)) ** 2 or give == 0:
+                continue
+            distance = span(x, y)
+            if distance < 1e-9:  # Spawned on one point: part them in a direction of their own.
+                angle = 2.399963 * contacts[i] + contacts[i + 1]
+                x, y = math.cos(angle), math.sin(angle)
+            x, y = unit(x, y)
+            depth, shoved = (radii - distance) / give, True
+            _shove(agent, x * depth, y * depth)
+            _shove(other, -x * depth, -y * depth)
+        if not shoved:
+            return
+
+
+@subkernel
+def _turn_to_swerve(agent: Record, dt: float) -> None:
+    """Turn smoothly, and only as fast as it walks: shuffling in a queue is no reason to spin."""
+    rate = min(dt / _TURN_TIME, 1.0) / agent.speed * min(span(agent.vx, agent.vy) / agent.speed, 1.0)
+    x, y = agent.heading_x + agent.vx * rate, agent.heading_y + agent.vy * rate
+    if x or y:
+        agent.heading_x, agent.heading_y = unit(x, y)
+
+
+@kernel
+def confine(track: Track, agents: Rows, slots: Ints, dt: float) -> None:
+    """Apply swerves and shoves as far as walls allow, and let those whom nothing moved fall asleep."""
+    for slot in slots:
+        agent = agents[slot]
+        if not agent.awake:
+            continue
+        if (agent.shove_x or agent.shove_y) and not is_squeezing(track, agent):
+            slide(track.ground, agent, agent.shove_x, agent.shove_y)
+            agent.on_leg = False
+        agent.shove_x = agent.shove_y = 0.0
+        moved_x, moved_y = agent.x - agent.from_x, agent.y - agent.from_y
+        if agent.speed > 0:
+            made_good = (moved_x * agent.drive_x + moved_y * agent.drive_y) / (agent.speed * dt)
+            driven = agent.drive_x != 0 or agent.drive_y != 0
+            agent.flow += ((made_good if driven else 1.0) - agent.flow) * min(dt / _FLOW_MEMORY, 1.0)
+            if agent.swerves:
+                _turn_to_swerve(agent, dt)
+        feel_walls(track.ground, agent)
+        agent.calm = 0.0 if moved_x or moved_y or agent.walking or agent.yielding > 0 else agent.calm + dt
+        if agent.calm > _SLEEP_AFTER + dt:
+            agent.awake, agent.give, agent.vx, agent.vy = False, 0.0, 0.0, 0.0

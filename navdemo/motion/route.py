@@ -1,0 +1,205 @@
+"""Routes: cell paths in a shared pool, and the straight legs that smoothing lays over them."""
+
+import math
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+
+from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
+from navdemo.grid.plane import centre_of
+from navdemo.grid.sight import ANY_COST, Ground, is_clear
+from navdemo.motion.rows import BLOCKED, MOVING, WAITING, Rows
+
+# How a step leads on to the next. A squeeze passes between two walls that touch at a corner.
+WALK, JUMP, SQUEEZE, CLOSED = range(4)
+LONGEST_LEG = 255  # Steps; it fits a byte.
+
+STEP = np.dtype(
+    [
+        ("node", "i4"),
+        ("leap", "u1"),  # Steps to the next waypoint, or 0 if smoothing has not been here.
+        ("run", "u1"),  # Steps ahead that are walked on ground of this same cost.
+        ("onward", "u1"),
+        ("added", "?"),  # Not in the path: it takes a disc round a corner that the path cuts.
+    ],
+    align=True,
+)
+Steps: TypeAlias = Annotated[Records, STEP]
+
+# Nominal nanoseconds, for the frame's budget.
+_LEG_WORK = 250
+_STEP_WORK = 25
+
+
+class Track(NamedTuple):
+    """What the agents of one profile need to follow their routes."""
+
+    ground: Ground
+    steps: Steps
+    inset_x: float  # From a node's centre to its footprint's, on the ground.
+    inset_y: float
+    tile: float  # World units to a tile.
+    tile_by_tile: bool  # Agents go from centre to centre.
+    moves_bodies: bool  # If not, the game's physics does.
+
+
+@subkernel
+def span(x: float, y: float) -> float:
+    """`math.hypot` without its costly care for overflow."""
+    return math.sqrt(x * x + y * y)
+
+
+@subkernel
+def stand_at(track: Track, node: int) -> tuple[float, float]:
+    x, y = centre_of(track.ground.plane, node)
+    return x + track.inset_x, y + track.inset_y
+
+
+@subkernel
+def point_of(track: Track, agent: Record, index: int) -> tuple[float, float]:
+    if index == agent.last:
+        return agent.end_x, agent.end_y
+    return stand_at(track, track.steps[index].node)
+
+
+@subkernel
+def steer_via(track: Track, agent: Record, index: int) -> None:
+    agent.via = index
+    agent.aim_x, agent.aim_y = point_of(track, agent, index)
+
+
+@subkernel
+def drop_route(agent: Record) -> None:
+    agent.routed = agent.walking = agent.must_join = agent.final = False
+    agent.remaining = math.inf
+    if agent.status in (MOVING, BLOCKED):
+        agent.status = WAITING
+
+
+@subkernel
+def cut_route(track: Track, agent: Record, index: int) -> None:
+    """End the route at a step, short of its goal."""
+    agent.end_x, agent.end_y = stand_at(track, track.steps[index].node)
+    agent.last, agent.aim, agent.passed = index, min(agent.aim, index), min(agent.passed, index)
+    agent.final, agent.must_join = False, True
+
+
+@subroutine
+def length_between(track: Track, agent: Record, index: int, until: int) -> float:
+    """The distance walked from one step to a later one, over the legs smoothed so far."""
+    total = 0.0
+    x, y = point_of(track, agent, index)
+    while index < until:
+        step = track.steps[index]
+        index += max(step.leap, 1)
+        next_x, next_y = point_of(track, agent, index)
+        if step.onward != JUMP:
+            total += span(next_x - x, next_y - y)
+        x, y = next_x, next_y
+    return total
+
+
+@subroutine
+def furthest_in_sight(
+    track: Track, agent: Record, x: float, y: float, seen: int, limit: int, radius: float, dearest: float
+) -> int:
+    """A late step up to `limit` that a disc can slide to from (x, y), or `seen` if there is none after it."""
+    probe, stride, hidden = limit, 2, limit + 1
+    while hidden - seen > 1:
+        to_x, to_y = point_of(track, agent, probe)
+        if is_clear(track.ground, x, y, to_x, to_y, radius, dearest):
+            seen = probe
+        else:
+            hidden = probe
+        # After the limit itself, gallop out and then bisect: most legs are short, and so are their tests.
+        probe, stride = min(seen + stride, (seen + hidden) // 2), stride * 2
+    return seen
+
+
+@subkernel
+def _leg_end(track: Track, agent: Record, x: float, y: float, index: int) -> int:
+    """Where a leg from (x, y), beside step `index`, can end without crossing dearer ground."""
+    step, floor = track.steps[index], track.ground.floor
+    if track.tile_by_tile or step.onward != WALK or index == agent.last:
+        return index
+    limit = min(index + max(step.run, 1), agent.last)
+    dearest = min(max(floor[step.node], floor[track.steps[limit].node]), ANY_COST)
+    return furthest_in_sight(track, agent, x, y, index, limit, agent.clearance, dearest)
+
+
+@subroutine
+def smooth_leg(track: Track, agent: Record) -> int:
+    """Find one more waypoint. Returns the work done."""
+    index = agent.smoothed
+    x, y = point_of(track, agent, index)
+    end = max(_leg_end(track, agent, x, y, index), index + 1)
+    if end > index + 1:
+        end_x, end_y = point_of(track, agent, end)
+        agent.beyond += span(end_x - x, end_y - y) - length_between(track, agent, index, end)
+    track.steps[index].leap, agent.smoothed = end - index, end
+    return int(_LEG_WORK + _STEP_WORK * (end - index))
+
+
+@subroutine
+def nearest_step(track: Track, agent: Record, first: int, last: int) -> int:
+    """The step nearest to the agent, up to the first jump, or -1 if a wall hides it."""
+    best, best_index, best_x, best_y = math.inf, first, 0.0, 0.0
+    for index in range(first, last + 1):
+        x, y = stand_at(track, track.steps[index].node)
+        square = (x - agent.x) ** 2 + (y - agent.y) ** 2
+        if square < best:
+            best, best_index, best_x, best_y = square, index, x, y
+        if track.steps[index].onward == JUMP:
+            break
+    return best_index if is_clear(track.ground, agent.x, agent.y, best_x, best_y, 0.0, ANY_COST) else -1
+
+
+@subkernel
+def measure_remaining(track: Track, agent: Record) -> None:
+    agent.remaining = span(agent.aim_x - agent.x, agent.aim_y - agent.y) + max(agent.beyond, 0.0)
+    if agent.via != agent.aim:
+        x, y = point_of(track, agent, agent.aim)
+        agent.remaining += span(x - agent.aim_x, y - agent.aim_y)
+
+
+@subkernel
+def _join(track: Track, agent: Record) -> None:
+    """Lay the first leg from where the agent now stands, which may be some way along a late path."""
+    x, y, index = agent.x, agent.y, agent.aim
+    if agent.escape:
+        x, y = stand_at(track, agent.escape)
+        index = agent.passed
+    elif not track.tile_by_tile:
+        index = nearest_step(track, agent, agent.passed, agent.aim)
+    if index < 0:
+        drop_route(agent)
+        agent.wants_route = True
+        return
+    for later in range(index, min(agent.smoothed, agent.last) + 1):
+        track.steps[later].leap = 0
+    aim = _leg_end(track, agent, x, y, index)
+    agent.passed = max(index - 1, agent.passed) if track.tile_by_tile else index
+    agent.aim = agent.smoothed = aim
+    steer_via(track, agent, aim)
+    agent.on_leg = aim > index or track.tile_by_tile
+    agent.beyond = length_between(track, agent, aim, agent.last)
+    agent.must_join = False
+    measure_remaining(track, agent)
+    agent.least_remaining = agent.remaining
+
+
+@kernel
+def lay_waypoints(track: Track, agents: Rows, slots: Ints, allowance: int) -> int:
+    """Give every new route its first leg, and smooth the rest until `allowance` is spent. Returns the work.
+
+    An agent that outwalks this finds its next waypoint for itself, and finds the same one.
+    """
+    work = 0
+    for slot in slots:
+        agent = agents[slot]
+        if agent.routed and agent.must_join:
+            _join(track, agent)
+        while agent.routed and agent.smoothed < agent.last and work < allowance:
+            work += smooth_leg(track, agent)
+            measure_remaining(track, agent)
+    return work
