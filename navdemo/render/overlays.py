@@ -1,0 +1,104 @@
+"""What the navigation system knows, drawn over the level."""
+
+import itertools
+from collections.abc import Callable, Iterable
+
+import esper
+import numpy as np
+
+from navdemo import Agent, NavigationSystem
+from navdemo._kernel import Bytes
+from navdemo.grid.profile import DEFAULT_PROFILE
+from navdemo.render.marks import CellColors, Lines
+
+_BLOCKED = 235, 50, 60, 150
+_CHEAP, _DEAR = (60, 170, 255), (255, 110, 0)
+_ROUTE, _ROUTE_EDGE = (255, 245, 170, 235), (20, 20, 30, 130)
+_HUES = np.array(
+    [
+        (70, 140, 255),
+        (255, 90, 160),
+        (255, 200, 40),
+        (40, 220, 190),
+        (170, 100, 255),
+        (255, 120, 50),
+        (150, 230, 60),
+    ],
+    np.uint8,
+)
+_DEFAULT_ROUTES = 100  # More hide the level, and each is fetched in Python.
+_CONTOUR_COST = 6.0  # From one ring of a field to the next.
+_DRAWS_PER_FIELD_REFRESH = 30  # Fields grow without any edit, and copying them takes milliseconds.
+
+
+class Overlays:
+    """Debug views for a game's own window, in world coordinates. They follow edits by themselves."""
+
+    def __init__(self, navigation: NavigationSystem) -> None:
+        if not isinstance(navigation, NavigationSystem):
+            raise TypeError(f"navigation must be a NavigationSystem, not {navigation!r}")
+        self._navigation, self._grid = navigation, navigation.grid
+        self._table = self._grid._table(DEFAULT_PROFILE)
+        self._layers: dict[Callable[[], Bytes], tuple[int, CellColors]] = {}
+        self._lines = Lines()
+        self._field_draws = itertools.count()
+
+    def draw_blocked(self) -> None:
+        """Walls and enabled obstacles, in red."""
+        self._draw_cells(self._blocked_colors, self._table.version)
+
+    def draw_costs(self) -> None:
+        """Free cells that cost more than 1 in orange, and less in blue; the further from 1, the stronger."""
+        self._draw_cells(self._cost_colors, self._table.version)
+
+    def draw_regions(self) -> None:
+        """Each connected part of the map, in a colour of its own."""
+        self._draw_cells(self._region_colors, self._table.version)
+
+    def draw_fields(self) -> None:
+        """Rings of equal cost around each goal that has a shared field. A cell shows its nearest goal."""
+        self._draw_cells(self._field_colors, next(self._field_draws) // _DRAWS_PER_FIELD_REFRESH)
+
+    def draw_routes(self, agents: Iterable[Agent] | None = None) -> None:
+        """The waypoints left to each of `agents`, or to the first hundred in the current esper world."""
+        if agents is None:
+            agents = (agent for _, agent in esper.get_component(Agent)[:_DEFAULT_ROUTES])
+        routes = [np.vstack([agent.position, ahead]) for agent in agents if len(ahead := agent.waypoints)]
+        self._lines.draw(routes, _ROUTE_EDGE, width=4)
+        self._lines.draw(routes, _ROUTE, width=2)
+
+    def delete(self) -> None:
+        """Free its graphics memory now."""
+        self._lines.delete()
+        for _, layer in self._layers.values():
+            layer.delete()
+
+    def _draw_cells(self, colors: Callable[[], Bytes], version: int) -> None:
+        painted_version, layer = self._layers.get(colors) or (None, CellColors(self._grid._geometry))
+        if painted_version != version:
+            layer.paint(colors())
+            self._layers[colors] = version, layer
+        layer.draw()
+
+    def _blocked_colors(self) -> Bytes:
+        return np.where(self._grid.blocked[..., None], _BLOCKED, 0).astype(np.uint8)
+
+    def _cost_colors(self) -> Bytes:
+        doublings = np.where(self._grid.blocked, 0, np.log2(self._grid.costs))
+        opacity = np.where(doublings == 0, 0, np.interp(np.abs(doublings), (0, 3), (70, 220)))
+        return np.dstack([np.where(doublings[..., None] > 0, _DEAR, _CHEAP), opacity]).astype(np.uint8)
+
+    def _region_colors(self) -> Bytes:
+        regions = self._navigation._region_map()
+        ranks = np.unique(regions, return_inverse=True)[1]
+        return np.dstack([_HUES[ranks % len(_HUES)], np.where(regions < 0, 0, 140)]).astype(np.uint8)
+
+    def _field_colors(self) -> Bytes:
+        nearest = np.full(self._grid.blocked.shape, np.inf)
+        owner = np.zeros(nearest.shape, int)
+        for number, field in enumerate(self._navigation._field_maps()):
+            owner[field < nearest] = number
+            np.minimum(nearest, field, out=nearest)
+        is_reached = np.isfinite(nearest)
+        into_ring = np.where(is_reached, nearest, 0) / _CONTOUR_COST % 1
+        return np.dstack([_HUES[owner % len(_HUES)], is_reached * (200 - 130 * into_ring)]).astype(np.uint8)

@@ -1,0 +1,89 @@
+import esper
+import numpy as np
+import pytest
+
+import navdemo
+from navdemo.grid.geometry import Geometry, StaggeredGeometry
+from navdemo.render import Overlays
+from tests.render.pixels import capture
+from tests.support import draw
+
+
+def colors_at(window, draw_overlay, points):
+    window.clear()
+    draw_overlay()
+    x, y = np.array(points).astype(int).T
+    return capture(window)[::-1][y, x, :3].astype(int)
+
+
+def staggered(pitch, axis, *, hexagonal):
+    return StaggeredGeometry(7, 6, (40, 200), pitch, axis=axis, first_shifted=False, hexagonal=hexagonal)
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        Geometry(7, 6, (20, 220), (36, 0), (0, -30), (36, 30)),
+        Geometry(7, 6, (150, 220), (20, -10), (-20, -10), (20, 20)),
+        staggered((36, -12), "y", hexagonal=False),
+        staggered((34, -28), "y", hexagonal=True),
+        staggered((28, -30), "x", hexagonal=True),
+    ],
+    ids=["orthogonal", "isometric", "staggered", "pointy hexagons", "flat hexagons"],
+)
+def test_a_pixel_is_red_just_where_cell_at_finds_a_wall(window, geometry):
+    random = np.random.default_rng(0)
+    grid = navdemo.Grid._shaped(geometry, random.random((6, 7)) < 0.5, None, "both_free")
+    points = random.integers((320, 240), size=(3000, 2)) + 0.5
+    walls = {(x, y) for y, x in np.argwhere(grid.blocked).tolist()}
+    expected = [grid.cell_at(point) in walls for point in points]
+    red = colors_at(window, Overlays(navdemo.NavigationSystem(grid)).draw_blocked, points)[:, 0] > 0
+    assert red.sum() > 100
+    assert (red != expected).sum() <= 15  # Pixel centres that lie exactly on an edge.
+
+
+def test_regions_follow_a_door(window):
+    grid, at = draw("a.d.b ..#..", tile_size=40)
+    overlays, points = Overlays(navdemo.NavigationSystem(grid)), [grid.center_of(at[name]) for name in "adb"]
+    left, doorway, right = colors_at(window, overlays.draw_regions, points).tolist()
+    assert left == doorway == right != [0, 0, 0]
+    grid.add_obstacle(at["d"])
+    left, doorway, right = colors_at(window, overlays.draw_regions, points).tolist()
+    assert doorway == [0, 0, 0] != left != right
+    overlays.delete()
+
+
+def test_costs_show_dear_cells_orange_and_cheap_ones_blue(window):
+    grid = navdemo.Grid([[0, 0, 0, 0]], costs=[[0.5, 1, 2, 8]], tile_size=40)
+    points = [grid.center_of((x, 0)) for x in range(4)]
+    cheap, plain, dear, dearest = colors_at(
+        window, Overlays(navdemo.NavigationSystem(grid)).draw_costs, points
+    )
+    assert cheap[2] > cheap[0]
+    assert not plain.any()
+    assert dear[2] < dear[0] < dearest[0]
+
+
+def test_a_route_is_drawn_round_the_wall(window, fresh_world):
+    grid, at = draw("s#g .#. .m.", tile_size=60, diagonals="never")
+    crowd = navdemo.install(navdemo.NavigationSystem(grid), avoidance=False)
+    esper.create_entity(navdemo.Agent(grid.center_of(at["s"]), speed=1, goal=grid.center_of(at["g"])))
+    esper.process(0)
+    points = [grid.center_of(at["m"]), grid.center_of((1, 0))]
+    on_route, in_wall = colors_at(window, Overlays(crowd.navigation).draw_routes, points)
+    assert on_route[0] > 200
+    assert not in_wall.any()
+
+
+def test_a_popular_goal_shows_its_field(window, fresh_world):
+    grid = navdemo.Grid(np.random.default_rng(0).random((60, 80)) < 0.1, tile_size=4)
+    grid.unblock([(x, y) for x in range(38, 43) for y in range(28, 33)])
+    crowd = navdemo.install(navdemo.NavigationSystem(grid))
+    points = [grid.center_of((40, 30)), grid.center_of((42, 30))]
+    assert not colors_at(window, Overlays(crowd.navigation).draw_fields, points).any()
+    for y, x in np.argwhere(~grid.blocked)[::10]:
+        esper.create_entity(navdemo.Agent(grid.center_of((x, y)), speed=1, goal=points[0]))
+    for _ in range(30):
+        esper.process(0)
+    goal, beside = colors_at(window, Overlays(crowd.navigation).draw_fields, points)
+    assert goal.sum() > beside.sum() > 0
