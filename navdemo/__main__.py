@@ -1,0 +1,6 @@
+import sys
+
+from navdemo.app.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

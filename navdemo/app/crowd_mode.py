@@ -1,0 +1,96 @@
+"""The viewer's first mode: watch the crowd, send it somewhere, and ask one NPC what it is doing."""
+
+import functools
+import math
+
+import esper
+import numpy as np
+
+from navdemo import Agent, Status
+from navdemo._checks import Point
+from navdemo.app.hud import ACCENT, Row, heading
+from navdemo.app.mode import Control
+from navdemo.app.scene import Scene
+from navdemo.app.simulation import MOST_NPCS, STEP
+
+_COUNTS = 0, 1, 10, 50, 100, 250, 500, 1000, 2000, 3000, 5000, 10_000, 20_000, 50_000, MOST_NPCS
+_CHEST_HEIGHT, _PICK_REACH = 0.3, 0.5  # Tiles. People click on the body, and an agent's point is at its feet.
+_RALLY = 255, 255, 255
+
+
+class CrowdMode:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._simulation = scene, scene.simulation
+        self._chosen: int | None = None
+        self._steps = 0
+
+    def advance(self, dt: float) -> None:
+        self._simulation.step(dt)
+        self._steps += 1
+
+    def step_once(self) -> None:
+        self.advance(STEP)
+
+    def click(self, point: Point, *, is_right: bool) -> None:
+        self._chosen = None if is_right else self._entity_at(point)
+        if self._chosen is None and self._scene.cell_at(point):
+            self._simulation.rally(point)
+
+    def draw_among_layers(self) -> None:
+        self._scene.people.draw()
+
+    def draw_on_top(self) -> None:
+        scene = self._scene
+        if rally_point := self._simulation.rally_point:
+            scene.draw_marked([scene.ring(rally_point, 0.3), scene.ring(rally_point, 0.9)], _RALLY)
+        if agent := self._chosen_agent():
+            route = np.vstack([agent.position, agent.waypoints])
+            scene.draw_marked([route, scene.ring(agent.position, 0.8), scene.ring(route[-1], 0.25)], ACCENT)
+
+    def controls(self) -> list[Control]:
+        simulation = self._simulation
+        fewer = max((count for count in _COUNTS if count < simulation.npc_count), default=0)
+        more = min((count for count in _COUNTS if count > simulation.npc_count), default=MOST_NPCS)
+        counts = {"-": fewer, "+": more, "=": more}
+        resize = {key: functools.partial(simulation.set_npc_count, count) for key, count in counts.items()}
+        return [
+            Control("click", "ask an NPC, or send all", {}),
+            Control("R", "roam again", {"r": lambda: simulation.rally(None)}),
+            Control("-  +", "fewer, more NPCs", dict(resize)),
+        ]
+
+    def readings(self) -> list[Row]:
+        simulation, stats = self._simulation, self._simulation.navigation.stats
+        statuses = np.bincount(simulation.crowd.statuses, minlength=len(Status))
+        hit_rate = stats.cache_hits / max(stats.cache_hits + stats.searches, 1)
+        steps, self._steps = max(self._steps, 1), 0
+        times = {name: seconds / steps for name, seconds in simulation.seconds_in.items()}
+        simulation.seconds_in.clear()
+        return [
+            heading("crowd", f"{simulation.npc_count:,} NPCs"),
+            Row("waiting / blocked", f"{statuses[Status.WAITING]:,} / {statuses[Status.BLOCKED]:,}"),
+            Row("arrivals", f"{simulation.arrivals:,}"),
+            Row("queue", f"{stats.pending:,}"),
+            Row("searches", f"{stats.searches:,}"),
+            Row("cache hit rate", f"{hit_rate:.0%}"),
+            heading("processors", f"{sum(times.values()) * 1000:.2f} ms"),
+            *(Row(name, f"{seconds * 1000:.2f} ms", bar=seconds / STEP) for name, seconds in times.items()),
+        ]
+
+    def notice(self, pointer: Point) -> str:
+        if agent := self._chosen_agent():
+            facts = [f"NPC {self._chosen}: {agent.status.name}"]
+            if 0 < agent.remaining < math.inf:
+                facts.append(f"{agent.remaining / self._scene.tile:.0f} tiles to go")
+            return "   ·   ".join(filter(None, [*facts, agent._hold_up]))
+        return "The crowd is gathering. Press R to let it roam." if self._simulation.rally_point else ""
+
+    def _chosen_agent(self) -> Agent | None:
+        if self._chosen is None or not esper.entity_exists(self._chosen):
+            return None
+        return esper.component_for_entity(self._chosen, Agent)
+
+    def _entity_at(self, point: Point) -> int | None:
+        crowd, tile = self._simulation.crowd, self._scene.tile
+        gaps = np.hypot(*(crowd.positions - (point[0], point[1] - _CHEST_HEIGHT * tile)).T)
+        return int(crowd.entities[gaps.argmin()]) if (gaps < _PICK_REACH * tile).any() else None

@@ -1,0 +1,94 @@
+"""Text over the map. It is all plain labels, so nothing in a level or an error is read as markup."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyglet
+from pyglet.shapes import Rectangle
+from pyglet.text import Label
+
+BACKDROP = 17, 19, 27
+ACCENT = 255, 206, 92
+TEXT = 230, 233, 242
+DIM = 150, 158, 180
+FONT = "Segoe UI", "Helvetica Neue", "DejaVu Sans"
+
+PANEL_WIDTH = 272
+_PAPER, _ALARM, _BAR = (27, 30, 42), (150, 36, 44), (54, 82, 132)
+_MARGIN, _ROW_HEIGHT, _HEADING_GAP, _FONT_SIZE = 14, 17, 9, 9  # Pixels, and points for the font.
+_LONGEST_NOTICE = 400  # Characters.
+
+
+class Row(NamedTuple):
+    name: str
+    value: str = ""
+    bar: float = 0.0  # The share of the row that a bar fills.
+    is_heading: bool = False
+    is_lit: bool = False
+
+
+def heading(name: str, value: str = "") -> Row:
+    return Row(name.upper(), value, is_heading=True)
+
+
+def label(text: str = "", **style: Any) -> Label:
+    style = {"font_name": FONT, "font_size": _FONT_SIZE, "color": TEXT, **style}
+    return Label(text, **style)
+
+
+class Panel:
+    """A column of rows. Laying text out is slow, so only the rows that changed are done again."""
+
+    def __init__(self) -> None:
+        self._batch = pyglet.graphics.Batch()
+        self._layers = [pyglet.graphics.Group(order) for order in range(3)]
+        self._paper = Rectangle(0, 0, 0, 0, _PAPER, batch=self._batch, group=self._layers[0])
+        self._shown: dict[tuple[Row, int, int], list[Any]] = {}
+
+    def show(self, rows: Sequence[Row], right: int, top: int) -> None:
+        left, y = right - PANEL_WIDTH, top - _MARGIN // 2
+        self._paper.x, self._paper.width, self._paper.height = left, PANEL_WIDTH, top
+        before, self._shown = self._shown, {}
+        for row in rows:
+            y -= _ROW_HEIGHT + _HEADING_GAP * row.is_heading
+            self._shown[row, left, y] = before.pop((row, left, y), []) or self._lay_out(row, left, y)
+        for parts in before.values():
+            for part in parts:
+                part.delete()
+
+    def draw(self) -> None:
+        self._batch.draw()
+
+    def _lay_out(self, row: Row, left: int, y: int) -> list[Any]:
+        left, width = left + _MARGIN, PANEL_WIDTH - 2 * _MARGIN
+        style = {"y": y, "batch": self._batch, "group": self._layers[2]}
+        name_color = ACCENT if row.is_heading or row.is_lit else DIM
+        bar_width = width * min(row.bar, 1)
+        return [
+            label(row.name, x=left, color=name_color, weight="bold" if row.is_heading else "normal", **style),
+            label(row.value, x=left + width, anchor_x="right", color=ACCENT if row.is_lit else TEXT, **style),
+            Rectangle(left, y - 3, bar_width, 2, _BAR, batch=self._batch, group=self._layers[1]),
+        ]
+
+
+class Notice:
+    """A strip of wrapped text along the top or the bottom of the map."""
+
+    def __init__(self, *, is_alarm: bool) -> None:
+        self._is_alarm = is_alarm
+        self._paper = Rectangle(0, 0, 0, 0, (*(_ALARM if is_alarm else _PAPER), 235))
+        self._label = label(x=_MARGIN, width=1, multiline=True, anchor_y="bottom", font_size=_FONT_SIZE + 1.5)
+
+    def show(self, text: str, right: int, top: int) -> None:
+        text, width = text[:_LONGEST_NOTICE], max(right - 2 * _MARGIN, 1)
+        if (text, width) != (self._label.text, self._label.width):
+            self._label.width, self._label.text = width, text
+        height = self._label.content_height + _MARGIN
+        bottom = top - height if self._is_alarm else 0
+        self._paper.y, self._paper.width, self._paper.height = bottom, right, height
+        self._label.y = bottom + _MARGIN // 2
+
+    def draw(self) -> None:
+        if self._label.text:
+            self._paper.draw()
+            self._label.draw()

@@ -1,0 +1,38 @@
+"""What the viewer asks of each of its two modes."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from navdemo._checks import Point
+from navdemo.app.hud import Row
+
+
+class Control(NamedTuple):
+    """A line of the key list, and what its keys do, by the text that they type."""
+
+    keys: str
+    meaning: str
+    actions: dict[str, Callable[[], object]]
+    is_on: bool = False
+
+
+class Mode(Protocol):
+    def advance(self, dt: float) -> None:
+        """Play on by `dt` seconds, which is 0 while paused."""
+
+    def step_once(self) -> None: ...
+
+    def click(self, point: Point, *, is_right: bool) -> None: ...
+
+    def draw_among_layers(self) -> None:
+        """Draw on the ground, under roofs and treetops."""
+
+    def draw_on_top(self) -> None: ...
+
+    def controls(self) -> list[Control]: ...
+
+    def readings(self) -> list[Row]:
+        """Its part of the panel. Rates cover the time since the last call."""
+
+    def notice(self, pointer: Point) -> str:
+        """The line under the map."""

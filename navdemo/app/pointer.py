@@ -1,0 +1,34 @@
+"""The mouse: telling clicks from drags, and what each does to the map and the camera."""
+
+import math
+
+from pyglet.window import mouse
+
+from navdemo.app.camera import Camera
+from navdemo.app.mode import Mode
+from navdemo.app.scene import Scene
+
+_DRAG_PIXELS = 5  # A hand moves less than this during a click.
+
+
+class Gesture:
+    """From the press of a button to its release. The left one edits walls, and the others pan."""
+
+    def __init__(self, x: float, y: float, button: int) -> None:
+        self._last, self._button = (x, y), button
+        self._is_drag = self._builds = False
+
+    def move(self, x: float, y: float, scene: Scene, camera: Camera) -> None:
+        if not self._is_drag:
+            if math.dist(self._last, (x, y)) < _DRAG_PIXELS:
+                return
+            self._is_drag, self._builds = True, not scene.is_wall(camera.world_at(*self._last))
+        if self._button == mouse.LEFT:
+            scene.set_walls(camera.world_at(*self._last), camera.world_at(x, y), build=self._builds)
+        else:
+            camera.pan(x - self._last[0], y - self._last[1])
+        self._last = x, y
+
+    def release(self, mode: Mode, camera: Camera) -> None:
+        if not self._is_drag and self._button != mouse.MIDDLE:
+            mode.click(camera.world_at(*self._last), is_right=self._button == mouse.RIGHT)

@@ -1,0 +1,110 @@
+"""One open level: its crowd, its pictures, and the changes that the user has made to it."""
+
+import math
+from collections.abc import Callable
+
+import esper
+import numpy as np
+
+from navdemo import Level
+from navdemo._checks import Cell, Point
+from navdemo._kernel import Floats
+from navdemo.app.mode import Mode
+from navdemo.app.simulation import Simulation
+from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
+from navdemo.render.marks import CellColors, Lines
+
+OVERLAYS: dict[str, Callable[[Overlays], None]] = {
+    "blocked cells": Overlays.draw_blocked,
+    "costs": Overlays.draw_costs,
+    "regions": Overlays.draw_regions,
+    "shared fields": Overlays.draw_fields,
+    "routes": Overlays.draw_routes,
+}
+
+_BUILT, _CLEARED, _CLOSED_DOOR = (62, 66, 88, 255), (206, 186, 142, 235), (150, 70, 20, 130)
+_RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.linspace(0, math.tau, 25)])
+_RING_EDGE = 15, 15, 25, 200
+
+
+class Scene:
+    """Fills the current esper world, until `close`."""
+
+    def __init__(self, level: Level, npc_count: int | None, seed: int) -> None:
+        self.level, self.grid = level, level.grid
+        self.tile = level.grid._geometry.tile
+        self.simulation = Simulation(level, npc_count, seed)
+        self._scenery = LevelRenderer(level)
+        self.people = CrowdRenderer(self.simulation.crowd)
+        self._overlays = Overlays(self.simulation.navigation)
+        self._lines, self.search_cells = Lines(), CellColors(self.grid._geometry)
+        self.edits = 0
+        self._walls_as_loaded = self.grid._walls.copy()
+        self._changes = CellColors(self.grid._geometry)
+        self._paint_changes()
+        processor = RenderProcessor(self.people)
+        self.simulation.time_processor(processor)
+        esper.add_processor(processor)
+
+    def cell_at(self, point: Point) -> Cell | None:
+        cell = self.grid.cell_at(point)
+        return cell if self.grid._geometry.contains(cell) else None
+
+    def is_wall(self, point: Point) -> bool:
+        cell = self.cell_at(point)
+        return cell is not None and bool(self.grid._walls[cell[::-1]])
+
+    def set_walls(self, start: Point, end: Point, *, build: bool) -> None:
+        """Build or clear walls on every cell along a line."""
+        samples = np.linspace(start, end, 2 + int(4 * math.dist(start, end) / self.tile))
+        cells = [cell for point in samples if (cell := self.cell_at(point))]
+        (self.grid.block if build else self.grid.unblock)(cells)
+        self._paint_changes()
+
+    def toggle_doors(self) -> None:
+        """Close all the doors, or open them all if any is closed."""
+        close = not any(door.enabled for door in self.level.doors.values())
+        for door in self.level.doors.values():
+            door.enabled = close
+        self._paint_changes()
+
+    def draw(self, mode: Mode, overlays: set[str]) -> None:
+        self._scenery.draw_below()
+        self._changes.draw()
+        for name, draw in OVERLAYS.items():
+            if name in overlays:
+                draw(self._overlays)
+        mode.draw_among_layers()
+        self._scenery.draw_above()
+        mode.draw_on_top()
+
+    def draw_marked(self, lines: list[Floats], color: tuple[int, int, int]) -> None:
+        """Lines that stand out on any ground."""
+        self._lines.draw(lines, _RING_EDGE, width=5)
+        self._lines.draw(lines, (*color, 255), width=3)
+
+    def ring(self, centre: Point, radius: float) -> Floats:
+        """A circle, with its radius in tiles, for `draw_marked`."""
+        return np.asarray(_RING * radius * self.tile + centre)
+
+    def close(self) -> None:
+        esper.remove_processor(RenderProcessor)
+        self.simulation.close()
+        for picture in (
+            self._scenery,
+            self.people,
+            self._overlays,
+            self._lines,
+            self.search_cells,
+            self._changes,
+        ):
+            picture.delete()
+
+    def _paint_changes(self) -> None:
+        walls = self.grid._walls
+        colors = np.zeros((*walls.shape, 4), np.uint8)
+        colors[self._walls_as_loaded & ~walls] = _CLEARED
+        colors[walls & ~self._walls_as_loaded] = _BUILT
+        colors[self.grid.blocked & ~walls] = _CLOSED_DOOR
+        self._changes.paint(colors)
+        self.edits += 1

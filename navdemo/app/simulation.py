@@ -1,0 +1,119 @@
+"""The demo's game: NPCs that cross a level, each taking a new goal when it arrives."""
+
+import collections
+import os
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import esper
+import numpy as np
+
+import navdemo
+from navdemo import Agent, Level, NavigationSystem
+from navdemo._checks import Point
+from navdemo._kernel import Longs
+
+STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
+MOST_NPCS = 100_000
+
+_USUAL_NPCS = 2000
+_CELLS_PER_NPC = 3.5  # By default a level gets no more than this leaves room for.
+_SPEEDS = 2.2, 3.4  # Tiles a second.
+_HAUNTS = 6  # Places that many NPCs make for, so that there are searches to share.
+_HAUNT_SHARE = 0.25  # Of all trips.
+_HAUNT_REACH = 4.0  # Tiles. Near enough, or everyone would queue for one cell.
+_PROCESSORS = (
+    navdemo.LocateProcessor,
+    navdemo.PathProcessor,
+    navdemo.WaypointProcessor,
+    navdemo.MovementProcessor,
+)
+
+
+def open_level(path: str | os.PathLike[str]) -> Level:
+    """A level on which there is somewhere to stand."""
+    level = navdemo.load_level(path)
+    if level.grid.blocked.all():
+        raise navdemo.LevelError(f"{path}: every cell is blocked; 'navdemo inspect' shows why")
+    return level
+
+
+def mainland(navigation: NavigationSystem) -> Longs:
+    """The n x 2 cells of the largest connected region."""
+    regions = navigation._region_map()
+    labels, sizes = np.unique(regions[regions >= 0], return_counts=True)
+    return np.argwhere(regions == labels[sizes.argmax()])[:, ::-1]
+
+
+class Simulation:
+    """Fills the current esper world, until `close`."""
+
+    def __init__(self, level: Level, npc_count: int | None, seed: int) -> None:
+        self.level = level
+        self.navigation = NavigationSystem(level.grid)
+        self.navigation.prepare()
+        self.crowd = navdemo.install(self.navigation, seed=seed)
+        self.arrivals = 0
+        self.rally_point: Point | None = None
+        self.seconds_in: dict[str, float] = collections.defaultdict(float)  # By processor, in total.
+        self.places = level.grid._geometry.centres_of(mainland(self.navigation))
+        self._tile = level.grid._geometry.tile
+        self._random = np.random.default_rng(seed)
+        self._haunts = self._random.choice(self.places, _HAUNTS)
+        self._npcs: dict[int, Agent] = {}
+        for kind in _PROCESSORS:
+            self.time_processor(esper.get_processor(kind))
+        fitting = min(_USUAL_NPCS, int(len(self.places) / _CELLS_PER_NPC) + 1)
+        self.set_npc_count(fitting if npc_count is None else npc_count)
+
+    @property
+    def npc_count(self) -> int:
+        return len(self._npcs)
+
+    def set_npc_count(self, count: int) -> None:
+        """Spawn NPCs on cells of their own, as far as those go round, or delete the newest."""
+        while len(self._npcs) > count:
+            esper.delete_entity(self._npcs.popitem()[0])
+        for place in np.resize(self._random.permutation(len(self.places)), count - len(self._npcs)):
+            agent = Agent(self.places[place], speed=self._random.uniform(*_SPEEDS) * self._tile)
+            self._npcs[esper.create_entity(agent)] = agent
+            self._give_goal([agent])
+
+    def step(self, dt: float) -> None:
+        esper.process(dt)
+        self.arrivals += len(self.crowd.arrived)
+        if self.rally_point is None:
+            self._give_goal(self._npcs[entity] for entity in self.crowd.arrived + self.crowd.failed)
+
+    def rally(self, point: Point | None) -> None:
+        """Send everyone to a point and keep them there, or with None, let them roam again."""
+        self.rally_point = point
+        self._give_goal(self._npcs.values())
+
+    def time_processor(self, processor: Any) -> None:
+        """Count its time in `seconds_in`. `esper.timed_process` rounds to whole milliseconds."""
+        process, name = processor.process, type(processor).__name__.removesuffix("Processor").lower()
+
+        def timed_process(dt: float) -> None:
+            began = time.perf_counter()
+            process(dt)
+            self.seconds_in[name] += time.perf_counter() - began
+
+        processor.process = timed_process
+
+    def close(self) -> None:
+        self.crowd.uninstall()
+        esper.clear_database()
+
+    def _give_goal(self, agents: Iterable[Agent]) -> None:
+        for agent in agents:
+            if self.rally_point is not None:
+                agent.go_to(self.rally_point, closest=True)
+                continue
+            is_haunt = self._random.random() < _HAUNT_SHARE
+            choices = self._haunts if is_haunt else self.places
+            goal = tuple(choices[self._random.integers(len(choices))])
+            if goal == agent.goal:
+                agent.stop()  # Or the order would count as a repeat, and never be reported.
+            agent.go_to(goal, within=self._tile * (_HAUNT_REACH if is_haunt else 1))

@@ -1,0 +1,247 @@
+"""The live viewer: it routes input to a mode, plays a frame, and draws it with the panel."""
+
+import functools
+import math
+import pathlib
+import time
+
+import numpy as np
+import pyglet
+from PIL import Image
+from pyglet import gl
+from pyglet.math import Mat4
+from pyglet.window import BaseWindow, key
+
+from navdemo import Level, LevelError
+from navdemo.app import hud
+from navdemo.app.camera import Camera
+from navdemo.app.crowd_mode import CrowdMode
+from navdemo.app.loading import warm_up_behind_screen
+from navdemo.app.mode import Control, Mode
+from navdemo.app.pointer import Gesture
+from navdemo.app.scene import OVERLAYS, Scene
+from navdemo.app.search_mode import SearchMode, next_after
+from navdemo.app.simulation import STEP, open_level
+from navdemo.app.watcher import Watcher
+from navdemo.tiled.bundled import bundled_levels
+from navdemo.tiled.errors import printable
+
+_LONGEST_FRAME = 1 / 15  # Seconds. On a slower machine play slows down, rather than take ever longer steps.
+_SPEEDS = 0.125, 8.0
+_PANEL_SECONDS = 0.3  # Between new readings, and between looks at the level's files.
+_PAN_SPEED = 700.0  # Pixels a second.
+_ZOOM_PER_NOTCH = 1.25
+_LONGEST_TITLE = 20  # Characters.
+
+
+def run_viewer(
+    window: BaseWindow,
+    level: Level,
+    npc_count: int | None,
+    seed: int,
+    *,
+    frames: int | None,
+    screenshot: pathlib.Path | None,
+) -> None:
+    """Play until the window is closed, or for `frames` fixed steps."""
+    if not warm_up_behind_screen(window):
+        return
+    viewer = Viewer(window, level, npc_count, seed)
+
+    def tick(dt: float) -> None:
+        viewer.advance(STEP if frames else dt)
+        window.draw(dt)
+        if viewer.frames == frames:
+            pyglet.app.exit()
+
+    pyglet.clock.schedule_interval(tick, STEP)
+    pyglet.app.run(None)
+    pyglet.clock.unschedule(tick)
+    if screenshot:
+        viewer.refresh_text()
+        viewer.on_draw()
+        picture_of(window).save(screenshot)
+    viewer.close()
+    window.close()
+
+
+def picture_of(window: BaseWindow) -> Image.Image:
+    """What has been drawn since the last flip."""
+    width, height = window.get_framebuffer_size()
+    pixels = np.empty((height, width, 4), np.uint8)
+    gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    return Image.fromarray(pixels[::-1, :, :3])
+
+
+class Viewer:
+    """Handles a window's events. Call `advance` once a frame."""
+
+    def __init__(self, window: BaseWindow, level: Level, npc_count: int | None, seed: int) -> None:
+        self._window, self._seed = window, seed
+        self._panel, self._notice, self._alarm = (
+            hud.Panel(),
+            hud.Notice(is_alarm=False),
+            hud.Notice(is_alarm=True),
+        )
+        self._held = key.KeyStateHandler()
+        self._pointer = 0.0, 0.0
+        self._gesture: Gesture | None = None
+        self._overlays: set[str] = set()
+        self._speed, self._is_paused, self._has_panel = 1.0, False, True
+        self.frames = 0
+        self._last_reading = -math.inf, 0  # Its time and its frame.
+        self._readings: list[hud.Row] = []
+        self._enter(level, npc_count)
+        self._fit()
+        window.push_handlers(self._held)
+        window.push_handlers(self)
+
+    def advance(self, dt: float) -> None:
+        dt, held = min(dt, _LONGEST_FRAME), self._held
+        self.camera.pan(
+            *np.array([held[key.LEFT] - held[key.RIGHT], held[key.DOWN] - held[key.UP]]) * _PAN_SPEED * dt
+        )
+        self.mode.advance(0.0 if self._is_paused else dt * self._speed)
+        self.frames += 1
+        if time.perf_counter() - self._last_reading[0] > _PANEL_SECONDS:
+            self._take_readings()
+            if self._watcher.has_changed():
+                self._reload()
+
+    def refresh_text(self) -> None:
+        rows = [hud.Row(control.keys, control.meaning, is_lit=control.is_on) for control in self._controls()]
+        self._panel.show([*self._readings, hud.heading("keys"), *rows], *self._window.get_size())
+        self._notice.show(self.mode.notice(self.camera.world_at(*self._pointer)), *self._map_size())
+        self._alarm.show(self.error, *self._map_size())
+
+    def close(self) -> None:
+        self._window.remove_handlers(self)
+        self._window.remove_handlers(self._held)
+        self.scene.close()
+
+    def on_draw(self) -> None:
+        red, green, blue = np.divide(hud.BACKDROP, 255)
+        gl.glClearColor(red, green, blue, 1)
+        self._window.clear()
+        self._window.view = self.camera.view
+        self.scene.draw(self.mode, self._overlays)
+        self._window.view = Mat4()
+        self._notice.draw()
+        self._alarm.draw()
+        if self._has_panel:
+            self._panel.draw()
+
+    def on_text(self, text: str) -> None:
+        for control in self._controls():
+            if action := control.actions.get(text.lower()):
+                action()
+        self.refresh_text()
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        self._pointer = x, y
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self._gesture = Gesture(x, y, button) if x < self._map_size()[0] else None
+
+    def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
+        if self._gesture:
+            self._gesture.move(x, y, self.scene, self.camera)
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        if self._gesture:
+            self._gesture.release(self.mode, self.camera)
+        self._gesture = None
+
+    def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
+        self.camera.zoom_at(x, y, _ZOOM_PER_NOTCH**scroll_y)
+
+    def on_close(self) -> bool:
+        pyglet.app.exit()
+        return True  # The window stays open for the screenshot.
+
+    def _controls(self) -> list[Control]:
+        overlays = [
+            Control(
+                str(number),
+                name,
+                {str(number): functools.partial(self._toggle, name)},
+                name in self._overlays,
+            )
+            for number, name in enumerate(OVERLAYS, start=1)
+        ]
+        speeds = {"[": lambda: self._scale_speed(0.5), "]": lambda: self._scale_speed(2)}
+        doors_closed = any(door.enabled for door in self.scene.level.doors.values())
+        return [
+            *self.mode.controls(),
+            Control("drag", "build or clear walls", {}),
+            Control("right drag, arrows", "pan", {}),
+            Control("wheel, F", "zoom, fit", {"f": self._fit}),
+            Control("space  .", "pause, one step", {" ": self._pause, ".": self._step}, self._is_paused),
+            Control("[  ]", f"speed {self._speed:g}x", dict(speeds), self._speed != 1),
+            Control("D", "close or open doors", {"d": self.scene.toggle_doors}, doors_closed),
+            Control("L", "next level", {"l": self._next_level}),
+            Control("T", "textbook searches", {"t": self._switch_mode}, isinstance(self.mode, SearchMode)),
+            *overlays,
+            Control("P, Esc", "hide panel, quit", {"p": self._toggle_panel}),
+        ]
+
+    def _take_readings(self) -> None:
+        now, (then, frames_then) = time.perf_counter(), self._last_reading
+        rate = (self.frames - frames_then) / (now - then)
+        title = hud.heading(printable(self._file.stem)[:_LONGEST_TITLE], f"{rate:.0f} fps")
+        self._readings, self._last_reading = [title, *self.mode.readings()], (now, self.frames)
+        self.refresh_text()
+
+    def _enter(self, level: Level, npc_count: int | None) -> None:
+        self.scene = Scene(level, npc_count, self._seed)
+        self.mode: Mode = CrowdMode(self.scene)
+        self.mode.advance(0.0)
+        self.error = ""
+        self._file, self._watcher = level._document.path, Watcher(level._sources)
+        self._window.set_caption(f"navdemo: {printable(self._file.name)}")
+
+    def _open(self, file: pathlib.Path, npc_count: int | None) -> bool:
+        """Change to a level, unless it is broken."""
+        try:
+            level = open_level(file)
+        except LevelError as error:
+            self.error = f"Keeping the last good level. {printable(error)}"
+            return False
+        self.scene.close()
+        self._enter(level, npc_count)
+        return True
+
+    def _reload(self) -> None:
+        bounds = self.scene.level._bounds
+        if self._open(self._file, self.scene.simulation.npc_count) and self.scene.level._bounds != bounds:
+            self._fit()
+
+    def _next_level(self) -> None:
+        levels = bundled_levels()
+        if self._open(levels[next_after(self._file.stem, levels)], None):
+            self._fit()
+
+    def _map_size(self) -> tuple[int, int]:
+        return max(self._window.width - hud.PANEL_WIDTH * self._has_panel, 1), self._window.height
+
+    def _fit(self) -> None:
+        self.camera = Camera(self.scene.level._bounds, self.scene.tile, *self._map_size())
+
+    def _switch_mode(self) -> None:
+        self.mode = CrowdMode(self.scene) if isinstance(self.mode, SearchMode) else SearchMode(self.scene)
+
+    def _toggle(self, overlay: str) -> None:
+        self._overlays ^= {overlay}
+
+    def _toggle_panel(self) -> None:
+        self._has_panel = not self._has_panel
+
+    def _scale_speed(self, factor: float) -> None:
+        self._speed = min(max(self._speed * factor, _SPEEDS[0]), _SPEEDS[1])
+
+    def _pause(self) -> None:
+        self._is_paused = not self._is_paused
+
+    def _step(self) -> None:
+        self._is_paused = True
+        self.mode.step_once()
