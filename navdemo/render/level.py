@@ -26,10 +26,10 @@ _EVERYWHERE = np.array([(-np.inf, -np.inf), (np.inf, np.inf)])
 class LevelRenderer:
     """Draws a level in world coordinates, through the current window's own `projection` and `view`.
 
-    To put NPCs between layers, call `draw_below`, draw them, and call `draw_above`. `above` names the first layer
-    or group that goes over them; by default it is the first with "above", "foreground" or "overhead" in its
-    name, if there is one. `images` is a folder in which to look for images first, by their file names. A missing
-    image gives a warning and flat colours. `clock` gives the time of tile animations, in seconds.
+    To put NPCs between layers, call `draw_below`, draw them, and call `draw_above`. `above` names the first
+    layer or group that goes over them; by default it is the first with "above", "foreground" or "overhead" in
+    its name, if there is one. `images` is a folder in which to look for images first, by their file names. A
+    missing image gives a warning and flat colours. `clock` gives the time of tile animations, in seconds.
     """
 
     def __init__(

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from navdemo._checks import Point
-from navdemo._kernel import Bytes, Floats
+from navdemo._kernel import Bytes, Floats, Longs
 from navdemo.tiled.files import beside
 from navdemo.tiled.tiles import Tile
 
@@ -23,6 +23,7 @@ _FORMATS = "PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA", "TIFF"
 class Picture(NamedTuple):
     number: int  # Its row in the boxes that `Atlas.packed` returns.
     size: Point
+    inked: tuple[int, int, int, int] | None = None  # The part that is kept, if not all of it.
 
 
 class Atlas:
@@ -31,7 +32,7 @@ class Atlas:
         self.warnings: list[str] = []
         self._folder = folder
         self._images: dict[tuple[pathlib.Path, str], Image.Image | None] = {}
-        self._numbers: dict[Hashable, int] = {}
+        self._pictures: dict[Hashable, Picture] = {}
         self._pieces: list[Image.Image] = []
 
     def whole(self, file: pathlib.Path, reference: str, colour_key: str) -> Picture | None:
@@ -61,12 +62,12 @@ class Atlas:
     def flat(self, colour: tuple[int, int, int], outline: Floats, size: Point) -> Picture:
         """One colour, inside an outline that is given in the unit square."""
         key = colour, outline.tobytes()
-        if key not in self._numbers:
+        if key not in self._pictures:
             piece = Image.new("RGBA", (_FLAT_SIDE, _FLAT_SIDE))
             corners = (outline * _FLAT_SIDE - 0.5).round().ravel().tolist()
             ImageDraw.Draw(piece).polygon(corners, fill=colour, outline=colour)
             self._add(key, piece)
-        return Picture(self._numbers[key], size)
+        return self._pictures[key]._replace(size=size, inked=None)
 
     def packed(self, longest_side: int) -> tuple[Bytes, Floats]:
         """The atlas as premultiplied RGBA, and each picture's left, top, width and height in it."""
@@ -93,13 +94,15 @@ class Atlas:
         if left + width > image.width or top + height > image.height:
             return None
         key = id(image), left, top, width, height
-        if key not in self._numbers:
+        if key not in self._pictures:
             self._add(key, image.crop((left, top, left + width, top + height)))
-        return Picture(self._numbers[key], (width, height))
+        return self._pictures[key]
 
     def _add(self, key: Hashable, piece: Image.Image) -> None:
-        self._numbers[key] = len(self._pieces)
-        self._pieces.append(piece)
+        """Clear margins are cut off: on tall isometric tiles they are most of the pixels to blend."""
+        inked = piece.getbbox() or (0, 0, 1, 1)
+        self._pictures[key] = Picture(len(self._pieces), piece.size, inked)
+        self._pieces.append(piece.crop(inked))
 
     def _image(self, path: pathlib.Path, colour_key: str) -> Image.Image | None:
         if (path, colour_key) not in self._images:
@@ -132,7 +135,7 @@ def _opened(path: pathlib.Path, colour_key: str) -> Image.Image:
     return Image.fromarray(pixels)
 
 
-def _shelved(sizes: np.ndarray) -> np.ndarray:
+def _shelved(sizes: Longs) -> Longs:
     """The corners of boxes laid on shelves, tallest first, in about a square."""
     shelf_width = max(math.isqrt(int(sizes.prod(axis=1).sum())), sizes[:, 0].max(initial=0))
     corners = np.zeros_like(sizes)

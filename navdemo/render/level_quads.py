@@ -74,9 +74,9 @@ class Table:
     def upload(self, floats: Singles) -> None:
         width = min(floats.size // 4, _TABLE_WIDTH)
         rows = np.pad(floats.ravel(), (0, -floats.size % (4 * width)))
-        size = width, rows.size // (4 * width)
+        height = rows.size // (4 * width)
         gl.glBindTexture(_FLAT, self._texture)
-        gl.glTexImage2D(_FLAT, 0, gl.GL_RGBA32F, *size, 0, gl.GL_RGBA, gl.GL_FLOAT, rows.ctypes.data)
+        gl.glTexImage2D(_FLAT, 0, gl.GL_RGBA32F, width, height, 0, gl.GL_RGBA, gl.GL_FLOAT, rows.ctypes.data)
 
     def bind(self, unit: int) -> None:
         gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
@@ -102,9 +102,9 @@ class Quads(Table):
         edges = np.flatnonzero(np.diff(is_seen, prepend=False, append=False))
         vertices = (6 * np.minimum(edges * _RUN, self._count)).astype(np.int32)
         firsts, counts = vertices[::2].copy(), vertices[1::2] - vertices[::2]
-        pointers = (array.ctypes.data_as(ctypes.POINTER(gl.GLint)) for array in (firsts, counts))
+        first, count = (array.ctypes.data_as(ctypes.POINTER(gl.GLint)) for array in (firsts, counts))
         self.bind(_QUADS_UNIT)
-        gl.glMultiDrawArrays(gl.GL_TRIANGLES, *pointers, len(firsts))
+        gl.glMultiDrawArrays(gl.GL_TRIANGLES, first, count, len(firsts))
 
 
 class Painter:
@@ -149,8 +149,10 @@ class Painter:
 
 def _atlas_texture(pixels: Bytes) -> gl.GLuint:
     """Sharp when magnified, and averaged when the view zooms out, so that it does not shimmer."""
-    texture, size = _new_texture(gl.GL_NEAREST_MIPMAP_NEAREST), pixels.shape[1::-1]
-    gl.glTexImage2D(_FLAT, 0, gl.GL_RGBA8, *size, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    texture, (height, width, _) = _new_texture(gl.GL_NEAREST_MIPMAP_NEAREST), pixels.shape
+    gl.glTexImage2D(
+        _FLAT, 0, gl.GL_RGBA8, width, height, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
+    )
     gl.glTexParameteri(_FLAT, gl.GL_TEXTURE_MAX_LEVEL, MIP_LEVELS)
     gl.glGenerateMipmap(_FLAT)
     return texture

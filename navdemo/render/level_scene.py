@@ -1,7 +1,7 @@
 """A level as quads, with no GL in it.
 
-A **stamp** is a picture with a transform: one for each distinct tile of a layer, and one for each tile object. A
-**quad** is a stamp at a point. Animating a tile or opening a door therefore changes one stamp and no quads.
+A **stamp** is a picture with a transform: one for each distinct tile of a layer, and one for each tile
+object. A **quad** is a stamp at a point. An animation or a door therefore changes one stamp and no quads.
 """
 
 import bisect
@@ -164,8 +164,11 @@ class Scene:
         return len(self.stamps) - 1
 
     def _stamp(self, matrix: Floats, picture: Picture, opacity: float) -> Stamp:
-        across, down, corner = (self._turned @ matrix)[:2].T.tolist()
-        return Stamp(*across[:2], *down[:2], corner[0], corner[1], min(max(opacity, 0), 1), picture.number)
+        left, top, right, bottom = (
+            np.divide(picture.inked, picture.size * 2) if picture.inked else (0, 0, 1, 1)
+        )
+        inked = self._turned @ matrix @ affine((right - left, 0), (0, bottom - top), (left, top))
+        return Stamp._make([*inked[:2].T.ravel().tolist(), min(max(opacity, 0), 1), picture.number])
 
 
 def _quads(points: Floats, stamps: np.ndarray) -> Singles:

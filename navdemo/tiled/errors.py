@@ -14,8 +14,8 @@ TOTALS = {
     "layers": 4096,
     "objects": 200_000,
     "distinct tiles, counted per layer": 500_000,
-    "cells under shapes": 8 * MAX_CELLS,
-    "cells of shape outline": 2_000_000,
+    "cells under shapes": 4 * MAX_CELLS,
+    "points along shape outlines": 8_000_000,
 }
 
 _LONGEST_QUOTE = 60

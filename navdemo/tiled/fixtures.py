@@ -5,6 +5,7 @@ import collections
 import numpy as np
 
 from navdemo._checks import Cell
+from navdemo._kernel import Longs
 from navdemo.grid import Grid, Link, Obstacle
 from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
@@ -58,10 +59,11 @@ def _add_link(start: MapObject, end: MapObject, document: Document, grid: Grid) 
     return grid.add_link(*cells, cost=cost_in(start.properties) or 1.0, both_ways=both_ways)
 
 
-def _door_cells(door: MapObject, document: Document, grid: Grid, tracer: Tracer) -> np.ndarray:
+def _door_cells(door: MapObject, document: Document, grid: Grid, tracer: Tracer) -> Longs:
     """However small a door is drawn, it blocks a cell."""
     with inside(door):
-        y, x = tracer.cells(tracer.trace(door.tile_shapes() or [door.shape]), grid._walls)
+        cover = tracer.trace(door.tile_shapes() or [door.shape])
+    y, x = np.hstack([tracer.covered(cover), tracer.sealed(cover, grid._walls)])
     centre = _cell_of(door, document, grid)
     return np.stack([x, y], axis=-1) if len(x) or not grid._geometry.contains(centre) else np.array([centre])
 

@@ -41,5 +41,5 @@ def paint(
             for entry in layer.objects:
                 is_area = entry.shape.closed and not entry.is_a("link")
                 if is_area and (number := number_of(entry, entry.properties, of_layer)):
-                    painted[tracer.cells(tracer.trace([entry.shape]), seal=False)] = number
+                    painted[tracer.covered(tracer.trace([entry.shape]))] = number
     return list(numbers), painted

@@ -89,7 +89,7 @@ class Layer:
         return all(part.visible for part in self.lineage)
 
     def per_cell(self, per_tile: Any, projection: Projection) -> NDArray[Any]:
-        """A value for each palette entry as a [y, x] array, on the cells where the layer's offset puts them."""
+        """Values by palette entry as a [y, x] array, on the cells where the layer's offset puts them."""
         assert self.indices is not None
         values: NDArray[Any] = np.asarray(per_tile)[self.indices]
         shift = projection.screen_to_lattice[:2, :2] @ self.offset

@@ -28,8 +28,8 @@ _NAMES_SUGGESTED = 12
 class LevelObject:
     """An object drawn in Tiled, in world coordinates. `kind` is its class.
 
-    `outline` is its vertices in order: one for a point, and the route of a polyline. `center` is the middle of
-    their bounding box.
+    `outline` is its vertices in order: one for a point, and the route of a polyline. `center` is the middle
+    of their bounding box.
     """
 
     name: str
@@ -60,7 +60,7 @@ class Level:
         self.links = add_links(document, self.grid)
         self.objects = [_in_world(entry, document) for entry in document.objects]
         self._document = document
-        self._blocked_by = dict(walls.counts)
+        self._blocked_by = dict(+walls.counts)
         self._bounds = document.projection.bounds
         self._sources = list(document.library.files)
 

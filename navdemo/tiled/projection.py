@@ -1,7 +1,7 @@
 """Where Tiled puts things.
 
-The **screen** is Tiled's picture of the map, in pixels with y down. Objects have a space of their own, which is
-the screen except on isometric and oblique maps. The **world** is the screen, with y turned up if the game asks.
+The **screen** is Tiled's picture of the map, in pixels with y down. Objects have a space of their own, which
+is the screen except on isometric and oblique maps. The **world** is the screen, with y up if the game asks.
 """
 
 import math
@@ -28,6 +28,10 @@ def turn(degrees: float) -> Floats:
     """A clockwise turn on the screen. Quarter turns are exact."""
     cos, sin = (round(ratio(math.radians(degrees)), 15) for ratio in (math.cos, math.sin))
     return affine((cos, sin), (-sin, cos))
+
+
+def inverse(matrix: Floats) -> Floats:
+    return np.linalg.inv(matrix).astype(np.float64)
 
 
 def apply(matrix: Floats, points: Any) -> Floats:
@@ -64,21 +68,23 @@ class Projection:
         lattice_to_world = affine(
             (plane.u_x, plane.u_y), (plane.v_x, plane.v_y), self.geometry.world_of(0, 0)
         )
-        self.screen_to_lattice = np.linalg.inv(lattice_to_world) @ self.screen_to_world
+        self.world_to_lattice = inverse(lattice_to_world)
+        self.screen_to_lattice = self.world_to_lattice @ self.screen_to_world
 
     def anchors(self, x: Any, y: Any) -> Floats:
-        """Where the bottom-left corner of a tile's image goes on the screen, for one cell or arrays of them."""
+        """Where on the screen a tile's image has its bottom-left corner, for a cell or arrays of them."""
         column, row = np.add(x, self.extent.column), np.add(y, self.extent.row)
         width, height = self.tile_size
         if not self.is_staggered:
-            corner = apply(self._cells_to_screen, np.stack([column, row + 1], axis=-1))
-            return corner + np.array([0, height / 2 if self.orientation == "isometric" else 0])
+            drop = affine(origin=(0, height / 2 if self.orientation == "isometric" else 0))
+            return apply(drop @ self._cells_to_screen, np.stack([column, row + 1], axis=-1))
         pitch = self._pitch()
         if self._header.staggeraxis == "x":
             shift = 0, self.is_shifted(column) * (height // 2)
         else:
             shift = self.is_shifted(row) * (width // 2), 0
-        return np.stack([column * pitch[0] + shift[0], row * pitch[1] + shift[1] + height], axis=-1) * 1.0
+        corner = column * pitch[0] + shift[0], row * pitch[1] + shift[1] + height
+        return np.asarray(np.stack(corner, axis=-1), np.float64)
 
     def is_shifted(self, line: Any) -> Any:
         """Whether a line of a staggered map, by Tiled's own number for it, is moved on by half a cell."""

@@ -60,24 +60,24 @@ class Matcher:
     def __init__(self, rules: Rules) -> None:
         self.is_automatic = rules.layers is None and rules.properties is None and rules.classes is None
         self.uses_tile_shapes = self.is_automatic if rules.tile_shapes is None else rules.tile_shapes
-        self._properties = PROPERTIES if self.is_automatic else _folded(rules.properties)
-        self._layers, self._classes = _folded(rules.layers), _folded(rules.classes)
+        self._properties = PROPERTIES if self.is_automatic else _all_folded(rules.properties)
+        self._layers, self._classes = _all_folded(rules.layers), _all_folded(rules.classes)
 
     def of_thing(self, properties: Properties, kind: str) -> str | None:
         """The rule for a tile, an object or a layer, by its properties and its class."""
         for name, value in properties.items():
             # A property that the caller named may be a bare tag, with no value.
             is_set = is_true(value) or (value == "" and not self.is_automatic)
-            if is_set and _fold(name) in self._properties:
+            if is_set and folded(name) in self._properties:
                 return f"property {name!r}"
-        return f"class {kind!r}" if _fold(kind) in self._classes else None
+        return f"class {kind!r}" if folded(kind) in self._classes else None
 
     def of_layer(self, layer: Layer) -> str | None:
         """The rule for all that is on a layer. The innermost name that says anything decides."""
         if rule := self.of_thing(layer.properties, ""):
             return f"{layer}, by its {rule}"
         for part in reversed(layer.lineage):
-            if _fold(part.name) in self._layers or _fold(part.class_) in self._classes:
+            if folded(part.name) in self._layers or folded(part.class_) in self._classes:
                 return str(layer)
             for words in words_in(part.name), words_in(part.class_):
                 if self.is_automatic and words & LAYER_WORDS:
@@ -104,9 +104,9 @@ def _names(names: Iterable[str] | None, field: str) -> tuple[str, ...] | None:
     return listed
 
 
-def _fold(name: str) -> str:
+def folded(name: str) -> str:
     return name.strip().casefold()
 
 
-def _folded(names: Iterable[str] | None) -> frozenset[str]:
-    return frozenset(map(_fold, names or ())) - {""}
+def _all_folded(names: Iterable[str] | None) -> frozenset[str]:
+    return frozenset(map(folded, names or ())) - {""}

@@ -47,9 +47,9 @@ def _vertices(source: schema.Object) -> Floats:
     if source.point or not size.any():
         return np.zeros((1, 2))
     if source.ellipse:
-        return (_ARCS[:, :-1].reshape(-1, 2) + 1) * size / 2
+        return apply(affine((size[0] / 2, 0), (0, size[1] / 2), size / 2), _ARCS[:, :-1].reshape(-1, 2))
     if source.capsule:
         radius = np.abs(size).min() / 2
         arcs = size / 2 + _ARC_SIDES * (np.abs(size) / 2 - radius) + _ARCS * radius
         return np.asarray(arcs.reshape(-1, 2))
-    return UNIT_SQUARE * size
+    return apply(affine((size[0], 0), (0, size[1])), UNIT_SQUARE)

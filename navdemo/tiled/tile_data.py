@@ -61,9 +61,9 @@ def assemble(chunks: list[schema.Chunk], compression: str | None, extent: Extent
 
 
 def with_palette(gids: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-    """The distinct global ids, and each cell's index among them: rules then run once a tile, not once a cell."""
+    """The distinct global ids, and each cell's index among them. Rules then run once for each tile."""
     # With the flags rotated to the low end, ids are small, and a table is faster than a sort.
-    keys = (gids << _FLAG_BITS) | (gids >> (32 - _FLAG_BITS))
+    keys = _rotated(gids, _FLAG_BITS)
     if keys.max() > keys.size:
         palette, indices = np.unique(gids, return_inverse=True)
         return palette, indices.astype(np.min_scalar_type(len(palette)))
@@ -72,7 +72,11 @@ def with_palette(gids: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     used = np.flatnonzero(is_used).astype(np.uint32)
     index_of = np.zeros(len(is_used), np.min_scalar_type(len(used)))
     index_of[used] = np.arange(len(used))
-    return (used >> _FLAG_BITS) | (used << (32 - _FLAG_BITS)), index_of[keys]
+    return _rotated(used, 32 - _FLAG_BITS), index_of[keys]
+
+
+def _rotated(words: NDArray[np.uint32], bits: int) -> NDArray[np.uint32]:
+    return (words << np.uint32(bits)) | (words >> np.uint32(32 - bits))
 
 
 def _decoded(chunk: schema.Chunk, compression: str | None) -> NDArray[np.uint32]:

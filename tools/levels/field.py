@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from levels import buildings, nature
-from levels.paint import cover, grown, noise, place, pockets, rounded
+from levels.paint import blurred, cover, grown, noise, place, pockets, rounded
 from levels.writer import Map, cells_of
 
 SIZE = 256
@@ -19,7 +19,7 @@ def build():
     tracks = (np.abs(y - 14 * np.sin(x / 27)) < 3) | (np.abs(x + 16 * np.sin(y / 33)) < 3)
     tracks = rounded(tracks | (np.abs(np.hypot(x, y) - 88 - 7 * np.sin(3 * np.arctan2(y, x))) < 2.2) | green)
     # Lakes and woods thin out towards the roads, which gives them natural edges.
-    remoteness = 1 - np.mean([grown(tracks, cells) for cells in (2, 4, 6, 8, 10, 12)], axis=0)
+    remoteness = 1 - np.clip(5 * blurred(tracks, 7), 0, 1)
     wetness = (0.85 * noise(shape, 30, 12) + 0.15 * noise(shape, 7, 2)) * remoteness**0.5
     water = rounded(wetness > 0.7)
     marsh = rounded((wetness > 0.62) & (noise(shape, 16, 5) > 0.5))

@@ -92,6 +92,13 @@ def grown(mask, cells=1):
     return np.asarray(Image.fromarray(mask.astype(np.uint8)).filter(ImageFilter.MaxFilter(2 * cells + 1))) > 0
 
 
+def blurred(mask, radius):
+    return (
+        np.asarray(Image.fromarray(mask.astype(np.uint8) * 255).filter(ImageFilter.GaussianBlur(radius)))
+        / 255
+    )
+
+
 def rounded(mask):
     """Without specks or parts under two cells wide."""
     core = mask[:-1, :-1] & mask[1:, :-1] & mask[:-1, 1:] & mask[1:, 1:]
@@ -107,9 +114,8 @@ def pockets(blocked, x, y):
 
 @functools.cache
 def depth_in(around):
-    """How deep in an area each pixel of a tile is, from 0.5 on its edge to 1, given the 3 x 3 cells around."""
-    cells = Image.fromarray(np.reshape(around, (3, 3)).astype(np.uint8) * 255).resize((3 * SIDE,) * 2, 0)
-    depth = np.asarray(cells.filter(ImageFilter.GaussianBlur(4)))[SIDE:-SIDE, SIDE:-SIDE] / 255
+    """How deep in an area each pixel of a tile is, from 0.5 on its edge to 1, by the 3 x 3 cells around."""
+    depth = blurred(np.kron(np.reshape(around, (3, 3)), np.ones((SIDE, SIDE))), 4)[SIDE:-SIDE, SIDE:-SIDE]
     y, x = np.indices((SIDE, SIDE)) * 2 * np.pi / SIDE
     return depth + 0.12 * (1 - depth) * (np.sin(2 * x + y) + np.sin(3 * y - x))
 

@@ -35,7 +35,7 @@ def stacked(under, over):
 
 class Map:
     def __init__(self, width, height, tile_size, layers, **header):
-        """`layers` are named from the bottom up. The one named "objects" holds objects, and the rest tiles."""
+        """`layers` are named from the bottom up. One named "objects" holds objects, and the rest tiles."""
         self.width, self.height, self.tile_size, self.header = width, height, tile_size, header
         self.layers = {name: {} for name in layers}
         self.objects = []

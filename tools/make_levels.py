@@ -1,0 +1,22 @@
+"""Draw the tilesets and make the maps in levels/. Everything is seeded, so a second run changes nothing.
+
+python tools/make_levels.py [FOLDER]
+"""
+
+import pathlib
+import sys
+
+from levels.writer import save
+
+from levels import dungeon, field, hexagonal, isometric, town
+
+
+def main(folder: pathlib.Path) -> None:
+    save(folder, "overworld", {"town": town.build(), "field": field.build()})
+    save(folder, "stonework", {"dungeon": dungeon.build()})
+    save(folder, "blocks", {"isometric": isometric.build()})
+    save(folder, "hexagons", {"hexagonal": hexagonal.build()})
+
+
+if __name__ == "__main__":
+    main(pathlib.Path(sys.argv[1]) if sys.argv[1:] else pathlib.Path(__file__).parent.parent / "levels")
