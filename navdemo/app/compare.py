@@ -1,14 +1,13 @@
 """`navdemo compare`: the textbook searches and the production one, on the same pairs of cells."""
 
-import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from navdemo import Grid, NavigationSystem, Path
+from navdemo import Grid, NavigationSystem
 from navdemo._checks import Cell
-from navdemo._kernel import Floats
 from navdemo.app.headless import warm_up_aloud
 from navdemo.app.simulation import mainland
 from navdemo.textbook import explore
@@ -17,7 +16,7 @@ _MOST_PAIRS, _LEAST_PAIRS = 50, 5
 _CELLS_PER_SEARCH = 400_000  # Over all pairs. Large maps get fewer pairs, as plain Python is slow.
 _ROW = "{:36}{:>7}{:>11}{:>12}{:>12}{:>10}"
 
-# Strategy, heuristic, and whether it reopens. The first two and Dijkstra use neither.
+# Strategy, heuristic if it uses one, and whether it reopens.
 _SEARCHES = [
     ("depth_first", None, False),
     ("breadth_first", None, False),
@@ -33,21 +32,26 @@ _SEARCHES = [
 ]
 
 
+class _Trial(NamedTuple):
+    cost: float
+    expanded: int
+    seconds: float
+
+
 def print_comparison(grid: Grid) -> None:
     """Print a row for each search as soon as it is measured."""
     warm_up_aloud()
     navigation = NavigationSystem(grid, cache_size=0)
     navigation.prepare()
     pairs = _seeded_pairs(navigation)
-    optima = np.array([navigation.find_path(*pair).cost for pair in pairs])
+    best = [_production(navigation, *pair) for pair in pairs]
     print(f"{len(pairs)} seeded pairs of cells on a {grid.width} x {grid.height} map")
     print(_ROW.format("search", "found", "expanded", "mean extra", "worst extra", "ms"))
     for strategy, heuristic, reopen in _SEARCHES:
         name = ", ".join(filter(None, [strategy, heuristic, "reopening" * reopen]))
-        find = functools.partial(_textbook, grid, strategy, heuristic or "octile", reopen)
-        print(_measure(name, find, pairs, optima), flush=True)
-    print(_measure("NavigationSystem.find_path", functools.partial(_production, navigation), pairs, optima))
-    print("expanded: cells, mean. extra: cost over the optimum, of paths found. ms: mean time a search.")
+        trials = [_textbook(grid, strategy, heuristic or "octile", reopen, *pair) for pair in pairs]
+        print(_row(name, trials, best), flush=True)
+    print(_row("NavigationSystem.find_path", best, best))
 
 
 def _seeded_pairs(navigation: NavigationSystem) -> list[tuple[Cell, Cell]]:
@@ -59,30 +63,26 @@ def _seeded_pairs(navigation: NavigationSystem) -> list[tuple[Cell, Cell]]:
     ]
 
 
-def _textbook(
-    grid: Grid, strategy: str, heuristic: str, reopen: bool, start: Cell, goal: Cell
-) -> tuple[Path, int]:
-    exploration = explore(grid, start, goal, strategy=strategy, heuristic=heuristic, reopen=reopen)
-    return exploration.path, len(exploration.steps)
-
-
-def _production(navigation: NavigationSystem, start: Cell, goal: Cell) -> tuple[Path, int]:
-    before = navigation.stats.expanded
-    return navigation.find_path(start, goal), navigation.stats.expanded - before
-
-
-def _measure(
-    name: str,
-    find: Callable[[Cell, Cell], tuple[Path, int]],
-    pairs: Sequence[tuple[Cell, Cell]],
-    optima: Floats,
-) -> str:
+def _textbook(grid: Grid, strategy: str, heuristic: str, reopen: bool, start: Cell, goal: Cell) -> _Trial:
     began = time.perf_counter()
-    paths, expanded = zip(*(find(*pair) for pair in pairs), strict=True)
-    milliseconds = (time.perf_counter() - began) / len(pairs) * 1000
-    ratios = [
-        path.cost / optimum if optimum else 1 for path, optimum in zip(paths, optima, strict=True) if path
-    ]
-    extras = [f"{abs(pick(ratios) - 1):.1%}" if ratios else "-" for pick in (np.mean, np.max)]
-    found = f"{len(ratios) / len(pairs):.0%}"
-    return _ROW.format(name, found, f"{np.mean(expanded):,.0f}", *extras, f"{milliseconds:.2f}")
+    exploration = explore(grid, start, goal, strategy=strategy, heuristic=heuristic, reopen=reopen)
+    return _Trial(exploration.path.cost, len(exploration.steps), time.perf_counter() - began)
+
+
+def _production(navigation: NavigationSystem, start: Cell, goal: Cell) -> _Trial:
+    """The kernel keeps no count, but it stamps each cell that it opens."""
+    stamps = navigation._bench.searcher.scratch.visits["stamp"]
+    before, began = stamps.copy(), time.perf_counter()
+    path = navigation.find_path(start, goal)
+    seconds = time.perf_counter() - began
+    return _Trial(path.cost, int((stamps != before).sum()), seconds)
+
+
+def _row(name: str, trials: Sequence[_Trial], best: Sequence[_Trial]) -> str:
+    costs, expanded, seconds = np.transpose(trials)
+    optima = np.transpose(best)[0]
+    extras = np.divide(abs(costs - optima), optima, out=np.zeros(len(costs)), where=optima > 0)
+    extras = extras[np.isfinite(costs)]
+    spread = [f"{pick(extras):.1%}" if len(extras) else "-" for pick in (np.mean, np.max)]
+    found = f"{len(extras) / len(trials):.0%}"
+    return _ROW.format(name, found, f"{expanded.mean():,.0f}", *spread, f"{seconds.mean() * 1000:.2f}")

@@ -14,8 +14,9 @@ DIM = 150, 158, 180
 FONT = "Segoe UI", "Helvetica Neue", "DejaVu Sans"
 
 PANEL_WIDTH = 272
-_PAPER, _ALARM, _BAR = (27, 30, 42), (150, 36, 44), (54, 82, 132)
-_MARGIN, _ROW_HEIGHT, _HEADING_GAP, _FONT_SIZE = 14, 17, 9, 9  # Pixels, and points for the font.
+_PAPER, _ALARM, _BAR = (27, 30, 42), (150, 36, 44), (44, 58, 96)
+_MARGIN, _ROW_HEIGHT, _HEADING_GAP, _FONT_SIZE = 14, 19, 10, 9.5  # Pixels, and points for the font.
+_KEYS_WIDTH = 92
 _LONGEST_NOTICE = 400  # Characters.
 
 
@@ -24,6 +25,7 @@ class Row(NamedTuple):
     value: str = ""
     bar: float = 0.0  # The share of the row that a bar fills.
     is_heading: bool = False
+    is_key: bool = False  # Its value explains its name, rather than the other way round.
     is_lit: bool = False
 
 
@@ -62,12 +64,18 @@ class Panel:
     def _lay_out(self, row: Row, left: int, y: int) -> list[Any]:
         left, width = left + _MARGIN, PANEL_WIDTH - 2 * _MARGIN
         style = {"y": y, "batch": self._batch, "group": self._layers[2]}
-        name_color = ACCENT if row.is_heading or row.is_lit else DIM
-        bar_width = width * min(row.bar, 1)
+        bright, dim = (ACCENT, ACCENT) if row.is_lit else (TEXT, DIM)
+        if row.is_key:
+            return [
+                label(row.name, x=left, color=bright, **style),
+                label(row.value, x=left + _KEYS_WIDTH, color=dim, **style),
+            ]
+        name_style = {"color": ACCENT, "weight": "bold"} if row.is_heading else {"color": DIM}
+        bar = left - 4, y - 4, (width + 8) * min(row.bar, 1), _ROW_HEIGHT - 2
         return [
-            label(row.name, x=left, color=name_color, weight="bold" if row.is_heading else "normal", **style),
-            label(row.value, x=left + width, anchor_x="right", color=ACCENT if row.is_lit else TEXT, **style),
-            Rectangle(left, y - 3, bar_width, 2, _BAR, batch=self._batch, group=self._layers[1]),
+            label(row.name, x=left, **name_style, **style),
+            label(row.value, x=left + width, anchor_x="right", **style),
+            Rectangle(*bar, _BAR, batch=self._batch, group=self._layers[1]),
         ]
 
 
@@ -77,7 +85,7 @@ class Notice:
     def __init__(self, *, is_alarm: bool) -> None:
         self._is_alarm = is_alarm
         self._paper = Rectangle(0, 0, 0, 0, (*(_ALARM if is_alarm else _PAPER), 235))
-        self._label = label(x=_MARGIN, width=1, multiline=True, anchor_y="bottom", font_size=_FONT_SIZE + 1.5)
+        self._label = label(x=_MARGIN, width=1, multiline=True, anchor_y="bottom", font_size=_FONT_SIZE + 1)
 
     def show(self, text: str, right: int, top: int) -> None:
         text, width = text[:_LONGEST_NOTICE], max(right - 2 * _MARGIN, 1)

@@ -55,8 +55,9 @@ class SearchMode:
 
     def controls(self) -> list[Control]:
         return [
-            Control("click, right click", "start, goal", {}),
-            Control(",", "step back", {",": lambda: self._wind(-1)}),
+            Control("click", "place the start", {}),
+            Control("right click", "place the goal", {}),
+            Control("comma", "step back", {",": lambda: self._wind(-1)}),
             Control("S", "next strategy", {"s": self._next_strategy}),
             Control("H", "next heuristic", {"h": self._next_heuristic}),
             Control("O", "reopen closed cells", {"o": self._toggle_reopening}, is_on=self._reopen),

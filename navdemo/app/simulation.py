@@ -17,10 +17,11 @@ from navdemo._kernel import Longs
 STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
 
+_BUDGET_MS = 6.0  # This game does nothing else, and thousands may all want a route at once.
 _USUAL_NPCS = 2000
 _CELLS_PER_NPC = 3.5  # By default a level gets no more than this leaves room for.
 _SPEEDS = 2.2, 3.4  # Tiles a second.
-_HAUNTS = 6  # Places that many NPCs make for, so that there are searches to share.
+_HAUNTS = 8  # Places that many NPCs make for, so that there are searches to share.
 _HAUNT_SHARE = 0.25  # Of all trips.
 _HAUNT_REACH = 4.0  # Tiles. Near enough, or everyone would queue for one cell.
 _PROCESSORS = (
@@ -51,7 +52,7 @@ class Simulation:
 
     def __init__(self, level: Level, npc_count: int | None, seed: int) -> None:
         self.level = level
-        self.navigation = NavigationSystem(level.grid)
+        self.navigation = NavigationSystem(level.grid, budget_ms=_BUDGET_MS)
         self.navigation.prepare()
         self.crowd = navdemo.install(self.navigation, seed=seed)
         self.arrivals = 0
@@ -78,18 +79,18 @@ class Simulation:
         for place in np.resize(self._random.permutation(len(self.places)), count - len(self._npcs)):
             agent = Agent(self.places[place], speed=self._random.uniform(*_SPEEDS) * self._tile)
             self._npcs[esper.create_entity(agent)] = agent
-            self._give_goal([agent])
+            self._give_goals([agent])
 
     def step(self, dt: float) -> None:
         esper.process(dt)
         self.arrivals += len(self.crowd.arrived)
         if self.rally_point is None:
-            self._give_goal(self._npcs[entity] for entity in self.crowd.arrived + self.crowd.failed)
+            self._give_goals(self._npcs[entity] for entity in self.crowd.arrived + self.crowd.failed)
 
     def rally(self, point: Point | None) -> None:
         """Send everyone to a point and keep them there, or with None, let them roam again."""
         self.rally_point = point
-        self._give_goal(self._npcs.values())
+        self._give_goals(self._npcs.values())
 
     def time_processor(self, processor: Any) -> None:
         """Count its time in `seconds_in`. `esper.timed_process` rounds to whole milliseconds."""
@@ -106,14 +107,17 @@ class Simulation:
         self.crowd.uninstall()
         esper.clear_database()
 
-    def _give_goal(self, agents: Iterable[Agent]) -> None:
+    def _give_goals(self, agents: Iterable[Agent]) -> None:
         for agent in agents:
-            if self.rally_point is not None:
+            if self.rally_point is None:
+                self._roam(agent)
+            else:
                 agent.go_to(self.rally_point, closest=True)
-                continue
-            is_haunt = self._random.random() < _HAUNT_SHARE
-            choices = self._haunts if is_haunt else self.places
-            goal = tuple(choices[self._random.integers(len(choices))])
-            if goal == agent.goal:
-                agent.stop()  # Or the order would count as a repeat, and never be reported.
-            agent.go_to(goal, within=self._tile * (_HAUNT_REACH if is_haunt else 1))
+
+    def _roam(self, agent: Agent) -> None:
+        is_haunt = self._random.random() < _HAUNT_SHARE
+        places, reach = (self._haunts, _HAUNT_REACH) if is_haunt else (self.places, 1)
+        x, y = places[self._random.integers(len(places))]
+        if (x, y) == agent.goal:
+            agent.stop()  # Or the order would count as a repeat, and never be reported.
+        agent.go_to((x, y), within=reach * self._tile)

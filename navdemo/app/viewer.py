@@ -109,7 +109,10 @@ class Viewer:
                 self._reload()
 
     def refresh_text(self) -> None:
-        rows = [hud.Row(control.keys, control.meaning, is_lit=control.is_on) for control in self._controls()]
+        rows = [
+            hud.Row(control.keys, control.meaning, is_key=True, is_lit=control.is_on)
+            for control in self._controls()
+        ]
         self._panel.show([*self._readings, hud.heading("keys"), *rows], *self._window.get_size())
         self._notice.show(self.mode.notice(self.camera.world_at(*self._pointer)), *self._map_size())
         self._alarm.show(self.error, *self._map_size())
@@ -174,9 +177,10 @@ class Viewer:
         return [
             *self.mode.controls(),
             Control("drag", "build or clear walls", {}),
-            Control("right drag, arrows", "pan", {}),
+            Control("right drag", "pan; so do the arrows", {}),
             Control("wheel, F", "zoom, fit", {"f": self._fit}),
-            Control("space  .", "pause, one step", {" ": self._pause, ".": self._step}, self._is_paused),
+            Control("space", "pause", {" ": self._pause}, self._is_paused),
+            Control("period", "one step", {".": self._step}),
             Control("[  ]", f"speed {self._speed:g}x", dict(speeds), self._speed != 1),
             Control("D", "close or open doors", {"d": self.scene.toggle_doors}, doors_closed),
             Control("L", "next level", {"l": self._next_level}),

@@ -1,0 +1,282 @@
+"""The real window, driven through the X server by xdotool."""
+
+import shutil
+import subprocess
+import time
+
+import esper
+import numpy as np
+import pytest
+
+import navdemo
+from navdemo.app.simulation import STEP, open_level
+from navdemo.tiled.bundled import bundled_levels
+from tests.app.yard import GRASS, TILE, WALL, YARD, write_yard
+from tests.conftest import HAS_XVFB
+from tests.support import require
+
+PATIENCE = 30  # Seconds. Only a failing test waits this long.
+ACCENT = 255, 206, 92
+
+
+class User:
+    """Presses keys, clicks, and looks at the screen. Frames pass only while it waits for something."""
+
+    def __init__(self, window, viewer):
+        self.window, self.viewer = window, viewer
+        self.events = 0
+        window.push_handlers(on_key_release=self._count, on_mouse_release=self._count)
+
+    def _count(self, *event):
+        self.events += 1
+
+    def xdotool(self, *words, releases=0):
+        expected = self.events + releases
+        subprocess.run(["xdotool", *map(str, words)], check=True)
+        self.wait_until(lambda: self.events >= expected, play=False)
+
+    def wait_until(self, condition, *, play=True):
+        deadline = time.monotonic() + PATIENCE
+        while self.window.dispatch_events() or not condition():
+            assert time.monotonic() < deadline
+            if play:
+                self.viewer.advance(STEP)
+
+    def play(self, frames):
+        for _ in range(frames):
+            self.viewer.advance(STEP)
+
+    def press(self, *keys):
+        for key in keys:
+            self.xdotool("key", key, releases=1)
+
+    def pixel_of(self, point):
+        x, y, *_ = np.array([*point, 0, 1]) @ np.reshape(self.viewer.camera.view, (4, 4))
+        return int(x), int(self.window.height - y)
+
+    def move_to(self, cell=None, *, point=None):
+        pixel = self.pixel_of(point or self.grid.center_of(cell))
+        return "mousemove", *np.add(pixel, self.window.get_location())
+
+    def click(self, cell=None, *, point=None, button=1):
+        self.xdotool(*self.move_to(cell, point=point), "click", button, releases=1)
+
+    def drag(self, start, end, button=1):
+        self.xdotool(
+            *self.move_to(start), "mousedown", button, *self.move_to(end), "mouseup", button, releases=1
+        )
+
+    def screen(self):
+        from tests.render.pixels import capture
+
+        self.viewer.refresh_text()
+        self.viewer.on_draw()
+        return capture(self.window)[..., :3]
+
+    def color_at(self, cell):
+        x, y = self.pixel_of(self.grid.center_of(cell))
+        return tuple(self.screen()[y, x].tolist())
+
+    def accent_on_map(self):
+        return (self.screen()[:, :1000] == ACCENT).all(axis=2).sum()
+
+    @property
+    def grid(self):
+        return self.viewer.scene.grid
+
+    @property
+    def crowd(self):
+        return self.viewer.scene.simulation.crowd
+
+
+@pytest.fixture
+def window():
+    require(HAS_XVFB and shutil.which("xdotool"), "Xvfb and xdotool are needed to drive a window")
+    import pyglet
+
+    window = pyglet.window.Window(1280, 800, vsync=False)
+    yield window
+    window.close()
+
+
+@pytest.fixture
+def start(window, tmp_path, fresh_world):
+    from navdemo.app.viewer import Viewer
+
+    def start(npcs):
+        user = User(window, Viewer(window, open_level(write_yard(tmp_path)), npcs, seed=0))
+        user.xdotool(*user.move_to((0, 0)), "windowfocus", window._window)
+        return user
+
+    return start
+
+
+def test_a_click_gathers_the_crowd_until_it_may_roam(start):
+    user = start(npcs=12)
+    user.click((16, 9), button=3)
+    point = user.grid.center_of((16, 9))
+    user.wait_until(lambda: (user.crowd.statuses == navdemo.Status.ARRIVED).all())
+    assert np.hypot(*(user.crowd.positions - point).T).max() < 3 * TILE
+    assert user.color_at((16, 9)) != GRASS
+    user.press("r")
+    user.wait_until(lambda: user.crowd.positions[:, 0].min() < 10 * TILE)
+
+
+def test_a_drag_builds_a_wall_or_clears_one(start):
+    user = start(npcs=0)
+    user.drag((12, 2), (17, 2))
+    assert np.flatnonzero(user.grid.blocked[2]).tolist() == [2, 3, 4, 5, 6, 10, *range(12, 18)]
+    assert user.color_at((14, 2)) != GRASS
+    user.drag((17, 2), (9, 2))
+    assert not user.grid.blocked[2, 7:].any()
+    assert user.color_at((14, 2)) == GRASS
+    assert user.color_at((10, 2)) != WALL
+
+
+def test_pause_step_and_speed(start):
+    user = start(npcs=1)
+    user.play(10)
+
+    def walked(action):
+        before = user.crowd.positions.copy()
+        action()
+        return np.hypot(*(user.crowd.positions - before)[0])
+
+    usual = walked(lambda: user.play(1))
+    user.press("space")
+    assert walked(lambda: user.play(5)) == 0 < usual
+    assert walked(lambda: user.press("period")) == pytest.approx(usual, rel=0.1)
+    user.press("space", "bracketright")
+    assert walked(lambda: user.play(1)) == pytest.approx(2 * usual, rel=0.1)
+
+
+def test_more_and_fewer_npcs_appear_on_screen(start):
+    user = start(npcs=0)
+    empty = user.screen()[:700, :1000]
+    user.press("equal", "equal")
+    user.play(1)
+    assert len(user.crowd.entities) == 10
+    assert (user.screen()[:700, :1000] != empty).any(axis=2).sum() > 5000
+    user.press("minus", "minus")
+    user.play(1)
+    assert (user.screen()[:700, :1000] == empty).all()
+
+
+def test_overlays_show_a_door_cutting_the_level_in_two(start):
+    user = start(npcs=0)
+    user.press("3")
+    assert user.color_at((1, 1)) == user.color_at((15, 1)) != GRASS
+    user.press("d")
+    assert user.color_at((1, 1)) != user.color_at((15, 1))
+    user.press("3", "1")
+    assert user.color_at((1, 1)) == GRASS
+    assert np.argmax(user.color_at((10, 4))) == 0
+
+
+def test_a_clicked_npc_shows_its_route_and_why_it_waits(start):
+    user = start(npcs=1)
+    user.play(2)
+    assert not user.accent_on_map()
+    user.click(point=tuple(user.crowd.positions[0] + (0, 4)))
+    assert user.accent_on_map() > 500
+    assert "MOVING" in user.viewer.mode.notice((0, 0))
+    [(_, agent)] = esper.get_component(navdemo.Agent)
+    agent.speed = 0
+    user.play(2)
+    assert agent._hold_up
+    assert agent._hold_up in user.viewer.mode.notice((0, 0))
+
+
+def test_the_wheel_zooms_at_the_pointer_and_a_right_drag_pans(start):
+    user = start(npcs=0)
+    fitted, zoom = user.screen()[:, :1000], user.viewer.camera.zoom
+    point = user.grid.center_of((10, 2))
+    pixel = user.pixel_of(point)
+    user.xdotool(*user.move_to((10, 2)), "click", 4)
+    user.wait_until(lambda: user.viewer.camera.zoom > zoom)
+    assert user.pixel_of(point) == pytest.approx(pixel, abs=2)
+    target = user.pixel_of(user.grid.center_of((13, 5)))
+    user.drag((10, 2), (13, 5), button=3)
+    assert user.pixel_of(point) == pytest.approx(target, abs=3)
+    assert user.color_at((10, 2)) == WALL
+    user.press("f")
+    assert (user.screen()[:, :1000] == fitted).all()
+
+
+def test_a_save_reloads_and_a_broken_save_keeps_the_old_level(start, tmp_path):
+    user = start(npcs=3)
+    user.press("space")
+    (tmp_path / "yard.tmj").write_text("{ <b>")
+    user.wait_until(lambda: user.viewer.error)
+    assert "yard.tmj" in user.viewer.error
+    red, green, _ = user.screen()[2, 2]
+    assert red > 3 * green
+    assert user.color_at((10, 1)) == WALL
+    write_yard(tmp_path, YARD.replace(".", "#", 1))
+    user.wait_until(lambda: not user.viewer.error)
+    assert user.color_at((0, 0)) == WALL
+    assert len(user.crowd.entities) == 3
+
+
+def test_a_textbook_search_grows_step_by_step(start):
+    user = start(npcs=0)
+    user.press("t", "space")
+    user.click((4, 4))
+    user.click((15, 4), button=3)
+    assert user.color_at((3, 4)) == GRASS
+    user.press("period")
+    opened = user.color_at((3, 4))
+    assert opened[1] > 200
+    assert "open:   G 1.0  +  H 12.0  =  F 13.0" in user.viewer.mode.notice(user.grid.center_of((3, 4)))
+    user.press("comma")
+    assert user.color_at((3, 4)) == GRASS
+    user.press("space")
+    user.wait_until(
+        lambda: any(row.name == "result" and "cost" in row.value for row in user.viewer.mode.readings())
+    )
+    assert user.color_at((3, 4)) not in (GRASS, opened)
+    assert user.color_at((12, 4)) == ACCENT
+    user.press("s")
+    assert user.viewer.mode.readings()[0].value == "depth_first"
+
+
+def test_every_bundled_level_opens_in_turn_with_all_overlays(start):
+    user = start(npcs=0)
+    user.press(*"12345")
+    captions = set()
+    for _ in bundled_levels():
+        user.press("l")
+        user.play(2)
+        captions.add(user.window.caption)
+        assert len(np.unique(user.screen()[::8, :1000:8].reshape(-1, 3), axis=0)) > 50
+    assert captions == {f"navdemo: {file.name}" for file in bundled_levels().values()}
+
+
+def test_the_panel_reports_each_processor_and_can_be_hidden(start):
+    user = start(npcs=5)
+    user.viewer.mode.advance(STEP)
+    names = {row.name for row in user.viewer.mode.readings()}
+    assert {
+        "locate",
+        "path",
+        "waypoint",
+        "movement",
+        "render",
+        "queue",
+        "searches",
+        "cache hit rate",
+    } <= names
+    assert (user.screen()[:, 1020:] > 180).all(axis=2).sum() > 500
+    user.press("p")
+    assert not (user.screen()[:, 1020:] > 180).all(axis=2).any()
+
+
+def test_the_loading_screen_shows_the_share_done(window):
+    from navdemo.app.loading import draw_progress
+    from tests.render.pixels import capture
+
+    def bar(share):
+        draw_progress(window, share, "")
+        return (capture(window)[..., :3] == ACCENT).all(axis=2).sum()
+
+    assert bar(1) == 4 * bar(0.25) > bar(0) == 0
