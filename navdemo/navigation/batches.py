@@ -12,6 +12,7 @@ from navdemo.navigation.router import FEWEST_ASKERS, Destination, Router
 from navdemo.navigation.scheduler import Job, Scheduler, persevere
 from navdemo.navigation.tickets import LOAD_NODE_NS, LOAD_NS, Parcel, Ticket, Tickets
 from navdemo.paths import Outcome
+from navdemo.search.direct import direct
 from navdemo.search.regions import CLOSED
 from navdemo.search.trails import trace_many
 from navdemo.search.work import NUMPY_NS, Work
@@ -139,7 +140,7 @@ class Throng(Job):
         trail = self._errand.scheduler.bench.searcher.trail
         ends, costs = np.empty(len(starts), np.int32), np.empty(len(starts))
         prices = LOAD_NS, LOAD_NODE_NS
-        count, spent = trace_many(
+        count, spent = direct(trace_many)(
             field.searcher.scratch, jumps.stride, starts, (trail, ends, costs), prices, meter.left
         )
         meter.left -= spent

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.queries import Route
 from navdemo.paths import Outcome
+from navdemo.search.direct import direct
 from navdemo.search.bounds import bound_through
 from navdemo.search.jumps import Jumps
 from navdemo.search.trails import price
@@ -70,7 +71,7 @@ class Openings:
             if route.outcome is not Outcome.FOUND or _may_beat(box, route, jumps):
                 return False
         meter.left -= CALL_NS + _PRICE_NS * len(route.nodes)
-        return price(jumps, route.nodes) <= route.cost * (1 + _SAME_COST)
+        return direct(price)(jumps, route.nodes) <= route.cost * (1 + _SAME_COST)
 
     def is_quiet_since(self, version: int, meter: Meter) -> bool:
         """Whether nothing has become cheaper since `version`."""
@@ -98,6 +99,6 @@ class Openings:
 
 def _may_beat(box: Box, route: Route, jumps: Jumps) -> bool:
     """Whether a path through `box` could be cheaper than `route`."""
-    return bound_through(jumps, route.nodes.item(0), box, route.nodes.item(-1)) <= route.cost * (
+    return direct(bound_through)(jumps, route.nodes.item(0), box, route.nodes.item(-1)) <= route.cost * (
         1 + _SAME_COST
     )

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 
 from navdemo._kernel import Floats, Ints
 from navdemo.search.astar import NOWHERE, VISIT
-from navdemo.search.bounds import NO_BEACONS
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import CALL_NS, Meter
@@ -41,7 +40,7 @@ class Field:
         """Flood a little further."""
         allowance = min(meter.left, _GROWTH_NS)
         share = Meter(allowance)
-        self.searcher.advance(jumps, NO_BEACONS, False, math.inf, share)
+        self.searcher.flood(jumps, math.inf, share)
         meter.left -= allowance - share.left + CALL_NS
 
     def costs(self) -> Floats:

@@ -1,24 +1,25 @@
 """Answers queries for one profile, by the cheapest means that is exact: cache, regions, field or search."""
 
 import dataclasses
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from navdemo._kernel import Ints
 from navdemo.grid import Grid, Profile
+from navdemo.grid.geometry import Geometry
 from navdemo.navigation.cache import Openings, PathCache
 from navdemo.navigation.fields import Field, Fields
 from navdemo.navigation.queries import NO_NODES, Flee, Goal, Nearest, Query, Route, Stats, Wander
-from navdemo.paths import NO_CELLS, Outcome, Path
+from navdemo.paths import Outcome, Path
+from navdemo.search.direct import direct
 from navdemo.search.closest import closest_nodes
 from navdemo.search.jumps import JumpTable
 from navdemo.search.landmarks import Landmarks
 from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.roaming import flee, wander_goal
 from navdemo.search.searcher import Searcher
-from navdemo.search.trails import price
+from navdemo.search.trails import place, price
 from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
 
 # A field costs about one search for this many nodes of the map. A goal gets one after that many askers.
@@ -103,6 +104,7 @@ class Router:
         elif bench.uses_fields and (field := self._earned_field(query, goals, bench.meter)):
             route = yield from self._read(field, start, outcome, bench.meter)
         else:
+            self._stats.searches += 1
             route = yield from self._search(start, goals, outcome, bench)
         if self._cache.size and self.table.version == version:
             self._remember(start, query, route)
@@ -138,9 +140,14 @@ class Router:
 
     def path_of(self, route: Route) -> Path:
         """A route in the public form."""
+        outcome, nodes, cost = route
         geometry = self.table.geometry
-        cells = geometry.cells_of(route.nodes) if len(route.nodes) else NO_CELLS
-        return Path(route.outcome, cells, route.cost, geometry, self.table.inset)
+        if type(geometry) is Geometry:
+            cells = np.empty((len(nodes), 2), np.int32)
+            direct(place)(nodes, geometry.plane.stride, cells.ravel())
+        else:
+            cells = geometry.cells_of(nodes)
+        return Path(outcome, cells, cost, geometry, self.table.inset)
 
     def _recall(self, start: int, query: Goal | Nearest, meter: Meter) -> Route | None:
         entry = self._cache.get((self._profile_key, start, query))
@@ -169,8 +176,8 @@ class Router:
             return Destination(Outcome.FOUND, np.unique(goals[regions != CLOSED]))
         if not (query.closest and len(goals)):
             return Destination(Outcome.UNREACHABLE if regions.any() else Outcome.GOAL_BLOCKED)
-        place = (isinstance(query, Goal) and query.beyond) or self._place_of(goals.item(0))
-        ties = yield from closest_nodes(self.table.geometry.plane, self.regions.labels, reach, place, meter)
+        aim = (isinstance(query, Goal) and query.beyond) or self._place_of(goals.item(0))
+        ties = yield from closest_nodes(self.table.geometry.plane, self.regions.labels, reach, aim, meter)
         x, y = self.table.geometry.cells_of(ties).T
         meter.left -= 10 * NUMPY_NS
         return Destination(Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE, ties[np.lexsort((x, y))])
@@ -189,30 +196,21 @@ class Router:
         while not field.has_settled(start):
             yield from meter.pause()
             field.grow(self.jump_table.jumps, meter)
-        return self._route_from(field.searcher, start, outcome, meter)
+        nodes, cost = field.searcher.path_from(start, self.table.moves.stride, meter)
+        return Route(outcome if len(nodes) else Outcome.UNREACHABLE, nodes, cost)
 
     def _search(self, start: int, goals: Ints, outcome: Outcome, bench: Workbench) -> Work[Route]:
-        self._stats.searches += 1
-        best = None
-        while len(goals):
-            yield from bench.searcher.search(
-                self.jump_table.jumps, self.landmarks.beacons, goals, start, bench.meter
-            )
-            route = self._route_from(bench.searcher, start, outcome, bench.meter)
-            if best and route.cost > best.cost * (1 + _TIE):
-                break
-            best = route
+        searcher, meter = bench.searcher, bench.meter
+        searcher.begin(self.jump_table.jumps, goals, start, meter)
+        while not searcher.search(self.jump_table.jumps, self.landmarks.beacons, meter):
+            yield
+        nodes, cost = searcher.path_from(start, self.table.moves.stride, meter)
+        route = Route(outcome if len(nodes) else Outcome.UNREACHABLE, nodes, cost)
+        if len(goals) > 1 and route.outcome is Outcome.PARTIAL and nodes[-1] != goals[0]:
             # Of equally near and equally cheap places the first by row and column wins, so try those before.
-            goals = (
-                goals[: (goals == route.nodes[-1]).argmax()] if route.outcome is Outcome.PARTIAL else NO_NODES
-            )
-        assert best
-        return best
-
-    def _route_from(self, searcher: Searcher, start: int, outcome: Outcome, meter: Meter) -> Route:
-        cost = searcher.cost_at(start)
-        nodes = searcher.path_from(start, self.table.moves.stride, meter) if cost < math.inf else NO_NODES
-        return Route(outcome, nodes, cost) if len(nodes) else Route(Outcome.UNREACHABLE)
+            rival = yield from self._search(start, goals[: (goals == nodes[-1]).argmax()], outcome, bench)
+            return rival if rival.cost <= cost * (1 + _TIE) else route
+        return route
 
     def _roam(self, start: int, query: Flee | Wander, bench: Workbench) -> Work[Route]:
         if self.regions.region_of(start) == CLOSED:
@@ -225,6 +223,7 @@ class Router:
         )
         if goal is None:  # Far from home: head back.
             return (yield from self.answer(start, Goal(query.home, closest=True), bench))
+        self._stats.searches += 1
         return (yield from self._search(start, np.array([goal], np.int32), Outcome.FOUND, bench))
 
     def _flee(self, start: int, query: Flee, bench: Workbench) -> Work[Route]:
@@ -239,7 +238,7 @@ class Router:
             )
         searchers = bench.searcher, bench.second_searcher
         nodes, is_safe = yield from flee(searchers, jumps, start, threat, query.distance, meter)
-        return Route(Outcome.FOUND if is_safe else Outcome.PARTIAL, nodes, price(jumps, nodes))
+        return Route(Outcome.FOUND if is_safe else Outcome.PARTIAL, nodes, direct(price)(jumps, nodes))
 
     def _refusal(self, start: int) -> Outcome:
         return Outcome.START_BLOCKED if self._is_on_map(start) else Outcome.OFF_MAP

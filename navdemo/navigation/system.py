@@ -21,6 +21,7 @@ from navdemo.navigation.requests import PathRequest, RequestWaiter
 from navdemo.navigation.router import Commons, Router, Workbench
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.paths import Path
+from navdemo.search.astar import NOWHERE
 from navdemo.search.landmarks import BYTES_PER_DISTANCE, MOST_LANDMARKS, Landmarks
 from navdemo.search.regions import CLOSED
 from navdemo.search.work import UNLIMITED, Meter, finish
@@ -151,7 +152,8 @@ class NavigationSystem:
         origins = origins[router.regions.regions_of(origins) != CLOSED]
         self._commons.stats.searches += 1
         with router.jump_table.reversed() as jumps:
-            finish(searcher.flood(jumps, origins, max_cost, self._bench.meter))
+            searcher.begin(jumps, origins, NOWHERE, self._bench.meter)
+            searcher.flood(jumps, max_cost, self._bench.meter)
         costs = self._geometry.as_map(searcher.costs())
         costs[costs > max_cost * (1 + 1e-12)] = math.inf
         return costs

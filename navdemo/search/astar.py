@@ -12,7 +12,7 @@ import numpy as np
 from navdemo._kernel import Ints, Records, kernel, subkernel
 from navdemo.search.bounds import Beacons, beacon_bound, open_bound, toll_from
 from navdemo.search.frontier import Frontier, clear, pop, push, room
-from navdemo.search.intrinsics import at, lowest_bit
+from navdemo.search.intrinsics import at, lowest_bit, prefetch
 from navdemo.search.jumps import NO_STEP, Jumps, jump, successors_after
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -21,7 +21,7 @@ FINISHED, PAUSED, CRAMPED = range(3)  # CRAMPED: call again with a larger fronti
 
 # Bucket widths, in least step costs. A flood loses nothing up to 1; A* expands more nodes twice as it grows.
 _FLOOD_WIDTH, _SEARCH_WIDTH = 1.0, 0.25
-_POP_NS, _FLOOD_OFFER_NS, _SEARCH_OFFER_NS, _SWEEP_NS = 14, 12, 30, 4
+_POP_NS, _STEP_NS, _LEAP_NS, _SWEEP_NS = 14, 12, 30, 4
 
 VISIT = np.dtype(
     [
@@ -61,6 +61,12 @@ def cost_at(scratch: Scratch, node: int) -> float:
 
 
 @subkernel
+def arrival_at(scratch: Scratch, node: int) -> int:
+    """The step by which the search reached a visited node."""
+    return int(np.int64(at(scratch.visits, node).stamp) & GENERATION - 1)
+
+
+@subkernel
 def record(scratch: Scratch, node: int, cost: float, onward: int, step: int) -> None:
     """Note a better way to `node`."""
     visit = at(scratch.visits, node)
@@ -68,8 +74,10 @@ def record(scratch: Scratch, node: int, cost: float, onward: int, step: int) -> 
 
 
 @kernel
-def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> None:
-    """Forget the last search and set out from `goals`, which are open nodes and fit the frontier."""
+def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> bool:
+    """Forget the last search and set out from `goals`, which are open. False if they do not fit the frontier."""
+    if len(goals) > len(scratch.frontier.entries):
+        return False
     progress = scratch.progress[0]
     progress.generation += GENERATION
     progress.start, progress.settled = start, 0.0
@@ -80,67 +88,108 @@ def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> None:
         goal = np.int64(goals[i])
         record(scratch, goal, 0.0, goal, np.int64(NO_STEP))
         push(scratch.frontier, goal, 0.0, 0.0)
+    return True
 
 
 @kernel
-def advance(
-    scratch: Scratch, jumps: Jumps, beacons: Beacons, leaps: bool, limit: float, allowance: int
-) -> tuple[int, int]:
-    """Search until the start's cost is final, or all costs up to `limit` are, or `allowance` is spent.
+def search(scratch: Scratch, jumps: Jumps, beacons: Beacons, allowance: int) -> tuple[int, int]:
+    """Go on until the start's cost is final or `allowance` is spent. Returns the status and the work done."""
+    start, frontier = scratch.progress[0].start, scratch.frontier
+    width, spent = frontier.tally[0].width, 0
+    while frontier.tally[0].size:
+        if spent >= allowance or room(frontier) < 8 + len(jumps.links):
+            return (PAUSED if spent >= allowance else CRAMPED), spent
+        entry, best = pop(frontier), cost_at(scratch, start)
+        node = np.int64(entry.node)
+        spent += _POP_NS
+        if entry.key - width > best:
+            break
+        if entry.cost == at(scratch.visits, node).cost and entry.key < best * (1 - ROUNDING):
+            spent += _leap_from(scratch, jumps, beacons, node)
+            if at(jumps.spots, node).is_exit:
+                spent += _follow_links(scratch, jumps, beacons, node)
+    return FINISHED, spent
 
-    Unless it `leaps`, it visits every node on its way. Returns the status and the work done.
-    """
+
+@kernel
+def flood(scratch: Scratch, jumps: Jumps, beacons: Beacons, limit: float, allowance: int) -> tuple[int, int]:
+    """Go on until all costs up to `limit` are final or `allowance` is spent. Returns as `search` does."""
     progress, frontier = scratch.progress[0], scratch.frontier
     width, spent = frontier.tally[0].width, 0
     while frontier.tally[0].size:
-        if spent >= allowance:
-            return PAUSED, spent
-        if room(frontier) < 8 + len(jumps.links):
-            return CRAMPED, spent
+        if spent >= allowance or room(frontier) < 8 + len(jumps.links):
+            return (PAUSED if spent >= allowance else CRAMPED), spent
         entry = pop(frontier)
-        spent += _POP_NS
-        progress.settled = entry.key - width
-        best = cost_at(scratch, progress.start)
-        if progress.settled > min(best, limit):
+        node, progress.settled = np.int64(entry.node), entry.key - width
+        if progress.settled > limit:
             return FINISHED, spent
-        is_superseded = entry.cost != at(scratch.visits, entry.node).cost
-        if not is_superseded and entry.key < best * (1 - ROUNDING):
-            spent += _expand(scratch, jumps, beacons, leaps, np.int64(entry.node))
+        if entry.cost == at(scratch.visits, node).cost:
+            spent += _step_from(scratch, jumps, node)
+            if at(jumps.spots, node).is_exit:
+                spent += _follow_links(scratch, jumps, beacons, node)
     progress.settled = math.inf
     return FINISHED, spent
 
 
 @subkernel
-def _expand(scratch: Scratch, jumps: Jumps, beacons: Beacons, leaps: bool, node: int) -> int:
-    progress, visit, spot = scratch.progress[0], at(scratch.visits, node), at(jumps.spots, node)
-    cost, arrival = visit.cost, np.int64(visit.stamp) & GENERATION - 1
+def _step_from(scratch: Scratch, jumps: Jumps, node: int) -> int:
+    steps, spent = successors_after(at(jumps.spots, node), arrival_at(scratch, node)), _POP_NS
+    while steps:
+        step = lowest_bit(steps)
+        steps &= steps - 1
+        spent += _STEP_NS
+        end, cost = _relax(scratch, jumps, node, step, 1)
+        if end != NOWHERE:
+            push(scratch.frontier, end, cost, cost)
+            prefetch(jumps.spots, 2 * end - node)
+            prefetch(scratch.visits, 2 * end - node)
+    return spent
+
+
+@subkernel
+def _leap_from(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int) -> int:
+    progress = scratch.progress[0]
     v = np.int64(np.uint32(node) // np.uint32(jumps.stride))
     u = node - v * jumps.stride
-    steps, spent = successors_after(spot, arrival), 0
+    steps, lengths, spent = successors_after(at(jumps.spots, node), arrival_at(scratch, node)), 0, 0
+    # Find all the landings first, a byte each, so that their memory is fetched together.
     while steps:
-        step, length = lowest_bit(steps), 1
+        step = lowest_bit(steps)
         steps &= steps - 1
-        if leaps:
-            length, swept = jump(jumps, node, step, progress.start_u - u, progress.start_v - v)
-            spent += swept * _SWEEP_NS
-            if length == 0:
-                continue
+        length, swept = jump(jumps, node, step, progress.start_u - u, progress.start_v - v)
         end = node + length * offset_of(jumps.stride, step)
-        per_cell = spot.cost * (length - 0.5) + at(jumps.spots, end).cost * 0.5
-        end_cost = cost + per_cell * (jumps.diagonal_length if step >= 4 else 1.0)
-        spent += _FLOOD_OFFER_NS if progress.start == NOWHERE else _SEARCH_OFFER_NS
-        if end_cost < cost_at(scratch, end) * (1 - ROUNDING):
-            record(scratch, end, end_cost, np.int64(visit.onward) if step == arrival else node, step)
+        prefetch(jumps.spots, end)
+        prefetch(scratch.visits, end)
+        prefetch(beacons.distances, end * beacons.pitch)
+        lengths |= length << 8 * step
+        spent += swept * _SWEEP_NS
+    while lengths:
+        step = lowest_bit(lengths) >> 3
+        length = lengths >> 8 * step & 255
+        lengths ^= length << 8 * step
+        spent += _LEAP_NS
+        end, cost = _relax(scratch, jumps, node, step, length)
+        if end != NOWHERE:
+            beyond = end + offset_of(jumps.stride, step)
+            if length == 1:
+                prefetch(jumps.spots, beyond)
+                prefetch(scratch.visits, beyond)
+                prefetch(beacons.distances, beyond * beacons.pitch)
             end_u, end_v = u + length * ALONG_U[step], v + length * ALONG_V[step]
-            push(
-                scratch.frontier,
-                end,
-                end_cost,
-                end_cost + _estimate(scratch, jumps, beacons, end, end_u, end_v),
-            )
-    if spot.is_exit:
-        spent += _follow_links(scratch, jumps, beacons, node)
+            push(scratch.frontier, end, cost, cost + _estimate(scratch, jumps, beacons, end, end_u, end_v))
     return spent
+
+
+@subkernel
+def _relax(scratch: Scratch, jumps: Jumps, node: int, step: int, length: int) -> tuple[int, float]:
+    """Record the stretch from `node` if it is a better way to its end. Returns the end, or NOWHERE, and its cost."""
+    visit, end = at(scratch.visits, node), node + length * offset_of(jumps.stride, step)
+    ground = at(jumps.spots, node).cost * (length - 0.5) + at(jumps.spots, end).cost * 0.5
+    cost = visit.cost + ground * (1.0 + (step >> 2) * (jumps.diagonal_length - 1.0))
+    if not cost < cost_at(scratch, end) * (1 - ROUNDING):
+        return NOWHERE, cost
+    record(scratch, end, cost, np.int64(visit.onward) if step == arrival_at(scratch, node) else node, step)
+    return end, cost
 
 
 @subkernel
@@ -154,7 +203,7 @@ def _follow_links(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int) -
             v, u = divmod(source, jumps.stride)
             push(scratch.frontier, source, cost, cost + _estimate(scratch, jumps, beacons, source, u, v))
         index += 1
-    return (index - first + 1) * _SEARCH_OFFER_NS
+    return (index - first + 1) * _LEAP_NS
 
 
 @subkernel

@@ -7,6 +7,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.grid.plane import Plane, ground_of
+from navdemo.search.direct import direct
 from navdemo.search.labels import Labels, root_of
 from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
 
@@ -23,7 +24,7 @@ def closest_nodes(
     ties, state = np.empty(_MOST_TIES, np.int32), (0, 0, math.inf)
     while state[0] < 2 * plane.rows:
         yield from meter.pause()
-        state, spent = _scan(plane, labels, wanted, place, ties, state, meter.left)
+        state, spent = direct(_scan)(plane, labels, wanted, place, ties, state, meter.left)
         meter.left -= spent + CALL_NS + 2 * NUMPY_NS
     return ties[: state[1]].copy()
 

@@ -9,10 +9,10 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Longs, Record, Records, kernel, subkernel
-from navdemo.search.intrinsics import at, lowest_bit
+from navdemo._kernel import Ints, Record, Records, kernel, subkernel
+from navdemo.search.intrinsics import at
 
-BUCKETS = 64 * 64  # One bit each in `occupied`, whose words have one bit each in `summary`.
+BUCKETS = 4096  # Enough that few searches outgrow them, and few enough to stay in the processor's cache.
 NO_ENTRY = -1
 _FIRST_CAPACITY = 4096  # Entries. A frontier doubles when it runs short.
 
@@ -22,7 +22,8 @@ TALLY = np.dtype(
         ("base", "f8"),  # The least key of bucket 0.
         ("width", "f8"),
         ("per_width", "f8"),
-        ("summary", "i8"),
+        ("lowest", "i8"),  # All buckets outside lowest to highest are empty.
+        ("highest", "i8"),
         ("size", "i8"),
         ("used", "i8"),  # Entries from here on have never been handed out.
         ("free", "i8"),  # The head of the list of those handed back.
@@ -36,8 +37,7 @@ class Frontier(NamedTuple):
     """The arrays of one open list."""
 
     tally: Annotated[Records, TALLY]  # One record.
-    occupied: Longs
-    heads: Ints  # The newest entry of each occupied bucket.
+    heads: Ints  # The newest entry of each bucket.
     entries: Annotated[Records, ENTRY]
     overflow: Ints  # A binary heap of entries.
 
@@ -46,8 +46,7 @@ def new_frontier() -> Frontier:
     """An empty frontier."""
     return Frontier(
         np.zeros(1, TALLY),
-        np.zeros(BUCKETS // 64, np.int64),
-        np.zeros(BUCKETS, np.int32),
+        np.full(BUCKETS, NO_ENTRY, np.int32),
         np.zeros(_FIRST_CAPACITY, ENTRY),
         np.zeros(_FIRST_CAPACITY, np.int32),
     )
@@ -63,11 +62,11 @@ def doubled(frontier: Frontier) -> Frontier:
 def clear(frontier: Frontier, width: float) -> None:
     """Empty the frontier. It has no buckets until the first pop lays them out from the least key."""
     tally = frontier.tally[0]
+    for bucket in range(np.uint64(tally.lowest), np.uint64(tally.highest + 1)):
+        frontier.heads[bucket] = NO_ENTRY
     tally.base, tally.width, tally.per_width = -np.inf, width, 1 / width
-    tally.summary = tally.size = tally.used = tally.overflowed = 0
+    tally.lowest = tally.highest = tally.size = tally.used = tally.overflowed = 0
     tally.free = NO_ENTRY
-    for word in range(len(frontier.occupied)):
-        frontier.occupied[word] = 0
 
 
 @subkernel
@@ -101,17 +100,15 @@ def push(frontier: Frontier, node: int, cost: float, key: float) -> None:
 def pop(frontier: Frontier) -> Record:
     """Remove an entry of the lowest bucket. It may be read until the next push. There must be one."""
     tally = frontier.tally[0]
-    if tally.summary == 0:
+    if tally.size == tally.overflowed:
         _refill(frontier)
-    word = lowest_bit(tally.summary)
-    bits = at(frontier.occupied, word)
-    bucket = word * 64 + lowest_bit(bits)
-    index = at(frontier.heads, bucket)
+    bucket = np.uint64(tally.lowest)
+    while frontier.heads[bucket] == NO_ENTRY:
+        bucket += np.uint64(1)
+        tally.lowest = bucket
+    index = frontier.heads[bucket]
     entry = at(frontier.entries, index)
     frontier.heads[bucket] = entry.next
-    bits &= bits - (entry.next == NO_ENTRY)
-    frontier.occupied[word] = bits
-    tally.summary &= tally.summary - (bits == 0)
     entry.next, tally.free = tally.free, index
     tally.size -= 1
     return entry
@@ -119,15 +116,11 @@ def pop(frontier: Frontier) -> Record:
 
 @subkernel
 def _file(frontier: Frontier, index: int, place: float) -> None:
-    bucket = max(int(place), 0)
-    word, bit = bucket >> 6, bucket & 63
-    is_occupied = frontier.occupied[word] >> bit & 1
-    at(frontier.entries, index).next = (
-        frontier.heads[bucket] | is_occupied - 1
-    )  # Or NO_ENTRY, with no branch.
-    frontier.heads[bucket] = index
-    frontier.occupied[word] |= 1 << bit
-    frontier.tally[0].summary |= 1 << word
+    tally = frontier.tally[0]
+    bucket = max(int(place), tally.lowest)
+    tally.highest = max(tally.highest, bucket)
+    at(frontier.entries, index).next = at(frontier.heads, bucket)
+    frontier.heads[np.uint64(bucket)] = index
 
 
 @kernel
@@ -142,7 +135,7 @@ def _sift_up(entries: Annotated[Records, ENTRY], heap: Ints, hole: int, index: i
 def _refill(frontier: Frontier) -> None:
     """Lay the empty buckets out afresh from the least key, and move into them all that fits."""
     tally, entries, heap = frontier.tally[0], frontier.entries, frontier.overflow
-    tally.base = entries[heap[0]].key
+    tally.base, tally.lowest, tally.highest = entries[heap[0]].key, 0, 0
     while tally.overflowed:
         place = (entries[heap[0]].key - tally.base) * tally.per_width
         if place >= BUCKETS:

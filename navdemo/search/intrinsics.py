@@ -54,6 +54,19 @@ def _at(typing_context: Any, array: Any, index: Any) -> Any:
     return array.dtype(array, types.int64), generate
 
 
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, address = ir.IntType(32), ir.IntType(8).as_pointer()
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [address], ir.FunctionType(ir.VoidType(), [address, word, word, word])
+        )
+        builder.call(hint, [builder.bitcast(builder.gep(data, [arguments[1]]), address), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
+
+
 # lowest_bit(bits): the position of the lowest set bit. `bits` must not be 0.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 
@@ -63,3 +76,6 @@ widest_gap: Callable[[Shorts, int, int, int], int] = intrinsic(_widest_gap)
 
 # at(array, index): array[index] without the test for a negative index, which inner loops cannot afford.
 at: Callable[[NDArray[Any], int], Any] = intrinsic(_at)
+
+# prefetch(array, index): begin loading an element, so that several waits for memory overlap.
+prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)

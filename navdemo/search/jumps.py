@@ -10,8 +10,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Longs, Record, Records, kernel, subkernel
+from navdemo._kernel import Bytes, Ints, Longs, Record, Records, kernel, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Change, Moves, MoveTable
+from navdemo.search.direct import direct
 from navdemo.search.intrinsics import at, lowest_bit
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, successors_of
 from navdemo.search.upkeep import Follower, nodes_in
@@ -53,6 +54,7 @@ class Jumps(NamedTuple):
     rising_bend: float
     falling_bend: float
     spots: Annotated[Records, SPOT]
+    passes: Bytes  # A bit for each sweep that goes straight through a node. Apart, so as to stay in cache.
     links: Annotated[Records, LINK]  # Sorted by target.
     shortcuts: Annotated[Records, SHORTCUT]  # The links that are cheaper than any walk could be.
 
@@ -65,7 +67,8 @@ class JumpTable(Follower):
         moves = table.moves
         bends = {NEVER: (1.0, 1.0), HEXAGONS: (1.0, 0.0)}.get(moves.rule, (math.sqrt(2) - 1,) * 2)
         runners = 0b0101 if moves.rule in (NEVER, HEXAGONS) else 0b1111
-        arrays = np.zeros(len(moves.cost), SPOT), np.zeros(0, LINK), np.zeros(0, SHORTCUT)
+        count = len(moves.cost)
+        arrays = np.zeros(count, SPOT), np.zeros(count, np.uint8), np.zeros(0, LINK), np.zeros(0, SHORTCUT)
         self.jumps = Jumps(moves.stride, runners, moves.diagonal_length, 1.0, bends[0], bends[1], *arrays)
         self._known = np.zeros(256, np.int64)
         self._around = np.append(ALONG_V * moves.stride + ALONG_U, 0).astype(np.int32)
@@ -88,12 +91,12 @@ class JumpTable(Follower):
         count = len(self.jumps.spots)
         for first, last in self._slices(count, _PRUNE_NS):
             nodes = np.arange(first, last, dtype=np.int32)
-            yield 2 * CALL_NS + _survey(self.jumps, self.table.moves, nodes, self._known)
+            yield 2 * CALL_NS + direct(_survey)(self.jumps, self.table.moves, nodes, self._known)
         # A run is measured from the one ahead of it, so go against each step.
         for steps, flip in (0b1100, 0), (0b0011, count - 1):
             for first, last in self._slices(count, 2 * _RUN_NS):
                 nodes = np.abs(flip - np.arange(first, last, dtype=np.int32))
-                yield 3 * CALL_NS + _measure(self.jumps, nodes, steps, False)
+                yield 3 * CALL_NS + direct(_measure)(self.jumps, nodes, steps, False)
 
     def _mend(self, changes: list[Change]) -> Iterator[int]:
         if self.table.least_cost < self.jumps.least_cost or any(change.link for change in changes):
@@ -101,8 +104,8 @@ class JumpTable(Follower):
         changed = nodes_in(changes)
         for first, last in self._slices(len(changed), 40 * _PRUNE_NS):
             nodes = (changed[first:last, None] + self._around).ravel()
-            spent = _survey(self.jumps, self.table.moves, nodes, self._known)
-            yield 4 * CALL_NS + spent + _measure(self.jumps, nodes, 0b1111, True)
+            spent = direct(_survey)(self.jumps, self.table.moves, nodes, self._known)
+            yield 4 * CALL_NS + spent + direct(_measure)(self.jumps, nodes, 0b1111, True)
 
     def _copy_links(self) -> int:
         moves, jumps = self.table.moves, self.jumps
@@ -164,20 +167,34 @@ _DEAD_ENDS = np.array(
 
 @subkernel
 def _sweep(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
-    """Step on while every run to the side is a dead end."""
-    offset, cost = offset_of(jumps.stride, step), at(jumps.spots, node).cost
-    unusual = ~(_SIDES[step] & jumps.runners | 1 << step)
-    length = 1
-    while length < limit:
-        spot = at(jumps.spots, node + length * offset)
-        onward = spot.successors >> 8 * step & 255
-        turns = onward & unusual | _DEAD_ENDS[onward & 15 & ~(1 << step)] & ~np.int64(spot.runs)
-        if (turns != 0) | spot.is_exit | (spot.cost != cost):
-            break
-        if not onward >> step & 1:
-            return 0, length
+    """Step on while there is nothing to turn for."""
+    offset, length = offset_of(jumps.stride, step), 1
+    while length < limit and at(jumps.passes, node + length * offset) >> step & 1:
         length += 1
-    return length, length
+    spot = at(jumps.spots, node + length * offset)
+    leads_on = spot.successors >> 8 * step + step & 1
+    return (length if length == limit or leads_on or _has_turn(jumps, spot, step) else 0), length
+
+
+@subkernel
+def _has_turn(jumps: Jumps, spot: Record, step: int) -> bool:
+    """Whether a sweep that reaches `spot` could usefully do anything but go straight on."""
+    turns = spot.successors >> 8 * step & 255 & ~(1 << step)
+    is_unusual = turns & ~(_SIDES[step] & jumps.runners) != 0
+    return bool(is_unusual | (_DEAD_ENDS[turns & 15] & ~np.int64(spot.runs) != 0) | spot.is_exit)
+
+
+@subkernel
+def _passes_at(jumps: Jumps, node: int) -> int:
+    spot, passes = jumps.spots[node], 0
+    sweeps = spot.steps & ~jumps.runners
+    while sweeps:
+        step = lowest_bit(sweeps)
+        sweeps &= sweeps - 1
+        is_level = jumps.spots[node - offset_of(jumps.stride, step)].cost == spot.cost
+        leads_on = spot.successors >> 8 * step + step & 1
+        passes |= (leads_on & is_level & (not _has_turn(jumps, spot, step))) << step
+    return passes
 
 
 @kernel
@@ -207,9 +224,12 @@ def _measure(jumps: Jumps, nodes: Ints, steps: int, ripples: bool) -> int:
                 difference = _run_from(jumps, node, step) ^ np.int64(spot.runs) >> 8 * step & 255
                 spot.runs ^= difference << 8 * step
                 count += 1
+                if ripples and difference & _DEAD_END:
+                    jumps.passes[node] = _passes_at(jumps, node)
                 if not (ripples and (difference or node == first) and 0 <= node - offset < len(jumps.spots)):
                     break
                 node -= offset
+        jumps.passes[first] = _passes_at(jumps, np.int64(first))
     return count * _RUN_NS
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from navdemo._kernel import Bools, Ints
 from navdemo.grid.moves import ALWAYS, HEXAGONS, Change, MoveTable
+from navdemo.search.direct import direct
 from navdemo.search.labels import CUT, SIDE, Labels, close_nodes, open_nodes
 from navdemo.search.successors import ALONG_U, ALONG_V
 from navdemo.search.upkeep import Follower, nodes_in
@@ -85,7 +86,7 @@ class Regions(Follower):
         used = int(labels.cut["labels_used"][0])
         parent = np.append(labels.parent[: used + 1], np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32))
         twin.labels = labels._replace(of_node=labels.of_node.copy(), parent=parent, cut=labels.cut.copy())
-        close_nodes(twin.labels, nodes, UNLIMITED)
+        direct(close_nodes)(twin.labels, nodes, UNLIMITED)
         twin._join_by_links()
         return twin
 
@@ -97,7 +98,7 @@ class Regions(Follower):
             yield NUMPY_NS + (last - first) // 4
         for first, last in self._slices(len(labels.of_node), _NODE_NS):
             nodes = np.arange(first, last, dtype=np.int32)
-            yield 2 * CALL_NS + open_nodes(labels, self.table.moves.cost, nodes)
+            yield 2 * CALL_NS + direct(open_nodes)(labels, self.table.moves.cost, nodes)
         yield self._join_by_links()
 
     def _mend(self, changes: list[Change]) -> Iterator[int]:
@@ -108,9 +109,9 @@ class Regions(Follower):
         closed = nodes[cost[nodes] == math.inf]
         # Open first: it may spare a closure its flood.
         for first, last in self._slices(len(nodes), _NODE_NS):
-            yield CALL_NS + open_nodes(labels, cost, nodes[first:last])
+            yield CALL_NS + direct(open_nodes)(labels, cost, nodes[first:last])
         while len(closed):
-            done, spent = close_nodes(labels, closed, self._allowance)
+            done, spent = direct(close_nodes)(labels, closed, self._allowance)
             closed = closed[done:]
             yield CALL_NS + spent
         yield self._join_by_links()

@@ -4,6 +4,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, kernel
 from navdemo.grid.plane import Plane
+from navdemo.search.direct import direct
 from navdemo.search.astar import CRAMPED, FINISHED, NOWHERE, PAUSED, Scratch, cost_at, record
 from navdemo.search.frontier import pop, push, room
 from navdemo.search.intrinsics import lowest_bit
@@ -38,7 +39,7 @@ def flee(
         safeties = np.minimum(danger.costs(nodes), horizon)
         if safeties.max() > safety + _SLACK:
             refuge, safety = int(nodes[safeties.argmax()]), float(safeties.max())
-    path = own.path_from(refuge, jumps.stride, meter)[::-1]
+    path = own.path_from(refuge, jumps.stride, meter)[0][::-1]
     is_safe = danger.costs(path) >= distance - _SLACK
     return path[: is_safe.argmax() + 1 if is_safe.any() else None].copy(), bool(is_safe.any())
 
@@ -92,7 +93,7 @@ def _next_nodes(
     while True:
         yield from meter.pause()
         found = searcher.trail[: min(most, meter.left // _NODE_NS + 1)]
-        status, count = _spread(searcher.scratch, (rival or searcher).scratch, jumps, limit, found)
+        status, count = direct(_spread)(searcher.scratch, (rival or searcher).scratch, jumps, limit, found)
         meter.left -= count * _NODE_NS + CALL_NS + 4 * NUMPY_NS
         if status == CRAMPED:
             searcher.make_room()

@@ -6,12 +6,13 @@ import numpy as np
 
 from navdemo._kernel import Floats, Ints
 from navdemo.search import astar
-from navdemo.search.astar import CRAMPED, FINISHED, NOWHERE, PROGRESS, VISIT, Scratch
+from navdemo.search.astar import CRAMPED, FINISHED, PROGRESS, VISIT, Scratch
 from navdemo.search.bounds import NO_BEACONS, Beacons
+from navdemo.search.direct import direct
 from navdemo.search.frontier import doubled, new_frontier
 from navdemo.search.jumps import Jumps
 from navdemo.search.trails import trace
-from navdemo.search.work import CALL_NS, Meter, Work
+from navdemo.search.work import CALL_NS, Meter
 
 _GOAL_NS = 60
 _SEARCHES_PER_WIPE = 2**32 // astar.GENERATION - 2  # After this many the stamps would wrap round.
@@ -27,29 +28,17 @@ class Searcher:
 
     def begin(self, jumps: Jumps, goals: Ints, start: int, meter: Meter) -> None:
         """Set out from `goals`, which are distinct and open, towards `start` or, to flood, `NOWHERE`."""
-        self._count_search()
-        while len(self.scratch.frontier.entries) < len(goals):
+        if self._searches == _SEARCHES_PER_WIPE:
+            self.scratch.visits["stamp"] = self.scratch.progress["generation"] = self._searches = 0
+        self._searches += 1
+        while not direct(astar.begin)(self.scratch, jumps, goals, start):
             self.make_room()
-        astar.begin(self.scratch, jumps, goals, start)
         meter.left -= CALL_NS + _GOAL_NS * len(goals)
 
-    def search(self, jumps: Jumps, beacons: Beacons, goals: Ints, start: int, meter: Meter) -> Work[float]:
-        """The least cost from `start` to any of `goals`, or inf."""
-        self.begin(jumps, goals, start, meter)
-        while not self.advance(jumps, beacons, True, math.inf, meter):
-            yield
-        return self.cost_at(start)
-
-    def flood(self, jumps: Jumps, goals: Ints, limit: float, meter: Meter) -> Work[None]:
-        """Find the cost to `goals` from every node where it is at most `limit`."""
-        self.begin(jumps, goals, NOWHERE, meter)
-        while not self.advance(jumps, NO_BEACONS, False, limit, meter):
-            yield
-
-    def advance(self, jumps: Jumps, beacons: Beacons, leaps: bool, limit: float, meter: Meter) -> bool:
-        """Go on until the search ends, which returns True, or `meter` is empty."""
+    def search(self, jumps: Jumps, beacons: Beacons, meter: Meter) -> bool:
+        """Go on until the start's cost is final, which returns True, or `meter` is empty."""
         while meter.left > 0:
-            status, spent = astar.advance(self.scratch, jumps, beacons, leaps, limit, meter.left)
+            status, spent = direct(astar.search)(self.scratch, jumps, beacons, meter.left)
             meter.left -= spent + CALL_NS
             if status == FINISHED:
                 return True
@@ -57,11 +46,22 @@ class Searcher:
                 self.make_room()
         return False
 
-    def path_from(self, start: int, stride: int, meter: Meter) -> Ints:
-        """The nodes from `start`, which was reached, to its goal."""
-        length, spent = trace(self.scratch, stride, start, self.trail, 0)
+    def flood(self, jumps: Jumps, limit: float, meter: Meter) -> bool:
+        """Go on until all costs up to `limit` are final, which returns True, or `meter` is empty."""
+        while meter.left > 0:
+            status, spent = direct(astar.flood)(self.scratch, jumps, NO_BEACONS, limit, meter.left)
+            meter.left -= spent + CALL_NS
+            if status == FINISHED:
+                return True
+            if status == CRAMPED:
+                self.make_room()
+        return False
+
+    def path_from(self, start: int, stride: int, meter: Meter) -> tuple[Ints, float]:
+        """The nodes from `start` to its goal, and their cost. There are none if it was not reached."""
+        length, cost, spent = direct(trace)(self.scratch, stride, start, self.trail, 0)
         meter.left -= spent + CALL_NS
-        return self.trail[: max(length, 0)].copy()
+        return self.trail[:length].copy(), cost
 
     def cost_at(self, node: int) -> float:
         """The least cost found for `node`, or inf."""
@@ -76,8 +76,3 @@ class Searcher:
     def make_room(self) -> None:
         """Double the frontier."""
         self.scratch = self.scratch._replace(frontier=doubled(self.scratch.frontier))
-
-    def _count_search(self) -> None:
-        if self._searches == _SEARCHES_PER_WIPE:
-            self.scratch.visits["stamp"] = self.scratch.progress["generation"] = self._searches = 0
-        self._searches += 1

@@ -5,34 +5,44 @@ import math
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
-from navdemo.search.astar import GENERATION, Scratch, cost_at, first_link_to
+from navdemo.search.astar import Scratch, arrival_at, cost_at, first_link_to
+from navdemo.search.intrinsics import at, prefetch
 from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.successors import offset_of
 
-STRETCH_NS, NODE_NS = 12, 1
+_STRETCH_NS, _NODE_NS = 12, 1
 
 
 @kernel
-def trace(scratch: Scratch, stride: int, start: int, trail: Ints, used: int) -> tuple[int, int]:
-    """Write each node from `start`, which was reached, to its goal into `trail` from index `used`.
+def trace(scratch: Scratch, stride: int, start: int, trail: Ints, used: int) -> tuple[int, float, int]:
+    """Write each node from `start` to its goal into `trail`, from index `used`.
 
-    Returns the index after the last, or -1 if they do not fit, and the work done.
+    Returns the index after the last, the cost and the work done. If `start` was not reached or the nodes do not
+    fit, that is `used` and inf.
     """
-    node, spent = start, 0
-    while used < len(trail):
-        visit = scratch.visits[node]
-        step, onward = np.int64(visit.stamp) & GENERATION - 1, np.int64(visit.onward)
+    node, cost, end, spent = start, cost_at(scratch, start), used, 0
+    while cost < math.inf and end < len(trail):
+        step, onward = arrival_at(scratch, node), np.int64(at(scratch.visits, node).onward)
         if onward == node:
-            trail[used] = node
-            return used + 1, spent
+            trail[end] = node
+            return end + 1, cost, spent + (end - used) * _NODE_NS
+        prefetch(scratch.visits, onward)
         offset = onward - node if step == NO_STEP else -offset_of(stride, step)
-        while node != onward and used < len(trail):
-            trail[used] = node
-            used += 1
+        while node != onward and end < len(trail):
+            trail[np.uint64(end)] = node
+            end += 1
             node += offset
-            spent += NODE_NS
-        spent += STRETCH_NS
-    return -1, spent
+        spent += _STRETCH_NS
+    return used, math.inf, spent
+
+
+@kernel
+def place(nodes: Ints, stride: int, cells: Ints) -> None:
+    """Write the x and y of each node into `cells`, for a map whose cells are the lattice without its border."""
+    per_stride = 1 / stride  # Exact enough for any 32-bit node, and unlike a division it vectorises.
+    for i in range(len(nodes)):
+        v = np.int32((nodes[i] + 0.5) * per_stride)
+        cells[2 * i], cells[2 * i + 1] = nodes[i] - v * stride - 1, v - 1
 
 
 @kernel
@@ -52,18 +62,14 @@ def trace_many(
     nodes, ends, costs = trails
     used = spent = np.int64(0)
     for i in range(len(starts)):
-        start, end = np.int64(starts[i]), used
-        costs[i] = cost_at(scratch, start)
-        if costs[i] > scratch.progress[0].settled or spent >= allowance:
+        start = np.int64(starts[i])
+        cost = cost_at(scratch, start)
+        if cost > scratch.progress[0].settled or spent >= allowance:
             return i, spent
-        if costs[i] < math.inf:
-            end, work = trace(scratch, stride, start, nodes, used)
-            if end < 0 < used:
-                return i, spent
-            if end < 0:  # Longer than the map has nodes: edits tangled a flood that went on regardless.
-                end, costs[i] = used, math.inf
-            spent += work
-        spent += prices[0] + prices[1] * (end - used)
+        end, costs[i], work = trace(scratch, stride, start, nodes, used)
+        if costs[i] > cost and used:  # Out of room.
+            return i, spent
+        spent += work + prices[0] + prices[1] * (end - used)
         ends[i] = used = end
     return len(starts), spent
 

@@ -1,0 +1,79 @@
+"""Benchmark maps: read from a folder of Moving AI files, or generated."""
+
+import dataclasses
+import pathlib
+import platform
+
+import numpy as np
+from scipy import ndimage
+
+
+@dataclasses.dataclass(frozen=True)
+class Map:
+    """`trips` are (start, goal) cells; `lengths` are their published optimal lengths, where there are any."""
+
+    name: str
+    blocked: np.ndarray
+    trips: list
+    lengths: list | None = None
+
+    def sample(self, count):
+        """`count` trips spread evenly through the list."""
+        return [self.trips[i] for i in np.linspace(0, len(self.trips) - 1, count).astype(int)]
+
+    def weights(self):
+        """Blurred noise cut into ground of cost 1, 2, 3 and 6."""
+        noise = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal(self.blocked.shape), 6)
+        return np.array([1.0, 2, 3, 6])[np.digitize(noise, np.quantile(noise, [0.35, 0.65, 0.85]))]
+
+    def free_cells(self, count, seed=0):
+        """Random cells of the largest region, as an n x 2 array."""
+        return _free_cells(self.blocked, count, np.random.default_rng(seed))
+
+
+def read_map(path):
+    """A Moving AI `.map` file and the `.scen` file beside it."""
+    rows = np.array([list(row) for row in path.read_text().splitlines()[4:]])
+    lines = [line.split()[4:] for line in pathlib.Path(f"{path}.scen").read_text().splitlines()[1:] if line]
+    trips = [((int(x), int(y)), (int(to_x), int(to_y))) for x, y, to_x, to_y, _ in lines]
+    return Map(path.stem, ~np.isin(rows, list(".GS")), trips, [float(line[4]) for line in lines])
+
+
+def load_maps(folder):
+    """The maps in `folder` that are big enough to time, or generated ones for None."""
+    if folder is None:
+        return [generate(kind, 512) for kind in ("caves", "rooms", "scatter")]
+    maps = [read_map(path) for path in sorted(pathlib.Path(folder).glob("*.map"))]
+    if not maps:
+        raise SystemExit(f"there are no .map files in {folder}")
+    return [found for found in maps if found.blocked.size >= 100 * 100]
+
+
+def generate(kind, side):
+    """A square map of "caves", "rooms" or a "scatter" of single blocks."""
+    random = np.random.default_rng(1)
+    if kind == "caves":
+        noise = ndimage.gaussian_filter(random.standard_normal((side, side)), 7)
+        blocked = noise > np.quantile(noise, 0.68)
+    elif kind == "rooms":
+        y, x = np.indices((side, side))
+        is_door = random.random((side, side)) < 0.12
+        blocked = ((x % 20 == 0) | (y % 20 == 0)) & ~is_door
+    else:
+        blocked = random.random((side, side)) < 0.2
+    ends = _free_cells(blocked, 400, random).reshape(-1, 2, 2).tolist()
+    return Map(kind, blocked, [(tuple(start), tuple(goal)) for start, goal in ends])
+
+
+def machine():
+    """The processor and Python, for the head of a report."""
+    info = pathlib.Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
+    processor = names[0].split(":")[1].strip() if names else platform.processor()
+    return f"{processor}, Python {platform.python_version()}"
+
+
+def _free_cells(blocked, count, random):
+    regions, _ = ndimage.label(~blocked)
+    cells = np.argwhere(regions == np.bincount(regions[regions > 0]).argmax())[:, ::-1]
+    return cells[random.choice(len(cells), count, replace=count > len(cells))]
