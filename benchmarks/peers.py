@@ -31,7 +31,11 @@ def pyastar(blocked, costs):
 
 def nano(blocked, costs):
     walls = blocked.astype(np.uint8)
-    return None if costs is not None else lambda start, goal: nano_astar.astar(walls, start[::-1], goal[::-1])[0][:, ::-1]
+    return (
+        None
+        if costs is not None
+        else lambda start, goal: nano_astar.astar(walls, start[::-1], goal[::-1])[0][:, ::-1]
+    )
 
 
 def w9(blocked, costs):
@@ -46,7 +50,9 @@ def w9(blocked, costs):
 def pure_python(blocked, costs):
     grid = PythonGrid(matrix=_weights(blocked, costs, 0).tolist())
     finder = AStarFinder(diagonal_movement=DiagonalMovement.only_when_no_obstacle)
-    return lambda start, goal: [(n.x, n.y) for n in finder.find_path(grid.node(*start), grid.node(*goal), grid)[0]]
+    return lambda start, goal: [
+        (n.x, n.y) for n in finder.find_path(grid.node(*start), grid.node(*goal), grid)[0]
+    ]
 
 
 COMPILED = {"tcod": tcod_astar, "pyastar2d": pyastar, "nano-astar": nano, "w9-pathfinding": w9}

@@ -7,8 +7,8 @@ from typing import TypeAlias
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.queries import Route
 from navdemo.paths import Outcome
-from navdemo.search.direct import direct
 from navdemo.search.bounds import bound_through
+from navdemo.search.direct import direct
 from navdemo.search.jumps import Jumps
 from navdemo.search.trails import price
 from navdemo.search.work import CALL_NS, Meter

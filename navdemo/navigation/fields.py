@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 
 from navdemo._kernel import Floats, Ints
-from navdemo.search.astar import NOWHERE, VISIT
+from navdemo.search.astar import VISIT
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import CALL_NS, Meter
@@ -28,7 +28,7 @@ class Field:
 
     def begin(self, jumps: Jumps, goals: Ints, version: int, meter: Meter) -> None:
         """Forget everything and start from `goals`."""
-        self.searcher.begin(jumps, goals, NOWHERE, meter)
+        self.searcher.begin_flood(jumps, goals, meter)
         self.version = version
         self.lease += 1
 

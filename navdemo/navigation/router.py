@@ -12,15 +12,15 @@ from navdemo.navigation.cache import Openings, PathCache
 from navdemo.navigation.fields import Field, Fields
 from navdemo.navigation.queries import NO_NODES, Flee, Goal, Nearest, Query, Route, Stats, Wander
 from navdemo.paths import Outcome, Path
-from navdemo.search.direct import direct
 from navdemo.search.closest import closest_nodes
+from navdemo.search.direct import direct
 from navdemo.search.jumps import JumpTable
 from navdemo.search.landmarks import Landmarks
 from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.roaming import flee, wander_goal
-from navdemo.search.searcher import Searcher
+from navdemo.search.searcher import GO_ON, Searcher
 from navdemo.search.trails import place, price
-from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
+from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work, finish
 
 # A field costs about one search for this many nodes of the map. A goal gets one after that many askers.
 _NODES_PER_ASKER = 2048
@@ -28,6 +28,7 @@ FEWEST_ASKERS, _MOST_ASKERS = 8, 128
 _MOST_REMEMBERED = 4096  # Goals whose askers are counted, and likewise destinations.
 _TIE = 1e-9  # A share of the cost.
 _GOAL_BYTES = 40
+_FOUND = Outcome.FOUND  # Looking up an enum's member is slow.
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -45,6 +46,7 @@ class Workbench:
     def __init__(self, node_count: int, *, uses_fields: bool) -> None:
         self.meter, self.uses_fields = Meter(), uses_fields
         self.searcher, self.second_searcher = Searcher(node_count), Searcher(node_count)
+        self.goal = np.zeros(1, np.int32)
 
 
 class Destination(NamedTuple):
@@ -96,7 +98,6 @@ class Router:
         if isinstance(query, Flee | Wander):
             return (yield from self._roam(start, query, bench))
         if self._cache.size and (route := self._recall(start, query, bench.meter)):
-            self._stats.cache_hits += 1
             return route
         outcome, goals = yield from self.destination(start, query, bench.meter)
         if not len(goals):
@@ -109,6 +110,22 @@ class Router:
         if self._cache.size and self.table.version == version:
             self._remember(start, query, route)
         return route
+
+    def path_now(self, start: int, query: Goal, bench: Workbench) -> Path:
+        """`answer` without pauses. The usual case avoids generators, which cost as much as a short search."""
+        if self.version < self.table.version or not self.regions.connects(start, query[0]):
+            return self.path_of(*finish(self.answer(start, query, bench)))
+        if self._cache.size and (route := self._recall(start, query, bench.meter)):
+            return self.path_of(*route)
+        self._stats.searches += 1
+        bench.goal[0] = query[0]
+        found = bench.searcher.find(
+            self.jump_table.jumps, self.landmarks.beacons, bench.goal, start, bench.meter
+        )
+        assert found
+        if self._cache.size:
+            self._remember(start, query, Route(_FOUND, *found))
+        return self.path_of(_FOUND, found[0], found[1])
 
     def destination(self, start: int, query: Goal | Nearest, meter: Meter) -> Work[Destination]:
         """Where `query` leads from `start`, and from the rest of its region."""
@@ -138,9 +155,8 @@ class Router:
             field.begin(self.jump_table.jumps, goals, self.version, meter)
         return field
 
-    def path_of(self, route: Route) -> Path:
+    def path_of(self, outcome: Outcome, nodes: Ints, cost: float) -> Path:
         """A route in the public form."""
-        outcome, nodes, cost = route
         geometry = self.table.geometry
         if type(geometry) is Geometry:
             cells = np.empty((len(nodes), 2), np.int32)
@@ -162,6 +178,7 @@ class Router:
                 return None
             if self.version == self.table.version:
                 self._remember(start, query, route)
+        self._stats.cache_hits += 1
         return route
 
     def _remember(self, start: int, query: Goal | Nearest, route: Route) -> None:
@@ -201,10 +218,11 @@ class Router:
 
     def _search(self, start: int, goals: Ints, outcome: Outcome, bench: Workbench) -> Work[Route]:
         searcher, meter = bench.searcher, bench.meter
-        searcher.begin(self.jump_table.jumps, goals, start, meter)
-        while not searcher.search(self.jump_table.jumps, self.landmarks.beacons, meter):
+        found = searcher.find(self.jump_table.jumps, self.landmarks.beacons, goals, start, meter)
+        while found is None:
             yield
-        nodes, cost = searcher.path_from(start, self.table.moves.stride, meter)
+            found = searcher.find(self.jump_table.jumps, self.landmarks.beacons, GO_ON, start, meter)
+        nodes, cost = found
         route = Route(outcome if len(nodes) else Outcome.UNREACHABLE, nodes, cost)
         if len(goals) > 1 and route.outcome is Outcome.PARTIAL and nodes[-1] != goals[0]:
             # Of equally near and equally cheap places the first by row and column wins, so try those before.

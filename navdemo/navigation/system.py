@@ -10,25 +10,23 @@ from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints, compile_packages
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import Cells
-from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.profile import checked_profile
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
+from navdemo.navigation.cells import CellReader
 from navdemo.navigation.desk import Desk
 from navdemo.navigation.fields import Fields
-from navdemo.navigation.queries import Goal, Stats
+from navdemo.navigation.queries import Stats
 from navdemo.navigation.requests import PathRequest, RequestWaiter
 from navdemo.navigation.router import Commons, Router, Workbench
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.paths import Path
-from navdemo.search.astar import NOWHERE
 from navdemo.search.landmarks import BYTES_PER_DISTANCE, MOST_LANDMARKS, Landmarks
 from navdemo.search.regions import CLOSED
 from navdemo.search.work import UNLIMITED, Meter, finish
 
 # Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 all its landmarks, and a field.
 _LANDMARK_SHARE, _FIELD_SHARE, _CACHE_SHARE = 0.65, 0.27, 0.08
-_FARTHEST_AIM = 1 << 20  # Cells. A goal further off the map is pulled in, so squared distances stay exact.
 
 
 class NavigationSystem:
@@ -63,6 +61,7 @@ class NavigationSystem:
         self._memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
         compile_packages("grid", "search", "navigation")
         self._grid, self._geometry = grid, grid._geometry
+        self._reader = CellReader(grid._geometry)
         nodes = self._geometry.node_count
         self._commons = Commons(
             Stats(),
@@ -94,9 +93,8 @@ class NavigationSystem:
 
         With `closest`, a goal that cannot be reached gives a `PARTIAL` path to the reachable cell nearest to it.
         """
-        start, goal = self._node(start_cell, "start_cell"), self._goal(goal_cell, closest)
-        router = self._router(profile)
-        return router.path_of(finish(router.answer(start, goal, self._bench)))
+        start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
+        return self._router(profile).path_now(start, goal, self._bench)
 
     def request(
         self,
@@ -108,7 +106,7 @@ class NavigationSystem:
         profile: Profile | None = None,
     ) -> PathRequest:
         """Queue a path for `update` to find. Higher priority goes first, and waiting raises it."""
-        start, goal = self._node(start_cell, "start_cell"), self._goal(goal_cell, closest)
+        start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
         priority, router = _checks.integer(priority, "priority"), self._router(profile)
         request = PathRequest(router, self._commons.stats)
         self._scheduler.ask(router, start, goal, RequestWaiter(request), priority)
@@ -129,15 +127,15 @@ class NavigationSystem:
 
     def reachable(self, start_cell: Cell, goal_cell: Cell, *, profile: Profile | None = None) -> bool:
         """Whether there is a path. It takes no search."""
-        start, goal = self._node(start_cell, "start_cell"), self._node(goal_cell, "goal_cell")
+        start, goal = self._reader.node(start_cell, "start_cell"), self._reader.node(goal_cell, "goal_cell")
         return self._current_router(profile).regions.connects(start, goal)
 
     def would_disconnect(
         self, cells: Cells, start_cells: Cells, goal_cell: Cell, *, profile: Profile | None = None
     ) -> bool:
         """Whether blocking `cells` would cut off from the goal any start that can reach it now. Changes nothing."""
-        walls, starts = self._nodes(cells, "cells"), self._nodes(start_cells, "start_cells")
-        goal, router = self._node(goal_cell, "goal_cell"), self._current_router(profile)
+        walls, starts = self._reader.nodes(cells, "cells"), self._reader.nodes(start_cells, "start_cells")
+        goal, router = self._reader.node(goal_cell, "goal_cell"), self._current_router(profile)
         before = router.regions
         after = before.without(router.table.nodes_covering(walls))
         return bool((before.connect(starts, goal) & ~after.connect(starts, goal)).any())
@@ -146,13 +144,13 @@ class NavigationSystem:
         self, cells: Cells, *, max_cost: float = math.inf, profile: Profile | None = None
     ) -> Floats:
         """A [y, x] array of the cost from the nearest of `cells`; inf beyond `max_cost` or out of reach."""
-        origins = self._nodes(cells, "cells")
+        origins = self._reader.nodes(cells, "cells")
         max_cost = math.inf if _is_infinite(max_cost) else _checks.number(max_cost, "max_cost", least=0)
         router, searcher = self._current_router(profile), self._bench.searcher
         origins = origins[router.regions.regions_of(origins) != CLOSED]
         self._commons.stats.searches += 1
         with router.jump_table.reversed() as jumps:
-            searcher.begin(jumps, origins, NOWHERE, self._bench.meter)
+            searcher.begin_flood(jumps, origins, self._bench.meter)
             searcher.flood(jumps, max_cost, self._bench.meter)
         costs = self._geometry.as_map(searcher.costs())
         costs[costs > max_cost * (1 + 1e-12)] = math.inf
@@ -196,23 +194,6 @@ class NavigationSystem:
             if router.landmarks.count != count:
                 router.landmarks = Landmarks(router.landmarks.table, count)
         return added
-
-    def _node(self, cell: Cell, name: str) -> int:
-        return self._geometry.node_of(_checks.cell(cell, name))
-
-    def _nodes(self, cells: Cells, name: str) -> Ints:
-        nodes = np.unique(self._geometry.nodes_of(_checks.cells(cells, name)))
-        return nodes[nodes != OFF_MAP]
-
-    def _goal(self, cell: Cell, closest: bool) -> Goal:
-        x, y = _checks.cell(cell, "goal_cell")
-        if closest not in (True, False):
-            raise TypeError(f"closest must be True or False, not {closest!r}")
-        node = self._geometry.node_of((x, y))
-        if node != OFF_MAP or not closest:
-            return Goal(node, bool(closest))
-        shrink = max(abs(x), abs(y)) // _FARTHEST_AIM + 1
-        return Goal(OFF_MAP, True, self._geometry.lattice_of(x // shrink, y // shrink))
 
 
 def _is_infinite(value: object) -> bool:

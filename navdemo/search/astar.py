@@ -74,10 +74,8 @@ def record(scratch: Scratch, node: int, cost: float, onward: int, step: int) -> 
 
 
 @kernel
-def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> bool:
-    """Forget the last search and set out from `goals`, which are open. False if they do not fit the frontier."""
-    if len(goals) > len(scratch.frontier.entries):
-        return False
+def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> None:
+    """Forget the last search and set out from `goals`, which are open nodes and fit the frontier."""
     progress = scratch.progress[0]
     progress.generation += GENERATION
     progress.start, progress.settled = start, 0.0
@@ -88,10 +86,9 @@ def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> bool:
         goal = np.int64(goals[i])
         record(scratch, goal, 0.0, goal, np.int64(NO_STEP))
         push(scratch.frontier, goal, 0.0, 0.0)
-    return True
 
 
-@kernel
+@subkernel
 def search(scratch: Scratch, jumps: Jumps, beacons: Beacons, allowance: int) -> tuple[int, int]:
     """Go on until the start's cost is final or `allowance` is spent. Returns the status and the work done."""
     start, frontier = scratch.progress[0].start, scratch.frontier

@@ -61,7 +61,9 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         hint = builder.module.declare_intrinsic(
             "llvm.prefetch", [address], ir.FunctionType(ir.VoidType(), [address, word, word, word])
         )
-        builder.call(hint, [builder.bitcast(builder.gep(data, [arguments[1]]), address), word(0), word(3), word(1)])
+        builder.call(
+            hint, [builder.bitcast(builder.gep(data, [arguments[1]]), address), word(0), word(3), word(1)]
+        )
         return context.get_dummy_value()
 
     return types.none(array, types.int64), generate

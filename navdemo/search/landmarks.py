@@ -10,9 +10,9 @@ import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel
 from navdemo.grid.moves import MoveTable
-from navdemo.search.direct import direct
-from navdemo.search.astar import NOWHERE, Scratch, cost_at
+from navdemo.search.astar import Scratch, cost_at
 from navdemo.search.bounds import NO_BEACONS, Beacons
+from navdemo.search.direct import direct
 from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.jumps import JumpTable
 from navdemo.search.regions import Regions
@@ -77,14 +77,16 @@ class Landmarks:
         beacons = Beacons(_aligned_zeros(size * self.count + LANES), self.count, 0, 1.0)
         # The first flood only finds the rim and the scale. The next landmark is always the farthest node.
         for column in range(-1, self.count):
-            searcher.begin(jumps, seeds, NOWHERE, meter)
+            searcher.begin_flood(jumps, seeds, meter)
             while not searcher.flood(jumps, math.inf, meter):
                 yield
             farthest, first = np.full(len(seeds), -1.0), 0
             while first < size:
                 yield from meter.pause()
                 last = min(first + meter.left // _STORE_NS + 64, size)
-                direct(_store)(searcher.scratch, beacons, column, (first, last), islands, (nearest, farthest, seeds))
+                direct(_store)(
+                    searcher.scratch, beacons, column, (first, last), islands, (nearest, farthest, seeds)
+                )
                 meter.left -= (last - first) * _STORE_NS + CALL_NS
                 first = last
             if column < 0:

@@ -36,14 +36,17 @@ class Regions(Follower):
             np.zeros(1, CUT),
             np.zeros(len(steps), SIDE),
         )
+        self._label_view, self._parent_view = (
+            self.labels.of_node.data,
+            self.labels.parent.data,
+        )  # Quick to index.
         self._exits: dict[int, set[int]] = {}
         self._reach: dict[int, frozenset[int]] = {}
 
     def region_of(self, node: int) -> int:
         """The region of one node."""
-        label: int = self.labels.of_node.item(node)
-        parent = self.labels.parent.item
-        while (above := parent(label)) != label:
+        label, parent = self._label_view[node], self._parent_view
+        while (above := parent[label]) != label:
             label = above
         return label
 
@@ -86,6 +89,7 @@ class Regions(Follower):
         used = int(labels.cut["labels_used"][0])
         parent = np.append(labels.parent[: used + 1], np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32))
         twin.labels = labels._replace(of_node=labels.of_node.copy(), parent=parent, cut=labels.cut.copy())
+        twin._label_view, twin._parent_view = twin.labels.of_node.data, parent.data
         direct(close_nodes)(twin.labels, nodes, UNLIMITED)
         twin._join_by_links()
         return twin

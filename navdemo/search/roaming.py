@@ -4,8 +4,8 @@ import numpy as np
 
 from navdemo._kernel import Ints, kernel
 from navdemo.grid.plane import Plane
+from navdemo.search.astar import CRAMPED, FINISHED, PAUSED, Scratch, cost_at, record
 from navdemo.search.direct import direct
-from navdemo.search.astar import CRAMPED, FINISHED, NOWHERE, PAUSED, Scratch, cost_at, record
 from navdemo.search.frontier import pop, push, room
 from navdemo.search.intrinsics import lowest_bit
 from navdemo.search.jumps import Jumps
@@ -83,7 +83,7 @@ def _scrambled(seed: int) -> int:
 
 
 def _set_out(searcher: Searcher, jumps: Jumps, origin: int, meter: Meter) -> None:
-    searcher.begin(jumps._replace(least_cost=1.0), np.array([origin], np.int32), NOWHERE, meter)
+    searcher.begin_flood(jumps._replace(least_cost=1.0), np.array([origin], np.int32), meter)
 
 
 def _next_nodes(

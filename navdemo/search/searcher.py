@@ -6,13 +6,15 @@ import numpy as np
 
 from navdemo._kernel import Floats, Ints
 from navdemo.search import astar
-from navdemo.search.astar import CRAMPED, FINISHED, PROGRESS, VISIT, Scratch
+from navdemo.search.astar import CRAMPED, FINISHED, NOWHERE, PAUSED, PROGRESS, VISIT, Scratch
 from navdemo.search.bounds import NO_BEACONS, Beacons
 from navdemo.search.direct import direct
 from navdemo.search.frontier import doubled, new_frontier
 from navdemo.search.jumps import Jumps
-from navdemo.search.trails import trace
+from navdemo.search.trails import find, trace
 from navdemo.search.work import CALL_NS, Meter
+
+GO_ON: Ints = np.empty(0, np.int32)
 
 _GOAL_NS = 60
 _SEARCHES_PER_WIPE = 2**32 // astar.GENERATION - 2  # After this many the stamps would wrap round.
@@ -26,25 +28,32 @@ class Searcher:
         self.trail = np.empty(node_count, np.int32)  # Memory is only touched as far as the longest path.
         self._searches = 0
 
-    def begin(self, jumps: Jumps, goals: Ints, start: int, meter: Meter) -> None:
-        """Set out from `goals`, which are distinct and open, towards `start` or, to flood, `NOWHERE`."""
-        if self._searches == _SEARCHES_PER_WIPE:
-            self.scratch.visits["stamp"] = self.scratch.progress["generation"] = self._searches = 0
-        self._searches += 1
-        while not direct(astar.begin)(self.scratch, jumps, goals, start):
-            self.make_room()
-        meter.left -= CALL_NS + _GOAL_NS * len(goals)
+    def find(
+        self, jumps: Jumps, beacons: Beacons, goals: Ints, start: int, meter: Meter
+    ) -> tuple[Ints, float] | None:
+        """The nodes and cost of a cheapest path from `start` to any of `goals`, which are distinct and open.
 
-    def search(self, jumps: Jumps, beacons: Beacons, meter: Meter) -> bool:
-        """Go on until the start's cost is final, which returns True, or `meter` is empty."""
-        while meter.left > 0:
-            status, spent = direct(astar.search)(self.scratch, jumps, beacons, meter.left)
+        Returns None if `meter` runs out first. Call again with `GO_ON` as the goals.
+        """
+        if goals is not GO_ON:
+            self._reserve(len(goals), meter)
+        while True:
+            status, spent, length, cost = direct(find)(
+                self.scratch, jumps, beacons, goals, start, self.trail, meter.left
+            )
             meter.left -= spent + CALL_NS
             if status == FINISHED:
-                return True
-            if status == CRAMPED:
-                self.make_room()
-        return False
+                return self.trail[:length].copy(), cost
+            if status == PAUSED:
+                return None
+            self.make_room()
+            goals = GO_ON
+
+    def begin_flood(self, jumps: Jumps, goals: Ints, meter: Meter) -> None:
+        """Set out in all directions from `goals`, which are distinct and open."""
+        self._reserve(len(goals), meter)
+        direct(astar.begin)(self.scratch, jumps, goals, NOWHERE)
+        meter.left -= CALL_NS
 
     def flood(self, jumps: Jumps, limit: float, meter: Meter) -> bool:
         """Go on until all costs up to `limit` are final, which returns True, or `meter` is empty."""
@@ -76,3 +85,12 @@ class Searcher:
     def make_room(self) -> None:
         """Double the frontier."""
         self.scratch = self.scratch._replace(frontier=doubled(self.scratch.frontier))
+
+    def _reserve(self, goal_count: int, meter: Meter) -> None:
+        if self._searches == _SEARCHES_PER_WIPE:
+            self.scratch.visits["stamp"] = self.scratch.progress["generation"] = self._searches = 0
+        self._searches += 1
+        if goal_count > 1:
+            meter.left -= _GOAL_NS * goal_count
+            while goal_count > len(self.scratch.frontier.entries):
+                self.make_room()

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
-from navdemo.search.astar import Scratch, arrival_at, cost_at, first_link_to
+from navdemo.search.astar import FINISHED, Scratch, arrival_at, begin, cost_at, first_link_to, search
+from navdemo.search.bounds import Beacons
 from navdemo.search.intrinsics import at, prefetch
 from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.successors import offset_of
@@ -34,6 +35,23 @@ def trace(scratch: Scratch, stride: int, start: int, trail: Ints, used: int) -> 
             node += offset
         spent += _STRETCH_NS
     return used, math.inf, spent
+
+
+@kernel
+def find(
+    scratch: Scratch, jumps: Jumps, beacons: Beacons, goals: Ints, start: int, trail: Ints, allowance: int
+) -> tuple[int, int, int, float]:
+    """Begin, search and trace in one call; with no `goals`, go on with the last search.
+
+    Returns the status, the work done and, once finished, the length and cost of the path in `trail`.
+    """
+    if len(goals):
+        begin(scratch, jumps, goals, start)
+    status, spent = search(scratch, jumps, beacons, allowance)
+    if status != FINISHED:
+        return status, spent, 0, math.inf
+    length, cost, work = trace(scratch, jumps.stride, start, trail, np.int64(0))
+    return status, spent + work, length, cost
 
 
 @kernel

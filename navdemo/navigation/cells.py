@@ -1,0 +1,52 @@
+"""From the cells that a caller gives to checked nodes."""
+
+import numpy as np
+
+from navdemo import _checks
+from navdemo._checks import Cell
+from navdemo._kernel import Ints
+from navdemo.grid.geometry import Geometry
+from navdemo.grid.grid import Cells
+from navdemo.grid.plane import OFF_MAP
+from navdemo.navigation.queries import Goal
+
+_FARTHEST_AIM = 1 << 20  # Cells. A goal further off is pulled in, so that squared distances stay exact.
+
+
+class CellReader:
+    """Raises for what is not a cell. A cell off the map is no mistake: it becomes `OFF_MAP`."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        # The cells whose node is simple arithmetic.
+        self._width, self._height = (
+            (geometry.width, geometry.height) if type(geometry) is Geometry else (0, 0)
+        )
+
+    def node(self, cell: Cell, name: str) -> int:
+        """The node of one cell."""
+        if type(cell) is tuple and len(cell) == 2:
+            x, y = cell
+            if type(x) is int and type(y) is int and 0 <= x < self._width and 0 <= y < self._height:
+                return (y + 1) * (self._width + 2) + x + 1
+        return self._geometry.node_of(_checks.cell(cell, name))
+
+    def nodes(self, cells: Cells, name: str) -> Ints:
+        """The distinct nodes of those cells that are on the map."""
+        nodes = np.unique(self._geometry.nodes_of(_checks.cells(cells, name)))
+        return nodes[nodes != OFF_MAP]
+
+    def goal(self, cell: Cell, closest: bool) -> Goal:
+        """The query for a goal cell."""
+        if closest is False:
+            return tuple.__new__(
+                Goal, (self.node(cell, "goal_cell"), False, None)
+            )  # Twice as quick as Goal().
+        if not isinstance(closest, int | np.bool_):
+            raise TypeError(f"closest must be True or False, not {closest!r}")
+        x, y = _checks.cell(cell, "goal_cell")
+        node = self._geometry.node_of((x, y))
+        if node != OFF_MAP or not closest:
+            return Goal(node, bool(closest))
+        shrink = max(abs(x), abs(y)) // _FARTHEST_AIM + 1
+        return Goal(OFF_MAP, True, self._geometry.lattice_of(x // shrink, y // shrink))
