@@ -10,6 +10,7 @@ from typing import NoReturn
 import navdemo
 from navdemo.app.compare import print_comparison
 from navdemo.app.headless import DEFAULT_FRAMES, run_headless
+from navdemo.app.inspection import inspect_level
 from navdemo.app.simulation import MOST_NPCS, open_level
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
@@ -49,7 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser("run", help="watch a crowd cross a level")
     run.set_defaults(command=_run)
     run.add_argument("level", metavar="LEVEL", nargs="?", default="town", help=level_help)
-    run.add_argument("--npcs", metavar="N", type=_whole(0, MOST_NPCS), help="default: 2000, or what fits")
+    run.add_argument(
+        "--npcs", metavar="N", type=_whole(0, MOST_NPCS), help="default: 2000, or fewer on a small level"
+    )
     run.add_argument("--seed", metavar="S", type=_whole(0), default=0, help="chooses starts and goals")
     run.add_argument("--frames", metavar="N", type=_whole(1), help="stop after N steps of 1/60 s")
     output = run.add_mutually_exclusive_group()
@@ -57,8 +60,8 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument("--screenshot", metavar="FILE", type=_picture, help="save the last frame")
 
     inspect = commands.add_parser("inspect", help="report what navigation sees in a level")
-    inspect.set_defaults(command=_inspect)
-    inspect.add_argument("level", metavar="LEVEL", help=level_help)
+    inspect.set_defaults(command=lambda given: inspect_level(given.level, as_json=given.json, png=given.png))
+    inspect.add_argument("level", metavar="LEVEL", type=pathlib.Path, help=level_help)
     inspect.add_argument("--json", action="store_true", help="print the report as JSON")
     inspect.add_argument("--png", metavar="FILE", type=_new_file, help="save a picture of the cells")
 
@@ -88,12 +91,6 @@ def _run(options: argparse.Namespace) -> None:
     run_viewer(
         window, level, options.npcs, options.seed, frames=options.frames, screenshot=options.screenshot
     )
-
-
-def _inspect(options: argparse.Namespace) -> None:
-    from navdemo.app.inspection import inspect_level
-
-    inspect_level(options.level, as_json=options.json, png=options.png)
 
 
 def _whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:

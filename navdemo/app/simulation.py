@@ -18,8 +18,8 @@ STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
 
 _BUDGET_MS = 6.0  # This game does nothing else, and thousands may all want a route at once.
-_USUAL_NPCS = 2000
-_CELLS_PER_NPC = 3.5  # By default a level gets no more than this leaves room for.
+_USUAL_NPCS, _USUAL_CELLS = 2000, 8000  # The default crowd, and the free cells that it needs.
+_CELLS_PER_NPC = 8  # The default on smaller levels, whose corridors would choke.
 _SPEEDS = 2.2, 3.4  # Tiles a second.
 _HAUNTS = 8  # Places that many NPCs make for, so that there are searches to share.
 _HAUNT_SHARE = 0.25  # Of all trips.
@@ -41,10 +41,17 @@ def open_level(path: str | os.PathLike[str]) -> Level:
 
 
 def mainland(navigation: NavigationSystem) -> Longs:
-    """The n x 2 cells of the largest connected region."""
+    """The n x 2 cells of the largest region, and of those that links join to it there and back."""
     regions = navigation._region_map()
-    labels, sizes = np.unique(regions[regions >= 0], return_counts=True)
-    return np.argwhere(regions == labels[sizes.argmax()])[:, ::-1]
+    cells = np.argwhere(regions >= 0)[:, ::-1]
+    _, firsts, region_of, sizes = np.unique(
+        regions[regions >= 0], return_index=True, return_inverse=True, return_counts=True
+    )
+    home = cells[firsts[sizes.argmax()]]
+    is_joined = [
+        navigation.reachable(home, cell) and navigation.reachable(cell, home) for cell in cells[firsts]
+    ]
+    return np.compress(np.take(is_joined, region_of), cells, axis=0)
 
 
 class Simulation:
@@ -65,8 +72,10 @@ class Simulation:
         self._npcs: dict[int, Agent] = {}
         for kind in _PROCESSORS:
             self.time_processor(esper.get_processor(kind))
-        fitting = min(_USUAL_NPCS, int(len(self.places) / _CELLS_PER_NPC) + 1)
-        self.set_npc_count(fitting if npc_count is None else npc_count)
+        if npc_count is None:
+            is_roomy = len(self.places) >= _USUAL_CELLS
+            npc_count = _USUAL_NPCS if is_roomy else len(self.places) // _CELLS_PER_NPC + 1
+        self.set_npc_count(npc_count)
 
     @property
     def npc_count(self) -> int:

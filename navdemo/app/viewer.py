@@ -31,6 +31,7 @@ _SPEEDS = 0.125, 8.0
 _PANEL_SECONDS = 0.3  # Between new readings, and between looks at the level's files.
 _PAN_SPEED = 700.0  # Pixels a second.
 _ZOOM_PER_NOTCH = 1.25
+_LEAST_TILE = 8.0  # Pixels, when a level opens.
 _LONGEST_TITLE = 20  # Characters.
 
 
@@ -92,7 +93,7 @@ class Viewer:
         self._last_reading = -math.inf, 0  # Its time and its frame.
         self._readings: list[hud.Row] = []
         self._enter(level, npc_count)
-        self._fit()
+        self._reset_camera()
         window.push_handlers(self._held)
         window.push_handlers(self)
 
@@ -158,6 +159,10 @@ class Viewer:
     def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
         self.camera.zoom_at(x, y, _ZOOM_PER_NOTCH**scroll_y)
 
+    def on_resize(self, width: int, height: int) -> None:
+        self._reset_camera()
+        self.refresh_text()
+
     def on_close(self) -> bool:
         pyglet.app.exit()
         return True  # The window stays open for the screenshot.
@@ -218,18 +223,24 @@ class Viewer:
     def _reload(self) -> None:
         bounds = self.scene.level._bounds
         if self._open(self._file, self.scene.simulation.npc_count) and self.scene.level._bounds != bounds:
-            self._fit()
+            self._reset_camera()
 
     def _next_level(self) -> None:
         levels = bundled_levels()
         if self._open(levels[next_after(self._file.stem, levels)], None):
-            self._fit()
+            self._reset_camera()
 
     def _map_size(self) -> tuple[int, int]:
-        return max(self._window.width - hud.PANEL_WIDTH * self._has_panel, 1), self._window.height
+        return max(self._window.width - hud.PANEL_WIDTH * self._has_panel, 1), max(self._window.height, 1)
 
     def _fit(self) -> None:
         self.camera = Camera(self.scene.level._bounds, self.scene.tile, *self._map_size())
+
+    def _reset_camera(self) -> None:
+        """Show the whole level, or its middle if NPCs would otherwise be specks."""
+        self._fit()
+        width, height = self._map_size()
+        self.camera.zoom_at(width / 2, height / 2, max(_LEAST_TILE / (self.camera.zoom * self.scene.tile), 1))
 
     def _switch_mode(self) -> None:
         self.mode = CrowdMode(self.scene) if isinstance(self.mode, SearchMode) else SearchMode(self.scene)

@@ -1,0 +1,52 @@
+"""Record the README's animation, docs/crowd.gif: the viewer's crowd in the middle of the town.
+
+python tools/record_crowd.py        (needs a display; on a server, put xvfb-run in front)
+"""
+
+import pathlib
+
+import numpy as np
+import pyglet
+from PIL import Image
+from pyglet.math import Mat4, Vec3
+
+from navdemo.app.simulation import STEP, Simulation, open_level
+from navdemo.app.viewer import picture_of
+from navdemo.render import CrowdRenderer, LevelRenderer
+
+OUTPUT = pathlib.Path(__file__).parent.parent / "docs" / "crowd.gif"
+SIZE = 800, 416
+NPCS = 2000
+LEAD_IN = 420  # Steps before the first picture, for traffic to find the streets.
+PICTURES, STEPS_PER_PICTURE = 66, 3
+COLORS = 127  # One more index means "as in the last picture", which is what keeps the file small.
+
+
+def film():
+    window = pyglet.window.Window(*SIZE, visible=False)
+    level = open_level("town")
+    simulation = Simulation(level, NPCS, seed=0)
+    scenery, people = LevelRenderer(level, clock=lambda: 0), CrowdRenderer(simulation.crowd)
+    x, y = np.subtract(SIZE, np.multiply(level.point("well"), 2)) // 2
+    window.view = Mat4.from_translation(Vec3(x, y, 0))
+    for step in range(-LEAD_IN, PICTURES * STEPS_PER_PICTURE):
+        simulation.step(STEP)
+        if step >= 0 and step % STEPS_PER_PICTURE == 0:
+            window.clear()
+            scenery.draw_below()
+            people.draw()
+            scenery.draw_above()
+            yield picture_of(window)
+
+
+def main():
+    pictures = list(film())
+    palette = pictures[0].quantize(COLORS, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
+    milliseconds = round(STEPS_PER_PICTURE * STEP * 1000)
+    first.save(OUTPUT, save_all=True, append_images=rest, duration=milliseconds, loop=0, optimize=True)
+    print(f"{OUTPUT.name}: {OUTPUT.stat().st_size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    main()
