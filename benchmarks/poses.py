@@ -1,4 +1,4 @@
-"""Time `plan_drop` on a 10 x 20 board, from an easy drop to a search of every pose."""
+"""Time `plan_drop` on a 10 x 20 board, for an easy landing, a hard one and an impossible one."""
 
 import statistics
 import timeit

@@ -103,7 +103,7 @@ def plan_drop(
     given = {"down_cost": down_cost, "turn_cost": turn_cost, "side_cost": side_cost, "run_cost": run_cost}
     costs = _Costs(*(_checks.number(cost, name, least=0) for name, cost in given.items()))
     drop = _Drop(grid, shape, goal, costs)
-    if not (drop.fits(*start) and drop.fits(*goal)):
+    if not (drop.fits(*goal) and drop.is_possible_from(start)):
         return Plan([], math.inf)
     result = search((*start, 0), drop.successors, lambda state: state[:3] == goal, heuristic=drop.estimate)
     return Plan([Pose(*state[:3]) for state in result.states], result.cost)
@@ -126,6 +126,19 @@ class _Drop:
         self._shift_cost = functools.cache(self._least_shift_cost)
         self._shortest_run: dict[tuple[int, int, int], int] = {}
 
+    def is_possible_from(self, start: Pose) -> bool:
+        """Climb greedily from the goal, so that a sealed pocket is refused without trying all above it."""
+
+        def earlier(pose: Pose) -> Iterator[tuple[Pose, float]]:
+            x, y, turn = pose
+            turned = ((x, y, (turn + way) % len(self._heights)) for way in (1, -1))
+            for before in (x, y - 1, turn), (x - 1, y, turn), (x + 1, y, turn), *turned:
+                if before[1] >= start.y and self.fits(*before):
+                    yield Pose(*before), 0
+
+        nearness = functools.partial(math.dist, start)
+        return bool(search(self._goal, earlier, start.__eq__, strategy="best_first", heuristic=nearness))
+
     def successors(self, state: _State) -> Iterator[tuple[_State, float]]:
         x, y, turn, run = state
         if not self._is_worth_trying(x, y, turn, run):
@@ -143,7 +156,7 @@ class _Drop:
 
     def _is_worth_trying(self, x: int, y: int, turn: int, run: int) -> bool:
         # The estimate ignores the run, so A* comes to each pose in order of cost. Coming again, dearer, can
-        # pay only with a shorter run. This also ends the search, as runs could otherwise grow without limit.
+        # pay only with a shorter run. That spares trying every way of wiggling along a row.
         return run < self._shortest_run.get((x, y, turn), math.inf) and self.fits(x, y, turn)
 
     def estimate(self, state: _State) -> float:

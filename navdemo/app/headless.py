@@ -1,5 +1,6 @@
 """A run with no window, and its summary."""
 
+import gc
 import sys
 import time
 
@@ -16,6 +17,7 @@ def run_headless(level: navdemo.Level, npc_count: int | None, seed: int, frames:
     """Simulate as fast as possible and print what happened. All but the times repeat exactly."""
     warm_up_aloud()
     simulation = Simulation(level, npc_count, seed)
+    gc.freeze()  # Or one frame pays for a collection that walks all of numba's objects.
     clock = [time.perf_counter()]
     for _ in range(frames):
         simulation.step(STEP)

@@ -9,8 +9,8 @@ import navdemo
 from navdemo.app import hud
 
 _BAR_SIZE = 420, 8
-_REDRAW_SECONDS = 0.1  # Drawing takes the interpreter away from the compiler.
-_EXPLAIN_AFTER = 15  # Redraws. Loading kernels from disk is over by then.
+_REDRAW_SECONDS = 0.25  # Drawing takes the interpreter away from the compiler.
+_EXPLAIN_AFTER = 6  # Redraws. Loading kernels from disk is over by then.
 
 
 def warm_up_behind_screen(window: pyglet.window.BaseWindow) -> bool:

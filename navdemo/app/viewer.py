@@ -1,6 +1,7 @@
 """The live viewer: it routes input to a mode, plays a frame, and draws it with the panel."""
 
 import functools
+import gc
 import math
 import pathlib
 import time
@@ -47,6 +48,7 @@ def run_viewer(
     """Play until the window is closed, or for `frames` fixed steps."""
     if not warm_up_behind_screen(window):
         return
+    gc.freeze()  # As in a headless run.
     viewer = Viewer(window, level, npc_count, seed)
 
     def tick(dt: float) -> None:
