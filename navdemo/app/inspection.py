@@ -133,9 +133,7 @@ def _picture(level: Level, regions: Ints) -> Image.Image:
     image = Image.fromarray(np.stack([colours[_nodes_at(level, apply(to_lattice, row))] for row in rows]))
     for entry in level.objects:
         if len(entry.outline) == 1:
-            x, y = np.clip(
-                apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest
-            )
+            x, y = np.clip(apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest)
             ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
     return image
 

@@ -7,12 +7,11 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-import pyglet
 
 from navdemo import Level
 from navdemo._kernel import Floats, Singles
 from navdemo.render.level_atlas import Atlas
-from navdemo.render.level_quads import Painter, Quads, longest_texture_side
+from navdemo.render.level_quads import Painter, Quads, current_view, longest_texture_side
 from navdemo.render.level_scene import Scene, Sheet, Stamp
 from navdemo.tiled.errors import printable
 from navdemo.tiled.layers import Layer
@@ -20,7 +19,6 @@ from navdemo.tiled.projection import apply
 from navdemo.tiled.rules import words_in
 
 _ABOVE_WORDS = frozenset(["above", "foreground", "overhead"])
-_EVERYWHERE = np.array([(-np.inf, -np.inf), (np.inf, np.inf)])
 
 
 class LevelRenderer:
@@ -88,8 +86,8 @@ class LevelRenderer:
         if not self._painter:
             raise ValueError("this LevelRenderer was deleted")
         self._update_stamps(self._painter)
-        view = _visible_box()
-        from_origin = np.zeros(2) if view is _EVERYWHERE else view.mean(axis=0) - self._parallax_origin
+        view = current_view()
+        from_origin = (view.low + view.high) / 2 - self._parallax_origin if view else np.zeros(2)
         with self._painter as painter:
             for sheet, quads in sheets:
                 shift = sheet.offset + from_origin * (1 - sheet.parallax)
@@ -130,14 +128,3 @@ def _reaches(scene: Scene) -> Floats:
     for animation in scene.animations:
         reaches[animation.stamp] = np.abs(np.array(animation.frames)[:, :6]).sum(axis=1).max()
     return np.asarray(reaches)
-
-
-def _visible_box() -> Floats:
-    """The least and greatest world point that the current window shows; everywhere, under a 3D camera."""
-    for window in pyglet.app.windows:
-        if window.context is pyglet.gl.current_context:
-            to_clip = np.reshape(window.projection @ window.view, (4, 4)).T[np.ix_([0, 1, 3], [0, 1, 3])]
-            if tuple(to_clip[2]) == (0, 0, 1) and np.linalg.det(to_clip):
-                corners = apply(np.linalg.inv(to_clip), [(-1, -1), (1, -1), (1, 1), (-1, 1)])
-                return np.array([corners.min(axis=0), corners.max(axis=0)])
-    return _EVERYWHERE

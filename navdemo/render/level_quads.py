@@ -1,14 +1,18 @@
 """The GL side of drawing a level: one atlas, one table of stamps, and a table of quads for each layer."""
 
 import ctypes
+import math
+from typing import NamedTuple
 
 import numpy as np
+import pyglet
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 from pyglet.graphics.vertexarray import VertexArray
 
 from navdemo._kernel import Bytes, Floats, Singles
 from navdemo.render.level_atlas import MIP_LEVELS
+from navdemo.tiled.projection import apply, inverse
 
 _RUN = 32  # Quads that are culled together. They are in the order of painting, so they lie side by side.
 _ATLAS_UNIT, _STAMPS_UNIT, _QUADS_UNIT = range(3)
@@ -46,16 +50,39 @@ in vec2 texel;
 flat in vec4 limits;
 flat in float opacity;
 uniform sampler2D atlas;
+uniform int mip_level;
 uniform vec4 tint;
 out vec4 pixel;
 
 void main() {
-    float shrink = 0.5 * log2(max(dot(dFdx(texel), dFdx(texel)), dot(dFdy(texel), dFdy(texel))));
     // The clamp keeps a pixel on a tile's very edge from showing the picture beside it in the atlas.
-    vec2 place = clamp(texel, limits.xy, limits.zw) / textureSize(atlas, 0);
-    pixel = textureLod(atlas, place, shrink) * tint * opacity;
+    ivec2 place = ivec2(clamp(texel, limits.xy, limits.zw));
+    pixel = texelFetch(atlas, place >> mip_level, mip_level) * tint * opacity;
 }
 """
+
+
+class View(NamedTuple):
+    """What the current window shows of the world."""
+
+    low: Floats
+    high: Floats
+    mip_level: int
+
+
+def current_view() -> View | None:
+    """None under a camera that is not a flat view."""
+    for window in pyglet.app.windows:
+        if window.context is gl.current_context:
+            to_clip = np.reshape(window.projection @ window.view, (4, 4)).T[np.ix_([0, 1, 3], [0, 1, 3])]
+            viewport = (gl.GLint * 4)()
+            gl.glGetIntegerv(gl.GL_VIEWPORT, viewport)
+            magnification = abs(np.linalg.det(to_clip)) * viewport[2] * viewport[3] / 4  # Of areas.
+            if tuple(to_clip[2]) == (0, 0, 1) and 0 < magnification < math.inf:
+                corners = apply(inverse(to_clip), [(-1, -1), (1, -1), (1, 1), (-1, 1)])
+                mip_level = min(max(round(-math.log2(magnification) / 2), 0), MIP_LEVELS)
+                return View(corners.min(axis=0), corners.max(axis=0), mip_level)
+    return None
 
 
 def longest_texture_side() -> int:
@@ -135,10 +162,11 @@ class Painter:
         self._no_attributes.unbind()
         self._program.stop()
 
-    def draw(self, quads: Quads, shift: Floats, tint: Floats, view: Floats) -> None:
-        """`view` is the least and the greatest world point on the screen."""
+    def draw(self, quads: Quads, shift: Floats, tint: Floats, view: View | None) -> None:
+        low, high, mip_level = view or View(np.full(2, -np.inf), np.full(2, np.inf), 0)
         self._program["shift"], self._program["tint"] = shift.tolist(), tint.tolist()
-        quads.draw_within(*(view - shift))
+        self._program["mip_level"] = mip_level
+        quads.draw_within(low - shift, high - shift)
 
     def delete(self) -> None:
         gl.glDeleteTextures(1, self._atlas)

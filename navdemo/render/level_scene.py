@@ -102,7 +102,7 @@ class Scene:
                     placed.tile, lambda size, placed=placed: placed.in_cell(projection, size), flat
                 )
         y, x = np.nonzero(stamps[layer.indices])
-        anchors = projection.anchors(x, y)
+        anchors = np.ceil(projection.anchors(x, y))  # Odd isometric tiles would fall between pixels.
         if projection.orientation in ("orthogonal", "oblique"):
             across, down = self._document.header.renderorder.split("-")
             order = np.lexsort((x if across == "right" else -x, y if down == "down" else -y))
@@ -113,7 +113,7 @@ class Scene:
     def _object_quads(self, layer: Layer) -> Singles:
         shown = [entry for entry in layer.objects if entry.placed and entry.source.visible is not False]
         if layer.source.draworder != "index":
-            shown.sort(key=lambda entry: entry.anchor[1])
+            shown.sort(key=lambda entry: entry.source.y)
         anchors = np.array([entry.anchor for entry in shown]).reshape(-1, 2)
         return _quads(
             apply(self._to_world, anchors), np.array([self._object_stamp(entry) for entry in shown])

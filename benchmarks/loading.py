@@ -1,0 +1,120 @@
+"""Loading a large Tiled map: navdemo to a ready grid, beside pytiled-parser merely parsing the same file.
+
+python benchmarks/loading.py [--part ratio|growth|shapes]
+"""
+
+import argparse
+import base64
+import json
+import pathlib
+import tempfile
+import time
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytiled_parser
+
+import navdemo
+
+SIDE = 1024
+TEN_TIMES = 3238  # The side with ten times the cells.
+TILES = 256
+FILLED = 1.0, 0.5, 0.2, 0.05  # The share of each layer's cells that hold a tile.
+
+
+def write_map(folder, side, *, with_shapes=False):
+    """Four zlib layers of random, randomly flipped tiles: harder to unpack than any drawn map."""
+    random = np.random.default_rng(side)
+    layers = []
+    for number, share in enumerate(FILLED):
+        gids = random.integers(1, TILES + 1, side * side) | random.integers(0, 8, side * side) << 29
+        gids[random.random(side * side) > share] = 0
+        data = base64.b64encode(zlib.compress(gids.astype("<u4").tobytes(), 1)).decode()
+        layer = {
+            "type": "tilelayer",
+            "id": number + 1,
+            "name": f"layer {number}",
+            "opacity": 1,
+            "visible": True,
+        }
+        layer |= {"x": 0, "y": 0, "width": side, "height": side}
+        layers.append(layer | {"encoding": "base64", "compression": "zlib", "data": data})
+    header = {"type": "map", "version": "1.10", "tiledversion": "1.10.2", "orientation": "orthogonal"}
+    header |= {"renderorder": "right-down", "infinite": False, "nextlayerid": 5, "nextobjectid": 1}
+    header |= {"width": side, "height": side, "tilewidth": 16, "tileheight": 16}
+    path = folder / f"{side}.tmj"
+    path.write_text(json.dumps(header | {"tilesets": [tileset(with_shapes)], "layers": layers}))
+    return path
+
+
+def tileset(with_shapes):
+    """Sixteen tiles block and sixteen have a cost. `with_shapes`, sixteen more are fences."""
+    tiles = [
+        {"id": n, "properties": [{"name": "collides", "type": "bool", "value": True}]} for n in range(16)
+    ]
+    tiles += [
+        {"id": n, "properties": [{"name": "cost", "type": "float", "value": n / 8}]} for n in range(16, 32)
+    ]
+    fence = {"objects": [{"x": 0, "y": 6, "width": 16, "height": 3}]}
+    tiles += [{"id": n, "objectgroup": fence} for n in range(32, 48) if with_shapes]
+    sheet = {"image": "art.png", "imagewidth": 256, "imageheight": 256, "margin": 0, "spacing": 0}
+    size = {"tilewidth": 16, "tileheight": 16, "columns": 16, "tilecount": TILES}
+    return {"firstgid": 1, "name": "art", "tiles": tiles} | sheet | size
+
+
+def seconds(load, path):
+    start = time.perf_counter()
+    load(path)
+    return time.perf_counter() - start
+
+
+def peak_megabytes(load, path):
+    tracemalloc.start()
+    load(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def ratio(folder):
+    path = write_map(folder, SIDE)
+    runs = [(seconds(navdemo.load_level, path), seconds(pytiled_parser.parse_map, path)) for _ in range(3)]
+    ours, theirs = np.min(runs, axis=0)
+    print(f"{SIDE} x {SIDE}, four zlib layers, best of 3")
+    print(f"  navdemo.load_level        {ours * 1000:8.0f} ms")
+    print(f"  pytiled_parser.parse_map  {theirs * 1000:8.0f} ms   {theirs / ours:.1f} times as long")
+
+
+def growth(folder):
+    figures = []
+    for side in SIDE, TEN_TIMES:
+        path = write_map(folder, side)
+        best = min(seconds(navdemo.load_level, path) for _ in range(3))
+        figures.append((side**2, best, peak_megabytes(navdemo.load_level, path)))
+        print(f"{side} x {side}: {best * 1000:.0f} ms, peak {figures[-1][2]:.0f} MB")
+    print(
+        "{:.1f} times the cells take {:.1f} times as long and {:.1f} times the memory".format(
+            *np.divide(*figures[::-1])
+        )
+    )
+
+
+def shapes(folder):
+    path = write_map(folder, SIDE, with_shapes=True)
+    best = min(seconds(navdemo.load_level, path) for _ in range(3))
+    print(f"{SIDE} x {SIDE} with collision shapes on one tile in 16: {best * 1000:.0f} ms")
+
+
+def main():
+    parts = {part.__name__: part for part in (ratio, growth, shapes)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--part", choices=parts, help="run only this part")
+    chosen = parser.parse_args().part
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [chosen] if chosen else parts:
+            parts[name](pathlib.Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import navdemo
+from navdemo.app.inspection import inspect_level
+from tests.support import ROOT
+from tests.tiled.maps import ORIENTATIONS, box, document, line, objects, props, tiles, write
+
+
+@pytest.fixture
+def level(tmp_path):
+    things = objects(
+        {"name": "stuck\x1b[2J", "x": 40, "y": 8, "point": True},
+        {"name": "lost", "x": -8, "y": 8, "point": True},
+        box(80, 16, 16, 16, name="hatch", type="door"),
+        box(0, 0, 16, 32, properties=props(cost=3, terrain="mud")),
+        line((8, 8), (40, 24), type="patrol"),
+    )
+    return write(
+        tmp_path / "map.tmj", document(tiles("..#... |..b...."), tiles("       |  .    ", "solid"), things)
+    )
+
+
+def test_json_says_which_rule_blocked_what(level, capsys):
+    inspect_level(level, as_json=True, png=None)
+    facts = json.loads(capsys.readouterr().out)
+    rules = {"property 'collides'": 1, "layer 'solid'": 1, "cells with no tile": 1, "closed doors": 1}
+    assert (facts["blocked"], facts["blocked_by"]) == (4, rules)
+    assert [region["cells"] for region in facts["regions"]] == [5, 4, 1]
+    assert (facts["doors"], facts["terrains"]) == ({"hatch": "closed"}, {"mud": 2})
+    assert facts["costs"] == [{"cost": 1, "cells": 8}, {"cost": 3, "cells": 2}]
+    assert [facts["objects"][2][key] for key in ("name", "center", "cell")] == ["hatch", [88, 8], [5, 1]]
+    assert [warning.split(" has a point ")[1] for warning in facts["warnings"]] == [
+        "inside a wall, at cell (2, 0)",
+        "off the map, at cell (-1, 0)",
+        "inside a wall, at cell (2, 1)",
+    ]
+
+
+def test_the_report_has_the_same_facts_and_no_control_characters(level, capsys):
+    inspect_level(level, as_json=False, png=None)
+    report = capsys.readouterr().out
+    for fact in (
+        "Blocked: 4 of 14 cells",
+        "1  layer 'solid'",
+        "5  from cell (3, 0)",
+        "hatch [door]",
+        "inside a wall",
+    ):
+        assert fact in report
+    assert report.replace("\n", "").isprintable()
+
+
+def test_a_level_with_no_floor_or_no_walls_is_reported(tmp_path, capsys):
+    inspect_level(write(tmp_path / "a.tmj", document(tiles("#"))), as_json=True, png=tmp_path / "a.png")
+    assert json.loads(capsys.readouterr().out)["regions"] == []
+    inspect_level(write(tmp_path / "b.tmj", document(tiles("."))), as_json=False, png=None)
+    assert "nothing is marked as blocking" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ORIENTATIONS)
+def test_the_picture_is_dark_exactly_where_the_grid_is_not_walkable(tmp_path, name):
+    path = write(tmp_path / "map.tmj", document(tiles("#....|..#..|...##|....."), **ORIENTATIONS[name]))
+    inspect_level(path, as_json=True, png=tmp_path / "grid.png")
+    level, is_light = (
+        navdemo.load_level(path),
+        np.asarray(Image.open(tmp_path / "grid.png").convert("L")) > 128,
+    )
+    (left, _, _, top), free = level._bounds, {(x, y) for y, x in np.argwhere(~level.grid.blocked).tolist()}
+    scale = 12 / min(level._document.projection.tile_size)
+    centres = ((left + (x + 0.5) / scale, top - (y + 0.5) / scale) for y, x in np.ndindex(is_light.shape))
+    walkable = np.reshape([level.grid.cell_at(centre) in free for centre in centres], is_light.shape)
+    assert (walkable != is_light).mean() < 0.02  # Pixels on a cell's very edge may fall either way.
+    assert 0.3 < is_light.mean() < 0.9
+
+
+def test_inspecting_imports_no_pyglet():
+    script = "import sys, navdemo.app.inspection; print('pyglet' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).strip() == "False"

@@ -1,0 +1,142 @@
+"""Maps made by other people, against counts made without this loader; and the levels that we ship."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import esper
+import numpy as np
+import pytest
+from PIL import Image
+
+import navdemo
+from navdemo import Rules
+from navdemo.tiled.blocking import VOID
+from navdemo.tiled.bundled import bundled_levels
+from tests.support import ROOT, require, shared
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+# Where the index counts other markup than the automatic rules do.
+OWN_RULES = {
+    "minimap_client.json": Rules(properties=["c"]),
+    "dungeon_1.json": Rules(layers=["collision"]),  # It also has a layer for enemies only.
+}
+OBJECTS_BLOCK_TOO = "skyoffice"  # The index counts its tile layers only.
+
+
+@pytest.fixture(scope="module")
+def index():
+    with shared("tiled/index.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert len(rows) == 54
+    return [row | {"file": shared("tiled") / row["path"]} for row in rows]
+
+
+def test_every_map_loads_at_its_true_size(index):
+    for row in index:
+        chunks = row["chunk_bounds_x0,y0,x1,y1_exclusive"] or f"0,0,{row['width']},{row['height']}"
+        left, top, right, bottom = map(int, chunks.split(","))
+        assert navdemo.load_level(row["file"]).grid.blocked.shape == (bottom - top, right - left), row["path"]
+
+
+def test_properties_and_layers_block_the_cells_that_the_index_counts(index):
+    counted = [row for row in index if row["blocked_cells"] and OBJECTS_BLOCK_TOO not in row["path"]]
+    assert len(counted) == 22
+    for row in counted:
+        level = navdemo.load_level(
+            row["file"], rules=OWN_RULES.get(row["file"].name, Rules(tile_shapes=False))
+        )
+        marked = sum(cells for rule, cells in level._blocked_by.items() if rule != VOID)
+        assert marked == int(row["blocked_cells"]), row["path"]
+
+
+def test_the_void_is_the_cells_that_the_index_counts_as_empty(index):
+    for row in index:
+        level = navdemo.load_level(row["file"], rules=Rules(layers=[]))
+        empty = int(row["empty_cells"]) % level.grid.blocked.size  # A map with no tiles at all is all floor.
+        if not any(any(layer.offset) for layer in level._document.layers if layer.palette):
+            assert level._blocked_by.get(VOID, 0) == empty, row["path"]
+
+
+def run_crowd(level):
+    """Send a few agents across the largest region. Returns how many there were, and how many arrived."""
+    grid, navigation = level.grid, navdemo.NavigationSystem(level.grid)
+    regions = navigation._region_map()
+    cells = np.argwhere(regions == np.bincount(regions[regions >= 0]).argmax())[:, ::-1]
+    count, tile = min(len(cells) // 12 + 1, 12), grid._geometry.tile
+    trips = np.random.default_rng(1).choice(cells, (count, 2), replace=len(cells) < 2)
+    crowd, waiting = navdemo.install(navigation), set()
+    for start, goal in trips:
+        waiting.add(
+            esper.create_entity(
+                navdemo.Agent(grid.center_of(start), speed=6 * tile, goal=grid.center_of(goal))
+            )
+        )
+    for _ in range(6000):
+        esper.process(1 / 20)
+        assert not any(grid.blocked[grid.cell_at(point)[::-1]] for point in crowd.positions.tolist())
+        for entity in crowd.arrived:
+            waiting.remove(entity)
+            esper.delete_entity(entity)
+        if not waiting:
+            break
+    crowd.uninstall()
+    esper.clear_database()
+    return count, count - len(waiting)
+
+
+def test_a_crowd_crosses_every_map(index):
+    for file in [row["file"] for row in index] + list(bundled_levels().values()):
+        sent, arrived = run_crowd(navdemo.load_level(file))
+        assert arrived == sent, file
+
+
+@pytest.mark.parametrize("name", ["town", "dungeon", "isometric", "hexagonal", "field"])
+@pytest.mark.filterwarnings("error")
+def test_all_of_a_bundled_level_and_its_marked_places_can_be_reached(name):
+    level = navdemo.load_level(name)
+    places = [point for entry in level.objects if entry.kind != "door" for point in entry.outline]
+    distances = navdemo.NavigationSystem(level.grid).distance_map([level.grid.cell_at(places[0])])
+    assert np.array_equal(np.isinf(distances), level.grid.blocked)
+    assert all(np.isfinite(distances[level.grid.cell_at(point)[::-1]]) for point in places)
+
+
+def test_a_file_wins_over_a_bundled_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "town").write_text('{"width": 2, "height": 1, "tilewidth": 8, "tileheight": 8, "layers": []}')
+    assert navdemo.load_level("town").grid.width == 2
+
+
+@pytest.mark.parametrize("name", ["town", "dungeon", "isometric", "hexagonal", "field"])
+def test_a_bundled_level_is_the_same_after_tiled_saves_it(tmp_path, name):
+    require(shutil.which("tiled"), "Tiled is not installed")
+    command = [
+        "tiled",
+        "--export-map",
+        "json",
+        "--embed-tilesets",
+        bundled_levels()[name],
+        tmp_path / "saved.tmj",
+    ]
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(tmp_path)}
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    ours, saved = navdemo.load_level(name), navdemo.load_level(tmp_path / "saved.tmj")
+    assert np.array_equal(ours.grid.blocked, saved.grid.blocked)
+    assert np.array_equal(ours.grid.costs, saved.grid.costs)
+    assert (ours.objects, list(ours.links)) == (saved.objects, list(saved.links))
+
+
+def test_the_script_makes_levels_like_those_that_we_ship(tmp_path):
+    """Not byte for byte, which would tie the test to one version of Pillow and of zlib."""
+    subprocess.run([sys.executable, ROOT / "tools/make_levels.py", tmp_path], check=True)
+    assert {file.name for file in tmp_path.iterdir()} == {file.name for file in (ROOT / "levels").iterdir()}
+    for name, file in bundled_levels().items():
+        made = navdemo.load_level(tmp_path / file.name)
+        assert (made.grid.blocked == navdemo.load_level(name).grid.blocked).mean() > 0.9
+    for tileset in tmp_path.glob("*.tsj"):
+        with Image.open(tileset.with_suffix(".png")) as image:
+            assert image.height == json.loads(tileset.read_text())["imageheight"]
