@@ -125,7 +125,7 @@ class Simulation:
 
     def _roam(self, agent: Agent) -> None:
         is_haunt = self._random.random() < _HAUNT_SHARE
-        places, reach = (self._haunts, _HAUNT_REACH) if is_haunt else (self.places, 1)
+        places, reach = (self._haunts, _HAUNT_REACH) if is_haunt else (self.places, 0)
         x, y = places[self._random.integers(len(places))]
         if (x, y) == agent.goal:
             agent.stop()  # Or the order would count as a repeat, and never be reported.
