@@ -56,7 +56,7 @@ class CrowdMode:
         return [
             Control("click", "ask an NPC, or send all", {}),
             Control("R", "roam again", {"r": lambda: simulation.rally(None)}),
-            Control("-  +", "fewer, more NPCs", dict(resize)),
+            Control("-  +", "fewer, more NPCs", resize),
         ]
 
     def readings(self) -> list[Row]:

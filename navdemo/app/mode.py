@@ -1,6 +1,6 @@
 """What the viewer asks of each of its two modes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from navdemo._checks import Point
@@ -12,7 +12,7 @@ class Control(NamedTuple):
 
     keys: str
     meaning: str
-    actions: dict[str, Callable[[], object]]
+    actions: Mapping[str, Callable[[], object]]
     is_on: bool = False
 
 

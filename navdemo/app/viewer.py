@@ -28,7 +28,7 @@ from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
 
 _LONGEST_FRAME = 1 / 15  # Seconds. On a slower machine play slows down, rather than take ever longer steps.
-_SPEEDS = 0.125, 8.0
+_SLOWEST, _FASTEST = 0.125, 8.0  # Times real time.
 _PANEL_SECONDS = 0.3  # Between new readings, and between looks at the level's files.
 _PAN_SPEED = 700.0  # Pixels a second.
 _ZOOM_PER_NOTCH = 1.25
@@ -48,7 +48,7 @@ def run_viewer(
     """Play until the window is closed, or for `frames` fixed steps."""
     if not warm_up_behind_screen(window):
         return
-    gc.freeze()  # As in a headless run.
+    gc.freeze()  # Or now and then a frame pays for a collection that walks all of numba's objects.
     viewer = Viewer(window, level, npc_count, seed)
 
     def tick(dt: float) -> None:
@@ -81,11 +81,8 @@ class Viewer:
 
     def __init__(self, window: BaseWindow, level: Level, npc_count: int | None, seed: int) -> None:
         self._window, self._seed = window, seed
-        self._panel, self._notice, self._alarm = (
-            hud.Panel(),
-            hud.Notice(is_alarm=False),
-            hud.Notice(is_alarm=True),
-        )
+        self._panel = hud.Panel()
+        self._notice, self._alarm = hud.Notice(is_alarm=False), hud.Notice(is_alarm=True)
         self._held = key.KeyStateHandler()
         self._pointer = 0.0, 0.0
         self._gesture: Gesture | None = None
@@ -101,9 +98,8 @@ class Viewer:
 
     def advance(self, dt: float) -> None:
         dt, held = min(dt, _LONGEST_FRAME), self._held
-        self.camera.pan(
-            *np.array([held[key.LEFT] - held[key.RIGHT], held[key.DOWN] - held[key.UP]]) * _PAN_SPEED * dt
-        )
+        right, up = held[key.RIGHT] - held[key.LEFT], held[key.UP] - held[key.DOWN]
+        self.camera.pan(-right * _PAN_SPEED * dt, -up * _PAN_SPEED * dt)
         self.mode.advance(0.0 if self._is_paused else dt * self._speed)
         self.frames += 1
         if time.perf_counter() - self._last_reading[0] > _PANEL_SECONDS:
@@ -171,13 +167,8 @@ class Viewer:
 
     def _controls(self) -> list[Control]:
         overlays = [
-            Control(
-                str(number),
-                name,
-                {str(number): functools.partial(self._toggle, name)},
-                name in self._overlays,
-            )
-            for number, name in enumerate(OVERLAYS, start=1)
+            Control(digit, name, {digit: functools.partial(self._toggle, name)}, name in self._overlays)
+            for digit, name in zip("12345", OVERLAYS, strict=True)
         ]
         speeds = {"[": lambda: self._scale_speed(0.5), "]": lambda: self._scale_speed(2)}
         doors_closed = any(door.enabled for door in self.scene.level.doors.values())
@@ -188,7 +179,7 @@ class Viewer:
             Control("wheel, F", "zoom, fit", {"f": self._fit}),
             Control("space", "pause", {" ": self._pause}, self._is_paused),
             Control("period", "one step", {".": self._step}),
-            Control("[  ]", f"speed {self._speed:g}x", dict(speeds), self._speed != 1),
+            Control("[  ]", f"speed {self._speed:g}x", speeds, self._speed != 1),
             Control("D", "close or open doors", {"d": self.scene.toggle_doors}, doors_closed),
             Control("L", "next level", {"l": self._next_level}),
             Control("T", "textbook searches", {"t": self._switch_mode}, isinstance(self.mode, SearchMode)),
@@ -254,7 +245,7 @@ class Viewer:
         self._has_panel = not self._has_panel
 
     def _scale_speed(self, factor: float) -> None:
-        self._speed = min(max(self._speed * factor, _SPEEDS[0]), _SPEEDS[1])
+        self._speed = min(max(self._speed * factor, _SLOWEST), _FASTEST)
 
     def _pause(self) -> None:
         self._is_paused = not self._is_paused

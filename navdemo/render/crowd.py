@@ -126,7 +126,8 @@ class CrowdRenderer:
     def delete(self) -> None:
         """Free its graphics memory now. A game's own image is left alone."""
         self._sprites.delete()
-        if self._is_character:
+        self._is_uploaded = False
+        if self._is_character and self._texture.id:
             self._texture.delete()
 
     def _upload(self) -> None:

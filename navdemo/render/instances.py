@@ -29,7 +29,7 @@ class Instances:
             Shader(_VERSION + _VERTEX_PRELUDE + vertex_source, "vertex"),
             Shader(_VERSION + fragment_source, "fragment"),
         )
-        self._count = 0
+        self._count, self._is_deleted = 0, False
         self._buffer, self._layout = BufferObject(record.itemsize), VertexArray()
         self._layout.bind()
         self._buffer.bind()
@@ -47,12 +47,14 @@ class Instances:
 
     def upload(self, records: NDArray[Any]) -> None:
         """Replace all the records with a contiguous array of them."""
+        self._check_alive()
         self._buffer.bind()
         gl.glBufferData(gl.GL_ARRAY_BUFFER, records.nbytes, records.ctypes.data, gl.GL_STREAM_DRAW)
         self._count = len(records)
 
     def draw(self, **uniforms: Any) -> None:
         """Blend the quads over the window, in order."""
+        self._check_alive()
         self._program.use()
         for name, value in uniforms.items():
             self._program[name] = value
@@ -67,6 +69,11 @@ class Instances:
         self._program.stop()
 
     def delete(self) -> None:
-        self._layout.delete()
-        self._buffer.delete()
-        self._program.delete()
+        if not self._is_deleted:
+            self._is_deleted = True
+            for resource in self._layout, self._buffer, self._program:
+                resource.delete()
+
+    def _check_alive(self) -> None:
+        if self._is_deleted:
+            raise ValueError("this renderer was deleted")

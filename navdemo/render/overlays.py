@@ -72,6 +72,7 @@ class Overlays:
         self._lines.delete()
         for _, layer in self._layers.values():
             layer.delete()
+        self._layers.clear()
 
     def _draw_cells(self, colors: Callable[[], Bytes], version: int) -> None:
         painted_version, layer = self._layers.get(colors) or (None, CellColors(self._grid._geometry))

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 import time
 
 import esper
@@ -13,7 +14,7 @@ from navdemo.app.simulation import STEP, open_level
 from navdemo.tiled.bundled import bundled_levels
 from tests.app.yard import GRASS, TILE, WALL, YARD, write_yard
 from tests.conftest import HAS_XVFB
-from tests.support import require
+from tests.support import ROOT, require
 
 PATIENCE = 30  # Seconds. Only a failing test waits this long.
 ACCENT = 255, 206, 92
@@ -280,3 +281,17 @@ def test_the_loading_screen_shows_the_share_done(window):
         return (capture(window)[..., :3] == ACCENT).all(axis=2).sum()
 
     assert bar(1) == 4 * bar(0.25) > bar(0) == 0
+
+
+def test_escape_ends_the_program_and_saves_its_screenshot(window, tmp_path):
+    picture = tmp_path / "last.png"
+    command = [sys.executable, "-m", "navdemo", "run", write_yard(tmp_path), "--screenshot", picture]
+    program = subprocess.Popen(command, cwd=ROOT)
+    try:
+        focus = ["xdotool", "search", "--sync", "--name", "yard.tmj", "windowfocus", "--sync"]
+        subprocess.run(focus, check=True, timeout=2 * PATIENCE)
+        subprocess.run(["xdotool", "key", "Escape"], check=True)
+        assert program.wait(PATIENCE) == 0
+    finally:
+        program.kill()
+    assert picture.exists()

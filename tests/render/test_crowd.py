@@ -140,7 +140,14 @@ def test_an_empty_crowd_draws_nothing(window, crowd):
     renderer = CrowdRenderer(crowd)
     renderer.set_look([], frame=[], color=[])
     assert not drawn(window, renderer).any()
+
+
+def test_a_deleted_renderer_says_so(window, crowd):
+    renderer = CrowdRenderer(crowd)
     renderer.delete()
+    renderer.delete()
+    with pytest.raises(ValueError, match="deleted"):
+        renderer.draw()
 
 
 @pytest.mark.parametrize(
