@@ -76,11 +76,17 @@ def gather(seed=0, n=1000):
     return scene
 
 
+def blocks(rng, size, side=8, share=0.15):
+    """Walls of square blocks at random, with all that they seal off filled in."""
+    free = np.kron(rng.random((size // side,) * 2) >= share, np.ones((side, side), bool))
+    labels, _ = ndimage.label(np.pad(free[1:-1, 1:-1], 1))
+    return labels != np.bincount(labels[labels > 0]).argmax()
+
+
 def open_map(seed=0, n=10_000, size=256):
     """Random trips among single blocks that cover a tenth of the map."""
     rng = np.random.default_rng(seed)
-    labels, _ = ndimage.label(np.pad(rng.random((size - 2, size - 2)) >= 0.1, 1))
-    wall = labels != np.bincount(labels[labels > 0]).argmax()
+    wall = blocks(rng, size, side=1, share=0.1)
     return Scene("open_map", wall, scatter(rng, wall, n), scatter(rng, wall, n))
 
 

@@ -3,7 +3,14 @@
 import math
 
 from navdemo._kernel import Floats, Ints, Record, kernel, subkernel
-from navdemo.motion.manners import age_claim, meet, share_of_avoiding, veer_from_traffic
+from navdemo.motion.manners import (
+    ARMS_LENGTH,
+    age_claim,
+    along_wall,
+    meet,
+    share_of_avoiding,
+    veer_from_traffic,
+)
 from navdemo.motion.neighbours import Bins, find_neighbours, sort_into_bins
 from navdemo.motion.orca import best_velocity, limit_from, put_limit, unit
 from navdemo.motion.route import Track, span
@@ -13,12 +20,17 @@ from navdemo.motion.walls import feel_walls, slide
 
 _NOTICE = 1.2  # Tiles between rims at which agents begin to avoid each other.
 _HORIZON = 0.4  # Seconds ahead for which a chosen velocity is safe from others...
-_QUEUE_HORIZON = 0.1  # ...from those going the same way...
+_QUEUE_HORIZON = 0.07  # ...from those going the same way...
 _WALL_HORIZON = 0.05  # ...and from walls.
+_CRAWL = 0.6  # The share of its speed at which a stalled agent shuffles in a press...
+_PICK_UP = 1.5  # ...and what each share of `flow` adds to that.
+_YIELDING_GIVE = 3.0  # One that is giving way takes most of a contact.
 _TOUCHING = 0.05  # Tiles between rims.
 _TOLERATED = (
     0.01  # Overlap, as a share of the summed radii, that is left alone, so that huddles come to rest.
 )
+_SQUEEZED = 0.035  # The overlap that a step may never take a pair past.
+_STACKED = 0.2  # Overlap past which two were put on top of each other, and must be free to spread.
 _MOST_PASSES = 12
 _FLOW_MEMORY = 0.15  # Seconds.
 _TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
@@ -34,9 +46,9 @@ def _wish_of(bins: Bins, agent: Record, looks: bool) -> tuple[float, float]:
     x, y = unit(agent.aim_x - agent.x, agent.aim_y - agent.y)
     if looks:
         agent.veer = veer_from_traffic(bins, agent, x, y)
-    if agent.veer == 0:
-        return x, y
-    return unit(x - y * agent.veer, y + x * agent.veer)
+    if agent.veer:
+        x, y = unit(x - y * agent.veer, y + x * agent.veer)
+    return along_wall(agent, x, y)
 
 
 @subkernel
@@ -45,8 +57,10 @@ def _choose(bins: Bins, agents: Rows, agent: Record, count: int, limits: Floats,
     speed = agent.speed
     if agent.yielding == 0 and agent.via == agent.last:
         speed = min(speed, span(agent.aim_x - agent.x, agent.aim_y - agent.y) / dt)
+    if agent.jostled and agent.yielding == 0:
+        speed = min(speed, agent.speed * (_CRAWL + _PICK_UP * max(agent.flow, 0.0)))
     wish_x, wish_y = agent.drive_x * speed, agent.drive_y * speed
-    used, conflict = 2, agent.yielding > 0 or agent.veer > 0
+    used, conflict = 2, agent.yielding > 0 or agent.veer > 0 or agent.jostled
     for i in range(count):
         other = agents[bins.near[i]]
         share = share_of_avoiding(agent, other)
@@ -63,7 +77,9 @@ def _choose(bins: Bins, agents: Rows, agent: Record, count: int, limits: Floats,
         put_limit(
             limits, 1, agent.other_wall_x, agent.other_wall_y, -max(agent.other_wall_gap, 0.0) / horizon
         )
-        agent.next_vx, agent.next_vy = best_velocity(limits, used, wish_x, wish_y, agent.speed)
+        agent.next_vx, agent.next_vy = best_velocity(
+            limits, used, wish_x, wish_y, speed if agent.jostled else agent.speed
+        )
 
 
 @kernel
@@ -82,16 +98,18 @@ def avoid(bins: Bins, agents: Rows, slots: Ints, limits: Floats, contacts: Ints,
         agent.jostled = count > 0 and bins.gaps[0] < _TOUCHING
         for i in range(count):
             other, gap = agents[bins.near[i]], bins.gaps[i]
-            if gap > 0.3 + (agent.speed + other.speed) * dt:
+            if gap > ARMS_LENGTH + (agent.speed + other.speed) * dt:
                 continue
             if agent.speed > 0:
-                meet(agent, other, gap, wish_x, wish_y, dt)
+                meet(bins, agent, other, gap, wish_x, wish_y, dt)
             if (other.radius, bins.near[i]) > (agent.radius, slot) or other.give == 0:
                 contacts[listed], contacts[listed + 1] = slot, bins.near[i]
                 listed += 2
             if not other.walking and (agent.calm == 0 or gap < -2 * _TOLERATED * agent.radius):
                 other.awake, other.calm = True, min(other.calm, _DOZE)
-        agent.give = 0.0 if agent.speed == 0 or agent.escape else 3.0 if agent.yielding > 0 else 1.0
+        agent.give = (
+            0.0 if agent.speed == 0 or agent.escape else _YIELDING_GIVE if agent.yielding > 0 else 1.0
+        )
         agent.swerves = False
         if agent.give and (agent.walking or agent.yielding > 0):
             _choose(bins, agents, agent, count, limits, dt)
@@ -116,6 +134,36 @@ def _shove(agent: Record, x: float, y: float) -> None:
         _stay_off(agent, agent.other_wall_x, agent.other_wall_y, agent.other_wall_gap)
 
 
+@subkernel
+def _shorten_step(agent: Record, share: float) -> None:
+    agent.shove_x = agent.from_x + (agent.x + agent.shove_x - agent.from_x) * share - agent.x
+    agent.shove_y = agent.from_y + (agent.y + agent.shove_y - agent.from_y) * share - agent.y
+
+
+@subkernel
+def _hold_back(agents: Rows, contacts: Ints, listed: int, share: float) -> bool:
+    """Cut to `share` the steps that would squeeze a pair too hard. Returns whether there were any."""
+    found = False
+    for i in range(0, listed, 2):
+        agent, other = agents[contacts[i]], agents[contacts[i + 1]]
+        x, y = _offset_after_shoves(agent, other)
+        before = span(agent.from_x - other.from_x, agent.from_y - other.from_y)
+        radii = agent.radius + other.radius
+        if span(x, y) < min(radii * (1 - _SQUEEZED), before - 1e-6) and before > radii * (1 - _STACKED):
+            found = True
+            _shorten_step(agent, share if agent.give else 1.0)
+            _shorten_step(other, share if other.give else 1.0)
+    return found
+
+
+@subkernel
+def _offset_after_shoves(agent: Record, other: Record) -> tuple[float, float]:
+    return (
+        agent.x + agent.shove_x - other.x - other.shove_x,
+        agent.y + agent.shove_y - other.y - other.shove_y,
+    )
+
+
 @kernel
 def separate(agents: Rows, contacts: Ints, listed: int) -> None:
     """Shove overlapping pairs apart, again and again until none is left."""
@@ -123,8 +171,7 @@ def separate(agents: Rows, contacts: Ints, listed: int) -> None:
         shoved = False
         for i in range(0, listed, 2):
             agent, other = agents[contacts[i]], agents[contacts[i + 1]]
-            x = agent.x + agent.shove_x - other.x - other.shove_x
-            y = agent.y + agent.shove_y - other.y - other.shove_y
+            x, y = _offset_after_shoves(agent, other)
             radii, give = agent.radius + other.radius, agent.give + other.give
             if x * x + y * y >= (radii * (1 - _TOLERATED)) ** 2 or give == 0:
                 continue
@@ -137,6 +184,9 @@ def separate(agents: Rows, contacts: Ints, listed: int) -> None:
             _shove(agent, x * depth, y * depth)
             _shove(other, -x * depth, -y * depth)
         if not shoved:
+            return
+    for tries in range(4 * _MOST_PASSES):
+        if not _hold_back(agents, contacts, listed, 0.5 if tries < 3 else 0.0):
             return
 
 

@@ -15,8 +15,8 @@ _LEAST_CLEARANCE = 0.05  # Tiles. Sliding takes strides shorter than the clearan
 _NUDGE = 2.0  # Tiles. Moved further than this by the game, an agent needs a new route.
 _PATIENCE = 2  # Searches that new orders may abandon in a row, before one is left to finish.
 _DRIFT = 0.25  # The share of its distance by which a followed target moves before the follower replans.
-_RETURN_AFTER = 0.4  # Seconds of calm before an agent that made way goes back.
-_RETURN_FROM = 0.2  # Tiles.
+_RETURN_AFTER = 0.3  # Seconds of calm before an agent that made way goes back.
+_RETURN_FROM = 0.15  # Tiles.
 
 
 @subkernel
@@ -171,7 +171,7 @@ def _should_return(agent: Record) -> bool:
     """Whether an agent that made way can now go back to the goal that it had reached."""
     if agent.routed or agent.calm < _RETURN_AFTER:
         return False
-    return span(agent.end_x - agent.x, agent.end_y - agent.y) > _RETURN_FROM
+    return span(agent.spot_x - agent.x, agent.spot_y - agent.y) > _RETURN_FROM
 
 
 @kernel

@@ -5,14 +5,17 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Record, Records, Singles, subkernel
-from navdemo.motion.rows import Rows
+from navdemo._kernel import Floats, Ints, Record, Records, subkernel
+from navdemo.motion.rows import ARRIVED, STOPPED_SHORT, Rows
 
 MOST_NEIGHBOURS = 8
 BIN = 2.0  # Tiles.
 _FEWEST_BINS = 4096
 
 _MEMBER = np.dtype([("x", "f4"), ("y", "f4"), ("radius", "f4"), ("slot", "i4")], align=True)
+# Sums over a bin's walkers of their direction, and of twice its angle, in which opposite streams do not cancel.
+# `huddle` sums the squared radii of those, wherever they stand, who have stopped for a goal in this bin.
+_SUMMARY = np.dtype([(name, "f4") for name in ("cos", "sin", "cos2", "sin2", "huddle")], align=True)
 
 
 class Bins(NamedTuple):
@@ -21,7 +24,7 @@ class Bins(NamedTuple):
     columns: int  # A power of two, like the number of bins.
     starts: Ints  # Bin b holds members[starts[b]:starts[b + 1]].
     members: Annotated[Records, _MEMBER]
-    traffic: Singles  # x, y of the summed directions of each bin's walkers.
+    summaries: Annotated[Records, _SUMMARY]
     near: Ints  # The last result of `find_neighbours`: slots, nearest first...
     gaps: Floats  # ...and the distance from each one's rim to the agent's.
 
@@ -32,7 +35,7 @@ def make_bins(capacity: int) -> Bins:
         1 << (power + 1) // 2,
         np.zeros((1 << power) + 2, np.int32),
         np.zeros(capacity, _MEMBER),
-        np.zeros(2 << power, np.float32),
+        np.zeros(1 << power, _SUMMARY),
         np.zeros(MOST_NEIGHBOURS + 1, np.int32),
         np.zeros(MOST_NEIGHBOURS + 1),
     )
@@ -49,14 +52,18 @@ def sort_into_bins(bins: Bins, agents: Rows, slots: Ints) -> float:
     starts, largest = bins.starts, 0.0
     for i in range(len(starts)):
         starts[i] = 0
-    for i in range(len(bins.traffic)):
-        bins.traffic[i] = 0
+    for summary in bins.summaries:
+        summary.cos = summary.sin = summary.cos2 = summary.sin2 = summary.huddle = 0.0
     for slot in slots:
         agent = agents[slot]
         home = bin_at(bins, agent.x, agent.y)
         starts[home + 2] += 1
-        bins.traffic[2 * home] += agent.drive_x
-        bins.traffic[2 * home + 1] += agent.drive_y
+        if agent.walking:
+            summary, x, y = bins.summaries[home], agent.drive_x, agent.drive_y
+            summary.cos, summary.sin = summary.cos + x, summary.sin + y
+            summary.cos2, summary.sin2 = summary.cos2 + x * x - y * y, summary.sin2 + 2 * x * y
+        elif agent.status == ARRIVED or agent.status == STOPPED_SHORT:
+            bins.summaries[bin_at(bins, agent.end_x, agent.end_y)].huddle += agent.radius**2
         largest = max(largest, agent.radius)
     for i in range(2, len(starts)):
         starts[i] += starts[i - 1]

@@ -61,6 +61,7 @@ _STEERING = [
     ("heading_y", "f4"),
     ("veer", "f4"),  # How far it bears right of its route, as a tangent.
     ("look_in", "f4"),  # Seconds until it next checks what it can see of its route.
+    ("cornered", "f4"),  # Seconds for which it has had no room to give way.
     ("calm", "f4"),  # Seconds since anything moved it.
     ("wall_x", "f4"),  # The unit normal of the nearest wall, and the gap to it; inf if there is none.
     ("wall_y", "f4"),
@@ -93,6 +94,8 @@ _ROUTE = [
     ("seen", "i8"),  # The version of the map that it was last checked against.
     ("end_x", "f8"),
     ("end_y", "f8"),
+    ("spot_x", "f8"),  # Where it came to rest.
+    ("spot_y", "f8"),
     ("beyond", "f8"),  # The route's length after `aim`.
     ("remaining", "f8"),
     ("least_remaining", "f8"),

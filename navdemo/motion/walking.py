@@ -82,12 +82,13 @@ def _finish(agent: Record, on_end: bool) -> None:
     """The route is over: the agent is on its end, or as near as others let it come."""
     final = agent.final or not on_end
     drop_route(agent)
-    agent.vx = agent.vy = agent.held = 0.0
+    agent.vx = agent.vy = agent.held = agent.veer = 0.0
+    agent.yielding = agent.drive_x = agent.drive_y = 0.0
     agent.settles = False
     if not final:
         agent.wants_route = agent.status == rows.WAITING or agent.wants_route
         return
-    agent.wants_route = False
+    agent.wants_route, agent.spot_x, agent.spot_y = False, agent.x, agent.y
     if agent.outcome != FOUND:
         agent.status, agent.remaining = rows.STOPPED_SHORT, 0.0
         if not agent.told_failure:
