@@ -154,3 +154,18 @@ def meet(
         other.walking and _fills_goal_of(agent, other)
     ):
         _yield_to(agent, other, away_x, away_y, dt)
+
+
+@subkernel
+def share_of_avoiding(agent: Record, other: Record) -> float:
+    """How much of the work of missing each other falls to `agent`."""
+    if agent.yielding > 0 or other.yielding > 0:
+        return 1.0 if agent.claim < other.claim or other.give == 0 else 0.0
+    if not other.walking or other.give == 0:
+        return 1.0
+    if agent.drive_x * other.drive_x + agent.drive_y * other.drive_y > 0:
+        # In a queue it is for the one behind to keep its distance, so no pressure builds up.
+        ahead = (other.x - agent.x) * (agent.drive_x + other.drive_x)
+        ahead += (other.y - agent.y) * (agent.drive_y + other.drive_y)
+        return 1.0 if ahead > 0 else 0.0
+    return 0.5
