@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import pathlib
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,7 +35,9 @@ def inspect_level(level_path: pathlib.Path, *, as_json: bool, png: pathlib.Path 
     if png is not None:
         _picture(level, regions).save(png, "PNG")
     facts = _facts(level, regions)
-    print(json.dumps(facts, indent=1) if as_json else "\n".join(map(printable, _report(facts))))
+    text = json.dumps(facts, indent=1) if as_json else "\n".join(map(printable, _report(facts)))
+    encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows cannot carry every name.
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _by_size(regions: Ints) -> Ints:

@@ -10,6 +10,7 @@ from navdemo.tiled.layers import Layer, MapObject, flattened
 from navdemo.tiled.library import Library
 from navdemo.tiled.projection import Projection
 from navdemo.tiled.tile_data import Extent
+from navdemo.tiled.tiles import Placed
 
 
 class Document:
@@ -20,10 +21,7 @@ class Document:
         self.allowance = Allowance()
         self.warnings: list[str] = []
         self.header = checked(read(path, "map"), schema.Map)
-        self.layers: list[Layer] = []
-        for layer in flattened(self.header.layers):
-            self.allowance.spend(1, "layers")
-            self.layers.append(layer)
+        self.layers = list(flattened(self.header.layers, self.allowance))
         chunks = dict(self._chunks())
         self.projection = Projection(self.header, self._extent(chunks), y_up)
         self._reserve(chunks)
@@ -61,6 +59,7 @@ class Document:
     def _reserve(self, chunks: dict[Layer, list[schema.Chunk]]) -> None:
         """Refuse too much data before decoding any."""
         extent = self.projection.extent
+        self.allowance.spend(sum(len(layer.source.objects) for layer in self.layers), "objects")
         for layer, of_layer in chunks.items():
             stated = sum(chunk.width * chunk.height for chunk in of_layer)
             with inside(layer):
@@ -71,10 +70,17 @@ class Document:
         palette, layer.indices = tile_data.with_palette(gids)
         self.allowance.spend(len(palette), "distinct tiles, counted per layer")
         layer.palette = [self._ids.placed(gid) for gid in palette.tolist()]
+        for placed in layer.palette:
+            self._count_use(placed)
         layer.source.data = layer.source.chunks = None  # As lists, these outweigh the rest of the level.
 
     def _read_objects(self, layer: Layer) -> None:
         for number, raw in enumerate(layer.source.objects):
             with inside(f"object {quoted(raw.get('id', number))}"):
                 resolved = self.library.resolve(raw, self.path, self._ids)
+                self._count_use(resolved.placed)
             layer.objects.append(MapObject(resolved, layer.offset, self.projection))
+
+    def _count_use(self, placed: Placed | None) -> None:
+        if placed:
+            self.allowance.use(placed.tile.properties, *(shape.vertices for shape in placed.tile.shapes))

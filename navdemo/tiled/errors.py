@@ -2,7 +2,7 @@
 
 import collections
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 MAX_CELLS = 4096 * 4096
 MAX_FILE_BYTES = 256 * 2**20
@@ -13,6 +13,7 @@ TOTALS = {
     "cells of layer data": 8 * MAX_CELLS,
     "layers": 4096,
     "objects": 200_000,
+    "properties and vertices, counted at each use": 5_000_000,
     "distinct tiles, counted per layer": 500_000,
     "cells under shapes": 4 * MAX_CELLS,
     "points along shape outlines": 8_000_000,
@@ -55,3 +56,7 @@ class Allowance:
         self._spent[what] += amount
         if self._spent[what] > TOTALS[what]:
             raise LevelError(f"the level is over the limit of {TOTALS[what]:,} {what}")
+
+    def use(self, *parts: Sized) -> None:
+        """Groups, templates and tiles hand their properties and vertices on, so a few can become many."""
+        self.spend(sum(map(len, parts)), "properties and vertices, counted at each use")

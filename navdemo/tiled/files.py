@@ -1,6 +1,7 @@
 """Reading one file, JSON or XML, into the schema."""
 
 import json
+import os
 import pathlib
 from typing import Any, TypeVar
 from xml.etree import ElementTree
@@ -20,7 +21,7 @@ EXPORT_ADVICE = (
 
 def beside(file: pathlib.Path, reference: str) -> pathlib.Path:
     """The file that `file` refers to. Tiled on Windows may write backslashes."""
-    return file.parent / reference.replace("\\", "/")
+    return pathlib.Path(os.path.normpath(file.parent / reference.replace("\\", "/")))
 
 
 def checked(raw: Any, kind: type[T]) -> T:

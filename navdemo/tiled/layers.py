@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from navdemo._checks import Point
 from navdemo._kernel import Floats
 from navdemo.tiled import schema
-from navdemo.tiled.errors import MAX_GROUP_DEPTH, LevelError, inside, quoted
+from navdemo.tiled.errors import MAX_GROUP_DEPTH, Allowance, LevelError, inside, quoted
 from navdemo.tiled.library import Resolved
 from navdemo.tiled.projection import Projection, affine, apply, turn
 from navdemo.tiled.properties import Properties, properties_of
@@ -105,15 +105,19 @@ class Layer:
         return moved
 
 
-def flattened(sources: list[schema.Layer], group: Layer | None = None) -> Iterator[Layer]:
+def flattened(
+    sources: list[schema.Layer], allowance: Allowance, group: Layer | None = None
+) -> Iterator[Layer]:
     """Layers from the bottom up, out of their groups and still empty. A group's properties pass down."""
     lineage, inherited = (group.lineage, group.properties) if group else ((), {})
     if len(lineage) > MAX_GROUP_DEPTH:
         raise LevelError(f"{group}: groups are nested over the limit of {MAX_GROUP_DEPTH} deep")
+    allowance.spend(len(sources), "layers")
     for source in sources:
+        allowance.use(inherited)
         with inside(f"layer {quoted(source.name)}"):
             layer = Layer((*lineage, source), inherited | properties_of(source))
         if source.type == "group":
-            yield from flattened(source.layers, layer)
+            yield from flattened(source.layers, allowance, layer)
         else:
             yield layer

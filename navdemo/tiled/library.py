@@ -1,6 +1,5 @@
 """The tilesets and templates that a map refers to, each read once."""
 
-import os
 import pathlib
 from typing import Any, NamedTuple
 
@@ -38,7 +37,7 @@ class Library:
 
     def note(self, file: pathlib.Path, reference: str) -> pathlib.Path:
         """Record that `file` refers to another, and return that one's path."""
-        path = pathlib.Path(os.path.normpath(beside(file, reference)))
+        path = beside(file, reference)
         self.files[path] = None
         return path
 
@@ -47,12 +46,12 @@ class Library:
 
     def resolve(self, raw: dict[str, Any], file: pathlib.Path, ids: GlobalIds) -> Resolved:
         """An object of `file`. Its own fields win over its template's, except empty names and sizes."""
-        self._allowance.spend(1, "objects")
         source = checked(raw, schema.Object)
         own = Resolved(raw, source, properties_of(source), ids.placed(source.gid))
         if not source.template:
             return own
         base = self._template(self.note(file, source.template))
+        self._allowance.use(base.raw, base.properties, base.source.polygon or base.source.polyline or ())
         raw = base.raw | {key: value for key, value in raw.items() if value or key not in _UNSET_WHEN_EMPTY}
         if source.type and not source.class_:
             raw.pop("class", None)
@@ -92,7 +91,7 @@ class Library:
         return read(path, kind)
 
     def _built(self, source: schema.Tileset, file: pathlib.Path) -> Tileset:
-        tileset = Tileset(source, file, properties_of(source))
+        tileset = Tileset(source, file)
         entries = _listed_tiles(source)
         for image in filter(None, [source.image, *(entry.image for entry in entries)]):
             self.note(file, image)
@@ -105,6 +104,7 @@ class Library:
         return tileset
 
     def _shapes(self, tile: Tile, group: schema.Shapes) -> list[Shape]:
+        self._allowance.spend(len(group.objects), "objects")
         (width, height), grid = tile.size, tile.tileset.source.grid
         to_image = affine()
         if grid.orientation == "isometric":

@@ -10,6 +10,7 @@ from navdemo.tiled.files import checked
 Properties: TypeAlias = dict[str, Any]
 
 _SCALARS: dict[str, type] = {"int": int, "float": float, "bool": bool}
+_ABSENT = object()
 _COST_RANGE = 1e-15, 1e15  # What a Grid accepts.
 
 
@@ -56,8 +57,8 @@ def is_true(value: Any) -> bool:
 
 def cost_in(properties: Properties) -> float | None:
     """The `cost` property, if there is one."""
-    value = lookup(properties, "cost")
-    if value is None:
+    value = lookup(properties, "cost", _ABSENT)
+    if value is _ABSENT:
         return None
     try:
         cost = math.nan if isinstance(value, bool) else float(value)

@@ -69,8 +69,8 @@ class Matcher:
             # A property that the caller named may be a bare tag, with no value.
             is_set = is_true(value) or (value == "" and not self.is_automatic)
             if is_set and folded(name) in self._properties:
-                return f"property {name!r}"
-        return f"class {kind!r}" if folded(kind) in self._classes else None
+                return f"property {folded(name)!r}"
+        return f"class {folded(kind)!r}" if folded(kind) in self._classes else None
 
     def of_layer(self, layer: Layer) -> str | None:
         """The rule for all that is on a layer. The innermost name that says anything decides."""

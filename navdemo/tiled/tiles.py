@@ -21,7 +21,6 @@ ID_BITS = TURN_120 - 1
 class Tileset:
     source: schema.Tileset
     file: pathlib.Path  # What its images are relative to.
-    properties: Properties = dataclasses.field(default_factory=dict)
     tiles: dict[int, "Tile"] = dataclasses.field(default_factory=dict)
 
     def tile(self, number: int) -> "Tile":

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -54,6 +55,12 @@ def test_the_report_has_the_same_facts_and_no_control_characters(level, capsys):
     ):
         assert fact in report
     assert report.replace("\n", "").isprintable()
+
+
+def test_a_name_that_the_output_cannot_carry_is_spelled_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    inspect_level(write(tmp_path / "a.tmj", document(objects({"name": "é門"}))), as_json=False, png=None)
+    assert b"\xe9\\u9580" in sys.stdout.buffer.getvalue()
 
 
 def test_a_level_with_no_floor_or_no_walls_is_reported(tmp_path, capsys):

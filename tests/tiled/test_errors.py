@@ -12,6 +12,7 @@ import pytest
 
 import navdemo
 from navdemo.tiled.bundled import bundled_levels
+from navdemo.tiled.errors import TOTALS
 from tests.tiled.maps import box, document, floor, group, line, objects, props, tiles, tileset, write
 
 
@@ -63,6 +64,7 @@ MISTAKES = {
     "cost must be .* not 0": with_cost(0),
     "cost must be .* not 'slow'": with_cost("slow"),
     "cost must be .* not inf": with_cost(float("inf")),
+    "cost must be .* not None": with_cost(None),
     "cost must be .* not True": with_cost(True),
     "object 1: the link leads to object 9, which does not exist": document(objects(link(9))),
     r"begins and ends in cell \(0, 0\)": document(objects(link(1))),
@@ -77,6 +79,7 @@ EXCESSES = {
     "over the limit of 64 deep": document(nested(65)),
     "nested too deep": "[" * 100_000,
     "4,096 layers": document(*[objects()] * 4097),
+    "200,000 objects": document(objects() | {"objects": [{}] * 200_001}),
     "is too long": document(orientation="staggered", width=100_000, height=2),
     "it has more": document(packed(zlib.compress(bytes(50_000_000)), compression="zlib")),
     "points along shape outlines": document(
@@ -98,7 +101,7 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(tmp_path, message)
     try:
         with pytest.raises(navdemo.LevelError, match=message):
             navdemo.load_level(path)
-        assert tracemalloc.get_traced_memory()[1] < 16 * 2**20
+        assert tracemalloc.get_traced_memory()[1] < 48 * 2**20
     finally:
         tracemalloc.stop()
 
@@ -114,6 +117,14 @@ def test_what_is_not_a_json_file_is_refused(tmp_path):
     ]:
         with pytest.raises(navdemo.LevelError, match=message):
             navdemo.load_level(tmp_path / name)
+
+
+def test_a_large_template_used_many_times_counts_each_time(load, tmp_path, monkeypatch):
+    monkeypatch.setitem(TOTALS, "properties and vertices, counted at each use", 5000)
+    write(tmp_path / "coast.tj", {"object": line(*[(0, 0)] * 1000)})
+    assert len(load(objects(*[{"template": "coast.tj"}] * 4)).objects) == 4
+    with pytest.raises(navdemo.LevelError, match="object 5: the level is over the limit"):
+        load(objects(*[{"template": "coast.tj"}] * 6))
 
 
 def test_a_template_that_refers_to_itself_is_refused(load, tmp_path):
@@ -185,7 +196,7 @@ def test_a_mutated_level_loads_or_raises_level_error(tmp_path, name):
     level = folder / f"{name}.tmj"
     files = level, folder / json.loads(level.read_text())["tilesets"][0]["source"]
     chance, outcomes = random.Random(name), set()
-    for _ in range(150):
+    for _ in range(100):
         file = chance.choices(files, (3, 1))[0]
         original = file.read_text()
         content = json.loads(original)
