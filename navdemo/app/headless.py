@@ -1,13 +1,12 @@
 """A run with no window, and its summary."""
 
-import gc
 import sys
 import time
 
 import numpy as np
 
 import navdemo
-from navdemo.app.simulation import STEP, Simulation
+from navdemo.app.simulation import STEP, Simulation, starting_up
 
 DEFAULT_FRAMES = 1800
 _SILENT_SECONDS = 2.0  # Loading kernels from disk is over by then; only compiling takes longer.
@@ -15,9 +14,9 @@ _SILENT_SECONDS = 2.0  # Loading kernels from disk is over by then; only compili
 
 def run_headless(level: navdemo.Level, npc_count: int | None, seed: int, frames: int) -> None:
     """Simulate as fast as possible and print what happened. All but the times repeat exactly."""
-    warm_up_aloud()
-    simulation = Simulation(level, npc_count, seed)
-    gc.freeze()  # Or one frame pays for a collection that walks all of numba's objects.
+    with starting_up():
+        warm_up_aloud()
+        simulation = Simulation(level, npc_count, seed)
     clock = [time.perf_counter()]
     for _ in range(frames):
         simulation.step(STEP)

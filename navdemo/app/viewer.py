@@ -1,7 +1,6 @@
 """The live viewer: it routes input to a mode, plays a frame, and draws it with the panel."""
 
 import functools
-import gc
 import math
 import pathlib
 import time
@@ -22,7 +21,7 @@ from navdemo.app.mode import Control, Mode
 from navdemo.app.pointer import Gesture
 from navdemo.app.scene import OVERLAYS, Scene
 from navdemo.app.search_mode import SearchMode, next_after
-from navdemo.app.simulation import STEP, open_level
+from navdemo.app.simulation import STEP, open_level, starting_up
 from navdemo.app.watcher import Watcher
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
@@ -46,10 +45,10 @@ def run_viewer(
     screenshot: pathlib.Path | None,
 ) -> None:
     """Play until the window is closed, or for `frames` fixed steps."""
-    if not warm_up_behind_screen(window):
-        return
-    gc.freeze()  # Or now and then a frame pays for a collection that walks all of numba's objects.
-    viewer = Viewer(window, level, npc_count, seed)
+    with starting_up():
+        if not warm_up_behind_screen(window):
+            return
+        viewer = Viewer(window, level, npc_count, seed)
 
     def tick(dt: float) -> None:
         viewer.advance(STEP if frames else dt)

@@ -18,6 +18,7 @@ ANCHOR = 0.5, 0.17  # Between the feet, as shares of a frame.
 SIZE_IN_RADII = 1 / 0.3  # So that at the default radius a frame is one tile wide.
 
 _FRAME_SIDE = 16  # Pixels. A power of two, so that mipmaps never mix frames.
+_MIP_LEVELS = 3  # With more, distant characters fade away.
 _GAIT = np.array([1, 0, 2, 0])
 _RADII_PER_FRAME = 1.1  # Distance walked; about a leg's length, so that feet do not slide.
 _STANDING_SPEED = 0.5  # Radii a second. Slower than this is jostling, not walking.
@@ -77,12 +78,17 @@ def frames_of(headings: Floats, velocities: Floats, remaining: Floats, radii: Fl
 def texture() -> pyglet.image.Texture:
     """A new texture of the sheet: crisp up close, and steady from afar."""
     pixels = _sheet()[::-1]
-    sheet = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGBA", pixels.tobytes()).get_texture()
-    sheet.bind()
-    gl.glGenerateMipmap(sheet.target)
-    gl.glTexParameteri(sheet.target, gl.GL_TEXTURE_MIN_FILTER, gl.GL_NEAREST_MIPMAP_NEAREST)
-    gl.glTexParameteri(sheet.target, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)
-    gl.glTexParameteri(sheet.target, gl.GL_TEXTURE_MAX_LEVEL, 2)  # Any smaller, and they fade away.
+    height, width, _ = pixels.shape
+    sheet = pyglet.image.Texture.create(
+        width, height, min_filter=gl.GL_NEAREST_MIPMAP_NEAREST, mag_filter=gl.GL_NEAREST
+    )
+    gl.glTexParameteri(sheet.target, gl.GL_TEXTURE_MAX_LEVEL, _MIP_LEVELS - 1)
+    for level in range(_MIP_LEVELS):  # By hand, as glGenerateMipmap's first call can take 80 ms.
+        wide, high = width >> level, height >> level
+        shrunk = pixels.reshape(high, 1 << level, wide, 1 << level, 4).mean(axis=(1, 3)).astype(np.uint8)
+        gl.glTexImage2D(
+            sheet.target, level, gl.GL_RGBA8, wide, high, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, shrunk.tobytes()
+        )
     return sheet
 
 

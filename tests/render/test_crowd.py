@@ -117,6 +117,12 @@ def test_characters_face_where_they_walk_and_move_their_legs(window, crowd):
     assert len({portrait.tobytes() for portrait in right[1:]}) == 3
 
 
+def test_a_character_still_shows_from_afar(window, crowd):
+    renderer = CrowdRenderer(crowd)
+    renderer.set_look(spawn((100, 100)), color=BLUE, size=4)
+    assert drawn(window, renderer)[98:102, 99:104, 2].max() > 60
+
+
 def test_a_colour_dyes_a_characters_clothes_and_not_its_face(window, crowd):
     renderer = CrowdRenderer(crowd)
     renderer.set_look(spawn((100, 100)), color=BLUE)
