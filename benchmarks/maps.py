@@ -39,14 +39,14 @@ def read_map(path):
     return Map(path.stem, ~np.isin(rows, list(".GS")), trips, [float(line[4]) for line in lines])
 
 
-def load_maps(folder):
-    """The maps in `folder` that are big enough to time, or generated ones for None."""
+def load_maps(folder, smallest=100 * 100):
+    """The maps in `folder` that have at least `smallest` cells, or generated ones for None."""
     if folder is None:
         return [generate(kind, 512) for kind in ("caves", "rooms", "scatter")]
     maps = [read_map(path) for path in sorted(pathlib.Path(folder).glob("*.map"))]
     if not maps:
         raise SystemExit(f"there are no .map files in {folder}")
-    return [found for found in maps if found.blocked.size >= 100 * 100]
+    return [found for found in maps if found.blocked.size >= smallest]
 
 
 def generate(kind, side):

@@ -1,0 +1,185 @@
+"""Time single paths against other packages, side by side, and draw a chart.
+
+python benchmarks/paths.py [FOLDER] [--trips N] [--chart FILE] [--verify]
+
+FOLDER holds Moving AI .map and .scen files; without one, maps are generated. Every finder gets its set-up and one
+warm-up pass outside the timing, then the best of a few passes counts. navdemo's cache is off.
+"""
+
+import argparse
+import math
+import statistics
+import sys
+import time
+
+import matplotlib.pyplot as plt
+import numpy as np
+import peers
+from maps import load_maps, machine
+
+import navdemo
+
+PASSES = 3
+SLOW_SECONDS = 0.1  # A pass this long is steady enough to be timed once.
+PYTHON_TRIPS = 4  # The pure Python package is there for scale, and takes up to seconds a path.
+PATCHES = ("one swamp", "four links", "size 2")
+
+
+def timed(find, trips):
+    """Microseconds a path, and the paths."""
+    best = math.inf
+    for _ in range(1 + PASSES):
+        began = time.perf_counter()
+        paths = [find(start, goal) for start, goal in trips]
+        best = min(best, time.perf_counter() - began)
+        if best > SLOW_SECONDS:
+            break
+    return best / len(trips) * 1e6, paths
+
+
+def ours(navigation, profile=None):
+    return lambda start, goal: navigation.find_path(start, goal, profile=profile).cells
+
+
+def plain_astar(grid):
+    """The same kernel with nothing pruned, no jumps and no landmarks."""
+    navigation = navdemo.NavigationSystem(grid, cache_size=0)
+    jumps = navigation._router(None).jump_table.jumps
+    jumps.spots["successors"] = (jumps.spots["steps"] * np.uint64(0x0101010101010101)).view(np.int64)
+    jumps.spots["runs"], jumps.passes[:] = 0x01010101, 0
+    return ours(navigation)
+
+
+def faults(path, blocked, costs, optimum):
+    """Whether a path cuts a corner, and whether it costs more than the cheapest that cuts none."""
+    x, y = np.asarray(path).T
+    cuts = (blocked[y[1:], x[:-1]] | blocked[y[:-1], x[1:]]).any()
+    cost = (np.hypot(np.diff(x), np.diff(y)) * (costs[y[1:], x[1:]] + costs[y[:-1], x[:-1]]) / 2).sum()
+    return bool(cuts), bool(cost > optimum * (1 + 1e-6))
+
+
+def race(level, costs, trips, verdicts):
+    """Microseconds a path for each finder on one map. Adds each one's faults to `verdicts`."""
+    grid = navdemo.Grid(level.blocked, costs=costs)
+    navigation = navdemo.NavigationSystem(grid, cache_size=0)
+    optima = [navigation.find_path(*trip).cost for trip in trips]
+    times = {}
+
+    def enter(name, find, picked=slice(None)):
+        times[name], paths = timed(find, trips[picked])
+        for path, optimum in zip(paths, optima[picked], strict=True):
+            verdicts.setdefault(name, []).append(faults(path, level.blocked, grid.costs, optimum))
+
+    for name, make in peers.COMPILED.items():
+        if find := make(level.blocked, costs):
+            enter(name, find)
+    if costs is None:
+        stride = max(len(trips) // PYTHON_TRIPS, 1)
+        enter("pathfinding", peers.pure_python(level.blocked, costs), slice(stride // 2, None, stride))
+    enter("plain A*", plain_astar(grid))
+    enter("no landmarks", ours(navigation))
+    navigation.prepare()
+    enter("prepared", ours(navigation))
+    return times
+
+
+def patched(level, patch, trips):
+    """Microseconds a path, prepared, on a uniform map with one irregularity."""
+    grid, profile = navdemo.Grid(level.blocked), None
+    if patch == "one swamp":
+        y, x = np.indices(level.blocked.shape)
+        middle_x, middle_y = min(level.free_cells(50).tolist(), key=lambda cell: math.dist(cell, (x.mean(), y.mean())))
+        grid.set_cost(np.argwhere(np.hypot(x - middle_x, y - middle_y) < grid.width / 16)[:, ::-1], 3)
+    elif patch == "four links":
+        for source, target in level.free_cells(8).reshape(4, 2, 2):
+            grid.add_link(source, target, cost=5)
+    else:
+        profile = navdemo.Profile(size=2)
+    navigation = navdemo.NavigationSystem(grid, cache_size=0)
+    navigation.prepare(profile=profile)
+    possible = [trip for trip in level.trips if navigation.reachable(*trip, profile=profile)]
+    spread = possible[:: max(len(possible) // len(trips), 1)]
+    return timed(ours(navigation, profile), spread)[0] if len(spread) >= len(trips) else math.nan
+
+
+def fastest_peer(times):
+    return min(time for name, time in times.items() if name in peers.COMPILED)
+
+
+def lead(results, name, rival=fastest_peer):
+    """The geometric mean, and the least, of how many times faster `name` is than `rival`."""
+    ratios = [rival(times) / times[name] for times in results.values()]
+    return f"{statistics.geometric_mean(ratios):.1f}x (least {min(ratios):.1f}x)"
+
+
+def print_table(title, results):
+    names = list(next(iter(results.values())))
+    print(f"\n{title}, microseconds a path\n\n| map | {' | '.join(names)} |\n|---|{'--:|' * len(names)}")
+    for level, times in results.items():
+        print(f"| {level} | {' | '.join('-' if math.isnan(t) else f'{t:,.0f}' for t in times.values())} |")
+
+
+def draw_chart(tables, file):
+    figure, axes = plt.subplots(1, len(tables), figsize=(11, 4), sharey=True, layout="constrained")
+    styles = {name: ("0.45", mark) for name, mark in zip(peers.COMPILED, "s^vD", strict=True)}
+    styles |= {"no landmarks": ("#8fc1e8", "o"), "prepared": ("#0b62b0", "o")}
+    for axis, (title, results) in zip(axes, tables.items(), strict=True):
+        for name, (colour, mark) in styles.items():
+            if times := [row[name] for row in results.values() if name in row]:
+                label = name if name in peers.COMPILED else f"navdemo, {name}"
+                axis.scatter(times, list(results), color=colour, marker=mark, label=label, zorder=2)
+        axis.set(xscale="log", xlabel="microseconds a path (less is better)", title=title)
+        axis.grid(color="0.9")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
+    figure.savefig(file, dpi=100)
+
+
+def verify(levels):
+    """Check every scenario against its published length, before and after `prepare`."""
+    for level in levels:
+        navigation = navdemo.NavigationSystem(navdemo.Grid(level.blocked), cache_size=0)
+        for _ in range(2):
+            costs = [navigation.find_path(*trip).cost for trip in level.trips]
+            if not np.allclose(costs, level.lengths, rtol=1e-5, atol=0):
+                sys.exit(f"{level.name}: a length differs from the published one")
+            navigation.prepare()
+        print(f"{level.name}: all {len(level.trips)} scenarios have their published length")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?")
+    parser.add_argument("--trips", type=int, default=40, help="scenarios to time on each map")
+    parser.add_argument("--chart", default="paths.png", help="where to save the chart")
+    parser.add_argument("--verify", action="store_true", help="check all published lengths, and time nothing")
+    options = parser.parse_args()
+    if options.verify and not options.folder:
+        parser.error("--verify needs a folder of scenarios")
+    levels = load_maps(options.folder, smallest=0 if options.verify else 100 * 100)
+    if options.verify:
+        return verify(levels)
+    print(machine())
+    uniform, weighted, patchy, verdicts = {}, {}, {}, {}
+    for level in levels:
+        trips = level.sample(options.trips)
+        uniform[level.name] = race(level, None, trips, verdicts)
+        weighted[level.name] = race(level, level.weights(), trips, verdicts)
+        patchy[level.name] = {
+            "uniform": uniform[level.name]["prepared"],
+            **{patch: patched(level, patch, trips) for patch in PATCHES},
+            "weighted": weighted[level.name]["prepared"],
+        }
+    for title, results in ("Uniform", uniform), ("Weighted", weighted), ("With patches, prepared", patchy):
+        print_table(title, results)
+    print("\nAgainst the fastest peer on each map, geometric mean:")
+    for title, results in ("uniform", uniform), ("weighted", weighted):
+        print(f"  {title}: prepared {lead(results, 'prepared')}, no landmarks {lead(results, 'no landmarks')}")
+    print(f"Plain A* against tcod, uniform: {lead(uniform, 'plain A*', lambda times: times['tcod'])}\n")
+    for name, verdict in verdicts.items():
+        cuts, dearer = np.sum(verdict, axis=0)
+        print(f"{name}: of {len(verdict)} paths, {cuts} cut a corner and {dearer} cost more than the optimum")
+    draw_chart({"Uniform": uniform, "Weighted": weighted}, options.chart)
+
+
+if __name__ == "__main__":
+    main()
