@@ -59,7 +59,10 @@ def kinds_of_work(level):
             drain(f"requests, {name}, {stage}", navigation)
             if stage == "no landmarks":
                 landmarks = navigation._router(None).landmarks
-                report(f"landmarks, {name}", clocked(navigation.update, lambda built=landmarks: built.is_complete))
+                report(
+                    f"landmarks, {name}",
+                    clocked(navigation.update, lambda built=landmarks: built.is_complete),
+                )
         navigation.request(*cells[:2], profile=navdemo.Profile(size=2))
         drain(f"tables for a new profile, {name}", navigation)
     navigation = prepared(level)
@@ -95,11 +98,15 @@ def burst(name, level, goals):
 
 def main():
     if len(sys.argv) > 1:
-        small, large = (read_map(pathlib.Path(sys.argv[1], f"{name}.map")) for name in ("den520d", "Aftershock"))
+        small, large = (
+            read_map(pathlib.Path(sys.argv[1], f"{name}.map")) for name in ("den520d", "Aftershock")
+        )
     else:
         small, large = generate("caves", 256), generate("caves", 512)
     navdemo.warm_up()
-    print(f"{machine()}; budget {BUDGET_MS} ms\n\n| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|")
+    print(
+        f"{machine()}; budget {BUDGET_MS} ms\n\n| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|"
+    )
     kinds_of_work(large)
     burst(f"{AGENTS:,} goals on {small.name}", small, small.free_cells(AGENTS, seed=1))
     burst(f"one goal on {large.name}", large, large.free_cells(1, seed=1))

@@ -88,7 +88,9 @@ def patched(level, patch, trips):
     grid, profile = navdemo.Grid(level.blocked), None
     if patch == "one swamp":
         y, x = np.indices(level.blocked.shape)
-        middle_x, middle_y = min(level.free_cells(50).tolist(), key=lambda cell: math.dist(cell, (x.mean(), y.mean())))
+        middle_x, middle_y = min(
+            level.free_cells(50).tolist(), key=lambda cell: math.dist(cell, (x.mean(), y.mean()))
+        )
         grid.set_cost(np.argwhere(np.hypot(x - middle_x, y - middle_y) < grid.width / 16)[:, ::-1], 3)
     elif patch == "four links":
         for source, target in level.free_cells(8).reshape(4, 2, 2):
@@ -173,7 +175,9 @@ def main():
         print_table(title, results)
     print("\nAgainst the fastest peer on each map, geometric mean:")
     for title, results in ("uniform", uniform), ("weighted", weighted):
-        print(f"  {title}: prepared {lead(results, 'prepared')}, no landmarks {lead(results, 'no landmarks')}")
+        print(
+            f"  {title}: prepared {lead(results, 'prepared')}, no landmarks {lead(results, 'no landmarks')}"
+        )
     print(f"Plain A* against tcod, uniform: {lead(uniform, 'plain A*', lambda times: times['tcod'])}\n")
     for name, verdict in verdicts.items():
         cuts, dearer = np.sum(verdict, axis=0)

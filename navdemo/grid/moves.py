@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,8 @@ STEP_V = (0, 1, 0, -1, 1, 1, -1, -1)
 
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
 DIAGONAL_RULES = {"never": NEVER, "both_free": BOTH_FREE, "one_free": ONE_FREE, "always": ALWAYS}
+
+Box: TypeAlias = tuple[int, int, int, int]  # The least u and v, then the greatest.
 
 _JOURNAL_LENGTH = 1024  # Changes. A reader further behind than this starts over.
 
@@ -40,7 +42,7 @@ class Change(NamedTuple):
     """One edit, as one table felt it."""
 
     nodes: Ints  # Those whose cost changed (their neighbours' steps may have too), or a link's two ends.
-    box: tuple[int, int, int, int]  # Least u and v, then greatest, of everything it touched.
+    box: Box  # Round everything that it touched.
     dearer: bool  # Some step closed or went up in cost.
     cheaper: bool  # Some step opened or went down in cost.
     link: bool
@@ -81,16 +83,11 @@ class MoveTable:
 
     def set_floor(self, nodes: Ints, costs: Floats) -> None:
         """Give distinct nodes new costs."""
-        before = self.floor[nodes]
-        differs = before != costs
-        if not differs.any():
-            return
-        nodes, before, costs = nodes[differs], before[differs], costs[differs]
         changed = np.empty(min(len(nodes) * self.size**2, len(self.floor)), np.int32)
-        count = _edit(self.moves, self.floor, self.size, nodes, costs, changed)
-        self.least_cost = min(self.least_cost, float(costs.min()))
-        dearer, cheaper = bool((costs > before).any()), bool((costs < before).any())
-        self._record(Change(changed[:count], self._box(nodes, self.size // 2 + 1), dearer, cheaper, False))
+        count, box, dearer, cheaper, least = _edit(self.moves, self.floor, self.size, nodes, costs, changed)
+        if dearer or cheaper:
+            self.least_cost = min(self.least_cost, least)
+            self._record(Change(changed[:count].copy(), box, dearer, cheaper, False))
 
     def set_links(self, links: Sequence[tuple[int, int, float]]) -> None:
         """Replace the links with these (source, target, cost) triples."""
@@ -102,12 +99,9 @@ class MoveTable:
         source, target, cost = _link_arrays(sorted(new))
         self.moves = moves._replace(link_source=source, link_target=target, link_cost=cost)
         for link in sorted(new.symmetric_difference(old)):
-            ends = np.array(link[:2], np.int32)
-            self._record(Change(ends, self._box(ends, 0), link not in new, link in new, True))
-
-    def _box(self, nodes: Ints, margin: int) -> tuple[int, int, int, int]:
-        v, u = np.divmod(nodes, self.moves.stride)
-        return int(u.min()) - margin, int(v.min()) - margin, int(u.max()) + margin, int(v.max()) + margin
+            (v, u), (to_v, to_u) = divmod(link[0], moves.stride), divmod(link[1], moves.stride)
+            box = min(u, to_u), min(v, to_v), max(u, to_u), max(v, to_v)
+            self._record(Change(np.array(link[:2], np.int32), box, link not in new, link in new, True))
 
     def _record(self, change: Change) -> None:
         self._journal.append(change)
@@ -160,23 +154,48 @@ def _fill(moves: Moves, floor: Floats, size: int) -> None:
 
 
 @kernel
-def _edit(moves: Moves, floor: Floats, size: int, nodes: Ints, costs: Floats, changed: Ints) -> int:
-    """Write `costs` and repair the table around `nodes`. Lists the nodes whose cost changed; returns how many."""
-    count = 0
+def _edit(
+    moves: Moves, floor: Floats, size: int, nodes: Ints, costs: Floats, changed: Ints
+) -> tuple[int, Box, bool, bool, float]:
+    """Write `costs`, repair the table and list in `changed` the nodes whose cost changed.
+
+    Returns how many, the box, whether any cost rose, whether any fell, and the least.
+    """
+    count, dearer, cheaper, least = 0, False, False, math.inf
+    left, top, right, bottom = len(floor), len(floor), 0, 0
     for i in range(len(nodes)):
-        floor[nodes[i]] = costs[i]
-    for edited in nodes:
-        for v in range(-(size // 2), (size + 1) // 2):
-            for u in range(-(size // 2), (size + 1) // 2):
-                node = edited + v * moves.stride + u
-                cost = _footprint_cost(floor, moves.stride, size, node)
-                if 0 <= node < len(floor) and (size == 1 or cost != moves.cost[node]):
-                    moves.cost[node] = cost
-                    changed[count] = node
-                    count += 1
+        node, cost = np.int64(nodes[i]), costs[i]
+        if cost != floor[node]:
+            dearer, cheaper, least = (
+                dearer | (cost > floor[node]),
+                cheaper | (cost < floor[node]),
+                min(least, cost),
+            )
+            v, u = divmod(node, moves.stride)
+            left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
+            floor[node], changed[count] = cost, node
+            count += 1
+    if size > 1 and count:
+        count = _refit(moves, floor, size, nodes, changed)
     for i in range(count):
         for v in range(-1, 2):
             for u in range(-1, 2):
                 node = changed[i] + v * moves.stride + u
                 moves.steps[node] = _allowed_steps(moves, node)
+    margin = size // 2 + 1
+    return count, (left - margin, top - margin, right + margin, bottom + margin), dearer, cheaper, least
+
+
+@subkernel
+def _refit(moves: Moves, floor: Floats, size: int, nodes: Ints, changed: Ints) -> int:
+    """Price again every footprint that covers one of `nodes`. Lists those that changed; returns how many."""
+    count = 0
+    for edited in nodes:
+        for v in range(-(size // 2), (size + 1) // 2):
+            for u in range(-(size // 2), (size + 1) // 2):
+                node = edited + v * moves.stride + u
+                cost = _footprint_cost(floor, moves.stride, size, node)
+                if 0 <= node < len(floor) and cost != moves.cost[node]:
+                    moves.cost[node], changed[count] = cost, node
+                    count += 1
     return count

@@ -2,9 +2,8 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import TypeAlias
 
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.moves import Box, MoveTable
 from navdemo.navigation.queries import Route
 from navdemo.paths import Outcome
 from navdemo.search.bounds import bound_through
@@ -12,8 +11,6 @@ from navdemo.search.direct import direct
 from navdemo.search.jumps import Jumps
 from navdemo.search.trails import price
 from navdemo.search.work import CALL_NS, Meter
-
-Box: TypeAlias = tuple[int, int, int, int]
 
 _ENTRY_BYTES = 500  # The Python objects around an entry's nodes.
 _MOST_OPENINGS = 32  # Places. Checking more would cost as much as searching again.

@@ -27,7 +27,7 @@ class PathRequest:
     def path(self) -> Path | None:
         """The answer, right for the map as it was when delivered; None until then."""
         if self._path is None and self._route is not None:
-            self._path = self._router.path_of(*self._route)
+            self._path = self._router.path_of(self._route)
         return self._path
 
     @property

@@ -1,6 +1,8 @@
 """Answers queries for one profile, by the cheapest means that is exact: cache, regions, field or search."""
 
 import dataclasses
+import functools
+from collections import OrderedDict
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.roaming import flee, wander_goal
 from navdemo.search.searcher import GO_ON, Searcher
 from navdemo.search.trails import place, price
-from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work, finish
+from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
 
 # A field costs about one search for this many nodes of the map. A goal gets one after that many askers.
 _NODES_PER_ASKER = 2048
@@ -45,8 +47,14 @@ class Workbench:
 
     def __init__(self, node_count: int, *, uses_fields: bool) -> None:
         self.meter, self.uses_fields = Meter(), uses_fields
-        self.searcher, self.second_searcher = Searcher(node_count), Searcher(node_count)
+        self.searcher = Searcher(node_count)
+        self.searcher.scratch.visits["stamp"] = 0  # Take the page faults now, not in some frame.
         self.goal = np.zeros(1, np.int32)
+
+    @functools.cached_property
+    def second_searcher(self) -> Searcher:
+        """For the threat, when someone flees."""
+        return Searcher(len(self.searcher.trail))
 
 
 class Destination(NamedTuple):
@@ -65,10 +73,9 @@ class Router:
         self.landmarks = Landmarks(grid._table(profile, relaxed=True), 0)
         self.version = -1  # Of the map that all the tables last showed.
         self.popular = min(max(len(self.table.floor) // _NODES_PER_ASKER, FEWEST_ASKERS), _MOST_ASKERS)
-        self._profile_key = profile._key
         self._stats, self._cache, self._fields = commons.stats, commons.cache, commons.fields
         self._openings = Openings(self.table)
-        self._askers: dict[Query, int] = {}
+        self._askers: OrderedDict[Query, int] = OrderedDict()
         self._destinations: dict[tuple[int, Query], Destination] = {}
 
     def catch_up(self, meter: Meter) -> Work[None]:
@@ -84,48 +91,38 @@ class Router:
             self.version = version
             meter.left -= 4 * CALL_NS
 
-    def count_askers(self, query: Query, count: int) -> None:
-        """Note that `count` more will ask `query`. Enough of them earn it a field."""
-        if len(self._askers) == _MOST_REMEMBERED and query not in self._askers:
-            self._askers = {known: askers // 2 for known, askers in self._askers.items() if askers > 1}
-        self._askers[query] = self._askers.get(query, 0) + count
+    def count_asker(self, query: Query) -> None:
+        """Note that one more will ask `query`. Enough of them earn it a field."""
+        askers = self._askers
+        askers[query] = askers.pop(query, 0) + 1
+        if len(askers) > _MOST_REMEMBERED:
+            askers.popitem(last=False)
 
-    def answer(self, start: int, query: Query, bench: Workbench) -> Work[Route]:
-        """The route for `query`. It is right if the map did not change on the way."""
-        version = self.table.version
-        if self.version < version:
-            yield from self.catch_up(bench.meter)
-        if isinstance(query, Flee | Wander):
-            return (yield from self._roam(start, query, bench))
-        if self._cache.size and (route := self._recall(start, query, bench.meter)):
+    def answer(self, start: int, query: Query, bench: Workbench) -> Route | Work[Route]:
+        """The route for `query`, or the work that will return it, which is right if the map stays as it is.
+
+        The usual case makes no generator, as that would cost as much as a short search.
+        """
+        if (
+            type(query) is not Goal
+            or self.version < self.table.version
+            or not self.regions.connects(start, query[0])
+        ):
+            return self._answer_any(start, query, bench)
+        goals, meter = bench.goal, bench.meter
+        goals[0] = query[0]
+        if self._cache.size and (route := self._recall(start, query, meter)):
             return route
-        outcome, goals = yield from self.destination(start, query, bench.meter)
-        if not len(goals):
-            route = Route(outcome)
-        elif bench.uses_fields and (field := self._earned_field(query, goals, bench.meter)):
-            route = yield from self._read(field, start, outcome, bench.meter)
-        else:
-            self._stats.searches += 1
-            route = yield from self._search(start, goals, outcome, bench)
-        if self._cache.size and self.table.version == version:
+        if bench.uses_fields and (field := self._earned_field(query, goals, meter)):
+            return self._remembering(start, query, self.version, self._read(field, start, _FOUND, meter))
+        self._stats.searches += 1
+        found = bench.searcher.find(self.jump_table.jumps, self.landmarks.beacons, goals, start, meter)
+        if found is None:
+            return self._remembering(start, query, self.version, self._search(start, GO_ON, _FOUND, bench))
+        route = tuple.__new__(Route, (_FOUND, *found))  # Twice as quick as Route().
+        if self._cache.size:
             self._remember(start, query, route)
         return route
-
-    def path_now(self, start: int, query: Goal, bench: Workbench) -> Path:
-        """`answer` without pauses. The usual case avoids generators, which cost as much as a short search."""
-        if self.version < self.table.version or not self.regions.connects(start, query[0]):
-            return self.path_of(*finish(self.answer(start, query, bench)))
-        if self._cache.size and (route := self._recall(start, query, bench.meter)):
-            return self.path_of(*route)
-        self._stats.searches += 1
-        bench.goal[0] = query[0]
-        found = bench.searcher.find(
-            self.jump_table.jumps, self.landmarks.beacons, bench.goal, start, bench.meter
-        )
-        assert found
-        if self._cache.size:
-            self._remember(start, query, Route(_FOUND, *found))
-        return self.path_of(_FOUND, found[0], found[1])
 
     def destination(self, start: int, query: Goal | Nearest, meter: Meter) -> Work[Destination]:
         """Where `query` leads from `start`, and from the rest of its region."""
@@ -147,7 +144,7 @@ class Router:
 
     def field_for(self, goals: Ints, version: int, meter: Meter) -> Field:
         """The field of `goals`, begun afresh unless it is as new as `version`."""
-        key = self._profile_key, goals.tobytes()
+        key = self.table, goals.tobytes()
         field = self._fields.find(key, version)
         if field is None:
             self._stats.searches += 1
@@ -155,9 +152,9 @@ class Router:
             field.begin(self.jump_table.jumps, goals, self.version, meter)
         return field
 
-    def path_of(self, outcome: Outcome, nodes: Ints, cost: float) -> Path:
+    def path_of(self, route: Route) -> Path:
         """A route in the public form."""
-        geometry = self.table.geometry
+        (outcome, nodes, cost), geometry = route, self.table.geometry
         if type(geometry) is Geometry:
             cells = np.empty((len(nodes), 2), np.int32)
             direct(place)(nodes, geometry.plane.stride, cells.ravel())
@@ -165,8 +162,32 @@ class Router:
             cells = geometry.cells_of(nodes)
         return Path(outcome, cells, cost, geometry, self.table.inset)
 
+    def _answer_any(self, start: int, query: Query, bench: Workbench) -> Work[Route]:
+        version = self.table.version
+        yield from self.catch_up(bench.meter)
+        if isinstance(query, Flee | Wander):
+            return (yield from self._roam(start, query, bench))
+        if self._cache.size and (route := self._recall(start, query, bench.meter)):
+            return route
+        return (yield from self._remembering(start, query, version, self._go_to(start, query, bench)))
+
+    def _go_to(self, start: int, query: Goal | Nearest, bench: Workbench) -> Work[Route]:
+        outcome, goals = yield from self.destination(start, query, bench.meter)
+        if not len(goals):
+            return Route(outcome)
+        if bench.uses_fields and (field := self._earned_field(query, goals, bench.meter)):
+            return (yield from self._read(field, start, outcome, bench.meter))
+        self._stats.searches += 1
+        return (yield from self._search(start, goals, outcome, bench))
+
+    def _remembering(self, start: int, query: Goal | Nearest, version: int, work: Work[Route]) -> Work[Route]:
+        route = yield from work
+        if self._cache.size and self.table.version == version:
+            self._remember(start, query, route)
+        return route
+
     def _recall(self, start: int, query: Goal | Nearest, meter: Meter) -> Route | None:
-        entry = self._cache.get((self._profile_key, start, query))
+        entry = self._cache.get((self.table, start, query))
         if entry is None:
             return None
         route, version, _ = entry
@@ -183,12 +204,12 @@ class Router:
 
     def _remember(self, start: int, query: Goal | Nearest, route: Route) -> None:
         key_bytes = _GOAL_BYTES * len(query.goals) if isinstance(query, Nearest) else 0
-        self._cache.put((self._profile_key, start, query), route, self.version, key_bytes)
+        self._cache.put((self.table, start, query), route, self.version, key_bytes)
 
     def _find_destination(self, region: int, query: Goal | Nearest, meter: Meter) -> Work[Destination]:
         goals = np.array(query.goals if isinstance(query, Nearest) else [query.node], np.int32)
         regions, reach = self.regions.regions_of(goals), self.regions.reach_of(region)
-        meter.left -= 12 * NUMPY_NS + 100 * len(goals)
+        meter.left -= 25 * NUMPY_NS + 200 * len(goals)
         if not reach.isdisjoint(regions.tolist()):
             return Destination(Outcome.FOUND, np.unique(goals[regions != CLOSED]))
         if not (query.closest and len(goals)):
@@ -202,7 +223,7 @@ class Router:
     def _earned_field(self, query: Query, goals: Ints, meter: Meter) -> Field | None:
         if not self._fields.capacity:
             return None
-        if field := self._fields.find((self._profile_key, goals.tobytes()), self.version):
+        if field := self._fields.find((self.table, goals.tobytes()), self.version):
             return field
         if self._askers.get(query, 0) < self.popular:
             return None
@@ -240,7 +261,7 @@ class Router:
             bench.searcher, self.jump_table.jumps, plane, start, disc, query.seed, bench.meter
         )
         if goal is None:  # Far from home: head back.
-            return (yield from self.answer(start, Goal(query.home, closest=True), bench))
+            return (yield from self._go_to(start, Goal(query.home, closest=True), bench))
         self._stats.searches += 1
         return (yield from self._search(start, np.array([goal], np.int32), Outcome.FOUND, bench))
 

@@ -3,10 +3,8 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable
 from typing import Protocol
 
-from navdemo.grid.moves import MoveTable
 from navdemo.navigation.queries import Query, Route, Stats
 from navdemo.navigation.router import Router, Workbench
 from navdemo.search.work import Work
@@ -17,25 +15,49 @@ _MOST_RESTARTS = 2
 _LONGEST_LEAD = 60
 _HALF_LEAD_PRIORITY = 4
 
-_SKIP_NS, _JOB_NS, _ASK_NS = 1_500, 2_000, 16_000
+_SKIP_NS, _JOB_NS = 1_500, 4_000
+ANSWER_NS = 16_000  # Python's share of one question, with caches as cold as a game's frame leaves them.
 
 
 class Job:
     """Something that waits its turn."""
 
+    rank, place = math.inf, -1
     can_stand_aside = False  # True if, while paused, it needs nothing that another job would overwrite.
-    work: Work[None] | None = None
 
     def is_wanted(self) -> bool:
         """Whether anyone still waits for it."""
         raise NotImplementedError
 
-    def run(self) -> Work[None]:
-        """Do it, and deliver."""
+    def advance(self) -> "Job | None":
+        """Work until done or the meter is empty. Returns the job that must go on next, if any."""
         raise NotImplementedError
 
     def abandon(self) -> None:
-        """Called instead of the rest of `run` when nobody waits any more."""
+        """Called instead of `advance` when nobody waits any more."""
+
+
+class Search(Job):
+    """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
+
+    def __init__(self, router: Router) -> None:
+        self._table = router.table
+        self._version, self._restarts = router.table.version, 0
+        self._work: Work[None] | None = None
+
+    def advance(self) -> Job | None:
+        is_outrun = self._is_stale() and self._restarts < _MOST_RESTARTS
+        if self._work is None or is_outrun:
+            self._restarts += self._work is not None
+            self._version, self._work = self._table.version, self._attempt()
+        return None if next(self._work, True) else self
+
+    def _attempt(self) -> Work[None]:
+        """Find the answer and deliver it."""
+        raise NotImplementedError
+
+    def _is_stale(self) -> bool:
+        return self._table.version != self._version
 
 
 class Waiter(Protocol):
@@ -54,98 +76,76 @@ class Scheduler:
         self.now = 0  # Updates so far.
         self.asks: dict[tuple[Router, int, Query], Ask] = {}
         self._queue: list[tuple[float, int, Job]] = []
-        self._active: tuple[float, int, Job] | None = None
-        self._arrivals = itertools.count()
+        self._paused: Job | None = None
+        self._places = itertools.count()
 
-    def rank_for(self, priority: int, arrived: int) -> float:
-        """The rank of something of `priority` that came in update `arrived`. Low ranks go first."""
-        return arrived - _LONGEST_LEAD * priority / (abs(priority) + _HALF_LEAD_PRIORITY)
-
-    def add(self, job: Job, rank: float, place: int | None = None) -> int:
-        """Queue a job. Equal ranks go by `place`, which is last unless an earlier result is passed back."""
-        place = next(self._arrivals) if place is None else place
-        heapq.heappush(self._queue, (rank, place, job))
-        return place
+    def add(self, job: Job, priority: int, arrived: int) -> None:
+        """Queue a job that came in update `arrived`. Among equal ranks it keeps the place it first had."""
+        job.rank = _rank_for(priority, arrived)
+        if job.place < 0:
+            job.place = next(self._places)
+        heapq.heappush(self._queue, (job.rank, job.place, job))
 
     def ask(self, router: Router, start: int, query: Query, waiter: Waiter, priority: int) -> None:
         """Queue one question. Those who ask the same thing share a search, at the best rank among them."""
-        router.count_askers(query, 1)
-        ask, rank = self.join(router, start, query, waiter), self.rank_for(priority, self.now)
-        if rank < ask.rank:
-            ask.rank = rank
-            self.add(ask, rank)
-
-    def join(self, router: Router, start: int, query: Query, waiter: Waiter) -> "Ask":
-        """Add a waiter to the pending `Ask` for a question, or to a new one that is not queued."""
-        ask = self.asks.get((router, start, query))
-        if ask is None:
-            ask = self.asks[router, start, query] = Ask(self, router, start, query)
+        router.count_asker(query)
+        ask = self.asks.get((router, start, query)) or Ask(self, router, start, query)
         ask.waiters.append(waiter)
-        return ask
-
-    def run_next(self, job: Job) -> None:
-        """Let `job` follow the one that is running, ahead of the queue."""
-        self.add(job, -math.inf)
+        if _rank_for(priority, self.now) < ask.rank:
+            self.add(ask, priority, self.now)
 
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
         meter, last_search = self.bench.meter, self._stats.searches + most_searches
-        if self._active and self._active[2].can_stand_aside:
-            heapq.heappush(self._queue, self._active)
-            self._active = None
-        while meter.left > 0 and (self._active or (self._queue and self._stats.searches < last_search)):
-            self._active = self._active or heapq.heappop(self._queue)
-            job = self._active[2]
-            if job.is_wanted():
+        job = self._paused
+        if job and job.can_stand_aside:
+            heapq.heappush(self._queue, (job.rank, job.place, job))
+            job = None
+        while meter.left > 0 and (job or (self._queue and self._stats.searches < last_search)):
+            turn = job or heapq.heappop(self._queue)[2]
+            if turn.is_wanted():
                 meter.left -= _JOB_NS
-                job.work = job.work or job.run()
-                if not next(job.work, True):
-                    return False
+                job = turn.advance()
             else:
                 meter.left -= _SKIP_NS
-                job.abandon()
-            job.work = self._active = None
-        return self._active is None
+                turn.abandon()
+                job = None
+        self._paused = job
+        return job is None
 
 
-class Ask(Job):
-    """One question, and all who wait for its answer."""
+def _rank_for(priority: int, arrived: int) -> float:
+    return arrived - _LONGEST_LEAD * priority / (abs(priority) + _HALF_LEAD_PRIORITY)
 
-    def __init__(self, scheduler: Scheduler, router: Router, start: int, query: Query) -> None:
+
+class Ask(Search):
+    """One question and all who wait for its answer. `begun` is its work so far, if there has been any."""
+
+    def __init__(
+        self, scheduler: Scheduler, router: Router, start: int, query: Query, begun: Work[Route] | None = None
+    ) -> None:
+        super().__init__(router)
         self.waiters: list[Waiter] = []
-        self.rank = math.inf
         self._scheduler, self._question = scheduler, (router, start, query)
+        scheduler.asks[self._question] = self
+        if begun:
+            self._work = self._attempt(begun)
 
     def is_wanted(self) -> bool:
         return any(waiter.is_waiting() for waiter in self.waiters)
-
-    def run(self) -> Work[None]:
-        return persevere(self._question[0].table, self._attempt)
 
     def abandon(self) -> None:
         if self.waiters:  # It may be in the queue twice, and the question asked anew since.
             self.waiters = []
             del self._scheduler.asks[self._question]
 
-    def _attempt(self) -> Work[None]:
-        router, start, query = self._question
-        version, bench = router.table.version, self._scheduler.bench
-        route = yield from router.answer(start, query, bench)
-        bench.meter.left -= _ASK_NS
+    def _attempt(self, begun: Work[Route] | None = None) -> Work[None]:
+        (router, start, query), bench = self._question, self._scheduler.bench
+        answer = begun or router.answer(start, query, bench)
+        route = answer if isinstance(answer, Route) else (yield from answer)
+        bench.meter.left -= ANSWER_NS
         for waiter in self.waiters:
             if waiter.is_waiting():
-                waiter.receive(route, router.table.version != version)
+                waiter.receive(route, self._is_stale())
         self.abandon()
-
-
-def persevere(table: MoveTable, attempt: Callable[[], Work[None]]) -> Work[None]:
-    """Run `attempt`, afresh if the map changes while it is paused. The last try runs on regardless."""
-    for restarts in range(_MOST_RESTARTS + 1):
-        version = table.version
-        for _ in attempt():
-            yield
-            if table.version != version and restarts < _MOST_RESTARTS:
-                break
-        else:
-            return

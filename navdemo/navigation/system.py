@@ -16,7 +16,7 @@ from navdemo.navigation.cache import PathCache
 from navdemo.navigation.cells import CellReader
 from navdemo.navigation.desk import Desk
 from navdemo.navigation.fields import Fields
-from navdemo.navigation.queries import Stats
+from navdemo.navigation.queries import Route, Stats
 from navdemo.navigation.requests import PathRequest, RequestWaiter
 from navdemo.navigation.router import Commons, Router, Workbench
 from navdemo.navigation.scheduler import Scheduler
@@ -94,7 +94,9 @@ class NavigationSystem:
         With `closest`, a goal that cannot be reached gives a `PARTIAL` path to the reachable cell nearest to it.
         """
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
-        return self._router(profile).path_now(start, goal, self._bench)
+        router = self._default_router if profile is None else self._router(profile)
+        answer = router.answer(start, goal, self._bench)
+        return router.path_of(answer if isinstance(answer, Route) else finish(answer))
 
     def request(
         self,

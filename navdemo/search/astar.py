@@ -21,7 +21,7 @@ FINISHED, PAUSED, CRAMPED = range(3)  # CRAMPED: call again with a larger fronti
 
 # Bucket widths, in least step costs. A flood loses nothing up to 1; A* expands more nodes twice as it grows.
 _FLOOD_WIDTH, _SEARCH_WIDTH = 1.0, 0.25
-_POP_NS, _STEP_NS, _LEAP_NS, _SWEEP_NS = 14, 12, 30, 4
+_POP_NS, _STEP_NS, _LEAP_NS, _SWEEP_NS = 20, 14, 55, 3
 
 VISIT = np.dtype(
     [

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import kernel, subkernel
+from navdemo.grid.moves import Box
 from navdemo.search.intrinsics import LANES, Shorts, widest_gap
 from navdemo.search.jumps import Jumps
 
@@ -60,7 +61,7 @@ def beacon_bound(beacons: Beacons, node: int, other: int) -> float:
 
 
 @kernel
-def bound_through(jumps: Jumps, start: int, box: tuple[int, int, int, int], goal: int) -> float:
+def bound_through(jumps: Jumps, start: int, box: Box, goal: int) -> float:
     """A lower bound on the cost of any path from `start` to `goal` that touches a box of the lattice."""
     start_v, start_u = divmod(start, jumps.stride)
     goal_v, goal_u = divmod(goal, jumps.stride)
@@ -72,6 +73,6 @@ def bound_through(jumps: Jumps, start: int, box: tuple[int, int, int, int], goal
 
 
 @subkernel
-def _bound_to_box(jumps: Jumps, u: int, v: int, box: tuple[int, int, int, int]) -> float:
+def _bound_to_box(jumps: Jumps, u: int, v: int, box: Box) -> float:
     du, dv = max(box[0] - u, u - box[2], 0), max(box[1] - v, v - box[3], 0)
     return walk_bound(jumps, du, -dv)  # A falling diagonal is never the dearer.

@@ -25,7 +25,7 @@ _LONGEST_RUN = 127  # Nodes. Also bounds how far an edit ripples.
 _DEAD_END = 128
 _LONGEST_SWEEP = 24  # Nodes. Beyond this the estimate gets a say, so that open ground is not swept in vain.
 
-_SURVEY_NS, _PRUNE_NS, _RUN_NS = 22, 450, 7
+_SURVEY_NS, _PRUNE_NS, _RUN_NS = 25, 700, 12
 
 SPOT = np.dtype(
     [

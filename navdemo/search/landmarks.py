@@ -8,23 +8,23 @@ import math
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, kernel
+from navdemo._kernel import Ints, Singles, kernel
 from navdemo.grid.moves import MoveTable
 from navdemo.search.astar import Scratch, cost_at
 from navdemo.search.bounds import NO_BEACONS, Beacons
 from navdemo.search.direct import direct
 from navdemo.search.intrinsics import LANES, Shorts
-from navdemo.search.jumps import JumpTable
+from navdemo.search.jumps import Jumps, JumpTable
 from navdemo.search.regions import Regions
 from navdemo.search.searcher import Searcher
-from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
+from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work, claim_memory
 
 MOST_LANDMARKS = LANES
 BYTES_PER_DISTANCE = 2
 
 _FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
 _WORN_SHARE = 50  # Measure again once one node in this many has become dearer: the bounds have gone slack.
-_STORE_NS, _ISLAND_NS = 10, 25
+_STORE_NS, _ISLAND_NS = 8, 40
 
 
 class Landmarks:
@@ -64,35 +64,40 @@ class Landmarks:
 
     def _measure_all(self, meter: Meter) -> Work[None]:
         self._wear, size = 0, len(self.table.floor)
-        jump_table, regions = JumpTable(self.table), Regions(self.table)
-        meter.left -= 40 * NUMPY_NS
-        # Both must show one state of the map, and then they are left alone.
-        while not jump_table.version == regions.version == self.table.version:
-            yield from meter.pause()
-            (regions if jump_table.version == self.table.version else jump_table).catch_up(meter)
-        islands, seeds = yield from _islands(regions, meter)
+        jumps, islands, seeds = yield from _survey(self.table, meter)
         if not len(seeds):
             return
-        jumps, searcher, nearest = jump_table.jumps, Searcher(size), np.empty(size)
+        searcher, nearest = Searcher(size), np.empty(size, np.float32)
         beacons = Beacons(_aligned_zeros(size * self.count + LANES), self.count, 0, 1.0)
+        for array in searcher.scratch.visits, nearest, beacons.distances:
+            yield from claim_memory(array, meter)
         # The first flood only finds the rim and the scale. The next landmark is always the farthest node.
         for column in range(-1, self.count):
             searcher.begin_flood(jumps, seeds, meter)
             while not searcher.flood(jumps, math.inf, meter):
                 yield
-            farthest, first = np.full(len(seeds), -1.0), 0
+            rim, first = (nearest, np.full(len(seeds), -1, np.float32), seeds), 0
             while first < size:
                 yield from meter.pause()
                 last = min(first + meter.left // _STORE_NS + 64, size)
-                direct(_store)(
-                    searcher.scratch, beacons, column, (first, last), islands, (nearest, farthest, seeds)
-                )
+                direct(_store)(searcher.scratch, beacons, column, (first, last), islands, rim)
                 meter.left -= (last - first) * _STORE_NS + CALL_NS
                 first = last
             if column < 0:
                 beacons = beacons._replace(unit=_unit_for(nearest, jumps.least_cost))
             else:
                 self.beacons = beacons._replace(ready=column + 1)
+
+
+def _survey(table: MoveTable, meter: Meter) -> Work[tuple[Jumps, Ints, Ints]]:
+    """A copy of one state of the map, with its islands and a node in each."""
+    jump_table, regions = JumpTable(table), Regions(table)
+    meter.left -= 40 * NUMPY_NS
+    while not jump_table.version == regions.version == table.version:
+        yield from meter.pause()
+        (regions if jump_table.version == table.version else jump_table).catch_up(meter)
+    islands, seeds = yield from _islands(regions, meter)
+    return jump_table.jumps, islands, seeds
 
 
 def _islands(regions: Regions, meter: Meter) -> Work[tuple[Ints, Ints]]:
@@ -116,7 +121,7 @@ def _islands(regions: Regions, meter: Meter) -> Work[tuple[Ints, Ints]]:
     return islands, np.array(seeds, np.int32)
 
 
-def _unit_for(distances: Floats, least_cost: float) -> float:
+def _unit_for(distances: Singles, least_cost: float) -> float:
     """A unit in which twice the usual longest distance just fits. A few very dear cells do not coarsen it."""
     sample = np.sort(distances[:: len(distances) // 4096 | 1])
     sample = sample[sample < math.inf]
@@ -138,7 +143,7 @@ def _store(
     column: int,
     span: tuple[int, int],
     islands: Ints,
-    rim: tuple[Floats, Floats, Ints],
+    rim: tuple[Singles, Singles, Ints],
 ) -> None:
     """Keep a flood's costs as one column.
 

@@ -16,7 +16,7 @@ from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
 _LOOK_AHEAD = 16.0  # Cells. A refuge must lead on this far, or as far again as was asked, to be no dead end.
 _WANDER_NODES = 2048  # The most that a wanderer looks at: all within 25 cells on open ground.
 _SLACK = 1e-9  # Cells of rounding error.
-_NODE_NS = 70
+_NODE_NS = 100
 
 
 def flee(

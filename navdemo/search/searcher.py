@@ -68,7 +68,7 @@ class Searcher:
 
     def path_from(self, start: int, stride: int, meter: Meter) -> tuple[Ints, float]:
         """The nodes from `start` to its goal, and their cost. There are none if it was not reached."""
-        length, cost, spent = direct(trace)(self.scratch, stride, start, self.trail, 0)
+        length, cost, spent = direct(trace)(self.scratch, stride, start, self.trail)
         meter.left -= spent + CALL_NS
         return self.trail[:length].copy(), cost
 

@@ -1,6 +1,7 @@
 """Reading paths out of a search, and pricing them."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,30 +12,39 @@ from navdemo.search.intrinsics import at, prefetch
 from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.successors import offset_of
 
-_STRETCH_NS, _NODE_NS = 12, 1
+_STRETCH_NS, _NODE_NS = 25, 1
+_TURNS = 8192
+
+
+@subkernel
+def _write_stretch(scratch: Scratch, stride: int, node: int, trail: Ints, end: int) -> tuple[int, int]:
+    """Write `node` and those up to the next turn, as far as they fit. Returns that turn and the next index."""
+    step, onward = arrival_at(scratch, node), np.int64(at(scratch.visits, node).onward)
+    prefetch(scratch.visits, onward)
+    offset = onward - node if step == NO_STEP else -offset_of(stride, step)
+    while end < len(trail):
+        trail[np.uint64(end)] = node
+        end += 1
+        node += offset
+        if node == onward:
+            break
+    return onward, end
 
 
 @kernel
-def trace(scratch: Scratch, stride: int, start: int, trail: Ints, used: int) -> tuple[int, float, int]:
-    """Write each node from `start` to its goal into `trail`, from index `used`.
+def trace(scratch: Scratch, stride: int, start: int, trail: Ints) -> tuple[int, float, int]:
+    """Write each node from `start` to its goal into `trail`, which has room for every node of the map.
 
-    Returns the index after the last, the cost and the work done. If `start` was not reached or the nodes do not
-    fit, that is `used` and inf.
+    Returns how many, the cost and the work done. If `start` was not reached, that is 0 and inf.
     """
-    node, cost, end, spent = start, cost_at(scratch, start), used, 0
+    node, cost, end, spent = start, cost_at(scratch, start), 0, 0
     while cost < math.inf and end < len(trail):
-        step, onward = arrival_at(scratch, node), np.int64(at(scratch.visits, node).onward)
+        onward, end = _write_stretch(scratch, stride, node, trail, end)
         if onward == node:
-            trail[end] = node
-            return end + 1, cost, spent + (end - used) * _NODE_NS
-        prefetch(scratch.visits, onward)
-        offset = onward - node if step == NO_STEP else -offset_of(stride, step)
-        while node != onward and end < len(trail):
-            trail[np.uint64(end)] = node
-            end += 1
-            node += offset
+            return end, cost, spent + end * _NODE_NS
+        node = onward
         spent += _STRETCH_NS
-    return used, math.inf, spent
+    return 0, math.inf, spent
 
 
 @kernel
@@ -50,7 +60,7 @@ def find(
     status, spent = search(scratch, jumps, beacons, allowance)
     if status != FINISHED:
         return status, spent, 0, math.inf
-    length, cost, work = trace(scratch, jumps.stride, start, trail, np.int64(0))
+    length, cost, work = trace(scratch, jumps.stride, start, trail)
     return status, spent + work, length, cost
 
 
@@ -63,33 +73,69 @@ def place(nodes: Ints, stride: int, cells: Ints) -> None:
         cells[2 * i], cells[2 * i + 1] = nodes[i] - v * stride - 1, v - 1
 
 
+class Bundle(NamedTuple):
+    """Room for many paths, end to end."""
+
+    nodes: Ints
+    ends: Ints  # The index after each path.
+    costs: Floats
+    # Paths to one goal merge, so most of each is a copy. By node, modulo _TURNS: where a turn was written, and
+    # in which path. All zeros at first.
+    turns: Ints
+
+
+def new_bundle(nodes: Ints, count: int) -> Bundle:
+    """Room for `count` paths in `nodes`."""
+    return Bundle(nodes, np.empty(count, np.int32), np.empty(count), np.zeros(2 * _TURNS, np.int32))
+
+
 @kernel
 def trace_many(
-    scratch: Scratch,
-    stride: int,
-    starts: Ints,
-    trails: tuple[Ints, Ints, Floats],
-    prices: tuple[int, int],
-    allowance: int,
+    scratch: Scratch, stride: int, starts: Ints, bundle: Bundle, prices: tuple[int, int], allowance: int
 ) -> tuple[int, int]:
     """Trace `starts` through a flood, until one is not settled yet, or the room or `allowance` runs out.
 
-    `trails` gets the nodes end to end, the index after each path, and the costs. A start that the flood ended
-    without reaching has no nodes. `prices` adds work for each path and node. Returns the count and the work.
+    A start that the flood ended without reaching gets no nodes. `prices` adds work for each path and for each
+    node. Returns how many were traced, and the work done.
     """
-    nodes, ends, costs = trails
-    used = spent = np.int64(0)
+    used = spent = 0
     for i in range(len(starts)):
         start = np.int64(starts[i])
         cost = cost_at(scratch, start)
         if cost > scratch.progress[0].settled or spent >= allowance:
             return i, spent
-        end, costs[i], work = trace(scratch, stride, start, nodes, used)
-        if costs[i] > cost and used:  # Out of room.
+        end, work = _trace_into(scratch, stride, start, bundle, i, used) if cost < math.inf else (used, 0)
+        if cost < math.inf and end == used > 0:
             return i, spent
         spent += work + prices[0] + prices[1] * (end - used)
-        ends[i] = used = end
+        bundle.ends[i], bundle.costs[i] = end, cost if end > used else math.inf
+        used = end
     return len(starts), spent
+
+
+@subkernel
+def _trace_into(
+    scratch: Scratch, stride: int, node: int, bundle: Bundle, path: int, used: int
+) -> tuple[int, int]:
+    """Write one path from index `used`. Returns the index after it, or `used` if it does not fit, and the work."""
+    nodes, end, spent = bundle.nodes, used, 0
+    while end < len(nodes):
+        slot = 2 * (node & _TURNS - 1)
+        first = np.int64(bundle.turns[slot])
+        if 0 < first < used and nodes[first] == node:
+            count = bundle.ends[bundle.turns[slot + 1]] - first
+            if end + count > len(nodes):
+                break
+            for i in range(np.uint64(count)):
+                nodes[np.uint64(end) + i] = nodes[np.uint64(first) + i]
+            return end + count, spent + (end - used) * _NODE_NS + count // 2
+        bundle.turns[slot], bundle.turns[slot + 1] = end, path
+        onward, end = _write_stretch(scratch, stride, node, nodes, end)
+        if onward == node:
+            return end, spent + (end - used) * _NODE_NS
+        node = onward
+        spent += _STRETCH_NS
+    return used, spent
 
 
 @kernel

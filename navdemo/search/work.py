@@ -1,7 +1,10 @@
 """Counted work. Budgets are in nominal nanoseconds, never clock time, so that every run is the same."""
 
 from collections.abc import Generator
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 _Result = TypeVar("_Result")
 
@@ -13,6 +16,7 @@ UNLIMITED = 1 << 60
 # Like every constant that ends in _NS, these were fitted to the clock by benchmarks/budget.py.
 CALL_NS = 2_000  # Python's share of one kernel call.
 NUMPY_NS = 1_500  # One numpy operation on a short array.
+_FRESH_BYTE_NS = 1
 
 
 class Meter:
@@ -27,6 +31,17 @@ class Meter:
         """Wait until there is something to spend."""
         while self.left <= 0:
             yield
+
+
+def claim_memory(array: NDArray[Any], meter: Meter) -> Work[None]:
+    """Zero a new array in slices. The system hands out memory on first touch, which would stall a frame."""
+    memory, first = array.view(np.uint8), 0
+    while first < len(memory):
+        yield from meter.pause()
+        last = min(first + meter.left // _FRESH_BYTE_NS + 4096, len(memory))
+        memory[first:last] = 0
+        meter.left -= (last - first) * _FRESH_BYTE_NS + NUMPY_NS
+        first = last
 
 
 def finish(work: Work[_Result]) -> _Result:
