@@ -105,7 +105,8 @@ def main():
         small, large = generate("caves", 256), generate("caves", 512)
     navdemo.warm_up()
     print(
-        f"{machine()}; budget {BUDGET_MS} ms\n\n| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|"
+        f"{machine()}; budget {BUDGET_MS} ms\n"
+        "\n| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|"
     )
     kinds_of_work(large)
     burst(f"{AGENTS:,} goals on {small.name}", small, small.free_cells(AGENTS, seed=1))

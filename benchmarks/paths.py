@@ -2,8 +2,8 @@
 
 python benchmarks/paths.py [FOLDER] [--trips N] [--chart FILE] [--verify]
 
-FOLDER holds Moving AI .map and .scen files; without one, maps are generated. Every finder gets its set-up and one
-warm-up pass outside the timing, then the best of a few passes counts. navdemo's cache is off.
+FOLDER holds Moving AI .map and .scen files; without one, maps are generated. Every finder gets its set-up
+outside the timing, and the best of up to four passes counts. navdemo's cache is off.
 """
 
 import argparse

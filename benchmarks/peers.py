@@ -1,6 +1,6 @@
-"""Other path finders. Each does its set-up when made, and returns a function from two cells to a path's cells.
+"""Other path finders. Each does its set-up, and returns a function from two cells to a path's cells.
 
-`costs` is None on a uniform map. A peer that has no costs is then the only kind to return None.
+`costs` is None on a uniform map. A peer that cannot take costs returns None for any other.
 """
 
 import math

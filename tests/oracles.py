@@ -14,8 +14,8 @@ import navdemo
 class Oracle:
     """The true costs on one state of a map.
 
-    `floor` is the [y, x] cost of each cell, inf where blocked, and `links` are (from_cell, to_cell, cost), one
-    way each. `neighbours` replaces the square grid's steps with (cell, cell, length) triples.
+    `floor` is the [y, x] cost of each cell, inf where blocked, and `links` are (from_cell, to_cell, cost),
+    one way each. `neighbours` replaces the square grid's steps with (cell, cell, length) triples.
     """
 
     def __init__(self, floor, *, diagonals="both_free", links=(), size=1, neighbours=None):

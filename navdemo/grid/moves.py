@@ -164,7 +164,7 @@ def _edit(
     count, dearer, cheaper, least = 0, False, False, math.inf
     left, top, right, bottom = len(floor), len(floor), 0, 0
     for i in range(len(nodes)):
-        node, cost = np.int64(nodes[i]), costs[i]
+        node, cost = nodes[i], costs[i]
         if cost != floor[node]:
             dearer, cheaper, least = (
                 dearer | (cost > floor[node]),

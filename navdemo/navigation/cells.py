@@ -34,7 +34,7 @@ class CellReader:
     def nodes(self, cells: Cells, name: str) -> Ints:
         """The distinct nodes of those cells that are on the map."""
         nodes = np.unique(self._geometry.nodes_of(_checks.cells(cells, name)))
-        return nodes[nodes != OFF_MAP]
+        return nodes.compress(nodes != OFF_MAP)
 
     def goal(self, cell: Cell, closest: bool) -> Goal:
         """The query for a goal cell."""

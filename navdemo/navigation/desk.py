@@ -20,10 +20,10 @@ _FEW = 12  # Orders. Up to this many are quicker one by one than through numpy.
 
 
 class Desk:
-    """Shares the queue, cache, fields, budget and stats of its system. Its caller is trusted to pass valid nodes.
+    """Shares the queue, cache, fields, budget and stats of its system. It trusts nodes to be on the lattice.
 
-    A key is a small non-negative integer. Submitting it again replaces its request, and the old answer is never
-    delivered.
+    A key is a small non-negative integer. Submitting it again replaces its request, and the old answer is
+    never delivered.
     """
 
     def __init__(

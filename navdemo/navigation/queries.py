@@ -55,7 +55,7 @@ class Route(NamedTuple):
 
 @dataclasses.dataclass(slots=True)
 class Stats:
-    """`searches` begun (a shared field is one) and `cache_hits` are totals; `pending` counts those waiting now."""
+    """Totals of `searches` begun (a shared field is one) and `cache_hits`, and the requests now `pending`."""
 
     searches: int = 0
     cache_hits: int = 0

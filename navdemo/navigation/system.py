@@ -33,7 +33,7 @@ class NavigationSystem:
     """Finds cheapest paths on a grid, at once or from a queue under a budget. It needs no esper.
 
     `budget_ms` is nominal: fixed constants turn it into counted work. None lifts it, or `max_queries`.
-    `cache_size` counts paths, and 0 turns the cache off. `memory_mb` caps landmarks, fields and cache together.
+    `cache_size` counts paths; 0 turns the cache off. `memory_mb` caps landmarks, fields and cache together.
 
     >>> navigation = NavigationSystem(Grid([[0, 1, 0], [0, 0, 0]]))
     >>> navigation.find_path((0, 0), (2, 0)).cells.tolist()
@@ -91,7 +91,7 @@ class NavigationSystem:
     ) -> Path:
         """A cheapest path on the map as it is, now and outside the budget.
 
-        With `closest`, a goal that cannot be reached gives a `PARTIAL` path to the reachable cell nearest to it.
+        With `closest`, a goal out of reach gives a `PARTIAL` path to the reachable cell nearest to it.
         """
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
         router = self._default_router if profile is None else self._router(profile)
@@ -123,7 +123,7 @@ class NavigationSystem:
         self._budget.close()
 
     def prepare(self, *, profile: Profile | None = None) -> None:
-        """Do now the speed-up work that `update` does with spare budget, for `profile` and all seen so far."""
+        """Do now the speed-up work that `update` does with spare budget, for `profile` and all in use."""
         self._router(profile)
         self._improve(Meter())
 
@@ -135,7 +135,7 @@ class NavigationSystem:
     def would_disconnect(
         self, cells: Cells, start_cells: Cells, goal_cell: Cell, *, profile: Profile | None = None
     ) -> bool:
-        """Whether blocking `cells` would cut off from the goal any start that can reach it now. Changes nothing."""
+        """Whether blocking `cells` would cut off any start that can reach the goal now. Changes nothing."""
         walls, starts = self._reader.nodes(cells, "cells"), self._reader.nodes(start_cells, "start_cells")
         goal, router = self._reader.node(goal_cell, "goal_cell"), self._current_router(profile)
         before = router.regions

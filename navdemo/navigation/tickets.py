@@ -1,11 +1,11 @@
 """Who waits at the desk, and the answers that wait for them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
-from navdemo.navigation.queries import Route, Stats
+from navdemo.navigation.queries import NO_NODES, Route, Stats
 from navdemo.search.work import Meter
 
 # What it costs a crowd to take in one route, and each of its nodes.
@@ -15,7 +15,7 @@ _NOT_WAITING = 0
 
 
 class Answers(NamedTuple):
-    """Finished requests. The nodes of answer i, both ends included, are `nodes[offsets[i] : offsets[i + 1]]`."""
+    """Finished requests. Answer i's nodes, ends included, are `nodes[offsets[i] : offsets[i + 1]]`."""
 
     keys: Ints
     outcomes: Bytes  # `Outcome` values.
@@ -37,12 +37,9 @@ class Parcel(NamedTuple):
     nodes: Ints
 
 
-_DTYPES = np.int32, np.int64, np.uint8, np.bool_, np.float64, np.int32, np.int32
+_DTYPES = np.int32, np.int64, np.uint8, np.bool_, np.float64, np.int32  # Of a parcel's columns.
 _NO_ANSWERS = Answers(
-    *(
-        np.zeros(size, dtype)
-        for size, dtype in zip((0, 0, 0, 0, 1, 0), _DTYPES[:1] + _DTYPES[2:], strict=True)
-    )
+    NO_NODES, np.zeros(0, np.uint8), np.zeros(0, bool), np.zeros(0), np.zeros(1, np.int32), NO_NODES
 )
 
 
@@ -109,7 +106,7 @@ class Tickets:
         """Take all answers that are still for someone."""
         if self._singles:
             *columns, routes = zip(*self._singles, strict=True)
-            arrays = (np.array(column, dtype) for column, dtype in zip(columns, _DTYPES, strict=False))
+            arrays: list[Any] = list(map(np.array, columns, _DTYPES))
             self._parcels.append(Parcel._make([*arrays, np.concatenate(routes)]))
         parcels, self._parcels, self._singles = self._parcels, [], []
         if not parcels:

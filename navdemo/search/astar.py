@@ -1,6 +1,6 @@
-"""The one best-first search: A* over jumps when it has a start to reach, and Dijkstra's flood when it has none.
+"""Best-first search: A* over jumps when there is a start to reach, and Dijkstra's flood when there is none.
 
-It runs backwards, from the goals. So any number of goals costs one search, a flood serves any number of starts,
+Both run backwards, from the goals. So many goals cost one search, a flood serves any number of starts,
 and following `onward` from a start reads its path in walking order.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from navdemo._kernel import Ints, Records, kernel, subkernel
 from navdemo.search.bounds import Beacons, beacon_bound, open_bound, toll_from
 from navdemo.search.frontier import Frontier, clear, pop, push, room
-from navdemo.search.intrinsics import at, lowest_bit, prefetch
+from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps, jump, successors_after
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -57,13 +57,13 @@ class Scratch(NamedTuple):
 def cost_at(scratch: Scratch, node: int) -> float:
     """The least cost found so far between `node` and a goal."""
     visit = at(scratch.visits, node)
-    return visit.cost if visit.stamp >= scratch.progress[0].generation else math.inf  # type: ignore[no-any-return]
+    return visit.cost if visit.stamp >= scratch.progress[0].generation else math.inf
 
 
 @subkernel
 def arrival_at(scratch: Scratch, node: int) -> int:
     """The step by which the search reached a visited node."""
-    return int(np.int64(at(scratch.visits, node).stamp) & GENERATION - 1)
+    return int(signed(at(scratch.visits, node).stamp) & GENERATION - 1)
 
 
 @subkernel
@@ -83,8 +83,8 @@ def begin(scratch: Scratch, jumps: Jumps, goals: Ints, start: int) -> None:
     progress.toll = toll_from(jumps, progress.start_u, progress.start_v)
     clear(scratch.frontier, jumps.least_cost * (_FLOOD_WIDTH if start == NOWHERE else _SEARCH_WIDTH))
     for i in range(len(goals)):
-        goal = np.int64(goals[i])
-        record(scratch, goal, 0.0, goal, np.int64(NO_STEP))
+        goal = goals[i]
+        record(scratch, goal, 0.0, goal, NO_STEP)
         push(scratch.frontier, goal, 0.0, 0.0)
 
 
@@ -97,7 +97,7 @@ def search(scratch: Scratch, jumps: Jumps, beacons: Beacons, allowance: int) -> 
         if spent >= allowance or room(frontier) < 8 + len(jumps.links):
             return (PAUSED if spent >= allowance else CRAMPED), spent
         entry, best = pop(frontier), cost_at(scratch, start)
-        node = np.int64(entry.node)
+        node = entry.node
         spent += _POP_NS
         if entry.key - width > best:
             break
@@ -117,7 +117,7 @@ def flood(scratch: Scratch, jumps: Jumps, beacons: Beacons, limit: float, allowa
         if spent >= allowance or room(frontier) < 8 + len(jumps.links):
             return (PAUSED if spent >= allowance else CRAMPED), spent
         entry = pop(frontier)
-        node, progress.settled = np.int64(entry.node), entry.key - width
+        node, progress.settled = entry.node, entry.key - width
         if progress.settled > limit:
             return FINISHED, spent
         if entry.cost == at(scratch.visits, node).cost:
@@ -146,7 +146,7 @@ def _step_from(scratch: Scratch, jumps: Jumps, node: int) -> int:
 @subkernel
 def _leap_from(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int) -> int:
     progress = scratch.progress[0]
-    v = np.int64(np.uint32(node) // np.uint32(jumps.stride))
+    v = signed(np.uint32(node) // np.uint32(jumps.stride))
     u = node - v * jumps.stride
     steps, lengths, spent = successors_after(at(jumps.spots, node), arrival_at(scratch, node)), 0, 0
     # Find all the landings first, a byte each, so that their memory is fetched together.
@@ -179,13 +179,13 @@ def _leap_from(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int) -> i
 
 @subkernel
 def _relax(scratch: Scratch, jumps: Jumps, node: int, step: int, length: int) -> tuple[int, float]:
-    """Record the stretch from `node` if it is a better way to its end. Returns the end, or NOWHERE, and its cost."""
+    """Record a stretch if it is a better way to its end. Returns that end, or NOWHERE, and its cost."""
     visit, end = at(scratch.visits, node), node + length * offset_of(jumps.stride, step)
     ground = at(jumps.spots, node).cost * (length - 0.5) + at(jumps.spots, end).cost * 0.5
     cost = visit.cost + ground * (1.0 + (step >> 2) * (jumps.diagonal_length - 1.0))
     if not cost < cost_at(scratch, end) * (1 - ROUNDING):
         return NOWHERE, cost
-    record(scratch, end, cost, np.int64(visit.onward) if step == arrival_at(scratch, node) else node, step)
+    record(scratch, end, cost, visit.onward if step == arrival_at(scratch, node) else node, step)
     return end, cost
 
 
@@ -193,10 +193,10 @@ def _relax(scratch: Scratch, jumps: Jumps, node: int, step: int, length: int) ->
 def _follow_links(scratch: Scratch, jumps: Jumps, beacons: Beacons, node: int) -> int:
     index = first = first_link_to(jumps, node)
     while index < len(jumps.links) and jumps.links[index].target == node:
-        source = np.int64(jumps.links[index].source)
+        source = jumps.links[index].source
         cost = scratch.visits[node].cost + jumps.links[index].cost
         if jumps.spots[source].cost < math.inf and cost < cost_at(scratch, source) * (1 - ROUNDING):
-            record(scratch, source, cost, node, np.int64(NO_STEP))
+            record(scratch, source, cost, node, NO_STEP)
             v, u = divmod(source, jumps.stride)
             push(scratch.frontier, source, cost, cost + _estimate(scratch, jumps, beacons, source, u, v))
         index += 1

@@ -14,7 +14,7 @@ _MOST_EXITS = 16  # With more shortcuts than this, visiting each for every node 
 
 
 class Beacons(NamedTuple):
-    """Distances from landmarks, rounded down to whole `unit`s. Node n has `ready` of them from `n * pitch`."""
+    """Distances from landmarks, rounded down to whole `unit`s. Node n has `ready`, from `n * pitch`."""
 
     distances: Shorts
     pitch: int

@@ -39,7 +39,7 @@ def _scan(
     state: tuple[int, int, float],
     allowance: int,
 ) -> tuple[tuple[int, int, float], int]:
-    """Scan rows outwards from `place`. `state` is the rows done, the ties found and their squared distance."""
+    """Scan rows outwards from `place`. `state` is rows done, ties found and their squared distance."""
     turn, count, best = state
     middle, spent = min(max(place[1], 0), plane.rows - 1), 0
     while turn < 2 * plane.rows and spent < allowance:
@@ -67,7 +67,7 @@ def _scan(
 def _is_wanted(labels: Labels, wanted: Ints, node: int) -> bool:
     if labels.of_node[node] <= 0:
         return False
-    region, is_wanted = root_of(labels, np.int64(labels.of_node[node])), len(wanted) == 0
+    region, is_wanted = root_of(labels, labels.of_node[node]), len(wanted) == 0
     for candidate in wanted:
         is_wanted |= candidate == region
     return is_wanted

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Record, Records, kernel, subkernel
+from navdemo._kernel import Ints, Record, Records, subkernel, subroutine
 from navdemo.search.intrinsics import at
 
 BUCKETS = 4096  # Enough that few searches outgrow them, and few enough to stay in the processor's cache.
@@ -123,7 +123,7 @@ def _file(frontier: Frontier, index: int, place: float) -> None:
     frontier.heads[np.uint64(bucket)] = index
 
 
-@kernel
+@subroutine
 def _sift_up(entries: Annotated[Records, ENTRY], heap: Ints, hole: int, index: int) -> None:
     while hole > 0 and entries[heap[(hole - 1) >> 1]].key > entries[index].key:
         heap[hole] = heap[(hole - 1) >> 1]
@@ -131,7 +131,7 @@ def _sift_up(entries: Annotated[Records, ENTRY], heap: Ints, hole: int, index: i
     heap[hole] = index
 
 
-@kernel
+@subroutine
 def _refill(frontier: Frontier) -> None:
     """Lay the empty buckets out afresh from the least key, and move into them all that fits."""
     tally, entries, heap = frontier.tally[0], frontier.entries, frontier.overflow
@@ -140,11 +140,11 @@ def _refill(frontier: Frontier) -> None:
         place = (entries[heap[0]].key - tally.base) * tally.per_width
         if place >= BUCKETS:
             break
-        _file(frontier, np.int64(heap[0]), place)
+        _file(frontier, heap[0], place)
         tally.overflowed -= 1
         hole = 0
         while 2 * hole + 1 < tally.overflowed:
             child = 2 * hole + 1
             child += entries[heap[child + 1]].key < entries[heap[child]].key
             heap[hole], hole = heap[child], child
-        _sift_up(entries, heap, hole, np.int64(heap[tally.overflowed]))
+        _sift_up(entries, heap, hole, heap[tally.overflowed])

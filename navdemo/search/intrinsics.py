@@ -81,3 +81,6 @@ at: Callable[[NDArray[Any], int], Any] = intrinsic(_at)
 
 # prefetch(array, index): begin loading an element, so that several waits for memory overlap.
 prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
+
+# signed(value): an unsigned integer as a plain one. numba makes a float of any mix of the two.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]

@@ -13,7 +13,7 @@ import numpy as np
 from navdemo._kernel import Bytes, Ints, Longs, Record, Records, kernel, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Change, Moves, MoveTable
 from navdemo.search.direct import direct
-from navdemo.search.intrinsics import at, lowest_bit
+from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, successors_of
 from navdemo.search.upkeep import Follower, nodes_in
 from navdemo.search.work import CALL_NS, NUMPY_NS
@@ -134,19 +134,19 @@ class JumpTable(Follower):
 @subkernel
 def successors_after(spot: Record, step: int) -> int:
     """The steps worth taking from a spot that was reached by `step`."""
-    return int(np.int64(spot.steps) if step == NO_STEP else spot.successors >> 8 * step & 255)
+    return int(signed(spot.steps) if step == NO_STEP else spot.successors >> 8 * step & 255)
 
 
 @subkernel
 def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int, int]:
     """How often to repeat `step` from `node` before there is a choice to make, or 0 if there never is.
 
-    The search's target, which lies (to_u, to_v) away, is never passed. All nodes before the last cost the same.
+    The search's target, (to_u, to_v) away, is never passed. All nodes before the last cost the same.
     Also returns the number of nodes read.
     """
     ahead_u, ahead_v = to_u * ALONG_U[step], to_v * ALONG_V[step]
     if jumps.runners >> step & 1:
-        run = np.int64(at(jumps.spots, node).runs) >> 8 * step & 255
+        run = signed(at(jumps.spots, node).runs) >> 8 * step & 255
         is_in_line = to_u * ALONG_V[step] == to_v * ALONG_U[step]
         if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= run & _LONGEST_RUN):
             return ahead_u + ahead_v, 0
@@ -181,7 +181,7 @@ def _has_turn(jumps: Jumps, spot: Record, step: int) -> bool:
     """Whether a sweep that reaches `spot` could usefully do anything but go straight on."""
     turns = spot.successors >> 8 * step & 255 & ~(1 << step)
     is_unusual = turns & ~(_SIDES[step] & jumps.runners) != 0
-    return bool(is_unusual | (_DEAD_ENDS[turns & 15] & ~np.int64(spot.runs) != 0) | spot.is_exit)
+    return bool(is_unusual | (_DEAD_ENDS[turns & 15] & ~signed(spot.runs) != 0) | spot.is_exit)
 
 
 @subkernel
@@ -204,24 +204,24 @@ def _survey(jumps: Jumps, moves: Moves, nodes: Ints, known: Longs) -> int:
     for node in nodes:
         spot = jumps.spots[node]
         spot.cost, spot.steps = moves.cost[node], moves.steps[node]
-        spot.successors, was_hard = successors_of(moves, np.int64(node), known)
+        spot.successors, was_hard = successors_of(moves, node, known)
         spent += _PRUNE_NS if was_hard else _SURVEY_NS
     return spent
 
 
 @kernel
 def _measure(jumps: Jumps, nodes: Ints, steps: int, ripples: bool) -> int:
-    """Measure the runs from `nodes` and, if it `ripples`, those that lead into them. Returns the work done."""
+    """Measure the runs from `nodes` and, if it `ripples`, those that lead into them. Returns the work."""
     count = 0
     for first in nodes:
         remaining = steps & jumps.runners
         while remaining:
             step = lowest_bit(remaining)
             remaining &= remaining - 1
-            node, offset = np.int64(first), offset_of(jumps.stride, step)
+            node, offset = first, offset_of(jumps.stride, step)
             while True:
                 spot = jumps.spots[node]
-                difference = _run_from(jumps, node, step) ^ np.int64(spot.runs) >> 8 * step & 255
+                difference = _run_from(jumps, node, step) ^ signed(spot.runs) >> 8 * step & 255
                 spot.runs ^= difference << 8 * step
                 count += 1
                 if ripples and difference & _DEAD_END:
@@ -229,7 +229,7 @@ def _measure(jumps: Jumps, nodes: Ints, steps: int, ripples: bool) -> int:
                 if not (ripples and (difference or node == first) and 0 <= node - offset < len(jumps.spots)):
                     break
                 node -= offset
-        jumps.passes[first] = _passes_at(jumps, np.int64(first))
+        jumps.passes[first] = _passes_at(jumps, first)
     return count * _RUN_NS
 
 
@@ -246,5 +246,5 @@ def _run_from(jumps: Jumps, node: int, step: int) -> int:
         return 1 | _DEAD_END
     if ahead.cost != spot.cost:
         return 1
-    run = np.int64(ahead.runs) >> 8 * step & 255
+    run = signed(ahead.runs) >> 8 * step & 255
     return _LONGEST_RUN if run & _LONGEST_RUN == _LONGEST_RUN else int(run + 1)

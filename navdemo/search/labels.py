@@ -1,8 +1,8 @@
 """Kernels that keep connected regions labelled while nodes open and close, one node at a time.
 
 A label of 0 means closed, so the labels are their own copy of the map. Labels that meet are merged in a
-union-find forest. When a closing node may have cut its region, a flood starts from each side, all in step, and
-stops as soon as one group is left running: the cost is that of the way round or of the smaller part.
+union-find forest. When a closing node may have cut its region, a flood starts from each side, all in step,
+and stops as soon as one group is left running: the cost is that of the way round or of the smaller part.
 """
 
 import math
@@ -44,7 +44,7 @@ def root_of(labels: Labels, label: int) -> int:
     parent = labels.parent
     while parent[label] != label:
         parent[label] = parent[parent[label]]
-        label = np.int64(parent[label])
+        label = parent[label]
     return label
 
 
@@ -54,9 +54,9 @@ def open_nodes(labels: Labels, cost: Floats, nodes: Ints) -> int:
     for node in nodes:
         if labels.of_node[node] or cost[node] == math.inf:
             continue
-        own = np.int64(0)
+        own = 0
         for offset in labels.neighbours:
-            label = np.int64(labels.of_node[node + offset])
+            label = labels.of_node[node + offset]
             if label and label != own:
                 label = root_of(labels, label)
                 if own:
@@ -72,7 +72,7 @@ def close_nodes(labels: Labels, nodes: Ints, allowance: int) -> tuple[int, int]:
     cut, done, spent = labels.cut[0], 0, 0
     while done < len(nodes) and spent < allowance:
         if not cut.region:
-            _begin_check(labels, np.int64(nodes[done]))
+            _begin_check(labels, nodes[done])
             spent += 4 * _FLOOD_NS
         elif cut.running > 1:
             _flood_one(labels)

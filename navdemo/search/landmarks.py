@@ -1,7 +1,7 @@
 """Landmarks: far-flung nodes whose distances to all others give tight lower bounds.
 
-They are measured on the relaxed table, where obstacles are lifted and every link is on and two-way. Bounds stay
-true while that table only gets dearer, so doors and towers never spoil them.
+They are measured on the relaxed table, where obstacles are lifted and every link is on and two-way. Bounds
+stay true while that table only gets dearer, so doors and towers never spoil them.
 """
 
 import math
@@ -15,7 +15,7 @@ from navdemo.search.bounds import NO_BEACONS, Beacons
 from navdemo.search.direct import direct
 from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.jumps import Jumps, JumpTable
-from navdemo.search.regions import Regions
+from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work, claim_memory
 
@@ -104,7 +104,8 @@ def _islands(regions: Regions, meter: Meter) -> Work[tuple[Ints, Ints]]:
     """Number the parts of the map that nothing joins, with -1 for closed nodes; and a node in each."""
     size = len(regions.labels.of_node)
     islands, first = np.empty(size, np.int32), 0
-    number_of, seeds = {0: -1}, []
+    number_of = {CLOSED: -1}
+    seeds: list[int] = []
     while first < size:
         yield from meter.pause()
         last = min(first + min(meter.left // _ISLAND_NS, 1 << 16) + 64, size)

@@ -1,4 +1,4 @@
-"""Searches with no set goal: where to flee, and where to wander. Both count length and ignore costs and links."""
+"""Searches with no set goal: fleeing and wandering. Both count length, and ignore costs and links."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from navdemo.grid.plane import Plane
 from navdemo.search.astar import CRAMPED, FINISHED, PAUSED, Scratch, cost_at, record
 from navdemo.search.direct import direct
 from navdemo.search.frontier import pop, push, room
-from navdemo.search.intrinsics import lowest_bit
+from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher
 from navdemo.search.successors import offset_of
@@ -103,18 +103,18 @@ def _next_nodes(
 
 @kernel
 def _spread(scratch: Scratch, rival: Scratch, jumps: Jumps, limit: float, found: Ints) -> tuple[int, int]:
-    """Flood by length over the nodes that `rival` does not reach sooner, listing them until `found` is full."""
+    """Flood by length over the nodes that `rival` does not reach sooner, and list them in `found`."""
     frontier, count = scratch.frontier, 0
     while frontier.tally[0].size:
         if count == len(found) or room(frontier) < 8:
             return (PAUSED if count == len(found) else CRAMPED), count
         entry = pop(frontier)
-        node, walked = np.int64(entry.node), entry.cost
+        node, walked = entry.node, entry.cost
         if walked != scratch.visits[node].cost:
             continue
         found[count] = node
         count += 1
-        steps = np.int64(jumps.spots[node].steps) if walked <= limit else 0
+        steps = signed(jumps.spots[node].steps) if walked <= limit else 0
         while steps:
             step = lowest_bit(steps)
             steps &= steps - 1

@@ -1,7 +1,7 @@
 """Which steps are worth taking from a node, given the step that led to it.
 
-A step is pruned when the node behind has a way round to the same place that is cheaper, or as cheap and ends in
-a step of higher rank. Of the cheapest ways into any node, the one whose last step ranks highest is therefore
+A step is pruned when the node behind has a way round to the same place that is cheaper, or as cheap and ends
+in a step of higher rank. Of the cheapest ways into any node, the one whose last step ranks highest is thus
 never pruned, so searches stay exact. On uniform ground this is the rule of jump point search; stated so, it
 holds for any costs, any diagonal rule and hexagons.
 """
@@ -12,7 +12,7 @@ import numpy as np
 
 from navdemo._kernel import Longs, subkernel
 from navdemo.grid.moves import STEP_U, STEP_V, Moves
-from navdemo.search.intrinsics import lowest_bit
+from navdemo.search.intrinsics import lowest_bit, signed
 
 # As arrays, because indexing a tuple with a variable compiles to a branch.
 ALONG_U, ALONG_V = np.array(STEP_U), np.array(STEP_V)
@@ -55,7 +55,7 @@ def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
         is_level &= (cost == math.inf) | (cost == moves.cost[node])
     if is_level and known[pattern]:
         return known[pattern], False
-    successors, ways_in = 0, np.int64(moves.steps[node])
+    successors, ways_in = 0, signed(moves.steps[node])
     while ways_in:
         behind = lowest_bit(ways_in)
         ways_in &= ways_in - 1

@@ -18,8 +18,8 @@ _TURNS = 8192
 
 @subkernel
 def _write_stretch(scratch: Scratch, stride: int, node: int, trail: Ints, end: int) -> tuple[int, int]:
-    """Write `node` and those up to the next turn, as far as they fit. Returns that turn and the next index."""
-    step, onward = arrival_at(scratch, node), np.int64(at(scratch.visits, node).onward)
+    """Write the nodes up to the next turn, as far as they fit. Returns that turn and the next index."""
+    step, onward = arrival_at(scratch, node), at(scratch.visits, node).onward
     prefetch(scratch.visits, onward)
     offset = onward - node if step == NO_STEP else -offset_of(stride, step)
     while end < len(trail):
@@ -66,7 +66,7 @@ def find(
 
 @kernel
 def place(nodes: Ints, stride: int, cells: Ints) -> None:
-    """Write the x and y of each node into `cells`, for a map whose cells are the lattice without its border."""
+    """Write the x and y of each node into `cells`, on a map that is the lattice less its border."""
     per_stride = 1 / stride  # Exact enough for any 32-bit node, and unlike a division it vectorises.
     for i in range(len(nodes)):
         v = np.int32((nodes[i] + 0.5) * per_stride)
@@ -79,8 +79,8 @@ class Bundle(NamedTuple):
     nodes: Ints
     ends: Ints  # The index after each path.
     costs: Floats
-    # Paths to one goal merge, so most of each is a copy. By node, modulo _TURNS: where a turn was written, and
-    # in which path. All zeros at first.
+    # Paths to one goal merge, so most of each is a copy. By node, modulo _TURNS: where a turn was written,
+    # and in which path. All zeros at first.
     turns: Ints
 
 
@@ -100,7 +100,7 @@ def trace_many(
     """
     used = spent = 0
     for i in range(len(starts)):
-        start = np.int64(starts[i])
+        start = starts[i]
         cost = cost_at(scratch, start)
         if cost > scratch.progress[0].settled or spent >= allowance:
             return i, spent
@@ -117,11 +117,11 @@ def trace_many(
 def _trace_into(
     scratch: Scratch, stride: int, node: int, bundle: Bundle, path: int, used: int
 ) -> tuple[int, int]:
-    """Write one path from index `used`. Returns the index after it, or `used` if it does not fit, and the work."""
+    """Write one path from index `used`. Returns the next index (`used` if it cannot fit) and the work."""
     nodes, end, spent = bundle.nodes, used, 0
     while end < len(nodes):
         slot = 2 * (node & _TURNS - 1)
-        first = np.int64(bundle.turns[slot])
+        first = bundle.turns[slot]
         if 0 < first < used and nodes[first] == node:
             count = bundle.ends[bundle.turns[slot + 1]] - first
             if end + count > len(nodes):
@@ -143,7 +143,7 @@ def price(jumps: Jumps, nodes: Ints) -> float:
     """The cost of walking `nodes`, or inf if it cannot be done."""
     total = 0.0 if jumps.spots[nodes[0]].cost < math.inf else math.inf
     for i in range(1, len(nodes)):
-        total += _hop_cost(jumps, np.int64(nodes[i - 1]), np.int64(nodes[i]))
+        total += _hop_cost(jumps, nodes[i - 1], nodes[i])
     return total
 
 

@@ -1,0 +1,153 @@
+"""The tables that searches read: mended or new they are the same, and they save the work they should."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from navdemo import Grid, NavigationSystem
+from navdemo.grid.profile import DEFAULT_PROFILE
+from navdemo.search import searcher
+from navdemo.search.astar import GENERATION
+from navdemo.search.jumps import JumpTable
+from navdemo.search.regions import Regions
+from navdemo.search.work import Meter
+from tests.navigation.scenes import Scene
+from tests.oracles import Oracle
+
+
+def caught_up(follower, allowance=10**9):
+    while follower.version < follower.table.version:
+        follower.catch_up(Meter(allowance))
+    return follower
+
+
+def work_of(navigation, action):
+    before = navigation._bench.meter.left
+    action()
+    return before - navigation._bench.meter.left
+
+
+def rooms(side):
+    y, x = np.indices((side, side))
+    return ((x % 16 == 0) & (y % 8 != 4)) | ((y % 16 == 0) & (x % 8 != 4))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_jump_table_mended_in_slices_equals_a_new_one(seed):
+    scene = Scene(seed, largest=60)
+    table = scene.grid._table(scene.profile)
+    mended = JumpTable(table)
+    for _ in range(40):
+        scene.edit()
+        mended.catch_up(Meter(int(scene.random.choice([1, 30_000, 10**9]))))
+    mended, new = caught_up(mended).jumps, caught_up(JumpTable(table)).jumps
+    assert np.array_equal(mended.spots, new.spots)
+    assert np.array_equal(mended.passes, new.passes)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_regions_mended_in_slices_are_scipys_components(seed):
+    random, diagonals = np.random.default_rng(seed), ("both_free", "always")[seed % 2]
+    grid = Grid(random.random((30, 30)) < (0.4, 0.55)[seed % 2], diagonals=diagonals)
+    regions = Regions(grid._table(DEFAULT_PROFILE))
+    for _ in range(30):
+        for _ in range(4):
+            (grid.block, grid.unblock)[random.integers(2)](random.integers(30, size=(3, 2)))
+            regions.catch_up(Meter(9_000))
+        ours = grid._geometry.as_map(caught_up(regions, 500).regions_of(slice(None)))
+        theirs, _ = ndimage.label(~grid.blocked, np.ones((3, 3)) if diagonals == "always" else None)
+        assert len(np.unique(ours)) == len(np.unique(theirs)) == len(np.unique(ours * 10_000 + theirs))
+
+
+def test_a_door_that_splits_a_region_for_ever_never_runs_out_of_labels():
+    navigation = NavigationSystem(Grid([[0, 0, 0]]))
+    door = navigation.grid.add_obstacle((1, 0))
+    for _ in range(400):
+        door.enabled = not door.enabled
+        assert navigation.reachable((0, 0), (2, 0)) != door.enabled
+
+
+def test_a_door_with_a_short_way_round_costs_the_same_on_any_size_of_map():
+    def toggling(side):
+        navigation = NavigationSystem(Grid(rooms(side)))
+        navigation.grid.add_obstacle([(128, 132)])
+        return work_of(navigation, lambda: navigation.reachable((1, 1), (2, 2)))
+
+    assert 0 < toggling(256) == toggling(1024) < 100_000
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_landmark_bounds_never_exceed_true_costs(seed):
+    scene = Scene(seed)
+    for _ in range(6):
+        scene.edit()
+    navigation = NavigationSystem(scene.grid)
+    navigation.prepare(profile=scene.profile)
+    beacons, geometry = navigation._router(scene.profile).landmarks.beacons, scene.grid._geometry
+    if beacons.ready:
+        distances = (
+            beacons.distances[: geometry.node_count * beacons.pitch].reshape(-1, beacons.pitch).astype(int)
+        )
+        gaps = abs(distances - distances[geometry.node_of(start := scene.cell())]).max(axis=1)
+        assert (geometry.as_map((gaps - 1) * beacons.unit) <= scene.oracle().costs_from(start)).all()
+    else:
+        assert np.isinf(scene.oracle().cost).all()
+
+
+def test_landmarks_help_on_every_island_outlive_doors_and_return_after_digging():
+    blocked = rooms(129)
+    blocked[:, 64] = True
+    navigation = NavigationSystem(
+        Grid(blocked, costs=np.random.default_rng(0).uniform(1, 3, (129, 129))), cache_size=0
+    )
+
+    def works():
+        navigation.reachable((1, 1), (1, 1))
+        trips = ((1, 1), (60, 120)), ((70, 1), (120, 120))
+        return np.array(
+            [work_of(navigation, lambda trip=trip: navigation.find_path(*trip)) for trip in trips]
+        )
+
+    unaided = works()
+    navigation.prepare()
+    assert (works() < unaided / 4).all()
+    navigation.grid.add_obstacle((16, 4)).remove()
+    assert (works() < unaided / 4).all()
+    navigation.grid.unblock((16, 5))
+    assert (works() > unaided / 2).all()
+    navigation.prepare()
+    assert (works() < unaided / 4).all()
+
+
+def test_one_swamp_leaves_a_map_near_uniform_speed():
+    def work(costs):
+        navigation = NavigationSystem(Grid(rooms(200), costs=costs))
+        return work_of(navigation, lambda: navigation.find_path((1, 1), (190, 150)))
+
+    swamp = np.ones((200, 200))
+    swamp[70:90, 90:110] = 3
+    weighted = np.random.default_rng(0).uniform(1, 1.1, (200, 200))
+    assert work(swamp) < 1.5 * work(None) < work(weighted) / 4
+
+
+def test_stamps_survive_wrapping_round():
+    grid = Grid(rooms(40))
+    navigation, oracle = NavigationSystem(grid, cache_size=0), Oracle.of(grid)
+    worker = navigation._bench.searcher
+    worker._searches = searcher._SEARCHES_PER_WIPE - 2
+    worker.scratch.progress["generation"] = worker._searches * GENERATION
+    for x in range(1, 6):
+        oracle.check(navigation.find_path((x, 1), (39, 39 - x)), (x, 1), (39, 39 - x))
+    assert worker._searches == 3
+
+
+def test_a_frontier_grows_and_overflows_without_losing_anything():
+    random = np.random.default_rng(0)
+    grid = Grid(np.zeros((110, 110)), costs=10 ** random.uniform(-3, 3, (110, 110)))
+    origins = [tuple(cell) for cell in random.integers(110, size=(5000, 2)).tolist()]
+    navigation = NavigationSystem(grid)
+    costs = navigation.distance_map(origins, max_cost=math.inf)
+    np.testing.assert_allclose(costs, Oracle.of(grid).costs_from(*origins), rtol=1e-9)
+    assert len(navigation._bench.searcher.scratch.frontier.entries) > 4096
