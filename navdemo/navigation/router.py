@@ -27,7 +27,7 @@ from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
 # A field costs about one search for this many nodes of the map. A goal gets one after that many askers.
 _NODES_PER_ASKER = 2048
 FEWEST_ASKERS, _MOST_ASKERS = 8, 128
-_MOST_REMEMBERED = 4096  # Goals whose askers are counted, and likewise destinations.
+_MOST_REMEMBERED = 256  # The latest goals, whose askers are counted; and likewise destinations.
 _TIE = 1e-9  # A share of the cost.
 _GOAL_BYTES = 40
 _FOUND = Outcome.FOUND  # Looking up an enum's member is slow.
@@ -138,7 +138,9 @@ class Router:
         if destination is None:
             version = self.version
             destination = yield from self._find_destination(region, query, meter)
-            if version == self.table.version and len(self._destinations) < _MOST_REMEMBERED:
+            if len(self._destinations) == _MOST_REMEMBERED:
+                self._destinations.clear()
+            if version == self.table.version:
                 self._destinations[region, query] = destination
         return destination
 
