@@ -106,9 +106,8 @@ class LevelRenderer:
 
     def _rows(self, stamps: list[Stamp]) -> Singles:
         """Stamps as the shader reads them, each followed by its picture's box in the atlas."""
-        boxes = (
-            self._boxes[[int(stamp.picture) for stamp in stamps]] if len(self._boxes) else np.zeros((1, 4))
-        )
+        pictures = [int(stamp.picture) for stamp in stamps]
+        boxes = self._boxes[pictures] if len(self._boxes) else np.zeros((len(stamps), 4))
         return np.hstack([stamps, boxes]).astype(np.float32)
 
 

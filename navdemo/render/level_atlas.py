@@ -23,7 +23,15 @@ _FORMATS = "PNG", "JPEG", "GIF", "BMP", "WEBP", "TGA", "TIFF"
 class Picture(NamedTuple):
     number: int  # Its row in the boxes that `Atlas.packed` returns.
     size: Point
-    inked: tuple[int, int, int, int] | None = None  # The part that is kept, if not all of it.
+    inked: Floats  # The part that is kept: left, top, right and bottom, as shares of the whole.
+
+
+class Flat(NamedTuple):
+    """What stands in for a missing picture: one colour, inside an outline that lies in the unit square."""
+
+    colour: tuple[int, int, int]
+    outline: Floats
+    size: Point
 
 
 class Atlas:
@@ -43,9 +51,8 @@ class Atlas:
         """None if its image is missing, or has no such tile."""
         own, sheet = tile.source, tile.tileset.source
         reference = own.image or sheet.image
-        image = (
-            self._image(beside(tile.tileset.file, reference), sheet.transparentcolor) if reference else None
-        )
+        path = beside(tile.tileset.file, reference)
+        image = self._image(path, sheet.transparentcolor) if reference else None
         if image is None:
             return None
         if own.image:
@@ -53,21 +60,19 @@ class Atlas:
         width, height = tile.size
         columns = (image.width - sheet.margin + sheet.spacing) // (width + sheet.spacing)
         row, column = divmod(own.id, max(columns, 1))
-        left, top = (
-            sheet.margin + column * (width + sheet.spacing),
-            sheet.margin + row * (height + sheet.spacing),
-        )
+        left = sheet.margin + column * (width + sheet.spacing)
+        top = sheet.margin + row * (height + sheet.spacing)
         return self._cut(image, left, top, width, height)
 
-    def flat(self, colour: tuple[int, int, int], outline: Floats, size: Point) -> Picture:
-        """One colour, inside an outline that is given in the unit square."""
+    def flat(self, flat: Flat) -> Picture:
+        colour, outline, size = flat
         key = colour, outline.tobytes()
         if key not in self._pictures:
             piece = Image.new("RGBA", (_FLAT_SIDE, _FLAT_SIDE))
             corners = (outline * _FLAT_SIDE - 0.5).round().ravel().tolist()
             ImageDraw.Draw(piece).polygon(corners, fill=colour, outline=colour)
             self._add(key, piece)
-        return self._pictures[key]._replace(size=size, inked=None)
+        return self._pictures[key]._replace(size=size)
 
     def packed(self, longest_side: int) -> tuple[Bytes, Floats]:
         """The atlas as premultiplied RGBA, and each picture's left, top, width and height in it."""
@@ -101,16 +106,15 @@ class Atlas:
     def _add(self, key: Hashable, piece: Image.Image) -> None:
         """Clear margins are cut off: on tall isometric tiles they are most of the pixels to blend."""
         inked = piece.getbbox() or (0, 0, 1, 1)
-        self._pictures[key] = Picture(len(self._pieces), piece.size, inked)
+        self._pictures[key] = Picture(len(self._pieces), piece.size, np.divide(inked, piece.size * 2))
         self._pieces.append(piece.crop(inked))
 
     def _image(self, path: pathlib.Path, colour_key: str) -> Image.Image | None:
         if (path, colour_key) not in self._images:
             try:
-                is_elsewhere = self._folder and (self._folder / path.name).is_file()
-                image = _opened(
-                    self._folder / path.name if self._folder and is_elsewhere else path, colour_key
-                )
+                is_overridden = self._folder and (self._folder / path.name).is_file()
+                folder = self._folder if self._folder and is_overridden else path.parent
+                image = _opened(folder / path.name, colour_key)
             except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
                 cause = getattr(error, "strerror", None) or error
                 self.warnings.append(f"cannot use the image {path}, so its tiles are flat colours: {cause}")

@@ -6,17 +6,19 @@ object. A **quad** is a stamp at a point. An animation or a door therefore chang
 
 import bisect
 import colorsys
+import functools
 import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navdemo import Level, Obstacle
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Singles
-from navdemo.render.level_atlas import Atlas, Picture, rgba_of
+from navdemo.render.level_atlas import Atlas, Flat, Picture, rgba_of
 from navdemo.tiled.fixtures import key_of
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.projection import affine, apply
@@ -68,9 +70,8 @@ class Scene:
         self._document, self._projection = level._document, level._document.projection
         self._to_world = self._projection.screen_to_world
         self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
-        self._cell_outline = (
-            apply(self._turned, self._projection.geometry.outline()) / self._projection.tile_size + 0.5
-        )
+        cell_on_screen = apply(self._turned, self._projection.geometry.outline())
+        self._cell_outline = cell_on_screen / self._projection.tile_size + 0.5
         self.sheets = {layer: self._sheet(layer) for layer in self._document.layers if layer.is_visible}
 
     def _sheet(self, layer: Layer) -> Sheet:
@@ -80,10 +81,7 @@ class Scene:
         elif layer.source.type == "imagelayer":
             quads, period = self._image_quads(layer)
         else:
-            quads, offset = (
-                self._object_quads(layer),
-                np.zeros(2),
-            )  # Objects already hold their layer's offset.
+            quads, offset = self._object_quads(layer), np.zeros(2)  # Objects already include the offset.
         parallax = np.prod([(part.parallaxx, part.parallaxy) for part in layer.lineage], axis=0)
         tint = np.prod([np.divide(rgba_of(part.tintcolor), 255) for part in layer.lineage], axis=0)
         alpha = tint[3] * math.prod(min(max(part.opacity, 0), 1) for part in layer.lineage)
@@ -97,10 +95,10 @@ class Scene:
         stamps = np.zeros(count, np.int32)
         for number, placed in enumerate(layer.palette):
             if placed:
-                flat = _flat_colour(placed.tile, is_wall[number]), self._cell_outline, projection.tile_size
-                stamps[number] = self._add(
-                    placed.tile, lambda size, placed=placed: placed.in_cell(projection, size), flat
+                flat = Flat(
+                    _flat_colour(placed.tile, is_wall[number]), self._cell_outline, projection.tile_size
                 )
+                stamps[number] = self._add(placed.tile, functools.partial(placed.in_cell, projection), flat)
         y, x = np.nonzero(stamps[layer.indices])
         anchors = np.ceil(projection.anchors(x, y))  # Odd isometric tiles would fall between pixels.
         if projection.orientation in ("orthogonal", "oblique"):
@@ -115,26 +113,24 @@ class Scene:
         if layer.source.draworder != "index":
             shown.sort(key=lambda entry: entry.source.y)
         anchors = np.array([entry.anchor for entry in shown]).reshape(-1, 2)
-        return _quads(
-            apply(self._to_world, anchors), np.array([self._object_stamp(entry) for entry in shown])
-        )
+        stamps = [self._object_stamp(entry) for entry in shown]
+        return _quads(apply(self._to_world, anchors), stamps)
 
     def _object_stamp(self, entry: MapObject) -> int:
+        def matrix_for(size: Point) -> Floats:
+            return affine(origin=-entry.anchor) @ entry.image_matrix(size)
+
         assert entry.placed
-        tile, from_anchor = entry.placed.tile, affine(origin=-entry.anchor)
-        flat = _flat_colour(tile, is_wall=True), UNIT_SQUARE, tile.size
-        stamp = self._add(
-            tile, lambda size: from_anchor @ entry.image_matrix(size), flat, entry.source.opacity
-        )
+        tile = entry.placed.tile
+        flat = Flat(_flat_colour(tile, is_wall=True), UNIT_SQUARE, tile.size)
+        stamp = self._add(tile, matrix_for, flat, entry.source.opacity)
         if entry.is_a("door") and key_of(entry) in self._level.doors:
             self.doors[stamp] = self._level.doors[key_of(entry)]
         return stamp
 
     def _image_quads(self, layer: Layer) -> tuple[Singles, Floats]:
-        source = layer.source
-        picture = source.image and self._atlas.whole(
-            self._document.path, source.image, source.transparentcolor
-        )
+        source, file = layer.source, self._document.path
+        picture = source.image and self._atlas.whole(file, source.image, source.transparentcolor)
         if not picture:
             return np.empty((0, 4), np.float32), np.zeros(2)
         self.stamps.append(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
@@ -143,19 +139,13 @@ class Scene:
         bounds, corner = np.reshape(self._level._bounds, (2, 2)), apply(self._to_world, (0, 0))
         places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
-        return _quads(points, np.array(len(self.stamps) - 1)), period
+        return _quads(points, len(self.stamps) - 1), period
 
-    def _add(
-        self,
-        tile: Tile,
-        matrix_for: Callable[..., Floats],
-        flat: tuple[tuple[int, int, int], Floats, Point],
-        opacity: float = 1,
-    ) -> int:
+    def _add(self, tile: Tile, matrix_for: Callable[[Point], Floats], flat: Flat, opacity: float = 1) -> int:
         """A new stamp of a tile, and its number. `matrix_for` places an image of a given size."""
         steps = [step for step in tile.source.animation if step.duration]
         tiles = [tile.tileset.tile(step.tileid) for step in steps] or [tile]
-        pictures = [self._atlas.of_tile(shown) or self._atlas.flat(*flat) for shown in tiles]
+        pictures = [self._atlas.of_tile(shown) or self._atlas.flat(flat) for shown in tiles]
         frames = [self._stamp(matrix_for(picture.size), picture, opacity) for picture in pictures]
         if len(frames) > 1:
             ends = list(itertools.accumulate(step.duration for step in steps))
@@ -164,14 +154,12 @@ class Scene:
         return len(self.stamps) - 1
 
     def _stamp(self, matrix: Floats, picture: Picture, opacity: float) -> Stamp:
-        left, top, right, bottom = (
-            np.divide(picture.inked, picture.size * 2) if picture.inked else (0, 0, 1, 1)
-        )
+        left, top, right, bottom = picture.inked
         inked = self._turned @ matrix @ affine((right - left, 0), (0, bottom - top), (left, top))
         return Stamp._make([*inked[:2].T.ravel().tolist(), min(max(opacity, 0), 1), picture.number])
 
 
-def _quads(points: Floats, stamps: np.ndarray) -> Singles:
+def _quads(points: Floats, stamps: ArrayLike) -> Singles:
     quads = np.zeros((len(points), 4), np.float32)
     quads[:, :2], quads[:, 2] = points, stamps
     return quads
@@ -181,15 +169,12 @@ def _copies(start: float, period: float, low: float, high: float) -> Floats:
     if not period:
         return np.array([start])
     first = math.floor((low - start) / period) - 1
-    return start + period * np.arange(
-        first, first + min(math.ceil((high - low) / period) + 3, _MAX_REPEATS), 1.0
-    )
+    count = min(math.ceil((high - low) / period) + 3, _MAX_REPEATS)
+    return start + period * np.arange(first, first + count, dtype=np.float64)
 
 
 def _flat_colour(tile: Tile, is_wall: bool) -> tuple[int, int, int]:
     """Walls dark and floors pale, so that a level with no art can still be read."""
     hue = round(tile.source.id * _GOLDEN_TURN % 1, 2)
-    red, green, blue = (
-        round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.18, 0.33 if is_wall else 0.78)
-    )
-    return red, green, blue
+    red, green, blue = colorsys.hsv_to_rgb(hue, 0.18, 85 if is_wall else 200)
+    return round(red), round(green), round(blue)

@@ -31,11 +31,9 @@ class Walls:
         self._block_marked({layer: self._matcher.of_layer(layer) for layer in document.layers})
         if self._matcher.uses_tile_shapes:
             self._block_tile_shapes()
-        if self._matcher.is_automatic and not self.counts:
-            named_walls = (
-                layer for layer in document.layers if folded(layer.source.name) in LAST_RESORT_LAYERS
-            )
-            self._block_marked({layer: str(layer) for layer in named_walls})
+        if self._matcher.is_automatic and not (self.blocked.any() or self._cover.cuts.any()):
+            walls = (layer for layer in document.layers if folded(layer.source.name) in LAST_RESORT_LAYERS)
+            self._block_marked({layer: str(layer) for layer in walls})
         if rules.void_blocks:
             self._block_void()
         # Last, because a step needs no sealing where any other rule has already closed it.

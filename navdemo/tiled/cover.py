@@ -76,10 +76,10 @@ class Tracer:
         marked = np.nonzero(samples | cuts)
         total = len(marked[0]) * len(cells[0])
         self._allowance.spend(total, "cells under shapes")
-        places = np.subtract(
-            self._geometry.lattice_of(cells[1], cells[0]), np.c_[[*self._geometry.lattice_of(0, 0)]]
-        )
-        for moved_u, moved_v in np.array_split(places, total // _BATCH + 1, axis=1):
+        u, v = self._geometry.lattice_of(cells[1], cells[0])
+        first_u, first_v = self._geometry.lattice_of(0, 0)
+        moves = np.stack([u - first_u, v - first_v])
+        for moved_u, moved_v in np.array_split(moves, total // _BATCH + 1, axis=1):
             u, v = moved_u[:, None] + marked[1] + window.u, moved_v[:, None] + marked[0] + window.v
             inside = (u >= 0) & (u < width) & (v >= 0) & (v < height)
             for target, marks in (whole.samples, samples[marked]), (whole.cuts, cuts[marked]):

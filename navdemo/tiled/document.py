@@ -83,4 +83,7 @@ class Document:
 
     def _count_use(self, placed: Placed | None) -> None:
         if placed:
-            self.allowance.use(placed.tile.properties, *(shape.vertices for shape in placed.tile.shapes))
+            tile = placed.tile
+            self.allowance.use(
+                tile.properties, tile.source.animation, *(shape.vertices for shape in tile.shapes)
+            )

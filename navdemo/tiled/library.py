@@ -112,9 +112,8 @@ class Library:
             to_image = foot @ isometric_objects(grid.width, grid.height, 1)
         no_ids = GlobalIds({}, self.stray)
         sources = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids).source for raw in group.objects)
-        shapes = (
-            shape_of(source, to_image).moved(affine((1 / width, 0), (0, 1 / height))) for source in sources
-        )
+        to_unit_square = affine((1 / width, 0), (0, 1 / height))
+        shapes = (shape_of(source, to_image).moved(to_unit_square) for source in sources)
         return [shape for shape in shapes if len(shape.vertices) > 1]  # Points mark places, such as a muzzle.
 
 

@@ -111,9 +111,9 @@ class Projection:
     def _screen_bounds(self) -> tuple[float, float, float, float]:
         column, row, width, height = self.extent
         if self.is_staggered:
-            x, y = np.meshgrid(
-                *(np.clip([0, 1, side - 2, side - 1], 0, side - 1) for side in (width, height))
-            )
+            # Two lines at each edge, since either may be the shifted one.
+            edges = (np.clip([0, 1, side - 2, side - 1], 0, side - 1) for side in (width, height))
+            x, y = np.meshgrid(*edges)
             anchors = self.anchors(x.ravel(), y.ravel())
             points = np.concatenate([anchors, anchors + np.multiply(self.tile_size, (1, -1))])
         else:

@@ -36,10 +36,9 @@ def _value_of(entry: schema.Property) -> Any:
     if entry.type in ("list", "class") and isinstance(entry.value, list):
         with inside(f"property {quoted(entry.name)}"):
             parts = checked(entry.value, list[schema.Property])
-            values = [_value_of(part) for part in parts]
-        return (
-            values if entry.type == "list" else dict(zip((part.name for part in parts), values, strict=True))
-        )
+            if entry.type == "list":
+                return [_value_of(part) for part in parts]
+            return {part.name: _value_of(part) for part in parts}
     return entry.value
 
 

@@ -10,20 +10,8 @@ from navdemo.tiled.properties import Properties, is_true
 
 PROPERTIES = frozenset(["collides", "collide", "ge_collide", "collision", "solid", "blocked"])
 LAYER_WORDS = frozenset(
-    [
-        "collision",
-        "collisions",
-        "collide",
-        "collides",
-        "collider",
-        "colliders",
-        "blocking",
-        "blocked",
-        "solid",
-        "obstacle",
-        "obstacles",
-        "boundaries",
-    ]
+    ["blocking", "blocked", "solid", "boundaries"]
+    + [word + ending for word in ("collision", "collide", "collider", "obstacle") for ending in ("", "s")]
 )
 NEGATIONS = frozenset(["no", "non", "not"])
 LAST_RESORT_LAYERS = "wall", "walls"
