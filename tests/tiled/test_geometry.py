@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import esper
 import numpy as np
 import pytest
 
@@ -109,3 +110,19 @@ def test_staggered_and_hexagonal_cells_have_their_true_neighbours(load, name):
         assert near == pytest.approx(
             {(3 + along, line_number + across): n for (along, across), n in steps.items()}
         )
+
+
+@pytest.mark.parametrize("orientation", ["isometric", "staggered"])
+def test_speed_is_true_across_an_isometric_screen_and_foreshortened_up_it(load, orientation):
+    level = load(floor(20, 40), y_up=True, orientation=orientation, tilewidth=64, tileheight=32)
+    crowd = navdemo.install(navdemo.NavigationSystem(level.grid), avoidance=False)
+    start = np.array(level.grid.center_of((10, 20)))
+    agents = [navdemo.Agent(start, speed=100, goal=start + trip) for trip in np.diag([256, 128])]
+    for agent in agents:
+        esper.create_entity(agent)
+    for dt in 0, 0, 1:
+        esper.process(dt)
+    walked = [agent.position for agent in agents] - start
+    crowd.uninstall()
+    esper.clear_database()
+    assert walked == pytest.approx(np.diag([100, 50]))
