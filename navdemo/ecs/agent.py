@@ -14,6 +14,7 @@ from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.profile import checked_profile
 from navdemo.motion import rows
+from navdemo.motion.journey import Journey
 from navdemo.motion.rows import Status
 from navdemo.motion.swarm import Swarm
 from navdemo.paths import Path
@@ -50,7 +51,7 @@ class Agent:
     last state once deleted. Repeating its current order does nothing, so that is safe in every frame.
     """
 
-    __slots__ = ("__weakref__", "_geometry", "_last_route", "_order", "_profile", "_row", "_seat", "_slot")
+    __slots__ = ("__weakref__", "_geometry", "_last_journey", "_order", "_profile", "_row", "_seat", "_slot")
 
     def __init__(
         self,
@@ -62,11 +63,11 @@ class Agent:
         profile: Profile | None = None,
         priority: int = 0,
     ) -> None:
-        self._row: Record = rows.BLANK.copy()[0]
+        self._row: Record = rows.rows_from(rows.BLANK)[0]
         self._seat: Seat | None = None
         self._slot = rows.NOBODY
         self._geometry: Geometry | None = None
-        self._last_route: tuple[Path | None, Floats] | None = None
+        self._last_journey: Journey | None = None
         self._order = NO_ORDER
         self._profile = checked_profile(profile)
         self.speed, self.priority = speed, priority
@@ -173,16 +174,14 @@ class Agent:
     @property
     def path(self) -> Path | None:
         """The last answer that it got for its order, or None."""
-        if self._seat:
-            return self._seat.swarm.path_of(self._slot)
-        return self._last_route[0] if self._last_route else None
+        journey = self._journey()
+        return journey.path() if journey else None
 
     @property
     def waypoints(self) -> Floats:
         """The m x 2 smoothed world points that it has yet to pass."""
-        if self._seat:
-            return self._seat.swarm.waypoints_of(self._slot)
-        return self._last_route[1].copy() if self._last_route else np.empty((0, 2))
+        journey = self._journey()
+        return journey.waypoints() if journey else np.empty((0, 2))
 
     def push(self, offset: Point) -> None:
         """Knock it back by a world vector. Walls stop it."""
@@ -258,6 +257,9 @@ class Agent:
             row["status"], row["remaining"] = rows.WAITING, math.inf
         elif row["status"] != rows.BLOCKED:
             row["status"] = rows.MOVING
+
+    def _journey(self) -> Journey | None:
+        return self._seat.swarm.journey_of(self._slot) if self._seat else self._last_journey
 
     def _refit(self, profile: Profile, radius: float) -> None:
         if self._seat:

@@ -12,7 +12,6 @@ from navdemo.ecs.roster import Roster
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP
 from navdemo.motion import intent, rows
-from navdemo.motion.delivery import deliver
 from navdemo.motion.group import Group
 from navdemo.motion.review import NOT_URGENT
 from navdemo.motion.swarm import Swarm
@@ -102,23 +101,10 @@ class Planner:
 
     def collect(self) -> None:
         """Hand out the answers that are ready."""
-        swarm = self._swarm
-        answers = swarm.desk.collect()
-        if len(answers.keys) == 0:
-            return
-        self._choose_goals(answers)
-        swarm.pool.reserve(len(answers.keys), len(answers.nodes))
-        for group in swarm.active_groups():
-            table = group.table
-            deliver(
-                group.track,
-                table.moves,
-                swarm.rows,
-                swarm.pool.free,
-                group.index,
-                table.version,
-                tuple(answers),
-            )
+        answers = self._swarm.desk.collect()
+        if len(answers.keys):
+            self._choose_goals(answers)
+            self._swarm.deliver(answers)
 
     def _choose_goals(self, answers: Answers) -> None:
         """For orders that leave the goal open, the end of the path says which it is."""

@@ -1,6 +1,6 @@
 """Which agents are in the crowd: esper has no hooks, so this notices what came and went."""
 
-import math
+import functools
 import operator
 from typing import Any
 
@@ -50,9 +50,12 @@ class Roster:
             gone = [*(known.keys() - present.keys()), *(entity for entity, _ in new if entity in known)]
         new.sort(key=operator.itemgetter(0))
         self._refuse_doubles(new, set(gone))
-        groups = [self._group_of(entity, agent) for entity, agent in new]
+        fresh = self._fresh_rows(new)
+        group_for = functools.cache(self._swarm.group_for)
+        radii = fresh["world_radius"].tolist()
+        groups = [group_for(agent._profile, radius) for (_, agent), radius in zip(new, radii, strict=True)]
         self.release(sorted(set(gone)))
-        self._admit(new, groups)
+        self._admit(new, fresh, groups)
         self._queries = queries
 
     def release(self, entities: list[int]) -> None:
@@ -62,10 +65,10 @@ class Roster:
         agents = [self.by_entity.pop(entity) for entity in entities]
         slots = [agent._slot for agent in agents]
         for agent in agents:
-            agent._last_route = agent.path, agent.waypoints
+            agent._last_journey = self._swarm.journey_of(agent._slot)
             del self.by_slot[agent._slot]
             self.seat.new_follows.pop(agent._slot, None)
-            agent._row, agent._seat, agent._slot = agent._row.copy(), None, rows.NOBODY
+            agent._row, agent._seat, agent._slot = agent._last_journey.row, None, rows.NOBODY
         self._swarm.dismiss(slots)
         self.version += 1
 
@@ -87,60 +90,52 @@ class Roster:
             entities.add(entity)
             agents.add(id(agent))
 
-    def _group_of(self, entity: int, agent: Agent) -> Group:
-        self._position_of(entity, agent)
-        return self._swarm.group_for(agent._profile, agent.radius or 0.0)
+    def _fresh_rows(self, new: list[tuple[int, Agent]]) -> rows.Rows:
+        """The newcomers' rows as they will be in this crowd."""
+        given = rows.rows_from(b"".join([agent._row.tobytes() for _, agent in new]))
+        fresh, geometry = rows.rows_from(rows.BLANK * len(new)), self._swarm.geometry
+        if not new:
+            return fresh
+        for name in _KEPT_ON_JOINING:
+            fresh[name] = given[name]
+        for index in np.flatnonzero(np.isnan(fresh["world_x"])).tolist():
+            fresh["world_x"][index], fresh["world_y"][index] = self._body_position(new[index][0])
+        fresh["entity"] = [entity for entity, _ in new]
+        fresh["order"][(given["status"] == rows.ARRIVED) & (given["order"] != rows.FOLLOW)] = rows.NO_ORDER
+        fresh["status"] = np.where(fresh["order"] == rows.NO_ORDER, rows.IDLE, rows.WAITING)
+        fresh["world_radius"][np.isnan(fresh["world_radius"])] = DEFAULT_RADIUS * geometry.tile
+        fresh["heading_x"], fresh["heading_y"] = geometry.ground_offsets(geometry.tile, 0.0)
+        homeless = np.isnan(fresh["world_home_x"])
+        for axis in "xy":
+            fresh[f"world_home_{axis}"][homeless] = fresh[f"world_{axis}"][homeless]
+            fresh[f"world_known_{axis}"] = np.nan
+        return fresh
 
-    def _position_of(self, entity: int, agent: Agent) -> tuple[float, float]:
+    def _body_position(self, entity: int) -> tuple[float, float]:
         body: Any = self._position_component and esper.try_component(entity, self._position_component)
-        if math.isnan(agent._row["world_x"]):
-            if body is None:
-                raise ValueError(
-                    f"the Agent of entity {entity} needs a position, or a position_component beside it"
-                )
-            return _checks.point((body.x, body.y), f"the position of entity {entity}")
-        return agent.position
+        if body is None:
+            raise ValueError(
+                f"the Agent of entity {entity} needs a position, or a position_component beside it"
+            )
+        return _checks.point((body.x, body.y), f"the position of entity {entity}")
 
-    def _admit(self, new: list[tuple[int, Agent]], groups: list[Group]) -> None:
+    def _admit(self, new: list[tuple[int, Agent]], fresh: rows.Rows, groups: list[Group]) -> None:
         if not new:
             return
         swarm = self._swarm
         if swarm.reserve(len(new)):
             for slot, agent in self.by_slot.items():
                 agent._row = swarm.rows[slot]
-        for entity, agent in new:
-            if math.isnan(agent._row["world_x"]):
-                agent._row["world_x"], agent._row["world_y"] = self._position_of(entity, agent)
-        given = np.frombuffer(b"".join([agent._row.tobytes() for _, agent in new]), rows.ROW)
-        fresh = _fresh_rows(given, DEFAULT_RADIUS * swarm.geometry.tile)
-        fresh["entity"] = [entity for entity, _ in new]
-        fresh["heading_x"], fresh["heading_y"] = swarm.geometry.ground_offsets(swarm.geometry.tile, 0.0)
-        for slot, kind, (entity, agent) in zip(
-            swarm.admit(fresh, groups).tolist(), fresh["order"].tolist(), new, strict=True
-        ):
+        slots, kinds = swarm.admit(fresh, groups).tolist(), fresh["order"].tolist()
+        for slot, kind, (entity, agent) in zip(slots, kinds, new, strict=True):
             agent._row, agent._seat, agent._slot = swarm.rows[slot], self.seat, slot
-            agent._geometry, agent._last_route = swarm.geometry, None
+            agent._geometry, agent._last_journey = swarm.geometry, None
             self.by_entity[entity] = self.by_slot[slot] = agent
             if kind == rows.FOLLOW:
                 self.seat.new_follows[slot] = agent._order
             elif kind == rows.NO_ORDER:
                 agent._order = NO_ORDER
         self.version += 1
-
-
-def _fresh_rows(given: rows.Rows, default_radius: float) -> rows.Rows:
-    fresh = rows.BLANK.repeat(len(given))
-    for name in _KEPT_ON_JOINING:
-        fresh[name] = given[name]
-    done = (given["status"] == rows.ARRIVED) & (given["order"] != rows.FOLLOW)
-    fresh["order"][done] = rows.NO_ORDER
-    fresh["status"] = np.where(fresh["order"] == rows.NO_ORDER, rows.IDLE, rows.WAITING)
-    fresh["world_radius"][np.isnan(fresh["world_radius"])] = default_radius
-    homeless = np.isnan(fresh["world_home_x"])
-    for axis in "xy":
-        fresh[f"world_home_{axis}"][homeless] = fresh[f"world_{axis}"][homeless]
-        fresh[f"world_known_{axis}"] = np.nan
-    return fresh
 
 
 def _kinds_of(kind: type[Agent]) -> list[type[Agent]]:

@@ -20,7 +20,7 @@ class Profile:
     Profile(size=1, terrain={'water': 1.0}, elsewhere=inf)
     """
 
-    __slots__ = ("_key",)
+    __slots__ = ("_hash", "_key")
 
     def __init__(
         self, *, size: int = 1, terrain: Mapping[str, float] | None = None, elsewhere: float | None = None
@@ -36,6 +36,7 @@ class Profile:
             ),
             None if elsewhere is None else _checks.positive(elsewhere, "elsewhere", or_inf=True),
         )
+        self._hash = hash((size, *(cost for _, cost in self._key[1])))  # Numbers hash alike in every run.
 
     @property
     def size(self) -> int:
@@ -56,7 +57,7 @@ class Profile:
         return isinstance(other, Profile) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return self._hash
 
     def __repr__(self) -> str:
         return f"Profile(size={self.size}, terrain={dict(self.terrain)}, elsewhere={self.elsewhere})"

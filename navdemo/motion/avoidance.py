@@ -36,15 +36,17 @@ _FLOW_MEMORY = 0.15  # Seconds.
 _TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
 _SLEEP_AFTER = 0.5  # Seconds of calm.
 _DOZE = 0.35  # The calm to which a passer-by rouses a sleeper.
-_VEER_EVERY = 8  # Steps.
+_THINK_EVERY = 0.03  # Seconds. With nobody close, choosing more often than this changes nothing.
+_VEER_EVERY = 4  # Choices of velocity.
 
 
 @subkernel
-def _wish_of(bins: Bins, agent: Record, looks: bool) -> tuple[float, float]:
+def _wish_of(bins: Bins, agent: Record) -> tuple[float, float]:
     if not agent.walking:
         return 0.0, 0.0
     x, y = unit(agent.aim_x - agent.x, agent.aim_y - agent.y)
-    if looks:
+    agent.thoughts += 1
+    if agent.thoughts % _VEER_EVERY == 0:
         agent.veer = veer_from_traffic(bins, agent, x, y)
     if agent.veer:
         x, y = unit(x - y * agent.veer, y + x * agent.veer)
@@ -82,31 +84,43 @@ def _choose(bins: Bins, agents: Rows, agent: Record, count: int, limits: Floats,
         )
 
 
+@subkernel
+def _touch(agent: Record, other: Record, gap: float) -> None:
+    """Rouse a sleeper that is about to be walked into, or is being leant on."""
+    if not other.walking and (agent.calm == 0 or gap < -2 * _TOLERATED * agent.radius):
+        other.awake, other.calm, other.think_in = True, min(other.calm, _DOZE), 0.0
+
+
 @kernel
-def avoid(bins: Bins, agents: Rows, slots: Ints, limits: Floats, contacts: Ints, step: int, dt: float) -> int:
+def avoid(bins: Bins, agents: Rows, slots: Ints, limits: Floats, contacts: Ints, dt: float) -> int:
     """Choose each waking agent's velocity, and list the pairs that may touch. Returns the list's length."""
-    largest, listed = sort_into_bins(bins, agents, slots), 0
+    (largest, fastest), listed = sort_into_bins(bins, agents, slots), 0
     for slot in slots:
         agent = agents[slot]
         if not agent.awake:
             continue
-        wish_x, wish_y = _wish_of(bins, agent, (slot + step) % _VEER_EVERY == 0)
         age_claim(agent, dt)
+        agent.think_in -= dt
+        if agent.think_in > 0 and agent.yielding == 0:
+            continue
+        wish_x, wish_y = _wish_of(bins, agent)
         if agent.yielding == 0:
             agent.drive_x, agent.drive_y = wish_x, wish_y
         count = find_neighbours(bins, agent, slot, _NOTICE, largest)
-        agent.jostled = count > 0 and bins.gaps[0] < _TOUCHING
+        nearest = bins.gaps[0] if count else _NOTICE
+        agent.jostled = nearest < _TOUCHING
+        agent.think_in = min((nearest - _TOUCHING) / (agent.speed + fastest + 1e-9) - dt, _THINK_EVERY)
         for i in range(count):
             other, gap = agents[bins.near[i]], bins.gaps[i]
             if gap > ARMS_LENGTH + (agent.speed + other.speed) * dt:
                 continue
+            _touch(agent, other, gap)
             if agent.speed > 0:
                 meet(bins, agent, other, gap, wish_x, wish_y, dt)
+            # The smaller of two lists the pair, since the larger may have more neighbours than it can count.
             if (other.radius, bins.near[i]) > (agent.radius, slot) or other.give == 0:
                 contacts[listed], contacts[listed + 1] = slot, bins.near[i]
                 listed += 2
-            if not other.walking and (agent.calm == 0 or gap < -2 * _TOLERATED * agent.radius):
-                other.awake, other.calm = True, min(other.calm, _DOZE)
         agent.give = (
             0.0 if agent.speed == 0 or agent.escape else _YIELDING_GIVE if agent.yielding > 0 else 1.0
         )

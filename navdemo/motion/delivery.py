@@ -31,23 +31,26 @@ CUTS_CORNER = 4  # A diagonal with a wall on one side: never stored, since a ste
 
 _STEP_BIT = (64, 8, 128, 4, 0, 1, 32, 2, 16)  # By (dv + 1) * 3 + du + 1.
 _SMALLEST_POWER = 3
-_GROWTH = 1 << 17  # Steps. The pool grows a little at a time, since new memory is slow to touch.
+_STEPS_EACH = 1024  # Address space set aside for each agent. Memory that no route has touched costs nothing.
 
 
 class RoutePool:
-    """Every agent's steps, in blocks of power-of-two sizes that are reused and never moved."""
+    """Every agent's steps, in blocks of power-of-two sizes that are reused. `steps` is replaced when it grows."""
 
     def __init__(self) -> None:
-        self.steps: Steps = np.zeros(_GROWTH, STEP)
+        self.steps: Steps = np.empty(1, STEP)
         # Entry p heads the list of free blocks of 2**p steps, and entry 0 is the first step never used.
         self.free: Ints = np.zeros(32, np.int32)
         self.free[0] = 1
 
-    def reserve(self, routes: int, nodes: int) -> None:
-        """Make sure that `deliver` has room."""
-        needed = int(self.free[0]) + 4 * nodes + (routes << _SMALLEST_POWER)
+    def reserve(self, agents: int, new_nodes: int) -> None:
+        """Make sure that `deliver` has room for paths of `new_nodes` in all, in a swarm of this size."""
+        used = int(self.free[0])
+        needed = used + 4 * new_nodes + (agents << _SMALLEST_POWER)
         if needed > len(self.steps):
-            self.steps.resize(needed + _GROWTH, refcheck=False)
+            steps = np.empty(max(2 * needed, agents * _STEPS_EACH), STEP)
+            steps.view(np.uint8)[: used * STEP.itemsize] = self.steps.view(np.uint8)[: used * STEP.itemsize]
+            self.steps = steps
 
 
 @subkernel

@@ -51,6 +51,7 @@ def _take_move(track: Track, agent: Record, from_x: float, from_y: float) -> Non
 @subkernel
 def _take_position(track: Track, agent: Record) -> None:
     plane, from_x, from_y = track.ground.plane, agent.x, agent.y
+    agent.room = 0.0
     if agent.placed:
         agent.x, agent.y = ground_at(plane, agent.world_x, agent.world_y)
     if (agent.world_push_x or agent.world_push_y) and not in_wall(track.ground, agent.x, agent.y):
@@ -77,7 +78,8 @@ def _look_for_escape(track: Track, cost: Floats, agent: Record) -> None:
     if escape != agent.escape and (agent.routed or agent.pending):
         drop_route(agent)
         agent.wants_route, agent.pending, agent.urgency = True, False, 0
-    agent.escape, agent.awake, agent.calm = escape, True, 0.0
+    agent.escape, agent.awake = escape, True
+    agent.calm = agent.room = agent.think_in = 0.0
 
 
 @subkernel

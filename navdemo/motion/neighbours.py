@@ -47,9 +47,9 @@ def bin_at(bins: Bins, x: float, y: float) -> int:
 
 
 @subkernel
-def sort_into_bins(bins: Bins, agents: Rows, slots: Ints) -> float:
-    """A counting sort. Returns the largest radius."""
-    starts, largest = bins.starts, 0.0
+def sort_into_bins(bins: Bins, agents: Rows, slots: Ints) -> tuple[float, float]:
+    """A counting sort. Returns the largest radius and the highest speed."""
+    starts, largest, fastest = bins.starts, 0.0, 0.0
     for i in range(len(starts)):
         starts[i] = 0
     for summary in bins.summaries:
@@ -64,7 +64,7 @@ def sort_into_bins(bins: Bins, agents: Rows, slots: Ints) -> float:
             summary.cos2, summary.sin2 = summary.cos2 + x * x - y * y, summary.sin2 + 2 * x * y
         elif agent.status == ARRIVED or agent.status == STOPPED_SHORT:
             bins.summaries[bin_at(bins, agent.end_x, agent.end_y)].huddle += agent.radius**2
-        largest = max(largest, agent.radius)
+        largest, fastest = max(largest, agent.radius), max(fastest, agent.speed)
     for i in range(2, len(starts)):
         starts[i] += starts[i - 1]
     for slot in slots:
@@ -73,7 +73,7 @@ def sort_into_bins(bins: Bins, agents: Rows, slots: Ints) -> float:
         member = bins.members[starts[home + 1]]
         member.x, member.y, member.radius, member.slot = agent.x, agent.y, agent.radius, slot
         starts[home + 1] += 1
-    return largest
+    return largest, fastest
 
 
 @subkernel

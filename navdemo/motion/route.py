@@ -88,14 +88,23 @@ def cut_route(track: Track, agent: Record, index: int) -> None:
 def length_between(track: Track, agent: Record, index: int, until: int) -> float:
     """The distance walked from one step to a later one, over the legs smoothed so far."""
     total = 0.0
-    x, y = point_of(track, agent, index)
+    plane, steps = track.ground.plane, track.steps
+    width, height, shear = plane.cell_width, plane.cell_height, plane.shear
+    # By the difference between two nodes, less `stride - 1`. Single steps are most of a fresh route.
+    across_rows = span(shear - width, height), span(shear, height), span(shear + width, height)
     while index < until:
-        step = track.steps[index]
-        index += max(step.leap, 1)
-        next_x, next_y = point_of(track, agent, index)
-        if step.onward != JUMP:
+        step = steps[index]
+        following = index + max(step.leap, 1)
+        if step.onward == JUMP or step.onward == CLOSED:
+            pass
+        elif step.leap <= 1 and following < agent.last:
+            difference = abs(steps[following].node - step.node)
+            total += width if difference == 1 else across_rows[difference - plane.stride + 1]
+        else:
+            x, y = point_of(track, agent, index)
+            next_x, next_y = point_of(track, agent, following)
             total += span(next_x - x, next_y - y)
-        x, y = next_x, next_y
+        index = following
     return total
 
 

@@ -62,6 +62,8 @@ _STEERING = [
     ("veer", "f4"),  # How far it bears right of its route, as a tangent.
     ("look_in", "f4"),  # Seconds until it next checks what it can see of its route.
     ("cornered", "f4"),  # Seconds for which it has had no room to give way.
+    ("think_in", "f4"),  # Seconds for which its chosen velocity can stand.
+    ("room", "f4"),  # How far it can go in any direction and be sure to touch no wall.
     ("calm", "f4"),  # Seconds since anything moved it.
     ("wall_x", "f4"),  # The unit normal of the nearest wall, and the gap to it; inf if there is none.
     ("wall_y", "f4"),
@@ -70,6 +72,7 @@ _STEERING = [
     ("other_wall_y", "f4"),
     ("other_wall_gap", "f4"),
     ("escape", "i4"),  # The node by which it is leaving a wall, or 0.
+    ("thoughts", "u1"),  # Counts its choices of velocity.
     ("swerves", "?"),
     ("jostled", "?"),  # It touches another agent.
     ("settles", "?"),  # It has come against agents that fill its goal.
@@ -164,4 +167,9 @@ def _blank() -> Records:
     return row
 
 
-BLANK = _blank()
+BLANK = _blank().tobytes()
+
+
+def rows_from(data: bytes) -> Records:
+    """Writable rows. numpy copies records field by field, which is a hundred times slower than this."""
+    return np.frombuffer(bytearray(data), ROW)

@@ -5,19 +5,21 @@ import math
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Records
+from navdemo._kernel import Ints, Records
 from navdemo.grid import Profile
 from navdemo.motion import avoidance, intent, walking
-from navdemo.motion.delivery import RoutePool
+from navdemo.motion.delivery import RoutePool, deliver
 from navdemo.motion.group import Group
 from navdemo.motion.neighbours import MOST_NEIGHBOURS, make_bins
+from navdemo.motion.journey import Journey
 from navdemo.motion.route import lay_waypoints
-from navdemo.motion.rows import NO_OUTCOME, ROW, Rows
+from navdemo.motion.rows import ROW, Rows, rows_from
 from navdemo.navigation import NavigationSystem
-from navdemo.paths import Outcome, Path
+from navdemo.navigation.desk import Answers
 
 _LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 _MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
+_RAW_ROW = np.dtype((np.void, ROW.itemsize))  # Copies as one block.
 _VACANT = -1
 _UNLIMITED = 1 << 60
 
@@ -37,7 +39,6 @@ class Swarm:
         self._membership: Ints = np.empty(0, np.int32)  # Each slot's group, compact enough to scan.
         self._vacant: list[int] = []
         self._regroup = False
-        self._steps_taken = 0
         self._limits = np.zeros(3 * (MOST_NEIGHBOURS + 2))
         self.reserve(64)
 
@@ -66,7 +67,7 @@ class Swarm:
         old = len(self.rows)
         capacity = max(old + count, 2 * old)
         rows = np.zeros(capacity, ROW)
-        rows[:old] = self.rows
+        rows.view(np.uint8)[: self.rows.nbytes] = self.rows.view(np.uint8)
         self.rows = rows
         self._membership = np.append(self._membership, np.full(capacity - old, _VACANT, np.int32))
         self._vacant += range(old, capacity)
@@ -85,7 +86,8 @@ class Swarm:
         newcomers["seen"] = [group.table.version for group in groups]
         for flag in ("placed", "resized", "reordered"):
             newcomers[flag] = True
-        self.rows[slots] = newcomers
+        newcomers["thoughts"] = slots  # So that agents take turns at the costlier ones.
+        self.rows.view(_RAW_ROW)[slots] = newcomers.view(_RAW_ROW)
         self._regroup = True
         return slots
 
@@ -117,6 +119,16 @@ class Swarm:
                 group.slots = np.flatnonzero(self._membership == group.index).astype(np.int32)
         return [group for group in self.groups if len(group.slots)]
 
+    def deliver(self, answers: Answers) -> None:
+        """Turn answers into routes."""
+        self.pool.reserve(len(self.rows), len(answers.nodes))
+        for group in self.groups:
+            if group.track.steps is not self.pool.steps:
+                group.track = group.track._replace(steps=self.pool.steps)
+        for group in self.active_groups():
+            table, free = group.table, self.pool.free
+            deliver(group.track, table.moves, self.rows, free, group.index, table.version, (*answers,))
+
     def lay_waypoints(self, allowance: int) -> int:
         """Smooth new routes, as far as `allowance` goes. Returns the work."""
         work = 0
@@ -142,8 +154,7 @@ class Swarm:
 
     def _step_as_crowd(self, groups: list[Group], dt: float) -> None:
         rows, contacts = self.rows, self._contacts
-        self._steps_taken += 1
-        listed = avoidance.avoid(self._bins, rows, self.slots, self._limits, contacts, self._steps_taken, dt)
+        listed = avoidance.avoid(self._bins, rows, self.slots, self._limits, contacts, dt)
         for group in groups:
             walking.advance(group.track, rows, group.slots, dt)
         avoidance.separate(rows, contacts, listed)
@@ -153,37 +164,11 @@ class Swarm:
     def knock_back(self, slot: int) -> None:
         intent.knock_back(self.groups[self.rows["group"][slot]].track, self.rows, slot)
 
-    def path_of(self, slot: int) -> Path | None:
-        """The last answer that an agent was given."""
+    def journey_of(self, slot: int) -> Journey:
+        """A copy of an agent's row and its route, smoothed to the end."""
         row = self.rows[slot]
-        if row["outcome"] == NO_OUTCOME:
-            return None
-        steps = self.pool.steps[row["block"] : row["block"] + row["length"]]
-        cells = self.geometry.cells_of(steps["node"][~steps["added"]]).copy()
-        inset = self.groups[row["group"]].table.inset
-        return Path(Outcome(row["outcome"]), cells, float(row["cost"]), self.geometry, inset)
-
-    def waypoints_of(self, slot: int) -> Floats:
-        """The world points that an agent has yet to pass."""
-        row = self.rows[slot]
-        group = self.groups[row["group"]]
-        lay_waypoints(group.track, self.rows, np.array([slot], np.int32), _UNLIMITED)
-        if not row["routed"]:
-            return np.empty((0, 2))
-        indices, leaps = sorted({int(row["via"]), int(row["aim"])}), self.pool.steps["leap"]
-        while indices[-1] < row["last"]:
-            indices.append(indices[-1] + int(leaps[indices[-1]]))
-        points = self.geometry.centres_of(
-            self.geometry.cells_of(self.pool.steps["node"][indices]), group.table.inset
-        )
-        on_goal = (
-            row["end_x"] == row["goal_x"]
-            and row["end_y"] == row["goal_y"]
-            and not np.isnan(row["world_goal_x"])
-        )
-        points[-1] = (
-            (row["world_goal_x"], row["world_goal_y"])
-            if on_goal
-            else self.geometry.world_at(row["end_x"], row["end_y"])
-        )
-        return points[np.append((np.abs(np.diff(points, axis=0)) > 1e-9).any(axis=1), True)]
+        group, first = self.groups[row["group"]], int(row["block"])
+        if row["routed"] and (row["must_join"] or row["smoothed"] < row["last"]):
+            lay_waypoints(group.track, self.rows, np.array([slot], np.int32), _UNLIMITED)
+        steps = self.pool.steps[first : first + row["length"] + 1].tobytes()
+        return Journey(rows_from(row.tobytes())[0], steps, self.geometry, group.table.inset)

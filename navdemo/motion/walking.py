@@ -82,7 +82,7 @@ def _finish(agent: Record, on_end: bool) -> None:
     """The route is over: the agent is on its end, or as near as others let it come."""
     final = agent.final or not on_end
     drop_route(agent)
-    agent.vx = agent.vy = agent.held = agent.veer = 0.0
+    agent.vx = agent.vy = agent.held = agent.veer = agent.think_in = 0.0
     agent.yielding = agent.drive_x = agent.drive_y = 0.0
     agent.settles = False
     if not final:
@@ -132,11 +132,11 @@ def _turn_at_aim(track: Track, agent: Record) -> bool:
         return False
     _pass_waypoint(track, agent, _next_waypoint(track, agent))
     steer_via(track, agent, agent.aim)
-    agent.on_leg = True
+    agent.on_leg, agent.think_in = True, 0.0
     if onward == JUMP:
         agent.x = agent.from_x = agent.aim_x
         agent.y = agent.from_y = agent.aim_y
-        agent.jumped = True
+        agent.jumped, agent.room = True, 0.0
     return track.moves_bodies or not agent.jumped
 
 
@@ -144,6 +144,7 @@ def _turn_at_aim(track: Track, agent: Record) -> bool:
 def _walk(track: Track, agent: Record, distance: float) -> None:
     """Go `distance` along the route, carrying what is left of it round each corner."""
     while True:
+        agent.room *= not agent.on_leg
         to_x, to_y = agent.aim_x - agent.x, agent.aim_y - agent.y
         length = span(to_x, to_y)
         stride = min(length, distance)

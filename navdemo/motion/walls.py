@@ -60,6 +60,10 @@ def clear_of_walls(ground: Ground, x: float, y: float, radius: float) -> tuple[f
 def slide(ground: Ground, agent: Record, by_x: float, by_y: float) -> None:
     """Move an agent, along walls where it meets them, in strides too short to carry it through one."""
     length = math.sqrt(by_x * by_x + by_y * by_y)
+    if 0 < length < agent.room:
+        agent.x, agent.y, agent.room = agent.x + by_x, agent.y + by_y, agent.room - length
+        return
+    agent.room = 0.0
     strides = int(length / (0.9 * min(agent.clearance, 0.5))) + 1
     by_x, by_y = by_x / strides, by_y / strides
     for _ in range(strides):
@@ -81,6 +85,7 @@ def feel_walls(ground: Ground, agent: Record) -> None:
     agent.wall_x, agent.wall_y, agent.wall_gap = first[0], first[1], first[2] - agent.clearance
     agent.other_wall_x, agent.other_wall_y = second[0], second[1]
     agent.other_wall_gap = second[2] - agent.clearance
+    agent.room = min(agent.wall_gap, _FEELERS) - _SLACK * 10
     facing = first[0] * second[0] + first[1] * second[1] < -0.5
     agent.narrow = facing and first[2] + second[2] < 4 * agent.radius
 
