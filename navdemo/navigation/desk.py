@@ -87,11 +87,14 @@ class Desk:
         orders["serial"] = self._tickets.issue(keys)
         orders = orders.take(np.argsort(~orders["priority"], kind="stable"))
         errand = Errand(self._scheduler, self._tickets, router, closest, self._scheduler.now)
-        found, counts = np.unique(orders["goal"], return_counts=True)
-        for goal in found[(counts >= router.popular) & self._has_fields].tolist():
-            is_bound_there = orders["goal"] == goal
-            Throng(errand, orders.compress(is_bound_there))
-            orders = orders.compress(~is_bound_there)
+        _, inverse, counts = np.unique(orders["goal"], return_inverse=True, return_counts=True)
+        is_popular = (counts >= router.popular) & self._has_fields
+        if is_popular.any():
+            groups = np.where(is_popular[inverse], inverse, len(counts))
+            by_goal = orders.take(np.argsort(groups, kind="stable"))
+            *throngs, orders = np.split(by_goal, np.cumsum(counts[is_popular]))
+            for throng in throngs:
+                Throng(errand, throng)
         if len(orders):
             Procession(errand, orders)
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from navdemo._kernel import Floats, Ints
 from navdemo.search.astar import VISIT
 from navdemo.search.jumps import Jumps
-from navdemo.search.searcher import Searcher
+from navdemo.search.searcher import Searcher, bytes_for
 from navdemo.search.work import CALL_NS, Meter
 
 _MOST_FIELDS = (
@@ -53,7 +53,7 @@ class Fields:
 
     def __init__(self, node_count: int, most_bytes: int) -> None:
         self._node_count = node_count
-        self.capacity = min(most_bytes // (node_count * VISIT.itemsize), _MOST_FIELDS)
+        self.capacity = min(most_bytes // bytes_for(node_count), _MOST_FIELDS)
         self.live: OrderedDict[Hashable, Field] = OrderedDict()
 
     def find(self, key: Hashable, version: int) -> Field | None:

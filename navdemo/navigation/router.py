@@ -177,7 +177,8 @@ class Router:
         outcome, goals = yield from self.destination(start, query, bench.meter)
         if not len(goals):
             return Route(outcome)
-        if bench.uses_fields and (field := self._earned_field(query, goals, bench.meter)):
+        has_ties = outcome is Outcome.PARTIAL and len(goals) > 1  # A field would not break them by row.
+        if bench.uses_fields and not has_ties and (field := self._earned_field(query, goals, bench.meter)):
             return (yield from self._read(field, start, outcome, bench.meter))
         self._stats.searches += 1
         return (yield from self._search(start, goals, outcome, bench))

@@ -19,9 +19,10 @@ from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 NOWHERE = 0  # As a start: flood. It is a border node, so no search reaches it.
 FINISHED, PAUSED, CRAMPED = range(3)  # CRAMPED: call again with a larger frontier.
 
-# Bucket widths, in least step costs. A flood loses nothing up to 1; A* expands more nodes twice as it grows.
-_FLOOD_WIDTH, _SEARCH_WIDTH = 1.0, 0.25
-_POP_NS, _STEP_NS, _LEAP_NS, _SWEEP_NS = 20, 14, 55, 3
+# Bucket widths, in least step costs. A flood loses nothing up to 1. On weighted ground A* expands many
+# nodes twice from 1/16 up, and passes many empty buckets from 1/64 down.
+_FLOOD_WIDTH, _SEARCH_WIDTH = 1.0, 1 / 32
+_POP_NS, _STEP_NS, _LEAP_NS, _SWEEP_NS = 20, 14, 62, 4
 
 VISIT = np.dtype(
     [

@@ -64,7 +64,7 @@ def wander_goal(
         found.append(nodes)
         count += len(nodes)
     nodes = np.concatenate(found)
-    v, u = np.divmod(nodes, plane.stride)
+    v, u = np.divmod(nodes.astype(np.int64), plane.stride)
     du, dv = u - home % plane.stride, v - home // plane.stride
     squares = du * du + dv * dv + du * dv * plane.hexagonal
     inside = nodes[squares <= radius * radius + _SLACK]

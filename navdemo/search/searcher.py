@@ -20,6 +20,11 @@ _GOAL_NS = 60
 _SEARCHES_PER_WIPE = 2**32 // astar.GENERATION - 2  # After this many the stamps would wrap round.
 
 
+def bytes_for(node_count: int) -> int:
+    """The memory that a new `Searcher` reserves."""
+    return node_count * (VISIT.itemsize + 4) + sum(array.nbytes for array in new_frontier())
+
+
 class Searcher:
     """Runs one search at a time on any map of `node_count` nodes. Beginning the next clears nothing."""
 

@@ -51,6 +51,13 @@ def test_priority_then_the_order_given_decides_and_twins_share_a_search():
     assert order == [[7], [0, 15], [1, 16], [2, 17]]
 
 
+def test_each_popular_goal_of_a_batch_gets_a_field_and_the_rest_get_searches():
+    navigation = open_system()
+    goals = [[(40, 40), (0, 49), (x, 20)][x % 3] for x in range(45)]
+    assert [end_of(path) for path in ask_all(navigation, [(x, 0) for x in range(45)], goals)] == goals
+    assert (navigation.stats.searches, len(navigation._field_maps())) == (2 + 15, 2)
+
+
 def test_a_batch_shares_a_search_with_a_public_request():
     navigation = open_system(cache_size=0)
     request = navigation.request((0, 0), (0, 9), priority=-1)
@@ -123,7 +130,7 @@ def test_a_throng_is_served_although_a_door_flips_every_frame():
 
 
 def test_two_throngs_take_turns_with_room_for_one_field():
-    navigation = open_system(100, budget_ms=0.1, memory_mb=1)
+    navigation = open_system(100, budget_ms=0.1, memory_mb=2)
     assert navigation._commons.fields.capacity == 1
     starts = [(x, 0) for x in range(100)]
     submit(navigation, starts, (0, 99))
