@@ -5,6 +5,7 @@ python benchmarks/budget.py [FOLDER]
 With a folder of Moving AI maps it uses den520d and Aftershock; without one, generated caves.
 """
 
+import gc
 import pathlib
 import sys
 import time
@@ -90,6 +91,7 @@ def burst(name, level, goals):
     esper.process(1 / 60)
     for agent, goal in zip(agents, np.broadcast_to(goals, (AGENTS, 2)) + 0.5, strict=True):
         agent.go_to(goal)
+    gc.collect()  # Of the set-up's garbage.
     times = clocked(lambda: esper.process(1 / 60), lambda: not navigation.stats.pending)
     assert not any(agent.status is navdemo.Status.WAITING for agent in agents)
     report(f"{name}: the frame that takes the orders", times[:1])

@@ -5,7 +5,6 @@ from collections import OrderedDict
 from collections.abc import Hashable
 
 from navdemo._kernel import Floats, Ints
-from navdemo.search.astar import VISIT
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher, bytes_for
 from navdemo.search.work import CALL_NS, Meter
