@@ -3,7 +3,7 @@
 python benchmarks/paths.py [FOLDER] [--trips N] [--chart FILE] [--verify]
 
 FOLDER holds Moving AI .map and .scen files; without one, maps are generated. Every finder gets its set-up
-outside the timing, and the best of up to four passes counts. navdemo's cache is off.
+outside the timing, then repeats the trips for 0.4 s, and its best pass counts. navdemo's cache is off.
 """
 
 import argparse
@@ -19,21 +19,17 @@ from maps import load_maps, machine
 
 import navdemo
 
-PASSES = 3
-SLOW_SECONDS = 0.1  # A pass this long is steady enough to be timed once.
+SECONDS_EACH = 0.4  # Long enough to outlast a spell of noise from the rest of the machine.
 PYTHON_TRIPS = 4  # The pure Python package is there for scale, and takes up to seconds a path.
 PATCHES = ("one swamp", "four links", "size 2")
 
 
 def timed(find, trips):
     """Microseconds a path, and the paths."""
-    best = math.inf
-    for _ in range(1 + PASSES):
-        began = time.perf_counter()
+    best, deadline = math.inf, time.perf_counter() + SECONDS_EACH
+    while (began := time.perf_counter()) < deadline or best == math.inf:
         paths = [find(start, goal) for start, goal in trips]
         best = min(best, time.perf_counter() - began)
-        if best > SLOW_SECONDS:
-            break
     return best / len(trips) * 1e6, paths
 
 
@@ -63,12 +59,14 @@ def race(level, costs, trips, verdicts):
     grid = navdemo.Grid(level.blocked, costs=costs)
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     optima = [navigation.find_path(*trip).cost for trip in trips]
-    times = {}
+    times, kind = {}, "uniform" if costs is None else "weighted"
 
     def enter(name, find, picked=slice(None)):
         times[name], paths = timed(find, trips[picked])
         for path, optimum in zip(paths, optima[picked], strict=True):
-            verdicts.setdefault(name, []).append(faults(path, level.blocked, grid.costs, optimum))
+            verdicts.setdefault(f"{name}, {kind}", []).append(
+                faults(path, level.blocked, grid.costs, optimum)
+            )
 
     for name, make in peers.COMPILED.items():
         if find := make(level.blocked, costs):
@@ -179,7 +177,7 @@ def main():
             f"  {title}: prepared {lead(results, 'prepared')}, no landmarks {lead(results, 'no landmarks')}"
         )
     print(f"Plain A* against tcod, uniform: {lead(uniform, 'plain A*', lambda times: times['tcod'])}\n")
-    for name, verdict in verdicts.items():
+    for name, verdict in sorted(verdicts.items()):
         cuts, dearer = np.sum(verdict, axis=0)
         print(f"{name}: of {len(verdict)} paths, {cuts} cut a corner and {dearer} cost more than the optimum")
     draw_chart({"Uniform": uniform, "Weighted": weighted}, options.chart)
