@@ -37,7 +37,7 @@ _TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
 _SLEEP_AFTER = 0.5  # Seconds of calm.
 _DOZE = 0.35  # The calm to which a passer-by rouses a sleeper.
 _THINK_EVERY = 0.03  # Seconds. With nobody close, choosing more often than this changes nothing.
-_VEER_EVERY = 4  # Choices of velocity.
+_VEER_EVERY = 8  # Choices of velocity.
 
 
 @subkernel

@@ -48,12 +48,13 @@ def veer_from_traffic(bins: Bins, agent: Record, x: float, y: float) -> float:
 
     Lanes must form long before the two sides meet. Near neighbours are too late for that.
     """
-    distance, against, in_line = span(agent.aim_x - agent.x, agent.aim_y - agent.y), 0.0, 0.0
+    distance, oncoming = span(agent.aim_x - agent.x, agent.aim_y - agent.y), 0.0
     for ahead in range(1, min(int(distance / BIN), _SIGHT) + 1):
         there = bins.summaries[bin_at(bins, agent.x + x * ahead * BIN, agent.y + y * ahead * BIN)]
-        against -= there.cos * x + there.sin * y
-        in_line += there.cos2 * (x * x - y * y) + there.sin2 * 2 * x * y
-    oncoming = max(against, (against + in_line) / 2)  # The second still sees them among its own stream.
+        against = -there.cos * x - there.sin * y
+        in_line = there.cos2 * (x * x - y * y) + there.sin2 * 2 * x * y
+        # The second term still sees them where they share a bin with its own stream.
+        oncoming += max(against, (against + in_line) / 2, 0.0)
     return min(max(oncoming - _STREAM, 0.0) * _VEER_EACH, _MOST_VEER)
 
 
