@@ -108,9 +108,7 @@ def following():
     for entity, agent in list(esper.get_component(navdemo.Agent)):
         esper.add_component(entity, Walker(*agent.position, agent.speed, agent.waypoints.tolist()[::-1]))
     ours, plain = side_by_side(frame, move_walkers)
-    print(
-        f"10,000 without avoidance: esper.process {ours:.2f} ms, Python loop {plain:.2f} ms: {plain / ours:.1f}x"
-    )
+    print(f"10,000, no avoidance: process {ours:.2f} ms, Python loop {plain:.2f} ms: {plain / ours:.1f}x")
     scenes.clear(crowd)
 
 

@@ -18,9 +18,10 @@ LARGEST = 1e15
 
 def number(value: Any, name: str, *, least: float = -LARGEST) -> float:
     """A finite real of at least `least`."""
-    if type(value) is not float and not isinstance(value, numbers.Real):
+    real: Any = value.item() if isinstance(value, np.generic) else value  # LARGEST overflows a float16.
+    if type(real) not in (float, int) and not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
-    if not least <= value <= LARGEST:
+    if not least <= real <= LARGEST:
         raise ValueError(f"{name} must be from {least:g} to {LARGEST:g}, not {reprlib.repr(value)}")
     return float(value)
 

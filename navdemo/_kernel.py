@@ -1,6 +1,6 @@
 """The one place that compiles.
 
-`@kernel` marks a function that Python calls; `@subkernel` and `@subroutine` mark those that only kernels call.
+`@kernel` marks a function that Python calls, and `@subkernel` or `@subroutine` one that only kernels call.
 None may allocate: callers pass workspaces in. In return they run without reference counting.
 
 A kernel's annotations are its signature, which is how `warm_up` compiles it before its first call. They may

@@ -12,7 +12,7 @@ ROOT = pathlib.Path(__file__).parent.parent
 
 
 def draw(text, **options):
-    """A Grid from rows of text: '#' is a wall and a digit is a cost. Returns it and the cells of any letters."""
+    """A Grid from rows of text: '#' is a wall and a digit is a cost. Also the cells of its letters."""
     rows = np.array([list(row) for row in text.split()])
     costs = np.array([[float(mark) if mark.isdigit() else 1.0 for mark in row] for row in rows])
     marks = {str(rows[y, x]): (int(x), int(y)) for y, x in np.argwhere(np.char.isalpha(rows))}

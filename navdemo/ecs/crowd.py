@@ -46,7 +46,7 @@ def install(
 
 
 class Crowd:
-    """The agents of one esper world. Its arrays are read-only, match row for row, and hold until the next frame."""
+    """The agents of one esper world. Its arrays are read-only, match row for row, and hold for one frame."""
 
     def __init__(self, stages: Stages) -> None:
         self._stages, self._swarm = stages, stages.swarm

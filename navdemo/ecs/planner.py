@@ -13,12 +13,14 @@ from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP
 from navdemo.motion import intent, rows
 from navdemo.motion.group import Group
-from navdemo.motion.review import NOT_URGENT
 from navdemo.motion.swarm import Swarm
 from navdemo.navigation.desk import Answers, Flee, Nearest, Wander
 
 _IMMINENT = 12  # Steps. An agent this near to a break in its route is served before its equals.
 _REVIEW_SHARE = 4  # Checking routes against edits may take one part in this many of the frame's budget.
+_QUESTION_SHARE = 2  # Likewise for framing the questions that are not just a goal.
+_QUESTION_WORK = 12_000  # Nominal nanoseconds for one of those...
+_OUTLINE_WORK = 80_000  # ...and for listing the cells that are `within` reach of a new point.
 
 
 class Planner:
@@ -26,7 +28,7 @@ class Planner:
 
     def __init__(self, swarm: Swarm, roster: Roster, seed: int) -> None:
         self._swarm, self._roster, self._seed = swarm, roster, seed
-        self._wanders = 0
+        self._wanders = self._last_asked = 0
         self._asks: list[tuple[Group, Ints]] = []
         self._nodes_at = functools.lru_cache(256)(functools.partial(_nodes_at, swarm.geometry))
         self._nodes_around = functools.lru_cache(256)(functools.partial(_nodes_around, swarm.geometry))
@@ -49,7 +51,7 @@ class Planner:
     def ask(self) -> None:
         """Submit what `locate` found."""
         all_rows, desk = self._swarm.rows, self._swarm.desk
-        asks, self._asks = self._asks, []
+        asks, self._asks, allowance = self._asks, [], desk.frame_budget // _QUESTION_SHARE
         for group, slots in asks:
             pending = all_rows["pending"][slots]
             if not pending.all():
@@ -61,10 +63,28 @@ class Planner:
             question = all_rows["question"][slots]
             for closest in (False, True):
                 self._ask_for_goals(group, slots[(question >= 0) & (question % 2 == closest)], closest)
-            for slot in slots[question < 0].tolist():
-                agent = self._roster.by_slot[slot]
-                query = self._query_of(agent, group)
-                desk.submit_query(slot, int(agent._row["start"]), query, agent.priority, group.profile)
+            allowance -= self._ask_one_by_one(group, slots[question < 0], allowance)
+
+    def _ask_one_by_one(self, group: Group, slots: Ints, allowance: int) -> int:
+        """Put the questions that Python must frame, and leave those past `allowance` to the next frame."""
+        if len(slots) == 0:
+            return 0
+        all_rows, desk, work = self._swarm.rows, self._swarm.desk, 0
+        # Taking turns means that a steady flood of orders starves nobody.
+        slots = slots[np.lexsort((slots, slots <= self._last_asked, -all_rows["priority"][slots]))]
+        for count, slot in enumerate(slots.tolist()):
+            if count and work >= allowance:
+                later = slots[count:]
+                desk.withdraw(later)
+                all_rows["pending"][later], all_rows["wants_route"][later] = False, True
+                break
+            agent, outlines = self._roster.by_slot[slot], self._nodes_around.cache_info().misses
+            query = self._query_of(agent, group)
+            desk.submit_query(slot, int(agent._row["start"]), query, agent.priority, group.profile)
+            work += _QUESTION_WORK + _OUTLINE_WORK * (self._nodes_around.cache_info().misses - outlines)
+            self._last_asked = slot
+        desk.spend(work)
+        return work
 
     def _ask_for_goals(self, group: Group, slots: Ints, closest: bool) -> None:
         if len(slots) == 0:
@@ -78,7 +98,7 @@ class Planner:
                 row = all_rows[slots[index]]
                 goals[index] = _nearest_node(geometry, (row["world_goal_x"], row["world_goal_y"]))
         urgency = all_rows["urgency"][slots]
-        haste = ((urgency > 0) & (urgency <= _IMMINENT)).astype(np.int32) - (urgency == NOT_URGENT)
+        haste = ((urgency > 0) & (urgency <= _IMMINENT)).astype(np.int32) - (urgency == rows.NOT_URGENT)
         priorities = all_rows["priority"][slots] + haste
         self._swarm.desk.submit(slots, all_rows["start"][slots], goals, priorities, group.profile, closest)
 

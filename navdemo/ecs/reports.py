@@ -53,9 +53,8 @@ class Reports:
             return False
         if esper.current_world != self._world:
             return True
-        return esper.entity_exists(entity) and any(
-            part is agent for part in esper.components_for_entity(entity)
-        )
+        parts: tuple[object, ...] = esper.components_for_entity(entity) if esper.entity_exists(entity) else ()
+        return any(part is agent for part in parts)
 
 
 def _next_patrol_leg(agent: Agent, event: int) -> None:

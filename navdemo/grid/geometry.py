@@ -19,7 +19,7 @@ _nearest_hexagon = nearest_hexagon.py_func  # type: ignore[attr-defined]
 class Geometry:
     """Cells that are the lattice itself: orthogonal, isometric and oblique maps.
 
-    `origin` is the outer corner of cell (0, 0), and `u_step` and `v_step` lead to the next column and row, all
+    `origin` is the outer corner of cell (0, 0), and `u_step` and `v_step` lead to the next column and row,
     in world units. `ground_size` is a cell's true width and height, in the units of `speed` and `radius`.
     """
 
@@ -67,7 +67,7 @@ class Geometry:
 
     def as_map(self, per_node: NDArray[Any]) -> NDArray[Any]:
         """Values by node as a new [y, x] array."""
-        return per_node.reshape(self.plane.rows, self.plane.stride)[self._cells_in_lattice()].copy()
+        return np.array(per_node.reshape(self.plane.rows, self.plane.stride)[self._cells_in_lattice()])
 
     def as_lattice(self, per_cell: NDArray[Any], outside: float) -> NDArray[Any]:
         """A [y, x] array as values by node."""
@@ -103,7 +103,9 @@ class Geometry:
         """A cell's corners in order, as k x 2 ground offsets from its centre."""
         width, height, shear = self.plane.cell_width, self.plane.cell_height, self.plane.shear
         if not self.plane.hexagonal:
-            return np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (width / 2, height / 2)
+            return np.array(
+                [(x * width / 2, y * height / 2) for x, y in [(-1, -1), (1, -1), (1, 1), (-1, 1)]]
+            )
         # Each corner is as far from this centre as from two adjacent neighbours.
         ring = np.array([(width, 0), (shear, height), (shear - width, height)])
         ring = np.concatenate([ring, -ring])
@@ -122,7 +124,7 @@ class Geometry:
         """Ground vectors as world vectors, with x and y along the last axis."""
         plane = self.plane
         u, v = _lattice_at_ground(plane, np.asarray(x, np.float64), np.asarray(y, np.float64))
-        return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1) + 0.0
+        return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1)
 
     def ground_offsets(self, x: Any, y: Any) -> tuple[Any, Any]:
         """World vectors as ground vectors."""
@@ -134,8 +136,8 @@ class Geometry:
 class StaggeredGeometry(Geometry):
     """Diamonds or hexagons, in lines of which every other one is shifted by half a cell.
 
-    `first_centre` is the world centre of cell (0, 0). `pitch` is the signed world distance from one column and
-    from one row to the next. `axis` is Tiled's stagger axis: "y" shifts rows and "x" shifts columns.
+    `first_centre` is the world centre of cell (0, 0). `pitch` is the signed world distance from one column
+    and one row to the next. `axis` is Tiled's stagger axis: "y" shifts rows and "x" shifts columns.
     """
 
     def __init__(

@@ -25,8 +25,8 @@ MAX_CELLS = 8192 * 8192  # Nodes must fit 32 bits, border included.
 class Grid:
     """A map of free and blocked cells, each with a cost.
 
-    `blocked` is any 2D array-like, indexed [y, x], 0 free and non-zero blocked; it is copied. `diagonals` says
-    which cells beside a diagonal step must be free: "both_free", "one_free", "always" or "never".
+    `blocked` is any 2D array-like, indexed [y, x], 0 free and non-zero blocked; it is copied. `diagonals`
+    says which cells beside a diagonal step must be free: "both_free", "one_free", "always" or "never".
 
     >>> grid = Grid([[0, 1, 0], [0, 0, 0]], tile_size=16)
     >>> grid.cell_at((20, 5)), grid.center_of((2, 1))

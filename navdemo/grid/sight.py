@@ -82,7 +82,7 @@ def _sweep_meets_cell(ground: Ground, x: float, y: float, run_x: float, run_y: f
 def is_clear(
     ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
 ) -> bool:
-    """Whether a disc slides between two ground points touching no wall, its centre on no cost over `dearest`."""
+    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`."""
     plane = ground.plane
     u, v = lattice_of(plane, x, y)
     to_u, to_v = lattice_of(plane, to_x, to_y)

@@ -1,4 +1,4 @@
-"""The phases of a crowd step that look at other agents: choose velocities, part overlaps, and obey walls last."""
+"""The phases of a step that look at other agents: choose velocities, part overlaps, and obey walls last."""
 
 import math
 
@@ -62,7 +62,7 @@ def _choose(bins: Bins, agents: Rows, agent: Record, count: int, limits: Floats,
     if agent.jostled and agent.yielding == 0:
         speed = min(speed, agent.speed * (_CRAWL + _PICK_UP * max(agent.flow, 0.0)))
     wish_x, wish_y = agent.drive_x * speed, agent.drive_y * speed
-    used, conflict = 2, agent.yielding > 0 or agent.veer > 0 or agent.jostled
+    used, conflict = 2, agent.yielding > 0 or agent.veer != 0 or agent.jostled
     for i in range(count):
         other = agents[bins.near[i]]
         share = share_of_avoiding(agent, other)

@@ -35,7 +35,7 @@ _STEPS_EACH = 1024  # Address space set aside for each agent. Memory that no rou
 
 
 class RoutePool:
-    """Every agent's steps, in blocks of power-of-two sizes that are reused. `steps` is replaced when it grows."""
+    """Every agent's steps, in reusable blocks of power-of-two sizes. `steps` is replaced when it grows."""
 
     def __init__(self) -> None:
         self.steps: Steps = np.empty(1, STEP)
@@ -140,7 +140,7 @@ def _copy_path(track: Track, moves: Moves, agent: Record, path: Ints) -> int:
 
 @subkernel
 def _place_end(track: Track, agent: Record, node: int) -> None:
-    """End on the goal itself where the order asks for that and the disc fits, else in the middle of the node."""
+    """End on the goal itself if the order asks for that and the disc fits, else in the node's middle."""
     x, y = stand_at(track, node)
     if agent.order >= rows.GO_TO_NEAREST:  # The goal has only now been chosen.
         agent.goal_x, agent.goal_y = ground_at(track.ground.plane, agent.world_goal_x, agent.world_goal_y)
@@ -160,7 +160,7 @@ def _place_end(track: Track, agent: Record, node: int) -> None:
 
 
 @subkernel
-def _find_place(track: Track, agent: Record, stepping_to: int) -> None:
+def _find_place(track: Track, moves: Moves, agent: Record, stepping_to: int) -> None:
     """Say where on its new path the agent should look for its place."""
     agent.passed = agent.aim = agent.smoothed = agent.block
     here = node_at(track.ground.plane, agent.x - track.inset_x, agent.y - track.inset_y)
@@ -168,7 +168,7 @@ def _find_place(track: Track, agent: Record, stepping_to: int) -> None:
         if here != track.steps[agent.block].node:
             agent.aim = min(agent.block + LONGEST_LEG, agent.last)
         return
-    node = agent.escape or stepping_to or here
+    node = agent.escape or stepping_to or (here if moves.cost[here] < math.inf else agent.start)
     while track.steps[agent.aim].node != node:
         if agent.aim == agent.last:
             drop_route(agent)
@@ -231,6 +231,6 @@ def deliver(
         if agent.status not in (rows.BLOCKED, rows.ARRIVED):
             agent.status = rows.MOVING
         _place_end(track, agent, path[-1])
-        _find_place(track, agent, stepping_to)
+        _find_place(track, moves, agent, stepping_to)
         if closed >= 0:
             cut_route(track, agent, closed)

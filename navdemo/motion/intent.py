@@ -8,13 +8,15 @@ from navdemo.grid.sight import ANY_COST, is_clear
 from navdemo.motion import rows
 from navdemo.motion.route import Track, cut_route, drop_route, span, stand_at
 from navdemo.motion.rows import Rows
-from navdemo.motion.walls import in_wall, nearest_open_node, slide
+from navdemo.motion.walls import clear_of_walls, in_wall, nearest_open_node, slide
 
 DEFAULT_RADIUS = 0.3  # Tiles.
 _LEAST_CLEARANCE = 0.05  # Tiles. Sliding takes strides shorter than the clearance.
 _NUDGE = 2.0  # Tiles. Moved further than this by the game, an agent needs a new route.
 _PATIENCE = 2  # Searches that new orders may abandon in a row, before one is left to finish.
 _DRIFT = 0.25  # The share of its distance by which a followed target moves before the follower replans.
+_RESTLESS = 4  # Reasons to replan, in quick succession...
+_COMMIT_FOR = 0.4  # ...after which it keeps to each route for this many seconds.
 _RETURN_AFTER = 0.3  # Seconds of calm before an agent that made way goes back.
 _RETURN_FROM = 0.15  # Tiles.
 
@@ -71,10 +73,20 @@ def _is_on_map(track: Track, agent: Record) -> bool:
 
 
 @subkernel
+def _is_wedged(track: Track, agent: Record) -> bool:
+    """Whether a wide disc stands in a gap that is too narrow for it."""
+    return agent.clearance > 0.5 and not clear_of_walls(track.ground, agent.x, agent.y, agent.clearance)[2]
+
+
+@subkernel
 def _look_for_escape(track: Track, cost: Floats, agent: Record) -> None:
-    escape = OFF_MAP
-    if _is_on_map(track, agent) and (agent.escape or in_wall(track.ground, agent.x, agent.y)):
-        escape = nearest_open_node(track.ground, cost, agent.x - track.inset_x, agent.y - track.inset_y)
+    escape, ground = OFF_MAP, track.ground
+    is_walled_in = agent.escape != 0 or in_wall(ground, agent.x, agent.y)
+    if _is_on_map(track, agent) and (is_walled_in or _is_wedged(track, agent)):
+        escape = nearest_open_node(ground, cost, agent.x - track.inset_x, agent.y - track.inset_y)
+        x, y = stand_at(track, escape)
+        if not is_walled_in and not is_clear(ground, agent.x, agent.y, x, y, 0.0, ANY_COST):
+            escape = OFF_MAP
     if escape != agent.escape and (agent.routed or agent.pending):
         drop_route(agent)
         agent.wants_route, agent.pending, agent.urgency = True, False, 0
@@ -117,9 +129,38 @@ def _question(agent: Record) -> int:
 
 
 @subkernel
+def _is_restless(agent: Record, clock: float) -> bool:
+    """Count a reason to replan, and say whether they now come too fast to act on each.
+
+    Routes to neighbouring goals, or through a flapping door, can part at once. An agent that took each in turn
+    would dither on the spot.
+    """
+    is_soon = clock - agent.prompted_at < _COMMIT_FOR / 4
+    agent.restless, agent.prompted_at = min(agent.restless + 1, _RESTLESS) if is_soon else 0, clock
+    return bool(agent.restless == _RESTLESS and agent.routed)
+
+
+@subkernel
+def _is_chasing(agent: Record, clock: float) -> bool:
+    """Whether the game keeps nudging a far goal."""
+    drift = span(agent.goal_x - agent.end_x, agent.goal_y - agent.end_y)
+    return _is_restless(agent, clock) and agent.order == rows.GO_TO and drift < _DRIFT * agent.remaining
+
+
+@subkernel
+def _try_opening(agent: Record, clock: float) -> None:
+    agent.tempted = False
+    if _is_restless(agent, clock):
+        agent.deferred = True
+    elif not agent.wants_route:
+        agent.wants_route, agent.urgency = True, rows.NOT_URGENT
+
+
+@subkernel
 def _begin_order(track: Track, agent: Record, slot: int, clock: float) -> None:
     agent.reordered = agent.final = agent.told_arrival = agent.told_failure = False
     agent.owns_goal = agent.settled = agent.settles = False
+    agent.circling = 0.0
     agent.reach, agent.urgency, agent.awake = agent.world_reach / track.tile, 0, True
     # The oldest order has right of way, so nobody waits for ever. The golden ratio scatters the ties.
     agent.rank = -clock + 0.01 * (slot * 0.6180339887 % 1)
@@ -132,7 +173,11 @@ def _begin_order(track: Track, agent: Record, slot: int, clock: float) -> None:
     elif agent.order == rows.NO_ORDER:
         drop_route(agent)
     agent.walking = agent.routed
-    if agent.pending and agent.wants_route:
+    agent.deferred = _is_chasing(agent, clock) and not track.tile_by_tile
+    agent.wants_route &= not agent.deferred
+    if agent.pending and agent.deferred:
+        agent.outdated = True
+    elif agent.pending and agent.wants_route:
         if agent.question == _question(agent) >= 0:
             agent.outdated = False
         elif agent.restarts < _PATIENCE:
@@ -192,6 +237,8 @@ def locate(track: Track, cost: Floats, size: int, agents: Rows, slots: Ints, clo
             _take_position(track, agent)
         if agent.disturbed:
             _look_for_escape(track, cost, agent)
+        if agent.tempted:
+            _try_opening(agent, clock)
         if agent.reordered:
             _begin_order(track, agent, slot, clock)
         if agent.order == rows.FOLLOW:
@@ -200,11 +247,12 @@ def locate(track: Track, cost: Floats, size: int, agents: Rows, slots: Ints, clo
             agent.wants_route = agent.pending = False
         elif agent.owns_goal and _should_return(agent):
             agent.wants_route = True
+        agent.wants_route |= agent.deferred and clock - agent.asked_at >= _COMMIT_FOR
         asks_now = agent.wants_route and not agent.pending
         if asks_now:
             agent.start, agent.question = _start_node(track, cost, agent), _question(agent)
             agent.asked_x, agent.asked_y = agent.goal_x, agent.goal_y
-            agent.pending, agent.outdated = True, False
+            agent.pending, agent.outdated, agent.deferred, agent.asked_at = True, False, False, clock
         agent.wants_route = False
         if asks_now or was_pending != agent.pending:
             asks[count] = slot

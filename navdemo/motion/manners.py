@@ -14,19 +14,25 @@ _STALLED = 0.35  # Below this `flow` an agent is being held up...
 _STOPPED = 0.1  # ...and below this it is going nowhere.
 
 _SIGHT = 8  # Bins ahead in which oncoming traffic counts.
+_SIGHT_AT_CORNERS = 5
 _STREAM = 0.5  # Oncoming agents before there is a stream to keep right of.
 _VEER_EACH = 0.2  # Tangent for each further one.
-_MOST_VEER = 0.9
+_MOST_VEER = 1.5
+_OWN_SIDE = 0.6  # How strongly one that yields prefers its own right, so that jams sort into lanes.
 
 _PACKING = 0.7  # The share of a huddle's area that discs can be expected to cover.
 _ROUND_HUDDLE = 3.0  # The veer, nearly a right angle, that takes an agent round a huddle.
-_SEARCH_FOR = 3.0  # Seconds without progress after which any place in a huddle will do.
+_SEARCH_FOR = 3.0  # Seconds of circling after which any place in a huddle will do.
+
+_ROUND_STATUE = 2.5  # The veer that takes it round an agent of speed 0.
+_TRY_SIDE_FOR = 1.0  # Seconds.
 
 _CLAIM_LASTS = (
     1.0  # Seconds. Each hand that it passes through takes a step off, so no claim outlives its owner.
 )
 _IN_PASSAGE = 10.0  # Seconds of seniority for being in a narrow passage: those inside are let out first.
 _DEFERENCE = 1e-7  # A claim taken on by yielding is this much less than the original.
+_RESTING_RETREAT = 0.2  # One at rest mostly steps aside: driven ahead, it would have to come back past.
 _YIELD_FOR = 0.25  # Seconds.
 _PATIENCE = 1.0  # Seconds for which a held agent waits before it insists on crossing another's way.
 _DEAD_END = 2.0  # Seconds without room to yield, after which it is the other's turn.
@@ -49,7 +55,9 @@ def veer_from_traffic(bins: Bins, agent: Record, x: float, y: float) -> float:
     Lanes must form long before the two sides meet. Near neighbours are too late for that.
     """
     distance, oncoming = span(agent.aim_x - agent.x, agent.aim_y - agent.y), 0.0
-    for ahead in range(1, min(int(distance / BIN), _SIGHT) + 1):
+    # Everyone's path hugs the same corners, so it matters most just before one.
+    sight = max(min(int(distance / BIN), _SIGHT), _SIGHT_AT_CORNERS if agent.via < agent.last else 0)
+    for ahead in range(1, sight + 1):
         there = bins.summaries[bin_at(bins, agent.x + x * ahead * BIN, agent.y + y * ahead * BIN)]
         against = -there.cos * x - there.sin * y
         in_line = there.cos2 * (x * x - y * y) + there.sin2 * 2 * x * y
@@ -79,10 +87,11 @@ def _fills_goal_of(other: Record, agent: Record) -> bool:
 
 @subkernel
 def _join_huddle(bins: Bins, agent: Record) -> None:
-    """Settle if this is about as near as the huddle's size allows. If not, there is a hollow further round."""
+    """Settle if this is as near as the huddle's size allows. If not, there is a hollow further round."""
     area = bins.summaries[bin_at(bins, agent.end_x, agent.end_y)].huddle
     allowed = math.sqrt(area / _PACKING) + 2 * agent.radius
-    if span(agent.end_x - agent.x, agent.end_y - agent.y) < allowed or agent.held > _SEARCH_FOR:
+    has_tried = agent.circling > _SEARCH_FOR or (agent.held > _SEARCH_FOR and agent.wall_gap < math.inf)
+    if span(agent.end_x - agent.x, agent.end_y - agent.y) < allowed or has_tried:
         agent.settles |= agent.flow < _STALLED or agent.veer == _ROUND_HUDDLE
     elif agent.flow < _STALLED or agent.held > _PATIENCE / 2:
         agent.veer = _ROUND_HUDDLE
@@ -96,10 +105,12 @@ def age_claim(agent: Record, dt: float) -> None:
     if 0 < agent.yielding <= dt:
         agent.claim_left = 0.0
     agent.yielding = max(agent.yielding - dt, 0.0)
-    is_cornered = agent.yielding > 0 and agent.walking and agent.flow < _STOPPED
+    agent.circling += dt * (agent.veer == _ROUND_HUDDLE)
+    is_cornered = agent.yielding > 0 and (agent.walking or agent.owns_goal) and agent.flow < _STOPPED
     agent.cornered = agent.cornered + dt if is_cornered else max(agent.cornered - 4 * dt, 0.0)
     if agent.cornered > _DEAD_END:
         agent.rank, agent.yielding, agent.cornered = agent.claim + 1, 0.0, 0.0
+        agent.wants_route |= not agent.walking
     own = agent.rank + _IN_PASSAGE * agent.narrow if agent.walking else _NO_CLAIM
     if agent.yielding == 0 and (agent.claim_left <= 0 or agent.claim <= own or not agent.walking):
         agent.claim, agent.claim_left = own, _CLAIM_LASTS
@@ -107,7 +118,7 @@ def age_claim(agent: Record, dt: float) -> None:
 
 @subkernel
 def _is_in_way_of(agent: Record, other: Record, gap: float, bearing: float, agreement: float) -> bool:
-    """Whether `other` cannot get on unless `agent` moves. `bearing` is 1 if it heads straight at the agent."""
+    """Whether `other` cannot get on unless `agent` moves. `bearing` is 1 if it heads straight at it."""
     if other.yielding == 0 and other.remaining < gap:
         return False
     if other.flow >= _STALLED and not agent.narrow and not other.narrow:
@@ -122,8 +133,9 @@ def _is_in_way_of(agent: Record, other: Record, gap: float, bearing: float, agre
 @subkernel
 def _yield_to(agent: Record, other: Record, away_x: float, away_y: float, dt: float) -> None:
     """Step out of the other's way or, where there is no room, back away before it."""
-    side = 1.0 if other.drive_x * away_y >= other.drive_y * away_x else -1.0
-    x, y = away_x - side * other.drive_y, away_y + side * other.drive_x
+    side = 1.0 if other.drive_x * away_y - other.drive_y * away_x >= _OWN_SIDE * agent.walking else -1.0
+    back = 1.0 if agent.walking else _RESTING_RETREAT
+    x, y = back * away_x - side * other.drive_y, back * away_y + side * other.drive_x
     if agent.narrow:
         x, y = away_x + other.drive_x, away_y + other.drive_y
         across = x * agent.wall_x + y * agent.wall_y
@@ -143,11 +155,15 @@ def meet(
         return
     if agent.walking and _fills_goal_of(other, agent):
         _join_huddle(bins, agent)
+    elif other.speed == 0 and agent.held > _PATIENCE / 2 and not agent.narrow:
+        # It will not move, and a wall may close the near side. Try each side in turn.
+        agent.veer = _ROUND_STATUE if int(agent.held / _TRY_SIDE_FOR) % 2 else -_ROUND_STATUE
     if other.claim <= agent.claim or other.claim_left <= dt or other.speed == 0:
         return
     agreement = wish_x * other.drive_x + wish_y * other.drive_y
     if agreement > 0.5 and other.yielding == 0 and other.walking:
-        agent.claim, agent.claim_left, agent.yielding = other.claim, other.claim_left - dt, 0.0
+        if agent.narrow or other.narrow:  # In the open, whole crowds would take turns to back away.
+            agent.claim, agent.claim_left, agent.yielding = other.claim, other.claim_left - dt, 0.0
         return
     away_x, away_y = unit(agent.x - other.x, agent.y - other.y)
     bearing = away_x * other.drive_x + away_y * other.drive_y

@@ -13,7 +13,7 @@ BIN = 2.0  # Tiles.
 _FEWEST_BINS = 4096
 
 _MEMBER = np.dtype([("x", "f4"), ("y", "f4"), ("radius", "f4"), ("slot", "i4")], align=True)
-# Sums over a bin's walkers of their direction, and of twice its angle, in which opposite streams do not cancel.
+# Sums of a bin's walkers' directions, and of their doubled angles, in which opposite streams do not cancel.
 # `huddle` sums the squared radii of those, wherever they stand, who have stopped for a goal in this bin.
 _SUMMARY = np.dtype([(name, "f4") for name in ("cos", "sin", "cos2", "sin2", "huddle")], align=True)
 

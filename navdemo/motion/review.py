@@ -12,7 +12,7 @@ from navdemo.grid.sight import ANY_COST, is_clear
 from navdemo.motion import rows
 from navdemo.motion.delivery import FOUND, way_between
 from navdemo.motion.route import JUMP, WALK, Track, cut_route, drop_route, point_of
-from navdemo.motion.rows import Rows
+from navdemo.motion.rows import NOT_URGENT, Rows
 
 EDIT = np.dtype(
     [(side, "i8") for side in ("left", "top", "right", "bottom", "version")]
@@ -21,7 +21,6 @@ EDIT = np.dtype(
 )
 Edits: TypeAlias = Annotated[Records, EDIT]
 
-NOT_URGENT = 1 << 30
 _MOST_EDITS = 16  # More than this in the backlog are taken as one, so that a review stays cheap.
 _AGENT_WORK = 60  # Nominal nanoseconds.
 _LEG_WORK = 30
@@ -39,7 +38,7 @@ class Backlog:
         )  # The version in which a node got dearer.
 
     def review(self, track: Track, agents: Rows, slots: Ints, dt: float, allowance: int) -> int:
-        """Check agents until `allowance` is spent, and in any case those about to meet an edit. Returns the work."""
+        """Check agents while `allowance` lasts, and always those close to an edit. Returns the work."""
         table = self._table
         if table.version != self._version:
             self._take_in(table.changes_since(self._version))
@@ -184,7 +183,7 @@ def _review(
     dt: float,
     allowance: int,
 ) -> tuple[int, int, int]:
-    """Returns the work, how many slots the allowance covered, and the oldest version that any agent has seen."""
+    """Returns the work, how many slots the allowance covered, and the oldest version that an agent is at."""
     work, covered, oldest = 0, 0, edits[-1].version
     for slot in slots:
         agent = agents[slot]
@@ -207,7 +206,7 @@ def _review(
                 if edit.dearer and agent.routed:
                     work += _LEG_WORK * _check_route(track, moves, agent, edit, raised_in)
                 if edit.cheaper and _may_gain(track, moves, agent, edit, least_cost):
-                    _ask_again(agent, NOT_URGENT)
+                    agent.tempted = True
         agent.seen = edits[-1].version
     return work, covered, oldest
 

@@ -27,8 +27,8 @@ STEP = np.dtype(
 Steps: TypeAlias = Annotated[Records, STEP]
 
 # Nominal nanoseconds, for the frame's budget.
-_LEG_WORK = 250
-_STEP_WORK = 25
+_LEG_WORK = 400
+_STEP_WORK = 40
 
 
 class Track(NamedTuple):
@@ -126,6 +126,28 @@ def furthest_in_sight(
 
 
 @subkernel
+def _pull_back(track: Track, agent: Record, x: float, y: float, index: int, end: int, dearest: float) -> int:
+    """The furthest step in sight can lie far past the corner that hides the next. Turn at that corner."""
+    next_x, next_y = point_of(track, agent, end + 1)
+    blind, seeing = index, end
+    while seeing - blind > 1:
+        middle = (blind + seeing) // 2
+        if (
+            furthest_in_sight(track, agent, next_x, next_y, middle - 1, middle, agent.clearance, dearest)
+            == middle
+        ):
+            seeing = middle
+        else:
+            blind = middle
+    turn_x, turn_y = point_of(track, agent, seeing)
+    end_x, end_y = point_of(track, agent, end)
+    early = span(turn_x - x, turn_y - y) + span(next_x - turn_x, next_y - turn_y)
+    if early >= span(end_x - x, end_y - y) + span(next_x - end_x, next_y - end_y) - 1e-9:
+        return end
+    return seeing if is_clear(track.ground, x, y, turn_x, turn_y, agent.clearance, dearest) else end
+
+
+@subroutine
 def _leg_end(track: Track, agent: Record, x: float, y: float, index: int) -> int:
     """Where a leg from (x, y), beside step `index`, can end without crossing dearer ground."""
     step, floor = track.steps[index], track.ground.floor
@@ -133,7 +155,8 @@ def _leg_end(track: Track, agent: Record, x: float, y: float, index: int) -> int
         return index
     limit = min(index + max(step.run, 1), agent.last)
     dearest = min(max(floor[step.node], floor[track.steps[limit].node]), ANY_COST)
-    return furthest_in_sight(track, agent, x, y, index, limit, agent.clearance, dearest)
+    end = furthest_in_sight(track, agent, x, y, index, limit, agent.clearance, dearest)
+    return _pull_back(track, agent, x, y, index, end, dearest) if index + 3 < end < limit else end
 
 
 @subroutine
@@ -187,6 +210,9 @@ def _join(track: Track, agent: Record) -> None:
     for later in range(index, min(agent.smoothed, agent.last) + 1):
         track.steps[later].leap = 0
     aim = _leg_end(track, agent, x, y, index)
+    if aim == index < agent.last and track.steps[index].onward == WALK and not track.tile_by_tile:
+        # Clipping the corner of a dearer cell is better than turning back to the middle of this one.
+        aim = furthest_in_sight(track, agent, x, y, index, index + 1, agent.clearance, ANY_COST)
     agent.passed = max(index - 1, agent.passed) if track.tile_by_tile else index
     agent.aim = agent.smoothed = aim
     steer_via(track, agent, aim)

@@ -25,6 +25,7 @@ NO_ORDER, GO_TO, PATROL, FOLLOW, GO_TO_NEAREST, FLEE, WANDER = range(7)
 NO_EVENT, ARRIVAL, FAILURE = range(3)
 NO_OUTCOME = 255
 NOBODY = -1
+NOT_URGENT = 1 << 30
 
 # Neighbours read these, so they come first and share cache lines.
 _BODY = [
@@ -64,6 +65,7 @@ _STEERING = [
     ("cornered", "f4"),  # Seconds for which it has had no room to give way.
     ("think_in", "f4"),  # Seconds for which its chosen velocity can stand.
     ("room", "f4"),  # How far it can go in any direction and be sure to touch no wall.
+    ("circling", "f4"),  # Seconds that it has spent looking for a hollow in a huddle.
     ("calm", "f4"),  # Seconds since anything moved it.
     ("wall_x", "f4"),  # The unit normal of the nearest wall, and the gap to it; inf if there is none.
     ("wall_y", "f4"),
@@ -116,6 +118,9 @@ _ORDER = [
     ("wants_route", "?"),
     ("pending", "?"),
     ("outdated", "?"),  # The pending search is for an earlier order.
+    ("restless", "u1"),  # Reasons to replan that have come in quick succession.
+    ("tempted", "?"),  # An edit may have opened a better way.
+    ("deferred", "?"),  # It will ask for a new route a little later.
     ("restarts", "u1"),  # Searches abandoned since the last answer.
     ("start", "i4"),
     ("goal_node", "i4"),
@@ -129,6 +134,8 @@ _ORDER = [
     ("goal_y", "f8"),
     ("asked_x", "f8"),  # The goal when it last asked for a route.
     ("asked_y", "f8"),
+    ("prompted_at", "f8"),  # On the swarm's clock.
+    ("asked_at", "f8"),
     ("reach", "f8"),  # The order's `within` or `distance`.
 ]
 # What the game writes, with flags that say so.
@@ -154,6 +161,7 @@ _INPUT = [
     ("world_known_x", "f8"),  # What the game's own position component last held.
     ("world_known_y", "f8"),
 ]
+
 
 ROW = np.dtype(_BODY + _STEERING + _ROUTE + _ORDER + _INPUT, align=True)
 Rows: TypeAlias = Annotated[Records, ROW]

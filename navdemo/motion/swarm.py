@@ -10,8 +10,8 @@ from navdemo.grid import Profile
 from navdemo.motion import avoidance, intent, walking
 from navdemo.motion.delivery import RoutePool, deliver
 from navdemo.motion.group import Group
-from navdemo.motion.neighbours import MOST_NEIGHBOURS, make_bins
 from navdemo.motion.journey import Journey
+from navdemo.motion.neighbours import MOST_NEIGHBOURS, make_bins
 from navdemo.motion.route import lay_waypoints
 from navdemo.motion.rows import ROW, Rows, rows_from
 from navdemo.navigation import NavigationSystem

@@ -88,6 +88,7 @@ def _finish(agent: Record, on_end: bool) -> None:
     if not final:
         agent.wants_route = agent.status == rows.WAITING or agent.wants_route
         return
+    agent.deferred = False
     agent.wants_route, agent.spot_x, agent.spot_y = False, agent.x, agent.y
     if agent.outcome != FOUND:
         agent.status, agent.remaining = rows.STOPPED_SHORT, 0.0
@@ -244,7 +245,8 @@ def advance(track: Track, agents: Rows, slots: Ints, dt: float) -> None:
                 on_end = not agent.settles
                 _finish(agent, on_end)
                 continue
-            if agent.via < agent.last and _is_jostled_at_aim(track, agent):
+            is_last_stride = agent.via == agent.last and agent.remaining <= distance
+            if is_last_stride or (agent.via < agent.last and _is_jostled_at_aim(track, agent)):
                 agent.swerves = False
         if agent.swerves and not is_squeezing(track, agent):
             _swerve(track, agent, dt)

@@ -272,6 +272,7 @@ def test_an_hour_of_spawning_deleting_and_editing_holds_memory_flat():
         tower.remove()
         if second in (2400, 3599):
             gc.collect()
+            sys._clear_type_cache()
             sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert len(crowd.entities) == 30
@@ -288,7 +289,8 @@ crowd = navdemo.install(navdemo.NavigationSystem(grid, budget_ms=0.2))
 kinds = [None, navdemo.Profile(terrain={"water": 9, "lava": 2})]
 for frame in range(1000):
     if frame < 200:
-        agent = navdemo.Agent(rng.uniform(1, 39, 2), speed=4, goal=rng.uniform(1, 39, 2), profile=kinds[frame % 2])
+        start, goal = rng.uniform(1, 39, (2, 2))
+        agent = navdemo.Agent(start, speed=4, goal=goal, profile=kinds[frame % 2])
         if frame % 3 == 1:
             agent.wander(distance=8) if frame % 2 else agent.follow(1, distance=2)
         esper.create_entity(agent)

@@ -81,6 +81,15 @@ def test_open_ground_is_crossed_in_one_straight_line(avoidance):
     assert agent.waypoints.tolist() == [[93.2, 31.7]]
 
 
+def test_a_route_turns_at_the_corner_and_not_out_in_the_open(avoidance):
+    grid = open_grid(24, 11)
+    grid.block([(10, y) for y in range(1, 11)])
+    game = Game(grid, avoidance=avoidance)
+    agent = game.spawn((0, 5), goal=(23, 5))
+    game.step(0)
+    assert np.abs(agent.waypoints[:-1] - (10.5, 0.5)).max() <= 2
+
+
 @pytest.mark.parametrize("diagonals", ["both_free", "one_free", "never"])
 def test_a_disc_never_touches_a_wall(avoidance, diagonals):
     rng = np.random.default_rng(1)

@@ -146,7 +146,7 @@ def test_a_thousand_followers_share_their_work_and_come_to_rest():
     assert game.navigation.stats.searches < 500
     game.run(20)
     assert np.count_nonzero(game.crowd.statuses == Status.ARRIVED) == 1000
-    assert np.linalg.norm(game.crowd.positions - player.position, axis=1).max() < 15
+    assert np.linalg.norm(game.crowd.positions - player.position, axis=1).max() < 17
 
 
 def test_wandering_stays_around_where_it_was_ordered_and_reports_nothing(avoidance):

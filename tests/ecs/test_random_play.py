@@ -1,0 +1,173 @@
+"""A seeded game that does everything at random, against what must always hold."""
+
+import math
+import os
+import subprocess
+import sys
+
+import esper
+import numpy as np
+import pytest
+
+import navdemo
+from navdemo import Agent, Profile, Status
+from tests.game import wall_depth
+from tests.oracles import Oracle
+from tests.support import ROOT
+
+SIDE = 18
+DTS = [0, 1e-6, 1 / 144, 1 / 60, 1 / 60, 1 / 60, 1 / 30, 0.1, 0.7, 5]
+RULES = ["both_free", "one_free", "never", "always"]
+# The most arrivals and failures that one order may report.
+ALLOWED = {
+    "go_to": (1, 1),
+    "go_to_nearest": (1, 1),
+    "flee": (1, 1),
+    "patrol": (math.inf, math.inf),
+    "follow": (0, 1),
+    "wander": (0, 0),
+    "stop": (0, 0),
+}
+
+
+class Play:
+    def __init__(self, seed):
+        self.rng = rng = np.random.default_rng(seed)
+        self.rule = RULES[seed % 4]
+        self.grid = navdemo.Grid(rng.random((SIDE, SIDE)) < 0.15, diagonals=self.rule)
+        self.navigation = navdemo.NavigationSystem(self.grid, budget_ms=[2, 0.05][seed // 8 % 2])
+        self.crowd = navdemo.install(self.navigation, avoidance=seed // 4 % 2 == 0)
+        self.agents, self.tallies, self.switches, self.links = {}, {}, [], []
+
+    def point(self):
+        return tuple(self.rng.uniform(-0.3, SIDE + 0.3, 2))
+
+    def cell(self):
+        return tuple(self.rng.integers(0, SIDE, 2).tolist())
+
+    def pick(self, options):
+        return list(options)[self.rng.integers(len(options))]
+
+    def spawn(self):
+        radius, profile = self.pick(
+            [(0.3, None)] * 4 + [(0.1, None), (0.45, None), (0.7, None), (0.3, Profile(size=2))]
+        )
+        agent = Agent(self.point(), speed=self.pick([0, 2, 4, 4, 30]), radius=radius, profile=profile)
+        entity = esper.create_entity(agent)
+        self.agents[entity], self.tallies[entity] = agent, ["stop", 0, 0]
+
+    def delete(self, entity):
+        esper.delete_entity(entity, immediate=self.rng.random() < 0.5)
+        del self.agents[entity]
+
+    def order(self, entity):
+        name, reach = self.pick([*ALLOWED, "go_to", "go_to", "go_to"]), self.rng.uniform(0, 6)
+        arguments, options = {
+            "go_to": ([self.point()], {"within": self.pick([0, 0, reach]), "closest": reach < 2}),
+            "go_to_nearest": ([[self.point(), self.point()]], {}),
+            "flee": ([self.point()], {"distance": reach}),
+            "patrol": ([[self.point(), self.point(), self.point()]], {}),
+            "follow": ([self.pick([0, *(self.agents.keys() - {entity})])], {"distance": reach}),
+            "wander": ([], {"distance": reach}),
+            "stop": ([], {}),
+        }[name]
+        getattr(self.agents[entity], name)(*arguments, **options)
+        self.tallies[entity] = [name, 0, 0]
+
+    def meddle(self, entity):
+        agent, choice = self.agents[entity], self.rng.integers(4)
+        if choice == 0:
+            agent.position = self.point()
+        elif choice == 1:
+            agent.push(self.rng.normal(0, 2, 2))
+        elif choice == 2:
+            agent.speed = self.pick([0, 3, 10])
+        else:
+            agent.radius = self.pick([0.2, 0.3, 0.6])
+
+    def edit(self):
+        grid, choice, cell, other = self.grid, self.rng.integers(7), self.cell(), self.cell()
+        if choice < 3:
+            [grid.block, grid.unblock, lambda cell: grid.set_cost(cell, self.pick([0.5, 1, 4]))][choice](cell)
+        elif choice == 3:
+            self.switches.append(grid.add_obstacle([cell, other]))
+        elif choice == 4 and cell != other and len(self.links) < 2:
+            self.switches.append(link := grid.add_link(cell, other, cost=2))
+            self.links.append((link, cell, other))
+        elif self.switches:
+            switch = self.pick(self.switches)
+            switch.enabled = not switch.enabled
+
+    def act(self):
+        choice = self.rng.random()
+        if choice < 0.2 or len(self.agents) < 3:
+            self.spawn()
+        elif choice < 0.45:
+            self.edit()
+        else:
+            action = self.delete if choice < 0.55 else self.meddle if choice < 0.65 else self.order
+            action(self.pick(self.agents))
+
+    def frame(self, dt):
+        blocked = self.grid.blocked
+        before = {entity: agent.position for entity, agent in self.agents.items()}
+        waiting = [
+            agent for agent in self.agents.values() if agent.status == Status.WAITING and not agent.path
+        ]
+        esper.process(dt)
+        assert sorted(self.crowd.entities) == sorted(self.agents)
+        for array in self.crowd.positions, self.crowd.velocities, self.crowd.headings:
+            assert np.isfinite(array).all()
+        for entity, agent in self.agents.items():
+            if dt == 0 or agent.speed == 0:
+                assert agent.position == before[entity] or agent._row["displaced"]
+            was_clear = wall_depth(blocked, before[entity], agent.radius) < 1e-6
+            if was_clear and self.rule != "always" and agent.radius < 0.5:
+                assert wall_depth(blocked, agent.position, agent.radius) < 1e-6
+        for column, entities in enumerate([self.crowd.arrived, self.crowd.failed]):
+            for entity in entities:
+                tally = self.tallies[entity]
+                tally[column + 1] += 1
+                assert tally[column + 1] <= ALLOWED[tally[0]][column], tally
+        for agent in waiting:
+            self.check_path(agent)
+
+    def check_path(self, agent):
+        path = agent.path
+        if path and agent._row["final"] and agent.radius < 0.5 and agent.profile.size == 1:
+            links = [
+                (a, b, 2)
+                for link, one, other in self.links
+                if link.enabled
+                for a, b in [(one, other), (other, one)]
+            ]
+            oracle = Oracle.of(self.grid, diagonals=self.rule, links=links)
+            assert path.cost == pytest.approx(
+                oracle.cost_between(tuple(path.cells[0]), tuple(path.cells[-1]))
+            )
+
+    def check_that_orders_end(self):
+        """Left in peace, everyone who was sent somewhere says how it went, unless others are in the way."""
+        for _ in range(400):
+            self.frame(0.1)
+        for entity, agent in self.agents.items():
+            name, arrivals, failures = self.tallies[entity]
+            if ALLOWED[name] == (1, 1) and agent.speed and not self.crowd._swarm.avoidance:
+                assert arrivals + failures, (name, agent)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_random_play_keeps_every_promise(seed):
+    play = Play(seed)
+    for _ in range(250):
+        for _ in range(play.rng.integers(3)):
+            play.act()
+        play.frame(play.pick(DTS))
+    play.check_that_orders_end()
+
+
+def test_random_play_with_bounds_checks_on(tmp_path):
+    settings = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_random_play_keeps_every_promise"]
+    result = subprocess.run(command, env=os.environ | settings, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout[-3000:]
