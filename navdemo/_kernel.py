@@ -12,6 +12,7 @@ import contextlib
 import functools
 import hashlib
 import pathlib
+import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -44,6 +45,10 @@ KERNELS: list[Any] = []
 
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first use or in `warm_up`, and keep the machine code on disk."""
+    if getattr(sys, "frozen", False):
+        # numba names the cache folder after this path, which PyInstaller leaves relative to the working one.
+        source = pathlib.Path(sys.executable, *function.__module__.split("."))
+        function.__code__ = function.__code__.replace(co_filename=f"{source}.py")
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: go on uncached.
         dispatcher._cache = _SourcesCache(function)

@@ -37,9 +37,10 @@ def install(
     priority = _checks.integer(priority, "priority")
     if esper.get_processor(LocateProcessor):
         raise ValueError("this esper world already has a crowd; call its uninstall() first")
+    avoidance, move = bool(avoidance), bool(move)
     warm_up()
     navigation._desk.claim()
-    stages = Stages(navigation, position_component, bool(avoidance), bool(move), seed)
+    stages = Stages(navigation, position_component, avoidance, move, seed)
     for place, processor in enumerate(PROCESSORS):
         esper.add_processor(processor(stages), priority - place)
     return Crowd(stages)

@@ -20,6 +20,7 @@ from navdemo.grid.switches import Link, Obstacle
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
 
 MAX_CELLS = 8192 * 8192  # Nodes must fit 32 bits, border included.
+MAX_ASPECT = 100  # Agents stride by a tile's short side.
 
 
 class Grid:
@@ -51,6 +52,8 @@ class Grid:
         self._rule = DIAGONAL_RULES[diagonals]
         sides = _checks.point(tile_size, "tile_size") if np.ndim(tile_size) else (tile_size, tile_size)
         wide, high = (_checks.positive(side, "tile_size") for side in sides)
+        if max(wide, high) > MAX_ASPECT * min(wide, high):
+            raise ValueError(f"tile_size's sides must be within {MAX_ASPECT} times each other, not {sides}")
         origin = _checks.point(origin, "origin")
         self._geometry = Geometry(self.width, self.height, origin, (wide, 0), (0, high), (wide, high))
         self._blocked = self._walls.copy()

@@ -12,6 +12,7 @@ from navdemo.motion.walls import clear_of_walls, in_wall, nearest_open_node, sli
 
 DEFAULT_RADIUS = 0.3  # Tiles.
 _LEAST_CLEARANCE = 0.05  # Tiles. Sliding takes strides shorter than the clearance.
+_STANDSTILL = 1e-12  # Tiles a second. Dividing by less would overflow.
 _NUDGE = 2.0  # Tiles. Moved further than this by the game, an agent needs a new route.
 _PATIENCE = 2  # Searches that new orders may abandon in a row, before one is left to finish.
 _DRIFT = 0.25  # The share of its distance by which a followed target moves before the follower replans.
@@ -23,7 +24,8 @@ _RETURN_FROM = 0.15  # Tiles.
 
 @subkernel
 def _resize(track: Track, agent: Record, size: int) -> None:
-    agent.speed = agent.world_speed / track.tile
+    speed = agent.world_speed / track.tile
+    agent.speed = speed if speed > _STANDSTILL else 0.0
     agent.radius = agent.clearance = max(agent.world_radius / track.tile, _LEAST_CLEARANCE)
     if size > 1:  # A thin agent with a wide profile must not be smoothed through gaps that it may not take.
         agent.clearance = max(agent.clearance, size / 2 - 0.45)

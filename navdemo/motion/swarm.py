@@ -18,6 +18,7 @@ from navdemo.navigation import NavigationSystem
 from navdemo.navigation.desk import Answers
 
 _LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
+_INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
 _MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
 _RAW_ROW = np.dtype((np.void, ROW.itemsize))  # Copies as one block.
 _VACANT = -1
@@ -139,6 +140,7 @@ class Swarm:
     def step(self, dt: float) -> Ints:
         """Move everyone by `dt` seconds. Returns the slots that have an event."""
         groups, rows = self.active_groups(), self.rows
+        dt = dt if dt > _INSTANT else 0.0
         self.clock += dt
         if dt > 0 and self.avoidance:
             steps = min(math.ceil(dt / _LONGEST_STEP), _MOST_STEPS) if self.move else 1
