@@ -1,7 +1,11 @@
-"""What a frame costs, beside pyrvo and beside plain Python. Run: python benchmarks/frames.py [PART ...]"""
+"""What a frame costs, beside pyrvo and beside plain Python.
 
-import argparse
+python benchmarks/frames.py [following] [avoidance] [scaling]
+"""
+
+import gc
 import math
+import sys
 import time
 from dataclasses import dataclass
 
@@ -38,6 +42,7 @@ def on_their_way(scene, **options):
         esper.process(0)
     for _ in range(60):
         esper.process(DT)
+    gc.freeze()  # As a game should after loading: a full collection takes longer than many frames.
     return crowd
 
 
@@ -118,45 +123,13 @@ def scaling():
         # Trips of like length at every size, so that the routes take seconds to plan and not minutes.
         strips = np.lexsort((scene.start[:, 0], scene.start[:, 1] // 40))
         scene.goal = scene.start[np.roll(strips, 300)][np.argsort(strips)]
-        crowd = on_their_way(scene)
+        crowd = on_their_way(scene, budget_ms=None)
         taken = side_by_side(frame, rounds=2)[0]
         print(f"{count:>7,} avoiding: {taken:.2f} ms, {taken * 1e6 / count:.0f} ns an agent")
         scenes.clear(crowd)
 
 
-def burst(name, scene):
-    crowd = scenes.populate(scene, avoidance=False)
-    times = [timed(frame)]
-    while (crowd.statuses == navdemo.Status.WAITING).any():
-        times.append(timed(frame))
-    print(
-        f"{name}: routed in {len(times)} frames; the first takes {times[0]:.0f} ms, "
-        f"the rest {np.median(times[1:]):.1f} ms at the median and {np.percentile(times[1:], 99):.1f} at p99"
-    )
-    scenes.clear(crowd)
-
-
-def bursts(map_file=None):
-    rng = np.random.default_rng(0)
-    if map_file:
-        with open(map_file) as lines:
-            wall = np.array([[mark not in ".GS" for mark in line.strip()] for line in list(lines)[4:]])
-    else:
-        wall = scenes.blocks(rng, 256)
-    burst(
-        "10,000 goals",
-        scenes.Scene("", wall, scenes.scatter(rng, wall, 10_000), scenes.scatter(rng, wall, 10_000)),
-    )
-    wall = scenes.blocks(rng, 512)
-    goal = scenes.scatter(rng, wall, 1).repeat(10_000, axis=0)
-    burst("10,000 to one goal on 512 x 512", scenes.Scene("", wall, scenes.scatter(rng, wall, 10_000), goal))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (following, avoidance, scaling, bursts)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--map", help="a Moving AI .map file for the burst of different goals")
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        parts[name](*([arguments.map] if name == "bursts" else []))
+    parts = {part.__name__: part for part in (following, avoidance, scaling)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

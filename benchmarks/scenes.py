@@ -122,9 +122,9 @@ class Result:
     trails: list = field(default_factory=list)
 
 
-def populate(scene, *, radii=RADIUS, speeds=SPEED, **options):
+def populate(scene, *, radii=RADIUS, speeds=SPEED, budget_ms=2, **options):
     """Put a scene into the current esper world. Returns its crowd."""
-    navigation = navdemo.NavigationSystem(navdemo.Grid(scene.wall))
+    navigation = navdemo.NavigationSystem(navdemo.Grid(scene.wall), budget_ms=budget_ms)
     navigation.prepare()
     crowd = navdemo.install(navigation, **options)
     radii, speeds = np.resize(radii, len(scene.start)), np.resize(speeds, len(scene.start))

@@ -95,7 +95,8 @@ class _LinkOnlyCompiler(Compiler):  # type: ignore[misc]
             # No machine code means no address at which to store its environment.
             library._codegen = SimpleNamespace(_engine=library._codegen._engine, set_env=lambda *_: None)
 
-        library._optimize_final_module, library._finalize_final_module = lambda: None, finish
+        library._optimize_functions = library._optimize_final_module = lambda *_: None
+        library._finalize_final_module = finish
         return super().define_pipelines()
 
 

@@ -19,6 +19,7 @@ _DRIFT = 0.25  # The share of its distance by which a followed target moves befo
 _RESTLESS = 4  # Reasons to replan, in quick succession...
 _COMMIT_FOR = 0.4  # ...after which it keeps to each route for this many seconds.
 _RETURN_AFTER = 0.3  # Seconds of calm before an agent that made way goes back.
+_MOST_OUSTINGS = 8
 _RETURN_FROM = 0.15  # Tiles.
 
 
@@ -134,8 +135,8 @@ def _question(agent: Record) -> int:
 def _is_restless(agent: Record, clock: float) -> bool:
     """Count a reason to replan, and say whether they now come too fast to act on each.
 
-    Routes to neighbouring goals, or through a flapping door, can part at once. An agent that took each in turn
-    would dither on the spot.
+    Routes to neighbouring goals, or through a flapping door, can part at once. An agent that took each in
+    turn would dither on the spot.
     """
     is_soon = clock - agent.prompted_at < _COMMIT_FOR / 4
     agent.restless, agent.prompted_at = min(agent.restless + 1, _RESTLESS) if is_soon else 0, clock
@@ -162,7 +163,7 @@ def _try_opening(agent: Record, clock: float) -> None:
 def _begin_order(track: Track, agent: Record, slot: int, clock: float) -> None:
     agent.reordered = agent.final = agent.told_arrival = agent.told_failure = False
     agent.owns_goal = agent.settled = agent.settles = False
-    agent.circling = 0.0
+    agent.circling, agent.oustings = 0.0, 0
     agent.reach, agent.urgency, agent.awake = agent.world_reach / track.tile, 0, True
     # The oldest order has right of way, so nobody waits for ever. The golden ratio scatters the ties.
     agent.rank = -clock + 0.01 * (slot * 0.6180339887 % 1)
@@ -223,6 +224,13 @@ def _should_return(agent: Record) -> bool:
     return span(agent.spot_x - agent.x, agent.spot_y - agent.y) > _RETURN_FROM
 
 
+@subkernel
+def _go_back(agent: Record) -> None:
+    """Two in one passage, in the wrong order for their goals, would oust each other for ever."""
+    agent.oustings, agent.ousted = agent.oustings + 1 if agent.ousted else 0, False
+    agent.owns_goal = agent.wants_route = agent.oustings < _MOST_OUSTINGS
+
+
 @kernel
 def locate(track: Track, cost: Floats, size: int, agents: Rows, slots: Ints, clock: float, asks: Ints) -> int:
     """Take in the game's writes. Lists in `asks` the slots whose request must change; returns how many.
@@ -247,8 +255,8 @@ def locate(track: Track, cost: Floats, size: int, agents: Rows, slots: Ints, clo
             _pursue(track, agents, agent)
         elif agent.order == rows.NO_ORDER:
             agent.wants_route = agent.pending = False
-        elif agent.owns_goal and _should_return(agent):
-            agent.wants_route = True
+        elif agent.owns_goal and not agent.pending and _should_return(agent):
+            _go_back(agent)
         agent.wants_route |= agent.deferred and clock - agent.asked_at >= _COMMIT_FOR
         asks_now = agent.wants_route and not agent.pending
         if asks_now:

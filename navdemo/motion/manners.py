@@ -134,14 +134,17 @@ def _is_in_way_of(agent: Record, other: Record, gap: float, bearing: float, agre
 def _yield_to(agent: Record, other: Record, away_x: float, away_y: float, dt: float) -> None:
     """Step out of the other's way or, where there is no room, back away before it."""
     side = 1.0 if other.drive_x * away_y - other.drive_y * away_x >= _OWN_SIDE * agent.walking else -1.0
-    back = 1.0 if agent.walking else _RESTING_RETREAT
+    if agent.oustings > 1:  # The natural side has not helped so far.
+        side = 1.0 if agent.oustings % 2 else -1.0
+    back = 1.0 if agent.walking or agent.narrow else _RESTING_RETREAT
     x, y = back * away_x - side * other.drive_y, back * away_y + side * other.drive_x
-    if agent.narrow:
+    if agent.narrow and agent.walking:  # A file of them backs out faster down the middle.
         x, y = away_x + other.drive_x, away_y + other.drive_y
         across = x * agent.wall_x + y * agent.wall_y
         x, y = x - across * agent.wall_x, y - across * agent.wall_y
     x, y = unit(x, y)
     agent.drive_x, agent.drive_y = along_wall(agent, x, y)
+    agent.ousted = other.status == rows.ARRIVED
     agent.claim, agent.yielding = other.claim - _DEFERENCE, _YIELD_FOR
     agent.claim_left = other.claim_left - dt if other.yielding > 0 else _CLAIM_LASTS
 

@@ -114,6 +114,8 @@ _ORDER = [
     ("told_arrival", "?"),
     ("told_failure", "?"),
     ("owns_goal", "?"),  # It stopped on the goal itself, and goes back there after making way.
+    ("ousted", "?"),  # It made way for another that was only going back to its own goal.
+    ("oustings", "u1"),  # How many times in a row.
     ("settled", "?"),  # A follower that is as near as it can get.
     ("wants_route", "?"),
     ("pending", "?"),

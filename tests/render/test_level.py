@@ -143,13 +143,14 @@ def test_pyglet_draws_as_before_afterwards(window, load):
 
 def test_delete_frees_every_texture(window):
     def textures():
-        return sum(map(gl.glIsTexture, range(1, 5000)))
+        return set(filter(gl.glIsTexture, range(1, 5000)))
 
     before = textures()
     renderer = LevelRenderer(navdemo.load_level("dungeon"))
-    assert textures() > before
+    made = textures() - before
+    assert made
     renderer.delete()
     renderer.delete()
-    assert textures() == before
+    assert not made & textures()
     with pytest.raises(ValueError, match="deleted"):
         renderer.draw()
