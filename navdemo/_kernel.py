@@ -10,6 +10,7 @@ NamedTuples of those.
 
 import contextlib
 import functools
+import gc
 import hashlib
 import pathlib
 import sys
@@ -95,8 +96,7 @@ class _LinkOnlyCompiler(Compiler):  # type: ignore[misc]
             # No machine code means no address at which to store its environment.
             library._codegen = SimpleNamespace(_engine=library._codegen._engine, set_env=lambda *_: None)
 
-        library._optimize_functions = library._optimize_final_module = lambda *_: None
-        library._finalize_final_module = finish
+        library._optimize_final_module, library._finalize_final_module = lambda: None, finish
         return super().define_pipelines()
 
 
@@ -120,9 +120,16 @@ def compile_packages(*packages: str) -> None:
 
 
 def _compile(dispatcher: Any) -> None:
-    if not dispatcher.overloads:
-        hints = get_type_hints(dispatcher.py_func, include_extras=True)
+    if dispatcher.overloads:
+        return
+    hints = get_type_hints(dispatcher.py_func, include_extras=True)
+    was_collecting = gc.isenabled()
+    gc.disable()  # The compiler makes so many objects that collecting them takes a tenth of its time.
+    try:
         dispatcher.compile(tuple(_numba_type(hint) for name, hint in hints.items() if name != "return"))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _numba_type(hint: Any) -> Any:
