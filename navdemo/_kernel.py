@@ -10,11 +10,12 @@ NamedTuples of those.
 
 import contextlib
 import functools
-import gc
 import hashlib
+import os
 import pathlib
+import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
 
@@ -107,9 +108,10 @@ def warm_up(progress: Callable[[float], object] | None = None) -> None:
     """
     report = progress or (lambda share: None)
     report(0.0)
-    for done, dispatcher in enumerate(KERNELS, start=1):
-        _compile(dispatcher)
-        report(done / len(KERNELS))
+    with _second_core():
+        for done, dispatcher in enumerate(KERNELS, start=1):
+            _compile(dispatcher)
+            report(done / len(KERNELS))
 
 
 def compile_packages(*packages: str) -> None:
@@ -120,16 +122,31 @@ def compile_packages(*packages: str) -> None:
 
 
 def _compile(dispatcher: Any) -> None:
-    if dispatcher.overloads:
-        return
-    hints = get_type_hints(dispatcher.py_func, include_extras=True)
-    was_collecting = gc.isenabled()
-    gc.disable()  # The compiler makes so many objects that collecting them takes a tenth of its time.
-    try:
+    if not dispatcher.overloads:
+        hints = get_type_hints(dispatcher.py_func, include_extras=True)
         dispatcher.compile(tuple(_numba_type(hint) for name, hint in hints.items() if name != "return"))
-    finally:
-        if was_collecting:
-            gc.enable()
+
+
+def _needs_compiling(dispatcher: Any) -> bool:
+    cache = dispatcher._cache
+    return not dispatcher.overloads and isinstance(cache, _SourcesCache) and cache.is_empty()
+
+
+@contextlib.contextmanager
+def _second_core() -> Iterator[None]:
+    """numba compiles on one core, so another Python fills the disk cache from the end of the list."""
+    is_python = pathlib.Path(sys.executable or "").name.startswith("python") and not hasattr(sys, "frozen")
+    with contextlib.ExitStack() as cleanup:
+        if is_python and (os.cpu_count() or 1) > 1 and sum(map(_needs_compiling, KERNELS)) > 1:
+            script = "from navdemo._kernel import KERNELS, _compile; list(map(_compile, reversed(KERNELS)))"
+            paths = map(os.path.abspath, sys.path)
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+            with contextlib.suppress(OSError):  # It only saves time.
+                command = [sys.executable, "-P", "-c", script]
+                helper = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+                cleanup.enter_context(helper)
+                cleanup.callback(helper.kill)
+        yield
 
 
 def _numba_type(hint: Any) -> Any:
@@ -170,3 +187,6 @@ class _SourcesCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         index = self._cache_file
         index._source_stamp = (index._source_stamp, _sources_digest(_package_of(function)))
+
+    def is_empty(self) -> bool:
+        return not self._cache_file._load_index()
