@@ -95,7 +95,8 @@ def _touch(agent: Record, other: Record, gap: float) -> None:
 def avoid(bins: Bins, agents: Rows, slots: Ints, limits: Floats, contacts: Ints, dt: float) -> int:
     """Choose each waking agent's velocity, and list the pairs that may touch. Returns the list's length."""
     (largest, fastest), listed = sort_into_bins(bins, agents, slots), 0
-    for slot in slots:
+    for member in bins.members[: len(slots)]:  # In order of place, so that neighbours are still in the cache.
+        slot = member.slot
         agent = agents[slot]
         if not agent.awake:
             continue

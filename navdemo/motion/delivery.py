@@ -1,6 +1,7 @@
 """Taking the navigation system's answers in: each becomes a route, or a reason to stand still."""
 
 import math
+import mmap
 
 import numpy as np
 
@@ -48,7 +49,9 @@ class RoutePool:
         used = int(self.free[0])
         needed = used + 4 * new_nodes + (agents << _SMALLEST_POWER)
         if needed > len(self.steps):
-            steps = np.empty(max(2 * needed, agents * _STEPS_EACH), STEP)
+            # numpy would ask for huge pages, and first touching one of those costs milliseconds.
+            size = max(2 * needed, agents * _STEPS_EACH) * STEP.itemsize
+            steps = np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), STEP)
             steps.view(np.uint8)[: used * STEP.itemsize] = self.steps.view(np.uint8)[: used * STEP.itemsize]
             self.steps = steps
 

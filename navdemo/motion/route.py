@@ -26,9 +26,12 @@ STEP = np.dtype(
 )
 Steps: TypeAlias = Annotated[Records, STEP]
 
+_FIRST_PROBE = 12  # Steps.
+_PULL_BACK = 16  # The most steps by which a waypoint is moved back to its corner.
+
 # Nominal nanoseconds, for the frame's budget.
-_LEG_WORK = 400
-_STEP_WORK = 40
+_LEG_WORK = 1200
+_STEP_WORK = 100
 
 
 class Track(NamedTuple):
@@ -113,15 +116,15 @@ def furthest_in_sight(
     track: Track, agent: Record, x: float, y: float, seen: int, limit: int, radius: float, dearest: float
 ) -> int:
     """A late step up to `limit` that a disc can slide to from (x, y), or `seen` if there is none after it."""
-    probe, stride, hidden = limit, 2, limit + 1
+    first, probe, hidden = seen, min(limit, seen + _FIRST_PROBE), limit + 1
     while hidden - seen > 1:
         to_x, to_y = point_of(track, agent, probe)
         if is_clear(track.ground, x, y, to_x, to_y, radius, dearest):
             seen = probe
         else:
             hidden = probe
-        # After the limit itself, gallop out and then bisect: most legs are short, and so are their tests.
-        probe, stride = min(seen + stride, (seen + hidden) // 2), stride * 2
+        # Double while all is in sight, so that no test is much longer than the leg, and then bisect.
+        probe = min(2 * seen - first, limit) if hidden > limit else (seen + hidden) // 2
     return seen
 
 
@@ -129,7 +132,7 @@ def furthest_in_sight(
 def _pull_back(track: Track, agent: Record, x: float, y: float, index: int, end: int, dearest: float) -> int:
     """The furthest step in sight can lie far past the corner that hides the next. Turn at that corner."""
     next_x, next_y = point_of(track, agent, end + 1)
-    blind, seeing = index, end
+    blind, seeing = max(index, end - _PULL_BACK), end
     while seeing - blind > 1:
         middle = (blind + seeing) // 2
         if (
