@@ -232,7 +232,8 @@ def confine(track: Track, agents: Rows, slots: Ints, dt: float) -> None:
             agent.flow += ((made_good if driven else 1.0) - agent.flow) * min(dt / _FLOW_MEMORY, 1.0)
             if agent.swerves:
                 _turn_to_swerve(agent, dt)
-        feel_walls(track.ground, agent)
+        if agent.think_in <= dt or not agent.walking:  # Otherwise nothing reads them in the next step.
+            feel_walls(track.ground, agent)
         agent.calm = 0.0 if moved_x or moved_y or agent.walking or agent.yielding > 0 else agent.calm + dt
         if agent.calm > _SLEEP_AFTER + dt:
             agent.awake, agent.give, agent.vx, agent.vy = False, 0.0, 0.0, 0.0
