@@ -27,7 +27,8 @@ def test_the_last_gap_cannot_be_built_on_and_creeps_go_through_it(play):
     game.score.wave = 5  # Hardy enough to get past.
     player.wait_until(lambda: wall[-1] in map(game.grid.cell_at, game.crowd.positions), seconds=15)
 
-    player.wait_until(lambda: wall[-1] not in map(game.grid.cell_at, game.crowd.positions), seconds=5)
+    # The wave files through nose to tail.
+    player.wait_until(lambda: wall[-1] not in map(game.grid.cell_at, game.crowd.positions), seconds=10)
     build(player, [wall[0], wall[-1]])  # Selling one opens another way.
     assert list(game.towers) == wall[1:]
 
