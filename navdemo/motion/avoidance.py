@@ -2,7 +2,7 @@
 
 import math
 
-from navdemo._kernel import Floats, Ints, Record, kernel, subkernel
+from navdemo._kernel import Bytes, Floats, Ints, Record, kernel, subkernel
 from navdemo.motion.manners import (
     ARMS_LENGTH,
     age_claim,
@@ -14,9 +14,10 @@ from navdemo.motion.manners import (
 from navdemo.motion.neighbours import Bins, find_neighbours, sort_into_bins
 from navdemo.motion.orca import best_velocity, limit_from, put_limit, unit
 from navdemo.motion.route import Track, span
-from navdemo.motion.rows import Rows
+from navdemo.motion.rows import ROW, Rows
 from navdemo.motion.walking import is_squeezing
 from navdemo.motion.walls import feel_walls, slide
+from navdemo.search.intrinsics import prefetch
 
 _NOTICE = 1.2  # Tiles between rims at which agents begin to avoid each other.
 _HORIZON = 0.4  # Seconds ahead for which a chosen velocity is safe from others...
@@ -37,6 +38,9 @@ _TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
 _SLEEP_AFTER = 0.5  # Seconds of calm.
 _DOZE = 0.35  # The calm to which a passer-by rouses a sleeper.
 _THINK_EVERY = 0.03  # Seconds. With nobody close, choosing more often than this changes nothing.
+_FETCH_AHEAD = 16  # Agents. The processor cannot guess whose row comes next.
+_FETCHED_BYTES = 320  # The start of a row, which is all that choosing a velocity reads in the open.
+_ROW_BYTES = ROW.itemsize
 _VEER_EVERY = 8  # Choices of velocity.
 
 
@@ -92,11 +96,18 @@ def _touch(agent: Record, other: Record, gap: float) -> None:
 
 
 @kernel
-def avoid(bins: Bins, agents: Rows, slots: Ints, limits: Floats, contacts: Ints, dt: float) -> int:
-    """Choose each waking agent's velocity, and list the pairs that may touch. Returns the list's length."""
+def avoid(
+    bins: Bins, agents: Rows, raw: Bytes, slots: Ints, limits: Floats, contacts: Ints, dt: float
+) -> int:
+    """Choose each waking agent's velocity, and list the pairs that may touch. Returns the list's length.
+
+    `raw` is `agents` as bytes.
+    """
     (largest, fastest), listed = sort_into_bins(bins, agents, slots), 0
-    for member in bins.members[: len(slots)]:  # In order of place, so that neighbours are still in the cache.
-        slot = member.slot
+    for place in range(len(slots)):  # In order of place, so that neighbours are still in the cache.
+        slot, coming = bins.members[place].slot, bins.members[min(place + _FETCH_AHEAD, len(slots) - 1)].slot
+        for offset in range(0, _FETCHED_BYTES, 64):
+            prefetch(raw, coming * _ROW_BYTES + offset)
         agent = agents[slot]
         if not agent.awake:
             continue

@@ -156,7 +156,9 @@ class Swarm:
 
     def _step_as_crowd(self, groups: list[Group], dt: float) -> None:
         rows, contacts = self.rows, self._contacts
-        listed = avoidance.avoid(self._bins, rows, self.slots, self._limits, contacts, dt)
+        listed = avoidance.avoid(
+            self._bins, rows, rows.view(np.uint8), self.slots, self._limits, contacts, dt
+        )
         for group in groups:
             walking.advance(group.track, rows, group.slots, dt)
         avoidance.separate(rows, contacts, listed)
