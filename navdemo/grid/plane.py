@@ -47,13 +47,6 @@ def lattice_of(plane: Plane, x: float, y: float) -> tuple[float, float]:
 
 
 @subkernel
-def world_offset(plane: Plane, x: float, y: float) -> tuple[float, float]:
-    """A ground vector as a world vector."""
-    u, v = lattice_of(plane, x, y)
-    return u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y
-
-
-@subkernel
 def world_of(plane: Plane, x: float, y: float) -> tuple[float, float]:
     """A ground point as a world point."""
     u, v = lattice_of(plane, x, y)
