@@ -119,10 +119,10 @@ class Throng(Search):
                 yield
             elif not len(goals):
                 self._refuse(outcome)
+            elif field is None or field.lease != lease:
+                field = router.field_for(goals, self._version, meter)  # This may empty the meter.
+                lease = field.lease
             else:
-                if field is None or field.lease != lease:
-                    field = router.field_for(goals, self._version, meter)
-                    lease = field.lease
                 self._read(field, outcome)
 
     def _keep_largest_region(self) -> None:

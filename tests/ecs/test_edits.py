@@ -204,3 +204,14 @@ def test_ten_thousand_agents_share_one_field():
     game.run(30 / 60)
     assert Status.WAITING not in game.crowd.statuses
     assert game.navigation.stats.searches < 10
+
+
+@pytest.mark.parametrize("microseconds", range(10, 40, 2))
+def test_a_popular_goal_is_served_wherever_the_budget_runs_out(microseconds):
+    grid = open_grid(14, 3)
+    navigation = navdemo.NavigationSystem(grid, budget_ms=microseconds / 1000)
+    game = Game(grid, navigation=navigation, avoidance=False)
+    for x in range(14):
+        game.spawn((x, 1), goal=(0, 1))  # The first stands on the goal.
+    game.run(6)
+    assert len(game.arrived) == 14
