@@ -24,7 +24,7 @@ from navdemo.motion.route import (
     stand_at,
 )
 from navdemo.motion.rows import Rows
-from navdemo.motion.walls import clear_of_walls
+from navdemo.motion.walls import clear_of_walls, off_edge
 from navdemo.paths import Outcome
 
 FOUND, PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
@@ -156,7 +156,8 @@ def _place_end(track: Track, agent: Record, node: int) -> None:
     elif node != agent.goal_node:
         agent.outcome = PARTIAL if agent.final else agent.outcome
     elif not track.tile_by_tile:
-        clear_x, clear_y, fits = clear_of_walls(track.ground, agent.goal_x, agent.goal_y, agent.clearance)
+        goal_x, goal_y = off_edge(track.ground, agent.goal_x, agent.goal_y)
+        clear_x, clear_y, fits = clear_of_walls(track.ground, goal_x, goal_y, agent.clearance)
         if fits:
             x, y = clear_x, clear_y
     agent.end_x, agent.end_y = x, y

@@ -8,7 +8,7 @@ from navdemo.grid.sight import ANY_COST, is_clear
 from navdemo.motion import rows
 from navdemo.motion.route import Track, cut_route, drop_route, span, stand_at
 from navdemo.motion.rows import Rows
-from navdemo.motion.walls import clear_of_walls, in_wall, nearest_open_node, slide
+from navdemo.motion.walls import clear_of_walls, in_wall, nearest_open_node, off_edge, slide
 
 DEFAULT_RADIUS = 0.3  # Tiles.
 _LEAST_CLEARANCE = 0.05  # Tiles. Sliding takes strides shorter than the clearance.
@@ -58,7 +58,8 @@ def _take_position(track: Track, agent: Record) -> None:
     plane, from_x, from_y = track.ground.plane, agent.x, agent.y
     agent.room = 0.0
     if agent.placed:
-        agent.x, agent.y = ground_at(plane, agent.world_x, agent.world_y)
+        x, y = ground_at(plane, agent.world_x, agent.world_y)
+        agent.x, agent.y = off_edge(track.ground, x, y)
     if (agent.world_push_x or agent.world_push_y) and not in_wall(track.ground, agent.x, agent.y):
         by_u, by_v = lattice_offset(plane, agent.world_push_x, agent.world_push_y)
         by_x, by_y = ground_of(plane, by_u, by_v)

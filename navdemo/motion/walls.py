@@ -4,7 +4,7 @@ import math
 
 from navdemo._kernel import Floats, Record, subkernel, subroutine
 from navdemo.grid.plane import OFF_MAP, centre_of, ground_of, lattice_of, node_at
-from navdemo.grid.sight import Ground, lattice_reach, offset_from_cell
+from navdemo.grid.sight import ANY_COST, Ground, is_clear, lattice_reach, offset_from_cell
 
 _SLACK = 1e-7  # Tiles of overlap that count as touching.
 _FEELERS = 0.45  # Tiles beyond its disc at which an agent notices a wall: both sides of a one-tile gap.
@@ -43,6 +43,15 @@ def nearest_wall(
 
 
 _NO_WALL = (0.0, 0.0, math.inf)
+
+
+@subkernel
+def off_edge(ground: Ground, x: float, y: float) -> tuple[float, float]:
+    """A point on the very edge of a wall has no normal and sees nothing, so move it a hair into its cell."""
+    if in_wall(ground, x, y) or is_clear(ground, x, y, x, y, _SLACK, ANY_COST):
+        return x, y
+    centre_x, centre_y = centre_of(ground.plane, node_at(ground.plane, x, y))
+    return x + (centre_x - x) * 10 * _SLACK, y + (centre_y - y) * 10 * _SLACK
 
 
 @subroutine

@@ -245,3 +245,17 @@ def test_speed_is_in_world_units_on_oblong_tiles(avoidance):
     game = Game(open_grid(20, 20, tile_size=(32, 12)), avoidance=avoidance)
     agent = game.spawn((1, 1), goal=(15, 18), speed=50)
     assert length_of(game.trail(agent, 2)) == pytest.approx(100)
+
+
+@pytest.mark.parametrize("edge", [(0.0, 0.0), (0.0, 1.7), (2.2, 0.0), (2.0, 1.0), (2.0, 1.5), (1.5, 2.0)])
+def test_the_edge_of_a_wall_or_of_the_map_can_be_left_and_reached(avoidance, edge):
+    grid, at = draw(".... .#.. .... ...b")
+    game = Game(grid, avoidance=avoidance)
+    agent = game.spawn(edge, goal=at["b"])
+    game.run(2)
+    assert agent.cell == at["b"]
+    agent.go_to(edge)
+    game.run(2)
+    assert len(game.arrived) == 2
+    assert math.dist(agent.position, edge) < 0.43
+    assert wall_depth(grid.blocked, agent.position, 0.3) < 1e-6
