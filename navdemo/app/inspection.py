@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 from navdemo import Level, NavigationSystem, Rules
 from navdemo._kernel import Bytes, Ints
 from navdemo.tiled.errors import printable
-from navdemo.tiled.level import read_level
+from navdemo.tiled.level import blocked_by, document_of, read_level
 from navdemo.tiled.projection import affine, apply, inverse
 
 _ROWS_LISTED = 40  # Of regions and of objects. The JSON has them all.
@@ -48,7 +48,7 @@ def _by_size(regions: Ints) -> Ints:
 
 
 def _facts(level: Level, regions: Ints) -> dict[str, Any]:
-    document, grid = level._document, level.grid
+    document, grid = document_of(level), level.grid
     door_cells = int(np.count_nonzero(grid.blocked & ~grid._walls))
     numbers, firsts, sizes = np.unique(regions, return_index=True, return_counts=True)
     costs, cells_of_cost = np.unique(grid.costs[~grid.blocked], return_counts=True)
@@ -60,7 +60,7 @@ def _facts(level: Level, regions: Ints) -> dict[str, Any]:
         "height": grid.height,
         "tile_size": document.projection.tile_size,
         "blocked": int(np.count_nonzero(grid.blocked)),
-        "blocked_by": level._blocked_by | ({"closed doors": door_cells} if door_cells else {}),
+        "blocked_by": blocked_by(level) | ({"closed doors": door_cells} if door_cells else {}),
         "costs": [
             {"cost": float(cost), "cells": int(n)} for cost, n in zip(costs, cells_of_cost, strict=True)
         ],
@@ -84,7 +84,7 @@ def _facts(level: Level, regions: Ints) -> dict[str, Any]:
 def _misplaced_points(level: Level) -> Iterator[str]:
     """Points, and the stops of patrol routes, at which no agent can stand."""
     geometry = level.grid._geometry
-    for entry, source in zip(level.objects, level._document.objects, strict=True):
+    for entry, source in zip(level.objects, document_of(level).objects, strict=True):
         is_place = len(entry.outline) == 1 or source.is_a("patrol")
         for x, y in map(geometry.cell_at, entry.outline if is_place else ()):
             if not geometry.contains((x, y)):
@@ -125,7 +125,8 @@ def _section(title: str, rows: list[str]) -> list[str]:
 
 def _picture(level: Level, regions: Ints) -> Image.Image:
     """The grid as it lies in Tiled: a colour for each region, darker where dearer, and a dot on points."""
-    projection, (left, bottom, right, top) = level._document.projection, level._bounds
+    projection = document_of(level).projection
+    left, bottom, right, top = projection.bounds
     longest = max(_PICTURE_SIDE, min(max(regions.shape), 2 * _PICTURE_SIDE))
     scale = min(_CELL_PIXELS / min(projection.tile_size), longest / max(right - left, top - bottom))
     pixels_to_world = affine((1 / scale, 0), (0, -1 / scale), (left, top))

@@ -25,6 +25,7 @@ from navdemo.app.simulation import STEP, open_level, starting_up
 from navdemo.app.watcher import Watcher
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
+from navdemo.tiled.level import document_of
 
 _LONGEST_FRAME = 1 / 15  # Seconds. On a slower machine play slows down, rather than take ever longer steps.
 _SLOWEST, _FASTEST = 0.125, 8.0  # Times real time.
@@ -198,7 +199,9 @@ class Viewer:
         self.mode: Mode = CrowdMode(self.scene)
         self.mode.advance(0.0)
         self.error = ""
-        self._file, self._watcher = level._document.path, Watcher(level._sources)
+        document = document_of(level)
+        self._file, self._watcher = document.path, Watcher(document.files)
+        self._bounds = document.projection.bounds
         self._window.set_caption(f"navdemo: {printable(self._file.name)}")
 
     def _open(self, file: pathlib.Path, npc_count: int | None) -> bool:
@@ -213,8 +216,8 @@ class Viewer:
         return True
 
     def _reload(self) -> None:
-        bounds = self.scene.level._bounds
-        if self._open(self._file, self.scene.simulation.npc_count) and self.scene.level._bounds != bounds:
+        bounds = self._bounds
+        if self._open(self._file, self.scene.simulation.npc_count) and self._bounds != bounds:
             self._reset_camera()
 
     def _next_level(self) -> None:
@@ -226,7 +229,7 @@ class Viewer:
         return max(self._window.width - hud.PANEL_WIDTH * self._has_panel, 1), max(self._window.height, 1)
 
     def _fit(self) -> None:
-        self.camera = Camera(self.scene.level._bounds, self.scene.tile, *self._map_size())
+        self.camera = Camera(self._bounds, self.scene.tile, *self._map_size())
 
     def _reset_camera(self) -> None:
         """Show the whole level, or its middle if NPCs would otherwise be specks."""

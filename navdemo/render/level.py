@@ -15,6 +15,7 @@ from navdemo.render.level_quads import Painter, Quads, current_view, longest_tex
 from navdemo.render.level_scene import Scene, Sheet, Stamp
 from navdemo.tiled.errors import printable
 from navdemo.tiled.layers import Layer
+from navdemo.tiled.level import document_of
 from navdemo.tiled.projection import apply
 from navdemo.tiled.rules import words_in
 
@@ -40,7 +41,7 @@ class LevelRenderer:
     ) -> None:
         if not isinstance(level, Level):
             raise TypeError(f"level must be the Level that load_level returned, not {level!r}")
-        document = level._document
+        document = document_of(level)
         layers_below = set(document.layers[: _first_above(document.layers, above)])
         atlas = Atlas(None if images is None else pathlib.Path(images))
         scene = Scene(level, atlas)

@@ -21,6 +21,7 @@ from navdemo._kernel import Floats, Singles
 from navdemo.render.level_atlas import Atlas, Flat, Picture, rgba_of
 from navdemo.tiled.fixtures import key_of
 from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.level import document_of
 from navdemo.tiled.projection import affine, apply
 from navdemo.tiled.shapes import UNIT_SQUARE
 from navdemo.tiled.tiles import Tile
@@ -67,7 +68,7 @@ class Scene:
         self.animations: list[Animation] = []
         self.doors: dict[int, Obstacle] = {}  # By stamp.
         self._level, self._atlas = level, atlas
-        self._document, self._projection = level._document, level._document.projection
+        self._document, self._projection = document_of(level), document_of(level).projection
         self._to_world = self._projection.screen_to_world
         self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
         cell_on_screen = apply(self._turned, self._projection.geometry.outline())
@@ -136,7 +137,7 @@ class Scene:
         self.stamps.append(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
         period = np.multiply(picture.size, (source.repeatx, source.repeaty)).astype(np.float64)
         # Enough copies to cover the map, with the layer's shift brought to within one period.
-        bounds, corner = np.reshape(self._level._bounds, (2, 2)), apply(self._to_world, (0, 0))
+        bounds, corner = np.reshape(self._projection.bounds, (2, 2)), apply(self._to_world, (0, 0))
         places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
         return _quads(points, len(self.stamps) - 1), period

@@ -42,6 +42,11 @@ class Document:
     def objects(self) -> list[MapObject]:
         return [entry for layer in self.layers for entry in layer.objects]
 
+    @property
+    def files(self) -> list[pathlib.Path]:
+        """All that the level came from, images included."""
+        return list(self.library.files)
+
     def _chunks(self) -> Iterator[tuple[Layer, list[schema.Chunk]]]:
         for layer in self.layers:
             if layer.source.type == "tilelayer":

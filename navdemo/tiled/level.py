@@ -61,8 +61,6 @@ class Level:
         self.objects = [_in_world(entry, document) for entry in document.objects]
         self._document = document
         self._blocked_by = dict(+walls.counts)
-        self._bounds = document.projection.bounds
-        self._sources = list(document.library.files)
 
     def point(self, name: str) -> Point:
         """The centre of the first object called `name`. Raises `KeyError` if there is none."""
@@ -73,6 +71,16 @@ class Level:
         raise KeyError(
             f"no object is named {name!r}; names include: {', '.join(map(quoted, names)) or 'none'}"
         )
+
+
+def document_of(level: Level) -> Document:
+    """What the level's files say: its layers, its `projection` and the `files` themselves."""
+    return level._document
+
+
+def blocked_by(level: Level) -> dict[str, int]:
+    """How many cells each rule blocked."""
+    return level._blocked_by
 
 
 def load_level(

@@ -9,6 +9,7 @@ from PIL import Image
 
 import navdemo
 from navdemo.app.inspection import inspect_level
+from navdemo.tiled.level import document_of
 from tests.support import ROOT
 from tests.tiled.maps import ORIENTATIONS, box, document, line, objects, props, tiles, write
 
@@ -78,8 +79,9 @@ def test_the_picture_is_dark_exactly_where_the_grid_is_not_walkable(tmp_path, na
         navdemo.load_level(path),
         np.asarray(Image.open(tmp_path / "grid.png").convert("L")) > 128,
     )
-    (left, _, _, top), free = level._bounds, {(x, y) for y, x in np.argwhere(~level.grid.blocked).tolist()}
-    scale = 12 / min(level._document.projection.tile_size)
+    left, _, _, top = document_of(level).projection.bounds
+    free = {(x, y) for y, x in np.argwhere(~level.grid.blocked).tolist()}
+    scale = 12 / min(document_of(level).projection.tile_size)
     centres = ((left + (x + 0.5) / scale, top - (y + 0.5) / scale) for y, x in np.ndindex(is_light.shape))
     walkable = np.reshape([level.grid.cell_at(centre) in free for centre in centres], is_light.shape)
     assert (walkable != is_light).mean() < 0.02  # Pixels on a cell's very edge may fall either way.

@@ -9,6 +9,7 @@ from pyglet.math import Mat4, Vec3
 
 import navdemo
 from navdemo.render import LevelRenderer, level_atlas
+from navdemo.tiled.level import document_of
 from tests.render.pixels import capture
 from tests.tiled.maps import BRICK, box, floor, group, loader, objects, tiles, tileset
 
@@ -106,7 +107,7 @@ def test_a_missing_image_warns_and_gives_flat_colours_with_walls_darker(window, 
     with pytest.warns(UserWarning, match=r"map\.tmj: cannot use the image .*art\.png"):
         ground, wall, nothing = map(sum, colours(window, LevelRenderer(level).draw))
     assert ground > wall > nothing
-    found = LevelRenderer(level, images=level._sources[0].parent)
+    found = LevelRenderer(level, images=document_of(level).files[0].parent)
     assert colours(window, found.draw) == [GREEN, RED, BLACK]
 
 

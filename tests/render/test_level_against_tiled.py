@@ -13,6 +13,7 @@ from PIL import Image
 
 import navdemo
 from navdemo.render import LevelRenderer
+from navdemo.tiled.level import document_of
 from tests.render.pixels import capture
 from tests.support import require, shared
 from tests.tiled.maps import FLIPS, ORIENTATIONS, SHOWN, box, group, loader, objects, tiles, tileset
@@ -27,13 +28,13 @@ TOLERANCE = 4  # Of 255: the two round differently when they blend.
 def tileds_picture(level, folder):
     """It draws shape objects, as an editor does, and has no parallax: take both out of the comparison."""
     require(shutil.which("tmxrasterizer"), "tmxrasterizer is not installed")
-    layers = level._document.layers
+    layers = document_of(level).layers
     hidden = {layer.source.name for layer in layers if any(not entry.placed for entry in layer.objects)}
     for layer in layers:
         layer.source.visible &= layer.source.name not in hidden
         layer.source.parallaxx = layer.source.parallaxy = 1
     options = [part for name in hidden for part in ("--hide-layer", name)]
-    command = ["tmxrasterizer", "--no-smoothing", *options, level._document.path, folder / "tiled.png"]
+    command = ["tmxrasterizer", "--no-smoothing", *options, document_of(level).path, folder / "tiled.png"]
     subprocess.run(
         command, env=os.environ | {"QT_QPA_PLATFORM": "offscreen"}, check=True, capture_output=True
     )
@@ -45,12 +46,12 @@ def tileds_picture(level, folder):
 
 def our_picture(window, level, height, width):
     """The same canvas, which grows to take layers' offsets, pieced together from many views of the window."""
-    left, bottom, _, top = level._bounds
-    projection = level._document.projection
+    left, bottom, _, top = document_of(level).projection.bounds
+    projection = document_of(level).projection
     if projection.orientation == "isometric":
         left = projection.extent.column * projection.tile_size[0]  # Which crops some infinite maps.
     margin_x, margin_y = np.ceil(
-        -np.min([(0, 0), *(layer.offset for layer in level._document.layers)], axis=0)
+        -np.min([(0, 0), *(layer.offset for layer in document_of(level).layers)], axis=0)
     )
     renderer, y_up = LevelRenderer(level, clock=lambda: 0), projection.y_up
     rows = [[] for _ in range(math.ceil(height / window.height))]
@@ -148,9 +149,11 @@ def test_real_maps_that_have_their_images_match(window, tmp_path):
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["missing_files"] == "0"]
     levels = [navdemo.load_level(shared("tiled") / row["path"]) for row in rows]
     quick = [
-        level for level in levels if np.prod(np.ptp(np.reshape(level._bounds, (2, 2)), axis=0)) < MOST_PIXELS
+        level
+        for level in levels
+        if np.prod(np.ptp(np.reshape(document_of(level).projection.bounds, (2, 2)), axis=0)) < MOST_PIXELS
     ]
     assert len(quick) >= 35
     for level in quick:
         # The few pixels allowed are the edges of tile objects that are turned or stretched.
-        assert share_differing(window, level, tmp_path) < 0.0005, level._document.path
+        assert share_differing(window, level, tmp_path) < 0.0005, document_of(level).path

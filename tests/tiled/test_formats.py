@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import navdemo
+from navdemo.tiled.level import document_of
 from navdemo.tiled.tile_data import zstd
 from tests.support import ROOT
 from tests.tiled.maps import (
@@ -109,7 +110,11 @@ def test_an_instance_overrides_its_template_which_overrides_its_tile(load, tmp_p
     (bench,) = level.objects
     assert (bench.name, bench.kind, bench.center) == ("bench", "furniture", (32, 24))
     assert bench.properties == {"a": "instance", "b": "template", "c": "tile"}
-    assert level._sources == [tmp_path / "map.tmj", tmp_path / "parts/bench.tj", tmp_path / "sets/own.tsj"]
+    assert document_of(level).files == [
+        tmp_path / "map.tmj",
+        tmp_path / "parts/bench.tj",
+        tmp_path / "sets/own.tsj",
+    ]
 
 
 def test_a_tile_belongs_to_the_last_tileset_that_starts_at_or_before_it(load):

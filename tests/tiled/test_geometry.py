@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import navdemo
+from navdemo.tiled.level import document_of
 from tests.tiled.maps import BRICK, ORIENTATIONS, box, floor, group, line, objects, picture, tiles, tileset
 
 
@@ -16,7 +17,7 @@ def test_an_asymmetric_map_comes_out_the_right_way_round(load):
     up, down = load(tiles(rows), y_up=True), load(tiles(rows), y_up=False)
     assert picture(up) == picture(down) == rows
     assert (up.grid.center_of((1, 0)), down.grid.center_of((1, 0))) == ((24, 40), (24, 8))
-    assert up._bounds == down._bounds == (0, 0, 112, 48)
+    assert document_of(up).projection.bounds == document_of(down).projection.bounds == (0, 0, 112, 48)
 
 
 def test_a_point_one_pixel_left_of_the_map_is_off_it(load):
@@ -76,7 +77,7 @@ def test_a_missing_name_lists_the_names_that_exist(load):
 def test_each_cells_centre_is_in_the_middle_of_its_tile(load, name, y_up, origin):
     layer = {"type": "tilelayer", "chunks": [box(*origin, 5, 4, data=[1] * 20)]}
     level = load(layer, infinite=True, y_up=y_up, **ORIENTATIONS[name])
-    projection = level._document.projection
+    projection = document_of(level).projection
     (width, height), skew = projection.tile_size, (6, -2) if name == "oblique" else (0, 0)
     for cell in itertools.product(range(5), range(4)):
         left, bottom = projection.anchors(*cell)  # The drawing tests hold these to tmxrasterizer.

@@ -16,6 +16,7 @@ import navdemo
 from navdemo import Rules
 from navdemo.tiled.blocking import VOID
 from navdemo.tiled.bundled import bundled_levels
+from navdemo.tiled.level import blocked_by, document_of
 from tests.support import ROOT, require, shared
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -50,7 +51,7 @@ def test_properties_and_layers_block_the_cells_that_the_index_counts(index):
         level = navdemo.load_level(
             row["file"], rules=OWN_RULES.get(row["file"].name, Rules(tile_shapes=False))
         )
-        marked = sum(cells for rule, cells in level._blocked_by.items() if rule != VOID)
+        marked = sum(cells for rule, cells in blocked_by(level).items() if rule != VOID)
         assert marked == int(row["blocked_cells"]), row["path"]
 
 
@@ -58,8 +59,8 @@ def test_the_void_is_the_cells_that_the_index_counts_as_empty(index):
     for row in index:
         level = navdemo.load_level(row["file"], rules=Rules(layers=[]))
         empty = int(row["empty_cells"]) % level.grid.blocked.size  # A map with no tiles at all is all floor.
-        if not any(any(layer.offset) for layer in level._document.layers if layer.palette):
-            assert level._blocked_by.get(VOID, 0) == empty, row["path"]
+        if not any(any(layer.offset) for layer in document_of(level).layers if layer.palette):
+            assert blocked_by(level).get(VOID, 0) == empty, row["path"]
 
 
 def run_crowd(level):

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 
 import navdemo
 from navdemo import Rules
+from navdemo.tiled.level import document_of
 from tests.tiled.maps import BRICK, FLIPS, ORIENTATIONS, box, floor, line, objects, picture, tiles, tileset
 
 
@@ -118,7 +119,7 @@ def test_shares_agree_with_a_painted_polygon(load, name):
     corners = np.random.default_rng(3).uniform(0, 150, (6, 2))
     area = objects(line(*corners, kind="polygon", properties=[{"name": "cost", "value": "2"}]))
     level = load(floor(8, 8), area, **ORIENTATIONS[name])
-    left, top, right, bottom = map(int, level._bounds)
+    left, top, right, bottom = map(int, document_of(level).projection.bounds)
     image = Image.new("1", (4 * (right - left), 4 * (bottom - top)))
     ImageDraw.Draw(image).polygon(
         (4 * np.subtract(level.objects[0].outline, (left, top))).ravel().tolist(), 1
