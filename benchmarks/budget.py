@@ -1,4 +1,4 @@
-"""Hold the nominal budget against the clock, for each kind of work and for bursts of orders through esper.
+"""Hold the nominal budget against the clock, for each kind of work and for bursts of requests through esper.
 
 python benchmarks/budget.py [FOLDER]
 
@@ -15,7 +15,7 @@ import numpy as np
 from maps import generate, machine, read_map
 
 import navdemo
-from navdemo.navigation.desk import Flee, Nearest, Wander
+from navdemo.navigation.queries import Flee, Nearest, Wander
 
 AGENTS = 10_000
 BUDGET_MS = 2.0
@@ -45,7 +45,7 @@ def prepared(level, costs=None):
 def drain(name, navigation):
     def frame():
         navigation.update()
-        navigation._desk.collect()
+        navigation._path_queue.collect()
 
     report(name, clocked(frame, lambda: not navigation.stats.pending))
 
@@ -59,7 +59,7 @@ def kinds_of_work(level):
                 navigation.request(start, goal)
             drain(f"requests, {name}, {stage}", navigation)
             if stage == "no landmarks":
-                landmarks = navigation._router(None).landmarks
+                landmarks = navigation._pathfinder(None).landmarks
                 report(
                     f"landmarks, {name}",
                     clocked(navigation.update, lambda built=landmarks: built.is_complete),
@@ -74,7 +74,7 @@ def kinds_of_work(level):
         "nearest of 20": lambda node: Nearest(tuple(nodes[node % 3000 :][:20])),
     }.items():
         for key, node in enumerate(nodes[:500]):
-            navigation._desk.submit_query(key, node, query_for(node), 0, None)
+            navigation._path_queue.submit_query(key, node, query_for(node), 0, None)
         drain(name, navigation)
     for start, wall in zip(cells[:500], np.argwhere(level.blocked)[::97, ::-1], strict=False):
         navigation.request(start, wall, closest=True)
@@ -94,7 +94,7 @@ def burst(name, level, goals):
     gc.collect()  # Of the set-up's garbage.
     times = clocked(lambda: esper.process(1 / 60), lambda: not navigation.stats.pending)
     assert not any(agent.status is navdemo.Status.WAITING for agent in agents)
-    report(f"{name}: the frame that takes the orders", times[:1])
+    report(f"{name}: the frame that takes the requests", times[:1])
     report(f"{name}: the rest", times[1:])
 
 

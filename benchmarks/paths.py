@@ -40,9 +40,9 @@ def ours(navigation, profile=None):
 def plain_astar(grid):
     """The same kernel with nothing pruned, no jumps and no landmarks."""
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
-    jumps = navigation._router(None).jump_table.jumps
-    jumps.spots["successors"] = (jumps.spots["steps"] * np.uint64(0x0101010101010101)).view(np.int64)
-    jumps.spots["runs"], jumps.passes[:] = 0x01010101, 0
+    jumps = navigation._pathfinder(None).jump_table.jumps
+    jumps.nodes["successors"] = (jumps.nodes["neighbour_mask"] * np.uint64(0x0101010101010101)).view(np.int64)
+    jumps.nodes["jump_distances"], jumps.scan_through[:] = 0x01010101, 0
     return ours(navigation)
 
 

@@ -71,7 +71,7 @@ def _textbook(grid: Grid, strategy: str, heuristic: str, reopen: bool, start: Ce
 
 def _production(navigation: NavigationSystem, start: Cell, goal: Cell) -> _Trial:
     """The kernel keeps no count, but it stamps each cell that it opens."""
-    stamps = navigation._bench.searcher.scratch.visits["stamp"]
+    stamps = navigation._context.searcher.state.visits["stamp"]
     before, began = stamps.copy(), time.perf_counter()
     path = navigation.find_path(start, goal)
     seconds = time.perf_counter() - began

@@ -39,7 +39,7 @@ def install(
         raise ValueError("this esper world already has a crowd; call its uninstall() first")
     avoidance, move = bool(avoidance), bool(move)
     warm_up()
-    navigation._desk.claim()
+    navigation._path_queue.claim()
     stages = Stages(navigation, position_component, avoidance, move, seed)
     for place, processor in enumerate(PROCESSORS):
         esper.add_processor(processor(stages), priority - place)

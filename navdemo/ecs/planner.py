@@ -14,13 +14,13 @@ from navdemo.grid.plane import OFF_MAP
 from navdemo.motion import intent, rows
 from navdemo.motion.group import Group
 from navdemo.motion.swarm import Swarm
-from navdemo.navigation.desk import Answers, Flee, Nearest, Wander
+from navdemo.navigation.path_queue import Answers
+from navdemo.navigation.queries import Flee, Nearest, Wander
+from navdemo.search import prices
 
 _IMMINENT = 12  # Steps. An agent this near to a break in its route is served before its equals.
 _REVIEW_SHARE = 4  # Checking routes against edits may take one part in this many of the frame's budget.
 _QUESTION_SHARE = 2  # Likewise for framing the questions that are not just a goal.
-_QUESTION_WORK = 12_000  # Nominal nanoseconds for one of those...
-_OUTLINE_WORK = 80_000  # ...and for listing the cells that are `within` reach of a new point.
 
 
 class Planner:
@@ -81,7 +81,9 @@ class Planner:
             agent, outlines = self._roster.by_slot[slot], self._nodes_around.cache_info().misses
             query = self._query_of(agent, group)
             desk.submit_query(slot, int(agent._row["start"]), query, agent.priority, group.profile)
-            work += _QUESTION_WORK + _OUTLINE_WORK * (self._nodes_around.cache_info().misses - outlines)
+            work += prices.CROWD_QUERY_NS + prices.CROWD_RIM_NS * (
+                self._nodes_around.cache_info().misses - outlines
+            )
             self._last_asked = slot
         desk.spend(work)
         return work

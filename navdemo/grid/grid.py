@@ -2,7 +2,7 @@
 
 import itertools
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Bools, Floats, Longs
+from navdemo._kernel import Bools, Floats, Ints, Longs
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.moves import DIAGONAL_RULES, HEXAGONS, MoveTable
 from navdemo.grid.profile import DEFAULT_PROFILE, Profile
@@ -221,6 +221,44 @@ class Grid:
     def _refresh_links(self) -> None:
         for (_, relaxed), table in list(self._tables.items()):
             table.set_links(self._link_steps(relaxed))
+
+
+def shaped_grid(
+    geometry: Geometry,
+    blocked: ArrayLike,
+    costs: ArrayLike | None,
+    diagonals: str,
+    terrain: tuple[Sequence[str], Ints] | None = None,
+) -> Grid:
+    """A grid whose cells lie as `geometry` says. `terrain` is as `terrain_of` returns it."""
+    grid = Grid._shaped(geometry, blocked, costs, diagonals)
+    if terrain is not None:
+        names, grid._terrain[:] = terrain
+        grid._terrain_ids.update((name, number) for number, name in enumerate(names, start=1))
+    return grid
+
+
+def geometry_of(grid: Grid) -> Geometry:
+    """Where the cells of `grid` lie."""
+    return grid._geometry
+
+
+def move_table_of(grid: Grid, profile: Profile = DEFAULT_PROFILE, *, relaxed: bool = False) -> MoveTable:
+    """The move table of `profile`, kept up to date for as long as someone holds it.
+
+    A `relaxed` table has obstacles lifted and every link on and two-way, so no switch ever changes it.
+    """
+    return grid._table(profile, relaxed=relaxed)
+
+
+def walls_of(grid: Grid) -> Bools:
+    """A live, read-only [y, x] view of what is blocked, obstacles apart."""
+    return read_only(grid._walls)
+
+
+def terrain_of(grid: Grid) -> tuple[list[str], Ints]:
+    """The terrains' names, and a live, read-only [y, x] view of each cell's: from 1, or 0 for none."""
+    return [name for name in grid._terrain_ids if name is not None], read_only(grid._terrain)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

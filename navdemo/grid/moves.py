@@ -11,8 +11,8 @@ import numpy as np
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.grid.geometry import Geometry
 
-# Bit d of a node's steps allows a move by (STEP_U[d], STEP_V[d]). Step d + 4 lies between d and d + 1, and
-# d ^ 2 is the reverse of d. Steps are always allowed both ways.
+# Bit d of a node's neighbour mask allows a move by (STEP_U[d], STEP_V[d]). Step d + 4 lies between d and
+# d + 1, and d ^ 2 is the reverse of d. Steps are always allowed both ways.
 STEP_U = (1, 0, -1, 0, 1, -1, -1, 1)
 STEP_V = (0, 1, 0, -1, 1, 1, -1, -1)
 
@@ -30,7 +30,7 @@ class Moves(NamedTuple):
     stride: int
     rule: int
     diagonal_length: float  # Of steps 4 to 7: the square root of 2, or 1 on hexagons.
-    steps: Bytes
+    neighbour_mask: Bytes  # A bit for each step that is allowed.
     cost: Floats  # inf where this profile cannot stand.
     # The links that are switched on, one entry a direction, sorted by source. Their ends may be closed.
     link_source: Ints
@@ -150,7 +150,7 @@ def _fill(moves: Moves, floor: Floats, size: int) -> None:
         for node in range(len(floor)):
             moves.cost[node] = _footprint_cost(floor, moves.stride, size, node)
     for node in range(len(floor)):
-        moves.steps[node] = _allowed_steps(moves, node)
+        moves.neighbour_mask[node] = _allowed_steps(moves, node)
 
 
 @kernel
@@ -181,7 +181,7 @@ def _edit(
         for v in range(-1, 2):
             for u in range(-1, 2):
                 node = changed[i] + v * moves.stride + u
-                moves.steps[node] = _allowed_steps(moves, node)
+                moves.neighbour_mask[node] = _allowed_steps(moves, node)
     margin = size // 2 + 1
     return count, (left - margin, top - margin, right + margin, bottom + margin), dearer, cheaper, least
 

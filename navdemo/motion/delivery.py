@@ -75,7 +75,7 @@ def way_between(moves: Moves, node: int, next_node: int) -> int:
     """How the map now lets an agent go from one node of a path to the next."""
     rise = int(next_node - node > 1) - int(next_node - node < -1)
     shift = next_node - node - rise * moves.stride
-    walks = abs(shift) <= 1 and moves.steps[node] & _STEP_BIT[rise * 3 + shift + 4] != 0
+    walks = abs(shift) <= 1 and moves.neighbour_mask[node] & _STEP_BIT[rise * 3 + shift + 4] != 0
     if len(moves.link_source) and moves.cost[node] + moves.cost[next_node] < math.inf:
         length = moves.diagonal_length if rise and shift else 1.0
         on_foot = length * (moves.cost[node] + moves.cost[next_node]) / 2 if walks else math.inf

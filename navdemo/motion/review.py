@@ -13,6 +13,7 @@ from navdemo.motion import rows
 from navdemo.motion.delivery import FOUND, way_between
 from navdemo.motion.route import JUMP, WALK, Track, cut_route, drop_route, point_of
 from navdemo.motion.rows import NOT_URGENT, Rows
+from navdemo.search import prices
 
 EDIT = np.dtype(
     [(side, "i8") for side in ("left", "top", "right", "bottom", "version")]
@@ -22,8 +23,6 @@ EDIT = np.dtype(
 Edits: TypeAlias = Annotated[Records, EDIT]
 
 _MOST_EDITS = 16  # More than this in the backlog are taken as one, so that a review stays cheap.
-_AGENT_WORK = 60  # Nominal nanoseconds.
-_LEG_WORK = 30
 
 
 class Backlog:
@@ -200,11 +199,11 @@ def _review(
             oldest = min(oldest, agent.seen)
             continue
         agent.disturbed |= nearest <= agent.clearance + 1
-        work += _AGENT_WORK
+        work += prices.CROWD_VALIDATE_AGENT_NS
         for edit in edits:
             if edit.version > agent.seen:
                 if edit.dearer and agent.routed:
-                    work += _LEG_WORK * _check_route(track, moves, agent, edit, raised_in)
+                    work += prices.CROWD_VALIDATE_NODE_NS * _check_route(track, moves, agent, edit, raised_in)
                 if edit.cheaper and _may_gain(track, moves, agent, edit, least_cost):
                     agent.tempted = True
         agent.seen = edits[-1].version

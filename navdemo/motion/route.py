@@ -9,6 +9,7 @@ from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
 from navdemo.grid.plane import centre_of
 from navdemo.grid.sight import ANY_COST, Ground, is_clear
 from navdemo.motion.rows import BLOCKED, MOVING, WAITING, Rows
+from navdemo.search import prices
 
 # How a step leads on to the next. A squeeze passes between two walls that touch at a corner.
 WALK, JUMP, SQUEEZE, CLOSED = range(4)
@@ -28,10 +29,6 @@ Steps: TypeAlias = Annotated[Records, STEP]
 
 _FIRST_PROBE = 12  # Steps.
 _PULL_BACK = 16  # The most steps by which a waypoint is moved back to its corner.
-
-# Nominal nanoseconds, for the frame's budget.
-_LEG_WORK = 1200
-_STEP_WORK = 100
 
 
 class Track(NamedTuple):
@@ -172,7 +169,7 @@ def smooth_leg(track: Track, agent: Record) -> int:
         end_x, end_y = point_of(track, agent, end)
         agent.beyond += span(end_x - x, end_y - y) - length_between(track, agent, index, end)
     track.steps[index].leap, agent.smoothed = end - index, end
-    return int(_LEG_WORK + _STEP_WORK * (end - index))
+    return int(prices.CROWD_SEGMENT_NS + prices.CROWD_SEGMENT_NODE_NS * (end - index))
 
 
 @subroutine

@@ -15,7 +15,7 @@ from navdemo.motion.neighbours import MOST_NEIGHBOURS, make_bins
 from navdemo.motion.route import lay_waypoints
 from navdemo.motion.rows import ROW, Rows, rows_from
 from navdemo.navigation import NavigationSystem
-from navdemo.navigation.desk import Answers
+from navdemo.navigation.path_queue import Answers
 
 _LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
@@ -29,7 +29,7 @@ class Swarm:
     """Agents live in slots, which keep their numbers. `rows` is replaced when it grows."""
 
     def __init__(self, navigation: NavigationSystem, *, avoidance: bool, move: bool) -> None:
-        self.desk, self.geometry = navigation._desk, navigation.grid._geometry
+        self.desk, self.geometry = navigation._path_queue, navigation.grid._geometry
         self.avoidance, self.move = avoidance, move
         self.pool = RoutePool()
         self.groups: list[Group] = []

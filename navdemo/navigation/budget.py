@@ -1,9 +1,7 @@
 """A frame's allowance of counted work."""
 
+from navdemo.search import prices, tuning
 from navdemo.search.work import UNLIMITED, Meter
-
-_LEAST_SHARE = 4  # However much is owed, an update gets one part in this many, so the queue always moves.
-_LEAST_NS = 12_000  # Enough to reach a kernel, however small the budget.
 
 
 class Budget:
@@ -16,7 +14,9 @@ class Budget:
 
     def open(self) -> None:
         """Begin an update."""
-        self._granted = max(self.per_frame - self.owed, self.per_frame // _LEAST_SHARE, _LEAST_NS)
+        self._granted = max(
+            self.per_frame - self.owed, self.per_frame // tuning.LEAST_BUDGET_SHARE, prices.LEAST_UPDATE_NS
+        )
         self._meter.left, self.owed = self._granted, 0
 
     def close(self) -> None:

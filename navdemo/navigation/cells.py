@@ -10,7 +10,7 @@ from navdemo.grid.grid import Cells
 from navdemo.grid.plane import OFF_MAP
 from navdemo.navigation.queries import Goal
 
-_FARTHEST_AIM = 1 << 20  # Cells. A goal further off is pulled in, so that squared distances stay exact.
+_FARTHEST_GOAL = 1 << 20  # Cells. A goal further off is pulled in, so that squared distances stay exact.
 
 
 class CellReader:
@@ -44,9 +44,14 @@ class CellReader:
             )  # Twice as quick as Goal().
         if not isinstance(closest, int | np.bool_):
             raise TypeError(f"closest must be True or False, not {closest!r}")
-        x, y = _checks.cell(cell, "goal_cell")
-        node = self._geometry.node_of((x, y))
-        if node != OFF_MAP or not closest:
-            return Goal(node, bool(closest))
-        shrink = max(abs(x), abs(y)) // _FARTHEST_AIM + 1
-        return Goal(OFF_MAP, True, self._geometry.lattice_of(x // shrink, y // shrink))
+        return goal_query(self._geometry, _checks.cell(cell, "goal_cell"), bool(closest))
+
+
+def goal_query(geometry: Geometry, cell: Cell, closest: bool) -> Goal:
+    """The query for a cell of two Python integers, which may lie off the map."""
+    node = geometry.node_of(cell)
+    if node != OFF_MAP or not closest:
+        return Goal(node, closest)
+    x, y = cell
+    shrink = max(abs(x), abs(y)) // _FARTHEST_GOAL + 1
+    return Goal(OFF_MAP, True, geometry.lattice_of(x // shrink, y // shrink))

@@ -45,7 +45,7 @@ class Wander(NamedTuple):
 Query: TypeAlias = Goal | Nearest | Flee | Wander
 
 
-class Route(NamedTuple):
+class PathResult(NamedTuple):
     """An answer in nodes."""
 
     outcome: Outcome
@@ -55,7 +55,7 @@ class Route(NamedTuple):
 
 @dataclasses.dataclass(slots=True)
 class Stats:
-    """Totals of `searches` begun (a shared field is one) and `cache_hits`, and the requests now `pending`."""
+    """Totals of `searches` begun (a flow field is one) and `cache_hits`, and the requests now `pending`."""
 
     searches: int = 0
     cache_hits: int = 0

@@ -1,19 +1,19 @@
 """The handle on a queued path."""
 
-from navdemo.navigation.queries import Route, Stats
-from navdemo.navigation.router import Router
+from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.queries import PathResult, Stats
 from navdemo.paths import Path
 
 
 class PathRequest:
     """A path that `NavigationSystem.update` will find. Made by `NavigationSystem.request`."""
 
-    __slots__ = ("_path", "_route", "_router", "_stale", "_stats")
+    __slots__ = ("_path", "_pathfinder", "_result", "_stale", "_stats")
 
-    def __init__(self, router: Router, stats: Stats) -> None:
-        self._router = router
+    def __init__(self, pathfinder: Pathfinder, stats: Stats) -> None:
+        self._pathfinder = pathfinder
         self._stats: Stats | None = stats  # Held only while it counts as pending.
-        self._route: Route | None = None
+        self._result: PathResult | None = None
         self._path: Path | None = None
         self._stale = False
         stats.pending += 1
@@ -21,13 +21,13 @@ class PathRequest:
     @property
     def done(self) -> bool:
         """Whether `path` has arrived. A cancelled request is never done."""
-        return self._route is not None
+        return self._result is not None
 
     @property
     def path(self) -> Path | None:
         """The answer, right for the map as it was when delivered; None until then."""
-        if self._path is None and self._route is not None:
-            self._path = self._router.path_of(self._route)
+        if self._path is None and self._result is not None:
+            self._path = self._pathfinder.path_of(self._result)
         return self._path
 
     @property
@@ -56,6 +56,6 @@ class RequestWaiter:
     def is_waiting(self) -> bool:
         return self._request._stats is not None
 
-    def receive(self, route: Route, stale: bool) -> None:
-        self._request._route, self._request._stale = route, stale
+    def receive(self, result: PathResult, stale: bool) -> None:
+        self._request._result, self._request._stale = result, stale
         self._request.cancel()

@@ -5,25 +5,17 @@ import itertools
 import math
 from typing import Protocol
 
-from navdemo.navigation.queries import Query, Route, Stats
-from navdemo.navigation.router import Router, Workbench
+from navdemo.navigation.pathfinder import Pathfinder, QueryContext
+from navdemo.navigation.queries import PathResult, Query, Stats
+from navdemo.search import prices, tuning
 from navdemo.search.work import Work
-
-_MOST_RESTARTS = 2
-# A priority is a head start in the queue. It grows with the priority but stays under this many updates, so
-# a request that has waited twice as long goes before any newcomer.
-_LONGEST_LEAD = 60
-_HALF_LEAD_PRIORITY = 4
-
-_SKIP_NS, _JOB_NS = 1_500, 4_000
-ANSWER_NS = 16_000  # Python's share of one question, with caches as cold as a game's frame leaves them.
 
 
 class Job:
     """Something that waits its turn."""
 
     rank, place = math.inf, -1
-    can_stand_aside = False  # True if, while paused, it needs nothing that another job would overwrite.
+    is_preemptible = False  # True if, while paused, it needs nothing that another job would overwrite.
 
     def is_wanted(self) -> bool:
         """Whether anyone still waits for it."""
@@ -37,16 +29,16 @@ class Job:
         """Called instead of `advance` when nobody waits any more."""
 
 
-class Search(Job):
+class RestartableJob(Job):
     """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
 
-    def __init__(self, router: Router) -> None:
-        self._table = router.table
-        self._version, self._restarts = router.table.version, 0
+    def __init__(self, pathfinder: Pathfinder) -> None:
+        self._table = pathfinder.table
+        self._version, self._restarts = pathfinder.table.version, 0
         self._work: Work[None] | None = None
 
     def advance(self) -> Job | None:
-        is_outrun = self._is_stale() and self._restarts < _MOST_RESTARTS
+        is_outrun = self._is_stale() and self._restarts < tuning.MOST_RESTARTS
         if self._work is None or is_outrun:
             self._restarts += self._work is not None
             self._version, self._work = self._table.version, self._attempt()
@@ -61,20 +53,20 @@ class Search(Job):
 
 
 class Waiter(Protocol):
-    """Someone who waits for one route."""
+    """Someone who waits for one path."""
 
     def is_waiting(self) -> bool: ...
 
-    def receive(self, route: Route, stale: bool) -> None: ...
+    def receive(self, result: PathResult, stale: bool) -> None: ...
 
 
 class Scheduler:
     """Runs jobs, one at a time, in order of rank: the update in which they came, less their head start."""
 
-    def __init__(self, bench: Workbench, stats: Stats) -> None:
-        self.bench, self._stats = bench, stats
+    def __init__(self, context: QueryContext, stats: Stats) -> None:
+        self.context, self._stats = context, stats
         self.now = 0  # Updates so far.
-        self.asks: dict[tuple[Router, int, Query], Ask] = {}
+        self.search_jobs: dict[tuple[Pathfinder, int, Query], SearchJob] = {}
         self._queue: list[tuple[float, int, Job]] = []
         self._paused: Job | None = None
         self._places = itertools.count()
@@ -86,29 +78,29 @@ class Scheduler:
             job.place = next(self._places)
         heapq.heappush(self._queue, (job.rank, job.place, job))
 
-    def ask(self, router: Router, start: int, query: Query, waiter: Waiter, priority: int) -> None:
-        """Queue one question. Those who ask the same thing share a search, at the best rank among them."""
-        router.count_asker(query)
-        ask = self.asks.get((router, start, query)) or Ask(self, router, start, query)
-        ask.waiters.append(waiter)
-        if _rank_for(priority, self.now) < ask.rank:
-            self.add(ask, priority, self.now)
+    def submit(self, pathfinder: Pathfinder, start: int, query: Query, waiter: Waiter, priority: int) -> None:
+        """Queue one query. Those who ask the same thing share a search, at the best rank among them."""
+        pathfinder.count_request(query)
+        job = self.search_jobs.get((pathfinder, start, query)) or SearchJob(self, pathfinder, start, query)
+        job.waiters.append(waiter)
+        if _rank_for(priority, self.now) < job.rank:
+            self.add(job, priority, self.now)
 
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
-        meter, last_search = self.bench.meter, self._stats.searches + most_searches
+        meter, last_search = self.context.meter, self._stats.searches + most_searches
         job = self._paused
-        if job and job.can_stand_aside:
+        if job and job.is_preemptible:
             heapq.heappush(self._queue, (job.rank, job.place, job))
             job = None
         while meter.left > 0 and (job or (self._queue and self._stats.searches < last_search)):
             turn = job or heapq.heappop(self._queue)[2]
             if turn.is_wanted():
-                meter.left -= _JOB_NS
+                meter.left -= prices.RUN_JOB_NS
                 job = turn.advance()
             else:
-                meter.left -= _SKIP_NS
+                meter.left -= prices.SKIP_JOB_NS
                 turn.abandon()
                 job = None
         self._paused = job
@@ -116,19 +108,24 @@ class Scheduler:
 
 
 def _rank_for(priority: int, arrived: int) -> float:
-    return arrived - _LONGEST_LEAD * priority / (abs(priority) + _HALF_LEAD_PRIORITY)
+    return arrived - tuning.LONGEST_LEAD * priority / (abs(priority) + tuning.HALF_LEAD_PRIORITY)
 
 
-class Ask(Search):
-    """One question and all who wait for its answer. `begun` is its work so far, if there has been any."""
+class SearchJob(RestartableJob):
+    """One query and all who wait for its answer. `begun` is its work so far, if there has been any."""
 
     def __init__(
-        self, scheduler: Scheduler, router: Router, start: int, query: Query, begun: Work[Route] | None = None
+        self,
+        scheduler: Scheduler,
+        pathfinder: Pathfinder,
+        start: int,
+        query: Query,
+        begun: Work[PathResult] | None = None,
     ) -> None:
-        super().__init__(router)
+        super().__init__(pathfinder)
         self.waiters: list[Waiter] = []
-        self._scheduler, self._question = scheduler, (router, start, query)
-        scheduler.asks[self._question] = self
+        self._scheduler, self._key = scheduler, (pathfinder, start, query)
+        scheduler.search_jobs[self._key] = self
         if begun:
             self._work = self._attempt(begun)
 
@@ -136,16 +133,16 @@ class Ask(Search):
         return any(waiter.is_waiting() for waiter in self.waiters)
 
     def abandon(self) -> None:
-        if self.waiters:  # It may be in the queue twice, and the question asked anew since.
+        if self.waiters:  # It may be in the queue twice, and the query asked anew since.
             self.waiters = []
-            del self._scheduler.asks[self._question]
+            del self._scheduler.search_jobs[self._key]
 
-    def _attempt(self, begun: Work[Route] | None = None) -> Work[None]:
-        (router, start, query), bench = self._question, self._scheduler.bench
-        answer = begun or router.answer(start, query, bench)
-        route = answer if isinstance(answer, Route) else (yield from answer)
-        bench.meter.left -= ANSWER_NS
+    def _attempt(self, begun: Work[PathResult] | None = None) -> Work[None]:
+        (pathfinder, start, query), context = self._key, self._scheduler.context
+        answer = begun or pathfinder.answer(start, query, context)
+        result = answer if isinstance(answer, PathResult) else (yield from answer)
+        context.meter.left -= prices.ANSWER_NS
         for waiter in self.waiters:
             if waiter.is_waiting():
-                waiter.receive(route, self._is_stale())
+                waiter.receive(result, self._is_stale())
         self.abandon()

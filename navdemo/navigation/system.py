@@ -14,19 +14,17 @@ from navdemo.grid.profile import checked_profile
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
 from navdemo.navigation.cells import CellReader
-from navdemo.navigation.desk import Desk
-from navdemo.navigation.fields import Fields
-from navdemo.navigation.queries import Route, Stats
+from navdemo.navigation.flow_fields import FlowFieldPool
+from navdemo.navigation.path_queue import PathQueue
+from navdemo.navigation.pathfinder import Pathfinder, QueryContext, SharedState
+from navdemo.navigation.queries import PathResult, Stats
 from navdemo.navigation.requests import PathRequest, RequestWaiter
-from navdemo.navigation.router import Commons, Router, Workbench
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.paths import Path
+from navdemo.search import tuning
 from navdemo.search.landmarks import BYTES_PER_DISTANCE, MOST_LANDMARKS, Landmarks
 from navdemo.search.regions import CLOSED
 from navdemo.search.work import UNLIMITED, Meter, finish
-
-# Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 all its landmarks, and a field.
-_LANDMARK_SHARE, _FIELD_SHARE, _CACHE_SHARE = 0.65, 0.27, 0.08
 
 
 class NavigationSystem:
@@ -63,18 +61,18 @@ class NavigationSystem:
         self._grid, self._geometry = grid, grid._geometry
         self._reader = CellReader(grid._geometry)
         nodes = self._geometry.node_count
-        self._commons = Commons(
+        self._shared = SharedState(
             Stats(),
-            PathCache(cache_size, int(self._memory * _CACHE_SHARE)),
-            Fields(nodes, int(self._memory * _FIELD_SHARE)),
+            PathCache(cache_size, int(self._memory * tuning.CACHE_MEMORY)),
+            FlowFieldPool(nodes, int(self._memory * tuning.FLOW_FIELD_MEMORY)),
         )
-        self._bench = Workbench(nodes, uses_fields=False)
-        self._scheduler = Scheduler(Workbench(nodes, uses_fields=True), self._commons.stats)
-        self._budget = Budget(budget_ms, self._scheduler.bench.meter)
-        self._routers: dict[Profile, Router] = {}
-        self._default_router = self._add_router(checked_profile(None))
-        self._desk = Desk(self._router, self._scheduler, self._budget, self._commons)
-        self._current_router(None)
+        self._context = QueryContext(nodes, uses_fields=False)
+        self._scheduler = Scheduler(QueryContext(nodes, uses_fields=True), self._shared.stats)
+        self._budget = Budget(budget_ms, self._scheduler.context.meter)
+        self._pathfinders: dict[Profile, Pathfinder] = {}
+        self._default_pathfinder = self._add_pathfinder(checked_profile(None))
+        self._path_queue = PathQueue(self._pathfinder, self._scheduler, self._budget, self._shared)
+        self._current_pathfinder(None)
 
     @property
     def grid(self) -> Grid:
@@ -84,7 +82,7 @@ class NavigationSystem:
     @property
     def stats(self) -> Stats:
         """A snapshot of `searches` and `cache_hits` so far, and of how many requests are `pending`."""
-        return copy.copy(self._commons.stats)
+        return copy.copy(self._shared.stats)
 
     def find_path(
         self, start_cell: Cell, goal_cell: Cell, *, closest: bool = False, profile: Profile | None = None
@@ -94,9 +92,9 @@ class NavigationSystem:
         With `closest`, a goal out of reach gives a `PARTIAL` path to the reachable cell nearest to it.
         """
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
-        router = self._default_router if profile is None else self._router(profile)
-        answer = router.answer(start, goal, self._bench)
-        return router.path_of(answer if isinstance(answer, Route) else finish(answer))
+        pathfinder = self._default_pathfinder if profile is None else self._pathfinder(profile)
+        answer = pathfinder.answer(start, goal, self._context)
+        return pathfinder.path_of(answer if isinstance(answer, PathResult) else finish(answer))
 
     def request(
         self,
@@ -109,14 +107,14 @@ class NavigationSystem:
     ) -> PathRequest:
         """Queue a path for `update` to find. Higher priority goes first, and waiting raises it."""
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
-        priority, router = _checks.integer(priority, "priority"), self._router(profile)
-        request = PathRequest(router, self._commons.stats)
-        self._scheduler.ask(router, start, goal, RequestWaiter(request), priority)
+        priority, pathfinder = _checks.integer(priority, "priority"), self._pathfinder(profile)
+        request = PathRequest(pathfinder, self._shared.stats)
+        self._scheduler.submit(pathfinder, start, goal, RequestWaiter(request), priority)
         return request
 
     def update(self) -> None:
         """Serve requests within the budget, and spend what is left on making later ones quicker."""
-        meter = self._scheduler.bench.meter
+        meter = self._scheduler.context.meter
         self._budget.open()
         if self._scheduler.serve(self._max_queries):
             self._improve(meter)
@@ -124,22 +122,22 @@ class NavigationSystem:
 
     def prepare(self, *, profile: Profile | None = None) -> None:
         """Do now the speed-up work that `update` does with spare budget, for `profile` and all in use."""
-        self._router(profile)
+        self._pathfinder(profile)
         self._improve(Meter())
 
     def reachable(self, start_cell: Cell, goal_cell: Cell, *, profile: Profile | None = None) -> bool:
         """Whether there is a path. It takes no search."""
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.node(goal_cell, "goal_cell")
-        return self._current_router(profile).regions.connects(start, goal)
+        return self._current_pathfinder(profile).regions.connects(start, goal)
 
     def would_disconnect(
         self, cells: Cells, start_cells: Cells, goal_cell: Cell, *, profile: Profile | None = None
     ) -> bool:
         """Whether blocking `cells` would cut off any start that can reach the goal now. Changes nothing."""
         walls, starts = self._reader.nodes(cells, "cells"), self._reader.nodes(start_cells, "start_cells")
-        goal, router = self._reader.node(goal_cell, "goal_cell"), self._current_router(profile)
-        before = router.regions
-        after = before.without(router.table.nodes_covering(walls))
+        goal, pathfinder = self._reader.node(goal_cell, "goal_cell"), self._current_pathfinder(profile)
+        before = pathfinder.regions
+        after = before.without(pathfinder.table.nodes_covering(walls))
         return bool((before.connect(starts, goal) & ~after.connect(starts, goal)).any())
 
     def distance_map(
@@ -148,54 +146,79 @@ class NavigationSystem:
         """A [y, x] array of the cost from the nearest of `cells`; inf beyond `max_cost` or out of reach."""
         origins = self._reader.nodes(cells, "cells")
         max_cost = math.inf if _is_infinite(max_cost) else _checks.number(max_cost, "max_cost", least=0)
-        router, searcher = self._current_router(profile), self._bench.searcher
-        origins = origins[router.regions.regions_of(origins) != CLOSED]
-        self._commons.stats.searches += 1
-        with router.jump_table.reversed() as jumps:
-            searcher.begin_flood(jumps, origins, self._bench.meter)
-            searcher.flood(jumps, max_cost, self._bench.meter)
+        pathfinder, searcher = self._current_pathfinder(profile), self._context.searcher
+        origins = origins[pathfinder.regions.regions_of(origins) != CLOSED]
+        self._shared.stats.searches += 1
+        with pathfinder.jump_table.reversed() as jumps:
+            searcher.begin_flood(jumps, origins, self._context.meter)
+            searcher.flood(jumps, max_cost, self._context.meter)
         costs = self._geometry.as_map(searcher.costs())
         costs[costs > max_cost * (1 + 1e-12)] = math.inf
         return costs
 
     def _region_map(self, profile: Profile | None = None) -> Ints:
         """A [y, x] array of region numbers, with -1 where `profile` cannot stand."""
-        return self._geometry.as_map(self._current_router(profile).regions.regions_of(slice(None)) - 1)
+        return self._geometry.as_map(self._current_pathfinder(profile).regions.regions_of(slice(None)) - 1)
 
     def _field_maps(self) -> list[Floats]:
-        """A [y, x] array for each shared field, oldest first, with inf where it has not been."""
-        return [self._geometry.as_map(field.costs()) for field in self._commons.fields.live.values()]
+        """A [y, x] array for each flow field, oldest first, with inf where it has not been."""
+        return [self._geometry.as_map(field.costs()) for field in self._shared.fields.live.values()]
 
     def _improve(self, meter: Meter) -> None:
-        for router in self._routers.values():
-            if router.version < router.table.version:
-                next(router.catch_up(meter), None)
-        for router in self._routers.values():
+        for pathfinder in self._pathfinders.values():
+            if pathfinder.version < pathfinder.table.version:
+                next(pathfinder.catch_up(meter), None)
+        for pathfinder in self._pathfinders.values():
             if meter.left > 0:
-                router.landmarks.build(meter)
+                pathfinder.landmarks.build(meter)
 
-    def _router(self, profile: Profile | None) -> Router:
+    def _pathfinder(self, profile: Profile | None) -> Pathfinder:
         if profile is None:
-            return self._default_router
-        return self._routers.get(checked_profile(profile)) or self._add_router(profile)
+            return self._default_pathfinder
+        return self._pathfinders.get(checked_profile(profile)) or self._add_pathfinder(profile)
 
-    def _current_router(self, profile: Profile | None) -> Router:
-        router = self._router(profile)
-        if router.version < router.table.version:
-            finish(router.catch_up(self._bench.meter))
-        return router
+    def _current_pathfinder(self, profile: Profile | None) -> Pathfinder:
+        pathfinder = self._pathfinder(profile)
+        if pathfinder.version < pathfinder.table.version:
+            finish(pathfinder.catch_up(self._context.meter))
+        return pathfinder
 
-    def _add_router(self, profile: Profile) -> Router:
-        added = self._routers[profile] = Router(self._grid, profile, self._commons)
-        column_bytes = self._geometry.node_count * BYTES_PER_DISTANCE * len(self._routers)
-        fit = min(int(self._memory * _LANDMARK_SHARE / column_bytes), MOST_LANDMARKS)
+    def _add_pathfinder(self, profile: Profile) -> Pathfinder:
+        added = self._pathfinders[profile] = Pathfinder(self._grid, profile, self._shared)
+        column_bytes = self._geometry.node_count * BYTES_PER_DISTANCE * len(self._pathfinders)
+        fit = min(int(self._memory * tuning.LANDMARK_MEMORY / column_bytes), MOST_LANDMARKS)
         count = (
             1 << fit.bit_length()
         ) // 2  # A power of two, so that few new profiles make the others rebuild.
-        for router in self._routers.values():
-            if router.landmarks.count != count:
-                router.landmarks = Landmarks(router.landmarks.table, count)
+        for pathfinder in self._pathfinders.values():
+            if pathfinder.landmarks.count != count:
+                pathfinder.landmarks = Landmarks(pathfinder.landmarks.table, count)
         return added
+
+
+def path_queue_of(navigation: NavigationSystem) -> PathQueue:
+    """Where a crowd asks `navigation` for paths."""
+    return navigation._path_queue
+
+
+def pathfinder_of(navigation: NavigationSystem, profile: Profile | None = None) -> Pathfinder:
+    """The tables of one profile, however far behind the map they are."""
+    return navigation._pathfinder(profile)
+
+
+def query_context_of(navigation: NavigationSystem) -> QueryContext:
+    """The memory and the meter that `find_path` uses."""
+    return navigation._context
+
+
+def region_map_of(navigation: NavigationSystem, profile: Profile | None = None) -> Ints:
+    """A [y, x] array of region numbers, with -1 where `profile` cannot stand."""
+    return navigation._region_map(profile)
+
+
+def flow_field_maps_of(navigation: NavigationSystem) -> list[Floats]:
+    """A [y, x] array of costs for each flow field, oldest first, with inf where it has not been."""
+    return navigation._field_maps()
 
 
 def _is_infinite(value: object) -> bool:

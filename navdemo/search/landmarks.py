@@ -1,4 +1,4 @@
-"""Landmarks: far-flung nodes whose distances to all others give tight lower bounds.
+"""Landmarks (ALT): far-flung nodes whose distances to all others give tight lower bounds.
 
 They are measured on the relaxed table, where obstacles are lifted and every link is on and two-way. Bounds
 stay true while that table only gets dearer, so doors and towers never spoil them.
@@ -10,29 +10,28 @@ import numpy as np
 
 from navdemo._kernel import Ints, Singles, kernel
 from navdemo.grid.moves import MoveTable
-from navdemo.search.astar import Scratch, cost_at
-from navdemo.search.bounds import NO_BEACONS, Beacons
+from navdemo.search import prices, tuning
+from navdemo.search.astar import SearchState, cost_at
 from navdemo.search.direct import direct
+from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.jumps import Jumps, JumpTable
 from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.searcher import Searcher
-from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work, claim_memory
+from navdemo.search.work import Meter, Work, claim_memory
 
 MOST_LANDMARKS = LANES
 BYTES_PER_DISTANCE = 2
 
 _FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
-_WORN_SHARE = 50  # Measure again once one node in this many has become dearer: the bounds have gone slack.
-_STORE_NS, _ISLAND_NS = 8, 40
 
 
 class Landmarks:
-    """The landmarks of one relaxed table. `beacons` is safe to use after `review`, however far it has got."""
+    """The landmarks of one relaxed table. After `review`, `distances` is safe to use, complete or not."""
 
     def __init__(self, table: MoveTable, count: int) -> None:
         self.table, self.count = table, count
-        self.beacons = NO_BEACONS
+        self.distances = NO_LANDMARKS
         self.is_complete = count == 0
         self._version = table.version
         self._wear = 0
@@ -47,8 +46,8 @@ class Landmarks:
         self._version = self.table.version
         self._wear += sum(len(change.nodes) for change in changes or ())
         if changes is None or any(change.cheaper for change in changes):
-            self.beacons, self._building, self.is_complete = NO_BEACONS, None, self.count == 0
-        elif self._wear * _WORN_SHARE > len(self.table.floor):
+            self.distances, self._building, self.is_complete = NO_LANDMARKS, None, self.count == 0
+        elif self._wear * tuning.LANDMARK_WEAR_SHARE > len(self.table.floor):
             self.is_complete = self.count == 0
 
     def build(self, meter: Meter) -> None:
@@ -68,8 +67,8 @@ class Landmarks:
         if not len(seeds):
             return
         searcher, nearest = Searcher(size), np.empty(size, np.float32)
-        beacons = Beacons(_aligned_zeros(size * self.count + LANES), self.count, 0, 1.0)
-        for array in searcher.scratch.visits, nearest, beacons.distances:
+        landmarks = LandmarkDistances(_aligned_zeros(size * self.count + LANES), self.count, 0, 1.0)
+        for array in searcher.state.visits, nearest, landmarks.values:
             yield from claim_memory(array, meter)
         # The first flood only finds the rim and the scale. The next landmark is always the farthest node.
         for column in range(-1, self.count):
@@ -79,20 +78,20 @@ class Landmarks:
             rim, first = (nearest, np.full(len(seeds), -1, np.float32), seeds), 0
             while first < size:
                 yield from meter.pause()
-                last = min(first + meter.left // _STORE_NS + 64, size)
-                direct(_store)(searcher.scratch, beacons, column, (first, last), islands, rim)
-                meter.left -= (last - first) * _STORE_NS + CALL_NS
+                last = min(first + meter.left // prices.LANDMARK_STORE_NODE_NS + 64, size)
+                direct(_store)(searcher.state, landmarks, column, (first, last), islands, rim)
+                meter.left -= (last - first) * prices.LANDMARK_STORE_NODE_NS + prices.CALL_NS
                 first = last
             if column < 0:
-                beacons = beacons._replace(unit=_unit_for(nearest, jumps.least_cost))
+                landmarks = landmarks._replace(unit=_unit_for(nearest, jumps.least_cost))
             else:
-                self.beacons = beacons._replace(ready=column + 1)
+                self.distances = landmarks._replace(ready=column + 1)
 
 
 def _survey(table: MoveTable, meter: Meter) -> Work[tuple[Jumps, Ints, Ints]]:
     """A copy of one state of the map, with its islands and a node in each."""
     jump_table, regions = JumpTable(table), Regions(table)
-    meter.left -= 40 * NUMPY_NS
+    meter.left -= prices.LANDMARK_BEGIN_NS
     while not jump_table.version == regions.version == table.version:
         yield from meter.pause()
         (regions if jump_table.version == table.version else jump_table).catch_up(meter)
@@ -102,13 +101,13 @@ def _survey(table: MoveTable, meter: Meter) -> Work[tuple[Jumps, Ints, Ints]]:
 
 def _islands(regions: Regions, meter: Meter) -> Work[tuple[Ints, Ints]]:
     """Number the parts of the map that nothing joins, with -1 for closed nodes; and a node in each."""
-    size = len(regions.labels.of_node)
+    size = len(regions.components.labels)
     islands, first = np.empty(size, np.int32), 0
     number_of = {CLOSED: -1}
     seeds: list[int] = []
     while first < size:
         yield from meter.pause()
-        last = min(first + min(meter.left // _ISLAND_NS, 1 << 16) + 64, size)
+        last = min(first + min(meter.left // prices.ISLAND_NODE_NS, 1 << 16) + 64, size)
         found, where, inverse = np.unique(
             regions.regions_of(slice(first, last)), return_index=True, return_inverse=True
         )
@@ -117,7 +116,11 @@ def _islands(regions: Regions, meter: Meter) -> Work[tuple[Ints, Ints]]:
                 number_of |= dict.fromkeys(regions.reach_of(region), len(seeds))
                 seeds.append(first + index)
         islands[first:last] = np.array([number_of[region] for region in found.tolist()])[inverse]
-        meter.left -= (last - first) * _ISLAND_NS + len(found) * 1000 + 20 * NUMPY_NS
+        meter.left -= (
+            (last - first) * prices.ISLAND_NODE_NS
+            + len(found) * prices.ISLAND_REGION_NS
+            + prices.ISLAND_SLICE_NS
+        )
         first = last
     return islands, np.array(seeds, np.int32)
 
@@ -139,8 +142,8 @@ def _aligned_zeros(count: int) -> Shorts:
 
 @kernel
 def _store(
-    scratch: Scratch,
-    beacons: Beacons,
+    state: SearchState,
+    landmarks: LandmarkDistances,
     column: int,
     span: tuple[int, int],
     islands: Ints,
@@ -152,10 +155,10 @@ def _store(
     """
     nearest, farthest, seeds = rim
     for node in range(span[0], span[1]):
-        cost, island = cost_at(scratch, node), islands[node]
+        cost, island = cost_at(state, node), islands[node]
         nearest[node] = min(nearest[node], cost) if column > 0 else cost
         if island >= 0:
             if column >= 0:
-                beacons.distances[node * beacons.pitch + column] = int(min(cost / beacons.unit, _FARTHEST))
+                landmarks.values[node * landmarks.pitch + column] = int(min(cost / landmarks.unit, _FARTHEST))
             if nearest[node] > farthest[island]:
                 farthest[island], seeds[island] = nearest[node], node

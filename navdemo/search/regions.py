@@ -8,19 +8,19 @@ import numpy as np
 
 from navdemo._kernel import Bools, Ints
 from navdemo.grid.moves import ALWAYS, HEXAGONS, Change, MoveTable
+from navdemo.search import prices
+from navdemo.search.components import SIDE, SPLIT_CHECK, Components, close_nodes, open_nodes
+from navdemo.search.derived_table import DerivedTable, nodes_in
 from navdemo.search.direct import direct
-from navdemo.search.labels import CUT, SIDE, Labels, close_nodes, open_nodes
 from navdemo.search.successors import ALONG_U, ALONG_V
-from navdemo.search.upkeep import Follower, nodes_in
-from navdemo.search.work import CALL_NS, NUMPY_NS, UNLIMITED
+from navdemo.search.work import UNLIMITED
 
 CLOSED = 0  # The region of a node where nobody can stand.
 
 _LABELS_PER_CLOSURE = 3  # Closing a node leaves at most four parts, and one keeps its label.
-_NODE_NS = 14
 
 
-class Regions(Follower):
+class Regions(DerivedTable):
     """Nodes that steps join share a region. Links join regions into a small directed graph."""
 
     def __init__(self, table: MoveTable) -> None:
@@ -28,17 +28,17 @@ class Regions(Follower):
         moves, count = table.moves, len(table.floor)
         # A diagonal that needs a free cell beside it joins nothing that straight steps do not.
         steps = {ALWAYS: list(range(8)), HEXAGONS: [0, 1, 2, 3, 5, 7]}.get(moves.rule, [0, 1, 2, 3])
-        self.labels = Labels(
+        self.components = Components(
             np.zeros(count, np.int32),
             np.zeros(count + 64, np.int32),
             (ALONG_V * moves.stride + ALONG_U)[steps],
             np.empty(count, np.int32),
-            np.zeros(1, CUT),
+            np.zeros(1, SPLIT_CHECK),
             np.zeros(len(steps), SIDE),
         )
         self._label_view, self._parent_view = (
-            self.labels.of_node.data,
-            self.labels.parent.data,
+            self.components.labels.data,
+            self.components.parent.data,
         )  # Quick to index.
         self._exits: dict[int, set[int]] = {}
         self._reach: dict[int, frozenset[int]] = {}
@@ -52,9 +52,9 @@ class Regions(Follower):
 
     def regions_of(self, nodes: Ints | slice) -> Ints:
         """The regions of many nodes."""
-        labels = self.labels.of_node[nodes]
-        while not np.array_equal(above := self.labels.parent[labels], labels):
-            labels = above
+        found = self.components.labels[nodes]
+        while not np.array_equal(above := self.components.parent[found], found):
+            found = above
         return above
 
     def reach_of(self, region: int) -> frozenset[int]:
@@ -85,39 +85,45 @@ class Regions(Follower):
 
     def without(self, nodes: Ints) -> "Regions":
         """A copy of these regions, which must be up to date, as they would be with `nodes` closed."""
-        labels, twin = self.labels, copy.copy(self)
-        used = int(labels.cut["labels_used"][0])
-        parent = np.append(labels.parent[: used + 1], np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32))
-        twin.labels = labels._replace(of_node=labels.of_node.copy(), parent=parent, cut=labels.cut.copy())
-        twin._label_view, twin._parent_view = twin.labels.of_node.data, parent.data
-        direct(close_nodes)(twin.labels, nodes, UNLIMITED)
+        components, twin = self.components, copy.copy(self)
+        used = int(components.split["labels_used"][0])
+        parent = np.append(
+            components.parent[: used + 1], np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32)
+        )
+        twin.components = components._replace(
+            labels=components.labels.copy(), parent=parent, split=components.split.copy()
+        )
+        twin._label_view, twin._parent_view = twin.components.labels.data, parent.data
+        direct(close_nodes)(twin.components, nodes, UNLIMITED)
         twin._join_by_links()
         return twin
 
     def _rebuild(self) -> Iterator[int]:
-        labels = self.labels
-        labels.cut.fill(0)
-        for first, last in self._slices(len(labels.of_node), 1):
-            labels.of_node[first:last] = CLOSED
-            yield NUMPY_NS + (last - first) // 4
-        for first, last in self._slices(len(labels.of_node), _NODE_NS):
+        components = self.components
+        components.split.fill(0)
+        for first, last in self._slices(len(components.labels), 1):
+            components.labels[first:last] = CLOSED
+            yield prices.NUMPY_NS + (last - first) // prices.LABELS_CLEARED_PER_NS
+        for first, last in self._slices(len(components.labels), prices.LABEL_NODE_NS):
             nodes = np.arange(first, last, dtype=np.int32)
-            yield 2 * CALL_NS + direct(open_nodes)(labels, self.table.moves.cost, nodes)
+            yield prices.LABEL_SLICE_NS + direct(open_nodes)(components, self.table.moves.cost, nodes)
         yield self._join_by_links()
 
-    def _mend(self, changes: list[Change]) -> Iterator[int]:
-        labels, cost, nodes = self.labels, self.table.moves.cost, nodes_in(changes)
-        if labels.cut["labels_used"][0] + (_LABELS_PER_CLOSURE + 1) * len(nodes) >= len(labels.parent):
+    def _repair(self, changes: list[Change]) -> Iterator[int]:
+        components, cost, nodes = self.components, self.table.moves.cost, nodes_in(changes)
+        if components.split["labels_used"][0] + (_LABELS_PER_CLOSURE + 1) * len(nodes) >= len(
+            components.parent
+        ):
             yield from self._rebuild()
             return
         closed = nodes[cost[nodes] == math.inf]
         # Open first: it may spare a closure its flood.
-        for first, last in self._slices(len(nodes), _NODE_NS):
-            yield CALL_NS + direct(open_nodes)(labels, cost, nodes[first:last])
+        for first, last in self._slices(len(nodes), prices.LABEL_NODE_NS):
+            yield prices.CALL_NS + direct(open_nodes)(components, cost, nodes[first:last])
         while len(closed):
-            done, spent = direct(close_nodes)(labels, closed, self._allowance)
+            done, spent = direct(close_nodes)(components, closed, self._allowance)
             closed = closed[done:]
-            yield CALL_NS + spent
+            yield prices.CALL_NS + spent
         yield self._join_by_links()
 
     def _join_by_links(self) -> int:
@@ -129,4 +135,4 @@ class Regions(Follower):
         for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
             if source != target and CLOSED not in (source, target):
                 self._exits.setdefault(source, set()).add(target)
-        return 12 * NUMPY_NS + 200 * len(sources)
+        return prices.JOIN_REGIONS_NS + prices.JOIN_LINK_NS * len(sources)

@@ -4,19 +4,17 @@ import numpy as np
 
 from navdemo._kernel import Ints, kernel
 from navdemo.grid.plane import Plane
-from navdemo.search.astar import CRAMPED, FINISHED, PAUSED, Scratch, cost_at, record
+from navdemo.search import prices, tuning
+from navdemo.search.astar import FINISHED, OPEN_LIST_FULL, PAUSED, SearchState, cost_at, record
 from navdemo.search.direct import direct
-from navdemo.search.frontier import pop, push, room
 from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.jumps import Jumps
+from navdemo.search.open_list import pop, push, room
 from navdemo.search.searcher import Searcher
 from navdemo.search.successors import offset_of
-from navdemo.search.work import CALL_NS, NUMPY_NS, Meter, Work
+from navdemo.search.work import Meter, Work
 
-_LOOK_AHEAD = 16.0  # Cells. A refuge must lead on this far, or as far again as was asked, to be no dead end.
-_WANDER_NODES = 2048  # The most that a wanderer looks at: all within 25 cells on open ground.
 _SLACK = 1e-9  # Cells of rounding error.
-_NODE_NS = 100
 
 
 def flee(
@@ -27,14 +25,14 @@ def flee(
     It keeps to the nodes that the fugitive would reach no later than the threat, so it never runs past it.
     """
     own, danger = searchers
-    horizon = distance + min(max(distance, 4.0), _LOOK_AHEAD)
-    _set_out(danger, jumps, threat, meter)
+    horizon = distance + min(max(distance, tuning.FLEE_LEAST_LOOK_AHEAD), tuning.FLEE_MOST_LOOK_AHEAD)
+    _begin_flood(danger, jumps, threat, meter)
     while len((yield from _next_nodes(danger, None, jumps, horizon, meter))):
         pass
     if danger.cost_at(start) >= distance - _SLACK:
         return np.array([start], np.int32), True
     refuge, safety = start, danger.cost_at(start)
-    _set_out(own, jumps, start, meter)
+    _begin_flood(own, jumps, start, meter)
     while safety < horizon and len(nodes := (yield from _next_nodes(own, danger, jumps, horizon, meter))):
         safeties = np.minimum(danger.costs(nodes), horizon)
         if safeties.max() > safety + _SLACK:
@@ -56,9 +54,11 @@ def wander_goal(
     """A random node a short walk from `start`, inside the disc (home, radius); None if there is none."""
     home, radius = disc
     found, count = [], 0
-    _set_out(searcher, jumps, start, meter)
-    while count < _WANDER_NODES:
-        nodes = yield from _next_nodes(searcher, None, jumps, 2 * radius + 1, meter, _WANDER_NODES - count)
+    _begin_flood(searcher, jumps, start, meter)
+    while count < tuning.WANDER_NODES:
+        nodes = yield from _next_nodes(
+            searcher, None, jumps, 2 * radius + 1, meter, tuning.WANDER_NODES - count
+        )
         if not len(nodes):
             break
         found.append(nodes)
@@ -68,7 +68,7 @@ def wander_goal(
     du, dv = u - home % plane.stride, v - home // plane.stride
     squares = du * du + dv * dv + du * dv * plane.hexagonal
     inside = nodes[squares <= radius * radius + _SLACK]
-    meter.left -= 12 * NUMPY_NS + 10 * count
+    meter.left -= prices.WANDER_CHOICE_NS + prices.WANDER_NODE_NS * count
     if not len(inside):
         return None
     others = inside[inside != start]
@@ -82,7 +82,7 @@ def _scrambled(seed: int) -> int:
     return seed ^ seed >> 31
 
 
-def _set_out(searcher: Searcher, jumps: Jumps, origin: int, meter: Meter) -> None:
+def _begin_flood(searcher: Searcher, jumps: Jumps, origin: int, meter: Meter) -> None:
     searcher.begin_flood(jumps._replace(least_cost=1.0), np.array([origin], np.int32), meter)
 
 
@@ -92,29 +92,31 @@ def _next_nodes(
     """The next nodes in order of walking distance, or none when all within `limit` have been given."""
     while True:
         yield from meter.pause()
-        found = searcher.trail[: min(most, meter.left // _NODE_NS + 1)]
-        status, count = direct(_spread)(searcher.scratch, (rival or searcher).scratch, jumps, limit, found)
-        meter.left -= count * _NODE_NS + CALL_NS + 4 * NUMPY_NS
-        if status == CRAMPED:
+        found = searcher.path_buffer[: min(most, meter.left // prices.SPREAD_NODE_NS + 1)]
+        status, count = direct(_spread)(searcher.state, (rival or searcher).state, jumps, limit, found)
+        meter.left -= count * prices.SPREAD_NODE_NS + prices.SPREAD_SLICE_NS
+        if status == OPEN_LIST_FULL:
             searcher.make_room()
         if count or status == FINISHED:
             return found[:count].copy()
 
 
 @kernel
-def _spread(scratch: Scratch, rival: Scratch, jumps: Jumps, limit: float, found: Ints) -> tuple[int, int]:
+def _spread(
+    state: SearchState, rival: SearchState, jumps: Jumps, limit: float, found: Ints
+) -> tuple[int, int]:
     """Flood by length over the nodes that `rival` does not reach sooner, and list them in `found`."""
-    frontier, count = scratch.frontier, 0
-    while frontier.tally[0].size:
-        if count == len(found) or room(frontier) < 8:
-            return (PAUSED if count == len(found) else CRAMPED), count
-        entry = pop(frontier)
+    open_list, count = state.open_list, 0
+    while open_list.header[0].size:
+        if count == len(found) or room(open_list) < 8:
+            return (PAUSED if count == len(found) else OPEN_LIST_FULL), count
+        entry = pop(open_list)
         node, walked = entry.node, entry.cost
-        if walked != scratch.visits[node].cost:
+        if walked != state.visits[node].cost:
             continue
         found[count] = node
         count += 1
-        steps = signed(jumps.spots[node].steps) if walked <= limit else 0
+        steps = signed(jumps.nodes[node].neighbour_mask) if walked <= limit else 0
         while steps:
             step = lowest_bit(steps)
             steps &= steps - 1
@@ -122,7 +124,7 @@ def _spread(scratch: Scratch, rival: Scratch, jumps: Jumps, limit: float, found:
                 node + offset_of(jumps.stride, step),
                 walked + (jumps.diagonal_length if step >= 4 else 1),
             )
-            if length < min(cost_at(scratch, end) - _SLACK, cost_at(rival, end) + _SLACK):
-                record(scratch, end, length, node, step)
-                push(frontier, end, length, length)
+            if length < min(cost_at(state, end) - _SLACK, cost_at(rival, end) + _SLACK):
+                record(state, end, length, node, step)
+                push(open_list, end, length, length)
     return FINISHED, count

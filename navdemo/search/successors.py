@@ -46,7 +46,7 @@ def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
 
     On level ground only the pattern of open neighbours matters, so `known` remembers those 256 answers.
     """
-    if moves.steps[node] == 0:
+    if moves.neighbour_mask[node] == 0:
         return 0, False
     pattern, is_level = 0, True
     for step in range(8):
@@ -55,11 +55,11 @@ def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
         is_level &= (cost == math.inf) | (cost == moves.cost[node])
     if is_level and known[pattern]:
         return known[pattern], False
-    successors, ways_in = 0, signed(moves.steps[node])
+    successors, ways_in = 0, signed(moves.neighbour_mask[node])
     while ways_in:
         behind = lowest_bit(ways_in)
         ways_in &= ways_in - 1
-        successors |= (moves.steps[node] & ~_pruned(moves, node, behind)) << 8 * (behind ^ 2)
+        successors |= (moves.neighbour_mask[node] & ~_pruned(moves, node, behind)) << 8 * (behind ^ 2)
     if is_level:
         known[pattern] = successors
     return successors, True
@@ -70,14 +70,14 @@ def _pruned(moves: Moves, node: int, behind: int) -> int:
     """A bit for each neighbour that neighbour `behind` should reach round the ring, not through `node`."""
     pruned, origin = 1 << behind, node + offset_of(moves.stride, behind)
     cost_in = step_cost(moves, node, behind)
-    firsts = moves.steps[origin] & _RING_STEPS[behind]
+    firsts = moves.neighbour_mask[origin] & _RING_STEPS[behind]
     while firsts:
         first = lowest_bit(firsts)
         firsts &= firsts - 1
         middle, first_cost = _RING_AFTER[8 * behind + first], step_cost(moves, origin, first)
         pruned |= _is_better(first_cost, first, cost_in + step_cost(moves, node, middle), middle) << middle
         corner = origin + offset_of(moves.stride, first)
-        seconds = moves.steps[corner] & _RING_STEPS[middle]
+        seconds = moves.neighbour_mask[corner] & _RING_STEPS[middle]
         while seconds:
             second = lowest_bit(seconds)
             seconds &= seconds - 1

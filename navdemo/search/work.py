@@ -6,17 +6,14 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from navdemo.search import prices
+
 _Result = TypeVar("_Result")
 
 # A computation that yields whenever its meter is empty, and returns its result in the end.
 Work: TypeAlias = Generator[None, None, _Result]
 
 UNLIMITED = 1 << 60
-
-# Like every constant that ends in _NS, these were fitted to the clock by benchmarks/budget.py.
-CALL_NS = 2_000  # Python's share of one kernel call.
-NUMPY_NS = 1_500  # One numpy operation on a short array.
-_FRESH_BYTE_NS = 1
 
 
 class Meter:
@@ -38,9 +35,9 @@ def claim_memory(array: NDArray[Any], meter: Meter) -> Work[None]:
     memory, first = array.view(np.uint8), 0
     while first < len(memory):
         yield from meter.pause()
-        last = min(first + meter.left // _FRESH_BYTE_NS + 4096, len(memory))
+        last = min(first + meter.left // prices.FRESH_BYTE_NS + 4096, len(memory))
         memory[first:last] = 0
-        meter.left -= (last - first) * _FRESH_BYTE_NS + NUMPY_NS
+        meter.left -= (last - first) * prices.FRESH_BYTE_NS + prices.NUMPY_NS
         first = last
 
 

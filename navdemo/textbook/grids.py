@@ -119,7 +119,7 @@ class _Graph:
         moves = self._moves
         u, v = self._geometry.lattice_of(*cell)
         node = v * moves.stride + u
-        allowed, cost_here = moves.steps.item(node), moves.cost.item(node)
+        allowed, cost_here = moves.neighbour_mask.item(node), moves.cost.item(node)
         for step, (step_u, step_v) in enumerate(zip(STEP_U, STEP_V, strict=True)):
             if allowed >> step & 1:
                 length = moves.diagonal_length if step_u and step_v else 1.0

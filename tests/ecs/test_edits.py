@@ -186,7 +186,7 @@ def test_ten_thousand_different_goals_are_served_within_the_budget():
     free = np.argwhere(~grid.blocked)[:, ::-1] + 0.5
     for start, goal in rng.choice(free, (10_000, 2)):
         game.spawn(tuple(start), goal=tuple(goal))
-    desk = game.navigation._desk
+    desk = game.navigation._path_queue
     assert max(desk.spent for _ in game.frames(400 / 60)) < 1.25 * desk.frame_budget
     assert Status.WAITING not in game.crowd.statuses
 

@@ -11,7 +11,7 @@ from tests.navigation.scenes import Scene
 def steps_of(table):
     """Every allowed step, as a pair of cells."""
     moves, cells_of = table.moves, table.geometry.cells_of
-    nodes, steps = np.nonzero(np.unpackbits(moves.steps[:, None], axis=1, bitorder="little"))
+    nodes, steps = np.nonzero(np.unpackbits(moves.neighbour_mask[:, None], axis=1, bitorder="little"))
     ends = nodes + np.take(STEP_V, steps) * moves.stride + np.take(STEP_U, steps)
     return set(zip(*(map(tuple, cells_of(side).tolist()) for side in (nodes, ends)), strict=True))
 
@@ -21,7 +21,7 @@ def test_an_edited_table_has_the_oracles_steps_and_its_journal_covers_each_chang
     scene = Scene(seed)
     table = scene.grid._table(scene.profile)
     for _ in range(12):
-        version, steps, cost = table.version, table.moves.steps.copy(), table.moves.cost.copy()
+        version, steps, cost = table.version, table.moves.neighbour_mask.copy(), table.moves.cost.copy()
         scene.edit()
         changes = table.changes_since(version)
         listed = [node for change in changes if not change.link for node in change.nodes.tolist()]
@@ -29,7 +29,7 @@ def test_an_edited_table_has_the_oracles_steps_and_its_journal_covers_each_chang
         assert any(change.dearer for change in changes) >= (table.moves.cost > cost).any()
         assert any(change.cheaper for change in changes) >= (table.moves.cost < cost).any()
         for v, u in zip(
-            *np.divmod(np.flatnonzero(steps != table.moves.steps), table.moves.stride), strict=True
+            *np.divmod(np.flatnonzero(steps != table.moves.neighbour_mask), table.moves.stride), strict=True
         ):
             left, top, right, bottom = changes[0].box
             assert (left <= u <= right, top <= v <= bottom) == (True, True)

@@ -1,4 +1,4 @@
-"""Short ways to put a question to a system and wait for the answer."""
+"""Short ways to put a query to a system and wait for the answer."""
 
 import numpy as np
 
@@ -16,17 +16,17 @@ def wait_for(navigation, request):
 
 
 def submit(navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False):
-    """Submit trips in cells at the desk, under keys 0, 1, 2... unless told otherwise."""
+    """Submit trips in cells in the path queue, under keys 0, 1, 2... unless told otherwise."""
     geometry, count = navigation.grid._geometry, len(starts)
     starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
     keys = np.array(range(count) if keys is None else keys, np.int32)
     priorities = np.broadcast_to(priorities, count).astype(np.int32)
-    navigation._desk.submit(keys, starts, goals, priorities, profile, closest)
+    navigation._path_queue.submit(keys, starts, goals, priorities, profile, closest)
 
 
 def collect(navigation):
-    """What is ready at the desk, as a dict from key to Path."""
-    answers, geometry = navigation._desk.collect(), navigation.grid._geometry
+    """What is ready in the path queue, as a dict from key to Path."""
+    answers, geometry = navigation._path_queue.collect(), navigation.grid._geometry
     routes = np.split(geometry.cells_of(answers.nodes), answers.offsets[1:-1])
     return {
         int(key): Path(Outcome(outcome), cells, float(cost), geometry, 0.0)
@@ -37,7 +37,7 @@ def collect(navigation):
 
 
 def drain(navigation):
-    """Update until nothing is pending. Returns the desk's paths by key."""
+    """Update until nothing is pending. Returns the queue's paths by key."""
     paths = {}
     for _ in range(PATIENCE):
         navigation.update()
@@ -54,5 +54,5 @@ def ask_all(navigation, starts, goals, **options):
 
 
 def ask_one(navigation, start, query, profile=None):
-    navigation._desk.submit_query(0, navigation.grid._geometry.node_of(start), query, 0, profile)
+    navigation._path_queue.submit_query(0, navigation.grid._geometry.node_of(start), query, 0, profile)
     return drain(navigation)[0]

@@ -59,7 +59,9 @@ class Scene:
             switch.enabled = not switch.enabled
 
     def oracle(self):
-        links = [way for link, ways in self.links.items() if link.enabled for way in ways]
+        links = [
+            shortcut for link, shortcuts_ in self.links.items() if link.enabled for shortcut in shortcuts_
+        ]
         neighbours = None
         if self.shape != "square":
             neighbours = touching_cells(self.grid, self.rule if self.shape == "staggered" else None)

@@ -109,10 +109,10 @@ def test_landmarks_fields_and_cache_fit_the_cap_and_answers_stay_right(memory_mb
         for start, path in zip(starts[:3], ask_all(navigation, starts, goal), strict=False):
             oracle.check(path, start, goal)
             oracle.check(navigation.find_path(goal, start), goal, start)
-    fields = [field.searcher for field in navigation._commons.fields.live.values()]
-    held = navigation._commons.cache.bytes + sum(
-        field.scratch.visits.nbytes + field.trail.nbytes for field in fields
+    fields = [field.searcher for field in navigation._shared.fields.live.values()]
+    held = navigation._shared.cache.bytes + sum(
+        field.state.visits.nbytes + field.path_buffer.nbytes for field in fields
     )
-    for router in navigation._routers.values():
-        held += router.landmarks.beacons.pitch * 2 * len(router.table.floor)
+    for pathfinder in navigation._pathfinders.values():
+        held += pathfinder.landmarks.distances.pitch * 2 * len(pathfinder.table.floor)
     assert memory_mb * 2**20 / 4 <= held <= memory_mb * 2**20

@@ -7,7 +7,7 @@ import pytest
 
 import navdemo
 from navdemo import Outcome
-from navdemo.navigation.desk import Nearest
+from navdemo.navigation.queries import Nearest
 from tests.navigation.asking import ask_all, ask_one, wait_for
 from tests.navigation.scenes import Scene
 

@@ -1,4 +1,4 @@
-"""The tables that searches read: mended or new they are the same, and they save the work they should."""
+"""The tables that searches read: repaired or new they are the same, and they save the work they should."""
 
 import math
 
@@ -17,16 +17,16 @@ from tests.navigation.scenes import Scene
 from tests.oracles import Oracle
 
 
-def caught_up(follower, allowance=10**9):
-    while follower.version < follower.table.version:
-        follower.catch_up(Meter(allowance))
-    return follower
+def caught_up(derived, allowance=10**9):
+    while derived.version < derived.table.version:
+        derived.catch_up(Meter(allowance))
+    return derived
 
 
 def work_of(navigation, action):
-    before = navigation._bench.meter.left
+    before = navigation._context.meter.left
     action()
-    return before - navigation._bench.meter.left
+    return before - navigation._context.meter.left
 
 
 def rooms(side):
@@ -35,20 +35,20 @@ def rooms(side):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_a_jump_table_mended_in_slices_equals_a_new_one(seed):
+def test_a_jump_table_repaired_in_slices_equals_a_new_one(seed):
     scene = Scene(seed, largest=60)
     table = scene.grid._table(scene.profile)
-    mended = JumpTable(table)
+    repaired = JumpTable(table)
     for _ in range(40):
         scene.edit()
-        mended.catch_up(Meter(int(scene.random.choice([1, 30_000, 10**9]))))
-    mended, new = caught_up(mended).jumps, caught_up(JumpTable(table)).jumps
-    assert np.array_equal(mended.spots, new.spots)
-    assert np.array_equal(mended.passes, new.passes)
+        repaired.catch_up(Meter(int(scene.random.choice([1, 30_000, 10**9]))))
+    repaired, new = caught_up(repaired).jumps, caught_up(JumpTable(table)).jumps
+    assert np.array_equal(repaired.nodes, new.nodes)
+    assert np.array_equal(repaired.scan_through, new.scan_through)
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_regions_mended_in_slices_are_scipys_components(seed):
+def test_regions_repaired_in_slices_are_scipys_components(seed):
     random, diagonals = np.random.default_rng(seed), ("both_free", "always")[seed % 2]
     grid = Grid(random.random((30, 30)) < (0.4, 0.55)[seed % 2], diagonals=diagonals)
     regions = Regions(grid._table(DEFAULT_PROFILE))
@@ -85,13 +85,13 @@ def test_landmark_bounds_never_exceed_true_costs(seed):
         scene.edit()
     navigation = NavigationSystem(scene.grid)
     navigation.prepare(profile=scene.profile)
-    beacons, geometry = navigation._router(scene.profile).landmarks.beacons, scene.grid._geometry
-    if beacons.ready:
+    landmarks, geometry = navigation._pathfinder(scene.profile).landmarks.distances, scene.grid._geometry
+    if landmarks.ready:
         distances = (
-            beacons.distances[: geometry.node_count * beacons.pitch].reshape(-1, beacons.pitch).astype(int)
+            landmarks.values[: geometry.node_count * landmarks.pitch].reshape(-1, landmarks.pitch).astype(int)
         )
         gaps = abs(distances - distances[geometry.node_of(start := scene.cell())]).max(axis=1)
-        assert (geometry.as_map((gaps - 1) * beacons.unit) <= scene.oracle().costs_from(start)).all()
+        assert (geometry.as_map((gaps - 1) * landmarks.unit) <= scene.oracle().costs_from(start)).all()
     else:
         assert np.isinf(scene.oracle().cost).all()
 
@@ -135,19 +135,19 @@ def test_one_swamp_leaves_a_map_near_uniform_speed():
 def test_stamps_survive_wrapping_round():
     grid = Grid(rooms(40))
     navigation, oracle = NavigationSystem(grid, cache_size=0), Oracle.of(grid)
-    worker = navigation._bench.searcher
+    worker = navigation._context.searcher
     worker._searches = searcher._SEARCHES_PER_WIPE - 2
-    worker.scratch.progress["generation"] = worker._searches * GENERATION
+    worker.state.progress["generation"] = worker._searches * GENERATION
     for x in range(1, 6):
         oracle.check(navigation.find_path((x, 1), (39, 39 - x)), (x, 1), (39, 39 - x))
     assert worker._searches == 3
 
 
-def test_a_frontier_grows_and_overflows_without_losing_anything():
+def test_an_open_list_grows_and_overflows_without_losing_anything():
     random = np.random.default_rng(0)
     grid = Grid(np.zeros((110, 110)), costs=10 ** random.uniform(-3, 3, (110, 110)))
     origins = [tuple(cell) for cell in random.integers(110, size=(5000, 2)).tolist()]
     navigation = NavigationSystem(grid)
     costs = navigation.distance_map(origins, max_cost=math.inf)
     np.testing.assert_allclose(costs, Oracle.of(grid).costs_from(*origins), rtol=1e-9)
-    assert len(navigation._bench.searcher.scratch.frontier.entries) > 4096
+    assert len(navigation._context.searcher.state.open_list.entries) > 4096

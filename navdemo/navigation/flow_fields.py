@@ -1,61 +1,55 @@
-"""Shared fields: one flood from a popular goal serves every start."""
+"""Flow fields: one flood from a popular goal serves every start."""
 
 import math
 from collections import OrderedDict
 from collections.abc import Hashable
 
 from navdemo._kernel import Floats, Ints
+from navdemo.search import prices, tuning
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher, bytes_for
-from navdemo.search.work import CALL_NS, Meter
-
-_MOST_FIELDS = (
-    32  # Whatever the memory: a moving goal leaves a trail of fields that nobody will ask for again.
-)
-_GROWTH_NS = (
-    60_000  # A field grows by this much work at a time, so it overshoots its farthest start by little.
-)
+from navdemo.search.work import Meter
 
 
-class Field:
+class FlowField:
     """A flood that goes only as far as it has been asked to."""
 
     def __init__(self, node_count: int) -> None:
         self.searcher = Searcher(node_count)
         self.version = -1  # Of the map when it began.
-        self.lease = 0  # Goes up when it is begun afresh, which tells a paused reader to look again.
+        self.generation = 0  # Goes up when it is begun afresh, which tells a paused reader to look again.
 
     def begin(self, jumps: Jumps, goals: Ints, version: int, meter: Meter) -> None:
         """Forget everything and start from `goals`."""
         self.searcher.begin_flood(jumps, goals, meter)
         self.version = version
-        self.lease += 1
+        self.generation += 1
 
     def has_settled(self, node: int) -> bool:
         """Whether the cost from `node` is final."""
-        return bool(self.searcher.cost_at(node) <= self.searcher.scratch.progress["settled"].item())
+        return bool(self.searcher.cost_at(node) <= self.searcher.state.progress["settled"].item())
 
     def grow(self, jumps: Jumps, meter: Meter) -> None:
         """Flood a little further."""
-        allowance = min(meter.left, _GROWTH_NS)
+        allowance = min(meter.left, tuning.FLOW_FIELD_GROWTH_NS)
         share = Meter(allowance)
         self.searcher.flood(jumps, math.inf, share)
-        meter.left -= allowance - share.left + CALL_NS
+        meter.left -= allowance - share.left + prices.CALL_NS
 
     def costs(self) -> Floats:
         """The cost from each node, or inf where the flood has not been."""
         return self.searcher.costs()
 
 
-class Fields:
+class FlowFieldPool:
     """As many fields as fit in `most_bytes`. A new goal takes over the one least recently used."""
 
     def __init__(self, node_count: int, most_bytes: int) -> None:
         self._node_count = node_count
-        self.capacity = min(most_bytes // bytes_for(node_count), _MOST_FIELDS)
-        self.live: OrderedDict[Hashable, Field] = OrderedDict()
+        self.capacity = min(most_bytes // bytes_for(node_count), tuning.MOST_FLOW_FIELDS)
+        self.live: OrderedDict[Hashable, FlowField] = OrderedDict()
 
-    def find(self, key: Hashable, version: int) -> Field | None:
+    def find(self, key: Hashable, version: int) -> FlowField | None:
         """The field kept under `key`, if it began at `version` or later."""
         field = self.live.get(key)
         if field is None or field.version < version:
@@ -63,11 +57,11 @@ class Fields:
         self.live.move_to_end(key)
         return field
 
-    def claim(self, key: Hashable) -> Field:
+    def claim(self, key: Hashable) -> FlowField:
         """A field for `key` to begin afresh."""
         field = self.live.pop(key, None)
         if field is None:
             is_full = len(self.live) == self.capacity
-            field = self.live.popitem(last=False)[1] if is_full else Field(self._node_count)
+            field = self.live.popitem(last=False)[1] if is_full else FlowField(self._node_count)
         self.live[key] = field
         return field

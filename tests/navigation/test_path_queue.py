@@ -1,4 +1,4 @@
-"""The desk, where crowds ask in batches."""
+"""The path queue, where crowds ask in batches."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
-from navdemo.navigation.desk import Flee, Nearest, Wander
+from navdemo.navigation.queries import Flee, Nearest, Wander
 from tests.navigation.asking import ask_all, ask_one, collect, drain, submit
 from tests.oracles import Oracle
 from tests.support import draw, shared
@@ -34,7 +34,7 @@ def test_an_answer_is_never_delivered_once_replaced_or_withdrawn(count, updates)
     for _ in range(updates):
         navigation.update()
     submit(navigation, starts[:1], (4, 4))
-    navigation._desk.withdraw(np.array([1, 1, 999], np.int32))
+    navigation._path_queue.withdraw(np.array([1, 1, 999], np.int32))
     assert navigation.stats.pending == (1 if updates else count - 1)
     ends = {key: end_of(path) for key, path in drain(navigation).items()}
     assert ends == {0: (4, 4)} | dict.fromkeys(range(2, count), (9, 9))
@@ -67,12 +67,12 @@ def test_a_batch_shares_a_search_with_a_public_request():
 
 def test_one_system_serves_one_crowd_and_release_withdraws_everything():
     navigation = open_system()
-    navigation._desk.claim()
+    navigation._path_queue.claim()
     with pytest.raises(ValueError, match="already serves a crowd"):
-        navigation._desk.claim()
+        navigation._path_queue.claim()
     submit(navigation, [(x, 0) for x in range(40)], (9, 9))
-    navigation._desk.release()
-    navigation._desk.claim()
+    navigation._path_queue.release()
+    navigation._path_queue.claim()
     assert (drain(navigation), navigation.stats.searches) == ({}, 0)
 
 
@@ -81,13 +81,13 @@ def test_work_done_elsewhere_shortens_the_next_update_but_never_stops_it():
     for owed in 0, 1_000_000, 10**12:
         navigation = open_system()
         submit(navigation, [(x % 50, x // 50) for x in range(200)], [(x // 50, x % 50) for x in range(200)])
-        navigation._desk.spend(owed)
+        navigation._path_queue.spend(owed)
         navigation.update()
         served.append(len(collect(navigation)))
     assert served[0] > served[1] > served[2] > 0
 
 
-def test_a_throng_sent_at_a_wall_stops_short_on_each_side_of_it():
+def test_a_flow_field_batch_sent_at_a_wall_stops_short_on_each_side_of_it():
     navigation = open_system()
     navigation.grid.block([(25, y) for y in range(50)])
     paths = ask_all(navigation, [(x, y) for x in (0, 49) for y in range(50)], (25, 10), closest=True)
@@ -109,7 +109,7 @@ def test_a_shared_field_follows_a_pass_that_closes_60_cells_from_its_goal():
     np.testing.assert_allclose(navigation._field_maps()[0][:, 63], oracle.costs_from(at["G"])[:, 63])
 
 
-def test_an_urgent_request_overtakes_a_throng():
+def test_an_urgent_request_overtakes_a_flow_field_batch():
     navigation = open_system(200, budget_ms=0.2)
     submit(navigation, [(x, 0) for x in range(200)], (100, 199))
     navigation.update()
@@ -118,20 +118,20 @@ def test_an_urgent_request_overtakes_a_throng():
     assert (request.done, navigation.stats.pending) == (True, 200)
 
 
-def test_a_throng_is_served_although_a_door_flips_every_frame():
+def test_a_flow_field_batch_is_served_although_a_door_flips_every_frame():
     navigation = open_system(200, budget_ms=0.3)
     door, stale = navigation.grid.add_obstacle((100, 100)), []
     submit(navigation, [(x, 0) for x in range(200)], (100, 199))
     for _ in range(25):
         door.enabled = not door.enabled
         navigation.update()
-        stale += navigation._desk.collect().stale.tolist()
+        stale += navigation._path_queue.collect().stale.tolist()
     assert (stale, navigation.stats.searches) == ([True] * 200, 3)
 
 
-def test_two_throngs_take_turns_with_room_for_one_field():
+def test_two_flow_field_batches_take_turns_with_room_for_one_field():
     navigation = open_system(100, budget_ms=0.1, memory_mb=2)
-    assert navigation._commons.fields.capacity == 1
+    assert navigation._shared.fields.capacity == 1
     starts = [(x, 0) for x in range(100)]
     submit(navigation, starts, (0, 99))
     for _ in range(5):
@@ -157,8 +157,8 @@ def test_ten_thousand_orders_are_served_in_time_within_the_budget(name, goal_cou
     found = 0
     for _ in range(most_updates):
         navigation.update()
-        found += np.count_nonzero(navigation._desk.collect().outcomes == Outcome.FOUND.value)
-        assert navigation._desk.spent <= 1.05 * navigation._desk.frame_budget
+        found += np.count_nonzero(navigation._path_queue.collect().outcomes == Outcome.FOUND.value)
+        assert navigation._path_queue.spent <= 1.05 * navigation._path_queue.frame_budget
     assert found == 10_000
     assert navigation.stats.searches <= goal_count
 
@@ -186,7 +186,7 @@ def test_many_with_the_same_thousands_of_goals_share_a_field():
     navigation = open_system(120)
     query = Nearest(tuple(node(navigation, (x, y)) for x in range(120) for y in range(60, 120)))
     for key in range(50):
-        navigation._desk.submit_query(key, node(navigation, (key, key)), query, 0, None)
+        navigation._path_queue.submit_query(key, node(navigation, (key, key)), query, 0, None)
     assert [path.cost for path in drain(navigation).values()] == list(range(60, 10, -1))
     assert navigation.stats.searches == 1
 
@@ -255,7 +255,7 @@ def test_a_wanderer_far_from_home_heads_back_and_one_walled_in_stays():
 
 def test_a_wander_over_any_distance_fits_one_update():
     navigation = open_system(400)
-    navigation._desk.submit_query(
+    navigation._path_queue.submit_query(
         0, node(navigation, (200, 200)), Wander(node(navigation, (0, 0)), 1e9, 1), 0, None
     )
     navigation.update()

@@ -1,15 +1,13 @@
-"""Who waits at the desk, and the answers that wait for them."""
+"""Who waits in the path queue, and the answers that wait for them."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
-from navdemo.navigation.queries import NO_NODES, Route, Stats
+from navdemo.navigation.queries import NO_NODES, PathResult, Stats
+from navdemo.search import prices
 from navdemo.search.work import Meter
-
-# What it costs a crowd to take in one route, and each of its nodes.
-LOAD_NS, LOAD_NODE_NS = 1500, 4
 
 _NOT_WAITING = 0
 
@@ -25,7 +23,7 @@ class Answers(NamedTuple):
     nodes: Ints
 
 
-class Parcel(NamedTuple):
+class ResultBatch(NamedTuple):
     """Answers on their way out, with the serial of the request that each is for."""
 
     keys: Ints
@@ -37,20 +35,20 @@ class Parcel(NamedTuple):
     nodes: Ints
 
 
-_DTYPES = np.int32, np.int64, np.uint8, np.bool_, np.float64, np.int32  # Of a parcel's columns.
+_DTYPES = np.int32, np.int64, np.uint8, np.bool_, np.float64, np.int32  # Of a batch's columns.
 _NO_ANSWERS = Answers(
     NO_NODES, np.zeros(0, np.uint8), np.zeros(0, bool), np.zeros(0), np.zeros(1, np.int32), NO_NODES
 )
 
 
-class Tickets:
+class RequestTable:
     """Each key's latest request has a serial. Work or answers that carry another are for nobody."""
 
     def __init__(self, stats: Stats, meter: Meter) -> None:
         self._stats, self._meter = stats, meter
         self._serials = np.zeros(0, np.int64)  # By key; negated once answered.
         self._last_serial = 0
-        self._parcels: list[Parcel] = []
+        self._batches: list[ResultBatch] = []
         self._singles: list[tuple[int, int, int, bool, float, int, Ints]] = []
 
     def issue(self, keys: Ints) -> Longs:
@@ -64,13 +62,13 @@ class Tickets:
         self._stats.pending += int(np.count_nonzero(were_idle & self.are_waiting(keys, serials)))
         return serials
 
-    def issue_one(self, key: int) -> "Ticket":
+    def issue_one(self, key: int) -> "RequestRef":
         """A new serial for one key."""
         if key >= len(self._serials):
-            return Ticket(self, key, self.issue(np.array([key], np.int32)).item())
+            return RequestRef(self, key, self.issue(np.array([key], np.int32)).item())
         self._stats.pending += self._serials.item(key) <= _NOT_WAITING
         self._serials[key] = self._last_serial = self._last_serial + 1
-        return Ticket(self, key, self._last_serial)
+        return RequestRef(self, key, self._last_serial)
 
     def withdraw(self, keys: Ints | None) -> None:
         """Void the serials of `keys`, or of all."""
@@ -87,51 +85,53 @@ class Tickets:
         waiting: Bools = self._serials[keys] == serials
         return waiting
 
-    def post_one(self, key: int, serial: int, route: Route, stale: bool) -> None:
+    def complete_one(self, key: int, serial: int, result: PathResult, stale: bool) -> None:
         """Hand over an answer to a key that waits."""
         self._serials[key] = -serial
         self._stats.pending -= 1
-        self._meter.left -= 2 * LOAD_NS + LOAD_NODE_NS * len(route.nodes)
+        self._meter.left -= prices.DELIVER_SINGLE_NS + prices.DELIVER_NODE_NS * len(result.nodes)
         self._singles.append(
-            (key, serial, route.outcome.value, stale, route.cost, len(route.nodes), route.nodes)
+            (key, serial, result.outcome.value, stale, result.cost, len(result.nodes), result.nodes)
         )
 
-    def post(self, parcel: Parcel) -> None:
+    def complete(self, batch: ResultBatch) -> None:
         """Hand over answers to keys that wait. The caller has charged for them."""
-        self._serials[parcel.keys] = -parcel.serials
-        self._stats.pending -= len(parcel.keys)
-        self._parcels.append(parcel)
+        self._serials[batch.keys] = -batch.serials
+        self._stats.pending -= len(batch.keys)
+        self._batches.append(batch)
 
     def collect(self) -> Answers:
         """Take all answers that are still for someone."""
         if self._singles:
-            *columns, routes = zip(*self._singles, strict=True)
+            *columns, paths = zip(*self._singles, strict=True)
             arrays: list[Any] = list(map(np.array, columns, _DTYPES))
-            self._parcels.append(Parcel._make([*arrays, np.concatenate(routes)]))
-        parcels, self._parcels, self._singles = self._parcels, [], []
-        if not parcels:
+            self._batches.append(ResultBatch._make([*arrays, np.concatenate(paths)]))
+        batches, self._batches, self._singles = self._batches, [], []
+        if not batches:
             return _NO_ANSWERS
         whole = (
-            parcels[0] if len(parcels) == 1 else Parcel._make(map(np.concatenate, zip(*parcels, strict=True)))
+            batches[0]
+            if len(batches) == 1
+            else ResultBatch._make(map(np.concatenate, zip(*batches, strict=True)))
         )
         wanted = self._serials[whole.keys] == -whole.serials
         if not wanted.all():
             nodes = whole.nodes[np.repeat(wanted, whole.lengths)]
-            whole = Parcel._make([*(column[wanted] for column in whole[:-1]), nodes])
+            whole = ResultBatch._make([*(column[wanted] for column in whole[:-1]), nodes])
         offsets = np.zeros(len(whole.keys) + 1, np.int32)
         np.cumsum(whole.lengths, out=offsets[1:])
         return Answers(whole.keys, whole.outcomes, whole.stale, whole.costs, offsets, whole.nodes)
 
 
-class Ticket(NamedTuple):
+class RequestRef(NamedTuple):
     """One key's request, as a waiter."""
 
-    tickets: Tickets
+    request_table: RequestTable
     key: int
     serial: int
 
     def is_waiting(self) -> bool:
-        return self.tickets.is_waiting(self.key, self.serial)
+        return self.request_table.is_waiting(self.key, self.serial)
 
-    def receive(self, route: Route, stale: bool) -> None:
-        self.tickets.post_one(self.key, self.serial, route, stale)
+    def receive(self, result: PathResult, stale: bool) -> None:
+        self.request_table.complete_one(self.key, self.serial, result, stale)

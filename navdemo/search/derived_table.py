@@ -6,49 +6,47 @@ import numpy as np
 
 from navdemo._kernel import Ints
 from navdemo.grid.moves import Change, MoveTable
-from navdemo.search.work import NUMPY_NS, Meter
-
-_REBUILD_SHARE = 16  # Mending a node costs about this many times more than building it.
-_CHANGE_NS = 300
+from navdemo.search import prices, tuning
+from navdemo.search.work import Meter
 
 
-class Follower:
-    """Something derived from a move table. It is true to the table's `version` whenever it is not mending."""
+class DerivedTable:
+    """Something derived from a move table. Between repairs it is true to the map at `version`."""
 
     def __init__(self, table: MoveTable) -> None:
         self.table = table
         self.version = -1
-        self._mending: Iterator[int] | None = None
+        self._repairing: Iterator[int] | None = None
         self._allowance = 0
 
     def catch_up(self, meter: Meter) -> None:
         """Work on the backlog in hand, or else take up the next, until it is done or `meter` is empty."""
-        if self._mending is None:
-            self._mending = self._follow()
+        if self._repairing is None:
+            self._repairing = self._follow()
         while meter.left > 0:
             self._allowance = meter.left
-            spent = next(self._mending, None)
+            spent = next(self._repairing, None)
             if spent is None:
-                self._mending = None
+                self._repairing = None
                 return
             meter.left -= spent
 
     def _follow(self) -> Iterator[int]:
         version = self.table.version
         changes = None if self.version < 0 else self.table.changes_since(self.version)
-        most = len(self.table.floor) // _REBUILD_SHARE + 16
+        most = len(self.table.floor) // tuning.REBUILD_SHARE + 16
         if changes is None or sum(len(change.nodes) for change in changes) > most:
             yield from self._rebuild()
         elif changes:
-            yield 4 * NUMPY_NS + _CHANGE_NS * len(changes)
-            yield from self._mend(changes)
+            yield prices.REPAIR_BEGIN_NS + prices.REPAIR_CHANGE_NS * len(changes)
+            yield from self._repair(changes)
         self.version = version
 
     def _rebuild(self) -> Iterator[int]:
         """Start from nothing. Yields the work of each slice, which should be about `_allowance` at most."""
         raise NotImplementedError
 
-    def _mend(self, changes: list[Change]) -> Iterator[int]:
+    def _repair(self, changes: list[Change]) -> Iterator[int]:
         """Follow `changes`, in slices likewise."""
         raise NotImplementedError
 

@@ -1,0 +1,123 @@
+"""Where a crowd asks for paths: in arrays of nodes, under keys of its own choosing."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from navdemo._kernel import Ints
+from navdemo.grid import Profile
+from navdemo.grid.moves import MoveTable
+from navdemo.navigation.batches import REQUEST, BatchContext, FlowFieldBatch, SearchBatch
+from navdemo.navigation.budget import Budget
+from navdemo.navigation.pathfinder import Pathfinder, SharedState
+from navdemo.navigation.queries import Goal, Query
+from navdemo.navigation.request_table import Answers, RequestTable
+from navdemo.navigation.scheduler import Scheduler
+from navdemo.search import tuning
+
+__all__ = ["Answers", "PathQueue"]
+
+
+class PathQueue:
+    """Shares the queue, cache, fields, budget and stats of its system. It trusts nodes to be on the lattice.
+
+    A key is a small non-negative integer. Submitting it again replaces its request, and the old answer is
+    never delivered.
+    """
+
+    def __init__(
+        self,
+        pathfinder_for: Callable[[Profile | None], Pathfinder],
+        scheduler: Scheduler,
+        budget: Budget,
+        shared: SharedState,
+    ) -> None:
+        self._pathfinder_for, self._scheduler, self._budget = pathfinder_for, scheduler, budget
+        self._has_fields = shared.fields.capacity > 0
+        self._request_table = RequestTable(shared.stats, scheduler.context.meter)
+        self._is_claimed = False
+
+    @property
+    def frame_budget(self) -> int:
+        """One update's budget in nominal nanoseconds."""
+        return self._budget.per_frame
+
+    @property
+    def spent(self) -> int:
+        """What the last update used."""
+        return self._budget.spent
+
+    def spend(self, nanoseconds: int) -> None:
+        """Charge work done elsewhere against the next update."""
+        self._budget.owed += int(nanoseconds)
+
+    def claim(self) -> None:
+        """Take the path queue for one crowd."""
+        if self._is_claimed:
+            raise ValueError(
+                "this NavigationSystem already serves a crowd: uninstall it, or make another system"
+            )
+        self._is_claimed = True
+
+    def release(self) -> None:
+        """Withdraw everything and free the path queue."""
+        self._request_table.withdraw(None)
+        self._request_table.collect()
+        self._is_claimed = False
+
+    def table(self, profile: Profile | None) -> MoveTable:
+        """The move table of a profile, which lives as long as the system."""
+        return self._pathfinder_for(profile).table
+
+    def submit(
+        self, keys: Ints, starts: Ints, goals: Ints, priorities: Ints, profile: Profile | None, closest: bool
+    ) -> None:
+        """Ask for a path for each key. Equal priorities are served in the order given."""
+        pathfinder, closest = self._pathfinder_for(profile), bool(closest)
+        if len(keys) <= tuning.LARGEST_UNBATCHED:
+            rows = zip(keys.tolist(), starts.tolist(), goals.tolist(), priorities.tolist(), strict=True)
+            for key, start, goal, priority in rows:
+                self._scheduler.submit(
+                    pathfinder, start, Goal(goal, closest), self._request_table.issue_one(key), priority
+                )
+            return
+        requests = np.empty(len(keys), REQUEST)
+        requests["key"], requests["start"], requests["goal"], requests["priority"] = (
+            keys,
+            starts,
+            goals,
+            priorities,
+        )
+        requests["serial"] = self._request_table.issue(keys)
+        requests = requests.take(np.argsort(~requests["priority"], kind="stable"))
+        batch_context = BatchContext(
+            self._scheduler, self._request_table, pathfinder, closest, self._scheduler.now
+        )
+        _, inverse, counts = np.unique(requests["goal"], return_inverse=True, return_counts=True)
+        is_popular = (counts >= pathfinder.popular) & self._has_fields
+        if is_popular.any():
+            groups = np.where(is_popular[inverse], inverse, len(counts))
+            by_goal = requests.take(np.argsort(groups, kind="stable"))
+            *batches, requests = np.split(by_goal, np.cumsum(counts[is_popular]))
+            for batch in batches:
+                FlowFieldBatch(batch_context, batch)
+        if len(requests):
+            SearchBatch(batch_context, requests)
+
+    def submit_query(
+        self, key: int, start: int, query: Query, priority: int, profile: Profile | None
+    ) -> None:
+        """Ask any kind of query for one key."""
+        pathfinder = self._pathfinder_for(profile)
+        self._scheduler.submit(
+            pathfinder, int(start), query, self._request_table.issue_one(int(key)), int(priority)
+        )
+
+    def withdraw(self, keys: Ints) -> None:
+        """Forget the requests of `keys`. Work that nobody else waits for stops."""
+        if len(keys):
+            self._request_table.withdraw(keys)
+
+    def collect(self) -> Answers:
+        """All that has finished since the last call."""
+        return self._request_table.collect()

@@ -1,0 +1,147 @@
+"""Kernels that keep connected regions labelled while nodes open and close, one node at a time.
+
+A label of 0 means closed, so the labels are their own copy of the map. Labels that meet are merged in a
+union-find forest. When a closing node may have cut its region, a flood starts from each side, all in step,
+and stops as soon as one group is left running: the cost is that of the way round or of the smaller part.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Floats, Ints, Longs, Records, kernel, subkernel
+from navdemo.search import prices
+
+SPLIT_CHECK = np.dtype(
+    [
+        ("labels_used", "i8"),
+        ("region", "i8"),  # The label of the region that is being checked, or 0.
+        ("head", "i8"),
+        ("tail", "i8"),
+        ("running", "i8"),  # Groups of floods that can still grow.
+    ],
+    align=True,
+)
+SIDE = np.dtype([("group", "i8"), ("queued", "i8"), ("label", "i8")], align=True)
+
+
+class Components(NamedTuple):
+    """The regions of one map."""
+
+    labels: Ints  # During a check, -1 - side on flooded nodes.
+    parent: Ints  # By label.
+    neighbours: Longs  # The offsets of the nodes that a node joins.
+    queue: Ints
+    split: Annotated[Records, SPLIT_CHECK]  # One record.
+    sides: Annotated[Records, SIDE]  # One for each neighbour.
+
+
+@subkernel
+def root_of(components: Components, label: int) -> int:
+    """The label that stands for all that were merged with this one."""
+    parent = components.parent
+    while parent[label] != label:
+        parent[label] = parent[parent[label]]
+        label = parent[label]
+    return label
+
+
+@kernel
+def open_nodes(components: Components, cost: Floats, nodes: Ints) -> int:
+    """Label those of `nodes` that have opened. Returns the work done."""
+    for node in nodes:
+        if components.labels[node] or cost[node] == math.inf:
+            continue
+        own = 0
+        for offset in components.neighbours:
+            label = components.labels[node + offset]
+            if label and label != own:
+                label = root_of(components, label)
+                if own:
+                    components.parent[max(own, label)] = min(own, label)
+                own = min(own, label) if own else label
+        components.labels[node] = own if own else _new_label(components)
+    return len(nodes) * prices.LABEL_NODE_NS
+
+
+@kernel
+def close_nodes(components: Components, nodes: Ints, allowance: int) -> tuple[int, int]:
+    """Close `nodes` until `allowance` is spent. Returns how many are done with, and the work done."""
+    split, done, spent = components.split[0], 0, 0
+    while done < len(nodes) and spent < allowance:
+        if not split.region:
+            _begin_check(components, nodes[done])
+            spent += prices.SPLIT_BEGIN_NS
+        elif split.running > 1:
+            _flood_one(components)
+            spent += prices.SPLIT_FLOOD_NODE_NS
+        elif split.tail:
+            _paint_one(components)
+            spent += prices.RELABEL_NODE_NS
+        else:
+            split.region = 0
+        done += not split.region
+    return done, spent
+
+
+@subkernel
+def _new_label(components: Components) -> int:
+    split = components.split[0]
+    split.labels_used += 1
+    components.parent[split.labels_used] = split.labels_used
+    return int(split.labels_used)
+
+
+@subkernel
+def _begin_check(components: Components, node: int) -> None:
+    split = components.split[0]
+    split.region, components.labels[node] = components.labels[node], 0
+    split.head = split.tail = split.running = 0
+    if split.region:
+        for index in range(len(components.neighbours)):
+            side, neighbour = components.sides[index], node + components.neighbours[index]
+            side.group, side.queued, side.label = index, 0, 0
+            if components.labels[neighbour]:
+                _enqueue(components, neighbour, index)
+                split.running += 1
+
+
+@subkernel
+def _enqueue(components: Components, node: int, group: int) -> None:
+    split = components.split[0]
+    components.labels[node], components.queue[split.tail] = -1 - group, node
+    split.tail += 1
+    components.sides[group].queued += 1
+
+
+@subkernel
+def _flood_one(components: Components) -> None:
+    split, sides = components.split[0], components.sides
+    node = components.queue[split.head]
+    split.head += 1
+    group = sides[-1 - components.labels[node]].group
+    for offset in components.neighbours:
+        label = components.labels[node + offset]
+        if label > 0:
+            _enqueue(components, node + offset, group)
+        elif label < 0 and sides[-1 - label].group != group:
+            other = sides[-1 - label].group
+            sides[group].queued += sides[other].queued
+            split.running -= 1
+            for side in sides:
+                if side.group == other:
+                    side.group = group
+    sides[group].queued -= 1
+    if sides[group].queued == 0 and split.running > 1:  # Walled in: a region of its own.
+        split.running -= 1
+        sides[group].label = _new_label(components)
+
+
+@subkernel
+def _paint_one(components: Components) -> None:
+    split = components.split[0]
+    split.tail -= 1
+    node = components.queue[split.tail]
+    label = components.sides[components.sides[-1 - components.labels[node]].group].label
+    components.labels[node] = label if label else split.region

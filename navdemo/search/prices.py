@@ -1,0 +1,88 @@
+"""Every budget price, in nominal nanoseconds.
+
+They are estimates, set by hand from timings. No result depends on their being right, only how much a frame
+takes on. `benchmarks/budget.py` shows how far the clock is from the budget for each kind of work.
+"""
+
+# Python's own overhead. Fixed prices below count the calls that they make.
+CALL_NS = 2_000  # Python's share of one kernel call.
+NUMPY_NS = 1_500  # One numpy operation on a short array.
+FRESH_BYTE_NS = 1  # The first touch of a byte of new memory, which takes a page fault.
+
+# A* and Dijkstra's flood
+PUSH_GOAL_NS = 60  # Each goal of a search that has many.
+POP_NS = 20  # Taking an entry from the open list.
+RELAX_STEP_NS = 14  # One neighbour in a flood, which has no heuristic.
+RELAX_JUMP_NS = 62  # One jump point or link in A*: a cache miss and the heuristic.
+SCAN_NODE_NS = 4  # Each node that a jump passes when its distance is not in the table.
+TRACE_SEGMENT_NS = 25  # Following one parent, which is a cache miss.
+TRACE_NODE_NS = 1  # Writing one node of a path.
+NODES_COPIED_PER_NS = 2  # Where a path joins one that was traced before.
+
+# The closest reachable node, fleeing and wandering
+CLOSEST_SLICE_NS = CALL_NS + 2 * NUMPY_NS
+CLOSEST_NODE_NS = 3  # Measuring one node's distance from the goal.
+SORT_TIES_NS = 10 * NUMPY_NS  # Ordering equally close nodes by row and column.
+SPREAD_SLICE_NS = CALL_NS + 4 * NUMPY_NS
+SPREAD_NODE_NS = 100  # One node of a flood by length, which prunes no neighbour.
+WANDER_CHOICE_NS = 12 * NUMPY_NS  # Choosing among the nodes found...
+WANDER_NODE_NS = 10  # ...and for each of them.
+
+# Keeping tables true to the map
+REPAIR_BEGIN_NS = 4 * NUMPY_NS  # Reading the journal...
+REPAIR_CHANGE_NS = 300  # ...and each change in it.
+CAUGHT_UP_NS = 4 * CALL_NS  # Reviewing the landmarks once a profile's tables are up to date.
+PRUNE_SLICE_NS = 2 * CALL_NS
+PRUNE_NS = 700  # Working out one node's successors.
+PRUNE_KNOWN_NS = 25  # Looking them up, on level ground.
+JUMP_DISTANCE_SLICE_NS = 3 * CALL_NS
+JUMP_DISTANCE_NS = 12  # One node in one direction.
+JUMP_REPAIR_SLICE_NS = 4 * CALL_NS
+JUMP_REPAIR_NODE_NS = 40 * PRUNE_NS  # The worst for an edited node: its neighbours and all jumps into them.
+COPY_LINKS_NS = 30 * NUMPY_NS  # Sorting the links into the jump table...
+COPY_LINK_NS = 150  # ...and each of them.
+LABELS_CLEARED_PER_NS = 4  # Before regions are labelled afresh.
+LABEL_SLICE_NS = 2 * CALL_NS
+LABEL_NODE_NS = 14  # Joining an open node to its neighbours' regions.
+SPLIT_BEGIN_NS = 100  # Closing a node, and starting a flood from each side of it.
+SPLIT_FLOOD_NODE_NS = 25  # One node of those floods.
+RELABEL_NODE_NS = 4  # Giving a flooded node its label back, or a new one.
+JOIN_REGIONS_NS = 12 * NUMPY_NS  # Building the graph of regions...
+JOIN_LINK_NS = 200  # ...and each link in it, in a Python loop.
+
+# Building landmarks
+LANDMARK_BEGIN_NS = 40 * NUMPY_NS  # Making its own jump table and regions.
+ISLAND_SLICE_NS = 20 * NUMPY_NS
+ISLAND_NODE_NS = 40  # Sorting one node by its region.
+ISLAND_REGION_NS = 1_000  # Each region that a slice meets, in a Python loop.
+LANDMARK_STORE_NODE_NS = 8  # Writing one distance, each in its own cache line.
+
+# The cache and the choice of search
+CACHE_CHANGE_NS = CALL_NS // 4  # Noting one change of the journal.
+CACHE_CHECK_OPENING_NS = 3 * CALL_NS  # Bounding the cost of any path through one opening.
+CACHE_CHECK_NODE_NS = 8  # Walking one step of a cached path again.
+DESTINATION_NS = 25 * NUMPY_NS  # Finding which goals a region can reach...
+DESTINATION_GOAL_NS = 200  # ...and for each goal, which comes as a Python integer.
+
+# The queue
+LEAST_UPDATE_NS = 12_000  # What an update gets however small the budget: enough to reach a kernel.
+SKIP_JOB_NS = 1_500  # Dropping a job that nobody waits for.
+RUN_JOB_NS = 4_000  # Giving a job its turn.
+ANSWER_NS = 16_000  # Python's share of one query, with caches as cold as a game's frame leaves them.
+BATCH_ROW_NS = 12  # One pass of numpy over one request of a batch.
+BATCH_FILTER_NS = 4 * NUMPY_NS  # Dropping the requests that were withdrawn.
+BATCH_REGIONS_NS = 10 * NUMPY_NS  # Finding the regions of a batch's starts.
+BATCH_SPLIT_NS = 30 * NUMPY_NS  # Splitting a batch by region...
+BATCH_SPLIT_ROW_NS = 8 * BATCH_ROW_NS  # ...which sorts its requests.
+DELIVER_BATCH_NS = 20 * NUMPY_NS  # Packing many answers into arrays.
+DELIVER_PATH_NS = 1_500  # What it costs a crowd to take in one path of a batch...
+DELIVER_NODE_NS = 4  # ...and each of its nodes.
+DELIVER_SINGLE_NS = 2 * DELIVER_PATH_NS  # A path that comes alone must also be packed.
+
+# The crowd
+CROWD_VALIDATE_AGENT_NS = 60  # Testing one agent's path against the box of an edit.
+CROWD_VALIDATE_NODE_NS = 30  # Checking one node of a path that the box touches.
+CROWD_SEGMENT_NS = 1_200  # String pulling: the sight tests for one straight segment...
+CROWD_SEGMENT_NODE_NS = 100  # ...and each node that it spans.
+CROWD_QUERY_NS = 12_000  # Framing, in Python, a query that is not just a goal.
+CROWD_RIM_NS = 80_000  # Listing the cells on the rim of `within` round a new point.

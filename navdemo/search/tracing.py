@@ -1,0 +1,172 @@
+"""Reading paths out of a search, and pricing them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Floats, Ints, kernel, subkernel
+from navdemo.search import prices
+from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, first_link_to, search
+from navdemo.search.heuristics import LandmarkDistances
+from navdemo.search.intrinsics import at, prefetch
+from navdemo.search.jumps import NO_STEP, Jumps
+from navdemo.search.successors import offset_of
+
+_TURNS = 8192
+
+
+@subkernel
+def _write_segment(
+    state: SearchState, stride: int, node: int, path_buffer: Ints, end: int
+) -> tuple[int, int]:
+    """Write the nodes up to the next turn, as far as they fit. Returns that turn and the next index."""
+    step, parent = arrival_at(state, node), at(state.visits, node).parent
+    prefetch(state.visits, parent)
+    offset = parent - node if step == NO_STEP else -offset_of(stride, step)
+    while end < len(path_buffer):
+        path_buffer[np.uint64(end)] = node
+        end += 1
+        node += offset
+        if node == parent:
+            break
+    return parent, end
+
+
+@kernel
+def trace(state: SearchState, stride: int, start: int, path_buffer: Ints) -> tuple[int, float, int]:
+    """Write each node from `start` to its goal into `path_buffer`, which has room for every node of the map.
+
+    Returns how many, the cost and the work done. If `start` was not reached, that is 0 and inf.
+    """
+    node, cost, end, spent = start, cost_at(state, start), 0, 0
+    while cost < math.inf and end < len(path_buffer):
+        parent, end = _write_segment(state, stride, node, path_buffer, end)
+        if parent == node:
+            return end, cost, spent + end * prices.TRACE_NODE_NS
+        node = parent
+        spent += prices.TRACE_SEGMENT_NS
+    return 0, math.inf, spent
+
+
+@kernel
+def find(
+    state: SearchState,
+    jumps: Jumps,
+    landmarks: LandmarkDistances,
+    goals: Ints,
+    start: int,
+    path_buffer: Ints,
+    allowance: int,
+) -> tuple[int, int, int, float]:
+    """Begin, search and trace in one call; with no `goals`, go on with the last search.
+
+    Returns the status, the work done and, once finished, the length and cost of the path in `path_buffer`.
+    """
+    if len(goals):
+        begin(state, jumps, goals, start)
+    status, spent = search(state, jumps, landmarks, allowance)
+    if status != FINISHED:
+        return status, spent, 0, math.inf
+    length, cost, work = trace(state, jumps.stride, start, path_buffer)
+    return status, spent + work, length, cost
+
+
+@kernel
+def write_cells(nodes: Ints, stride: int, cells: Ints) -> None:
+    """Write the x and y of each node into `cells`, on a map that is the lattice less its border."""
+    per_stride = 1 / stride  # Exact enough for any 32-bit node, and unlike a division it vectorises.
+    for i in range(len(nodes)):
+        v = np.int32((nodes[i] + 0.5) * per_stride)
+        cells[2 * i], cells[2 * i + 1] = nodes[i] - v * stride - 1, v - 1
+
+
+class PathBatch(NamedTuple):
+    """Room for many paths, end to end."""
+
+    nodes: Ints
+    ends: Ints  # The index after each path.
+    costs: Floats
+    # Paths to one goal merge, so most of each is a copy. By node, modulo _TURNS: where a turn was written,
+    # and in which path. All zeros at first.
+    turns: Ints
+
+
+def new_path_batch(nodes: Ints, count: int) -> PathBatch:
+    """Room for `count` paths in `nodes`."""
+    return PathBatch(nodes, np.empty(count, np.int32), np.empty(count), np.zeros(2 * _TURNS, np.int32))
+
+
+@kernel
+def trace_many(
+    state: SearchState, stride: int, starts: Ints, batch: PathBatch, allowance: int
+) -> tuple[int, int]:
+    """Trace `starts` through a flood, until one is not settled yet, or the room or `allowance` runs out.
+
+    A start that the flood ended without reaching gets no nodes. Returns how many were traced, and the work
+    of tracing and delivering them.
+    """
+    used = spent = 0
+    for i in range(len(starts)):
+        start = starts[i]
+        cost = cost_at(state, start)
+        if cost > state.progress[0].settled or spent >= allowance:
+            return i, spent
+        end, work = _trace_into(state, stride, start, batch, i, used) if cost < math.inf else (used, 0)
+        if cost < math.inf and end == used > 0:
+            return i, spent
+        spent += work + prices.DELIVER_PATH_NS + prices.DELIVER_NODE_NS * (end - used)
+        batch.ends[i], batch.costs[i] = end, cost if end > used else math.inf
+        used = end
+    return len(starts), spent
+
+
+@subkernel
+def _trace_into(
+    state: SearchState, stride: int, node: int, batch: PathBatch, path: int, used: int
+) -> tuple[int, int]:
+    """Write one path from index `used`. Returns the next index (`used` if it cannot fit) and the work."""
+    nodes, end, spent = batch.nodes, used, 0
+    while end < len(nodes):
+        slot = 2 * (node & _TURNS - 1)
+        first = batch.turns[slot]
+        if 0 < first < used and nodes[first] == node:
+            count = batch.ends[batch.turns[slot + 1]] - first
+            if end + count > len(nodes):
+                break
+            for i in range(np.uint64(count)):
+                nodes[np.uint64(end) + i] = nodes[np.uint64(first) + i]
+            return end + count, spent + (
+                end - used
+            ) * prices.TRACE_NODE_NS + count // prices.NODES_COPIED_PER_NS
+        batch.turns[slot], batch.turns[slot + 1] = end, path
+        parent, end = _write_segment(state, stride, node, nodes, end)
+        if parent == node:
+            return end, spent + (end - used) * prices.TRACE_NODE_NS
+        node = parent
+        spent += prices.TRACE_SEGMENT_NS
+    return used, spent
+
+
+@kernel
+def path_cost(jumps: Jumps, nodes: Ints) -> float:
+    """The cost of walking `nodes`, or inf if it cannot be done."""
+    total = 0.0 if jumps.nodes[nodes[0]].cost < math.inf else math.inf
+    for i in range(1, len(nodes)):
+        total += _hop_cost(jumps, nodes[i - 1], nodes[i])
+    return total
+
+
+@subkernel
+def _hop_cost(jumps: Jumps, node: int, end: int) -> float:
+    here, there, cost = jumps.nodes[node], jumps.nodes[end], math.inf
+    for step in range(8):
+        if (offset_of(jumps.stride, step) == end - node) & (here.neighbour_mask >> step & 1):
+            cost = (here.cost + there.cost) * 0.5 * (jumps.diagonal_length if step >= 4 else 1.0)
+    if there.is_link_target and there.cost < math.inf:
+        index = first_link_to(jumps, end)
+        while index < len(jumps.links) and jumps.links[index].target == end:
+            if jumps.links[index].source == node:
+                cost = min(cost, jumps.links[index].cost)
+            index += 1
+    return cost

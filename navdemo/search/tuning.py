@@ -1,0 +1,45 @@
+"""The tuning numbers of `search` and `navigation`. They trade time, memory and waiting, never exactness."""
+
+# The open list
+BUCKETS = 4096  # Enough that few searches outgrow them, and few enough to stay in the processor's cache.
+OPEN_LIST_CAPACITY = 4096  # Entries at first. It doubles when it runs short.
+FLOOD_BUCKET_WIDTH = 1.0  # Least step costs. Up to 1, a flood expands no node twice.
+# Likewise. On weighted ground A* expands many nodes twice from 1/16 up, and passes many empty buckets from
+# 1/64 down.
+SEARCH_BUCKET_WIDTH = 1 / 32
+
+# Jumps and heuristics
+LONGEST_SCAN = 24  # Nodes. Beyond this the heuristic gets a say, so that open ground is not scanned in vain.
+MOST_SHORTCUTS = 16  # Links. With more, visiting each for every node costs more than it saves.
+LANDMARK_WEAR_SHARE = 50  # Measure again once one node in this many is dearer: the bounds have gone slack.
+
+# Tables
+REBUILD_SHARE = 16  # Rebuild once one node in this many has changed: a repair costs that much more a node.
+
+# Fleeing and wandering
+# Cells. To be no dead end, a refuge must lead on as far again as was asked, within these limits.
+FLEE_LEAST_LOOK_AHEAD, FLEE_MOST_LOOK_AHEAD = 4.0, 16.0
+WANDER_NODES = 2048  # The most that a wanderer looks at: all within 25 cells on open ground.
+
+# Flow fields
+# A field costs about one search for this many nodes of the map, so a goal gets one after that many requests.
+FLOW_FIELD_NODES_PER_REQUEST = 2048
+FLOW_FIELD_FEWEST_REQUESTS, FLOW_FIELD_MOST_REQUESTS = 8, 128  # The limits on that number.
+MOST_FLOW_FIELDS = 32  # Whatever the memory: a moving goal leaves fields that nobody will ask for again.
+FLOW_FIELD_GROWTH_NS = 60_000  # Work at a time, so that a field overshoots its farthest start by little.
+
+# The cache
+CACHE_MOST_OPENINGS = 32  # Places that became cheaper. Checking more would cost as much as searching again.
+REMEMBERED_GOALS = 256  # The latest goals whose requests are counted, and likewise destinations.
+
+# The queue
+LEAST_BUDGET_SHARE = 4  # However much is owed, an update gets one part in this many, so the queue moves.
+MOST_RESTARTS = 2  # Of a search that edits keep interrupting. Then it finishes, so that it cannot starve.
+# A priority is a head start in the queue. It grows with the priority but stays under this many updates, so
+# a request that has waited twice as long goes before any newcomer.
+LONGEST_LEAD = 60
+HALF_LEAD_PRIORITY = 4  # The priority that gets half of that.
+LARGEST_UNBATCHED = 12  # Requests. Up to this many are quicker one by one than through numpy.
+
+# Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 all its landmarks, and a flow field.
+LANDMARK_MEMORY, FLOW_FIELD_MEMORY, CACHE_MEMORY = 0.65, 0.27, 0.08
