@@ -46,10 +46,11 @@ class Stamp(NamedTuple):
 class Animation(NamedTuple):
     stamp: int
     frames: list[Stamp]
-    ends: list[int]  # When each frame ends, in milliseconds.
+    ends: list[float]  # The last millisecond of each frame.
 
     def frame_at(self, seconds: float) -> Stamp:
-        return self.frames[bisect.bisect_right(self.ends, int(seconds * 1000) % self.ends[-1])]
+        elapsed = max(int(seconds * 1000) - 1, 0) % self.ends[-1]
+        return self.frames[bisect.bisect_right(self.ends, elapsed)]
 
 
 class Sheet(NamedTuple):
@@ -112,14 +113,15 @@ class Scene:
     def _object_quads(self, layer: Layer) -> Singles:
         shown = [entry for entry in layer.objects if entry.placed and entry.source.visible is not False]
         if layer.source.draworder != "index":
-            shown.sort(key=lambda entry: entry.source.y)
+            # By the screen's y, as in Tiled's editor. Ties go by the object's y, as in its rasterizer.
+            shown.sort(key=lambda entry: (entry.anchor[1], entry.source.y))
         anchors = np.array([entry.anchor for entry in shown]).reshape(-1, 2)
         stamps = [self._object_stamp(entry) for entry in shown]
         return _quads(apply(self._to_world, anchors), stamps)
 
     def _object_stamp(self, entry: MapObject) -> int:
-        def matrix_for(size: Point) -> Floats:
-            return affine(origin=-entry.anchor) @ entry.image_matrix(size)
+        def matrix_for(size: Point, frame_size: Point) -> Floats:
+            return affine(origin=-entry.anchor) @ entry.image_matrix(size, frame_size)
 
         assert entry.placed
         tile = entry.placed.tile
@@ -142,14 +144,19 @@ class Scene:
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
         return _quads(points, len(self.stamps) - 1), period
 
-    def _add(self, tile: Tile, matrix_for: Callable[[Point], Floats], flat: Flat, opacity: float = 1) -> int:
-        """A new stamp of a tile, and its number. `matrix_for` places an image of a given size."""
-        steps = [step for step in tile.source.animation if step.duration]
-        tiles = [tile.tileset.tile(step.tileid) for step in steps] or [tile]
-        pictures = [self._atlas.of_tile(shown) or self._atlas.flat(flat) for shown in tiles]
-        frames = [self._stamp(matrix_for(picture.size), picture, opacity) for picture in pictures]
+    def _add(
+        self, tile: Tile, matrix_for: Callable[[Point, Point], Floats], flat: Flat, opacity: float = 1
+    ) -> int:
+        """A new stamp of a tile, and its number. `matrix_for` takes the tile's size and a frame's."""
+        steps = tile.source.animation
+        tiles = [tile, *(tile.tileset.tile(step.tileid) for step in steps)]
+        own, *pictures = (self._atlas.of_tile(shown) or self._atlas.flat(flat) for shown in tiles)
+        frames = [
+            self._stamp(matrix_for(own.size, shown.size), shown, opacity) for shown in pictures or [own]
+        ]
         if len(frames) > 1:
-            ends = list(itertools.accumulate(step.duration for step in steps))
+            # Tiled stops for good at a frame of no duration.
+            ends = list(itertools.accumulate(step.duration or math.inf for step in steps))
             self.animations.append(Animation(len(self.stamps), frames, ends))
         self.stamps.append(frames[0])
         return len(self.stamps) - 1

@@ -43,8 +43,8 @@ class MapObject:
     def is_a(self, kind: str) -> bool:
         return self.kind.casefold() == kind
 
-    def image_matrix(self, image_size: Point) -> Floats:
-        """From the unit square of a tile object's image to the screen."""
+    def image_matrix(self, image_size: Point, frame_size: Point | None = None) -> Floats:
+        """From the unit square of a tile object's image, or of a frame of its animation, to the screen."""
         assert self.placed
         width, height = self.source.width or image_size[0], self.source.height or image_size[1]
         alignment: str = self.placed.tile.tileset.source.objectalignment
@@ -53,7 +53,7 @@ class MapObject:
         left = 0 if "left" in alignment else width if "right" in alignment else width / 2
         below = height if "top" in alignment else 0 if "bottom" in alignment else height / 2
         box = affine(origin=self.anchor) @ turn(self.source.rotation) @ affine(origin=(-left, below))
-        return box @ self.placed.in_box((width, height), image_size)
+        return box @ self.placed.in_box((width, height), frame_size or image_size)
 
     def tile_shapes(self) -> list[Shape]:
         """The collision shapes of a tile object's tile."""

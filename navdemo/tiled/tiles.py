@@ -63,11 +63,11 @@ class Placed(NamedTuple):
     tile: Tile
     flags: int
 
-    def in_cell(self, projection: Projection, image_size: Point) -> Floats:
-        """The matrix in a tile layer, from the cell's anchor."""
+    def in_cell(self, projection: Projection, image_size: Point, frame_size: Point | None = None) -> Floats:
+        """The matrix in a tile layer, from the cell's anchor. An animation's frame fills the tile's box."""
         fills_cell = self.tile.tileset.source.tilerendersize == "grid"
         size = projection.tile_size if fills_cell else image_size
-        return self.in_box(size, image_size, hexagonal=projection.orientation == "hexagonal")
+        return self.in_box(size, frame_size or image_size, hexagonal=projection.orientation == "hexagonal")
 
     def in_box(self, size: Point, image_size: Point, *, hexagonal: bool = False) -> Floats:
         """The matrix in a box of `size`, from the box's bottom-left corner."""

@@ -11,7 +11,7 @@ import navdemo
 from navdemo.render import LevelRenderer, level_atlas
 from navdemo.tiled.level import document_of
 from tests.render.pixels import capture
-from tests.tiled.maps import BRICK, box, floor, group, loader, objects, tiles, tileset
+from tests.tiled.maps import BRICK, ORIENTATIONS, WALL, box, floor, group, loader, objects, tiles, tileset
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*nothing is marked")
 
@@ -79,6 +79,14 @@ def test_tiles_animate_by_the_clock(window, load):
     level = load(tiles(". ."), tilesets=[tileset({"id": 0, "animation": frames}, image="art.png")])
     renderer = LevelRenderer(level, clock=iter([0.05, 0.15, 0.45]).__next__)
     assert [colours(window, renderer.draw)[2] for _ in range(3)] == [RED, BLUE, RED]
+
+
+def test_isometric_objects_lower_on_the_screen_are_in_front(window, load):
+    """Here Tiled's editor and its rasterizer differ: the nearer object has the smaller y of its own."""
+    near, far = box(40, 24, 64, 64, gid=WALL), box(28, 28, 64, 64, gid=BRICK)
+    level = load(tiles(np.zeros((4, 4), int)), objects(near, far), **ORIENTATIONS["isometric"])
+    LevelRenderer(level).draw()
+    assert capture(window)[::-1][60, [40, 70], :3].tolist() == [list(BLUE), list(RED)]
 
 
 def test_a_layer_with_no_parallax_stays_with_the_view(window, load):

@@ -25,7 +25,7 @@ MOST_PIXELS = 4_000_000
 TOLERANCE = 4  # Of 255: the two round differently when they blend.
 
 
-def tileds_picture(level, folder):
+def tileds_picture(level, folder, milliseconds):
     """It draws shape objects, as an editor does, and has no parallax: take both out of the comparison."""
     require(shutil.which("tmxrasterizer"), "tmxrasterizer is not installed")
     layers = document_of(level).layers
@@ -34,6 +34,7 @@ def tileds_picture(level, folder):
         layer.source.visible &= layer.source.name not in hidden
         layer.source.parallaxx = layer.source.parallaxy = 1
     options = [part for name in hidden for part in ("--hide-layer", name)]
+    options += ["--advance-animations", str(milliseconds)]
     command = ["tmxrasterizer", "--no-smoothing", *options, document_of(level).path, folder / "tiled.png"]
     subprocess.run(
         command, env=os.environ | {"QT_QPA_PLATFORM": "offscreen"}, check=True, capture_output=True
@@ -44,7 +45,7 @@ def tileds_picture(level, folder):
         )
 
 
-def our_picture(window, level, height, width):
+def our_picture(window, level, milliseconds, height, width):
     """The same canvas, which grows to take layers' offsets, pieced together from many views of the window."""
     left, bottom, _, top = document_of(level).projection.bounds
     projection = document_of(level).projection
@@ -53,7 +54,7 @@ def our_picture(window, level, height, width):
     margin_x, margin_y = np.ceil(
         -np.min([(0, 0), *(layer.offset for layer in document_of(level).layers)], axis=0)
     )
-    renderer, y_up = LevelRenderer(level, clock=lambda: 0), projection.y_up
+    renderer, y_up = LevelRenderer(level, clock=lambda: milliseconds / 1000), projection.y_up
     rows = [[] for _ in range(math.ceil(height / window.height))]
     for row, column in np.ndindex(len(rows), math.ceil(width / window.width)):
         x, down = left - margin_x + column * window.width, row * window.height - margin_y
@@ -70,9 +71,9 @@ def our_picture(window, level, height, width):
     return np.vstack([np.hstack(row) for row in rows])[:height, :width]
 
 
-def share_differing(window, level, folder):
-    theirs = tileds_picture(level, folder)
-    ours = our_picture(window, level, *theirs.shape[:2])
+def share_differing(window, level, folder, milliseconds=0):
+    theirs = tileds_picture(level, folder, milliseconds)
+    ours = our_picture(window, level, milliseconds, *theirs.shape[:2])
     return (np.abs(ours[..., :3].astype(int) - theirs[..., :3]).max(axis=-1) > TOLERANCE).mean()
 
 
@@ -136,6 +137,32 @@ def test_tile_objects_match(window, tmp_path, name, alignment):
         share_differing(window, loader(tmp_path)(*layers, tilesets=tilesets, **ORIENTATIONS[name]), tmp_path)
         == 0
     )
+
+
+@pytest.mark.parametrize("durations", [(125, 250, 125), (125, 0, 125), (0, 250, 125), (0, 0, 0)])
+def test_animations_match_and_stop_at_a_frame_of_no_duration(window, tmp_path, durations):
+    frames = [{"tileid": number, "duration": duration} for number, duration in enumerate(durations, start=1)]
+    tilesets = art(tmp_path, 16, 16)
+    tilesets[0]["tiles"] = [{"id": 0, "animation": frames}]
+    level = loader(tmp_path)(tiles(".#"), tilesets=tilesets)
+    for milliseconds in 0, 125, 250, 500, 750, 1437:
+        assert share_differing(window, level, tmp_path, milliseconds) == 0, milliseconds
+
+
+@pytest.mark.parametrize("frame", [(8, 16), (32, 64)])
+def test_a_frame_of_another_size_is_stretched_to_its_tile(window, tmp_path, frame):
+    blocks = Image.fromarray(np.random.default_rng(3).integers(40, 256, (4, 4, 3), np.uint8))
+    entries = []
+    for number, size in enumerate([(16, 32), frame]):
+        blocks.rotate(90 * number).resize(size, Image.Resampling.NEAREST).save(tmp_path / f"{number}.png")
+        entries.append(
+            {"id": number, "image": f"{number}.png", "imagewidth": size[0], "imageheight": size[1]}
+        )
+    entries[0]["animation"] = [{"tileid": 0, "duration": 100}, {"tileid": 1, "duration": 1000}]
+    things = objects(box(40, 48, 0, 0, gid=1, visible=True), box(70, 64, 32, 64, gid=1, visible=True))
+    tilesets = [tileset(tiles=entries, columns=0, tileoffset={"x": 2, "y": -4})]
+    level = loader(tmp_path)(tiles(np.diag([0, 0, 0, 0, 1, 0, 0])), things, tilesets=tilesets)
+    assert share_differing(window, level, tmp_path, milliseconds=500) == 0
 
 
 @pytest.mark.parametrize("name", ["town", "dungeon", "isometric", "hexagonal"])
