@@ -15,7 +15,9 @@ import numpy as np
 from maps import generate, machine, read_map
 
 import navdemo
+from navdemo.grid.grid import geometry_of
 from navdemo.navigation.queries import Flee, Nearest, Wander
+from navdemo.navigation.system import path_queue_of, pathfinder_of
 
 AGENTS = 10_000
 BUDGET_MS = 2.0
@@ -45,7 +47,7 @@ def prepared(level, costs=None):
 def drain(name, navigation):
     def frame():
         navigation.update()
-        navigation._path_queue.collect()
+        path_queue_of(navigation).collect()
 
     report(name, clocked(frame, lambda: not navigation.stats.pending))
 
@@ -59,7 +61,7 @@ def kinds_of_work(level):
                 navigation.request(start, goal)
             drain(f"requests, {name}, {stage}", navigation)
             if stage == "no landmarks":
-                landmarks = navigation._pathfinder(None).landmarks
+                landmarks = pathfinder_of(navigation).landmarks
                 report(
                     f"landmarks, {name}",
                     clocked(navigation.update, lambda built=landmarks: built.is_complete),
@@ -67,14 +69,14 @@ def kinds_of_work(level):
         navigation.request(*cells[:2], profile=navdemo.Profile(size=2))
         drain(f"tables for a new profile, {name}", navigation)
     navigation = prepared(level)
-    nodes = navigation.grid._geometry.nodes_of(cells).tolist()
+    nodes = geometry_of(navigation.grid).nodes_of(cells).tolist()
     for name, query_for in {
         "flee 15 cells": lambda node: Flee(node + 1, 15.0),
         "wander 10 cells": lambda node: Wander(node, 10.0, node),
         "nearest of 20": lambda node: Nearest(tuple(nodes[node % 3000 :][:20])),
     }.items():
         for key, node in enumerate(nodes[:500]):
-            navigation._path_queue.submit_query(key, node, query_for(node), 0, None)
+            path_queue_of(navigation).submit_query(key, node, query_for(node), 0, None)
         drain(name, navigation)
     for start, wall in zip(cells[:500], np.argwhere(level.blocked)[::97, ::-1], strict=False):
         navigation.request(start, wall, closest=True)

@@ -18,6 +18,7 @@ import peers
 from maps import load_maps, machine
 
 import navdemo
+from navdemo.navigation.system import pathfinder_of
 
 SECONDS_EACH = 0.4  # Long enough to outlast a spell of noise from the rest of the machine.
 PYTHON_TRIPS = 4  # The pure Python package is there for scale, and takes up to seconds a path.
@@ -40,7 +41,7 @@ def ours(navigation, profile=None):
 def plain_astar(grid):
     """The same kernel with nothing pruned, no jumps and no landmarks."""
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
-    jumps = navigation._pathfinder(None).jump_table.jumps
+    jumps = pathfinder_of(navigation).jump_table.jumps
     jumps.nodes["successors"] = (jumps.nodes["neighbour_mask"] * np.uint64(0x0101010101010101)).view(np.int64)
     jumps.nodes["jump_distances"], jumps.scan_through[:] = 0x01010101, 0
     return ours(navigation)

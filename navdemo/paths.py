@@ -1,12 +1,12 @@
 """The answer to a path query."""
 
 import enum
+from typing import Any
 
 import numpy as np
 
 from navdemo._kernel import Floats, Ints
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.grid import read_only
 
 
 class Outcome(enum.Enum):
@@ -58,7 +58,12 @@ class Path:
             is_turn = np.ones(len(self._cells), bool)
             is_turn[1:-1] = (steps[:, 1:] != steps[:, :-1]).any(axis=0) | is_link[1:]
             self._waypoints = self._geometry.centres_of(self._cells[is_turn], self._inset)
-        return read_only(self._waypoints)
+            self._waypoints.setflags(write=False)
+        return self._waypoints.view()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies go through the constructor, because a copied array is writable."""
+        return Path, (self._outcome, self._cells, self._cost, self._geometry, self._inset)
 
     def __bool__(self) -> bool:
         return len(self._cells) > 0

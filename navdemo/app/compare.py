@@ -10,6 +10,7 @@ from navdemo import Grid, NavigationSystem
 from navdemo._checks import Cell
 from navdemo.app.headless import warm_up_aloud
 from navdemo.app.simulation import mainland
+from navdemo.navigation.system import query_context_of
 from navdemo.textbook import explore
 
 _MOST_PAIRS, _LEAST_PAIRS = 50, 5
@@ -71,7 +72,7 @@ def _textbook(grid: Grid, strategy: str, heuristic: str, reopen: bool, start: Ce
 
 def _production(navigation: NavigationSystem, start: Cell, goal: Cell) -> _Trial:
     """The kernel keeps no count, but it stamps each cell that it opens."""
-    stamps = navigation._context.searcher.state.visits["stamp"]
+    stamps = query_context_of(navigation).searcher.state.visits["stamp"]
     before, began = stamps.copy(), time.perf_counter()
     path = navigation.find_path(start, goal)
     seconds = time.perf_counter() - began

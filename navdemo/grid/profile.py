@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import TypeAlias
 
 from navdemo import _checks
 
 MAX_SIZE = 64  # Cells. An edit costs the fourth power of the size.
+
+_Key: TypeAlias = tuple[int, tuple[tuple[str, float], ...], float | None]
 
 
 class Profile:
@@ -28,7 +31,7 @@ class Profile:
         terrain = {} if terrain is None else terrain
         if not isinstance(terrain, Mapping) or not all(isinstance(name, str) for name in terrain):
             raise TypeError(f"terrain must map names to costs, not {terrain!r}")
-        self._key = (
+        key = (
             _checks.integer(size, "size", least=1, most=MAX_SIZE),
             tuple(
                 (name, _checks.positive(terrain[name], f"terrain[{name!r}]", or_inf=True))
@@ -36,7 +39,15 @@ class Profile:
             ),
             None if elsewhere is None else _checks.positive(elsewhere, "elsewhere", or_inf=True),
         )
-        self._hash = hash((size, *(cost for _, cost in self._key[1])))  # Numbers hash alike in every run.
+        self.__setstate__(key)
+
+    def __getstate__(self) -> _Key:
+        return self._key
+
+    def __setstate__(self, key: _Key) -> None:
+        self._key = size, terrain, elsewhere = key
+        # Numbers hash alike in every process. Strings and None do not.
+        self._hash = hash((size, elsewhere or 0, *(cost for _, cost in terrain)))
 
     @property
     def size(self) -> int:

@@ -1,35 +1,38 @@
 """The parts of a map that a game switches on and off."""
 
-from collections.abc import Callable
+import copy
+from typing import Self
+
+from navdemo.grid.layers import Layers
 
 
 class _Switch:
-    def __init__(self, apply: Callable[[bool], None], forget: Callable[[], None] = lambda: None) -> None:
-        self._apply, self._forget = apply, forget
-        self._enabled = True
-        self._removed = False
+    """A handle. Copied together with its grid, it belongs to the copy; copied alone, to a map of its own."""
+
+    def __init__(self, layers: Layers, switch_id: int) -> None:
+        self._layers, self._id = layers, switch_id
 
     @property
     def enabled(self) -> bool:
         """Whether it acts on the map now. Assign to switch it."""
-        return self._enabled
+        data = self._layers.find_switch(self._id)
+        return data is not None and data.enabled
 
     @enabled.setter
     def enabled(self, enabled: bool) -> None:
         if enabled not in (True, False):
             raise TypeError(f"enabled must be True or False, not {enabled!r}")
-        if enabled and self._removed:
+        if data := self._layers.find_switch(self._id):
+            self._layers.set_enabled(data, bool(enabled))
+        elif enabled:
             raise ValueError(f"this {type(self).__name__} was removed and cannot be enabled")
-        if enabled != self._enabled:
-            self._enabled = bool(enabled)
-            self._apply(self._enabled)
 
     def remove(self) -> None:
         """Take it off the map for good. A second call does nothing."""
-        if not self._removed:
-            self.enabled = False
-            self._removed = True
-            self._forget()
+        self._layers.remove_switch(self._id)
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
 
 class Obstacle(_Switch):

@@ -10,6 +10,7 @@ import numpy as np
 from navdemo._kernel import Ints
 from navdemo.grid import Grid, Profile
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.grid import move_table_of
 from navdemo.navigation.cache import CacheValidator, PathCache
 from navdemo.navigation.flow_fields import FlowField, FlowFieldPool
 from navdemo.navigation.queries import NO_NODES, Flee, Goal, Nearest, PathResult, Query, Stats, Wander
@@ -65,9 +66,9 @@ class Pathfinder:
     """One profile's tables, and the choice among them."""
 
     def __init__(self, grid: Grid, profile: Profile, shared: SharedState) -> None:
-        self.table = grid._table(profile)
+        self.table = move_table_of(grid, profile)
         self.regions, self.jump_table = Regions(self.table), JumpTable(self.table)
-        self.landmarks = Landmarks(grid._table(profile, relaxed=True), 0)
+        self.landmarks = Landmarks(move_table_of(grid, profile, relaxed=True), 0)
         self.version = -1  # Of the map that all the tables last showed.
         self.popular = min(
             max(

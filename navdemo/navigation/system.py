@@ -9,7 +9,7 @@ from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints, compile_packages
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import Cells
+from navdemo.grid.grid import Cells, geometry_of
 from navdemo.grid.profile import checked_profile
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
@@ -58,8 +58,8 @@ class NavigationSystem:
         cache_size = _checks.integer(cache_size, "cache_size", least=0)
         self._memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
         compile_packages("grid", "search", "navigation")
-        self._grid, self._geometry = grid, grid._geometry
-        self._reader = CellReader(grid._geometry)
+        self._grid, self._geometry = grid, geometry_of(grid)
+        self._reader = CellReader(geometry_of(grid))
         nodes = self._geometry.node_count
         self._shared = SharedState(
             Stats(),

@@ -11,8 +11,8 @@ import numpy as np
 from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo.grid import Grid
+from navdemo.grid.grid import geometry_of, move_table_of
 from navdemo.grid.moves import HEXAGONS, STEP_U, STEP_V
-from navdemo.grid.profile import DEFAULT_PROFILE
 from navdemo.paths import NO_CELLS, Outcome, Path
 from navdemo.textbook.loop import STRATEGIES, Node, Step, choose, search
 
@@ -84,18 +84,18 @@ def explore(
     choose(STRATEGIES, strategy, "strategy")
     graph = _Graph(grid, heuristic)
     if refusal := _refusal(grid, start, goal):
-        return Exploration(Path(refusal, NO_CELLS, math.inf, grid._geometry, 0.0), [])
+        return Exploration(Path(refusal, NO_CELLS, math.inf, geometry_of(grid), 0.0), [])
     estimate = graph.estimate_to(goal)
     result = search(
         start, graph.successors, goal.__eq__, strategy=strategy, heuristic=estimate, reopen=reopen
     )
     outcome = Outcome.FOUND if result else Outcome.UNREACHABLE
     cells = np.array(result.states, np.int32).reshape(-1, 2).copy()
-    return Exploration(Path(outcome, cells, result.cost, grid._geometry, 0.0), result.steps)
+    return Exploration(Path(outcome, cells, result.cost, geometry_of(grid), 0.0), result.steps)
 
 
 def _refusal(grid: Grid, start: Cell, goal: Cell) -> Outcome | None:
-    if not (grid._geometry.contains(start) and grid._geometry.contains(goal)):
+    if not (geometry_of(grid).contains(start) and geometry_of(grid).contains(goal)):
         return Outcome.OFF_MAP
     if grid.blocked[start[::-1]]:
         return Outcome.START_BLOCKED
@@ -106,8 +106,8 @@ class _Graph:
     """A grid's move table, read one cell at a time."""
 
     def __init__(self, grid: Grid, heuristic: str) -> None:
-        self._geometry = grid._geometry
-        self._moves = moves = grid._table(DEFAULT_PROFILE).moves
+        self._geometry = geometry_of(grid)
+        self._moves = moves = move_table_of(grid).moves
         distances = _HEXAGON_HEURISTICS if moves.rule == HEXAGONS else HEURISTICS
         self._distance = choose(distances, heuristic, "heuristic")
         self._links: dict[Cell, list[tuple[Cell, float]]] = defaultdict(list)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import NavigationSystem, Profile
+from navdemo.grid.grid import geometry_of
 from tests.navigation.scenes import Scene
 from tests.support import draw
 
@@ -20,7 +21,7 @@ def all_cells(grid):
 @pytest.mark.parametrize("seed", range(6))
 def test_cells_survive_the_trip_through_nodes_and_points(seed, shape):
     grid = Scene(seed, shape=shape).grid
-    geometry, cells = grid._geometry, all_cells(grid)
+    geometry, cells = geometry_of(grid), all_cells(grid)
     nodes = geometry.nodes_of(np.array(cells))
     assert nodes.tolist() == [geometry.node_of(cell) for cell in cells]
     assert np.array_equal(geometry.cells_of(nodes), cells)
@@ -52,7 +53,7 @@ def test_every_other_line_of_hexagons_is_shifted_by_half_a_cell(axis_seed):
 
 def is_clear_by_clipping(grid, start, end):
     """Clip the segment against the outline of each blocked cell."""
-    corners = grid._geometry.outline()
+    corners = geometry_of(grid).outline()
     normals = corners + np.roll(
         corners, -1, axis=0
     )  # The cells are regular, so these point out of each edge.

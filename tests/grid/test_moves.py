@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, Profile
+from navdemo.grid.grid import move_table_of
 from navdemo.grid.moves import STEP_U, STEP_V
 from tests.navigation.scenes import Scene
 
@@ -19,7 +20,7 @@ def steps_of(table):
 @pytest.mark.parametrize("seed", range(40))
 def test_an_edited_table_has_the_oracles_steps_and_its_journal_covers_each_change(seed):
     scene = Scene(seed)
-    table = scene.grid._table(scene.profile)
+    table = move_table_of(scene.grid, scene.profile)
     for _ in range(12):
         version, steps, cost = table.version, table.moves.neighbour_mask.copy(), table.moves.cost.copy()
         scene.edit()
@@ -42,7 +43,7 @@ def test_an_edited_table_has_the_oracles_steps_and_its_journal_covers_each_chang
 
 def test_an_edit_that_changes_nothing_leaves_no_trace():
     grid = Grid([[0, 1]])
-    table = grid._table(Profile())
+    table = move_table_of(grid, Profile())
     grid.block((1, 0))
     grid.set_cost((1, 0), 5)
     grid.unblock([])
@@ -52,7 +53,7 @@ def test_an_edit_that_changes_nothing_leaves_no_trace():
 def test_no_switch_changes_a_relaxed_table():
     grid = Grid([[0, 0, 0]])
     link = grid.add_link((0, 0), (2, 0), cost=1, both_ways=False)
-    table = grid._table(Profile(), relaxed=True)
+    table = move_table_of(grid, Profile(), relaxed=True)
     version, link.enabled = table.version, False
     grid.add_obstacle((1, 0))
     assert (table.version, len(table.moves.link_cost)) == (version, 2)
@@ -60,7 +61,7 @@ def test_no_switch_changes_a_relaxed_table():
 
 def test_a_reader_too_far_behind_is_told_to_start_over():
     grid = Grid([[0]])
-    table, door = grid._table(Profile()), grid.add_obstacle((0, 0))
+    table, door = move_table_of(grid, Profile()), grid.add_obstacle((0, 0))
     for _ in range(1100):
         door.enabled = not door.enabled
     assert table.changes_since(0) is None

@@ -3,6 +3,8 @@
 import numpy as np
 
 from navdemo import Outcome, Path
+from navdemo.grid.grid import geometry_of
+from navdemo.navigation.system import path_queue_of
 
 PATIENCE = 100_000  # Updates.
 
@@ -17,16 +19,16 @@ def wait_for(navigation, request):
 
 def submit(navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False):
     """Submit trips in cells in the path queue, under keys 0, 1, 2... unless told otherwise."""
-    geometry, count = navigation.grid._geometry, len(starts)
+    geometry, count = geometry_of(navigation.grid), len(starts)
     starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
     keys = np.array(range(count) if keys is None else keys, np.int32)
     priorities = np.broadcast_to(priorities, count).astype(np.int32)
-    navigation._path_queue.submit(keys, starts, goals, priorities, profile, closest)
+    path_queue_of(navigation).submit(keys, starts, goals, priorities, profile, closest)
 
 
 def collect(navigation):
     """What is ready in the path queue, as a dict from key to Path."""
-    answers, geometry = navigation._path_queue.collect(), navigation.grid._geometry
+    answers, geometry = path_queue_of(navigation).collect(), geometry_of(navigation.grid)
     routes = np.split(geometry.cells_of(answers.nodes), answers.offsets[1:-1])
     return {
         int(key): Path(Outcome(outcome), cells, float(cost), geometry, 0.0)
@@ -54,5 +56,5 @@ def ask_all(navigation, starts, goals, **options):
 
 
 def ask_one(navigation, start, query, profile=None):
-    navigation._path_queue.submit_query(0, navigation.grid._geometry.node_of(start), query, 0, profile)
+    path_queue_of(navigation).submit_query(0, geometry_of(navigation.grid).node_of(start), query, 0, profile)
     return drain(navigation)[0]

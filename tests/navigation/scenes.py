@@ -6,6 +6,7 @@ import numpy as np
 
 import navdemo
 from navdemo.grid.geometry import StaggeredGeometry
+from navdemo.grid.grid import shaped_grid
 from tests.oracles import Oracle, touching_cells
 
 RULES = ("both_free", "one_free", "always", "never")
@@ -26,7 +27,7 @@ class Scene:
         if self.shape == "square":
             self.grid = navdemo.Grid(blocked, costs=costs, diagonals=self.rule)
         else:
-            self.grid = navdemo.Grid._shaped(self._geometry(), blocked, costs, self.rule)
+            self.grid = shaped_grid(self._geometry(), blocked, costs, self.rule)
         self.obstacles, self.links = [], {}
 
     def cell(self, margin=0):
@@ -59,9 +60,7 @@ class Scene:
             switch.enabled = not switch.enabled
 
     def oracle(self):
-        links = [
-            shortcut for link, shortcuts_ in self.links.items() if link.enabled for shortcut in shortcuts_
-        ]
+        links = [step for link, steps in self.links.items() if link.enabled for step in steps]
         neighbours = None
         if self.shape != "square":
             neighbours = touching_cells(self.grid, self.rule if self.shape == "staggered" else None)

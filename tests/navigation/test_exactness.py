@@ -7,6 +7,7 @@ import pytest
 
 import navdemo
 from navdemo import Outcome
+from navdemo.grid.grid import geometry_of
 from navdemo.navigation.queries import Nearest
 from tests.navigation.asking import ask_all, ask_one, wait_for
 from tests.navigation.scenes import Scene
@@ -94,7 +95,7 @@ def test_nearest_is_the_cheapest_of_its_goals(seed):
     navigation = navdemo.NavigationSystem(scene.grid)
     navigation.prepare(profile=scene.profile)
     goals, starts = [scene.cell(1) for _ in range(5)], [scene.cell() for _ in range(5)]
-    query = Nearest(tuple(map(scene.grid._geometry.node_of, goals)))
+    query = Nearest(tuple(map(geometry_of(scene.grid).node_of, goals)))
     for _ in range(5):
         oracle = scene.oracle()
         for start in starts:

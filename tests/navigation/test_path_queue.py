@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
+from navdemo.grid.grid import geometry_of
 from navdemo.navigation.queries import Flee, Nearest, Wander
+from navdemo.navigation.system import flow_field_maps_of, path_queue_of, region_map_of
 from tests.navigation.asking import ask_all, ask_one, collect, drain, submit
 from tests.oracles import Oracle
 from tests.support import draw, shared
@@ -19,7 +21,7 @@ def open_system(side=50, **options):
 
 
 def node(navigation, cell):
-    return navigation.grid._geometry.node_of(cell)
+    return geometry_of(navigation.grid).node_of(cell)
 
 
 def end_of(path):
@@ -34,7 +36,7 @@ def test_an_answer_is_never_delivered_once_replaced_or_withdrawn(count, updates)
     for _ in range(updates):
         navigation.update()
     submit(navigation, starts[:1], (4, 4))
-    navigation._path_queue.withdraw(np.array([1, 1, 999], np.int32))
+    path_queue_of(navigation).withdraw(np.array([1, 1, 999], np.int32))
     assert navigation.stats.pending == (1 if updates else count - 1)
     ends = {key: end_of(path) for key, path in drain(navigation).items()}
     assert ends == {0: (4, 4)} | dict.fromkeys(range(2, count), (9, 9))
@@ -55,7 +57,7 @@ def test_each_popular_goal_of_a_batch_gets_a_field_and_the_rest_get_searches():
     navigation = open_system()
     goals = [[(40, 40), (0, 49), (x, 20)][x % 3] for x in range(45)]
     assert [end_of(path) for path in ask_all(navigation, [(x, 0) for x in range(45)], goals)] == goals
-    assert (navigation.stats.searches, len(navigation._field_maps())) == (2 + 15, 2)
+    assert (navigation.stats.searches, len(flow_field_maps_of(navigation))) == (2 + 15, 2)
 
 
 def test_a_batch_shares_a_search_with_a_public_request():
@@ -67,12 +69,12 @@ def test_a_batch_shares_a_search_with_a_public_request():
 
 def test_one_system_serves_one_crowd_and_release_withdraws_everything():
     navigation = open_system()
-    navigation._path_queue.claim()
+    path_queue_of(navigation).claim()
     with pytest.raises(ValueError, match="already serves a crowd"):
-        navigation._path_queue.claim()
+        path_queue_of(navigation).claim()
     submit(navigation, [(x, 0) for x in range(40)], (9, 9))
-    navigation._path_queue.release()
-    navigation._path_queue.claim()
+    path_queue_of(navigation).release()
+    path_queue_of(navigation).claim()
     assert (drain(navigation), navigation.stats.searches) == ({}, 0)
 
 
@@ -81,7 +83,7 @@ def test_work_done_elsewhere_shortens_the_next_update_but_never_stops_it():
     for owed in 0, 1_000_000, 10**12:
         navigation = open_system()
         submit(navigation, [(x % 50, x // 50) for x in range(200)], [(x // 50, x % 50) for x in range(200)])
-        navigation._path_queue.spend(owed)
+        path_queue_of(navigation).spend(owed)
         navigation.update()
         served.append(len(collect(navigation)))
     assert served[0] > served[1] > served[2] > 0
@@ -95,7 +97,7 @@ def test_a_flow_field_batch_sent_at_a_wall_stops_short_on_each_side_of_it():
         (Outcome.PARTIAL, (24, 10)),
         (Outcome.PARTIAL, (26, 10)),
     ]
-    assert navigation.stats.searches == len(navigation._field_maps()) == 2
+    assert navigation.stats.searches == len(flow_field_maps_of(navigation)) == 2
 
 
 def test_a_shared_field_follows_a_pass_that_closes_60_cells_from_its_goal():
@@ -106,7 +108,7 @@ def test_a_shared_field_follows_a_pass_that_closes_60_cells_from_its_goal():
     oracle = Oracle.of(grid)
     for start, path in zip(starts, ask_all(navigation, starts, at["G"]), strict=True):
         oracle.check(path, start, at["G"])
-    np.testing.assert_allclose(navigation._field_maps()[0][:, 63], oracle.costs_from(at["G"])[:, 63])
+    np.testing.assert_allclose(flow_field_maps_of(navigation)[0][:, 63], oracle.costs_from(at["G"])[:, 63])
 
 
 def test_an_urgent_request_overtakes_a_flow_field_batch():
@@ -125,7 +127,7 @@ def test_a_flow_field_batch_is_served_although_a_door_flips_every_frame():
     for _ in range(25):
         door.enabled = not door.enabled
         navigation.update()
-        stale += navigation._path_queue.collect().stale.tolist()
+        stale += path_queue_of(navigation).collect().stale.tolist()
     assert (stale, navigation.stats.searches) == ([True] * 200, 3)
 
 
@@ -150,15 +152,15 @@ def test_ten_thousand_orders_are_served_in_time_within_the_budget(name, goal_cou
     rows = shared(f"movingai/{name}.map").read_text().splitlines()[4:]
     navigation = NavigationSystem(Grid([[mark not in ".GS" for mark in row] for row in rows]))
     navigation.prepare()
-    regions = navigation._region_map()
+    regions = region_map_of(navigation)
     free = np.argwhere(regions == np.bincount(regions[regions >= 0]).argmax())[:, ::-1]
     starts, goals = np.random.default_rng(0).choice(free, (2, 10_000))
     submit(navigation, starts, goals[:goal_count])
     found = 0
     for _ in range(most_updates):
         navigation.update()
-        found += np.count_nonzero(navigation._path_queue.collect().outcomes == Outcome.FOUND.value)
-        assert navigation._path_queue.spent <= 1.05 * navigation._path_queue.frame_budget
+        found += np.count_nonzero(path_queue_of(navigation).collect().outcomes == Outcome.FOUND.value)
+        assert path_queue_of(navigation).spent <= 1.05 * path_queue_of(navigation).frame_budget
     assert found == 10_000
     assert navigation.stats.searches <= goal_count
 
@@ -186,7 +188,7 @@ def test_many_with_the_same_thousands_of_goals_share_a_field():
     navigation = open_system(120)
     query = Nearest(tuple(node(navigation, (x, y)) for x in range(120) for y in range(60, 120)))
     for key in range(50):
-        navigation._path_queue.submit_query(key, node(navigation, (key, key)), query, 0, None)
+        path_queue_of(navigation).submit_query(key, node(navigation, (key, key)), query, 0, None)
     assert [path.cost for path in drain(navigation).values()] == list(range(60, 10, -1))
     assert navigation.stats.searches == 1
 
@@ -255,7 +257,7 @@ def test_a_wanderer_far_from_home_heads_back_and_one_walled_in_stays():
 
 def test_a_wander_over_any_distance_fits_one_update():
     navigation = open_system(400)
-    navigation._path_queue.submit_query(
+    path_queue_of(navigation).submit_query(
         0, node(navigation, (200, 200)), Wander(node(navigation, (0, 0)), 1e9, 1), 0, None
     )
     navigation.update()

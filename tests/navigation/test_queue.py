@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome, Profile
+from navdemo.navigation.system import path_queue_of, pathfinder_of
 from tests.navigation.asking import wait_for
 from tests.oracles import Oracle
 
@@ -77,8 +78,10 @@ def test_cancelling_stops_a_paused_search():
 def test_a_long_search_resumes_and_each_update_keeps_to_the_budget():
     navigation = slow_system()
     request, spent = navigation.request(*ACROSS), []
-    assert updates_until_done(navigation, request, lambda _: spent.append(navigation._path_queue.spent)) > 5
-    assert max(spent) <= 1.1 * navigation._path_queue.frame_budget
+    assert (
+        updates_until_done(navigation, request, lambda _: spent.append(path_queue_of(navigation).spent)) > 5
+    )
+    assert max(spent) <= 1.1 * path_queue_of(navigation).frame_budget
     assert navigation.stats.searches == 1
     Oracle.of(navigation.grid).check(request.path, *ACROSS)
 
@@ -146,7 +149,7 @@ def test_a_sealed_in_goal_costs_no_search_and_keeps_to_the_budget():
     requests = [navigation.request((x, 0), (300, 300)) for x in range(100)]
     for _ in range(2):
         navigation.update()
-        assert navigation._path_queue.spent <= 1.05 * navigation._path_queue.frame_budget
+        assert path_queue_of(navigation).spent <= 1.05 * path_queue_of(navigation).frame_budget
     assert {request.path.outcome for request in requests} == {Outcome.UNREACHABLE}
     assert navigation.stats.searches == 0
 
@@ -165,8 +168,8 @@ def test_spare_budget_does_what_prepare_does_within_the_budget():
     prepared.prepare()
     for _ in range(200):
         idle.update()
-        assert idle._path_queue.spent <= 1.2 * idle._path_queue.frame_budget
-    assert idle._path_queue.spent == 0
-    landmarks = [navigation._pathfinder(None).landmarks.distances for navigation in (idle, prepared)]
+        assert path_queue_of(idle).spent <= 1.2 * path_queue_of(idle).frame_budget
+    assert path_queue_of(idle).spent == 0
+    landmarks = [pathfinder_of(navigation).landmarks.distances for navigation in (idle, prepared)]
     assert landmarks[0].ready == 32
     assert np.array_equal(landmarks[0].values, landmarks[1].values)

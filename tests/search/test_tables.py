@@ -7,7 +7,8 @@ import pytest
 from scipy import ndimage
 
 from navdemo import Grid, NavigationSystem
-from navdemo.grid.profile import DEFAULT_PROFILE
+from navdemo.grid.grid import geometry_of, move_table_of
+from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.search import searcher
 from navdemo.search.astar import GENERATION
 from navdemo.search.jumps import JumpTable
@@ -24,9 +25,9 @@ def caught_up(derived, allowance=10**9):
 
 
 def work_of(navigation, action):
-    before = navigation._context.meter.left
+    before = query_context_of(navigation).meter.left
     action()
-    return before - navigation._context.meter.left
+    return before - query_context_of(navigation).meter.left
 
 
 def rooms(side):
@@ -37,7 +38,7 @@ def rooms(side):
 @pytest.mark.parametrize("seed", range(40))
 def test_a_jump_table_repaired_in_slices_equals_a_new_one(seed):
     scene = Scene(seed, largest=60)
-    table = scene.grid._table(scene.profile)
+    table = move_table_of(scene.grid, scene.profile)
     repaired = JumpTable(table)
     for _ in range(40):
         scene.edit()
@@ -51,12 +52,12 @@ def test_a_jump_table_repaired_in_slices_equals_a_new_one(seed):
 def test_regions_repaired_in_slices_are_scipys_components(seed):
     random, diagonals = np.random.default_rng(seed), ("both_free", "always")[seed % 2]
     grid = Grid(random.random((30, 30)) < (0.4, 0.55)[seed % 2], diagonals=diagonals)
-    regions = Regions(grid._table(DEFAULT_PROFILE))
+    regions = Regions(move_table_of(grid))
     for _ in range(30):
         for _ in range(4):
             (grid.block, grid.unblock)[random.integers(2)](random.integers(30, size=(3, 2)))
             regions.catch_up(Meter(9_000))
-        ours = grid._geometry.as_map(caught_up(regions, 500).regions_of(slice(None)))
+        ours = geometry_of(grid).as_map(caught_up(regions, 500).regions_of(slice(None)))
         theirs, _ = ndimage.label(~grid.blocked, np.ones((3, 3)) if diagonals == "always" else None)
         assert len(np.unique(ours)) == len(np.unique(theirs)) == len(np.unique(ours * 10_000 + theirs))
 
@@ -85,7 +86,10 @@ def test_landmark_bounds_never_exceed_true_costs(seed):
         scene.edit()
     navigation = NavigationSystem(scene.grid)
     navigation.prepare(profile=scene.profile)
-    landmarks, geometry = navigation._pathfinder(scene.profile).landmarks.distances, scene.grid._geometry
+    landmarks, geometry = (
+        pathfinder_of(navigation, scene.profile).landmarks.distances,
+        geometry_of(scene.grid),
+    )
     if landmarks.ready:
         distances = (
             landmarks.values[: geometry.node_count * landmarks.pitch].reshape(-1, landmarks.pitch).astype(int)
@@ -135,7 +139,7 @@ def test_one_swamp_leaves_a_map_near_uniform_speed():
 def test_stamps_survive_wrapping_round():
     grid = Grid(rooms(40))
     navigation, oracle = NavigationSystem(grid, cache_size=0), Oracle.of(grid)
-    worker = navigation._context.searcher
+    worker = query_context_of(navigation).searcher
     worker._searches = searcher._SEARCHES_PER_WIPE - 2
     worker.state.progress["generation"] = worker._searches * GENERATION
     for x in range(1, 6):
@@ -150,4 +154,4 @@ def test_an_open_list_grows_and_overflows_without_losing_anything():
     navigation = NavigationSystem(grid)
     costs = navigation.distance_map(origins, max_cost=math.inf)
     np.testing.assert_allclose(costs, Oracle.of(grid).costs_from(*origins), rtol=1e-9)
-    assert len(navigation._context.searcher.state.open_list.entries) > 4096
+    assert len(query_context_of(navigation).searcher.state.open_list.entries) > 4096

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from navdemo import Grid, Outcome
 from navdemo.grid.geometry import StaggeredGeometry
+from navdemo.grid.grid import shaped_grid
 from navdemo.textbook import explore
 from tests.support import draw
 
@@ -37,7 +38,7 @@ def random_map(seed, rule):
         lie = StaggeredGeometry(
             SIDE, SIDE, (0, 0), (1, 0.75**0.5), axis="y", first_shifted=False, hexagonal=True
         )
-        grid = Grid._shaped(lie, blocked, costs, "both_free")
+        grid = shaped_grid(lie, blocked, costs, "both_free")
     else:
         grid = Grid(blocked, costs=costs, diagonals=rule)
     steps = np.full((len(CELLS),) * 2, np.inf)
