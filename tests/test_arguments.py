@@ -17,7 +17,7 @@ import pytest
 
 import navdemo
 from navdemo import Agent, Grid, NavigationSystem, Outcome, Profile, Status
-from navdemo._kernel import KERNELS
+from navdemo._compiler import signature
 from tests.support import draw
 
 pytestmark = [pytest.mark.usefixtures("fresh_world"), pytest.mark.filterwarnings("error")]
@@ -149,10 +149,9 @@ def assert_sound(crowd):
 
 
 @pytest.fixture(autouse=True)
-def _no_new_signature():
-    navdemo.warm_up()
-    yield
-    assert [kernel.__name__ for kernel in KERNELS if len(kernel.overloads) != 1] == []
+def _no_wrong_type_reaches_a_kernel(monkeypatch):
+    """A kernel's own refusal is a TypeError too, but comes too late to count as the public call's."""
+    monkeypatch.setattr(signature, "KernelArgumentError", AssertionError)
 
 
 @contextlib.contextmanager

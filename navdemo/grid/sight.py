@@ -118,6 +118,6 @@ def is_in_sight(ground: Ground, world_x: float, world_y: float, to_world_x: floa
     x, y = ground_at(ground.plane, world_x, world_y)
     to_x, to_y = ground_at(ground.plane, to_world_x, to_world_y)
     # A point on the edge of a wall may still belong to the free cell beside it.
-    trim = min(1e-6 / (math.hypot(to_x - x, to_y - y) + TOUCH), 0.5)
+    trim = min(1e-6 / (math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) + TOUCH), 0.5)
     trim_x, trim_y = (to_x - x) * trim, (to_y - y) * trim
     return is_clear(ground, x + trim_x, y + trim_y, to_x - trim_x, to_y - trim_y, 0.0, ANY_COST)

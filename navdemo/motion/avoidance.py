@@ -1,6 +1,5 @@
 """The phases of a step that look at other agents: choose velocities, part overlaps, and obey walls last."""
 
-import math
 
 from navdemo._kernel import Bytes, Floats, Ints, Record, kernel, subkernel
 from navdemo.motion.manners import (
@@ -203,8 +202,8 @@ def separate(agents: Rows, contacts: Ints, listed: int) -> None:
                 continue
             distance = span(x, y)
             if distance < 1e-9:  # Spawned on one point: part them in a direction of their own.
-                angle = 2.399963 * contacts[i] + contacts[i + 1]
-                x, y = math.cos(angle), math.sin(angle)
+                x = (contacts[i] * 37 + contacts[i + 1] * 11) % 64 - 31.5
+                y = (contacts[i] * 23 + contacts[i + 1] * 41) % 62 - 30.5
             x, y = unit(x, y)
             depth, shoved = (radii - distance) / give, True
             _shove(agent, x * depth, y * depth)

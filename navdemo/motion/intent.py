@@ -167,7 +167,7 @@ def _begin_order(track: Track, agent: Record, slot: int, clock: float) -> None:
     agent.circling, agent.oustings = 0.0, 0
     agent.reach, agent.urgency, agent.awake = agent.world_reach / track.tile, 0, True
     # The oldest order has right of way, so nobody waits for ever. The golden ratio scatters the ties.
-    agent.rank = -clock + 0.01 * (slot * 0.6180339887 % 1)
+    agent.rank = -clock + 0.01 * (slot * 0.6180339887 - int(slot * 0.6180339887))
     agent.wants_route = agent.order != rows.NO_ORDER
     _locate_goal(track, agent)
     if not agent.routed:

@@ -142,9 +142,9 @@ def test_an_infinite_maps_bounds_come_from_its_chunks(load):
 
 def test_loading_needs_no_display_and_compiles_nothing():
     script = (
-        "import sys, navdemo; from numba.core import event\n"
-        "with event.install_recorder('numba:compile') as seen: navdemo.load_level('dungeon')\n"
-        "print(len(seen.buffer), 'pyglet' in sys.modules)"
+        "import sys, navdemo; from navdemo._compiler.registry import KERNELS\n"
+        "navdemo.load_level('dungeon')\n"
+        "print(sum(kernel.is_loaded for kernel in KERNELS.values()), 'pyglet' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split() == [
         "0",

@@ -1,0 +1,31 @@
+"""Compiles the kernels into a wheel. An editable install gets numba instead, and compiles as it runs."""
+
+import os
+import pathlib
+import runpy
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class KernelsHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        if version == "editable":
+            build_data["dependencies"] += self.metadata.core.optional_dependencies["jit"]
+            return
+        platforms = runpy.run_path(f"{self.root}/navdemo/_compiler/platforms.py")
+        name = os.environ.get("NAVDEMO_PLATFORM") or platforms["this_platform"]()
+        # Settings for debugging, such as bounds checks, must not reach a wheel.
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
+        command = [sys.executable, "-m", "navdemo._compiler.build", self._scratch.name, name]
+        subprocess.run(command, cwd=self.root, env=environment, check=True)
+        (extension,) = pathlib.Path(self._scratch.name).iterdir()
+        build_data["force_include"][str(extension)] = f"navdemo/{extension.name}"
+        build_data.update(pure_python=False, tag=f"cp311-abi3-{platforms['PLATFORMS'][name].tag}")
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()

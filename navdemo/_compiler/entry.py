@@ -1,0 +1,176 @@
+"""Writes the function through which Python calls a kernel. In C it would read:
+
+    PyObject *entry(PyObject *context, PyObject *arguments) {
+        if (!unpack(arguments)) return context[REFUSE](arguments);
+        release the GIL; run the kernel; take the GIL;
+        return raised ? context[RERAISE](raised) : Py_BuildValue(result);
+    }
+
+It uses only Python's stable ABI, and reads arrays as numpy's own macros do. The buffer protocol would spell
+out the dtype of every array in every call.
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import callconv, cgutils
+
+from navdemo._compiler.registry import Kernel
+from navdemo._compiler.signature import FIRST_DTYPE, NDARRAY, REFUSE, RERAISE, Fields, Parameter
+
+_POINTER, _INT, _LONG, _DOUBLE = cgutils.voidptr_t, ir.IntType(32), ir.IntType(64), ir.DoubleType()
+_NULL = _POINTER(None)
+
+# The leading fields of numpy's PyArrayObject, which are part of its ABI.
+_ARRAY = {
+    "references": _LONG,
+    "type": _POINTER,
+    "data": _POINTER,
+    "dimensions": _INT,
+    "shape": _LONG.as_pointer(),
+    "strides": _POINTER,
+    "base": _POINTER,
+    "dtype": _POINTER,
+    "flags": _INT,
+}
+_CONTIGUOUS_ALIGNED_WRITEABLE = 0x0001 | 0x0100 | 0x0400
+_METH_VARARGS, _PY_EQ = 1, 2
+
+
+def entry_module(target: Any, kernel: Kernel, compiled: Any) -> Any:
+    """A module with one public function, which has the kernel's name and binds its entry to a context."""
+    module = target.create_module(kernel.name)
+    two_objects = ir.FunctionType(_POINTER, [_POINTER, _POINTER])
+    entry = ir.Function(module, two_objects, "entry")
+    _Writer(target, entry).write_entry(kernel.signature.parameters, compiled)
+    _Writer(target, ir.Function(module, two_objects, kernel.name)).write_bind(entry, kernel.function.__name__)
+    return module
+
+
+class _Writer:
+    def __init__(self, target: Any, function: Any) -> None:
+        self._target, self._function = target, function
+        self._builder = ir.IRBuilder(function.append_basic_block())
+        self._dtype_places = itertools.count(FIRST_DTYPE)
+
+    def write_bind(self, entry: Any, name: str) -> None:
+        method = ir.Constant.literal_struct([self._text(name), entry, _INT(_METH_VARARGS), _NULL])
+        definition = cgutils.global_constant(self._builder, "method", method)
+        context = self._function.args[1]
+        self._builder.ret(self._call(_POINTER, "PyCMethod_New", definition, context, _NULL, _NULL))
+
+    def write_entry(self, parameters: Fields, compiled: Any) -> None:
+        builder, signature, arguments = self._builder, compiled.signature, self._function.args[1]
+        self._refusal = builder.append_basic_block()
+        with builder.goto_block(self._refusal):
+            self._call(ir.VoidType(), "PyErr_Clear")
+            self._return_call(REFUSE, "(O)", arguments)
+        self._ndarray = self._item(self._function.args[0], NDARRAY)
+        values = self._unpack_items(parameters, signature.args, arguments)
+
+        thread = self._call(_POINTER, "PyEval_SaveThread")
+        status, result = self._target.call_internal_no_propagate(builder, compiled.fndesc, signature, values)
+        self._call(ir.VoidType(), "PyEval_RestoreThread", thread)
+
+        with cgutils.if_unlikely(builder, status.is_error):
+            raised = builder.load(status.excinfoptr)
+            data = builder.extract_value(raised, callconv.PICKLE_BUF_IDX)
+            size = builder.sext(builder.extract_value(raised, callconv.PICKLE_BUFSZ_IDX), _LONG)
+            self._return_call(RERAISE, "(N)", self._call(_POINTER, "PyBytes_FromStringAndSize", data, size))
+        layout, parts = self._pack(signature.return_type, result)
+        builder.ret(self._call(_POINTER, "Py_BuildValue", self._text(layout), more=parts))
+
+    def _unpack(self, parameter: Parameter, kind: Any, given: Any) -> Any:
+        """The object `given` as a value of numba's type `kind`."""
+        if isinstance(parameter, Fields):
+            return self._target.make_tuple(self._builder, kind, self._unpack_items(parameter, kind, given))
+        if isinstance(parameter, np.dtype):
+            return self._unpack_array(kind, given, parameter.itemsize)
+        if parameter is bool:
+            truth = self._call(_INT, "PyObject_IsTrue", given)
+            self._require(self._builder.icmp_signed(">=", truth, _INT(0)))
+            return self._builder.trunc(truth, ir.IntType(1))
+        if parameter is int:
+            number = self._call(_LONG, "PyLong_AsLongLong", given)
+            may_have_failed = self._builder.icmp_signed("==", number, _LONG(-1))
+        else:
+            number = self._call(_DOUBLE, "PyFloat_AsDouble", given)
+            may_have_failed = self._builder.fcmp_ordered("==", number, _DOUBLE(-1))
+        with cgutils.if_unlikely(self._builder, may_have_failed):
+            self._require_equal(self._call(_POINTER, "PyErr_Occurred"), _NULL)
+        return number
+
+    def _unpack_items(self, fields: Fields, kinds: Any, given: Any) -> list[Any]:
+        self._require_equal(self._call(_LONG, "PyTuple_Size", given), _LONG(len(fields.items)))
+        pairs = enumerate(zip(fields.items.values(), kinds, strict=True))
+        return [self._unpack(parameter, kind, self._item(given, index)) for index, (parameter, kind) in pairs]
+
+    def _unpack_array(self, kind: Any, given: Any, itemsize: int) -> Any:
+        builder = self._builder
+        header = builder.bitcast(given, ir.LiteralStructType(_ARRAY.values()).as_pointer())
+
+        def field(name: str) -> Any:
+            return builder.load(cgutils.gep_inbounds(builder, header, 0, list(_ARRAY).index(name)))
+
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("type"), self._ndarray)):
+            self._require_equal(self._call(_INT, "PyType_IsSubtype", field("type"), self._ndarray), _INT(1))
+        dtype = self._item(self._function.args[0], next(self._dtype_places))
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("dtype"), dtype)):
+            is_same = self._call(_INT, "PyObject_RichCompareBool", field("dtype"), dtype, _INT(_PY_EQ))
+            self._require_equal(is_same, _INT(1))
+        self._require_equal(field("dimensions"), _INT(1))
+        flags = _INT(_CONTIGUOUS_ALIGNED_WRITEABLE)
+        self._require_equal(builder.and_(field("flags"), flags), flags)
+
+        array, size = self._target.make_array(kind)(self._target, builder), _LONG(itemsize)
+        data, length = builder.bitcast(field("data"), array.data.type), builder.load(field("shape"))
+        self._target.populate_array(
+            array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    def _pack(self, kind: Any, value: Any) -> tuple[str, list[Any]]:
+        """The format and the values from which `Py_BuildValue` makes a result."""
+        builder, kind = self._builder, types.unliteral(kind)
+        if kind == types.none:
+            return "", []
+        if kind == types.boolean:
+            truth = builder.zext(value, _LONG)  # Right as well where C's long is the lower half.
+            return "N", [self._call(_POINTER, "PyBool_FromLong", truth)]
+        if isinstance(kind, types.Integer):
+            return "L" if kind.signed else "K", [self._target.cast(builder, value, kind, types.int64)]
+        if isinstance(kind, types.Float):
+            return "d", [self._target.cast(builder, value, kind, types.float64)]
+        if isinstance(kind, types.BaseAnonymousTuple):
+            items = [self._pack(item, builder.extract_value(value, index)) for index, item in enumerate(kind)]
+            return f"({''.join(layout for layout, _ in items)})", [
+                part for _, parts in items for part in parts
+            ]
+        raise TypeError(f"{builder.module.name} returns {kind}, which is no number or plain tuple")
+
+    def _require(self, condition: Any) -> None:
+        met = self._builder.append_basic_block()
+        self._builder.cbranch(condition, met, self._refusal).set_weights([99, 1])
+        self._builder.position_at_end(met)
+
+    def _require_equal(self, value: Any, wanted: Any) -> None:
+        self._require(self._builder.icmp_unsigned("==", value, wanted))
+
+    def _return_call(self, place: int, layout: str, argument: Any) -> None:
+        callee, text = self._item(self._function.args[0], place), self._text(layout)
+        self._builder.ret(self._call(_POINTER, "PyObject_CallFunction", callee, text, more=[argument]))
+
+    def _item(self, items: Any, index: int) -> Any:
+        return self._call(_POINTER, "PyTuple_GetItem", items, _LONG(index))
+
+    def _text(self, text: str) -> Any:
+        return self._target.insert_const_string(self._function.module, text)
+
+    def _call(self, result: Any, name: str, *arguments: Any, more: list[Any] | None = None) -> Any:
+        """Call a function of Python's. `more` is for those that take any number of arguments."""
+        kind = ir.FunctionType(result, [argument.type for argument in arguments], var_arg=more is not None)
+        function = cgutils.get_or_insert_function(self._function.module, kind, name)
+        return self._builder.call(function, [*arguments, *(more or ())])

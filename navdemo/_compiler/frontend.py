@@ -1,0 +1,131 @@
+"""A kernel as LLVM code that suits any 64-bit processor. This is all that numba is used for."""
+
+import functools
+import inspect
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from numba import types
+from numba.core import codegen, compiler, registry
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typing import templates
+from numba.extending import lower_builtin
+
+from navdemo._compiler import instructions
+from navdemo._compiler.entry import entry_module
+from navdemo._compiler.registry import INTRINSICS, KERNELS, SUBKERNELS, Function, Kernel
+from navdemo._compiler.signature import Fields, Parameter
+
+_TYPING, _TARGET = registry.cpu_target.typing_context, registry.cpu_target.target_context
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+# numba calls the C library for these. The instruction gives the same answer, and never sets errno.
+_SQUARE_ROOTS = """
+define double @sqrt(double %x) { %root = call double @llvm.sqrt.f64(double %x)  ret double %root }
+define float @sqrtf(float %x) { %root = call float @llvm.sqrt.f32(float %x)  ret float %root }
+"""
+
+
+def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
+    """The bitcode of a kernel, its entry and all that it calls, not yet optimised."""
+    with global_compiler_lock:
+        _declare_marked_functions(bounds_checks)
+        arguments = tuple(_numba_type(kernel.signature.parameters))
+        compiled = _compile(kernel.function, arguments, bounds_checks)
+        module = llvm.parse_assembly(str(entry_module(_TARGET, kernel, compiled)))
+        for code in (_SQUARE_ROOTS, *(each.get_llvm_str() for each in _reachable_from(compiled.library))):
+            part = llvm.parse_assembly(code)
+            for function in part.functions:
+                if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                    function.linkage = "weak_odr"  # numba's own libraries each hold copies of their callees.
+            module.link_in(part)
+    return bytes(module.as_bitcode())
+
+
+def _numba_type(parameter: Parameter) -> Any:
+    if isinstance(parameter, Fields):
+        items = [_numba_type(item) for item in parameter.items.values()]
+        return types.BaseTuple.from_types(items, parameter.kind)
+    return numba.from_dtype(parameter)[::1] if isinstance(parameter, np.dtype) else _SCALARS[parameter]
+
+
+@functools.cache
+def _compile(function: Function, arguments: tuple[Any, ...], bounds_checks: bool) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt = False  # No reference counting, and so no allocating.
+    flags.error_model = "numpy"  # Dividing by zero gives infinity.
+    flags.boundscheck = bounds_checks
+    flags.forceinline = SUBKERNELS.get(function, False)
+    library = _Library(_TARGET.codegen(), function.__qualname__)
+    return compiler.compile_extra(_TYPING, _TARGET, function, arguments, None, flags, {}, library)
+
+
+def _declare_marked_functions(bounds_checks: bool) -> None:
+    for kernel in KERNELS.values():
+        _declare(kernel.call, kernel.function, bounds_checks)
+    for function in SUBKERNELS:
+        _declare(function, function, bounds_checks)
+    for function in INTRINSICS:
+        instructions.declare(function)
+
+
+@functools.cache
+def _declare(callee: Function, function: Function, bounds_checks: bool) -> None:
+    """Teach numba that a call of `callee` runs `function`, compiled for the types that it is given."""
+    parameters = inspect.signature(function)
+
+    class Call(templates.AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(callee)
+
+        def generic(self, positional: Any, named: Any) -> Any:
+            given = parameters.bind(*positional, **named)
+            given.apply_defaults()
+            arguments = tuple(map(_widened, given.arguments.values()))
+            return _compile(function, arguments, bounds_checks).signature.replace(pysig=parameters)
+
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        compiled = _compile(function, signature.args, bounds_checks)
+        context.add_linking_libs([compiled.library])
+        return context.call_internal(builder, compiled.fndesc, signature, values)
+
+    templates.infer_global(callee, types.Function(Call))
+    lower_builtin(callee, types.VarArg(types.Any))(call)
+
+
+def _widened(given: Any) -> Any:
+    """An argument's type, such that a function is not compiled again for each literal and width of number."""
+    kind = types.unliteral(given) if isinstance(given, types.Type) else numba.typeof(given)
+    is_narrow = isinstance(kind, types.Integer) and kind.bitwidth < (64 if kind.signed else 32)
+    return types.int64 if is_narrow else kind
+
+
+class _Library(codegen.CodeLibrary):  # type: ignore[misc]
+    """Only collects a function's code. numba's own library would optimise it, for this processor alone."""
+
+    def __init__(self, generator: Any, name: str) -> None:
+        super().__init__(generator, name)
+        self.code, self.callees = "", list[Any]()
+
+    def add_ir_module(self, module: Any) -> None:
+        self.code += str(module)
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees.append(library)
+
+    def get_llvm_str(self) -> str:
+        return self.code
+
+    def finalize(self) -> None:
+        pass
+
+    get_function = get_asm_str = None  # There is no machine code to ask for.
+
+
+def _reachable_from(library: Any) -> list[Any]:
+    found = [library]
+    for each in found:
+        found += [callee for callee in dict.fromkeys(getattr(each, "callees", ())) if callee not in found]
+    return found

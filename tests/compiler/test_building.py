@@ -1,0 +1,173 @@
+"""Small kernels through the whole compiler: what they compute, when they are stale, and what is refused."""
+
+import pytest
+
+from navdemo._compiler.platforms import PLATFORMS, this_platform
+from tests.compiler.support import WITHOUT_NUMBA, Clone, needs_numba
+
+pytestmark = needs_numba
+
+BUILD = "-m", "navdemo._compiler.build"
+KERNELS = """
+    import math
+    from typing import Annotated, NamedTuple
+
+    import numpy as np
+
+    from navdemo._kernel import Floats, Ints, Records, kernel, subkernel, subroutine
+    from navdemo.near import (
+        FACTOR,
+    )
+
+    BODY = np.dtype([("mass", np.float32), ("place", np.float64, (2,))])
+    PRIMES = np.array([2, 3, 5])
+
+    class Inner(NamedTuple):
+        bodies: Annotated[Records, BODY]
+        is_on: bool
+
+    class Outer(NamedTuple):
+        inner: Inner
+        span: tuple[int, float]
+
+    @kernel
+    def scaled(number: int) -> int:
+        return number * FACTOR
+
+    @subkernel
+    def shifted(number: int, by: int = 100) -> int:
+        return number + by
+
+    @subroutine
+    def length(x: float, y: float) -> float:
+        return math.sqrt(x * x + y * y)
+
+    @kernel
+    def mixed(outer: Outer, counts: Ints) -> tuple[tuple[int, int, int], float, bool]:
+        body, (index, real) = outer.inner.bodies[1], outer.span
+        body.mass = real
+        counts[:] = 9
+        whole = scaled(index), shifted(PRIMES[index]), shifted(by=1, number=counts[0])
+        return whole, length(body.place[0], body.place[1]), not outer.inner.is_on
+
+    @kernel
+    def wait_for_another_thread(flags: Ints, same_flags: Ints) -> None:
+        flags[0] = 1
+        while same_flags[1] == 0:
+            flags[2] += 1
+
+    @kernel
+    def element(values: Floats, index: int) -> float:
+        return values[index]
+"""
+USE_ALL = """
+import threading
+import numpy as np
+from navdemo.kernels import *
+
+bodies, counts = np.zeros(2, np.dtype(BODY.descr)).view(np.recarray), np.zeros(3, np.int32)
+bodies.place[1] = 3, 4
+print(mixed(Outer(Inner(bodies, np.True_), (np.int8(-1), -1)), counts), bodies.mass, counts)
+
+flags = np.zeros(3, np.int32)
+waiter = threading.Thread(target=wait_for_another_thread, args=(flags, flags))
+waiter.start()
+while not flags[0]:  # With the GIL held, this would never run again.
+    pass
+flags[1] = 1
+waiter.join()
+"""
+SCALED = "from navdemo.kernels import scaled; print(scaled(3))"
+
+
+@pytest.fixture
+def clone(tmp_path):
+    clone = Clone(tmp_path / "clone")
+    clone.write("far", "FACTOR = 2")
+    clone.write("near", "from navdemo import far\nFACTOR = far.FACTOR")
+    clone.write("unrelated", "")
+    clone.write("kernels", KERNELS)
+    return clone
+
+
+def install(clone):
+    """Build the extension into a package elsewhere on the path, as `pip install .` does."""
+    site = clone.root.parent / "site"
+    (site / "navdemo").mkdir(parents=True)
+    run = clone.python(*BUILD, site / "navdemo", this_platform())
+    assert run.returncode == 0, run.stderr
+    return site
+
+
+def test_both_ways_pass_every_kind_of_value_and_release_the_gil(clone):
+    expected = "((-2, 105, 10), 5.0, False) [ 0. -1.] [9 9 9]"
+    site = install(clone)
+    assert clone.answer(WITHOUT_NUMBA + USE_ALL, PYTHONPATH=site) == expected
+    assert clone.answer(USE_ALL, NAVDEMO_JIT=1) == expected
+
+
+def test_the_extension_serves_a_clone_until_the_source_of_its_kernels_changes(clone):
+    site = install(clone)
+    clone.write("unrelated", "EDITED = True")
+    assert clone.answer(WITHOUT_NUMBA + SCALED, PYTHONPATH=site) == "6"
+    clone.write("far", "FACTOR = 5")
+    refusal = clone.answer(WITHOUT_NUMBA + SCALED, PYTHONPATH=site)
+    assert "ImportError: navdemo.kernels.scaled is not compiled from its present source" in refusal
+    assert clone.answer(SCALED, PYTHONPATH=site) == "15"
+
+
+def test_a_later_run_needs_no_numba_and_a_stale_or_damaged_cache_is_compiled_again(clone):
+    program = SCALED + "; import sys; print('numba' in sys.modules, end='')"
+    assert clone.answer(program).split() == ["6", "True"]
+    assert clone.answer(program).split() == ["6", "False"]
+    clone.write("far", "FACTOR = 5")
+    assert clone.answer(program).split() == ["15", "True"]
+    for damage in (lambda data: b"", lambda data: data[:-40] + bytes(byte ^ 1 for byte in data[-40:])):
+        for file in (clone.package / "__pycache__" / "kernels").iterdir():
+            file.write_bytes(damage(file.read_bytes()))
+        assert clone.answer(program).split() == ["15", "True"]
+
+
+def test_an_edit_while_a_program_runs_is_not_taken_for_compiled(clone):
+    edit = "import navdemo.kernels; open('navdemo/far.py', 'w').write('FACTOR = 5')\n"
+    assert clone.answer(edit + SCALED) == "6"
+    assert clone.answer(SCALED) == "15"
+
+
+def test_kernels_run_where_the_cache_cannot_be_written(clone):
+    (clone.package / "__pycache__").touch()
+    assert clone.answer(SCALED) == "6"
+
+
+def test_bounds_checks_raise_even_beside_an_extension(clone):
+    program = "from navdemo.kernels import *; print(element(np.arange(4.0)[:2], 2))"
+    site = install(clone)
+    assert clone.answer(program, PYTHONPATH=site) == "2.0"
+    error = clone.answer(program, PYTHONPATH=site, NUMBA_BOUNDSCHECK=1)
+    assert "IndexError: index is out of bounds\nRaised in the kernel element" in error
+
+
+def test_disabling_the_jit_is_refused_unless_the_kernels_are_compiled_already(clone):
+    assert "unset NUMBA_DISABLE_JIT" in clone.answer(SCALED, NUMBA_DISABLE_JIT=1)
+    assert clone.answer(SCALED, NUMBA_DISABLE_JIT=1, PYTHONPATH=install(clone)) == "6"
+
+
+def test_a_kernel_that_needs_the_maths_library_fails_the_build(clone):
+    terms = "math.sin(x) + math.cos(y) + math.hypot(x, y) + math.atan2(x, y) + math.exp(x) + x**y + x % y"
+    clone.write(
+        "kernels", f"{KERNELS}\n    @kernel\n    def wave(x: float, y: float) -> float: return {terms}"
+    )
+    run = clone.python(*BUILD, clone.root, this_platform())
+    assert run.returncode
+    complaint = run.stderr.splitlines()[-1].partition("wave needs")[2].partition("which")[0]
+    assert [
+        name for name in ("sin", "cos", "hypot", "atan2", "exp", "pow", "frem") if name not in complaint
+    ] == []
+
+
+def test_every_platform_links(clone):
+    headers = {"linux": b"\x7fELF", "win32": b"MZ", "darwin": b"\xcf\xfa\xed\xfe"}
+    for name, platform in PLATFORMS.items():
+        run = clone.python(*BUILD, clone.root, name)
+        assert run.returncode == 0, run.stderr
+        assert (clone.root / f"_compiled{platform.suffix}").read_bytes().startswith(headers[platform.system])

@@ -1,0 +1,126 @@
+"""A busy game with every kind of order and edit, which prints digests of the crowd's state as it goes.
+
+python -m tests.replay
+
+Two builds or platforms agree bit for bit if they print the same. It uses only the public API, and chooses
+with `random.Random`, whose numbers are the same everywhere.
+"""
+
+import hashlib
+import math
+import random
+
+import esper
+import numpy as np
+
+import navdemo
+from navdemo import Agent, Profile
+
+LEVELS = "town", "dungeon", "isometric", "hexagonal"
+AGENTS, FRAMES, FRAMES_A_LINE = 400, 900, 100
+FRAME_TIMES = 1 / 60, 1 / 60, 1 / 144, 0.05
+
+
+class Replay:
+    def __init__(self, level):
+        self.random = random.Random(level)
+        self.grid = navdemo.load_level(level).grid
+        self.cells = np.argwhere(~self.grid.blocked)[:, ::-1].tolist()
+        across = np.subtract(self.grid.center_of((1, 0)), self.grid.center_of((0, 0)))
+        self.tile = float(np.abs(across).sum())
+        self.profiles = [None, None, Profile(terrain={"mud": 4.5}), Profile(terrain={"mud": math.inf})]
+        self.haunts = [self.point() for _ in range(4)]  # Where crushes form.
+        self.switches, self.agents = [], {}
+        self.crowd = navdemo.install(navdemo.NavigationSystem(self.grid), seed=7)
+        for _ in range(AGENTS):
+            self.spawn()
+
+    def cell(self):
+        return tuple(self.random.choice(self.cells))
+
+    def tiles(self, least, most):
+        return self.random.uniform(least, most) * self.tile
+
+    def point(self):
+        return tuple(along + self.tiles(-0.15, 0.15) for along in self.grid.center_of(self.cell()))
+
+    def spawn(self):
+        place = self.random.choice(self.haunts) if self.random.random() < 0.1 else self.point()
+        profile = self.random.choice(self.profiles)
+        agent = Agent(place, speed=self.tiles(2, 6), radius=self.tiles(0.12, 0.3), profile=profile)
+        self.agents[esper.create_entity(agent)] = agent
+        self.order(agent)
+
+    def delete(self):
+        entity = self.random.choice(list(self.agents))
+        del self.agents[entity]
+        esper.delete_entity(entity)
+
+    def order(self, agent):
+        others = [entity for entity, other in self.agents.items() if other is not agent]
+        orders = [
+            lambda: agent.go_to(self.point()),
+            lambda: agent.go_to(self.random.choice(self.haunts)),
+            lambda: agent.go_to(self.point(), within=self.tiles(0.5, 4), closest=True),
+            lambda: agent.go_to_nearest([self.point() for _ in range(3)]),
+            lambda: agent.flee(self.random.choice(self.haunts), distance=self.tiles(5, 20)),
+            lambda: agent.patrol([self.point() for _ in range(3)]),
+            lambda: others and agent.follow(self.random.choice(others), distance=self.tiles(1, 3)),
+            lambda: agent.wander(distance=self.tiles(2, 8)),
+            lambda: agent.push((self.tiles(-2, 2), self.tiles(-2, 2))),
+            lambda: setattr(agent, "position", self.point()),
+            agent.stop,
+        ]
+        self.random.choice(orders)()
+
+    def edit(self):
+        grid, cells = self.grid, [self.cell() for _ in range(3)]
+        edits = [
+            lambda: grid.block(cells),
+            lambda: grid.unblock(cells),
+            lambda: grid.set_cost(cells, self.random.uniform(1, 5)),
+            lambda: grid.set_terrain(cells, "mud"),
+            lambda: self.switches.append(grid.add_obstacle(cells)),
+            lambda: self.switches.append(grid.add_link(*cells[:2], cost=self.random.uniform(1, 30))),
+            lambda: self.switches and self.flip(self.random.choice(self.switches)),
+        ]
+        self.random.choice(edits)()
+
+    def flip(self, switch):
+        switch.enabled = not switch.enabled
+
+    def frame(self):
+        for _ in range(3):
+            self.order(self.random.choice(list(self.agents.values())))
+        for chance, act in (0.1, self.edit), (0.1, self.spawn), (0.1, self.delete):
+            if self.random.random() < chance:
+                act()
+        esper.process(self.random.choice(FRAME_TIMES))
+
+    def state(self):
+        crowd = self.crowd
+        arrays = (
+            crowd.entities,
+            crowd.positions,
+            crowd.velocities,
+            crowd.headings,
+            crowd.remaining,
+            crowd.statuses,
+        )
+        return b"".join(array.tobytes() for array in arrays) + repr((crowd.arrived, crowd.failed)).encode()
+
+
+def main():
+    for level in LEVELS:
+        esper.switch_world(level)
+        replay, digest, arrivals = Replay(level), hashlib.sha256(), 0
+        for frame in range(1, FRAMES + 1):
+            replay.frame()
+            digest.update(replay.state())
+            arrivals += len(replay.crowd.arrived)
+            if frame % FRAMES_A_LINE == 0:
+                print(f"{level} frame {frame}: {arrivals} arrivals, {digest.hexdigest()[:32]}")
+
+
+if __name__ == "__main__":
+    main()
