@@ -46,6 +46,14 @@ class Geometry:
     def contains(self, cell: Cell) -> bool:
         return 0 <= cell[0] < self.width and 0 <= cell[1] < self.height
 
+    def contains_node(self, node: int) -> bool:
+        return self.contains(self.cell_of(*self.lattice_of_node(node)))
+
+    def lattice_of_node(self, node: int) -> tuple[int, int]:
+        """The lattice column and row of a node."""
+        v, u = divmod(node, self.plane.stride)
+        return u, v
+
     def node_of(self, cell: Cell) -> int:
         """A cell's node, or `OFF_MAP`."""
         if not self.contains(cell):

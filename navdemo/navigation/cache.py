@@ -89,12 +89,11 @@ class CacheValidator:
         self._version = self._table.version
 
     def _entrance(self, node: int) -> Box:
-        v, u = divmod(node, self._table.moves.stride)
+        u, v = self._table.geometry.lattice_of_node(node)
         return u, v, u, v
 
 
 def _may_beat(box: Box, result: PathResult, jumps: Jumps) -> bool:
     """Whether a path through `box` could be cheaper than `result`."""
-    return direct(bound_through)(jumps, result.nodes.item(0), box, result.nodes.item(-1)) <= result.cost * (
-        1 + _SAME_COST
-    )
+    bound = direct(bound_through)(jumps, result.nodes.item(0), box, result.nodes.item(-1))
+    return bound <= result.cost * (1 + _SAME_COST)

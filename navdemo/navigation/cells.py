@@ -39,9 +39,8 @@ class CellReader:
     def goal(self, cell: Cell, closest: bool) -> Goal:
         """The query for a goal cell."""
         if closest is False:
-            return tuple.__new__(
-                Goal, (self.node(cell, "goal_cell"), False, None)
-            )  # Twice as quick as Goal().
+            # Twice as quick as Goal().
+            return tuple.__new__(Goal, (self.node(cell, "goal_cell"), False, None))
         if not isinstance(closest, int | np.bool_):
             raise TypeError(f"closest must be True or False, not {closest!r}")
         return goal_query(self._geometry, _checks.cell(cell, "goal_cell"), bool(closest))

@@ -1,7 +1,5 @@
 """Where a crowd asks for paths: in arrays of nodes, under keys of its own choosing."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from navdemo._kernel import Ints
@@ -9,7 +7,8 @@ from navdemo.grid import Profile
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.batches import REQUEST, BatchContext, FlowFieldBatch, SearchBatch
 from navdemo.navigation.budget import Budget
-from navdemo.navigation.pathfinder import Pathfinder, SharedState
+from navdemo.navigation.context import SharedState
+from navdemo.navigation.pathfinder_pool import PathfinderPool
 from navdemo.navigation.queries import Goal, Query
 from navdemo.navigation.request_table import Answers, RequestTable
 from navdemo.navigation.scheduler import Scheduler
@@ -26,13 +25,9 @@ class PathQueue:
     """
 
     def __init__(
-        self,
-        pathfinder_for: Callable[[Profile | None], Pathfinder],
-        scheduler: Scheduler,
-        budget: Budget,
-        shared: SharedState,
+        self, pathfinders: PathfinderPool, scheduler: Scheduler, budget: Budget, shared: SharedState
     ) -> None:
-        self._pathfinder_for, self._scheduler, self._budget = pathfinder_for, scheduler, budget
+        self._pathfinders, self._scheduler, self._budget = pathfinders, scheduler, budget
         self._has_fields = shared.fields.capacity > 0
         self._request_table = RequestTable(shared.stats, scheduler.context.meter)
         self._is_claimed = False
@@ -67,51 +62,42 @@ class PathQueue:
 
     def table(self, profile: Profile | None) -> MoveTable:
         """The move table of a profile, which lives as long as the system."""
-        return self._pathfinder_for(profile).table
+        return self._pathfinders.get(profile).table
 
     def submit(
         self, keys: Ints, starts: Ints, goals: Ints, priorities: Ints, profile: Profile | None, closest: bool
     ) -> None:
         """Ask for a path for each key. Equal priorities are served in the order given."""
-        pathfinder, closest = self._pathfinder_for(profile), bool(closest)
+        pathfinder, closest = self._pathfinders.get(profile), bool(closest)
         if len(keys) <= tuning.LARGEST_UNBATCHED:
             rows = zip(keys.tolist(), starts.tolist(), goals.tolist(), priorities.tolist(), strict=True)
             for key, start, goal, priority in rows:
-                self._scheduler.submit(
-                    pathfinder, start, Goal(goal, closest), self._request_table.issue_one(key), priority
-                )
+                request = self._request_table.issue_one(key)
+                self._scheduler.submit(pathfinder, start, Goal(goal, closest), request, priority)
             return
         requests = np.empty(len(keys), REQUEST)
-        requests["key"], requests["start"], requests["goal"], requests["priority"] = (
-            keys,
-            starts,
-            goals,
-            priorities,
-        )
-        requests["serial"] = self._request_table.issue(keys)
+        requests["key"], requests["serial"] = keys, self._request_table.issue(keys)
+        requests["start"], requests["goal"], requests["priority"] = starts, goals, priorities
         requests = requests.take(np.argsort(~requests["priority"], kind="stable"))
-        batch_context = BatchContext(
-            self._scheduler, self._request_table, pathfinder, closest, self._scheduler.now
-        )
+        context = BatchContext(self._scheduler, self._request_table, pathfinder, closest, self._scheduler.now)
         _, inverse, counts = np.unique(requests["goal"], return_inverse=True, return_counts=True)
-        is_popular = (counts >= pathfinder.popular) & self._has_fields
+        is_popular = (counts >= pathfinder.requests_per_field) & self._has_fields
         if is_popular.any():
             groups = np.where(is_popular[inverse], inverse, len(counts))
             by_goal = requests.take(np.argsort(groups, kind="stable"))
             *batches, requests = np.split(by_goal, np.cumsum(counts[is_popular]))
             for batch in batches:
-                FlowFieldBatch(batch_context, batch)
+                FlowFieldBatch(context, batch)
         if len(requests):
-            SearchBatch(batch_context, requests)
+            SearchBatch(context, requests)
 
     def submit_query(
         self, key: int, start: int, query: Query, priority: int, profile: Profile | None
     ) -> None:
         """Ask any kind of query for one key."""
-        pathfinder = self._pathfinder_for(profile)
-        self._scheduler.submit(
-            pathfinder, int(start), query, self._request_table.issue_one(int(key)), int(priority)
-        )
+        pathfinder = self._pathfinders.get(profile)
+        request = self._request_table.issue_one(int(key))
+        self._scheduler.submit(pathfinder, int(start), query, request, int(priority))
 
     def withdraw(self, keys: Ints) -> None:
         """Forget the requests of `keys`. Work that nobody else waits for stops."""

@@ -45,6 +45,13 @@ class Wander(NamedTuple):
 Query: TypeAlias = Goal | Nearest | Flee | Wander
 
 
+class Destination(NamedTuple):
+    """How a query from some region must end, and the nodes to search from if it ends in a path."""
+
+    outcome: Outcome
+    goals: Ints = NO_NODES
+
+
 class PathResult(NamedTuple):
     """An answer in nodes."""
 

@@ -1,14 +1,18 @@
 """The queue: which job runs next, and what an edit does to a job that is paused."""
 
 import heapq
-import itertools
 import math
 from typing import Protocol
 
-from navdemo.navigation.pathfinder import Pathfinder, QueryContext
+from navdemo.navigation.context import QueryContext
+from navdemo.navigation.path_tasks import PathTask
+from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import PathResult, Query, Stats
+from navdemo.navigation.sliced_queries import begin_query
 from navdemo.search import prices, tuning
-from navdemo.search.work import Work
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+
+_ANSWERING = 1
 
 
 class Job:
@@ -21,35 +25,30 @@ class Job:
         """Whether anyone still waits for it."""
         raise NotImplementedError
 
-    def advance(self) -> "Job | None":
-        """Work until done or the meter is empty. Returns the job that must go on next, if any."""
+    def run(self, meter: Meter) -> "Job | None":
+        """Work until done or `meter` is empty. Returns the job that must go on next, if any."""
         raise NotImplementedError
 
     def abandon(self) -> None:
-        """Called instead of `advance` when nobody waits any more."""
+        """Called instead of `run` when nobody waits any more."""
 
 
-class RestartableJob(Job):
+class RestartableJob(Job, SlicedTask):
     """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
 
     def __init__(self, pathfinder: Pathfinder) -> None:
-        self._table = pathfinder.table
+        self._pathfinder = pathfinder
         self._version, self._restarts = pathfinder.table.version, 0
-        self._work: Work[None] | None = None
 
-    def advance(self) -> Job | None:
-        is_outrun = self._is_stale() and self._restarts < tuning.MOST_RESTARTS
-        if self._work is None or is_outrun:
-            self._restarts += self._work is not None
-            self._version, self._work = self._table.version, self._attempt()
-        return None if next(self._work, True) else self
-
-    def _attempt(self) -> Work[None]:
-        """Find the answer and deliver it."""
-        raise NotImplementedError
+    def run(self, meter: Meter) -> Job | None:
+        if self.phase != BEGIN and self._is_stale() and self._restarts < tuning.MOST_RESTARTS:
+            self.phase, self._restarts = BEGIN, self._restarts + 1
+        if self.phase == BEGIN:
+            self._version = self._pathfinder.table.version
+        return None if self.advance(meter) else self
 
     def _is_stale(self) -> bool:
-        return self._table.version != self._version
+        return self._pathfinder.table.version != self._version
 
 
 class Waiter(Protocol):
@@ -69,13 +68,13 @@ class Scheduler:
         self.search_jobs: dict[tuple[Pathfinder, int, Query], SearchJob] = {}
         self._queue: list[tuple[float, int, Job]] = []
         self._paused: Job | None = None
-        self._places = itertools.count()
+        self._next_place = 0
 
     def add(self, job: Job, priority: int, arrived: int) -> None:
         """Queue a job that came in update `arrived`. Among equal ranks it keeps the place it first had."""
         job.rank = _rank_for(priority, arrived)
         if job.place < 0:
-            job.place = next(self._places)
+            job.place, self._next_place = self._next_place, self._next_place + 1
         heapq.heappush(self._queue, (job.rank, job.place, job))
 
     def submit(self, pathfinder: Pathfinder, start: int, query: Query, waiter: Waiter, priority: int) -> None:
@@ -90,7 +89,7 @@ class Scheduler:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
         meter, last_search = self.context.meter, self._stats.searches + most_searches
-        job = self._paused
+        job, is_first = self._paused, True
         if job and job.is_preemptible:
             heapq.heappush(self._queue, (job.rank, job.place, job))
             job = None
@@ -98,7 +97,8 @@ class Scheduler:
             turn = job or heapq.heappop(self._queue)[2]
             if turn.is_wanted():
                 meter.left -= prices.RUN_JOB_NS
-                job = turn.advance()
+                job = _run_first(turn, meter) if is_first else turn.run(meter)
+                is_first = False
             else:
                 meter.left -= prices.SKIP_JOB_NS
                 turn.abandon()
@@ -107,27 +107,33 @@ class Scheduler:
         return job is None
 
 
+def _run_first(job: Job, meter: Meter) -> Job | None:
+    """Checking a large batch can take a whole budget, so the first job may overdraw, or it would starve."""
+    overdraft = max(prices.LEAST_TURN_NS - meter.left, 0)
+    meter.left += overdraft
+    next_job = job.run(meter)
+    meter.left -= overdraft
+    return next_job
+
+
 def _rank_for(priority: int, arrived: int) -> float:
     return arrived - tuning.LONGEST_LEAD * priority / (abs(priority) + tuning.HALF_LEAD_PRIORITY)
 
 
 class SearchJob(RestartableJob):
-    """One query and all who wait for its answer. `begun` is its work so far, if there has been any."""
+    """One query and all who wait for its answer."""
 
-    def __init__(
-        self,
-        scheduler: Scheduler,
-        pathfinder: Pathfinder,
-        start: int,
-        query: Query,
-        begun: Work[PathResult] | None = None,
-    ) -> None:
+    _task: PathTask
+
+    def __init__(self, scheduler: Scheduler, pathfinder: Pathfinder, start: int, query: Query) -> None:
         super().__init__(pathfinder)
         self.waiters: list[Waiter] = []
         self._scheduler, self._key = scheduler, (pathfinder, start, query)
         scheduler.search_jobs[self._key] = self
-        if begun:
-            self._work = self._attempt(begun)
+
+    def take_over(self, task: PathTask) -> None:
+        """Go on with the task that `begin_query` has just returned for this query."""
+        self._task, self.phase = task, _ANSWERING
 
     def is_wanted(self) -> bool:
         return any(waiter.is_waiting() for waiter in self.waiters)
@@ -137,12 +143,20 @@ class SearchJob(RestartableJob):
             self.waiters = []
             del self._scheduler.search_jobs[self._key]
 
-    def _attempt(self, begun: Work[PathResult] | None = None) -> Work[None]:
-        (pathfinder, start, query), context = self._key, self._scheduler.context
-        answer = begun or pathfinder.answer(start, query, context)
-        result = answer if isinstance(answer, PathResult) else (yield from answer)
-        context.meter.left -= prices.ANSWER_NS
+    def _step(self, meter: Meter) -> None:
+        if self.phase == BEGIN:
+            answer = begin_query(*self._key, self._scheduler.context)
+            if isinstance(answer, PathResult):
+                self._deliver(answer, meter)
+            else:
+                self.take_over(answer)
+        elif self.phase == _ANSWERING and self._task.advance(meter):
+            self._deliver(self._task.result, meter)
+
+    def _deliver(self, result: PathResult, meter: Meter) -> None:
+        meter.left -= prices.ANSWER_NS
         for waiter in self.waiters:
             if waiter.is_waiting():
                 waiter.receive(result, self._is_stale())
         self.abandon()
+        self.phase = DONE

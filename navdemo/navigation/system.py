@@ -10,21 +10,22 @@ from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints, compile_packages
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import Cells, geometry_of
-from navdemo.grid.profile import checked_profile
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
 from navdemo.navigation.cells import CellReader
+from navdemo.navigation.context import QueryContext, SharedState
 from navdemo.navigation.flow_fields import FlowFieldPool
 from navdemo.navigation.path_queue import PathQueue
-from navdemo.navigation.pathfinder import Pathfinder, QueryContext, SharedState
+from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.pathfinder_pool import PathfinderPool
 from navdemo.navigation.queries import PathResult, Stats
 from navdemo.navigation.requests import PathRequest, RequestWaiter
 from navdemo.navigation.scheduler import Scheduler
+from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Path
 from navdemo.search import tuning
-from navdemo.search.landmarks import BYTES_PER_DISTANCE, MOST_LANDMARKS, Landmarks
 from navdemo.search.regions import CLOSED
-from navdemo.search.work import UNLIMITED, Meter, finish
+from navdemo.search.work import UNLIMITED, Meter
 
 
 class NavigationSystem:
@@ -56,22 +57,21 @@ class NavigationSystem:
             UNLIMITED if max_queries is None else _checks.integer(max_queries, "max_queries", least=1)
         )
         cache_size = _checks.integer(cache_size, "cache_size", least=0)
-        self._memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
+        memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
         compile_packages("grid", "search", "navigation")
         self._grid, self._geometry = grid, geometry_of(grid)
-        self._reader = CellReader(geometry_of(grid))
+        self._reader = CellReader(self._geometry)
         nodes = self._geometry.node_count
         self._shared = SharedState(
             Stats(),
-            PathCache(cache_size, int(self._memory * tuning.CACHE_MEMORY)),
-            FlowFieldPool(nodes, int(self._memory * tuning.FLOW_FIELD_MEMORY)),
+            PathCache(cache_size, int(memory * tuning.CACHE_MEMORY)),
+            FlowFieldPool(nodes, int(memory * tuning.FLOW_FIELD_MEMORY)),
         )
         self._context = QueryContext(nodes, uses_fields=False)
         self._scheduler = Scheduler(QueryContext(nodes, uses_fields=True), self._shared.stats)
         self._budget = Budget(budget_ms, self._scheduler.context.meter)
-        self._pathfinders: dict[Profile, Pathfinder] = {}
-        self._default_pathfinder = self._add_pathfinder(checked_profile(None))
-        self._path_queue = PathQueue(self._pathfinder, self._scheduler, self._budget, self._shared)
+        self._pathfinders = PathfinderPool(grid, self._shared, int(memory * tuning.LANDMARK_MEMORY))
+        self._path_queue = PathQueue(self._pathfinders, self._scheduler, self._budget, self._shared)
         self._current_pathfinder(None)
 
     @property
@@ -92,9 +92,12 @@ class NavigationSystem:
         With `closest`, a goal out of reach gives a `PARTIAL` path to the reachable cell nearest to it.
         """
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
-        pathfinder = self._default_pathfinder if profile is None else self._pathfinder(profile)
-        answer = pathfinder.answer(start, goal, self._context)
-        return pathfinder.path_of(answer if isinstance(answer, PathResult) else finish(answer))
+        pathfinder = self._pathfinders.default if profile is None else self._pathfinders.get(profile)
+        answer = begin_query(pathfinder, start, goal, self._context)
+        if not isinstance(answer, PathResult):
+            answer.advance(self._context.meter)
+            answer = answer.result
+        return pathfinder.path_of(answer)
 
     def request(
         self,
@@ -107,7 +110,7 @@ class NavigationSystem:
     ) -> PathRequest:
         """Queue a path for `update` to find. Higher priority goes first, and waiting raises it."""
         start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
-        priority, pathfinder = _checks.integer(priority, "priority"), self._pathfinder(profile)
+        priority, pathfinder = _checks.integer(priority, "priority"), self._pathfinders.get(profile)
         request = PathRequest(pathfinder, self._shared.stats)
         self._scheduler.submit(pathfinder, start, goal, RequestWaiter(request), priority)
         return request
@@ -117,13 +120,13 @@ class NavigationSystem:
         meter = self._scheduler.context.meter
         self._budget.open()
         if self._scheduler.serve(self._max_queries):
-            self._improve(meter)
+            self._pathfinders.prepare(meter)
         self._budget.close()
 
     def prepare(self, *, profile: Profile | None = None) -> None:
         """Do now the speed-up work that `update` does with spare budget, for `profile` and all in use."""
-        self._pathfinder(profile)
-        self._improve(Meter())
+        self._pathfinders.get(profile)
+        self._pathfinders.prepare(Meter())
 
     def reachable(self, start_cell: Cell, goal_cell: Cell, *, profile: Profile | None = None) -> bool:
         """Whether there is a path. It takes no search."""
@@ -156,44 +159,17 @@ class NavigationSystem:
         costs[costs > max_cost * (1 + 1e-12)] = math.inf
         return costs
 
-    def _region_map(self, profile: Profile | None = None) -> Ints:
-        """A [y, x] array of region numbers, with -1 where `profile` cannot stand."""
-        return self._geometry.as_map(self._current_pathfinder(profile).regions.regions_of(slice(None)) - 1)
-
-    def _field_maps(self) -> list[Floats]:
-        """A [y, x] array for each flow field, oldest first, with inf where it has not been."""
-        return [self._geometry.as_map(field.costs()) for field in self._shared.fields.live.values()]
-
-    def _improve(self, meter: Meter) -> None:
-        for pathfinder in self._pathfinders.values():
-            if pathfinder.version < pathfinder.table.version:
-                next(pathfinder.catch_up(meter), None)
-        for pathfinder in self._pathfinders.values():
-            if meter.left > 0:
-                pathfinder.landmarks.build(meter)
-
-    def _pathfinder(self, profile: Profile | None) -> Pathfinder:
-        if profile is None:
-            return self._default_pathfinder
-        return self._pathfinders.get(checked_profile(profile)) or self._add_pathfinder(profile)
-
     def _current_pathfinder(self, profile: Profile | None) -> Pathfinder:
-        pathfinder = self._pathfinder(profile)
+        pathfinder = self._pathfinders.get(profile)
         if pathfinder.version < pathfinder.table.version:
-            finish(pathfinder.catch_up(self._context.meter))
+            pathfinder.catch_up(pathfinder.table.version, self._context.meter)
         return pathfinder
 
-    def _add_pathfinder(self, profile: Profile) -> Pathfinder:
-        added = self._pathfinders[profile] = Pathfinder(self._grid, profile, self._shared)
-        column_bytes = self._geometry.node_count * BYTES_PER_DISTANCE * len(self._pathfinders)
-        fit = min(int(self._memory * tuning.LANDMARK_MEMORY / column_bytes), MOST_LANDMARKS)
-        count = (
-            1 << fit.bit_length()
-        ) // 2  # A power of two, so that few new profiles make the others rebuild.
-        for pathfinder in self._pathfinders.values():
-            if pathfinder.landmarks.count != count:
-                pathfinder.landmarks = Landmarks(pathfinder.landmarks.table, count)
-        return added
+    def _region_map(self, profile: Profile | None = None) -> Ints:
+        return region_map_of(self, profile)
+
+    def _field_maps(self) -> list[Floats]:
+        return flow_field_maps_of(self)
 
 
 def path_queue_of(navigation: NavigationSystem) -> PathQueue:
@@ -203,7 +179,7 @@ def path_queue_of(navigation: NavigationSystem) -> PathQueue:
 
 def pathfinder_of(navigation: NavigationSystem, profile: Profile | None = None) -> Pathfinder:
     """The tables of one profile, however far behind the map they are."""
-    return navigation._pathfinder(profile)
+    return navigation._pathfinders.get(profile)
 
 
 def query_context_of(navigation: NavigationSystem) -> QueryContext:
@@ -213,12 +189,13 @@ def query_context_of(navigation: NavigationSystem) -> QueryContext:
 
 def region_map_of(navigation: NavigationSystem, profile: Profile | None = None) -> Ints:
     """A [y, x] array of region numbers, with -1 where `profile` cannot stand."""
-    return navigation._region_map(profile)
+    regions = navigation._current_pathfinder(profile).regions
+    return navigation._geometry.as_map(regions.regions_of(slice(None)) - 1)
 
 
 def flow_field_maps_of(navigation: NavigationSystem) -> list[Floats]:
     """A [y, x] array of costs for each flow field, oldest first, with inf where it has not been."""
-    return navigation._field_maps()
+    return [navigation._geometry.as_map(field.costs()) for field in navigation._shared.fields.live.values()]
 
 
 def _is_infinite(value: object) -> bool:

@@ -10,27 +10,33 @@ from navdemo.grid.plane import Plane, ground_of
 from navdemo.search import prices
 from navdemo.search.components import Components, root_of
 from navdemo.search.direct import direct
-from navdemo.search.work import Meter, Work
+from navdemo.search.work import DONE, Meter, SlicedTask
 
 _MOST_TIES = 1024  # More lattice points than any circle on a map passes through.
 _TIE = 1e-9  # Squared tiles.
 
 
-def closest_nodes(
-    plane: Plane,
-    components: Components,
-    regions: Collection[int] | None,
-    place: tuple[int, int],
-    meter: Meter,
-) -> Work[Ints]:
-    """The nodes of `regions`, or of any for None, that are equally nearest to lattice cell `place`."""
-    wanted = np.array(sorted(regions or ()), np.int32)
-    ties, progress = np.empty(_MOST_TIES, np.int32), (0, 0, math.inf)
-    while progress[0] < 2 * plane.rows:
-        yield from meter.pause()
-        progress, spent = direct(_scan)(plane, components, wanted, place, ties, progress, meter.left)
+class ClosestSearch(SlicedTask):
+    """Finds the `nodes` of `regions`, or of any for None, that are equally near to lattice cell `place`."""
+
+    def __init__(
+        self, plane: Plane, components: Components, regions: Collection[int] | None, place: tuple[int, int]
+    ) -> None:
+        self._plane, self._components, self._place = plane, components, place
+        self._wanted = np.array(sorted(regions or ()), np.int32)
+        self._ties, self._progress = np.zeros(_MOST_TIES, np.int32), (0, 0, math.inf)
+
+    @property
+    def nodes(self) -> Ints:
+        return self._ties[: self._progress[1]]
+
+    def _step(self, meter: Meter) -> None:
+        self._progress, spent = direct(_scan)(
+            self._plane, self._components, self._wanted, self._place, self._ties, self._progress, meter.left
+        )
         meter.left -= spent + prices.CLOSEST_SLICE_NS
-    return ties[: progress[1]].copy()
+        if self._progress[0] == 2 * self._plane.rows:
+            self.phase = DONE
 
 
 @kernel
@@ -55,7 +61,7 @@ def _scan(
         reach = math.sqrt(best + _TIE - y * y)
         first = int(min(max((-x - reach) / plane.cell_width - 1, 0.0), plane.stride))
         last = int(min(max((reach - x) / plane.cell_width + 2, 0.0), plane.stride))
-        spent += (last - first + 8) * prices.CLOSEST_NODE_NS
+        spent += prices.CLOSEST_ROW_NS + prices.CLOSEST_NODE_NS * (last - first)
         for column in range(first, last):
             node, distance = row * plane.stride + column, (x + column * plane.cell_width) ** 2 + y * y
             if distance <= best + _TIE and _is_wanted(components, wanted, node):

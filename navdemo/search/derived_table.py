@@ -1,64 +1,35 @@
-"""The habit shared by the tables that follow a move table: catch up later, a slice at a time."""
-
-from collections.abc import Iterator
+"""Tables that follow a move table: they catch up with its journal later, a slice at a time."""
 
 import numpy as np
 
 from navdemo._kernel import Ints
 from navdemo.grid.moves import Change, MoveTable
 from navdemo.search import prices, tuning
-from navdemo.search.work import Meter
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 
 
-class DerivedTable:
+class DerivedTable(SlicedTask):
     """Something derived from a move table. Between repairs it is true to the map at `version`."""
 
     def __init__(self, table: MoveTable) -> None:
-        self.table = table
-        self.version = -1
-        self._repairing: Iterator[int] | None = None
-        self._allowance = 0
+        self.table, self.phase = table, DONE
+        self.version = self._next_version = -1
+        self._changed: Ints = np.zeros(0, np.int32)  # The nodes of the repair in hand, with any repeats.
 
     def catch_up(self, meter: Meter) -> None:
-        """Work on the backlog in hand, or else take up the next, until it is done or `meter` is empty."""
-        if self._repairing is None:
-            self._repairing = self._follow()
-        while meter.left > 0:
-            self._allowance = meter.left
-            spent = next(self._repairing, None)
-            if spent is None:
-                self._repairing = None
-                return
-            meter.left -= spent
+        """Work on the repair in hand, or else begin the next, until it is done or `meter` is empty."""
+        if self.phase == DONE:
+            self.phase = BEGIN
+        if self.advance(meter):
+            self.version = self._next_version
 
-    def _follow(self) -> Iterator[int]:
-        version = self.table.version
+    def _read_journal(self, meter: Meter) -> list[Change] | None:
+        """Take up all changes so far, and list their nodes in `_changed`. None means rebuild instead."""
+        self._next_version = self.table.version
         changes = None if self.version < 0 else self.table.changes_since(self.version)
-        most = len(self.table.floor) // tuning.REBUILD_SHARE + 16
+        most = len(self.table.floor) // tuning.REBUILD_SHARE + tuning.ALWAYS_REPAIRED
         if changes is None or sum(len(change.nodes) for change in changes) > most:
-            yield from self._rebuild()
-        elif changes:
-            yield prices.REPAIR_BEGIN_NS + prices.REPAIR_CHANGE_NS * len(changes)
-            yield from self._repair(changes)
-        self.version = version
-
-    def _rebuild(self) -> Iterator[int]:
-        """Start from nothing. Yields the work of each slice, which should be about `_allowance` at most."""
-        raise NotImplementedError
-
-    def _repair(self, changes: list[Change]) -> Iterator[int]:
-        """Follow `changes`, in slices likewise."""
-        raise NotImplementedError
-
-    def _slices(self, count: int, item_ns: int) -> Iterator[tuple[int, int]]:
-        """Split `range(count)` so that each part fits the allowance of the moment."""
-        first = 0
-        while first < count:
-            last = min(first + min(self._allowance // item_ns, 1 << 16) + 8, count)
-            yield first, last
-            first = last
-
-
-def nodes_in(changes: list[Change]) -> Ints:
-    """The nodes that `changes` name, in order, with any repeats."""
-    return changes[0].nodes if len(changes) == 1 else np.concatenate([change.nodes for change in changes])
+            return None
+        self._changed = np.concatenate([self._changed[:0], *(change.nodes for change in changes)])
+        meter.left -= prices.REPAIR_BEGIN_NS + prices.REPAIR_CHANGE_NS * len(changes)
+        return changes

@@ -11,12 +11,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._kernel import Bytes, Ints, Longs, Record, Records, kernel, subkernel
-from navdemo.grid.moves import HEXAGONS, NEVER, Change, Moves, MoveTable
+from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.search import prices, tuning
-from navdemo.search.derived_table import DerivedTable, nodes_in
+from navdemo.search.derived_table import DerivedTable
 from navdemo.search.direct import direct
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, successors_of
+from navdemo.search.work import BEGIN, DONE, Meter
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
 
@@ -24,6 +25,8 @@ NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned
 _LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
 _DEAD_END = 128
 
+_DIAGONAL_EXTRA = math.sqrt(2) - 1
+_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS, _REPAIR = range(1, 5)  # A rebuild takes the first three.
 
 JUMP_NODE = np.dtype(
     [
@@ -31,7 +34,7 @@ JUMP_NODE = np.dtype(
         ("successors", "i8"),  # A byte of steps for each step of arrival.
         ("jump_distances", "u4"),  # A byte for each of the four straight steps.
         ("neighbour_mask", "u1"),
-        ("is_link_target", "?"),  # A link ends here.
+        ("is_link_target", "?"),
     ],
     align=True,
 )
@@ -48,13 +51,11 @@ class Jumps(NamedTuple):
     precomputed_steps: int  # A bit for each step that follows `jump_distances`. The others scan.
     diagonal_length: float
     least_cost: float
-    # Going a by b cells, a >= b, takes a + bend * b of length. Hexagons tell rising from falling diagonals.
+    # Going a by b cells, a >= b, takes a + extra * b of length. Hexagons tell rising from falling diagonals.
     rising_extra: float
     falling_extra: float
     nodes: Annotated[Records, JUMP_NODE]
-    scan_through: (
-        Bytes  # A bit for each scan that goes straight through a node. Apart, so as to stay in cache.
-    )
+    scan_through: Bytes  # A bit for each scan that goes straight through a node. Apart, to stay in cache.
     links: Annotated[Records, LINK]  # Sorted by target.
     shortcuts: Annotated[Records, SHORTCUT]  # The links that are cheaper than any walk could be.
 
@@ -65,17 +66,19 @@ class JumpTable(DerivedTable):
     def __init__(self, table: MoveTable) -> None:
         super().__init__(table)
         moves = table.moves
-        extras = {NEVER: (1.0, 1.0), HEXAGONS: (1.0, 0.0)}.get(moves.rule, (math.sqrt(2) - 1,) * 2)
+        extras = {NEVER: (1.0, 1.0), HEXAGONS: (1.0, 0.0)}.get(moves.rule, (_DIAGONAL_EXTRA, _DIAGONAL_EXTRA))
         precomputed_steps = 0b0101 if moves.rule in (NEVER, HEXAGONS) else 0b1111
         count = len(moves.cost)
-        arrays = (
+        self.jumps = Jumps(
+            moves.stride,
+            precomputed_steps,
+            moves.diagonal_length,
+            1.0,
+            *extras,
             np.zeros(count, JUMP_NODE),
             np.zeros(count, np.uint8),
             np.zeros(0, LINK),
             np.zeros(0, SHORTCUT),
-        )
-        self.jumps = Jumps(
-            moves.stride, precomputed_steps, moves.diagonal_length, 1.0, extras[0], extras[1], *arrays
         )
         self._known = np.zeros(256, np.int64)
         self._around = np.append(ALONG_V * moves.stride + ALONG_U, 0).astype(np.int32)
@@ -93,40 +96,49 @@ class JumpTable(DerivedTable):
             is_link_target[turned["target"]] = False
             is_link_target[links["target"]] = True
 
-    def _rebuild(self) -> Iterator[int]:
-        yield self._copy_links()
-        count = len(self.jumps.nodes)
-        for first, last in self._slices(count, prices.PRUNE_NS):
-            nodes = np.arange(first, last, dtype=np.int32)
-            yield prices.PRUNE_SLICE_NS + direct(_prune_nodes)(
-                self.jumps, self.table.moves, nodes, self._known
-            )
-        # A jump is measured from the one ahead of it, so go against each step.
-        for steps, flip in (0b1100, 0), (0b0011, count - 1):
-            for first, last in self._slices(count, 2 * prices.JUMP_DISTANCE_NS):
-                nodes = np.abs(flip - np.arange(first, last, dtype=np.int32))
-                yield prices.JUMP_DISTANCE_SLICE_NS + direct(_measure_jumps)(self.jumps, nodes, steps, False)
+    def _step(self, meter: Meter) -> None:
+        if self.phase == BEGIN:
+            self._begin(meter)
+        elif self.phase == _PRUNE:
+            self._prune(meter)
+        # A jump is measured from the one ahead of it, so go through the nodes against its step.
+        elif self.phase == _MEASURE_UPWARDS:
+            self._measure(0b1100, 0, meter, then=_MEASURE_DOWNWARDS)
+        elif self.phase == _MEASURE_DOWNWARDS:
+            self._measure(0b0011, len(self.jumps.nodes) - 1, meter, then=DONE)
+        elif self.phase == _REPAIR:
+            self._repair(meter)
 
-    def _repair(self, changes: list[Change]) -> Iterator[int]:
-        if self.table.least_cost < self.jumps.least_cost or any(change.link for change in changes):
-            yield self._copy_links()
-        changed = nodes_in(changes)
-        for first, last in self._slices(len(changed), prices.JUMP_REPAIR_NODE_NS):
-            nodes = (changed[first:last, None] + self._around).ravel()
-            spent = direct(_prune_nodes)(self.jumps, self.table.moves, nodes, self._known)
-            yield (
-                prices.JUMP_REPAIR_SLICE_NS + spent + direct(_measure_jumps)(self.jumps, nodes, 0b1111, True)
-            )
+    def _begin(self, meter: Meter) -> None:
+        changes = self._read_journal(meter)
+        is_cheaper = self.table.least_cost < self.jumps.least_cost
+        if changes is None or is_cheaper or any(change.link for change in changes):
+            self._copy_links(meter)
+        self.phase = _PRUNE if changes is None else _REPAIR
 
-    def _copy_links(self) -> int:
+    def _prune(self, meter: Meter) -> None:
+        span = self._next_slice(len(self.jumps.nodes), prices.PRUNE_NS, meter, then=_MEASURE_UPWARDS)
+        nodes = np.arange(*span, dtype=np.int32)
+        spent = direct(_prune_nodes)(self.jumps, self.table.moves, nodes, self._known)
+        meter.left -= prices.PRUNE_SLICE_NS + spent
+
+    def _measure(self, steps: int, first_node: int, meter: Meter, *, then: int) -> None:
+        span = self._next_slice(len(self.jumps.nodes), 2 * prices.JUMP_DISTANCE_NS, meter, then=then)
+        nodes = np.abs(first_node - np.arange(*span, dtype=np.int32))
+        meter.left -= prices.JUMP_DISTANCE_SLICE_NS + direct(_measure_jumps)(self.jumps, nodes, steps, False)
+
+    def _repair(self, meter: Meter) -> None:
+        first, last = self._next_slice(len(self._changed), prices.JUMP_REPAIR_NODE_NS, meter, then=DONE)
+        nodes = (self._changed[first:last, None] + self._around).ravel()
+        meter.left -= direct(_prune_nodes)(self.jumps, self.table.moves, nodes, self._known)
+        meter.left -= prices.JUMP_REPAIR_SLICE_NS + direct(_measure_jumps)(self.jumps, nodes, 0b1111, True)
+
+    def _copy_links(self, meter: Meter) -> None:
         moves, jumps = self.table.moves, self.jumps
         least_cost = self.table.least_cost if self.table.least_cost < math.inf else 1.0
         links = np.zeros(len(moves.link_cost), LINK)
-        links["source"], links["target"], links["cost"] = (
-            moves.link_source,
-            moves.link_target,
-            moves.link_cost,
-        )
+        links["source"], links["target"] = moves.link_source, moves.link_target
+        links["cost"] = moves.link_cost
         links = links[np.argsort(moves.link_target, kind="stable")]
         candidates = np.zeros(len(links), SHORTCUT)
         candidates["source_v"], candidates["source_u"] = np.divmod(links["source"], moves.stride)
@@ -139,7 +151,7 @@ class JumpTable(DerivedTable):
         jumps.nodes["is_link_target"][links["target"]] = True
         shortcuts = candidates[candidates["cost"] < walk * least_cost]
         self.jumps = jumps._replace(least_cost=least_cost, links=links, shortcuts=shortcuts)
-        return prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
+        meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
 
 
 @subkernel
@@ -192,9 +204,8 @@ def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     """Whether a scan that reaches `here` could usefully do anything but go straight on."""
     turns = here.successors >> 8 * step & 255 & ~(1 << step)
     is_unusual = turns & ~(_SIDES[step] & jumps.precomputed_steps) != 0
-    return bool(
-        is_unusual | (_DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0) | here.is_link_target
-    )
+    sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
+    return bool(is_unusual | sees_jump_point | here.is_link_target)
 
 
 @subkernel
@@ -239,9 +250,8 @@ def _measure_jumps(jumps: Jumps, nodes: Ints, steps: int, propagates: bool) -> i
                 count += 1
                 if propagates and difference & _DEAD_END:
                     jumps.scan_through[node] = _scan_through_at(jumps, node)
-                if not (
-                    propagates and (difference or node == first) and 0 <= node - offset < len(jumps.nodes)
-                ):
+                affects_previous = propagates and (difference != 0 or node == first)
+                if not (affects_previous and 0 <= node - offset < len(jumps.nodes)):
                     break
                 node -= offset
         jumps.scan_through[first] = _scan_through_at(jumps, first)

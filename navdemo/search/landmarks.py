@@ -5,6 +5,7 @@ stay true while that table only gets dearer, so doors and towers never spoil the
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,15 +16,16 @@ from navdemo.search.astar import SearchState, cost_at
 from navdemo.search.direct import direct
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.intrinsics import LANES, Shorts
-from navdemo.search.jumps import Jumps, JumpTable
-from navdemo.search.regions import CLOSED, Regions
+from navdemo.search.islands import NO_ISLAND, Islands
 from navdemo.search.searcher import Searcher
-from navdemo.search.work import Meter, Work, claim_memory
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 
 MOST_LANDMARKS = LANES
 BYTES_PER_DISTANCE = 2
 
 _FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
+
+_BEGIN_FLOOD, _FLOOD, _STORE = range(1, 4)
 
 
 class Landmarks:
@@ -35,8 +37,10 @@ class Landmarks:
         self.is_complete = count == 0
         self._version = table.version
         self._wear = 0
-        self._building: Work[None] | None = None
-        self._meter = Meter()
+        self._task: Islands | _Measurement | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, distances=_realigned(state["distances"]))
 
     def review(self) -> None:
         """Suspend the bounds if an edit may have made them too high."""
@@ -46,7 +50,7 @@ class Landmarks:
         self._version = self.table.version
         self._wear += sum(len(change.nodes) for change in changes or ())
         if changes is None or any(change.cheaper for change in changes):
-            self.distances, self._building, self.is_complete = NO_LANDMARKS, None, self.count == 0
+            self.distances, self._task, self.is_complete = NO_LANDMARKS, None, self.count == 0
         elif self._wear * tuning.LANDMARK_WEAR_SHARE > len(self.table.floor):
             self.is_complete = self.count == 0
 
@@ -55,82 +59,95 @@ class Landmarks:
         self.review()
         if self.is_complete:
             return
-        self._building = self._building or self._measure_all(self._meter)
-        self._meter.left = meter.left
-        if next(self._building, True):
-            self._building, self.is_complete = None, True
-        meter.left = self._meter.left
+        if self._task is None:
+            self._task, self._wear = Islands(self.table), 0
+            meter.left -= prices.LANDMARK_BEGIN_NS
+        if isinstance(self._task, Islands) and self._task.advance(meter):
+            self._task = _Measurement(self._task, self.count)
+        if isinstance(self._task, _Measurement):
+            is_done = self._task.advance(meter)
+            if self._task.distances.ready:
+                self.distances = self._task.distances
+            if is_done:
+                self._task, self.is_complete = None, True
 
-    def _measure_all(self, meter: Meter) -> Work[None]:
-        self._wear, size = 0, len(self.table.floor)
-        jumps, islands, seeds = yield from _survey(self.table, meter)
-        if not len(seeds):
+
+class Selection(NamedTuple):
+    """What the choice of the next landmarks needs."""
+
+    islands: Ints  # By node.
+    nearest: Singles  # By node: the distance to its nearest landmark.
+    farthest: Singles  # By island: the greatest of those...
+    next_landmarks: Ints  # ...and its node.
+
+
+class _Measurement(SlicedTask):
+    """Fills `distances` a column at a time, by farthest-point selection on all islands at once.
+
+    Each island's next landmark is its node farthest from those so far. The flood before the first, column -1,
+    only finds a far node and the scale.
+    """
+
+    def __init__(self, islands: Islands, count: int) -> None:
+        size = len(islands.of_node)
+        self.distances = LandmarkDistances(_aligned_zeros(size * count + LANES), count, 0, 1.0)
+        self.phase = BEGIN if islands.seeds else DONE
+        self._jumps, self._searcher = islands.jump_table.jumps, Searcher(size)
+        self._selection = Selection(
+            islands.of_node,
+            np.zeros(size, np.float32),
+            np.zeros(len(islands.seeds), np.float32),
+            np.array(islands.seeds, np.int32),
+        )
+        self._column = -1
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, distances=_realigned(state["distances"]))
+
+    def _step(self, meter: Meter) -> None:
+        if self.phase == BEGIN:
+            self._touch_memory(meter)
+        elif self.phase == _BEGIN_FLOOD:
+            self._searcher.begin_flood(self._jumps, self._selection.next_landmarks, meter)
+            self._selection.farthest.fill(-1)
+            self.phase = _FLOOD
+        elif self.phase == _FLOOD and self._searcher.flood(self._jumps, math.inf, meter):
+            self.phase = _STORE
+        elif self.phase == _STORE:
+            self._store(meter)
+
+    def _touch_memory(self, meter: Meter) -> None:
+        """The system hands out memory on first touch, and a flood that met it all would stall a frame."""
+        visits, nearest = self._searcher.state.visits, self._selection.nearest
+        values, pitch = self.distances.values, self.distances.pitch
+        node_bytes = visits.itemsize + nearest.itemsize + pitch * values.itemsize
+        node_ns = node_bytes * prices.LANDMARK_TOUCH_BYTE_NS
+        first, last = self._next_slice(len(nearest), node_ns, meter, then=_BEGIN_FLOOD)
+        visits["stamp"][first:last] = nearest[first:last] = values[first * pitch : last * pitch] = 0
+        meter.left -= prices.LANDMARK_TOUCH_SLICE_NS + node_ns * (last - first)
+
+    def _store(self, meter: Meter) -> None:
+        nearest = self._selection.nearest
+        first, last = self._next_slice(len(nearest), prices.LANDMARK_STORE_NODE_NS, meter, then=_BEGIN_FLOOD)
+        direct(_store_column)(
+            self._searcher.state, self.distances, self._column, self._selection, first, last
+        )
+        meter.left -= prices.CALL_NS + prices.LANDMARK_STORE_NODE_NS * (last - first)
+        if last < len(nearest):
             return
-        searcher, nearest = Searcher(size), np.empty(size, np.float32)
-        landmarks = LandmarkDistances(_aligned_zeros(size * self.count + LANES), self.count, 0, 1.0)
-        for array in searcher.state.visits, nearest, landmarks.values:
-            yield from claim_memory(array, meter)
-        # The first flood only finds the rim and the scale. The next landmark is always the farthest node.
-        for column in range(-1, self.count):
-            searcher.begin_flood(jumps, seeds, meter)
-            while not searcher.flood(jumps, math.inf, meter):
-                yield
-            rim, first = (nearest, np.full(len(seeds), -1, np.float32), seeds), 0
-            while first < size:
-                yield from meter.pause()
-                last = min(first + meter.left // prices.LANDMARK_STORE_NODE_NS + 64, size)
-                direct(_store)(searcher.state, landmarks, column, (first, last), islands, rim)
-                meter.left -= (last - first) * prices.LANDMARK_STORE_NODE_NS + prices.CALL_NS
-                first = last
-            if column < 0:
-                landmarks = landmarks._replace(unit=_unit_for(nearest, jumps.least_cost))
-            else:
-                self.distances = landmarks._replace(ready=column + 1)
-
-
-def _survey(table: MoveTable, meter: Meter) -> Work[tuple[Jumps, Ints, Ints]]:
-    """A copy of one state of the map, with its islands and a node in each."""
-    jump_table, regions = JumpTable(table), Regions(table)
-    meter.left -= prices.LANDMARK_BEGIN_NS
-    while not jump_table.version == regions.version == table.version:
-        yield from meter.pause()
-        (regions if jump_table.version == table.version else jump_table).catch_up(meter)
-    islands, seeds = yield from _islands(regions, meter)
-    return jump_table.jumps, islands, seeds
-
-
-def _islands(regions: Regions, meter: Meter) -> Work[tuple[Ints, Ints]]:
-    """Number the parts of the map that nothing joins, with -1 for closed nodes; and a node in each."""
-    size = len(regions.components.labels)
-    islands, first = np.empty(size, np.int32), 0
-    number_of = {CLOSED: -1}
-    seeds: list[int] = []
-    while first < size:
-        yield from meter.pause()
-        last = min(first + min(meter.left // prices.ISLAND_NODE_NS, 1 << 16) + 64, size)
-        found, where, inverse = np.unique(
-            regions.regions_of(slice(first, last)), return_index=True, return_inverse=True
-        )
-        for region, index in zip(found.tolist(), where.tolist(), strict=True):
-            if region not in number_of:
-                number_of |= dict.fromkeys(regions.reach_of(region), len(seeds))
-                seeds.append(first + index)
-        islands[first:last] = np.array([number_of[region] for region in found.tolist()])[inverse]
-        meter.left -= (
-            (last - first) * prices.ISLAND_NODE_NS
-            + len(found) * prices.ISLAND_REGION_NS
-            + prices.ISLAND_SLICE_NS
-        )
-        first = last
-    return islands, np.array(seeds, np.int32)
+        unit = self.distances.unit if self._column >= 0 else _unit_for(nearest, self._jumps.least_cost)
+        self._column += 1
+        self.distances = self.distances._replace(unit=unit, ready=self._column)
+        if self._column == self.distances.pitch:
+            self.phase = DONE
 
 
 def _unit_for(distances: Singles, least_cost: float) -> float:
-    """A unit in which twice the usual longest distance just fits. A few very dear cells do not coarsen it."""
-    sample = np.sort(distances[:: len(distances) // 4096 | 1])
+    """A unit in which twice the usual longest distance just fits."""
+    sample = np.sort(distances[:: len(distances) // tuning.LANDMARK_SCALE_SAMPLE | 1])
     sample = sample[sample < math.inf]
-    longest = float(sample[len(sample) * 49 // 50]) if len(sample) else 0.0
-    return 2 * max(longest, 64 * least_cost) / _FARTHEST
+    longest = float(sample[len(sample) * tuning.LANDMARK_SCALE_PERCENTILE // 100]) if len(sample) else 0.0
+    return 2 * max(longest, tuning.LANDMARK_LEAST_SCALE * least_cost) / _FARTHEST
 
 
 def _aligned_zeros(count: int) -> Shorts:
@@ -140,25 +157,24 @@ def _aligned_zeros(count: int) -> Shorts:
     return spare[skip : skip + count]
 
 
-@kernel
-def _store(
-    state: SearchState,
-    landmarks: LandmarkDistances,
-    column: int,
-    span: tuple[int, int],
-    islands: Ints,
-    rim: tuple[Singles, Singles, Ints],
-) -> None:
-    """Keep a flood's costs as one column.
+def _realigned(distances: LandmarkDistances) -> LandmarkDistances:
+    """The same distances on a cache line again, which a copied array seldom is."""
+    values = _aligned_zeros(len(distances.values))
+    values[:] = distances.values
+    return distances._replace(values=values)
 
-    `rim` holds each node's distance to its nearest landmark, and each island's greatest such with its node.
-    """
-    nearest, farthest, seeds = rim
-    for node in range(span[0], span[1]):
+
+@kernel
+def _store_column(
+    state: SearchState, distances: LandmarkDistances, column: int, selection: Selection, first: int, last: int
+) -> None:
+    """Keep a flood's costs for the nodes from `first` up to `last`, and look among them for the farthest."""
+    islands, nearest, farthest, next_landmarks = selection
+    for node in range(first, last):
         cost, island = cost_at(state, node), islands[node]
         nearest[node] = min(nearest[node], cost) if column > 0 else cost
-        if island >= 0:
+        if island != NO_ISLAND:
             if column >= 0:
-                landmarks.values[node * landmarks.pitch + column] = int(min(cost / landmarks.unit, _FARTHEST))
+                distances.values[node * distances.pitch + column] = int(min(cost / distances.unit, _FARTHEST))
             if nearest[node] > farthest[island]:
-                farthest[island], seeds[island] = nearest[node], node
+                farthest[island], next_landmarks[island] = nearest[node], node

@@ -7,7 +7,6 @@ takes on. `benchmarks/budget.py` shows how far the clock is from the budget for 
 # Python's own overhead. Fixed prices below count the calls that they make.
 CALL_NS = 2_000  # Python's share of one kernel call.
 NUMPY_NS = 1_500  # One numpy operation on a short array.
-FRESH_BYTE_NS = 1  # The first touch of a byte of new memory, which takes a page fault.
 
 # A* and Dijkstra's flood
 PUSH_GOAL_NS = 60  # Each goal of a search that has many.
@@ -21,10 +20,11 @@ NODES_COPIED_PER_NS = 2  # Where a path joins one that was traced before.
 
 # The closest reachable node, fleeing and wandering
 CLOSEST_SLICE_NS = CALL_NS + 2 * NUMPY_NS
+CLOSEST_ROW_NS = 24  # Working out which part of a row could be near enough.
 CLOSEST_NODE_NS = 3  # Measuring one node's distance from the goal.
 SORT_TIES_NS = 10 * NUMPY_NS  # Ordering equally close nodes by row and column.
-SPREAD_SLICE_NS = CALL_NS + 4 * NUMPY_NS
-SPREAD_NODE_NS = 100  # One node of a flood by length, which prunes no neighbour.
+LENGTH_FLOOD_SLICE_NS = CALL_NS + 4 * NUMPY_NS
+LENGTH_FLOOD_NODE_NS = 100  # One node of a flood by length, which prunes no neighbour.
 WANDER_CHOICE_NS = 12 * NUMPY_NS  # Choosing among the nodes found...
 WANDER_NODE_NS = 10  # ...and for each of them.
 
@@ -55,6 +55,8 @@ LANDMARK_BEGIN_NS = 40 * NUMPY_NS  # Making its own jump table and regions.
 ISLAND_SLICE_NS = 20 * NUMPY_NS
 ISLAND_NODE_NS = 40  # Sorting one node by its region.
 ISLAND_REGION_NS = 1_000  # Each region that a slice meets, in a Python loop.
+LANDMARK_TOUCH_SLICE_NS = 3 * NUMPY_NS
+LANDMARK_TOUCH_BYTE_NS = 1  # The first touch of new memory, which takes a page fault.
 LANDMARK_STORE_NODE_NS = 8  # Writing one distance, each in its own cache line.
 
 # The cache and the choice of search
@@ -65,9 +67,10 @@ DESTINATION_NS = 25 * NUMPY_NS  # Finding which goals a region can reach...
 DESTINATION_GOAL_NS = 200  # ...and for each goal, which comes as a Python integer.
 
 # The queue
-LEAST_UPDATE_NS = 12_000  # What an update gets however small the budget: enough to reach a kernel.
 SKIP_JOB_NS = 1_500  # Dropping a job that nobody waits for.
 RUN_JOB_NS = 4_000  # Giving a job its turn.
+LEAST_TURN_NS = 4 * CALL_NS  # What an update's first job may always spend: enough to get on in a kernel.
+LEAST_UPDATE_NS = RUN_JOB_NS + LEAST_TURN_NS  # What an update gets, however small the budget.
 ANSWER_NS = 16_000  # Python's share of one query, with caches as cold as a game's frame leaves them.
 BATCH_ROW_NS = 12  # One pass of numpy over one request of a batch.
 BATCH_FILTER_NS = 4 * NUMPY_NS  # Dropping the requests that were withdrawn.

@@ -2,22 +2,24 @@
 
 import copy
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from navdemo._kernel import Bools, Ints
-from navdemo.grid.moves import ALWAYS, HEXAGONS, Change, MoveTable
+from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
 from navdemo.search import prices
 from navdemo.search.components import SIDE, SPLIT_CHECK, Components, close_nodes, open_nodes
-from navdemo.search.derived_table import DerivedTable, nodes_in
+from navdemo.search.derived_table import DerivedTable
 from navdemo.search.direct import direct
 from navdemo.search.successors import ALONG_U, ALONG_V
-from navdemo.search.work import UNLIMITED
+from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter
 
 CLOSED = 0  # The region of a node where nobody can stand.
 
 _LABELS_PER_CLOSURE = 3  # Closing a node leaves at most four parts, and one keeps its label.
+
+# A rebuild clears and labels all nodes. A repair opens first, which may spare a closure its flood.
+_CLEAR, _LABEL_ALL, _OPEN, _CLOSE, _JOIN = range(1, 6)
 
 
 class Regions(DerivedTable):
@@ -32,21 +34,18 @@ class Regions(DerivedTable):
             np.zeros(count, np.int32),
             np.zeros(count + 64, np.int32),
             (ALONG_V * moves.stride + ALONG_U)[steps],
-            np.empty(count, np.int32),
+            np.zeros(count, np.int32),
             np.zeros(1, SPLIT_CHECK),
             np.zeros(len(steps), SIDE),
         )
-        self._label_view, self._parent_view = (
-            self.components.labels.data,
-            self.components.parent.data,
-        )  # Quick to index.
+        self._closed = self._changed  # Those that are still to be closed.
         self._exits: dict[int, set[int]] = {}
         self._reach: dict[int, frozenset[int]] = {}
 
     def region_of(self, node: int) -> int:
         """The region of one node."""
-        label, parent = self._label_view[node], self._parent_view
-        while (above := parent[label]) != label:
+        label, parent = self.components.labels.item(node), self.components.parent
+        while (above := parent.item(label)) != label:
             label = above
         return label
 
@@ -87,44 +86,54 @@ class Regions(DerivedTable):
         """A copy of these regions, which must be up to date, as they would be with `nodes` closed."""
         components, twin = self.components, copy.copy(self)
         used = int(components.split["labels_used"][0])
-        parent = np.append(
-            components.parent[: used + 1], np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32)
-        )
+        spare = np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32)
         twin.components = components._replace(
-            labels=components.labels.copy(), parent=parent, split=components.split.copy()
+            labels=components.labels.copy(),
+            parent=np.append(components.parent[: used + 1], spare),
+            split=components.split.copy(),
         )
-        twin._label_view, twin._parent_view = twin.components.labels.data, parent.data
         direct(close_nodes)(twin.components, nodes, UNLIMITED)
         twin._join_by_links()
         return twin
 
-    def _rebuild(self) -> Iterator[int]:
-        components = self.components
-        components.split.fill(0)
-        for first, last in self._slices(len(components.labels), 1):
+    def _step(self, meter: Meter) -> None:
+        components, node_count = self.components, len(self.components.labels)
+        if self.phase == BEGIN:
+            self._begin(meter)
+        elif self.phase == _CLEAR:
+            first, last = self._next_slice(node_count, 1, meter, then=_LABEL_ALL)
             components.labels[first:last] = CLOSED
-            yield prices.NUMPY_NS + (last - first) // prices.LABELS_CLEARED_PER_NS
-        for first, last in self._slices(len(components.labels), prices.LABEL_NODE_NS):
-            nodes = np.arange(first, last, dtype=np.int32)
-            yield prices.LABEL_SLICE_NS + direct(open_nodes)(components, self.table.moves.cost, nodes)
-        yield self._join_by_links()
+            meter.left -= prices.NUMPY_NS + (last - first) // prices.LABELS_CLEARED_PER_NS
+        elif self.phase == _LABEL_ALL:
+            span = self._next_slice(node_count, prices.LABEL_NODE_NS, meter, then=_JOIN)
+            self._open(np.arange(*span, dtype=np.int32), meter)
+        elif self.phase == _OPEN:
+            then = _CLOSE if len(self._closed) else _JOIN
+            first, last = self._next_slice(len(self._changed), prices.LABEL_NODE_NS, meter, then=then)
+            self._open(self._changed[first:last], meter)
+        elif self.phase == _CLOSE:
+            done, spent = direct(close_nodes)(components, self._closed, meter.left)
+            meter.left -= prices.CALL_NS + spent
+            self._closed = self._closed[done:]
+            self.phase = _CLOSE if len(self._closed) else _JOIN
+        elif self.phase == _JOIN:
+            meter.left -= self._join_by_links()
+            self.phase = DONE
 
-    def _repair(self, changes: list[Change]) -> Iterator[int]:
-        components, cost, nodes = self.components, self.table.moves.cost, nodes_in(changes)
-        if components.split["labels_used"][0] + (_LABELS_PER_CLOSURE + 1) * len(nodes) >= len(
-            components.parent
-        ):
-            yield from self._rebuild()
-            return
-        closed = nodes[cost[nodes] == math.inf]
-        # Open first: it may spare a closure its flood.
-        for first, last in self._slices(len(nodes), prices.LABEL_NODE_NS):
-            yield prices.CALL_NS + direct(open_nodes)(components, cost, nodes[first:last])
-        while len(closed):
-            done, spent = direct(close_nodes)(components, closed, self._allowance)
-            closed = closed[done:]
-            yield prices.CALL_NS + spent
-        yield self._join_by_links()
+    def _begin(self, meter: Meter) -> None:
+        changes, components = self._read_journal(meter), self.components
+        spare_labels = len(components.parent) - components.split["labels_used"].item()
+        if changes is None or (_LABELS_PER_CLOSURE + 1) * len(self._changed) >= spare_labels:
+            components.split.fill(0)
+            self.phase = _CLEAR
+        else:
+            self._closed = self._changed[self.table.moves.cost[self._changed] == math.inf]
+            self.phase = _OPEN
+
+    def _open(self, nodes: Ints, meter: Meter) -> None:
+        meter.left -= prices.LABEL_SLICE_NS + direct(open_nodes)(
+            self.components, self.table.moves.cost, nodes
+        )
 
     def _join_by_links(self) -> int:
         moves = self.table.moves

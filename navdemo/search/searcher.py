@@ -29,9 +29,7 @@ class Searcher:
 
     def __init__(self, node_count: int) -> None:
         self.state = SearchState(np.zeros(1, PROGRESS), np.zeros(node_count, VISIT), new_open_list())
-        self.path_buffer = np.empty(
-            node_count, np.int32
-        )  # Memory is only touched as far as the longest path.
+        self.path_buffer = np.zeros(node_count, np.int32)  # Only touched as far as the longest path.
         self._searches = 0
 
     def find(

@@ -11,14 +11,23 @@ SEARCH_BUCKET_WIDTH = 1 / 32
 # Jumps and heuristics
 LONGEST_SCAN = 24  # Nodes. Beyond this the heuristic gets a say, so that open ground is not scanned in vain.
 MOST_SHORTCUTS = 16  # Links. With more, visiting each for every node costs more than it saves.
+LANDMARK_SCALE_SAMPLE = 4096  # Nodes whose distances set the unit: quick to sort.
+LANDMARK_SCALE_PERCENTILE = 98  # Of those. A few very dear cells beyond it must not coarsen the unit.
+LANDMARK_LEAST_SCALE = 64  # Least step costs, for a sample that says too little.
 LANDMARK_WEAR_SHARE = 50  # Measure again once one node in this many is dearer: the bounds have gone slack.
+
+# Sliced work
+SLICE_LEAST = 8  # Items in a slice beyond those that the budget pays for, so that a small one gets on.
+SLICE_MOST = 1 << 16  # Items, so that a slice's temporary arrays stay in the processor's cache.
 
 # Tables
 REBUILD_SHARE = 16  # Rebuild once one node in this many has changed: a repair costs that much more a node.
+ALWAYS_REPAIRED = 16  # Nodes on top of that, as on a tiny map a rebuild's calls cost more than its nodes.
 
 # Fleeing and wandering
 # Cells. To be no dead end, a refuge must lead on as far again as was asked, within these limits.
 FLEE_LEAST_LOOK_AHEAD, FLEE_MOST_LOOK_AHEAD = 4.0, 16.0
+LENGTH_FLOOD_SLICE = 4096  # Nodes at a time, so that a flight overshoots its refuge by little.
 WANDER_NODES = 2048  # The most that a wanderer looks at: all within 25 cells on open ground.
 
 # Flow fields

@@ -1,19 +1,10 @@
 """Counted work. Budgets are in nominal nanoseconds, never clock time, so that every run is the same."""
 
-from collections.abc import Generator
-from typing import Any, TypeAlias, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
-
-from navdemo.search import prices
-
-_Result = TypeVar("_Result")
-
-# A computation that yields whenever its meter is empty, and returns its result in the end.
-Work: TypeAlias = Generator[None, None, _Result]
+from navdemo.search import tuning
 
 UNLIMITED = 1 << 60
+
+BEGIN, DONE = 0, -1  # The phases that every task has. It numbers its own from 1.
 
 
 class Meter:
@@ -24,28 +15,29 @@ class Meter:
     def __init__(self, left: int = UNLIMITED) -> None:
         self.left = left
 
-    def pause(self) -> Work[None]:
-        """Wait until there is something to spend."""
-        while self.left <= 0:
-            yield
 
+class SlicedTask:
+    """Work that can pause, like Detour's sliced queries: construct it, `advance` until done, read the result.
 
-def claim_memory(array: NDArray[Any], meter: Meter) -> Work[None]:
-    """Zero a new array in slices. The system hands out memory on first touch, which would stall a frame."""
-    memory, first = array.view(np.uint8), 0
-    while first < len(memory):
-        yield from meter.pause()
-        last = min(first + meter.left // prices.FRESH_BYTE_NS + 4096, len(memory))
-        memory[first:last] = 0
-        meter.left -= (last - first) * prices.FRESH_BYTE_NS + prices.NUMPY_NS
-        first = last
+    All its state is in plain attributes, so a paused task can be copied or saved.
+    """
 
+    phase = BEGIN
+    _cursor = 0  # How many of this phase's items `_next_slice` has handed out.
 
-def finish(work: Work[_Result]) -> _Result:
-    """Run `work`, whose meter is unlimited, to its end."""
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            result: _Result = end.value
-            return result
+    def advance(self, meter: Meter) -> bool:
+        """Work until done, which returns True, or until `meter` is empty."""
+        while self.phase != DONE and meter.left > 0:
+            self._step(meter)
+        return self.phase == DONE
+
+    def _step(self, meter: Meter) -> None:
+        """Do some of the present phase, for about `meter.left` at most, and move on if that ends it."""
+        raise NotImplementedError
+
+    def _next_slice(self, count: int, item_ns: int, meter: Meter, *, then: int) -> tuple[int, int]:
+        """The next range of `count` items that `meter` can pay for. After the last, the phase is `then`."""
+        first = self._cursor
+        last = min(first + min(meter.left // item_ns + tuning.SLICE_LEAST, tuning.SLICE_MOST), count)
+        self.phase, self._cursor = (then, 0) if last == count else (self.phase, last)
+        return first, last

@@ -113,6 +113,6 @@ def test_landmarks_fields_and_cache_fit_the_cap_and_answers_stay_right(memory_mb
     held = navigation._shared.cache.bytes + sum(
         field.state.visits.nbytes + field.path_buffer.nbytes for field in fields
     )
-    for pathfinder in navigation._pathfinders.values():
+    for pathfinder in navigation._pathfinders.by_profile.values():
         held += pathfinder.landmarks.distances.pitch * 2 * len(pathfinder.table.floor)
     assert memory_mb * 2**20 / 4 <= held <= memory_mb * 2**20

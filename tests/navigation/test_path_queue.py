@@ -7,6 +7,7 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
+from navdemo.navigation.cells import goal_query
 from navdemo.navigation.queries import Flee, Nearest, Wander
 from navdemo.navigation.system import flow_field_maps_of, path_queue_of, region_map_of
 from tests.navigation.asking import ask_all, ask_one, collect, drain, submit
@@ -269,3 +270,16 @@ def test_a_closed_start_is_an_outcome_for_every_query(query):
     navigation = NavigationSystem(Grid([[0, 1]]))
     outcomes = [ask_one(navigation, start, query).outcome for start in ((1, 0), (7, 7))]
     assert outcomes == [Outcome.START_BLOCKED, Outcome.OFF_MAP]
+
+
+def test_a_batch_that_takes_the_whole_budget_to_check_is_still_served():
+    navigation = open_system(20, budget_ms=0.001)
+    paths = ask_all(navigation, [(x % 20, x // 20) for x in range(400)], (9, 9))
+    assert {end_of(path) for path in paths} == {(9, 9)}
+
+
+@pytest.mark.parametrize(("cell", "end"), [((3, 4), (3, 4)), ((-70, 20), (0, 20)), ((10**30, 0), (49, 0))])
+def test_a_goal_on_or_off_the_map_can_be_asked_as_a_query(cell, end):
+    navigation = open_system()
+    query = goal_query(geometry_of(navigation.grid), cell, True)
+    assert end_of(ask_one(navigation, (25, 25), query)) == end

@@ -1,0 +1,36 @@
+"""What queries work with, besides a profile's tables."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from navdemo.navigation.cache import PathCache
+from navdemo.navigation.flow_fields import FlowFieldPool
+from navdemo.navigation.queries import Stats
+from navdemo.search.searcher import Searcher
+from navdemo.search.work import Meter
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class SharedState:
+    """What the pathfinders of one system share."""
+
+    stats: Stats
+    cache: PathCache
+    fields: FlowFieldPool
+
+
+class QueryContext:
+    """The memory and the meter for one query at a time. The queue and `find_path` each have their own."""
+
+    def __init__(self, node_count: int, *, uses_fields: bool) -> None:
+        self.meter, self.uses_fields = Meter(), uses_fields
+        self.searcher = Searcher(node_count)
+        self.searcher.state.visits["stamp"] = 0  # Take the page faults now, not in some frame.
+        self.goal = np.zeros(1, np.int32)
+
+    @functools.cached_property
+    def second_searcher(self) -> Searcher:
+        """For the threat, when someone flees."""
+        return Searcher(len(self.searcher.path_buffer))

@@ -1,0 +1,72 @@
+"""Where a query leads. The regions decide that, before any path is searched for."""
+
+import numpy as np
+
+from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.queries import Destination, Goal, Nearest
+from navdemo.paths import Outcome
+from navdemo.search import prices, tuning
+from navdemo.search.closest import ClosestSearch
+from navdemo.search.regions import CLOSED
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+
+_FIND_CLOSEST = 1
+
+
+class DestinationSearch(SlicedTask):
+    """Finds the `destination` of `query` from `start`, which holds for the rest of its region too."""
+
+    destination: Destination
+    _closest: ClosestSearch
+
+    def __init__(self, pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> None:
+        self._pathfinder, self._start, self._query = pathfinder, start, query
+        self._region, self._version = CLOSED, pathfinder.version
+
+    def _step(self, meter: Meter) -> None:
+        if self.phase == BEGIN:
+            self._region = self._pathfinder.regions.region_of(self._start)
+            if known := self._known():
+                self.destination, self.phase = known, DONE
+            else:
+                self._check_goals(meter)
+        elif self.phase == _FIND_CLOSEST and self._closest.advance(meter):
+            ties = self._closest.nodes
+            x, y = self._pathfinder.table.geometry.cells_of(ties).T
+            meter.left -= prices.SORT_TIES_NS
+            outcome = Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE
+            self._finish(Destination(outcome, ties[np.lexsort((x, y))]))
+
+    def _known(self) -> Destination | None:
+        """The destination, if it is plain or was found before."""
+        pathfinder, query = self._pathfinder, self._query
+        if isinstance(query, Goal):
+            if pathfinder.regions.connects(self._start, query.node):
+                return Destination(Outcome.FOUND, np.array([query.node], np.int32))
+            if not (query.closest or pathfinder.table.geometry.contains_node(query.node)):
+                return Destination(Outcome.OFF_MAP)
+        if self._region == CLOSED:
+            return Destination(pathfinder.refusal_for(self._start))
+        return pathfinder.destinations.get((self._region, query))
+
+    def _check_goals(self, meter: Meter) -> None:
+        query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
+        goals = np.array(query.goals if isinstance(query, Nearest) else [query.node], np.int32)
+        goal_regions, reach = regions.regions_of(goals), regions.reach_of(self._region)
+        meter.left -= prices.DESTINATION_NS + prices.DESTINATION_GOAL_NS * len(goals)
+        if not reach.isdisjoint(goal_regions.tolist()):
+            self._finish(Destination(Outcome.FOUND, np.unique(goals[goal_regions != CLOSED])))
+        elif not (query.closest and len(goals)):
+            self._finish(Destination(Outcome.UNREACHABLE if goal_regions.any() else Outcome.GOAL_BLOCKED))
+        else:
+            place = (isinstance(query, Goal) and query.beyond) or geometry.lattice_of_node(goals.item(0))
+            self._closest = ClosestSearch(geometry.plane, regions.components, reach, place)
+            self.phase = _FIND_CLOSEST
+
+    def _finish(self, destination: Destination) -> None:
+        self.destination, self.phase = destination, DONE
+        remembered = self._pathfinder.destinations
+        if self._version == self._pathfinder.table.version:
+            if len(remembered) == tuning.REMEMBERED_GOALS:
+                remembered.clear()
+            remembered[self._region, self._query] = destination

@@ -1,0 +1,63 @@
+"""The two ways to get a path to known goals: A*, and reading a flow field."""
+
+from navdemo.navigation.flow_fields import FlowField
+from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.queries import Destination, PathResult
+from navdemo.paths import Outcome
+from navdemo.search.searcher import RESUME, Searcher
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+
+SEARCHING = 1
+
+_TIE = 1e-9  # A share of the cost.
+
+
+class PathTask(SlicedTask):
+    """A task that ends in a `result`, which is right if the map stayed as it was."""
+
+    result = PathResult(Outcome.UNREACHABLE)
+
+
+class PathSearch(PathTask):
+    """A* to the cheapest of a destination's goals. In phase `SEARCHING`, `searcher` has begun it."""
+
+    def __init__(
+        self,
+        pathfinder: Pathfinder,
+        searcher: Searcher,
+        start: int,
+        destination: Destination,
+        phase: int = BEGIN,
+    ) -> None:
+        self._pathfinder, self._searcher, self._start, self.phase = pathfinder, searcher, start, phase
+        self._outcome, self._goals = destination
+
+    def _step(self, meter: Meter) -> None:
+        jumps, landmarks = self._pathfinder.jump_table.jumps, self._pathfinder.landmarks.distances
+        goals = self._goals if self.phase == BEGIN else RESUME
+        found = self._searcher.find(jumps, landmarks, goals, self._start, meter)
+        if found is None:
+            self.phase = SEARCHING
+            return
+        (nodes, cost), self.phase = found, DONE
+        if len(nodes) and cost <= self.result.cost * (1 + _TIE):
+            self.result = PathResult(self._outcome, nodes, cost)
+            # Of equally near and equally cheap places the first by row and column wins, so try those before.
+            if self._outcome is Outcome.PARTIAL and nodes[-1] != self._goals[0]:
+                self._goals, self.phase = self._goals[: (self._goals == nodes[-1]).argmax()], BEGIN
+
+
+class FlowFieldRead(PathTask):
+    """Grows a flow field as far as `start`, and follows it from there."""
+
+    def __init__(self, pathfinder: Pathfinder, field: FlowField, start: int, outcome: Outcome) -> None:
+        self._pathfinder, self._field, self._start, self._outcome = pathfinder, field, start, outcome
+
+    def _step(self, meter: Meter) -> None:
+        jumps = self._pathfinder.jump_table.jumps
+        if not self._field.has_settled(self._start):
+            self._field.grow(jumps, meter)
+            return
+        nodes, cost = self._field.searcher.path_from(self._start, jumps.stride, meter)
+        self.result = PathResult(self._outcome if len(nodes) else Outcome.UNREACHABLE, nodes, cost)
+        self.phase = DONE

@@ -1,0 +1,50 @@
+"""A still copy of a map, and its islands: the parts that no step or link joins. Landmarks need both."""
+
+import numpy as np
+
+from navdemo.grid.moves import MoveTable
+from navdemo.search import prices
+from navdemo.search.jumps import JumpTable
+from navdemo.search.regions import CLOSED, Regions
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+
+NO_ISLAND = -1
+
+_NUMBER = 1
+
+
+class Islands(SlicedTask):
+    """Finds the island `of_node`, and `seeds`: a node in each. `jump_table` shows the same state of the map.
+
+    The table's links must all be two-way.
+    """
+
+    def __init__(self, table: MoveTable) -> None:
+        self.jump_table, self._regions = JumpTable(table), Regions(table)
+        self.of_node = np.zeros(len(table.floor), np.int32)
+        self.seeds: list[int] = []
+        self._of_region = {CLOSED: NO_ISLAND}
+
+    def _step(self, meter: Meter) -> None:
+        if self.phase == BEGIN:
+            self._copy_map(meter)
+        elif self.phase == _NUMBER:
+            self._number(meter)
+
+    def _copy_map(self, meter: Meter) -> None:
+        version = self.jump_table.table.version
+        (self._regions if self.jump_table.version == version else self.jump_table).catch_up(meter)
+        if self.jump_table.version == self._regions.version == version:
+            self.phase = _NUMBER
+
+    def _number(self, meter: Meter) -> None:
+        first, last = self._next_slice(len(self.of_node), prices.ISLAND_NODE_NS, meter, then=DONE)
+        regions = self._regions.regions_of(slice(first, last))
+        found, where, inverse = np.unique(regions, return_index=True, return_inverse=True)
+        for region, index in zip(found.tolist(), where.tolist(), strict=True):
+            if region not in self._of_region:
+                self._of_region |= dict.fromkeys(self._regions.reach_of(region), len(self.seeds))
+                self.seeds.append(first + index)
+        self.of_node[first:last] = np.array([self._of_region[region] for region in found.tolist()])[inverse]
+        meter.left -= prices.ISLAND_SLICE_NS + prices.ISLAND_NODE_NS * len(regions)
+        meter.left -= prices.ISLAND_REGION_NS * len(found)
