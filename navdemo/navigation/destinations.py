@@ -13,6 +13,19 @@ from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 _FIND_CLOSEST = 1
 
 
+def known_destination(pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> Destination | None:
+    """The destination, if it is plain or was found before from the same region."""
+    regions, region = pathfinder.regions, pathfinder.regions.region_of(start)
+    if remembered := pathfinder.destinations.get((region, query)):
+        return remembered
+    if isinstance(query, Goal):
+        if regions.connects(start, query.node):
+            return Destination(Outcome.FOUND, np.array([query.node], np.int32))
+        if not (query.closest or pathfinder.table.geometry.contains_node(query.node)):
+            return Destination(Outcome.OFF_MAP)
+    return Destination(pathfinder.refusal_for(start)) if region == CLOSED else None
+
+
 class DestinationSearch(SlicedTask):
     """Finds the `destination` of `query` from `start`, which holds for the rest of its region too."""
 
@@ -25,8 +38,7 @@ class DestinationSearch(SlicedTask):
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
-            self._region = self._pathfinder.regions.region_of(self._start)
-            if known := self._known():
+            if known := known_destination(self._pathfinder, self._start, self._query):
                 self.destination, self.phase = known, DONE
             else:
                 self._check_goals(meter)
@@ -37,21 +49,10 @@ class DestinationSearch(SlicedTask):
             outcome = Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE
             self._finish(Destination(outcome, ties[np.lexsort((x, y))]))
 
-    def _known(self) -> Destination | None:
-        """The destination, if it is plain or was found before."""
-        pathfinder, query = self._pathfinder, self._query
-        if isinstance(query, Goal):
-            if pathfinder.regions.connects(self._start, query.node):
-                return Destination(Outcome.FOUND, np.array([query.node], np.int32))
-            if not (query.closest or pathfinder.table.geometry.contains_node(query.node)):
-                return Destination(Outcome.OFF_MAP)
-        if self._region == CLOSED:
-            return Destination(pathfinder.refusal_for(self._start))
-        return pathfinder.destinations.get((self._region, query))
-
     def _check_goals(self, meter: Meter) -> None:
         query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
         goals = np.array(query.goals if isinstance(query, Nearest) else [query.node], np.int32)
+        self._region = regions.region_of(self._start)
         goal_regions, reach = regions.regions_of(goals), regions.reach_of(self._region)
         meter.left -= prices.DESTINATION_NS + prices.DESTINATION_GOAL_NS * len(goals)
         if not reach.isdisjoint(goal_regions.tolist()):

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from navdemo.navigation.context import QueryContext
-from navdemo.navigation.destinations import DestinationSearch
+from navdemo.navigation.destinations import DestinationSearch, known_destination
 from navdemo.navigation.path_tasks import SEARCHING, FlowFieldRead, PathSearch, PathTask
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Destination, Flee, Goal, Nearest, PathResult, Query, Wander
@@ -29,7 +29,8 @@ def begin_query(
 ) -> PathResult | PathTask:
     """The answer, or the task that will find it.
 
-    The usual case, one goal within reach on a still map, makes no task: that costs as much as a short search.
+    The usual case, one goal on a map that has not changed, makes no task: that costs as much as a
+    short search.
     """
     if not isinstance(query, Goal):
         if isinstance(query, Nearest):
@@ -37,25 +38,35 @@ def begin_query(
         if isinstance(query, Flee):
             return FleeQuery(pathfinder, start, query, context)
         return WanderQuery(pathfinder, start, query, context)
-    if pathfinder.version < pathfinder.table.version or not pathfinder.regions.connects(start, query.node):
+    if pathfinder.version < pathfinder.table.version:
         return GoalQuery(pathfinder, start, query, context)
-    goals, meter, uses_cache = context.goal, context.meter, pathfinder.cache.size
-    if uses_cache and (result := pathfinder.cached(start, query, meter)):
-        return result
+    uses_cache = pathfinder.cache.size
+    if uses_cache and (cached := pathfinder.cached(start, query, context.meter)):
+        return cached
+    if pathfinder.regions.connects(start, query.node):
+        answer = _begin_path(pathfinder, start, query, context)
+        if not isinstance(answer, PathResult):
+            return GoalQuery(pathfinder, start, query, context).skip_to(answer)
+    elif not query.closest and (refusal := known_destination(pathfinder, start, query)):
+        answer = PathResult(refusal.outcome)
+    else:
+        return GoalQuery(pathfinder, start, query, context)
+    if uses_cache:
+        pathfinder.remember(start, query, answer)
+    return answer
+
+
+def _begin_path(pathfinder: Pathfinder, start: int, query: Goal, context: QueryContext) -> PathResult | PathTask:
+    """The path to a goal that is within reach, or the task that will find it."""
+    goals, meter, searcher = context.goal, context.meter, context.searcher
     goals[0] = query.node
     if context.uses_fields and (field := pathfinder.earned_field(query, goals, meter)):
-        read = FlowFieldRead(pathfinder, field, start, _FOUND)
-        return GoalQuery(pathfinder, start, query, context).skip_to(read)
+        return FlowFieldRead(pathfinder, field, start, _FOUND)
     pathfinder.stats.searches += 1
-    jumps, searcher = pathfinder.jump_table.jumps, context.searcher
-    found = searcher.find(jumps, pathfinder.landmarks.distances, goals, start, meter)
+    found = searcher.find(pathfinder.jump_table.jumps, pathfinder.landmarks.distances, goals, start, meter)
     if found is None:
-        search = PathSearch(pathfinder, searcher, start, Destination(_FOUND, goals), SEARCHING)
-        return GoalQuery(pathfinder, start, query, context).skip_to(search)
-    result = tuple.__new__(PathResult, (_FOUND, found[0], found[1]))  # Twice as quick as PathResult().
-    if uses_cache:
-        pathfinder.remember(start, query, result)
-    return result
+        return PathSearch(pathfinder, searcher, start, Destination(_FOUND, goals), SEARCHING)
+    return tuple.__new__(PathResult, (_FOUND, found[0], found[1]))  # Twice as quick as PathResult().
 
 
 class SlicedQuery(PathTask, Generic[_Query]):
@@ -89,11 +100,13 @@ class GoalQuery(SlicedQuery[Goal | Nearest]):
             self._remember(self._path.result)
 
     def _look_up(self, meter: Meter) -> None:
-        if result := self._pathfinder.cached(self._start, self._query, meter):
+        pathfinder, start, query = self._pathfinder, self._start, self._query
+        if pathfinder.cache.size and (result := pathfinder.cached(start, query, meter)):
             self._finish(result)
+        elif destination := known_destination(pathfinder, start, query):
+            self._choose_method(destination, meter)
         else:
-            self._destination = DestinationSearch(self._pathfinder, self._start, self._query)
-            self.phase = _FIND_DESTINATION
+            self._destination, self.phase = DestinationSearch(pathfinder, start, query), _FIND_DESTINATION
 
     def _choose_method(self, destination: Destination, meter: Meter) -> None:
         pathfinder, context, (outcome, goals) = self._pathfinder, self._context, destination

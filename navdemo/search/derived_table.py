@@ -30,6 +30,7 @@ class DerivedTable(SlicedTask):
         most = len(self.table.floor) // tuning.REBUILD_SHARE + tuning.ALWAYS_REPAIRED
         if changes is None or sum(len(change.nodes) for change in changes) > most:
             return None
-        self._changed = np.concatenate([self._changed[:0], *(change.nodes for change in changes)])
+        nodes = [change.nodes for change in changes]
+        self._changed = nodes[0] if len(nodes) == 1 else np.concatenate([self._changed[:0], *nodes])
         meter.left -= prices.REPAIR_BEGIN_NS + prices.REPAIR_CHANGE_NS * len(changes)
         return changes
