@@ -1,6 +1,5 @@
 """The phases of a step that look at other agents: choose velocities, part overlaps, and obey walls last."""
 
-
 from navdemo._kernel import Bytes, Floats, Ints, Record, kernel, subkernel
 from navdemo.motion.manners import (
     ARMS_LENGTH,

@@ -14,9 +14,8 @@ class Budget:
 
     def open(self) -> None:
         """Begin an update."""
-        self._granted = max(
-            self.per_frame - self.owed, self.per_frame // tuning.LEAST_BUDGET_SHARE, prices.LEAST_UPDATE_NS
-        )
+        least = max(self.per_frame // tuning.LEAST_BUDGET_SHARE, prices.LEAST_UPDATE_NS)
+        self._granted = max(self.per_frame - self.owed, least)
         self._meter.left, self.owed = self._granted, 0
 
     def close(self) -> None:

@@ -56,7 +56,9 @@ def begin_query(
     return answer
 
 
-def _begin_path(pathfinder: Pathfinder, start: int, query: Goal, context: QueryContext) -> PathResult | PathTask:
+def _begin_path(
+    pathfinder: Pathfinder, start: int, query: Goal, context: QueryContext
+) -> PathResult | PathTask:
     """The path to a goal that is within reach, or the task that will find it."""
     goals, meter, searcher = context.goal, context.meter, context.searcher
     goals[0] = query.node

@@ -20,7 +20,6 @@ from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 NO_NODE = 0  # As a start: flood. It is a border node, so no search reaches it.
 FINISHED, PAUSED, OPEN_LIST_FULL = range(3)  # OPEN_LIST_FULL: call again with a larger open list.
 
-
 VISIT = np.dtype(
     [
         ("cost", "f8"),  # From here to the nearest goal.
@@ -36,7 +35,7 @@ PROGRESS = np.dtype(
         ("start", "i8"),
         ("start_u", "i8"),
         ("start_v", "i8"),
-        ("shortcut_bound", "f8"),
+        ("shortcut_bound", "f8"),  # The least cost from the start through any shortcut.
         ("settled", "f8"),  # In a flood, costs up to this are final.
     ],
     align=True,
@@ -79,10 +78,8 @@ def begin(state: SearchState, jumps: Jumps, goals: Ints, start: int) -> None:
     progress.start, progress.settled = start, 0.0
     progress.start_v, progress.start_u = divmod(start, jumps.stride)
     progress.shortcut_bound = shortcut_bound_from(jumps, progress.start_u, progress.start_v)
-    clear(
-        state.open_list,
-        jumps.least_cost * (tuning.FLOOD_BUCKET_WIDTH if start == NO_NODE else tuning.SEARCH_BUCKET_WIDTH),
-    )
+    width = tuning.FLOOD_BUCKET_WIDTH if start == NO_NODE else tuning.SEARCH_BUCKET_WIDTH
+    clear(state.open_list, width * jumps.least_cost)
     for i in range(len(goals)):
         goal = goals[i]
         record(state, goal, 0.0, goal, NO_STEP)
@@ -152,7 +149,7 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
     v = signed(np.uint32(node) // np.uint32(jumps.stride))
     u = node - v * jumps.stride
     steps, lengths, spent = successors_after(at(jumps.nodes, node), arrival_at(state, node)), 0, 0
-    # Find all the landings first, a byte each, so that their memory is fetched together.
+    # Find all the jump points first, a byte each, so that their memory is fetched together.
     while steps:
         step = lowest_bit(steps)
         steps &= steps - 1

@@ -1,4 +1,4 @@
-"""Lower bounds on the cost between two nodes: the straight walk, the links, and the landmarks."""
+"""Lower bounds on the cost between two nodes: the straight walk, the links, and the landmarks (ALT)."""
 
 import math
 from typing import NamedTuple
@@ -34,12 +34,10 @@ def walk_bound(jumps: Jumps, du: int, dv: int) -> float:
 @subkernel
 def shortcut_bound_from(jumps: Jumps, u: int, v: int) -> float:
     """The least that it costs to get from (u, v) to any shortcut and through it."""
-    shortcut_bound = math.inf
-    for shortcut in jumps.shortcuts:
-        shortcut_bound = min(
-            shortcut_bound, walk_bound(jumps, shortcut.source_u - u, shortcut.source_v - v) + shortcut.cost
-        )
-    return shortcut_bound
+    bound = math.inf
+    for link in jumps.shortcuts:
+        bound = min(bound, walk_bound(jumps, link.source_u - u, link.source_v - v) + link.cost)
+    return bound
 
 
 @subkernel
@@ -49,8 +47,8 @@ def open_bound(jumps: Jumps, from_u: int, from_v: int, shortcut_bound: float, u:
     if shortcut_bound < bound:
         if len(jumps.shortcuts) > tuning.MOST_SHORTCUTS:
             return shortcut_bound
-        for shortcut in jumps.shortcuts:
-            bound = min(bound, shortcut_bound + walk_bound(jumps, u - shortcut.u, v - shortcut.v))
+        for link in jumps.shortcuts:
+            bound = min(bound, shortcut_bound + walk_bound(jumps, u - link.u, v - link.v))
     return bound
 
 
@@ -67,10 +65,8 @@ def bound_through(jumps: Jumps, start: int, box: Box, goal: int) -> float:
     start_v, start_u = divmod(start, jumps.stride)
     goal_v, goal_u = divmod(goal, jumps.stride)
     shortcut_in, shortcut_out = shortcut_bound_from(jumps, start_u, start_v), math.inf
-    for shortcut in jumps.shortcuts:
-        shortcut_out = min(
-            shortcut_out, shortcut.cost + walk_bound(jumps, goal_u - shortcut.u, goal_v - shortcut.v)
-        )
+    for link in jumps.shortcuts:
+        shortcut_out = min(shortcut_out, link.cost + walk_bound(jumps, goal_u - link.u, goal_v - link.v))
     way_in = min(_bound_to_box(jumps, start_u, start_v, box), shortcut_in)
     return way_in + min(_bound_to_box(jumps, goal_u, goal_v, box), shortcut_out)
 

@@ -1,4 +1,4 @@
-"""Reading paths out of a search, and pricing them."""
+"""Reading paths out of a search, and finding what they cost."""
 
 import math
 from typing import NamedTuple
@@ -136,9 +136,8 @@ def _trace_into(
                 break
             for i in range(np.uint64(count)):
                 nodes[np.uint64(end) + i] = nodes[np.uint64(first) + i]
-            return end + count, spent + (
-                end - used
-            ) * prices.TRACE_NODE_NS + count // prices.NODES_COPIED_PER_NS
+            spent += (end - used) * prices.TRACE_NODE_NS + count // prices.NODES_COPIED_PER_NS
+            return end + count, spent
         batch.turns[slot], batch.turns[slot + 1] = end, path
         parent, end = _write_segment(state, stride, node, nodes, end)
         if parent == node:

@@ -18,7 +18,7 @@ def wait_for(navigation, request):
 
 
 def submit(navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False):
-    """Submit trips in cells in the path queue, under keys 0, 1, 2... unless told otherwise."""
+    """Submit trips in cells to the path queue, under keys 0, 1, 2... unless told otherwise."""
     geometry, count = geometry_of(navigation.grid), len(starts)
     starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
     keys = np.array(range(count) if keys is None else keys, np.int32)
