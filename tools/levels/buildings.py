@@ -89,7 +89,7 @@ def tower():
         pen.ellipse((6 * ring, 8 + 3 * ring, 63 - 6 * ring, 57 - 7 * ring), None, shade(ROOFS[1], -0.32))
     pen.line((31, 24, 31, 3), BEAM)
     pen.polygon((32, 3, 43, 6, 32, 9), "#f7d154")
-    return sliced(image, (0, 1, 4, 4), above=1)
+    return sliced(image, (0, 1, 4, 4))
 
 
 @functools.cache
@@ -105,7 +105,7 @@ def well():
     pen.rectangle((13, 25, 18, 29), WOOD, BEAM)
     image.paste(masonry(ROOFS[0], 1, block=(4, 4), size=(32, 12)), (0, 4))
     pen.rectangle((0, 4, 31, 15), None, shade(ROOFS[0], -0.5))
-    return sliced(image, (0, 1, 2, 2), above=1)
+    return sliced(image, (0, 1, 2, 2))
 
 
 @functools.cache
@@ -157,4 +157,4 @@ def span(level, river, top, lanes):
             is_parapet = not top <= y < top + lanes
             if river[y, x] and not is_parapet:
                 level.layers["surface"][x, y] = Tile.of(rippled(WATER, 0, 0), terrain="water")
-            level.put("things", x, y, bridge(is_parapet))
+            level.put("things" if is_parapet else "details", x, y, bridge(is_parapet))

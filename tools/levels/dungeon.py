@@ -140,7 +140,7 @@ def pillar():
     pen.rectangle((9, 7, 11, 27), shade(FLOOR, -0.12))
     for top in 2, 26:
         pen.rectangle((1, top, 14, top + 5), shade(FLOOR, 0.4), shade(FLOOR, -0.5))
-    return sliced(image, (0, 1, 1, 1), above=1)
+    return sliced(image, (0, 1, 1, 1))
 
 
 @functools.cache
@@ -193,7 +193,7 @@ def threshold(is_upright):
 
 
 def build():
-    level = Map(64, 48, (16, 16), ["ground", "surface", "things", "objects", "above"])
+    level = Map(64, 48, (16, 16), ["ground", "surface", "details", "things", "objects", "above"])
     floor = np.any([level.box(*box) for box in (*ROOMS.values(), *PASSAGES)], axis=0)
     cover(level, "ground", floor, flagstones, variants=7)
     cover(level, "surface", level.box(30, 5, 4, 39), carpet)

@@ -13,7 +13,7 @@ MIDDLE = SIZE // 2
 
 
 def build():
-    level = Map(SIZE, SIZE, (16, 16), ["ground", "surface", "things", "objects", "above"])
+    level = Map(SIZE, SIZE, (16, 16), ["ground", "surface", "details", "things", "objects", "above"])
     x, y, shape = level.x - MIDDLE, level.y - MIDDLE, level.x.shape
     green = level.disc(MIDDLE, MIDDLE, 17)
     tracks = (np.abs(y - 14 * np.sin(x / 27)) < 3) | (np.abs(x + 16 * np.sin(y / 33)) < 3)

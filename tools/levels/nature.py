@@ -134,7 +134,7 @@ def tree(variant):
         foliage(pen, 23, 19, 16, LEAVES[variant], variant)
     else:
         conifer(pen, 23, 35, 34, "#38805a")
-    return sliced(image, (1, 2, 1, 1), above=2)
+    return sliced(image, (1, 2, 1, 1))
 
 
 @functools.cache

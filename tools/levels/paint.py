@@ -9,6 +9,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter
 from levels.writer import Tile, cells_of
 
 SIDE = 16
+TALL_SIDE = 80
 SHADOW = (24, 36, 48, 70)
 
 
@@ -144,21 +145,27 @@ def cover(level, layer, mask, tile_for, variants=3):
         level.put(layer, x, y, tile_for(around, chance.randrange(variants) if all(around) else 0))
 
 
-def sliced(picture, solid, above=0):
+def sliced(picture, solid):
     """A picture as (column, row, layer, tile). `solid` is its blocking cells: left, top, width and height.
 
-    Its first `above` rows hang over anyone who walks there.
+    Outside those, its shadow lies on the ground. What hangs over anyone who walks there is one tall tile,
+    which stands on the picture's bottom row, so that they are sorted against its foot.
     """
     left, top, width, height = solid
+    pixels = np.array(picture)
+    pixels[top * SIDE : (top + height) * SIDE, left * SIDE : (left + width) * SIDE] = 0
+    is_opaque = pixels[..., 3:] == 255
+    shadow, overhang = (Image.fromarray(pixels * mask) for mask in (~is_opaque, is_opaque))
     pieces = []
-    for row in range(picture.height // SIDE):
-        for column in range(picture.width // SIDE):
-            piece = picture.crop((column * SIDE, row * SIDE, (column + 1) * SIDE, (row + 1) * SIDE))
-            blocks = {"collides": True} if left <= column < left + width and top <= row < top + height else {}
-            if piece.getbbox() or blocks:
-                pieces.append(
-                    (column - left, row - top, "above" if row < above else "things", Tile.of(piece, **blocks))
-                )
+    for row, column in np.ndindex(picture.height // SIDE, picture.width // SIDE):
+        box = column * SIDE, row * SIDE, (column + 1) * SIDE, (row + 1) * SIDE
+        if left <= column < left + width and top <= row < top + height:
+            pieces.append((column - left, row - top, "things", Tile.of(picture.crop(box), collides=True)))
+        elif shadow.crop(box).getbbox():
+            pieces.append((column - left, row - top, "details", Tile.of(shadow.crop(box))))
+    if overhang.getbbox():
+        tall = overhang.crop((0, picture.height - TALL_SIDE, TALL_SIDE, picture.height))
+        pieces.append((-left, height - 1, "above", Tile.of(tall)))
     return pieces
 
 

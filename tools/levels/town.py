@@ -18,7 +18,7 @@ COUNTRY_ROAD = 82
 
 
 def build():
-    level = Map(128, 96, (16, 16), ["ground", "surface", "things", "objects", "above"])
+    level = Map(128, 96, (16, 16), ["ground", "surface", "details", "things", "objects", "above"])
     river = np.abs(level.x - 86 - 3.5 * np.sin(level.y / 9 + 0.6) - 1.5 * np.sin(level.y / 4.3)) < 3.6
     lake = np.hypot((level.x - 108) / 1.7, level.y - 92) + 4 * noise(river.shape, 6, 1) < 8.5
     water = rounded(river | lake)

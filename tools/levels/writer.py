@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import itertools
 import json
 import zlib
 from typing import NamedTuple
@@ -90,21 +91,39 @@ def listed(properties):
 
 
 def save(folder, tileset, maps):
-    numbers = {}
+    """Tiles of the first one's size go in the tileset of that name, and taller ones in a second."""
+    sheets = {}
+    for level in maps.values():
+        objects = [entry["gid"] for entry in level.objects if "gid" in entry]
+        for tile in itertools.chain(*(cells.values() for cells in level.layers.values()), objects):
+            _number(tile, sheets.setdefault(tile.size, {}))
+    gids, references, first = {}, [], 1
+    offset = next(iter(maps.values())).header.get("tileoffset")
+    for name, numbers in zip((tileset, f"{tileset}_tall"), sheets.values(), strict=False):
+        count = _save_tileset(folder, name, numbers, offset)
+        gids |= {tile: first + number for tile, number in numbers.items()}
+        references.append({"firstgid": first, "source": f"{name}.tsj"})
+        first += count
     for name, level in maps.items():
-        _write(folder / f"{name}.tmj", _map_json(level, tileset, numbers))
+        _write(folder / f"{name}.tmj", _map_json(level, references, gids))
+
+
+def _save_tileset(folder, tileset, numbers, offset):
+    """Returns how many tiles it has room for."""
     entries = [_tile_json(tile, numbers) for tile in list(numbers)]
-    (width, height), rows = next(iter(numbers)).size, -(-len(numbers) // COLUMNS)
-    sheet = Image.new("RGBA", (COLUMNS * width, rows * height))
+    columns = min(len(numbers), COLUMNS)
+    (width, height), rows = next(iter(numbers)).size, -(-len(numbers) // columns)
+    sheet = Image.new("RGBA", (columns * width, rows * height))
     for tile, number in numbers.items():
-        sheet.paste(tile.image(), (number % COLUMNS * width, number // COLUMNS * height))
+        sheet.paste(tile.image(), (number % columns * width, number // columns * height))
     sheet.save(folder / f"{tileset}.png", optimize=True)
     content = {"type": "tileset", "version": "1.8", "name": tileset, "tilewidth": width, "tileheight": height}
     content |= {"image": f"{tileset}.png", "imagewidth": sheet.width, "imageheight": sheet.height}
-    content |= {"columns": COLUMNS, "tilecount": COLUMNS * rows, "margin": 0, "spacing": 0}
-    if offset := next(iter(maps.values())).header.get("tileoffset"):
+    content |= {"columns": columns, "tilecount": columns * rows, "margin": 0, "spacing": 0}
+    if offset:
         content["tileoffset"] = offset
     _write(folder / f"{tileset}.tsj", content | {"tiles": [entry for entry in entries if len(entry) > 1]})
+    return content["tilecount"]
 
 
 def _number(tile, numbers):
@@ -121,10 +140,10 @@ def _tile_json(tile, numbers):
     return entry
 
 
-def _map_json(level, tileset, numbers):
+def _map_json(level, tilesets, gids):
     layers = [
         {"id": number, "name": name, "x": 0, "y": 0, "opacity": 1, "visible": True}
-        | (_objects_json(level, numbers) if name == "objects" else _cells_json(level, cells, numbers))
+        | (_objects_json(level, gids) if name == "objects" else _cells_json(level, cells, gids))
         for number, (name, cells) in enumerate(level.layers.items(), start=1)
     ]
     content = {"type": "map", "version": "1.8", "orientation": "orthogonal", "renderorder": "right-down"}
@@ -132,22 +151,19 @@ def _map_json(level, tileset, numbers):
     content |= {"tilewidth": level.tile_size[0], "tileheight": level.tile_size[1]}
     content |= {key: value for key, value in level.header.items() if key != "tileoffset"}
     content |= {"nextlayerid": len(layers) + 1, "nextobjectid": len(level.objects) + 1}
-    return content | {"tilesets": [{"firstgid": 1, "source": f"{tileset}.tsj"}], "layers": layers}
+    return content | {"tilesets": tilesets, "layers": layers}
 
 
-def _objects_json(level, numbers):
-    objects = [
-        entry | ({"gid": _number(entry["gid"], numbers) + 1} if "gid" in entry else {})
-        for entry in level.objects
-    ]
+def _objects_json(level, gids):
+    objects = [entry | ({"gid": gids[entry["gid"]]} if "gid" in entry else {}) for entry in level.objects]
     return {"type": "objectgroup", "draworder": "topdown", "objects": objects}
 
 
-def _cells_json(level, cells, numbers):
-    gids = np.zeros((level.height, level.width), "<u4")
+def _cells_json(level, cells, gids):
+    layer = np.zeros((level.height, level.width), "<u4")
     for (x, y), tile in cells.items():
-        gids[y, x] = _number(tile, numbers) + 1
-    data = base64.b64encode(zlib.compress(gids.tobytes(), 9)).decode()
+        layer[y, x] = gids[tile]
+    data = base64.b64encode(zlib.compress(layer.tobytes(), 9)).decode()
     size = {"width": level.width, "height": level.height}
     return {"type": "tilelayer", **size, "encoding": "base64", "compression": "zlib", "data": data}
 
