@@ -26,16 +26,15 @@ def film():
     window = pyglet.window.Window(*SIZE, visible=False)
     level = open_level("town")
     simulation = Simulation(level, NPCS, seed=0)
-    scenery, people = LevelRenderer(level, clock=lambda: 0), CrowdRenderer(simulation.crowd)
+    scenery = LevelRenderer(level, among=["things", "above"], clock=lambda: 0)
+    people = CrowdRenderer(simulation.crowd)
     x, y = np.subtract(SIZE, np.multiply(level.point("well"), 2)) // 2
     window.view = Mat4.from_translation(Vec3(x, y, 0))
     for step in range(-LEAD_IN, PICTURES * STEPS_PER_PICTURE):
         simulation.step(STEP)
         if step >= 0 and step % STEPS_PER_PICTURE == 0:
             window.clear()
-            scenery.draw_below()
-            people.draw()
-            scenery.draw_above()
+            scenery.draw(people)
             yield picture_of(window)
 
 

@@ -19,6 +19,8 @@ _RALLY = 255, 255, 255
 
 
 class CrowdMode:
+    shows_crowd = True
+
     def __init__(self, scene: Scene) -> None:
         self._scene, self._simulation = scene, scene.simulation
         self._chosen: int | None = None
@@ -35,9 +37,6 @@ class CrowdMode:
         self._chosen = None if is_right else self._entity_at(point)
         if self._chosen is None and self._scene.cell_at(point):
             self._simulation.rally(point)
-
-    def draw_among_layers(self) -> None:
-        self._scene.people.draw()
 
     def draw_on_top(self) -> None:
         scene = self._scene

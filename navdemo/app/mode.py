@@ -17,15 +17,14 @@ class Control(NamedTuple):
 
 
 class Mode(Protocol):
+    shows_crowd: bool
+
     def advance(self, dt: float) -> None:
         """Play on by `dt` seconds, which is 0 while paused."""
 
     def step_once(self) -> None: ...
 
     def click(self, point: Point, *, is_right: bool) -> None: ...
-
-    def draw_among_layers(self) -> None:
-        """Draw on the ground, under roofs and treetops."""
 
     def draw_on_top(self) -> None: ...
 

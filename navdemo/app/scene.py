@@ -10,8 +10,11 @@ from navdemo import Level
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
 from navdemo.app.mode import Mode
+from navdemo.app.scenery import scenery_layers
 from navdemo.app.simulation import Simulation
+from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
+from navdemo.render.level import draw_with_crowd
 from navdemo.render.marks import CellColors, Lines
 
 OVERLAYS: dict[str, Callable[[Overlays], None]] = {
@@ -21,8 +24,10 @@ OVERLAYS: dict[str, Callable[[Overlays], None]] = {
     "shared fields": Overlays.draw_fields,
     "routes": Overlays.draw_routes,
 }
+_OVER_SCENERY = {"blocked cells"}  # On the ground, the walls that it marks would hide it.
 
 _BUILT, _CLEARED, _CLOSED_DOOR = (62, 66, 88, 255), (206, 186, 142, 235), (150, 70, 20, 130)
+_GAP = *_CLEARED[:3], 90  # Over everything, since a cleared hedge is still drawn, and hides the ground.
 _RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.linspace(0, math.tau, 25)])
 _RING_EDGE = 15, 15, 25, 200
 
@@ -32,15 +37,16 @@ class Scene:
 
     def __init__(self, level: Level, npc_count: int | None, seed: int) -> None:
         self.level, self.grid = level, level.grid
-        self.tile = level.grid._geometry.tile
+        self.tile = geometry_of(level.grid).tile
         self.simulation = Simulation(level, npc_count, seed)
-        self._scenery = LevelRenderer(level)
+        self._scenery = LevelRenderer(level, among=scenery_layers(level))
         self.people = CrowdRenderer(self.simulation.crowd)
         self._overlays = Overlays(self.simulation.navigation)
-        self._lines, self.search_cells = Lines(), CellColors(self.grid._geometry)
+        self._lines, self.search_cells = Lines(), CellColors(geometry_of(self.grid))
         self.edits = 0
-        self._walls_as_loaded = self.grid._walls.copy()
-        self._changes = CellColors(self.grid._geometry)
+        self._walls_as_loaded = walls_of(self.grid).copy()
+        self._changes = CellColors(geometry_of(self.grid))
+        self._gaps = CellColors(geometry_of(self.grid))
         self._paint_changes()
         processor = RenderProcessor(self.people)
         self.simulation.time_processor(processor)
@@ -48,11 +54,11 @@ class Scene:
 
     def cell_at(self, point: Point) -> Cell | None:
         cell = self.grid.cell_at(point)
-        return cell if self.grid._geometry.contains(cell) else None
+        return cell if geometry_of(self.grid).contains(cell) else None
 
     def is_wall(self, point: Point) -> bool:
         cell = self.cell_at(point)
-        return cell is not None and bool(self.grid._walls[cell[::-1]])
+        return cell is not None and bool(walls_of(self.grid)[cell[::-1]])
 
     def set_walls(self, start: Point, end: Point, *, build: bool) -> None:
         """Build or clear walls on every cell along a line."""
@@ -69,13 +75,17 @@ class Scene:
         self._paint_changes()
 
     def draw(self, mode: Mode, overlays: set[str]) -> None:
-        self._scenery.draw_below()
-        self._changes.draw()
-        for name, draw in OVERLAYS.items():
-            if name in overlays:
-                draw(self._overlays)
-        mode.draw_among_layers()
-        self._scenery.draw_above()
+        def draw_on_ground() -> None:
+            self._changes.draw()
+            self._draw_overlays(overlays - _OVER_SCENERY)
+
+        if mode.shows_crowd:
+            draw_with_crowd(self._scenery, self.people, draw_on_ground)
+        else:
+            self._scenery.draw()
+            draw_on_ground()
+        self._gaps.draw()
+        self._draw_overlays(overlays & _OVER_SCENERY)
         mode.draw_on_top()
 
     def draw_marked(self, lines: list[Floats], color: tuple[int, int, int]) -> None:
@@ -97,13 +107,22 @@ class Scene:
             self._lines,
             self.search_cells,
             self._changes,
+            self._gaps,
         ):
             picture.delete()
 
+    def _draw_overlays(self, names: set[str]) -> None:
+        for name, draw in OVERLAYS.items():
+            if name in names:
+                draw(self._overlays)
+
     def _paint_changes(self) -> None:
-        walls = self.grid._walls
+        walls = walls_of(self.grid)
         colors = np.zeros((*walls.shape, 4), np.uint8)
-        colors[self._walls_as_loaded & ~walls] = _CLEARED
+        is_cleared = self._walls_as_loaded & ~walls
+        colors[is_cleared] = _GAP
+        self._gaps.paint(colors)
+        colors[is_cleared] = _CLEARED
         colors[walls & ~self._walls_as_loaded] = _BUILT
         colors[self.grid.blocked & ~walls] = _CLOSED_DOOR
         self._changes.paint(colors)

@@ -8,6 +8,7 @@ from navdemo._checks import Point
 from navdemo.app.hud import ACCENT, Row, heading
 from navdemo.app.mode import Control
 from navdemo.app.scene import Scene
+from navdemo.grid.grid import geometry_of
 from navdemo.textbook import explore
 from navdemo.textbook.grids import HEURISTICS
 from navdemo.textbook.loop import STRATEGIES
@@ -19,6 +20,8 @@ _LEAST_STEPS_A_SECOND = 20.0
 
 
 class SearchMode:
+    shows_crowd = False
+
     def __init__(self, scene: Scene) -> None:
         self._scene, self._cells = scene, scene.search_cells
         places = scene.simulation.places
@@ -41,15 +44,12 @@ class SearchMode:
             self._start, self._goal = (self._start, cell) if is_right else (cell, self._goal)
             self._search()
 
-    def draw_among_layers(self) -> None:
-        """Nothing: the crowd is hidden, and roofs should not hide the lists."""
-
     def draw_on_top(self) -> None:
         scene = self._scene
         self._cells.draw()
         if self._shown:
             route = self._exploration.steps[self._shown - 1].closed.route()
-            scene.draw_marked([scene.grid._geometry.centres_of(np.array(route))], ACCENT)
+            scene.draw_marked([geometry_of(scene.grid).centres_of(np.array(route))], ACCENT)
         for cell, color in (self._start, _START), (self._goal, _GOAL):
             scene.draw_marked([scene.ring(scene.grid.center_of(cell), 0.7)], color)
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyglet import gl
 
 from navdemo._kernel import Bytes, Floats
+from navdemo.render.graphics import new_texture
 
 SHEET = 3, 4  # Columns: standing, and each foot forward. Rows: facing right, away, left and the viewer.
 ANCHOR = 0.5, 0.17  # Between the feet, as shares of a frame.
@@ -79,9 +80,7 @@ def texture() -> pyglet.image.Texture:
     """A new texture of the sheet: crisp up close, and steady from afar."""
     pixels = _sheet()[::-1]
     height, width, _ = pixels.shape
-    sheet = pyglet.image.Texture.create(
-        width, height, min_filter=gl.GL_NEAREST_MIPMAP_NEAREST, mag_filter=gl.GL_NEAREST
-    )
+    sheet = new_texture(width, height, gl.GL_NEAREST_MIPMAP_NEAREST)
     gl.glTexParameteri(sheet.target, gl.GL_TEXTURE_MAX_LEVEL, _MIP_LEVELS - 1)
     for level in range(_MIP_LEVELS):  # By hand, as glGenerateMipmap's first call can take 80 ms.
         wide, high = width >> level, height >> level

@@ -3,60 +3,18 @@
 from typing import Any
 
 import esper
-import numpy as np
 import pyglet
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from navdemo import Crowd, _checks
 from navdemo._checks import Point
 from navdemo.render import characters
 from navdemo.render.instances import Instances
 from navdemo.render.looks import Looks
+from navdemo.render.sprites import SPRITE, SPRITE_FRAGMENT, SPRITE_VERTEX, Sprites
 
-_SPRITE = np.dtype(
-    [
-        ("point", "f4", 2),
-        ("size", "f4"),
-        ("frame", "f4"),
-        ("color", "u1", 4),
-        ("skin", "u1", 4),
-        ("hair", "u1", 4),
-    ]
-)
-_VERTEX = """
-in vec2 point;
-in float size, frame;
-in vec4 color, skin, hair;
-uniform vec2 sheet, anchor;
-uniform vec4 region;  // The image within its texture: left, bottom, right, top.
-uniform float aspect;
-uniform bool is_character;
-out vec2 texel;
-flat out vec4 red, green, blue;  // What each channel of the image is dyed.
-
-void main() {
-    vec2 corner = quad_corner();
-    gl_Position = project(point + (corner - anchor) * size * vec2(1.0, aspect));
-    int row = int(frame) / int(sheet.x);
-    vec2 place = vec2(frame - row * sheet.x, sheet.y - 1.0 - row);
-    // A hair's breadth inside the frame, or its edge would show the next one.
-    texel = mix(region.xy, region.zw, (place + mix(vec2(0.001), vec2(0.999), corner)) / sheet);
-    red = is_character ? color : color * vec4(1, 0, 0, 1);
-    green = is_character ? skin : color * vec4(0, 1, 0, 1);
-    blue = is_character ? hair : color * vec4(0, 0, 1, 1);
-}
-"""
-_FRAGMENT = """
-in vec2 texel;
-flat in vec4 red, green, blue;
-uniform sampler2D image;
-out vec4 pixel;
-
-void main() {
-    vec4 ink = texture(image, texel);
-    pixel = vec4(ink.r * red.rgb + ink.g * green.rgb + ink.b * blue.rgb, ink.a * red.a);
-}
-"""
+_VERTEX = SPRITE_VERTEX + "void main() { place_sprite(quad_corner()); }"
+_FRAGMENT = SPRITE_FRAGMENT + "void main() { pixel = sprite_pixel(); }"
 
 
 class CrowdRenderer:
@@ -84,20 +42,9 @@ class CrowdRenderer:
         anchor = _checks.point(anchor, "anchor")
         if image is None:
             (columns, rows), anchor = characters.SHEET, characters.ANCHOR
-        self._crowd, self._sort_by_y, self._is_character = crowd, sort_by_y, image is None
-        self._texture = characters.texture() if image is None else image.get_texture()
-        self._frame_width = self._texture.width / columns
-        corners = self._texture.tex_coords
-        self._uniforms = {
-            "sheet": (columns, rows),
-            "anchor": anchor,
-            "region": (*corners[0:2], *corners[6:8]),
-            "aspect": self._texture.height / rows / self._frame_width,
-            "is_character": self._is_character,
-        }
         self._looks = Looks(columns * rows)
-        self._sprites = Instances(_SPRITE, _VERTEX, _FRAGMENT)
-        self._is_uploaded = False
+        self._sprites = Sprites(crowd, self._looks, image, (columns, rows), anchor, sort_by_y)
+        self._instances = Instances(SPRITE, _VERTEX, _FRAGMENT)
 
     def set_look(
         self,
@@ -113,61 +60,34 @@ class CrowdRenderer:
         frame's width in world units.
         """
         self._looks.set(entities, frame, color, size)
-        self._is_uploaded = False
+        self._sprites.invalidate()
 
     def draw(self) -> None:
         """Draw every agent where it now is."""
-        if not self._is_uploaded:
-            self._upload()
-        self._is_uploaded = False
-        self._texture.bind()
-        self._sprites.draw(**self._uniforms)
+        self._instances.upload(self._sprites.records(up=1))
+        self._instances.draw(**self._sprites.bind(up=1))
 
     def delete(self) -> None:
         """Free its graphics memory now. A game's own image is left alone."""
+        self._instances.delete()
         self._sprites.delete()
-        self._is_uploaded = False
-        if self._is_character and self._texture.id:
-            self._texture.delete()
 
-    def _upload(self) -> None:
-        sprites = self._default_sprites()
-        self._looks.apply(self._crowd.entities, sprites)
-        if self._sort_by_y:
-            sprites = sprites.take(np.argsort(-sprites["point"][:, 1]))
-        self._sprites.upload(sprites)
-        self._is_uploaded = True
 
-    def _default_sprites(self) -> NDArray[Any]:
-        crowd = self._crowd
-        sprites = np.zeros(len(crowd.entities), _SPRITE)
-        sprites["point"] = crowd.positions
-        if not self._is_character:
-            sprites["size"], sprites["color"] = self._frame_width, 255
-            return sprites
-        sprites["size"] = crowd.radii * characters.SIZE_IN_RADII
-        sprites["frame"] = characters.frames_of(
-            crowd.headings, crowd.velocities, crowd.remaining, crowd.radii
-        )
-        for part, palette in (
-            ("color", characters.CLOTHES),
-            ("skin", characters.SKINS),
-            ("hair", characters.HAIRS),
-        ):
-            sprites[part] = palette.take(crowd.entities % len(palette), axis=0)
-        return sprites
+def sprites_of(renderer: CrowdRenderer, name: str) -> Sprites:
+    """What a renderer draws. `name` is the argument that it was passed as."""
+    if not isinstance(renderer, CrowdRenderer):
+        raise TypeError(f"{name} must be a CrowdRenderer, not {renderer!r}")
+    return renderer._sprites
 
 
 class RenderProcessor(esper.Processor):
-    """The last stage of a frame: sorts a crowd's sprites and hands them to pyglet, so `draw` only draws.
+    """The last stage of a frame: makes a crowd's sprites and sorts them, so that `draw` only draws.
 
     Add it below the priority given to `install`, as esper's default of 0 is.
     """
 
     def __init__(self, renderer: CrowdRenderer) -> None:
-        if not isinstance(renderer, CrowdRenderer):
-            raise TypeError(f"renderer must be a CrowdRenderer, not {renderer!r}")
-        self._renderer = renderer
+        self._sprites = sprites_of(renderer, "renderer")
 
     def process(self, *args: Any, **kwargs: Any) -> None:
-        self._renderer._upload()
+        self._sprites.prepare()

@@ -5,39 +5,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pyglet import gl
-from pyglet.graphics.shader import Shader, ShaderProgram
 from pyglet.graphics.vertexarray import VertexArray
 from pyglet.graphics.vertexbuffer import BufferObject
 
-_VERSION = "#version 330 core\n"
-_VERTEX_PRELUDE = """
-uniform WindowBlock { mat4 projection; mat4 view; } window;
-vec4 project(vec2 point) { return window.projection * window.view * vec4(point, 0.0, 1.0); }
-vec2 quad_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1); }
-"""
+from navdemo.render.graphics import blending, new_program
+
+_QUAD_CORNER = "vec2 quad_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1); }\n"
 _GL_TYPES = {"float32": gl.GL_FLOAT, "uint8": gl.GL_UNSIGNED_BYTE}
 
 
 class Instances:
-    """One quad for each record. Each field feeds the vertex shader's input of that name; bytes become 0 to 1.
+    """One quad for each record. The vertex shader's inputs are its fields, by name; bytes become 0 to 1.
 
-    The vertex shader may call `quad_corner()`, from (0, 0) to (1, 1), and `project(world_point)`.
+    The vertex shader may call `quad_corner()`, from (0, 0) to (1, 1). The rest is as for `new_program`.
     """
 
     def __init__(self, record: np.dtype[Any], vertex_source: str, fragment_source: str) -> None:
-        self._program = ShaderProgram(
-            Shader(_VERSION + _VERTEX_PRELUDE + vertex_source, "vertex"),
-            Shader(_VERSION + fragment_source, "fragment"),
-        )
+        assert record.fields
+        self._program = new_program(_QUAD_CORNER + vertex_source, fragment_source)
         self._count, self._is_deleted = 0, False
         self._buffer, self._layout = BufferObject(record.itemsize), VertexArray()
         self._layout.bind()
         self._buffer.bind()
-        for name, (field, offset, *_) in (record.fields or {}).items():
-            location, length = (
-                self._program.attributes[name]["location"],
-                field.itemsize // field.base.itemsize,
-            )
+        for name, attribute in self._program.attributes.items():
+            if name.startswith("gl_"):  # Some drivers list gl_VertexID.
+                continue
+            field, offset, *_ = record.fields[name]
+            location, length = attribute["location"], field.itemsize // field.base.itemsize
             gl.glEnableVertexAttribArray(location)
             gl.glVertexAttribPointer(
                 location, length, _GL_TYPES[field.base.name], True, record.itemsize, offset
@@ -55,18 +49,10 @@ class Instances:
     def draw(self, **uniforms: Any) -> None:
         """Blend the quads over the window, in order."""
         self._check_alive()
-        self._program.use()
-        for name, value in uniforms.items():
-            self._program[name] = value
-        self._layout.bind()
-        gl.glEnable(gl.GL_BLEND)
-        gl.glBlendFuncSeparate(
-            gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA
-        )
-        gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, self._count)
-        gl.glDisable(gl.GL_BLEND)
-        self._layout.unbind()
-        self._program.stop()
+        with blending(), self._program, self._layout:
+            for name, value in uniforms.items():
+                self._program[name] = value
+            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, self._count)
 
     def delete(self) -> None:
         if not self._is_deleted:

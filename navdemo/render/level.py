@@ -4,37 +4,41 @@ import os
 import pathlib
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+from pyglet import gl
 
 from navdemo import Level
 from navdemo._kernel import Floats, Singles
+from navdemo.render.crowd import CrowdRenderer, sprites_of
+from navdemo.render.graphics import integer
 from navdemo.render.level_atlas import Atlas
-from navdemo.render.level_quads import Painter, Quads, current_view, longest_texture_side
+from navdemo.render.level_layers import stacked
+from navdemo.render.level_quads import Painter, Quads, View, current_view
 from navdemo.render.level_scene import Scene, Sheet, Stamp
+from navdemo.render.level_sorting import SortedScenery
 from navdemo.tiled.errors import printable
 from navdemo.tiled.layers import Layer
 from navdemo.tiled.level import document_of
 from navdemo.tiled.projection import apply
-from navdemo.tiled.rules import words_in
-
-_ABOVE_WORDS = frozenset(["above", "foreground", "overhead"])
 
 
 class LevelRenderer:
     """Draws a level in world coordinates, through the current window's own `projection` and `view`.
 
-    To put NPCs between layers, call `draw_below`, draw them, and call `draw_above`. `above` names the first
-    layer or group that goes over them; by default it is the first with "above", "foreground" or "overhead" in
-    its name, if there is one. `images` is a folder in which to look for images first, by their file names. A
-    missing image gives a warning and flat colours. `clock` gives the time of tile animations, in seconds.
+    `among` names the layers or groups whose tiles and objects NPCs walk among: `draw(crowd_renderer)` sorts
+    those and the crowd by their feet. `above` names the first layer or group that goes over NPCs; by default
+    it is the first with "above", "foreground" or "overhead" in its name, or the first after all of `among`.
+    `images` is a folder in which to look for images first, by their file names. A missing image gives a
+    warning and flat colours. `clock` gives the time of tile animations, in seconds.
     """
 
     def __init__(
         self,
         level: Level,
         *,
+        among: str | Iterable[str] | None = None,
         above: str | None = None,
         images: str | os.PathLike[str] | None = None,
         clock: Callable[[], float] = time.monotonic,
@@ -42,10 +46,11 @@ class LevelRenderer:
         if not isinstance(level, Level):
             raise TypeError(f"level must be the Level that load_level returned, not {level!r}")
         document = document_of(level)
-        layers_below = set(document.layers[: _first_above(document.layers, above)])
+        self._layers, self._stack = document.layers, stacked(document.layers, above, among)
+        self._halves = stacked(document.layers, above, None)
         atlas = Atlas(None if images is None else pathlib.Path(images))
-        scene = Scene(level, atlas)
-        pixels, self._boxes = atlas.packed(longest_texture_side())
+        scene = Scene(level, atlas, self._stack.among)
+        pixels, self._boxes = atlas.packed(integer(gl.GL_MAX_TEXTURE_SIZE))
         for doubt in atlas.warnings:
             warnings.warn(printable(f"{document.path}: {doubt}"), stacklevel=2)
         self._clock, self._animations, self._doors = clock, scene.animations, scene.doors
@@ -54,46 +59,53 @@ class LevelRenderer:
         self._painter: Painter | None = Painter(pixels, self._table)
         parallax_origin = document.header.parallaxoriginx, document.header.parallaxoriginy
         self._parallax_origin = apply(document.projection.screen_to_world, parallax_origin)
-        self._below: list[tuple[Sheet, Quads]] = []
-        self._above: list[tuple[Sheet, Quads]] = []
-        reaches = _reaches(scene)
-        for layer, sheet in scene.sheets.items():
-            if len(sheet.quads):
-                quads = Quads(sheet.quads, reaches[sheet.quads[:, 2].astype(np.int32)].max())
-                side = self._below if layer in layers_below else self._above
-                side.append((sheet._replace(quads=sheet.quads[:0].copy()), quads))
+        reaches = scene.reaches()
+        self._sheets = {
+            layer: (sheet._replace(quads=sheet.quads[:0].copy()), Quads(sheet.quads, reaches))
+            for layer, sheet in scene.sheets.items()
+            if len(sheet.quads)
+        }
+        walked = [scene.sheets[layer] for layer in self._stack.among if layer in scene.sheets]
+        self._scenery = SortedScenery(walked, reaches, up=1 if document.projection.y_up else -1)
 
-    def draw(self) -> None:
-        """Draw every layer."""
-        self._draw(self._below + self._above)
+    def draw(self, crowd_renderer: CrowdRenderer | None = None) -> None:
+        """Draw every layer, and with them a crowd, if one is given."""
+        if crowd_renderer is None:
+            self._draw(self._layers, *self._begin())
+        else:
+            draw_with_crowd(self, crowd_renderer)
 
     def draw_below(self) -> None:
-        """Draw the layers that lie under NPCs."""
-        self._draw(self._below)
+        """Draw the layers before `above`, for a game that draws its own NPCs next."""
+        self._draw(self._halves.under, *self._begin())
 
     def draw_above(self) -> None:
-        """Draw the layers that lie over NPCs, if there are any."""
-        self._draw(self._above)
+        """Draw the rest of the layers, if there are any."""
+        self._draw(self._halves.over, *self._begin())
 
     def delete(self) -> None:
         """Free its graphics memory now. A second call does nothing."""
         if self._painter:
-            for _, quads in self._below + self._above:
+            for _, quads in self._sheets.values():
                 quads.delete()
+            self._scenery.delete()
             self._painter.delete()
             self._painter = None
 
-    def _draw(self, sheets: list[tuple[Sheet, Quads]]) -> None:
+    def _begin(self) -> tuple[Painter, View]:
         if not self._painter:
             raise ValueError("this LevelRenderer was deleted")
         self._update_stamps(self._painter)
-        view = current_view()
-        from_origin = (view.low + view.high) / 2 - self._parallax_origin if view else np.zeros(2)
-        with self._painter as painter:
-            for sheet, quads in sheets:
-                shift = sheet.offset + from_origin * (1 - sheet.parallax)
-                np.mod(shift, sheet.period, out=shift, where=sheet.period > 0)
-                painter.draw(quads, shift, sheet.tint, view)
+        return self._painter, current_view()
+
+    def _draw(self, layers: list[Layer], painter: Painter, view: View) -> None:
+        sheets = (self._sheets[layer] for layer in layers if layer in self._sheets)
+        painter.draw([(quads, self._shift(sheet, view), sheet.tint) for sheet, quads in sheets], view)
+
+    def _shift(self, sheet: Sheet, view: View) -> Floats:
+        from_origin = np.zeros(2) if view.centre is None else view.centre - self._parallax_origin
+        shift = sheet.offset + from_origin * (1 - sheet.parallax)
+        return np.mod(shift, sheet.period, out=shift, where=sheet.period > 0)
 
     def _update_stamps(self, painter: Painter) -> None:
         now = self._clock()
@@ -112,19 +124,14 @@ class LevelRenderer:
         return np.hstack([stamps, boxes]).astype(np.float32)
 
 
-def _first_above(layers: list[Layer], name: str | None) -> int:
-    for number, layer in enumerate(layers):
-        names = [part.name for part in layer.lineage]
-        if name in names or (name is None and any(words_in(part) & _ABOVE_WORDS for part in names)):
-            return number
-    if name is not None:
-        raise ValueError(f"above must name one of {[layer.source.name for layer in layers]}, not {name!r}")
-    return len(layers)
-
-
-def _reaches(scene: Scene) -> Floats:
-    """For each stamp, a bound on how far from its point it draws, in any frame."""
-    reaches = np.abs(np.array(scene.stamps)[:, :6]).reshape(-1, 3, 2).sum(axis=1).max(axis=1)
-    for animation in scene.animations:
-        reaches[animation.stamp] = np.abs(np.array(animation.frames)[:, :6]).sum(axis=1).max()
-    return np.asarray(reaches)
+def draw_with_crowd(
+    renderer: LevelRenderer, crowd_renderer: CrowdRenderer, on_ground: Callable[[], None] = lambda: None
+) -> None:
+    """`renderer.draw(crowd_renderer)`, calling `on_ground` to draw what the crowd walks over."""
+    sprites = sprites_of(crowd_renderer, "crowd_renderer")
+    painter, view = renderer._begin()
+    renderer._scenery.upload(sprites, view)
+    renderer._draw(renderer._stack.under, painter, view)
+    on_ground()
+    renderer._scenery.draw(sprites, painter, view)
+    renderer._draw(renderer._stack.over, painter, view)

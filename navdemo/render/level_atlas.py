@@ -49,20 +49,21 @@ class Atlas:
 
     def of_tile(self, tile: Tile) -> Picture | None:
         """None if its image is missing, or has no such tile."""
-        own, sheet = tile.source, tile.tileset.source
-        reference = own.image or sheet.image
-        path = beside(tile.tileset.file, reference)
-        image = self._image(path, sheet.transparentcolor) if reference else None
+        own, sheet, image = tile.source, tile.tileset.source, self._image_of(tile)
         if image is None:
             return None
         if own.image:
             return self._cut(image, own.x, own.y, own.width or image.width, own.height or image.height)
         width, height = tile.size
-        columns = (image.width - sheet.margin + sheet.spacing) // (width + sheet.spacing)
-        row, column = divmod(own.id, max(columns, 1))
+        row, column = divmod(own.id, _columns(tile, image))
         left = sheet.margin + column * (width + sheet.spacing)
         top = sheet.margin + row * (height + sheet.spacing)
         return self._cut(image, left, top, width, height)
+
+    def tile_below(self, tile: Tile) -> Tile | None:
+        """The one under it in its sheet, if the level uses that."""
+        image = None if tile.source.image else self._image_of(tile)
+        return tile.tileset.tiles.get(tile.source.id + _columns(tile, image)) if image else None
 
     def flat(self, flat: Flat) -> Picture:
         colour, outline, size = flat
@@ -109,6 +110,13 @@ class Atlas:
         self._pictures[key] = Picture(len(self._pieces), piece.size, np.divide(inked, piece.size * 2))
         self._pieces.append(piece.crop(inked))
 
+    def _image_of(self, tile: Tile) -> Image.Image | None:
+        sheet = tile.tileset.source
+        reference = tile.source.image or sheet.image
+        return (
+            self._image(beside(tile.tileset.file, reference), sheet.transparentcolor) if reference else None
+        )
+
     def _image(self, path: pathlib.Path, colour_key: str) -> Image.Image | None:
         if (path, colour_key) not in self._images:
             try:
@@ -127,6 +135,12 @@ def rgba_of(colour: str) -> tuple[int, int, int, int]:
     """Tiled's #RRGGBB or #AARRGGBB. No colour is white."""
     alpha, red, green, blue = bytes.fromhex(colour.lstrip("#").rjust(8, "f"))
     return red, green, blue, alpha
+
+
+def _columns(tile: Tile, image: Image.Image) -> int:
+    """Of the sheet that a tile is cut from. Tiled too counts them from the image."""
+    sheet = tile.tileset.source
+    return max((image.width - sheet.margin + sheet.spacing) // (tile.size[0] + sheet.spacing), 1)
 
 
 def _opened(path: pathlib.Path, colour_key: str) -> Image.Image:

@@ -9,7 +9,7 @@ import colorsys
 import functools
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +18,13 @@ from numpy.typing import ArrayLike
 from navdemo import Level, Obstacle
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Singles
+from navdemo.grid.grid import walls_of
 from navdemo.render.level_atlas import Atlas, Flat, Picture, rgba_of
+from navdemo.render.level_feet import Feet
 from navdemo.tiled.fixtures import key_of
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.level import document_of
-from navdemo.tiled.projection import affine, apply
+from navdemo.tiled.projection import affine, apply, inverse
 from navdemo.tiled.shapes import UNIT_SQUARE
 from navdemo.tiled.tiles import Tile
 
@@ -56,25 +58,34 @@ class Animation(NamedTuple):
 class Sheet(NamedTuple):
     """One layer, ready to draw."""
 
-    quads: Singles  # In the order of painting: world x and y, the stamp, and a spare.
+    quads: Singles  # In the order of painting: world x and y, the stamp, and its depth if it is sorted.
     offset: Floats
     parallax: Floats
-    tint: Floats  # Premultiplied.
+    tint: Floats
     period: Floats  # The world distance at which it repeats along each axis, or 0.
 
 
 class Scene:
-    def __init__(self, level: Level, atlas: Atlas) -> None:
+    """A quad of a layer in `among` has a depth: the world's y at its foot, counted down the screen."""
+
+    def __init__(self, level: Level, atlas: Atlas, among: Collection[Layer]) -> None:
         self.stamps: list[Stamp] = [Stamp(0, 0, 0, 0, 0, 0, 0, 0)]
         self.animations: list[Animation] = []
         self.doors: dict[int, Obstacle] = {}  # By stamp.
-        self._level, self._atlas = level, atlas
+        self._level, self._atlas, self._among, self._feet = level, atlas, among, Feet(level, atlas)
         self._document, self._projection = document_of(level), document_of(level).projection
         self._to_world = self._projection.screen_to_world
         self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
         cell_on_screen = apply(self._turned, self._projection.geometry.outline())
         self._cell_outline = cell_on_screen / self._projection.tile_size + 0.5
         self.sheets = {layer: self._sheet(layer) for layer in self._document.layers if layer.is_visible}
+
+    def reaches(self) -> Floats:
+        """For each stamp, a bound on how far from its point it draws, in any frame."""
+        reaches = np.abs(np.array(self.stamps)[:, :6]).reshape(-1, 3, 2).sum(axis=1).max(axis=1)
+        for animation in self.animations:
+            reaches[animation.stamp] = np.abs(np.array(animation.frames)[:, :6]).sum(axis=1).max()
+        return np.asarray(reaches)
 
     def _sheet(self, layer: Layer) -> Sheet:
         offset, period = apply(self._turned, layer.offset), np.zeros(2)
@@ -87,12 +98,12 @@ class Scene:
         parallax = np.prod([(part.parallaxx, part.parallaxy) for part in layer.lineage], axis=0)
         tint = np.prod([np.divide(rgba_of(part.tintcolor), 255) for part in layer.lineage], axis=0)
         alpha = tint[3] * math.prod(min(max(part.opacity, 0), 1) for part in layer.lineage)
-        return Sheet(quads, offset, parallax, np.append(tint[:3], 1) * alpha, period)
+        return Sheet(quads, offset, parallax, np.append(tint[:3], alpha), period)
 
     def _tile_quads(self, layer: Layer) -> Singles:
         assert layer.indices is not None
         count, projection = len(layer.palette), self._projection
-        on_walls = np.bincount(layer.indices[self._level.grid._walls], minlength=count)
+        on_walls = np.bincount(layer.indices[walls_of(self._level.grid)], minlength=count)
         is_wall = 2 * on_walls > np.bincount(layer.indices.ravel(), minlength=count)
         stamps = np.zeros(count, np.int32)
         for number, placed in enumerate(layer.palette):
@@ -108,7 +119,8 @@ class Scene:
             order = np.lexsort((x if across == "right" else -x, y if down == "down" else -y))
         else:
             order = np.lexsort(anchors.T)
-        return _quads(apply(self._to_world, anchors), stamps[layer.indices[y, x]])[order]
+        depths = self._depths(self._feet.of_tiles(layer, x, y)) if layer in self._among else 0
+        return _quads(apply(self._to_world, anchors), stamps[layer.indices[y, x]], depths)[order]
 
     def _object_quads(self, layer: Layer) -> Singles:
         shown = [entry for entry in layer.objects if entry.placed and entry.source.visible is not False]
@@ -117,7 +129,8 @@ class Scene:
             shown.sort(key=lambda entry: (entry.anchor[1], entry.source.y))
         anchors = np.array([entry.anchor for entry in shown]).reshape(-1, 2)
         stamps = [self._object_stamp(entry) for entry in shown]
-        return _quads(apply(self._to_world, anchors), stamps)
+        depths = self._depths([self._feet.of_object(entry) for entry in shown]) if layer in self._among else 0
+        return _quads(apply(self._to_world, anchors), stamps, depths)
 
     def _object_stamp(self, entry: MapObject) -> int:
         def matrix_for(size: Point, frame_size: Point) -> Floats:
@@ -142,7 +155,12 @@ class Scene:
         bounds, corner = np.reshape(self._projection.bounds, (2, 2)), apply(self._to_world, (0, 0))
         places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
-        return _quads(points, len(self.stamps) - 1), period
+        feet = apply(inverse(self._to_world), points)[:, 1] + layer.offset[1] + picture.size[1]
+        return _quads(points, len(self.stamps) - 1, self._depths(feet)), period
+
+    def _depths(self, feet: ArrayLike) -> Floats:
+        _, sign, origin = self._to_world[1]
+        return np.asarray(np.add(feet, sign * origin))
 
     def _add(
         self, tile: Tile, matrix_for: Callable[[Point, Point], Floats], flat: Flat, opacity: float = 1
@@ -167,9 +185,9 @@ class Scene:
         return Stamp._make([*inked[:2].T.ravel().tolist(), min(max(opacity, 0), 1), picture.number])
 
 
-def _quads(points: Floats, stamps: ArrayLike) -> Singles:
+def _quads(points: Floats, stamps: ArrayLike, depths: ArrayLike) -> Singles:
     quads = np.zeros((len(points), 4), np.float32)
-    quads[:, :2], quads[:, 2] = points, stamps
+    quads[:, :2], quads[:, 2], quads[:, 3] = points, stamps, depths
     return quads
 
 

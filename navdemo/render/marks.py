@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pyglet
 from numpy.typing import ArrayLike
-from pyglet import gl
 
 from navdemo._kernel import Bytes, Floats
 from navdemo.grid.geometry import Geometry
+from navdemo.render.graphics import viewport_size
 from navdemo.render.instances import Instances
 
 _BOX = np.dtype([("least", "f4", 2), ("most", "f4", 2)])
@@ -26,7 +26,6 @@ _CELLS_FRAGMENT = """
 in vec2 lattice;
 uniform sampler2D colors;
 uniform vec3 ground;  // A cell's width, height and shear.
-out vec4 pixel;
 
 void main() {
     vec2 cell = floor(lattice);
@@ -39,7 +38,7 @@ void main() {
             if (gap < nearest) { nearest = gap; cell = candidate; }
         }
     }
-    pixel = texelFetch(colors, clamp(ivec2(cell), ivec2(0), textureSize(colors, 0) - 1), 0);
+    pixel = premultiplied(texelFetch(colors, clamp(ivec2(cell), ivec2(0), textureSize(colors, 0) - 1), 0));
 }
 """
 
@@ -97,9 +96,8 @@ void main() {
 """
 _LINES_FRAGMENT = """
 uniform vec4 color;
-out vec4 pixel;
 
-void main() { pixel = color; }
+void main() { pixel = premultiplied(color); }
 """
 
 
@@ -113,10 +111,8 @@ class Lines:
         """Draw each n x 2 array as a line, in an RGBA colour, `width` pixels wide."""
         segments = [np.hstack([points[:-1], points[1:]]) for points in lines]
         if segments:
-            viewport = (gl.GLint * 4)()
-            gl.glGetIntegerv(gl.GL_VIEWPORT, viewport)
             self._segments.upload(np.concatenate(segments, dtype=np.float32).view(_SEGMENT))
-            self._segments.draw(color=tuple(np.divide(color, 255)), width=width, viewport=viewport[2:])
+            self._segments.draw(color=tuple(np.divide(color, 255)), width=width, viewport=viewport_size())
 
     def delete(self) -> None:
         self._segments.delete()

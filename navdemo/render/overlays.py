@@ -1,14 +1,15 @@
 """What the navigation system knows, drawn over the level."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import esper
 import numpy as np
 
 from navdemo import Agent, NavigationSystem
 from navdemo._kernel import Bytes
-from navdemo.grid.profile import DEFAULT_PROFILE
+from navdemo.grid.grid import geometry_of, move_table_of
+from navdemo.navigation.system import flow_field_maps_of, region_map_of
 from navdemo.render.marks import CellColors, Lines
 
 _BLOCKED = 235, 50, 60, 150
@@ -38,8 +39,8 @@ class Overlays:
         if not isinstance(navigation, NavigationSystem):
             raise TypeError(f"navigation must be a NavigationSystem, not {navigation!r}")
         self._navigation, self._grid = navigation, navigation.grid
-        self._table = self._grid._table(DEFAULT_PROFILE)
-        self._layers: dict[Callable[[], Bytes], tuple[int, CellColors]] = {}
+        self._table = move_table_of(self._grid)
+        self._layers: dict[str, tuple[int, CellColors]] = {}
         self._lines = Lines()
         self._field_draws = itertools.count()
 
@@ -62,7 +63,7 @@ class Overlays:
     def draw_routes(self, agents: Iterable[Agent] | None = None) -> None:
         """The waypoints left to each of `agents`, or to the first hundred in the current esper world."""
         if agents is None:
-            agents = (agent for _, agent in esper.get_component(Agent)[:_DEFAULT_ROUTES])
+            agents = itertools.islice(_agents_in_world(Agent), _DEFAULT_ROUTES)
         routes = [np.vstack([agent.position, ahead]) for agent in agents if len(ahead := agent.waypoints)]
         self._lines.draw(routes, _ROUTE_EDGE, width=4)
         self._lines.draw(routes, _ROUTE, width=2)
@@ -75,10 +76,11 @@ class Overlays:
         self._layers.clear()
 
     def _draw_cells(self, colors: Callable[[], Bytes], version: int) -> None:
-        painted_version, layer = self._layers.get(colors) or (None, CellColors(self._grid._geometry))
+        name = colors.__name__  # The bound method would be a cycle, and keep a dropped renderer's textures.
+        painted_version, layer = self._layers.get(name) or (None, CellColors(geometry_of(self._grid)))
         if painted_version != version:
             layer.paint(colors())
-            self._layers[colors] = version, layer
+            self._layers[name] = version, layer
         layer.draw()
 
     def _blocked_colors(self) -> Bytes:
@@ -90,16 +92,23 @@ class Overlays:
         return np.dstack([np.where(doublings[..., None] > 0, _DEAR, _CHEAP), opacity]).astype(np.uint8)
 
     def _region_colors(self) -> Bytes:
-        regions = self._navigation._region_map()
+        regions = region_map_of(self._navigation)
         ranks = np.unique(regions, return_inverse=True)[1]
         return np.dstack([_HUES[ranks % len(_HUES)], np.where(regions < 0, 0, 140)]).astype(np.uint8)
 
     def _field_colors(self) -> Bytes:
         nearest = np.full(self._grid.blocked.shape, np.inf)
         owner = np.zeros(nearest.shape, int)
-        for number, field in enumerate(self._navigation._field_maps()):
+        for number, field in enumerate(flow_field_maps_of(self._navigation)):
             owner[field < nearest] = number
             np.minimum(nearest, field, out=nearest)
         is_reached = np.isfinite(nearest)
         into_ring = np.where(is_reached, nearest, 0) / _CONTOUR_COST % 1
         return np.dstack([_HUES[owner % len(_HUES)], is_reached * (200 - 130 * into_ring)]).astype(np.uint8)
+
+
+def _agents_in_world(kind: type[Agent]) -> Iterator[Agent]:
+    """esper looks components up by exact type, so each subclass is asked for too."""
+    yield from (agent for _, agent in esper.get_component(kind))
+    for subclass in kind.__subclasses__():
+        yield from _agents_in_world(subclass)

@@ -1,5 +1,6 @@
 """The real window, driven through the X server by xdotool."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -132,6 +133,24 @@ def test_a_drag_builds_a_wall_or_clears_one(start):
     assert not user.grid.blocked[2, 7:].any()
     assert user.color_at((14, 2)) == GRASS
     assert user.color_at((10, 2)) != WALL
+
+
+def test_an_npc_walks_behind_a_tree_of_the_users_own_level(window, tmp_path, fresh_world):
+    from navdemo.app.viewer import Viewer
+
+    path = write_yard(tmp_path)
+    yard = json.loads(path.read_text())
+    yard["tilesets"].append(yard["tilesets"][0] | {"firstgid": 3, "tiles": []})  # With no walls.
+    tree = {"id": 2, "gid": 4, "x": 14 * TILE, "y": 8 * TILE, "width": 3 * TILE, "height": 4 * TILE}
+    yard["layers"][1]["objects"].append(tree)
+    path.write_text(json.dumps(yard))
+    user = User(window, Viewer(window, open_level(path), 1, seed=0))
+    [(_, agent)] = esper.get_component(navdemo.Agent)
+    chest = user.pixel_of((15.5 * TILE, 4.2 * TILE))[::-1]
+    for height, is_hidden in (4.05, True), (3.95, False):
+        agent.position = 15.5 * TILE, height * TILE
+        user.viewer.mode.advance(0)
+        assert (tuple(user.screen()[chest]) == WALL) == is_hidden
 
 
 def test_pause_step_and_speed(start):

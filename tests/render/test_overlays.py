@@ -64,10 +64,19 @@ def test_costs_show_dear_cells_orange_and_cheap_ones_blue(window):
     assert dear[2] < dear[0] < dearest[0]
 
 
-def test_a_route_is_drawn_round_the_wall(window, fresh_world):
+class Guard(navdemo.Agent):
+    pass
+
+
+class Captain(Guard):
+    pass
+
+
+@pytest.mark.parametrize("kind", [navdemo.Agent, Guard, Captain])
+def test_a_route_is_drawn_round_the_wall(window, fresh_world, kind):
     grid, at = draw("s#g .#. .m.", tile_size=60, diagonals="never")
     crowd = navdemo.install(navdemo.NavigationSystem(grid), avoidance=False)
-    esper.create_entity(navdemo.Agent(grid.center_of(at["s"]), speed=1, goal=grid.center_of(at["g"])))
+    esper.create_entity(kind(grid.center_of(at["s"]), speed=1, goal=grid.center_of(at["g"])))
     esper.process(0)
     points = [grid.center_of(at["m"]), grid.center_of((1, 0))]
     on_route, in_wall = colors_at(window, Overlays(crowd.navigation).draw_routes, points)

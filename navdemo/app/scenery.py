@@ -1,0 +1,63 @@
+"""The viewer's guess at the layers that NPCs walk among. It would sooner miss a tree than bury the crowd."""
+
+import numpy as np
+
+from navdemo import Level
+from navdemo.render.level_atlas import Atlas
+from navdemo.render.level_feet import Feet, covered_by
+from navdemo.render.level_layers import first_overhead, has_parallax, layers_named
+from navdemo.tiled.layers import Layer
+from navdemo.tiled.level import document_of
+from navdemo.tiled.rules import words_in
+
+_SCENERY_WORDS = frozenset(["fringe", "tree", "trees"])  # Only a name tells sliced trees from a bridge.
+_GROUND_SHARE = 1 / 3  # Of the free cells. A layer that covers more is taken for ground, however tall.
+
+
+def scenery_layers(level: Level) -> list[str]:
+    """The names of the layers of tile objects or tall tiles that lie over all the ground."""
+    layers = document_of(level).layers
+    feet, overhead = Feet(level, Atlas(None)), layers[first_overhead(layers) :]
+    chosen: list[Layer] = []
+    passed: list[Layer] = []
+    for layer in layers:
+        if not layer.is_visible or has_parallax(layer):
+            continue
+        if layer not in overhead and _is_ground(layer, level, feet):
+            chosen, passed = [], []
+        elif _has_scenery(layer, feet, is_overhead=layer in overhead):
+            # What was passed over goes under all that is chosen, so it must not have been laid on any of it.
+            chosen = [kept for kept in chosen if not any(_overlap(kept, flat) for flat in passed)]
+            chosen, passed = [*chosen, layer], []
+        elif layer not in overhead:
+            passed.append(layer)
+    if chosen:  # Left out, the layers after the last would go over NPCs, and walls would hide their heads.
+        chosen += [layer for layer in passed if layer.indices is not None]
+    names = dict.fromkeys(layer.source.name for layer in chosen)
+    return [name for name in names if set(layers_named(layers, name, "among")) <= set(chosen)]
+
+
+def _has_scenery(layer: Layer, feet: Feet, *, is_overhead: bool) -> bool:
+    if layer.indices is None:
+        return any(entry.placed for entry in layer.objects)
+    is_tall = feet.tall_tiles(layer)[[placed is not None for placed in layer.palette]]
+    if is_overhead:  # Sorted, a flat roof would let heads through.
+        return bool(is_tall.any() and is_tall.all())
+    return bool(is_tall.any() or words_in(layer.source.name) & _SCENERY_WORDS)
+
+
+def _overlap(lower: Layer, upper: Layer) -> bool:
+    if lower.indices is None or upper.indices is None:
+        return False
+    return bool((covered_by(lower) & covered_by(upper)).any())
+
+
+def _is_ground(layer: Layer, level: Level, feet: Feet) -> bool:
+    """Whether sorting NPCs into it would hide them nearly everywhere."""
+    is_free = ~level.grid.blocked
+    if layer.indices is not None:
+        cells = (covered_by(layer) & ~feet.floor(layer) & is_free).sum()
+    else:
+        areas = (np.ptp(entry.shape.vertices, axis=0).prod() for entry in layer.objects if entry.placed)
+        cells = max(areas, default=0) / np.prod(document_of(level).projection.tile_size)
+    return bool(layer.source.image or cells > _GROUND_SHARE * is_free.sum())
