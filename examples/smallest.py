@@ -24,8 +24,7 @@ def on_mouse_press(x, y, button, modifiers):
 @window.event
 def on_draw():
     window.clear()
-    scenery.draw()
-    people.draw()
+    scenery.draw(people)
 
 
 pyglet.clock.schedule_interval(esper.process, 1 / 60)

@@ -4,6 +4,7 @@ import pytest
 
 import navdemo
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
+from navdemo.grid.grid import shaped_grid
 from navdemo.render import Overlays
 from tests.render.pixels import capture
 from tests.support import draw
@@ -33,7 +34,7 @@ def staggered(pitch, axis, *, hexagonal):
 )
 def test_a_pixel_is_red_just_where_cell_at_finds_a_wall(window, geometry):
     random = np.random.default_rng(0)
-    grid = navdemo.Grid._shaped(geometry, random.random((6, 7)) < 0.5, None, "both_free")
+    grid = shaped_grid(geometry, random.random((6, 7)) < 0.5, None, "both_free")
     points = random.integers((320, 240), size=(3000, 2)) + 0.5
     walls = {(x, y) for y, x in np.argwhere(grid.blocked).tolist()}
     expected = [grid.cell_at(point) in walls for point in points]
