@@ -1,5 +1,7 @@
 """Gives the test run a display: a private Xvfb where there is one, or else the machine's own."""
 
+import collections
+import itertools
 import os
 import shutil
 import subprocess
@@ -10,7 +12,18 @@ import pytest
 
 from tests.support import require
 
-HAS_XVFB = sys.platform == "linux" and shutil.which("Xvfb") is not None
+IS_HEADLESS = bool(os.environ.get("NAVDEMO_TESTS_HEADLESS"))  # For a machine whose display lacks OpenGL 3.3.
+HAS_XVFB = sys.platform == "linux" and shutil.which("Xvfb") is not None and not IS_HEADLESS
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, help="run only this many cases of each test, for slow ways to run")
+
+
+def pytest_collection_modifyitems(config, items):
+    if most := config.getoption("cases"):
+        counts = collections.defaultdict(itertools.count)
+        items[:] = [item for item in items if next(counts[item.nodeid.partition("[")[0]]) < most]
 
 
 def pytest_configure(config):
@@ -28,6 +41,7 @@ def start_xvfb():
 
 
 def require_display():
+    require(not IS_HEADLESS, "NAVDEMO_TESTS_HEADLESS is set")
     require(sys.platform != "linux" or os.environ.get("DISPLAY"), "there is no display, and no Xvfb")
 
 

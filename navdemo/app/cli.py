@@ -78,6 +78,7 @@ def _run(options: argparse.Namespace) -> None:
         return
     from navdemo.app.display import NoDisplayError, open_window
 
+    navdemo.warm_up()  # An editable install may compile, and no window should hang meanwhile.
     try:
         window = open_window()
     except NoDisplayError as error:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navdemo import Grid, NavigationSystem
+from navdemo import Grid, NavigationSystem, warm_up
 from navdemo._checks import Cell
-from navdemo.app.headless import warm_up_aloud
 from navdemo.app.simulation import mainland
 from navdemo.navigation.system import query_context_of
 from navdemo.textbook import explore
@@ -41,7 +40,7 @@ class _Trial(NamedTuple):
 
 def print_comparison(grid: Grid) -> None:
     """Print a row for each search as soon as it is measured."""
-    warm_up_aloud()
+    warm_up()
     navigation = NavigationSystem(grid, cache_size=0)
     navigation.prepare()
     pairs = _seeded_pairs(navigation)

@@ -1,22 +1,20 @@
 """A run with no window, and its summary."""
 
-import sys
+import gc
 import time
 
 import numpy as np
 
 import navdemo
-from navdemo.app.simulation import STEP, Simulation, starting_up
+from navdemo.app.simulation import STEP, Simulation
 
 DEFAULT_FRAMES = 1800
-_SILENT_SECONDS = 2.0  # Loading kernels from disk is over by then; only compiling takes longer.
 
 
 def run_headless(level: navdemo.Level, npc_count: int | None, seed: int, frames: int) -> None:
     """Simulate as fast as possible and print what happened. All but the times repeat exactly."""
-    with starting_up():
-        warm_up_aloud()
-        simulation = Simulation(level, npc_count, seed)
+    simulation = Simulation(level, npc_count, seed)
+    gc.freeze()  # Or a full collection would walk all that was loaded, within some frame.
     clock = [time.perf_counter()]
     for _ in range(frames):
         simulation.step(STEP)
@@ -36,23 +34,3 @@ def run_headless(level: navdemo.Level, npc_count: int | None, seed: int, frames:
         summary[f"  {name}"] = f"mean {seconds / frames * 1000:.2f} ms"
     simulation.close()
     print("\n".join(f"{name + ':':12}{value}" for name, value in summary.items()))
-
-
-def warm_up_aloud() -> None:
-    """`warm_up`, with progress on standard error if it turns out to be slow."""
-    began, has_spoken = time.perf_counter(), False
-
-    def report(share: float) -> None:
-        nonlocal has_spoken
-        if time.perf_counter() - began > _SILENT_SECONDS and (sys.stderr.isatty() or not has_spoken):
-            print(
-                f"\rnavdemo: compiling, on the first run only: {share:.0%}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
-            has_spoken = True
-
-    navdemo.warm_up(report)
-    if has_spoken:
-        print(" ... done", file=sys.stderr)

@@ -1,11 +1,9 @@
 """The demo's game: NPCs that cross a level, each taking a new goal when it arrives."""
 
 import collections
-import contextlib
-import gc
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import esper
@@ -19,7 +17,6 @@ from navdemo._kernel import Longs
 STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
 
-_STARTUP_GC_THRESHOLD = 200_000  # Objects. Rare enough to cost little, yet compiling's garbage still goes.
 _BUDGET_MS = 6.0  # This game does nothing else, and thousands may all want a route at once.
 _USUAL_NPCS, _USUAL_CELLS = 2000, 8000  # The default crowd, and the free cells that it needs.
 _CELLS_PER_NPC = 8  # The default on smaller levels, whose corridors would choke.
@@ -33,18 +30,6 @@ _PROCESSORS = (
     navdemo.WaypointProcessor,
     navdemo.MovementProcessor,
 )
-
-
-@contextlib.contextmanager
-def starting_up() -> Iterator[None]:
-    """Keep the garbage collector from walking numba's many objects: it slows loading, and later, a frame."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_STARTUP_GC_THRESHOLD)
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.set_threshold(*thresholds)
 
 
 def open_level(path: str | os.PathLike[str]) -> Level:

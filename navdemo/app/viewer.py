@@ -1,6 +1,7 @@
 """The live viewer: it routes input to a mode, plays a frame, and draws it with the panel."""
 
 import functools
+import gc
 import math
 import pathlib
 import time
@@ -16,12 +17,11 @@ from navdemo import Level, LevelError
 from navdemo.app import hud
 from navdemo.app.camera import Camera
 from navdemo.app.crowd_mode import CrowdMode
-from navdemo.app.loading import warm_up_behind_screen
 from navdemo.app.mode import Control, Mode
 from navdemo.app.pointer import Gesture
 from navdemo.app.scene import OVERLAYS, Scene
 from navdemo.app.search_mode import SearchMode, next_after
-from navdemo.app.simulation import STEP, open_level, starting_up
+from navdemo.app.simulation import STEP, open_level
 from navdemo.app.watcher import Watcher
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
@@ -46,10 +46,8 @@ def run_viewer(
     screenshot: pathlib.Path | None,
 ) -> None:
     """Play until the window is closed, or for `frames` fixed steps."""
-    with starting_up():
-        if not warm_up_behind_screen(window):
-            return
-        viewer = Viewer(window, level, npc_count, seed)
+    viewer = Viewer(window, level, npc_count, seed)
+    gc.freeze()  # Or a full collection would walk all that was loaded, within some frame.
 
     def tick(dt: float) -> None:
         viewer.advance(STEP if frames else dt)

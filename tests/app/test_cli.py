@@ -59,12 +59,6 @@ def test_a_screenshot_is_the_last_frame(display, tmp_path):
     assert (pixels == (40, 120, 40)).all(axis=2).mean() > 0.25
 
 
-def test_slow_compiling_is_announced_on_standard_error(monkeypatch, capsys):
-    monkeypatch.setattr("navdemo.app.headless._SILENT_SECONDS", -1)
-    assert main(["run", "--headless", "--frames", "1", "--npcs", "1"]) == 0
-    assert "compiling" in capsys.readouterr().err
-
-
 def test_version(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])

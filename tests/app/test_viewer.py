@@ -291,17 +291,6 @@ def test_the_panel_reports_each_processor_and_can_be_hidden(start):
     assert not (user.screen()[:, 1020:] > 180).all(axis=2).any()
 
 
-def test_the_loading_screen_shows_the_share_done(window):
-    from navdemo.app.loading import draw_progress
-    from tests.render.pixels import capture
-
-    def bar(share):
-        draw_progress(window, share, "")
-        return (capture(window)[..., :3] == ACCENT).all(axis=2).sum()
-
-    assert bar(1) == 4 * bar(0.25) > bar(0) == 0
-
-
 def test_escape_ends_the_program_and_saves_its_screenshot(window, tmp_path):
     picture = tmp_path / "last.png"
     command = [sys.executable, "-m", "navdemo", "run", write_yard(tmp_path), "--screenshot", picture]
