@@ -44,10 +44,11 @@ class DestinationSearch(SlicedTask):
                 self._check_goals(meter)
         elif self.phase == _FIND_CLOSEST and self._closest.advance(meter):
             ties = self._closest.nodes
-            x, y = self._pathfinder.table.geometry.cells_of(ties).T
-            meter.left -= prices.SORT_TIES_NS
-            outcome = Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE
-            self._finish(Destination(outcome, ties[np.lexsort((x, y))]))
+            if len(ties) > 1:
+                x, y = self._pathfinder.table.geometry.cells_of(ties).T
+                ties = ties[np.lexsort((x, y))]
+                meter.left -= prices.SORT_TIES_NS
+            self._finish(Destination(Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE, ties))
 
     def _check_goals(self, meter: Meter) -> None:
         query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry

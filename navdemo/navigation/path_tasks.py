@@ -43,7 +43,7 @@ class PathSearch(PathTask):
         if len(nodes) and cost <= self.result.cost * (1 + _TIE):
             self.result = PathResult(self._outcome, nodes, cost)
             # Of equally near and equally cheap places the first by row and column wins, so try those before.
-            if self._outcome is Outcome.PARTIAL and nodes[-1] != self._goals[0]:
+            if len(self._goals) > 1 and self._outcome is Outcome.PARTIAL and nodes[-1] != self._goals[0]:
                 self._goals, self.phase = self._goals[: (self._goals == nodes[-1]).argmax()], BEGIN
 
 

@@ -28,7 +28,7 @@ class ClosestSearch(SlicedTask):
 
     @property
     def nodes(self) -> Ints:
-        return self._ties[: self._progress[1]]
+        return self._ties[: self._progress[1]].copy()
 
     def _step(self, meter: Meter) -> None:
         self._progress, spent = direct(_scan)(

@@ -52,7 +52,7 @@ class Regions(DerivedTable):
     def regions_of(self, nodes: Ints | slice) -> Ints:
         """The regions of many nodes."""
         found = self.components.labels[nodes]
-        while not np.array_equal(above := self.components.parent[found], found):
+        while np.count_nonzero((above := self.components.parent.take(found)) != found):
             found = above
         return above
 
