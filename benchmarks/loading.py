@@ -1,6 +1,6 @@
-"""Loading a large Tiled map: navdemo to a ready grid, beside pytiled-parser merely parsing the same file.
+"""Loading a large Tiled map: navdemo to a ready grid, beside pytiled-parser and pytmx merely parsing it.
 
-python benchmarks/loading.py [--part ratio|growth|shapes]
+python benchmarks/loading.py [--part ratio|xml|growth|shapes]
 """
 
 import argparse
@@ -14,6 +14,7 @@ import zlib
 
 import numpy as np
 import pytiled_parser
+import pytmx
 
 import navdemo
 
@@ -23,14 +24,52 @@ TILES = 256
 FILLED = 1.0, 0.5, 0.2, 0.05  # The share of each layer's cells that hold a tile.
 
 
-def write_map(folder, side, *, with_shapes=False):
-    """Four zlib layers of random, randomly flipped tiles: harder to unpack than any drawn map."""
+def random_layers(side, *, flipped=True):
+    """Four layers of random tiles: harder to unpack than any drawn map."""
     random = np.random.default_rng(side)
-    layers = []
-    for number, share in enumerate(FILLED):
-        gids = random.integers(1, TILES + 1, side * side) | random.integers(0, 8, side * side) << 29
+    for share in FILLED:
+        gids = random.integers(1, TILES + 1, side * side) | random.integers(0, 8, side * side) * flipped << 29
         gids[random.random(side * side) > share] = 0
-        data = base64.b64encode(zlib.compress(gids.astype("<u4").tobytes(), 1)).decode()
+        yield gids
+
+
+def as_zlib(gids):
+    return base64.b64encode(zlib.compress(gids.astype("<u4").tobytes(), 1)).decode()
+
+
+def as_csv(gids):
+    return ",\n".join(",".join(map(str, row)) for row in gids.reshape(SIDE, SIDE).tolist())
+
+
+def write_xml_map(folder, encoding):
+    """With no tile flipped, which is the faster case for pytmx."""
+    attributes, encode = ENCODINGS[encoding]
+    size = f'width="{SIDE}" height="{SIDE}"'
+    marked = '<property name="{name}" type="{type}" value="{value}"/>'
+    tiles = '<tile id="{}"><properties>' + marked + "</properties></tile>"
+    lines = [
+        f'<map version="1.10" orientation="orthogonal" {size} tilewidth="16" tileheight="16">',
+        f'<tileset firstgid="1" name="art" tilewidth="16" tileheight="16" tilecount="{TILES}" columns="16">',
+        '<image source="art.png" width="256" height="256"/>',
+        *(tiles.format(tile["id"], **tile["properties"][0]) for tile in tileset(False)["tiles"]),
+        "</tileset>",
+        *(
+            f'<layer name="layer {number}" {size}><data {attributes}>\n{encode(gids)}\n</data></layer>'
+            for number, gids in enumerate(random_layers(SIDE, flipped=False))
+        ),
+        "</map>",
+    ]
+    path = folder / f"{encoding}.tmx"
+    path.write_text("\n".join(lines).replace('"True"', '"true"'))
+    return path
+
+
+ENCODINGS = {"csv": ('encoding="csv"', as_csv), "zlib": ('encoding="base64" compression="zlib"', as_zlib)}
+
+
+def write_map(folder, side, *, with_shapes=False):
+    layers = []
+    for number, gids in enumerate(random_layers(side)):
         layer = {
             "type": "tilelayer",
             "id": number + 1,
@@ -39,7 +78,7 @@ def write_map(folder, side, *, with_shapes=False):
             "visible": True,
         }
         layer |= {"x": 0, "y": 0, "width": side, "height": side}
-        layers.append(layer | {"encoding": "base64", "compression": "zlib", "data": data})
+        layers.append(layer | {"encoding": "base64", "compression": "zlib", "data": as_zlib(gids)})
     header = {"type": "map", "version": "1.10", "tiledversion": "1.10.2", "orientation": "orthogonal"}
     header |= {"renderorder": "right-down", "infinite": False, "nextlayerid": 5, "nextobjectid": 1}
     header |= {"width": side, "height": side, "tilewidth": 16, "tileheight": 16}
@@ -86,6 +125,17 @@ def ratio(folder):
     print(f"  pytiled_parser.parse_map  {theirs * 1000:8.0f} ms   {theirs / ours:.1f} times as long")
 
 
+def xml(folder):
+    """`TiledMap` loads no images."""
+    for encoding in ENCODINGS:
+        path = write_xml_map(folder, encoding)
+        runs = [(seconds(navdemo.load_level, path), seconds(pytmx.TiledMap, str(path))) for _ in range(3)]
+        ours, theirs = np.min(runs, axis=0)
+        print(f"{SIDE} x {SIDE} .tmx, four {encoding} layers, best of 3")
+        print(f"  navdemo.load_level        {ours * 1000:8.0f} ms")
+        print(f"  pytmx.TiledMap            {theirs * 1000:8.0f} ms   {theirs / ours:.1f} times as long")
+
+
 def growth(folder):
     figures = []
     for side in SIDE, TEN_TIMES:
@@ -107,7 +157,7 @@ def shapes(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (ratio, growth, shapes)}
+    parts = {part.__name__: part for part in (ratio, xml, growth, shapes)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--part", choices=parts, help="run only this part")
     chosen = parser.parse_args().part

@@ -16,6 +16,13 @@ from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
 
 _FRAMES_WITHOUT_A_DISPLAY = 300
+_RULE_FLAGS = {
+    "layers": "layers or groups on which everything blocks",
+    "properties": "properties that block when true, or when they have no value",
+    "classes": "classes of tiles, objects or layers that block",
+    "objects": "names of objects that block",
+    "walkable": "layers or groups off which every cell blocks",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="navdemo", description="NPC navigation on Tiled levels. Alone, it runs the town.")
     parser.add_argument("--version", action="version", version=f"navdemo {navdemo.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    level_help = f"a Tiled JSON map, or one of: {', '.join(bundled_levels())}"
+    level_help = f"a Tiled map, .tmx or JSON, or one of: {', '.join(bundled_levels())}"
 
     run = commands.add_parser("run", help="watch a crowd cross a level")
     run.set_defaults(command=_run)
@@ -60,19 +67,38 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument("--screenshot", metavar="FILE", type=_picture, help="save the last frame")
 
     inspect = commands.add_parser("inspect", help="report what navigation sees in a level")
-    inspect.set_defaults(command=lambda given: inspect_level(given.level, as_json=given.json, png=given.png))
+    inspect.set_defaults(command=_inspect)
     inspect.add_argument("level", metavar="LEVEL", type=pathlib.Path, help=level_help)
     inspect.add_argument("--json", action="store_true", help="print the report as JSON")
     inspect.add_argument("--png", metavar="FILE", type=_new_file, help="save a picture of the cells")
 
     compare = commands.add_parser("compare", help="measure the classic searches side by side")
-    compare.set_defaults(command=lambda given: print_comparison(open_level(given.level).grid))
+    compare.set_defaults(command=lambda given: print_comparison(open_level(given.level, _rules(given)).grid))
     compare.add_argument("level", metavar="LEVEL", nargs="?", default="town", help=level_help)
+    for command in run, inspect, compare:
+        _add_rule_flags(command)
     return parser
 
 
+def _add_rule_flags(command: argparse.ArgumentParser) -> None:
+    flags = command.add_argument_group(
+        "what blocks", "Put these after LEVEL. Any of the first four replaces the automatic rules."
+    )
+    for name, meaning in _RULE_FLAGS.items():
+        flags.add_argument(f"--{name}", metavar="NAME", nargs="+", action="extend", help=meaning)
+
+
+def _rules(options: argparse.Namespace) -> navdemo.Rules:
+    return navdemo.Rules(**{name: getattr(options, name) for name in _RULE_FLAGS})
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    inspect_level(options.level, as_json=options.json, png=options.png, rules=_rules(options))
+
+
 def _run(options: argparse.Namespace) -> None:
-    level = open_level(options.level)
+    rules = _rules(options)
+    level = open_level(options.level, rules)
     if options.headless:
         run_headless(level, options.npcs, options.seed, options.frames or DEFAULT_FRAMES)
         return
@@ -90,7 +116,13 @@ def _run(options: argparse.Namespace) -> None:
     from navdemo.app.viewer import run_viewer
 
     run_viewer(
-        window, level, options.npcs, options.seed, frames=options.frames, screenshot=options.screenshot
+        window,
+        level,
+        options.npcs,
+        options.seed,
+        rules=rules,
+        frames=options.frames,
+        screenshot=options.screenshot,
     )
 
 

@@ -1,7 +1,7 @@
 """`navdemo inspect`: what the loader made of a level, for its designer. Needs no display."""
 
+import collections
 import dataclasses
-import itertools
 import json
 import pathlib
 import sys
@@ -9,32 +9,29 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from navdemo import Level, NavigationSystem, Rules
-from navdemo._kernel import Bytes, Ints
+from navdemo._kernel import Ints
+from navdemo.app.grid_picture import picture_of
+from navdemo.grid.grid import geometry_of, terrain_of, walls_of
+from navdemo.navigation.system import region_map_of
+from navdemo.tiled.candidates import Candidates
 from navdemo.tiled.errors import printable
-from navdemo.tiled.level import blocked_by, document_of, read_level
-from navdemo.tiled.projection import affine, apply, inverse
+from navdemo.tiled.level import read_level
+from navdemo.tiled.survey import Survey
 
-_ROWS_LISTED = 40  # Of regions and of objects. The JSON has them all.
-_CELL_PIXELS, _PICTURE_SIDE = (
-    12,
-    2048,
-)  # Cells are drawn at the first size unless that would exceed the second.
-_OUTSIDE, _WALL, _DOOR, _POINT = (16, 16, 20), (52, 54, 66), (226, 140, 40), (220, 40, 60)
-_MAIN_REGION = 244, 242, 232
-_OTHER_REGIONS = (150, 200, 245), (170, 225, 160), (240, 175, 215), (245, 225, 120), (190, 170, 240)
-_DEAREST_SHADE = 0.6  # The brightness that ever dearer ground approaches.
+_ROWS_LISTED = 40  # In each section. The JSON has them all.
 
 
-def inspect_level(level_path: pathlib.Path, *, as_json: bool, png: pathlib.Path | None) -> None:
+def inspect_level(
+    level_path: pathlib.Path, *, as_json: bool, png: pathlib.Path | None, rules: Rules | None = None
+) -> None:
     """Print the facts about a level, and draw its walkable grid into `png`."""
-    level = read_level(level_path, y_up=True, diagonals="both_free", rules=Rules())
-    regions = _by_size(NavigationSystem(level.grid)._region_map())
+    level, survey = read_level(level_path, y_up=True, diagonals="both_free", rules=rules or Rules())
+    regions = _by_size(region_map_of(NavigationSystem(level.grid)))
     if png is not None:
-        _picture(level, regions).save(png, "PNG")
-    facts = _facts(level, regions)
+        picture_of(level, regions).save(png, "PNG")
+    facts = _facts(level, survey, regions)
     text = json.dumps(facts, indent=1) if as_json else "\n".join(map(printable, _report(facts)))
     encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows cannot carry every name.
     print(text.encode(encoding, "backslashreplace").decode(encoding))
@@ -47,12 +44,14 @@ def _by_size(regions: Ints) -> Ints:
     return np.append(ranks, -1).astype(np.int32)[regions]
 
 
-def _facts(level: Level, regions: Ints) -> dict[str, Any]:
-    document, grid = document_of(level), level.grid
-    door_cells = int(np.count_nonzero(grid.blocked & ~grid._walls))
+def _facts(level: Level, survey: Survey, regions: Ints) -> dict[str, Any]:
+    document, grid = survey.document, level.grid
+    door_cells = int(np.count_nonzero(grid.blocked & ~walls_of(grid)))
     numbers, firsts, sizes = np.unique(regions, return_index=True, return_counts=True)
     costs, cells_of_cost = np.unique(grid.costs[~grid.blocked], return_counts=True)
-    cells_of_terrain = np.bincount(grid._terrain.ravel(), minlength=len(grid._terrain_ids))
+    terrains, terrain = terrain_of(grid)
+    cells_of_terrain = np.bincount(terrain.ravel(), minlength=len(terrains) + 1)[1:].tolist()
+    candidates = Candidates(survey.walls, document.projection, survey.rules).found(only_likely=False)
     return {
         "file": str(document.path),
         "orientation": document.projection.orientation,
@@ -60,13 +59,15 @@ def _facts(level: Level, regions: Ints) -> dict[str, Any]:
         "height": grid.height,
         "tile_size": document.projection.tile_size,
         "blocked": int(np.count_nonzero(grid.blocked)),
-        "blocked_by": blocked_by(level) | ({"closed doors": door_cells} if door_cells else {}),
+        "blocked_by": dict(survey.walls.counts + collections.Counter({"closed doors": door_cells})),
+        "candidates": [entry._asdict() for entry in candidates],
         "costs": [
             {"cost": float(cost), "cells": int(n)} for cost, n in zip(costs, cells_of_cost, strict=True)
         ],
-        "terrains": {
-            name: int(cells_of_terrain[number]) for name, number in grid._terrain_ids.items() if name
-        },
+        "cost_sources": [
+            {"source": source, "cost": cost, "cells": n} for source, cost, n in survey.costs.cells_by_owner()
+        ],
+        "terrains": dict(zip(terrains, cells_of_terrain, strict=True)),
         "regions": [
             {"cells": int(size), "first_cell": divmod(int(first), grid.width)[::-1]}
             for first, size in zip(firsts[numbers >= 0], sizes[numbers >= 0], strict=True)
@@ -74,23 +75,11 @@ def _facts(level: Level, regions: Ints) -> dict[str, Any]:
         "doors": {name: "closed" if door.enabled else "open" for name, door in level.doors.items()},
         "links": list(level.links),
         "objects": [
-            dataclasses.asdict(entry) | {"cell": grid._geometry.cell_at(entry.center)}
+            dataclasses.asdict(entry) | {"cell": geometry_of(grid).cell_at(entry.center)}
             for entry in level.objects
         ],
-        "warnings": [*document.warnings, *_misplaced_points(level)],
+        "warnings": survey.warnings(every_point=True),
     }
-
-
-def _misplaced_points(level: Level) -> Iterator[str]:
-    """Points, and the stops of patrol routes, at which no agent can stand."""
-    geometry = level.grid._geometry
-    for entry, source in zip(level.objects, document_of(level).objects, strict=True):
-        is_place = len(entry.outline) == 1 or source.is_a("patrol")
-        for x, y in map(geometry.cell_at, entry.outline if is_place else ()):
-            if not geometry.contains((x, y)):
-                yield f"{source} has a point off the map, at cell ({x}, {y})"
-            elif level.grid._walls[y, x]:
-                yield f"{source} has a point inside a wall, at cell ({x}, {y})"
 
 
 def _report(facts: dict[str, Any]) -> Iterator[str]:
@@ -98,9 +87,17 @@ def _report(facts: dict[str, Any]) -> Iterator[str]:
     yield f"{facts['file']}: {facts['orientation']}, {size}"
     blocked = f"Blocked: {facts['blocked']:,} of {facts['width'] * facts['height']:,} cells"
     yield from _section(blocked, [f"{cells:>9,}  {rule}" for rule, cells in facts["blocked_by"].items()])
+    candidates = [_candidate_line(entry) for entry in facts["candidates"]]
+    yield from _section(
+        "Not used: tiles and objects on free cells, and the rules that block them too", candidates
+    )
     yield from _section(
         "Free cells by cost", [f"{row['cells']:>9,}  cost {row['cost']:g}" for row in facts["costs"]]
     )
+    sources = [
+        f"{row['cells']:>9,}  cost {row['cost']:g} from {row['source']}" for row in facts["cost_sources"]
+    ]
+    yield from _section("Costs, which Rules(cost_property=None) turns off", sources)
     yield from _section(
         "Cells by terrain", [f"{cells:>9,}  {name}" for name, cells in facts["terrains"].items()]
     )
@@ -113,6 +110,11 @@ def _report(facts: dict[str, Any]) -> Iterator[str]:
     yield from _section("Warnings", [f"  {warning}" for warning in facts["warnings"]])
 
 
+def _candidate_line(entry: dict[str, Any]) -> str:
+    label = entry["label"] + " (likely)" * entry["is_likely"]
+    return f"{entry['on_floor']:>9,}  {label:<36}  {entry['rules']}"
+
+
 def _object_line(entry: dict[str, Any]) -> str:
     label = (entry["name"] or "(no name)") + (f" [{entry['kind']}]" if entry["kind"] else "")
     return "  {:<32} at ({:g}, {:g}), cell {}".format(label, *entry["center"], entry["cell"])
@@ -121,46 +123,3 @@ def _object_line(entry: dict[str, Any]) -> str:
 def _section(title: str, rows: list[str]) -> list[str]:
     rest = [f"  and {len(rows) - _ROWS_LISTED:,} more; --json lists them"] if len(rows) > _ROWS_LISTED else []
     return ["", title, *rows[:_ROWS_LISTED], *rest] if rows else []
-
-
-def _picture(level: Level, regions: Ints) -> Image.Image:
-    """The grid as it lies in Tiled: a colour for each region, darker where dearer, and a dot on points."""
-    projection = document_of(level).projection
-    left, bottom, right, top = projection.bounds
-    longest = max(_PICTURE_SIDE, min(max(regions.shape), 2 * _PICTURE_SIDE))
-    scale = min(_CELL_PIXELS / min(projection.tile_size), longest / max(right - left, top - bottom))
-    pixels_to_world = affine((1 / scale, 0), (0, -1 / scale), (left, top))
-    to_lattice = projection.world_to_lattice @ pixels_to_world
-    width, height = (max(round(side * scale), 1) for side in (right - left, top - bottom))
-    colours = _node_colours(level, regions)
-    rows = (np.stack([np.arange(width), np.full(width, row)], axis=-1) + 0.5 for row in range(height))
-    image = Image.fromarray(np.stack([colours[_nodes_at(level, apply(to_lattice, row))] for row in rows]))
-    for entry in level.objects:
-        if len(entry.outline) == 1:
-            x, y = np.clip(apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest)
-            ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
-    return image
-
-
-def _node_colours(level: Level, regions: Ints) -> Bytes:
-    grid = level.grid
-    palette = np.array([_MAIN_REGION, *_OTHER_REGIONS], np.uint8)
-    colours = palette[np.where(regions > 0, (regions - 1) % len(_OTHER_REGIONS) + 1, 0)]
-    dear = grid.costs > 1
-    colours[dear] = colours[dear] * (_DEAREST_SHADE + (1 - _DEAREST_SHADE) / grid.costs[dear, None])
-    colours[grid.blocked], colours[grid._walls] = _DOOR, _WALL
-    return np.stack(
-        [grid._geometry.as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1
-    )
-
-
-def _nodes_at(level: Level, points: np.ndarray) -> np.ndarray:
-    """The nodes under n x 2 lattice points; a border node for those beyond it."""
-    plane = level.grid._geometry.plane
-    cells = np.floor(points)
-    if plane.hexagonal:
-        candidates = cells + np.array(list(itertools.product((-1, 0, 1), repeat=2)))[:, None]
-        gaps = (candidates + 0.5 - points) @ [(plane.cell_width, 0), (plane.shear, plane.cell_height)]
-        cells = candidates[(gaps**2).sum(axis=-1).argmin(axis=0), np.arange(len(points))]
-    u, v = np.clip(cells, 0, (plane.stride - 1, plane.rows - 1)).astype(np.int64).T
-    return np.asarray(v * plane.stride + u)

@@ -8,7 +8,7 @@ from navdemo.render.level_feet import Feet, covered_by
 from navdemo.render.level_layers import first_overhead, has_parallax, layers_named
 from navdemo.tiled.layers import Layer
 from navdemo.tiled.level import document_of
-from navdemo.tiled.rules import words_in
+from navdemo.tiled.vocabulary import words_in
 
 _SCENERY_WORDS = frozenset(["fringe", "tree", "trees"])  # Only a name tells sliced trees from a bridge.
 _GROUND_SHARE = 1 / 3  # Of the free cells. A layer that covers more is taken for ground, however tall.

@@ -10,9 +10,11 @@ import esper
 import numpy as np
 
 import navdemo
-from navdemo import Agent, Level, NavigationSystem
+from navdemo import Agent, Level, NavigationSystem, Rules
 from navdemo._checks import Point
 from navdemo._kernel import Longs
+from navdemo.grid.grid import geometry_of
+from navdemo.navigation.system import region_map_of
 
 STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
@@ -32,9 +34,9 @@ _PROCESSORS = (
 )
 
 
-def open_level(path: str | os.PathLike[str]) -> Level:
+def open_level(path: str | os.PathLike[str], rules: Rules | None = None) -> Level:
     """A level on which there is somewhere to stand."""
-    level = navdemo.load_level(path)
+    level = navdemo.load_level(path, rules=rules or Rules())
     if level.grid.blocked.all():
         raise navdemo.LevelError(f"{path}: every cell is blocked; 'navdemo inspect' shows why")
     return level
@@ -42,7 +44,7 @@ def open_level(path: str | os.PathLike[str]) -> Level:
 
 def mainland(navigation: NavigationSystem) -> Longs:
     """The n x 2 cells of the largest region, and of those that links join to it there and back."""
-    regions = navigation._region_map()
+    regions = region_map_of(navigation)
     cells = np.argwhere(regions >= 0)[:, ::-1]
     _, firsts, region_of, sizes = np.unique(
         regions[regions >= 0], return_index=True, return_inverse=True, return_counts=True
@@ -65,8 +67,8 @@ class Simulation:
         self.arrivals = 0
         self.rally_point: Point | None = None
         self.seconds_in: dict[str, float] = collections.defaultdict(float)  # By processor, in total.
-        self.places = level.grid._geometry.centres_of(mainland(self.navigation))
-        self._tile = level.grid._geometry.tile
+        self.places = geometry_of(level.grid).centres_of(mainland(self.navigation))
+        self._tile = geometry_of(level.grid).tile
         self._random = np.random.default_rng(seed)
         self._haunts = self._random.choice(self.places, _HAUNTS)
         self._npcs: dict[int, Agent] = {}

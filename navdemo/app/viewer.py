@@ -13,7 +13,7 @@ from pyglet import gl
 from pyglet.math import Mat4
 from pyglet.window import BaseWindow, key
 
-from navdemo import Level, LevelError
+from navdemo import Level, LevelError, Rules
 from navdemo.app import hud
 from navdemo.app.camera import Camera
 from navdemo.app.crowd_mode import CrowdMode
@@ -42,11 +42,12 @@ def run_viewer(
     npc_count: int | None,
     seed: int,
     *,
+    rules: Rules,
     frames: int | None,
     screenshot: pathlib.Path | None,
 ) -> None:
     """Play until the window is closed, or for `frames` fixed steps."""
-    viewer = Viewer(window, level, npc_count, seed)
+    viewer = Viewer(window, level, npc_count, seed, rules)
     gc.freeze()  # Or a full collection would walk all that was loaded, within some frame.
 
     def tick(dt: float) -> None:
@@ -77,8 +78,13 @@ def picture_of(window: BaseWindow) -> Image.Image:
 class Viewer:
     """Handles a window's events. Call `advance` once a frame."""
 
-    def __init__(self, window: BaseWindow, level: Level, npc_count: int | None, seed: int) -> None:
+    def __init__(
+        self, window: BaseWindow, level: Level, npc_count: int | None, seed: int, rules: Rules | None = None
+    ) -> None:
         self._window, self._seed = window, seed
+        self._rules = {
+            document_of(level).path: rules
+        }  # They are for this level, and not for the bundled ones.
         self._panel = hud.Panel()
         self._notice, self._alarm = hud.Notice(is_alarm=False), hud.Notice(is_alarm=True)
         self._held = key.KeyStateHandler()
@@ -205,7 +211,7 @@ class Viewer:
     def _open(self, file: pathlib.Path, npc_count: int | None) -> bool:
         """Change to a level, unless it is broken."""
         try:
-            level = open_level(file)
+            level = open_level(file, self._rules.get(file))
         except LevelError as error:
             self.error = f"Keeping the last good level. {printable(error)}"
             return False

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from navdemo.tiled.layers import Layer
-from navdemo.tiled.rules import words_in
+from navdemo.tiled.vocabulary import words_in
 
 _ABOVE_WORDS = frozenset(["above", "foreground", "overhead"])
 

@@ -1,7 +1,9 @@
 """Tiled files to a `Level`.
 
-`document` reads the files into one flat map. `blocking`, `ground` and `fixtures` each read one kind of markup
-from it, and `level` puts them together. All of it is numpy, so loading compiles nothing.
+`document` reads the files into one flat map. `survey` applies the rules to it: `marking` says which things
+are walls, `blocking` which cells they block, `ground` what the rest cost, and `doubts` whether that looks
+right. `level` builds the grid, with the doors and links of `fixtures`. All of it is numpy, so loading
+compiles nothing.
 """
 
 from navdemo.tiled.errors import LevelError

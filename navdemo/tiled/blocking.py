@@ -1,102 +1,139 @@
-"""A level's walls, and the rule behind each."""
+"""A level's walls as cells, and the rule behind each."""
 
 import collections
+from collections.abc import Iterable
 
 import numpy as np
 
 from navdemo._kernel import Bools
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
-from navdemo.tiled.errors import inside, quoted
+from navdemo.tiled.errors import inside
+from navdemo.tiled.items import Basis, Census, Item, Mark, in_palette
 from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.marking import can_be_wall, marked_items
 from navdemo.tiled.projection import affine
-from navdemo.tiled.rules import LAST_RESORT_LAYERS, Matcher, Rules, folded
+from navdemo.tiled.rules import Rules, is_automatic
 from navdemo.tiled.shapes import Shape
+from navdemo.tiled.vocabulary import folded
 
-TILE_SHAPES = "tiles' collision shapes"
+TILE_SHAPES = Mark("tiles' collision shapes", Basis.STATED, "tile_shapes")
 THIN_SHAPES = "shapes that cross a step"
+UNWALKABLE = "cells off the walkable layers"
 VOID = "cells with no tile"
 
 
 class Walls:
-    """`blocked` by [y, x], and `counts` of cells by rule. A cell counts for the first rule that blocks it."""
+    """`blocked` by [y, x], and `counts` of cells by rule. A cell counts for the first rule that blocks it.
+
+    Afterwards, an item among `items` has a mark only if it was applied.
+    """
 
     def __init__(self, document: Document, rules: Rules, tracer: Tracer) -> None:
-        self._document, self._tracer, self._matcher = document, tracer, Matcher(rules)
-        self._projection = document.projection
-        self._tile_layers = [layer for layer in document.layers if layer.indices is not None]
+        self._tracer, self._projection = tracer, document.projection
         self._cover = tracer.blank()  # One for all rules, since their shapes may share a cell.
+        self._by_layer = marked_items(document, rules)
+        self.items = [item for of_layer in self._by_layer.values() for item in of_layer]
         self.blocked: Bools = np.zeros((self._projection.extent.height, self._projection.extent.width), bool)
         self.counts: collections.Counter[str] = collections.Counter()
-        self._block_marked({layer: self._matcher.of_layer(layer) for layer in document.layers})
-        if self._matcher.uses_tile_shapes:
-            self._block_tile_shapes()
-        if self._matcher.is_automatic and not (self.blocked.any() or self._cover.cuts.any()):
-            walls = (layer for layer in document.layers if folded(layer.source.name) in LAST_RESORT_LAYERS)
-            self._block_marked({layer: str(layer) for layer in walls})
+        self._block_marked(
+            uses_shapes=is_automatic(rules) if rules.tile_shapes is None else rules.tile_shapes
+        )
+        if rules.walkable is not None:
+            self._block(~self.covered_by(rules.walkable), UNWALKABLE)
         if rules.void_blocks:
             self._block_void()
         # Last, because a step needs no sealing where any other rule has already closed it.
         if self._cover.cuts.any():
             self._block(tracer.sealed(self._cover, self.blocked), THIN_SHAPES)
-        self._warn(rules)
 
-    def _block_marked(self, layer_rules: dict[Layer, str | None]) -> None:
+    def _block_marked(self, uses_shapes: bool) -> None:
+        self._block_items(self._based_on(Basis.STATED))
+        if uses_shapes:
+            self._block_tile_shapes()
+        has_stated_walls = self.blocked.any() or self._cover.cuts.any()
+        self._block_items(self._based_on(Basis.IMPLIED))
+        if pictures := self._based_on(Basis.PICTURED):
+            on_walls, on_floor = (
+                Census(cells, self._projection).count(pictures) for cells in (self.blocked, ~self.blocked)
+            )
+            if has_stated_walls or on_walls > on_floor:
+                for item in pictures:
+                    item.mark = TILE_SHAPES if uses_shapes and _has_shapes(item) else None
+            else:
+                self._block_items(pictures)
+        self._block_items(self._based_on(Basis.DECIDED))
+
+    def _based_on(self, basis: Basis) -> list[Item]:
+        return [item for item in self.items if item.mark and item.mark.basis is basis]
+
+    def _block_items(self, items: list[Item]) -> None:
+        tiles: dict[tuple[Layer, str], list[Item]] = collections.defaultdict(list)
         shapes: dict[str, list[Shape]] = collections.defaultdict(list)
-        for layer, layer_rule in layer_rules.items():
-            self._block_tiles(layer, layer_rule)
-            for entry in layer.objects:
-                if rule := self._rule_of(entry, layer_rule):
-                    shapes[rule] += entry.tile_shapes() or [entry.shape]
-        for rule, of_rule in shapes.items():
-            with inside(rule):
-                self._block(self._tracer.covered(self._cover.merged(self._tracer.trace(of_rule))), rule)
+        for item in items:
+            assert item.mark
+            if isinstance(item.source, MapObject):
+                shapes[item.mark.label] += item.source.footprint()
+            else:
+                tiles[item.layer, item.mark.label].append(item)
+        for (layer, rule), of_rule in tiles.items():
+            self._block(layer.per_cell(in_palette(layer, of_rule), self._projection), rule)
+        for rule, outlines in shapes.items():
+            self._block_shapes(outlines, rule)
 
-    def _block_tiles(self, layer: Layer, layer_rule: str | None) -> None:
-        tile_rules = [
-            placed and (layer_rule or self._matcher.of_thing(placed.tile.properties, placed.tile.kind))
-            for placed in layer.palette
-        ]
-        for rule in dict.fromkeys(tile_rules):
-            if rule:
-                self._block(layer.per_cell([other == rule for other in tile_rules], self._projection), rule)
-
-    def _rule_of(self, entry: MapObject, layer_rule: str | None) -> str | None:
-        is_stray_click = len(entry.shape.vertices) == 1 and not entry.source.point
-        if is_stray_click or entry.is_a("door") or entry.is_a("link"):
-            return None
-        has_shapes = self._matcher.uses_tile_shapes and entry.placed and entry.placed.tile.shapes
-        own_rule = self._matcher.of_thing(entry.properties, entry.kind)
-        return own_rule or layer_rule or (TILE_SHAPES if has_shapes else None)
+    def _block_shapes(self, shapes: list[Shape], rule: str) -> None:
+        with inside(rule):
+            self._block(self._tracer.covered(self._cover.merged(self._tracer.trace(shapes))), rule)
 
     def _block_tile_shapes(self) -> None:
-        layers = [
-            layer for layer in self._tile_layers if any(use and use.tile.shapes for use in layer.palette)
-        ]
-        for layer in layers:
-            with inside(layer):
-                self._stamp_tiles(layer)
-        if layers:
-            self._block(self._tracer.covered(self._cover), TILE_SHAPES)
+        shaped = {layer: list(filter(_has_shapes, items)) for layer, items in self._by_layer.items()}
+        outlines = []
+        for layer, items in shaped.items():
+            if items and layer.palette:
+                with inside(layer):
+                    self._stamp_tiles(layer, in_palette(layer, items))
+            for item in items:
+                item.mark = item.mark or TILE_SHAPES
+                if isinstance(item.source, MapObject) and item.mark.basis is not Basis.DECIDED:
+                    outlines += item.source.footprint()
+        if outlines:
+            self._block_shapes(outlines, TILE_SHAPES.label)
+        if any(shaped.values()):
+            self._block(self._tracer.covered(self._cover), TILE_SHAPES.label)
 
-    def _stamp_tiles(self, layer: Layer) -> None:
-        """Each distinct tile is traced once, and copied to all the cells that hold it."""
+    def _stamp_tiles(self, layer: Layer, chosen: Bools) -> None:
+        """Each chosen palette entry is traced once, and copied to all the cells that hold it."""
         assert layer.indices is not None
-        has_shapes = np.array([bool(placed and placed.tile.shapes) for placed in layer.palette])
-        y, x = np.nonzero(has_shapes[layer.indices])
+        y, x = np.nonzero(chosen[layer.indices])
         order = np.argsort(layer.indices[y, x], kind="stable")
         ends = np.cumsum(np.bincount(layer.indices[y, x], minlength=len(layer.palette)))
         anchor = affine(origin=self._projection.anchors(0, 0) + layer.offset)
         for placed, uses in zip(layer.palette, np.split(order, ends[:-1]), strict=True):
-            if placed and placed.tile.shapes:
+            if placed and len(uses):
                 matrix = anchor @ placed.in_cell(self._projection, placed.tile.size)
                 shapes = [shape.moved(matrix) for shape in placed.tile.shapes]
                 self._tracer.stamp(shapes, (y[uses], x[uses]), self._cover)
 
+    def covered_by(self, layer_names: Iterable[str]) -> Bools:
+        """The cells under the tiles and areas of some layers or groups."""
+        names = set(map(folded, layer_names))
+        layers = [
+            layer for layer in self._by_layer if any(folded(part.name) in names for part in layer.lineage)
+        ]
+        covered = self._tiled(layers)
+        if areas := [entry.shape for layer in layers for entry in layer.objects if entry.shape.closed]:
+            covered[self._tracer.covered(self._tracer.trace(areas))] = True
+        return covered
+
+    def _tiled(self, layers: list[Layer]) -> Bools:
+        tiled = np.zeros_like(self.blocked)
+        for layer in layers:
+            if layer.palette:
+                tiled |= layer.per_cell([placed is not None for placed in layer.palette], self._projection)
+        return tiled
+
     def _block_void(self) -> None:
-        drawn = np.zeros_like(self.blocked)
-        for layer in self._tile_layers:
-            drawn |= layer.per_cell([placed is not None for placed in layer.palette], self._projection)
+        drawn = self._tiled(list(self._by_layer))
         if (drawn & ~self.blocked).any() and not drawn.all():
             self._block(~drawn, VOID)
 
@@ -104,19 +141,6 @@ class Walls:
         self.counts[rule] += int(np.count_nonzero(~self.blocked[cells]))
         self.blocked[cells] = True
 
-    def _warn(self, rules: Rules) -> None:
-        layers, warnings = self._document.layers, self._document.warnings
-        names = {folded(part.name) for layer in layers for part in layer.lineage}
-        warnings += [
-            f"no layer is named {quoted(name)}" for name in rules.layers or () if folded(name) not in names
-        ]
-        if self.counts.total() == self.counts[VOID]:
-            warnings.append(
-                "nothing is marked as blocking: give wall tiles the property `collides`, "
-                "put them on a layer named 'collision', or name your own markup with Rules"
-            )
-        if self.counts[VOID] and any(layer.source.image and layer.is_visible for layer in layers):
-            warnings.append(
-                f"{self.counts[VOID]:,} cells have no tile and are blocked; "
-                "if an image layer is the floor, pass Rules(void_blocks=False)"
-            )
+
+def _has_shapes(item: Item) -> bool:
+    return bool(item.tile and item.tile.shapes) and not item.is_ruled_out and can_be_wall(item)

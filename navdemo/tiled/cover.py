@@ -111,7 +111,7 @@ class Tracer:
         projection, geometry = self._projection, self._geometry
         if len(shape.vertices) > 1:
             return shape.moved(projection.screen_to_lattice)
-        cell = geometry.cell_at(shape.moved(projection.screen_to_world).vertices[0].tolist())
+        cell = projection.cell_at(shape.vertices[0])
         outline = Shape(geometry.centres_of(np.array([cell], np.float64)) + geometry.outline(), closed=True)
         return outline.moved(projection.world_to_lattice)
 

@@ -8,6 +8,7 @@ from navdemo.tiled.errors import Allowance, inside, quoted
 from navdemo.tiled.files import checked, read
 from navdemo.tiled.layers import Layer, MapObject, flattened
 from navdemo.tiled.library import Library
+from navdemo.tiled.project import Project
 from navdemo.tiled.projection import Projection
 from navdemo.tiled.tile_data import Extent
 from navdemo.tiled.tiles import Placed
@@ -21,11 +22,12 @@ class Document:
         self.allowance = Allowance()
         self.warnings: list[str] = []
         self.header = checked(read(path, "map"), schema.Map)
-        self.layers = list(flattened(self.header.layers, self.allowance))
+        self.project = Project(path, self.warnings)
+        self.layers = list(flattened(self.header.layers, self.project, self.allowance))
         chunks = dict(self._chunks())
         self.projection = Projection(self.header, self._extent(chunks), y_up)
         self._reserve(chunks)
-        self.library = Library(path, self.allowance)
+        self.library = Library(path, self.projection.tile_size, self.project, self.allowance)
         self._ids = self.library.global_ids(self.header.tilesets, path)
         for layer in self.layers:
             with inside(layer):
@@ -37,6 +39,10 @@ class Document:
                     self.library.note(path, layer.source.image)
         if self.library.stray.tiles:
             self.warnings.append(f"tile id {min(self.library.stray.tiles)} belongs to no tileset")
+        if unsized := self.library.unsized:
+            self.warnings.append(
+                f"{unsized[0]} has collision shapes and no image size, so it is taken to be one cell"
+            )
 
     @property
     def objects(self) -> list[MapObject]:
@@ -45,7 +51,7 @@ class Document:
     @property
     def files(self) -> list[pathlib.Path]:
         """All that the level came from, images included."""
-        return list(self.library.files)
+        return [*self.library.files, *self.project.files]
 
     def _chunks(self) -> Iterator[tuple[Layer, list[schema.Chunk]]]:
         for layer in self.layers:
@@ -71,7 +77,7 @@ class Document:
                 self.allowance.spend(max(stated, extent.width * extent.height), "cells of layer data")
 
     def _read_tiles(self, layer: Layer, chunks: list[schema.Chunk]) -> None:
-        gids = tile_data.assemble(chunks, layer.source.compression, self.projection.extent)
+        gids = tile_data.assemble(chunks, layer.source, self.projection.extent)
         palette, layer.indices = tile_data.with_palette(gids)
         self.allowance.spend(len(palette), "distinct tiles, counted per layer")
         layer.palette = [self._ids.placed(gid) for gid in palette.tolist()]
@@ -84,7 +90,8 @@ class Document:
             with inside(f"object {quoted(raw.get('id', number))}"):
                 resolved = self.library.resolve(raw, self.path, self._ids)
                 self._count_use(resolved.placed)
-            layer.objects.append(MapObject(resolved, layer.offset, self.projection))
+                self.allowance.use(defaults := self.project.defaults(resolved.kind, "object"))
+            layer.objects.append(MapObject(resolved, defaults, layer.offset, self.projection))
 
     def _count_use(self, placed: Placed | None) -> None:
         if placed:

@@ -2,7 +2,7 @@
 
 import collections
 import contextlib
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence, Sized
 
 MAX_CELLS = 4096 * 4096
 MAX_FILE_BYTES = 256 * 2**20
@@ -17,6 +17,7 @@ TOTALS = {
     "distinct tiles, counted per layer": 500_000,
     "cells under shapes": 4 * MAX_CELLS,
     "points along shape outlines": 8_000_000,
+    "XML elements in one file": 2_000_000,
 }
 
 _LONGEST_QUOTE = 60
@@ -44,6 +45,11 @@ def quoted(value: object) -> str:
     """A value from a level, short and safe enough for a message."""
     text = repr(value)
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+
+def listed(phrases: Sequence[str], most: int) -> str:
+    """The first few phrases, and how many more there are."""
+    return ", ".join(phrases[:most]) + (f" and {len(phrases) - most:,} more" if len(phrases) > most else "")
 
 
 class Allowance:

@@ -1,45 +1,127 @@
-"""The `cost` and `terrain` of each cell. The topmost tile or shape that states one decides."""
+"""The cost and terrain of each cell. The topmost tile or shape that states one decides."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from navdemo._kernel import Ints
 from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
-from navdemo.tiled.errors import inside
-from navdemo.tiled.properties import Properties
+from navdemo.tiled.errors import LevelError, inside, listed, quoted
+from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.properties import lookup
+from navdemo.tiled.tiles import Tile
+from navdemo.tiled.vocabulary import folded
 
 T = TypeVar("T")
+Owner: TypeAlias = Layer | Tile | MapObject
+
+_COST_RANGE = 1e-15, 1e15  # What a Grid accepts.
+_OTHER_MEANING = "If the property means something else, pass Rules(cost_property=None) or another name"
+_MOST_LISTED = 3
 
 
-def paint(
-    document: Document, tracer: Tracer, value_in: Callable[[Properties], T | None]
-) -> tuple[list[T], NDArray[Any]]:
-    """The distinct values of one property, and by [y, x] each cell's number among them, from 1. 0 is none."""
-    numbers: dict[T, int] = {}
+class Painting(NamedTuple, Generic[T]):
+    """`numbers` gives by [y, x] each cell's place in `values` and `owners`, from 1. 0 is none."""
 
-    def number_of(thing: object, properties: Properties, otherwise: int) -> int:
-        if not properties:
-            return otherwise
-        with inside(thing):
-            value = value_in(properties)
-        return otherwise if value is None else numbers.setdefault(value, len(numbers) + 1)
+    values: list[T]
+    owners: list[Owner]
+    numbers: Ints
 
+    def per_cell(self, default: T) -> NDArray[Any]:
+        return np.array([default, *self.values])[self.numbers]
+
+    def distinct(self) -> tuple[list[T], Ints]:
+        """The values without repeats, and each cell's place among those."""
+        places = {value: place for place, value in enumerate(dict.fromkeys(self.values), start=1)}
+        return list(places), np.array([0, *map(places.get, self.values)], np.int32)[self.numbers]
+
+    def cells_by_owner(self) -> list[tuple[str, T, int]]:
+        """Who decided how many cells, with what value."""
+        counts = np.bincount(self.numbers.ravel(), minlength=len(self.values) + 1)[1:].tolist()
+        rows = zip(self.owners, self.values, counts, strict=True)
+        return [(str(owner), value, count) for owner, value, count in rows if count]
+
+
+class Costs:
+    """Reads walking costs. The same word is often a price, so not every bad one refuses the level."""
+
+    def __init__(self, document: Document, name: str | None) -> None:
+        self._project, self._name = document.project, name
+        self._ignored: dict[str, None] = {}
+
+    def of(self, owner: Owner) -> float | None:
+        return None if self._name is None else self._read(owner, folded(self._name))
+
+    def of_link(self, link: MapObject) -> float | None:
+        """A link's `cost` can mean nothing else."""
+        return self.of(link) or self._read(link, "cost")
+
+    def warnings(self) -> list[str]:
+        ignored = listed(list(self._ignored), _MOST_LISTED)
+        return [f"a walking cost must be above 0, so this is ignored: {ignored}. {_OTHER_MEANING}"] * bool(
+            ignored
+        )
+
+    def _read(self, owner: Owner, name: str) -> float | None:
+        value = lookup(owner.properties, name, ...)
+        if value is ...:
+            return None
+        cost = _number(value)
+        if cost is not None and _COST_RANGE[0] <= cost <= _COST_RANGE[1]:
+            return cost
+        if _may_be_for_sale(owner, cost) or self._project.has_default(name, value):
+            self._ignored[f"{name} {quoted(value)} of {owner}"] = None
+            return None
+        raise LevelError(f"{name} must be a finite number above 0, not {quoted(value)}. {_OTHER_MEANING}")
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return None if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _may_be_for_sale(owner: Owner, cost: float | None) -> bool:
+    """Any object may have a price. One with a class or a picture may even have it in words."""
+    if not isinstance(owner, MapObject) or owner.is_a("link"):
+        return False
+    return cost is not None or bool(owner.kind or owner.placed)
+
+
+def terrain_in(owner: Owner) -> str | None:
+    """The `terrain` property, if there is one. An enum may be saved as its number."""
+    value = lookup(owner.properties, "terrain", "")
+    return str(value) if isinstance(value, str | int) and value != "" else None
+
+
+def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner], T | None]) -> Painting[T]:
     extent = document.projection.extent
     painted = np.zeros((extent.height, extent.width), np.int32)
+    values: list[T] = []
+    numbers: dict[Owner, int] = {}
+
+    def number_of(owner: Owner, otherwise: int) -> int:
+        if owner.properties and owner not in numbers:
+            with inside(owner):
+                value = value_of(owner)
+            if value is not None:
+                values.append(value)
+                numbers[owner] = len(values)
+        return numbers.get(owner, otherwise)
+
     for layer in document.layers:
-        of_layer = number_of(layer, layer.properties, 0)
+        of_layer = number_of(layer, 0)
         with inside(layer):
-            of_tiles = [
-                number_of(use.tile, use.tile.properties, of_layer) if use else 0 for use in layer.palette
-            ]
+            of_tiles = [number_of(use.tile, of_layer) if use else 0 for use in layer.palette]
             if any(of_tiles):
                 coat = layer.per_cell(np.array(of_tiles, np.int32), document.projection)
                 np.copyto(painted, coat, where=coat > 0)
             for entry in layer.objects:
                 is_area = entry.shape.closed and not entry.is_a("link")
-                if is_area and (number := number_of(entry, entry.properties, of_layer)):
+                if is_area and (number := number_of(entry, of_layer)):
                     painted[tracer.covered(tracer.trace([entry.shape]))] = number
-    return list(numbers), painted
+    return Painting(values, list(numbers), painted)

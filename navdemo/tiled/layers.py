@@ -1,17 +1,19 @@
 """Layers and objects, with all that they take from groups, templates and tiles filled in."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._checks import Point
+from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
 from navdemo.tiled import schema
 from navdemo.tiled.errors import MAX_GROUP_DEPTH, Allowance, LevelError, inside, quoted
 from navdemo.tiled.library import Resolved
+from navdemo.tiled.project import Project
 from navdemo.tiled.projection import Projection, affine, apply, turn
 from navdemo.tiled.properties import Properties, properties_of
 from navdemo.tiled.shapes import UNIT_SQUARE, Shape, shape_of
@@ -21,15 +23,15 @@ from navdemo.tiled.tiles import Placed
 class MapObject:
     """An object on the screen."""
 
-    def __init__(self, resolved: Resolved, offset: Point, projection: Projection) -> None:
+    def __init__(
+        self, resolved: Resolved, defaults: Properties, offset: Point, projection: Projection
+    ) -> None:
         self.source, self.placed = resolved.source, resolved.placed
-        self.kind = self.source.class_ or self.source.type
-        self.properties = resolved.properties
+        self.kind = resolved.kind
+        self.properties = defaults | (self.placed.tile.stated if self.placed else {}) | resolved.properties
         self._projection, self._to_screen = projection, affine(origin=offset) @ projection.objects_to_screen
         if self.placed:
-            tile = self.placed.tile
-            self.kind, self.properties = self.kind or tile.kind, tile.properties | self.properties
-            self.shape = Shape(UNIT_SQUARE, True).moved(self.image_matrix(tile.size))
+            self.shape = Shape(UNIT_SQUARE, True).moved(self.image_matrix(self.placed.tile.size))
         else:
             self.shape = shape_of(self.source, self._to_screen)
 
@@ -39,6 +41,11 @@ class MapObject:
     @property
     def anchor(self) -> Floats:
         return apply(self._to_screen, (self.source.x, self.source.y))
+
+    @functools.cached_property
+    def cell(self) -> Cell:
+        """The cell under its centre, which may be off the map."""
+        return self._projection.cell_at(self.shape.centre)
 
     def is_a(self, kind: str) -> bool:
         return self.kind.casefold() == kind
@@ -54,6 +61,10 @@ class MapObject:
         below = height if "top" in alignment else 0 if "bottom" in alignment else height / 2
         box = affine(origin=self.anchor) @ turn(self.source.rotation) @ affine(origin=(-left, below))
         return box @ self.placed.in_box((width, height), frame_size or image_size)
+
+    def footprint(self) -> list[Shape]:
+        """What blocks if it does: its tile's collision shapes, or without any its own shape."""
+        return self.tile_shapes() or [self.shape]
 
     def tile_shapes(self) -> list[Shape]:
         """The collision shapes of a tile object's tile."""
@@ -106,7 +117,7 @@ class Layer:
 
 
 def flattened(
-    sources: list[schema.Layer], allowance: Allowance, group: Layer | None = None
+    sources: list[schema.Layer], project: Project, allowance: Allowance, group: Layer | None = None
 ) -> Iterator[Layer]:
     """Layers from the bottom up, out of their groups and still empty. A group's properties pass down."""
     lineage, inherited = (group.lineage, group.properties) if group else ((), {})
@@ -114,10 +125,10 @@ def flattened(
         raise LevelError(f"{group}: groups are nested over the limit of {MAX_GROUP_DEPTH} deep")
     allowance.spend(len(sources), "layers")
     for source in sources:
-        allowance.use(inherited)
+        allowance.use(inherited, defaults := project.defaults(source.class_, "layer"))
         with inside(f"layer {quoted(source.name)}"):
-            layer = Layer((*lineage, source), inherited | properties_of(source))
+            layer = Layer((*lineage, source), inherited | defaults | properties_of(source))
         if source.type == "group":
-            yield from flattened(source.layers, allowance, layer)
+            yield from flattened(source.layers, project, allowance, layer)
         else:
             yield layer

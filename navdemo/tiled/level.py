@@ -6,20 +6,16 @@ import pathlib
 import warnings
 from typing import Any
 
-import numpy as np
-
 from navdemo._checks import Point
 from navdemo.grid import Grid, Link, Obstacle
-from navdemo.tiled.blocking import Walls
+from navdemo.grid.grid import shaped_grid
 from navdemo.tiled.bundled import bundled_levels
-from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, printable, quoted
 from navdemo.tiled.fixtures import add_doors, add_links
-from navdemo.tiled.ground import paint
 from navdemo.tiled.layers import MapObject
-from navdemo.tiled.properties import cost_in, terrain_in
 from navdemo.tiled.rules import Rules
+from navdemo.tiled.survey import Survey
 
 _NAMES_SUGGESTED = 12
 
@@ -40,27 +36,22 @@ class LevelObject:
 
 
 class Level:
-    """A Tiled map, ready to navigate. Made by `load_level`."""
+    """A Tiled map, ready to navigate. Made by `load_level`. A deep copy or a pickle is independent of it."""
 
     grid: Grid
     objects: list[LevelObject]
     doors: dict[str, Obstacle]
     links: dict[str, Link]
 
-    def __init__(self, document: Document, diagonals: str, rules: Rules) -> None:
-        tracer = Tracer(document.projection, rules.coverage, document.allowance)
-        walls = Walls(document, rules, tracer)
-        costs, painted = paint(document, tracer, cost_in)
-        cost_map = np.array([1.0, *costs])[painted] if costs else None
-        self.grid = Grid._shaped(document.projection.geometry, walls.blocked, cost_map, diagonals)
-        # Nothing depends on the new grid yet, so its terrain needs none of the upkeep of an edit.
-        terrains, self.grid._terrain = paint(document, tracer, terrain_in)
-        self.grid._terrain_ids.update((name, number) for number, name in enumerate(terrains, start=1))
-        self.doors = add_doors(document, self.grid, tracer)
-        self.links = add_links(document, self.grid)
+    def __init__(self, survey: Survey, diagonals: str) -> None:
+        self._document = document = survey.document
+        costs = survey.costs.per_cell(1.0) if survey.costs.values else None
+        self.grid = shaped_grid(
+            document.projection.geometry, survey.walls.blocked, costs, diagonals, survey.terrains.distinct()
+        )
+        self.doors = add_doors(document, self.grid, survey.tracer)
+        self.links = add_links(document, self.grid, survey.cost_reader)
         self.objects = [_in_world(entry, document) for entry in document.objects]
-        self._document = document
-        self._blocked_by = dict(+walls.counts)
 
     def point(self, name: str) -> Point:
         """The centre of the first object called `name`. Raises `KeyError` if there is none."""
@@ -78,11 +69,6 @@ def document_of(level: Level) -> Document:
     return level._document
 
 
-def blocked_by(level: Level) -> dict[str, int]:
-    """How many cells each rule blocked."""
-    return level._blocked_by
-
-
 def load_level(
     path: str | os.PathLike[str],
     *,
@@ -90,7 +76,7 @@ def load_level(
     diagonals: str = "both_free",
     rules: Rules = Rules(),  # noqa: B008 (it is immutable)
 ) -> Level:
-    """Read a map in Tiled's JSON format, or a bundled level by its name. No image is opened.
+    """Read a Tiled map, `.tmx` or JSON, or a bundled level by its name. No image is opened.
 
     The world is in pixels, with y up as in pyglet, or down as in pygame if not `y_up`. A file that cannot be
     used raises `LevelError`; one that is merely doubtful, as when nothing in it blocks, gives a warning.
@@ -100,14 +86,16 @@ def load_level(
     >>> bool(level.grid.blocked[y, x])
     False
     """
-    level = read_level(path, y_up, diagonals, rules)
-    for doubt in level._document.warnings:
-        warnings.warn(f"{printable(level._document.path)}: {doubt}", stacklevel=2)
+    level, survey = read_level(path, y_up, diagonals, rules)
+    for doubt in survey.warnings():
+        warnings.warn(printable(f"{survey.document.path}: {doubt}"), stacklevel=2)
     return level
 
 
-def read_level(path: str | os.PathLike[str], y_up: bool, diagonals: str, rules: Rules) -> Level:
-    """`load_level`, with the warnings left in the document."""
+def read_level(
+    path: str | os.PathLike[str], y_up: bool, diagonals: str, rules: Rules
+) -> tuple[Level, Survey]:
+    """`load_level`, with the warnings left in the survey."""
     if not isinstance(rules, Rules):
         raise TypeError(f"rules must be a Rules, not {quoted(rules)}")
     file = pathlib.Path(path)
@@ -115,7 +103,8 @@ def read_level(path: str | os.PathLike[str], y_up: bool, diagonals: str, rules: 
         file = bundled_levels().get(str(file), file)
     with inside(file):
         try:
-            return Level(Document(file, bool(y_up)), diagonals, rules)
+            survey = Survey(Document(file, bool(y_up)), rules)
+            return Level(survey, diagonals), survey
         except RecursionError:
             raise LevelError("its groups or values are nested too deep") from None
 

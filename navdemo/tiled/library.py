@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from navdemo.tiled import schema
 from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
 from navdemo.tiled.files import beside, checked, read
+from navdemo.tiled.project import Project
 from navdemo.tiled.projection import affine, isometric_objects
 from navdemo.tiled.properties import Properties, properties_of
 from navdemo.tiled.shapes import Shape, shape_of
@@ -25,12 +26,19 @@ class Resolved(NamedTuple):
     properties: Properties
     placed: Placed | None
 
+    @property
+    def kind(self) -> str:
+        return self.source.class_ or self.source.type or (self.placed.tile.kind if self.placed else "")
+
 
 class Library:
-    def __init__(self, map_file: pathlib.Path, allowance: Allowance) -> None:
+    def __init__(
+        self, map_file: pathlib.Path, cell_size: tuple[int, int], project: Project, allowance: Allowance
+    ) -> None:
         self.files = {map_file: None}  # An ordered set of all that the level came from, images included.
-        self.stray = Tileset(schema.Tileset(), map_file)
-        self._allowance = allowance
+        self.stray = Tileset(schema.Tileset(), map_file, cell_size)
+        self.unsized: list[Tile] = []  # Those whose collision shapes are placed by a guess.
+        self._cell_size, self._project, self._allowance = cell_size, project, allowance
         self._tilesets: dict[pathlib.Path, Tileset] = {}
         self._templates: dict[pathlib.Path, Resolved] = {}
         self._reading: list[pathlib.Path] = []
@@ -91,7 +99,7 @@ class Library:
         return read(path, kind)
 
     def _built(self, source: schema.Tileset, file: pathlib.Path) -> Tileset:
-        tileset = Tileset(source, file)
+        tileset = Tileset(source, file, self._cell_size)
         entries = _listed_tiles(source)
         for image in filter(None, [source.image, *(entry.image for entry in entries)]):
             self.note(file, image)
@@ -99,8 +107,12 @@ class Library:
             with inside(f"tile {entry.id}"):
                 tile = tileset.tiles[entry.id] = Tile(tileset, entry, properties_of(entry))
                 if entry.objectgroup:
-                    tile.properties = properties_of(entry.objectgroup) | tile.properties
+                    tile.stated = properties_of(entry.objectgroup) | tile.stated
                     tile.shapes = self._shapes(tile, entry.objectgroup)
+                self._allowance.use(defaults := self._project.defaults(tile.kind, "tile"))
+                tile.properties = defaults | tile.stated
+                if tile.shapes and not all(tile.stated_size):
+                    self.unsized.append(tile)
         return tileset
 
     def _shapes(self, tile: Tile, group: schema.Shapes) -> list[Shape]:
@@ -108,8 +120,9 @@ class Library:
         (width, height), grid = tile.size, tile.tileset.source.grid
         to_image = affine()
         if grid.orientation == "isometric":
-            foot = affine(origin=((width - grid.width) / 2, height - grid.height))
-            to_image = foot @ isometric_objects(grid.width, grid.height, 1)
+            # They are drawn on one diamond, at the bottom left of the image.
+            across, down = (grid.width, grid.height) if grid.width and grid.height else tile.size
+            to_image = affine(origin=(0, height - down)) @ isometric_objects(across, down, 1)
         no_ids = GlobalIds({}, self.stray)
         sources = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids).source for raw in group.objects)
         to_unit_square = affine((1 / width, 0), (0, 1 / height))

@@ -5,10 +5,12 @@ is the screen except on isometric and oblique maps. The **world** is the screen,
 """
 
 import math
+import re
 from typing import Any
 
 import numpy as np
 
+from navdemo._checks import Cell
 from navdemo._kernel import Floats
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import MAX_CELLS as MAX_NODES
@@ -17,6 +19,9 @@ from navdemo.tiled.errors import MAX_CELLS, LevelError, quoted
 from navdemo.tiled.tile_data import Extent
 
 ORIENTATIONS = "orthogonal", "isometric", "staggered", "hexagonal", "oblique"
+
+# Earlier versions make a hexagon's size even whatever its side. Objects lie where their designer saw them.
+_EXACT_SIDES_SINCE = 1, 10, 1
 
 
 def affine(u_step: Any = (1, 0), v_step: Any = (0, 1), origin: Any = (0, 0)) -> Floats:
@@ -55,6 +60,8 @@ class Projection:
         self.tile_size = header.tilewidth, header.tileheight
         self.is_staggered = header.orientation in ("staggered", "hexagonal")
         self._header = header
+        self._side = header.hexsidelength if header.orientation == "hexagonal" else 0
+        self._box = self._staggered_box() if self.is_staggered else self.tile_size
         self.objects_to_screen, self._cells_to_screen = self._matrices()
         left, top, right, bottom = self._screen_bounds()
         self.screen_to_world = affine(v_step=(0, -1), origin=(0, bottom)) if y_up else affine()
@@ -74,7 +81,7 @@ class Projection:
     def anchors(self, x: Any, y: Any) -> Floats:
         """Where on the screen a tile's image has its bottom-left corner, for a cell or arrays of them."""
         column, row = np.add(x, self.extent.column), np.add(y, self.extent.row)
-        width, height = self.tile_size
+        width, height = self._box
         if not self.is_staggered:
             drop = affine(origin=(0, height / 2 if self.orientation == "isometric" else 0))
             return apply(drop @ self._cells_to_screen, np.stack([column, row + 1], axis=-1))
@@ -85,6 +92,9 @@ class Projection:
             shift = self.is_shifted(row) * (width // 2), 0
         corner = column * pitch[0] + shift[0], row * pitch[1] + shift[1] + height
         return np.asarray(np.stack(corner, axis=-1), np.float64)
+
+    def cell_at(self, on_screen: Floats) -> Cell:
+        return self.geometry.cell_at(apply(self.screen_to_world, on_screen).tolist())
 
     def is_shifted(self, line: Any) -> Any:
         """Whether a line of a staggered map, by Tiled's own number for it, is moved on by half a cell."""
@@ -100,13 +110,20 @@ class Projection:
             raise LevelError(f"a skew of ({skew_x}, {skew_y}) leaves the cells no area")
         return affine((1, skew_y / width), (skew_x / height, 1)), affine((width, skew_y), (skew_x, height))
 
-    def _pitch(self) -> tuple[int, int]:
-        """From column to column and from row to row of a staggered map. Tiled halves in whole pixels."""
+    def _staggered_box(self) -> tuple[int, int]:
+        """The size of a cell. Tiled halves in whole pixels, so it may be a pixel less than a tile's."""
+        version = tuple(map(int, re.findall(r"\d{1,9}", str(self._header.tiledversion))))
+        side = self._side if version >= _EXACT_SIDES_SINCE else 0
+        side_x, side_y = (side, 0) if self._header.staggeraxis == "x" else (0, side)
         width, height = self.tile_size
-        side = self._header.hexsidelength if self.orientation == "hexagonal" else 0
+        return width - (width - side_x) % 2, height - (height - side_y) % 2
+
+    def _pitch(self) -> tuple[int, int]:
+        """From column to column and from row to row of a staggered map."""
+        width, height = self._box
         if self._header.staggeraxis == "x":
-            return (width - side) // 2 + side, height // 2 * 2
-        return width // 2 * 2, (height - side) // 2 + side
+            return (width + self._side) // 2, height
+        return width, (height + self._side) // 2
 
     def _screen_bounds(self) -> tuple[float, float, float, float]:
         column, row, width, height = self.extent
@@ -115,7 +132,7 @@ class Projection:
             edges = (np.clip([0, 1, side - 2, side - 1], 0, side - 1) for side in (width, height))
             x, y = np.meshgrid(*edges)
             anchors = self.anchors(x.ravel(), y.ravel())
-            points = np.concatenate([anchors, anchors + np.multiply(self.tile_size, (1, -1))])
+            points = np.concatenate([anchors, anchors + np.multiply(self._box, (1, -1))])
         else:
             corners = [(x, y) for x in (column, column + width) for y in (row, row + height)]
             points = apply(self._cells_to_screen, corners)
@@ -133,7 +150,7 @@ class Projection:
 
     def _staggered_geometry(self) -> Geometry:
         column, row, width, height = self.extent
-        centre = self.anchors(0, 0) + np.multiply(self.tile_size, (0.5, -0.5))
+        centre = self.anchors(0, 0) + np.multiply(self._box, (0.5, -0.5))
         across, down = self._pitch()
         return StaggeredGeometry(
             width,

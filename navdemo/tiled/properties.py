@@ -1,17 +1,14 @@
 """Custom properties, from each of the layouts that Tiled has had to one dictionary."""
 
-import math
 from typing import Any, TypeAlias
 
 from navdemo.tiled import schema
-from navdemo.tiled.errors import LevelError, inside, quoted
+from navdemo.tiled.errors import inside, quoted
 from navdemo.tiled.files import checked
 
 Properties: TypeAlias = dict[str, Any]
 
 _SCALARS: dict[str, type] = {"int": int, "float": float, "bool": bool}
-_ABSENT = object()
-_COST_RANGE = 1e-15, 1e15  # What a Grid accepts.
 
 
 class ObjectId(int):
@@ -52,23 +49,3 @@ def is_true(value: Any) -> bool:
     if isinstance(value, str):
         return value.strip().casefold() not in ("", "false", "0", "no", "off", "none")
     return bool(value)
-
-
-def cost_in(properties: Properties) -> float | None:
-    """The `cost` property, if there is one."""
-    value = lookup(properties, "cost", _ABSENT)
-    if value is _ABSENT:
-        return None
-    try:
-        cost = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        cost = math.nan
-    if not _COST_RANGE[0] <= cost <= _COST_RANGE[1]:
-        raise LevelError(f"cost must be a finite number above 0, not {quoted(value)}")
-    return cost
-
-
-def terrain_in(properties: Properties) -> str | None:
-    """The `terrain` property, if there is one. An enum may be saved as its number."""
-    value = lookup(properties, "terrain", "")
-    return str(value) if isinstance(value, str | int) and value != "" else None

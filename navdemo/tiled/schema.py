@@ -89,6 +89,7 @@ class Layer(Node, kw_only=True):
     starty: Whole = 0
     data: list[Gid] | str | None = None
     chunks: list[Chunk] | None = None
+    encoding: Literal["", "csv", "base64"] | None = None
     compression: Literal["", "zlib", "gzip", "zstd"] | None = None
     # Object layers. An object stays raw until it is known which of its template's fields it overrides.
     objects: list[dict[str, Any]] = []
@@ -126,8 +127,8 @@ class Tile(Node):
 
 class TileGrid(Struct):
     orientation: str = "orthogonal"
-    width: TileSide = 1
-    height: TileSide = 1
+    width: Pixels = 0
+    height: Pixels = 0
 
 
 class Tileset(Node):
@@ -160,6 +161,7 @@ class Map(Struct):
     tilewidth: TileSide
     tileheight: TileSide
     layers: list[Layer]
+    tiledversion: str | float | None = None
     orientation: str = "orthogonal"
     infinite: bool = False
     tilesets: list[Tileset] = []
@@ -171,3 +173,25 @@ class Map(Struct):
     skewy: Whole = 0
     parallaxoriginx: Real = 0
     parallaxoriginy: Real = 0
+
+
+class PropertyType(Struct, rename="camel"):
+    """A class, or an enum, which has no members."""
+
+    name: str = ""
+    members: list[Property] = []
+    use_as: list[str] = field(default_factory=lambda: ["tile", "object", "layer"])
+
+
+class Project(Struct, rename="camel"):
+    property_types: list[PropertyType] = []
+
+
+class WorldEntry(Struct, rename="camel"):
+    file_name: str = ""
+    regexp: str = ""
+
+
+class World(Struct):
+    maps: list[WorldEntry] = []
+    patterns: list[WorldEntry] = []

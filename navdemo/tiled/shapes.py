@@ -30,6 +30,11 @@ class Shape(NamedTuple):
         """The middle of its bounding box."""
         return np.asarray((self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2)
 
+    @property
+    def area(self) -> float:
+        (x, y), (next_x, next_y) = self.vertices.T, np.roll(self.vertices, -1, axis=0).T
+        return abs(float(x @ next_y - y @ next_x)) / 2 if self.closed else 0.0
+
 
 def shape_of(source: schema.Object, to_screen: Floats) -> Shape:
     """The shape of any object but a tile object. Tiled projects first, then turns about the anchor."""

@@ -1,6 +1,7 @@
 """A tile layer's data, from any of its encodings to arrays."""
 
 import base64
+import re
 import sys
 import zlib
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo.tiled import schema
-from navdemo.tiled.errors import LevelError, inside
+from navdemo.tiled.errors import LevelError, inside, printable
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -18,6 +19,7 @@ else:
 
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 _FLAG_BITS = 4
+_CSV_PIECE = re.compile(r".{0,65536}[^,]*,", re.DOTALL)  # numpy parses a long row slowly, and in much memory.
 
 
 class Extent(NamedTuple):
@@ -47,12 +49,12 @@ def extent_around(chunks: list[schema.Chunk]) -> Extent:
     return Extent(left, top, right - left, bottom - top)
 
 
-def assemble(chunks: list[schema.Chunk], compression: str | None, extent: Extent) -> NDArray[np.uint32]:
+def assemble(chunks: list[schema.Chunk], layer: schema.Layer, extent: Extent) -> NDArray[np.uint32]:
     """The [y, x] global ids of `extent`. What lies outside it is dropped."""
     gids = np.zeros((extent.height, extent.width), np.uint32)
     for chunk in chunks:
         with inside(f"chunk at ({chunk.x}, {chunk.y})" if len(chunks) > 1 else "data"):
-            block = _decoded(chunk, compression)
+            block = _decoded(chunk, layer)
         x, y = chunk.x - extent.column, chunk.y - extent.row
         block = block[max(-y, 0) :, max(-x, 0) :]
         window = gids[max(y, 0) :, max(x, 0) :][: block.shape[0], : block.shape[1]]
@@ -79,18 +81,42 @@ def _rotated(words: NDArray[np.uint32], bits: int) -> NDArray[np.uint32]:
     return (words << np.uint32(bits)) | (words >> np.uint32(32 - bits))
 
 
-def _decoded(chunk: schema.Chunk, compression: str | None) -> NDArray[np.uint32]:
-    count = chunk.width * chunk.height
-    if isinstance(chunk.data, str):
-        content = _unpacked(chunk.data, compression, 4 * count)
+def _decoded(chunk: schema.Chunk, layer: schema.Layer) -> NDArray[np.uint32]:
+    if not isinstance(chunk.data, str):
+        _check_length(chunk, len(chunk.data))
+        gids = np.array(chunk.data, np.int64).astype(np.uint32)
+    elif layer.encoding == "csv":
+        text = chunk.data.rstrip().removesuffix(",")
+        _check_length(chunk, text.count(",") + bool(text))
+        gids = _from_csv(text)
     else:
-        content = np.array(chunk.data, np.int64).astype("<u4").tobytes()
-    if len(content) != 4 * count:
-        found = "more" if compression and len(content) > 4 * count else f"{len(content) / 4:.12g}"
+        content = _unpacked(chunk.data, layer.compression, 4 * chunk.width * chunk.height)
+        _check_length(chunk, len(content) / 4, is_cut_off=bool(layer.compression))
+        gids = np.frombuffer(content, "<u4")
+    return gids.reshape(chunk.height, chunk.width)
+
+
+def _check_length(chunk: schema.Chunk, length: float, *, is_cut_off: bool = False) -> None:
+    count = chunk.width * chunk.height
+    if length != count:
+        found = "more" if is_cut_off and length > count else f"{length:.12g}"
         raise LevelError(
             f"wrong length: {chunk.width} x {chunk.height} needs {count} tiles, and it has {found}"
         )
-    return np.frombuffer(content, "<u4").reshape(chunk.height, chunk.width)
+
+
+def _from_csv(text: str) -> NDArray[np.uint32]:
+    pieces = []
+    for piece in _CSV_PIECE.findall(text.replace("\n", " ") + ","):
+        try:
+            pieces.append(np.loadtxt([piece[:-1] or " "], np.int64, comments=None, delimiter=",", ndmin=1))
+        except ValueError as error:
+            raise LevelError(f"not valid CSV: {printable(error).partition(' at row')[0]}") from None
+    gids = np.concatenate(pieces)
+    for extreme in gids.min(), gids.max():
+        if not -(2**31) <= extreme < 2**32:
+            raise LevelError(f"{extreme} is not a tile id")
+    return gids.astype(np.uint32)
 
 
 def _unpacked(text: str, compression: str | None, size: int) -> bytes:

@@ -21,6 +21,7 @@ ID_BITS = TURN_120 - 1
 class Tileset:
     source: schema.Tileset
     file: pathlib.Path  # What its images are relative to.
+    cell_size: tuple[int, int]  # The map's, for images whose size nothing states.
     tiles: dict[int, "Tile"] = dataclasses.field(default_factory=dict)
 
     def tile(self, number: int) -> "Tile":
@@ -34,7 +35,8 @@ class Tileset:
 class Tile:
     tileset: Tileset
     source: schema.Tile
-    properties: Properties = dataclasses.field(default_factory=dict)
+    stated: Properties = dataclasses.field(default_factory=dict)
+    properties: Properties = dataclasses.field(default_factory=dict)  # Those, over its class's defaults.
     shapes: list[Shape] = dataclasses.field(default_factory=list)  # In the unit square of the image.
 
     def __str__(self) -> str:
@@ -47,10 +49,15 @@ class Tile:
     @property
     def size(self) -> tuple[int, int]:
         """The size of its image, as far as the files state it."""
+        (width, height), cell = self.stated_size, self.tileset.cell_size
+        return width or cell[0], height or cell[1]
+
+    @property
+    def stated_size(self) -> tuple[int, int]:
         tile, tileset = self.source, self.tileset.source
         return (
-            tile.width or tile.imagewidth or tileset.tilewidth or 1,
-            tile.height or tile.imageheight or tileset.tileheight or 1,
+            tile.width or tile.imagewidth or tileset.tilewidth,
+            tile.height or tile.imageheight or tileset.tileheight,
         )
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from PIL import Image
 
 import navdemo
 from navdemo.app.cli import main
+from navdemo.tiled.blocking import UNWALKABLE
 from tests.app.yard import write_yard
 from tests.support import ROOT
+from tests.tiled.maps import box, document, objects, tiles, write
 
 pytestmark = pytest.mark.usefixtures("fresh_world")
 
@@ -86,6 +89,33 @@ def test_a_users_error_is_one_line_and_status_2(arguments, cause, capsys):
     [line] = printed.err.splitlines()
     assert cause in line
     assert not printed.out
+
+
+@pytest.fixture
+def marked_five_ways(tmp_path):
+    things = objects(box(32, 0, 16, 16, name="old oak"), box(48, 0, 16, 16, type="ruin"))
+    layers = tiles("#....."), tiles(" b    ", "moat"), things, tiles("..... ", "paths")
+    return str(write(tmp_path / "a.tmj", document(*layers)))
+
+
+@pytest.mark.parametrize(
+    ("flags", "rules"),
+    [
+        (["--layers", "moat", "things"], ["layer 'moat'", "layer 'things'"]),
+        (["--layers", "moat", "--layers", "things"], ["layer 'moat'", "layer 'things'"]),
+        (["--objects", "old oak", "--classes", "ruin"], ["objects named 'old oak'", "class 'ruin'"]),
+        (["--properties", "collides", "--walkable", "paths"], ["property 'collides'", UNWALKABLE]),
+    ],
+)
+def test_inspect_takes_rules_as_flags(marked_five_ways, capsys, flags, rules):
+    assert main(["inspect", marked_five_ways, "--json", *flags]) == 0
+    assert list(json.loads(capsys.readouterr().out)["blocked_by"]) == rules
+
+
+@pytest.mark.parametrize("command", [["run", "--headless"], ["compare"]])
+def test_run_and_compare_take_rules_as_flags(marked_five_ways, capsys, command):
+    assert main([*command, marked_five_ways, "--layers", "ground"]) == 2
+    assert "every cell is blocked" in capsys.readouterr().err
 
 
 def test_a_level_with_nowhere_to_stand_is_refused(tmp_path, capsys):

@@ -36,6 +36,7 @@ def test_json_says_which_rule_blocked_what(level, capsys):
     assert [region["cells"] for region in facts["regions"]] == [5, 4, 1]
     assert (facts["doors"], facts["terrains"]) == ({"hatch": "closed"}, {"mud": 2})
     assert facts["costs"] == [{"cost": 1, "cells": 8}, {"cost": 3, "cells": 2}]
+    assert facts["cost_sources"] == [{"source": "object 4", "cost": 3, "cells": 2}]
     assert [facts["objects"][2][key] for key in ("name", "center", "cell")] == ["hatch", [88, 8], [5, 1]]
     assert [warning.split(" has a point ")[1] for warning in facts["warnings"]] == [
         "inside a wall, at cell (2, 0)",
@@ -52,10 +53,27 @@ def test_the_report_has_the_same_facts_and_no_control_characters(level, capsys):
         "1  layer 'solid'",
         "5  from cell (3, 0)",
         "hatch [door]",
+        "2  cost 3 from object 4",
         "inside a wall",
     ):
         assert fact in report
     assert report.replace("\n", "").isprintable()
+
+
+def test_unused_markup_is_listed_with_the_rules_to_try(tmp_path, capsys):
+    path = write(
+        tmp_path / "a.tmj", document(tiles("#...."), tiles("  bb ", "Fences"), tiles(" b   ", "rugs"))
+    )
+    inspect_level(path, as_json=False, png=None)
+    lines = [" ".join(row.split()) for row in capsys.readouterr().out.splitlines()]
+    assert "2 layer 'Fences' (likely) Rules(properties=['collides'], layers=['Fences'])" in lines
+    assert "1 layer 'rugs' Rules(properties=['collides'], layers=['rugs'])" in lines
+    inspect_level(path, as_json=True, png=None, rules=navdemo.Rules(layers=["fences"]))
+    suggested = {
+        entry["label"]: entry["rules"] for entry in json.loads(capsys.readouterr().out)["candidates"]
+    }
+    assert suggested["layer 'rugs'"] == "Rules(layers=['fences', 'rugs'])"
+    assert suggested["property 'collides'"] == "Rules(layers=['fences'], properties=['collides'])"
 
 
 def test_a_name_that_the_output_cannot_carry_is_spelled_out(tmp_path, monkeypatch):

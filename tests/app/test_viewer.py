@@ -16,6 +16,7 @@ from navdemo.tiled.bundled import bundled_levels
 from tests.app.yard import GRASS, TILE, WALL, YARD, write_yard
 from tests.conftest import HAS_XVFB
 from tests.support import ROOT, require
+from tests.tiled.maps import write
 
 PATIENCE = 30  # Seconds. Only a failing test waits this long.
 ACCENT = 255, 206, 92
@@ -105,8 +106,9 @@ def window():
 def start(window, tmp_path, fresh_world):
     from navdemo.app.viewer import Viewer
 
-    def start(npcs):
-        user = User(window, Viewer(window, open_level(write_yard(tmp_path)), npcs, seed=0))
+    def start(npcs, file=None, rules=None):
+        level = open_level(file or write_yard(tmp_path), rules)
+        user = User(window, Viewer(window, level, npcs, seed=0, rules=rules))
         user.xdotool(*user.move_to((0, 0)), "windowfocus", window._window)
         return user
 
@@ -236,6 +238,23 @@ def test_a_save_reloads_and_a_broken_save_keeps_the_old_level(start, tmp_path):
     user.wait_until(lambda: not user.viewer.error)
     assert user.color_at((0, 0)) == WALL
     assert len(user.crowd.entities) == 3
+
+
+def test_an_xml_level_reloads_with_its_rules_when_its_tileset_is_saved(start, tmp_path):
+    def save_tileset(tile):
+        marked = f'<tile id="{tile}"><properties><property name="hard"/></properties></tile>'
+        image = '<image source="tiles.png"/>'
+        write(tmp_path / "art.tsx", f'<tileset tilewidth="16" tileheight="16">{image}{marked}</tileset>')
+
+    write_yard(tmp_path)
+    save_tileset(1)
+    text = """<map width="4" height="3" tilewidth="16" tileheight="16"><tileset source="art.tsx"/>
+        <layer><data encoding="csv">1,1,1,1, 1,2,2,1, 1,1,1,1</data></layer></map>"""
+    file = write(tmp_path / "a.tmx", text)
+    user = start(1, file, navdemo.Rules(properties="hard"))
+    assert user.grid.blocked.sum() == 2
+    save_tileset(0)
+    user.wait_until(lambda: user.grid.blocked.sum() == 10)
 
 
 def test_a_textbook_search_grows_step_by_step(start):

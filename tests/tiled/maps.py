@@ -1,10 +1,15 @@
 """Small Tiled maps, written as text."""
 
 import json
+import os
+import shutil
+import subprocess
 
 import numpy as np
 
 import navdemo
+from navdemo.tiled.level import read_level
+from tests.support import require
 
 FLOOR, WALL, BRICK = 1, 2, 3  # Only WALL has a property that blocks.
 GIDS = {" ": 0, ".": FLOOR, "#": WALL, "b": BRICK, "4": 4, "5": 5}
@@ -91,6 +96,23 @@ def loader(folder):
         return navdemo.load_level(path, y_up=y_up, rules=rules or navdemo.Rules())
 
     return load
+
+
+def run_tiled(program, *arguments):
+    require(shutil.which(program), "Tiled is not installed")
+    settings = {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(arguments[-1].parent)}
+    subprocess.run([program, *arguments], env=os.environ | settings, check=True, capture_output=True)
+    return arguments[-1]
+
+
+def exported(source, target, *options):
+    """A map as Tiled itself saves it, in the format of the target's suffix."""
+    kind = "tmx" if target.suffix == ".tmx" else "json"
+    return run_tiled("tiled", "--export-map", kind, *options, source, target)
+
+
+def surveyed(path, rules=None):
+    return read_level(path, True, "both_free", rules or navdemo.Rules())[1]
 
 
 def picture(level):

@@ -47,7 +47,12 @@ MISTAKES = {
     "not a Tiled map": "[1, 2]",
     "missing required field `width`": {"name": "my-game", "version": "1.0"},
     "a Tiled tileset, where a map is needed": tileset(),
-    "File > Export As": '<?xml version="1.0"?>\n<map version="1.10"></map>',
+    "missing required field `height`": '<?xml version="1.0"?>\n<map width="1"></map>',
+    "a Tiled project, where a map is needed": {"folders": ["."]},
+    r"a Tiled world, .*: 'west.tmx', 'east.tmj', those that match 'cave.\*'": {
+        "maps": [{"fileName": "west.tmx"}, {"fileName": "east.tmj"}],
+        "patterns": [{"regexp": "cave.*"}],
+    },
     "unknown orientation 'spherical'": document(floor(1, 1), orientation="spherical"),
     r"tileset .*gone\.tsj: cannot read": document(tilesets=[{"firstgid": 1, "source": "gone.tsj"}]),
     "a Tiled map, where a tileset is needed": document(tilesets=[{"firstgid": 1, "source": "bad.tmj"}]),
@@ -106,14 +111,14 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(tmp_path, message)
         tracemalloc.stop()
 
 
-def test_what_is_not_a_json_file_is_refused(tmp_path):
+def test_what_is_not_a_level_file_is_refused(tmp_path):
     (tmp_path / "art.png").write_bytes(b"\x89PNG\r\n\x1a\n\xff\xfe")
-    write(tmp_path / "map.tmx", "<map/>")
+    write(tmp_path / "map.tmx", "")
     for name, message in [
         ("nowhere", "cannot read"),
         ("", "not a file"),
         ("art.png", "not JSON"),
-        ("map.tmx", "Export"),
+        ("map.tmx", "XML is broken"),
     ]:
         with pytest.raises(navdemo.LevelError, match=message):
             navdemo.load_level(tmp_path / name)

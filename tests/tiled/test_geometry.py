@@ -6,10 +6,24 @@ import math
 import esper
 import numpy as np
 import pytest
+from PIL import Image
 
 import navdemo
 from navdemo.tiled.level import document_of
-from tests.tiled.maps import BRICK, ORIENTATIONS, box, floor, group, line, objects, picture, tiles, tileset
+from tests.tiled.maps import (
+    BRICK,
+    ORIENTATIONS,
+    box,
+    exported,
+    floor,
+    group,
+    line,
+    objects,
+    picture,
+    run_tiled,
+    tiles,
+    tileset,
+)
 
 
 def test_an_asymmetric_map_comes_out_the_right_way_round(load):
@@ -88,6 +102,37 @@ def test_each_cells_centre_is_in_the_middle_of_its_tile(load, name, y_up, origin
         )
         assert level.grid.center_of(cell) == pytest.approx(middle[:2])
         assert level.grid.cell_at(middle[:2]) == cell
+
+
+# With axis x and an odd side, Tiled 1.8 draws tiles off its own grid, by an amount that depends on the view.
+ODD_SIZES = [
+    *itertools.product(["hexagonal x odd", "hexagonal y even"], [(29, 33, 16), (29, 32, 14)]),
+    *itertools.product(["hexagonal y odd"], [(28, 32, 15), (29, 33, 15)]),
+    *itertools.product(["staggered x even", "staggered y odd"], [(29, 33, 0)]),
+]
+
+
+@pytest.mark.parametrize(("name", "size"), ODD_SIZES)
+def test_tiles_of_odd_sizes_lie_where_tiled_draws_them(load, tmp_path, name, size):
+    Image.new("RGB", (2, 2), "white").save(tmp_path / "dot.png")
+    art = [tileset(tilewidth=2, tileheight=2, image="dot.png") | {"tiles": []}]
+    fields = ORIENTATIONS[name] | dict(zip(("tilewidth", "tileheight", "hexsidelength"), size, strict=True))
+    load(floor(5, 4), tilesets=art, **fields)
+    saved = exported(tmp_path / "map.tmj", tmp_path / "saved.tmj")  # Which stamps it with Tiled's version.
+    projection = document_of(navdemo.load_level(saved, y_up=False)).projection
+    with Image.open(run_tiled("tmxrasterizer", saved, tmp_path / "tiled.png")) as image:
+        drawn = {(x, y) for y, x in np.argwhere(np.asarray(image)[..., 3]).tolist()}
+    corners = projection.anchors(*np.indices((5, 4)).reshape(2, -1)).tolist()
+    dots = {(x + right, y - up) for x, y in corners for right in (0, 1) for up in (1, 2)}
+    assert drawn == {(x, y) for x, y in dots if y < image.height}
+
+
+@pytest.mark.parametrize(
+    ("version", "centre"), [("1.10.0", (14, 62)), ("1.10.1", (14, 64.5)), ("1.12", (14, 64.5))]
+)
+def test_an_odd_side_is_kept_as_the_version_that_saved_the_map_kept_it(load, version, centre):
+    fields = ORIENTATIONS["hexagonal y odd"] | {"tileheight": 33, "hexsidelength": 15}
+    assert load(floor(1, 3), tiledversion=version, **fields).grid.center_of((0, 2)) == pytest.approx(centre)
 
 
 @pytest.mark.parametrize("name", [name for name in ORIENTATIONS if " " in name])

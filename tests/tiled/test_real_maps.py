@@ -2,8 +2,6 @@
 
 import csv
 import json
-import os
-import shutil
 import subprocess
 import sys
 
@@ -14,10 +12,11 @@ from PIL import Image
 
 import navdemo
 from navdemo import Rules
-from navdemo.tiled.blocking import VOID
+from navdemo.tiled.blocking import THIN_SHAPES, VOID
 from navdemo.tiled.bundled import bundled_levels
-from navdemo.tiled.level import blocked_by, document_of
-from tests.support import ROOT, require, shared
+from navdemo.tiled.candidates import Candidates
+from tests.support import ROOT, shared
+from tests.tiled.maps import exported, surveyed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -48,19 +47,81 @@ def test_properties_and_layers_block_the_cells_that_the_index_counts(index):
     counted = [row for row in index if row["blocked_cells"] and OBJECTS_BLOCK_TOO not in row["path"]]
     assert len(counted) == 22
     for row in counted:
-        level = navdemo.load_level(
-            row["file"], rules=OWN_RULES.get(row["file"].name, Rules(tile_shapes=False))
-        )
-        marked = sum(cells for rule, cells in blocked_by(level).items() if rule != VOID)
+        walls = surveyed(row["file"], OWN_RULES.get(row["file"].name, Rules(tile_shapes=False))).walls
+        marked = sum(cells for rule, cells in walls.counts.items() if rule != VOID)
         assert marked == int(row["blocked_cells"]), row["path"]
 
 
 def test_the_void_is_the_cells_that_the_index_counts_as_empty(index):
     for row in index:
-        level = navdemo.load_level(row["file"], rules=Rules(layers=[]))
-        empty = int(row["empty_cells"]) % level.grid.blocked.size  # A map with no tiles at all is all floor.
-        if not any(any(layer.offset) for layer in document_of(level).layers if layer.palette):
-            assert blocked_by(level).get(VOID, 0) == empty, row["path"]
+        survey = surveyed(row["file"], Rules(layers=[]))
+        empty = (
+            int(row["empty_cells"]) % survey.walls.blocked.size
+        )  # A map with no tiles at all is all floor.
+        if not any(any(layer.offset) for layer in survey.document.layers if layer.palette):
+            assert survey.walls.counts[VOID] == empty, row["path"]
+
+
+def stops_a_walker(thing):
+    return thing.properties.get("enter_from") == "" or thing.properties.get("surfable") == "0" or None
+
+
+# Each game's own way of marking walls, by its folder.
+GAME_RULES = {
+    "pyscroll": Rules(layers=["walls"]),
+    "kidscancode": Rules(objects=["wall"]),
+    "tuxemon": Rules(classes=["collision"], decide=stops_a_walker),
+    "pydew": Rules(layers=["Collisions", "Collidable objects"]),
+    "pydew-uzh": Rules(layers=["Border", "Collisions"], tile_shapes=True),
+    "stolen-crown": Rules(objects=["blocker"]),
+    "tactical-fantasy": Rules(decide=lambda thing: thing.layer == "obstacles" and thing.kind != "void"),
+    "pyllettown": Rules(properties=["solid"]),
+    "community-rpg": Rules(decide=lambda thing: "_blocking" in thing.layer),
+}
+
+
+@pytest.fixture(scope="module")
+def games():
+    with shared("tmx/index.tsv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["blocked_cells"]]
+    assert len(rows) == 13
+    return [
+        (shared("tmx") / row["path"], GAME_RULES[row["path"].split("/")[0]], int(row["blocked_cells"]))
+        for row in rows
+    ]
+
+
+def test_a_line_of_rules_gives_each_game_its_own_walls(games):
+    for path, rules, expected in games:
+        counts = surveyed(path, rules).walls.counts
+        if (
+            path.name == "forest.tmx"
+        ):  # Its tree trunks cover two cells by about half, so count with the rest.
+            assert counts.total() - counts[VOID] == 1267
+        else:
+            assert counts.total() - counts[VOID] - counts[THIN_SHAPES] == expected, path
+
+
+def test_most_games_need_no_rules_and_none_loses_a_wall_in_silence(games):
+    differing = {}
+    for path, rules, _ in games:
+        right, unaided = surveyed(path, rules).walls.blocked, surveyed(path)
+        if (right != unaided.walls.blocked).any():
+            differing[path.parent.name, path.stem] = int((unaided.walls.blocked & ~right).sum())
+        assert unaided.warnings() or not (right & ~unaided.walls.blocked).any(), path
+    # The one cell too many is an altar that says `walkable: false`, which the index leaves out as spawned.
+    assert differing == {("maps", "taba_town"): 0, ("level_2", "map"): 1}
+
+
+def test_every_suggestion_keeps_the_walls_and_adds_to_them(games):
+    for path, _, _ in games:
+        survey = surveyed(path, Rules(void_blocks=False))
+        candidates = Candidates(survey.walls, survey.document.projection, survey.rules).found(
+            only_likely=False
+        )
+        for candidate in candidates[:4]:
+            counts = surveyed(path, eval(candidate.rules)).walls.counts
+            assert counts.total() > survey.walls.counts.total(), (path, candidate)
 
 
 def run_crowd(level):
@@ -113,19 +174,10 @@ def test_a_file_wins_over_a_bundled_name(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["town", "dungeon", "isometric", "hexagonal", "field"])
-def test_a_bundled_level_is_the_same_after_tiled_saves_it(tmp_path, name):
-    require(shutil.which("tiled"), "Tiled is not installed")
-    command = [
-        "tiled",
-        "--export-map",
-        "json",
-        "--embed-tilesets",
-        bundled_levels()[name],
-        tmp_path / "saved.tmj",
-    ]
-    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(tmp_path)}
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    ours, saved = navdemo.load_level(name), navdemo.load_level(tmp_path / "saved.tmj")
+@pytest.mark.parametrize("suffix", [".tmj", ".tmx"])
+def test_a_bundled_level_is_the_same_after_tiled_saves_it(tmp_path, name, suffix):
+    file = exported(bundled_levels()[name], tmp_path / f"saved{suffix}", "--embed-tilesets")
+    ours, saved = navdemo.load_level(name), navdemo.load_level(file)
     assert np.array_equal(ours.grid.blocked, saved.grid.blocked)
     assert np.array_equal(ours.grid.costs, saved.grid.costs)
     assert (ours.objects, list(ours.links)) == (saved.objects, list(saved.links))

@@ -72,6 +72,27 @@ def test_shapes_of_an_isometric_tileset_lie_on_its_footprint(load):
     assert picture(load(tiles("...|..b|..."), tilesets=art, **ORIENTATIONS["isometric"])) == "...|..#|..."
 
 
+def test_an_isometric_footprint_is_at_the_bottom_left_of_a_wider_image(load):
+    grid = {"orientation": "isometric", "width": 32, "height": 16}
+    art = shaped(box(0, 0, 16, 16), tilewidth=96, tileheight=64, grid=grid)
+    assert picture(load(tiles("...|.b.|..."), tilesets=art, **ORIENTATIONS["isometric"])) == "...|.#.|..."
+    art[0]["tileoffset"] = {"x": -32, "y": 0}
+    assert picture(load(tiles("...|.b.|..."), tilesets=art, **ORIENTATIONS["isometric"])) == "...|...|#.."
+
+
+@pytest.mark.parametrize("orientation", ["orthogonal", "isometric"])
+def test_a_tilesets_grid_of_no_size_is_its_tile(load, orientation):
+    grid = {"orientation": orientation, "width": 0, "height": 0}
+    art = shaped(box(0, 0, 16, 16), grid=grid)
+    assert picture(load(tiles("#..|.b."), tilesets=art, orientation=orientation)) == "#..|.#."
+
+
+def test_an_image_of_unknown_size_is_taken_to_fill_its_cell(load):
+    art = shaped(box(0, 0, 16, 16), tilewidth=0, tileheight=0)
+    with pytest.warns(UserWarning, match="tile 2 of tileset 'art' has collision shapes and no image size"):
+        assert picture(load(tiles("...|.b.|..."), tilesets=art)) == "...|.#.|..."
+
+
 @pytest.mark.parametrize("name", sorted(ORIENTATIONS.keys() - {"oblique"}))
 def test_a_tile_with_a_shape_blocks_its_own_cell_wherever_images_fit_cells(load, name):
     width, height = (ORIENTATIONS[name].get(key, 16) for key in ("tilewidth", "tileheight"))

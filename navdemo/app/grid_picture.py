@@ -1,0 +1,62 @@
+"""The picture that `navdemo inspect --png` saves."""
+
+import itertools
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from navdemo import Level
+from navdemo._kernel import Bytes, Ints
+from navdemo.grid.grid import geometry_of, walls_of
+from navdemo.tiled.level import document_of
+from navdemo.tiled.projection import affine, apply, inverse
+
+_CELL_PIXELS = 12
+_PICTURE_SIDE = 2048  # Cells are drawn smaller where the picture would exceed this.
+_OUTSIDE, _WALL, _DOOR, _POINT = (16, 16, 20), (52, 54, 66), (226, 140, 40), (220, 40, 60)
+_MAIN_REGION = 244, 242, 232
+_OTHER_REGIONS = (150, 200, 245), (170, 225, 160), (240, 175, 215), (245, 225, 120), (190, 170, 240)
+_DEAREST_SHADE = 0.6  # The brightness that ever dearer ground approaches.
+
+
+def picture_of(level: Level, regions: Ints) -> Image.Image:
+    """The grid as it lies in Tiled: a colour for each region, darker where dearer, and a dot on points."""
+    projection = document_of(level).projection
+    left, bottom, right, top = projection.bounds
+    longest = max(_PICTURE_SIDE, min(max(regions.shape), 2 * _PICTURE_SIDE))
+    scale = min(_CELL_PIXELS / min(projection.tile_size), longest / max(right - left, top - bottom))
+    pixels_to_world = affine((1 / scale, 0), (0, -1 / scale), (left, top))
+    to_lattice = projection.world_to_lattice @ pixels_to_world
+    width, height = (max(round(side * scale), 1) for side in (right - left, top - bottom))
+    colours = _node_colours(level, regions)
+    rows = (np.stack([np.arange(width), np.full(width, row)], axis=-1) + 0.5 for row in range(height))
+    image = Image.fromarray(np.stack([colours[_nodes_at(level, apply(to_lattice, row))] for row in rows]))
+    for entry in level.objects:
+        if len(entry.outline) == 1:
+            x, y = np.clip(apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest)
+            ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
+    return image
+
+
+def _node_colours(level: Level, regions: Ints) -> Bytes:
+    grid = level.grid
+    palette = np.array([_MAIN_REGION, *_OTHER_REGIONS], np.uint8)
+    colours = palette[np.where(regions > 0, (regions - 1) % len(_OTHER_REGIONS) + 1, 0)]
+    dear = grid.costs > 1
+    colours[dear] = colours[dear] * (_DEAREST_SHADE + (1 - _DEAREST_SHADE) / grid.costs[dear, None])
+    colours[grid.blocked], colours[walls_of(grid)] = _DOOR, _WALL
+    return np.stack(
+        [geometry_of(grid).as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1
+    )
+
+
+def _nodes_at(level: Level, points: np.ndarray) -> np.ndarray:
+    """The nodes under n x 2 lattice points; a border node for those beyond it."""
+    plane = geometry_of(level.grid).plane
+    cells = np.floor(points)
+    if plane.hexagonal:
+        candidates = cells + np.array(list(itertools.product((-1, 0, 1), repeat=2)))[:, None]
+        gaps = (candidates + 0.5 - points) @ [(plane.cell_width, 0), (plane.shear, plane.cell_height)]
+        cells = candidates[(gaps**2).sum(axis=-1).argmin(axis=0), np.arange(len(points))]
+    u, v = np.clip(cells, 0, (plane.stride - 1, plane.rows - 1)).astype(np.int64).T
+    return np.asarray(v * plane.stride + u)

@@ -1,0 +1,173 @@
+"""Markup that was not used and might mean walls."""
+
+import collections
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Bools
+from navdemo.tiled import vocabulary
+from navdemo.tiled.advice import Adviser, Markup
+from navdemo.tiled.blocking import Walls
+from navdemo.tiled.errors import quoted
+from navdemo.tiled.items import Census, Item, in_palette
+from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.marking import can_be_wall, says_it_is_free
+from navdemo.tiled.projection import Projection
+from navdemo.tiled.properties import is_true
+from navdemo.tiled.rules import Rules
+
+_LEAST_SHARE = 0.01  # Of the walls that were found. Markup on fewer tiles than this is not worth a warning.
+_LEAST_BARE_SHAPES = 3  # Fewer are as likely to be left over.
+
+
+class Candidate(NamedTuple):
+    label: str
+    on_floor: int  # How many of its tiles and objects stand on free cells.
+    is_likely: bool
+    rules: str  # Python for the rules in force, with this as well.
+
+
+class _Sighting(NamedTuple):
+    """Some markup on some items. It is a suspect if its words or its form suggest walls."""
+
+    markup: Markup
+    items: list[Item]
+    is_suspect: bool
+
+
+class Candidates:
+    """A suspect is **likely** if it stands mostly on free cells. Otherwise it is the art of other markup."""
+
+    def __init__(self, walls: Walls, projection: Projection, rules: Rules) -> None:
+        self._walls, self._projection, self._rules = walls, projection, rules
+        self._items = list(filter(can_be_wall, walls.items))
+        self._adviser = Adviser(rules, self._items)
+        self._on_floor, self._on_walls = Census(~walls.blocked, projection), Census(walls.blocked, projection)
+        self._ever_true = {
+            name for item in self._items for name, value in item.thing.properties.items() if is_true(value)
+        }
+
+    def found(self, *, only_likely: bool) -> list[Candidate]:
+        """The likely ones first, and then by how much they would change."""
+        groups: dict[Markup, list[Item]] = collections.defaultdict(list)
+        suspects: dict[Markup, list[Item]] = collections.defaultdict(list)
+        for markup, items, is_suspect in (*self._by_layer(), *self._by_item(), *self._by_omission()):
+            groups[markup] += items
+            suspects[markup] += items * is_suspect
+        likely = {markup for markup, items in suspects.items() if items and self._is_in_the_open(items)}
+        found = [
+            Candidate(
+                markup.label,
+                self._on_floor.count(items),
+                markup in likely,
+                self._adviser.also_blocking(markup),
+            )
+            for markup, items in groups.items()
+            if markup in likely or not only_likely
+        ]
+        found += self._floors(only_likely)
+        found.sort(key=lambda entry: (not entry.is_likely, -entry.on_floor))
+        return [entry for entry in found if entry.on_floor]
+
+    def _by_layer(self) -> Iterator[_Sighting]:
+        by_layer: dict[Layer, list[Item]] = collections.defaultdict(list)
+        for item in self._items:
+            by_layer[item.layer].append(item)
+        for layer, items in by_layer.items():
+            name = layer.source.name
+            markup = Markup(str(layer), f"thing.layer == {name!r}", "layers" if name.strip() else "", name)
+            has_had_its_say = any(item.mark or says_it_is_free(item) for item in items)
+            is_suspect = (
+                not has_had_its_say and _looks_solid(name, items) and not self._is_fenced_off(layer, items)
+            )
+            yield _Sighting(markup, list(filter(_is_unused, items)), is_suspect)
+
+    def _by_item(self) -> Iterator[_Sighting]:
+        used_classes = {item.thing.kind for item in self._items if item.mark}
+        for item in filter(_is_unused, self._items):
+            name, kind, properties, _, is_tile = item.thing
+            if name.strip():
+                markup = Markup(f"objects named {quoted(name)}", f"thing.name == {name!r}", "objects", name)
+                yield _Sighting(markup, [item], item.is_doubtful)
+            if kind.strip():
+                markup = Markup(f"class {quoted(kind)}", f"thing.kind == {kind!r}", "classes", kind)
+                is_scenery = is_tile and vocabulary.is_scenery(kind) and not says_it_is_free(item)
+                is_suspect = (is_scenery and kind not in used_classes) or (item.is_doubtful and not name)
+                yield _Sighting(markup, [item], is_suspect)
+            for key, value in properties.items():
+                if key.strip() and vocabulary.property_blocks(key) is not False:
+                    yield from self._by_property(item, key, value)
+
+    def _by_property(self, item: Item, name: str, value: Any) -> Iterator[_Sighting]:
+        """An object's properties are mostly the game's own data. A tile's are mostly about movement."""
+        label, read = f"property {quoted(name)}", f"thing.properties.get({name!r})"
+        is_tile, is_about_blocking = item.thing.is_tile, vocabulary.mentions_blocking(name)
+        if value == "":
+            argument = "" if name in self._ever_true else "properties"
+            markup = Markup(f"{label} with no value", f"{read} == ''", argument, name)
+            yield _Sighting(markup, [item], is_tile or is_about_blocking)
+        elif is_true(value) and (is_tile or is_about_blocking):
+            markup = Markup(label, f"bool({read})", "properties", name)
+            yield _Sighting(markup, [item], is_about_blocking or vocabulary.is_scenery(name))
+        elif is_tile and vocabulary.is_ability(name) and not is_about_blocking:
+            markup = Markup(f"{label} being {quoted(value)}", f"{read} == {value!r}")
+            yield _Sighting(markup, [item], name not in self._ever_true)
+
+    def _by_omission(self) -> Iterator[_Sighting]:
+        """Where some tiles say that they are floor and none says that it is not, the rest may be walls."""
+        tiles = [item for item in self._items if item.thing.is_tile]
+        for name in sorted(
+            filter(vocabulary.is_walkable, {key for item in tiles for key in item.thing.properties})
+        ):
+            test = f"thing.is_tile and {name!r} not in thing.properties"
+            others = [item for item in filter(_is_unused, tiles) if name not in item.thing.properties]
+            is_suspect = not any(item.mark and name in item.thing.properties for item in tiles)
+            yield _Sighting(Markup(f"tiles without the property {quoted(name)}", test), others, is_suspect)
+
+    def _floors(self, only_likely: bool) -> Iterator[Candidate]:
+        """Layers that say where agents may walk."""
+        is_likely = not any(item.mark for item in self._items)
+        if self._rules.walkable is None and (is_likely or not only_likely):
+            for name in filter(
+                vocabulary.is_walkable, dict.fromkeys(item.thing.layer for item in self._items)
+            ):
+                outside = int(np.count_nonzero(~self._walls.covered_by([name]) & ~self._walls.blocked))
+                label = f"cells off the layer {quoted(name)}"
+                yield Candidate(label, outside, is_likely, self._adviser.walking_only_on(name))
+
+    def _is_in_the_open(self, items: list[Item]) -> bool:
+        least = _LEAST_SHARE * self._walls.counts.total() if items[0].thing.is_tile else 0
+        return self._on_floor.count(items) > max(self._on_walls.count(items), least)
+
+    def _is_fenced_off(self, layer: Layer, items: list[Item]) -> bool:
+        """A lake or a mountain needs walls only around its edge."""
+        if not layer.palette:
+            return False
+        drawn, free = layer.per_cell(in_palette(layer, items), self._projection), ~self._walls.blocked
+        ways_in = np.count_nonzero(drawn & free & _beside(~drawn & free))
+        return bool(2 * ways_in <= np.count_nonzero(drawn & _beside(~drawn)))
+
+
+def _is_unused(item: Item) -> bool:
+    return not item.mark and not item.is_ruled_out
+
+
+def _looks_solid(name: str, items: list[Item]) -> bool:
+    if vocabulary.is_overhead(name) or vocabulary.is_place(name) or vocabulary.is_walkable(name):
+        return False
+    entries = [item.source for item in items if isinstance(item.source, MapObject)]
+    are_props = vocabulary.is_props(name) and any(entry.placed and _is_bare(entry) for entry in entries)
+    # A shape that nobody sees and that says nothing has little to do but block.
+    bare_shapes = sum(entry.shape.closed and not entry.placed and _is_bare(entry) for entry in entries)
+    return vocabulary.is_scenery(name) or are_props or bare_shapes >= _LEAST_BARE_SHAPES
+
+
+def _is_bare(entry: MapObject) -> bool:
+    return not (entry.source.name or entry.kind or entry.properties)
+
+
+def _beside(cells: Bools) -> Bools:
+    padded = np.pad(cells, 1)
+    return padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]

@@ -1,0 +1,111 @@
+"""Signs that a level's walls came out wrong."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from navdemo._checks import Cell
+from navdemo._kernel import Bools
+from navdemo.tiled import vocabulary
+from navdemo.tiled.blocking import VOID, Walls
+from navdemo.tiled.candidates import Candidates
+from navdemo.tiled.document import Document
+from navdemo.tiled.errors import listed, quoted
+from navdemo.tiled.items import Item
+from navdemo.tiled.layers import MapObject
+from navdemo.tiled.projection import Projection
+from navdemo.tiled.rules import Rules, is_automatic
+from navdemo.tiled.vocabulary import folded
+
+_LEAST_FLOOR = 0.02  # As a share of the cells that have a tile.
+_MOST_LISTED = 3
+
+
+class Misplaced(NamedTuple):
+    """A point of an object, at which no agent can stand."""
+
+    message: str
+    is_spawn: bool
+
+
+def doubts_about(walls: Walls, document: Document, rules: Rules) -> Iterator[str]:
+    yield from _unknown_names(document, rules)
+    yield from _lack_of_floor(walls)
+    yield from _unused_markup(walls, document, rules)
+    if walls.counts[VOID] and any(layer.source.image and layer.is_visible for layer in document.layers):
+        yield (
+            f"{walls.counts[VOID]:,} cells have no tile and are blocked; "
+            "if an image layer is the floor, pass Rules(void_blocks=False)"
+        )
+
+
+def _unknown_names(document: Document, rules: Rules) -> Iterator[str]:
+    """Only layers: one `Rules` serves a whole game, and a level need not have each kind of wall."""
+    names = {folded(part.name) for layer in document.layers for part in layer.lineage}
+    for name in (*(rules.layers or ()), *(rules.walkable or ())):
+        if folded(name) not in names:
+            yield f"no layer is named {quoted(name)}"
+
+
+def _lack_of_floor(walls: Walls) -> Iterator[str]:
+    free, drawn = walls.blocked.size - walls.counts.total(), walls.blocked.size - walls.counts[VOID]
+    if free < _LEAST_FLOOR * drawn:
+        rule, cells = next(count for count in walls.counts.most_common() if count[0] != VOID)
+        yield (
+            f"{'almost ' * bool(free)}no floor is left: {cells:,} of {walls.blocked.size:,} cells "
+            f"are blocked by {rule}. If that is not meant, name your own markup with Rules"
+        )
+
+
+def _unused_markup(walls: Walls, document: Document, rules: Rules) -> Iterator[str]:
+    """A caller who names any markup has chosen."""
+    likely = []
+    if is_automatic(rules) and rules.decide is None and rules.walkable is None:
+        likely = Candidates(walls, document.projection, rules).found(only_likely=True)
+    labels = listed([entry.label for entry in likely], _MOST_LISTED)
+    advice = likely and f"{labels} may mean walls, and did not block: try {likely[0].rules}"
+    if walls.counts.total() == walls.counts[VOID]:
+        usual = (
+            "give wall tiles the property `collides`, put them on a layer named 'collision', "
+            "or name your own markup with Rules"
+        )
+        yield f"nothing is marked as blocking: {advice or usual}. `navdemo inspect` lists what there is"
+    elif advice:
+        yield f"{advice}. `navdemo inspect` lists what there is"
+
+
+def misplaced_points(items: list[Item], blocked: Bools, projection: Projection) -> Iterator[Misplaced]:
+    """Points, spawns and the stops of patrol routes that are in a wall or off the map."""
+    for item in items:
+        entry = item.source
+        if not isinstance(entry, MapObject) or item.mark:
+            continue
+        is_spawn = _is_spawn(item, entry)
+        for x, y in _stops(entry, is_spawn, projection):
+            if not projection.geometry.contains((x, y)):
+                yield Misplaced(f"{entry} has a point off the map, at cell ({x}, {y})", False)
+            elif blocked[y, x]:
+                yield Misplaced(f"{entry} has a point inside a wall, at cell ({x}, {y})", is_spawn)
+
+
+def spawns_in_walls(misplaced: list[Misplaced]) -> list[str]:
+    """One warning for them all, if there are any."""
+    messages = [entry.message for entry in misplaced if entry.is_spawn]
+    return [f"{listed(messages, _MOST_LISTED)}: move it, or check the walls with `navdemo inspect`"] * bool(
+        messages
+    )
+
+
+def _is_spawn(item: Item, entry: MapObject) -> bool:
+    """Any named point is somewhere to stand, unless it says otherwise."""
+    name, kind, layer = item.thing.name, item.thing.kind, item.thing.layer
+    if len(entry.shape.vertices) == 1:
+        return bool(name or kind or vocabulary.is_spawn(layer)) and not any(
+            map(vocabulary.is_effect, (name, kind, layer))
+        )
+    return entry.shape.closed and vocabulary.is_spawn(kind or name)
+
+
+def _stops(entry: MapObject, is_spawn: bool, projection: Projection) -> list[Cell]:
+    if entry.is_a("patrol"):
+        return list(map(projection.cell_at, entry.shape.vertices))
+    return [entry.cell] if is_spawn or len(entry.shape.vertices) == 1 else []

@@ -1,0 +1,161 @@
+"""What names in a level usually mean. Every word of the automatic rules is here."""
+
+import functools
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _nouns(text: str) -> frozenset[str]:
+    """Each word and its plural. That this also makes a few non-words does no harm."""
+    return frozenset(
+        form for word in text.split() for form in (word, word + "s", word + "es", word[:-1] + "ies")
+    )
+
+
+_COLLISION = _nouns("collision collide collider collidable collideable colliding colision colisión kollision")
+# Words that say that a thing blocks, or that it does not.
+_BLOCKING = (
+    _COLLISION
+    | _nouns("solid obstacle obstruction blocker")
+    | _words("blocking blocked boundaries impassable impassible unpassable unwalkable nonwalkable nowalk")
+)
+_PASSABLE = _words("walkable passable traversable navigable walk pass")
+_NEGATIONS = _words("no non not cannot cant dont")
+
+# Nouns for things that block. A wall may be only a picture of one, with its real shape marked elsewhere.
+_WALLS = _nouns("wall block")
+_BARRIERS = _nouns("barrier border boundary hitbox")
+_SCENERY = _nouns(
+    "tree bush hedge forest rock stone boulder cliff mountain hill water river lake sea ocean lava pit hole "
+    "fence building house structure pillar column statue furniture table crate barrel platform bounds"
+)
+
+# Nouns for objects that only mark a place.
+_ACTORS = _nouns("spawn spawner spawnpoint start player hero npc enemy monster mob")
+_EVENTS = _nouns("spawn spawner trigger teleport teleporter warp portal camera enter")
+_PLACES = (
+    _ACTORS | _EVENTS | _nouns("item pickup coin loot event entrance transition checkpoint waypoint patrol")
+)
+_EFFECTS = _nouns("light lamp torch camera sound audio particle effect label sign decoration")
+_EMPTY = _words("void empty none blank air free floor ground") | _PASSABLE
+_OVERHEAD = _words("above over overhead foreground top roof")
+
+# Words that add nothing to a name. `ge` is the prefix of the Grid Engine library.
+_FILLER = _words("is can has ge tile tiles object objects layer map world level invisible movement")
+_QUALIFIERS = _FILLER | _nouns(
+    "box rect rectangle shape polygon line area zone point position location "
+    "north south east west left right top bottom upper lower front back inner outer"
+)
+
+_remembered = functools.lru_cache(4096)  # A level asks about a few names many times.
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def words_in(name: str) -> set[str]:
+    """The words of a name, whether spaces, punctuation, digits or capitals part them.
+
+    >>> sorted(words_in("NPCCollision_2 non-solid"))
+    ['collision', 'non', 'npc', 'solid']
+    """
+    return set(_in_order(name))
+
+
+@_remembered
+def _in_order(name: str) -> tuple[str, ...]:
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)  # But "NPCs" is one word.
+    return tuple(re.findall(r"[^\W\d_]+", parted.casefold()))
+
+
+@_remembered
+def _subject(name: str) -> str:
+    """The word that says what a thing is: "wall" in "house wall left", but "torch" in "wall torch"."""
+    words = [word for word in _in_order(name) if word not in _QUALIFIERS]
+    return words[-1] if words and _NEGATIONS.isdisjoint(words) else ""
+
+
+def _has(name: str, words: frozenset[str]) -> bool:
+    return not words.isdisjoint(_in_order(name))
+
+
+def layer_blocks(name: str) -> bool | None:
+    """What a layer's name says outright, if anything."""
+    if _has(name, _BLOCKING):
+        return not _has(name, _NEGATIONS)
+    return True if _has(name, _PASSABLE) and _has(name, _NEGATIONS) else None
+
+
+@_remembered
+def property_blocks(name: str) -> bool | None:
+    """What a property says by being true: `isSolid` that its owner blocks, `can_walk` that it does not."""
+    words = words_in(name) - _FILLER
+    meant = words - _NEGATIONS
+    if len(meant) != 1 or not meant <= _BLOCKING | _WALLS | _PASSABLE | {"barrier"}:
+        return None
+    return meant.isdisjoint(_PASSABLE) == (meant == words)
+
+
+def mentions_blocking(name: str) -> bool:
+    return _has(name, _BLOCKING | {"block", "blocks"}) and not _has(name, _NEGATIONS)
+
+
+def is_blocker(name: str) -> bool:
+    """Whether an object's or a tile's name or class says that it is there to block."""
+    if _has(name, _COLLISION) and not (_has(name, _NEGATIONS) or is_place(name)):
+        return True
+    return _subject(name) in _BLOCKING or is_barrier(name)
+
+
+def is_barrier(name: str) -> bool:
+    """The whole name counts, because a "grass border" and a "camera boundary" stop nobody."""
+    words = words_in(name) - _QUALIFIERS
+    return bool(words) and words <= _BARRIERS
+
+
+def is_wall(name: str) -> bool:
+    return _subject(name) in _WALLS
+
+
+def is_scenery(name: str) -> bool:
+    """Whether it names something that would block in most games."""
+    return _subject(name) in _SCENERY | _WALLS | _BARRIERS and not is_place(name)
+
+
+def is_props(name: str) -> bool:
+    return _in_order(name) in (("objects",), ("props",))
+
+
+def is_ability(name: str) -> bool:
+    """Whether a property may be about who can cross, as `swimmable` and `can_fly` are."""
+    return any(word == "can" or word.endswith("able") for word in _in_order(name))
+
+
+def is_overhead(name: str) -> bool:
+    return _has(name, _OVERHEAD)
+
+
+def is_place(name: str) -> bool:
+    """Whether it names a spawn, an item, a portal or the like."""
+    return _subject(name) in _PLACES or (_has(name, _EVENTS) and not is_wall(name))
+
+
+def is_spawn(name: str) -> bool:
+    return _subject(name) in _ACTORS
+
+
+def is_effect(name: str) -> bool:
+    """Whether it names something that may well sit in a wall, such as a light."""
+    return _has(name, _EFFECTS)
+
+
+def is_empty(name: str) -> bool:
+    return _subject(name) in _EMPTY
+
+
+def is_walkable(name: str) -> bool:
+    return _has(name, _PASSABLE | {"navmesh"}) and not _has(name, _NEGATIONS)
