@@ -13,6 +13,7 @@ from navdemo.ecs.processors import PROCESSORS, LocateProcessor, Stages
 from navdemo.grid.grid import read_only
 from navdemo.motion import rows
 from navdemo.navigation import NavigationSystem
+from navdemo.navigation.system import path_queue_of
 
 
 def install(
@@ -39,7 +40,7 @@ def install(
         raise ValueError("this esper world already has a crowd; call its uninstall() first")
     avoidance, move = bool(avoidance), bool(move)
     warm_up()
-    navigation._path_queue.claim()
+    path_queue_of(navigation).claim()
     stages = Stages(navigation, position_component, avoidance, move, seed)
     for place, processor in enumerate(PROCESSORS):
         esper.add_processor(processor(stages), priority - place)

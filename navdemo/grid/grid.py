@@ -146,34 +146,6 @@ class Grid:
             raise ValueError(f"cell ({x[first]}, {y[first]}) is off the {self.width} x {self.height} map")
         return np.unique(y * self.width + x)
 
-    # Older spellings of the functions below.
-    @property
-    def _geometry(self) -> Geometry:
-        return self._layers.geometry
-
-    @property
-    def _walls(self) -> Bools:
-        return self._layers.walls
-
-    @property
-    def _terrain_ids(self) -> dict[str | None, int]:
-        return self._layers.terrain_ids
-
-    @property
-    def _terrain(self) -> Ints:
-        return self._layers.terrain
-
-    @_terrain.setter
-    def _terrain(self, terrain: Ints) -> None:
-        self._layers.terrain[:] = terrain
-
-    def _table(self, profile: Profile, *, relaxed: bool = False) -> MoveTable:
-        return self._layers.table(profile, relaxed)
-
-    @staticmethod
-    def _shaped(geometry: Geometry, blocked: ArrayLike, costs: ArrayLike | None, diagonals: str) -> "Grid":
-        return shaped_grid(geometry, blocked, costs, diagonals)
-
 
 def shaped_grid(
     geometry: Geometry,

@@ -7,6 +7,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, Records
 from navdemo.grid import Profile
+from navdemo.grid.grid import geometry_of
 from navdemo.motion import avoidance, intent, walking
 from navdemo.motion.delivery import RoutePool, deliver
 from navdemo.motion.group import Group
@@ -16,6 +17,7 @@ from navdemo.motion.route import lay_waypoints
 from navdemo.motion.rows import ROW, Rows, rows_from
 from navdemo.navigation import NavigationSystem
 from navdemo.navigation.path_queue import Answers
+from navdemo.navigation.system import path_queue_of
 
 _LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
@@ -29,7 +31,7 @@ class Swarm:
     """Agents live in slots, which keep their numbers. `rows` is replaced when it grows."""
 
     def __init__(self, navigation: NavigationSystem, *, avoidance: bool, move: bool) -> None:
-        self.desk, self.geometry = navigation._path_queue, navigation.grid._geometry
+        self.desk, self.geometry = path_queue_of(navigation), geometry_of(navigation.grid)
         self.avoidance, self.move = avoidance, move
         self.pool = RoutePool()
         self.groups: list[Group] = []

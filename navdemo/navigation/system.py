@@ -165,12 +165,6 @@ class NavigationSystem:
             pathfinder.catch_up(pathfinder.table.version, self._context.meter)
         return pathfinder
 
-    def _region_map(self, profile: Profile | None = None) -> Ints:
-        return region_map_of(self, profile)
-
-    def _field_maps(self) -> list[Floats]:
-        return flow_field_maps_of(self)
-
 
 def path_queue_of(navigation: NavigationSystem) -> PathQueue:
     """Where a crowd asks `navigation` for paths."""

@@ -6,6 +6,7 @@ import pytest
 
 import navdemo
 from navdemo import Status
+from navdemo.navigation.system import path_queue_of
 from tests.game import Game, length_of, open_grid, wall_depth
 from tests.support import draw
 
@@ -186,7 +187,7 @@ def test_ten_thousand_different_goals_are_served_within_the_budget():
     free = np.argwhere(~grid.blocked)[:, ::-1] + 0.5
     for start, goal in rng.choice(free, (10_000, 2)):
         game.spawn(tuple(start), goal=tuple(goal))
-    desk = game.navigation._path_queue
+    desk = path_queue_of(game.navigation)
     assert max(desk.spent for _ in game.frames(400 / 60)) < 1.25 * desk.frame_budget
     assert Status.WAITING not in game.crowd.statuses
 

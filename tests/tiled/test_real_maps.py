@@ -12,6 +12,8 @@ from PIL import Image
 
 import navdemo
 from navdemo import Rules
+from navdemo.grid.grid import geometry_of
+from navdemo.navigation.system import region_map_of
 from navdemo.tiled.blocking import THIN_SHAPES, VOID
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.candidates import Candidates
@@ -127,9 +129,9 @@ def test_every_suggestion_keeps_the_walls_and_adds_to_them(games):
 def run_crowd(level):
     """Send a few agents across the largest region. Returns how many there were, and how many arrived."""
     grid, navigation = level.grid, navdemo.NavigationSystem(level.grid)
-    regions = navigation._region_map()
+    regions = region_map_of(navigation)
     cells = np.argwhere(regions == np.bincount(regions[regions >= 0]).argmax())[:, ::-1]
-    count, tile = min(len(cells) // 12 + 1, 12), grid._geometry.tile
+    count, tile = min(len(cells) // 12 + 1, 12), geometry_of(grid).tile
     trips = np.random.default_rng(1).choice(cells, (count, 2), replace=len(cells) < 2)
     crowd, waiting = navdemo.install(navigation), set()
     for start, goal in trips:
