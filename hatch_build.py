@@ -1,4 +1,4 @@
-"""Compiles the kernels into a wheel. An editable install gets numba instead, and compiles as it runs."""
+"""hatchling, with the kernels compiled into a wheel. An editable install gets numba instead."""
 
 import os
 import pathlib
@@ -8,7 +8,16 @@ import sys
 import tempfile
 from typing import Any
 
+from hatchling.build import build_editable, build_sdist, build_wheel, get_requires_for_build_wheel
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+# hatchling's shortcut to the metadata is left out, since it would miss the dependency that the hook adds.
+__all__ = ["build_editable", "build_sdist", "build_wheel", "get_requires_for_build_wheel"]
+
+
+def get_requires_for_build_editable(config_settings: Any = None) -> list[str]:
+    """Not hatchling's list, which has all that the hook needs to compile."""
+    return ["editables"]
 
 
 class KernelsHook(BuildHookInterface):

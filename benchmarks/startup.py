@@ -1,54 +1,95 @@
-"""Time the viewer from launch to its first frame: the first run ever, which compiles, and later ones.
+"""Install navdemo as a user does, freeze the smallest game, and time each from launch to its first frame.
 
-python benchmarks/startup.py        (needs a display; on a server, put xvfb-run in front)
+python benchmarks/startup.py [install] [launch] [freeze] [frozen]
+
+Each part needs those before it, and leaves its work in build/startup. `launch` and `frozen` need a display:
+on a server, put xvfb-run in front.
 """
 
 import os
+import pathlib
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import venv
 
-WARM_RUNS = 5
-VIEWER = """
-from navdemo.app import cli, display
-open_window = display.open_window
-def open_watched_window():
-    window = open_window()
-    window.push_handlers(on_refresh=lambda dt: print(flush=True))
-    return window
-display.open_window = open_watched_window
-cli.main(["run", "--frames", "1"])
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+WORK = ROOT / "build" / "startup"
+PYTHON = WORK / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+LATER_RUNS = 5
+
+# Ends a program, with an empty line, once a window has shown a frame.
+WATCH = """
+import os, pyglet
+def run(*interval, run=pyglet.app.run):
+    for window in pyglet.app.windows:
+        window.flip = lambda flip=window.flip: (flip(), pyglet.gl.glFinish(), print(flush=True), os._exit(0))
+    run(*interval)
+pyglet.app.run = run
 """
-STAGES = {
-    "import navdemo": "import navdemo; print(flush=True)",
-    "... and warm_up()": "import navdemo; navdemo.warm_up(); print(flush=True)",
-    "viewer, to first frame": VIEWER,
+MAIN = "from navdemo.app.cli import main\n"
+PROGRAMS = {
+    "headless, 2,000 agents": MAIN + "main(['run', '--headless', '--frames', '1'])",
+    "the viewer, 2,000 agents": WATCH + MAIN + "main([])",
 }
 
 
-def seconds(program, cache):
-    """From launching a new Python to the empty line that `program` prints."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+def run(*command):
+    subprocess.run(command, cwd=WORK, env=ENVIRONMENT, check=True)
+
+
+def seconds_to_first_line(command, home):
+    environment = ENVIRONMENT | {"HOME": home, "XDG_CACHE_HOME": home}
     began = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE) as process:
         line, elapsed = process.stdout.readline(), time.perf_counter() - began
         process.communicate()
-    if process.returncode or line.strip():
-        sys.exit("the viewer did not draw a frame")
+    if process.returncode or not line:
+        sys.exit(f"{command[0]} did not reach a frame")
     return elapsed
 
 
-def main():
-    with tempfile.TemporaryDirectory() as cache:
-        print(f"first run, compiling:    {seconds(VIEWER, cache):5.1f} s", flush=True)
-        for name, program in STAGES.items():
-            times = [seconds(program, cache) for _ in range(WARM_RUNS)]
-            print(f"{name + ':':25}{statistics.median(times):5.2f} s  ({min(times):.2f} to {max(times):.2f})")
+def time_launches(name, *command):
+    with tempfile.TemporaryDirectory() as home:  # A new player has no caches, of shaders or fonts either.
+        first, *later = (seconds_to_first_line(command, home) for _ in range(1 + LATER_RUNS))
+    spread = f"{min(later):.2f} to {max(later):.2f}"
+    print(
+        f"{name}: first launch {first:.2f} s, later {statistics.median(later):.2f} s ({spread})", flush=True
+    )
+
+
+def install():
+    shutil.rmtree(WORK, ignore_errors=True)
+    venv.create(WORK / "venv", with_pip=True)
+    shutil.copytree(ROOT, WORK / "clone", ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "dist"))
+    began = time.perf_counter()
+    run(PYTHON, "-m", "pip", "install", "--quiet", WORK / "clone")
+    print(f"pip install: {time.perf_counter() - began:.0f} s", flush=True)
+
+
+def launch():
+    for name, program in PROGRAMS.items():
+        time_launches(name, PYTHON, "-c", program)
+
+
+def freeze():
+    run(PYTHON, "-m", "pip", "install", "--quiet", "pyinstaller")
+    (WORK / "watch.py").write_text(WATCH)
+    options = "--noconfirm", "--log-level=ERROR", "--runtime-hook=watch.py"
+    run(PYTHON, "-m", "PyInstaller", *options, ROOT / "examples" / "smallest.py")
+
+
+def frozen():
+    folder = WORK / "dist" / "smallest"
+    size = sum(file.lstat().st_size for file in folder.rglob("*") if file.is_file())
+    time_launches(f"the smallest game, frozen into {size / 1e6:.0f} MB", folder / "smallest")
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (install, launch, freeze, frozen)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,75 @@
+# Builds every wheel on one machine, tests each on its real system, and compares their replays.
+name: Wheels
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python tools/build_wheels.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheels
+          path: dist/*.whl
+
+  test:
+    needs: build
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15, macos-15-intel]
+        python: ["3.11", "3.14"]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: actions/download-artifact@v4
+        with:
+          name: wheels
+          path: dist
+      - name: Put this system's wheel in place of the source
+        run: |
+          rm -r navdemo
+          python -m pip download --no-index --no-deps --find-links dist --dest chosen navdemo
+          python -m pip install chosen/*.whl pymunk pytest scipy
+      - name: Replay
+        run: python -m tests.replay | tr -d '\r' > replay.txt
+      - uses: actions/upload-artifact@v4
+        with:
+          name: replay-${{ matrix.system }}-${{ matrix.python }}
+          path: replay.txt
+      - name: Tests
+        run: python -m pytest tests
+        env:
+          CI: "" # Runners lack OpenGL 3.3 and the third-party data, so let those tests skip.
+          NAVDEMO_TESTS_HEADLESS: "1"
+
+  same-bits:
+    needs: test
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: replay-*
+      - run: diff --from-file replay-ubuntu-24.04-3.11/replay.txt replay-*/replay.txt
