@@ -7,8 +7,11 @@ with `random.Random`, whose numbers are the same everywhere.
 """
 
 import hashlib
+import json
 import math
+import pathlib
 import random
+import tempfile
 
 import esper
 import numpy as np
@@ -16,15 +19,29 @@ import numpy as np
 import navdemo
 from navdemo import Agent, Profile
 
-LEVELS = "town", "dungeon", "isometric", "hexagonal"
 AGENTS, FRAMES, FRAMES_A_LINE = 400, 900, 100
 FRAME_TIMES = 1 / 60, 1 / 60, 1 / 144, 0.05
 
 
+def awkward_level():
+    """Turned shapes on tiles of an odd size, so that loading it rounds at every step."""
+    between = random.Random(0).uniform
+    walls = [
+        {"x": between(0, 900), "y": between(0, 900), "width": between(9, 90), "height": between(9, 90)}
+        | {"id": index, "rotation": between(-360, 360), "ellipse": index % 2 == 0}
+        for index in range(1, 61)
+    ]
+    layer = {"type": "objectgroup", "name": "walls", "offsetx": 0.1, "objects": walls}
+    size = {"width": 50, "height": 50, "tilewidth": 37, "tileheight": 19}
+    with tempfile.TemporaryDirectory() as folder:
+        file = pathlib.Path(folder, "awkward.tmj")
+        file.write_text(json.dumps({"orientation": "isometric", "layers": [layer], "tilesets": [], **size}))
+        return navdemo.load_level(file, rules=navdemo.Rules(layers=["walls"], void_blocks=False))
+
+
 class Replay:
-    def __init__(self, level):
-        self.random = random.Random(level)
-        self.grid = navdemo.load_level(level).grid
+    def __init__(self, grid, seed):
+        self.grid, self.random = grid, random.Random(seed)
         self.cells = np.argwhere(~self.grid.blocked)[:, ::-1].tolist()
         across = np.subtract(self.grid.center_of((1, 0)), self.grid.center_of((0, 0)))
         self.tile = float(np.abs(across).sum())
@@ -111,15 +128,19 @@ class Replay:
 
 
 def main():
-    for level in LEVELS:
-        esper.switch_world(level)
-        replay, digest, arrivals = Replay(level), hashlib.sha256(), 0
+    levels = {name: navdemo.load_level(name) for name in ("town", "dungeon", "hexagonal")}
+    for name, level in (levels | {"awkward": awkward_level()}).items():
+        places = np.array([point for each in level.objects for point in (each.center, *each.outline)])
+        digest = hashlib.sha256(places.tobytes() + level.grid.blocked.tobytes() + level.grid.costs.tobytes())
+        print(f"{name} as loaded: {level.grid.blocked.sum()} blocked, {digest.hexdigest()[:32]}")
+        esper.switch_world(name)
+        replay, arrivals = Replay(level.grid, name), 0
         for frame in range(1, FRAMES + 1):
             replay.frame()
             digest.update(replay.state())
             arrivals += len(replay.crowd.arrived)
             if frame % FRAMES_A_LINE == 0:
-                print(f"{level} frame {frame}: {arrivals} arrivals, {digest.hexdigest()[:32]}")
+                print(f"{name} frame {frame}: {arrivals} arrivals, {digest.hexdigest()[:32]}")
 
 
 if __name__ == "__main__":

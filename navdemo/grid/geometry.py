@@ -117,8 +117,10 @@ class Geometry:
         # Each corner is as far from this centre as from two adjacent neighbours.
         ring = np.array([(width, 0), (shear, height), (shear - width, height)])
         ring = np.concatenate([ring, -ring])
-        pairs = np.stack([ring, np.roll(ring, -1, axis=0)], axis=1)
-        return np.linalg.solve(pairs, (pairs**2).sum(axis=2, keepdims=True) / 2)[..., 0].astype(np.float64)
+        (x, y), (next_x, next_y) = ring.T, np.roll(ring, -1, axis=0).T
+        square, next_square = x * x + y * y, next_x * next_x + next_y * next_y
+        corners = np.stack([square * next_y - next_square * y, next_square * x - square * next_x], axis=-1)
+        return np.asarray(corners / (2 * (x * next_y - y * next_x))[:, None])
 
     def outline(self) -> Floats:
         """A cell's corners in order, as k x 2 world offsets from its centre."""
@@ -170,7 +172,7 @@ class StaggeredGeometry(Geometry):
             u_step, v_step = self._swap(along, 0), self._swap(along / 2, across)
             # Hexagons this flat are a tilted view of regular ones; as drawn, nearest centres would not touch.
             line_gap = abs(across) if abs(across) > 0.6 * abs(along) else abs(along) * math.sqrt(3) / 2
-            self.tile = min(abs(along), math.hypot(along / 2, line_gap))
+            self.tile = min(abs(along), math.sqrt(along * along / 4 + line_gap * line_gap))
             cell = abs(along) / self.tile, line_gap / self.tile, abs(along) / 2 / self.tile
         else:
             self._margin = 1, length + 1

@@ -12,7 +12,7 @@ from navdemo.tiled.errors import inside
 from navdemo.tiled.items import Basis, Census, Item, Mark, in_palette
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.marking import can_be_wall, marked_items
-from navdemo.tiled.projection import affine
+from navdemo.tiled.projection import affine, compose
 from navdemo.tiled.rules import Rules, is_automatic
 from navdemo.tiled.shapes import Shape
 from navdemo.tiled.vocabulary import folded
@@ -110,7 +110,7 @@ class Walls:
         anchor = affine(origin=self._projection.anchors(0, 0) + layer.offset)
         for placed, uses in zip(layer.palette, np.split(order, ends[:-1]), strict=True):
             if placed and len(uses):
-                matrix = anchor @ placed.in_cell(self._projection, placed.tile.size)
+                matrix = compose(anchor, placed.in_cell(self._projection, placed.tile.size))
                 shapes = [shape.moved(matrix) for shape in placed.tile.shapes]
                 self._tracer.stamp(shapes, (y[uses], x[uses]), self._cover)
 

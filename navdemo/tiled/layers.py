@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +15,7 @@ from navdemo.tiled import schema
 from navdemo.tiled.errors import MAX_GROUP_DEPTH, Allowance, LevelError, inside, quoted
 from navdemo.tiled.library import Resolved
 from navdemo.tiled.project import Project
-from navdemo.tiled.projection import Projection, affine, apply, turn
+from navdemo.tiled.projection import Projection, affine, apply, compose, turn
 from navdemo.tiled.properties import Properties, properties_of
 from navdemo.tiled.shapes import UNIT_SQUARE, Shape, shape_of
 from navdemo.tiled.tiles import Placed
@@ -29,7 +30,8 @@ class MapObject:
         self.source, self.placed = resolved.source, resolved.placed
         self.kind = resolved.kind
         self.properties = defaults | (self.placed.tile.stated if self.placed else {}) | resolved.properties
-        self._projection, self._to_screen = projection, affine(origin=offset) @ projection.objects_to_screen
+        self._projection = projection
+        self._to_screen = compose(affine(origin=offset), projection.objects_to_screen)
         if self.placed:
             self.shape = Shape(UNIT_SQUARE, True).moved(self.image_matrix(self.placed.tile.size))
         else:
@@ -59,8 +61,8 @@ class MapObject:
             alignment = "bottom" if self._projection.orientation == "isometric" else "bottomleft"
         left = 0 if "left" in alignment else width if "right" in alignment else width / 2
         below = height if "top" in alignment else 0 if "bottom" in alignment else height / 2
-        box = affine(origin=self.anchor) @ turn(self.source.rotation) @ affine(origin=(-left, below))
-        return box @ self.placed.in_box((width, height), frame_size or image_size)
+        box = affine(origin=self.anchor), turn(self.source.rotation), affine(origin=(-left, below))
+        return compose(*box, self.placed.in_box((width, height), frame_size or image_size))
 
     def footprint(self) -> list[Shape]:
         """What blocks if it does: its tile's collision shapes, or without any its own shape."""
@@ -93,7 +95,8 @@ class Layer:
 
     @property
     def offset(self) -> Point:
-        return sum(part.offsetx for part in self.lineage), sum(part.offsety for part in self.lineage)
+        lineage = self.lineage  # Plain `sum` rounds differently from Python 3.12 on.
+        return math.fsum(part.offsetx for part in lineage), math.fsum(part.offsety for part in lineage)
 
     @property
     def is_visible(self) -> bool:
@@ -103,7 +106,7 @@ class Layer:
         """Values by palette entry as a [y, x] array, on the cells where the layer's offset puts them."""
         assert self.indices is not None
         values: NDArray[Any] = np.asarray(per_tile)[self.indices]
-        shift = projection.screen_to_lattice[:2, :2] @ self.offset
+        shift = apply(affine(*projection.screen_to_lattice[:2, :2].T), self.offset)
         step_u, step_v = np.copysign(np.ceil(np.abs(shift) - 0.5 - 1e-9), shift).astype(np.int64)
         if not step_u and not step_v:
             return values

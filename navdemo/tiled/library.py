@@ -9,7 +9,7 @@ from navdemo.tiled import schema
 from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
 from navdemo.tiled.files import beside, checked, read
 from navdemo.tiled.project import Project
-from navdemo.tiled.projection import affine, isometric_objects
+from navdemo.tiled.projection import affine, compose, isometric_objects
 from navdemo.tiled.properties import Properties, properties_of
 from navdemo.tiled.shapes import Shape, shape_of
 from navdemo.tiled.tiles import GlobalIds, Placed, Tile, Tileset
@@ -122,7 +122,7 @@ class Library:
         if grid.orientation == "isometric":
             # They are drawn on one diamond, at the bottom left of the image.
             across, down = (grid.width, grid.height) if grid.width and grid.height else tile.size
-            to_image = affine(origin=(0, height - down)) @ isometric_objects(across, down, 1)
+            to_image = compose(affine(origin=(0, height - down)), isometric_objects(across, down, 1))
         no_ids = GlobalIds({}, self.stray)
         sources = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids).source for raw in group.objects)
         to_unit_square = affine((1 / width, 0), (0, 1 / height))

@@ -2,15 +2,19 @@
 
 The **screen** is Tiled's picture of the map, in pixels with y down. Objects have a space of their own, which
 is the screen except on isometric and oblique maps. The **world** is the screen, with y up if the game asks.
+
+The arithmetic of matrices is written out, so that a level loads to the same bits everywhere. numpy's `@` and
+the maths library's sine round differently from one machine to another.
 """
 
+import functools
 import math
 import re
 from typing import Any
 
 import numpy as np
 
-from navdemo._checks import Cell
+from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import MAX_CELLS as MAX_NODES
@@ -31,17 +35,41 @@ def affine(u_step: Any = (1, 0), v_step: Any = (0, 1), origin: Any = (0, 0)) -> 
 
 def turn(degrees: float) -> Floats:
     """A clockwise turn on the screen. Quarter turns are exact."""
-    cos, sin = (round(ratio(math.radians(degrees)), 15) for ratio in (math.cos, math.sin))
+    cos, sin = direction(degrees)
     return affine((cos, sin), (-sin, cos))
 
 
+@functools.lru_cache
+def direction(degrees: float) -> Point:
+    """The cosine and sine, to 15 places, by their power series."""
+    quarters, rest = divmod(degrees, 90)
+    angle, cos, sin = math.radians(rest), 1.0, 0.0
+    for term in range(24, 0, -1):
+        cos, sin = 1 - sin * angle / term, cos * angle / term
+    for _ in range(int(quarters) % 4):
+        cos, sin = -sin, cos
+    return round(cos, 15), round(sin, 15)
+
+
+def compose(*matrices: Floats) -> Floats:
+    """Their product: the last is applied first."""
+    rows = matrices[0].tolist()
+    for matrix in matrices[1:]:
+        (u_x, v_x, x), (u_y, v_y, y), _ = matrix.tolist()
+        rows = [(a * u_x + b * u_y, a * v_x + b * v_y, a * x + b * y + c) for a, b, c in rows]
+    return np.array(rows)
+
+
 def inverse(matrix: Floats) -> Floats:
-    return np.linalg.inv(matrix).astype(np.float64)
+    (u_x, v_x, x), (u_y, v_y, y), _ = matrix.tolist()
+    area = u_x * v_y - u_y * v_x
+    return compose(affine((v_y / area, -u_y / area), (-v_x / area, u_x / area)), affine(origin=(-x, -y)))
 
 
 def apply(matrix: Floats, points: Any) -> Floats:
     """Transform one point or n x 2 points."""
-    return np.asarray(points, np.float64) @ matrix[:2, :2].T + matrix[:2, 2]
+    terms = np.asarray(points, np.float64)[..., None, :] * matrix[:2, :2]
+    return terms[..., 0] + terms[..., 1] + matrix[:2, 2]
 
 
 def isometric_objects(tile_width: int, tile_height: int, rows: int) -> Floats:
@@ -76,7 +104,7 @@ class Projection:
             (plane.u_x, plane.u_y), (plane.v_x, plane.v_y), self.geometry.world_of(0, 0)
         )
         self.world_to_lattice = inverse(lattice_to_world)
-        self.screen_to_lattice = self.world_to_lattice @ self.screen_to_world
+        self.screen_to_lattice = compose(self.world_to_lattice, self.screen_to_world)
 
     def anchors(self, x: Any, y: Any) -> Floats:
         """Where on the screen a tile's image has its bottom-left corner, for a cell or arrays of them."""
@@ -84,7 +112,7 @@ class Projection:
         width, height = self._box
         if not self.is_staggered:
             drop = affine(origin=(0, height / 2 if self.orientation == "isometric" else 0))
-            return apply(drop @ self._cells_to_screen, np.stack([column, row + 1], axis=-1))
+            return apply(compose(drop, self._cells_to_screen), np.stack([column, row + 1], axis=-1))
         pitch = self._pitch()
         if self._header.staggeraxis == "x":
             shift = 0, self.is_shifted(column) * (height // 2)
@@ -141,7 +169,7 @@ class Projection:
 
     def _regular_geometry(self) -> Geometry:
         column, row, width, height = self.extent
-        to_world = self.screen_to_world @ self._cells_to_screen @ affine(origin=(column, row))
+        to_world = compose(self.screen_to_world, self._cells_to_screen, affine(origin=(column, row)))
         u_step, v_step, origin = to_world[:2].T.tolist()
         # An isometric cell is a square seen from above, whose diagonal is the tile's width.
         side = self.tile_size[0] / math.sqrt(2)

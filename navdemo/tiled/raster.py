@@ -14,6 +14,7 @@ import numpy as np
 from navdemo._kernel import Bools, Bytes, Floats, Longs, Words
 from navdemo.grid.plane import Plane, nearest_hexagon
 from navdemo.tiled.errors import Allowance
+from navdemo.tiled.projection import affine, inverse
 from navdemo.tiled.shapes import Shape
 
 Step: TypeAlias = tuple[int, int]
@@ -71,7 +72,7 @@ def cuts_by(walls: Edges, steps: tuple[Step, ...], width: int, height: int, allo
     for number, step in enumerate(steps):
         # In these axes, centres lie at whole numbers and the step is one along x.
         to_cell = np.array([step, (1, 0) if step[1] else (0, 1)])
-        from_cell = np.linalg.inv(to_cell).round()
+        from_cell = inverse(affine(*to_cell))[:2, :2].T  # Of ones and zeros, so `@` is exact.
         starts, ends = (walls.starts - 0.5) @ from_cell, (walls.ends - 0.5) @ from_cell
         _, line, x = _crossings(starts, ends, lines, TOUCH, allowance)
         nearest = np.ceil(np.clip(x, -lines, lines) - 0.5 - TOUCH)

@@ -1,18 +1,18 @@
 """The outlines of Tiled's objects."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from navdemo._kernel import Floats
 from navdemo.tiled import schema
-from navdemo.tiled.projection import affine, apply, turn
+from navdemo.tiled.projection import affine, apply, compose, direction, turn
 
 UNIT_SQUARE = np.array([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)])
 
 # Four quarter arcs, ends included. Eight segments to each miss under 1% of a circle's area.
-_ANGLES = (np.arange(4)[:, None] + np.linspace(0, 1, 9)) * np.pi / 2
-_ARCS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).round(15)
+_ARCS = np.array([[direction(90 * (quarter + eighth / 8)) for eighth in range(9)] for quarter in range(4)])
 _ARC_SIDES = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])[:, None]
 
 
@@ -33,7 +33,7 @@ class Shape(NamedTuple):
     @property
     def area(self) -> float:
         (x, y), (next_x, next_y) = self.vertices.T, np.roll(self.vertices, -1, axis=0).T
-        return abs(float(x @ next_y - y @ next_x)) / 2 if self.closed else 0.0
+        return abs(math.fsum(x * next_y - y * next_x)) / 2 if self.closed else 0.0
 
 
 def shape_of(source: schema.Object, to_screen: Floats) -> Shape:
@@ -42,7 +42,7 @@ def shape_of(source: schema.Object, to_screen: Floats) -> Shape:
     projection = affine(to_screen[:2, 0], to_screen[:2, 1])
     vertices = _vertices(source)
     shape = Shape(vertices, closed=len(vertices) > 2 and not source.polyline)
-    return shape.moved(affine(origin=anchor) @ turn(source.rotation) @ projection)
+    return shape.moved(compose(affine(origin=anchor), turn(source.rotation), projection))
 
 
 def _vertices(source: schema.Object) -> Floats:

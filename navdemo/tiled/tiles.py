@@ -9,7 +9,7 @@ from navdemo._checks import Point
 from navdemo._kernel import Floats
 from navdemo.tiled import schema
 from navdemo.tiled.errors import quoted
-from navdemo.tiled.projection import Projection, affine, turn
+from navdemo.tiled.projection import Projection, affine, compose, turn
 from navdemo.tiled.properties import Properties
 from navdemo.tiled.shapes import Shape
 
@@ -86,11 +86,12 @@ class Placed(NamedTuple):
         image = affine((wide, 0), (0, high), (-wide / 2, -high / 2))
         flips = affine((-1 if self.flags & MIRROR_X else 1, 0), (0, -1 if self.flags & MIRROR_Y else 1))
         if hexagonal:
-            flips = turn(60 * bool(self.flags & SWAP_AXES) + 120 * bool(self.flags & TURN_120)) @ flips
+            degrees = 60 * bool(self.flags & SWAP_AXES) + 120 * bool(self.flags & TURN_120)
+            flips = compose(turn(degrees), flips)
         elif self.flags & SWAP_AXES:
-            flips, (width, height) = flips @ affine((0, 1), (1, 0)), (height, width)
+            flips, (width, height) = compose(flips, affine((0, 1), (1, 0))), (height, width)
         centre = width / 2 + tileset.tileoffset.x * scale_x, tileset.tileoffset.y * scale_y - height / 2
-        return affine(origin=centre) @ flips @ image
+        return compose(affine(origin=centre), flips, image)
 
 
 class GlobalIds:
