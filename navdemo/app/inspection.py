@@ -21,6 +21,7 @@ from navdemo.tiled.level import read_level
 from navdemo.tiled.survey import Survey
 
 _ROWS_LISTED = 40  # In each section. The JSON has them all.
+_CANDIDATES_LISTED = 15
 
 
 def inspect_level(
@@ -89,7 +90,9 @@ def _report(facts: dict[str, Any]) -> Iterator[str]:
     yield from _section(blocked, [f"{cells:>9,}  {rule}" for rule, cells in facts["blocked_by"].items()])
     candidates = [_candidate_line(entry) for entry in facts["candidates"]]
     yield from _section(
-        "Not used: tiles and objects on free cells, and the rules that block them too", candidates
+        "Not used: tiles and objects on free cells, and the rules that block them too",
+        candidates,
+        _CANDIDATES_LISTED,
     )
     yield from _section(
         "Free cells by cost", [f"{row['cells']:>9,}  cost {row['cost']:g}" for row in facts["costs"]]
@@ -120,6 +123,6 @@ def _object_line(entry: dict[str, Any]) -> str:
     return "  {:<32} at ({:g}, {:g}), cell {}".format(label, *entry["center"], entry["cell"])
 
 
-def _section(title: str, rows: list[str]) -> list[str]:
-    rest = [f"  and {len(rows) - _ROWS_LISTED:,} more; --json lists them"] if len(rows) > _ROWS_LISTED else []
-    return ["", title, *rows[:_ROWS_LISTED], *rest] if rows else []
+def _section(title: str, rows: list[str], most: int = _ROWS_LISTED) -> list[str]:
+    rest = [f"  and {len(rows) - most:,} more; --json lists them"] if len(rows) > most else []
+    return ["", title, *rows[:most], *rest] if rows else []

@@ -19,6 +19,7 @@ from navdemo.tiled.properties import is_true
 from navdemo.tiled.rules import Rules
 
 _LEAST_SHARE = 0.01  # Of the walls that were found. Markup on fewer tiles than this is not worth a warning.
+_LEAST_FLOOR_SHARE = 0.25  # Of the free cells. Fewer tiles that say `walkable` are bridges and the like.
 _LEAST_BARE_SHAPES = 3  # Fewer are as likely to be left over.
 
 
@@ -45,6 +46,7 @@ class Candidates:
         self._items = list(filter(can_be_wall, walls.items))
         self._adviser = Adviser(rules, self._items)
         self._on_floor, self._on_walls = Census(~walls.blocked, projection), Census(walls.blocked, projection)
+        self._free_cells = walls.blocked.size - walls.counts.total()
         self._ever_true = {
             name for item in self._items for name, value in item.thing.properties.items() if is_true(value)
         }
@@ -69,7 +71,12 @@ class Candidates:
         ]
         found += self._floors(only_likely)
         found.sort(key=lambda entry: (not entry.is_likely, -entry.on_floor))
-        return [entry for entry in found if entry.on_floor]
+        # What covers every free cell is the ground.
+        return [
+            entry
+            for entry in found
+            if entry.on_floor and (entry.is_likely or entry.on_floor != self._free_cells)
+        ]
 
     def _by_layer(self) -> Iterator[_Sighting]:
         by_layer: dict[Layer, list[Item]] = collections.defaultdict(list)
@@ -116,14 +123,15 @@ class Candidates:
             yield _Sighting(markup, [item], name not in self._ever_true)
 
     def _by_omission(self) -> Iterator[_Sighting]:
-        """Where some tiles say that they are floor and none says that it is not, the rest may be walls."""
+        """Where much of the ground says that it is floor and none that it is not, the rest may be walls."""
         tiles = [item for item in self._items if item.thing.is_tile]
-        for name in sorted(
-            filter(vocabulary.is_walkable, {key for item in tiles for key in item.thing.properties})
-        ):
+        names = (name for item in tiles for name in item.thing.properties)
+        for name, _ in collections.Counter(filter(vocabulary.is_floor_property, names)).most_common(1):
             test = f"thing.is_tile and {name!r} not in thing.properties"
+            floors = [item for item in tiles if name in item.thing.properties]
             others = [item for item in filter(_is_unused, tiles) if name not in item.thing.properties]
-            is_suspect = not any(item.mark and name in item.thing.properties for item in tiles)
+            is_much = self._on_floor.count(floors) >= _LEAST_FLOOR_SHARE * self._free_cells
+            is_suspect = is_much and not any(item.mark for item in floors)
             yield _Sighting(Markup(f"tiles without the property {quoted(name)}", test), others, is_suspect)
 
     def _floors(self, only_likely: bool) -> Iterator[Candidate]:

@@ -18,6 +18,11 @@ from navdemo.tiled.vocabulary import folded
 
 _LEAST_FLOOR = 0.02  # As a share of the cells that have a tile.
 _MOST_LISTED = 3
+_USUAL_MARKUP = (
+    "give wall tiles the property `collides`, put them on a layer named 'collision', "
+    "or name your own markup with Rules"
+)
+_SEE_INSPECT = "`navdemo inspect` shows what blocks and what else might"
 
 
 class Misplaced(NamedTuple):
@@ -31,6 +36,7 @@ def doubts_about(walls: Walls, document: Document, rules: Rules) -> Iterator[str
     yield from _unknown_names(document, rules)
     yield from _lack_of_floor(walls)
     yield from _unused_markup(walls, document, rules)
+    yield from _guessed_walls(walls.items)
     if walls.counts[VOID] and any(layer.source.image and layer.is_visible for layer in document.layers):
         yield (
             f"{walls.counts[VOID]:,} cells have no tile and are blocked; "
@@ -57,20 +63,24 @@ def _lack_of_floor(walls: Walls) -> Iterator[str]:
 
 
 def _unused_markup(walls: Walls, document: Document, rules: Rules) -> Iterator[str]:
-    """A caller who names any markup has chosen."""
-    likely = []
-    if is_automatic(rules) and rules.decide is None and rules.walkable is None:
-        likely = Candidates(walls, document.projection, rules).found(only_likely=True)
-    labels = listed([entry.label for entry in likely], _MOST_LISTED)
-    advice = likely and f"{labels} may mean walls, and did not block: try {likely[0].rules}"
-    if walls.counts.total() == walls.counts[VOID]:
-        usual = (
-            "give wall tiles the property `collides`, put them on a layer named 'collision', "
-            "or name your own markup with Rules"
+    """A caller who names any markup has chosen, and hears only if it matched nothing."""
+    is_unaided = is_automatic(rules) and rules.decide is None and rules.walkable is None
+    is_unmarked = walls.counts.total() == walls.counts[VOID]
+    advice = _USUAL_MARKUP if is_unmarked else ""
+    if is_unaided and (likely := Candidates(walls, document.projection, rules).found(only_likely=True)):
+        labels = listed([entry.label for entry in likely], _MOST_LISTED)
+        advice = f"{labels} may mean walls, and did not block: try {likely[0].rules}"
+    if advice:
+        yield f"{'nothing is marked as blocking: ' * is_unmarked}{advice}. {_SEE_INSPECT}"
+
+
+def _guessed_walls(items: list[Item]) -> Iterator[str]:
+    guessed = [item for item in items if item.is_doubtful and item.mark]
+    if labels := list(dict.fromkeys(quoted(item.thing.name or item.thing.kind) for item in guessed)):
+        yield (
+            f"{guessed[0].layer} holds spawns or items as well as walls, and {listed(labels, _MOST_LISTED)} "
+            "may be either, but blocked. Settle it with Rules(decide=...)"
         )
-        yield f"nothing is marked as blocking: {advice or usual}. `navdemo inspect` lists what there is"
-    elif advice:
-        yield f"{advice}. `navdemo inspect` lists what there is"
 
 
 def misplaced_points(items: list[Item], blocked: Bools, projection: Projection) -> Iterator[Misplaced]:
@@ -87,22 +97,19 @@ def misplaced_points(items: list[Item], blocked: Bools, projection: Projection) 
                 yield Misplaced(f"{entry} has a point inside a wall, at cell ({x}, {y})", is_spawn)
 
 
-def spawns_in_walls(misplaced: list[Misplaced]) -> list[str]:
-    """One warning for them all, if there are any."""
-    messages = [entry.message for entry in misplaced if entry.is_spawn]
-    return [f"{listed(messages, _MOST_LISTED)}: move it, or check the walls with `navdemo inspect`"] * bool(
-        messages
-    )
+def spawns_in_walls(misplaced: list[Misplaced]) -> Iterator[str]:
+    """One warning for them all."""
+    if messages := [entry.message for entry in misplaced if entry.is_spawn]:
+        yield f"{listed(messages, _MOST_LISTED)}, where no agent can stand. {_SEE_INSPECT}"
 
 
 def _is_spawn(item: Item, entry: MapObject) -> bool:
     """Any named point is somewhere to stand, unless it says otherwise."""
     name, kind, layer = item.thing.name, item.thing.kind, item.thing.layer
-    if len(entry.shape.vertices) == 1:
-        return bool(name or kind or vocabulary.is_spawn(layer)) and not any(
-            map(vocabulary.is_effect, (name, kind, layer))
-        )
-    return entry.shape.closed and vocabulary.is_spawn(kind or name)
+    if len(entry.shape.vertices) > 1:
+        return entry.shape.closed and vocabulary.is_spawn(kind or name)
+    is_named = bool(name or kind) or vocabulary.is_spawn(layer)
+    return is_named and not any(map(vocabulary.is_effect, (name, kind, layer)))
 
 
 def _stops(entry: MapObject, is_spawn: bool, projection: Projection) -> list[Cell]:

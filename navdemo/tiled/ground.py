@@ -1,6 +1,6 @@
 """The cost and terrain of each cell. The topmost tile or shape that states one decides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -59,11 +59,9 @@ class Costs:
         """A link's `cost` can mean nothing else."""
         return self.of(link) or self._read(link, "cost")
 
-    def warnings(self) -> list[str]:
-        ignored = listed(list(self._ignored), _MOST_LISTED)
-        return [f"a walking cost must be above 0, so this is ignored: {ignored}. {_OTHER_MEANING}"] * bool(
-            ignored
-        )
+    def warnings(self) -> Iterator[str]:
+        if ignored := listed(list(self._ignored), _MOST_LISTED):
+            yield f"a walking cost must be above 0, so this is ignored: {ignored}. {_OTHER_MEANING}"
 
     def _read(self, owner: Owner, name: str) -> float | None:
         value = lookup(owner.properties, name, ...)

@@ -40,7 +40,7 @@ class Item:
     entries: list[int]  # For a tile, the palette entries of its flips.
     mark: Mark | None = None
     is_ruled_out: bool = False  # Not even its collision shapes block.
-    is_doubtful: bool = False  # It lies among walls, and is taken for something else by its name alone.
+    is_doubtful: bool = False  # It lies among walls, and whether it is one was guessed.
 
     @property
     def tile(self) -> Tile | None:

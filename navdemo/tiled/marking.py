@@ -1,5 +1,6 @@
 """Which tiles and objects are walls, and by which rule. `blocking` turns them into cells."""
 
+import itertools
 from typing import Any
 
 from navdemo.tiled import vocabulary
@@ -47,7 +48,8 @@ def _decide(item: Item, rules: Rules) -> None:
     assert rules.decide
     answer = rules.decide(item.thing._replace(properties=dict(item.thing.properties)))
     if answer is not None and can_be_wall(item):
-        item.mark, item.is_ruled_out = _DECIDED if is_true(answer) else None, not is_true(answer)
+        item.is_ruled_out, item.is_doubtful = not is_true(answer), False
+        item.mark = None if item.is_ruled_out else _DECIDED
 
 
 def _layer_mark(layer: Layer, basis: Basis) -> Mark:
@@ -112,115 +114,126 @@ class _Automatic:
     """The conventions that games use."""
 
     def __init__(self, document: Document, items: dict[Layer, list[Item]]) -> None:
-        self._projection = document.projection
+        left, bottom, right, top = document.projection.bounds
+        self._frame_area = _FRAME_SHARE * (right - left) * (top - bottom)
         owners = [layer.properties for layer in items]
         owners += [item.thing.properties for of_layer in items.values() for item in of_layer]
         # A property with no value is a tag. But where others give it one, the empty ones are unset.
         self._valued = {folded(name) for owner in owners for name, value in owner.items() if value != ""}
 
     def mark(self, layer: Layer, items: list[Item]) -> None:
+        name_blocks = _name_blocks(layer)
         for item in items:
-            item.mark = self._of_properties(item.thing.properties) or self._of_labels(item)
-        if of_layer := self._of_layer(layer):
-            walls = self._walls_among_tiles(layer, items) if layer.palette else _walls_among_objects(items)
+            item.mark = self._of_properties(item.thing.properties)
+            if item.mark and item.mark.basis is Basis.IMPLIED and _calls_itself_a_place(item):
+                item.mark = None  # An NPC whose `can_walk` is false is still no wall.
+            elif not item.mark and name_blocks is not False:
+                item.mark = self._of_labels(item)
+        if of_layer := self._of_layer(layer, name_blocks):
+            walls = _walls_among_tiles(layer, items) if layer.palette else _walls_among_objects(items)
             if len(walls) < len(items):
                 of_layer = of_layer._replace(argument="")  # Naming the layer would block all of it.
             for item in walls:
                 item.mark = _combined(item, of_layer)
 
-    def _of_layer(self, layer: Layer) -> Mark | None:
-        """The innermost name that says anything decides."""
+    def _of_layer(self, layer: Layer, name_blocks: bool | None) -> Mark | None:
         if mark := self._of_properties(layer.properties):
             return _inherited(layer, mark)
-        names = [name for part in reversed(layer.lineage) for name in (part.name, part.class_)]
-        for blocks in map(vocabulary.layer_blocks, names):
-            if blocks is not None:
-                return _layer_mark(layer, Basis.STATED) if blocks else None
+        if name_blocks is not None:
+            return _layer_mark(layer, Basis.STATED) if name_blocks else None
         own_names = layer.source.name, layer.source.class_
         if any(map(vocabulary.is_barrier, own_names)):
             return _layer_mark(layer, Basis.IMPLIED)
         return _layer_mark(layer, Basis.PICTURED) if any(map(vocabulary.is_wall, own_names)) else None
 
     def _of_properties(self, properties: Properties) -> Mark | None:
-        for name, value in properties.items():
-            blocks = vocabulary.property_blocks(name)
-            if blocks is None:
-                continue
-            if value == "":
-                if blocks and folded(name) not in self._valued:
-                    return _property_mark(name, Basis.IMPLIED)
-            elif not blocks:
-                if vocabulary.is_walkable(name) and not is_true(value):
-                    return Mark(f"property {quoted(folded(name))} being false", Basis.IMPLIED)
-            elif vocabulary.layer_blocks(name):
-                if is_true(value):
-                    return _property_mark(name)
-            elif _is_ticked(value):  # A `wall` or a `block` that holds anything else says which one.
-                return _property_mark(name, Basis.IMPLIED)
-        return None
+        marks = filter(None, itertools.starmap(self._of_property, properties.items()))
+        return min(marks, key=lambda mark: mark.basis, default=None)
+
+    def _of_property(self, name: str, value: Any) -> Mark | None:
+        if not vocabulary.property_blocks(name):
+            is_denied = vocabulary.is_floor_property(name) and value != "" and not is_true(value)
+            return Mark(f"property {quoted(folded(name))} being false", Basis.IMPLIED) if is_denied else None
+        if value == "":
+            return None if folded(name) in self._valued else _property_mark(name, Basis.IMPLIED)
+        if vocabulary.is_wall(name) or vocabulary.is_barrier(name):  # Any other value says which one.
+            return _property_mark(name, Basis.IMPLIED) if folded(str(value)) in ("true", "1", "yes") else None
+        return _property_mark(name) if is_true(value) else None
 
     def _of_labels(self, item: Item) -> Mark | None:
-        """By what it calls itself."""
+        """By what it calls itself. Tiles once had no class, and old maps use a property `type` instead."""
         thing = item.thing
-        # Tiles once had no class, and maps of that time give them a property instead.
         kind = thing.kind or str(lookup(thing.properties, "type", ""))
-        labels = [
-            label for label in (kind, thing.name) if vocabulary.is_blocker(label) or vocabulary.is_wall(label)
-        ]
-        if not labels or vocabulary.is_place(kind) or says_it_is_free(item) or self._is_exempt(item):
+        by_kind, by_name = (
+            vocabulary.is_blocker(label) or vocabulary.is_wall(label) for label in (kind, thing.name)
+        )
+        if (
+            not (by_kind or by_name)
+            or vocabulary.is_place(kind)
+            or says_it_is_free(item)
+            or self._is_exempt(item)
+        ):
             return None
         basis = Basis.PICTURED if thing.is_tile and vocabulary.is_wall(kind) else Basis.IMPLIED
-        if labels[0] != kind:
+        if not by_kind:
             return _name_mark(thing.name, basis)
-        return (
-            _class_mark(kind, basis) if thing.kind else Mark(f"property 'type' being {quoted(kind)}", basis)
-        )
+        if not thing.kind:
+            return Mark(f"property 'type' being {quoted(kind)}", basis)
+        return _class_mark(kind, basis)
 
     def _is_exempt(self, item: Item) -> bool:
         """A tile's own shapes say more than its class does, and a frame around the map would fill it."""
-        if not isinstance(item.source, MapObject):
-            return bool(item.source.shapes)
-        left, bottom, right, top = self._projection.bounds
-        return item.source.shape.area >= _FRAME_SHARE * (right - left) * (top - bottom)
+        if isinstance(item.source, MapObject):
+            return item.source.shape.area >= self._frame_area
+        return bool(item.source.shapes)
 
-    def _walls_among_tiles(self, layer: Layer, items: list[Item]) -> list[Item]:
-        """A layer that is filled to its edges has a tile that stands for nothing."""
-        is_filled = None not in layer.palette
-        walls = [
-            item
-            for item in items
-            if item.mark
-            or not (says_it_is_free(item) or (is_filled and vocabulary.is_empty(item.thing.kind)))
-        ]
-        return walls or items  # A layer painted in one tile means the same whichever it is.
+
+def _name_blocks(layer: Layer) -> bool | None:
+    """The innermost name or class that says anything decides."""
+    names = (name for part in reversed(layer.lineage) for name in (part.name, part.class_))
+    return next((blocks for blocks in map(vocabulary.layer_blocks, names) if blocks is not None), None)
+
+
+def _walls_among_tiles(layer: Layer, items: list[Item]) -> list[Item]:
+    """A layer that is filled to its edges has a tile that stands for nothing."""
+    is_filled = None not in layer.palette
+    walls = [
+        item
+        for item in items
+        if item.mark or not (says_it_is_free(item) or (is_filled and vocabulary.is_empty(item.thing.kind)))
+    ]
+    return walls or items  # A layer painted in one tile means the same whichever it is.
 
 
 def _walls_among_objects(items: list[Item]) -> list[Item]:
-    """A layer of walls often holds the spawns, items and portals too."""
+    """A layer of walls often holds the spawns, items and portals too.
+
+    An unknown name is taken for one of those where walls call themselves walls, and otherwise for a wall.
+    The guess is doubtful unless known places confirm the first case, or their absence the second.
+    """
     has_named_walls = any(item.mark for item in items)
-    places = {item for item in items if not item.mark and _is_place(item)}
+    places = {
+        item for item in items if not item.mark and (_calls_itself_a_place(item) or _is_named_point(item))
+    }
     walls = []
     for item in items:
-        labels = list(filter(None, (item.thing.name, item.thing.kind)))
-        if item.mark:
-            walls.append(item)
-        elif item in places or says_it_is_free(item):
+        if not item.mark and (item in places or says_it_is_free(item)):
             continue
-        elif has_named_walls and labels and not any(map(vocabulary.is_scenery, labels)):
-            item.is_doubtful = not places
-        else:
+        labels = list(filter(None, (item.thing.name, item.thing.kind)))
+        is_unknown = not item.mark and bool(labels) and not any(map(vocabulary.is_scenery, labels))
+        item.is_doubtful = is_unknown and has_named_walls != bool(places)
+        if not (is_unknown and has_named_walls):
             walls.append(item)
     return walls
 
 
-def _is_place(item: Item) -> bool:
-    assert isinstance(item.source, MapObject)
-    name, kind = item.thing.name, item.thing.kind
-    return (
-        vocabulary.is_place(name)
-        or vocabulary.is_place(kind)
-        or bool(item.source.source.point and (name or kind))
-    )
+def _calls_itself_a_place(item: Item) -> bool:
+    return not item.thing.is_tile and any(map(vocabulary.is_place, (item.thing.name, item.thing.kind)))
+
+
+def _is_named_point(item: Item) -> bool:
+    is_point = isinstance(item.source, MapObject) and item.source.source.point
+    return is_point and bool(item.thing.name or item.thing.kind)
 
 
 def _combined(item: Item, of_layer: Mark) -> Mark:
@@ -230,7 +243,3 @@ def _combined(item: Item, of_layer: Mark) -> Mark:
     if not item.mark or (item.thing.is_tile and of_layer.basis is Basis.STATED):
         return of_layer
     return item.mark._replace(basis=min(item.mark.basis, of_layer.basis))
-
-
-def _is_ticked(value: Any) -> bool:
-    return folded(str(value)) in ("true", "1", "yes")

@@ -9,7 +9,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _nouns(text: str) -> frozenset[str]:
-    """Each word and its plural. That this also makes a few non-words does no harm."""
+    """Each word and its plurals, right or wrong."""
     return frozenset(
         form for word in text.split() for form in (word, word + "s", word + "es", word[:-1] + "ies")
     )
@@ -30,7 +30,8 @@ _WALLS = _nouns("wall block")
 _BARRIERS = _nouns("barrier border boundary hitbox")
 _SCENERY = _nouns(
     "tree bush hedge forest rock stone boulder cliff mountain hill water river lake sea ocean lava pit hole "
-    "fence building house structure pillar column statue furniture table crate barrel platform bounds"
+    "fence building house tower castle structure pillar column statue fountain platform bounds "
+    "furniture table desk bed chair counter shelf bookshelf crate barrel"
 )
 
 # Nouns for objects that only mark a place.
@@ -133,6 +134,11 @@ def is_props(name: str) -> bool:
 def is_ability(name: str) -> bool:
     """Whether a property may be about who can cross, as `swimmable` and `can_fly` are."""
     return any(word == "can" or word.endswith("able") for word in _in_order(name))
+
+
+def is_floor_property(name: str) -> bool:
+    """Whether it is one like `walkable`, which marks a wall by being false."""
+    return property_blocks(name) is False and is_walkable(name)
 
 
 def is_overhead(name: str) -> bool:

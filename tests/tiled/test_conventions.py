@@ -52,6 +52,17 @@ def test_a_class_or_a_property_overrules_a_name(load):
     assert picture(load(floor(4, 1), row(event, ghost, {"name": "player", "type": "wall"}))) == "..#."
 
 
+def test_a_layer_that_denies_collisions_overrules_a_name(load):
+    assert picture(load(floor(2, 1), row("wall", name="no collision"))) == ".."
+
+
+def test_an_npc_that_cannot_walk_is_no_wall(load):
+    still = props(can_walk=False)
+    assert (
+        picture(load(floor(3, 1), row({"type": "npc", "properties": still}, {"properties": still}))) == ".#."
+    )
+
+
 def test_a_frame_around_the_map_is_no_wall(load):
     assert picture(load(tiles(".#."), objects(box(0, 0, 48, 16, name="boundary")))) == ".#."
 

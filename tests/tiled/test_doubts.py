@@ -87,6 +87,20 @@ def test_likely_markup_that_was_not_used_is_named_with_rules_that_use_it(load, l
     assert picture(load(*layers, tilesets=brick(**tile), rules=rules)) == "#.##."
 
 
+def test_an_unknown_name_among_bare_walls_and_spawns_blocks_aloud_until_it_is_decided(load):
+    layers = floor(4, 1), objects(at(0), at(1, name="player"), at(2, name="ghoul"), name="obstacles")
+    with pytest.warns(UserWarning, match="layer 'obstacles' holds spawns .* 'ghoul' may be either"):
+        assert picture(load(*layers)) == "#.#."
+    assert (
+        picture(load(*layers, rules=Rules(decide=lambda thing: not (thing.is_tile or thing.name)))) == "#..."
+    )
+
+
+@pytest.mark.parametrize("marked", [props(walkable=True), props(walk_speed=2)])
+def test_a_few_tiles_that_speak_of_walking_are_no_cause_for_doubt(load, marked):
+    load(tiles("#b......"), tilesets=brick(properties=marked))
+
+
 def test_a_layer_of_floor_is_suggested_where_nothing_is_marked(load):
     with pytest.warns(UserWarning, match=r"nothing is marked .* try Rules\(walkable=\['Walkable'\]\)"):
         load(floor(3, 1), tiles("bb ", "Walkable"))
