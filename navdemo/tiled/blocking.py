@@ -46,6 +46,7 @@ class Walls:
         # Last, because a step needs no sealing where any other rule has already closed it.
         if self._cover.cuts.any():
             self._block(tracer.sealed(self._cover, self.blocked), THIN_SHAPES)
+        del self._cover  # Nine bytes a cell, which building the grid can use.
 
     def _block_marked(self, uses_shapes: bool) -> None:
         self._block_items(self._based_on(Basis.STATED))

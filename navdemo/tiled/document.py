@@ -94,8 +94,7 @@ class Document:
             layer.objects.append(MapObject(resolved, defaults, layer.offset, self.projection))
 
     def _count_use(self, placed: Placed | None) -> None:
-        if placed:
-            tile = placed.tile
+        if placed and ((tile := placed.tile).properties or tile.shapes or tile.source.animation):
             self.allowance.use(
                 tile.properties, tile.source.animation, *(shape.vertices for shape in tile.shapes)
             )

@@ -28,7 +28,7 @@ class Painting(NamedTuple, Generic[T]):
 
     values: list[T]
     owners: list[Owner]
-    numbers: Ints
+    numbers: NDArray[Any]
 
     def per_cell(self, default: T) -> NDArray[Any]:
         return np.array([default, *self.values])[self.numbers]
@@ -100,7 +100,7 @@ def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner], T | No
     extent = document.projection.extent
     painted = np.zeros((extent.height, extent.width), np.int32)
     values: list[T] = []
-    numbers: dict[Owner, int] = {}
+    numbers: dict[Owner, int] = {}  # Only of those that state a value.
 
     def number_of(owner: Owner, otherwise: int) -> int:
         if owner.properties and owner not in numbers:
@@ -122,4 +122,4 @@ def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner], T | No
                 is_area = entry.shape.closed and not entry.is_a("link")
                 if is_area and (number := number_of(entry, of_layer)):
                     painted[tracer.covered(tracer.trace([entry.shape]))] = number
-    return Painting(values, list(numbers), painted)
+    return Painting(values, list(numbers), painted.astype(np.min_scalar_type(len(values))))

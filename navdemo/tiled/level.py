@@ -46,9 +46,8 @@ class Level:
     def __init__(self, survey: Survey, diagonals: str) -> None:
         self._document = document = survey.document
         costs = survey.costs.per_cell(1.0) if survey.costs.values else None
-        self.grid = shaped_grid(
-            document.projection.geometry, survey.walls.blocked, costs, diagonals, survey.terrains.distinct()
-        )
+        terrain = survey.terrains.distinct() if survey.terrains.values else None
+        self.grid = shaped_grid(document.projection.geometry, survey.walls.blocked, costs, diagonals, terrain)
         self.doors = add_doors(document, self.grid, survey.tracer)
         self.links = add_links(document, self.grid, survey.cost_reader)
         self.objects = [_in_world(entry, document) for entry in document.objects]

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 from navdemo.tiled import schema
 from navdemo.tiled.errors import inside, quoted
 from navdemo.tiled.files import checked
+from navdemo.tiled.vocabulary import folded
 
 Properties: TypeAlias = dict[str, Any]
 
@@ -41,7 +42,7 @@ def _value_of(entry: schema.Property) -> Any:
 
 def lookup(properties: Properties, name: str, default: Any = None) -> Any:
     """The property called `name` in any letter case."""
-    return next((value for key, value in properties.items() if key.strip().casefold() == name), default)
+    return next((value for key, value in properties.items() if folded(key) == name), default)
 
 
 def is_true(value: Any) -> bool:

@@ -55,7 +55,8 @@ _remembered = functools.lru_cache(4096)  # A level asks about a few names many t
 
 
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    """For comparing names, whatever their letter case and kind of spaces."""
+    return " ".join(name.split()).casefold()
 
 
 def words_in(name: str) -> set[str]:

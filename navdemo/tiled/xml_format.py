@@ -1,5 +1,6 @@
 """Tiled's XML, laid out as its JSON, so that one schema and one set of limits serve both."""
 
+import io
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -13,11 +14,14 @@ _LAYER_TYPES = {
     "group": "group",
 }
 _MAX_DEPTH = 3 * MAX_GROUP_DEPTH  # Room for the deepest groups, and for properties within properties.
+_ELEMENTS = "XML elements in one file"
 _LIMITED = {"object": "objects"} | dict.fromkeys(_LAYER_TYPES.keys() - {"objectgroup"}, "layers")
 
 
 def from_xml(content: bytes) -> dict[str, Any]:
     """A map, a tileset or a template."""
+    # Counting marks is far quicker than parsing up to the limit. Cells have a limit of their own.
+    Allowance().spend(content.count(b"<") - content.count(b"</") - content.count(b"<tile"), _ELEMENTS)
     root = _Parser().parse(content)
     if root.tag not in ("map", "tileset", "template"):
         raise LevelError(f"this is not a Tiled file: its XML is a {quoted(root.tag)}")
@@ -30,13 +34,14 @@ class _Parser:
     def __init__(self) -> None:
         self._builder, self._allowance = TreeBuilder(), Allowance()
         self._open: list[Element | None] = []
+        self._text = io.StringIO()  # Since the last tag. The builder would keep each piece apart.
         self._cells_left = 0
 
     def parse(self, content: bytes) -> Element:
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler = self._builder.data
+        parser.CharacterDataHandler = self._text.write
         parser.StartDoctypeDeclHandler, parser.SkippedEntityHandler = _check_doctype, _refuse_entity
         try:
             parser.Parse(content, True)
@@ -56,11 +61,12 @@ class _Parser:
             return
         if len(self._open) > _MAX_DEPTH:
             raise LevelError(f"the XML is nested over the limit of {_MAX_DEPTH} deep")
-        self._allowance.spend(1, "XML elements in one file")
+        self._allowance.spend(1, _ELEMENTS)
         if tag in _LIMITED:
             self._allowance.spend(1, _LIMITED[tag])
         if tag in ("map", "layer", "chunk") and attributes.keys() >= {"width", "height"}:
             self._cells_left = _area(attributes)
+        self._flush_text()
         self._open.append(self._builder.start(tag, attributes))
 
     def _add_cell(self, gid: str) -> None:
@@ -68,12 +74,19 @@ class _Parser:
         if not 0 < self._cells_left <= MAX_CELLS:
             raise LevelError(f"a layer has more tiles than its size, or than the limit of {MAX_CELLS:,}")
         self._cells_left -= 1
-        self._builder.data(gid + ",")
+        self._text.write(gid + ",")
         self._open.append(None)
 
     def _end(self, tag: str) -> None:
         if self._open.pop() is not None:
+            self._flush_text()
             self._builder.end(tag)
+
+    def _flush_text(self) -> None:
+        if self._text.tell():
+            self._builder.data(self._text.getvalue())
+            self._text.seek(0)
+            self._text.truncate()
 
 
 def _area(attributes: dict[str, str]) -> int:

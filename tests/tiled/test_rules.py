@@ -16,6 +16,12 @@ def test_named_objects_replace_the_automatic_rules(load):
     assert picture(load(tiles("#..."), things, rules=Rules(objects="stump"))) == ".#.."
 
 
+def test_names_match_whatever_their_spaces(load):
+    assert (
+        picture(load(floor(2, 1), tiles("b ", "old\N{NO-BREAK SPACE}oaks "), rules=Rules("Old oaks"))) == "#."
+    )
+
+
 def test_a_named_layer_blocks_with_all_that_is_on_it(load):
     things = objects(box(0, 0, 16, 16, name="wall"), box(16, 0, 16, 16, name="player"))
     assert picture(load(floor(3, 1), things, rules=Rules(layers="things"))) == "##."
