@@ -1,6 +1,7 @@
 """Markup that was not used and might mean walls."""
 
 import collections
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -55,7 +56,9 @@ class Candidates:
         """The likely ones first, and then by how much they would change."""
         groups: dict[Markup, list[Item]] = collections.defaultdict(list)
         suspects: dict[Markup, list[Item]] = collections.defaultdict(list)
-        for markup, items, is_suspect in (*self._by_layer(), *self._by_item(), *self._by_omission()):
+        for markup, items, is_suspect in itertools.chain(
+            self._by_layer(), self._by_item(), self._by_omission()
+        ):
             groups[markup] += items
             suspects[markup] += items * is_suspect
         likely = {markup for markup, items in suspects.items() if items and self._is_in_the_open(items)}
@@ -85,9 +88,10 @@ class Candidates:
         for layer, items in by_layer.items():
             name = layer.source.name
             markup = Markup(str(layer), f"thing.layer == {name!r}", "layers" if name.strip() else "", name)
-            has_had_its_say = any(item.mark or says_it_is_free(item) for item in items)
             is_suspect = (
-                not has_had_its_say and _looks_solid(name, items) and not self._is_fenced_off(layer, items)
+                _looks_solid(name, items)
+                and self._is_mostly_silent(items)
+                and not self._is_fenced_off(layer, items)
             )
             yield _Sighting(markup, list(filter(_is_unused, items)), is_suspect)
 
@@ -148,6 +152,14 @@ class Candidates:
     def _is_in_the_open(self, items: list[Item]) -> bool:
         least = _LEAST_SHARE * self._walls.counts.total() if items[0].thing.is_tile else 0
         return self._on_floor.count(items) > max(self._on_walls.count(items), least)
+
+    def _is_mostly_silent(self, items: list[Item]) -> bool:
+        """Where much of a layer is marked, as wall or as free, the rest was left open on purpose."""
+        silent = {item for item in items if not item.mark and not says_it_is_free(item)}
+        spoken = [item for item in items if item not in silent]
+        return self._on_floor.count(silent) > 2 * (
+            self._on_floor.count(spoken) + self._on_walls.count(spoken)
+        )
 
     def _is_fenced_off(self, layer: Layer, items: list[Item]) -> bool:
         """A lake or a mountain needs walls only around its edge."""

@@ -31,7 +31,7 @@ class Painting(NamedTuple, Generic[T]):
     numbers: NDArray[Any]
 
     def per_cell(self, default: T) -> NDArray[Any]:
-        return np.array([default, *self.values])[self.numbers]
+        return np.asarray(np.array([default, *self.values])[self.numbers])
 
     def distinct(self) -> tuple[list[T], Ints]:
         """The values without repeats, and each cell's place among those."""

@@ -30,6 +30,7 @@ def test_the_usual_properties_block_tiles_objects_and_layers(load, name, value):
 
 
 @pytest.mark.parametrize("value", [False, "false", "False", "0", 0, ""])
+@pytest.mark.filterwarnings("ignore:.*may mean walls")
 def test_collides_false_does_not_block(load, value):
     assert picture(load(tiles("b#"), tilesets=brick(collides=value))) == ".#"
 
@@ -57,6 +58,7 @@ def test_negations_and_parts_of_words_do_not_block(load, name):
     assert picture(load(tiles("#."), tiles(" b", name))) == "#."
 
 
+@pytest.mark.filterwarnings("ignore:.*may mean walls")
 def test_a_layer_named_walls_blocks_only_if_nothing_else_matched(load):
     assert picture(load(tiles("..."), tiles("b  ", "Walls"))) == "#.."
     assert picture(load(tiles("..#"), tiles("b  ", "Walls"))) == "..#"
@@ -68,6 +70,7 @@ def test_empty_cells_block_unless_asked_or_no_floor_would_be_left(load):
     assert picture(load(tiles("  #"))) == "..#"
 
 
+@pytest.mark.filterwarnings("ignore:.*may mean walls")
 def test_naming_markup_replaces_the_automatic_rules(load):
     shaped = {"id": 3, "objectgroup": {"objects": [box(0, 0, 16, 16)]}}
     art = [tileset({"id": 2, "class": "Tree", "properties": props(c="")}, shaped)]

@@ -101,6 +101,12 @@ def test_a_few_tiles_that_speak_of_walking_are_no_cause_for_doubt(load, marked):
     load(tiles("#b......"), tilesets=brick(properties=marked))
 
 
+def test_one_marked_tile_does_not_excuse_a_layer_of_walls(load):
+    with pytest.warns(UserWarning, match="layer 'walls' may mean walls"):
+        load(floor(6, 2), tiles("#bbbb |      ", "walls"))
+    load(floor(6, 2), tiles("###bb |      ", "walls"))
+
+
 def test_a_layer_of_floor_is_suggested_where_nothing_is_marked(load):
     with pytest.warns(UserWarning, match=r"nothing is marked .* try Rules\(walkable=\['Walkable'\]\)"):
         load(floor(3, 1), tiles("bb ", "Walkable"))

@@ -26,6 +26,7 @@ def test_the_share_that_blocks_is_adjustable(load):
     assert picture(load(*layers, rules=Rules(coverage=0.25))) == "##."
 
 
+@pytest.mark.filterwarnings("ignore:.*no floor is left")
 def test_overlapping_shapes_count_once_and_separate_ones_add_up(load):
     rules = Rules(coverage=0.4)
     assert picture(load(floor(1, 1), collision(*[box(0, 0, 4, 16)] * 3), rules=rules)) == "."
