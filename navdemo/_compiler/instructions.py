@@ -12,30 +12,50 @@ from numba.extending import lower_builtin, type_callable
 from navdemo._compiler.registry import LANES, Function
 
 _SHORT, _WORD, _LONG = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+_RUN = ir.VectorType(_SHORT, LANES)
+_ZEROS = ir.Constant(_RUN, None)
 
 
 def _lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], cgutils.true_bit)
 
 
+def _runs(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """Pointers to the two runs of lanes that the first three arguments name."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return [builder.bitcast(builder.gep(data, [start]), _RUN.as_pointer()) for start in arguments[1:3]]
+
+
+def _in_every_lane(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_ZEROS, builder.trunc(value, _SHORT), _WORD(0))
+    return builder.shuffle_vector(first, _ZEROS, ir.Constant(ir.VectorType(_WORD, LANES), None))
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed("<", ir.Constant(_RUN, list(range(LANES))), _in_every_lane(builder, count))
+
+
 def _widest_gap(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    values, first, second, count = arguments
-    vector = ir.VectorType(_SHORT, LANES)
-    data = context.make_array(signature.args[0])(context, builder, values).data
-    one, other = (
-        builder.load(builder.bitcast(builder.gep(data, [start]), vector.as_pointer()), align=2)
-        for start in (first, second)
-    )
+    one, other = (builder.load(run, align=2) for run in _runs(context, builder, signature, arguments))
     above = builder.icmp_unsigned(">", one, other)
     gaps = builder.sub(builder.select(above, one, other), builder.select(above, other, one))
-    zeros = ir.Constant(vector, None)
-    limit = builder.insert_element(zeros, builder.trunc(count, _SHORT), _WORD(0))
-    limits = builder.shuffle_vector(limit, zeros, ir.Constant(ir.VectorType(_WORD, LANES), None))
-    wanted = builder.icmp_signed("<", ir.Constant(vector, list(range(LANES))), limits)
     greatest = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(_SHORT, [vector]), f"llvm.vector.reduce.umax.v{LANES}i16"
+        builder.module, ir.FunctionType(_SHORT, [_RUN]), f"llvm.vector.reduce.umax.v{LANES}i16"
     )
-    return builder.zext(builder.call(greatest, [builder.select(wanted, gaps, zeros)]), _LONG)
+    wanted = builder.select(_first_lanes(builder, arguments[3]), gaps, _ZEROS)
+    return builder.zext(builder.call(greatest, [wanted]), _LONG)
+
+
+def _narrow_gaps(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    runs = _runs(context, builder, signature, arguments)
+    source, target = (builder.load(run, align=2) for run in runs)
+    add = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(_RUN, [_RUN, _RUN]), f"llvm.uadd.sat.v{LANES}i16"
+    )
+    limits = builder.call(add, [source, _in_every_lane(builder, arguments[4])])
+    above = builder.and_(builder.icmp_unsigned(">", target, limits), _first_lanes(builder, arguments[3]))
+    builder.store(builder.select(above, limits, target), runs[1], align=2)
+    return builder.icmp_unsigned("!=", builder.bitcast(above, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
 
 def _at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -60,6 +80,10 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 _INSTRUCTIONS: dict[str, tuple[Function, Function]] = {
     "lowest_bit": (lambda bits: types.int64(types.int64), _lowest_bit),
     "widest_gap": (lambda values, first, second, count: types.int64(values, *[types.int64] * 3), _widest_gap),
+    "narrow_gaps": (
+        lambda values, source, target, count, gap: types.boolean(values, *[types.int64] * 4),
+        _narrow_gaps,
+    ),
     "at": (lambda array, index: array.dtype(array, types.int64), _at),
     "prefetch": (lambda array, index: types.none(array, types.int64), _prefetch),
 }

@@ -31,10 +31,10 @@ class FlowField:
 
     def grow(self, jumps: Jumps, meter: Meter) -> None:
         """Flood a little further."""
-        allowance = min(meter.left, tuning.FLOW_FIELD_GROWTH_NS)
-        share = Meter(allowance)
+        share = meter.split(tuning.FLOW_FIELD_GROWTH_NS)
         self.searcher.flood(jumps, math.inf, share)
-        meter.left -= allowance - share.left + prices.CALL_NS
+        meter.join(share)
+        meter.left -= prices.CALL_NS
 
     def costs(self) -> Floats:
         """The cost from each node, or inf where the flood has not been."""

@@ -31,8 +31,19 @@ class PathSearch(PathTask):
     ) -> None:
         self._pathfinder, self._searcher, self._start, self.phase = pathfinder, searcher, start, phase
         self._outcome, self._goals = destination
+        self._repair_share = pathfinder.repair_share(start, self._goals.item(0)) if phase == BEGIN else 0
 
     def _step(self, meter: Meter) -> None:
+        if self._repair_share > 0 and self._pathfinder.landmarks.is_suspended:
+            share = meter.split(self._repair_share)
+            self._repair_share -= share.left
+            self._pathfinder.landmarks.repair(share)
+            meter.join(share)
+        else:
+            self._search(meter)
+
+    def _search(self, meter: Meter) -> None:
+        self._repair_share = 0
         jumps, landmarks = self._pathfinder.jump_table.jumps, self._pathfinder.landmarks.distances
         goals = self._goals if self.phase == BEGIN else RESUME
         found = self._searcher.find(jumps, landmarks, goals, self._start, meter)

@@ -55,6 +55,13 @@ class Pathfinder:
             meter.left -= prices.CAUGHT_UP_NS
         return True
 
+    def repair_share(self, start: int, goal: int) -> int:
+        """What a search should first put into repairing the landmarks: about what it would cost without."""
+        if not self.landmarks.is_suspended:
+            return 0
+        (u, v), (to_u, to_v) = map(self.table.geometry.lattice_of_node, (start, goal))
+        return prices.UNAIDED_SEARCH_NS * ((to_u - u) ** 2 + (to_v - v) ** 2)
+
     def cached(self, start: int, query: Goal | Nearest, meter: Meter) -> PathResult | None:
         """An earlier answer that is still right."""
         entry = self.cache.get((self.table, start, query))

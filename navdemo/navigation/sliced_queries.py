@@ -65,6 +65,8 @@ def _begin_path(
     if context.uses_fields and (field := pathfinder.earned_field(query, goals, meter)):
         return FlowFieldRead(pathfinder, field, start, _FOUND)
     pathfinder.stats.searches += 1
+    if pathfinder.landmarks.is_suspended:
+        return PathSearch(pathfinder, searcher, start, Destination(_FOUND, goals))
     found = searcher.find(pathfinder.jump_table.jumps, pathfinder.landmarks.distances, goals, start, meter)
     if found is None:
         return PathSearch(pathfinder, searcher, start, Destination(_FOUND, goals), SEARCHING)

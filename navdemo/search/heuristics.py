@@ -11,6 +11,8 @@ from navdemo.search import tuning
 from navdemo.search.intrinsics import LANES, Shorts, widest_gap
 from navdemo.search.jumps import Jumps
 
+FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
+
 
 class LandmarkDistances(NamedTuple):
     """Distances from landmarks, rounded down to whole `unit`s. Node n has `ready`, from `n * pitch`."""

@@ -25,6 +25,15 @@ def widest_gap(values: Shorts, first: int, second: int, count: int) -> int:
 
 
 @intrinsic
+def narrow_gaps(values: Shorts, source: int, target: int, count: int, gap: int) -> bool:
+    """Lower one run of values to at most `gap` above another, and say if any fell. It touches `LANES` too."""
+    limits, run = values[source : source + count].astype(int) + gap, values[target : target + count]
+    has_fallen = bool((run > limits).any())
+    run[:] = np.minimum(run, limits)
+    return has_fallen
+
+
+@intrinsic
 def at(array: NDArray[Any], index: int) -> Any:
     """An element, without the test for a negative index, which inner loops cannot afford."""
     return array[index]

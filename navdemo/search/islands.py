@@ -3,7 +3,8 @@
 import numpy as np
 
 from navdemo.grid.moves import MoveTable
-from navdemo.search import prices
+from navdemo.search import prices, tuning
+from navdemo.search.astar import NO_NODE
 from navdemo.search.jumps import JumpTable
 from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
@@ -14,15 +15,16 @@ _NUMBER = 1
 
 
 class Islands(SlicedTask):
-    """Finds the island `of_node`, and `seeds`: a node in each. `jump_table` shows the same state of the map.
+    """Finds the island `of_node`, and `seeds`: a node in each, or `NO_NODE` if it is too small to matter.
 
-    The table's links must all be two-way.
+    `jump_table` shows the same state of the map. The table's links must all be two-way.
     """
 
     def __init__(self, table: MoveTable) -> None:
         self.jump_table, self._regions = JumpTable(table), Regions(table)
         self.of_node = np.zeros(len(table.floor), np.int32)
         self.seeds: list[int] = []
+        self._sizes: list[int] = []
         self._of_region = {CLOSED: NO_ISLAND}
 
     def _step(self, meter: Meter) -> None:
@@ -40,11 +42,18 @@ class Islands(SlicedTask):
     def _number(self, meter: Meter) -> None:
         first, last = self._next_slice(len(self.of_node), prices.ISLAND_NODE_NS, meter, then=DONE)
         regions = self._regions.regions_of(slice(first, last))
-        found, where, inverse = np.unique(regions, return_index=True, return_inverse=True)
-        for region, index in zip(found.tolist(), where.tolist(), strict=True):
+        found, where, inverse, counts = np.unique(regions, True, True, True)
+        for region, index, count in zip(found.tolist(), where.tolist(), counts.tolist(), strict=True):
             if region not in self._of_region:
                 self._of_region |= dict.fromkeys(self._regions.reach_of(region), len(self.seeds))
                 self.seeds.append(first + index)
+                self._sizes.append(0)
+            if region != CLOSED:
+                self._sizes[self._of_region[region]] += count
         self.of_node[first:last] = np.array([self._of_region[region] for region in found.tolist()])[inverse]
+        if self.phase == DONE:
+            sizes = np.array(self._sizes, np.int64)
+            matters = sizes * tuning.LEAST_ISLAND_SHARE >= sizes.max(initial=0)
+            self.seeds = np.where(matters, self.seeds, NO_NODE).tolist()
         meter.left -= prices.ISLAND_SLICE_NS + prices.ISLAND_NODE_NS * len(regions)
         meter.left -= prices.ISLAND_REGION_NS * len(found)

@@ -1,7 +1,8 @@
 """Landmarks (ALT): far-flung nodes whose distances to all others give tight lower bounds.
 
 They are measured on the relaxed table, where obstacles are lifted and every link is on and two-way. Bounds
-stay true while that table only gets dearer, so doors and towers never spoil them.
+stay true while that table only gets dearer, so doors and towers never spoil them. When it gets cheaper they
+are suspended until `landmark_repair.py` has lowered them.
 """
 
 import math
@@ -12,20 +13,22 @@ import numpy as np
 from navdemo._kernel import Ints, Singles, kernel
 from navdemo.grid.moves import MoveTable
 from navdemo.search import prices, tuning
-from navdemo.search.astar import SearchState, cost_at
+from navdemo.search.astar import NO_NODE, SearchState, cost_at
 from navdemo.search.direct import direct
-from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
+from navdemo.search.heuristics import FARTHEST, NO_LANDMARKS, LandmarkDistances
 from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.islands import NO_ISLAND, Islands
+from navdemo.search.jumps import Jumps
+from navdemo.search.landmark_repair import LandmarkRepair
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 
 MOST_LANDMARKS = LANES
 BYTES_PER_DISTANCE = 2
 
-_FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
-
 _BEGIN_FLOOD, _FLOOD, _STORE = range(1, 4)
+
+_NUDGE = 1e-6  # Units. A whole number of them must not be rounded down for an error in its last bit.
 
 
 class Landmarks:
@@ -34,13 +37,18 @@ class Landmarks:
     def __init__(self, table: MoveTable, count: int) -> None:
         self.table, self.count = table, count
         self.distances = NO_LANDMARKS
-        self.is_complete = count == 0
-        self._version = table.version
-        self._wear = 0
+        self.is_complete = count == 0  # Whether nothing is left to measure.
+        self.is_suspended = False  # Whether `repair` would bring the bounds back.
+        self._version, self._wear = table.version, 0
         self._task: Islands | _Measurement | None = None
+        self._is_task_true = True  # Whether nothing has become cheaper since the task began.
+        self._repair: LandmarkRepair | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, distances=_realigned(state["distances"]))
+        vars(self).update(state)
+        if holder := self._repair or (isinstance(self._task, _Measurement) and self._task):
+            holder.distances = _realigned(holder.distances)
+            self._publish()
 
     def review(self) -> None:
         """Suspend the bounds if an edit may have made them too high."""
@@ -48,28 +56,48 @@ class Landmarks:
             return
         changes = self.table.changes_since(self._version)
         self._version = self.table.version
-        self._wear += sum(len(change.nodes) for change in changes or ())
-        if changes is None or any(change.cheaper for change in changes):
-            self.distances, self._task, self.is_complete = NO_LANDMARKS, None, self.count == 0
-        elif self._wear * tuning.LANDMARK_WEAR_SHARE > len(self.table.floor):
+        self._wear += sum(len(change.nodes) for change in changes or () if change.dearer)
+        self._is_task_true &= changes is not None and not any(change.cheaper for change in changes)
+        if self._wear * tuning.LANDMARK_WEAR_SHARE > len(self.table.floor):
             self.is_complete = self.count == 0
+        self._publish()
+
+    def repair(self, meter: Meter) -> None:
+        """Go on lowering the distances until the bounds are back or `meter` is empty."""
+        self.review()
+        if self._repair and self.is_suspended:
+            self._repair.advance(meter)
+            self._publish()
 
     def build(self, meter: Meter) -> None:
-        """Go on measuring until all is done or `meter` is empty."""
+        """Go on measuring and repairing until all is done or `meter` is empty."""
         self.review()
-        if self.is_complete:
-            return
+        if not self.is_complete:
+            self._measure(meter)
+        self.repair(meter)
+
+    def _measure(self, meter: Meter) -> None:
+        """It works on a still copy of the map, so no edit makes it start again."""
         if self._task is None:
-            self._task, self._wear = Islands(self.table), 0
+            self._task, self._wear, self._is_task_true = Islands(self.table), 0, True
             meter.left -= prices.LANDMARK_BEGIN_NS
         if isinstance(self._task, Islands) and self._task.advance(meter):
+            self._repair = None  # There is memory for only one set of distances.
             self._task = _Measurement(self._task, self.count)
-        if isinstance(self._task, _Measurement):
-            is_done = self._task.advance(meter)
+        if isinstance(self._task, _Measurement) and self._task.advance(meter):
             if self._task.distances.ready:
-                self.distances = self._task.distances
-            if is_done:
-                self._task, self.is_complete = None, True
+                self._repair = LandmarkRepair(self.table, self._task.distances, self._task.version)
+            self._task, self.is_complete = None, True
+        self._publish()
+
+    def _publish(self) -> None:
+        self.distances, self.is_suspended = NO_LANDMARKS, False
+        if self._repair:
+            self._repair.review()
+            self.is_suspended = self._repair.phase != DONE
+            self.distances = NO_LANDMARKS if self.is_suspended else self._repair.distances
+        elif isinstance(self._task, _Measurement) and self._is_task_true:
+            self.distances = self._task.distances
 
 
 class Selection(NamedTuple):
@@ -91,6 +119,7 @@ class _Measurement(SlicedTask):
     def __init__(self, islands: Islands, count: int) -> None:
         size = len(islands.of_node)
         self.distances = LandmarkDistances(_aligned_zeros(size * count + LANES), count, 0, 1.0)
+        self.version = islands.jump_table.version
         self.phase = BEGIN if islands.seeds else DONE
         self._jumps, self._searcher = islands.jump_table.jumps, Searcher(size)
         self._selection = Selection(
@@ -101,14 +130,12 @@ class _Measurement(SlicedTask):
         )
         self._column = -1
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, distances=_realigned(state["distances"]))
-
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             self._touch_memory(meter)
         elif self.phase == _BEGIN_FLOOD:
-            self._searcher.begin_flood(self._jumps, self._selection.next_landmarks, meter)
+            landmarks = self._selection.next_landmarks
+            self._searcher.begin_flood(self._jumps, landmarks[landmarks != NO_NODE], meter)
             self._selection.farthest.fill(-1)
             self.phase = _FLOOD
         elif self.phase == _FLOOD and self._searcher.flood(self._jumps, math.inf, meter):
@@ -123,7 +150,8 @@ class _Measurement(SlicedTask):
         node_bytes = visits.itemsize + nearest.itemsize + pitch * values.itemsize
         node_ns = node_bytes * prices.LANDMARK_TOUCH_BYTE_NS
         first, last = self._next_slice(len(nearest), node_ns, meter, then=_BEGIN_FLOOD)
-        visits["stamp"][first:last] = nearest[first:last] = values[first * pitch : last * pitch] = 0
+        visits["stamp"][first:last] = nearest[first:last] = 0
+        values[first * pitch : last * pitch] = FARTHEST  # Where no flood goes, a repair may come later.
         meter.left -= prices.LANDMARK_TOUCH_SLICE_NS + node_ns * (last - first)
 
     def _store(self, meter: Meter) -> None:
@@ -135,19 +163,26 @@ class _Measurement(SlicedTask):
         meter.left -= prices.CALL_NS + prices.LANDMARK_STORE_NODE_NS * (last - first)
         if last < len(nearest):
             return
-        unit = self.distances.unit if self._column >= 0 else _unit_for(nearest, self._jumps.least_cost)
+        unit = self.distances.unit if self._column >= 0 else _unit_for(nearest, self._jumps)
         self._column += 1
         self.distances = self.distances._replace(unit=unit, ready=self._column)
         if self._column == self.distances.pitch:
             self.phase = DONE
 
 
-def _unit_for(distances: Singles, least_cost: float) -> float:
-    """A unit in which twice the usual longest distance just fits."""
+def _unit_for(distances: Singles, jumps: Jumps) -> float:
+    """A unit in which twice the usual longest distance fits, and the usual steps are nearly whole."""
     sample = np.sort(distances[:: len(distances) // tuning.LANDMARK_SCALE_SAMPLE | 1])
     sample = sample[sample < math.inf]
     longest = float(sample[len(sample) * tuning.LANDMARK_SCALE_PERCENTILE // 100]) if len(sample) else 0.0
-    return 2 * max(longest, tuning.LANDMARK_LEAST_SCALE * least_cost) / _FARTHEST
+    finest = 2 * max(longest, tuning.LANDMARK_LEAST_SCALE * jumps.least_cost) / FARTHEST
+    most = jumps.least_cost / finest
+    if most < 1:
+        return finest
+    # A repair rounds each step down to whole units, so choose a number of them to a step that loses little.
+    fewer, more = tuning.LANDMARK_UNIT_PLAY
+    choices = range(math.ceil(most * more), int(most * fewer), -1)
+    return jumps.least_cost / min(choices, key=lambda units: units * jumps.diagonal_length % 1 / units)
 
 
 def _aligned_zeros(count: int) -> Shorts:
@@ -173,8 +208,10 @@ def _store_column(
     for node in range(first, last):
         cost, island = cost_at(state, node), islands[node]
         nearest[node] = min(nearest[node], cost) if column > 0 else cost
-        if island != NO_ISLAND:
+        if island != NO_ISLAND and next_landmarks[island] != NO_NODE:
             if column >= 0:
-                distances.values[node * distances.pitch + column] = int(min(cost / distances.unit, _FARTHEST))
+                distances.values[node * distances.pitch + column] = int(
+                    min(cost / distances.unit + _NUDGE, FARTHEST)
+                )
             if nearest[node] > farthest[island]:
                 farthest[island], next_landmarks[island] = nearest[node], node

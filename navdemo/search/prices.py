@@ -59,6 +59,13 @@ LANDMARK_TOUCH_SLICE_NS = 3 * NUMPY_NS
 LANDMARK_TOUCH_BYTE_NS = 1  # The first touch of new memory, which takes a page fault.
 LANDMARK_STORE_NODE_NS = 8  # Writing one distance, each in its own cache line.
 
+# Repairing landmarks
+LANDMARK_MARK_NS = 20  # Marking an edited node and its neighbours.
+LANDMARK_SKIP_BLOCK_NS = 1  # A sweep passing one block of nodes...
+LANDMARK_BLOCK_NS = 60  # ...or looking through it...
+LANDMARK_LOWER_NS = 6  # ...and each step from a marked node.
+UNAIDED_SEARCH_NS = 40  # A search without landmarks, for each squared cell between its ends.
+
 # The cache and the choice of search
 CACHE_CHANGE_NS = CALL_NS // 4  # Noting one change of the journal.
 CACHE_CHECK_OPENING_NS = 3 * CALL_NS  # Bounding the cost of any path through one opening.

@@ -14,6 +14,10 @@ MOST_SHORTCUTS = 16  # Links. With more, visiting each for every node costs more
 LANDMARK_SCALE_SAMPLE = 4096  # Nodes whose distances set the unit: quick to sort.
 LANDMARK_SCALE_PERCENTILE = 98  # Of those. A few very dear cells beyond it must not coarsen the unit.
 LANDMARK_LEAST_SCALE = 64  # Least step costs, for a sample that says too little.
+LANDMARK_UNIT_PLAY = 0.7, 1.2  # The range, round the number of units that just fits, in which to choose.
+# An island this many times smaller than the largest gets no landmarks. If a tunnel joined it to the rest, its
+# own would pull all distances down.
+LEAST_ISLAND_SHARE = 32
 LANDMARK_WEAR_SHARE = 50  # Measure again once one node in this many is dearer: the bounds have gone slack.
 
 # Sliced work

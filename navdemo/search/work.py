@@ -15,6 +15,16 @@ class Meter:
     def __init__(self, left: int = UNLIMITED) -> None:
         self.left = left
 
+    def split(self, most: int) -> "Meter":
+        """Move up to `most` into a meter of its own."""
+        share = Meter(max(min(most, self.left), 0))
+        self.left -= share.left
+        return share
+
+    def join(self, share: "Meter") -> None:
+        """Take back what is left of a share, or what it overdrew."""
+        self.left += share.left
+
 
 class SlicedTask:
     """Work that can pause, like Detour's sliced queries: construct it, `advance` until done, read the result.

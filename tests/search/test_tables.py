@@ -100,7 +100,7 @@ def test_landmark_bounds_never_exceed_true_costs(seed):
         assert np.isinf(scene.oracle().cost).all()
 
 
-def test_landmarks_help_on_every_island_outlive_doors_and_return_after_digging():
+def test_landmarks_help_on_every_island_outlive_doors_and_are_repaired_after_digging():
     blocked = rooms(129)
     blocked[:, 64] = True
     navigation = NavigationSystem(
@@ -120,8 +120,8 @@ def test_landmarks_help_on_every_island_outlive_doors_and_return_after_digging()
     navigation.grid.add_obstacle((16, 4)).remove()
     assert (works() < unaided / 4).all()
     navigation.grid.unblock((16, 5))
-    assert (works() > unaided / 2).all()
-    navigation.prepare()
+    for _ in range(100):  # Searches pay for the repair, a little each.
+        assert (works() < 2 * unaided).all()
     assert (works() < unaided / 4).all()
 
 
