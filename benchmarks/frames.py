@@ -61,6 +61,27 @@ def rvo_step(scene, crowd):
     return simulator.do_step
 
 
+def churn(crowd, scene):
+    """A frame with 50 spawns and 50 deletes."""
+    rng = np.random.default_rng(0)
+
+    def churning_frame():
+        for entity in rng.choice(crowd.entities, 50, replace=False).tolist():
+            esper.delete_entity(entity)
+        for start, goal in rng.choice(scene.goal, (50, 2)).tolist():
+            esper.create_entity(navdemo.Agent(start, speed=scenes.SPEED, goal=goal))
+        frame()
+
+    return churning_frame
+
+
+def bring_to_rest():
+    for _, agent in esper.get_component(navdemo.Agent):
+        agent.stop()
+    for _ in range(120):
+        frame()
+
+
 def avoidance():
     scene = scenes.open_map()
     crowd = on_their_way(scene)
@@ -68,20 +89,8 @@ def avoidance():
     print(
         f"10,000 avoiding: esper.process {ours:.2f} ms, pyrvo do_step {theirs:.1f} ms: {theirs / ours:.1f}x"
     )
-    rng = np.random.default_rng(0)
-
-    def churn():
-        for entity in rng.choice(crowd.entities, 50, replace=False).tolist():
-            esper.delete_entity(entity)
-        for start, goal in rng.choice(scene.goal, (50, 2)).tolist():
-            esper.create_entity(navdemo.Agent(start, speed=scenes.SPEED, goal=goal))
-        frame()
-
-    print(f"  with 50 spawns and 50 deletes: {side_by_side(churn)[0]:.2f} ms")
-    for _, agent in esper.get_component(navdemo.Agent):
-        agent.stop()
-    for _ in range(120):
-        frame()
+    print(f"  with 50 spawns and 50 deletes: {side_by_side(churn(crowd, scene))[0]:.2f} ms")
+    bring_to_rest()
     print(f"  all at rest: {side_by_side(frame)[0]:.2f} ms")
     scenes.clear(crowd)
 

@@ -2,16 +2,10 @@
 
 from navdemo._kernel import warm_up
 from navdemo._version import __version__
-from navdemo.ecs import (
-    Agent,
-    Crowd,
-    LocateProcessor,
-    MovementProcessor,
-    PathProcessor,
-    Status,
-    WaypointProcessor,
-    install,
-)
+from navdemo.crowd.report import Status
+from navdemo.ecs.agent import Agent
+from navdemo.ecs.crowd import Crowd, install
+from navdemo.ecs.processors import LocateProcessor, MovementProcessor, PathProcessor, WaypointProcessor
 from navdemo.grid import Grid, Link, Obstacle, Profile
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path

@@ -20,6 +20,7 @@ from navdemo._compiler.signature import Fields, Parameter
 
 _TYPING, _TARGET = registry.cpu_target.typing_context, registry.cpu_target.target_context
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_DOUBLES = {types.float32: types.float64, types.complex64: types.complex128}
 
 # numba calls the C library for these. The instruction gives the same answer, and never sets errno.
 _SQUARE_ROOTS = """
@@ -99,7 +100,7 @@ def _widened(given: Any) -> Any:
     """An argument's type, such that a function is not compiled again for each literal and width of number."""
     kind = types.unliteral(given) if isinstance(given, types.Type) else numba.typeof(given)
     is_narrow = isinstance(kind, types.Integer) and kind.bitwidth < (64 if kind.signed else 32)
-    return types.int64 if is_narrow else kind
+    return types.int64 if is_narrow else _DOUBLES.get(kind, kind)
 
 
 class _Library(codegen.CodeLibrary):  # type: ignore[misc]

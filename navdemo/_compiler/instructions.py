@@ -63,6 +63,22 @@ def _at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_function(operator.getitem, array.dtype(array, types.uint64))(builder, arguments)
 
 
+def _records_at_signature(arrays: Any, index: Any) -> Any:
+    items = [
+        item.dtype if isinstance(item, types.Array) and isinstance(item.dtype, types.Record) else item
+        for item in arrays
+    ]
+    return types.NamedTuple(items, arrays.instance_class)(arrays, types.int64)
+
+
+def _records_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    items = cgutils.unpack_tuple(builder, arguments[0])
+    for i, (array, item) in enumerate(zip(signature.args[0], signature.return_type, strict=True)):
+        if item != array:
+            items[i] = _at(context, builder, item(array, types.int64), (items[i], arguments[1]))
+    return context.make_tuple(builder, signature.return_type, items)
+
+
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array, index = arguments
     data = context.make_array(signature.args[0])(context, builder, array).data
@@ -85,6 +101,7 @@ _INSTRUCTIONS: dict[str, tuple[Function, Function]] = {
         _narrow_gaps,
     ),
     "at": (lambda array, index: array.dtype(array, types.int64), _at),
+    "records_at": (_records_at_signature, _records_at),
     "prefetch": (lambda array, index: types.none(array, types.int64), _prefetch),
 }
 

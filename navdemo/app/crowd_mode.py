@@ -12,8 +12,14 @@ from navdemo.app.hud import ACCENT, Row, heading
 from navdemo.app.mode import Control
 from navdemo.app.scene import Scene
 from navdemo.app.simulation import MOST_NPCS, STEP
+from navdemo.crowd import tuning
+from navdemo.ecs.agent import handle_of
 
 _COUNTS = 0, 1, 10, 50, 100, 250, 500, 1000, 2000, 3000, 5000, 10_000, 20_000, 50_000, MOST_NPCS
+_REASONS = {
+    Status.STOPPED_SHORT: "This is as near as it can get.",
+    Status.WAITING: "Its request is in the queue.",
+}
 _CHEST_HEIGHT, _PICK_REACH = 0.3, 0.5  # Tiles. People click on the body, and an agent's point is at its feet.
 _RALLY = 255, 255, 255
 
@@ -81,7 +87,7 @@ class CrowdMode:
             facts = [f"NPC {self._chosen}: {agent.status.name}"]
             if 0 < agent.remaining < math.inf:
                 facts.append(f"{agent.remaining / self._scene.tile:.0f} tiles to go")
-            return "   ·   ".join(filter(None, [*facts, agent._hold_up]))
+            return "   ·   ".join(filter(None, [*facts, hold_up(agent)]))
         return "The crowd is gathering. Press R to let it roam." if self._simulation.rally_point else ""
 
     def _chosen_agent(self) -> Agent | None:
@@ -93,3 +99,18 @@ class CrowdMode:
         crowd, tile = self._simulation.crowd, self._scene.tile
         gaps = np.hypot(*(crowd.positions - (point[0], point[1] - _CHEST_HEIGHT * tile)).T)
         return int(crowd.entities[gaps.argmin()]) if (gaps < _PICK_REACH * tile).any() else None
+
+
+def hold_up(agent: Agent) -> str:
+    """Why an agent stands still, if it does."""
+    status, path = agent.status, agent.path
+    if status == Status.NO_PATH and path is not None:
+        return f"No route: {path.outcome.name.lower().replace('_', ' ')}."
+    if status not in (Status.MOVING, Status.BLOCKED) or (handle := handle_of(agent)).state is None:
+        return _REASONS.get(status, "")
+    if agent.speed == 0:
+        return "Its speed is 0."
+    seen = handle.state.agents.presence[handle.slot]
+    if seen["yielding"]:
+        return "It is giving way."
+    return "Others are in its way." if status == Status.BLOCKED or seen["progress"] < tuning.STALLED else ""

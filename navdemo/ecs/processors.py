@@ -1,90 +1,137 @@
-"""The four stages of a frame. `install` makes them; each takes `process(dt, *args, **kwargs)`."""
+"""The four processors, which run a frame's stages and send its events."""
 
 from typing import Any
 
 import esper
 
 from navdemo import _checks
-from navdemo.ecs.bodies import Bodies
-from navdemo.ecs.planner import Planner
-from navdemo.ecs.pursuits import Pursuits
-from navdemo.ecs.reports import Reports
-from navdemo.ecs.roster import Roster
-from navdemo.motion.swarm import Swarm
-from navdemo.navigation import NavigationSystem
+from navdemo._kernel import Records
+from navdemo.crowd import frame
+from navdemo.crowd.orders.target import Ending
+from navdemo.crowd.state import CrowdState
+from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
+from navdemo.ecs.positions import Positions
+from navdemo.ecs.registry import AgentRegistry
 
-_SMOOTHING_SHARE = 5  # Smoothing ahead of need may take one part in this many of the frame's budget.
+_EVENT_NAMES = {Ending.ARRIVAL.value: "on_arrived", Ending.FAILURE.value: "on_path_failed"}
 
 
-class Stages:
-    """What the processors of one crowd share."""
+class Binding:
+    """One crowd in one esper world."""
 
-    def __init__(
-        self,
-        navigation: NavigationSystem,
-        position_component: type | None,
-        avoidance: bool,
-        move: bool,
-        seed: int,
-    ) -> None:
-        self.navigation = navigation
-        self.swarm = Swarm(navigation, avoidance=avoidance, move=move)
-        self.roster = Roster(self.swarm, position_component)
-        self.bodies = (
-            None if position_component is None else Bodies(self.swarm, self.roster, position_component)
-        )
-        self.pursuits = Pursuits(self.swarm, self.roster, position_component)
-        self.planner = Planner(self.swarm, self.roster, seed)
-        self.reports = Reports(self.roster)
-        self.arrays: dict[str, Any] = {}  # What `Crowd` has gathered since agents last changed.
+    def __init__(self, state: CrowdState, position_component: type | None) -> None:
+        self.state, self.registry = state, AgentRegistry(state, position_component)
+        self.positions = None if position_component is None else Positions(self.registry, position_component)
+        self.world: str | None = esper.current_world  # None once uninstalled.
+        self.events: list[tuple[int, int, Agent]] = []  # The last frame's: entity, `Ending` and component.
+        self.arrays: dict[str, Records] = {}  # What `Crowd` has gathered since agents last changed.
+
+    def reported(self, wanted: Ending) -> list[int]:
+        return [
+            entity for entity, ending, agent in self.events if ending == wanted and self.has(entity, agent)
+        ]
+
+    def has(self, entity: int, agent: Agent) -> bool:
+        if handle_of(agent).state is not self.state or esper.current_world != self.world:
+            return handle_of(agent).state is self.state
+        parts: tuple[object, ...] = esper.components_for_entity(entity) if esper.entity_exists(entity) else ()
+        return any(part is agent for part in parts)
 
 
 class _Stage(esper.Processor):
-    def __init__(self, stages: Stages) -> None:
-        self._stages = stages
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+
+    def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
+        dt, binding = _checks.number(dt, "dt", least=0), self._binding
+        if binding.world == esper.current_world:  # An earlier processor may have switched it.
+            self._run(binding, dt)
+
+    def _run(self, binding: Binding, dt: float) -> None:
+        raise NotImplementedError
 
 
 class LocateProcessor(_Stage):
     """Notices agents added and removed, and turns world positions and goals into cells."""
 
-    def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
-        dt, stages = _checks.number(dt, "dt", least=0), self._stages
-        stages.roster.refresh()
-        stages.arrays.clear()
-        if stages.bodies:
-            stages.bodies.read()
-        stages.pursuits.refresh()
-        stages.planner.locate(dt)
+    def _run(self, binding: Binding, dt: float) -> None:
+        if binding.state.phase:  # The last frame was cut short.
+            frame.plan_until(binding.state, frame.PLANNED, 0.0)
+        binding.state.phase = 0
+        binding.registry.refresh()
+        binding.arrays.clear()
+        if binding.positions:
+            binding.positions.read()
+        frame.plan_until(binding.state, frame.LOCATED, dt)
 
 
 class PathProcessor(_Stage):
     """Asks the `NavigationSystem` for paths, and lets it spend this frame's budget."""
 
-    def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
-        stages = self._stages
-        stages.planner.ask()
-        stages.navigation.update()
-        stages.planner.collect()
+    def _run(self, binding: Binding, dt: float) -> None:
+        frame.plan_until(binding.state, frame.PATHS_FOUND, dt)
 
 
 class WaypointProcessor(_Stage):
     """Turns cell paths into world waypoints, smoothed for each agent's radius."""
 
-    def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
-        swarm = self._stages.swarm
-        swarm.desk.spend(swarm.lay_waypoints(swarm.desk.frame_budget // _SMOOTHING_SHARE))
+    def _run(self, binding: Binding, dt: float) -> None:
+        frame.plan_until(binding.state, frame.PLANNED, dt)
 
 
 class MovementProcessor(_Stage):
     """Follows waypoints, avoids, writes positions and reports arrivals."""
 
-    def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
-        stages = self._stages
-        stages.reports.gather(stages.swarm.step(_checks.number(dt, "dt", least=0)))
-        if stages.bodies:
-            stages.bodies.write()
-        stages.arrays.clear()
-        stages.reports.dispatch()
+    def _run(self, binding: Binding, dt: float) -> None:
+        events, registry = {}, binding.registry
+        for slot, ending in frame.move(binding.state, dt):
+            inbox, result = registry.handles[slot].inbox, registry.handles[slot].result
+            if ending and inbox["ordered"] == result["ordered"]:  # One replaced in mid-frame says nothing.
+                events[int(inbox["entity"])] = ending
+        binding.events = [(entity, events[entity], registry.agents[entity]) for entity in sorted(events)]
+        if binding.positions:
+            binding.positions.write()
+        binding.arrays.clear()
+        token = IN_HANDLER.set(True)
+        try:
+            for entity, ending, agent in binding.events:
+                if esper.current_world == binding.world and binding.has(entity, agent):
+                    esper.dispatch_event(_EVENT_NAMES[ending], entity)
+        finally:
+            IN_HANDLER.reset(token)
 
 
+class _StandIn(esper.Processor):
+    """esper loops over its live list of processors, and would skip the game's if that got shorter."""
+
+    def process(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+
+# esper finds processors by exact type, so each needs a stand-in of its own.
 PROCESSORS = LocateProcessor, PathProcessor, WaypointProcessor, MovementProcessor
+_STAND_INS = {kind: type(f"Uninstalled{kind.__name__}", (_StandIn,), {}) for kind in PROCESSORS}
+
+
+def add_processors(binding: Binding, priority: int) -> None:
+    for place, (kind, stand_in) in enumerate(_STAND_INS.items()):
+        esper.remove_processor(stand_in)
+        esper.add_processor(kind(binding), priority - place)
+
+
+def remove_processors(binding: Binding) -> None:
+    if binding.world is None:
+        return
+    if binding.world in esper.list_worlds():
+        current = esper.current_world
+        esper.switch_world(binding.world)
+        for kind, stand_in in _STAND_INS.items():
+            if isinstance(processor := esper.get_processor(kind), _Stage) and processor._binding is binding:
+                esper.remove_processor(kind)
+                esper.add_processor(stand_in(), processor.priority)
+        esper.switch_world(current)
+    binding.world = None
+    binding.registry.release(list(binding.registry.agents))
+    binding.state.regroup()
+    binding.arrays.clear()
+    binding.state.queue.release()

@@ -51,6 +51,7 @@ def goal_query(geometry: Geometry, cell: Cell, closest: bool) -> Goal:
     node = geometry.node_of(cell)
     if node != OFF_MAP or not closest:
         return Goal(node, closest)
-    x, y = cell
-    shrink = max(abs(x), abs(y)) // _FARTHEST_GOAL + 1
-    return Goal(OFF_MAP, True, geometry.lattice_of(x // shrink, y // shrink))
+    # Only the part that lies beyond the map shrinks, so a goal far to one side keeps its row or column.
+    x, y = min(max(cell[0], 0), geometry.width - 1), min(max(cell[1], 0), geometry.height - 1)
+    shrink = max(abs(cell[0] - x), abs(cell[1] - y)) // _FARTHEST_GOAL + 1
+    return Goal(OFF_MAP, True, geometry.lattice_of(x + (cell[0] - x) // shrink, y + (cell[1] - y) // shrink))

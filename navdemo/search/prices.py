@@ -95,4 +95,4 @@ CROWD_VALIDATE_NODE_NS = 30  # Checking one node of a path that the box touches.
 CROWD_SEGMENT_NS = 1_200  # String pulling: the sight tests for one straight segment...
 CROWD_SEGMENT_NODE_NS = 100  # ...and each node that it spans.
 CROWD_QUERY_NS = 12_000  # Framing, in Python, a query that is not just a goal.
-CROWD_RIM_NS = 80_000  # Listing the cells on the rim of `within` round a new point.
+CROWD_RIM_NODE_NS = 4  # Testing one node for whether it lies on the rim of `within`.

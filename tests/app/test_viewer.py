@@ -205,8 +205,10 @@ def test_a_clicked_npc_shows_its_route_and_why_it_waits(start):
     [(_, agent)] = esper.get_component(navdemo.Agent)
     agent.speed = 0
     user.play(2)
-    assert agent._hold_up
-    assert agent._hold_up in user.viewer.mode.notice((0, 0))
+    from navdemo.app.crowd_mode import hold_up  # It needs a display.
+
+    assert hold_up(agent)
+    assert hold_up(agent) in user.viewer.mode.notice((0, 0))
 
 
 def test_the_wheel_zooms_at_the_pointer_and_a_right_drag_pans(start):

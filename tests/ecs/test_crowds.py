@@ -1,7 +1,6 @@
 """Agents among agents."""
 
 import math
-import runpy
 
 import esper
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 from benchmarks import scenes
 from navdemo import Status
 from tests.game import Game, length_of, open_grid, wall_depth
-from tests.support import draw, shared
+from tests.support import draw
 
 UNEVEN = (1 / 200, 1 / 24, 1 / 60, 0, 1 / 90, 1 / 15)
 
@@ -28,7 +27,7 @@ UNEVEN = (1 / 200, 1 / 24, 1 / 60, 0, 1 / 90, 1 / 15)
 )
 @pytest.mark.parametrize("dts", [(1 / 30,), (1 / 60,), (1 / 144,), UNEVEN], ids=["30", "60", "144", "uneven"])
 def test_everyone_gets_home_without_overlapping(name, size, seconds, dts):
-    scene = runpy.run_path(shared("crowd_scenes.py"))[name](seed=len(dts), **size)
+    scene = getattr(scenes, name)(seed=len(dts), **size)
     result = scenes.play(scene, seconds, dts=dts)
     assert result.home_at <= seconds
     assert result.overlap <= 0.05
@@ -57,7 +56,7 @@ def test_two_hundred_sent_to_one_point_all_finish_and_then_stand_exactly_still()
     assert sorted(game.arrived) == list(range(1, 201))
     assert np.array_equal(game.crowd.positions, before)
     assert not game.crowd.velocities.any()
-    assert not game.crowd._swarm.rows["awake"].any()
+    assert not game.crowd._state.agents.move["awake"].any()
 
 
 @pytest.mark.parametrize("dt", [1 / 60, 0.5])

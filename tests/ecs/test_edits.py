@@ -216,3 +216,14 @@ def test_a_popular_goal_is_served_wherever_the_budget_runs_out(microseconds):
         game.spawn((x, 1), goal=(0, 1))  # The first stands on the goal.
     game.run(6)
     assert len(game.arrived) == 14
+
+
+@pytest.mark.parametrize("wall", [(1, 2), (2, 1), (1, 1)])
+def test_a_wall_built_with_its_edge_on_an_agents_centre_does_not_hold_it(avoidance, wall):
+    game = Game(open_grid(6, 6), avoidance=avoidance)
+    agent = game.spawn((2.0, 2.0))
+    game.step()
+    game.grid.block(wall)
+    agent.go_to((5.5, 5.5))
+    game.run(2)
+    assert agent.status == Status.ARRIVED

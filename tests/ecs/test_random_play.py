@@ -40,7 +40,9 @@ class Play:
         self.agents, self.tallies, self.switches, self.links = {}, {}, [], []
 
     def point(self):
-        return tuple(self.rng.uniform(-0.3, SIDE + 0.3, 2))
+        """Anywhere, but often exactly on the edge or the corner of a tile."""
+        point = self.rng.uniform(-0.3, SIDE + 0.3, 2)
+        return tuple(np.where(self.rng.random(2) < 0.3, point.round(), point))
 
     def cell(self):
         return tuple(self.rng.integers(0, SIDE, 2).tolist())
@@ -108,21 +110,31 @@ class Play:
             action = self.delete if choice < 0.55 else self.meddle if choice < 0.65 else self.order
             action(self.pick(self.agents))
 
+    def read(self, agent, array):
+        return getattr(self.crowd._state.agents, array)[agent._handle.slot]
+
+    def wide_and_escaping(self):
+        """One that is too wide for where it was put walks straight to where it fits, past any corner."""
+        wide = [agent for agent in self.agents.values() if agent.profile.size > 1 and agent.cell]
+        return [agent for agent in wide if self.read(agent, "move")["escape"]]
+
     def frame(self, dt):
         blocked = self.grid.blocked
         before = {entity: agent.position for entity, agent in self.agents.items()}
         waiting = [
             agent for agent in self.agents.values() if agent.status == Status.WAITING and not agent.path
         ]
+        escaping = self.wide_and_escaping()
         esper.process(dt)
+        escaping += self.wide_and_escaping()
         assert sorted(self.crowd.entities) == sorted(self.agents)
         for array in self.crowd.positions, self.crowd.velocities, self.crowd.headings:
             assert np.isfinite(array).all()
         for entity, agent in self.agents.items():
             if dt == 0 or agent.speed == 0:
-                assert agent.position == before[entity] or agent._row["displaced"]
+                assert agent.position == before[entity] or agent._handle.inbox["displaced"]
             was_clear = wall_depth(blocked, before[entity], agent.radius) < 1e-6
-            if was_clear and self.rule != "always" and agent.radius < 0.5:
+            if was_clear and self.rule != "always" and agent.radius < 0.5 and agent not in escaping:
                 assert wall_depth(blocked, agent.position, agent.radius) < 1e-6
         for column, entities in enumerate([self.crowd.arrived, self.crowd.failed]):
             for entity in entities:
@@ -134,7 +146,7 @@ class Play:
 
     def check_path(self, agent):
         path = agent.path
-        if path and agent._row["final"] and agent.radius < 0.5 and agent.profile.size == 1:
+        if path and self.read(agent, "corners")["final"] and agent.radius < 0.5 and agent.profile.size == 1:
             links = [
                 (a, b, 2)
                 for link, one, other in self.links
@@ -147,13 +159,15 @@ class Play:
             )
 
     def check_that_orders_end(self):
-        """Left in peace, everyone who was sent somewhere says how it went, unless others are in the way."""
-        for _ in range(400):
+        """Left in peace, everyone who was sent somewhere says how it went."""
+        for agent in self.agents.values():
+            agent.speed = agent.speed or 3  # Or it could bar a way for ever.
+        unended = [entity for entity in self.agents if ALLOWED[self.tallies[entity][0]] == (1, 1)]
+        for _ in range(600):
             self.frame(0.1)
-        for entity, agent in self.agents.items():
-            name, arrivals, failures = self.tallies[entity]
-            if ALLOWED[name] == (1, 1) and agent.speed and not self.crowd._swarm.avoidance:
-                assert arrivals + failures, (name, agent)
+            if not (unended := [entity for entity in unended if self.tallies[entity][1:] == [0, 0]]):
+                break
+        assert [(self.tallies[entity], self.agents[entity]) for entity in unended] == []
 
 
 @pytest.mark.parametrize("seed", range(16))

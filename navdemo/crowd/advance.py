@@ -1,0 +1,214 @@
+"""Stage: the state machine of each agent's movement, its place on its path, and what neighbours see of it."""
+
+import math
+
+from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo.crowd import corridor, tuning
+from navdemo.crowd.arrays import Agent, Agents, Move, Query
+from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
+from navdemo.crowd.integrate import covers_steer_target
+from navdemo.crowd.plan import is_waiting
+from navdemo.crowd.profile_data import cell_under
+from navdemo.crowd.steer import NO_PRIORITY
+from navdemo.crowd.validate import FOUND
+from navdemo.crowd.vectors import dot, span
+from navdemo.search.intrinsics import records_at
+
+
+@subroutine
+def _steer_for(agent: Agent, index: int) -> None:
+    """Make for a node, and pass the corners before it."""
+    move, profile = agent.move, agent.profile
+    while move.aim < index:
+        move.passed, move.aim = move.aim, move.aim + profile.leaps[move.aim]
+        if profile.nodes[move.passed].onward != LINK:
+            move.along += span(point_of(agent, move.aim) - point_of(agent, move.passed))
+    move.via, move.steer_target = index, point_of(agent, index)
+    move.via_to_aim = span(point_of(agent, move.aim) - move.steer_target)
+
+
+@subroutine
+def _look_ahead(agent: Agent) -> None:
+    """Off its segment, an agent makes for the latest node that it can see. If it sees none it is lost."""
+    move, nodes, ground, here = agent.move, agent.profile.nodes, agent.profile.ground, agent.body.position
+    radius, horizon = agent.params.clearance * tuning.SIGHT_CLEARANCE, move.aim
+    move.look_in, underfoot = tuning.LOOK_EVERY, ground.floor[cell_under(ground, here)]
+    is_near = span(move.steer_target - here) < tuning.CORNER_DISTANCE + agent.params.radius
+    if move.via == move.aim < agent.corners.smoothed and nodes[move.aim].onward == WALK:
+        horizon += agent.profile.leaps[move.aim] if is_near or agent.neighbours.jostled else 0
+    cost = max(cost_of(agent, move.via), cost_of(agent, min(move.via + 1, horizon)), underfoot)
+    via = furthest_in_sight(agent, here, move.via, horizon, radius, cost)
+    if via == move.via and furthest_in_sight(agent, here, via - 1, via, radius, math.inf) < via:
+        first = move.passed + (nodes[move.passed].onward != WALK and move.passed < move.aim)
+        earliest = max(agent.path.first, move.passed - tuning.BACKTRACK)
+        while first > earliest and nodes[first - 1].onward == WALK:
+            first -= 1
+        via = corridor.nearest_node(agent, min(first, move.via), move.via)
+        if not via:
+            move.lost = agent.planning.needed = True
+            return
+        via = furthest_in_sight(agent, here, via, move.via, radius, math.inf)
+        move.passed = min(move.passed, via)
+    _steer_for(agent, via)
+
+
+@subkernel
+def _measure(agent: Agent) -> None:
+    move = agent.move
+    if move.look_in <= 0 and not (move.on_segment or agent.profile.tile_by_tile or move.escape):
+        _look_ahead(agent)
+    move.to_aim = span(move.steer_target - agent.body.position) + move.via_to_aim
+
+
+@subkernel
+def _finish(agent: Agent, on_end: bool) -> None:
+    """The corridor is over: the agent is on its end, or as near as others let it come."""
+    move, goal, path, target = agent.move, agent.goal, agent.path, agent.target
+    move.routed = move.walking = move.squeezing = False
+    move.halted, move.stuck_time = agent.profile.moves_bodies, 0.0
+    move.must_sense = agent.planning.needed = True
+    has_left = target.moving and path.outcome == FOUND and span(target.point - path.goal) >= tuning.ON_POINT
+    if on_end and (has_left or not agent.corners.final or path.target != target.serial):
+        move.state = Move.RETURNING if move.state == Move.RETURNING else Move.RESTING
+        return
+    move.state = Move.ARRIVED if path.outcome == FOUND or move.state == Move.RETURNING else Move.SHORT
+    goal.point, goal.rest = target.point if target.moving else agent.corners.end, agent.body.position
+    has_own_goal = (target.query == Query.POINT or target.query == Query.ANY_OF) and not target.moving
+    goal.keeps_place, goal.settled = on_end and has_own_goal and path.outcome == FOUND, True
+
+
+@subkernel
+def _show(agent: Agent) -> None:
+    presence, move, steering, speed = agent.presence, agent.move, agent.steering, agent.params.speed
+    presence.position, presence.radius, presence.speed = agent.body.position, agent.params.radius, speed
+    presence.state, presence.walking, presence.progress = move.state, move.walking, move.progress
+    presence.awake, presence.movable = move.awake, move.awake and speed > 0 and not move.escape
+    is_driven = move.walking == steering.walking  # If not, it has started or stopped since it last steered.
+    presence.yielding, presence.narrow = is_driven and steering.yielding > 0, agent.boundary.narrow
+    presence.velocity, presence.direction = agent.body.velocity * is_driven, steering.direction * is_driven
+    presence.priority = steering.priority if is_driven else NO_PRIORITY
+    presence.priority_left = steering.priority_left
+    presence.must_sense, presence.calm = move.must_sense, move.calm > 0
+
+
+@subkernel
+def wake(agent: Agent) -> None:
+    agent.move.awake = agent.move.must_sense = True
+    agent.move.calm = min(agent.move.calm, tuning.DOZE_TIME)
+    _show(agent)
+
+
+@subkernel
+def _next_state(agent: Agent) -> int:
+    """The transitions that planning causes. Those at the end of a corridor are in `_finish`."""
+    move, goal, corners, state = agent.move, agent.goal, agent.corners, agent.move.state
+    if agent.target.satisfied and not (agent.profile.tile_by_tile and move.routed):
+        return Move.ARRIVED.value
+    if state == Move.RETURNING:
+        return Move.RETURNING.value if goal.keeps_place else Move.ARRIVED.value
+    if state == Move.ARRIVED and (goal.settled or not agent.target.moving):
+        return Move.ARRIVED.value
+    if state == Move.SHORT and not (corners.laid or corners.dropped):
+        return Move.SHORT.value
+    return Move.WALKING.value if move.routed else Move.RESTING.value
+
+
+@subkernel
+def _take_up_target(agent: Agent, clock: float) -> None:
+    move, goal, target = agent.move, agent.goal, agent.target
+    if goal.target != target.serial:
+        goal.target, goal.since, goal.evictions, goal.keeps_place = target.serial, clock, 0, False
+        move.state, goal.settled = Move.RESTING, False
+        move.stuck_time, move.progress = (move.stuck_time, move.progress) if move.routed else (0.0, 1.0)
+    has_failed, is_moved = agent.corners.dropped and not agent.path.last, agent.params.is_placed
+    goal.keeps_place &= not (has_failed or (is_moved and agent.profile.moves_bodies))
+    drift, distance = span(target.point - goal.point), span(target.point - agent.body.position)
+    goal.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
+    if target.satisfied and not goal.settled:
+        goal.point, move.stuck_time = target.point, 0.0
+
+
+@kernel
+def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
+    """Act on the news from the planning stages."""
+    for slot in slots:
+        agent = records_at(agents, slot)
+        move, corners, target, was_walking = agent.move, agent.corners, agent.target, agent.move.walking
+        has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_speed
+        _take_up_target(agent, clock)
+        move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
+        move.disturbed, move.calm = (True, 0.0) if agent.validity.disturbed else (move.disturbed, move.calm)
+        if agent.params.is_placed:
+            move.on_segment, move.look_in = False, 0.0 if agents.profile.moves_bodies else move.look_in
+        if corners.laid:
+            move.passed, move.aim = corners.passed, corners.first
+            move.along, move.on_segment = 0.0, corners.on_segment
+            _steer_for(agent, corners.first)
+        move.routed = corners.laid or (move.routed and not corners.dropped)
+        move.state = _next_state(agent)
+        move.routed &= move.state != Move.ARRIVED or target.moving  # A follower keeps its path for later.
+        move.walking = move.routed and move.state != Move.ARRIVED
+        move.halted |= was_walking and not move.walking
+        is_on_its_way = move.walking and move.on_segment and move.passed < move.aim
+        move.squeezing = is_on_its_way and agents.profile.nodes[move.passed].onward == SQUEEZE
+        if move.routed:
+            _measure(agent)
+            move.least_remaining = remaining_of(agent) if corners.laid else move.least_remaining
+        agent.planning.needed = is_waiting(agent) or target.moving or move.lost or corners.dropped
+        if has_news or move.walking != was_walking or agent.validity.disturbed:
+            wake(agent)
+        _show(agent)
+
+
+@subkernel
+def _walk_on(agent: Agent, dt: float) -> None:
+    move, reached, last = agent.move, agent.predicted.reached, agent.corners.last
+    if 0 < reached < last:
+        _steer_for(agent, reached)
+        _steer_for(agent, reached + (agent.profile.leaps[reached] if reached == move.aim else 1))
+        move.must_sense, move.look_in = True, 0.0
+    if reached == last or (move.via == last and move.progress < 0.5 and covers_steer_target(agent)):
+        _finish(agent, True)
+    elif agent.profile.avoidance and agent.steering.settles:
+        _finish(agent, False)
+    else:
+        move.look_in, move.stuck_time = move.look_in - dt, move.stuck_time + dt
+        _measure(agent)
+        if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(agent.params.speed, 1.0):
+            move.least_remaining, move.stuck_time = remaining_of(agent), 0.0
+        move.least_remaining = max(move.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
+
+
+@subkernel
+def _rest(agent: Agent, dt: float) -> None:
+    """Fall asleep, or go back to the goal off which it was shoved."""
+    move, goal, steering, here = agent.move, agent.goal, agent.steering, agent.body.position
+    move.calm = 0.0 if agent.body.step or steering.yielding > 0 else move.calm + dt
+    move.awake = move.calm <= tuning.SLEEP_TIME + dt
+    is_off = move.calm >= tuning.RETURN_TIME and span(goal.rest - here) > tuning.RETURN_DISTANCE
+    if move.state == Move.ARRIVED and goal.keeps_place and (is_off or steering.insists):
+        goal.evictions = goal.evictions + 1 if steering.evicted else 0
+        goal.keeps_place = agent.planning.needed = goal.evictions < tuning.MOST_EVICTIONS
+        move.state = Move.RETURNING if goal.keeps_place else Move.ARRIVED
+
+
+@subkernel
+def advance(agent: Agent, frame: int, dt: float) -> None:
+    """Take in how a step went."""
+    move, predicted, profile, speed = agent.move, agent.predicted, agent.profile, agent.params.speed
+    move.must_sense, move.halted, move.stepped_in = False, False, frame
+    move.escape, move.squeezing = 0 if predicted.escaped else move.escape, predicted.squeezing
+    move.disturbed &= speed == 0 or move.escape != 0
+    kept_to_it = predicted.on_segment and profile.moves_bodies and not agent.body.deflected
+    move.on_segment = kept_to_it or move.squeezing
+    if profile.avoidance and speed > 0:
+        direction = agent.steering.direction
+        made_good = dot(agent.body.step, direction) / (speed * dt) if direction else 1.0
+        move.progress += (made_good - move.progress) * min(dt / tuning.PROGRESS_MEMORY, 1.0)
+    if move.walking:
+        move.calm = 0.0
+        _walk_on(agent, dt)
+    else:
+        _rest(agent, dt)
+    if profile.avoidance:
+        _show(agent)

@@ -1,0 +1,184 @@
+"""The crowd's arrays, by slot. Each has one writer, and a new agent's records are all zeros.
+
+Lengths are tiles on the ground, except in the inbox, the result and fields named `world`. Fields marked as
+news hold from their stage to the end of that frame's planning, for the slots that planning visits.
+"""
+
+import enum
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from navdemo._kernel import Floats, Records
+from navdemo.crowd.profile_data import ProfileData
+
+MOST_NEIGHBOURS = 8
+NO_LEADER, FIXED_LEADER, LOST_LEADER = -1, -2, -3  # Other leaders are slots. A fixed one is at `point`.
+NEVER = 1 << 30  # As a count of nodes or an index.
+
+
+class Query(enum.IntEnum):
+    """Where a target asks to be: at its point, or within a radius of, at any of, away from or near it."""
+
+    NONE, POINT, WITHIN, ANY_OF, AWAY_FROM, NEAR = range(6)
+
+
+class Request(enum.IntEnum):
+    NONE, WANTED, PENDING, VALID, PARTIAL, FAILED = range(6)
+
+
+class Move(enum.IntEnum):
+    RESTING, WALKING, ARRIVED, RETURNING, SHORT = range(5)  # From ARRIVED on, the target has ended.
+
+
+def record(*lines: str) -> np.dtype[Any]:
+    """A record type from lines of a numpy type and the fields that have it. c8 and c16 are vectors."""
+    return np.dtype([(name, line.split()[0]) for line in lines for name in line.split()[1:]], align=True)
+
+
+# What a game reads. `placed` and `ordered` count its teleports and orders; `leg` is how far an order has got.
+_SHOWN = "c16 position", "f8 remaining", "c8 velocity heading", "u1 status", "? finished", "i4 leg"
+_SHOWN_COUNTS = "c16 goal", "i8 placed ordered"
+SHOWN = record(*_SHOWN, *_SHOWN_COUNTS).names or ()
+INBOX = record(
+    *(*_SHOWN, *_SHOWN_COUNTS),  # These stand in for the result until that has caught up.
+    "f8 speed radius",
+    "c16 point push known",  # The order's point; pushes before it joined; what its position component held.
+    "f8 distance",
+    "i8 entity leader_entity number",  # `number` counts the agents admitted; entity ids decide nothing.
+    "i4 priority group leader first_point point_count",  # The last two are a range of `Agents.points`.
+    "u1 kind query",
+    "? closest displaced",  # `displaced`: the game has moved it since its order was given.
+)
+PARAMS = record(
+    "f8 speed radius clearance",  # `clearance` is the radius that walls see.
+    "? is_placed is_resized is_regrouped has_new_speed",  # News.
+)
+BODY = record(
+    "c16 position placed_at",
+    "c8 velocity heading step",  # `step` is the last step's whole displacement...
+    "? deflected",  # ...and whether that left the line that it was walking.
+    "? teleported changed_cell",  # News: what the game's last move came to.
+)
+VALIDITY = record(
+    "i8 version",  # Of the map that it was last checked against.
+    "i4 escape broken_at",  # News: the node by which to leave a wall; the last usable index of its path.
+    "i4 urgency",  # News: how many nodes it can walk before it needs a new path.
+    "? void resmooth opened disturbed",  # News: path lost; corners lost; may do better; a wall may touch it.
+)
+TARGET = record(
+    "i8 serial ordered",  # Targets so far, and the order that they are for.
+    "c16 point world",
+    "f8 radius",
+    "i4 leg failures tries",  # What an order remembers from one target to the next.
+    "u1 query",
+    "? moving satisfied goes_on reports_arrival reports_failure",
+)
+REQUEST = record(
+    "i8 target seen wanted_in",  # The target that the search is for; the latest one; a frame.
+    "c16 world",
+    "f8 due asked_at prompted_at",
+    "i4 start node priority urgency",
+    "u1 state query restarts prompts",
+    "? closest is_plain",  # A plain request is just two nodes, and goes in a batch.
+)
+PATH = record(
+    "i8 serial target version",  # Answers so far; the target and the map that the last was for.
+    "c16 end goal world_goal",
+    "f8 cost",
+    "i4 first last broken_at",  # Indices of nodes. `last` is one more for the exact end, or 0 for no path.
+    "u1 outcome power",  # Its block holds 2**power nodes.
+    "? final",  # Its end is the end of its target.
+)
+CORNERS = record(
+    "i4 passed first smoothed last",  # Indices: where it joined, the first and latest corners, and the end.
+    "f8 length smoothed_length",  # Both from the first corner.
+    "c16 end",
+    "i8 path",
+    "? final on_segment laid dropped",  # The last two are news.
+)
+NEIGHBOURS = record(
+    "f4 sense_in",
+    "u1 count contacts",  # The first `contacts` of them may touch it in this step.
+    "? fresh jostled",  # It looked in this step; it is touching someone.
+    f"{MOST_NEIGHBOURS}i4 slots",  # Nearest first...
+    f"{MOST_NEIGHBOURS}f4 gaps",  # ...with the distance between rims.
+)
+BOUNDARY = record(
+    "c16 centre",
+    "c8 normal other_normal",  # Of the two nearest walls...
+    "f4 gap other_gap room",  # ...and the gaps, or inf. No wall can be touched within `room` of `centre`.
+    "? narrow",  # Walls on both sides leave no room to pass it.
+)
+STEERING = record(
+    "f8 priority own_priority",  # Right of way: its own, or a better one that it has inherited.
+    "i8 target",
+    "c8 direction",
+    "f4 speed bias priority_left yielding cornered circling",  # The last four are seconds.
+    "u1 choices",
+    "? walking settles insists evicted",
+)
+CHOSEN = record("c8 velocity", "? swerves")  # The new velocity, if it differs from walking on.
+PREDICTED = record(
+    "c16 position start",  # A link moves `start` too. A swerve is only in the velocity, for walls to check.
+    "c8 velocity",
+    "i4 reached",  # The last index of its path that it got to, or 0.
+    "? swerves jumped escaped on_segment squeezing",
+)
+DISC = record("c16 position start shift", "f4 inverse_mass", "? listed")
+MOVE = record(
+    "c16 steer_target",  # Where node `via` is. That is the corner `aim`, unless it has lost sight of that.
+    "f8 via_to_aim to_aim along",  # `along` is the length from the first corner to `aim`.
+    "i4 passed via aim escape stepped_in planned_in",  # The last two are frames.
+    "f4 progress stuck_time least_remaining look_in calm",
+    "u1 state",
+    "? routed walking awake halted lost disturbed must_sense",
+    "? on_segment squeezing",  # It is on a line known to be clear; that line passes between two corners.
+)
+GOAL = record(
+    "i8 target",  # The one that `move.state` is about...
+    "f8 since",  # ...and when it took that up.
+    "c16 point rest",  # What it stopped for, and where.
+    "u1 evictions",
+    "? keeps_place settled",  # It goes back after making way; it is as near to a moving target as it can get.
+)
+PRESENCE = record(  # What neighbours read of it during a step, in one cache line.
+    "c16 position",
+    "f8 priority",
+    "c8 velocity direction",
+    "f4 radius speed progress priority_left",
+    "u1 state",
+    "? walking yielding narrow awake movable must_sense calm",
+)
+RESULT = record("c16 ground", *_SHOWN, *_SHOWN_COUNTS, "i8 target", "u1 event told")
+
+
+class Agents(NamedTuple):
+    """Each array, with the stage that writes it."""
+
+    inbox: Annotated[Records, INBOX]  # the game
+    given: Annotated[Records, INBOX]  # latch: the inbox as the frame began
+    params: Annotated[Records, PARAMS]  # latch
+    body: Annotated[Records, BODY]  # locate
+    validity: Annotated[Records, VALIDITY]  # validate
+    target: Annotated[Records, TARGET]  # orders
+    request: Annotated[Records, REQUEST]  # plan
+    path: Annotated[Records, PATH]  # deliver
+    corners: Annotated[Records, CORNERS]  # smooth
+    neighbours: Annotated[Records, NEIGHBOURS]  # sense
+    boundary: Annotated[Records, BOUNDARY]  # sense
+    alarm: Annotated[Records, record("? rings")]  # sense: any neighbour may ring it, and none unrings it
+    steering: Annotated[Records, STEERING]  # steer
+    chosen: Annotated[Records, CHOSEN]  # avoid
+    predicted: Annotated[Records, PREDICTED]  # integrate
+    disc: Annotated[Records, DISC]  # collide
+    move: Annotated[Records, MOVE]  # advance
+    goal: Annotated[Records, GOAL]  # advance
+    presence: Annotated[Records, PRESENCE]  # advance
+    planning: Annotated[Records, record("? needed")]  # advance: whether the next frame's must visit it
+    result: Annotated[Records, RESULT]  # report
+    points: Floats  # the game: x, y of the points of all orders
+    profile: ProfileData  # Of the slots that a kernel is given.
+
+
+Agent: TypeAlias = Any  # `records_at(agents, slot)`: one agent's records, as in `agent.body.position`.

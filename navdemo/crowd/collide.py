@@ -1,0 +1,77 @@
+"""Stage: part the discs that overlap. In each pass all read the same positions, so order cannot matter."""
+
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.crowd import tuning
+from navdemo.crowd.arrays import Agent, Agents
+from navdemo.crowd.vectors import Vector, dot, span, unit
+from navdemo.search.intrinsics import at, records_at
+
+
+@subkernel
+def place_disc(agent: Agent, dt: float) -> None:
+    disc, predicted = agent.disc, agent.predicted
+    # Its neighbours were only looked at so far ahead, however long the frame was.
+    time = min(dt, 1 / (span(predicted.velocity) + 1e-9)) if predicted.swerves else 0.0
+    disc.position, disc.start = predicted.position + predicted.velocity * time, predicted.start
+    disc.inverse_mass = tuning.YIELDING_INVERSE_MASS if agent.steering.yielding > 0 else 1.0
+
+
+@subkernel
+def _shift_of(agents: Agents, slot: int, keep: float) -> Vector:
+    """Its share of each overlap. If `keep` is 0 or more, it cuts a step that squeezes a pair to that."""
+    agent, shift = records_at(agents, slot), 0j
+    disc, boundary = agent.disc, agent.boundary
+    for other_slot in agent.neighbours.slots[: agent.neighbours.contacts]:
+        seen, other = at(agents.presence, other_slot), at(agents.disc, other_slot)  # A sleeper's disc is old.
+        offset = disc.position - (other.position if seen.awake else seen.position)
+        radii = agent.presence.radius + seen.radius
+        if dot(offset, offset) >= (radii * (1 - tuning.TOLERATED_OVERLAP)) ** 2:
+            continue
+        was = disc.start - (other.start if seen.awake else seen.position)
+        distance, before = span(offset), span(was)
+        if keep < 0:
+            if distance < 1e-9:  # Spawned on one point: part each pair in a direction of its own.
+                pair = slot * other_slot + slot + other_slot
+                offset = complex(37 * pair % 64 - 31.5, 23 * pair % 62 - 30.5) * (slot - other_slot)
+            share = disc.inverse_mass / (disc.inverse_mass + other.inverse_mass * seen.movable)
+            shift += unit(offset) * ((radii - distance) * share)
+        elif distance < min(radii * (1 - tuning.MOST_OVERLAP), before - 1e-6):
+            back = disc.start - disc.position
+            is_to_blame = dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP)
+            shift = back * (1 - keep) if is_to_blame else shift
+    if keep >= 0:
+        return shift
+    for normal, gap in ((boundary.normal, boundary.gap), (boundary.other_normal, boundary.other_gap)):
+        shift += normal * max(-dot(disc.position + shift - disc.start, normal) - gap, 0.0) if shift else 0j
+    return shift
+
+
+@subkernel
+def _enlist(agents: Agents, slot: int, work: Ints, count: int) -> int:
+    disc = at(agents.disc, slot)
+    if not (at(agents.neighbours, slot).contacts and at(agents.presence, slot).movable) or disc.listed:
+        return count
+    disc.listed, work[count] = True, slot
+    return count + 1
+
+
+@kernel
+def resolve_collisions(agents: Agents, slots: Ints, work: Ints, shifted: Ints) -> None:
+    """Later passes visit only those who moved, or whose contact moved. The lists are scratch."""
+    count = 0
+    for slot in slots:
+        count = _enlist(agents, slot, work, count)
+    for extra in range(-tuning.COLLISION_PASSES, 4 * tuning.COLLISION_PASSES):
+        keep, moved = -1.0 if extra < 0 else 0.5 if extra < 3 else 0.0, 0
+        for slot in work[:count]:
+            disc = at(agents.disc, slot)
+            disc.shift, disc.listed = _shift_of(agents, slot, keep), False
+            shifted[moved], moved = slot, moved + (disc.shift != 0)
+        count = 0
+        for slot in shifted[:moved]:
+            disc, neighbours = at(agents.disc, slot), at(agents.neighbours, slot)
+            disc.position, count = disc.position + disc.shift, _enlist(agents, slot, work, count)
+            for other_slot in neighbours.slots[: neighbours.contacts]:
+                count = _enlist(agents, other_slot, work, count)
+    for slot in work[:count]:
+        agents.disc[slot].listed = False

@@ -1,0 +1,117 @@
+"""Stage: store the path queue's answers, each as a corridor of nodes with an exact end, or as a failure."""
+
+import math
+
+from navdemo._kernel import Ints, Records, kernel, subkernel
+from navdemo.crowd.arrays import Agent, Agents, Query
+from navdemo.crowd.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
+from navdemo.crowd.profile_data import node_of, stand_at, to_ground, to_world
+from navdemo.crowd.vectors import NOWHERE, Vector, span
+from navdemo.crowd.walls import clear_of_walls, off_edge
+from navdemo.grid.moves import ONE_FREE
+from navdemo.navigation.request_table import Answers
+from navdemo.paths import Outcome
+from navdemo.search.intrinsics import records_at
+
+SMALLEST_BLOCK = 3  # As a power of two.
+_PARTIAL = Outcome.PARTIAL.value
+
+
+@subkernel
+def _take_block(nodes: Records, free: Ints, old: int, old_power: int, size: int) -> tuple[int, int]:
+    """Swap a block for one that holds `size`. `free[p]` heads the free ones of 2**p; `free[0]` the unused."""
+    power = SMALLEST_BLOCK
+    while 1 << power < size:
+        power += 1
+    if old_power:
+        nodes[old].node, free[old_power] = free[old_power], old
+    first = free[power]
+    if first:
+        free[power] = nodes[first].node
+    else:
+        first, free[0] = free[0], free[0] + (1 << power)
+    return first, power
+
+
+@subkernel
+def _put(nodes: Records, index: int, node: int, onward: int, added: bool) -> int:
+    nodes[index].node, nodes[index].onward, nodes[index].added, nodes[index].run = node, onward, added, 0
+    return index + 1
+
+
+@subkernel
+def _copy_nodes(agent: Agent, answer: Ints) -> None:
+    path, nodes, moves, index = agent.path, agent.profile.nodes, agent.profile.moves, agent.path.first
+    for i in range(len(answer)):
+        node, next_node = answer[i], answer[min(i + 1, len(answer) - 1)]
+        onward = way_between(moves, node, next_node)
+        if onward == CLOSED and not path.broken_at:  # The map changed under the search.
+            path.broken_at = index
+        index = _put(nodes, index, node, WALK if onward == CUTS_CORNER else onward, False)
+        if onward == CUTS_CORNER:
+            rise = moves.stride if next_node > node else -moves.stride
+            beside = node + rise if moves.cost[node + rise] < math.inf else next_node - rise
+            index = _put(nodes, index, beside, WALK, True)
+    path.last = _put(nodes, index, answer[-1], WALK, True) - 1
+    for i in range(path.last - 1, path.first - 1, -1):
+        if nodes[i].onward == WALK and moves.cost[nodes[i].node] == moves.cost[nodes[i + 1].node]:
+            nodes[i].run = min(nodes[i + 1].run + 1, LONGEST_SEGMENT)
+
+
+@subkernel
+def _goal_of(agent: Agent, answer: Ints) -> Vector:
+    """Where the query left the goal open, the end of the path says which it is."""
+    query, given = agent.request.query, agent.given
+    if query <= Query.WITHIN or not len(answer):
+        return complex(agent.request.world) if query <= Query.WITHIN else NOWHERE
+    for i in range(given.first_point, given.first_point + given.point_count * (query == Query.ANY_OF)):
+        point = complex(agent.points[2 * i], agent.points[2 * i + 1])
+        if node_of(agent.profile, point) == answer[-1]:
+            return point
+    return to_world(agent.profile, stand_at(agent.profile, answer[-1]))
+
+
+@subkernel
+def _end_of(agent: Agent, node: int) -> Vector:
+    """The goal itself if the query asks for that and the disc fits, else the middle of the last node."""
+    profile, path, middle = agent.profile, agent.path, stand_at(agent.profile, node)
+    if agent.request.query == Query.WITHIN:
+        if span(agent.body.position - path.goal) <= agent.target.radius:
+            return middle if profile.tile_by_tile or agent.validity.escape else complex(agent.body.position)
+        if span(middle - path.goal) <= agent.target.radius + 1e-9:
+            return middle
+    if node != node_of(profile, path.world_goal):
+        path.outcome = _PARTIAL
+        return middle
+    end, fits = clear_of_walls(profile.ground, off_edge(profile.ground, path.goal), agent.params.clearance)
+    return end if fits and not profile.tile_by_tile else middle
+
+
+@subkernel
+def _is_of_use(agent: Agent) -> bool:
+    """Whether a path that is stale, or for an earlier target, is better than none until the next."""
+    request, target = agent.request, agent.target
+    if request.target == target.serial or max(request.query, target.query) > Query.WITHIN:
+        return bool(request.target == target.serial or request.query == target.query)
+    asked = to_ground(agent.profile, request.world)
+    return span(target.point - asked) < span(target.point - agent.body.position)
+
+
+@kernel
+def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answers) -> None:
+    """Store those of `answers` that are for agents of `group`."""
+    slots, outcomes, stale, costs, offsets, nodes = answers
+    for i in range(len(slots)):
+        agent, answer = records_at(agents, slots[i]), nodes[offsets[i] : offsets[i + 1]]
+        path, final = agent.path, agent.request.target == agent.target.serial and not stale[i]
+        if agent.given.group != group or not (final or (len(answer) and _is_of_use(agent))):
+            continue
+        path.serial, path.target, path.version = path.serial + 1, agent.request.target, version
+        path.outcome, path.cost, path.final, path.last, path.broken_at = outcomes[i], costs[i], final, 0, 0
+        path.world_goal = _goal_of(agent, answer)
+        path.goal = to_ground(agents.profile, path.world_goal)
+        if len(answer):
+            size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
+            path.first, path.power = _take_block(agents.profile.nodes, free, path.first, path.power, size)
+            _copy_nodes(agent, answer)
+            path.end = _end_of(agent, answer[-1])

@@ -1,0 +1,138 @@
+"""One frame: the stages, in order. Planning is three phases, one for each of the first three processors.
+
+In a loop over slots, an agent writes only its own records, and reads of others only what that loop does not
+write. So the slots may be taken in any order, or split between threads.
+"""
+
+import math
+
+import numpy as np
+
+from navdemo._kernel import Ints, kernel
+from navdemo.crowd import advance, collide, locate, orders, plan, planner, sense, smooth, tuning
+from navdemo.crowd.arrays import Agents
+from navdemo.crowd.avoid import avoid
+from navdemo.crowd.deliver import deliver
+from navdemo.crowd.edits import with_new_edits
+from navdemo.crowd.integrate import integrate
+from navdemo.crowd.latch import latch
+from navdemo.crowd.orca import HalfPlanes
+from navdemo.crowd.report import report
+from navdemo.crowd.state import CrowdState
+from navdemo.crowd.steer import age_priority, steer
+from navdemo.crowd.validate import validate
+from navdemo.search.intrinsics import records_at
+
+_INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
+LOCATED, PATHS_FOUND, PLANNED = 1, 2, 3
+
+
+def _locate(state: CrowdState, dt: float) -> None:
+    state.regroup()
+    allowance = state.queue.frame_budget // tuning.VALIDATE_SHARE
+    has_news = state.agents.planning["needed"].copy()
+    has_news[list(state.written)], state.written = True, set()
+    for group in state.groups.values():
+        if group.edits.version != group.table.version and len(group.slots):
+            group.edits = with_new_edits(group.edits, group.table)
+        has_edits = len(group.edits.edits) > 0
+        group.listed = np.roll(group.slots, -group.turn) if has_edits else group.slots[has_news[group.slots]]
+    for group, agents in (planning := state.planning()):
+        latch(agents, group.listed)
+        locate.place(agents, group.listed)
+        work, covered, oldest = validate(agents, group.listed, group.edits, dt, allowance)
+        group.edits = group.edits._replace(edits=group.edits.edits[group.edits.edits["version"] > oldest])
+        group.turn, allowance = (group.turn + covered) % len(group.slots), allowance - work
+        state.queue.spend(work)
+    for group, agents in planning:  # An order may look at an agent of another group.
+        _update_orders(agents, group.listed)
+
+
+def _update_orders(agents: Agents, slots: Ints) -> None:
+    kinds = agents.given["kind"][slots]
+    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
+        orders.KINDS[kind].update(agents, slots[kinds == kind])
+
+
+def _find_paths(state: CrowdState, dt: float) -> None:
+    work, allowance = 0, state.queue.frame_budget // tuning.FRAMING_SHARE
+    for group, agents in state.planning():
+        work += planner.submit(state, group, agents, allowance - work)
+    state.queue.spend(work)
+    state.navigation.update()
+    if len((answers := state.queue.collect()).keys):
+        state.reserve_nodes(len(answers.nodes))
+        for group, agents in state.planning():
+            deliver(agents, state.free_blocks, group.index, group.table.version, answers)
+        plan.mark_answered(agents, answers.keys, answers.stale)
+
+
+def _lay_corners(state: CrowdState, dt: float) -> None:
+    work, allowance = 0, state.queue.frame_budget // tuning.SMOOTH_SHARE
+    for group, agents in state.planning():
+        smooth.lay(agents, group.listed)
+        advance.take_up(agents, group.listed, state.clock, state.frame)
+    for group, agents in state.active():
+        work += smooth.smooth(agents, group.slots, dt, allowance - work)
+    state.queue.spend(work)
+
+
+def plan_until(state: CrowdState, phase: int, dt: float) -> None:
+    """Run the phases of this frame that have not run, so that no stage ever misses another's news."""
+    while state.phase < phase:
+        (_locate, _find_paths, _lay_corners)[state.phase](state, dt)
+        state.phase += 1
+
+
+@kernel
+def predict(agents: Agents, slots: Ints, grid: sense.ProximityGrid, planes: HalfPlanes, dt: float) -> None:
+    for i in range(len(slots)):
+        sense.fetch_surroundings(agents, slots[min(i + 4, len(slots) - 1)])
+        agent = records_at(agents, slots[i])
+        if agent.move.awake:
+            age_priority(agent, dt)
+            if agent.neighbours.fresh:
+                sense.find_boundary(agent)
+                steer(grid, agents, agent, dt)
+                avoid(agents, agent, planes, dt)
+            integrate(agent, dt)
+            collide.place_disc(agent, dt)
+
+
+@kernel
+def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> None:
+    for slot in slots:
+        agent = records_at(agents, slot)
+        if agent.move.awake:
+            if not agents.profile.avoidance:  # With nobody to wait for, one loop does it all.
+                integrate(agent, dt)
+            locate.commit(agent, dt)
+            advance.advance(agent, frame, dt)
+        if agent.alarm.rings:
+            advance.wake(agent)
+
+
+def move(state: CrowdState, dt: float) -> list[tuple[int, int]]:
+    """End the frame. Returns the slot of each target that has ended, and the `Ending` to report, if any."""
+    plan_until(state, PLANNED, dt)
+    active, events, dt = state.active(), list[tuple[int, int]](), dt if dt > _INSTANT else 0.0
+    is_crowded = state.avoidance and state.move  # Otherwise one step is exact, or is only a forecast.
+    steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_crowded else 1)
+    for _ in range(steps if active else 0):
+        if state.avoidance:
+            extremes = sense.sort_into_bins(state.proximity, active[0][1], state.slots)
+            grid = sense.ProximityGrid(*state.proximity[:4], *extremes)
+            sense.sense(grid, active[0][1], 0, len(state.slots), dt / steps)
+            for group, agents in active:
+                predict(agents, group.slots, grid, state.planes, dt / steps)
+            collide.resolve_collisions(agents, state.slots, *state.lists)
+        for group, agents in active:
+            conclude(agents, group.slots, state.frame, dt / steps)
+    for group, agents in active:
+        if len(ended := state.lists[0, : report(agents, group.slots, state.frame, state.lists[0])]):
+            events += zip(ended.tolist(), agents.result["event"][ended].tolist(), strict=True)
+            ended = ended[agents.target["goes_on"][ended]]  # These show their next target at once.
+            _update_orders(agents, ended)
+            report(agents, ended, state.frame, state.lists[1])
+    state.clock, state.frame, state.phase = state.clock + dt, state.frame % 2**30 + 1, 0
+    return events

@@ -1,0 +1,91 @@
+"""Stage: where each agent would end this step if it touched nobody. Left alone, it walks its segments."""
+
+from navdemo._kernel import subkernel
+from navdemo.crowd import tuning
+from navdemo.crowd.arrays import Agent
+from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, point_of, remaining_of
+from navdemo.crowd.locate import slid
+from navdemo.crowd.profile_data import stand_at
+from navdemo.crowd.vectors import Vector, dot, span, unit
+from navdemo.crowd.walls import in_wall, off_edge, slide
+
+
+@subkernel
+def _stride(agent: Agent, point: Vector, distance: float, is_clear: bool) -> float:
+    """Walk towards `point`. Returns what is left of `distance` on getting there, or else -1."""
+    predicted, offset = agent.predicted, point - agent.predicted.position
+    stride = min(span(offset), distance)
+    if span(offset) > 1e-12:
+        predicted.velocity, step = unit(offset) * agent.params.speed, unit(offset) * stride
+        predicted.position = predicted.position + step if is_clear else slid(agent, predicted.position, step)
+    if dot(point - predicted.position, point - predicted.position) > 1e-18:
+        return -1.0
+    predicted.position = point
+    return distance - stride
+
+
+@subkernel
+def _walk(agent: Agent, distance: float) -> None:
+    """Go along the corridor, carrying what is left of `distance` round each corner."""
+    profile, predicted, corners = agent.profile, agent.predicted, agent.corners
+    via, aim, point = agent.move.via, agent.move.aim, agent.move.steer_target
+    while True:
+        distance = _stride(agent, point, distance, predicted.on_segment)
+        if distance < 0 or via == corners.smoothed < corners.last:
+            return
+        is_link = via == aim and profile.nodes[via].onward == LINK
+        # Under the game's physics a step is only a forecast, and nothing final may rest on it.
+        is_forecast = not profile.moves_bodies and span(point - predicted.start) > tuning.ON_POINT
+        if is_forecast and (is_link or via == corners.last):
+            return
+        predicted.reached = via
+        if via == corners.last:
+            return
+        if via == aim:
+            predicted.on_segment, predicted.squeezing = True, profile.nodes[aim].onward == SQUEEZE
+        via, aim = (aim + profile.leaps[aim], aim + profile.leaps[aim]) if via == aim else (via + 1, aim)
+        point = point_of(agent, via)
+        if is_link:
+            predicted.position = predicted.start = point
+            predicted.jumped, distance = True, distance * profile.moves_bodies
+
+
+@subkernel
+def covers_steer_target(agent: Agent) -> bool:
+    """In a press nobody gets to stand exactly on a link or a goal, so covering it has to do."""
+    move = agent.move
+    if not agent.neighbours.jostled or span(move.steer_target - agent.body.position) > agent.params.radius:
+        return False
+    is_walk = move.aim < agent.corners.last and agent.profile.nodes[move.aim].onward == WALK
+    return bool(move.via == move.aim and not is_walk)
+
+
+@subkernel
+def integrate(agent: Agent, dt: float) -> None:
+    profile, predicted, move, last = agent.profile, agent.predicted, agent.move, agent.corners.last
+    predicted.position = predicted.start = agent.body.position
+    predicted.velocity, predicted.reached = 0j, 0
+    predicted.swerves = predicted.jumped = predicted.escaped = False
+    predicted.on_segment, predicted.squeezing = move.on_segment, move.squeezing
+    distance = agent.params.speed * dt
+    if distance == 0:
+        predicted.reached = last if move.via == last and move.to_aim == 0 else 0
+        return
+    if move.aim == last and agent.target.moving and agent.target.radius > 0:  # Stop just inside its range.
+        excess = span(agent.target.point - agent.body.position) - agent.target.radius
+        distance = min(distance, excess + 1e-6) if excess > 0 else distance
+    if move.escape:
+        distance = _stride(agent, stand_at(profile, move.escape), distance, True)
+        predicted.escaped = distance >= 0
+        if not predicted.escaped:
+            return
+    if move.disturbed and not move.squeezing and not in_wall(profile.ground, predicted.position):
+        here = off_edge(profile.ground, predicted.position)
+        predicted.position = slide(profile.ground, here, 0j, agent.params.clearance)
+    swerves = profile.avoidance and agent.chosen.swerves and not move.squeezing
+    if swerves and move.walking:
+        swerves = remaining_of(agent) > distance if move.via == last else not covers_steer_target(agent)
+    if swerves:
+        predicted.velocity, predicted.swerves, predicted.on_segment = agent.chosen.velocity, True, False
+    elif move.walking:
+        _walk(agent, distance)

@@ -1,0 +1,69 @@
+"""Stage: where each body is, after the game's moves and at the end of each step. Walls have the last word."""
+
+from navdemo._checks import Point
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.crowd import tuning
+from navdemo.crowd.arrays import Agent, Agents
+from navdemo.crowd.latch import clearance_of
+from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_world
+from navdemo.crowd.vectors import Vector, span, unit
+from navdemo.crowd.walls import in_wall, off_edge, slide
+from navdemo.grid.plane import ground_of, lattice_offset
+
+
+@subkernel
+def _ground_offset(profile: ProfileData, x: float, y: float) -> Vector:
+    return complex(*ground_of(profile.ground.plane, *lattice_offset(profile.ground.plane, x, y)))
+
+
+@kernel
+def place(agents: Agents, slots: Ints) -> None:
+    profile, ground = agents.profile, agents.profile.ground
+    for slot in slots:
+        body = agents.body[slot]
+        body.teleported = body.changed_cell = False
+        if agents.params[slot].is_placed:
+            point = off_edge(ground, to_ground(profile, agents.given[slot].position))
+            body.changed_cell = cell_under(ground, point) != cell_under(ground, body.position)
+            left_its_line = profile.tile_by_tile and profile.moves_bodies and body.changed_cell
+            body.teleported = left_its_line or span(point - body.position) > tuning.TELEPORT
+            body.position = body.placed_at = point
+            body.heading = body.heading if body.heading else unit(_ground_offset(profile, profile.tile, 0.0))
+
+
+@kernel
+def pushed(profile: ProfileData, position: Point, by: Point, radius: float) -> Point:
+    """Where a push would leave a disc, all in world units."""
+    start = off_edge(profile.ground, to_ground(profile, complex(*position)))
+    if in_wall(profile.ground, start):
+        return position
+    offset, clearance = _ground_offset(profile, *by), clearance_of(profile, radius)
+    end = to_world(profile, slide(profile.ground, start, offset, clearance))
+    return end.real, end.imag
+
+
+@subkernel
+def slid(agent: Agent, point: Vector, by: Vector) -> Vector:
+    """`slide`, without reading the map where the local boundary shows that no wall is near."""
+    if span(point - agent.boundary.centre) + span(by) < agent.boundary.room:
+        return point + by
+    return slide(agent.profile.ground, point, by, agent.params.clearance)
+
+
+@subkernel
+def commit(agent: Agent, dt: float) -> None:
+    """End the step. Under the game's physics it is only a forecast, which becomes the velocity to apply."""
+    body, predicted, speed, point = agent.body, agent.predicted, agent.params.speed, agent.predicted.position
+    body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
+    point = slid(agent, point, agent.disc.position - point) if body.deflected else point
+    body.step, body.velocity = point - predicted.start, predicted.velocity
+    if predicted.swerves:  # Turn smoothly, and only as fast as it walks: a shuffle is no reason to spin.
+        rate = min(dt / tuning.TURN_TIME, 1.0) / speed * min(span(body.velocity) / speed, 1.0)
+        heading = body.heading + body.velocity * rate
+        body.heading = unit(heading) if heading else body.heading
+    elif body.velocity:
+        body.heading = body.velocity * (1 / speed)
+    if agent.profile.moves_bodies or predicted.jumped:
+        body.position = point
+    else:
+        body.velocity = body.step * (1 / dt)

@@ -1,0 +1,74 @@
+"""What all order kinds share: an order's arguments, and how to emit a target and hear how it ended."""
+
+import enum
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from navdemo import _checks
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.crowd.arrays import Agent, Agents, Move, Query
+from navdemo.crowd.profile_data import to_ground
+from navdemo.crowd.vectors import Vector
+from navdemo.search.intrinsics import records_at
+
+
+class Order(NamedTuple):
+    """An order as the game gave it, in world units. Equal orders are repeats."""
+
+    kind: str  # The name of its module.
+    query: Query
+    point: Vector | None = None  # None is where the agent stands.
+    distance: float = 0.0
+    closest: bool = False
+    points: bytes = b""  # Pairs of float64, which compare quickly.
+    leader: int | None = None  # An entity.
+
+
+def order_of_points(kind: str, query: Query, points: Iterable[_checks.Point]) -> Order:
+    array = _checks.points(points, "points")
+    if not len(array):
+        raise ValueError("points must hold at least one point")
+    return Order(kind, query, complex(*array[0]), points=array.tobytes())
+
+
+class Ending(enum.IntEnum):
+    NONE, ARRIVAL, FAILURE = range(3)
+
+
+@subkernel
+def ending_of(agent: Agent) -> Ending:
+    """How its target has gone. One with no query fails at once, if it reports failure at all."""
+    target, path = agent.target, agent.path
+    if target.query == Query.NONE:
+        return Ending.FAILURE if target.reports_failure else Ending.NONE
+    if agent.goal.target == target.serial and agent.move.state >= Move.ARRIVED:
+        return Ending.FAILURE if agent.move.state == Move.SHORT else Ending.ARRIVAL
+    return Ending.FAILURE if path.target == target.serial and not path.last else Ending.NONE
+
+
+@subkernel
+def is_new(agent: Agent) -> bool:
+    """Whether the order has yet to emit its first target."""
+    return bool(agent.target.ordered != agent.given.ordered)
+
+
+@subkernel
+def emit(agent: Agent, world: Vector, reports: bool) -> None:
+    """Begin a new target, by default the order's last. It `reports` its arrival and failure, once each."""
+    target, given = agent.target, agent.given
+    if is_new(agent):
+        target.ordered, target.leg, target.failures, target.tries = given.ordered, given.leg, 0, 0
+    target.serial, target.query = target.serial + 1, given.query
+    target.radius = given.distance / agent.profile.tile
+    target.world, target.point, target.satisfied = world, to_ground(agent.profile, world), given.finished
+    target.reports_arrival = target.reports_failure = reports and not given.finished
+    target.moving = target.goes_on = False
+
+
+@kernel
+def emit_once(agents: Agents, slots: Ints) -> None:
+    """The `update` of a kind whose one target is its own query and point."""
+    for slot in slots:
+        agent = records_at(agents, slot)
+        if is_new(agent):
+            emit(agent, agent.given.point, agent.given.query != Query.NONE)

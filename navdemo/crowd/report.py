@@ -1,0 +1,82 @@
+"""Stage: what the game reads. `Status` is derived here, and no stage reads it."""
+
+import enum
+import math
+
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.crowd import tuning
+from navdemo.crowd.arrays import Agent, Agents, Move, Query
+from navdemo.crowd.corridor import remaining_of
+from navdemo.crowd.orders.target import Ending, ending_of
+from navdemo.crowd.profile_data import to_world
+from navdemo.crowd.vectors import NOWHERE
+from navdemo.search.intrinsics import records_at
+
+
+class Status(enum.IntEnum):
+    """What an agent is doing, or why it stands still."""
+
+    IDLE, WAITING, MOVING, BLOCKED, ARRIVED, STOPPED_SHORT, NO_PATH = range(7)
+
+
+_IDLE, _WAITING, *_UNDER_WAY = map(int, list(Status)[:4])  # Members of an enum are slow to look up.
+
+
+def status_when_ordered(status: int, query: Query) -> int:
+    """What an agent shows between an order and the next frame. It walks on until it has a new path."""
+    return _IDLE if not query else status if status in _UNDER_WAY else _WAITING
+
+
+@subkernel
+def _pace_of(agent: Agent) -> Status:
+    return Status.BLOCKED if agent.move.stuck_time >= tuning.BLOCKED_TIME else Status.MOVING
+
+
+@subkernel
+def status_of(agent: Agent) -> Status:
+    if agent.target.query == Query.NONE:
+        return Status.IDLE
+    if ending_of(agent) == Ending.ARRIVAL:
+        return Status.ARRIVED
+    if ending_of(agent) == Ending.FAILURE:
+        return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH
+    return _pace_of(agent) if agent.move.walking else Status.WAITING
+
+
+@subkernel
+def _report_order(agent: Agent) -> bool:
+    """Returns whether the target has just ended. Each way of ending is told once for each target."""
+    result, given, target, ending = agent.result, agent.given, agent.target, ending_of(agent)
+    if result.placed != given.placed:  # The trip to the ground and back rounds, so keep the game's numbers.
+        result.placed, result.position, result.ground = given.placed, given.position, agent.body.placed_at
+    result.ordered, result.leg, result.status = given.ordered, target.leg, status_of(agent)
+    result.finished = ending == Ending.ARRIVAL and not target.moving and not target.goes_on
+    chosen = agent.path.world_goal if agent.path.target == target.serial else NOWHERE
+    result.goal = target.world if Query.NONE < target.query <= Query.WITHIN else chosen
+    told = result.told if result.target == target.serial else 0
+    result.target, result.told = target.serial, told | ending.value
+    is_heard = target.reports_arrival if ending == Ending.ARRIVAL else target.reports_failure
+    result.event = ending if is_heard else Ending.NONE
+    return bool(result.told != told)
+
+
+@kernel
+def report(agents: Agents, slots: Ints, frame: int, ended: Ints) -> int:
+    """Lists the slots whose target has just ended, and returns how many."""
+    count = 0
+    for slot in slots:
+        agent = records_at(agents, slot)
+        result, body, move = agent.result, agent.body, agent.move
+        if move.planned_in != frame and move.stepped_in != frame:
+            continue
+        if move.planned_in != frame and move.state == Move.WALKING:  # Only its pace can have changed.
+            result.status = _pace_of(agent) if result.status else Status.IDLE
+        elif _report_order(agent):
+            ended[count], count = slot, count + 1
+        if body.position != result.ground:
+            is_on_goal, result.ground = not move.walking and body.position == agent.path.goal, body.position
+            result.position = agent.path.world_goal if is_on_goal else to_world(agents.profile, body.position)
+        result.velocity, result.heading = 0j if move.halted else body.velocity, body.heading
+        has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
+        result.remaining = remaining_of(agent) if move.routed else 0.0 if has_ended else math.inf
+    return count

@@ -1,0 +1,144 @@
+"""Stage: who and what is near each agent. The proximity grid is made afresh in every step."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Ints, Record, Records, kernel, subkernel
+from navdemo.crowd import tuning
+from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agent, Agents, Move, record
+from navdemo.crowd.profile_data import cell_under
+from navdemo.crowd.vectors import Vector, dot
+from navdemo.crowd.walls import NO_WALL, SLACK, nearest_wall
+from navdemo.search.intrinsics import at, prefetch
+
+_MEMBER = record("c8 position", "f4 radius", "i4 slot")
+# Sums of a bin's walkers' directions, and of their squares, in which opposite streams do not cancel.
+# `cluster` sums the squared radii of those, wherever they stand, who have stopped for a goal in this bin.
+_TRAFFIC = record("c8 directions axes", "f4 cluster")
+
+
+class ProximityGrid(NamedTuple):
+    """Square bins that wrap round both ways, so that their number follows the crowd and not the map."""
+
+    columns: int  # A power of two, like the number of bins.
+    starts: Ints  # Bin b holds members[starts[b]:starts[b + 1]].
+    members: Annotated[Records, _MEMBER]
+    traffic: Annotated[Records, _TRAFFIC]
+    largest_radius: float = 0.0
+    highest_speed: float = 0.0
+
+
+def new_proximity_grid(capacity: int) -> ProximityGrid:
+    power = (max(capacity, 4096) - 1).bit_length()
+    starts, traffic = np.zeros((1 << power) + 2, np.int32), np.zeros(1 << power, _TRAFFIC)
+    return ProximityGrid(1 << (power + 1) // 2, starts, np.zeros(capacity, _MEMBER), traffic)
+
+
+@subkernel
+def bin_at(grid: ProximityGrid, point: Vector) -> int:
+    column, row = math.floor(point.real / tuning.BIN), math.floor(point.imag / tuning.BIN)
+    return (row * grid.columns + column) & (len(grid.traffic) - 1)
+
+
+@kernel
+def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[float, float]:
+    """A counting sort. Returns the largest radius and the highest speed."""
+    starts, largest, fastest = grid.starts, 0.0, 0.0
+    for i in range(len(starts)):
+        starts[i] = 0
+    for traffic in grid.traffic:
+        traffic.directions = traffic.axes = traffic.cluster = 0.0
+    for slot in slots:
+        presence, alarm = at(agents.presence, slot), at(agents.alarm, slot)
+        home, alarm.rings = bin_at(grid, presence.position), False
+        starts[home + 2] += 1
+        if presence.walking:
+            grid.traffic[home].directions += presence.direction
+            grid.traffic[home].axes += presence.direction * presence.direction
+        elif presence.state >= Move.ARRIVED:
+            grid.traffic[bin_at(grid, agents.goal[slot].point)].cluster += presence.radius**2
+        largest, fastest = max(largest, presence.radius), max(fastest, presence.speed)
+    for i in range(2, len(starts)):
+        starts[i] += starts[i - 1]
+    for slot in slots:
+        presence = at(agents.presence, slot)
+        home = bin_at(grid, presence.position)
+        member = at(grid.members, at(starts, home + 1))
+        member.position, member.radius, member.slot = presence.position, presence.radius, slot
+        starts[home + 1] += 1
+    return largest, fastest
+
+
+@subkernel
+def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: int, dt: float) -> int:
+    here, radius, widest = me.position, me.radius, tuning.NEIGHBOUR_DISTANCE
+    slots, gaps, mask, count = neighbours.slots, neighbours.gaps, len(grid.traffic) - 1, 0
+    if neighbours.count == MOST_NEIGHBOURS:  # In a press, those that it had are still about as near.
+        widest = min(widest, max(gaps[MOST_NEIGHBOURS - 1], 0.0) + 2 * grid.highest_speed * dt)
+    reach = min((radius + widest + grid.largest_radius) / tuning.BIN, grid.columns // 4 - 1)
+    x, y, total = here.real / tuning.BIN, here.imag / tuning.BIN, at(grid.starts, mask + 1)
+    left, right = math.floor(x - reach), math.floor(x + reach)
+    for row in range(math.floor(y - reach), math.floor(y + reach) + 1):
+        first, last = (row * grid.columns + left) & mask, (row * grid.columns + right) & mask
+        for i in range(at(grid.starts, first), at(grid.starts, last + 1) + (total if last < first else 0)):
+            member = at(grid.members, i if i < total else i - total)
+            square, radii = dot(member.position - here, member.position - here), radius + member.radius
+            if square >= max(radii + widest, 0.0) ** 2 or member.slot == slot:
+                continue
+            gap, place = math.sqrt(square) - radii, min(count, MOST_NEIGHBOURS - 1)
+            while place > 0 and gaps[place - 1] > gap:
+                slots[place], gaps[place], place = slots[place - 1], gaps[place - 1], place - 1
+            slots[place], gaps[place], count = member.slot, gap, min(count + 1, MOST_NEIGHBOURS)
+            widest = gaps[count - 1] if count == MOST_NEIGHBOURS else widest
+    return count
+
+
+@subkernel
+def find_boundary(agent: Agent) -> None:
+    """Note the two nearest faces, so that later stages can respect walls without reading the map."""
+    boundary, ground, here = agent.boundary, agent.profile.ground, agent.body.position
+    matters = agent.neighbours.contacts > 0 or agent.chosen.swerves or boundary.narrow  # Else it walks on.
+    clearance, reach = agent.params.clearance, tuning.WALL_DISTANCE * matters
+    first = nearest_wall(ground, here, clearance + reach, NO_WALL) if matters else NO_WALL
+    second = nearest_wall(ground, here, clearance + reach, first) if first[0] else NO_WALL
+    boundary.normal, boundary.gap = first[0], first[1] - clearance
+    boundary.other_normal, boundary.other_gap = second[0], second[1] - clearance
+    boundary.centre, boundary.room = here, min(first[1] - clearance, reach) - 10 * SLACK
+    boundary.narrow = dot(first[0], second[0]) < -0.5 and first[1] + second[1] < 4 * agent.params.radius
+
+
+@subkernel
+def fetch_surroundings(agents: Agents, slot: int) -> None:
+    """The processor cannot guess which neighbours and walls an agent is about to read."""
+    neighbours, ground = at(agents.neighbours, slot), agents.profile.ground
+    if neighbours.fresh:
+        here = cell_under(ground, at(agents.presence, slot).position)
+        for i in range(3):
+            prefetch(agents.presence, neighbours.slots[i])
+            prefetch(ground.floor, here + (i - 1) * ground.plane.stride)
+
+
+@kernel
+def sense(grid: ProximityGrid, agents: Agents, first: int, last: int, dt: float) -> None:
+    """Look round, unless nobody can have come close. Going in order of place keeps the bins cached."""
+    for place in range(first, last):
+        slot, coming = at(grid.members, place).slot, at(grid.members, min(place + 8, last - 1)).slot
+        prefetch(agents.presence, coming)
+        prefetch(agents.neighbours, coming)
+        neighbours, me = at(agents.neighbours, slot), at(agents.presence, slot)
+        neighbours.sense_in, neighbours.contacts = neighbours.sense_in - dt, 0
+        neighbours.fresh = me.awake and (neighbours.sense_in <= 0 or me.yielding or me.must_sense)
+        if not neighbours.fresh:
+            continue
+        neighbours.count = _find_neighbours(grid, neighbours, me, slot, dt)
+        spare = (neighbours.gaps[0] if neighbours.count else tuning.NEIGHBOUR_DISTANCE) - tuning.TOUCHING
+        neighbours.sense_in = min(spare / (me.speed + grid.highest_speed + 1e-9) - dt, tuning.SENSE_EVERY)
+        neighbours.jostled = spare < 0
+        for i in range(neighbours.count):
+            other, gap = at(agents.presence, neighbours.slots[i]), neighbours.gaps[i]
+            if gap <= tuning.CONTACT_DISTANCE + (me.speed + other.speed) * dt:
+                neighbours.contacts, is_leant_on = i + 1, gap < -2 * tuning.TOLERATED_OVERLAP * me.radius
+                if not other.walking and (is_leant_on or not me.calm):
+                    agents.alarm[neighbours.slots[i]].rings = True

@@ -1,0 +1,150 @@
+"""Making room: agents live in slots that keep their numbers, and arrays are replaced when they grow."""
+
+import heapq
+import math
+import mmap
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+
+from navdemo._kernel import Ints, Records
+from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agents
+from navdemo.crowd.deliver import SMALLEST_BLOCK
+from navdemo.crowd.edits import EDIT, PendingEdits
+from navdemo.crowd.orca import HALF_PLANE
+from navdemo.crowd.profile_data import PATH_NODE, ProfileData
+from navdemo.crowd.sense import new_proximity_grid
+from navdemo.grid import Profile
+from navdemo.grid.grid import geometry_of
+from navdemo.grid.moves import NEVER, MoveTable
+from navdemo.grid.sight import Ground
+from navdemo.navigation.system import NavigationSystem, path_queue_of
+
+_RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_extras=True).values())[:-2]]
+_NODES_EACH = 1024  # Address space set aside for each agent. Memory that no path has touched costs nothing.
+
+
+class ProfileGroup:
+    """The agents that share a profile, and so a move table."""
+
+    def __init__(self, index: int, profile: Profile, table: MoveTable) -> None:
+        self.index, self.profile, self.table = index, profile, table
+        self.ground = Ground(table.geometry.plane, table.geometry.corners().ravel(), table.floor)
+        self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
+        self.edits = PendingEdits(np.empty(0, EDIT), np.zeros(len(table.floor), np.int64), table.version, 0.0)
+        self.turn = self.optional = 0  # Where validating goes on; its searches that can only improve matters.
+
+
+class CrowdState:
+    """Everything that the next frame depends on, apart from the map and the path queue."""
+
+    def __init__(self, navigation: NavigationSystem, avoidance: bool, move: bool, seed: int) -> None:
+        self.navigation, self.avoidance, self.move, self.seed = navigation, avoidance, move, seed
+        self.queue, self.geometry = path_queue_of(navigation), geometry_of(navigation.grid)
+        self.clock, self.frame, self.phase, self.admitted, self.points_used = 0.0, 1, 0, 0, 0
+        self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), np.zeros(0), None])
+        self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)
+        self.free_blocks = np.array([1] + [0] * 31, np.int32)
+        self.planes = np.zeros(MOST_NEIGHBOURS + 2, HALF_PLANE)  # Scratch, like `lists`.
+        self.groups: dict[Profile, ProfileGroup] = {}
+        self.slots: Ints = np.empty(0, np.int32)  # Those in use, in order.
+        self.written: set[int] = set()  # The slots whose inbox the game has written to since the last frame.
+        self.unresolved: set[int] = set()  # Those whose new order has points or a leader to look up.
+        self.must_regroup, self._vacant = False, list[int]()
+        self.reserve(64)
+
+    def agents_of(self, group: ProfileGroup) -> Agents:
+        table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
+        sizes, modes = (table.inset, self.geometry.tile, table.size), (self.avoidance, by_tiles, self.move)
+        profile = ProfileData(group.ground, table.moves, self.nodes, self.leaps, *sizes, *modes)
+        return Agents._make((*self.agents[:-1], profile))
+
+    def active(self) -> list[tuple[ProfileGroup, Agents]]:
+        return [(group, self.agents_of(group)) for group in self.groups.values() if len(group.slots)]
+
+    def planning(self) -> list[tuple[ProfileGroup, Agents]]:
+        return [(group, self.agents_of(group)) for group in self.groups.values() if len(group.listed)]
+
+    def group_at(self, index: int) -> ProfileGroup:
+        return list(self.groups.values())[index - 1]
+
+    def group_for(self, profile: Profile, world_radius: float) -> int:
+        """The index of the group for this profile, made wider if the radius needs it."""
+        if (size := math.ceil(2 * world_radius / self.geometry.tile - 1e-9)) > profile.size:
+            try:
+                profile = Profile(size=size, terrain=profile.terrain, elsewhere=profile.elsewhere)
+            except ValueError as error:
+                raise ValueError(f"radius {world_radius} is too large: {error}") from None
+        if profile not in self.groups:
+            self.groups[profile] = ProfileGroup(len(self.groups) + 1, profile, self.queue.table(profile))
+        return self.groups[profile].index
+
+    def regroup(self) -> None:
+        """Bring the lists of slots up to date with the inbox, where a vacant slot has group 0."""
+        if self.must_regroup:
+            indices, self.must_regroup = self.agents.inbox["group"].copy(), False
+            self.slots = np.flatnonzero(indices).astype(np.int32)
+            for group in self.groups.values():
+                group.slots = np.flatnonzero(indices == group.index).astype(np.int32)
+
+    def reserve(self, count: int) -> bool:
+        """Make room for `count` more agents. Returns whether the arrays were replaced."""
+        if count <= len(self._vacant):
+            return False
+        old = len(self.agents.inbox)
+        capacity = max(old + count, 2 * old)
+        grown = [_grown(array, capacity, old) for array in self.agents[:-2]]
+        self.agents = Agents._make([*grown, *self.agents[-2:]])
+        self.proximity, self.lists = new_proximity_grid(capacity), np.zeros((2, capacity), np.int32)
+        self._vacant += range(old, capacity)
+        return True
+
+    def reserve_nodes(self, count: int) -> None:
+        """Make sure that `deliver` has room for paths of `count` nodes in all."""
+        used, capacity = int(self.free_blocks[0]), len(self.agents.inbox)
+        if (needed := used + 4 * count + (capacity << SMALLEST_BLOCK)) > len(self.nodes):
+            size = max(2 * needed, capacity * _NODES_EACH)
+            self.nodes, self.leaps = _grown(self.nodes, size, used), _grown(self.leaps, size, used)
+
+    def store_points(self, slot: int, packed: bytes) -> None:
+        """Put an order's points in the pool. When that is full, it is rebuilt with those still in use."""
+        inbox, pool, points = self.agents.inbox, self.agents.points, np.frombuffer(packed)
+        if 2 * self.points_used + len(points) > len(pool):
+            counts = inbox["point_count"]
+            firsts, self.points_used = counts.cumsum() - counts, int(counts.sum())
+            kept = np.repeat(inbox["first_point"] - firsts, counts) + np.arange(self.points_used)
+            pool = np.append(pool.reshape(-1, 2)[kept], np.zeros(2 * (len(kept) + len(inbox)) + len(points)))
+            inbox["first_point"], self.agents = firsts, self.agents._replace(points=pool)
+        inbox["first_point"][slot], inbox["point_count"][slot] = self.points_used, len(points) // 2
+        pool[2 * self.points_used :][: len(points)] = points
+        self.points_used += len(points) // 2
+
+    def admit(self, inboxes: Records) -> Ints:
+        """Give newcomers reserved slots, lowest first. A slot keeps only its block of nodes."""
+        slots = np.array([heapq.heappop(self._vacant) for _ in range(len(inboxes))], np.int32)
+        blocks = self.agents.path[["first", "power"]][slots]
+        inboxes["number"] = self.admitted + np.arange(len(slots))
+        for array in self.agents[1:-2]:
+            raw(array)[slots] = bytes(array.itemsize)
+        raw(self.agents.inbox)[slots], self.agents.path[["first", "power"]][slots] = raw(inboxes), blocks
+        self.admitted, self.must_regroup = self.admitted + len(slots), True
+        self.written.update(slots.tolist())
+        return slots
+
+    def dismiss(self, slots: Ints) -> None:
+        self.queue.withdraw(slots)
+        raw(self.agents.inbox)[slots], self.must_regroup = bytes(self.agents.inbox.itemsize), True
+        for slot in slots.tolist():
+            heapq.heappush(self._vacant, slot)
+
+
+def raw(records: Records) -> Records:
+    """Records as blocks of bytes. numpy copies them field by field, which is a hundred times slower."""
+    return records.view((np.void, records.itemsize))
+
+
+def _grown(array: Records, length: int, used: int) -> Any:
+    """On pages of its own: numpy would ask for huge pages, and first touching one costs milliseconds."""
+    grown = np.frombuffer(mmap.mmap(-1, length * array.itemsize, access=mmap.ACCESS_COPY), array.dtype)
+    raw(grown)[:used] = raw(array)[:used]
+    return grown

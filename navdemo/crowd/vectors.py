@@ -1,0 +1,26 @@
+"""Plane vectors are complex numbers: they add and scale as they are, and `v * 1j` is `v` turned left."""
+
+import math
+from typing import TypeAlias
+
+from navdemo._kernel import subkernel
+
+Vector: TypeAlias = complex
+NOWHERE = complex(math.nan, math.nan)
+
+
+@subkernel
+def dot(a: Vector, b: Vector) -> float:
+    return a.real * b.real + a.imag * b.imag
+
+
+@subkernel
+def span(v: Vector) -> float:
+    """Its length. `abs` is slower, and differs between platforms."""
+    return math.sqrt(dot(v, v))
+
+
+@subkernel
+def unit(v: Vector) -> Vector:
+    length = span(v) + 1e-18
+    return complex(v.real / length, v.imag / length)

@@ -1,0 +1,62 @@
+"""Copying positions to and from the game's own component."""
+
+import operator
+from typing import Any
+
+import esper
+import numpy as np
+
+from navdemo import _checks
+from navdemo.crowd.orders import stop
+from navdemo.ecs.agent import handle_of
+from navdemo.ecs.handle import is_far, shown
+from navdemo.ecs.registry import AgentRegistry
+
+
+class Positions:
+    """The game's position components on the entities that are agents."""
+
+    def __init__(self, registry: AgentRegistry, component: type) -> None:
+        self._state, self._registry, self._component = registry.state, registry, component
+        self._query: list[tuple[int, Any]] | None = None
+        self._bodies, self._slots = list[Any](), np.empty(0, np.int32)
+
+    def read(self) -> None:
+        """Move the agents whose components the game has written to since `write`."""
+        state, inbox = self._state, self._state.agents.inbox
+        query: list[tuple[int, Any]] = esper.get_component(self._component)
+        if query is not self._query:  # It is a new list whenever any agent has come or gone, too.
+            agents, self._query = self._registry.agents, query
+            slots = [handle_of(agents[entity]).slot for entity, _ in query if entity in agents]
+            self._slots = np.array(slots, np.int32)
+            self._bodies = [body for entity, body in query if entity in agents]
+        points, known = self._points_of(self._bodies), inbox["known"][self._slots]
+        for axis, values in ("x", points.real), ("y", points.imag):
+            for index in np.flatnonzero(~(np.abs(values) <= _checks.LARGEST)):
+                entity = inbox["entity"][self._slots[index]]
+                _checks.number(float(values[index]), f"{self._component.__name__}.{axis} of entity {entity}")
+        written = (points != known) & ~np.isnan(known)  # A newcomer's own position counts.
+        inbox["known"][self._slots], slots, points = points, self._slots[written], points[written]
+        if len(slots):
+            far = is_far(state.geometry, points - shown(state, "position", slots))
+            for slot in slots[far & shown(state, "finished", slots)].tolist():
+                self._registry.handles[slot].give(stop.ORDER)
+            inbox["position"][slots], inbox["placed"][slots] = points, inbox["placed"][slots] + 1
+            inbox["displaced"][slots] |= far | state.move
+            state.written.update(slots.tolist())
+
+    def write(self) -> None:
+        """Give the components of the agents that moved their new positions."""
+        known, points = self._state.agents.inbox["known"], shown(self._state, "position", self._slots)
+        moved = np.flatnonzero(points != known[self._slots])
+        bodies = [self._bodies[index] for index in moved.tolist()]
+        for body, x, y in zip(bodies, points.real[moved].tolist(), points.imag[moved].tolist(), strict=True):
+            body.x, body.y = x, y
+        known[self._slots[moved]] = self._points_of(bodies)  # A component may round what it is given.
+
+    @staticmethod
+    def _points_of(bodies: list[Any]) -> Any:
+        points = np.empty(len(bodies), np.complex128)
+        points.real = np.fromiter(map(operator.attrgetter("x"), bodies), np.float64, len(bodies))
+        points.imag = np.fromiter(map(operator.attrgetter("y"), bodies), np.float64, len(bodies))
+        return points

@@ -1,1 +1,0 @@
-"""Agents as arrays: following routes, avoiding each other, staying out of walls. It knows no ECS."""
