@@ -78,14 +78,14 @@ def launch():
 
 def freeze():
     run(PYTHON, "-m", "pip", "install", "--quiet", "pyinstaller")
-    (WORK / "watch.py").write_text(WATCH)
-    options = "--noconfirm", "--log-level=ERROR", "--runtime-hook=watch.py"
-    run(PYTHON, "-m", "PyInstaller", *options, ROOT / "examples" / "smallest.py")
+    (WORK / "smallest.py").write_text(WATCH + (ROOT / "examples" / "smallest.py").read_text())
+    shutil.copy(ROOT / "examples" / "smallest.spec", WORK)
+    run(PYTHON, "-m", "PyInstaller", "--noconfirm", "--log-level=ERROR", "smallest.spec")
 
 
 def frozen():
     folder = WORK / "dist" / "smallest"
-    size = sum(file.lstat().st_size for file in folder.rglob("*") if file.is_file())
+    size = sum(file.lstat().st_size for file in folder.rglob("*") if not file.is_dir())
     time_launches(f"the smallest game, frozen into {size / 1e6:.0f} MB", folder / "smallest")
 
 
