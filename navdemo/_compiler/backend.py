@@ -10,6 +10,8 @@ import llvmlite.binding as llvm
 from navdemo._compiler.cache import cached
 from navdemo._compiler.registry import Kernel, is_switched_on
 
+_OBJECT_HEADER_BYTES = 16  # Each kernel's entry reads the fields of an array from there on.
+
 # All that a kernel may take from outside, beside Python's functions. Maths libraries differ in their last
 # bits, so of their functions only those are allowed that have one right answer, and are one instruction.
 MEMORY_FUNCTIONS = ("memcpy", "memmove", "memset")
@@ -37,6 +39,8 @@ class Machine(NamedTuple):
 
 
 def object_file(kernel: Kernel, machine: Machine) -> bytes:
+    if object.__basicsize__ != _OBJECT_HEADER_BYTES:
+        raise RuntimeError("navdemo needs a 64-bit CPython that is not free-threaded")
     bounds_checks = is_switched_on("NUMBA_BOUNDSCHECK")
     variant = "checked" if bounds_checks else "fast"
 

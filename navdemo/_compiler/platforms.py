@@ -31,8 +31,6 @@ def this_platform() -> str:
         name = sysconfig.get_platform().replace("win-amd64", "windows-x86_64")
     else:
         name = f"{sys.platform.replace('darwin', 'macos')}-{platform.machine().replace('aarch64', 'arm64')}"
-    if name not in PLATFORMS or sys.maxsize < 2**32:
-        raise RuntimeError(f"navdemo needs a 64-bit Python on one of {', '.join(PLATFORMS)}; this is {name}")
-    if sysconfig.get_config_var("Py_GIL_DISABLED"):
-        raise RuntimeError("navdemo needs Python's stable ABI, which a free-threaded build lacks")
+    if name not in PLATFORMS:
+        raise RuntimeError(f"navdemo cannot be built for {name}, only for {', '.join(PLATFORMS)}")
     return name

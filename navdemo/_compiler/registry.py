@@ -29,7 +29,8 @@ class Kernel:
         self.function = function
         self.module = function.__module__
         self.name = f"{self.module}.{function.__qualname__}"
-        self.call = functools.update_wrapper(functools.partial(self._load_and_call), function)
+        self._first_call = self._load_and_call  # Held here, because it is still running when `call` drops it.
+        self.call = functools.update_wrapper(functools.partial(self._first_call), function)
         self.is_loaded = False
 
     @functools.cached_property
