@@ -82,9 +82,7 @@ class Viewer:
         self, window: BaseWindow, level: Level, npc_count: int | None, seed: int, rules: Rules | None = None
     ) -> None:
         self._window, self._seed = window, seed
-        self._rules = {
-            document_of(level).path: rules
-        }  # They are for this level, and not for the bundled ones.
+        self._rules = {document_of(level).path: rules}  # They are not for the bundled levels.
         self._panel = hud.Panel()
         self._notice, self._alarm = hud.Notice(is_alarm=False), hud.Notice(is_alarm=True)
         self._held = key.KeyStateHandler()

@@ -30,7 +30,7 @@ class AgentRegistry:
     def refresh(self) -> None:
         """Let new agents in and deleted ones out. If a newcomer is refused, nothing changes."""
         # esper returns the very same list until some component is added or removed.
-        queries, known = [esper.get_component(kind) for kind in _kinds_of(Agent)], self.agents
+        queries, known = [esper.get_component(kind) for kind in kinds_of(Agent)], self.agents
         if len(queries) != len(self._queries) or not all(map(operator.is_, queries, self._queries)):
             new = [pair for query in queries for pair in query if known.get(pair[0]) is not pair[1]]
             new.sort(key=operator.itemgetter(0))
@@ -128,7 +128,7 @@ class AgentRegistry:
         inbox["leader"][followers], inbox["displaced"][followers] = LOST_LEADER, True
 
 
-def _kinds_of(kind: type[Agent]) -> list[type[Agent]]:
+def kinds_of(kind: type[Agent]) -> list[type[Agent]]:
     """A class and all that derive from it, since esper looks components up by exact type."""
-    descendants = (each for child in kind.__subclasses__() for each in _kinds_of(child))
+    descendants = (each for child in kind.__subclasses__() for each in kinds_of(child))
     return list(dict.fromkeys([kind, *descendants]))

@@ -1,13 +1,14 @@
 """What the navigation system knows, drawn over the level."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import esper
 import numpy as np
 
 from navdemo import Agent, NavigationSystem
 from navdemo._kernel import Bytes
+from navdemo.ecs.registry import kinds_of
 from navdemo.grid.grid import geometry_of, move_table_of
 from navdemo.navigation.system import flow_field_maps_of, region_map_of
 from navdemo.render.marks import CellColors, Lines
@@ -63,7 +64,8 @@ class Overlays:
     def draw_routes(self, agents: Iterable[Agent] | None = None) -> None:
         """The waypoints left to each of `agents`, or to the first hundred in the current esper world."""
         if agents is None:
-            agents = itertools.islice(_agents_in_world(Agent), _DEFAULT_ROUTES)
+            everyone = (agent for kind in kinds_of(Agent) for _, agent in esper.get_component(kind))
+            agents = itertools.islice(everyone, _DEFAULT_ROUTES)
         routes = [np.vstack([agent.position, ahead]) for agent in agents if len(ahead := agent.waypoints)]
         self._lines.draw(routes, _ROUTE_EDGE, width=4)
         self._lines.draw(routes, _ROUTE, width=2)
@@ -105,10 +107,3 @@ class Overlays:
         is_reached = np.isfinite(nearest)
         into_ring = np.where(is_reached, nearest, 0) / _CONTOUR_COST % 1
         return np.dstack([_HUES[owner % len(_HUES)], is_reached * (200 - 130 * into_ring)]).astype(np.uint8)
-
-
-def _agents_in_world(kind: type[Agent]) -> Iterator[Agent]:
-    """esper looks components up by exact type, so each subclass is asked for too."""
-    yield from (agent for _, agent in esper.get_component(kind))
-    for subclass in kind.__subclasses__():
-        yield from _agents_in_world(subclass)

@@ -7,12 +7,7 @@ from typing import NamedTuple
 from navdemo import _checks
 from navdemo.tiled.properties import Properties
 
-REPLACING = (
-    "layers",
-    "properties",
-    "classes",
-    "objects",
-)  # The lists of names that replace the automatic rules.
+REPLACING = "layers", "properties", "classes", "objects"  # Lists of names that replace the automatic rules.
 NAME_LISTS = (*REPLACING, "walkable")
 
 
