@@ -20,7 +20,11 @@ from navdemo import Agent, Grid, NavigationSystem, Outcome, Profile, Status
 from navdemo._compiler import signature
 from tests.support import draw
 
-pytestmark = [pytest.mark.usefixtures("fresh_world"), pytest.mark.filterwarnings("error")]
+pytestmark = [
+    pytest.mark.usefixtures("fresh_world"),
+    # Early releases of numpy 2 warn of a boolean index, where later ones raise TypeError.
+    pytest.mark.filterwarnings("error", "ignore:In future, it will be an error for 'np.bool'"),
+]
 
 NAN, INF = math.nan, math.inf
 JUNK = [

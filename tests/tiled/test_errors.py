@@ -4,6 +4,7 @@ import base64
 import copy
 import json
 import random
+import re
 import shutil
 import tracemalloc
 import zlib
@@ -95,7 +96,7 @@ EXCESSES = {
 
 @pytest.mark.parametrize("message", MISTAKES)
 def test_a_mistake_is_named(tmp_path, message):
-    with pytest.raises(navdemo.LevelError, match=rf"^{tmp_path}.bad\.tmj: .*{message}"):
+    with pytest.raises(navdemo.LevelError, match=rf"^{re.escape(str(tmp_path))}.bad\.tmj: .*{message}"):
         navdemo.load_level(write(tmp_path / "bad.tmj", MISTAKES[message]))
 
 
