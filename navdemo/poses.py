@@ -136,7 +136,9 @@ class _Drop:
                 if before[1] >= start.y and self.fits(*before):
                     yield Pose(*before), 0
 
-        nearness = functools.partial(math.dist, start)
+        def nearness(pose: Pose) -> int:
+            return sum((ours - theirs) ** 2 for ours, theirs in zip(pose, start, strict=True))
+
         return bool(search(self._goal, earlier, start.__eq__, strategy="best_first", heuristic=nearness))
 
     def successors(self, state: _State) -> Iterator[tuple[_State, float]]:
