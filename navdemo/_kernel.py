@@ -39,7 +39,6 @@ def kernel(function: _Function) -> _Function:
 def subkernel(function: _Function) -> _Function:
     """Compile `function` into the kernels that call it. To Python it stays a plain function."""
     SUBKERNELS[function] = True
-    function.py_func = function  # type: ignore[attr-defined]
     return function
 
 
@@ -66,7 +65,3 @@ def warm_up(progress: Callable[[float], object] | None = None) -> None:
     for done, each in enumerate(kernels, start=1):
         each.load()
         report(done / len(kernels))
-
-
-def compile_packages(*packages: str) -> None:
-    """Kernels load on their first call."""

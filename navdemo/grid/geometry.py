@@ -10,11 +10,6 @@ from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats, Ints, Longs
 from navdemo.grid.plane import OFF_MAP, Plane, lattice_of, lattice_offset, nearest_hexagon
 
-# The kernels' own arithmetic, run as Python, so that both agree and loading a level compiles nothing.
-_lattice_at_ground = lattice_of.py_func  # type: ignore[attr-defined]
-_lattice_offset = lattice_offset.py_func  # type: ignore[attr-defined]
-_nearest_hexagon = nearest_hexagon.py_func  # type: ignore[attr-defined]
-
 
 class Geometry:
     """Cells that are the lattice itself: orthogonal, isometric and oblique maps.
@@ -89,10 +84,10 @@ class Geometry:
     def cell_at(self, point: Point) -> Cell:
         """The cell under a world point, which may be off the map."""
         plane = self.plane
-        u, v = _lattice_offset(plane, point[0] - plane.origin_x, point[1] - plane.origin_y)
+        u, v = lattice_offset(plane, point[0] - plane.origin_x, point[1] - plane.origin_y)
         column, row = math.floor(u), math.floor(v)
         if plane.hexagonal:
-            step_u, step_v = _nearest_hexagon(plane, u - column - 0.5, v - row - 0.5)
+            step_u, step_v = nearest_hexagon(plane, u - column - 0.5, v - row - 0.5)
             column, row = column + step_u, row + step_v
         return self.cell_of(column + int(plane.origin_u), row + int(plane.origin_v))
 
@@ -128,18 +123,18 @@ class Geometry:
 
     def world_at(self, x: Any, y: Any) -> tuple[Any, Any]:
         """The world point at a ground point, or arrays of them."""
-        return self.world_of(*_lattice_at_ground(self.plane, x, y))
+        return self.world_of(*lattice_of(self.plane, x, y))
 
     def world_offsets(self, x: Any, y: Any) -> Floats:
         """Ground vectors as world vectors, with x and y along the last axis."""
         plane = self.plane
-        u, v = _lattice_at_ground(plane, np.asarray(x, np.float64), np.asarray(y, np.float64))
+        u, v = lattice_of(plane, np.asarray(x, np.float64), np.asarray(y, np.float64))
         return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1)
 
     def ground_offsets(self, x: Any, y: Any) -> tuple[Any, Any]:
         """World vectors as ground vectors."""
         plane = self.plane
-        u, v = _lattice_offset(plane, x, y)
+        u, v = lattice_offset(plane, x, y)
         return u * plane.cell_width + v * plane.shear, v * plane.cell_height
 
 

@@ -15,7 +15,6 @@ from navdemo.navigation.scheduler import Job, RestartableJob, Scheduler, SearchJ
 from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
-from navdemo.search.direct import direct
 from navdemo.search.regions import CLOSED
 from navdemo.search.tracing import new_path_batch, trace_many
 from navdemo.search.work import BEGIN, DONE, Meter
@@ -162,7 +161,7 @@ class FlowFieldBatch(RestartableJob):
         else:
             starts = self._requests["start"][: meter.left // prices.DELIVER_PATH_NS + 1].copy()
             paths = new_path_batch(self._context.scheduler.context.searcher.path_buffer, len(starts))
-            count, spent = direct(trace_many)(field.searcher.state, jumps.stride, starts, paths, meter.left)
+            count, spent = trace_many(field.searcher.state, jumps.stride, starts, paths, meter.left)
             meter.left -= spent
             lengths = paths.ends[:count].copy()
             lengths[1:] -= paths.ends[: count - 1]

@@ -7,7 +7,6 @@ from navdemo.grid.moves import Box, MoveTable
 from navdemo.navigation.queries import PathResult
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
-from navdemo.search.direct import direct
 from navdemo.search.heuristics import bound_through
 from navdemo.search.jumps import Jumps
 from navdemo.search.tracing import path_cost
@@ -67,7 +66,7 @@ class CacheValidator:
             if result.outcome is not Outcome.FOUND or _may_beat(box, result, jumps):
                 return False
         meter.left -= prices.CALL_NS + prices.CACHE_CHECK_NODE_NS * len(result.nodes)
-        return direct(path_cost)(jumps, result.nodes) <= result.cost * (1 + _SAME_COST)
+        return path_cost(jumps, result.nodes) <= result.cost * (1 + _SAME_COST)
 
     def is_quiet_since(self, version: int, meter: Meter) -> bool:
         """Whether nothing has become cheaper since `version`."""
@@ -95,5 +94,5 @@ class CacheValidator:
 
 def _may_beat(box: Box, result: PathResult, jumps: Jumps) -> bool:
     """Whether a path through `box` could be cheaper than `result`."""
-    bound = direct(bound_through)(jumps, result.nodes.item(0), box, result.nodes.item(-1))
+    bound = bound_through(jumps, result.nodes.item(0), box, result.nodes.item(-1))
     return bound <= result.cost * (1 + _SAME_COST)

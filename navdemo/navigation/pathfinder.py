@@ -14,7 +14,6 @@ from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult, Query
 from navdemo.paths import Outcome, Path
 from navdemo.search import prices, tuning
-from navdemo.search.direct import direct
 from navdemo.search.jumps import JumpTable
 from navdemo.search.landmarks import Landmarks
 from navdemo.search.regions import Regions
@@ -118,7 +117,7 @@ class Pathfinder:
         (outcome, nodes, cost), geometry = result, self.table.geometry
         if type(geometry) is Geometry:
             cells = np.empty((len(nodes), 2), np.int32)
-            direct(write_cells)(nodes, geometry.plane.stride, cells.ravel())
+            write_cells(nodes, geometry.plane.stride, cells.ravel())
         else:
             cells = geometry.cells_of(nodes)
         return Path(outcome, cells, cost, geometry, self.table.inset)

@@ -11,7 +11,6 @@ from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Destination, Flee, Goal, Nearest, PathResult, Query, Wander
 from navdemo.paths import Outcome
 from navdemo.search.closest import ClosestSearch
-from navdemo.search.direct import direct
 from navdemo.search.flee import FleeSearch
 from navdemo.search.regions import CLOSED
 from navdemo.search.tracing import path_cost
@@ -145,7 +144,7 @@ class FleeQuery(SlicedQuery[Flee]):
             on_this_side = [node for node in ties if regions.connects(self._start, node)]
             self._flee_from((on_this_side or ties or [self._start])[0])
         elif self.phase == _FIND_PATH and self._path.advance(meter):
-            cost = direct(path_cost)(self._pathfinder.jump_table.jumps, self._path.nodes)
+            cost = path_cost(self._pathfinder.jump_table.jumps, self._path.nodes)
             self._finish(
                 PathResult(_FOUND if self._path.is_safe else Outcome.PARTIAL, self._path.nodes, cost)
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._checks import Cell
-from navdemo._kernel import Floats, Ints, compile_packages
+from navdemo._kernel import Floats, Ints
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import Cells, geometry_of
 from navdemo.navigation.budget import Budget
@@ -58,7 +58,6 @@ class NavigationSystem:
         )
         cache_size = _checks.integer(cache_size, "cache_size", least=0)
         memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
-        compile_packages("grid", "search", "navigation")
         self._grid, self._geometry = grid, geometry_of(grid)
         self._reader = CellReader(self._geometry)
         nodes = self._geometry.node_count

@@ -9,7 +9,6 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.grid.plane import Plane, ground_of
 from navdemo.search import prices
 from navdemo.search.components import Components, root_of
-from navdemo.search.direct import direct
 from navdemo.search.work import DONE, Meter, SlicedTask
 
 _MOST_TIES = 1024  # More lattice points than any circle on a map passes through.
@@ -31,7 +30,7 @@ class ClosestSearch(SlicedTask):
         return self._ties[: self._progress[1]].copy()
 
     def _step(self, meter: Meter) -> None:
-        self._progress, spent = direct(_scan)(
+        self._progress, spent = _scan(
             self._plane, self._components, self._wanted, self._place, self._ties, self._progress, meter.left
         )
         meter.left -= spent + prices.CLOSEST_SLICE_NS

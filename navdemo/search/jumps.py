@@ -14,7 +14,6 @@ from navdemo._kernel import Bytes, Ints, Longs, Record, Records, kernel, subkern
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable
-from navdemo.search.direct import direct
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, successors_of
 from navdemo.search.work import BEGIN, DONE, Meter
@@ -119,19 +118,19 @@ class JumpTable(DerivedTable):
     def _prune(self, meter: Meter) -> None:
         span = self._next_slice(len(self.jumps.nodes), prices.PRUNE_NS, meter, then=_MEASURE_UPWARDS)
         nodes = np.arange(*span, dtype=np.int32)
-        spent = direct(_prune_nodes)(self.jumps, self.table.moves, nodes, self._known)
+        spent = _prune_nodes(self.jumps, self.table.moves, nodes, self._known)
         meter.left -= prices.PRUNE_SLICE_NS + spent
 
     def _measure(self, steps: int, first_node: int, meter: Meter, *, then: int) -> None:
         span = self._next_slice(len(self.jumps.nodes), 2 * prices.JUMP_DISTANCE_NS, meter, then=then)
         nodes = np.abs(first_node - np.arange(*span, dtype=np.int32))
-        meter.left -= prices.JUMP_DISTANCE_SLICE_NS + direct(_measure_jumps)(self.jumps, nodes, steps, False)
+        meter.left -= prices.JUMP_DISTANCE_SLICE_NS + _measure_jumps(self.jumps, nodes, steps, False)
 
     def _repair(self, meter: Meter) -> None:
         first, last = self._next_slice(len(self._changed), prices.JUMP_REPAIR_NODE_NS, meter, then=DONE)
         nodes = (self._changed[first:last, None] + self._around).ravel()
-        meter.left -= direct(_prune_nodes)(self.jumps, self.table.moves, nodes, self._known)
-        meter.left -= prices.JUMP_REPAIR_SLICE_NS + direct(_measure_jumps)(self.jumps, nodes, 0b1111, True)
+        meter.left -= _prune_nodes(self.jumps, self.table.moves, nodes, self._known)
+        meter.left -= prices.JUMP_REPAIR_SLICE_NS + _measure_jumps(self.jumps, nodes, 0b1111, True)
 
     def _copy_links(self, meter: Meter) -> None:
         moves, jumps = self.table.moves, self.jumps

@@ -14,7 +14,6 @@ from navdemo._kernel import Ints, Singles, kernel
 from navdemo.grid.moves import MoveTable
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at
-from navdemo.search.direct import direct
 from navdemo.search.heuristics import FARTHEST, NO_LANDMARKS, LandmarkDistances
 from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.islands import NO_ISLAND, Islands
@@ -157,9 +156,7 @@ class _Measurement(SlicedTask):
     def _store(self, meter: Meter) -> None:
         nearest = self._selection.nearest
         first, last = self._next_slice(len(nearest), prices.LANDMARK_STORE_NODE_NS, meter, then=_BEGIN_FLOOD)
-        direct(_store_column)(
-            self._searcher.state, self.distances, self._column, self._selection, first, last
-        )
+        _store_column(self._searcher.state, self.distances, self._column, self._selection, first, last)
         meter.left -= prices.CALL_NS + prices.LANDMARK_STORE_NODE_NS * (last - first)
         if last < len(nearest):
             return

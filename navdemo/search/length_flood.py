@@ -5,7 +5,6 @@ import numpy as np
 from navdemo._kernel import Ints, kernel
 from navdemo.search import prices, tuning
 from navdemo.search.astar import FINISHED, OPEN_LIST_FULL, PAUSED, SearchState, cost_at, record
-from navdemo.search.direct import direct
 from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.jumps import Jumps
 from navdemo.search.open_list import pop, push, room
@@ -35,7 +34,7 @@ def advance_length_flood(
     It keeps off the nodes that the flood of `rival` reached sooner.
     """
     found = searcher.path_buffer[: min(most, meter.left // prices.LENGTH_FLOOD_NODE_NS + 1)]
-    status, count = direct(_flood)(searcher.state, (rival or searcher).state, jumps, limit, found)
+    status, count = _flood(searcher.state, (rival or searcher).state, jumps, limit, found)
     meter.left -= prices.LENGTH_FLOOD_SLICE_NS + prices.LENGTH_FLOOD_NODE_NS * count
     if status == OPEN_LIST_FULL:
         searcher.make_room()

@@ -10,7 +10,6 @@ from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
 from navdemo.search import prices
 from navdemo.search.components import SIDE, SPLIT_CHECK, Components, close_nodes, open_nodes
 from navdemo.search.derived_table import DerivedTable
-from navdemo.search.direct import direct
 from navdemo.search.successors import ALONG_U, ALONG_V
 from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter
 
@@ -98,7 +97,7 @@ class Regions(DerivedTable):
             parent=np.append(components.parent[: used + 1], spare),
             split=components.split.copy(),
         )
-        direct(close_nodes)(twin.components, nodes, UNLIMITED)
+        close_nodes(twin.components, nodes, UNLIMITED)
         twin._join_by_links()
         return twin
 
@@ -118,7 +117,7 @@ class Regions(DerivedTable):
             first, last = self._next_slice(len(self._changed), prices.LABEL_NODE_NS, meter, then=then)
             self._open(self._changed[first:last], meter)
         elif self.phase == _CLOSE:
-            done, spent = direct(close_nodes)(components, self._closed, meter.left)
+            done, spent = close_nodes(components, self._closed, meter.left)
             meter.left -= prices.CALL_NS + spent
             self._closed = self._closed[done:]
             self.phase = _CLOSE if len(self._closed) else _JOIN
@@ -137,9 +136,7 @@ class Regions(DerivedTable):
             self.phase = _OPEN
 
     def _open(self, nodes: Ints, meter: Meter) -> None:
-        meter.left -= prices.LABEL_SLICE_NS + direct(open_nodes)(
-            self.components, self.table.moves.cost, nodes
-        )
+        meter.left -= prices.LABEL_SLICE_NS + open_nodes(self.components, self.table.moves.cost, nodes)
 
     def _join_by_links(self) -> int:
         moves = self.table.moves

@@ -7,7 +7,6 @@ import numpy as np
 from navdemo._kernel import Floats, Ints
 from navdemo.search import astar, prices
 from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, PROGRESS, VISIT, SearchState
-from navdemo.search.direct import direct
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.jumps import Jumps
 from navdemo.search.open_list import doubled, new_open_list
@@ -42,7 +41,7 @@ class Searcher:
         if goals is not RESUME:
             self._reserve(len(goals), meter)
         while True:
-            status, spent, length, cost = direct(find)(
+            status, spent, length, cost = find(
                 self.state, jumps, landmarks, goals, start, self.path_buffer, meter.left
             )
             meter.left -= spent + prices.CALL_NS
@@ -56,13 +55,13 @@ class Searcher:
     def begin_flood(self, jumps: Jumps, goals: Ints, meter: Meter) -> None:
         """Set out in all directions from `goals`, which are distinct and open."""
         self._reserve(len(goals), meter)
-        direct(astar.begin)(self.state, jumps, goals, NO_NODE)
+        astar.begin(self.state, jumps, goals, NO_NODE)
         meter.left -= prices.CALL_NS
 
     def flood(self, jumps: Jumps, limit: float, meter: Meter) -> bool:
         """Go on until all costs up to `limit` are final, which returns True, or `meter` is empty."""
         while meter.left > 0:
-            status, spent = direct(astar.flood)(self.state, jumps, NO_LANDMARKS, limit, meter.left)
+            status, spent = astar.flood(self.state, jumps, NO_LANDMARKS, limit, meter.left)
             meter.left -= spent + prices.CALL_NS
             if status == FINISHED:
                 return True
@@ -72,7 +71,7 @@ class Searcher:
 
     def path_from(self, start: int, stride: int, meter: Meter) -> tuple[Ints, float]:
         """The nodes from `start` to its goal, and their cost. There are none if it was not reached."""
-        length, cost, spent = direct(trace)(self.state, stride, start, self.path_buffer)
+        length, cost, spent = trace(self.state, stride, start, self.path_buffer)
         meter.left -= spent + prices.CALL_NS
         return self.path_buffer[:length].copy(), cost
 

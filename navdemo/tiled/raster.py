@@ -24,8 +24,6 @@ TOUCH = 1e-7  # An outline this near a centre is on it, whichever way rounding w
 SQUARE_STEPS = (1, 0), (0, 1)  # Step i has cut bit 2i, and its reverse has 2i + 1.
 HEXAGON_STEPS = (*SQUARE_STEPS, (-1, 1))
 
-_nearest_hexagon = nearest_hexagon.py_func  # type: ignore[attr-defined]
-
 
 class Edges(NamedTuple):
     starts: Floats
@@ -58,7 +56,7 @@ def as_hexagons(samples: Words, plane: Plane) -> Words:
     offsets = (np.arange(SIDE) + 0.5) / SIDE - 0.5
     masks: dict[Step, int] = {}
     for bit in range(SIDE**2):
-        step = _nearest_hexagon(plane, offsets[bit % SIDE], offsets[bit // SIDE])
+        step = nearest_hexagon(plane, offsets[bit % SIDE], offsets[bit // SIDE])
         masks[step] = masks.get(step, 0) | 1 << bit
     handed = np.zeros_like(samples)
     for step, mask in masks.items():

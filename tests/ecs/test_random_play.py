@@ -1,9 +1,6 @@
 """A seeded game that does everything at random, against what must always hold."""
 
 import math
-import os
-import subprocess
-import sys
 
 import esper
 import numpy as np
@@ -11,9 +8,9 @@ import pytest
 
 import navdemo
 from navdemo import Agent, Profile, Status
+from tests.compiler.support import needs_numba, printed
 from tests.game import wall_depth
 from tests.oracles import Oracle
-from tests.support import ROOT
 
 SIDE = 18
 DTS = [0, 1e-6, 1 / 144, 1 / 60, 1 / 60, 1 / 60, 1 / 30, 0.1, 0.7, 5]
@@ -180,8 +177,7 @@ def test_random_play_keeps_every_promise(seed):
     play.check_that_orders_end()
 
 
-def test_random_play_with_bounds_checks_on(tmp_path):
-    settings = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_random_play_keeps_every_promise"]
-    result = subprocess.run(command, env=os.environ | settings, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-3000:]
+@needs_numba
+def test_random_play_with_bounds_checks_on():
+    test = f"{__file__}::test_random_play_keeps_every_promise"
+    printed("-m", "pytest", "-qx", "-p", "no:cacheprovider", test, NUMBA_BOUNDSCHECK=1)
