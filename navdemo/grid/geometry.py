@@ -128,7 +128,8 @@ class Geometry:
     def world_offsets(self, x: Any, y: Any) -> Floats:
         """Ground vectors as world vectors, with x and y along the last axis."""
         plane = self.plane
-        u, v = lattice_of(plane, np.asarray(x, np.float64), np.asarray(y, np.float64))
+        x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
+        u, v = lattice_of(plane, x, y)
         return np.stack([u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y], axis=-1)
 
     def ground_offsets(self, x: Any, y: Any) -> tuple[Any, Any]:
