@@ -57,6 +57,7 @@ class MoveTable:
         self.floor = floor  # The cost of each node alone; `moves.cost` also needs the footprint to fit.
         self.least_cost = float(floor.min())  # A lower bound: edits never raise it.
         self.version = 0
+        self.is_built = True  # Until it is, `floor` and `moves` must not be read.
         self._journal: deque[Change] = deque(maxlen=_JOURNAL_LENGTH)
         self.moves = Moves(
             geometry.plane.stride,
