@@ -73,7 +73,7 @@ def kinds_of_work(level):
     for name, query_for in {
         "flee 15 cells": lambda node: Flee(node + 1, 15.0),
         "wander 10 cells": lambda node: Wander(node, 10.0, node),
-        "nearest of 20": lambda node: Nearest(tuple(nodes[node % 3000 :][:20])),
+        "nearest of 20": lambda node: Nearest(np.array(nodes[node % 3000 :][:20], np.int32).tobytes()),
     }.items():
         for key, node in enumerate(nodes[:500]):
             path_queue_of(navigation).submit_query(key, node, query_for(node), 0, None)

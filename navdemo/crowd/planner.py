@@ -59,7 +59,7 @@ class _Framer:
         self.work += prices.CROWD_QUERY_NS
         if query == Query.ANY_OF:
             _list_points(agents, slot, nodes := np.empty(given["point_count"], np.int32))
-            return queries.Nearest(tuple(nodes.tolist()))
+            return queries.Nearest(nodes.tobytes())
         radius, (x, y) = float(agents.target[slot]["radius"]), geometry.cell_at((point.real, point.imag))
         edge = geometry.node_of((min(max(x, 0), geometry.width - 1), min(max(y, 0), geometry.height - 1)))
         if query == Query.AWAY_FROM:
@@ -74,7 +74,7 @@ class _Framer:
             self.work += prices.CROWD_RIM_NODE_NS * scanned
         if query == Query.WITHIN and (rim := self.rims[point, radius]):
             middle = int(request["node"]) if geometry.contains((x, y)) else edge
-            return queries.Nearest((middle, *rim), closest)
+            return queries.Nearest(np.array((middle, *rim), np.int32).tobytes(), closest)
         return goal_query(geometry, (x, y), closest)
 
 

@@ -52,7 +52,7 @@ class DestinationSearch(SlicedTask):
 
     def _check_goals(self, meter: Meter) -> None:
         query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
-        goals = np.array(query.goals if isinstance(query, Nearest) else [query.node], np.int32)
+        goals = query.nodes.copy() if isinstance(query, Nearest) else np.array([query.node], np.int32)
         self._region = regions.region_of(self._start)
         goal_regions, reach = regions.regions_of(goals), regions.reach_of(self._region)
         meter.left -= prices.DESTINATION_NS + prices.DESTINATION_GOAL_NS * len(goals)

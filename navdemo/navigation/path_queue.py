@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from navdemo._kernel import Ints
+from navdemo._kernel import Ints, Records
 from navdemo.grid import Profile
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.batches import REQUEST, BatchContext, FlowFieldBatch, SearchBatch
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.context import SharedState
+from navdemo.navigation.nearby import NEARBY_REQUEST
 from navdemo.navigation.pathfinder_pool import PathfinderPool
-from navdemo.navigation.queries import Goal, Query
+from navdemo.navigation.queries import Flee, Goal, Lane, Query, Wander
 from navdemo.navigation.request_table import Answers, RequestTable
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.search import tuning
 
-__all__ = ["Answers", "PathQueue"]
+__all__ = ["NEARBY_REQUEST", "Answers", "Lane", "PathQueue"]
 
 
 class PathQueue:
@@ -65,7 +66,14 @@ class PathQueue:
         return self._pathfinders.get(profile).table
 
     def submit(
-        self, keys: Ints, starts: Ints, goals: Ints, priorities: Ints, profile: Profile | None, closest: bool
+        self,
+        keys: Ints,
+        starts: Ints,
+        goals: Ints,
+        priorities: Ints,
+        profile: Profile | None,
+        closest: bool,
+        lane: Lane = Lane.REPAIR,
     ) -> None:
         """Ask for a path for each key. Equal priorities are served in the order given."""
         pathfinder, closest = self._pathfinders.get(profile), bool(closest)
@@ -92,12 +100,24 @@ class PathQueue:
             SearchBatch(context, requests)
 
     def submit_query(
-        self, key: int, start: int, query: Query, priority: int, profile: Profile | None
+        self,
+        key: int,
+        start: int,
+        query: Query,
+        priority: int,
+        profile: Profile | None,
+        lane: Lane = Lane.REPAIR,
     ) -> None:
         """Ask any kind of query for one key."""
         pathfinder = self._pathfinders.get(profile)
         request = self._request_table.issue_one(int(key))
         self._scheduler.submit(pathfinder, int(start), query, request, int(priority))
+
+    def submit_nearby(self, requests: Records, profile: Profile | None, lane: Lane = Lane.REPAIR) -> None:
+        """Ask for a flight or a stroll for each `NEARBY_REQUEST`. The queue keeps no hold on the array."""
+        for _, key, start, place, priority, distance, seed, flees in requests.tolist():
+            query = Flee(place, distance) if flees else Wander(place, distance, seed)
+            self.submit_query(key, start, query, priority, profile, lane)
 
     def withdraw(self, keys: Ints) -> None:
         """Forget the requests of `keys`. Work that nobody else waits for stops."""

@@ -20,8 +20,6 @@ from navdemo.search.regions import Regions
 from navdemo.search.tracing import write_cells
 from navdemo.search.work import Meter
 
-_GOAL_BYTES = 40  # A Python integer in a tuple.
-
 
 class Pathfinder:
     """All that a query for one profile reads."""
@@ -80,7 +78,7 @@ class Pathfinder:
 
     def remember(self, start: int, query: Goal | Nearest, result: PathResult) -> None:
         """Cache an answer that is right for the tables as they are."""
-        key_bytes = _GOAL_BYTES * len(query.goals) if isinstance(query, Nearest) else 0
+        key_bytes = len(query.goals) if isinstance(query, Nearest) else 0
         self.cache.put((self.table, start, query), result, self.version, key_bytes)
 
     def count_request(self, query: Query) -> None:

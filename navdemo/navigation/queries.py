@@ -1,6 +1,7 @@
 """What can be asked from a start node, and what comes back."""
 
 import dataclasses
+import enum
 import math
 from typing import NamedTuple, TypeAlias
 
@@ -10,6 +11,14 @@ from navdemo._kernel import Ints
 from navdemo.paths import Outcome
 
 NO_NODES: Ints = np.empty(0, np.int32)
+
+
+class Lane(enum.IntEnum):
+    """Why a path is asked for, which decides how long it may wait."""
+
+    FIRST = 0  # An agent has no route for a new order.
+    REPAIR = 1  # A route must be replaced, or the game called `request`.
+    SPARE = 2  # It only improves a valid route.
 
 
 class Goal(NamedTuple):
@@ -23,8 +32,13 @@ class Goal(NamedTuple):
 class Nearest(NamedTuple):
     """The cheapest path to any of `goals`; with `closest`, towards the first if none can be reached."""
 
-    goals: tuple[int, ...]
+    goals: bytes  # Packed int32 nodes, so that thousands are quick to hash and compare.
     closest: bool = False
+
+    @property
+    def nodes(self) -> Ints:
+        """The goals, as a read-only array."""
+        return np.frombuffer(self.goals, np.int32)
 
 
 class Flee(NamedTuple):

@@ -4,6 +4,7 @@ import numpy as np
 
 from navdemo import Outcome, Path
 from navdemo.grid.grid import geometry_of
+from navdemo.navigation.queries import Nearest
 from navdemo.navigation.system import path_queue_of
 
 PATIENCE = 100_000  # Updates.
@@ -58,3 +59,7 @@ def ask_all(navigation, starts, goals, **options):
 def ask_one(navigation, start, query, profile=None):
     path_queue_of(navigation).submit_query(0, geometry_of(navigation.grid).node_of(start), query, 0, profile)
     return drain(navigation)[0]
+
+
+def nearest_of(nodes, closest=False):
+    return Nearest(np.array(nodes, np.int32).tobytes(), closest)

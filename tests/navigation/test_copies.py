@@ -75,7 +75,7 @@ class Game:
             here, there, other = map(geometry.node_of, (start, scene.cell(), scene.cell()))
             query = (
                 goal_query(geometry, goal, options["closest"]),
-                Nearest((there, other), options["closest"]),
+                Nearest(np.array([there, other], np.int32).tobytes(), options["closest"]),
                 Flee(there, 9.0),
                 Flee(geometry.node_of(goal), 4.0),
                 Wander(there, 4.0, int(random.integers(99))),

@@ -95,7 +95,7 @@ def test_nearest_is_the_cheapest_of_its_goals(seed):
     navigation = navdemo.NavigationSystem(scene.grid)
     navigation.prepare(profile=scene.profile)
     goals, starts = [scene.cell(1) for _ in range(5)], [scene.cell() for _ in range(5)]
-    query = Nearest(tuple(map(geometry_of(scene.grid).node_of, goals)))
+    query = Nearest(np.array([*map(geometry_of(scene.grid).node_of, goals)], np.int32).tobytes())
     for _ in range(5):
         oracle = scene.oracle()
         for start in starts:

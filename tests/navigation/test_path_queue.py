@@ -8,9 +8,9 @@ import pytest
 from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.cells import goal_query
-from navdemo.navigation.queries import Flee, Nearest, Wander
+from navdemo.navigation.queries import Flee, Wander
 from navdemo.navigation.system import flow_field_maps_of, path_queue_of, region_map_of
-from tests.navigation.asking import ask_all, ask_one, collect, drain, submit
+from tests.navigation.asking import ask_all, ask_one, collect, drain, nearest_of, submit
 from tests.oracles import Oracle
 from tests.support import draw, shared
 
@@ -175,7 +175,7 @@ def test_nearest_goes_by_path_cost_and_ignores_closed_goals():
     navigation = NavigationSystem(grid)
 
     def nearest(*cells, closest=False):
-        return ask_one(navigation, at["S"], Nearest(tuple(node(navigation, cell) for cell in cells), closest))
+        return ask_one(navigation, at["S"], nearest_of([node(navigation, cell) for cell in cells], closest))
 
     assert end_of(nearest(at["a"], (1, 0), (-1, -1), at["b"], at["c"])) == at["b"]
     assert navigation.stats.searches == 1
@@ -187,7 +187,7 @@ def test_nearest_goes_by_path_cost_and_ignores_closed_goals():
 
 def test_many_with_the_same_thousands_of_goals_share_a_field():
     navigation = open_system(120)
-    query = Nearest(tuple(node(navigation, (x, y)) for x in range(120) for y in range(60, 120)))
+    query = nearest_of([node(navigation, (x, y)) for x in range(120) for y in range(60, 120)])
     for key in range(50):
         path_queue_of(navigation).submit_query(key, node(navigation, (key, key)), query, 0, None)
     assert [path.cost for path in drain(navigation).values()] == list(range(60, 10, -1))
@@ -265,7 +265,7 @@ def test_a_wander_over_any_distance_fits_one_update():
     assert collect(navigation)[0].outcome is Outcome.FOUND
 
 
-@pytest.mark.parametrize("query", [Nearest((5,)), Flee(5, 3.0), Wander(5, 3.0, 0)])
+@pytest.mark.parametrize("query", [nearest_of([5]), Flee(5, 3.0), Wander(5, 3.0, 0)])
 def test_a_closed_start_is_an_outcome_for_every_query(query):
     navigation = NavigationSystem(Grid([[0, 1]]))
     outcomes = [ask_one(navigation, start, query).outcome for start in ((1, 0), (7, 7))]
