@@ -4,13 +4,11 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import corridor, tuning
-from navdemo.crowd.arrays import Agent, Agents, Move, Query
+from navdemo.crowd.arrays import FOUND, NO_PRIORITY, Agent, Agents, Move, Query
 from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
 from navdemo.crowd.integrate import covers_steer_target
 from navdemo.crowd.plan import is_waiting
 from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.steer import NO_PRIORITY
-from navdemo.crowd.validate import FOUND
 from navdemo.crowd.vectors import dot, span
 from navdemo.search.intrinsics import records_at
 

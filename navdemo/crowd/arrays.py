@@ -11,10 +11,13 @@ import numpy as np
 
 from navdemo._kernel import Floats, Records
 from navdemo.crowd.profile_data import ProfileData
+from navdemo.paths import Outcome
 
 MOST_NEIGHBOURS = 8
 NO_LEADER, FIXED_LEADER, LOST_LEADER = -1, -2, -3  # Other leaders are slots. A fixed one is at `point`.
 NEVER = 1 << 30  # As a count of nodes or an index.
+NO_PRIORITY = -1e18
+FOUND, PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
 
 
 class Query(enum.IntEnum):
@@ -38,10 +41,9 @@ def record(*lines: str) -> np.dtype[Any]:
 
 # What a game reads. `placed` and `ordered` count its teleports and orders; `leg` is how far an order has got.
 _SHOWN = "c16 position", "f8 remaining", "c8 velocity heading", "u1 status", "? finished", "i4 leg"
-_SHOWN_COUNTS = "c16 goal", "i8 placed ordered"
-SHOWN = record(*_SHOWN, *_SHOWN_COUNTS).names or ()
+SHOWN = *_SHOWN, "c16 goal", "i8 placed ordered"
 INBOX = record(
-    *(*_SHOWN, *_SHOWN_COUNTS),  # These stand in for the result until that has caught up.
+    *SHOWN,  # These stand in for the result until that has caught up.
     "f8 speed radius",
     "c16 point push known",  # The order's point; pushes before it joined; what its position component held.
     "f8 distance",
@@ -150,7 +152,7 @@ PRESENCE = record(  # What neighbours read of it during a step, in one cache lin
     "u1 state",
     "? walking yielding narrow awake movable must_sense calm",
 )
-RESULT = record("c16 ground", *_SHOWN, *_SHOWN_COUNTS, "i8 target", "u1 event told")
+RESULT = record("c16 ground", *SHOWN, "i8 target", "u1 event told")
 
 
 class Agents(NamedTuple):

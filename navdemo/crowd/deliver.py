@@ -3,18 +3,16 @@
 import math
 
 from navdemo._kernel import Ints, Records, kernel, subkernel
-from navdemo.crowd.arrays import Agent, Agents, Query
+from navdemo.crowd.arrays import PARTIAL, Agent, Agents, Query
 from navdemo.crowd.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
 from navdemo.crowd.profile_data import node_of, stand_at, to_ground, to_world
 from navdemo.crowd.vectors import NOWHERE, Vector, span
 from navdemo.crowd.walls import clear_of_walls, off_edge
 from navdemo.grid.moves import ONE_FREE
 from navdemo.navigation.request_table import Answers
-from navdemo.paths import Outcome
 from navdemo.search.intrinsics import records_at
 
 SMALLEST_BLOCK = 3  # As a power of two.
-_PARTIAL = Outcome.PARTIAL.value
 
 
 @subkernel
@@ -81,7 +79,7 @@ def _end_of(agent: Agent, node: int) -> Vector:
         if span(middle - path.goal) <= agent.target.radius + 1e-9:
             return middle
     if node != node_of(profile, path.world_goal):
-        path.outcome = _PARTIAL
+        path.outcome = PARTIAL
         return middle
     end, fits = clear_of_walls(profile.ground, off_edge(profile.ground, path.goal), agent.params.clearance)
     return end if fits and not profile.tile_by_tile else middle

@@ -6,7 +6,7 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.latch import clearance_of
 from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_world
-from navdemo.crowd.vectors import Vector, span, unit
+from navdemo.crowd.vectors import Vector, pair, span, unit
 from navdemo.crowd.walls import in_wall, off_edge, slide
 from navdemo.grid.plane import ground_of, lattice_offset
 
@@ -38,8 +38,7 @@ def pushed(profile: ProfileData, position: Point, by: Point, radius: float) -> P
     if in_wall(profile.ground, start):
         return position
     offset, clearance = _ground_offset(profile, *by), clearance_of(profile, radius)
-    end = to_world(profile, slide(profile.ground, start, offset, clearance))
-    return end.real, end.imag
+    return pair(to_world(profile, slide(profile.ground, start, offset, clearance)))
 
 
 @subkernel

@@ -5,10 +5,9 @@ import math
 
 from navdemo._kernel import Bools, Ints, kernel, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import NEVER, Agent, Agents, Move, Query, Request
+from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Move, Query, Request
 from navdemo.crowd.corridor import remaining_of
 from navdemo.crowd.profile_data import inset_of, node_of, node_under, stand_at
-from navdemo.crowd.validate import FOUND
 from navdemo.crowd.vectors import span
 from navdemo.crowd.walls import can_pass, in_wall, nearest_open_node
 from navdemo.grid.plane import OFF_MAP

@@ -32,10 +32,8 @@ class PathSnapshot(NamedTuple):
 def snapshot_of(state: CrowdState, slot: int) -> PathSnapshot | None:
     """The answer that an agent has for its latest order, or the older one that it still walks."""
     path, target, given = state.agents.path[slot], state.agents.target[slot], state.agents.given[slot]
-    is_current = (
-        target["ordered"] == state.agents.inbox[slot]["ordered"] and path["target"] == target["serial"]
-    )
-    if is_current or state.agents.move[slot]["walking"]:
+    is_latched = target["ordered"] == state.agents.inbox[slot]["ordered"]
+    if (is_latched and path["target"] == target["serial"]) or state.agents.move[slot]["walking"]:
         nodes = state.nodes[path["first"] : path["last"]].tobytes()
         inset = state.group_at(given["group"]).table.inset
         return PathSnapshot(int(path["outcome"]), float(path["cost"]), nodes, inset)

@@ -4,13 +4,12 @@ import math
 
 from navdemo._kernel import Record, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import Agent, Agents, Move
+from navdemo.crowd.arrays import NO_PRIORITY, Agent, Agents, Move
 from navdemo.crowd.corridor import remaining_of
 from navdemo.crowd.sense import ProximityGrid, bin_at
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.search.intrinsics import records_at
 
-NO_PRIORITY = -1e18
 _DEFERENCE = 1e-7  # A priority inherited by yielding is this much less than the original.
 
 

@@ -3,16 +3,14 @@
 import math
 
 from navdemo._kernel import Ints, Longs, Record, Records, kernel, subkernel
-from navdemo.crowd.arrays import NEVER, Agent, Agents, Move, Query
+from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Move, Query
 from navdemo.crowd.corridor import LINK, WALK, cost_of, point_of, way_between
 from navdemo.crowd.edits import PendingEdits, gap_to, least_walk, least_walk_to
 from navdemo.crowd.profile_data import cell_under, inset_of, stand_at
 from navdemo.crowd.walls import can_pass, clear_of_walls, in_wall, nearest_open_node
-from navdemo.paths import Outcome
 from navdemo.search import prices
 from navdemo.search.intrinsics import records_at
 
-FOUND = Outcome.FOUND.value
 _Tally = tuple[int, int, int]
 
 

@@ -10,6 +10,11 @@ NOWHERE = complex(math.nan, math.nan)
 
 
 @subkernel
+def pair(v: Vector) -> tuple[float, float]:
+    return v.real, v.imag
+
+
+@subkernel
 def dot(a: Vector, b: Vector) -> float:
     return a.real * b.real + a.imag * b.imag
 

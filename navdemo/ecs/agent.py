@@ -12,7 +12,7 @@ from navdemo._kernel import Floats
 from navdemo.crowd import orders
 from navdemo.crowd.orders.target import Order
 from navdemo.crowd.report import Status
-from navdemo.crowd.vectors import unit
+from navdemo.crowd.vectors import pair, unit
 from navdemo.ecs.handle import Handle
 from navdemo.grid import Profile
 from navdemo.grid.profile import checked_profile
@@ -53,7 +53,7 @@ class Agent:
     @property
     def position(self) -> Point:
         """Its centre in the world. Assigning teleports it."""
-        return _pair(self._handle.read("position"))
+        return pair(self._handle.read("position"))
 
     @position.setter
     def position(self, position: Point) -> None:
@@ -106,17 +106,17 @@ class Agent:
     def goal(self) -> Point | None:
         """Where its order leads now; None without an order, or until the place is chosen."""
         goal = self._handle.read("goal")
-        return None if math.isnan(goal.real) else _pair(goal)
+        return None if math.isnan(goal.real) else pair(goal)
 
     @property
     def velocity(self) -> Point:
         """Its own walking, in world units a second. Pushes and jumps are not in it."""
-        return _pair(self._world_vector("velocity"))
+        return pair(self._world_vector("velocity"))
 
     @property
     def heading(self) -> Point:
         """The unit vector in which it faces. It is kept at rest."""
-        return _pair(unit(self._world_vector("heading") or 1))
+        return pair(unit(self._world_vector("heading") or 1))
 
     @property
     def remaining(self) -> float:
@@ -194,10 +194,6 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.status.name} at {self.position}>"
-
-
-def _pair(vector: complex) -> Point:
-    return vector.real, vector.imag
 
 
 def handle_of(agent: Agent) -> Handle:

@@ -7,19 +7,19 @@ import numpy as np
 
 from navdemo._kernel import Floats
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Query
+from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Query, record
 from navdemo.crowd.locate import pushed
 from navdemo.crowd.orders import KIND_NUMBERS, stop
 from navdemo.crowd.orders.target import Order
 from navdemo.crowd.report import Status, status_when_ordered
 from navdemo.crowd.snapshot import PathSnapshot, snapshot_of, waypoints_of
 from navdemo.crowd.state import CrowdState, raw
-from navdemo.crowd.vectors import NOWHERE, Vector
+from navdemo.crowd.vectors import NOWHERE, Vector, pair
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
 
 # For each shown field, the count by which to tell that the inbox is ahead of the results.
-_COUNTS = {name: "placed" if name in ("placed", "position") else "ordered" for name in SHOWN}
+_COUNTS = dict.fromkeys(record(*SHOWN).names or (), "ordered") | {"placed": "placed", "position": "placed"}
 _BLANK = np.zeros(1, INBOX)
 _BLANK["position"] = _BLANK["goal"] = NOWHERE
 _BLANK["radius"], _BLANK["remaining"] = math.nan, math.inf
@@ -36,7 +36,7 @@ def shown(state: CrowdState, name: str, slots: Any) -> Any:
 def last_inboxes(state: CrowdState, slots: Any) -> Any:
     """Copies that hold all that the game sees of these agents."""
     inboxes = raw(state.agents.inbox)[slots].view(INBOX)
-    for name in SHOWN:
+    for name in _COUNTS:
         inboxes[name] = shown(state, name, slots)
     return inboxes
 
@@ -92,10 +92,7 @@ class Handle:
         if self.state is None:  # It takes walls to know where a push ends.
             return self.write(push=self.inbox["push"] + offset)
         profile = self.state.agents_of(self.state.group_at(self.inbox["group"])).profile
-        start = self.read("position")
-        end = pushed(
-            profile, (start.real, start.imag), (offset.real, offset.imag), float(self.inbox["radius"])
-        )
+        end = pushed(profile, pair(self.read("position")), pair(offset), float(self.inbox["radius"]))
         self.write(position=complex(*end), push=0, displaced=True, placed=self.inbox["placed"] + 1)
 
     def refit(self, profile: Profile, radius: float) -> None:
@@ -111,10 +108,8 @@ class Handle:
         walks_on, inbox = status > Status.WAITING, self.inbox
         inbox["remaining"] = before["remaining"] if walks_on else math.inf
         inbox["velocity"], inbox["heading"] = before["velocity"] if walks_on else 0, before["heading"]
-        inbox["goal"] = (
-            order.point if order.query in (Query.POINT, Query.WITHIN) and order.point is not None else NOWHERE
-        )
         point = self.read("position") if order.point is None else order.point
+        inbox["goal"] = point if order.point is not None and 0 < order.query <= Query.WITHIN else NOWHERE
         inbox["leg"] = inbox["finished"] = inbox["displaced"] = 0
         self.write(kind=KIND_NUMBERS[order.kind], query=order.query, point=point, distance=order.distance)
         self.write(closest=order.closest, status=status, leader=NO_LEADER, ordered=inbox["ordered"] + 1)

@@ -27,9 +27,7 @@ class Binding:
         self.arrays: dict[str, Records] = {}  # What `Crowd` has gathered since agents last changed.
 
     def reported(self, wanted: Ending) -> list[int]:
-        return [
-            entity for entity, ending, agent in self.events if ending == wanted and self.has(entity, agent)
-        ]
+        return [entity for entity, how, agent in self.events if how == wanted and self.has(entity, agent)]
 
     def has(self, entity: int, agent: Agent) -> bool:
         if handle_of(agent).state is not self.state or esper.current_world != self.world:
@@ -39,6 +37,8 @@ class Binding:
 
 
 class _Stage(esper.Processor):
+    _phase = frame.PLANNED  # How far it takes the frame's planning.
+
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
 
@@ -48,7 +48,7 @@ class _Stage(esper.Processor):
             self._run(binding, dt)
 
     def _run(self, binding: Binding, dt: float) -> None:
-        raise NotImplementedError
+        frame.plan_until(binding.state, self._phase, dt)
 
 
 class LocateProcessor(_Stage):
@@ -68,15 +68,11 @@ class LocateProcessor(_Stage):
 class PathProcessor(_Stage):
     """Asks the `NavigationSystem` for paths, and lets it spend this frame's budget."""
 
-    def _run(self, binding: Binding, dt: float) -> None:
-        frame.plan_until(binding.state, frame.PATHS_FOUND, dt)
+    _phase = frame.PATHS_FOUND
 
 
 class WaypointProcessor(_Stage):
     """Turns cell paths into world waypoints, smoothed for each agent's radius."""
-
-    def _run(self, binding: Binding, dt: float) -> None:
-        frame.plan_until(binding.state, frame.PLANNED, dt)
 
 
 class MovementProcessor(_Stage):
