@@ -8,7 +8,8 @@ import numpy as np
 from navdemo._kernel import Longs, Record, Records, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import record
-from navdemo.grid.moves import Change, Moves, MoveTable
+from navdemo.grid.journal import picked
+from navdemo.grid.moves import Moves, MoveTable
 
 EDIT = record("i8 left top right bottom version", "? dearer cheaper")
 
@@ -22,13 +23,9 @@ class PendingEdits(NamedTuple):
 
 def with_new_edits(pending: PendingEdits, table: MoveTable) -> PendingEdits:
     changes, rows = table.changes_since(pending.version), pending.edits.tolist()
-    if changes is None:
-        plane, everywhere = table.geometry.plane, np.arange(len(table.floor), dtype=np.int32)
-        changes = [Change(everywhere, (0, 0, plane.stride, plane.rows), True, True, False)]
-    for change in changes:
-        rows.append((*change.box, table.version, change.dearer, change.cheaper))
-        if change.dearer and not change.link:
-            pending.raised_in[change.nodes] = table.version
+    for *box, dearer, cheaper in changes[["left", "top", "right", "bottom", "dearer", "cheaper"]].tolist():
+        rows.append((*box, table.version, dearer, cheaper))
+    pending.raised_in[table.journal.nodes_in(picked(changes, changes["dearer"]))] = table.version
     if len(rows) > tuning.MOST_EDITS:
         left, top, *others = zip(*rows, strict=True)
         rows = [(min(left), min(top), *map(max, others))]

@@ -68,6 +68,20 @@ class Geometry:
         v, u = np.divmod(nodes, np.int32(self.plane.stride))
         return np.stack(self.cell_of(u, v), axis=-1)
 
+    def nodes_at(self, indices: Longs) -> Ints:
+        """The nodes of indices into a flattened [y, x] array."""
+        narrow = indices.astype(np.int32)
+        y = narrow // self.width
+        u, v = self.lattice_of(narrow - y * self.width, y)
+        return np.asarray(v * self.plane.stride + u)
+
+    def indices_of(self, nodes: Ints) -> Longs:
+        """The inverse of `nodes_at`, with -1 for a node off the map."""
+        v = nodes // self.plane.stride
+        x, y = self.cell_of(nodes - v * self.plane.stride, v)
+        on_map = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        return np.where(on_map, y * self.width + x, -1).astype(np.int64)
+
     def as_map(self, per_node: NDArray[Any]) -> NDArray[Any]:
         """Values by node as a new [y, x] array."""
         return np.array(per_node.reshape(self.plane.rows, self.plane.stride)[self._cells_in_lattice()])

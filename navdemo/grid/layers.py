@@ -1,14 +1,16 @@
 """All that a grid holds, as plain data, and the move tables that follow it. Nothing here checks arguments."""
 
 import dataclasses
+import math
 import weakref
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._kernel import Bools, Floats, Longs
+from navdemo._kernel import Bools, Floats, Ints, Longs, kernel
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.links import NO_LINKS
 from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.profile import Profile
 
@@ -33,7 +35,7 @@ class LinkData:
 
 
 class Layers:
-    """Arrays are indexed [y, x]. `cells` are distinct indices into them when flattened."""
+    """Arrays are indexed [y, x]. `cells` are indices into them when flattened, and may repeat."""
 
     def __init__(self, geometry: Geometry, walls: Bools, costs: Floats, rule: int) -> None:
         self.geometry, self.walls, self.costs = geometry, walls, costs
@@ -46,6 +48,7 @@ class Layers:
         self.links: dict[int, LinkData] = {}
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
+        self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
         self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,7 +61,7 @@ class Layers:
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
-        self._refresh(cells)
+        self._refresh(cells, relaxed_too=True)
 
     def add_switch(self, data: ObstacleData | LinkData) -> int:
         """Put an obstacle or link on the map, enabled. Returns its id."""
@@ -67,6 +70,7 @@ class Layers:
             self.obstacles[self._last_id] = data
         else:
             self.links[self._last_id] = data
+            self._switch_link(data, True, relaxed=True)
         self.set_enabled(data, True)
         return self._last_id
 
@@ -81,66 +85,100 @@ class Layers:
         data.enabled = enabled
         if isinstance(data, ObstacleData):
             self._obstacle_count.ravel()[data.cells] += 1 if enabled else -1
-            self._refresh(data.cells)
+            self._refresh(data.cells, relaxed_too=False)
         else:
-            self._refresh_links()
+            self._switch_link(data, enabled, relaxed=False)
 
     def remove_switch(self, switch_id: int) -> None:
         """Take an obstacle or link off the map, if it is still there."""
         if obstacle := self.obstacles.pop(switch_id, None):
             self.set_enabled(obstacle, False)
-        elif self.links.pop(switch_id, None):
-            self._refresh_links()
+        elif link := self.links.pop(switch_id, None):
+            self.set_enabled(link, False)
+            self._switch_link(link, False, relaxed=True)
 
     def table(self, profile: Profile, relaxed: bool) -> MoveTable:
-        """The one move table of this kind, made if nobody holds it."""
+        """The one move table of this kind, begun if nobody holds it."""
         table = self._tables.get((profile, relaxed))
         if table is None:
-            if profile.size > 1 and self.rule == HEXAGONS:
-                raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
-            floor = self._floor(profile, relaxed, slice(None)).reshape(self.walls.shape)
-            table = _LiveTable(self, profile, relaxed, self.geometry.as_lattice(floor, np.inf))
-            table.set_links(self._link_steps(relaxed))
-            self._tables[profile, relaxed] = table
+            narrow = None
+            if profile.size > 1:
+                if self.rule == HEXAGONS:
+                    raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
+                narrow = self.table(Profile(terrain=profile.terrain, elsewhere=profile.elsewhere), relaxed)
+            table = self._tables[profile, relaxed] = _LiveTable(self, profile, relaxed, narrow)
         return table
 
-    def _floor(self, profile: Profile, relaxed: bool, cells: Longs | slice) -> Floats:
-        free_cost = self.costs.ravel()[cells] if profile.elsewhere is None else profile.elsewhere
-        floor = np.where(self.walls.ravel()[cells], np.inf, free_cost)
+    def _floor(self, profile: Profile, relaxed: bool, cells: Longs) -> Floats:
+        """What `profile` pays for each of `cells`, where -1 is off the map."""
+        by_terrain, floor = np.zeros(len(self.terrain_ids)), np.empty(len(cells))
         for name, cost in profile.terrain.items():
-            floor[self.terrain.ravel()[cells] == self.terrain_ids.get(name, -1)] = cost
-        if not relaxed:
-            floor[self._obstacle_count.ravel()[cells] > 0] = np.inf
+            if name in self.terrain_ids:
+                by_terrain[self.terrain_ids[name]] = cost
+        _price(self._flattened(), cells, by_terrain, profile.elsewhere or 0.0, relaxed, floor)
         return floor
 
-    def _link_steps(self, relaxed: bool) -> list[tuple[int, int, float]]:
-        links = [link for link in self.links.values() if relaxed or link.enabled]
-        forward = [(link.source, link.target, link.cost) for link in links]
-        return forward + [
-            (link.target, link.source, link.cost) for link in links if relaxed or link.both_ways
-        ]
+    def _flattened(self) -> "_Cells":
+        return _Cells(
+            self.walls.ravel(), self._obstacle_count.ravel(), self.costs.ravel(), self.terrain.ravel()
+        )
 
-    def _refresh(self, cells: Longs) -> None:
-        self.blocked.ravel()[cells] = self.walls.ravel()[cells] | (self._obstacle_count.ravel()[cells] > 0)
-        if self._tables:
-            y, x = np.divmod(cells, self.geometry.width)
-            u, v = self.geometry.lattice_of(x, y)
-            nodes = (v * self.geometry.plane.stride + u).astype(np.int32)
-            for (profile, relaxed), table in list(self._tables.items()):
-                table.set_floor(nodes, self._floor(profile, relaxed, cells))
+    def _refresh(self, cells: Longs, *, relaxed_too: bool) -> None:
+        self.blocked.ravel()[cells] = self.walls.take(cells) | (self._obstacle_count.take(cells) > 0)
+        tables = list(self._tables.items())
+        if not tables:
+            return
+        nodes = self.geometry.nodes_at(cells)
+        for (profile, relaxed), table in tables:
+            if table.narrow is None and (relaxed_too or not relaxed):
+                changes = table.set_floor(nodes, self._floor(profile, relaxed, cells))
+                for _, wide in tables:
+                    if wide.narrow is table and table.is_built and len(changes):
+                        wide.refit(changes)
 
-    def _refresh_links(self) -> None:
-        for (_, relaxed), table in list(self._tables.items()):
-            table.set_links(self._link_steps(relaxed))
+    def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
+        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, is_on)
+        if relaxed or link.both_ways:
+            steps = steps.switched(link.target, link.source, link.cost, is_on)
+        self._link_steps[relaxed] = steps
+        for (_, is_relaxed), table in list(self._tables.items()):
+            if is_relaxed == relaxed:
+                table.switch_link(steps, link.source, link.target, is_on)
 
 
 class _LiveTable(MoveTable):
     """A move table that knows its layers, so that its copy follows their copy."""
 
-    def __init__(self, layers: Layers, profile: Profile, relaxed: bool, floor: Floats) -> None:
-        super().__init__(layers.geometry, floor, profile.size, layers.rule)
+    def __init__(self, layers: Layers, profile: Profile, relaxed: bool, narrow: MoveTable | None) -> None:
+        super().__init__(layers.geometry, layers.rule, layers._link_steps[relaxed], profile.size, narrow)
         self._layers, self._key = layers, (profile, relaxed)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._layers._tables[self._key] = self
+
+    def _floor_of(self, nodes: Ints) -> Floats:
+        return self._layers._floor(*self._key, self.geometry.indices_of(nodes))
+
+
+class _Cells(NamedTuple):
+    walls: Bools
+    obstacle_count: Ints
+    costs: Floats
+    terrain: Ints
+
+
+@kernel
+def _price(
+    layers: _Cells, cells: Longs, by_terrain: Floats, elsewhere: float, relaxed: bool, floor: Floats
+) -> None:
+    """A price of 0 in `by_terrain` or `elsewhere` means that the profile names none."""
+    has_terrain = len(by_terrain) > 1
+    for i in range(len(cells)):
+        cell = cells[i]
+        if cell < 0 or (not relaxed and layers.obstacle_count[cell]):
+            floor[i] = math.inf
+        elif has_terrain and by_terrain[layers.terrain[cell]]:
+            floor[i] = by_terrain[layers.terrain[cell]]
+        else:
+            floor[i] = math.inf if layers.walls[cell] else elsewhere if elsewhere else layers.costs[cell]

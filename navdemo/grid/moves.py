@@ -1,15 +1,15 @@
 """The move table: a grid and a profile reduced to a byte of allowed steps and a cost for each node."""
 
-import itertools
 import math
-from collections import deque
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.journal import CHUNK, Changes, Draft, Journal, drafted, note, note_box, note_link
+from navdemo.grid.links import LinkSteps
+from navdemo.grid.pages import untouched_zeros
 
 # Bit d of a node's neighbour mask allows a move by (STEP_U[d], STEP_V[d]). Step d + 4 lies between d and
 # d + 1, and d ^ 2 is the reverse of d. Steps are always allowed both ways.
@@ -19,9 +19,7 @@ STEP_V = (0, 1, 0, -1, 1, 1, -1, -1)
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
 DIAGONAL_RULES = {"never": NEVER, "both_free": BOTH_FREE, "one_free": ONE_FREE, "always": ALWAYS}
 
-Box: TypeAlias = tuple[int, int, int, int]  # The least u and v, then the greatest.
-
-_JOURNAL_LENGTH = 1024  # Changes. A reader further behind than this starts over.
+_SLICE = 1 << 14  # Nodes built at a time, so that temporary arrays stay in the processor's cache.
 
 
 class Moves(NamedTuple):
@@ -32,49 +30,65 @@ class Moves(NamedTuple):
     diagonal_length: float  # Of steps 4 to 7: the square root of 2, or 1 on hexagons.
     neighbour_mask: Bytes  # A bit for each step that is allowed.
     cost: Floats  # inf where this profile cannot stand.
-    # The links that are switched on, one entry a direction, sorted by source. Their ends may be closed.
+    # The links that are switched on, as `LinkSteps` holds them. Their ends may be closed.
     link_source: Ints
     link_target: Ints
     link_cost: Floats
 
 
-class Change(NamedTuple):
-    """One edit, as one table felt it."""
-
-    nodes: Ints  # Those whose cost changed (their neighbours' steps may have too), or a link's two ends.
-    box: Box  # Round everything that it touched.
-    dearer: bool  # Some step closed or went up in cost.
-    cheaper: bool  # Some step opened or went down in cost.
-    link: bool
-
-
 class MoveTable:
-    """Keeps `moves` true to its grid, and a journal from which readers catch up when it suits them."""
+    """Keeps `moves` true to its grid, and a journal from which readers catch up when it suits them.
 
-    def __init__(self, geometry: Geometry, floor: Floats, size: int, rule: int) -> None:
-        self.geometry, self.size = geometry, size
+    It is built in two passes over the nodes, for their costs and then their steps, and takes edits meanwhile.
+    A table for wide agents stands on the `narrow` one of the same prices, and shares its `floor`.
+    """
+
+    def __init__(
+        self, geometry: Geometry, rule: int, links: LinkSteps, size: int, narrow: "MoveTable | None"
+    ) -> None:
+        self.geometry, self.size, self.narrow = geometry, size, narrow
         self.inset = 0.0 if size % 2 else 0.5  # From a node's centre to its footprint's, in cells.
-        self.floor = floor  # The cost of each node alone; `moves.cost` also needs the footprint to fit.
-        self.least_cost = float(floor.min())  # A lower bound: edits never raise it.
-        self.version = 0
-        self.is_built = True  # Until it is, `floor` and `moves` must not be read.
-        self._journal: deque[Change] = deque(maxlen=_JOURNAL_LENGTH)
         self.moves = Moves(
             geometry.plane.stride,
             rule,
             1.0 if rule == HEXAGONS else math.sqrt(2),
-            np.zeros(len(floor), np.uint8),
-            floor if size == 1 else np.full(len(floor), np.inf),
-            *_link_arrays([]),
+            untouched_zeros(geometry.node_count, np.uint8),
+            untouched_zeros(geometry.node_count, np.float64),
+            *links,
         )
-        _fill(self.moves, floor, size)
+        # The cost of each node alone; `moves.cost` also needs the footprint to fit.
+        self.floor: Floats = narrow.floor if narrow else self.moves.cost
+        self.least_cost = math.inf  # A lower bound: edits never raise it.
+        # No walk costs less than `base_cost` times its length, less `discount`. That bound is the better one
+        # where only a few cells have become cheaper than any was at first.
+        self.base_cost, self.discount = 0.0, 0.0
+        self.journal, self.version = Journal(geometry.plane), 0
+        self.is_built = False  # Until it is, nothing above may be read.
+        self._built_nodes = 0  # Over both passes.
 
-    def changes_since(self, version: int) -> list[Change] | None:
-        """The changes after `version`, oldest first, or None if the journal no longer reaches back."""
-        count = self.version - version
-        if count > len(self._journal):
-            return None
-        return list(itertools.islice(reversed(self._journal), count))[::-1]
+    def build(self, most: int = 1 << 60) -> int:
+        """Go on building, for about `most` visits to a node. Returns how many it made."""
+        visits, count = self.narrow.build(most) if self.narrow else 0, len(self.floor)
+        while visits < most and not self.is_built:
+            has_costs, first = divmod(self._built_nodes, count)
+            last = min(first + min((most - visits) // self._visits_each(has_costs) + 1, _SLICE), count)
+            if has_costs:
+                _find_steps(self.moves, first, last)
+            elif self.narrow:
+                _fit(self.moves, self.floor, self.size, self.journal.draft(0, 0), first, last)
+            else:
+                self.floor[first:last] = self._floor_of(np.arange(first, last, dtype=np.int32))
+                self.least_cost = min(self.least_cost, float(self.floor[first:last].min()))
+            visits += (last - first) * self._visits_each(has_costs)
+            self._built_nodes += last - first
+            if self._built_nodes == 2 * count:
+                self.is_built, self.base_cost = True, self.least_cost if self.least_cost < math.inf else 1.0
+                self._take_bounds()
+        return visits
+
+    def changes_since(self, version: int) -> Changes:
+        """The changes after `version`, oldest first."""
+        return self.journal.since(version)
 
     def nodes_covering(self, nodes: Ints) -> Ints:
         """The nodes whose footprint would cover any of `nodes`. Closed ones may be listed or left out."""
@@ -82,121 +96,140 @@ class MoveTable:
         covering = np.unique(nodes[:, None] + (reach[:, None] * self.moves.stride + reach).ravel())
         return covering[(covering >= 0) & (covering < len(self.floor))].astype(np.int32)
 
-    def set_floor(self, nodes: Ints, costs: Floats) -> None:
-        """Give distinct nodes new costs."""
-        changed = np.empty(min(len(nodes) * self.size**2, len(self.floor)), np.int32)
-        count, box, dearer, cheaper, least = _edit(self.moves, self.floor, self.size, nodes, costs, changed)
-        if dearer or cheaper:
-            self.least_cost = min(self.least_cost, least)
-            self._record(Change(changed[:count].copy(), box, dearer, cheaper, False))
+    def set_floor(self, nodes: Ints, costs: Floats) -> Changes:
+        """Give nodes of a narrow table new costs. Returns the changes, for the tables that stand on it."""
+        draft = self.journal.draft(len(nodes), self.version + 1)
+        least, saving = _set_costs(self.moves, draft, nodes, costs, self.base_cost)
+        self.least_cost = min(self.least_cost, least)
+        self.discount = max(self.discount + saving * self.moves.diagonal_length, 0.0)
+        return self._commit(draft)
 
-    def set_links(self, links: Sequence[tuple[int, int, float]]) -> None:
-        """Replace the links with these (source, target, cost) triples."""
-        moves = self.moves
-        old = zip(
-            moves.link_source.tolist(), moves.link_target.tolist(), moves.link_cost.tolist(), strict=True
+    def refit(self, floor_changes: Changes) -> None:
+        """Follow the changes to the narrow table."""
+        draft = self.journal.draft(len(floor_changes) * (self.size // CHUNK + 3) ** 2, self.version + 1)
+        _refit(self.moves, self.floor, self.size, draft, floor_changes)
+        self._take_bounds()
+        self._commit(draft)
+
+    def switch_link(self, links: LinkSteps, source: int, target: int, is_on: bool) -> None:
+        """Take `links`, which differ from the last by one between these nodes."""
+        self.moves = self.moves._replace(
+            link_source=links.source, link_target=links.target, link_cost=links.cost
         )
-        new = set(links)
-        source, target, cost = _link_arrays(sorted(new))
-        self.moves = moves._replace(link_source=source, link_target=target, link_cost=cost)
-        for link in sorted(new.symmetric_difference(old)):
-            (v, u), (to_v, to_u) = divmod(link[0], moves.stride), divmod(link[1], moves.stride)
-            box = min(u, to_u), min(v, to_v), max(u, to_u), max(v, to_v)
-            self._record(Change(np.array(link[:2], np.int32), box, link not in new, link in new, True))
+        draft = self.journal.draft(2, self.version + 1)
+        note_link(draft, source, target, is_on)
+        self._commit(draft)
 
-    def _record(self, change: Change) -> None:
-        self._journal.append(change)
-        self.version += 1
+    def _floor_of(self, nodes: Ints) -> Floats:
+        """The cost of each node alone, as the map is now."""
+        raise NotImplementedError
+
+    def _visits_each(self, has_costs: int) -> int:
+        """Pricing a node takes about as long as 8 visits, and fitting one looks at a column of them."""
+        return 1 if has_costs else 3 + self.size // 2 if self.narrow else 8
+
+    def _take_bounds(self) -> None:
+        if narrow := self.narrow:
+            self.least_cost, self.base_cost, self.discount = (
+                narrow.least_cost,
+                narrow.base_cost,
+                narrow.discount,
+            )
+
+    def _commit(self, draft: Draft) -> Changes:
+        changes = drafted(draft)
+        if len(changes):
+            _find_steps_round(self.moves, changes)
+            if self.is_built:
+                self.journal.commit(changes)
+                self.version += 1
+        return changes
 
 
-def _link_arrays(links: Sequence[tuple[int, int, float]]) -> tuple[Ints, Ints, Floats]:
-    source, target, cost = np.array(links, np.float64).reshape(-1, 3).T
-    return source.astype(np.int32), target.astype(np.int32), cost.copy()
-
-
-@subkernel
-def _allowed_steps(moves: Moves, node: int) -> int:
-    if moves.cost[node] == math.inf:
-        return 0
-    free = 0
-    for step in range(8):
-        free |= (moves.cost[node + STEP_V[step] * moves.stride + STEP_U[step]] < math.inf) << step
+def _steps_by_pattern() -> Bytes:
+    """The allowed steps, by rule and then by which of 3 x 3 nodes are open: a bit each, column by column."""
+    patterns = np.arange(512)
+    places = [3 * (u + 1) + v + 1 for u, v in zip(STEP_U, STEP_V, strict=True)]
+    free = sum((patterns >> place & 1) << step for step, place in enumerate(places)) * (patterns >> 4 & 1)
     sides = free & 0b1111
     next_sides = (sides >> 1 | sides << 3) & 0b1111
-    if moves.rule == BOTH_FREE:
-        return sides | free & (sides & next_sides) << 4
-    if moves.rule == ONE_FREE:
-        return sides | free & (sides | next_sides) << 4
-    if moves.rule == HEXAGONS:
-        return free & 0b1010_1111
-    return sides if moves.rule == NEVER else free
+    by_rule = {
+        NEVER: sides,
+        BOTH_FREE: sides | free & (sides & next_sides) << 4,
+        ONE_FREE: sides | free & (sides | next_sides) << 4,
+        ALWAYS: free,
+        HEXAGONS: free & 0b1010_1111,
+    }
+    return np.concatenate([by_rule[rule] for rule in sorted(by_rule)]).astype(np.uint8)
 
 
-@subkernel
-def _footprint_cost(floor: Floats, stride: int, size: int, node: int) -> float:
-    corner = node - (size - 1) // 2 * (stride + 1)
-    if corner < 0 or corner + (size - 1) * (stride + 1) >= len(floor):
-        return math.inf
-    # A footprint that wraps round a row crosses the closed border.
-    for v in range(size):
-        for u in range(size):
-            if floor[corner + v * stride + u] == math.inf:
-                return math.inf
-    return float(floor[node])
+_STEPS_BY_PATTERN = _steps_by_pattern()
 
 
 @kernel
-def _fill(moves: Moves, floor: Floats, size: int) -> None:
-    if size > 1:
-        for node in range(len(floor)):
-            moves.cost[node] = _footprint_cost(floor, moves.stride, size, node)
-    for node in range(len(floor)):
-        moves.neighbour_mask[node] = _allowed_steps(moves, node)
+def _find_steps(moves: Moves, first: int, last: int) -> None:
+    """Work out the steps of the nodes from `first` up to `last`."""
+    first, last = max(first, moves.stride + 1), min(last, len(moves.cost) - moves.stride - 1)
+    pattern = 0
+    for node in range(first - 2, last if first < last else 0):
+        pattern >>= 3
+        for row in range(3):
+            pattern |= (moves.cost[np.uint64(node + 1 + (row - 1) * moves.stride)] < math.inf) << 6 + row
+        if node >= first:
+            moves.neighbour_mask[np.uint64(node)] = _STEPS_BY_PATTERN[np.uint64(512 * moves.rule + pattern)]
 
 
 @kernel
-def _edit(
-    moves: Moves, floor: Floats, size: int, nodes: Ints, costs: Floats, changed: Ints
-) -> tuple[int, Box, bool, bool, float]:
-    """Write `costs`, repair the table and list in `changed` the nodes whose cost changed.
+def _find_steps_round(moves: Moves, changes: Changes) -> None:
+    for change in changes:
+        for v in range(change.top, change.bottom + 1):
+            _find_steps(moves, v * moves.stride + change.left, v * moves.stride + change.right + 1)
 
-    Returns how many, the box, whether any cost rose, whether any fell, and the least.
-    """
-    count, dearer, cheaper, least = 0, False, False, math.inf
-    left, top, right, bottom = len(floor), len(floor), 0, 0
+
+@kernel
+def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: float) -> tuple[float, float]:
+    """Returns the least of `costs`, and how much further the nodes now fall short of `base` in all."""
+    least, saving = math.inf, 0.0
     for i in range(len(nodes)):
-        node, cost = nodes[i], costs[i]
-        if cost != floor[node]:
-            dearer, cheaper, least = (
-                dearer | (cost > floor[node]),
-                cheaper | (cost < floor[node]),
-                min(least, cost),
-            )
-            v, u = divmod(node, moves.stride)
-            left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
-            floor[node], changed[count] = cost, node
-            count += 1
-    if size > 1 and count:
-        count = _refit(moves, floor, size, nodes, changed)
-    for i in range(count):
-        for v in range(-1, 2):
-            for u in range(-1, 2):
-                node = changed[i] + v * moves.stride + u
-                moves.neighbour_mask[node] = _allowed_steps(moves, node)
-    margin = size // 2 + 1
-    return count, (left - margin, top - margin, right + margin, bottom + margin), dearer, cheaper, least
+        old, cost = moves.cost[nodes[i]], costs[i]
+        if cost != old:
+            moves.cost[nodes[i]] = cost
+            note(draft, nodes[i], old, cost)
+            least, saving = min(least, cost), saving + (min(old, base) - min(cost, base))
+    return least, saving
 
 
 @subkernel
-def _refit(moves: Moves, floor: Floats, size: int, nodes: Ints, changed: Ints) -> int:
-    """Price again every footprint that covers one of `nodes`. Lists those that changed; returns how many."""
-    count = 0
-    for edited in nodes:
-        for v in range(-(size // 2), (size + 1) // 2):
-            for u in range(-(size // 2), (size + 1) // 2):
-                node = edited + v * moves.stride + u
-                cost = _footprint_cost(floor, moves.stride, size, node)
-                if 0 <= node < len(floor) and cost != moves.cost[node]:
-                    moves.cost[node], changed[count] = cost, node
-                    count += 1
-    return count
+def _is_column_free(floor: Floats, stride: int, size: int, node: int) -> bool:
+    top = node - (size - 1) // 2 * stride
+    if top < 0 or top + (size - 1) * stride >= len(floor):
+        return False
+    row = 0
+    while row < size and floor[np.uint64(top + row * stride)] < math.inf:
+        row += 1
+    return row == size
+
+
+@kernel
+def _fit(moves: Moves, floor: Floats, size: int, draft: Draft, first: int, last: int) -> None:
+    """Price the footprints of the nodes from `first` up to `last`, noting changes if `draft` has any room."""
+    first, free_columns = max(first, 0), 0
+    # A footprint that wraps round a row crosses the closed border.
+    for node in range(first - size + 1, min(last, len(floor))):
+        free_columns = free_columns + 1 if _is_column_free(floor, moves.stride, size, node + size // 2) else 0
+        if node >= first:
+            cost = floor[node] if free_columns >= size else math.inf
+            if len(draft.changes) and cost != moves.cost[node]:
+                note(draft, node, moves.cost[node], cost)
+            moves.cost[node] = cost
+
+
+@kernel
+def _refit(moves: Moves, floor: Floats, size: int, draft: Draft, floor_changes: Changes) -> None:
+    """Price again the footprints that cover changes. Discs feel the floor itself, so those are noted too."""
+    for change in floor_changes:
+        note_box(draft, change)
+        before, after = (size // 2, (size - 1) // 2) if change.opened or change.closed else (0, 0)
+        left, right = max(change.left + 1 - before, 0), min(change.right + after, moves.stride)
+        for v in range(change.top + 1 - before, change.bottom + after):
+            _fit(moves, floor, size, draft, v * moves.stride + left, v * moves.stride + right)

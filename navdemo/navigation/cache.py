@@ -3,11 +3,13 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 
-from navdemo.grid.moves import Box, MoveTable
-from navdemo.navigation.queries import PathResult
+from navdemo.grid.journal import Changes
+from navdemo.navigation.queries import Goal, Nearest, PathResult
 from navdemo.paths import Outcome
-from navdemo.search import prices, tuning
-from navdemo.search.heuristics import bound_through
+from navdemo.search import prices
+from navdemo.search.astar import NO_NODE
+from navdemo.search.detours import may_be_beaten
+from navdemo.search.heuristics import LandmarkDistances
 from navdemo.search.jumps import Jumps
 from navdemo.search.tracing import path_cost
 from navdemo.search.work import Meter
@@ -45,54 +47,24 @@ class PathCache:
             self.bytes -= entries.popitem(last=False)[1][2]
 
 
-class CacheValidator:
-    """Where one map lately became cheaper, which decides whether an old path may have been beaten."""
-
-    def __init__(self, table: MoveTable) -> None:
-        self._table = table
-        self._version = self._known_since = table.version  # Nothing is known from before that.
-        # By place, oldest first, so that a door counts once however often it opens.
-        self._latest: dict[Box, int] = {}
-
-    def is_valid(self, result: PathResult, version: int, jumps: Jumps, meter: Meter) -> bool:
-        """Whether `result`, right at `version`, is sure to be right still. `jumps` must be up to date."""
-        self._catch_up(meter)
-        if version < self._known_since or not len(result.nodes):
-            return False
-        for box, opened in reversed(self._latest.items()):
-            if opened <= version:
-                break
-            meter.left -= prices.CACHE_CHECK_OPENING_NS
-            if result.outcome is not Outcome.FOUND or _may_beat(box, result, jumps):
-                return False
-        meter.left -= prices.CALL_NS + prices.CACHE_CHECK_NODE_NS * len(result.nodes)
-        return path_cost(jumps, result.nodes) <= result.cost * (1 + _SAME_COST)
-
-    def is_quiet_since(self, version: int, meter: Meter) -> bool:
-        """Whether nothing has become cheaper since `version`."""
-        self._catch_up(meter)
-        return version >= max([self._known_since, *self._latest.values()])
-
-    def _catch_up(self, meter: Meter) -> None:
-        changes = self._table.changes_since(self._version)
-        if changes is None:
-            self._known_since = self._table.version
-        for version, change in enumerate(changes or (), start=self._version + 1):
-            meter.left -= prices.CACHE_CHANGE_NS
-            if change.cheaper:
-                place = self._entrance(change.nodes.item(0)) if change.link else change.box
-                self._latest.pop(place, None)
-                self._latest[place] = version
-                if len(self._latest) > tuning.CACHE_MOST_OPENINGS:
-                    self._known_since = max(self._known_since, self._latest.pop(next(iter(self._latest))))
-        self._version = self._table.version
-
-    def _entrance(self, node: int) -> Box:
-        u, v = self._table.geometry.lattice_of_node(node)
-        return u, v, u, v
-
-
-def _may_beat(box: Box, result: PathResult, jumps: Jumps) -> bool:
-    """Whether a path through `box` could be cheaper than `result`."""
-    bound = bound_through(jumps, result.nodes.item(0), box, result.nodes.item(-1))
-    return bound <= result.cost * (1 + _SAME_COST)
+def has_survived(
+    query: Goal | Nearest,
+    result: PathResult,
+    changes: Changes,
+    jumps: Jumps,
+    landmarks: LandmarkDistances,
+    meter: Meter,
+) -> bool:
+    """Whether `result`, right before `changes`, is sure to be right still. The tables must show them."""
+    outcome, nodes, cost = result
+    meter.left -= prices.CACHE_CHECK_NS + prices.CACHE_CHECK_NODE_NS * len(nodes)
+    if not len(nodes) or path_cost(jumps, nodes) > cost * (1 + _SAME_COST):
+        return False
+    if outcome is Outcome.PARTIAL and (changes["opened"] | (changes["link"] & changes["cheaper"])).any():
+        return False
+    goal = nodes.item(-1) if outcome is Outcome.FOUND and isinstance(query, Goal) else NO_NODE
+    # A place as near and as cheap as a partial path's end may come before it by row and column.
+    margin = _SAME_COST if outcome is Outcome.PARTIAL else -_SAME_COST
+    is_doubtful, spent = may_be_beaten(jumps, landmarks, changes, nodes.item(0), goal, cost * (1 + margin))
+    meter.left -= spent
+    return not is_doubtful

@@ -62,7 +62,13 @@ class PathQueue:
         self._is_claimed = False
 
     def table(self, profile: Profile | None) -> MoveTable:
-        """The move table of a profile, which lives as long as the system."""
+        """The move table of a profile, which lives as long as the system. It is built at once."""
+        table = self.begin_table(profile)
+        table.build()
+        return table
+
+    def begin_table(self, profile: Profile | None) -> MoveTable:
+        """The same table without the wait. Updates build it, and it must not be read until `is_built`."""
         return self._pathfinders.get(profile).table
 
     def submit(

@@ -7,13 +7,14 @@ import numpy as np
 from navdemo._kernel import Ints
 from navdemo.grid import Grid, Profile
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.grid import move_table_of
-from navdemo.navigation.cache import CacheValidator
+from navdemo.grid.grid import begin_move_table
+from navdemo.navigation.cache import has_survived
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult, Query
 from navdemo.paths import Outcome, Path
 from navdemo.search import prices, tuning
+from navdemo.search.derived_table import build_within
 from navdemo.search.jumps import JumpTable
 from navdemo.search.landmarks import Landmarks
 from navdemo.search.regions import Regions
@@ -25,9 +26,9 @@ class Pathfinder:
     """All that a query for one profile reads."""
 
     def __init__(self, grid: Grid, profile: Profile, shared: SharedState) -> None:
-        self.table = move_table_of(grid, profile)
+        self.table = begin_move_table(grid, profile)
         self.regions, self.jump_table = Regions(self.table), JumpTable(self.table)
-        self.landmarks = Landmarks(move_table_of(grid, profile, relaxed=True), 0)
+        self.landmarks = Landmarks(grid, profile, 0)
         self.version = -1  # Of the map that all the tables last showed.
         self.destinations: dict[tuple[int, Query], Destination] = {}  # By region, at that version.
         self.stats, self.cache, self._fields = shared.stats, shared.cache, shared.fields
@@ -35,11 +36,12 @@ class Pathfinder:
         self.requests_per_field = min(
             max(break_even, tuning.FLOW_FIELD_FEWEST_REQUESTS), tuning.FLOW_FIELD_MOST_REQUESTS
         )
-        self._validator = CacheValidator(self.table)
         self._request_counts: OrderedDict[Query, int] = OrderedDict()
 
     def catch_up(self, version: int, meter: Meter) -> bool:
         """Bring the tables up to `version` of the map or later. Returns False if `meter` runs out first."""
+        if not build_within(self.table, meter):
+            return False
         for derived in self.regions, self.jump_table:
             while derived.version < version:
                 if meter.left <= 0:
@@ -66,10 +68,8 @@ class Pathfinder:
             return None
         result, version, _ = entry
         if version != self.table.version:
-            # Any opening may bring another of many goals nearer.
-            if isinstance(query, Nearest) and not self._validator.is_quiet_since(version, meter):
-                return None
-            if not self._validator.is_valid(result, version, self.jump_table.jumps, meter):
+            changes, jumps = self.table.changes_since(version), self.jump_table.jumps
+            if not has_survived(query, result, changes, jumps, self.landmarks.distances, meter):
                 return None
             if self.version == self.table.version:
                 self.remember(start, query, result)

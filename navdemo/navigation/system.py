@@ -118,6 +118,7 @@ class NavigationSystem:
         """Serve requests within the budget, and spend what is left on making later ones quicker."""
         meter = self._scheduler.context.meter
         self._budget.open()
+        self._pathfinders.build_move_tables(meter)
         if self._scheduler.serve(self._max_queries):
             self._pathfinders.prepare(meter)
         self._budget.close()

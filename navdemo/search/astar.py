@@ -11,7 +11,13 @@ import numpy as np
 
 from navdemo._kernel import Ints, Records, kernel, subkernel
 from navdemo.search import prices, tuning
-from navdemo.search.heuristics import LandmarkDistances, landmark_bound, open_bound, shortcut_bound_from
+from navdemo.search.heuristics import (
+    LandmarkDistances,
+    landmark_bound,
+    open_bound,
+    shortcut_bound_from,
+    walk_length,
+)
 from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps, jump, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
@@ -35,6 +41,8 @@ PROGRESS = np.dtype(
         ("start", "i8"),
         ("start_u", "i8"),
         ("start_v", "i8"),
+        ("rate", "f8"),  # The heuristic takes all ground to cost this, and then subtracts `discount`.
+        ("discount", "f8"),
         ("shortcut_bound", "f8"),  # The least cost from the start through any shortcut.
         ("settled", "f8"),  # In a flood, costs up to this are final.
     ],
@@ -77,13 +85,27 @@ def begin(state: SearchState, jumps: Jumps, goals: Ints, start: int) -> None:
     progress.generation += GENERATION
     progress.start, progress.settled = start, 0.0
     progress.start_v, progress.start_u = divmod(start, jumps.stride)
-    progress.shortcut_bound = shortcut_bound_from(jumps, progress.start_u, progress.start_v)
-    width = tuning.FLOOD_BUCKET_WIDTH if start == NO_NODE else tuning.SEARCH_BUCKET_WIDTH
-    clear(state.open_list, width * jumps.least_cost)
+    progress.rate, progress.discount = jumps.least_cost, 0.0
+    if start == NO_NODE:
+        clear(state.open_list, tuning.FLOOD_BUCKET_WIDTH * progress.rate)
+    else:
+        _choose_bound(state, jumps, goals[0])
+        clear(state.open_list, tuning.SEARCH_BUCKET_WIDTH * progress.rate)
     for i in range(len(goals)):
         goal = goals[i]
         record(state, goal, 0.0, goal, NO_STEP)
         push(state.open_list, goal, 0.0, 0.0)
+
+
+@subkernel
+def _choose_bound(state: SearchState, jumps: Jumps, goal: int) -> None:
+    """Of the two bounds on a walk's cost, take the one that is greater half way to `goal`."""
+    progress = state.progress[0]
+    v, u = divmod(goal, jumps.stride)
+    half_way = walk_length(jumps, u - progress.start_u, v - progress.start_v) / 2
+    if half_way * (jumps.base_cost - jumps.least_cost) > jumps.discount:
+        progress.rate, progress.discount = jumps.base_cost, jumps.discount
+    progress.shortcut_bound = shortcut_bound_from(jumps, progress.rate, progress.start_u, progress.start_v)
 
 
 @subkernel
@@ -223,5 +245,7 @@ def _heuristic(
     progress = state.progress[0]
     if progress.start == NO_NODE:
         return 0.0
-    bound = open_bound(jumps, progress.start_u, progress.start_v, progress.shortcut_bound, u, v)
-    return max(bound, landmark_bound(landmarks, progress.start, node))
+    bound = open_bound(
+        jumps, progress.rate, progress.start_u, progress.start_v, progress.shortcut_bound, u, v
+    )
+    return max(bound - progress.discount, landmark_bound(landmarks, progress.start, node))

@@ -32,7 +32,7 @@ class Components(NamedTuple):
     labels: Ints  # During a check, -1 - side on flooded nodes.
     parent: Ints  # By label.
     neighbours: Longs  # The offsets of the nodes that a node joins.
-    queue: Ints
+    queue: Ints  # Room for every node, while any are being closed.
     split: Annotated[Records, SPLIT_CHECK]  # One record.
     sides: Annotated[Records, SIDE]  # One for each neighbour.
 

@@ -1,20 +1,17 @@
 """Tables that follow a move table: they catch up with its journal later, a slice at a time."""
 
-import numpy as np
-
-from navdemo._kernel import Ints
-from navdemo.grid.moves import Change, MoveTable
-from navdemo.search import prices, tuning
+from navdemo.grid.journal import Changes
+from navdemo.grid.moves import MoveTable
+from navdemo.search import prices
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 
 
 class DerivedTable(SlicedTask):
-    """Something derived from a move table. Between repairs it is true to the map at `version`."""
+    """Something derived from a built move table. Between repairs it is true to the map at `version`."""
 
     def __init__(self, table: MoveTable) -> None:
         self.table, self.phase = table, DONE
         self.version = self._next_version = -1
-        self._changed: Ints = np.zeros(0, np.int32)  # The nodes of the repair in hand, with any repeats.
 
     def catch_up(self, meter: Meter) -> None:
         """Work on the repair in hand, or else begin the next, until it is done or `meter` is empty."""
@@ -23,14 +20,19 @@ class DerivedTable(SlicedTask):
         if self.advance(meter):
             self.version = self._next_version
 
-    def _read_journal(self, meter: Meter) -> list[Change] | None:
-        """Take up all changes so far, and list their nodes in `_changed`. None means rebuild instead."""
+    def _read_journal(self, meter: Meter) -> Changes | None:
+        """Take up all changes so far, one for each chunk. None means that nothing is built yet."""
         self._next_version = self.table.version
-        changes = None if self.version < 0 else self.table.changes_since(self.version)
-        most = len(self.table.floor) // tuning.REBUILD_SHARE + tuning.ALWAYS_REPAIRED
-        if changes is None or sum(len(change.nodes) for change in changes) > most:
+        if self.version < 0:
             return None
-        nodes = [change.nodes for change in changes]
-        self._changed = nodes[0] if len(nodes) == 1 else np.concatenate([self._changed[:0], *nodes])
+        changes = self.table.changes_since(self.version)
         meter.left -= prices.REPAIR_BEGIN_NS + prices.REPAIR_CHANGE_NS * len(changes)
-        return changes
+        return changes if self._next_version == self.version + 1 else self.table.journal.merged(changes)
+
+
+def build_within(table: MoveTable, meter: Meter) -> bool:
+    """Go on building a move table until it is built, which returns True, or `meter` is empty."""
+    if not table.is_built and meter.left > 0:
+        visits = table.build(meter.left // prices.TABLE_VISIT_NS + 1)
+        meter.left -= prices.TABLE_SLICE_NS + prices.TABLE_VISIT_NS * visits
+    return table.is_built

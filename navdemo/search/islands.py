@@ -3,6 +3,7 @@
 import numpy as np
 
 from navdemo.grid.moves import MoveTable
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE
 from navdemo.search.jumps import JumpTable
@@ -22,7 +23,7 @@ class Islands(SlicedTask):
 
     def __init__(self, table: MoveTable) -> None:
         self.jump_table, self._regions = JumpTable(table), Regions(table)
-        self.of_node = np.zeros(len(table.floor), np.int32)
+        self.of_node = untouched_zeros(len(table.floor), np.int32)
         self.seeds: list[int] = []
         self._sizes: list[int] = []
         self._of_region = {CLOSED: NO_ISLAND}

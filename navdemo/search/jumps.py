@@ -12,9 +12,11 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Ints, Longs, Record, Records, kernel, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable
 from navdemo.search.intrinsics import at, lowest_bit, signed
+from navdemo.search.spans import Spans
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, successors_of
 from navdemo.search.work import BEGIN, DONE, Meter
 
@@ -25,7 +27,7 @@ _LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
 _DEAD_END = 128
 
 _DIAGONAL_EXTRA = math.sqrt(2) - 1
-_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS, _REPAIR = range(1, 5)  # A rebuild takes the first three.
+_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS = range(1, 4)
 
 JUMP_NODE = np.dtype(
     [
@@ -50,13 +52,15 @@ class Jumps(NamedTuple):
     precomputed_steps: int  # A bit for each step that follows `jump_distances`. The others scan.
     diagonal_length: float
     least_cost: float
+    base_cost: float  # With `discount`, as in `MoveTable`.
+    discount: float
     # Going a by b cells, a >= b, takes a + extra * b of length. Hexagons tell rising from falling diagonals.
     rising_extra: float
     falling_extra: float
     nodes: Annotated[Records, JUMP_NODE]
     scan_through: Bytes  # A bit for each scan that goes straight through a node. Apart, to stay in cache.
     links: Annotated[Records, LINK]  # Sorted by target.
-    shortcuts: Annotated[Records, SHORTCUT]  # The links that are cheaper than any walk could be.
+    shortcuts: Annotated[Records, SHORTCUT]  # The links that are cheaper than a walk at `base_cost`.
 
 
 class JumpTable(DerivedTable):
@@ -73,14 +77,16 @@ class JumpTable(DerivedTable):
             precomputed_steps,
             moves.diagonal_length,
             1.0,
+            1.0,
+            0.0,
             *extras,
-            np.zeros(count, JUMP_NODE),
-            np.zeros(count, np.uint8),
+            untouched_zeros(count, JUMP_NODE),
+            untouched_zeros(count, np.uint8),
             np.zeros(0, LINK),
             np.zeros(0, SHORTCUT),
         )
         self._known = np.zeros(256, np.int64)
-        self._around = np.append(ALONG_V * moves.stride + ALONG_U, 0).astype(np.int32)
+        self._dirty = Spans.below(count)
 
     @contextlib.contextmanager
     def reversed(self) -> Iterator[Jumps]:
@@ -98,43 +104,42 @@ class JumpTable(DerivedTable):
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             self._begin(meter)
-        elif self.phase == _PRUNE:
-            self._prune(meter)
+            return
+        count, first = len(self._dirty), self._cursor
+        last = min(first + min(meter.left // prices.PRUNE_KNOWN_NS + 1, tuning.JUMP_SLICE), count)
         # A jump is measured from the one ahead of it, so go through the nodes against its step.
-        elif self.phase == _MEASURE_UPWARDS:
-            self._measure(0b1100, 0, meter, then=_MEASURE_DOWNWARDS)
-        elif self.phase == _MEASURE_DOWNWARDS:
-            self._measure(0b0011, len(self.jumps.nodes) - 1, meter, then=DONE)
-        elif self.phase == _REPAIR:
-            self._repair(meter)
+        if self.phase == _MEASURE_DOWNWARDS:
+            nodes, steps = self._dirty.nodes(count - last, count - first)[::-1].copy(), 0b0011
+        else:
+            nodes, steps = self._dirty.nodes(first, last), 0b1100
+        if self.phase == _PRUNE:
+            done, spent = _prune_nodes(self.jumps, self.table.moves, nodes, self._known, meter.left)
+        else:
+            done, spent = _measure_jumps(self.jumps, nodes, steps, count < len(self.jumps.nodes), meter.left)
+        meter.left -= prices.JUMP_SLICE_NS + spent
+        self._cursor = (first + done) % count
+        if not self._cursor:
+            self.phase = DONE if self.phase == _MEASURE_DOWNWARDS else self.phase + 1
 
     def _begin(self, meter: Meter) -> None:
-        changes = self._read_journal(meter)
-        is_cheaper = self.table.least_cost < self.jumps.least_cost
-        if changes is None or is_cheaper or any(change.link for change in changes):
+        changes, table = self._read_journal(meter), self.table
+        bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount
+        if bounds != (self.jumps.least_cost, self.jumps.base_cost, self.jumps.discount):
+            self.jumps = self.jumps._replace(least_cost=bounds[0], base_cost=bounds[1], discount=bounds[2])
+        if changes is not None and not len(changes):
+            self.phase = DONE
+            return
+        if changes is None or changes["link"].any():
             self._copy_links(meter)
-        self.phase = _PRUNE if changes is None else _REPAIR
-
-    def _prune(self, meter: Meter) -> None:
-        span = self._next_slice(len(self.jumps.nodes), prices.PRUNE_NS, meter, then=_MEASURE_UPWARDS)
-        nodes = np.arange(*span, dtype=np.int32)
-        spent = _prune_nodes(self.jumps, self.table.moves, nodes, self._known)
-        meter.left -= prices.PRUNE_SLICE_NS + spent
-
-    def _measure(self, steps: int, first_node: int, meter: Meter, *, then: int) -> None:
-        span = self._next_slice(len(self.jumps.nodes), 2 * prices.JUMP_DISTANCE_NS, meter, then=then)
-        nodes = np.abs(first_node - np.arange(*span, dtype=np.int32))
-        meter.left -= prices.JUMP_DISTANCE_SLICE_NS + _measure_jumps(self.jumps, nodes, steps, False)
-
-    def _repair(self, meter: Meter) -> None:
-        first, last = self._next_slice(len(self._changed), prices.JUMP_REPAIR_NODE_NS, meter, then=DONE)
-        nodes = (self._changed[first:last, None] + self._around).ravel()
-        meter.left -= _prune_nodes(self.jumps, self.table.moves, nodes, self._known)
-        meter.left -= prices.JUMP_REPAIR_SLICE_NS + _measure_jumps(self.jumps, nodes, 0b1111, True)
+        if changes is None or len(changes) > tuning.MOST_REPAIRED_CHUNKS:
+            self._dirty = Spans.below(len(self.jumps.nodes))
+        else:
+            self._dirty = Spans.round(changes, self.jumps.stride)
+            meter.left -= prices.SPANS_NS + prices.SPANS_CHANGE_NS * len(changes)
+        self.phase = _PRUNE
 
     def _copy_links(self, meter: Meter) -> None:
         moves, jumps = self.table.moves, self.jumps
-        least_cost = self.table.least_cost if self.table.least_cost < math.inf else 1.0
         links = np.zeros(len(moves.link_cost), LINK)
         links["source"], links["target"] = moves.link_source, moves.link_target
         links["cost"] = moves.link_cost
@@ -148,8 +153,8 @@ class JumpTable(DerivedTable):
         walk = np.maximum(abs(du), abs(dv)) + extra * np.minimum(abs(du), abs(dv))
         jumps.nodes["is_link_target"][jumps.links["target"]] = False
         jumps.nodes["is_link_target"][links["target"]] = True
-        shortcuts = candidates[candidates["cost"] < walk * least_cost]
-        self.jumps = jumps._replace(least_cost=least_cost, links=links, shortcuts=shortcuts)
+        shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
+        self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
         meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
 
 
@@ -221,22 +226,26 @@ def _scan_through_at(jumps: Jumps, node: int) -> int:
 
 
 @kernel
-def _prune_nodes(jumps: Jumps, moves: Moves, nodes: Ints, known: Longs) -> int:
-    """Copy `nodes` from `moves` and prune their steps. Returns the work done."""
-    spent = 0
-    for node in nodes:
+def _prune_nodes(jumps: Jumps, moves: Moves, nodes: Ints, known: Longs, allowance: int) -> tuple[int, int]:
+    """Copy `nodes` from `moves` and prune their steps. Returns how many `allowance` covered, and the work."""
+    done = spent = 0
+    while done < len(nodes) and spent < allowance:
+        node, done = nodes[done], done + 1
         here = jumps.nodes[node]
         here.cost, here.neighbour_mask = moves.cost[node], moves.neighbour_mask[node]
         here.successors, was_hard = successors_of(moves, node, known)
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
-    return spent
+    return done, spent
 
 
 @kernel
-def _measure_jumps(jumps: Jumps, nodes: Ints, steps: int, propagates: bool) -> int:
-    """Measure the jumps from `nodes` and, if it `propagates`, those that lead into them. Returns the work."""
-    count = 0
-    for first in nodes:
+def _measure_jumps(
+    jumps: Jumps, nodes: Ints, steps: int, propagates: bool, allowance: int
+) -> tuple[int, int]:
+    """Measure the jumps from `nodes` and, if it `propagates`, those that lead into them. Returns likewise."""
+    done = spent = 0
+    while done < len(nodes) and spent < allowance:
+        first, done = nodes[done], done + 1
         remaining = steps & jumps.precomputed_steps
         while remaining:
             step = lowest_bit(remaining)
@@ -246,7 +255,7 @@ def _measure_jumps(jumps: Jumps, nodes: Ints, steps: int, propagates: bool) -> i
                 here = jumps.nodes[node]
                 difference = _jump_distance(jumps, node, step) ^ signed(here.jump_distances) >> 8 * step & 255
                 here.jump_distances ^= difference << 8 * step
-                count += 1
+                spent += prices.JUMP_DISTANCE_NS
                 if propagates and difference & _DEAD_END:
                     jumps.scan_through[node] = _scan_through_at(jumps, node)
                 affects_previous = propagates and (difference != 0 or node == first)
@@ -254,7 +263,7 @@ def _measure_jumps(jumps: Jumps, nodes: Ints, steps: int, propagates: bool) -> i
                     break
                 node -= offset
         jumps.scan_through[first] = _scan_through_at(jumps, first)
-    return count * prices.JUMP_DISTANCE_NS
+    return done, spent
 
 
 @subkernel

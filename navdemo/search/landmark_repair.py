@@ -13,8 +13,10 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bools, Ints, Records, kernel, subkernel
+from navdemo._kernel import Bools, Records, kernel, subkernel
+from navdemo.grid.journal import CHUNK, Changes
 from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 from navdemo.search.heuristics import FARTHEST, LandmarkDistances
 from navdemo.search.intrinsics import at, lowest_bit, narrow_gaps, signed
@@ -23,6 +25,8 @@ from navdemo.search.work import DONE, Meter, SlicedTask
 
 _BLOCK = 64  # Nodes that a sweep can pass over at once.
 _SWEEP = np.dtype([("block", "i8"), ("direction", "i8"), ("has_worked", "i8")], align=True)
+
+_MARK_CHUNK_NS = prices.LANDMARK_MARK_NS * (CHUNK + 2) ** 2
 
 _MARK_ALL, _MARK_CHEAPER, _SPREAD = range(1, 4)
 
@@ -43,20 +47,19 @@ class LandmarkRepair(SlicedTask):
         self._table, self._version = table, version
         blocks = len(table.floor) // _BLOCK + 1
         sweep = np.array([(0, 1, 0)], _SWEEP)
-        self._marks = Marks(np.zeros(blocks * _BLOCK, np.bool_), np.zeros(blocks, np.bool_), sweep)
-        self._cheaper: list[Ints] = []
+        self._marks = Marks(untouched_zeros(blocks * _BLOCK, np.bool_), np.zeros(blocks, np.bool_), sweep)
+        self._changes = table.changes_since(table.version)  # Those that are being marked.
         # Exact steps give tighter bounds, so they are measured so. The first repair then checks every node.
         self._is_rounded = False
 
     def review(self) -> None:
-        """Take up the changes so far."""
+        """Take up the changes so far, unless it is still marking those before."""
+        if self.phase in (_MARK_ALL, _MARK_CHEAPER) or self._version == self._table.version:
+            return
         changes, self._version = self._table.changes_since(self._version), self._table.version
-        cheaper = [change.nodes for change in changes or () if change.cheaper]
-        if changes is None or (cheaper and not self._is_rounded):
-            self.phase, self._cursor, self._cheaper, self._is_rounded = _MARK_ALL, 0, [], True
-        elif cheaper and self.phase != _MARK_ALL:
-            self.phase = _MARK_CHEAPER
-            self._cheaper += cheaper
+        if changes["cheaper"].any():
+            self._changes, self.phase = changes, _MARK_CHEAPER if self._is_rounded else _MARK_ALL
+            self._is_rounded = True
 
     def _step(self, meter: Meter) -> None:
         marks = self._marks
@@ -66,20 +69,14 @@ class LandmarkRepair(SlicedTask):
             marks.blocks[first:last] = marks.nodes[first * _BLOCK : last * _BLOCK] = True
             meter.left -= 3 * prices.NUMPY_NS + _BLOCK * (last - first)
         elif self.phase == _MARK_CHEAPER:
-            self._mark_cheaper(meter)
+            first, last = self._next_slice(len(self._changes), _MARK_CHUNK_NS, meter, then=_SPREAD)
+            count = _mark_cheaper(marks, self._table.moves.stride, self._changes[first:last])
+            meter.left -= prices.CALL_NS + prices.LANDMARK_MARK_NS * count
         elif self.phase == _SPREAD:
             is_done, spent = _spread(self.distances, self._table.moves, marks, meter.left)
             meter.left -= prices.CALL_NS + spent
             self.phase = DONE if is_done else _SPREAD
-
-    def _mark_cheaper(self, meter: Meter) -> None:
-        nodes = self._cheaper[0]
-        first, last = self._next_slice(len(nodes), prices.LANDMARK_MARK_NS, meter, then=_MARK_CHEAPER)
-        _mark_round(self._marks, self._table.moves.stride, nodes[first:last])
-        meter.left -= prices.CALL_NS + prices.LANDMARK_MARK_NS * (last - first)
-        if last == len(nodes):
-            del self._cheaper[0]
-            self.phase = _MARK_CHEAPER if self._cheaper else _SPREAD
+        self.review()
 
 
 @subkernel
@@ -90,12 +87,15 @@ def _mark(marks: Marks, node: int, is_wanted: bool) -> None:
 
 
 @kernel
-def _mark_round(marks: Marks, stride: int, nodes: Ints) -> None:
-    """Mark `nodes` and their neighbours, between which a diagonal may have opened too."""
-    for node in nodes:
-        _mark(marks, node, True)
-        for step in range(8):
-            _mark(marks, node + offset_of(stride, step), True)
+def _mark_cheaper(marks: Marks, stride: int, changes: Changes) -> int:
+    """Mark the boxes of those that made anything cheaper. Returns how many nodes and changes it met."""
+    count = len(changes)
+    for change in changes:
+        for v in range(change.top, change.bottom + 1 if change.cheaper else 0):
+            for u in range(change.left, change.right + 1):
+                _mark(marks, v * stride + u, True)
+                count += 1
+    return count
 
 
 @kernel

@@ -11,9 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navdemo._kernel import Ints, Singles, kernel
+from navdemo.grid import Grid, Profile
+from navdemo.grid.grid import begin_move_table
+from navdemo.grid.journal import node_count_of, picked
 from navdemo.grid.moves import MoveTable
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at
+from navdemo.search.derived_table import build_within
 from navdemo.search.heuristics import FARTHEST, NO_LANDMARKS, LandmarkDistances
 from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.islands import NO_ISLAND, Islands
@@ -31,14 +36,15 @@ _NUDGE = 1e-6  # Units. A whole number of them must not be rounded down for an e
 
 
 class Landmarks:
-    """The landmarks of one relaxed table. After `review`, `distances` is safe to use, complete or not."""
+    """The landmarks of one profile. After `review`, `distances` is safe to use, complete or not."""
 
-    def __init__(self, table: MoveTable, count: int) -> None:
-        self.table, self.count = table, count
+    def __init__(self, grid: Grid, profile: Profile, count: int) -> None:
+        self._grid, self._profile, self.count = grid, profile, count
+        self._table: MoveTable | None = None  # The relaxed one, from when measuring begins.
         self.distances = NO_LANDMARKS
         self.is_complete = count == 0  # Whether nothing is left to measure.
         self.is_suspended = False  # Whether `repair` would bring the bounds back.
-        self._version, self._wear = table.version, 0
+        self._version = self._wear = 0
         self._task: Islands | _Measurement | None = None
         self._is_task_true = True  # Whether nothing has become cheaper since the task began.
         self._repair: LandmarkRepair | None = None
@@ -51,13 +57,12 @@ class Landmarks:
 
     def review(self) -> None:
         """Suspend the bounds if an edit may have made them too high."""
-        if self._version == self.table.version:
+        if self._table is None or self._version == self._table.version:
             return
-        changes = self.table.changes_since(self._version)
-        self._version = self.table.version
-        self._wear += sum(len(change.nodes) for change in changes or () if change.dearer)
-        self._is_task_true &= changes is not None and not any(change.cheaper for change in changes)
-        if self._wear * tuning.LANDMARK_WEAR_SHARE > len(self.table.floor):
+        changes, self._version = self._table.changes_since(self._version), self._table.version
+        self._wear += node_count_of(picked(changes, changes["dearer"]))
+        self._is_task_true &= not changes["cheaper"].any()
+        if self._wear * tuning.LANDMARK_WEAR_SHARE > len(self._table.floor):
             self.is_complete = self.count == 0
         self._publish()
 
@@ -77,15 +82,18 @@ class Landmarks:
 
     def _measure(self, meter: Meter) -> None:
         """It works on a still copy of the map, so no edit makes it start again."""
+        table = self._table = self._table or begin_move_table(self._grid, self._profile, relaxed=True)
+        if not build_within(table, meter):
+            return
         if self._task is None:
-            self._task, self._wear, self._is_task_true = Islands(self.table), 0, True
+            self._task, self._version, self._wear, self._is_task_true = Islands(table), table.version, 0, True
             meter.left -= prices.LANDMARK_BEGIN_NS
         if isinstance(self._task, Islands) and self._task.advance(meter):
             self._repair = None  # There is memory for only one set of distances.
             self._task = _Measurement(self._task, self.count)
         if isinstance(self._task, _Measurement) and self._task.advance(meter):
             if self._task.distances.ready:
-                self._repair = LandmarkRepair(self.table, self._task.distances, self._task.version)
+                self._repair = LandmarkRepair(table, self._task.distances, self._task.version)
             self._task, self.is_complete = None, True
         self._publish()
 
@@ -123,7 +131,7 @@ class _Measurement(SlicedTask):
         self._jumps, self._searcher = islands.jump_table.jumps, Searcher(size)
         self._selection = Selection(
             islands.of_node,
-            np.zeros(size, np.float32),
+            untouched_zeros(size, np.float32),
             np.zeros(len(islands.seeds), np.float32),
             np.array(islands.seeds, np.int32),
         )
@@ -184,7 +192,7 @@ def _unit_for(distances: Singles, jumps: Jumps) -> float:
 
 def _aligned_zeros(count: int) -> Shorts:
     """Zeros that begin on a cache line, so that one line holds all of a node's distances."""
-    spare = np.zeros(count + LANES, np.uint16)
+    spare = untouched_zeros(count + LANES, np.uint16)
     skip = -spare.ctypes.data % (LANES * BYTES_PER_DISTANCE) // BYTES_PER_DISTANCE
     return spare[skip : skip + count]
 

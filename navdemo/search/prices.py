@@ -29,26 +29,29 @@ WANDER_CHOICE_NS = 12 * NUMPY_NS  # Choosing among the nodes found...
 WANDER_NODE_NS = 10  # ...and for each of them.
 
 # Keeping tables true to the map
+TABLE_SLICE_NS = 20 * NUMPY_NS  # Building a move table...
+TABLE_VISIT_NS = 3  # ...and each of the visits that it counts.
+MAP_PAGES_NS = 10_000  # Getting memory from the system, and giving it back.
 REPAIR_BEGIN_NS = 4 * NUMPY_NS  # Reading the journal...
-REPAIR_CHANGE_NS = 300  # ...and each change in it.
+REPAIR_CHANGE_NS = 50  # ...and each change in it.
 CAUGHT_UP_NS = 4 * CALL_NS  # Reviewing the landmarks once a profile's tables are up to date.
-PRUNE_SLICE_NS = 2 * CALL_NS
+SPANS_NS = 4 * CALL_NS  # Listing the nodes round changes...
+SPANS_CHANGE_NS = 200  # ...and for each change.
+JUMP_SLICE_NS = 3 * CALL_NS
 PRUNE_NS = 700  # Working out one node's successors.
 PRUNE_KNOWN_NS = 25  # Looking them up, on level ground.
-JUMP_DISTANCE_SLICE_NS = 3 * CALL_NS
 JUMP_DISTANCE_NS = 12  # One node in one direction.
-JUMP_REPAIR_SLICE_NS = 4 * CALL_NS
-JUMP_REPAIR_NODE_NS = 40 * PRUNE_NS  # The worst for an edited node: its neighbours and all jumps into them.
 COPY_LINKS_NS = 30 * NUMPY_NS  # Sorting the links into the jump table...
 COPY_LINK_NS = 150  # ...and each of them.
-LABELS_CLEARED_PER_NS = 4  # Before regions are labelled afresh.
+LABEL_CLEAR_NS = 3  # Clearing one node before regions are labelled afresh, perhaps on a new page.
+LABEL_LIST_NS = 6  # Listing one changed node.
 LABEL_SLICE_NS = 2 * CALL_NS
 LABEL_NODE_NS = 14  # Joining an open node to its neighbours' regions.
 SPLIT_BEGIN_NS = 100  # Closing a node, and starting a flood from each side of it.
 SPLIT_FLOOD_NODE_NS = 25  # One node of those floods.
 RELABEL_NODE_NS = 4  # Giving a flooded node its label back, or a new one.
 JOIN_REGIONS_NS = 12 * NUMPY_NS  # Building the graph of regions...
-JOIN_LINK_NS = 200  # ...and each link in it, in a Python loop.
+JOIN_LINK_NS = 30  # ...and each link in it.
 
 # Building landmarks
 LANDMARK_BEGIN_NS = 40 * NUMPY_NS  # Making its own jump table and regions.
@@ -60,15 +63,16 @@ LANDMARK_TOUCH_BYTE_NS = 1  # The first touch of new memory, which takes a page 
 LANDMARK_STORE_NODE_NS = 8  # Writing one distance, each in its own cache line.
 
 # Repairing landmarks
-LANDMARK_MARK_NS = 20  # Marking an edited node and its neighbours.
+LANDMARK_MARK_NS = 3  # Marking a node near an edit.
 LANDMARK_SKIP_BLOCK_NS = 1  # A sweep passing one block of nodes...
 LANDMARK_BLOCK_NS = 60  # ...or looking through it...
 LANDMARK_LOWER_NS = 6  # ...and each step from a marked node.
 UNAIDED_SEARCH_NS = 40  # A search without landmarks, for each squared cell between its ends.
 
 # The cache and the choice of search
-CACHE_CHANGE_NS = CALL_NS // 4  # Noting one change of the journal.
-CACHE_CHECK_OPENING_NS = 3 * CALL_NS  # Bounding the cost of any path through one opening.
+CACHE_CHECK_NS = 4 * CALL_NS  # Checking an entry against the journal...
+CACHE_CHANGE_NS = 20  # ...each change in it...
+CACHE_BOUND_NS = 25  # ...and each node of a change that lies near enough to matter.
 CACHE_CHECK_NODE_NS = 8  # Walking one step of a cached path again.
 DESTINATION_NS = 25 * NUMPY_NS  # Finding which goals a region can reach...
 DESTINATION_GOAL_NS = 200  # ...and for each goal, which comes as a Python integer.

@@ -5,9 +5,11 @@ import math
 
 import numpy as np
 
-from navdemo._kernel import Bools, Ints
+from navdemo._kernel import Bools, Ints, Longs, kernel
+from navdemo.grid.journal import node_count_of, picked
 from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
-from navdemo.search import prices
+from navdemo.grid.pages import untouched_zeros
+from navdemo.search import prices, tuning
 from navdemo.search.components import SIDE, SPLIT_CHECK, Components, close_nodes, open_nodes
 from navdemo.search.derived_table import DerivedTable
 from navdemo.search.successors import ALONG_U, ALONG_V
@@ -16,6 +18,7 @@ from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter
 CLOSED = 0  # The region of a node where nobody can stand.
 
 _LABELS_PER_CLOSURE = 3  # Closing a node leaves at most four parts, and one keeps its label.
+_NO_NODES: Ints = np.zeros(0, np.int32)
 
 # A rebuild clears and labels all nodes. A repair opens first, which may spare a closure its flood.
 _CLEAR, _LABEL_ALL, _OPEN, _CLOSE, _JOIN = range(1, 6)
@@ -30,15 +33,17 @@ class Regions(DerivedTable):
         # A diagonal that needs a free cell beside it joins nothing that straight steps do not.
         steps = {ALWAYS: list(range(8)), HEXAGONS: [0, 1, 2, 3, 5, 7]}.get(moves.rule, [0, 1, 2, 3])
         self.components = Components(
-            np.zeros(count, np.int32),
-            np.zeros(count + 64, np.int32),
+            untouched_zeros(count, np.int32),
+            np.zeros(1, np.int32),
             (ALONG_V * moves.stride + ALONG_U)[steps],
-            np.zeros(count, np.int32),
+            _NO_NODES,
             np.zeros(1, SPLIT_CHECK),
             np.zeros(len(steps), SIDE),
         )
-        self._closed = self._changed  # Those that are still to be closed.
-        self._exits: dict[int, set[int]] = {}
+        self._changed = self._closed = _NO_NODES  # Those of the repair in hand, and those still to be closed.
+        self._patience = 0  # The work that closing them may yet take before a rebuild would be quicker.
+        self._most_labels = 0  # Repairs never give a label back, so beyond this many it rebuilds.
+        self._exits: Longs = np.zeros(0, np.int64)  # Sorted: a region << 32, plus one that a link leads to.
         self._reach: dict[int, frozenset[int]] = {}
 
     def region_of(self, node: int) -> int:
@@ -57,15 +62,14 @@ class Regions(DerivedTable):
 
     def reach_of(self, region: int) -> frozenset[int]:
         """The regions that can be reached from an open one, itself included."""
-        if region not in self._exits:
+        if not len(self._exits):
             return frozenset((region,))
         if region not in self._reach:
-            found, waiting = {region}, [region]
-            while waiting:
-                fresh = self._exits.get(waiting.pop(), set()) - found
-                found |= fresh
-                waiting += fresh
-            self._reach[region] = frozenset(found)
+            found = np.empty(len(self._exits) + 1, np.int64)
+            count = _list_reach(self._exits, region, np.zeros(len(found), np.bool_), found)
+            if len(self._reach) == tuning.REMEMBERED_GOALS:
+                self._reach.clear()
+            self._reach[region] = frozenset(found[:count].tolist())
         return self._reach[region]
 
     def connects(self, start: int, goal: int) -> bool:
@@ -90,61 +94,117 @@ class Regions(DerivedTable):
     def without(self, nodes: Ints) -> "Regions":
         """A copy of these regions, which must be up to date, as they would be with `nodes` closed."""
         components, twin = self.components, copy.copy(self)
-        used = int(components.split["labels_used"][0])
-        spare = np.zeros(_LABELS_PER_CLOSURE * len(nodes), np.int32)
         twin.components = components._replace(
             labels=components.labels.copy(),
-            parent=np.append(components.parent[: used + 1], spare),
+            parent=components.parent.copy(),
+            queue=untouched_zeros(len(components.labels), np.int32),
             split=components.split.copy(),
         )
+        twin._reserve_labels(_LABELS_PER_CLOSURE * len(nodes))
         close_nodes(twin.components, nodes, UNLIMITED)
         twin._join_by_links()
         return twin
 
     def _step(self, meter: Meter) -> None:
-        components, node_count = self.components, len(self.components.labels)
+        node_count = len(self.components.labels)
         if self.phase == BEGIN:
             self._begin(meter)
         elif self.phase == _CLEAR:
-            first, last = self._next_slice(node_count, 1, meter, then=_LABEL_ALL)
-            components.labels[first:last] = CLOSED
-            meter.left -= prices.NUMPY_NS + (last - first) // prices.LABELS_CLEARED_PER_NS
+            first, last = self._next_slice(node_count, prices.LABEL_CLEAR_NS, meter, then=_LABEL_ALL)
+            self.components.labels[first:last] = CLOSED
+            meter.left -= prices.NUMPY_NS + prices.LABEL_CLEAR_NS * (last - first)
         elif self.phase == _LABEL_ALL:
-            span = self._next_slice(node_count, prices.LABEL_NODE_NS, meter, then=_JOIN)
-            self._open(np.arange(*span, dtype=np.int32), meter)
+            self._open(
+                np.arange(*self._labelling_slice(node_count, meter, then=_JOIN), dtype=np.int32), meter
+            )
+            self._most_labels = 2 * self._labels_used() + node_count // tuning.NODES_PER_SPARE_LABEL
         elif self.phase == _OPEN:
-            then = _CLOSE if len(self._closed) else _JOIN
-            first, last = self._next_slice(len(self._changed), prices.LABEL_NODE_NS, meter, then=then)
+            first, last = self._labelling_slice(len(self._changed), meter, then=_CLOSE)
             self._open(self._changed[first:last], meter)
         elif self.phase == _CLOSE:
-            done, spent = close_nodes(components, self._closed, meter.left)
-            meter.left -= prices.CALL_NS + spent
-            self._closed = self._closed[done:]
-            self.phase = _CLOSE if len(self._closed) else _JOIN
+            self._close(meter)
         elif self.phase == _JOIN:
             meter.left -= self._join_by_links()
+            self._changed = self._closed = _NO_NODES
+            if len(self.components.queue):
+                self.components = self.components._replace(queue=_NO_NODES)
             self.phase = DONE
 
     def _begin(self, meter: Meter) -> None:
-        changes, components = self._read_journal(meter), self.components
-        spare_labels = len(components.parent) - components.split["labels_used"].item()
-        if changes is None or (_LABELS_PER_CLOSURE + 1) * len(self._changed) >= spare_labels:
-            components.split.fill(0)
-            self.phase = _CLEAR
-        else:
+        changes, node_count = self._read_journal(meter), len(self.components.labels)
+        if changes is not None:
+            changes = picked(changes, changes["opened"] | changes["closed"] | changes["link"])
+        most = min(node_count // tuning.REBUILD_SHARE + tuning.ALWAYS_REPAIRED, tuning.SLICE_MOST)
+        if changes is None or node_count_of(changes) > most or self._labels_used() > self._most_labels:
+            self._rebuild()
+        elif len(changes):
+            self._changed = self.table.journal.nodes_in(changes)
             self._closed = self._changed[self.table.moves.cost[self._changed] == math.inf]
-            self.phase = _OPEN
+            self._patience, self.phase = prices.LABEL_NODE_NS * node_count + prices.REPAIR_BEGIN_NS, _OPEN
+            meter.left -= prices.REPAIR_BEGIN_NS + prices.LABEL_LIST_NS * len(self._changed)
+        else:
+            self.phase = DONE
+
+    def _rebuild(self) -> None:
+        self.components.split.fill(0)
+        self.phase = _CLEAR
+
+    def _labelling_slice(self, count: int, meter: Meter, *, then: int) -> tuple[int, int]:
+        """Few enough nodes that there can be a spare label for each."""
+        most = Meter(min(meter.left, tuning.LABEL_SLICE * prices.LABEL_NODE_NS))
+        return self._next_slice(count, prices.LABEL_NODE_NS, most, then=then)
 
     def _open(self, nodes: Ints, meter: Meter) -> None:
+        self._reserve_labels(len(nodes))
         meter.left -= prices.LABEL_SLICE_NS + open_nodes(self.components, self.table.moves.cost, nodes)
+
+    def _close(self, meter: Meter) -> None:
+        if not len(self._closed):
+            self.phase = _JOIN
+        elif self._patience <= 0:
+            self._rebuild()
+        else:
+            if not len(self.components.queue):
+                queue = untouched_zeros(len(self.components.labels), np.int32)
+                self.components = self.components._replace(queue=queue)
+                meter.left -= prices.MAP_PAGES_NS
+            nodes = self._closed[: tuning.LABEL_SLICE // _LABELS_PER_CLOSURE]
+            self._reserve_labels(_LABELS_PER_CLOSURE * len(nodes))
+            done, spent = close_nodes(self.components, nodes, min(meter.left, self._patience))
+            meter.left -= prices.LABEL_SLICE_NS + spent
+            self._closed, self._patience = self._closed[done:], self._patience - spent
+
+    def _labels_used(self) -> int:
+        return int(self.components.split["labels_used"].item())
+
+    def _reserve_labels(self, count: int) -> None:
+        parent, needed = self.components.parent, self._labels_used() + count + 1
+        if needed > len(parent):
+            spare = np.zeros(needed + needed // 4 - len(parent), np.int32)
+            self.components = self.components._replace(parent=np.concatenate([parent, spare]))
 
     def _join_by_links(self) -> int:
         moves = self.table.moves
-        self._exits, self._reach = {}, {}
+        self._exits, self._reach = self._exits[:0], {}
         if not len(moves.link_cost):
             return 0
         sources, targets = self.regions_of(moves.link_source), self.regions_of(moves.link_target)
-        for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
-            if source != target and CLOSED not in (source, target):
-                self._exits.setdefault(source, set()).add(target)
+        leads_out = (sources != targets) & (sources != CLOSED) & (targets != CLOSED)
+        self._exits = np.sort(sources[leads_out].astype(np.int64) << 32 | targets[leads_out])
         return prices.JOIN_REGIONS_NS + prices.JOIN_LINK_NS * len(sources)
+
+
+@kernel
+def _list_reach(exits: Longs, region: int, is_taken: Bools, found: Longs) -> int:
+    """List `region` and all that exits lead to from it, breadth first, with repeats. Returns how many."""
+    found[0], head, count = region, 0, 1
+    while head < count:
+        index, high = 0, len(exits)
+        while index < high:
+            middle = (index + high) >> 1
+            index, high = (middle + 1, high) if exits[middle] >> 32 < found[head] else (index, middle)
+        while index < len(exits) and exits[index] >> 32 == found[head] and not is_taken[index]:
+            is_taken[index], found[count] = True, exits[index] & 0xFFFF_FFFF
+            index, count = index + 1, count + 1
+        head += 1
+    return count

@@ -25,7 +25,15 @@ SLICE_LEAST = 8  # Items in a slice beyond those that the budget pays for, so th
 SLICE_MOST = 1 << 16  # Items, so that a slice's temporary arrays stay in the processor's cache.
 
 # Tables
-REBUILD_SHARE = 16  # Rebuild once one node in this many has changed: a repair costs that much more a node.
+MOVE_TABLE_AT_ONCE = 100_000  # Visits made when a table is first asked for: enough for a map of 100 x 100.
+MOVE_TABLE_SHARE = 2  # A table that is not built gets one part in this many of an update, before any request.
+JUMP_SLICE = 4096  # Nodes listed at a time, so that few are listed in vain when the budget runs out.
+MOST_REPAIRED_CHUNKS = (
+    2048  # Listing the nodes of more would take too much of a frame, so it redoes them all.
+)
+LABEL_SLICE = 4096  # Nodes labelled at a time, each of which needs a spare label.
+NODES_PER_SPARE_LABEL = 64  # Repairs may use up a label for this many nodes before regions are rebuilt.
+REBUILD_SHARE = 16  # Regions rebuild once one node in this many has changed: a repair costs that much more.
 ALWAYS_REPAIRED = 16  # Nodes on top of that, as on a tiny map a rebuild's calls cost more than its nodes.
 
 # Fleeing and wandering
@@ -42,7 +50,7 @@ MOST_FLOW_FIELDS = 32  # Whatever the memory: a moving goal leaves fields that n
 FLOW_FIELD_GROWTH_NS = 60_000  # Work at a time, so that a field overshoots its farthest start by little.
 
 # The cache
-CACHE_MOST_OPENINGS = 32  # Places that became cheaper. Checking more would cost as much as searching again.
+CACHE_MOST_CHECK_NS = 100_000  # A longer check would cost as much as searching again.
 REMEMBERED_GOALS = 256  # The latest goals whose requests are counted, and likewise destinations.
 
 # The queue

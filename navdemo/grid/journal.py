@@ -1,0 +1,210 @@
+"""The journal of one move table: what each edit did to each chunk of the lattice that it touched.
+
+No change is larger than a chunk. Old changes to one chunk are merged, so the journal is bounded and yet
+reaches back to the beginning. A reader that is far behind may hear of a change twice, but misses none.
+"""
+
+import math
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+
+from navdemo._kernel import Bools, Ints, Record, Records, kernel, subkernel
+from navdemo.grid.plane import Plane
+
+CHUNK = 16  # Nodes to a side: a row of them is one word of a change's `nodes`.
+_UNMERGED = 1024  # The latest changes, which are kept as they came.
+
+CHANGE = np.dtype(
+    [
+        ("version", "i8"),  # Of the table, once it was made.
+        ("chunk", "i4"),
+        # The box round every node whose cost, steps or links changed, ends included.
+        *((side, "i4") for side in ("left", "top", "right", "bottom")),
+        ("nodes", "u2", CHUNK),  # A bit for each node of the chunk whose cost changed.
+        ("dearer", "?"),  # Something closed or went up in cost.
+        ("closed", "?"),
+        ("cheaper", "?"),  # Something opened or went down in cost.
+        ("opened", "?"),
+        ("link", "?"),  # The end of a link that was switched is in the box.
+    ],
+    align=True,
+)
+Changes: TypeAlias = Annotated[Records, CHANGE]
+
+_BYTES = np.dtype((np.void, CHANGE.itemsize))  # numpy copies records field by field, which is far slower.
+
+
+class Draft(NamedTuple):
+    """Changes that are being gathered, one for each chunk."""
+
+    changes: Changes
+    used: Ints  # One number: how many of them.
+    places: Ints  # By chunk: where its change is, if the change there agrees. So it is never cleared.
+    stride: int
+    version: int
+
+
+class Journal:
+    """An edit takes a `draft`, has kernels `note` what they change, and then `commit`s it."""
+
+    def __init__(self, plane: Plane) -> None:
+        self._stride = plane.stride
+        self._places = np.zeros((plane.stride // CHUNK + 1) * (plane.rows // CHUNK + 1), np.int32)
+        self._log, self._count = np.zeros(0, CHANGE), 0
+
+    def since(self, version: int) -> Changes:
+        """The changes after `version`, oldest first. Later edits leave the array as it is."""
+        return self._log[_first_after(self._log, self._count, version) : self._count]
+
+    def draft(self, most_chunks: int, version: int) -> Draft:
+        """Room for the changes that make `version`."""
+        changes = np.zeros(min(most_chunks, len(self._places)), CHANGE)
+        return Draft(changes, np.zeros(1, np.int32), self._places, self._stride, version)
+
+    def commit(self, changes: Changes) -> None:
+        """Append changes."""
+        if self._count + len(changes) > len(self._log):
+            self._make_room(len(changes))
+        self._log.view(_BYTES)[self._count : self._count + len(changes)] = changes.view(_BYTES)
+        self._count += len(changes)
+
+    def merged(self, changes: Changes) -> Changes:
+        """One change for each chunk, in the order of the latest to each."""
+        draft = self.draft(len(changes), 0)
+        _merge_newest_first(draft, changes)
+        return picked(drafted(draft), slice(None, None, -1))
+
+    def _make_room(self, count: int) -> None:
+        old = max(self._count - _UNMERGED, 0)
+        spare = np.zeros(count + min(self._count, _UNMERGED), CHANGE)
+        parts = self.merged(self._log[:old]), self._log[old : self._count], spare
+        self._log = np.concatenate([part.view(_BYTES) for part in parts]).view(CHANGE)
+        self._count = len(self._log) - len(spare)
+
+    def nodes_in(self, changes: Changes) -> Ints:
+        """The nodes whose cost changed, once for each change."""
+        nodes = np.empty(node_count_of(changes), np.int32)
+        _list_nodes(changes, self._stride, nodes)
+        return nodes
+
+
+def drafted(draft: Draft) -> Changes:
+    """What has been noted."""
+    return draft.changes[: draft.used.item()]
+
+
+def picked(changes: Changes, which: Bools | slice) -> Changes:
+    """Some of `changes`, as `changes[which]` but quickly."""
+    return np.ascontiguousarray(changes.view(_BYTES)[which]).view(CHANGE)
+
+
+@kernel
+def node_count_of(changes: Changes) -> int:
+    """How many nodes changed cost, counted once for each change."""
+    count = 0
+    for change in changes:
+        for row in range(CHUNK):
+            bits = int(change.nodes[row]) & 0xFFFF
+            bits -= bits >> 1 & 0x5555
+            bits = (bits & 0x3333) + (bits >> 2 & 0x3333)
+            count += (bits + (bits >> 4) & 0x0F0F) * 0x0101 >> 8 & 31
+    return int(count)
+
+
+@subkernel
+def has_new_cost(change: Record, u: int, v: int) -> bool:
+    """Whether a node is one of those whose cost changed."""
+    is_inside = change.left < u < change.right and change.top < v < change.bottom
+    return bool(is_inside and change.nodes[v % CHUNK] >> u % CHUNK & 1)
+
+
+@subkernel
+def _change_to(draft: Draft, chunk: int) -> Record:
+    place = draft.places[chunk]
+    if place >= draft.used[0] or draft.changes[place].chunk != chunk:
+        place = draft.places[chunk] = draft.used[0]
+        draft.used[0] += 1
+        blank = draft.changes[place]
+        blank.version, blank.chunk = draft.version, chunk
+        blank.left = blank.top = 2**31 - 1
+    return draft.changes[place]
+
+
+@subkernel
+def _widen(change: Record, left: int, top: int, right: int, bottom: int) -> None:
+    change.left, change.top = min(change.left, left), min(change.top, top)
+    change.right, change.bottom = max(change.right, right), max(change.bottom, bottom)
+
+
+@subkernel
+def _change_round(draft: Draft, u: int, v: int) -> Record:
+    change = _change_to(draft, v // CHUNK * (draft.stride // CHUNK + 1) + u // CHUNK)
+    _widen(change, u - 1, v - 1, u + 1, v + 1)
+    return change
+
+
+@subkernel
+def note(draft: Draft, node: int, old_cost: float, cost: float) -> None:
+    """Note that a node has another cost."""
+    v = int(np.uint32(node) // np.uint32(draft.stride))
+    u = node - v * draft.stride
+    change = _change_round(draft, u, v)
+    change.nodes[v % CHUNK] |= 1 << u % CHUNK
+    change.dearer |= cost > old_cost
+    change.closed |= cost == math.inf
+    change.cheaper |= cost < old_cost
+    change.opened |= old_cost == math.inf
+
+
+@kernel
+def note_link(draft: Draft, source: int, target: int, is_on: bool) -> None:
+    """Note that a link was switched."""
+    for end in (source, target):
+        change = _change_round(draft, end % draft.stride, end // draft.stride)
+        change.link, change.cheaper, change.dearer = True, is_on, not is_on
+
+
+@subkernel
+def note_box(draft: Draft, other: Record) -> Record:
+    """Note all of another change but its nodes. Returns the draft's."""
+    change = _change_to(draft, other.chunk)
+    _widen(change, other.left, other.top, other.right, other.bottom)
+    change.dearer |= other.dearer
+    change.closed |= other.closed
+    change.cheaper |= other.cheaper
+    change.opened |= other.opened
+    change.link |= other.link
+    return change
+
+
+@kernel
+def _merge_newest_first(draft: Draft, changes: Changes) -> None:
+    for i in range(len(changes) - 1, -1, -1):
+        change = note_box(draft, changes[i])
+        change.version = max(change.version, changes[i].version)
+        for row in range(CHUNK):
+            change.nodes[row] |= changes[i].nodes[row]
+
+
+@kernel
+def _first_after(log: Changes, count: int, version: int) -> int:
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) >> 1
+        if log[middle].version <= version:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _list_nodes(changes: Changes, stride: int, nodes: Ints) -> None:
+    count = 0
+    for change in changes:
+        for v in range(change.top + 1, change.bottom):
+            for u in range(change.left + 1, change.right):
+                if has_new_cost(change, u, v):
+                    nodes[count] = v * stride + u
+                    count += 1

@@ -1,0 +1,17 @@
+"""Memory for arrays as large as the map, which must cost nothing until work that is counted touches it."""
+
+import mmap
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_FEW_BYTES = 1 << 15  # Quicker to clear than to map.
+
+
+def untouched_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros on small pages of their own. numpy may clear them all at once, or a huge page at a time."""
+    size = count * np.dtype(dtype).itemsize
+    if size <= _FEW_BYTES:
+        return np.zeros(count, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
