@@ -1,7 +1,6 @@
 """What queries work with, besides a profile's tables."""
 
 import dataclasses
-import functools
 
 import numpy as np
 
@@ -29,8 +28,3 @@ class QueryContext:
         self.searcher = Searcher(node_count)
         self.searcher.state.visits["stamp"] = 0  # Take the page faults now, not in some frame.
         self.goal = np.zeros(1, np.int32)
-
-    @functools.cached_property
-    def second_searcher(self) -> Searcher:
-        """For the threat, when someone flees."""
-        return Searcher(len(self.searcher.path_buffer))

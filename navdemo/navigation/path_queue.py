@@ -8,12 +8,13 @@ from navdemo.grid.moves import MoveTable
 from navdemo.navigation.batches import REQUEST, BatchContext, FlowFieldBatch, SearchBatch
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.context import SharedState
-from navdemo.navigation.nearby import NEARBY_REQUEST
+from navdemo.navigation.nearby import NearbyBatch
 from navdemo.navigation.pathfinder_pool import PathfinderPool
 from navdemo.navigation.queries import Flee, Goal, Lane, Query, Wander
 from navdemo.navigation.request_table import Answers, RequestTable
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.search import tuning
+from navdemo.search.nearby import NEARBY_REQUEST
 
 __all__ = ["NEARBY_REQUEST", "Answers", "Lane", "PathQueue"]
 
@@ -115,15 +116,26 @@ class PathQueue:
         lane: Lane = Lane.REPAIR,
     ) -> None:
         """Ask any kind of query for one key."""
+        if isinstance(query, Flee | Wander):
+            seed = query.seed % 2**64 if isinstance(query, Wander) else 0
+            row = 0, key, start, query[0], priority, query.distance, seed, isinstance(query, Flee)
+            self.submit_nearby(np.array([row], NEARBY_REQUEST), profile, lane)
+            return
         pathfinder = self._pathfinders.get(profile)
         request = self._request_table.issue_one(int(key))
         self._scheduler.submit(pathfinder, int(start), query, request, int(priority))
 
     def submit_nearby(self, requests: Records, profile: Profile | None, lane: Lane = Lane.REPAIR) -> None:
         """Ask for a flight or a stroll for each `NEARBY_REQUEST`. The queue keeps no hold on the array."""
-        for _, key, start, place, priority, distance, seed, flees in requests.tolist():
-            query = Flee(place, distance) if flees else Wander(place, distance, seed)
-            self.submit_query(key, start, query, priority, profile, lane)
+        pathfinder = self._pathfinders.get(profile)
+        if not len(requests):
+            return
+        order = np.argsort(~requests["priority"], kind="stable")
+        serials, requests = self._request_table.issue(requests["key"]), requests.take(order)
+        requests["serial"] = serials[order]
+        context = BatchContext(self._scheduler, self._request_table, pathfinder, True, self._scheduler.now)
+        for batch in np.split(requests, np.flatnonzero(np.diff(requests["priority"])) + 1):
+            NearbyBatch(context, batch)
 
     def withdraw(self, keys: Ints) -> None:
         """Forget the requests of `keys`. Work that nobody else waits for stops."""

@@ -7,9 +7,10 @@ from typing import Protocol
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.path_tasks import PathTask
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import PathResult, Query, Stats
+from navdemo.navigation.queries import Goal, Nearest, PathResult, Stats
 from navdemo.navigation.sliced_queries import begin_query
 from navdemo.search import prices, tuning
+from navdemo.search.nearby import NearbySearcher
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 
 _ANSWERING = 1
@@ -65,10 +66,16 @@ class Scheduler:
     def __init__(self, context: QueryContext, stats: Stats) -> None:
         self.context, self._stats = context, stats
         self.now = 0  # Updates so far.
-        self.search_jobs: dict[tuple[Pathfinder, int, Query], SearchJob] = {}
+        self.search_jobs: dict[tuple[Pathfinder, int, Goal | Nearest], SearchJob] = {}
         self._queue: list[tuple[float, int, Job]] = []
         self._paused: Job | None = None
-        self._next_place = 0
+        self._next_place = self._last_search = 0
+        self.nearby = NearbySearcher()
+
+    @property
+    def searches_left(self) -> int:
+        """How many more may begin in this update."""
+        return self._last_search - self._stats.searches
 
     def add(self, job: Job, priority: int, arrived: int) -> None:
         """Queue a job that came in update `arrived`. Among equal ranks it keeps the place it first had."""
@@ -77,7 +84,9 @@ class Scheduler:
             job.place, self._next_place = self._next_place, self._next_place + 1
         heapq.heappush(self._queue, (job.rank, job.place, job))
 
-    def submit(self, pathfinder: Pathfinder, start: int, query: Query, waiter: Waiter, priority: int) -> None:
+    def submit(
+        self, pathfinder: Pathfinder, start: int, query: Goal | Nearest, waiter: Waiter, priority: int
+    ) -> None:
         """Queue one query. Those who ask the same thing share a search, at the best rank among them."""
         pathfinder.count_request(query)
         job = self.search_jobs.get((pathfinder, start, query)) or SearchJob(self, pathfinder, start, query)
@@ -88,12 +97,12 @@ class Scheduler:
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
-        meter, last_search = self.context.meter, self._stats.searches + most_searches
+        meter, self._last_search = self.context.meter, self._stats.searches + most_searches
         job, is_first = self._paused, True
         if job and job.is_preemptible:
             heapq.heappush(self._queue, (job.rank, job.place, job))
             job = None
-        while meter.left > 0 and (job or (self._queue and self._stats.searches < last_search)):
+        while meter.left > 0 and (job or (self._queue and self.searches_left > 0)):
             turn = job or heapq.heappop(self._queue)[2]
             if turn.is_wanted():
                 meter.left -= prices.RUN_JOB_NS
@@ -125,7 +134,9 @@ class SearchJob(RestartableJob):
 
     _task: PathTask
 
-    def __init__(self, scheduler: Scheduler, pathfinder: Pathfinder, start: int, query: Query) -> None:
+    def __init__(
+        self, scheduler: Scheduler, pathfinder: Pathfinder, start: int, query: Goal | Nearest
+    ) -> None:
         super().__init__(pathfinder)
         self.waiters: list[Waiter] = []
         self._scheduler, self._key = scheduler, (pathfinder, start, query)

@@ -23,10 +23,12 @@ CLOSEST_SLICE_NS = CALL_NS + 2 * NUMPY_NS
 CLOSEST_ROW_NS = 24  # Working out which part of a row could be near enough.
 CLOSEST_NODE_NS = 3  # Measuring one node's distance from the goal.
 SORT_TIES_NS = 10 * NUMPY_NS  # Ordering equally close nodes by row and column.
-LENGTH_FLOOD_SLICE_NS = CALL_NS + 4 * NUMPY_NS
-LENGTH_FLOOD_NODE_NS = 100  # One node of a flood by length, which prunes no neighbour.
-WANDER_CHOICE_NS = 12 * NUMPY_NS  # Choosing among the nodes found...
-WANDER_NODE_NS = 10  # ...and for each of them.
+NEARBY_SLICE_NS = CALL_NS + 14 * NUMPY_NS
+NEARBY_NS = 1_000  # Setting out on a flight or a stroll, in a part of the map that no cache holds.
+LOCAL_NODE_NS = 130  # Expanding one node for the agent, which weighs the ground.
+LOCAL_PATH_NODE_NS = 25  # Tracing one node of its path, and pricing it.
+FLEE_THREAT_NODE_NS = 70  # Expanding one node for the threat.
+FLEE_RING_NODE_NS = 4  # Looking at one node round a threat that is in a wall.
 
 # Keeping tables true to the map
 TABLE_SLICE_NS = 20 * NUMPY_NS  # Building a move table...

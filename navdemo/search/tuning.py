@@ -38,9 +38,20 @@ ALWAYS_REPAIRED = 16  # Nodes on top of that, as on a tiny map a rebuild's calls
 
 # Fleeing and wandering
 # Cells. To be no dead end, a refuge must lead on as far again as was asked, within these limits.
-FLEE_LEAST_LOOK_AHEAD, FLEE_MOST_LOOK_AHEAD = 4.0, 16.0
-LENGTH_FLOOD_SLICE = 4096  # Nodes at a time, so that a flight overshoots its refuge by little.
-WANDER_NODES = 2048  # The most that a wanderer looks at: all within 25 cells on open ground.
+FLEE_LEAST_LOOK_AHEAD, FLEE_MOST_LOOK_AHEAD = 4.0, 10.0
+FLEE_LEAST_BERTH = 2  # Cells. Any nearer to the threat, every step must lead away from it.
+FLEE_STRAIGHTNESS = 0.7  # The cost of a cell aside from straight away. Under 0.5, all flee along diagonals.
+FLEE_OVERSHOOT = (
+    0.1  # A share of the distance. Proving that no earlier stop is safe costs more than the rest.
+)
+FLEE_PATIENCE = 48  # Nodes for each cell to the horizon. After more, flooding from the threat is quicker.
+WANDER_FARTHEST = 24  # Columns and rows: the longest stroll, however wide the disc.
+WANDER_DRAWS = 8  # Places drawn for one stroll. Even in a corridor, one is mostly open.
+WANDER_PATIENCE = 6  # Nodes for each cell to the place drawn: enough to get round a house.
+LOCAL_GREED = 2  # The heuristic's weight. These paths need not be the cheapest.
+# Times the cost of ordinary ground. Nobody chooses to stop on dear ground, and no wanderer enters it. Not
+# even the cornered enter deadly ground.
+DEAR_GROUND, DEADLY_GROUND = 4.0, 16.0
 
 # Flow fields
 # A field costs about one search for this many nodes of the map, so a goal gets one after that many requests.
@@ -60,6 +71,7 @@ MOST_RESTARTS = 2  # Of a search that edits keep interrupting. Then it finishes,
 # a request that has waited twice as long goes before any newcomer.
 LONGEST_LEAD = 60
 HALF_LEAD_PRIORITY = 4  # The priority that gets half of that.
+BATCH_SLICE = 256  # Requests of a batch that one turn looks at.
 LARGEST_UNBATCHED = 12  # Requests. Up to this many are quicker one by one than through numpy.
 
 # Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 all its landmarks, and a flow field.

@@ -1,57 +1,116 @@
-"""The search for a random place nearby."""
+"""The search for a stroll: draw a place near home, and make for it for a bounded number of nodes."""
 
-import numpy as np
+import math
 
-from navdemo._kernel import Ints
-from navdemo.grid.plane import Plane
+from navdemo._kernel import Ints, subkernel, subroutine
+from navdemo.grid.moves import HEXAGONS, Moves
 from navdemo.search import prices, tuning
-from navdemo.search.jumps import Jumps
-from navdemo.search.length_flood import SLACK, advance_length_flood, begin_length_flood
-from navdemo.search.searcher import Searcher
-from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+from navdemo.search.intrinsics import lowest_bit
+from navdemo.search.local_search import (
+    NO_NODE,
+    UNIT,
+    LocalSearch,
+    cell_at,
+    footing_at,
+    improves,
+    is_dear,
+    open_length,
+    place_of,
+    pop,
+    reach_cell,
+    set_out,
+    step_price,
+    steps_to_try,
+    steps_under,
+    write_path,
+)
+from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
 
-_FLOOD, _CHOOSE = range(1, 3)
+STROLL_REACH = tuning.WANDER_FARTHEST + 8  # Of its window, with room for a way round.
 
-
-class WanderSearch(SlicedTask):
-    """Finds `goal`: a random node a short walk from `start`, in the `disc` (home, radius), or else None."""
-
-    def __init__(
-        self, searcher: Searcher, jumps: Jumps, plane: Plane, start: int, disc: tuple[int, float], seed: int
-    ) -> None:
-        self.goal: int | None = None
-        self._searcher, self._jumps, self._plane = searcher, jumps, plane
-        self._start, (self._home, self._radius), self._seed = start, disc, seed
-        self._reached: Ints = np.zeros(0, np.int32)
-
-    def _step(self, meter: Meter) -> None:
-        if self.phase == BEGIN:
-            begin_length_flood(self._searcher, self._jumps, self._start, meter)
-            self.phase = _FLOOD
-        elif self.phase == _FLOOD:
-            limit, most = 2 * self._radius + 1, tuning.WANDER_NODES - len(self._reached)
-            nodes, is_finished = advance_length_flood(self._searcher, self._jumps, limit, meter, most=most)
-            self._reached = np.concatenate([self._reached, nodes])
-            if is_finished or len(nodes) == most:
-                self.phase = _CHOOSE
-        elif self.phase == _CHOOSE:
-            meter.left -= prices.WANDER_CHOICE_NS + prices.WANDER_NODE_NS * len(self._reached)
-            self.goal, self.phase = self._choose(), DONE
-
-    def _choose(self) -> int | None:
-        plane = self._plane
-        v, u = np.divmod(self._reached.astype(np.int64), plane.stride)
-        du, dv = u - self._home % plane.stride, v - self._home // plane.stride
-        squares = du * du + dv * dv + du * dv * plane.hexagonal
-        inside = self._reached[squares <= self._radius * self._radius + SLACK]
-        if not len(inside):
-            return None
-        others = inside[inside != self._start]
-        return int(others[_scrambled(self._seed) % len(others)]) if len(others) else self._start
+_Disc = tuple[int, int, float]  # Home's column and row, and the radius.
 
 
-def _scrambled(seed: int) -> int:
-    """SplitMix64's mixer: neighbouring seeds give unrelated numbers."""
-    for multiplier in 0xBF58476D1CE4E5B9, 0x94D049BB133111EB:
-        seed = (seed + 0x9E3779B97F4A7C15 ^ seed >> 30) * multiplier % 2**64
-    return seed ^ seed >> 31
+@subroutine
+def stroll(
+    search: LocalSearch, moves: Moves, start: int, disc: _Disc, seed: int, least: float, path: Ints
+) -> tuple[int, int]:
+    """Write a path from an open `start` to a random place in `disc`. `least` is the map's least cost.
+
+    Returns how many nodes it has, and the work done. It has none if the disc is too far to find, and one only
+    if there is nowhere to go.
+    """
+    footing, seed = footing_at(moves, least, start), _scrambled(_scrambled(seed >> 32) ^ seed)
+    goal, end, best = _draw(moves, start, disc, seed, footing), NO_NODE, -1
+    (start_u, start_v), (goal_u, goal_v) = place_of(moves, start), place_of(moves, goal)
+    away = min(open_length(moves, goal_u - start_u, goal_v - start_v) // UNIT, tuning.WANDER_FARTHEST)
+    set_out(search, moves, start, start, STROLL_REACH)
+    expanded = 0
+    while end != goal and expanded < tuning.WANDER_PATIENCE * (away + 4):
+        node = pop(search, moves)
+        if node == NO_NODE:
+            break
+        (u, v), expanded = place_of(moves, node), expanded + 1
+        if _is_inside(moves, disc, u, v):
+            # Failing the goal, any node that the search met will do: the nearest to it would hug a wall.
+            luck = 1 << 33 if node == goal else _scrambled(seed ^ node)
+            merit = 0 if node == start else 1 + luck + (not is_dear(moves, node, footing)) * (1 << 32)
+            if merit > best:
+                end, best = node, merit
+        if max(abs(u - start_u), abs(v - start_v)) < STROLL_REACH:
+            _expand(search, moves, node, (goal_u, goal_v), disc, footing)
+    count = write_path(search, moves, end, path) if end else 0
+    return count, expanded * prices.LOCAL_NODE_NS + count * prices.LOCAL_PATH_NODE_NS
+
+
+@subkernel
+def _draw(moves: Moves, start: int, disc: _Disc, seed: int, footing: float) -> int:
+    """The first of a few random nodes of the disc that is not dear, or the cheapest, or else home."""
+    (u, v), (home_u, home_v, radius), farthest = place_of(moves, start), disc, tuning.WANDER_FARTHEST
+    span = int(min(radius * (2 / math.sqrt(3) if moves.rule == HEXAGONS else 1), len(moves.cost)))
+    left, top = max(home_u - span, u - farthest, 0), max(home_v - span, v - farthest, 0)
+    width = min(home_u + span, u + farthest, moves.stride - 1) + 1 - left
+    height = min(home_v + span, v + farthest, len(moves.cost) // moves.stride - 1) + 1 - top
+    goal, cost = home_v * moves.stride + home_u, math.inf
+    for _ in range(tuning.WANDER_DRAWS if width > 0 and height > 0 else 0):
+        seed = _scrambled(seed)
+        u, v = left + ((seed >> 16) * width >> 16), top + ((seed & 0xFFFF) * height >> 16)
+        node = v * moves.stride + u
+        if node != start and moves.cost[node] < cost and _is_inside(moves, disc, u, v):
+            goal, cost = node, moves.cost[node]
+            if not is_dear(moves, node, footing):
+                break
+    return goal if goal != start else start + 1
+
+
+@subkernel
+def _expand(
+    search: LocalSearch, moves: Moves, node: int, goal: tuple[int, int], disc: _Disc, footing: float
+) -> None:
+    """No step leaves the disc."""
+    u, v = place_of(moves, node)
+    so_far, is_astray = cell_at(search, u, v).cost, not _is_inside(moves, disc, u, v)
+    steps = steps_to_try(search, moves, u, v) & steps_under(moves, node, tuning.DEAR_GROUND * footing)
+    while steps:
+        step = lowest_bit(steps)
+        steps &= steps - 1
+        end, end_u, end_v = node + offset_of(moves.stride, step), u + ALONG_U[step], v + ALONG_V[step]
+        cell, cost = cell_at(search, end_u, end_v), so_far + step_price(moves, end, step, footing)
+        if improves(search, cell, cost) and (is_astray or _is_inside(moves, disc, end_u, end_v)):
+            rest = tuning.LOCAL_GREED * open_length(moves, goal[0] - end_u, goal[1] - end_v)
+            reach_cell(search, cell, end, step, cost, cost + rest)
+
+
+@subkernel
+def _is_inside(moves: Moves, disc: _Disc, u: int, v: int) -> bool:
+    du, dv = u - disc[0], v - disc[1]
+    return du * du + dv * dv + du * dv * (moves.rule == HEXAGONS) <= disc[2] * disc[2] + 1e-9
+
+
+@subkernel
+def _scrambled(bits: int) -> int:
+    """A 32-bit hash: neighbouring numbers give unrelated ones."""
+    bits = (bits + 0x9E3779B9) & 0xFFFFFFFF
+    for _ in range(2):
+        bits = (bits ^ bits >> 16) * 0x45D9F3B & 0xFFFFFFFF
+    return bits ^ bits >> 16

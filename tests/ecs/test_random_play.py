@@ -8,6 +8,7 @@ import pytest
 
 import navdemo
 from navdemo import Agent, Profile, Status
+from navdemo.crowd.arrays import Query
 from tests.compiler.support import needs_numba, printed
 from tests.game import wall_depth
 from tests.oracles import Oracle
@@ -151,9 +152,11 @@ class Play:
                 for a, b in [(one, other), (other, one)]
             ]
             oracle = Oracle.of(self.grid, diagonals=self.rule, links=links)
-            assert path.cost == pytest.approx(
-                oracle.cost_between(tuple(path.cells[0]), tuple(path.cells[-1]))
-            )
+            cheapest = oracle.cost_between(tuple(path.cells[0]), tuple(path.cells[-1]))
+            if self.read(agent, "request")["query"] in (Query.AWAY_FROM, Query.NEAR):
+                assert path.cost >= cheapest - 1e-9  # These keep from a threat, or within a disc.
+            else:
+                assert path.cost == pytest.approx(cheapest)
 
     def check_that_orders_end(self):
         """Left in peace, everyone who was sent somewhere says how it went."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from navdemo import Outcome, Path
+from navdemo import Grid, NavigationSystem, Outcome, Path
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.queries import Nearest
-from navdemo.navigation.system import path_queue_of
+from navdemo.navigation.system import path_queue_of, region_map_of
+from tests.support import shared
 
 PATIENCE = 100_000  # Updates.
 
@@ -63,3 +64,11 @@ def ask_one(navigation, start, query, profile=None):
 
 def nearest_of(nodes, closest=False):
     return Nearest(np.array(nodes, np.int32).tobytes(), closest)
+
+
+def moving_ai(name):
+    """A system on a benchmark map, and the cells of its largest region."""
+    rows = shared(f"movingai/{name}.map").read_text().splitlines()[4:]
+    navigation = NavigationSystem(Grid([[mark not in ".GS" for mark in row] for row in rows]))
+    regions = region_map_of(navigation)
+    return navigation, np.argwhere(regions == np.bincount(regions[regions >= 0]).argmax())[:, ::-1]

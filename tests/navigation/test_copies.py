@@ -118,7 +118,7 @@ def test_a_copy_made_at_any_update_goes_on_identically():
             answers += len(seen[0]) + len(seen[1][0])
     assert answers > 1000
     assert {kind for kind, _ in paused} == leaf_classes(SlicedTask)
-    assert len(paused) >= 38  # Nearly every phase of each.
+    assert len(paused) >= 32  # Nearly every phase of each.
 
 
 @pytest.mark.parametrize("copier", [copy.deepcopy, pickled])

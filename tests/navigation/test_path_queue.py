@@ -9,10 +9,10 @@ from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.cells import goal_query
 from navdemo.navigation.queries import Flee, Wander
-from navdemo.navigation.system import flow_field_maps_of, path_queue_of, region_map_of
-from tests.navigation.asking import ask_all, ask_one, collect, drain, nearest_of, submit
+from navdemo.navigation.system import flow_field_maps_of, path_queue_of
+from tests.navigation.asking import ask_all, ask_one, collect, drain, moving_ai, nearest_of, submit
 from tests.oracles import Oracle
-from tests.support import draw, shared
+from tests.support import draw
 
 BATCH_SIZES = [3, 40]  # Few are queued one by one, and many as arrays.
 
@@ -150,11 +150,8 @@ def test_two_flow_field_batches_take_turns_with_room_for_one_field():
     [("den520d", 10_000, 400), ("Aftershock", 1, 24), ("random512-20-0", 1, 24)],
 )
 def test_ten_thousand_orders_are_served_in_time_within_the_budget(name, goal_count, most_updates):
-    rows = shared(f"movingai/{name}.map").read_text().splitlines()[4:]
-    navigation = NavigationSystem(Grid([[mark not in ".GS" for mark in row] for row in rows]))
+    navigation, free = moving_ai(name)
     navigation.prepare()
-    regions = region_map_of(navigation)
-    free = np.argwhere(regions == np.bincount(regions[regions >= 0]).argmax())[:, ::-1]
     starts, goals = np.random.default_rng(0).choice(free, (2, 10_000))
     submit(navigation, starts, goals[:goal_count])
     found = 0

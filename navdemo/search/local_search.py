@@ -1,0 +1,219 @@
+"""Best-first search, step by step, in a window of the map: the parts that fleeing and wandering share.
+
+A window's memory stays in the processor's cache wherever on the map it lies. Lengths and costs are integers,
+so that ties are exact. Links are ignored.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Ints, Longs, Record, Records, subkernel
+from navdemo.grid.moves import HEXAGONS, NEVER, Moves
+from navdemo.search import tuning
+from navdemo.search.intrinsics import at, lowest_bit, signed
+from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, step_cost
+
+UNIT, _DIAGONAL = 169, 239  # The lengths of two steps. Their ratio is just under the square root of 2.
+NO_NODE = 0
+
+_NO_STEP, _CLOSED, _GENERATION = 8, 16, 32  # The parts of a stamp: the step that arrived, a flag, the rest.
+_NODE_BITS, _LARGEST_KEY = 31, 2**32 - 1  # An entry of the heap is a key above a node.
+
+CELL = np.dtype([("cost", "i8"), ("stamp", "i8")], align=True)
+WINDOW = np.dtype(
+    [("generation", "i8"), ("first", "i8"), ("width", "i8"), ("size", "i8")],  # `size` is the heap's.
+    align=True,
+)
+
+
+class LocalSearch(NamedTuple):
+    """The state of one search."""
+
+    window: Annotated[Records, WINDOW]  # One record. Cell (u, v) is at `v * width + u - first`.
+    cells: Annotated[Records, CELL]
+    heap: Longs
+
+
+def new_local_search(area: int) -> LocalSearch:
+    """Room for a window of `area` cells."""
+    return LocalSearch(np.zeros(1, WINDOW), np.zeros(area, CELL), np.zeros(area + 64, np.int64))
+
+
+def window_area(moves: Moves, reach: int) -> int:
+    """The most cells that lie within `reach` columns and rows of one."""
+    return min(2 * reach + 1, moves.stride) * min(2 * reach + 1, len(moves.cost) // moves.stride)
+
+
+@subkernel
+def place_of(moves: Moves, node: int) -> tuple[int, int]:
+    """A node's column and row."""
+    v = signed(np.uint32(node) // np.uint32(moves.stride))
+    return node - v * moves.stride, v
+
+
+@subkernel
+def open_length(moves: Moves, du: int, dv: int) -> int:
+    """The length of the walk by (du, dv) with no wall in the way."""
+    extra = _DIAGONAL - UNIT
+    if moves.rule in (NEVER, HEXAGONS):
+        extra = UNIT if moves.rule == NEVER or du * dv > 0 else 0
+    return max(abs(du), abs(dv)) * UNIT + min(abs(du), abs(dv)) * extra
+
+
+@subkernel
+def step_length(moves: Moves, step: int) -> int:
+    return _DIAGONAL if step >= 4 and moves.rule != HEXAGONS else UNIT
+
+
+@subkernel
+def set_out(search: LocalSearch, moves: Moves, origin: int, centre: int, reach: int) -> None:
+    """Forget the last search. This one must keep within `reach` columns and rows of `centre`."""
+    window, (u, v) = search.window[0], place_of(moves, centre)
+    left = max(u - reach, 0)
+    window.width = min(u + reach + 1, moves.stride) - left
+    window.first = max(v - reach, 0) * window.width + left
+    window.generation, window.size = window.generation + _GENERATION, 0
+    u, v = place_of(moves, origin)
+    reach_cell(search, cell_at(search, u, v), origin, _NO_STEP, 0, 0)
+
+
+@subkernel
+def cell_at(search: LocalSearch, u: int, v: int) -> Record:
+    window = search.window[0]
+    return at(search.cells, v * window.width + u - window.first)
+
+
+@subkernel
+def is_closed(search: LocalSearch, cell: Record) -> bool:
+    """Whether the cell has been popped, after which its cost is final."""
+    return bool(cell.stamp >= search.window[0].generation + _CLOSED)
+
+
+@subkernel
+def steps_to_try(search: LocalSearch, moves: Moves, u: int, v: int) -> int:
+    """A bit for each allowed step to a cell that is not closed, and has no way as cheap as its length.
+
+    It takes no branch, since no processor could predict them.
+    """
+    generation, so_far, steps = search.window[0].generation, cell_at(search, u, v).cost, 0
+    for step in range(8):
+        cell = cell_at(search, u + ALONG_U[step], v + ALONG_V[step])
+        is_nearer = so_far + step_length(moves, step) < cell.cost
+        steps |= ((cell.stamp < generation) | (is_nearer & (cell.stamp < generation + _CLOSED))) << step
+    return int(steps & at(moves.neighbour_mask, v * moves.stride + u))
+
+
+@subkernel
+def improves(search: LocalSearch, cell: Record, cost: int) -> bool:
+    """Whether `cost` is the best yet for a cell that is not closed."""
+    return bool((cell.stamp < search.window[0].generation) | (cost < cell.cost))
+
+
+@subkernel
+def reach_cell(search: LocalSearch, cell: Record, node: int, step: int, cost: int, key: int) -> None:
+    """Note a better way to a node, and put it on the heap. That holds a frontier, so never a whole window."""
+    window, heap, entry = search.window[0], search.heap, min(key, _LARGEST_KEY) << _NODE_BITS | node
+    cell.cost, cell.stamp = cost, window.generation + step
+    hole = min(window.size, len(heap) - 2)
+    window.size = hole + 1
+    _sift_up(heap, hole, entry)
+
+
+@subkernel
+def _sift_up(heap: Longs, hole: int, entry: int) -> None:
+    while hole > 0 and at(heap, (hole - 1) >> 1) > entry:
+        heap[np.uint64(hole)] = at(heap, (hole - 1) >> 1)
+        hole = (hole - 1) >> 1
+    heap[np.uint64(hole)] = entry
+
+
+@subkernel
+def least_key(search: LocalSearch) -> int:
+    return int(search.heap[0] >> _NODE_BITS if search.window[0].size else _LARGEST_KEY)
+
+
+@subkernel
+def pop(search: LocalSearch, moves: Moves) -> int:
+    """Close the open node of least key and return it, or `NO_NODE`."""
+    window, heap = search.window[0], search.heap
+    while window.size:
+        size = window.size = window.size - 1
+        node, last, hole = heap[0] & (1 << _NODE_BITS) - 1, at(heap, size), 0
+        while 2 * hole + 1 < size:
+            child = 2 * hole + 1 + (at(heap, 2 * hole + 2) < at(heap, 2 * hole + 1))
+            heap[np.uint64(hole)], hole = at(heap, child), child
+        _sift_up(heap, hole, last)
+        u, v = place_of(moves, node)
+        cell = cell_at(search, u, v)
+        if not is_closed(search, cell):
+            cell.stamp += _CLOSED
+            return int(node)
+    return NO_NODE
+
+
+@subkernel
+def footing_at(moves: Moves, least_cost: float, node: int) -> float:
+    """The cost that is ordinary for someone at `node`: the least a step away, unless that is deadly."""
+    steps, footing = signed(moves.neighbour_mask[node]), tuning.DEADLY_GROUND * max(least_cost, 1.0)
+    while steps:
+        footing = min(footing, moves.cost[node + offset_of(moves.stride, lowest_bit(steps))])
+        steps &= steps - 1
+    return max(footing, 1.0)  # A road does not make the grass beside it dear.
+
+
+@subkernel
+def is_dear(moves: Moves, node: int, footing: float) -> bool:
+    return bool(at(moves.cost, node) > tuning.DEAR_GROUND * footing)
+
+
+@subkernel
+def steps_under(moves: Moves, node: int, ceiling: float) -> int:
+    """A bit for each step that neither enters nor grazes ground dearer than both `ceiling` and this node."""
+    ceiling, dear = max(ceiling, at(moves.cost, node)), 0
+    for step in range(8):
+        cost = at(moves.cost, node + offset_of(moves.stride, step))
+        dear |= ((cost > ceiling) & (cost < math.inf)) << step
+    sides = dear & 15
+    return int(~(dear | (sides | sides >> 1 | sides << 3) << 4))
+
+
+@subkernel
+def step_price(moves: Moves, end: int, step: int, footing: float) -> int:
+    """Dear ground has its full price. Other costs only sway the choice, or the search would spread."""
+    ratio = min(at(moves.cost, end) / footing, 1e6)
+    if ratio <= tuning.DEAR_GROUND:
+        ratio = 1 + (ratio - 1) / tuning.DEAR_GROUND
+    return int(step_length(moves, step) * ratio)
+
+
+@subkernel
+def write_path(search: LocalSearch, moves: Moves, end: int, path: Ints) -> int:
+    """Write the nodes from the origin to `end`, and return how many."""
+    count, step = 0, 0
+    while step != _NO_STEP:
+        path[count], count = end, count + 1
+        u, v = place_of(moves, end)
+        step = cell_at(search, u, v).stamp & _CLOSED - 1
+        end -= offset_of(moves.stride, step & 7)
+    for i in range(count // 2):
+        path[i], path[count - 1 - i] = path[count - 1 - i], path[i]
+    return count
+
+
+@subkernel
+def step_between(moves: Moves, node: int, end: int) -> int:
+    """The step that leads to a neighbour."""
+    step = 0
+    while step < 7 and offset_of(moves.stride, step) != end - node:
+        step += 1
+    return step
+
+
+@subkernel
+def cost_along(moves: Moves, path: Ints, count: int) -> float:
+    total = 0.0
+    for i in range(1, count):
+        total += step_cost(moves, path[i - 1], step_between(moves, path[i - 1], path[i]))
+    return total

@@ -1,0 +1,120 @@
+"""Flights and strolls for many agents in one call."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Bytes, Floats, Ints, Records, kernel
+from navdemo.grid.moves import Moves, MoveTable
+from navdemo.paths import Outcome
+from navdemo.search import prices
+from navdemo.search.flee import FLIGHT, Chase, advance_flight, begin_flight, flight_reach
+from navdemo.search.intrinsics import signed
+from navdemo.search.local_search import cost_along, new_local_search, place_of, window_area
+from navdemo.search.wander import STROLL_REACH, stroll
+from navdemo.search.work import DONE, Meter
+
+# One row for each request. `place` is the threat or the home, only a stroll has a seed, and the queue sets
+# the serial.
+NEARBY_REQUEST = np.dtype(
+    [
+        ("serial", "i8"),
+        ("key", "i4"),
+        ("start", "i4"),
+        ("place", "i4"),
+        ("priority", "i4"),
+        ("distance", "f8"),
+        ("seed", "u8"),
+        ("flees", "?"),
+    ],
+    align=True,
+)
+
+_FOUND, _PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
+_UNREACHABLE, _START_BLOCKED = Outcome.UNREACHABLE.value, Outcome.START_BLOCKED.value
+_NODES_PER_CALL = 1 << 14
+
+
+class NearbyPaths(NamedTuple):
+    """Answers, with their nodes end to end. A stroll that did not find its disc is `UNREACHABLE`."""
+
+    outcomes: Bytes
+    costs: Floats
+    lengths: Ints
+    nodes: Ints
+
+
+class NearbySearcher:
+    """The memory for one flight or stroll at a time. It grows to suit the longest flight so far."""
+
+    def __init__(self) -> None:
+        self._reserve(0)
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether the last call ended in the middle of a flight."""
+        return bool(self._chase.flight["phase"].item() != DONE)
+
+    def serve(self, table: MoveTable, requests: Records, resumes: bool, meter: Meter) -> NearbyPaths:
+        """Answer as many of the first `requests` as `meter` pays for. With `resumes`, the first is paused."""
+        farthest = float((requests["distance"] * requests["flees"]).max())
+        area = window_area(table.moves, max(flight_reach(farthest), STROLL_REACH))
+        if area > len(self._chase.path):
+            self._reserve(area)
+        size = len(requests)
+        paths = NearbyPaths(np.empty(size, np.uint8), np.empty(size), np.empty(size, np.int32), self._nodes)
+        count, used, spent = _serve(
+            self._chase, table.moves, table.least_cost, requests, resumes, paths, meter.left
+        )
+        meter.left -= prices.NEARBY_SLICE_NS + spent
+        outcomes, costs, lengths, nodes = paths
+        return NearbyPaths(outcomes[:count], costs[:count], lengths[:count], nodes[:used].copy())
+
+    def _reserve(self, area: int) -> None:
+        searches = new_local_search(area), new_local_search(area)
+        self._chase = Chase(np.zeros(1, FLIGHT), *searches, np.zeros(area, np.int32))
+        self._nodes = np.zeros(area + _NODES_PER_CALL, np.int32)
+
+
+@kernel
+def _serve(
+    chase: Chase,
+    moves: Moves,
+    least_cost: float,
+    requests: Annotated[Records, NEARBY_REQUEST],
+    resumes: bool,
+    paths: NearbyPaths,
+    allowance: int,
+) -> tuple[int, int, int]:
+    """Returns how many it answered, their nodes in all, and the work of finding and delivering them."""
+    flight, path = chase.flight[0], chase.path
+    if not resumes:
+        flight.phase, flight.flooded = DONE, 0
+    used = spent = 0
+    for i in range(len(requests)):
+        if spent >= allowance or used > _NODES_PER_CALL:
+            return i, used, spent
+        request, count, outcome = requests[i], 0, _START_BLOCKED
+        start, place = signed(request.start), signed(request.place)
+        if moves.cost[start] == math.inf:
+            flight.phase = DONE
+        elif request.flees:
+            if flight.phase == DONE:
+                begin_flight(chase, moves, start, place, request.distance, least_cost)
+            spent += advance_flight(chase, moves, allowance - spent)
+            if flight.phase != DONE:
+                return i, used, spent
+            count, outcome = flight.count, _FOUND if flight.is_safe else _PARTIAL
+        else:
+            u, v = place_of(moves, place)
+            disc = u, v, request.distance
+            count, work = stroll(chase.runner, moves, start, disc, signed(request.seed), least_cost, path)
+            outcome, spent = _FOUND if count else _UNREACHABLE, spent + work
+        paths.outcomes[i], paths.lengths[i] = outcome, count
+        paths.costs[i] = cost_along(moves, path, count) if count else math.inf
+        for j in range(count):
+            paths.nodes[used + j] = path[j]
+        used += count
+        spent += prices.NEARBY_NS + prices.DELIVER_PATH_NS + prices.DELIVER_NODE_NS * count
+    return len(requests), used, spent
