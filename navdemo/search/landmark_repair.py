@@ -4,8 +4,8 @@ The bounds hold if no two neighbours' distances differ by more than the step bet
 rounded down. So a node whose distances fall passes that on to its neighbours, for all landmarks in one vector
 operation, until nothing more falls. It is all integers, so no error builds up from one repair to the next.
 
-Nodes are taken in sweeps down and up the map, as in the fast sweeping method: that suits all landmarks at
-once, whichever way their distances grow, and reads memory in order.
+Rows are taken in sweeps down and up the map, each row there and back, as in the fast sweeping method: that
+suits all landmarks at once, whichever way their distances grow, and reads memory in order.
 """
 
 import math
@@ -13,18 +13,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bools, Records, kernel, subkernel
+from navdemo._kernel import Bools, Ints, Records, kernel, subkernel
 from navdemo.grid.journal import CHUNK, Changes
 from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 from navdemo.search.heuristics import FARTHEST, LandmarkDistances
-from navdemo.search.intrinsics import at, lowest_bit, narrow_gaps, signed
+from navdemo.search.intrinsics import at, narrow_gaps, signed
 from navdemo.search.successors import ROUNDING, offset_of
 from navdemo.search.work import DONE, Meter, SlicedTask
 
-_BLOCK = 64  # Nodes that a sweep can pass over at once.
-_SWEEP = np.dtype([("block", "i8"), ("direction", "i8"), ("has_worked", "i8")], align=True)
+_SWEEP = np.dtype([("row", "i8"), ("direction", "i8"), ("has_worked", "i8")], align=True)
+_NOWHERE = 2**31 - 1
 
 _MARK_CHUNK_NS = prices.LANDMARK_MARK_NS * (CHUNK + 2) ** 2
 
@@ -35,7 +35,8 @@ class Marks(NamedTuple):
     """The nodes whose neighbours may be too far above them."""
 
     nodes: Bools
-    blocks: Bools
+    first: Ints  # By row: the first column that may be marked, or _NOWHERE...
+    last: Ints  # ...and the last.
     sweep: Annotated[Records, _SWEEP]  # One record.
 
 
@@ -45,9 +46,9 @@ class LandmarkRepair(SlicedTask):
     def __init__(self, table: MoveTable, distances: LandmarkDistances, version: int) -> None:
         self.distances, self.phase = distances, DONE
         self._table, self._version = table, version
-        blocks = len(table.floor) // _BLOCK + 1
-        sweep = np.array([(0, 1, 0)], _SWEEP)
-        self._marks = Marks(untouched_zeros(blocks * _BLOCK, np.bool_), np.zeros(blocks, np.bool_), sweep)
+        rows, sweep = table.geometry.plane.rows, np.array([(0, 1, 0)], _SWEEP)
+        nodes = untouched_zeros(len(table.floor), np.bool_)
+        self._marks = Marks(nodes, np.full(rows, _NOWHERE, np.int32), np.zeros(rows, np.int32), sweep)
         self._changes = table.changes_since(table.version)  # Those that are being marked.
         # Exact steps give tighter bounds, so they are measured so. The first repair then checks every node.
         self._is_rounded = False
@@ -65,9 +66,11 @@ class LandmarkRepair(SlicedTask):
         marks = self._marks
         marks.sweep["has_worked"] |= self.phase != _SPREAD  # The marks may lie behind the sweep.
         if self.phase == _MARK_ALL:
-            first, last = self._next_slice(len(marks.blocks), _BLOCK, meter, then=_SPREAD)
-            marks.blocks[first:last] = marks.nodes[first * _BLOCK : last * _BLOCK] = True
-            meter.left -= 3 * prices.NUMPY_NS + _BLOCK * (last - first)
+            stride = self._table.moves.stride
+            first, last = self._next_slice(len(marks.first), stride, meter, then=_SPREAD)
+            marks.nodes[first * stride : last * stride] = True
+            marks.first[first:last], marks.last[first:last] = 0, stride - 1
+            meter.left -= 3 * prices.NUMPY_NS + stride * (last - first)
         elif self.phase == _MARK_CHEAPER:
             first, last = self._next_slice(len(self._changes), _MARK_CHUNK_NS, meter, then=_SPREAD)
             count = _mark_cheaper(marks, self._table.moves.stride, self._changes[first:last])
@@ -80,10 +83,8 @@ class LandmarkRepair(SlicedTask):
 
 
 @subkernel
-def _mark(marks: Marks, node: int, is_wanted: bool) -> None:
-    """It has no branch, which the processor could not predict."""
-    marks.nodes[np.uint64(node)] |= is_wanted
-    marks.blocks[np.uint64(node) // np.uint64(_BLOCK)] |= is_wanted
+def _mark_row(marks: Marks, row: int, first: int, last: int) -> None:
+    marks.first[row], marks.last[row] = min(marks.first[row], first), max(marks.last[row], last)
 
 
 @kernel
@@ -92,8 +93,9 @@ def _mark_cheaper(marks: Marks, stride: int, changes: Changes) -> int:
     count = len(changes)
     for change in changes:
         for v in range(change.top, change.bottom + 1 if change.cheaper else 0):
+            _mark_row(marks, v, change.left, change.right)
             for u in range(change.left, change.right + 1):
-                _mark(marks, v * stride + u, True)
+                marks.nodes[v * stride + u] = True
                 count += 1
     return count
 
@@ -103,12 +105,12 @@ def _spread(distances: LandmarkDistances, moves: Moves, marks: Marks, allowance:
     """Sweep until a whole sweep is idle or `allowance` is spent. Returns which, and the work done."""
     sweep, spent = marks.sweep[0], 0
     while spent < allowance:
-        if marks.blocks[sweep.block]:
-            spent += _sweep_block(distances, moves, marks, sweep.block, sweep.direction)
+        if marks.first[sweep.row] != _NOWHERE:
+            spent += _sweep_row(distances, moves, marks, sweep.row)
             sweep.has_worked = True
-        spent += prices.LANDMARK_SKIP_BLOCK_NS
-        if 0 <= sweep.block + sweep.direction < len(marks.blocks):
-            sweep.block += sweep.direction
+        spent += prices.LANDMARK_SKIP_NS
+        if 0 <= sweep.row + sweep.direction < len(marks.first):
+            sweep.row += sweep.direction
             continue
         spent += len(moves.link_cost) * prices.RELAX_JUMP_NS
         if not (_follow_links(distances, moves, marks) or sweep.has_worked):
@@ -118,23 +120,35 @@ def _spread(distances: LandmarkDistances, moves: Moves, marks: Marks, allowance:
 
 
 @subkernel
-def _sweep_block(distances: LandmarkDistances, moves: Moves, marks: Marks, block: int, direction: int) -> int:
-    marks.blocks[block], spent = False, prices.LANDMARK_BLOCK_NS
-    first = block * _BLOCK + (0 if direction > 0 else _BLOCK - 1)
-    for i in range(_BLOCK):
-        node = first + i * direction
-        if not at(marks.nodes, node):
-            continue
-        marks.nodes[node] = False
-        steps = signed(moves.neighbour_mask[node]) if node < len(moves.cost) else 0
-        while steps:
-            step = lowest_bit(steps)
-            steps &= steps - 1
-            end = node + offset_of(moves.stride, step)
-            half = 0.5 + (step >> 2) * (moves.diagonal_length - 1.0) * 0.5
-            _pass_on(distances, marks, node, end, (at(moves.cost, node) + at(moves.cost, end)) * half)
-            spent += prices.LANDMARK_LOWER_NS
-    return spent
+def _sweep_row(distances: LandmarkDistances, moves: Moves, marks: Marks, row: int) -> int:
+    first, last, origin = signed(marks.first[row]), signed(marks.last[row]), row * moves.stride
+    marks.first[row], marks.last[row] = _NOWHERE, 0
+    left, right, spent = _NOWHERE, 0, 0  # The columns within which something fell.
+    for direction in (1, -1):
+        column = first if direction > 0 else last
+        while first <= column <= last:
+            if at(marks.nodes, origin + column):
+                spent += prices.LANDMARK_LOWER_NS
+                if _pass_round(distances, moves, marks, origin + column):
+                    left, right = min(left, column - 1), max(right, column + 1)
+                    first, last = min(first, left), max(last, right)
+            column += direction
+    if left != _NOWHERE:
+        for near in range(row - 1, row + 2):
+            _mark_row(marks, near, left, right)
+    return int(spent + 2 * prices.LANDMARK_SKIP_NS * (last - first))
+
+
+@subkernel
+def _pass_round(distances: LandmarkDistances, moves: Moves, marks: Marks, node: int) -> bool:
+    """Lower and mark the neighbours that are too far above a node. Returns whether there were any."""
+    marks.nodes[np.uint64(node)] = has_lowered = False
+    steps, here = signed(at(moves.neighbour_mask, node)), at(moves.cost, node)
+    for step in range(8):
+        if steps >> step & 1:
+            end, half = node + offset_of(moves.stride, step), 0.5 * (moves.diagonal_length if step >= 4 else 1.0)
+            has_lowered |= _pass_on(distances, marks, node, end, (here + at(moves.cost, end)) * half)
+    return has_lowered
 
 
 @subkernel
@@ -142,8 +156,11 @@ def _follow_links(distances: LandmarkDistances, moves: Moves, marks: Marks) -> b
     has_lowered = False
     for i in range(len(moves.link_cost)):
         source, target = moves.link_source[i], moves.link_target[i]
-        if max(moves.cost[source], moves.cost[target]) < math.inf:
-            has_lowered |= _pass_on(distances, marks, source, target, moves.link_cost[i])
+        is_open = max(moves.cost[source], moves.cost[target]) < math.inf
+        if is_open and _pass_on(distances, marks, source, target, moves.link_cost[i]):
+            row, column = divmod(target, moves.stride)
+            _mark_row(marks, row, column, column)
+            has_lowered = True
     return has_lowered
 
 
@@ -151,5 +168,5 @@ def _follow_links(distances: LandmarkDistances, moves: Moves, marks: Marks) -> b
 def _pass_on(distances: LandmarkDistances, marks: Marks, node: int, end: int, cost: float) -> bool:
     pitch, units = distances.pitch, int(min(cost * ((1 + ROUNDING / 100) / distances.unit), FARTHEST))
     has_fallen = narrow_gaps(distances.values, node * pitch, end * pitch, pitch, units)
-    _mark(marks, end, has_fallen)
+    marks.nodes[np.uint64(end)] |= has_fallen  # No branch, which the processor could not predict.
     return has_fallen

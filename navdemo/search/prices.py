@@ -66,9 +66,8 @@ LANDMARK_STORE_NODE_NS = 8  # Writing one distance, each in its own cache line.
 
 # Repairing landmarks
 LANDMARK_MARK_NS = 3  # Marking a node near an edit.
-LANDMARK_SKIP_BLOCK_NS = 1  # A sweep passing one block of nodes...
-LANDMARK_BLOCK_NS = 60  # ...or looking through it...
-LANDMARK_LOWER_NS = 6  # ...and each step from a marked node.
+LANDMARK_SKIP_NS = 1  # A sweep passing a row, or a node in it...
+LANDMARK_LOWER_NS = 30  # ...and lowering the neighbours of one that is marked.
 UNAIDED_SEARCH_NS = 40  # A search without landmarks, for each squared cell between its ends.
 
 # The cache and the choice of search
