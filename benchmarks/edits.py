@@ -1,18 +1,29 @@
-"""Time doors against the size of the map, and `prepare` against the size of the map and the memory cap.
+"""Time the game's edits and their repairs, a profile's first use and `prepare`, and weigh the memory.
 
 python benchmarks/edits.py
 """
 
+import pathlib
+import sys
 import time
-import tracemalloc
 
 import numpy as np
 from maps import generate, machine
 
 import navdemo
+from navdemo.navigation.system import path_queue_of, pathfinder_of
+
+sys.path.append(str(pathlib.Path(__file__).parent.parent))
+from tests.navigation.memory import array_bytes
 
 TOGGLES = 400
 QUERIES_PER_FRAME = (1, 10)
+REPEATS = 9
+PROFILES = {
+    "size 2": navdemo.Profile(size=2),
+    "own prices": navdemo.Profile(terrain={"water": 3}),
+    "both": navdemo.Profile(size=2, terrain={"water": 3}),
+}
 
 
 def microseconds(action, repeats):
@@ -55,32 +66,100 @@ def door_costs(side):
     return [microseconds(toggle, TOGGLES), *(min(query_time(*case) for _ in range(3)) for case in cases)]
 
 
+def milliseconds(action):
+    began = time.perf_counter()
+    action()
+    return (time.perf_counter() - began) * 1e3
+
+
+def absorbed(navigation, profile=None):
+    """The milliseconds of each update until a profile's tables show the map as it is."""
+    pathfinder, times = pathfinder_of(navigation, profile), []
+    while pathfinder.version < pathfinder.table.version:
+        times.append(milliseconds(navigation.update))
+    return times
+
+
+def edit_costs(level):
+    """A row for each kind of edit: its call, and the updates that absorb it."""
+    navigation = navdemo.NavigationSystem(navdemo.Grid(level.blocked, costs=level.weights()))
+    grid, square = navigation.grid, np.argwhere(np.ones((200, 200))) + 150
+    links = [grid.add_link(*ends, cost=500) for ends in level.free_cells(4000).reshape(-1, 2, 2)]
+    navigation.prepare()
+    free, scattered, made = square[~level.blocked[square[:, 1], square[:, 0]]], level.free_cells(17, 1), []
+    rows = {
+        "`add_obstacle`, 200 x 200": (
+            lambda: made.append(grid.add_obstacle(square)),
+            lambda: made.pop().remove(),
+        ),
+        "`block`, 200 x 200": (lambda: grid.block(square), lambda: grid.unblock(free)),
+        "`set_cost`, 200 x 200": (lambda: grid.set_cost(square, 9), lambda: grid.set_cost(square, 8)),
+        "`block`, two far cells": (lambda: grid.block(scattered[:2]), lambda: grid.unblock(scattered[:2])),
+        "17 scattered calls": (lambda: list(map(grid.block, scattered)), lambda: grid.unblock(scattered)),
+        "one of 2,000 links off": (
+            lambda: setattr(links[0], "enabled", False),
+            lambda: setattr(links[0], "enabled", True),
+        ),
+    }
+    for name, (edit, undo) in rows.items():
+        calls, updates = [], []
+        for _ in range(REPEATS):
+            calls.append(milliseconds(edit))
+            updates.append(absorbed(navigation))
+            undo()
+            absorbed(navigation)
+        worst = np.median([max(times) for times in updates])
+        yield f"{name} | {np.median(calls):.2f} | {len(updates[-1])} | {worst:.2f}"
+
+
+def first_use(level, profile):
+    """The call that asks for a profile, the updates that make its tables, and their bytes a cell."""
+    navigation = navdemo.NavigationSystem(navdemo.Grid(level.blocked), memory_mb=0)
+    queue, before = path_queue_of(navigation), array_bytes(navigation)
+    call, times = milliseconds(lambda: queue.begin_table(profile)), []
+    while not queue.begin_table(profile).is_built:
+        times.append(milliseconds(navigation.update))
+    rest, size = absorbed(navigation, profile), (array_bytes(navigation) - before) / level.blocked.size
+    high = np.percentile(times + rest, 99)
+    return f"{call:.2f} | {len(times)} | {len(rest)} | {high:.2f} | {max(times + rest):.2f} | {size:.1f}"
+
+
 def preparing(level, memory_mb):
     """Seconds to build and to prepare, megabytes reserved by each, and microseconds a weighted path."""
     grid = navdemo.Grid(level.blocked, costs=level.weights())
-    tracemalloc.start()
-    marks = [(time.perf_counter(), 0)]
+    began = time.perf_counter()
     navigation = navdemo.NavigationSystem(grid, cache_size=0, memory_mb=memory_mb)
-    marks.append((time.perf_counter(), tracemalloc.get_traced_memory()[0] / 2**20))
-    navigation.prepare()
-    marks.append((time.perf_counter(), tracemalloc.get_traced_memory()[0] / 2**20))
-    tracemalloc.stop()
-    (build, build_mb), (prepare, prepare_mb) = np.diff(marks, axis=0)
+    build, built = time.perf_counter() - began, array_bytes(navigation)
+    prepare = milliseconds(navigation.prepare) / 1e3
+    build_mb, prepare_mb = (built - array_bytes(grid)) / 2**20, (array_bytes(navigation) - built) / 2**20
     trips = level.sample(20)
     query = microseconds(lambda turn: navigation.find_path(*trips[turn]), len(trips))
     return f"{build:.2f} | {build_mb:.0f} | {prepare:.2f} | {prepare_mb:.0f} | {query:,.0f}"
 
 
 def main():
-    navdemo.NavigationSystem(navdemo.Grid([[0]]))
-    print(f"{machine()}\n\nA door among rooms, microseconds\n")
+    navdemo.warm_up()
+    print(f"{machine()}\n\nEdits to weighted caves, 512 x 512, medians of {REPEATS}\n")
+    print("| edit | the call, ms | updates to absorb it | the longest, ms |\n|---|--:|--:|--:|")
+    for row in edit_costs(generate("caves", 512)):
+        print(f"| {row} |")
+    print("\nA profile's first use, in caves\n")
+    print(
+        "| map | profile | the call, ms | updates: move table | the rest | 99th, ms | worst | bytes a cell |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for side in 512, 2048:
+        level = generate("caves", side)
+        for name, profile in PROFILES.items():
+            print(f"| {side} x {side} | {name} | {first_use(level, profile)} |")
+    print("\nA door among rooms, microseconds\n")
     print("| map | toggle and repair | query, still | query, a toggle each | query, a toggle every 10 |")
     print("|---|--:|--:|--:|--:|")
     for side in 256, 512, 2048:
         print(f"| {side} x {side} | {' | '.join(f'{cost:,.0f}' for cost in door_costs(side))} |")
     print("\nWeighted caves\n\n| map | memory_mb | build, s | MB | prepare, s | MB | microseconds a path |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for side, caps in (512, (256, 16, 4, 0)), (1620, (256,)):
+    for side, caps in (512, (256, 16, 6, 0)), (1620, (256,)):
         level = generate("caves", side)
         for memory_mb in caps:
             print(f"| {side} x {side} | {memory_mb} | {preparing(level, memory_mb)} |")

@@ -19,6 +19,7 @@ from maps import load_maps, machine
 
 import navdemo
 from navdemo.navigation.system import pathfinder_of
+from navdemo.search.successors import packed
 
 SECONDS_EACH = 0.4  # Long enough to outlast a spell of noise from the rest of the machine.
 PYTHON_TRIPS = 4  # The pure Python package is there for scale, and takes up to seconds a path.
@@ -39,10 +40,11 @@ def ours(navigation, profile=None):
 
 
 def plain_astar(grid):
-    """The same kernel with nothing pruned, no jumps and no landmarks."""
+    """The same kernel with only sharp turns pruned, no jumps and no landmarks."""
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     jumps = pathfinder_of(navigation).jump_table.jumps
-    jumps.nodes["successors"] = (jumps.nodes["neighbour_mask"] * np.uint64(0x0101010101010101)).view(np.int64)
+    every_step = np.array([sum(packed(step, mask) for step in range(8)) for mask in range(256)])
+    jumps.nodes["onward"], jumps.nodes["turns"] = np.divmod(every_step[jumps.neighbour_mask], 2**32)
     jumps.nodes["jump_distances"], jumps.scan_through[:] = 0x01010101, 0
     return ours(navigation)
 

@@ -107,45 +107,39 @@ class Grid:
 
     def block(self, cells: Cells) -> None:
         """Make one cell or many into walls."""
-        self._layers.write(self._layers.walls, self._indices(cells), True)
+        self._layers.write(self._layers.walls, self._distinct(cells), True)
 
     def unblock(self, cells: Cells) -> None:
         """Clear the walls from one cell or many. Obstacles stay."""
-        self._layers.write(self._layers.walls, self._indices(cells), False)
+        self._layers.write(self._layers.walls, self._distinct(cells), False)
 
     def set_cost(self, cells: Cells, cost: float) -> None:
         """Set the cost, finite and above 0, of one cell or many."""
-        self._layers.write(self._layers.costs, self._indices(cells), _checks.positive(cost, "cost"))
+        self._layers.write(self._layers.costs, self._distinct(cells), _checks.positive(cost, "cost"))
 
     def set_terrain(self, cells: Cells, name: str | None) -> None:
         """Name the terrain of one cell or many, for a `Profile` to price. None clears it."""
         if name is not None and not isinstance(name, str):
             raise TypeError(f"name must be a string or None, not {name!r}")
-        where, ids = self._indices(cells), self._layers.terrain_ids
+        where, ids = self._distinct(cells), self._layers.terrain_ids
         self._layers.write(self._layers.terrain, where, ids.setdefault(name, len(ids)))
 
     def add_obstacle(self, cells: Cells) -> Obstacle:
         """Block cells with something that can be switched off or removed. Overlaps are counted."""
-        return Obstacle(self._layers, self._layers.add_switch(ObstacleData(self._indices(cells))))
+        return Obstacle(self._layers, self._layers.add_switch(ObstacleData(self._distinct(cells))))
 
     def add_link(self, from_cell: Cell, to_cell: Cell, *, cost: float, both_ways: bool = True) -> Link:
         """Join two cells by a jump whose whole cost is `cost`."""
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
         cost = _checks.positive(cost, "cost")
-        first, second = self._indices(ends)
-        if first == second:
+        if len(self._distinct(ends)) == 1:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
         source, target = map(self._layers.geometry.node_of, ends)
         return Link(self._layers, self._layers.add_switch(LinkData(source, target, cost, bool(both_ways))))
 
-    def _indices(self, cells: Cells) -> Longs:
+    def _distinct(self, cells: Cells) -> Longs:
         """Checked cells as indices into the flattened [y, x] arrays."""
-        x, y = _checks.cells(cells, "cells").T
-        outside = (x < 0) | (x >= self.width) | (y < 0) | (y >= self.height)
-        if outside.any():
-            first = outside.argmax()
-            raise ValueError(f"cell ({x[first]}, {y[first]}) is off the {self.width} x {self.height} map")
-        return np.asarray(y * self.width + x)
+        return self._layers.indices_of(_checks.cells(cells, "cells"))
 
 
 def shaped_grid(

@@ -13,12 +13,12 @@ from navdemo._kernel import Bools, Ints, Record, Records, kernel, subkernel
 from navdemo.grid.plane import Plane
 
 CHUNK = 16  # Nodes to a side: a row of them is one word of a change's `nodes`.
-_UNMERGED = 1024  # The latest changes, which are kept as they came.
+_UNMERGED = 512  # The latest changes, which are kept as they came.
+_CLOSED, _DEARER, _CHEAPER, _OPENED = range(4)
 
 CHANGE = np.dtype(
     [
         ("version", "i8"),  # Of the table, once it was made.
-        ("chunk", "i4"),
         # The box round every node whose cost, steps or links changed, ends included.
         *((side, "i4") for side in ("left", "top", "right", "bottom")),
         ("nodes", "u2", CHUNK),  # A bit for each node of the chunk whose cost changed.
@@ -120,15 +120,26 @@ def has_new_cost(change: Record, u: int, v: int) -> bool:
 
 
 @subkernel
-def _change_to(draft: Draft, chunk: int) -> Record:
+def _change_round(draft: Draft, u: int, v: int) -> Record:
+    """The change to the chunk of node (u, v), with its box widened round that node."""
+    chunk = v // CHUNK * (draft.stride // CHUNK + 1) + u // CHUNK
     place = draft.places[chunk]
-    if place >= draft.used[0] or draft.changes[place].chunk != chunk:
+    if place >= draft.used[0] or not _is_to_chunk_of(draft.changes[place], u, v):
         place = draft.places[chunk] = draft.used[0]
         draft.used[0] += 1
-        blank = draft.changes[place]
-        blank.version, blank.chunk = draft.version, chunk
-        blank.left = blank.top = 2**31 - 1
-    return draft.changes[place]
+        draft.changes[place].version, draft.changes[place].left, draft.changes[place].top = (
+            draft.version,
+            u,
+            v,
+        )
+    change = draft.changes[place]
+    _widen(change, u - 1, v - 1, u + 1, v + 1)
+    return change
+
+
+@subkernel
+def _is_to_chunk_of(change: Record, u: int, v: int) -> bool:
+    return bool((change.left + 1) // CHUNK == u // CHUNK and (change.top + 1) // CHUNK == v // CHUNK)
 
 
 @subkernel
@@ -138,23 +149,27 @@ def _widen(change: Record, left: int, top: int, right: int, bottom: int) -> None
 
 
 @subkernel
-def _change_round(draft: Draft, u: int, v: int) -> Record:
-    change = _change_to(draft, v // CHUNK * (draft.stride // CHUNK + 1) + u // CHUNK)
-    _widen(change, u - 1, v - 1, u + 1, v + 1)
-    return change
+def kind_of(old_cost: float, cost: float) -> int:
+    """How a node changed, for `note`. The costs must differ."""
+    if cost > old_cost:
+        return _CLOSED if cost == math.inf else _DEARER
+    return _OPENED if old_cost == math.inf else _CHEAPER
 
 
 @subkernel
-def note(draft: Draft, node: int, old_cost: float, cost: float) -> None:
-    """Note that a node has another cost."""
-    v = int(np.uint32(node) // np.uint32(draft.stride))
-    u = node - v * draft.stride
-    change = _change_round(draft, u, v)
-    change.nodes[v % CHUNK] |= 1 << u % CHUNK
-    change.dearer |= cost > old_cost
-    change.closed |= cost == math.inf
-    change.cheaper |= cost < old_cost
-    change.opened |= old_cost == math.inf
+def note(draft: Draft, first: int, last: int, kind: int) -> None:
+    """Note that the nodes from `first` up to `last`, in one row, changed cost in this `kind` of way."""
+    v = int(np.uint32(first) // np.uint32(draft.stride))
+    u, end = first - v * draft.stride, last - v * draft.stride
+    while u < end:
+        change, count = _change_round(draft, u, v), min(end - u, CHUNK - u % CHUNK)
+        _widen(change, u, v, u + count, v)
+        change.nodes[v % CHUNK] |= (1 << count) - 1 << u % CHUNK
+        change.dearer |= kind <= _DEARER
+        change.closed |= kind == _CLOSED
+        change.cheaper |= kind >= _CHEAPER
+        change.opened |= kind == _OPENED
+        u += count
 
 
 @kernel
@@ -168,7 +183,7 @@ def note_link(draft: Draft, source: int, target: int, is_on: bool) -> None:
 @subkernel
 def note_box(draft: Draft, other: Record) -> Record:
     """Note all of another change but its nodes. Returns the draft's."""
-    change = _change_to(draft, other.chunk)
+    change = _change_round(draft, other.left + 1, other.top + 1)
     _widen(change, other.left, other.top, other.right, other.bottom)
     change.dearer |= other.dearer
     change.closed |= other.closed

@@ -1,4 +1,4 @@
-"""All that a grid holds, as plain data, and the move tables that follow it. Nothing here checks arguments."""
+"""All that a grid holds, as plain data, and the move tables that follow it."""
 
 import dataclasses
 import math
@@ -35,7 +35,7 @@ class LinkData:
 
 
 class Layers:
-    """Arrays are indexed [y, x]. `cells` are indices into them when flattened, and may repeat."""
+    """Arrays are indexed [y, x]. `cells` are distinct indices into them when flattened."""
 
     def __init__(self, geometry: Geometry, walls: Bools, costs: Floats, rule: int) -> None:
         self.geometry, self.walls, self.costs = geometry, walls, costs
@@ -48,6 +48,9 @@ class Layers:
         self.links: dict[int, LinkData] = {}
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
+        self._seen = np.zeros(
+            walls.size // 32 + 1, np.int64
+        )  # Scratch: 32 bits a word, all clear between calls.
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
         self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
 
@@ -58,10 +61,19 @@ class Layers:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _tables=weakref.WeakValueDictionary())
 
+    def indices_of(self, pairs: Longs) -> Longs:
+        """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
+        cells, (height, width) = np.empty(len(pairs), np.int64), self.walls.shape
+        count = _list_in_order(pairs.ravel(), width, height, self._seen, cells)
+        if count < 0:
+            x, y = pairs[~count]
+            raise ValueError(f"cell ({x}, {y}) is off the {width} x {height} map")
+        return cells[:count]
+
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
-        self._refresh(cells, relaxed_too=True)
+        self._refresh(cells, obstacles=0)
 
     def add_switch(self, data: ObstacleData | LinkData) -> int:
         """Put an obstacle or link on the map, enabled. Returns its id."""
@@ -84,8 +96,7 @@ class Layers:
             return
         data.enabled = enabled
         if isinstance(data, ObstacleData):
-            self._obstacle_count.ravel()[data.cells] += 1 if enabled else -1
-            self._refresh(data.cells, relaxed_too=False)
+            self._refresh(data.cells, obstacles=1 if enabled else -1)
         else:
             self._switch_link(data, enabled, relaxed=False)
 
@@ -123,14 +134,15 @@ class Layers:
             self.walls.ravel(), self._obstacle_count.ravel(), self.costs.ravel(), self.terrain.ravel()
         )
 
-    def _refresh(self, cells: Longs, *, relaxed_too: bool) -> None:
-        self.blocked.ravel()[cells] = self.walls.take(cells) | (self._obstacle_count.take(cells) > 0)
+    def _refresh(self, cells: Longs, *, obstacles: int) -> None:
+        """Put `obstacles` more on each of `cells`, or with none, follow a write to them."""
+        _cover(self._flattened(), cells, obstacles, self.blocked.ravel())
         tables = list(self._tables.items())
         if not tables:
             return
         nodes = self.geometry.nodes_at(cells)
         for (profile, relaxed), table in tables:
-            if table.narrow is None and (relaxed_too or not relaxed):
+            if table.narrow is None and not (relaxed and obstacles):
                 changes = table.set_floor(nodes, self._floor(profile, relaxed, cells))
                 for _, wide in tables:
                     if wide.narrow is table and table.is_built and len(changes):
@@ -166,6 +178,33 @@ class _Cells(NamedTuple):
     obstacle_count: Ints
     costs: Floats
     terrain: Ints
+
+
+@kernel
+def _list_in_order(pairs: Longs, width: int, height: int, seen: Longs, cells: Longs) -> int:
+    """A sort by bitmap. Returns how many cells are distinct, or ~i if pair i is off the map."""
+    for i in range(len(cells)):
+        if not (0 <= pairs[2 * i] < width and 0 <= pairs[2 * i + 1] < height):
+            return ~i
+    first, last, count = len(seen), 0, 0
+    for i in range(len(cells)):
+        cell = pairs[2 * i + 1] * width + pairs[2 * i]
+        seen[np.uint64(cell >> 5)] |= 1 << (cell & 31)
+        first, last = min(first, cell >> 5), max(last, cell >> 5)
+    for word in range(first, last + 1):
+        bits, cell, seen[word] = seen[word], word << 5, 0
+        while bits:
+            cells[np.uint64(count)] = cell
+            bits, cell, count = bits >> 1, cell + 1, count + (bits & 1)
+    return count
+
+
+@kernel
+def _cover(layers: _Cells, cells: Longs, obstacles: int, blocked: Bools) -> None:
+    for cell in cells:
+        if obstacles:
+            layers.obstacle_count[cell] += obstacles
+        blocked[cell] = layers.walls[cell] | (layers.obstacle_count[cell] > 0)
 
 
 @kernel

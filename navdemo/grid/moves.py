@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.journal import CHUNK, Changes, Draft, Journal, drafted, note, note_box, note_link
+from navdemo.grid.journal import CHUNK, Changes, Draft, Journal, drafted, kind_of, note, note_box, note_link
 from navdemo.grid.links import LinkSteps
 from navdemo.grid.pages import untouched_zeros
 
@@ -190,12 +190,18 @@ def _find_steps_round(moves: Moves, changes: Changes) -> None:
 def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: float) -> tuple[float, float]:
     """Returns the least of `costs`, and how much further the nodes now fall short of `base` in all."""
     least, saving = math.inf, 0.0
+    first = last = kind = 0  # A run of nodes that changed alike is noted as one.
     for i in range(len(nodes)):
-        old, cost = moves.cost[nodes[i]], costs[i]
+        node, cost = nodes[i], costs[i]
+        old = moves.cost[np.uint64(node)]
         if cost != old:
-            moves.cost[nodes[i]] = cost
-            note(draft, nodes[i], old, cost)
+            moves.cost[np.uint64(node)] = cost
+            if node != last or kind_of(old, cost) != kind:
+                note(draft, first, last, kind)
+                first, kind = node, kind_of(old, cost)
+            last = node + 1
             least, saving = min(least, cost), saving + (min(old, base) - min(cost, base))
+    note(draft, first, last, kind)
     return least, saving
 
 
@@ -220,7 +226,7 @@ def _fit(moves: Moves, floor: Floats, size: int, draft: Draft, first: int, last:
         if node >= first:
             cost = floor[node] if free_columns >= size else math.inf
             if len(draft.changes) and cost != moves.cost[node]:
-                note(draft, node, moves.cost[node], cost)
+                note(draft, node, node + 1, kind_of(moves.cost[node], cost))
             moves.cost[node] = cost
 
 

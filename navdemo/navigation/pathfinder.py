@@ -25,10 +25,10 @@ from navdemo.search.work import Meter
 class Pathfinder:
     """All that a query for one profile reads."""
 
-    def __init__(self, grid: Grid, profile: Profile, shared: SharedState) -> None:
+    def __init__(self, grid: Grid, profile: Profile, shared: SharedState, landmark_count: int) -> None:
         self.table = begin_move_table(grid, profile)
         self.regions, self.jump_table = Regions(self.table), JumpTable(self.table)
-        self.landmarks = Landmarks(grid, profile, 0)
+        self.landmarks = Landmarks(grid, profile, landmark_count)
         self.version = -1  # Of the map that all the tables last showed.
         self.destinations: dict[tuple[int, Query], Destination] = {}  # By region, at that version.
         self.stats, self.cache, self._fields = shared.stats, shared.cache, shared.fields
@@ -48,7 +48,9 @@ class Pathfinder:
                     return False
                 derived.catch_up(meter)
         if self.version < version:
-            self.landmarks.review()
+            share = meter.split(tuning.LANDMARK_PROMPT_REPAIR_NS)
+            self.landmarks.repair(share)
+            meter.join(share)
             self.destinations.clear()
             self.version = version
             meter.left -= prices.CAUGHT_UP_NS

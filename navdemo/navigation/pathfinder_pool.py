@@ -7,15 +7,16 @@ from navdemo.navigation.context import SharedState
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.search import tuning
 from navdemo.search.derived_table import build_within
-from navdemo.search.landmarks import BYTES_PER_DISTANCE, MOST_LANDMARKS, Landmarks
+from navdemo.search.landmarks import Landmarks, bytes_per_node, count_within
 from navdemo.search.work import Meter
 
 
 class PathfinderPool:
-    """Makes a profile's pathfinder on first use, and keeps it. All share `landmark_bytes` equally."""
+    """Makes a profile's pathfinder on first use, and keeps it. All share `landmark_bytes`."""
 
     def __init__(self, grid: Grid, shared: SharedState, landmark_bytes: int) -> None:
-        self._grid, self._shared, self._landmark_bytes = grid, shared, landmark_bytes
+        self._grid, self._shared = grid, shared
+        self._landmark_room = landmark_bytes // geometry_of(grid).node_count  # Bytes for each node.
         self.by_profile: dict[Profile, Pathfinder] = {}
         self.default = self._add(DEFAULT_PROFILE)
 
@@ -41,18 +42,25 @@ class PathfinderPool:
         for pathfinder in self.by_profile.values():
             if pathfinder.version < pathfinder.table.version:
                 pathfinder.catch_up(pathfinder.table.version, meter)
-        for pathfinder in self.by_profile.values():
+        all_landmarks = [pathfinder.landmarks for pathfinder in self.by_profile.values()]
+        for landmarks in all_landmarks:
+            landmarks.repair(meter)
+        # Whoever holds a workspace goes on until it is given back, so there is never a second.
+        for landmarks in sorted(all_landmarks, key=lambda landmarks: not landmarks.has_workspace):
             if meter.left > 0:
-                pathfinder.landmarks.build(meter)
+                landmarks.build(meter)
+
+    def share_room_equally(self) -> None:
+        """Landmarks whose number changes are lost, so this is for a caller who will wait for new ones."""
+        for profile, pathfinder in self.by_profile.items():
+            count = count_within(profile, self._landmark_room // len(self.by_profile))
+            if pathfinder.landmarks.count != count:
+                pathfinder.landmarks = Landmarks(self._grid, profile, count)
 
     def _add(self, profile: Profile) -> Pathfinder:
-        added = self.by_profile[profile] = Pathfinder(self._grid, profile, self._shared)
+        """It gets the room that is left, and takes nobody's landmarks away."""
+        taken = sum(bytes_per_node(key, other.landmarks.count) for key, other in self.by_profile.items())
+        count = count_within(profile, self._landmark_room - taken)
+        added = self.by_profile[profile] = Pathfinder(self._grid, profile, self._shared, count)
         added.table.build(tuning.MOVE_TABLE_AT_ONCE)
-        column_bytes = geometry_of(self._grid).node_count * BYTES_PER_DISTANCE * len(self.by_profile)
-        fit = min(self._landmark_bytes // column_bytes, MOST_LANDMARKS)
-        # A power of two, so that few new profiles make the others rebuild.
-        count = (1 << fit.bit_length()) // 2
-        for key, pathfinder in self.by_profile.items():
-            if pathfinder.landmarks.count != count:
-                pathfinder.landmarks = Landmarks(self._grid, key, count)
         return added

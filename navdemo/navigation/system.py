@@ -126,6 +126,7 @@ class NavigationSystem:
     def prepare(self, *, profile: Profile | None = None) -> None:
         """Do now the speed-up work that `update` does with spare budget, for `profile` and all in use."""
         self._pathfinders.get(profile)
+        self._pathfinders.share_room_equally()
         self._pathfinders.prepare(Meter())
 
     def reachable(self, start_cell: Cell, goal_cell: Cell, *, profile: Profile | None = None) -> bool:

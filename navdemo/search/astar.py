@@ -19,7 +19,7 @@ from navdemo.search.heuristics import (
     walk_length,
 )
 from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
-from navdemo.search.jumps import NO_STEP, Jumps, jump, successors_after
+from navdemo.search.jumps import NO_STEP, Jumps, cost_of, jump, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -150,27 +150,47 @@ def flood(
     return FINISHED, spent
 
 
+class _Origin(NamedTuple):
+    """The node that is being expanded, read once: the compiler must assume that any write changes it."""
+
+    node: int
+    cost: float
+    ground: float
+    parent: int
+    arrival: int
+    generation: int
+
+
+@subkernel
+def _origin_at(state: SearchState, jumps: Jumps, node: int) -> _Origin:
+    visit, generation = at(state.visits, node), state.progress[0].generation
+    ground, parent = cost_of(jumps, node), signed(visit.parent)
+    return _Origin(signed(node), visit.cost, ground, parent, arrival_at(state, node), generation)
+
+
 @subkernel
 def _expand_neighbours(state: SearchState, jumps: Jumps, node: int) -> int:
-    steps, spent = successors_after(at(jumps.nodes, node), arrival_at(state, node)), prices.POP_NS
+    origin, spent = _origin_at(state, jumps, node), prices.POP_NS
+    steps = successors_after(jumps, node, origin.arrival)
     while steps:
         step = lowest_bit(steps)
         steps &= steps - 1
         spent += prices.RELAX_STEP_NS
-        end, cost = _relax(state, jumps, node, step, 1)
+        end, cost = _relax(state, jumps, origin, step, 1)
         if end != NO_NODE:
             push(state.open_list, end, cost, cost)
             prefetch(jumps.nodes, 2 * end - node)
+            prefetch(jumps.cost, 2 * end - node)
             prefetch(state.visits, 2 * end - node)
     return spent
 
 
 @subkernel
 def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, node: int) -> int:
-    progress = state.progress[0]
+    progress, origin = state.progress[0], _origin_at(state, jumps, node)
     v = signed(np.uint32(node) // np.uint32(jumps.stride))
     u = node - v * jumps.stride
-    steps, lengths, spent = successors_after(at(jumps.nodes, node), arrival_at(state, node)), 0, 0
+    steps, lengths, spent = successors_after(jumps, node, origin.arrival), 0, 0
     # Find all the jump points first, a byte each, so that their memory is fetched together.
     while steps:
         step = lowest_bit(steps)
@@ -178,6 +198,7 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
         length, scanned = jump(jumps, node, step, progress.start_u - u, progress.start_v - v)
         end = node + length * offset_of(jumps.stride, step)
         prefetch(jumps.nodes, end)
+        prefetch(jumps.cost, end)
         prefetch(state.visits, end)
         prefetch(landmarks.values, end * landmarks.pitch)
         lengths |= length << 8 * step
@@ -187,27 +208,30 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
         length = lengths >> 8 * step & 255
         lengths ^= length << 8 * step
         spent += prices.RELAX_JUMP_NS
-        end, cost = _relax(state, jumps, node, step, length)
+        end, cost = _relax(state, jumps, origin, step, length)
         if end != NO_NODE:
             beyond = end + offset_of(jumps.stride, step)
             if length == 1:
                 prefetch(jumps.nodes, beyond)
+                prefetch(jumps.cost, beyond)
                 prefetch(state.visits, beyond)
                 prefetch(landmarks.values, beyond * landmarks.pitch)
-            end_u, end_v = u + length * ALONG_U[step], v + length * ALONG_V[step]
+            end_u, end_v = u + length * at(ALONG_U, step), v + length * at(ALONG_V, step)
             push(state.open_list, end, cost, cost + _heuristic(state, jumps, landmarks, end, end_u, end_v))
     return spent
 
 
 @subkernel
-def _relax(state: SearchState, jumps: Jumps, node: int, step: int, length: int) -> tuple[int, float]:
+def _relax(state: SearchState, jumps: Jumps, origin: _Origin, step: int, length: int) -> tuple[int, float]:
     """Record a segment if it is a better way to its end. Returns that end, or NO_NODE, and its cost."""
-    visit, end = at(state.visits, node), node + length * offset_of(jumps.stride, step)
-    ground = at(jumps.nodes, node).cost * (length - 0.5) + at(jumps.nodes, end).cost * 0.5
-    cost = visit.cost + ground * (1.0 + (step >> 2) * (jumps.diagonal_length - 1.0))
-    if not cost < cost_at(state, end) * (1 - ROUNDING):
+    end = origin.node + length * offset_of(jumps.stride, step)
+    ground = origin.ground * (length - 0.5) + cost_of(jumps, end) * 0.5
+    cost = origin.cost + ground * (1.0 + (step >> 2) * (jumps.diagonal_length - 1.0))
+    visit = at(state.visits, end)
+    if (visit.stamp >= origin.generation) & (cost >= visit.cost * (1 - ROUNDING)):
         return NO_NODE, cost
-    record(state, end, cost, visit.parent if step == arrival_at(state, node) else node, step)
+    visit.cost, visit.stamp = cost, origin.generation + step
+    visit.parent = origin.parent if step == origin.arrival else origin.node
     return end, cost
 
 
@@ -217,7 +241,7 @@ def _follow_links(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
     while index < len(jumps.links) and jumps.links[index].target == node:
         source = jumps.links[index].source
         cost = state.visits[node].cost + jumps.links[index].cost
-        if jumps.nodes[source].cost < math.inf and cost < cost_at(state, source) * (1 - ROUNDING):
+        if jumps.cost[source] < math.inf and cost < cost_at(state, source) * (1 - ROUNDING):
             record(state, source, cost, node, NO_STEP)
             v, u = divmod(source, jumps.stride)
             push(state.open_list, source, cost, cost + _heuristic(state, jumps, landmarks, source, u, v))

@@ -65,7 +65,7 @@ def _has_detour(
         for u in range(change.left, change.right + 1):
             node = v * jumps.stride + u
             is_touched = change.opened or change.link or has_new_cost(change, u, v)
-            if is_touched and jumps.nodes[node].cost < math.inf:
+            if is_touched and jumps.cost[node] < math.inf:
                 onward = 0.0 if goal == NO_NODE else landmark_bound(landmarks, node, goal)
                 by_landmarks = landmark_bound(landmarks, start, node) + onward
                 if by_landmarks < cost and _open_bound(jumps, trips, (u, v, u, v)) < cost:

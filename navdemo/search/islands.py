@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from navdemo._kernel import Records
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
@@ -22,11 +23,16 @@ class Islands(SlicedTask):
     """
 
     def __init__(self, table: MoveTable) -> None:
-        self.jump_table, self._regions = JumpTable(table), Regions(table)
+        self.jump_table, self._regions = JumpTable(table, snapshot=True), Regions(table)
         self.of_node = untouched_zeros(len(table.floor), np.int32)
         self.seeds: list[int] = []
         self._sizes: list[int] = []
         self._of_region = {CLOSED: NO_ISLAND}
+
+    def arrays(self) -> list[Records]:
+        """Those that are as large as the map."""
+        jumps, labels = self.jump_table.jumps, self._regions.components.labels
+        return [jumps.cost, jumps.neighbour_mask, jumps.nodes, jumps.scan_through, labels, self.of_node]
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:

@@ -1,6 +1,7 @@
-"""The jump table: all that a search reads about a node, in one record, and its jump distances (JPS+).
+"""The jump table: the steps worth taking from each node, and its jump distances (JPS+).
 
-It is a copy, so a paused search goes on over one state of the map for as long as the table is left alone.
+Costs are read from the move table, which saves a copy. A paused search that an edit has made stale still goes
+on over the steps as they were, for as long as the jump table is left alone.
 """
 
 import contextlib
@@ -10,14 +11,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Ints, Longs, Record, Records, kernel, subkernel
+from navdemo._kernel import Bytes, Floats, Ints, Longs, Record, Records, kernel, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.spans import Spans
-from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, successors_of
+from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of, successors_of
 from navdemo.search.work import BEGIN, DONE, Meter
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
@@ -31,13 +32,11 @@ _PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS = range(1, 4)
 
 JUMP_NODE = np.dtype(
     [
-        ("cost", "f8"),
-        ("successors", "i8"),  # A byte of steps for each step of arrival.
         ("jump_distances", "u4"),  # A byte for each of the four straight steps.
-        ("neighbour_mask", "u1"),
+        ("turns", "u4"),  # For each step of arrival, a nibble of the turns worth taking...
+        ("onward", "u1"),  # ...and a bit for whether to go straight on.
         ("is_link_target", "?"),
-    ],
-    align=True,
+    ]
 )
 LINK = np.dtype([("source", "i4"), ("target", "i4"), ("cost", "f8")], align=True)
 SHORTCUT = np.dtype(
@@ -54,9 +53,12 @@ class Jumps(NamedTuple):
     least_cost: float
     base_cost: float  # With `discount`, as in `MoveTable`.
     discount: float
+    greatest_cost: float  # No open node cost more. A stale search crosses a node that has closed at this.
     # Going a by b cells, a >= b, takes a + extra * b of length. Hexagons tell rising from falling diagonals.
     rising_extra: float
     falling_extra: float
+    cost: Floats
+    neighbour_mask: Bytes
     nodes: Annotated[Records, JUMP_NODE]
     scan_through: Bytes  # A bit for each scan that goes straight through a node. Apart, to stay in cache.
     links: Annotated[Records, LINK]  # Sorted by target.
@@ -64,9 +66,9 @@ class Jumps(NamedTuple):
 
 
 class JumpTable(DerivedTable):
-    """Keeps `jumps` true to a move table."""
+    """Keeps `jumps` true to a move table. A `snapshot` copies the costs too, so no edit shows in it."""
 
-    def __init__(self, table: MoveTable) -> None:
+    def __init__(self, table: MoveTable, *, snapshot: bool = False) -> None:
         super().__init__(table)
         moves = table.moves
         extras = {NEVER: (1.0, 1.0), HEXAGONS: (1.0, 0.0)}.get(moves.rule, (_DIAGONAL_EXTRA, _DIAGONAL_EXTRA))
@@ -79,7 +81,10 @@ class JumpTable(DerivedTable):
             1.0,
             1.0,
             0.0,
+            0.0,
             *extras,
+            untouched_zeros(count, np.float64) if snapshot else moves.cost,
+            untouched_zeros(count, np.uint8) if snapshot else moves.neighbour_mask,
             untouched_zeros(count, JUMP_NODE),
             untouched_zeros(count, np.uint8),
             np.zeros(0, LINK),
@@ -113,7 +118,9 @@ class JumpTable(DerivedTable):
         else:
             nodes, steps = self._dirty.nodes(first, last), 0b1100
         if self.phase == _PRUNE:
-            done, spent = _prune_nodes(self.jumps, self.table.moves, nodes, self._known, meter.left)
+            done, spent, greatest = _prune_nodes(self.jumps, self.table.moves, nodes, self._known, meter.left)
+            if greatest > self.jumps.greatest_cost:
+                self.jumps = self.jumps._replace(greatest_cost=greatest)
         else:
             done, spent = _measure_jumps(self.jumps, nodes, steps, count < len(self.jumps.nodes), meter.left)
         meter.left -= prices.JUMP_SLICE_NS + spent
@@ -159,9 +166,23 @@ class JumpTable(DerivedTable):
 
 
 @subkernel
-def successors_after(here: Record, step: int) -> int:
+def cost_of(jumps: Jumps, node: int) -> float:
+    """The cost of a node that the table shows as open."""
+    return float(min(at(jumps.cost, node), jumps.greatest_cost))
+
+
+@subkernel
+def successors_after(jumps: Jumps, node: int, step: int) -> int:
     """The steps worth taking from a node that was reached by `step`."""
-    return int(signed(here.neighbour_mask) if step == NO_STEP else here.successors >> 8 * step & 255)
+    if step == NO_STEP:
+        return signed(at(jumps.neighbour_mask, node))
+    here = at(jumps.nodes, node)
+    return _turns_after(here, step) | signed(here.onward) & 1 << step
+
+
+@subkernel
+def _turns_after(here: Record, step: int) -> int:
+    return signed(at(TURN_STEPS, 16 * step + (signed(here.turns) >> 4 * step & 15)))
 
 
 @subkernel
@@ -171,10 +192,10 @@ def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int,
     The search's target, (to_u, to_v) away, is never passed. All nodes before the last cost the same.
     Also returns the number of nodes read.
     """
-    ahead_u, ahead_v = to_u * ALONG_U[step], to_v * ALONG_V[step]
+    ahead_u, ahead_v = to_u * at(ALONG_U, step), to_v * at(ALONG_V, step)
     if jumps.precomputed_steps >> step & 1:
         distance = signed(at(jumps.nodes, node).jump_distances) >> 8 * step & 255
-        is_in_line = to_u * ALONG_V[step] == to_v * ALONG_U[step]
+        is_in_line = to_u * at(ALONG_V, step) == to_v * at(ALONG_U, step)
         if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= distance & _LONGEST_JUMP):
             return ahead_u + ahead_v, 0
         return (0 if distance & _DEAD_END else distance), 0
@@ -199,15 +220,15 @@ def _scan(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
     while length < limit and at(jumps.scan_through, node + length * offset) >> step & 1:
         length += 1
     here = at(jumps.nodes, node + length * offset)
-    leads_on = here.successors >> 8 * step + step & 1
+    leads_on = here.onward >> step & 1
     return (length if length == limit or leads_on or _has_turn(jumps, here, step) else 0), length
 
 
 @subkernel
 def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     """Whether a scan that reaches `here` could usefully do anything but go straight on."""
-    turns = here.successors >> 8 * step & 255 & ~(1 << step)
-    is_unusual = turns & ~(_SIDES[step] & jumps.precomputed_steps) != 0
+    turns = _turns_after(here, step)
+    is_unusual = turns & ~(at(_SIDES, step) & jumps.precomputed_steps) != 0
     sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
     return bool(is_unusual | sees_jump_point | here.is_link_target)
 
@@ -215,34 +236,37 @@ def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
 @subkernel
 def _scan_through_at(jumps: Jumps, node: int) -> int:
     here, scan_through = jumps.nodes[node], 0
-    scans = here.neighbour_mask & ~jumps.precomputed_steps
+    scans = jumps.neighbour_mask[node] & ~jumps.precomputed_steps
     while scans:
         step = lowest_bit(scans)
         scans &= scans - 1
-        is_level = jumps.nodes[node - offset_of(jumps.stride, step)].cost == here.cost
-        leads_on = here.successors >> 8 * step + step & 1
+        is_level = jumps.cost[node - offset_of(jumps.stride, step)] == jumps.cost[node]
+        leads_on = here.onward >> step & 1
         scan_through |= (leads_on & is_level & (not _has_turn(jumps, here, step))) << step
     return scan_through
 
 
 @kernel
-def _prune_nodes(jumps: Jumps, moves: Moves, nodes: Ints, known: Longs, allowance: int) -> tuple[int, int]:
-    """Copy `nodes` from `moves` and prune their steps. Returns how many `allowance` covered, and the work."""
-    done = spent = 0
+def _prune_nodes(
+    jumps: Jumps, moves: Moves, nodes: Ints, known: Longs, allowance: int
+) -> tuple[int, int, float]:
+    """Prune the steps of `nodes`. Returns how many `allowance` covered, the work, and their greatest cost."""
+    done, spent, greatest = 0, 0, 0.0
     while done < len(nodes) and spent < allowance:
         node, done = nodes[done], done + 1
-        here = jumps.nodes[node]
-        here.cost, here.neighbour_mask = moves.cost[node], moves.neighbour_mask[node]
-        here.successors, was_hard = successors_of(moves, node, known)
+        jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
+        greatest = max(greatest, moves.cost[node] if moves.cost[node] < math.inf else 0.0)
+        successors, was_hard = successors_of(moves, node, known)
+        jumps.nodes[node].turns, jumps.nodes[node].onward = successors & 0xFFFF_FFFF, successors >> 32
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
-    return done, spent
+    return done, spent, greatest
 
 
 @kernel
 def _measure_jumps(
     jumps: Jumps, nodes: Ints, steps: int, propagates: bool, allowance: int
 ) -> tuple[int, int]:
-    """Measure the jumps from `nodes` and, if it `propagates`, those that lead into them. Returns likewise."""
+    """Measure the jumps from `nodes` and, if it `propagates`, into them. Returns how many, and the work."""
     done = spent = 0
     while done < len(nodes) and spent < allowance:
         first, done = nodes[done], done + 1
@@ -268,16 +292,15 @@ def _measure_jumps(
 
 @subkernel
 def _jump_distance(jumps: Jumps, node: int, step: int) -> int:
-    here = jumps.nodes[node]
-    if not here.neighbour_mask >> step & 1:
+    if not jumps.neighbour_mask[node] >> step & 1:
         return _DEAD_END
-    ahead = jumps.nodes[node + offset_of(jumps.stride, step)]
-    onward = ahead.successors >> 8 * step & 255
-    if ahead.is_link_target or onward & ~(1 << step):
+    end = node + offset_of(jumps.stride, step)
+    ahead = jumps.nodes[end]
+    if ahead.is_link_target or ahead.turns >> 4 * step & 15:
         return 1
-    if not onward:
+    if not ahead.onward >> step & 1:
         return 1 | _DEAD_END
-    if ahead.cost != here.cost:
+    if jumps.cost[end] != jumps.cost[node]:
         return 1
     distance = signed(ahead.jump_distances) >> 8 * step & 255
     return _LONGEST_JUMP if distance & _LONGEST_JUMP == _LONGEST_JUMP else int(distance + 1)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Singles, kernel
+from navdemo._kernel import Ints, Records, Singles, kernel
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table
 from navdemo.grid.journal import node_count_of, picked
 from navdemo.grid.moves import MoveTable
-from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.pages import give_back, untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at
 from navdemo.search.derived_table import build_within
@@ -25,14 +25,23 @@ from navdemo.search.islands import NO_ISLAND, Islands
 from navdemo.search.jumps import Jumps
 from navdemo.search.landmark_repair import LandmarkRepair
 from navdemo.search.searcher import Searcher
-from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter, SlicedTask
 
-MOST_LANDMARKS = LANES
-BYTES_PER_DISTANCE = 2
+_BYTES_PER_DISTANCE = 2
 
 _BEGIN_FLOOD, _FLOOD, _STORE = range(1, 4)
 
 _NUDGE = 1e-6  # Units. A whole number of them must not be rounded down for an error in its last bit.
+
+
+def bytes_per_node(profile: Profile, count: int) -> int:
+    """What `count` landmarks keep: their distances, the marks of repairs and the relaxed tables."""
+    return count * _BYTES_PER_DISTANCE + 1 + (1 + (profile.size > 1)) * 9 if count else 0
+
+
+def count_within(profile: Profile, most_bytes_per_node: int) -> int:
+    """The most landmarks that fit."""
+    return max(count for count in range(LANES + 1) if bytes_per_node(profile, count) <= most_bytes_per_node)
 
 
 class Landmarks:
@@ -40,14 +49,21 @@ class Landmarks:
 
     def __init__(self, grid: Grid, profile: Profile, count: int) -> None:
         self._grid, self._profile, self.count = grid, profile, count
-        self._table: MoveTable | None = None  # The relaxed one, from when measuring begins.
         self.distances = NO_LANDMARKS
         self.is_complete = count == 0  # Whether nothing is left to measure.
         self.is_suspended = False  # Whether `repair` would bring the bounds back.
+        self._table: MoveTable | None = None  # The relaxed one, from when measuring begins.
         self._version = self._wear = 0
+        self._calm = 0  # Calls of `build` since anything became cheaper.
         self._task: Islands | _Measurement | None = None
         self._is_task_true = True  # Whether nothing has become cheaper since the task began.
         self._repair: LandmarkRepair | None = None
+        self._litter: list[Records] = []  # Freeing memory takes time too, so that goes in slices.
+
+    @property
+    def has_workspace(self) -> bool:
+        """Whether it holds the memory for measuring."""
+        return self._task is not None or bool(self._litter)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -61,9 +77,8 @@ class Landmarks:
             return
         changes, self._version = self._table.changes_since(self._version), self._table.version
         self._wear += node_count_of(picked(changes, changes["dearer"]))
-        self._is_task_true &= not changes["cheaper"].any()
-        if self._wear * tuning.LANDMARK_WEAR_SHARE > len(self._table.floor):
-            self.is_complete = self.count == 0
+        if changes["cheaper"].any():
+            self._is_task_true, self._calm = False, 0
         self._publish()
 
     def repair(self, meter: Meter) -> None:
@@ -75,10 +90,24 @@ class Landmarks:
 
     def build(self, meter: Meter) -> None:
         """Go on measuring and repairing until all is done or `meter` is empty."""
-        self.review()
+        self.repair(meter)
+        self._calm += 1
+        # Slack bounds are better than none, and new ones are of no use until the end if the map gets cheaper.
+        is_calm = self._calm > tuning.LANDMARK_CALM_UPDATES or meter.left > UNLIMITED // 2
+        if is_calm and self._table and self._wear * tuning.LANDMARK_WEAR_SHARE > len(self._table.floor):
+            self.is_complete = False
         if not self.is_complete:
             self._measure(meter)
-        self.repair(meter)
+            self.repair(meter)
+        self._clear_litter(meter)
+
+    def _clear_litter(self, meter: Meter) -> None:
+        while self._litter and meter.left > 0:
+            array = self._litter.pop()
+            kept = max(len(array) - meter.left * prices.BYTES_FREED_PER_NS // array.itemsize - 1, 0)
+            give_back(array[kept:])
+            meter.left -= prices.MAP_PAGES_NS + array[kept:].nbytes // prices.BYTES_FREED_PER_NS
+            self._litter += [array[:kept]] if kept else []
 
     def _measure(self, meter: Meter) -> None:
         """It works on a still copy of the map, so no edit makes it start again."""
@@ -89,11 +118,14 @@ class Landmarks:
             self._task, self._version, self._wear, self._is_task_true = Islands(table), table.version, 0, True
             meter.left -= prices.LANDMARK_BEGIN_NS
         if isinstance(self._task, Islands) and self._task.advance(meter):
-            self._repair = None  # There is memory for only one set of distances.
+            if self._repair:  # There is memory for only one set of distances.
+                self._litter, self._repair = [*self._litter, self._repair.distances.values], None
             self._task = _Measurement(self._task, self.count)
+        self._clear_litter(meter)
         if isinstance(self._task, _Measurement) and self._task.advance(meter):
             if self._task.distances.ready:
                 self._repair = LandmarkRepair(table, self._task.distances, self._task.version)
+            self._litter = self._task.workspace
             self._task, self.is_complete = None, True
         self._publish()
 
@@ -135,6 +167,7 @@ class _Measurement(SlicedTask):
             np.zeros(len(islands.seeds), np.float32),
             np.array(islands.seeds, np.int32),
         )
+        self.workspace = [*islands.arrays(), self._searcher.state.visits, self._selection.nearest]
         self._column = -1
 
     def _step(self, meter: Meter) -> None:
@@ -193,7 +226,7 @@ def _unit_for(distances: Singles, jumps: Jumps) -> float:
 def _aligned_zeros(count: int) -> Shorts:
     """Zeros that begin on a cache line, so that one line holds all of a node's distances."""
     spare = untouched_zeros(count + LANES, np.uint16)
-    skip = -spare.ctypes.data % (LANES * BYTES_PER_DISTANCE) // BYTES_PER_DISTANCE
+    skip = -spare.ctypes.data % (LANES * _BYTES_PER_DISTANCE) // _BYTES_PER_DISTANCE
     return spare[skip : skip + count]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from navdemo._kernel import Longs, subkernel
 from navdemo.grid.moves import STEP_U, STEP_V, Moves
-from navdemo.search.intrinsics import lowest_bit, signed
+from navdemo.search.intrinsics import at, lowest_bit, signed
 
 # As arrays, because indexing a tuple with a variable compiles to a branch.
 ALONG_U, ALONG_V = np.array(STEP_U), np.array(STEP_V)
@@ -25,12 +25,20 @@ _STEPS = list(zip(STEP_U, STEP_V, strict=True))
 _SUMS = [(u + du, v + dv) for u, v in _STEPS for du, dv in _STEPS]
 _RING_AFTER = np.array([_STEPS.index(place) if place in _STEPS else -1 for place in _SUMS])
 _RING_STEPS = (_RING_AFTER.reshape(8, 8) >= 0) @ (1 << np.arange(8))
+# No cheapest path turns by more than a right angle, so a step has four turns. _TURNS[4 * a + i] is one of
+# those of step a, and TURN_STEPS[16 * a + bits] has a bit for each step in a set of them.
+_TURNS = np.array(
+    [b for a in range(8) for b in range(8) if a != b and STEP_U[a] * STEP_U[b] + STEP_V[a] * STEP_V[b] >= 0]
+)
+TURN_STEPS = (
+    ((1 << _TURNS.reshape(8, 4)) @ (np.arange(16) >> np.arange(4)[:, None] & 1)).astype(np.uint8).ravel()
+)
 
 
 @subkernel
 def offset_of(stride: int, step: int) -> int:
     """The change in node that a step makes."""
-    return int(ALONG_V[step] * stride + ALONG_U[step])
+    return int(at(ALONG_V, step) * stride + at(ALONG_U, step))
 
 
 @subkernel
@@ -41,8 +49,17 @@ def step_cost(moves: Moves, node: int, step: int) -> float:
 
 
 @subkernel
+def packed(step: int, successors: int) -> int:
+    """The steps that may follow `step`: its turns in its own nibble, and at bit 32 + step, itself."""
+    bits = (successors & 1 << step) << 32
+    for i in range(4):
+        bits |= (successors >> _TURNS[4 * step + i] & 1) << 4 * step + i
+    return int(bits)
+
+
+@subkernel
 def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
-    """A byte of unpruned steps for each step of arrival, and whether it had to be worked out.
+    """The unpruned steps, `packed` for each step of arrival, and whether they had to be worked out.
 
     On level ground only the pattern of open neighbours matters, so `known` remembers those 256 answers.
     """
@@ -59,7 +76,7 @@ def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
     while ways_in:
         behind = lowest_bit(ways_in)
         ways_in &= ways_in - 1
-        successors |= (moves.neighbour_mask[node] & ~_pruned(moves, node, behind)) << 8 * (behind ^ 2)
+        successors |= packed(behind ^ 2, moves.neighbour_mask[node] & ~_pruned(moves, node, behind))
     if is_level:
         known[pattern] = successors
     return successors, True

@@ -150,7 +150,7 @@ def _trace_into(
 @kernel
 def path_cost(jumps: Jumps, nodes: Ints) -> float:
     """The cost of walking `nodes`, or inf if it cannot be done."""
-    total = 0.0 if jumps.nodes[nodes[0]].cost < math.inf else math.inf
+    total = 0.0 if jumps.cost[nodes[0]] < math.inf else math.inf
     for i in range(1, len(nodes)):
         total += _hop_cost(jumps, nodes[i - 1], nodes[i])
     return total
@@ -158,11 +158,11 @@ def path_cost(jumps: Jumps, nodes: Ints) -> float:
 
 @subkernel
 def _hop_cost(jumps: Jumps, node: int, end: int) -> float:
-    here, there, cost = jumps.nodes[node], jumps.nodes[end], math.inf
+    here, there, cost = jumps.cost[node], jumps.cost[end], math.inf
     for step in range(8):
-        if (offset_of(jumps.stride, step) == end - node) & (here.neighbour_mask >> step & 1):
-            cost = (here.cost + there.cost) * 0.5 * (jumps.diagonal_length if step >= 4 else 1.0)
-    if there.is_link_target and there.cost < math.inf:
+        if (offset_of(jumps.stride, step) == end - node) & (jumps.neighbour_mask[node] >> step & 1):
+            cost = (here + there) * 0.5 * (jumps.diagonal_length if step >= 4 else 1.0)
+    if jumps.nodes[end].is_link_target and there < math.inf:
         index = first_link_to(jumps, end)
         while index < len(jumps.links) and jumps.links[index].target == end:
             if jumps.links[index].source == node:

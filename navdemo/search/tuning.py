@@ -19,6 +19,8 @@ LANDMARK_UNIT_PLAY = 0.7, 1.2  # The range, round the number of units that just 
 # own would pull all distances down.
 LEAST_ISLAND_SHARE = 32
 LANDMARK_WEAR_SHARE = 50  # Measure again once one node in this many is dearer: the bounds have gone slack.
+LANDMARK_CALM_UPDATES = 120  # But wait until nothing has become cheaper for this long.
+LANDMARK_PROMPT_REPAIR_NS = 30_000  # Given straight after an edit. Most repairs need no more.
 
 # Sliced work
 SLICE_LEAST = 8  # Items in a slice beyond those that the budget pays for, so that a small one gets on.
@@ -74,5 +76,5 @@ HALF_LEAD_PRIORITY = 4  # The priority that gets half of that.
 BATCH_SLICE = 256  # Requests of a batch that one turn looks at.
 LARGEST_UNBATCHED = 12  # Requests. Up to this many are quicker one by one than through numpy.
 
-# Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 all its landmarks, and a flow field.
+# Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 28 landmarks, and a flow field.
 LANDMARK_MEMORY, FLOW_FIELD_MEMORY, CACHE_MEMORY = 0.65, 0.27, 0.08

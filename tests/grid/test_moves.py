@@ -119,10 +119,10 @@ def test_the_journal_is_bounded_and_a_reader_far_behind_still_gets_small_boxes()
     grid = Grid(np.zeros((40, 40)))
     table, door = move_table_of(grid, Profile()), grid.add_obstacle((0, 0))
     grid.block((30, 30))
-    for _ in range(2500):
+    for _ in range(1500):
         door.enabled = not door.enabled
     changes = table.changes_since(1)
-    assert len(changes) < 2100
+    assert len(changes) < 1100
     assert boxed(table, changes).sum() == 18
     assert set(table.journal.nodes_in(changes)) == {*map(table.geometry.node_of, [(0, 0), (30, 30)])}
     assert table.changes_since(table.version - 2)["dearer"].tolist() == [False, True]

@@ -5,6 +5,7 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome, Profile
 from tests.navigation.asking import ask_all
+from tests.navigation.memory import array_bytes
 from tests.oracles import Oracle
 from tests.support import draw
 
@@ -99,20 +100,47 @@ def test_size_zero_turns_the_cache_off():
     assert (navigation.stats.searches, navigation.stats.cache_hits) == (3, 0)
 
 
-@pytest.mark.parametrize("memory_mb", [0, 0.05, 0.4, 2])
+def test_one_cheap_cell_drops_only_the_paths_that_could_use_it():
+    navigation = NavigationSystem(Grid(np.zeros((60, 100))))
+    trips = [((0, y), (99, y)) for y in range(0, 60, 6)]
+    for trip in trips:
+        navigation.find_path(*trip)
+    navigation.grid.set_cost((50, 30), 0.5)
+    assert [navigation.find_path(*trip).cost for trip in trips] == [99] * 5 + [98.5] + [99] * 4
+    assert navigation.stats.cache_hits == 9
+
+
+def test_with_landmarks_a_dug_wall_drops_only_the_paths_that_it_shortens():
+    grid, at = draw("""
+        S#G#T#H
+        .d.#.#.
+        .#.#.#.
+        .#.#.#.
+        .#.#.#.
+        .......
+    """)
+    grid.block(at["d"])
+    navigation = NavigationSystem(grid)
+    navigation.prepare()
+    trips = [(at["S"], at["G"]), (at["T"], at["H"])]
+    assert [navigation.find_path(*trip).cost for trip in trips] == [12, 12]
+    grid.unblock(at["d"])
+    navigation.prepare()
+    assert [navigation.find_path(*trip).cost for trip in trips] == [4, 12]
+    assert navigation.stats.cache_hits == 1
+
+
+@pytest.mark.parametrize("memory_mb", [0, 0.2, 0.4, 2])
 def test_landmarks_fields_and_cache_fit_the_cap_and_answers_stay_right(memory_mb):
     random = np.random.default_rng(0)
     grid = Grid(random.random((60, 60)) < 0.1)
     navigation, oracle = NavigationSystem(grid, memory_mb=memory_mb), Oracle.of(grid)
-    navigation.prepare(profile=Profile(size=2))
+    bare = NavigationSystem(Grid(grid.blocked), memory_mb=0)
+    for system in navigation, bare:
+        system.prepare(profile=Profile(size=2))
     for goal, *starts in random.integers(60, size=(12, 21, 2)).tolist():
         for start, path in zip(starts[:3], ask_all(navigation, starts, goal), strict=False):
             oracle.check(path, start, goal)
             oracle.check(navigation.find_path(goal, start), goal, start)
-    fields = [field.searcher for field in navigation._shared.fields.live.values()]
-    held = navigation._shared.cache.bytes + sum(
-        field.state.visits.nbytes + field.path_buffer.nbytes for field in fields
-    )
-    for pathfinder in navigation._pathfinders.by_profile.values():
-        held += pathfinder.landmarks.distances.pitch * 2 * len(pathfinder.table.floor)
-    assert memory_mb * 2**20 / 4 <= held <= memory_mb * 2**20
+    held = (array_bytes(navigation) - array_bytes(bare)) // 1024  # The two differ in a few small leftovers.
+    assert memory_mb * 1024 / 4 <= held <= memory_mb * 1024

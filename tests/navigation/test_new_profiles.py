@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.navigation.system import path_queue_of
+from navdemo.navigation.system import path_queue_of, pathfinder_of
+from tests.navigation.memory import array_bytes
 
 PROFILES = [Profile(size=3), Profile(elsewhere=2), Profile(size=2, elsewhere=2)]
 
@@ -39,3 +40,26 @@ def test_a_caller_who_waits_gets_the_table_at_once_with_the_edits_made_meanwhile
 def test_a_small_map_is_built_when_asked_for():
     navigation = NavigationSystem(Grid(np.zeros((64, 64))))
     assert all(path_queue_of(navigation).begin_table(profile).is_built for profile in PROFILES)
+
+
+@pytest.mark.parametrize("profile", PROFILES[:2])
+def test_a_second_profile_takes_at_most_25_bytes_a_cell(profile):
+    navigation = NavigationSystem(Grid(np.random.default_rng(0).random((400, 400)) < 0.02), memory_mb=0)
+    before = array_bytes(navigation)
+    navigation.find_path((5, 5), (390, 390), profile=profile, closest=True)
+    assert 20 < (array_bytes(navigation) - before) / 400**2 <= 25
+
+
+def test_a_new_profile_leaves_the_others_their_landmarks_until_prepare_shares_them_out():
+    navigation = NavigationSystem(Grid(np.zeros((60, 60))), memory_mb=0.5)
+    navigation.prepare()
+    navigation.request((5, 5), (50, 50), profile=Profile(elsewhere=2))
+
+    def counts():
+        return [pathfinder_of(navigation, each).landmarks.distances.ready for each in (None, PROFILES[1])]
+
+    for _ in range(20):
+        navigation.update()
+        assert counts()[0] == 32
+    navigation.prepare()
+    assert counts() == [17, 17]

@@ -7,6 +7,7 @@ from navdemo import Grid, NavigationSystem
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 from tests.navigation.asking import wait_for
+from tests.navigation.memory import array_bytes
 from tests.navigation.scenes import Scene
 from tests.oracles import Oracle
 from tests.search.test_tables import rooms, work_of
@@ -41,7 +42,7 @@ def test_bounds_and_paths_stay_true_however_edits_and_pauses_fall(seed):
         )
 
 
-def test_more_edits_than_the_journal_holds_are_repaired_too():
+def test_more_edits_than_the_journal_keeps_apart_are_repaired_too():
     navigation = NavigationSystem(Grid(rooms(40)))
     navigation.prepare()
     navigation.grid.unblock([(16, y) for y in range(40)])
@@ -81,3 +82,29 @@ def test_a_tunnel_into_a_pocket_leaves_the_bounds_as_tight_as_they_were():
     navigation.grid.unblock([(41, 32), (42, 32)])
     navigation.prepare()
     assert bounds_from(navigation, (1, 1))[63, 63] > 0.98 * before[63, 63] > 0
+
+
+def test_a_danger_map_that_moves_in_every_frame_never_takes_the_landmarks_away():
+    navigation = NavigationSystem(Grid(rooms(129)))
+    navigation.prepare()
+    square, landmarks = np.argwhere(np.ones((30, 30))), pathfinder_of(navigation).landmarks
+    readies = []
+    for frame in range(60):
+        navigation.grid.set_cost(square + frame, 1)
+        navigation.grid.set_cost(square + frame + 1, 5)
+        navigation.update()
+        assert path_queue_of(navigation).spent <= 1.05 * path_queue_of(navigation).frame_budget
+        readies.append(landmarks.distances.ready)
+    assert readies[10:] == [32] * 50
+
+
+def test_bounds_that_building_left_slack_are_measured_again_and_the_workspace_is_freed():
+    navigation = NavigationSystem(Grid(np.zeros((60, 60))))
+    navigation.prepare()
+    held = array_bytes(navigation)
+    navigation.grid.block([(x, y) for x in range(29, 32) for y in range(55)])
+    assert bounds_from(navigation, (28, 0))[0, 32] < 5
+    for _ in range(150):
+        navigation.update()
+    assert bounds_from(navigation, (28, 0))[0, 32] > 100
+    assert array_bytes(navigation) < 1.05 * held

@@ -136,6 +136,37 @@ def test_one_swamp_leaves_a_map_near_uniform_speed():
     assert work(swamp) < 1.5 * work(None) < work(weighted) / 4
 
 
+def test_one_cheap_cell_slows_searches_little():
+    navigation = NavigationSystem(Grid(rooms(200)), cache_size=0, memory_mb=0)
+    works = []
+    for cost in 1, 0.1:
+        navigation.grid.set_cost((5, 190), cost)
+        navigation.reachable((1, 1), (1, 1))
+        works.append(work_of(navigation, lambda: navigation.find_path((1, 1), (190, 50))))
+    assert works[1] < 1.5 * works[0]
+
+
+def test_painting_one_area_again_and_again_costs_one_repair():
+    def repair_after(times):
+        navigation = NavigationSystem(Grid(rooms(256)))
+        for turn in range(times):
+            navigation.grid.set_cost(np.argwhere(np.ones((50, 50))) + 100, 2 + turn)
+        return work_of(navigation, lambda: navigation.reachable((1, 1), (2, 2)))
+
+    assert repair_after(50) < 1.2 * repair_after(1) < 1_000_000
+
+
+@pytest.mark.parametrize("costs", [None, np.random.default_rng(0).uniform(1, 3, (64, 64))])
+def test_a_flood_that_a_new_wall_has_made_stale_still_reaches_every_node(costs):
+    grid = Grid(np.zeros((64, 64)), costs=costs)
+    jumps, geometry = caught_up(JumpTable(move_table_of(grid))).jumps, geometry_of(grid)
+    flood = searcher.Searcher(geometry.node_count)
+    flood.begin_flood(jumps, geometry.nodes_of(np.array([(1, 1)])), Meter())
+    grid.block([(10, 10), (20, 1), (5, 30)])
+    flood.flood(jumps, math.inf, Meter())
+    assert np.isfinite(geometry.as_map(flood.costs())).all()
+
+
 def test_stamps_survive_wrapping_round():
     grid = Grid(rooms(40))
     navigation, oracle = NavigationSystem(grid, cache_size=0), Oracle.of(grid)

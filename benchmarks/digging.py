@@ -1,0 +1,99 @@
+"""Time weighted paths against other packages while a wall is dug out in every frame, and check each one.
+
+python benchmarks/digging.py [FOLDER] [--frames N] [--paths N]
+
+A frame is one `unblock`, one `update()` at the default budget, and some calls of `find_path` with the cache
+off. They are timed once, as they come, with whatever repairs the update left to them. Each peer is given the
+map as it ends, with its set-up outside the timing; it repeats the same trips, and its best pass counts.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+
+import numpy as np
+import peers
+from maps import load_maps, machine
+from paths import timed
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import dijkstra
+
+import navdemo
+
+TRIPS = 40
+CHECKS = 8  # Frames on each map whose paths are held against SciPy's.
+
+
+def walls_to_dig(level, count):
+    """Random walls beside open ground, all over the map. Many are shortcuts."""
+    faces = np.argwhere(level.blocked & ndimage.binary_dilation(~level.blocked))[:, ::-1]
+    return np.random.default_rng(0).permutation(faces)[:count]
+
+
+def true_costs(blocked, costs, trips):
+    """By SciPy's Dijkstra, with no corner cut."""
+    floor = np.pad(np.where(blocked, np.inf, costs), 1, constant_values=np.inf)
+    width, floor = floor.shape[1], floor.ravel()
+    nodes, edges = np.flatnonzero(floor < np.inf), []
+    for dx, dy in (1, 0), (0, 1), (1, 1), (-1, 1):
+        here = nodes[floor[nodes + dx] + floor[nodes + dy * width] + floor[nodes + dx + dy * width] < np.inf]
+        there = here + dx + dy * width
+        edges.append((np.hypot(dx, dy) * (floor[here] + floor[there]) / 2, here, there))
+    weights, *ends = map(np.concatenate, zip(*edges, strict=True))
+    graph = sparse.csr_array((weights, ends), shape=(len(floor),) * 2)
+    starts, goals = ((np.array(trips) + 1) @ (1, width)).T
+    return dijkstra(graph, directed=False, indices=starts)[range(len(trips)), goals]
+
+
+def dig(level, frames, paths_each):
+    """Microseconds a path, the milliseconds of each update, the map as it ends, and some answers to check."""
+    grid, trips = navdemo.Grid(level.blocked, costs=level.weights()), level.sample(TRIPS)
+    navigation = navdemo.NavigationSystem(grid, cache_size=0)
+    navigation.prepare()
+    searching, updates, answers = 0.0, [], []
+    for frame, wall in enumerate(walls_to_dig(level, frames)):
+        asked = [trips[(frame * paths_each + turn) * 7 % TRIPS] for turn in range(paths_each)]
+        began = time.perf_counter()
+        grid.unblock(wall)
+        navigation.update()
+        updated = time.perf_counter()
+        paths = [navigation.find_path(*trip) for trip in asked]
+        searching += time.perf_counter() - updated
+        updates.append((updated - began) * 1e3)
+        if (frame + 1) % (frames // CHECKS) == 0:
+            answers.append((grid.blocked.copy(), asked[:2], [path.cost for path in paths[:2]]))
+    return searching / (len(updates) * paths_each) * 1e6, updates, grid, answers
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?")
+    parser.add_argument("--frames", type=int, default=400)
+    parser.add_argument("--paths", type=int, default=4, help="paths in each frame")
+    options = parser.parse_args()
+    navdemo.warm_up()
+    print(f"{machine()}\n\n| map | fastest peer | its us | navdemo us | times | update, median ms | worst |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    ratios, checked = [], 0
+    for level in load_maps(options.folder):
+        ours, updates, grid, answers = dig(level, options.frames, options.paths)
+        finders = {name: make(grid.blocked, grid.costs) for name, make in peers.COMPILED.items()}
+        best, peer = min(
+            (timed(find, level.sample(TRIPS))[0], name) for name, find in finders.items() if find
+        )
+        for blocked, trips, costs in answers:
+            if not np.allclose(costs, true_costs(blocked, grid.costs, trips), rtol=1e-9, atol=0):
+                sys.exit(f"{level.name}: a cost differs from Dijkstra's")
+            checked += len(costs)
+        ratios.append(best / ours)
+        print(
+            f"| {level.name} | {peer} | {best:,.0f} | {ours:,.0f} | {ratios[-1]:.1f} "
+            f"| {np.median(updates):.2f} | {max(updates):.2f} |"
+        )
+    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x.")
+    print(f"All {checked} costs that were checked equal Dijkstra's.")
+
+
+if __name__ == "__main__":
+    main()
