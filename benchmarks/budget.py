@@ -5,6 +5,7 @@ python benchmarks/budget.py [FOLDER]
 With a folder of Moving AI maps it uses den520d and Aftershock; without one, generated caves.
 """
 
+import functools
 import gc
 import pathlib
 import sys
@@ -16,7 +17,8 @@ from maps import generate, machine, read_map
 
 import navdemo
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.queries import Flee, Nearest, Wander
+from navdemo.navigation.path_queue import NEARBY_REQUEST
+from navdemo.navigation.queries import Lane, Nearest
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 
 AGENTS = 10_000
@@ -44,11 +46,16 @@ def prepared(level, costs=None):
     return navigation
 
 
-def drain(name, navigation):
+def drain(name, navigation, first=None):
+    calls = [first] if first else []
+
     def frame():
+        while calls:
+            calls.pop()()
         navigation.update()
         path_queue_of(navigation).collect()
 
+    gc.collect()  # Of the set-up's garbage.
     report(name, clocked(frame, lambda: not navigation.stats.pending))
 
 
@@ -69,18 +76,51 @@ def kinds_of_work(level):
         navigation.request(*cells[:2], profile=navdemo.Profile(size=2))
         drain(f"tables for a new profile, {name}", navigation)
     navigation = prepared(level)
-    nodes = geometry_of(navigation.grid).nodes_of(cells).tolist()
-    for name, query_for in {
-        "flee 15 cells": lambda node: Flee(node + 1, 15.0),
-        "wander 10 cells": lambda node: Wander(node, 10.0, node),
-        "nearest of 20": lambda node: Nearest(np.array(nodes[node % 3000 :][:20], np.int32).tobytes()),
-    }.items():
-        for key, node in enumerate(nodes[:500]):
-            path_queue_of(navigation).submit_query(key, node, query_for(node), 0, None)
+    queue, nodes = path_queue_of(navigation), geometry_of(navigation.grid).nodes_of(level.free_cells(100_000))
+    for name, count, distance, flees in (
+        ("1,000 flee 30 cells", 1000, 30, True),
+        ("5 flee as far as they can", 5, 1e9, True),
+        ("5,000 wander 10 cells", 5000, 10, False),
+    ):
+        requests = np.zeros(count, NEARBY_REQUEST)
+        requests["key"] = requests["seed"] = range(count)
+        requests["start"], requests["place"] = nodes[:count], nodes[:count] + flees
+        requests["distance"], requests["flees"] = distance, flees
+        queue.submit_nearby(requests, None, Lane.FIRST)
         drain(name, navigation)
+    for count, goals in (500, 20), (200, 1000), (5, 50_000):
+        for key in range(count):
+            query = Nearest(nodes[1000 + key :][:goals].tobytes())
+            queue.submit_query(key, nodes[key], query, 0, None, Lane.FIRST)
+        drain(f"{count} to the nearest of {goals:,}", navigation)
     for start, wall in zip(cells[:500], np.argwhere(level.blocked)[::97, ::-1], strict=False):
         navigation.request(start, wall, closest=True)
     drain("closest to a wall", navigation)
+
+
+def crowded_queue(level):
+    """The first frame of each includes the call that submits or withdraws."""
+    navigation = prepared(level)
+    queue, keys = path_queue_of(navigation), np.arange(AGENTS, dtype=np.int32)
+    starts, goals = geometry_of(navigation.grid).nodes_of(level.free_cells(2 * AGENTS)).reshape(2, -1)
+    for name, ends, lane in (
+        ("10,000 new orders", goals, Lane.FIRST),
+        ("10,000 spare replans", goals[::-1], Lane.SPARE),
+        ("10,000 new orders for one goal", goals[keys * 0], Lane.FIRST),
+        ("10,000 new orders for 50 goals", goals[keys % 50], Lane.FIRST),
+    ):
+        drain(
+            name, navigation, functools.partial(queue.submit, keys, starts, ends, keys * 0, None, False, lane)
+        )
+    queue.submit(keys, starts, goals, keys * 0, None, False, Lane.FIRST)
+    drain("10,000 withdrawn", navigation, lambda: queue.withdraw(keys[:-1]))
+    cells = level.free_cells(AGENTS + 1).tolist()
+    for request in [navigation.request(cell, cells[0]) for cell in cells][:-1]:
+        request.cancel()
+    drain("10,000 requests cancelled", navigation)
+    for _ in range(AGENTS):
+        navigation.request(*cells[:2])
+    drain("10,000 identical requests", navigation)
 
 
 def burst(name, level, goals):
@@ -113,6 +153,7 @@ def main():
         "\n| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|"
     )
     kinds_of_work(large)
+    crowded_queue(large)
     burst(f"{AGENTS:,} goals on {small.name}", small, small.free_cells(AGENTS, seed=1))
     burst(f"one goal on {large.name}", large, large.free_cells(1, seed=1))
 

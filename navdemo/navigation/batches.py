@@ -5,22 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Records
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Records
 from navdemo.navigation.destinations import DestinationSearch
 from navdemo.navigation.flow_fields import FlowField
+from navdemo.navigation.jobs import Job, RestartableJob, SearchJob, Workspace, span_between
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import NO_NODES, Goal, PathResult
+from navdemo.navigation.queries import NO_NODES, Goal, Lane, PathResult
 from navdemo.navigation.request_table import RequestRef, RequestTable, ResultBatch
-from navdemo.navigation.scheduler import Job, RestartableJob, Scheduler, SearchJob
+from navdemo.navigation.scheduler import Scheduler, rank_for
 from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
 from navdemo.search.regions import CLOSED
 from navdemo.search.tracing import new_path_batch, trace_many
 from navdemo.search.work import BEGIN, DONE, Meter
-
-# One row for each request.
-REQUEST = np.dtype([("serial", "i8"), ("key", "i4"), ("start", "i4"), ("goal", "i4"), ("priority", "i4")])
 
 _CATCH_UP, _FIND_DESTINATION, _REFUSE, _READ_FIELD = range(1, 5)
 
@@ -32,94 +30,133 @@ class BatchContext(NamedTuple):
     request_table: RequestTable
     pathfinder: Pathfinder
     closest: bool
+    lane: Lane
     arrived: int
 
-    def queue(self, job: Job, priority: int) -> None:
-        """Put a job for these requests in the queue."""
-        self.scheduler.add(job, priority, self.arrived)
 
-    def still_waiting(self, requests: Records) -> Records:
-        """Those of `requests` that have not been replaced, withdrawn or answered."""
-        self.scheduler.context.meter.left -= prices.BATCH_FILTER_NS + prices.BATCH_ROW_NS * len(requests)
-        waiting = self.request_table.are_waiting(requests["key"], requests["serial"])
-        return requests if waiting.all() else requests[waiting]
+class Batch(Job):
+    """Requests in order of priority. Each row begins with a serial, a key, a start, a node and a priority."""
 
-
-class SearchBatch(Job):
-    """Requests that each need a search. It takes one turn for each, and identical ones go together."""
+    trials = tuning.BATCH_TRIALS
 
     def __init__(self, context: BatchContext, requests: Records) -> None:
-        trips = requests["start"].astype(np.int64) << 32 | requests["goal"]
-        _, first, inverse = np.unique(trips, return_index=True, return_inverse=True)
-        self._requests = requests[np.argsort(first[inverse], kind="stable")]
-        self._context, self._done = context, 0
-        context.queue(self, requests["priority"].item(0))
+        super().__init__(context.pathfinder, context.lane)
+        self._context, self._requests = context, requests
+        is_new_order = context.lane is Lane.FIRST
+        context.scheduler.add(self, requests.item(0)[4], context.arrived, is_new_order=is_new_order)
 
-    def is_wanted(self) -> bool:
-        serial, key, *_ = self._requests.item(self._done)
-        if not self._context.request_table.is_waiting(key, serial):
-            self._requests, self._done = self._context.still_waiting(self._requests[self._done :]), 0
-        return self._done < len(self._requests)
+    @property
+    def span(self) -> float:
+        return span_between(self.pathfinder, *self._requests.item(0)[2:4])
 
-    def run(self, meter: Meter) -> Job | None:
-        scheduler, request_table, pathfinder, closest, _ = self._context
-        start, goal, waiters = self._take_next()
-        query = Goal(goal, closest)
+    def is_wanted(self, meter: Meter) -> bool:
+        while len(self._requests):
+            serial, key, _, _, priority = self._requests.item(0)[:5]
+            if self._context.request_table.is_waiting(key, serial):
+                if priority < self.priority:
+                    self.priority, self.rank = priority, rank_for(priority, self._context.arrived)
+                return True
+            if meter.left <= 0:
+                return True
+            waiting = self._are_waiting(self._requests[: tuning.BATCH_SLICE], meter)
+            self._requests = self._requests[waiting.argmax() if waiting.any() else len(waiting) :]
+            self.interrupt()
+        return False
+
+    def _are_waiting(self, requests: Records, meter: Meter) -> Bools:
+        meter.left -= prices.BATCH_FILTER_NS + prices.BATCH_ROW_NS * len(requests)
+        return self._context.request_table.are_waiting(requests["key"], requests["serial"])
+
+    def _first_waiting(self, count: int, meter: Meter) -> Records:
+        """Drop those of the first `count` that no longer wait, and return the others, which stay first."""
+        head = self._requests[:count]
+        waiting = self._are_waiting(head, meter)
+        if not waiting.all():
+            head = head[waiting]
+            self._requests = self._requests[len(waiting) - len(head) :]
+            self._requests[: len(head)] = head
+        return head
+
+    def _take(self, count: int) -> Records:
+        taken, self._requests = self._requests[:count], self._requests[count:]
+        return taken
+
+    def _complete(self, served: Records, stale: bool, answers: tuple[Bytes, Floats, Ints, Ints]) -> None:
+        """`answers` are the outcomes, costs, lengths and nodes."""
+        keys, serials, (outcomes, *paths) = served["key"].copy(), served["serial"].copy(), answers
+        batch = ResultBatch._make([keys, serials, outcomes, np.full(len(served), stale), *paths])
+        self._context.request_table.complete(batch)
+
+
+class SearchBatch(Batch):
+    """`REQUEST`s, grouped. A turn serves those of one start and goal, or splits off a popular goal's."""
+
+    def run(self, workspace: Workspace, meter: Meter) -> Job | None:
+        scheduler, request_table, pathfinder, closest, lane, arrived = self._context
+        _, _, start, goal, priority, sharers = self._requests.item(0)
+        if sharers:
+            meter.left -= prices.NEW_BATCH_NS
+            FlowFieldBatch(self._context, self._take(min(sharers, tuning.LARGEST_FIELD_BATCH)))
+            return None
+        query, waiters = Goal(goal, closest), self._take_twins(start, goal)
         pathfinder.count_request(query)
-        job = scheduler.search_jobs.get((pathfinder, start, query))
+        key = pathfinder, start, query, lane is Lane.SPARE
+        job = scheduler.search_jobs.get(key)
         if job is None:
-            answer = begin_query(pathfinder, start, query, scheduler.context)
+            answer = begin_query(pathfinder, start, query, workspace.context)
             if isinstance(answer, PathResult):
                 meter.left -= prices.ANSWER_NS
-                for _, key, serial in waiters:
-                    request_table.complete_one(key, serial, answer, False)
+                for _, waiter, serial in waiters:
+                    request_table.complete_one(waiter, serial, answer, False)
                 return None
-            job = SearchJob(scheduler, pathfinder, start, query)
+            job = SearchJob(key, lane, scheduler.search_jobs)
             job.take_over(answer)
         job.waiters += waiters
+        scheduler.add(job, priority, arrived)
         return job
 
-    def _take_next(self) -> tuple[int, int, list[RequestRef]]:
-        """The next start and goal, and who waits for them. Queues the rest for another turn."""
-        request_table, waiters = self._context.request_table, []
-        trip = self._requests.item(self._done)[2:4]
-        while self._done < len(self._requests):
-            serial, key, start, goal, priority = self._requests.item(self._done)
-            if (start, goal) != trip:
-                self._context.queue(self, priority)
-                break
-            if request_table.is_waiting(key, serial):
-                waiters.append(RequestRef(request_table, key, serial))
-            self._done += 1
-        return trip[0], trip[1], waiters
+    def _take_twins(self, start: int, goal: int) -> list[RequestRef]:
+        request_table, requests, waiters = self._context.request_table, self._requests, []
+        count, most = 0, min(len(requests), tuning.WAITERS_AT_ONCE)
+        while count < most and (row := requests.item(count))[2:4] == (start, goal):
+            if request_table.is_waiting(row[1], row[0]):
+                waiters.append(RequestRef(request_table, row[1], row[0]))
+            count += 1
+        self._requests = requests[count:]
+        return waiters
 
 
-class FlowFieldBatch(RestartableJob):
-    """Requests for one popular goal, read from its flow field."""
+class FlowFieldBatch(Batch, RestartableJob):
+    """Requests for one popular goal, read from its flow field. Between turns it needs no workspace."""
 
-    is_preemptible = True
     _search: DestinationSearch
 
     def __init__(self, context: BatchContext, requests: Records) -> None:
-        super().__init__(context.pathfinder)
-        self._context, self._requests = context, requests
+        if span_between(context.pathfinder, *requests.item(-1)[2:4]) > tuning.TRIAL_FIELD_SPAN:
+            self.trials = 0
+        super().__init__(context, requests)
         self._field: FlowField | None = None
-        self._generation = 0  # Of the field when it was taken.
-        context.queue(self, requests["priority"].item(0))
+        self._generation = self._fields_lost = (
+            0  # Of the field when it was taken; how many others have taken.
+        )
 
-    def is_wanted(self) -> bool:
-        self._requests = self._context.still_waiting(self._requests)
-        return len(self._requests) > 0
+    def run(self, workspace: Workspace, meter: Meter) -> None:
+        super().run(workspace, meter)
+
+    def interrupt(self) -> None:
+        pass
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             self._field, self.phase = None, _CATCH_UP
-        elif self.phase == _CATCH_UP and self._pathfinder.catch_up(self._version, meter):
+        elif self.phase == _CATCH_UP and self.pathfinder.catch_up(self._version, meter):
             self._begin_destination(meter)
         elif self.phase == _FIND_DESTINATION and self._search.advance(meter):
             self.phase = _READ_FIELD if len(self._search.destination.goals) else _REFUSE
         elif self.phase == _REFUSE:
-            self._refuse(meter)
+            count = len(self._affordable(meter))
+            meter.left -= count * prices.DELIVER_PATH_NS
+            self._deliver(np.full(count, math.inf), np.zeros(count, np.int32), NO_NODES, meter)
         elif self.phase == _READ_FIELD:
             self._read_field(meter)
         if not len(self._requests):
@@ -128,53 +165,65 @@ class FlowFieldBatch(RestartableJob):
     def _begin_destination(self, meter: Meter) -> None:
         self._keep_largest_region(meter)
         if len(self._requests):
-            _, _, start, goal, _ = self._requests.item(0)
-            self._search = DestinationSearch(self._pathfinder, start, Goal(goal, self._context.closest))
+            start, goal = self._requests.item(0)[2:4]
+            self._search = DestinationSearch(self.pathfinder, start, Goal(goal, self._context.closest))
             self.phase = _FIND_DESTINATION
 
     def _keep_largest_region(self, meter: Meter) -> None:
         """Where a goal leads depends on the region, so the rest become a job of their own."""
         requests = self._requests
-        regions = self._pathfinder.regions.regions_of(requests["start"])
+        regions = self.pathfinder.regions.regions_of(requests["start"])
         meter.left -= prices.BATCH_REGIONS_NS + prices.BATCH_ROW_NS * len(requests)
         if regions[0] != CLOSED and (regions == regions[0]).all():
             return
         found, counts = np.unique(regions, return_counts=True)
         counts[found == CLOSED] = 0
         stays = (regions == found[counts.argmax()]) & (counts.max() >= tuning.FLOW_FIELD_FEWEST_REQUESTS)
-        self._requests = requests[stays]
-        (FlowFieldBatch if stays.any() else SearchBatch)(self._context, requests[~stays])
         meter.left -= prices.BATCH_SPLIT_NS + prices.BATCH_SPLIT_ROW_NS * len(requests)
+        if stays.any():
+            self._requests = requests.compress(stays)
+            FlowFieldBatch(self._context, requests.compress(~stays))
+        else:
+            self._leave_to_searches()
 
-    def _refuse(self, meter: Meter) -> None:
-        count = min(meter.left // prices.DELIVER_PATH_NS + 1, len(self._requests))
-        meter.left -= count * prices.DELIVER_PATH_NS
-        self._deliver(np.full(count, math.inf), np.zeros(count, np.int32), NO_NODES, meter)
+    def _leave_to_searches(self) -> None:
+        self._requests["sharers"] = 0
+        SearchBatch(self._context, self._take(len(self._requests)))
+
+    def _affordable(self, meter: Meter) -> Records:
+        return self._first_waiting(meter.left // prices.DELIVER_PATH_NS + 1, meter)
 
     def _read_field(self, meter: Meter) -> None:
-        field, jumps = self._field, self._pathfinder.jump_table.jumps
+        field, jumps = self._field, self.pathfinder.jump_table.jumps
+        # It grows for all that this turn could deliver: a few at a time would be dear.
+        ahead = self._requests["start"][: meter.left // prices.DELIVER_PATH_NS + 1]
         if field is None or field.generation != self._generation:
-            self._field = self._pathfinder.field_for(self._search.destination.goals, self._version, meter)
-            self._generation = self._field.generation
-        elif not field.has_settled(self._requests["start"].item(0)):
+            self._take_field(meter)
+        elif not (field.has_settled(ahead.item(0)) and field.has_settled(ahead.item(-1))):
             field.grow(jumps, meter)
-        else:
-            starts = self._requests["start"][: meter.left // prices.DELIVER_PATH_NS + 1].copy()
-            paths = new_path_batch(self._context.scheduler.context.searcher.path_buffer, len(starts))
-            count, spent = trace_many(field.searcher.state, jumps.stride, starts, paths, meter.left)
+        elif len(starts := self._affordable(meter)["start"].copy()):
+            paths = new_path_batch(self._workspace.context.searcher.path_buffer, len(starts))
+            count, spent = trace_many(field.searcher.state, jumps.stride, starts, paths, max(meter.left, 1))
             meter.left -= spent
-            lengths = paths.ends[:count].copy()
-            lengths[1:] -= paths.ends[: count - 1]
-            self._deliver(paths.costs[:count], lengths, paths.nodes[: paths.ends[count - 1]].copy(), meter)
+            ends = paths.ends[:count]
+            lengths = ends.copy()
+            lengths[1:] -= ends[:-1]
+            self._deliver(paths.costs[:count], lengths, paths.nodes[: ends[-1] if count else 0].copy(), meter)
+
+    def _take_field(self, meter: Meter) -> None:
+        """Batches that take turns may also take each other's field, which must not go on for ever."""
+        self._fields_lost += self._field is not None
+        if self._fields_lost > tuning.MOST_RESTARTS:
+            self._leave_to_searches()
+        else:
+            self._field = self.pathfinder.field_for(self._search.destination.goals, self._version, meter)
+            self._generation = self._field.generation
 
     def _deliver(self, costs: Floats, lengths: Ints, nodes: Ints, meter: Meter) -> None:
         """Answer the first `len(costs)` requests."""
-        served, self._requests = self._requests[: len(costs)], self._requests[len(costs) :]
         outcome = self._search.destination.outcome
-        outcomes, stale = np.full(len(costs), outcome.value, np.uint8), np.full(len(costs), self._is_stale())
+        outcomes = np.full(len(costs), outcome.value, np.uint8)
         if outcome in (Outcome.FOUND, Outcome.PARTIAL):
             outcomes[lengths == 0] = Outcome.UNREACHABLE.value  # Only if the map changed under the field.
-        keys, serials = served["key"].copy(), served["serial"].copy()
-        batch = ResultBatch(keys, serials, outcomes, stale, costs, lengths, nodes)
-        self._context.request_table.complete(batch)
+        self._complete(self._take(len(costs)), self._is_stale(), (outcomes, costs, lengths, nodes))
         meter.left -= prices.DELIVER_BATCH_NS

@@ -23,8 +23,6 @@ class SharedState:
 class QueryContext:
     """The memory and the meter for one query at a time. The queue and `find_path` each have their own."""
 
-    def __init__(self, node_count: int, *, uses_fields: bool) -> None:
-        self.meter, self.uses_fields = Meter(), uses_fields
-        self.searcher = Searcher(node_count)
-        self.searcher.state.visits["stamp"] = 0  # Take the page faults now, not in some frame.
+    def __init__(self, searcher: Searcher, meter: Meter, *, uses_fields: bool) -> None:
+        self.searcher, self.meter, self.uses_fields = searcher, meter, uses_fields
         self.goal = np.zeros(1, np.int32)

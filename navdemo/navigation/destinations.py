@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from navdemo._kernel import Ints
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Destination, Goal, Nearest
 from navdemo.paths import Outcome
@@ -10,7 +11,7 @@ from navdemo.search.closest import ClosestSearch
 from navdemo.search.regions import CLOSED
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 
-_FIND_CLOSEST = 1
+_CHECK_GOALS, _DECIDE, _FIND_CLOSEST = range(1, 4)
 
 
 def known_destination(pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> Destination | None:
@@ -35,13 +36,20 @@ class DestinationSearch(SlicedTask):
     def __init__(self, pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> None:
         self._pathfinder, self._start, self._query = pathfinder, start, query
         self._region, self._version = CLOSED, pathfinder.version
+        self._goals = query.nodes if isinstance(query, Nearest) else np.array([query.node], np.int32)
+        self._open_goals: list[Ints] = []
+        self._reaches_any = False
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             if known := known_destination(self._pathfinder, self._start, self._query):
                 self.destination, self.phase = known, DONE
             else:
-                self._check_goals(meter)
+                self._region, self.phase = self._pathfinder.regions.region_of(self._start), _CHECK_GOALS
+        elif self.phase == _CHECK_GOALS:
+            self._check_goals(meter)
+        elif self.phase == _DECIDE:
+            self._decide(meter)
         elif self.phase == _FIND_CLOSEST and self._closest.advance(meter):
             ties = self._closest.nodes
             if len(ties) > 1:
@@ -51,18 +59,28 @@ class DestinationSearch(SlicedTask):
             self._finish(Destination(Outcome.PARTIAL if len(ties) else Outcome.UNREACHABLE, ties))
 
     def _check_goals(self, meter: Meter) -> None:
+        first, last = self._next_slice(len(self._goals), prices.DESTINATION_GOAL_NS, meter, then=_DECIDE)
+        regions, goals = self._pathfinder.regions, self._goals[first:last]
+        goal_regions = regions.regions_of(goals)
+        self._reaches_any = self._reaches_any or not regions.reach_of(self._region).isdisjoint(
+            goal_regions.tolist()
+        )
+        self._open_goals.append(goals[goal_regions != CLOSED])
+        meter.left -= prices.DESTINATION_SLICE_NS + prices.DESTINATION_GOAL_NS * len(goals)
+
+    def _decide(self, meter: Meter) -> None:
+        meter.left -= prices.DESTINATION_NS
         query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
-        goals = query.nodes.copy() if isinstance(query, Nearest) else np.array([query.node], np.int32)
-        self._region = regions.region_of(self._start)
-        goal_regions, reach = regions.regions_of(goals), regions.reach_of(self._region)
-        meter.left -= prices.DESTINATION_NS + prices.DESTINATION_GOAL_NS * len(goals)
-        if not reach.isdisjoint(goal_regions.tolist()):
-            self._finish(Destination(Outcome.FOUND, np.unique(goals[goal_regions != CLOSED])))
+        goals, open_goals = self._goals, np.concatenate(self._open_goals)
+        if self._reaches_any:
+            self._finish(Destination(Outcome.FOUND, open_goals))
         elif not (query.closest and len(goals)):
-            self._finish(Destination(Outcome.UNREACHABLE if goal_regions.any() else Outcome.GOAL_BLOCKED))
+            self._finish(Destination(Outcome.UNREACHABLE if len(open_goals) else Outcome.GOAL_BLOCKED))
         else:
             place = (isinstance(query, Goal) and query.beyond) or geometry.lattice_of_node(goals.item(0))
-            self._closest = ClosestSearch(geometry.plane, regions.components, reach, place)
+            self._closest = ClosestSearch(
+                geometry.plane, regions.components, regions.reach_of(self._region), place
+            )
             self.phase = _FIND_CLOSEST
 
     def _finish(self, destination: Destination) -> None:

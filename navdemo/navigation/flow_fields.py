@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 
 from navdemo._kernel import Floats, Ints
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher, bytes_for
@@ -15,7 +16,7 @@ class FlowField:
     """A flood that goes only as far as it has been asked to."""
 
     def __init__(self, node_count: int) -> None:
-        self.searcher = Searcher(node_count)
+        self.searcher = Searcher(node_count, untouched_zeros)
         self.version = -1  # Of the map when it began.
         self.generation = 0  # Goes up when it is begun afresh, which tells a paused reader to look again.
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from navdemo._kernel import Records
-from navdemo.navigation.batches import BatchContext
+from navdemo.navigation.batches import Batch
+from navdemo.navigation.jobs import Job, RestartableJob, Workspace
 from navdemo.navigation.queries import Goal
-from navdemo.navigation.request_table import RequestRef, ResultBatch
-from navdemo.navigation.scheduler import RestartableJob
+from navdemo.navigation.request_table import RequestRef
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbyPaths
@@ -15,63 +15,43 @@ from navdemo.search.work import BEGIN, DONE, Meter
 _FLEEING = 1
 
 
-class NearbyBatch(RestartableJob):
-    """`NEARBY_REQUEST`s of one priority. It is paused only while a flight is."""
+class NearbyBatch(Batch, RestartableJob):
+    """`NEARBY_REQUEST`s. A turn answers a slice of them, or goes on with a flight that paused."""
 
-    def __init__(self, context: BatchContext, requests: Records) -> None:
-        super().__init__(context.pathfinder)
-        self._context, self._requests = context, requests
-        context.queue(self, requests["priority"].item(0))
+    @property
+    def span(self) -> float:
+        return float(self._requests["distance"].item(0))
 
-    def is_wanted(self) -> bool:
-        return len(self._requests) > 0
-
-    def run(self, meter: Meter) -> "NearbyBatch | None":
-        if super().run(meter) and self.phase != BEGIN:
+    def run(self, workspace: Workspace, meter: Meter) -> Job | None:
+        super().run(workspace, meter)
+        if self.phase == _FLEEING:
             return self
-        self.phase, self._restarts = BEGIN, 0
-        if self.is_wanted():
-            self._context.queue(self, self._requests["priority"].item(0))
+        self.phase = BEGIN
         return None
 
     def _step(self, meter: Meter) -> None:
-        scheduler, _, pathfinder, *_ = self._context
-        resumes = self.phase == _FLEEING
-        if not pathfinder.catch_up(self._version, meter):
-            return
-        size = 1 if resumes else max(min(tuning.BATCH_SLICE, scheduler.searches_left), 1)
-        head = self._context.still_waiting(self._requests[:size])
-        self._requests, self.phase = (
-            self._requests[max(min(size, len(self._requests)) - len(head), 0) :],
-            DONE,
-        )
-        if len(head):
-            self._requests[: len(head)] = head
-            meter.left = max(meter.left, 1)
-            paths = scheduler.nearby.serve(pathfinder.table, head, resumes, meter)
-            self._deliver(paths, meter)
-            if scheduler.nearby.is_paused:
-                self.phase = _FLEEING
+        resumes, searcher = self.phase == _FLEEING, self._workspace.nearby
+        count = 1 if resumes else min(max(self._context.scheduler.searches_left, 1), tuning.BATCH_SLICE)
+        paths = searcher.serve(self.pathfinder.table, self._first_waiting(count, meter), resumes, meter)
+        self.phase = _FLEEING if searcher.is_paused else DONE
+        if len(paths.costs):
+            self._deliver(self._take(len(paths.costs)), paths, meter)
+            self._restarts = 0
 
-    def _deliver(self, paths: NearbyPaths, meter: Meter) -> None:
-        scheduler, request_table, pathfinder, *_ = self._context
+    def _deliver(self, served: Records, paths: NearbyPaths, meter: Meter) -> None:
         outcomes, costs, lengths, nodes = paths
-        served, self._requests = self._requests[: len(costs)], self._requests[len(costs) :]
-        pathfinder.stats.searches += len(served)
-        if not lengths.all():
-            for index in np.flatnonzero(outcomes == Outcome.START_BLOCKED.value).tolist():
-                outcomes[index] = pathfinder.refusal_for(served["start"].item(index)).value
-            is_astray = outcomes == Outcome.UNREACHABLE.value
-            for serial, key, start, home, priority, *_ in served[is_astray].tolist():
-                waiter = RequestRef(request_table, key, serial)
-                scheduler.submit(pathfinder, start, Goal(home, closest=True), waiter, priority)
-            served, outcomes, costs, lengths = (
-                each[~is_astray] for each in (served, outcomes, costs, lengths)
-            )
-        keys, serials, stale = (
-            served["key"].copy(),
-            served["serial"].copy(),
-            np.full(len(served), self._is_stale()),
-        )
-        request_table.complete(ResultBatch(keys, serials, outcomes, stale, costs, lengths, nodes))
+        self.pathfinder.stats.searches += len(served)
         meter.left -= prices.DELIVER_BATCH_NS
+        is_astray = outcomes == Outcome.UNREACHABLE.value
+        if is_astray.any():
+            self._send_home(served[is_astray])
+            served, outcomes, costs, lengths = (each[~is_astray] for each in (served, *paths[:3]))
+        for index in np.flatnonzero(lengths == 0).tolist():
+            outcomes[index] = self.pathfinder.refusal_for(served["start"].item(index)).value
+        self._complete(served, self._is_stale(), (outcomes, costs, lengths, nodes))
+
+    def _send_home(self, wanderers: Records) -> None:
+        scheduler, request_table, pathfinder, _, lane, _ = self._context
+        for serial, key, start, home, priority, *_ in wanderers.tolist():
+            waiter = RequestRef(request_table, key, serial)
+            scheduler.submit(pathfinder, start, Goal(home, closest=True), waiter, priority, lane)

@@ -5,15 +5,17 @@ import numpy as np
 from navdemo._kernel import Ints, Records
 from navdemo.grid import Profile
 from navdemo.grid.moves import MoveTable
-from navdemo.navigation.batches import REQUEST, BatchContext, FlowFieldBatch, SearchBatch
+from navdemo.navigation.batches import BatchContext, SearchBatch
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.context import SharedState
+from navdemo.navigation.grouping import REQUEST, by_priority, grouped
 from navdemo.navigation.nearby import NearbyBatch
+from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.pathfinder_pool import PathfinderPool
 from navdemo.navigation.queries import Flee, Goal, Lane, Query, Wander
 from navdemo.navigation.request_table import Answers, RequestTable
 from navdemo.navigation.scheduler import Scheduler
-from navdemo.search import tuning
+from navdemo.search import prices, tuning
 from navdemo.search.nearby import NEARBY_REQUEST
 
 __all__ = ["NEARBY_REQUEST", "Answers", "Lane", "PathQueue"]
@@ -82,29 +84,24 @@ class PathQueue:
         closest: bool,
         lane: Lane = Lane.REPAIR,
     ) -> None:
-        """Ask for a path for each key. Equal priorities are served in the order given."""
+        """Ask for a path for each key. Equal priorities go as given, but short new orders first."""
         pathfinder, closest = self._pathfinders.get(profile), bool(closest)
         if len(keys) <= tuning.LARGEST_UNBATCHED:
             rows = zip(keys.tolist(), starts.tolist(), goals.tolist(), priorities.tolist(), strict=True)
             for key, start, goal, priority in rows:
                 request = self._request_table.issue_one(key)
-                self._scheduler.submit(pathfinder, start, Goal(goal, closest), request, priority)
+                self._scheduler.submit(pathfinder, start, Goal(goal, closest), request, priority, lane)
             return
         requests = np.empty(len(keys), REQUEST)
         requests["key"], requests["serial"] = keys, self._request_table.issue(keys)
         requests["start"], requests["goal"], requests["priority"] = starts, goals, priorities
-        requests = requests.take(np.argsort(~requests["priority"], kind="stable"))
-        context = BatchContext(self._scheduler, self._request_table, pathfinder, closest, self._scheduler.now)
-        _, inverse, counts = np.unique(requests["goal"], return_inverse=True, return_counts=True)
-        is_popular = (counts >= pathfinder.requests_per_field) & self._has_fields
-        if is_popular.any():
-            groups = np.where(is_popular[inverse], inverse, len(counts))
-            by_goal = requests.take(np.argsort(groups, kind="stable"))
-            *batches, requests = np.split(by_goal, np.cumsum(counts[is_popular]))
-            for batch in batches:
-                FlowFieldBatch(context, batch)
-        if len(requests):
-            SearchBatch(context, requests)
+        stride, spans = pathfinder.table.moves.stride, None
+        if lane is Lane.FIRST:
+            rise = goals // stride - starts // stride
+            spans = np.maximum(abs(goals - starts - rise * stride), abs(rise))
+        popular = pathfinder.requests_per_field if self._has_fields else len(keys) + 1
+        context = self._context_for(pathfinder, closest, lane, len(keys))
+        SearchBatch(context, grouped(by_priority(requests, spans), popular))
 
     def submit_query(
         self,
@@ -123,19 +120,15 @@ class PathQueue:
             return
         pathfinder = self._pathfinders.get(profile)
         request = self._request_table.issue_one(int(key))
-        self._scheduler.submit(pathfinder, int(start), query, request, int(priority))
+        self._scheduler.submit(pathfinder, int(start), query, request, int(priority), lane)
 
     def submit_nearby(self, requests: Records, profile: Profile | None, lane: Lane = Lane.REPAIR) -> None:
         """Ask for a flight or a stroll for each `NEARBY_REQUEST`. The queue keeps no hold on the array."""
         pathfinder = self._pathfinders.get(profile)
-        if not len(requests):
-            return
-        order = np.argsort(~requests["priority"], kind="stable")
-        serials, requests = self._request_table.issue(requests["key"]), requests.take(order)
-        requests["serial"] = serials[order]
-        context = BatchContext(self._scheduler, self._request_table, pathfinder, True, self._scheduler.now)
-        for batch in np.split(requests, np.flatnonzero(np.diff(requests["priority"])) + 1):
-            NearbyBatch(context, batch)
+        if len(requests):
+            requests = requests.copy()
+            requests["serial"] = self._request_table.issue(requests["key"])
+            NearbyBatch(self._context_for(pathfinder, True, lane, len(requests)), by_priority(requests))
 
     def withdraw(self, keys: Ints) -> None:
         """Forget the requests of `keys`. Work that nobody else waits for stops."""
@@ -145,3 +138,9 @@ class PathQueue:
     def collect(self) -> Answers:
         """All that has finished since the last call."""
         return self._request_table.collect()
+
+    def _context_for(self, pathfinder: Pathfinder, closest: bool, lane: Lane, count: int) -> BatchContext:
+        """Also charges the next update for putting `count` requests in order."""
+        self.spend(prices.SUBMIT_BATCH_NS + prices.SUBMIT_ROW_NS * count)
+        scheduler = self._scheduler
+        return BatchContext(scheduler, self._request_table, pathfinder, closest, lane, scheduler.now)

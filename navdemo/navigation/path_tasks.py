@@ -58,17 +58,27 @@ class PathSearch(PathTask):
                 self._goals, self.phase = self._goals[: (self._goals == nodes[-1]).argmax()], BEGIN
 
 
-class FlowFieldRead(PathTask):
-    """Grows a flow field as far as `start`, and follows it from there."""
+class FlowFieldRead(PathSearch):
+    """Grows a flow field as far as `start` and follows it, or searches if another job takes the field."""
 
-    def __init__(self, pathfinder: Pathfinder, field: FlowField, start: int, outcome: Outcome) -> None:
-        self._pathfinder, self._field, self._start, self._outcome = pathfinder, field, start, outcome
+    def __init__(
+        self,
+        pathfinder: Pathfinder,
+        searcher: Searcher,
+        start: int,
+        destination: Destination,
+        field: FlowField,
+    ) -> None:
+        super().__init__(pathfinder, searcher, start, destination)
+        self._field, self._generation = field, field.generation
 
     def _step(self, meter: Meter) -> None:
         jumps = self._pathfinder.jump_table.jumps
-        if not self._field.has_settled(self._start):
+        if self._field.generation != self._generation:
+            super()._step(meter)
+        elif not self._field.has_settled(self._start):
             self._field.grow(jumps, meter)
-            return
-        nodes, cost = self._field.searcher.path_from(self._start, jumps.stride, meter)
-        self.result = PathResult(self._outcome if len(nodes) else Outcome.UNREACHABLE, nodes, cost)
-        self.phase = DONE
+        else:
+            nodes, cost = self._field.searcher.path_from(self._start, jumps.stride, meter)
+            self.result = PathResult(self._outcome if len(nodes) else Outcome.UNREACHABLE, nodes, cost)
+            self.phase = DONE

@@ -72,9 +72,13 @@ class RequestTable:
 
     def withdraw(self, keys: Ints | None) -> None:
         """Void the serials of `keys`, or of all."""
-        where = slice(None) if keys is None else np.unique(keys[keys < len(self._serials)])
-        self._stats.pending -= int(np.count_nonzero(self._serials[where] > _NOT_WAITING))
-        self._serials[where] = _NOT_WAITING
+        keys = (
+            np.arange(len(self._serials), dtype=np.int32) if keys is None else keys[keys < len(self._serials)]
+        )
+        were_waiting, marks = self._serials[keys] > _NOT_WAITING, np.arange(len(keys))
+        self._serials[keys] = marks  # So that a repeated key counts once, with no sorting.
+        self._stats.pending -= int(np.count_nonzero(were_waiting & (self._serials[keys] == marks)))
+        self._serials[keys] = _NOT_WAITING
 
     def is_waiting(self, key: int, serial: int) -> bool:
         """Whether this is the key's latest request, and unanswered."""

@@ -1,173 +1,241 @@
-"""The queue: which job runs next, and what an edit does to a job that is paused."""
+"""Which job runs next. Each update goes, in this order, to:
 
+1. the tables that jobs wait for, which get half of it at most while any other job can run;
+2. the main track, where jobs run one at a time by rank;
+3. trials, which get a third at most: new orders that are stuck in the main track each get a short turn;
+4. the spare track, which has its own workspace, so that it can stop at any moment and lose nothing.
+"""
+
+import functools
 import heapq
-import math
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
+from navdemo.grid.pages import untouched_zeros
 from navdemo.navigation.context import QueryContext
-from navdemo.navigation.path_tasks import PathTask
+from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Goal, Nearest, PathResult, Stats
-from navdemo.navigation.sliced_queries import begin_query
+from navdemo.navigation.queries import Goal, Lane, Nearest, Stats
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
-from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
-
-_ANSWERING = 1
+from navdemo.search.searcher import Searcher
 
 
-class Job:
-    """Something that waits its turn."""
+class _Ticket(NamedTuple):
+    """A new order's claim to a trial. The least goes first: the newest, and of those the shortest."""
 
-    rank, place = math.inf, -1
-    is_preemptible = False  # True if, while paused, it needs nothing that another job would overwrite.
-
-    def is_wanted(self) -> bool:
-        """Whether anyone still waits for it."""
-        raise NotImplementedError
-
-    def run(self, meter: Meter) -> "Job | None":
-        """Work until done or `meter` is empty. Returns the job that must go on next, if any."""
-        raise NotImplementedError
-
-    def abandon(self) -> None:
-        """Called instead of `run` when nobody waits any more."""
+    minus_priority: int
+    failures: int
+    minus_arrived: int
+    span: float
+    place: int
+    job: Job
 
 
-class RestartableJob(Job, SlicedTask):
-    """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
+class _Queue(dict[Pathfinder, list[Any]]):
+    """A heap for each profile, so that one whose tables are not ready is passed over at no cost."""
 
-    def __init__(self, pathfinder: Pathfinder) -> None:
-        self._pathfinder = pathfinder
-        self._version, self._restarts = pathfinder.table.version, 0
+    def push(self, entry: tuple[Any, ...]) -> None:
+        heapq.heappush(self.setdefault(entry[-1].pathfinder, []), entry)
 
-    def run(self, meter: Meter) -> Job | None:
-        if self.phase != BEGIN and self._is_stale() and self._restarts < tuning.MOST_RESTARTS:
-            self.phase, self._restarts = BEGIN, self._restarts + 1
-        if self.phase == BEGIN:
-            self._version = self._pathfinder.table.version
-        return None if self.advance(meter) else self
+    def heaps(self, is_ready: Callable[[Pathfinder], bool]) -> list[list[Any]]:
+        return [heap for pathfinder, heap in self.items() if heap and is_ready(pathfinder)]
 
-    def _is_stale(self) -> bool:
-        return self._pathfinder.table.version != self._version
+    def waiting(self) -> list[Pathfinder]:
+        return [pathfinder for pathfinder, heap in self.items() if heap]
 
 
-class Waiter(Protocol):
-    """Someone who waits for one path."""
+class _Track:
+    """Jobs that take turns in one workspace. Each stays in `queue` until it is found to be unwanted."""
 
-    def is_waiting(self) -> bool: ...
-
-    def receive(self, result: PathResult, stale: bool) -> None: ...
+    def __init__(self) -> None:
+        self.queue = _Queue()  # Of (rank, place, job).
+        self.paused: Job | None = None  # The job whose search is in the workspace. It goes first.
 
 
 class Scheduler:
-    """Runs jobs, one at a time, in order of rank: the update in which they came, less their head start."""
+    """Runs jobs in order of rank: the update in which they came, less their priority's head start.
 
-    def __init__(self, context: QueryContext, stats: Stats) -> None:
+    No trial outlasts an update, so trials borrow `idle_searcher`, which may have other uses between updates.
+    """
+
+    def __init__(self, context: QueryContext, idle_searcher: Searcher, stats: Stats) -> None:
         self.context, self._stats = context, stats
         self.now = 0  # Updates so far.
-        self.search_jobs: dict[tuple[Pathfinder, int, Goal | Nearest], SearchJob] = {}
-        self._queue: list[tuple[float, int, Job]] = []
-        self._paused: Job | None = None
+        self.search_jobs: dict[SearchKey, SearchJob] = {}
+        self._main, self._spare, self._tickets = _Track(), _Track(), _Queue()
+        self._main_workspace = Workspace(context, NearbySearcher())
+        self._trial_workspace = self._workspace_of(idle_searcher, uses_fields=False)
+        # For tables that are behind: the version that they make for, and how many others they have reached.
+        self._pursuits: dict[Pathfinder, tuple[int, int]] = {}
         self._next_place = self._last_search = 0
-        self.nearby = NearbySearcher()
 
     @property
     def searches_left(self) -> int:
-        """How many more may begin in this update."""
+        """How many more the job in hand may begin."""
         return self._last_search - self._stats.searches
 
-    def add(self, job: Job, priority: int, arrived: int) -> None:
-        """Queue a job that came in update `arrived`. Among equal ranks it keeps the place it first had."""
-        job.rank = _rank_for(priority, arrived)
+    def add(self, job: Job, priority: int, arrived: int, *, is_new_order: bool = False) -> None:
+        """Queue a job that came in update `arrived`, or move it up. Among equal ranks it keeps its place."""
         if job.place < 0:
             job.place, self._next_place = self._next_place, self._next_place + 1
-        heapq.heappush(self._queue, (job.rank, job.place, job))
+        if (rank := rank_for(priority, arrived)) < job.rank:
+            job.priority, job.rank = priority, rank
+            (self._spare if job.lane is Lane.SPARE else self._main).queue.push((rank, job.place, job))
+        if is_new_order and job.trials:
+            self._tickets.push(_Ticket(-priority, 0, -arrived, job.span, job.place, job))
 
     def submit(
-        self, pathfinder: Pathfinder, start: int, query: Goal | Nearest, waiter: Waiter, priority: int
+        self,
+        pathfinder: Pathfinder,
+        start: int,
+        query: Goal | Nearest,
+        waiter: Waiter,
+        priority: int,
+        lane: Lane = Lane.REPAIR,
     ) -> None:
         """Queue one query. Those who ask the same thing share a search, at the best rank among them."""
         pathfinder.count_request(query)
-        job = self.search_jobs.get((pathfinder, start, query)) or SearchJob(self, pathfinder, start, query)
+        key = pathfinder, start, query, lane is Lane.SPARE
+        job = self.search_jobs.get(key) or SearchJob(key, lane, self.search_jobs)
         job.waiters.append(waiter)
-        if _rank_for(priority, self.now) < job.rank:
-            self.add(job, priority, self.now)
+        self.add(job, priority, self.now, is_new_order=lane is Lane.FIRST)
 
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
-        meter, self._last_search = self.context.meter, self._stats.searches + most_searches
-        job, is_first = self._paused, True
-        if job and job.is_preemptible:
-            heapq.heappush(self._queue, (job.rank, job.place, job))
-            job = None
-        while meter.left > 0 and (job or (self._queue and self.searches_left > 0)):
-            turn = job or heapq.heappop(self._queue)[2]
-            if turn.is_wanted():
-                meter.left -= prices.RUN_JOB_NS
-                job = _run_first(turn, meter) if is_first else turn.run(meter)
-                is_first = False
+        meter, main, spare = self.context.meter, self._main, self._spare
+        self._last_search = self._stats.searches + most_searches
+        for track in main, spare:
+            if track.paused and track.paused.is_outdated:
+                track.paused = None
+        self._pursuits = {each: pursuit for each, pursuit in self._pursuits.items() if not _is_current(each)}
+        # A search on its last try keeps the tables that it began with, unless a new order needs them.
+        in_use = main.paused and main.paused.pathfinder
+        awaited = [each for each in main.queue.waiting() if each is not in_use or self._tickets.get(each)]
+        self._catch_up(awaited, meter.left // tuning.CATCH_UP_SHARE)
+        if self._tickets.waiting():
+            self._share_with_trials((most_searches + self.now % tuning.TRIAL_SHARE) // tuning.TRIAL_SHARE)
+        self._drain(main, self._main_workspace)
+        if meter.left > 0 and spare.queue.waiting() and self._spare_workspace.context.searcher.touch(meter):
+            self._drain(spare, self._spare_workspace)
+        return not (main.paused or spare.paused)
+
+    def _drain(self, track: _Track, workspace: Workspace) -> None:
+        self._run(track, workspace)
+        while self._catch_up(track.queue.waiting(), self.context.meter.left):
+            self._run(track, workspace)
+
+    def _catch_up(self, pathfinders: Iterable[Pathfinder], allowance: int) -> bool:
+        """Share `allowance` among those whose tables are behind. Returns whether any got some."""
+        behind, meter = [each for each in pathfinders if not _is_current(each)], self.context.meter
+        if meter.left <= 0:
+            return False
+        for pathfinder in behind:
+            share = meter.split(allowance // len(behind) + 1)
+            version, reached = self._pursuits.get(pathfinder, (-1, -1))
+            while share.left > 0 and not _is_current(pathfinder):
+                if version <= pathfinder.version:
+                    version, reached = pathfinder.table.version, reached + 1
+                pathfinder.catch_up(version, share)
+            self._pursuits[pathfinder] = version, reached
+            meter.join(share)
+        return bool(behind)
+
+    def _is_ready(self, pathfinder: Pathfinder) -> bool:
+        """Where edits keep outrunning the tables, jobs go ahead, and each waits only for those before it."""
+        return _is_current(pathfinder) or self._pursuits.get(pathfinder, (0, 0))[1] >= tuning.MOST_RESTARTS
+
+    def _run(self, track: _Track, workspace: Workspace) -> None:
+        meter, heaps = self.context.meter, track.queue.heaps(self._is_ready)
+        while meter.left > 0:
+            if track.paused and not track.paused.is_wanted(meter):
+                track.paused = None
+            job = track.paused or (self._first_of(heaps) if self.searches_left > 0 else None)
+            if job is None or meter.left <= 0:
+                return
+            meter.left = max(meter.left - prices.RUN_JOB_NS, 1)
+            track.paused = job.run(workspace, meter)
+
+    def _first_of(self, heaps: list[list[Any]]) -> Job | None:
+        """The wanted job of least rank, unless the meter runs out before it is found."""
+        meter = self.context.meter
+        while meter.left > 0 and (heap := min(filter(None, heaps), default=None)):
+            entry: tuple[float, int, Job] = heap[0]
+            rank, place, job = entry
+            if not job.is_wanted(meter):
+                heapq.heappop(heap)
+            elif rank < job.rank:  # A batch has come to its less urgent requests.
+                heapq.heapreplace(heap, (job.rank, place, job))
             else:
+                return job
+            meter.left -= prices.SKIP_JOB_NS
+        return None
+
+    def _share_with_trials(self, searches: int) -> None:
+        """The main track goes first, so that there are no trials unless there is a backlog."""
+        meter = self.context.meter
+        share = meter.split(meter.left // tuning.TRIAL_SHARE)
+        self._last_search -= searches
+        self._run(self._main, self._main_workspace)
+        self._last_search += searches
+        rest, meter.left = meter.left, share.left
+        self._hold_trials()
+        meter.left += rest
+
+    def _hold_trials(self) -> None:
+        meter, main, heaps = self.context.meter, self._main, self._tickets.heaps(_is_current)
+        length = max(min(tuning.TRIAL_NS, meter.left // 2), 1)
+        first = self._first_of(main.queue.heaps(self._is_ready))
+        while (
+            meter.left >= length
+            and self.searches_left > 0
+            and (heap := min(filter(None, heaps), default=None))
+        ):
+            ticket: _Ticket = heap[0]
+            job, has_expired = ticket.job, self.now + ticket.minus_arrived > tuning.TICKET_UPDATES
+            if has_expired or job is (main.paused or first) or not job.is_wanted(meter):
                 meter.left -= prices.SKIP_JOB_NS
-                turn.abandon()
-                job = None
-        self._paused = job
-        return job is None
+                heapq.heappop(heap)
+            elif first and job.priority < first.priority:
+                return
+            else:
+                heapq.heappop(heap)
+                failures = ticket.failures + (not self._try(job, length))
+                if failures < job.trials and job.is_wanted(meter):
+                    self._tickets.push(
+                        _Ticket(-job.priority, failures, ticket.minus_arrived, job.span, job.place, job)
+                    )
+
+    def _try(self, job: Job, length: int) -> bool:
+        """Give a job `length`, and drop what it leaves unfinished. Returns whether any were answered."""
+        meter, pending = self.context.meter, self._stats.pending
+        rest, meter.left = meter.left - length - prices.RUN_JOB_NS, length
+        unfinished: Job | None = job
+        while unfinished and unfinished is not self._main.paused:
+            if meter.left <= 0:
+                unfinished.interrupt()
+                break
+            unfinished = unfinished.run(self._trial_workspace, meter)
+        meter.left += rest
+        return self._stats.pending < pending
+
+    @functools.cached_property
+    def _spare_workspace(self) -> Workspace:
+        """Only a game that uses it pays for its memory."""
+        searcher = Searcher(len(self.context.searcher.path_buffer), untouched_zeros)
+        return self._workspace_of(searcher, uses_fields=True)
+
+    def _workspace_of(self, searcher: Searcher, *, uses_fields: bool) -> Workspace:
+        return Workspace(
+            QueryContext(searcher, self.context.meter, uses_fields=uses_fields), NearbySearcher()
+        )
 
 
-def _run_first(job: Job, meter: Meter) -> Job | None:
-    """Checking a large batch can take a whole budget, so the first job may overdraw, or it would starve."""
-    overdraft = max(prices.LEAST_TURN_NS - meter.left, 0)
-    meter.left += overdraft
-    next_job = job.run(meter)
-    meter.left -= overdraft
-    return next_job
-
-
-def _rank_for(priority: int, arrived: int) -> float:
+def rank_for(priority: int, arrived: int) -> float:
+    """Less goes first."""
     return arrived - tuning.LONGEST_LEAD * priority / (abs(priority) + tuning.HALF_LEAD_PRIORITY)
 
 
-class SearchJob(RestartableJob):
-    """One query and all who wait for its answer."""
-
-    _task: PathTask
-
-    def __init__(
-        self, scheduler: Scheduler, pathfinder: Pathfinder, start: int, query: Goal | Nearest
-    ) -> None:
-        super().__init__(pathfinder)
-        self.waiters: list[Waiter] = []
-        self._scheduler, self._key = scheduler, (pathfinder, start, query)
-        scheduler.search_jobs[self._key] = self
-
-    def take_over(self, task: PathTask) -> None:
-        """Go on with the task that `begin_query` has just returned for this query."""
-        self._task, self.phase = task, _ANSWERING
-
-    def is_wanted(self) -> bool:
-        return any(waiter.is_waiting() for waiter in self.waiters)
-
-    def abandon(self) -> None:
-        if self.waiters:  # It may be in the queue twice, and the query asked anew since.
-            self.waiters = []
-            del self._scheduler.search_jobs[self._key]
-
-    def _step(self, meter: Meter) -> None:
-        if self.phase == BEGIN:
-            answer = begin_query(*self._key, self._scheduler.context)
-            if isinstance(answer, PathResult):
-                self._deliver(answer, meter)
-            else:
-                self.take_over(answer)
-        elif self.phase == _ANSWERING and self._task.advance(meter):
-            self._deliver(self._task.result, meter)
-
-    def _deliver(self, result: PathResult, meter: Meter) -> None:
-        meter.left -= prices.ANSWER_NS
-        for waiter in self.waiters:
-            if waiter.is_waiting():
-                waiter.receive(result, self._is_stale())
-        self.abandon()
-        self.phase = DONE
+def _is_current(pathfinder: Pathfinder) -> bool:
+    return pathfinder.version == pathfinder.table.version

@@ -6,6 +6,7 @@ from navdemo.navigation.path_tasks import SEARCHING, FlowFieldRead, PathSearch, 
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult
 from navdemo.paths import Outcome
+from navdemo.search import prices
 from navdemo.search.work import BEGIN, DONE, Meter
 
 _FIND_DESTINATION, _FIND_PATH = range(1, 3)
@@ -45,7 +46,7 @@ def _begin_path(
     goals, meter, searcher = context.goal, context.meter, context.searcher
     goals[0] = query.node
     if context.uses_fields and (field := pathfinder.earned_field(query, goals, meter)):
-        return FlowFieldRead(pathfinder, field, start, _FOUND)
+        return FlowFieldRead(pathfinder, searcher, start, Destination(_FOUND, goals), field)
     pathfinder.stats.searches += 1
     if pathfinder.landmarks.is_suspended:
         return PathSearch(pathfinder, searcher, start, Destination(_FOUND, goals))
@@ -93,10 +94,11 @@ class GoalQuery(PathTask):
         pathfinder, context, (outcome, goals) = self._pathfinder, self._context, destination
         has_ties = len(goals) > 1 and outcome is Outcome.PARTIAL  # A field would not break them by row.
         may_use_field = context.uses_fields and not has_ties
+        meter.left -= prices.HASH_GOAL_NS * len(goals)
         if not len(goals):
             self._remember(PathResult(outcome))
         elif may_use_field and (field := pathfinder.earned_field(self._query, goals, meter)):
-            self.skip_to(FlowFieldRead(pathfinder, field, self._start, outcome))
+            self.skip_to(FlowFieldRead(pathfinder, context.searcher, self._start, destination, field))
         else:
             pathfinder.stats.searches += 1
             self.skip_to(PathSearch(pathfinder, context.searcher, self._start, destination))

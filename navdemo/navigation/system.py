@@ -25,6 +25,7 @@ from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Path
 from navdemo.search import tuning
 from navdemo.search.regions import CLOSED
+from navdemo.search.searcher import Searcher
 from navdemo.search.work import UNLIMITED, Meter
 
 
@@ -66,8 +67,12 @@ class NavigationSystem:
             PathCache(cache_size, int(memory * tuning.CACHE_MEMORY)),
             FlowFieldPool(nodes, int(memory * tuning.FLOW_FIELD_MEMORY)),
         )
-        self._context = QueryContext(nodes, uses_fields=False)
-        self._scheduler = Scheduler(QueryContext(nodes, uses_fields=True), self._shared.stats)
+        self._context, queue_context = (
+            QueryContext(Searcher(nodes), Meter(), uses_fields=is_queue) for is_queue in (False, True)
+        )
+        for context in self._context, queue_context:
+            context.searcher.touch(Meter())  # Take the page faults now, not in some frame.
+        self._scheduler = Scheduler(queue_context, self._context.searcher, self._shared.stats)
         self._budget = Budget(budget_ms, self._scheduler.context.meter)
         self._pathfinders = PathfinderPool(grid, self._shared, int(memory * tuning.LANDMARK_MEMORY))
         self._path_queue = PathQueue(self._pathfinders, self._scheduler, self._budget, self._shared)

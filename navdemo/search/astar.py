@@ -97,6 +97,18 @@ def begin(state: SearchState, jumps: Jumps, goals: Ints, start: int) -> None:
         push(state.open_list, goal, 0.0, 0.0)
 
 
+@kernel
+def add_goals(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, goals: Ints) -> None:
+    """Set out from more open nodes, before the search has gone on. The open list has room for them."""
+    first = pop(state.open_list)  # This lays out the buckets, so that the goals need not go through the heap.
+    push(state.open_list, first.node, first.cost, first.key)
+    for goal in goals:
+        if cost_at(state, goal) > 0:
+            v, u = divmod(goal, jumps.stride)
+            record(state, goal, 0.0, goal, NO_STEP)
+            push(state.open_list, goal, 0.0, _heuristic(state, jumps, landmarks, goal, u, v))
+
+
 @subkernel
 def _choose_bound(state: SearchState, jumps: Jumps, goal: int) -> None:
     """Of the two bounds on a walk's cost, take the one that is greater half way to `goal`."""

@@ -55,6 +55,7 @@ FLIGHT = np.dtype(
         ("distance", "i8"),
         ("horizon", "i8"),
         ("footing", "f8"),
+        ("surcharge", "i8"),  # On the price of each node.
         ("aim", "i8"),  # Of the threat's search, or NO_NODE if it floods.
         ("flooded", "i8"),  # The horizon of a whole flood from `threat`, which the next flight may share.
         ("head_start", "i8"),  # The safety of the start.
@@ -97,6 +98,7 @@ def begin_flight(chase: Chase, moves: Moves, start: int, place: int, distance: f
     flight.start, flight.place, flight.footing = start, place, footing_at(moves, least, start)
     flight.distance = math.ceil(min(distance, _FARTHEST) * UNIT - 1e-6)
     flight.horizon, flight.phase, flight.cursor = _horizon_of(distance), _LOCATE, 0
+    flight.surcharge = prices.FAR_FLIGHT_NODE_NS * (distance > tuning.FAR_FLIGHT)
     flight.count, flight.is_safe, chase.path[0] = 1, True, start
 
 
@@ -190,7 +192,7 @@ def _pursue(chase: Chase, moves: Moves, quarry: int, allowance: int) -> int:
         node = pop(search, moves)
         if node == NO_NODE:
             break
-        spent += prices.FLEE_THREAT_NODE_NS
+        spent += prices.FLEE_THREAT_NODE_NS + flight.surcharge
         u, v = place_of(moves, node)
         walked = cell_at(search, u, v).cost
         steps = steps_to_try(search, moves, u, v) if walked < flight.horizon else 0
@@ -230,12 +232,13 @@ def _begin_run(chase: Chase, moves: Moves) -> None:
 def _run(chase: Chase, moves: Moves, allowance: int) -> int:
     """Weighted A* towards the horizon, which keeps near the line that leads straight away from the threat."""
     flight, search, spent = chase.flight[0], chase.runner, 0
+    price = int(prices.LOCAL_NODE_NS + flight.surcharge)
     patience = tuning.FLEE_PATIENCE * flight.horizon // UNIT
     while spent < allowance:
         node = pop(search, moves)
         if node == NO_NODE or (flight.cursor > patience and not flight.flooded):
             return spent + _end_run(chase, moves)
-        flight.cursor, spent = flight.cursor + 1, spent + prices.LOCAL_NODE_NS
+        flight.cursor, spent = flight.cursor + 1, spent + price
         u, v = place_of(moves, node)
         merit = safety = _guess_safety(chase, moves, u, v)
         if is_dear(moves, node, flight.footing):  # Worse than anywhere that is far enough.

@@ -11,6 +11,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, Longs, Record, Records, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import tuning
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, step_cost
@@ -38,7 +39,7 @@ class LocalSearch(NamedTuple):
 
 def new_local_search(area: int) -> LocalSearch:
     """Room for a window of `area` cells."""
-    return LocalSearch(np.zeros(1, WINDOW), np.zeros(area, CELL), np.zeros(area + 64, np.int64))
+    return LocalSearch(np.zeros(1, WINDOW), untouched_zeros(area, CELL), untouched_zeros(area + 64, np.int64))
 
 
 def window_area(moves: Moves, reach: int) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Ints, Records, kernel
 from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.pages import untouched_zeros
 from navdemo.paths import Outcome
 from navdemo.search import prices
 from navdemo.search.flee import FLIGHT, Chase, advance_flight, begin_flight, flight_reach
@@ -65,7 +66,7 @@ class NearbySearcher:
         size = len(requests)
         paths = NearbyPaths(np.empty(size, np.uint8), np.empty(size), np.empty(size, np.int32), self._nodes)
         count, used, spent = _serve(
-            self._chase, table.moves, table.least_cost, requests, resumes, paths, meter.left
+            self._chase, table.moves, table.least_cost, requests, resumes, paths, max(meter.left, 1)
         )
         meter.left -= prices.NEARBY_SLICE_NS + spent
         outcomes, costs, lengths, nodes = paths
@@ -73,8 +74,8 @@ class NearbySearcher:
 
     def _reserve(self, area: int) -> None:
         searches = new_local_search(area), new_local_search(area)
-        self._chase = Chase(np.zeros(1, FLIGHT), *searches, np.zeros(area, np.int32))
-        self._nodes = np.zeros(area + _NODES_PER_CALL, np.int32)
+        self._chase = Chase(np.zeros(1, FLIGHT), *searches, untouched_zeros(area, np.int32))
+        self._nodes = untouched_zeros(area + _NODES_PER_CALL, np.int32)
 
 
 @kernel
@@ -117,4 +118,5 @@ def _serve(
             paths.nodes[used + j] = path[j]
         used += count
         spent += prices.NEARBY_NS + prices.DELIVER_PATH_NS + prices.DELIVER_NODE_NS * count
+        spent += prices.NEARBY_FAILURE_NS * (count == 0)
     return len(requests), used, spent

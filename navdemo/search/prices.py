@@ -7,9 +7,10 @@ takes on. `benchmarks/budget.py` shows how far the clock is from the budget for 
 # Python's own overhead. Fixed prices below count the calls that they make.
 CALL_NS = 2_000  # Python's share of one kernel call.
 NUMPY_NS = 1_500  # One numpy operation on a short array.
+TOUCH_BYTE_NS = 1  # The first touch of new memory, which takes a page fault.
 
 # A* and Dijkstra's flood
-PUSH_GOAL_NS = 60  # Each goal of a search that has many.
+PUSH_GOAL_NS = 70  # Each goal of a search that has many: a cache miss and the heuristic.
 POP_NS = 20  # Taking an entry from the open list.
 RELAX_STEP_NS = 14  # One neighbour in a flood, which has no heuristic.
 RELAX_JUMP_NS = 62  # One jump point or link in A*: a cache miss and the heuristic.
@@ -25,9 +26,11 @@ CLOSEST_NODE_NS = 3  # Measuring one node's distance from the goal.
 SORT_TIES_NS = 10 * NUMPY_NS  # Ordering equally close nodes by row and column.
 NEARBY_SLICE_NS = CALL_NS + 14 * NUMPY_NS
 NEARBY_NS = 1_000  # Setting out on a flight or a stroll, in a part of the map that no cache holds.
+NEARBY_FAILURE_NS = 10_000  # One that finds no path is seen to in Python.
 LOCAL_NODE_NS = 130  # Expanding one node for the agent, which weighs the ground.
 LOCAL_PATH_NODE_NS = 25  # Tracing one node of its path, and pricing it.
-FLEE_THREAT_NODE_NS = 70  # Expanding one node for the threat.
+FLEE_THREAT_NODE_NS = 75  # Expanding one node for the threat.
+FAR_FLIGHT_NODE_NS = 40  # On top of either, where the window is too large for the cache.
 FLEE_RING_NODE_NS = 4  # Looking at one node round a threat that is in a wall.
 
 # Keeping tables true to the map
@@ -76,13 +79,20 @@ CACHE_CHECK_NS = 4 * CALL_NS  # Checking an entry against the journal...
 CACHE_CHANGE_NS = 20  # ...each change in it...
 CACHE_BOUND_NS = 25  # ...and each node of a change that lies near enough to matter.
 CACHE_CHECK_NODE_NS = 8  # Walking one step of a cached path again.
-DESTINATION_NS = 25 * NUMPY_NS  # Finding which goals a region can reach...
-DESTINATION_GOAL_NS = 200  # ...and for each goal, which comes as a Python integer.
+DESTINATION_SLICE_NS = 10 * NUMPY_NS  # Finding which of some goals a region can reach...
+DESTINATION_GOAL_NS = 30  # ...and for each goal.
+DESTINATION_NS = 15 * NUMPY_NS  # Deciding from that where the query leads.
+HASH_GOAL_NS = 2  # Looking for the flow field of many goals, for each.
 
 # The queue
+SUBMIT_BATCH_NS = 40 * NUMPY_NS  # Putting a submission in order...
+SUBMIT_ROW_NS = 70  # ...and for each request.
+NEW_BATCH_NS = 8 * NUMPY_NS  # Making a job of part of a batch.
+WAITER_NS = 600  # Answering one of those who share a search.
+FORGET_WAITER_NS = 2_500  # Forgetting one who has given up, which mostly frees a job too.
 SKIP_JOB_NS = 1_500  # Dropping a job that nobody waits for.
 RUN_JOB_NS = 4_000  # Giving a job its turn.
-LEAST_TURN_NS = 4 * CALL_NS  # What an update's first job may always spend: enough to get on in a kernel.
+LEAST_TURN_NS = 4 * CALL_NS  # Enough for a job to get on in a kernel.
 LEAST_UPDATE_NS = RUN_JOB_NS + LEAST_TURN_NS  # What an update gets, however small the budget.
 ANSWER_NS = 16_000  # Python's share of one query, with caches as cold as a game's frame leaves them.
 BATCH_ROW_NS = 12  # One pass of numpy over one request of a batch.

@@ -1,15 +1,18 @@
 """A search's memory, and the calls that drive it."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints
-from navdemo.search import astar, prices
+from navdemo._kernel import Floats, Ints, Records
+from navdemo.grid.pages import untouched_zeros
+from navdemo.search import astar, prices, tuning
 from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, PROGRESS, VISIT, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.jumps import Jumps
-from navdemo.search.open_list import doubled, new_open_list
+from navdemo.search.open_list import ENTRY, doubled, new_open_list
 from navdemo.search.tracing import find, trace
 from navdemo.search.work import Meter
 
@@ -26,20 +29,35 @@ def bytes_for(node_count: int) -> int:
 class Searcher:
     """Runs one search at a time on any map of `node_count` nodes. Beginning the next clears nothing."""
 
-    def __init__(self, node_count: int) -> None:
-        self.state = SearchState(np.zeros(1, PROGRESS), np.zeros(node_count, VISIT), new_open_list())
-        self.path_buffer = np.zeros(node_count, np.int32)  # Only touched as far as the longest path.
-        self._searches = 0
+    def __init__(self, node_count: int, zeros: Callable[[int, Any], Records] = np.zeros) -> None:
+        """numpy's huge pages are quicker to search, but one made during play needs `untouched_zeros`."""
+        self.state = SearchState(np.zeros(1, PROGRESS), zeros(node_count, VISIT), new_open_list())
+        self.path_buffer: Ints = zeros(node_count, np.int32)  # Only touched as far as the longest path.
+        self._searches = self._touched = 0
+        self._other_goals = RESUME  # Those that the search has not yet set out from.
+
+    def touch(self, meter: Meter) -> bool:
+        """Take the page faults of new memory, which no search pays for. Returns whether all are taken."""
+        stamps, price = self.state.visits["stamp"], VISIT.itemsize * prices.TOUCH_BYTE_NS
+        fresh = stamps[self._touched :][: max(meter.left, 0) // price + 1]
+        fresh[:] = 0
+        self._touched, meter.left = self._touched + len(fresh), meter.left - len(fresh) * price
+        return self._touched == len(stamps)
 
     def find(
         self, jumps: Jumps, landmarks: LandmarkDistances, goals: Ints, start: int, meter: Meter
     ) -> tuple[Ints, float] | None:
-        """The nodes and cost of a cheapest path from `start` to any of `goals`, which are distinct and open.
+        """The nodes and cost of a cheapest path from `start` to any of `goals`, which are open.
 
         Returns None if `meter` runs out first. Call again with `RESUME` as the goals.
         """
-        if goals is not RESUME:
-            self._reserve(len(goals), meter)
+        if len(goals) > 1:
+            self._begin(jumps, goals, start, meter)
+            goals = RESUME
+        elif goals is not RESUME:
+            self._count_search()
+        if goals is RESUME and not self._add_goals(jumps, landmarks, meter):
+            return None
         while True:
             status, spent, length, cost = find(
                 self.state, jumps, landmarks, goals, start, self.path_buffer, meter.left
@@ -49,24 +67,22 @@ class Searcher:
                 return self.path_buffer[:length].copy(), cost
             if status == PAUSED:
                 return None
-            self.make_room()
+            self.make_room(meter)
             goals = RESUME
 
     def begin_flood(self, jumps: Jumps, goals: Ints, meter: Meter) -> None:
-        """Set out in all directions from `goals`, which are distinct and open."""
-        self._reserve(len(goals), meter)
-        astar.begin(self.state, jumps, goals, NO_NODE)
-        meter.left -= prices.CALL_NS
+        """Set out in all directions from `goals`, which are open."""
+        self._begin(jumps, goals, NO_NODE, meter)
 
     def flood(self, jumps: Jumps, limit: float, meter: Meter) -> bool:
         """Go on until all costs up to `limit` are final, which returns True, or `meter` is empty."""
-        while meter.left > 0:
+        while self._add_goals(jumps, NO_LANDMARKS, meter) and meter.left > 0:
             status, spent = astar.flood(self.state, jumps, NO_LANDMARKS, limit, meter.left)
             meter.left -= spent + prices.CALL_NS
             if status == FINISHED:
                 return True
             if status == OPEN_LIST_FULL:
-                self.make_room()
+                self.make_room(meter)
         return False
 
     def path_from(self, start: int, stride: int, meter: Meter) -> tuple[Ints, float]:
@@ -85,15 +101,30 @@ class Searcher:
         visits = self.state.visits[nodes]
         return np.where(visits["stamp"] >= self._searches * astar.GENERATION, visits["cost"], math.inf)
 
-    def make_room(self) -> None:
+    def make_room(self, meter: Meter) -> None:
         """Double the open list."""
         self.state = self.state._replace(open_list=doubled(self.state.open_list))
+        meter.left -= self.state.open_list.entries.nbytes * prices.TOUCH_BYTE_NS
 
-    def _reserve(self, goal_count: int, meter: Meter) -> None:
+    def _begin(self, jumps: Jumps, goals: Ints, start: int, meter: Meter) -> None:
+        self._count_search()
+        if (size := 2 * len(goals)) > len(self.state.open_list.entries):  # Now, while nothing need be copied.
+            room = {"entries": untouched_zeros(size, ENTRY), "overflow": untouched_zeros(size, np.int32)}
+            self.state = self.state._replace(open_list=self.state.open_list._replace(**room))
+        astar.begin(self.state, jumps, goals[:1], start)
+        self._other_goals = goals[1:]
+        meter.left -= prices.CALL_NS
+
+    def _add_goals(self, jumps: Jumps, landmarks: LandmarkDistances, meter: Meter) -> bool:
+        """Returns whether all are in the open list."""
+        while len(self._other_goals) and meter.left > 0:
+            count = meter.left // prices.PUSH_GOAL_NS + tuning.SLICE_LEAST
+            goals, self._other_goals = self._other_goals[:count], self._other_goals[count:]
+            astar.add_goals(self.state, jumps, landmarks, goals)
+            meter.left -= prices.CALL_NS + prices.PUSH_GOAL_NS * len(goals)
+        return not len(self._other_goals)
+
+    def _count_search(self) -> None:
         if self._searches == _SEARCHES_PER_WIPE:
             self.state.visits["stamp"] = self.state.progress["generation"] = self._searches = 0
-        self._searches += 1
-        if goal_count > 1:
-            meter.left -= prices.PUSH_GOAL_NS * goal_count
-            while goal_count > len(self.state.open_list.entries):
-                self.make_room()
+        self._searches, self._other_goals = self._searches + 1, RESUME

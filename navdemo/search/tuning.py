@@ -46,6 +46,7 @@ FLEE_STRAIGHTNESS = 0.7  # The cost of a cell aside from straight away. Under 0.
 FLEE_OVERSHOOT = (
     0.1  # A share of the distance. Proving that no earlier stop is safe costs more than the rest.
 )
+FAR_FLIGHT = 64  # Cells, beyond which a flight's windows outgrow the processor's cache.
 FLEE_PATIENCE = 48  # Nodes for each cell to the horizon. After more, flooding from the threat is quicker.
 WANDER_FARTHEST = 24  # Columns and rows: the longest stroll, however wide the disc.
 WANDER_DRAWS = 8  # Places drawn for one stroll. Even in a corridor, one is mostly open.
@@ -73,6 +74,14 @@ MOST_RESTARTS = 2  # Of a search that edits keep interrupting. Then it finishes,
 # a request that has waited twice as long goes before any newcomer.
 LONGEST_LEAD = 60
 HALF_LEAD_PRIORITY = 4  # The priority that gets half of that.
+CATCH_UP_SHARE = 2  # Tables that are behind get one part in this many, while other profiles have work.
+TRIAL_SHARE = 3  # Likewise the trials of new orders, while there is a backlog.
+TRIAL_NS = 250_000  # The most for one trial. It covers nearly any search that has landmarks.
+BATCH_TRIALS = 3  # That may answer nobody. A batch's shortest go first, so the rest would do no better.
+TRIAL_FIELD_SPAN = 48  # Cells. A flow field that must go further would outlast those trials.
+TICKET_UPDATES = 30  # How long an order is new. After that a burst's failed trials would only slow it.
+WAITERS_AT_ONCE = 32  # Of those who share a search, each of whom takes some Python.
+LARGEST_FIELD_BATCH = 1 << 14  # Requests: as many as can be split by region within a budget.
 BATCH_SLICE = 256  # Requests of a batch that one turn looks at.
 LARGEST_UNBATCHED = 12  # Requests. Up to this many are quicker one by one than through numpy.
 

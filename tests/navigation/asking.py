@@ -4,7 +4,7 @@ import numpy as np
 
 from navdemo import Grid, NavigationSystem, Outcome, Path
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.queries import Nearest
+from navdemo.navigation.queries import Lane, Nearest
 from navdemo.navigation.system import path_queue_of, region_map_of
 from tests.support import shared
 
@@ -19,13 +19,15 @@ def wait_for(navigation, request):
     raise AssertionError("the request was never served")
 
 
-def submit(navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False):
+def submit(
+    navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False, lane=Lane.REPAIR
+):
     """Submit trips in cells to the path queue, under keys 0, 1, 2... unless told otherwise."""
     geometry, count = geometry_of(navigation.grid), len(starts)
     starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
     keys = np.array(range(count) if keys is None else keys, np.int32)
     priorities = np.broadcast_to(priorities, count).astype(np.int32)
-    path_queue_of(navigation).submit(keys, starts, goals, priorities, profile, closest)
+    path_queue_of(navigation).submit(keys, starts, goals, priorities, profile, closest, lane)
 
 
 def collect(navigation):

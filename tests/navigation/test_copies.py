@@ -13,7 +13,8 @@ import pytest
 from navdemo import Grid, NavigationSystem, Profile
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.cells import goal_query
-from navdemo.navigation.queries import Flee, Nearest, Wander
+from navdemo.navigation.path_tasks import PathSearch
+from navdemo.navigation.queries import Flee, Lane, Nearest, Wander
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 from navdemo.search.work import DONE, SlicedTask
 from tests.navigation.asking import submit
@@ -59,12 +60,13 @@ class Game:
         profile = (None, scene.profile, Profile(elsewhere=2))[random.integers(3)]
         options = {"profile": profile, "closest": bool(random.integers(2))}
         kind, start, goal = random.integers(10), scene.cell(), scene.cell(margin=2)
+        lane = Lane(random.integers(3))
         if kind < 2:
             for _ in range((1, 9)[kind]):
                 self.requests.append(navigation.request(scene.cell(), goal, priority=int(kind), **options))
         elif kind < 4:
             goals = goal if kind == 2 else [scene.cell() for _ in range(14)]
-            submit(navigation, [scene.cell() for _ in range(14)], goals, **options)
+            submit(navigation, [scene.cell() for _ in range(14)], goals, lane=lane, **options)
         elif kind == 4:
             navigation.find_path(start, goal, **options)
             path_queue_of(navigation).withdraw(random.integers(20, size=2, dtype=np.int32))
@@ -80,7 +82,7 @@ class Game:
                 Flee(geometry.node_of(goal), 4.0),
                 Wander(there, 4.0, int(random.integers(99))),
             )[kind - 5]
-            path_queue_of(navigation).submit_query(int(random.integers(20)), here, query, 0, profile)
+            path_queue_of(navigation).submit_query(int(random.integers(20)), here, query, 0, profile, lane)
 
 
 def plain_objects_in(root):
@@ -117,8 +119,8 @@ def test_a_copy_made_at_any_update_goes_on_identically():
             assert twin.play(is_busy) == seen, (seed, update)
             answers += len(seen[0]) + len(seen[1][0])
     assert answers > 1000
-    assert {kind for kind, _ in paused} == leaf_classes(SlicedTask)
-    assert len(paused) >= 32  # Nearly every phase of each.
+    assert {kind for kind, _ in paused} == leaf_classes(SlicedTask) | {PathSearch}
+    assert len(paused) >= 30  # Nearly every phase of each.
 
 
 @pytest.mark.parametrize("copier", [copy.deepcopy, pickled])

@@ -1,0 +1,165 @@
+"""What waits in the queue, and what an edit does to a job that is under way."""
+
+import math
+from typing import NamedTuple, Protocol, TypeAlias
+
+from navdemo.navigation.context import QueryContext
+from navdemo.navigation.path_tasks import PathTask
+from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.queries import Goal, Lane, Nearest, PathResult
+from navdemo.navigation.sliced_queries import begin_query
+from navdemo.search import prices, tuning
+from navdemo.search.nearby import NearbySearcher
+from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+
+_SEARCHING, _DELIVERING = range(1, 3)
+
+SearchKey: TypeAlias = tuple[Pathfinder, int, Goal | Nearest, bool]  # Its start, and whether it is spare.
+
+
+class Workspace(NamedTuple):
+    """The memory for one job at a time."""
+
+    context: QueryContext
+    nearby: NearbySearcher
+
+
+class Job:
+    """Something that waits its turn. The scheduler gives it a priority, a rank and a place."""
+
+    priority, rank, place = 0, math.inf, -1
+    trials = 1  # How many may answer nobody before it gets no more.
+
+    def __init__(self, pathfinder: Pathfinder, lane: Lane) -> None:
+        self.pathfinder, self.lane = pathfinder, lane
+
+    @property
+    def span(self) -> float:
+        """About how many cells its next path must cover."""
+        raise NotImplementedError
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its next turn will start afresh, so that it needs nothing of its workspace."""
+        return False
+
+    def is_wanted(self, meter: Meter) -> bool:
+        """Whether anyone may still wait for it. It forgets those who do not, for as long as `meter` lasts."""
+        raise NotImplementedError
+
+    def run(self, workspace: Workspace, meter: Meter) -> "Job | None":
+        """Take a turn. Returns the job that now has a search under way in `workspace`, if any."""
+        raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """Give up the search under way, as its workspace is needed."""
+
+
+class RestartableJob(Job, SlicedTask):
+    """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
+
+    _workspace: Workspace
+
+    def __init__(self, pathfinder: Pathfinder, lane: Lane) -> None:
+        self.pathfinder, self.lane = pathfinder, lane
+        self._version, self._restarts = pathfinder.table.version, 0
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.phase != BEGIN and self._is_stale() and self._restarts < tuning.MOST_RESTARTS
+
+    def run(self, workspace: Workspace, meter: Meter) -> Job | None:
+        if self.is_outdated:
+            self.phase, self._restarts = BEGIN, self._restarts + 1
+        if self.phase == BEGIN:
+            self._version = self.pathfinder.table.version
+        self._workspace = workspace
+        return None if self.advance(meter) else self
+
+    def interrupt(self) -> None:
+        self.phase = BEGIN
+
+    def _is_stale(self) -> bool:
+        return self.pathfinder.table.version != self._version
+
+
+class Waiter(Protocol):
+    """Someone who waits for one path."""
+
+    def is_waiting(self) -> bool: ...
+
+    def receive(self, result: PathResult, stale: bool) -> None: ...
+
+
+class SearchJob(RestartableJob):
+    """One query and all who wait for its answer. It is in `by_key` for as long as any do."""
+
+    _task: PathTask
+    _result: PathResult
+
+    def __init__(self, key: SearchKey, lane: Lane, by_key: "dict[SearchKey, SearchJob]") -> None:
+        super().__init__(key[0], lane)
+        self.waiters: list[Waiter] = []
+        self._key, self._by_key, by_key[key] = key, by_key, self
+
+    @property
+    def span(self) -> float:
+        pathfinder, start, query, _ = self._key
+        if isinstance(query, Goal):
+            return span_between(pathfinder, start, query.node)
+        return len(query.nodes) + (span_between(pathfinder, start, query.nodes.item(0)) if query.goals else 0)
+
+    def take_over(self, task: PathTask) -> None:
+        """Go on with the task that `begin_query` has just returned for this query."""
+        self._task, self.phase = task, _SEARCHING
+
+    def is_wanted(self, meter: Meter) -> bool:
+        while self.waiters and meter.left > 0 and not self.waiters[-1].is_waiting():
+            meter.left -= prices.FORGET_WAITER_NS
+            self._drop_waiters(slice(-1, None))
+        return bool(self.waiters)
+
+    def _step(self, meter: Meter) -> None:
+        if self.phase == BEGIN:
+            answer = begin_query(*self._key[:3], self._workspace.context)
+            if isinstance(answer, PathResult):
+                self._conclude(answer, meter)
+            else:
+                self.take_over(answer)
+        elif self.phase == _SEARCHING and self._task.advance(meter):
+            self._conclude(self._task.result, meter)
+        elif self.phase == _DELIVERING:
+            self._deliver(meter)
+
+    def _conclude(self, result: PathResult, meter: Meter) -> None:
+        meter.left -= prices.ANSWER_NS
+        if not len(result.nodes) and self._is_stale() and self._restarts < 2 * tuning.MOST_RESTARTS:
+            # The tables may have been repaired under it, which can hide a way that there is.
+            self.phase, self._restarts, self._version = (
+                BEGIN,
+                self._restarts + 1,
+                self.pathfinder.table.version,
+            )
+        else:
+            self._result = result
+            self._deliver(meter)
+
+    def _deliver(self, meter: Meter) -> None:
+        served, is_stale = slice(tuning.WAITERS_AT_ONCE), self._is_stale()
+        for waiter in self.waiters[served]:
+            meter.left -= prices.WAITER_NS
+            if waiter.is_waiting():
+                waiter.receive(self._result, is_stale)
+        self._drop_waiters(served)
+        self.phase = _DELIVERING if self.waiters else DONE
+
+    def _drop_waiters(self, which: slice) -> None:
+        del self.waiters[which]
+        if not self.waiters:
+            del self._by_key[self._key]
+
+
+def span_between(pathfinder: Pathfinder, node: int, other: int) -> int:
+    """The columns or the rows between two nodes, whichever are more."""
+    stride = pathfinder.table.moves.stride
+    return max(abs(node % stride - other % stride), abs(node // stride - other // stride))
