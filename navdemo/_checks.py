@@ -18,6 +18,8 @@ LARGEST = 1e15
 
 def number(value: Any, name: str, *, least: float = -LARGEST) -> float:
     """A finite real of at least `least`."""
+    if type(value) is float and least <= value <= LARGEST:
+        return value
     real: Any = value.item() if isinstance(value, np.generic) else value  # LARGEST overflows a float16.
     if type(real) not in (float, int) and not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")

@@ -7,7 +7,6 @@ from navdemo.crowd import corridor, tuning
 from navdemo.crowd.arrays import FOUND, NO_PRIORITY, Agent, Agents, Move, Query
 from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
 from navdemo.crowd.integrate import covers_steer_target
-from navdemo.crowd.plan import is_waiting
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import dot, span
 from navdemo.search.intrinsics import records_at
@@ -80,7 +79,7 @@ def _show(agent: Agent) -> None:
     presence, move, steering, speed = agent.presence, agent.move, agent.steering, agent.params.speed
     presence.position, presence.radius, presence.speed = agent.body.position, agent.params.radius, speed
     presence.state, presence.walking, presence.progress = move.state, move.walking, move.progress
-    presence.awake, presence.movable = move.awake, move.awake and speed > 0 and not move.escape
+    presence.awake, presence.movable = move.awake, move.awake and speed > 0 and not (move.escape or move.held)
     is_driven = move.walking == steering.walking  # If not, it has started or stopped since it last steered.
     presence.yielding, presence.narrow = is_driven and steering.yielding > 0, agent.boundary.narrow
     presence.velocity, presence.direction = agent.body.velocity * is_driven, steering.direction * is_driven
@@ -135,6 +134,7 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_speed
         _take_up_target(agent, clock)
         move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
+        move.held = agent.validity.held
         move.disturbed, move.calm = (True, 0.0) if agent.validity.disturbed else (move.disturbed, move.calm)
         if agent.params.is_placed:
             move.on_segment, move.look_in = False, 0.0 if agents.profile.moves_bodies else move.look_in
@@ -152,7 +152,7 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         if move.routed:
             _measure(agent)
             move.least_remaining = remaining_of(agent) if corners.laid else move.least_remaining
-        agent.planning.needed = is_waiting(agent) or target.moving or move.lost or corners.dropped
+        agent.planning.needed = agent.validity.has_news or target.moving or move.lost or corners.dropped
         if has_news or move.walking != was_walking or agent.validity.disturbed:
             wake(agent)
         _show(agent)
@@ -195,7 +195,9 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
     """Take in how a step went."""
     move, predicted, profile, speed = agent.move, agent.predicted, agent.profile, agent.params.speed
     move.must_sense, move.halted, move.stepped_in = False, False, frame
-    move.escape, move.squeezing = 0 if predicted.escaped else move.escape, predicted.squeezing
+    move.squeezing = predicted.squeezing
+    if predicted.escaped:
+        move.escape, agent.planning.needed = 0, True
     move.disturbed &= speed == 0 or move.escape != 0
     kept_to_it = predicted.on_segment and profile.moves_bodies and not agent.body.deflected
     move.on_segment = kept_to_it or move.squeezing

@@ -1,7 +1,7 @@
 """The crowd's arrays, by slot. Each has one writer, and a new agent's records are all zeros.
 
 Lengths are tiles on the ground, except in the inbox, the result and fields named `world`. Fields marked as
-news hold from their stage to the end of that frame's planning, for the slots that planning visits.
+news are for one frame: planning visits their agent again in the next, which clears them.
 """
 
 import enum
@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from navdemo._kernel import Floats, Records
+from navdemo._kernel import Records
 from navdemo.crowd.profile_data import ProfileData
 from navdemo.paths import Outcome
 
@@ -48,7 +48,7 @@ INBOX = record(
     "c16 point push known",  # The order's point; pushes before it joined; what its position component held.
     "f8 distance",
     "i8 entity leader_entity number",  # `number` counts the agents admitted; entity ids decide nothing.
-    "i4 priority group leader first_point point_count",  # The last two are a range of `Agents.points`.
+    "i4 priority group leader point_count",
     "u1 kind query",
     "? closest displaced",  # `displaced`: the game has moved it since its order was given.
 )
@@ -63,10 +63,12 @@ BODY = record(
     "? teleported changed_cell",  # News: what the game's last move came to.
 )
 VALIDITY = record(
-    "i8 version",  # Of the map that it was last checked against.
-    "i4 escape broken_at",  # News: the node by which to leave a wall; the last usable index of its path.
-    "i4 urgency",  # News: how many nodes it can walk before it needs a new path.
+    "i8 version",  # Of the map that it was last checked against, or -1 if its size has changed since.
+    "i4 escape",  # The node by which to leave a wall.
+    "i4 broken_at urgency",  # News: its path's last usable index; the nodes up to that, or to dearer ground.
+    "? held",  # It stands until its way out of a wall is found, or its move table is built.
     "? void resmooth opened disturbed",  # News: path lost; corners lost; may do better; a wall may touch it.
+    "? has_news",  # Of this stage or an earlier one.
 )
 TARGET = record(
     "i8 serial ordered",  # Targets so far, and the order that they are for.
@@ -77,12 +79,12 @@ TARGET = record(
     "? moving satisfied goes_on reports_arrival reports_failure",
 )
 REQUEST = record(
-    "i8 target seen wanted_in",  # The target that the search is for; the latest one; a frame.
-    "c16 world",
-    "f8 due asked_at prompted_at",
-    "i4 start node priority urgency",
-    "u1 state query restarts prompts",
-    "? closest is_plain",  # A plain request is just two nodes, and goes in a batch.
+    "i8 target seen version",  # The target that the search is for; the latest one; the map when it asked.
+    "c16 world origin",  # `origin` is where it stood then.
+    "f8 due deadline asked_at prompted_at",  # When it may ask, and when it will need the answer.
+    "i4 start node priority",
+    "u1 state lane query restarts prompts",
+    "? closest",
 )
 PATH = record(
     "i8 serial target version",  # Answers so far; the target and the map that the last was for.
@@ -108,6 +110,7 @@ NEIGHBOURS = record(
 )
 BOUNDARY = record(
     "c16 centre",
+    "i8 version",  # Of the map.
     "c8 normal other_normal",  # Of the two nearest walls...
     "f4 gap other_gap room",  # ...and the gaps, or inf. No wall can be touched within `room` of `centre`.
     "? narrow",  # Walls on both sides leave no room to pass it.
@@ -134,7 +137,7 @@ MOVE = record(
     "i4 passed via aim escape stepped_in planned_in",  # The last two are frames.
     "f4 progress stuck_time least_remaining look_in calm",
     "u1 state",
-    "? routed walking awake halted lost disturbed must_sense",
+    "? routed walking awake halted held lost disturbed must_sense",
     "? on_segment squeezing",  # It is on a line known to be clear; that line passes between two corners.
 )
 GOAL = record(
@@ -179,7 +182,6 @@ class Agents(NamedTuple):
     presence: Annotated[Records, PRESENCE]  # advance
     planning: Annotated[Records, record("? needed")]  # advance: whether the next frame's must visit it
     result: Annotated[Records, RESULT]  # report
-    points: Floats  # the game: x, y of the points of all orders
     profile: ProfileData  # Of the slots that a kernel is given.
 
 

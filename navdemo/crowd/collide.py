@@ -47,10 +47,12 @@ def _shift_of(agents: Agents, slot: int, keep: float) -> Vector:
 
 
 @subkernel
-def _enlist(agents: Agents, slot: int, work: Ints, count: int) -> int:
-    disc = at(agents.disc, slot)
-    if not (at(agents.neighbours, slot).contacts and at(agents.presence, slot).movable) or disc.listed:
+def _enlist(agents: Agents, slot: int, work: Ints, count: int, parts: bool) -> int:
+    disc, neighbours, presence = at(agents.disc, slot), at(agents.neighbours, slot), at(agents.presence, slot)
+    if disc.listed or not (neighbours.contacts and presence.movable):
         return count
+    if not parts and neighbours.gaps[0] < -4 * tuning.MOST_OVERLAP * presence.radius:
+        return count  # It was put on top of another, and must be free to spread.
     disc.listed, work[count] = True, slot
     return count + 1
 
@@ -58,10 +60,14 @@ def _enlist(agents: Agents, slot: int, work: Ints, count: int) -> int:
 @kernel
 def resolve_collisions(agents: Agents, slots: Ints, work: Ints, shifted: Ints) -> None:
     """Later passes visit only those who moved, or whose contact moved. The lists are scratch."""
-    count = 0
+    count, parts, visits_left = 0, True, tuning.COLLISION_VISITS + len(slots)
     for slot in slots:
-        count = _enlist(agents, slot, work, count)
+        count = _enlist(agents, slot, work, count, True)
     for extra in range(-tuning.COLLISION_PASSES, 4 * tuning.COLLISION_PASSES):
+        if extra < 0 and not parts:
+            continue
+        visits_left -= count
+        parts = extra < -1 and count < visits_left  # Whether the next pass does.
         keep, moved = -1.0 if extra < 0 else 0.5 if extra < 3 else 0.0, 0
         for slot in work[:count]:
             disc = at(agents.disc, slot)
@@ -70,8 +76,8 @@ def resolve_collisions(agents: Agents, slots: Ints, work: Ints, shifted: Ints) -
         count = 0
         for slot in shifted[:moved]:
             disc, neighbours = at(agents.disc, slot), at(agents.neighbours, slot)
-            disc.position, count = disc.position + disc.shift, _enlist(agents, slot, work, count)
+            disc.position, count = disc.position + disc.shift, _enlist(agents, slot, work, count, parts)
             for other_slot in neighbours.slots[: neighbours.contacts]:
-                count = _enlist(agents, other_slot, work, count)
+                count = _enlist(agents, other_slot, work, count, parts)
     for slot in work[:count]:
         agents.disc[slot].listed = False

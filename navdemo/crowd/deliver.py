@@ -5,6 +5,7 @@ import math
 from navdemo._kernel import Ints, Records, kernel, subkernel
 from navdemo.crowd.arrays import PARTIAL, Agent, Agents, Query
 from navdemo.crowd.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
+from navdemo.crowd.plan import is_stale
 from navdemo.crowd.profile_data import node_of, stand_at, to_ground, to_world
 from navdemo.crowd.vectors import NOWHERE, Vector, span
 from navdemo.crowd.walls import clear_of_walls, off_edge
@@ -59,14 +60,10 @@ def _copy_nodes(agent: Agent, answer: Ints) -> None:
 @subkernel
 def _goal_of(agent: Agent, answer: Ints) -> Vector:
     """Where the query left the goal open, the end of the path says which it is."""
-    query, given = agent.request.query, agent.given
-    if query <= Query.WITHIN or not len(answer):
-        return complex(agent.request.world) if query <= Query.WITHIN else NOWHERE
-    for i in range(given.first_point, given.first_point + given.point_count * (query == Query.ANY_OF)):
-        point = complex(agent.points[2 * i], agent.points[2 * i + 1])
-        if node_of(agent.profile, point) == answer[-1]:
-            return point
-    return to_world(agent.profile, stand_at(agent.profile, answer[-1]))
+    query = agent.request.query
+    if query <= Query.WITHIN or (query == Query.ANY_OF and len(answer)):
+        return complex(agent.request.world)
+    return to_world(agent.profile, stand_at(agent.profile, answer[-1])) if len(answer) else NOWHERE
 
 
 @subkernel
@@ -98,10 +95,11 @@ def _is_of_use(agent: Agent) -> bool:
 @kernel
 def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answers) -> None:
     """Store those of `answers` that are for agents of `group`."""
-    slots, outcomes, stale, costs, offsets, nodes = answers
+    slots, outcomes, _, costs, offsets, nodes = answers
     for i in range(len(slots)):
         agent, answer = records_at(agents, slots[i]), nodes[offsets[i] : offsets[i + 1]]
-        path, final = agent.path, agent.request.target == agent.target.serial and not stale[i]
+        path, is_current = agent.path, agent.request.target == agent.target.serial
+        final = is_current and not is_stale(agent, answers, i)
         if agent.given.group != group or not (final or (len(answer) and _is_of_use(agent))):
             continue
         path.serial, path.target, path.version = path.serial + 1, agent.request.target, version

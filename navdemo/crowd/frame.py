@@ -8,63 +8,80 @@ import math
 
 import numpy as np
 
-from navdemo._kernel import Ints, kernel
-from navdemo.crowd import advance, collide, locate, orders, plan, planner, sense, smooth, tuning
+from navdemo._kernel import Bytes, Ints, kernel
+from navdemo.crowd import advance, collide, locate, orders, plan, planner, sense, smooth, tuning, validate
 from navdemo.crowd.arrays import Agents
 from navdemo.crowd.avoid import avoid
-from navdemo.crowd.deliver import deliver
 from navdemo.crowd.edits import with_new_edits
 from navdemo.crowd.integrate import integrate
 from navdemo.crowd.latch import latch
+from navdemo.crowd.openings import Openings
 from navdemo.crowd.orca import HalfPlanes
+from navdemo.crowd.orders.target import look_up_points
 from navdemo.crowd.report import report
-from navdemo.crowd.state import CrowdState
+from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.crowd.steer import age_priority, steer
-from navdemo.crowd.validate import validate
 from navdemo.search.intrinsics import records_at
 
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
+_NO_EVENTS = np.empty(0, np.int32), np.empty(0, np.uint8)
 LOCATED, PATHS_FOUND, PLANNED = 1, 2, 3
 
 
 def _locate(state: CrowdState, dt: float) -> None:
     state.regroup()
-    allowance = state.queue.frame_budget // tuning.VALIDATE_SHARE
-    has_news = state.agents.planning["needed"].copy()
-    has_news[list(state.written)], state.written = True, set()
+    state.is_listed[:] = state.agents.planning["needed"]
+    state.is_listed[list(state.written)], state.written = True, set()
     for group in state.groups.values():
-        if group.edits.version != group.table.version and len(group.slots):
-            group.edits = with_new_edits(group.edits, group.table)
-        has_edits = len(group.edits.edits) > 0
-        group.listed = np.roll(group.slots, -group.turn) if has_edits else group.slots[has_news[group.slots]]
-    for group, agents in (planning := state.planning()):
+        if group.raises.version != group.table.version:
+            group.raises = with_new_edits(group.raises, group.table)
+        group.listed = group.slots[state.is_listed[group.slots]]
+    for group, agents in state.planning():
         latch(agents, group.listed)
         locate.place(agents, group.listed)
-        work, covered, oldest = validate(agents, group.listed, group.edits, dt, allowance)
-        group.edits = group.edits._replace(edits=group.edits.edits[group.edits.edits["version"] > oldest])
-        group.turn, allowance = (group.turn + covered) % len(group.slots), allowance - work
-        state.queue.spend(work)
-    for group, agents in planning:  # An order may look at an agent of another group.
-        _update_orders(agents, group.listed)
+        any_held, any_resized = validate.validate(agents, group.listed, group.table.is_built)
+        group.has_held |= any_held
+        group.raises = group.raises._replace(oldest=validate.RESIZED) if any_resized else group.raises
+    behind = [group for group in state.groups.values() if group.is_behind()]
+    for group in behind:
+        _check_edits(state, group, state.queue.frame_budget // (tuning.VALIDATE_SHARE * len(behind)))
+    for group, agents in state.planning():  # An order may look at an agent of another group.
+        _update_orders(state, agents, group.listed)
 
 
-def _update_orders(agents: Agents, slots: Ints) -> None:
+def _check_edits(state: CrowdState, group: ProfileGroup, allowance: int) -> None:
+    table, agents, found = group.table, state.agents_of(group), state.lists[0]
+    changes = table.changes_since(group.raises.oldest)
+    openings = Openings(changes, table.least_cost, table.base_cost, table.discount)
+    tally = validate.check_in_turn(agents, group.slots, openings, group.turn, allowance, found)
+    work, count, group.turn, oldest, group.has_held = tally
+    group.raises, found = group.raises._replace(oldest=oldest), found[:count]
+    group.listed, state.is_listed[found] = np.append(group.listed, found[~state.is_listed[found]]), True
+    state.queue.spend(work)
+
+
+def _update_orders(state: CrowdState, agents: Agents, slots: Ints) -> None:
     kinds = agents.given["kind"][slots]
     for kind in np.flatnonzero(np.bincount(kinds)).tolist():
         orders.KINDS[kind].update(agents, slots[kinds == kind])
+    if state.points:
+        look_up_points(agents, slots, state.points)
 
 
 def _find_paths(state: CrowdState, dt: float) -> None:
-    work, allowance = 0, state.queue.frame_budget // tuning.FRAMING_SHARE
     for group, agents in state.planning():
-        work += planner.submit(state, group, agents, allowance - work)
-    state.queue.spend(work)
+        count, any_wanted = plan.review(agents, group.listed, state.clock, state.lists[0])
+        state.queue.withdraw(state.lists[0, :count])
+        group.has_wanted |= any_wanted
+    asking = [group for group in state.groups.values() if group.has_wanted]
+    for group in asking:
+        allowance = state.queue.frame_budget // (tuning.FRAMING_SHARE * len(asking))
+        state.queue.spend(planner.submit(state, group, state.agents_of(group), allowance))
     state.navigation.update()
     if len((answers := state.queue.collect()).keys):
         state.reserve_nodes(len(answers.nodes))
-        for group, agents in state.planning():
-            deliver(agents, state.free_blocks, group.index, group.table.version, answers)
-        plan.mark_answered(agents, answers.keys, answers.stale)
+        for group, agents in state.active():
+            state.queue.spend(planner.take_answers(state, group, agents, answers))
 
 
 def _lay_corners(state: CrowdState, dt: float) -> None:
@@ -112,10 +129,10 @@ def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> None:
             advance.wake(agent)
 
 
-def move(state: CrowdState, dt: float) -> list[tuple[int, int]]:
-    """End the frame. Returns the slot of each target that has ended, and the `Ending` to report, if any."""
+def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
+    """End the frame. Returns the slots whose target has ended, and the `Ending` to report of each, if any."""
     plan_until(state, PLANNED, dt)
-    active, events, dt = state.active(), list[tuple[int, int]](), dt if dt > _INSTANT else 0.0
+    active, (slots, endings), dt = state.active(), _NO_EVENTS, dt if dt > _INSTANT else 0.0
     is_crowded = state.avoidance and state.move  # Otherwise one step is exact, or is only a forecast.
     steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_crowded else 1)
     for _ in range(steps if active else 0):
@@ -130,9 +147,9 @@ def move(state: CrowdState, dt: float) -> list[tuple[int, int]]:
             conclude(agents, group.slots, state.frame, dt / steps)
     for group, agents in active:
         if len(ended := state.lists[0, : report(agents, group.slots, state.frame, state.lists[0])]):
-            events += zip(ended.tolist(), agents.result["event"][ended].tolist(), strict=True)
+            slots, endings = np.append(slots, ended), np.append(endings, agents.result["event"][ended])
             ended = ended[agents.target["goes_on"][ended]]  # These show their next target at once.
-            _update_orders(agents, ended)
+            _update_orders(state, agents, ended)
             report(agents, ended, state.frame, state.lists[1])
     state.clock, state.frame, state.phase = state.clock + dt, state.frame % 2**30 + 1, 0
-    return events
+    return slots, endings

@@ -3,9 +3,10 @@
 from navdemo._kernel import subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent
-from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, point_of, remaining_of
+from navdemo.crowd.corridor import CLOSED, LINK, SQUEEZE, WALK, point_of, remaining_of, way_between
 from navdemo.crowd.locate import slid
 from navdemo.crowd.profile_data import stand_at
+from navdemo.crowd.validate import is_unchecked
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import in_wall, off_edge, slide
 
@@ -25,24 +26,35 @@ def _stride(agent: Agent, point: Vector, distance: float, is_clear: bool) -> flo
 
 
 @subkernel
+def _is_open(agent: Agent, index: int) -> bool:
+    """Whether the map still has the step or link from a node of its path to the next."""
+    nodes = agent.profile.nodes
+    return way_between(agent.profile.moves, nodes[index].node, nodes[index + 1].node) < CLOSED
+
+
+@subkernel
 def _walk(agent: Agent, distance: float) -> None:
     """Go along the corridor, carrying what is left of `distance` round each corner."""
     profile, predicted, corners = agent.profile, agent.predicted, agent.corners
     via, aim, point = agent.move.via, agent.move.aim, agent.move.steer_target
     while True:
-        distance = _stride(agent, point, distance, predicted.on_segment)
+        is_clear = predicted.on_segment
+        if is_clear and is_unchecked(agent, predicted.position, distance):
+            is_clear = predicted.squeezing and _is_open(agent, aim - 1)
+        distance = _stride(agent, point, distance, is_clear)
         if distance < 0 or via == corners.smoothed < corners.last:
             return
         is_link = via == aim and profile.nodes[via].onward == LINK
         # Under the game's physics a step is only a forecast, and nothing final may rest on it.
         is_forecast = not profile.moves_bodies and span(point - predicted.start) > tuning.ON_POINT
-        if is_forecast and (is_link or via == corners.last):
+        if (is_forecast and (is_link or via == corners.last)) or (is_link and not _is_open(agent, via)):
             return
         predicted.reached = via
         if via == corners.last:
             return
         if via == aim:
-            predicted.on_segment, predicted.squeezing = True, profile.nodes[aim].onward == SQUEEZE
+            predicted.on_segment = profile.leaps[aim] > 1 or _is_open(agent, aim)
+            predicted.squeezing = predicted.on_segment and profile.nodes[aim].onward == SQUEEZE
         via, aim = (aim + profile.leaps[aim], aim + profile.leaps[aim]) if via == aim else (via + 1, aim)
         point = point_of(agent, via)
         if is_link:

@@ -4,6 +4,7 @@ from navdemo._checks import Point
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
+from navdemo.crowd.edits import is_raised_near
 from navdemo.crowd.latch import clearance_of
 from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_world
 from navdemo.crowd.vectors import Vector, pair, span, unit
@@ -44,9 +45,11 @@ def pushed(profile: ProfileData, position: Point, by: Point, radius: float) -> P
 @subkernel
 def slid(agent: Agent, point: Vector, by: Vector) -> Vector:
     """`slide`, without reading the map where the local boundary shows that no wall is near."""
-    if span(point - agent.boundary.centre) + span(by) < agent.boundary.room:
+    profile, boundary = agent.profile, agent.boundary
+    is_inside = span(point - boundary.centre) + span(by) < boundary.room
+    if is_inside and not is_raised_near(profile.raises, profile.ground.plane, point, boundary.version):
         return point + by
-    return slide(agent.profile.ground, point, by, agent.params.clearance)
+    return slide(profile.ground, point, by, agent.params.clearance)
 
 
 @subkernel

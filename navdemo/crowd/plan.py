@@ -3,46 +3,57 @@
 import enum
 import math
 
-from navdemo._kernel import Bools, Ints, kernel, subkernel
+from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Move, Query, Request
 from navdemo.crowd.corridor import remaining_of
-from navdemo.crowd.profile_data import inset_of, node_of, node_under, stand_at
+from navdemo.crowd.profile_data import cell_under, inset_of, node_of, node_under, stand_at, to_world
 from navdemo.crowd.vectors import span
 from navdemo.crowd.walls import can_pass, in_wall, nearest_open_node
 from navdemo.grid.plane import OFF_MAP
+from navdemo.navigation.path_queue import Answers, Lane
 from navdemo.search.intrinsics import records_at
-
-_Now = tuple[float, int]  # The clock and the frame.
 
 
 class Replan(enum.IntEnum):
-    NO, PATH_VOID, NEW_TARGET, NEW_PRIORITY, OFF_PATH, PATH_BROKEN, TARGET_MOVED, MAP_OPENED = range(8)
+    NO, PATH_VOID, NEW_TARGET, NEW_PRIORITY, OFF_PATH, PATH_BROKEN, TARGET_MOVED = range(7)
+    PATH_DEARER, MAP_OPENED = 7, 8  # These leave it a path that is still valid.
+
+
+class Form(enum.IntEnum):
+    """How a request goes to the path queue: in one of three kinds of batch, or framed on its own."""
+
+    PLAIN, CLOSEST, NEARBY, FRAMED = range(4)
 
 
 @subkernel
-def is_waiting(agent: Agent) -> bool:
-    return bool(agent.request.state == Request.WANTED or agent.request.state == Request.PENDING)
+def _awaits_answer(agent: Agent) -> bool:
+    """A spare search may take any time, so nothing that matters waits for one."""
+    return bool(agent.request.state == Request.PENDING and agent.request.lane != Lane.SPARE)
 
 
 @subkernel
 def should_replan(agent: Agent) -> Replan:
     """The first reason why an agent with a target to reach needs a new search. It changes nothing."""
     request, target, move, validity = agent.request, agent.target, agent.move, agent.validity
-    if validity.void and (move.routed or request.state == Request.PENDING):
+    is_pending = request.state == Request.PENDING
+    is_waiting = is_pending or request.state == Request.WANTED
+    if validity.void and (move.routed or is_pending):
         return Replan.PATH_VOID
-    if request.seen != target.serial or (agent.path.target != target.serial and not is_waiting(agent)):
+    if request.seen != target.serial or (agent.path.target != target.serial and not is_waiting):
         return Replan.NEW_TARGET
-    if request.state == Request.PENDING:
+    if _awaits_answer(agent):
         return Replan.NEW_PRIORITY if request.priority != agent.given.priority else Replan.NO
     if move.lost or not (move.routed or move.state == Move.SHORT or request.state == Request.FAILED):
         return Replan.OFF_PATH
-    if validity.urgency != NEVER:
+    if validity.urgency != NEVER and validity.broken_at != NEVER:
         return Replan.PATH_BROKEN
     distance = remaining_of(agent) if move.routed else span(target.point - agent.body.position)
     if target.moving and span(target.point - agent.path.goal) > max(1.0, tuning.TARGET_DRIFT * distance):
         return Replan.TARGET_MOVED
-    return Replan.MAP_OPENED if validity.opened else Replan.NO
+    if is_pending or not (validity.opened or validity.urgency != NEVER):
+        return Replan.NO
+    return Replan.MAP_OPENED if validity.urgency == NEVER else Replan.PATH_DEARER
 
 
 @subkernel
@@ -60,25 +71,70 @@ def _can_put_off(agent: Agent, reason: Replan, clock: float) -> bool:
 
 
 @subkernel
-def _want(agent: Agent, reason: Replan, clock: float, frame: int) -> None:
+def _lane_for(agent: Agent, reason: Replan) -> int:
+    if agent.path.target != agent.target.serial:
+        return Lane.FIRST.value
+    if reason >= Replan.PATH_DEARER:
+        return Lane.SPARE.value if agent.move.routed else Lane.REPAIR.value
+    can_wait = reason == Replan.TARGET_MOVED or (
+        reason == Replan.PATH_BROKEN and agent.validity.urgency > tuning.IMMINENT
+    )
+    return Lane.REPAIR.value if can_wait else Lane.FIRST.value
+
+
+@subkernel
+def _want(agent: Agent, reason: Replan, clock: float) -> None:
     """Go to `WANTED`, unless the search under way serves as well or has been restarted often enough."""
     request, target, given = agent.request, agent.target, agent.given
     due = request.asked_at + tuning.COMMIT_TIME if _can_put_off(agent, reason, clock) else clock
     request.seen = target.serial
-    if request.state == Request.PENDING and reason != Replan.PATH_VOID:
+    if _awaits_answer(agent) and reason != Replan.PATH_VOID:
         key = target.query, node_of(agent.profile, target.world), given.closest, given.priority
         is_same = key == (request.query, request.node, request.closest, request.priority)
-        if is_same and request.is_plain and request.query == Query.POINT:
+        if is_same and request.query == Query.POINT and request.node != OFF_MAP:
             request.target, request.world = target.serial, target.world
             return
         if due > clock or request.restarts == tuning.MOST_RESTARTS:
             return
         request.restarts += 1
     if request.state != Request.WANTED:
-        request.state, request.wanted_in, request.due, request.urgency = Request.WANTED, frame, due, NEVER
-    is_timely = reason == Replan.PATH_BROKEN or reason == Replan.MAP_OPENED
-    request.due = min(request.due, due)
-    request.urgency = min(request.urgency, agent.validity.urgency if is_timely else 0)
+        request.state, request.lane, request.due, request.deadline = Request.WANTED, Lane.SPARE, due, math.inf
+    time_left = tuning.OPENING_DEADLINE if reason == Replan.MAP_OPENED else 0.0
+    if reason == Replan.PATH_BROKEN or reason == Replan.PATH_DEARER:
+        time_left = (agent.validity.urgency + 1) / max(agent.params.speed, 1.0)
+    request.lane, request.due = min(request.lane, _lane_for(agent, reason)), min(request.due, due)
+    request.deadline = min(request.deadline, clock + time_left)
+
+
+@kernel
+def review(agents: Agents, slots: Ints, clock: float, void: Ints) -> tuple[int, bool]:
+    """List those whose search is void. Returns how many, and whether any agent wants a search."""
+    count, any_wanted = 0, False
+    for slot in slots:
+        agent = records_at(agents, slot)
+        request, target, was_pending = agent.request, agent.target, agent.request.state == Request.PENDING
+        has_arrived = agent.goal.target == target.serial and agent.move.state == Move.ARRIVED
+        if target.query == Query.NONE or target.satisfied or has_arrived:
+            request.state = Request.NONE
+        elif should_replan(agent) != Replan.NO:
+            _want(agent, should_replan(agent), clock)
+        if was_pending and request.state != Request.PENDING:
+            void[count], count = slot, count + 1
+        any_wanted |= request.state == Request.WANTED
+    return count, any_wanted
+
+
+@kernel
+def list_wanted(agents: Agents, slots: Ints, clock: float, ready: Ints) -> tuple[int, int, int]:
+    """List who may ask now. Returns how many, how many want to, and the spare searches under way."""
+    count = wanted = spare = 0
+    for slot in slots:
+        request = agents.request[slot]
+        spare += request.state == Request.PENDING and request.lane == Lane.SPARE
+        if request.state == Request.WANTED:
+            ready[count], wanted = slot, wanted + 1
+            count += request.due <= clock and not agents.validity[slot].held
+    return count, wanted, spare
 
 
 @subkernel
@@ -88,45 +144,32 @@ def _start_node(agent: Agent) -> int:
         return int(agent.validity.escape)
     if profile.tile_by_tile and agent.move.walking and not agent.validity.void:
         return node_under(profile, agent.move.steer_target)
-    node = node_under(profile, here)
+    node, reach = node_under(profile, here), 2 * agent.params.clearance + 1
     if profile.moves.cost[node] < math.inf or in_wall(ground, here):
         return node
-    near = nearest_open_node(ground, profile.moves.cost, here - inset_of(profile))  # A disc is no square.
-    is_close = span(stand_at(profile, near) - here) <= 2 * agent.params.clearance + 1
+    # A disc is no square, so it may stand where its footprint cannot.
+    near, _ = nearest_open_node(ground, profile.moves.cost, here - inset_of(profile), int(1.5 * reach) + 2)
+    is_close = span(stand_at(profile, near) - here) <= reach
     return near if is_close and can_pass(ground, here, stand_at(profile, near)) else node
 
 
-@subkernel
-def _fill_in(agent: Agent) -> None:
-    request, target, start = agent.request, agent.target, _start_node(agent)
-    request.target, request.query, request.world = target.serial, target.query, target.world
-    if agent.goal.target == target.serial and agent.move.state == Move.RETURNING:
-        request.query, request.world = Query.POINT, agent.path.world_goal
-    is_there = request.query == Query.WITHIN and span(target.point - agent.body.position) <= target.radius
-    request.start, request.node = start, start if is_there else node_of(agent.profile, request.world)
-    request.closest, request.priority = agent.given.closest, agent.given.priority
-    request.is_plain = is_there or (request.query == Query.POINT and request.node != OFF_MAP)
-
-
 @kernel
-def review(agents: Agents, slots: Ints, now: _Now, ready: Ints, void: Ints) -> tuple[int, int, int]:
-    """List who may ask, and whose search is void. Returns both counts, and that of the optional searches."""
-    asks = withdrawals = optional = 0
-    for slot in slots:
-        agent = records_at(agents, slot)
-        request, target, was_pending = agent.request, agent.target, agent.request.state == Request.PENDING
-        has_arrived = agent.goal.target == target.serial and agent.move.state == Move.ARRIVED
-        if target.query == Query.NONE or target.satisfied or has_arrived:
-            request.state = Request.NONE
-        elif should_replan(agent) != Replan.NO:
-            _want(agent, should_replan(agent), *now)
-        optional += request.state == Request.PENDING and request.urgency == NEVER
-        if was_pending and request.state != Request.PENDING:
-            void[withdrawals], withdrawals = slot, withdrawals + 1
-        if request.state == Request.WANTED and request.due <= now[0]:
-            _fill_in(agent)
-            ready[asks], asks = slot, asks + 1
-    return asks, withdrawals, optional
+def fill_in(agents: Agents, slots: Ints, forms: Bytes) -> None:
+    """Say what each would ask for now, and in which `Form`."""
+    for i in range(len(slots)):
+        agent = records_at(agents, slots[i])
+        request, target, start = agent.request, agent.target, _start_node(agent)
+        request.target, request.query, request.world = target.serial, target.query, target.world
+        if agent.goal.target == target.serial and agent.move.state == Move.RETURNING:
+            request.query, request.world = Query.POINT, agent.path.world_goal
+        is_there = request.query == Query.WITHIN and span(target.point - agent.body.position) <= target.radius
+        request.start, request.node = start, start if is_there else node_of(agent.profile, request.world)
+        request.closest, request.priority = agent.given.closest, agent.given.priority
+        request.origin, request.version = agent.body.position, agents.profile.raises.version
+        is_plain = is_there or (request.query == Query.POINT and request.node != OFF_MAP)
+        forms[i] = Form.NEARBY if request.query >= Query.AWAY_FROM else Form.FRAMED
+        if is_plain:
+            forms[i] = Form.CLOSEST if request.closest else Form.PLAIN
 
 
 def mark_pending(agents: Agents, slots: Ints, clock: float) -> None:
@@ -134,9 +177,45 @@ def mark_pending(agents: Agents, slots: Ints, clock: float) -> None:
 
 
 @kernel
-def mark_answered(agents: Agents, slots: Ints, stale: Bools) -> None:
-    for i in range(len(slots)):
-        request, path = agents.request[slots[i]], agents.path[slots[i]]
+def choose_point(agents: Agents, slot: int, points: Floats, node: int) -> int:
+    """Make the request's place the first of its points that lies in a node. Returns how many it tried."""
+    agents.request[slot].world = to_world(agents.profile, stand_at(agents.profile, node))
+    for i in range(0, len(points), 2):
+        if node_of(agents.profile, complex(points[i], points[i + 1])) == node:
+            agents.request[slot].world = complex(points[i], points[i + 1])
+            return i // 2
+    return len(points) // 2
+
+
+@subkernel
+def is_stale(agent: Agent, answers: Answers, index: int) -> bool:
+    """A failure may be true only of where it stood when it asked, if a wall has gone up since."""
+    request, ground, has_failed = agent.request, agent.profile.ground, not _length_of(answers, index)
+    has_moved = cell_under(ground, request.origin) != cell_under(ground, agent.body.position)
+    has_changed = agent.profile.raises.latest > request.version
+    return bool(answers.stale[index] or (has_failed and has_moved and has_changed))
+
+
+@subkernel
+def _length_of(answers: Answers, index: int) -> int:
+    return int(answers.offsets[index + 1] - answers.offsets[index])
+
+
+@kernel
+def mark_answered(agents: Agents, group: int, answers: Answers) -> bool:
+    """Returns whether any agent of `group` must ask again."""
+    any_wanted = False
+    for i in range(len(answers.keys)):
+        agent = records_at(agents, answers.keys[i])
+        request, path = agent.request, agent.path
+        if agent.given.group != group:
+            continue
         state = Request.VALID if path.outcome == FOUND else Request.PARTIAL if path.last else Request.FAILED
-        request.state = Request.WANTED if stale[i] or request.target != request.seen else state
-        request.restarts = request.urgency = 0
+        request.state, request.restarts = state, 0
+        if is_stale(agent, answers, i) or request.target != request.seen:
+            request.state, any_wanted = Request.WANTED, True
+            if path.target != request.seen:
+                request.lane = Lane.FIRST
+            elif _length_of(answers, i):
+                request.lane = Lane.REPAIR if path.broken_at else Lane.SPARE
+    return any_wanted

@@ -2,99 +2,78 @@
 
 import numpy as np
 
-from navdemo._kernel import Ints, kernel
-from navdemo.crowd import plan, tuning
-from navdemo.crowd.arrays import NEVER, Agents, Query
-from navdemo.crowd.profile_data import node_of, stand_at
+from navdemo._kernel import Floats, Ints, Longs
+from navdemo.crowd import framing, plan, tuning
+from navdemo.crowd.arrays import Agents, Query
+from navdemo.crowd.deliver import deliver
+from navdemo.crowd.plan import Form
 from navdemo.crowd.state import CrowdState, ProfileGroup
-from navdemo.crowd.vectors import span
-from navdemo.grid.plane import lattice_of
-from navdemo.navigation import queries
-from navdemo.navigation.cells import goal_query
+from navdemo.navigation.path_queue import Answers, Lane
 from navdemo.search import prices
 
 
 def submit(state: CrowdState, group: ProfileGroup, agents: Agents, allowance: int) -> int:
-    """Returns the work of framing queries in Python, which stops at `allowance`."""
-    request, queue, (ready, void) = agents.request, state.queue, state.lists
-    asks, withdrawals, in_flight = plan.review(agents, group.listed, (state.clock, state.frame), ready, void)
-    queue.withdraw(void[:withdrawals])
-    # Optional searches stay only two frames' worth ahead of their answers, so that they delay nobody.
-    room, group.optional = max(tuning.LEAST_OPTIONAL, 2 * (group.optional - in_flight)) - in_flight, in_flight
-    if not asks:
+    """Returns the work, which stops at about `allowance`."""
+    request, queue, slots = agents.request, state.queue, _most_pressing(state, group, agents)
+    slots = slots[: max(allowance // prices.CROWD_REQUEST_NS, tuning.LEAST_BATCH)]
+    if not len(slots):
         return 0
-    slots, urgency = ready[:asks], request["urgency"][ready[:asks]]
-    is_optional, is_imminent = urgency == NEVER, (urgency > 0) & (urgency <= tuning.IMMINENT)
-    priority, start = request["priority"][slots] + is_imminent - is_optional, request["start"][slots]
-    order = np.lexsort((request["wanted_in"][slots], urgency, -priority))
-    order = order[~is_optional[order] | (is_optional[order].cumsum() <= room)]
-    is_plain, is_closest = request["is_plain"][slots[order]], request["closest"][slots[order]]
-    for closest in set(is_closest[is_plain].tolist()):
-        batch = order[is_plain & (is_closest == closest)]
-        goals = request["node"][slots[batch]]
-        queue.submit(slots[batch], start[batch], goals, priority[batch], group.profile, closest)
-    asked, framer = order[is_plain].tolist(), _Framer(state, agents)
-    for index in order[~is_plain].tolist():
-        query = framer.query_of(slots.item(index))
-        queue.submit_query(slots[index], start[index], query, priority[index], group.profile)
-        asked.append(index)
+    plan.fill_in(agents, slots, forms := np.empty(len(slots), np.uint8))
+    is_asked, batches = forms != Form.FRAMED, request["lane"][slots] * len(Form) + forms
+    for batch in sorted(set(batches[is_asked].tolist())):
+        members, lane, form = slots[batches == batch], Lane(batch // len(Form)), batch % len(Form)
+        if form == Form.NEARBY:
+            queue.submit_nearby(framing.nearby_requests(agents, members, state.seed), group.profile, lane)
+        else:
+            starts, goals, priorities = (request[name][members] for name in ("start", "node", "priority"))
+            queue.submit(members, starts, goals, priorities, group.profile, form == Form.CLOSEST, lane)
+    framer = framing.Framer(state, agents)
+    for index in np.flatnonzero(~is_asked).tolist():
+        query, asked, is_asked[index] = framer.query_of(slot := slots.item(index)), request[slot], True
+        queue.submit_query(slot, asked["start"], query, asked["priority"], group.profile, Lane(asked["lane"]))
         if framer.work >= allowance:
             break
-    plan.mark_pending(agents, slots[asked], state.clock)
-    group.optional += int(np.count_nonzero(is_optional[asked]))
-    return framer.work
+    plan.mark_pending(agents, slots := slots[is_asked], state.clock)
+    group.spare += int(np.count_nonzero(request["lane"][slots] == Lane.SPARE))
+    return framer.work + prices.CROWD_REQUEST_NS * len(slots)
 
 
-class _Framer:
-    """Frames the queries that are more than a goal node, and counts the work."""
-
-    def __init__(self, state: CrowdState, agents: Agents) -> None:
-        self.agents, self.geometry, self.seed, self.work = agents, state.geometry, state.seed, 0
-        self.rims: dict[tuple[complex, float], tuple[int, ...]] = {}
-
-    def query_of(self, slot: int) -> queries.Query:
-        agents, geometry = self.agents, self.geometry
-        request, given = agents.request[slot], agents.given[slot]
-        query, closest, point = request["query"], bool(request["closest"]), complex(request["world"])
-        self.work += prices.CROWD_QUERY_NS
-        if query == Query.ANY_OF:
-            _list_points(agents, slot, nodes := np.empty(given["point_count"], np.int32))
-            return queries.Nearest(nodes.tobytes())
-        radius, (x, y) = float(agents.target[slot]["radius"]), geometry.cell_at((point.real, point.imag))
-        edge = geometry.node_of((min(max(x, 0), geometry.width - 1), min(max(y, 0), geometry.height - 1)))
-        if query == Query.AWAY_FROM:
-            return queries.Flee(edge, radius)
-        if query == Query.NEAR:  # The draw rests on nothing that a restored game would lack.
-            draw = (self.seed * 1_000_003 + int(given["number"]) << 24) + int(request["target"])
-            return queries.Wander(edge, radius, draw)
-        if query == Query.WITHIN and (point, radius) not in self.rims:
-            nodes = np.empty(geometry.node_count + len(agents.profile.moves.link_target), np.int32)
-            count, scanned = _list_rim(agents, slot, nodes)
-            self.rims[point, radius] = tuple(nodes[:count].tolist())
-            self.work += prices.CROWD_RIM_NODE_NS * scanned
-        if query == Query.WITHIN and (rim := self.rims[point, radius]):
-            middle = int(request["node"]) if geometry.contains((x, y)) else edge
-            return queries.Nearest(np.array((middle, *rim), np.int32).tobytes(), closest)
-        return goal_query(geometry, (x, y), closest)
+def _most_pressing(state: CrowdState, group: ProfileGroup, agents: Agents) -> Ints:
+    """Those who ask in this frame: by priority, and then the earliest deadline first."""
+    count, wanted, under_way = plan.list_wanted(agents, group.slots, state.clock, state.lists[0])
+    # Spare searches stay only two frames' worth ahead of their answers, so that their starts are fresh.
+    room = max(tuning.LEAST_SPARE, 2 * (group.spare - under_way)) - under_way
+    group.has_wanted, group.spare, slots = wanted > 0, under_way, state.lists[0, :count].copy()
+    if count > 1 or room < 1:
+        request = agents.request
+        is_spare = request["lane"][slots] == Lane.SPARE
+        spare, slots = slots[is_spare], slots[~is_spare]
+        if len(spare) > room:
+            spare = spare[_least(request["deadline"][spare], room)]
+        slots = np.concatenate([slots, spare])
+        slots = slots[np.lexsort((request["deadline"][slots], -agents.given["priority"][slots]))]
+    return slots
 
 
-@kernel
-def _list_points(agents: Agents, slot: int, goals: Ints) -> None:
-    for i in range(len(goals)):
-        index = 2 * (agents.given[slot].first_point + i)
-        goals[i] = node_of(agents.profile, complex(agents.points[index], agents.points[index + 1]))
+def _least(values: Floats, count: int) -> Longs:
+    """The indices of the least few, with ties settled alike on every platform."""
+    if count < 1:
+        return np.empty(0, np.int64)
+    near = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+    return near[np.argsort(values[near], kind="stable")[:count]]
 
 
-@kernel
-def _list_rim(agents: Agents, slot: int, rim: Ints) -> tuple[int, int]:
-    """The nodes by which a path can first come within a target's radius. Returns how many, of how many."""
-    plane, exits, target = agents.profile.ground.plane, agents.profile.moves.link_target, agents.target[slot]
-    (u, v), reach, count = lattice_of(plane, target.point.real, target.point.imag), 1.5 * target.radius + 2, 0
-    left, right = int(min(max(u - reach, 0), plane.stride)), int(min(max(u + reach, 0), plane.stride))
-    top, bottom = int(min(max(v - reach, 0), plane.rows)), int(min(max(v + reach, 0), plane.rows))
-    inner = target.radius - span(complex(plane.cell_width, plane.cell_height)) - 1e-6
-    for i in range(-len(exits), (right - left) * (bottom - top)):
-        node = exits[i] if i < 0 else (top + i // (right - left)) * plane.stride + left + i % (right - left)
-        if (-1.0 if i < 0 else inner) < span(stand_at(agents.profile, node) - target.point) <= target.radius:
-            rim[count], count = node, count + 1
-    return count, (right - left) * (bottom - top)
+def take_answers(state: CrowdState, group: ProfileGroup, agents: Agents, answers: Answers) -> int:
+    """Deliver this group's answers, and have the rest of planning visit their agents. Returns the work."""
+    slots, is_own, work = answers.keys, agents.given["group"][answers.keys] == group.index, 0
+    if state.points:
+        firsts, ends = answers.offsets[:-1], answers.offsets[1:]
+        has_choice = is_own & (agents.request["query"][slots] == Query.ANY_OF) & (ends > firsts)
+        for slot, end in zip(slots[has_choice].tolist(), ends[has_choice].tolist(), strict=True):
+            points = np.frombuffer(bytearray(state.points.get(slot, b"")))
+            tried = plan.choose_point(agents, slot, points, answers.nodes.item(end - 1))
+            work += prices.CALL_NS + prices.CROWD_POINT_NS * tried
+    deliver(agents, state.free_blocks, group.index, group.table.version, answers)
+    group.has_wanted |= plan.mark_answered(agents, group.index, answers)
+    group.listed = np.concatenate([group.listed, slots[is_own & ~state.is_listed[slots]]])
+    return work

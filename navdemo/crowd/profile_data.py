@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._kernel import Bytes, Records, subkernel
+from navdemo.crowd.edits import Raises
 from navdemo.crowd.vectors import Vector
 from navdemo.grid import plane
 from navdemo.grid.moves import Moves
@@ -17,6 +18,7 @@ PATH_NODE = np.dtype([("node", "i4"), ("onward", "u1"), ("run", "u1"), ("added",
 class ProfileData(NamedTuple):
     ground: Ground
     moves: Moves
+    raises: Raises
     nodes: Annotated[Records, PATH_NODE]  # deliver: all agents' paths. Index 0 stands for none.
     leaps: Bytes  # smooth: at a corner's index, the nodes to the next corner.
     inset: float  # Cells from a node's centre to its footprint's, on both axes.

@@ -22,7 +22,7 @@ class Status(enum.IntEnum):
 _IDLE, _WAITING, *_UNDER_WAY = map(int, list(Status)[:4])  # Members of an enum are slow to look up.
 
 
-def status_when_ordered(status: int, query: Query) -> int:
+def status_when_ordered(status: int, query: int) -> int:
     """What an agent shows between an order and the next frame. It walks on until it has a new path."""
     return _IDLE if not query else status if status in _UNDER_WAY else _WAITING
 

@@ -28,6 +28,7 @@ class ProximityGrid(NamedTuple):
     traffic: Annotated[Records, _TRAFFIC]
     largest_radius: float = 0.0
     highest_speed: float = 0.0
+    bin_capacity: int = 1  # More than this are in a bin only if they were put on top of each other.
 
 
 def new_proximity_grid(capacity: int) -> ProximityGrid:
@@ -43,9 +44,9 @@ def bin_at(grid: ProximityGrid, point: Vector) -> int:
 
 
 @kernel
-def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[float, float]:
-    """A counting sort. Returns the largest radius and the highest speed."""
-    starts, largest, fastest = grid.starts, 0.0, 0.0
+def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[float, float, int]:
+    """A counting sort. Returns the grid's last three fields."""
+    starts, smallest, largest, fastest = grid.starts, math.inf, 0.0, 0.0
     for i in range(len(starts)):
         starts[i] = 0
     for traffic in grid.traffic:
@@ -59,7 +60,8 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
             grid.traffic[home].axes += presence.direction * presence.direction
         elif presence.state >= Move.ARRIVED:
             grid.traffic[bin_at(grid, agents.goal[slot].point)].cluster += presence.radius**2
-        largest, fastest = max(largest, presence.radius), max(fastest, presence.speed)
+        smallest, largest = min(smallest, presence.radius), max(largest, presence.radius)
+        fastest = max(fastest, presence.speed)
     for i in range(2, len(starts)):
         starts[i] += starts[i - 1]
     for slot in slots:
@@ -68,7 +70,7 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
         member = at(grid.members, at(starts, home + 1))
         member.position, member.radius, member.slot = presence.position, presence.radius, slot
         starts[home + 1] += 1
-    return largest, fastest
+    return largest, fastest, int(tuning.BIN_CAPACITY * (tuning.BIN / smallest + 2) ** 2) + 1
 
 
 @subkernel
@@ -82,7 +84,12 @@ def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: 
     left, right = math.floor(x - reach), math.floor(x + reach)
     for row in range(math.floor(y - reach), math.floor(y + reach) + 1):
         first, last = (row * grid.columns + left) & mask, (row * grid.columns + right) & mask
-        for i in range(at(grid.starts, first), at(grid.starts, last + 1) + (total if last < first else 0)):
+        begin, end = at(grid.starts, first), at(grid.starts, last + 1) + (total if last < first else 0)
+        most = (right - left + 1) * grid.bin_capacity
+        stride = 1 if end - begin <= most else (end - begin) // most + 1  # A pile is only sampled.
+        i = begin - stride + (slot % stride if stride > 1 else 0)
+        while i + stride < end:
+            i += stride
             member = at(grid.members, i if i < total else i - total)
             square, radii = dot(member.position - here, member.position - here), radius + member.radius
             if square >= max(radii + widest, 0.0) ** 2 or member.slot == slot:
@@ -105,6 +112,7 @@ def find_boundary(agent: Agent) -> None:
     second = nearest_wall(ground, here, clearance + reach, first) if first[0] else NO_WALL
     boundary.normal, boundary.gap = first[0], first[1] - clearance
     boundary.other_normal, boundary.other_gap = second[0], second[1] - clearance
+    boundary.version = agent.profile.raises.version
     boundary.centre, boundary.room = here, min(first[1] - clearance, reach) - 10 * SLACK
     boundary.narrow = dot(first[0], second[0]) < -0.5 and first[1] + second[1] < 4 * agent.params.radius
 

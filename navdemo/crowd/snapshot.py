@@ -8,7 +8,6 @@ from navdemo._kernel import Floats, kernel
 from navdemo.crowd.arrays import Agents
 from navdemo.crowd.corridor import next_corner, point_of
 from navdemo.crowd.profile_data import PATH_NODE, to_world
-from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import NOWHERE, span
 from navdemo.grid.geometry import Geometry
 from navdemo.paths import Outcome, Path
@@ -16,7 +15,7 @@ from navdemo.search.intrinsics import records_at
 
 
 class PathSnapshot(NamedTuple):
-    """It needs no crowd, so a deleted agent can keep it."""
+    """It needs no crowd, so a copy of an agent can keep it."""
 
     outcome: int
     cost: float
@@ -29,20 +28,17 @@ class PathSnapshot(NamedTuple):
         return Path(Outcome(self.outcome), cells, self.cost, geometry, self.inset)
 
 
-def snapshot_of(state: CrowdState, slot: int) -> PathSnapshot | None:
-    """The answer that an agent has for its latest order, or the older one that it still walks."""
-    path, target, given = state.agents.path[slot], state.agents.target[slot], state.agents.given[slot]
-    is_latched = target["ordered"] == state.agents.inbox[slot]["ordered"]
-    if (is_latched and path["target"] == target["serial"]) or state.agents.move[slot]["walking"]:
-        nodes = state.nodes[path["first"] : path["last"]].tobytes()
-        inset = state.group_at(given["group"]).table.inset
-        return PathSnapshot(int(path["outcome"]), float(path["cost"]), nodes, inset)
+def snapshot_of(agents: Agents, slot: int, ordered: int) -> PathSnapshot | None:
+    """The answer that an agent has for its order of that number, or the older one that it still walks."""
+    path, target = agents.path[slot], agents.target[slot]
+    if (target["ordered"] == ordered and path["target"] == target["serial"]) or agents.move[slot]["walking"]:
+        nodes = agents.profile.nodes[path["first"] : path["last"]].tobytes()
+        return PathSnapshot(int(path["outcome"]), float(path["cost"]), nodes, agents.profile.inset)
     return None
 
 
-def waypoints_of(state: CrowdState, slot: int) -> Floats:
-    agents, path = state.agents_of(state.group_at(state.agents.given[slot]["group"])), state.agents.path[slot]
-    points = np.empty(2 * max(path["last"] - path["first"] + 1, 0))
+def waypoints_of(agents: Agents, slot: int) -> Floats:
+    points = np.empty(2 * max(agents.path[slot]["last"] - agents.path[slot]["first"] + 1, 0))
     return points[: 2 * _list_corners(agents, slot, points)].reshape(-1, 2).copy()
 
 

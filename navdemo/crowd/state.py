@@ -1,8 +1,6 @@
 """Making room: agents live in slots that keep their numbers, and arrays are replaced when they grow."""
 
-import heapq
 import math
-import mmap
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
@@ -10,17 +8,18 @@ import numpy as np
 from navdemo._kernel import Ints, Records
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agents
 from navdemo.crowd.deliver import SMALLEST_BLOCK
-from navdemo.crowd.edits import EDIT, PendingEdits
+from navdemo.crowd.edits import new_raises
 from navdemo.crowd.orca import HALF_PLANE
 from navdemo.crowd.profile_data import PATH_NODE, ProfileData
 from navdemo.crowd.sense import new_proximity_grid
 from navdemo.grid import Profile
 from navdemo.grid.grid import geometry_of
 from navdemo.grid.moves import NEVER, MoveTable
+from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.sight import Ground
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 
-_RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_extras=True).values())[:-2]]
+_RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_extras=True).values())[:-1]]
 _NODES_EACH = 1024  # Address space set aside for each agent. Memory that no path has touched costs nothing.
 
 
@@ -31,8 +30,14 @@ class ProfileGroup:
         self.index, self.profile, self.table = index, profile, table
         self.ground = Ground(table.geometry.plane, table.geometry.corners().ravel(), table.floor)
         self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
-        self.edits = PendingEdits(np.empty(0, EDIT), np.zeros(len(table.floor), np.int64), table.version, 0.0)
-        self.turn = self.optional = 0  # Where validating goes on; its searches that can only improve matters.
+        self.raises, self.turn = new_raises(table), 0  # `turn` is where validating goes on.
+        self.has_held = self.has_wanted = False  # Whether any agent may be held, or want a search.
+        self.spare = 0  # Its searches under way that can only improve a path.
+
+    def is_behind(self) -> bool:
+        """Whether some agent has yet to be checked against the map, and can be."""
+        has_work = self.has_held or self.raises.oldest < self.raises.version
+        return has_work and self.table.is_built and len(self.slots) > 0
 
 
 class CrowdState:
@@ -41,8 +46,8 @@ class CrowdState:
     def __init__(self, navigation: NavigationSystem, avoidance: bool, move: bool, seed: int) -> None:
         self.navigation, self.avoidance, self.move, self.seed = navigation, avoidance, move, seed
         self.queue, self.geometry = path_queue_of(navigation), geometry_of(navigation.grid)
-        self.clock, self.frame, self.phase, self.admitted, self.points_used = 0.0, 1, 0, 0, 0
-        self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), np.zeros(0), None])
+        self.clock, self.frame, self.phase, self.admitted = 0.0, 1, 0, 0
+        self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), None])
         self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)
         self.free_blocks = np.array([1] + [0] * 31, np.int32)
         self.planes = np.zeros(MOST_NEIGHBOURS + 2, HALF_PLANE)  # Scratch, like `lists`.
@@ -50,13 +55,14 @@ class CrowdState:
         self.slots: Ints = np.empty(0, np.int32)  # Those in use, in order.
         self.written: set[int] = set()  # The slots whose inbox the game has written to since the last frame.
         self.unresolved: set[int] = set()  # Those whose new order has points or a leader to look up.
-        self.must_regroup, self._vacant = False, list[int]()
+        self.points: dict[int, bytes] = {}  # By slot: the x and y of each of its order's points.
+        self.must_regroup, self._vacant = False, self.slots
         self.reserve(64)
 
     def agents_of(self, group: ProfileGroup) -> Agents:
         table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
         sizes, modes = (table.inset, self.geometry.tile, table.size), (self.avoidance, by_tiles, self.move)
-        profile = ProfileData(group.ground, table.moves, self.nodes, self.leaps, *sizes, *modes)
+        profile = ProfileData(group.ground, table.moves, group.raises, self.nodes, self.leaps, *sizes, *modes)
         return Agents._make((*self.agents[:-1], profile))
 
     def active(self) -> list[tuple[ProfileGroup, Agents]]:
@@ -76,7 +82,8 @@ class CrowdState:
             except ValueError as error:
                 raise ValueError(f"radius {world_radius} is too large: {error}") from None
         if profile not in self.groups:
-            self.groups[profile] = ProfileGroup(len(self.groups) + 1, profile, self.queue.table(profile))
+            table = self.queue.begin_table(profile)
+            self.groups[profile] = ProfileGroup(len(self.groups) + 1, profile, table)
         return self.groups[profile].index
 
     def regroup(self) -> None:
@@ -93,10 +100,11 @@ class CrowdState:
             return False
         old = len(self.agents.inbox)
         capacity = max(old + count, 2 * old)
-        grown = [_grown(array, capacity, old) for array in self.agents[:-2]]
-        self.agents = Agents._make([*grown, *self.agents[-2:]])
+        grown = [_grown(array, capacity, old) for array in self.agents[:-1]]
+        self.agents = Agents._make([*grown, None])
         self.proximity, self.lists = new_proximity_grid(capacity), np.zeros((2, capacity), np.int32)
-        self._vacant += range(old, capacity)
+        self.is_listed = np.zeros(capacity, bool)  # Whether this frame's planning visits each slot.
+        self._vacant = np.append(self._vacant, np.arange(old, capacity, dtype=np.int32))
         return True
 
     def reserve_nodes(self, count: int) -> None:
@@ -106,36 +114,27 @@ class CrowdState:
             size = max(2 * needed, capacity * _NODES_EACH)
             self.nodes, self.leaps = _grown(self.nodes, size, used), _grown(self.leaps, size, used)
 
-    def store_points(self, slot: int, packed: bytes) -> None:
-        """Put an order's points in the pool. When that is full, it is rebuilt with those still in use."""
-        inbox, pool, points = self.agents.inbox, self.agents.points, np.frombuffer(packed)
-        if 2 * self.points_used + len(points) > len(pool):
-            counts = inbox["point_count"]
-            firsts, self.points_used = counts.cumsum() - counts, int(counts.sum())
-            kept = np.repeat(inbox["first_point"] - firsts, counts) + np.arange(self.points_used)
-            pool = np.append(pool.reshape(-1, 2)[kept], np.zeros(2 * (len(kept) + len(inbox)) + len(points)))
-            inbox["first_point"], self.agents = firsts, self.agents._replace(points=pool)
-        inbox["first_point"][slot], inbox["point_count"][slot] = self.points_used, len(points) // 2
-        pool[2 * self.points_used :][: len(points)] = points
-        self.points_used += len(points) // 2
+    def take_slots(self, count: int) -> Ints:
+        """Reserved slots, lowest first."""
+        slots, self._vacant = self._vacant[:count], self._vacant[count:]
+        return slots
 
-    def admit(self, inboxes: Records) -> Ints:
-        """Give newcomers reserved slots, lowest first. A slot keeps only its block of nodes."""
-        slots = np.array([heapq.heappop(self._vacant) for _ in range(len(inboxes))], np.int32)
+    def admit(self, slots: Ints, inboxes: Records) -> None:
+        """Put newcomers in slots. A slot keeps only its block of nodes."""
         blocks = self.agents.path[["first", "power"]][slots]
         inboxes["number"] = self.admitted + np.arange(len(slots))
-        for array in self.agents[1:-2]:
+        for array in self.agents[1:-1]:
             raw(array)[slots] = bytes(array.itemsize)
         raw(self.agents.inbox)[slots], self.agents.path[["first", "power"]][slots] = raw(inboxes), blocks
         self.admitted, self.must_regroup = self.admitted + len(slots), True
         self.written.update(slots.tolist())
-        return slots
 
     def dismiss(self, slots: Ints) -> None:
         self.queue.withdraw(slots)
         raw(self.agents.inbox)[slots], self.must_regroup = bytes(self.agents.inbox.itemsize), True
-        for slot in slots.tolist():
-            heapq.heappush(self._vacant, slot)
+        self._vacant = np.sort(np.concatenate([self._vacant, slots]), kind="stable")
+        for slot in self.points.keys() & slots.tolist():
+            del self.points[slot]
 
 
 def raw(records: Records) -> Records:
@@ -144,7 +143,6 @@ def raw(records: Records) -> Records:
 
 
 def _grown(array: Records, length: int, used: int) -> Any:
-    """On pages of its own: numpy would ask for huge pages, and first touching one costs milliseconds."""
-    grown = np.frombuffer(mmap.mmap(-1, length * array.itemsize, access=mmap.ACCESS_COPY), array.dtype)
+    grown = untouched_zeros(length, array.dtype)
     raw(grown)[:used] = raw(array)[:used]
     return grown

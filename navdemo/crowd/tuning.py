@@ -18,9 +18,11 @@ MOST_RESTARTS = 2  # Searches abandoned in a row, before one is left to finish.
 TARGET_DRIFT = 0.25  # The share of its distance by which a target may move and keep the same path.
 PROMPTS_TO_COMMIT = 4  # After this many reasons to replan in quick succession...
 COMMIT_TIME = 0.4  # ...it keeps to each path for this many seconds, so that it does not dither.
-IMMINENT = 12  # Nodes. An agent this near to a break in its path is served before its equals.
-LEAST_OPTIONAL = 8  # Replans after an opening that may always be in the queue at once.
-MOST_EDITS = 16  # More unchecked edits than this are taken as one, so that validating stays cheap.
+IMMINENT = 12  # Nodes. An agent this near to a break in its path is served like one with no path.
+OPENING_DEADLINE = 2.0  # Seconds. Dear ground that is nearer in time goes before a possible short cut.
+LEAST_BATCH = 256  # Requests that a frame may make, however small its budget.
+LEAST_SPARE = 8  # Searches for a better path that may always be in the queue at once.
+MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that no search is needed.
 
 # Following a corridor
 FIRST_PROBE = 12  # Nodes ahead at which string pulling first looks: a usual segment.
@@ -44,6 +46,7 @@ CONTACT_DISTANCE = 0.3  # Tiles between rims within which they give way and may 
 TOUCHING = 0.05  # Tiles between rims at which they are jostled.
 SENSE_EVERY = 0.03  # Seconds. With nobody close, choosing a velocity more often changes nothing.
 BIN = 2.0  # Tiles: about the reach of a search for neighbours, which then reads three rows of bins.
+BIN_CAPACITY = 0.3  # Discs to a squared radius of area, packed as tightly as can be.
 TIME_HORIZON = 0.4  # Seconds for which a new velocity is safe from others...
 QUEUE_HORIZON, WALL_HORIZON = 0.07, 0.05  # ...and, shorter so that gaps fill, from a queue and from walls.
 CRAWL, PICK_UP = 0.6, 1.5  # In a press, speed is limited to this share, plus that much for its progress.
@@ -54,7 +57,8 @@ TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
 TOLERATED_OVERLAP = 0.01  # It is left alone, so that clusters come to rest.
 MOST_OVERLAP = 0.035  # No step may take a pair past it.
 STACKED_OVERLAP = 0.2  # Past it two were put on top of each other, and must be free to spread.
-COLLISION_PASSES = 12  # What is left after these is settled by shortening steps.
+COLLISION_PASSES = 12  # What is left after these is settled by shortening steps...
+COLLISION_VISITS = 8000  # ...or after this many visits and one an agent, so that a pile stalls no frame.
 YIELDING_INVERSE_MASS = 3.0  # One that is giving way takes most of a contact.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.

@@ -3,7 +3,6 @@
 import math
 
 from navdemo._kernel import Floats, subkernel, subroutine
-from navdemo.crowd import tuning
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.grid.plane import OFF_MAP, centre_of, ground_of, lattice_of
@@ -73,16 +72,17 @@ def slide(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
 
 
 @subroutine
-def nearest_open_node(ground: Ground, cost: Floats, point: Vector) -> int:
-    """The node with a finite `cost` whose centre is nearest to a ground point, or `OFF_MAP`."""
-    plane, best, nearest = ground.plane, math.inf, OFF_MAP
+def nearest_open_node(ground: Ground, cost: Floats, point: Vector, rings: int) -> tuple[int, int]:
+    """The node of finite `cost` whose centre is nearest to a point, or `OFF_MAP`; and how many it read."""
+    plane, best, nearest, visited = ground.plane, math.inf, OFF_MAP, 0
     row, column = divmod(cell_under(ground, point), plane.stride)
-    for ring in range(tuning.FURTHEST_ESCAPE):
-        if (ring - 1) * 0.7 > best:  # Hexagons lean, so a ring's nearest cell is closer than its number.
+    for ring in range(rings):
+        if (ring - 1) * (0.7 if plane.hexagonal else 1.0) > best:  # A ring of hexagons leans.
             break
+        visited += 8 * ring
         for v in range(max(row - ring, 0), min(row + ring + 1, plane.rows)):
             for u in range(column - ring, column + ring + 1, 1 if abs(v - row) == ring else 2 * ring):
                 if 0 <= u < plane.stride and cost[v * plane.stride + u] < math.inf:
                     distance = span(complex(*ground_of(plane, u + 0.5, v + 0.5)) - point)
                     best, nearest = (distance, v * plane.stride + u) if distance < best else (best, nearest)
-    return nearest
+    return nearest, visited

@@ -19,6 +19,7 @@ from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
 
 IN_HANDLER = contextvars.ContextVar("navdemo_in_handler", default=False)
+_STATUSES = tuple(Status)
 
 
 class Agent:
@@ -53,7 +54,7 @@ class Agent:
     @property
     def position(self) -> Point:
         """Its centre in the world. Assigning teleports it."""
-        return pair(self._handle.read("position"))
+        return pair(complex(self._handle.read("position")))
 
     @position.setter
     def position(self, position: Point) -> None:
@@ -67,7 +68,7 @@ class Agent:
 
     @speed.setter
     def speed(self, speed: float) -> None:
-        self._handle.write(speed=_checks.number(speed, "speed", least=0))
+        self._handle.change("speed", _checks.number(speed, "speed", least=0))
 
     @property
     def radius(self) -> float | None:
@@ -95,17 +96,17 @@ class Agent:
 
     @priority.setter
     def priority(self, priority: int) -> None:
-        self._handle.write(priority=_checks.integer(priority, "priority", least=-(2**30), most=2**30))
+        self._handle.change("priority", _checks.integer(priority, "priority", least=-(2**30), most=2**30))
 
     @property
     def status(self) -> Status:
         """What it is doing, or why it stands still."""
-        return Status(self._handle.read("status"))
+        return _STATUSES[self._handle.read("status")]
 
     @property
     def goal(self) -> Point | None:
         """Where its order leads now; None without an order, or until the place is chosen."""
-        goal = self._handle.read("goal")
+        goal = complex(self._handle.read("goal"))
         return None if math.isnan(goal.real) else pair(goal)
 
     @property
@@ -154,7 +155,7 @@ class Agent:
 
     def go_to_nearest(self, points: Iterable[Point]) -> None:
         """Walk to whichever of `points` is cheapest to reach. `goal` becomes that point."""
-        self._give(orders.go_to_nearest.order(points))
+        self._give(orders.go_to_nearest.order(self._packed(points)))
 
     def flee(self, point: Point, *, distance: float) -> None:
         """Get `distance` away from `point`, as measured on foot."""
@@ -162,7 +163,7 @@ class Agent:
 
     def patrol(self, points: Iterable[Point]) -> None:
         """Walk to each of `points` in turn, and round again. A leg with no route is skipped."""
-        self._give(orders.patrol.order(points))
+        self._give(orders.patrol.order(self._packed(points)))
 
     def follow(self, entity: int, *, distance: float) -> None:
         """Stay within `distance` and in sight of an entity that has an `Agent` or the position component."""
@@ -179,12 +180,16 @@ class Agent:
         """Drop the order and stand still."""
         self._give(orders.stop.ORDER)
 
+    def _packed(self, points: Iterable[Point]) -> bytes:
+        self._handle.points = self._handle.points.updated(points)
+        return self._handle.points.packed
+
     def _give(self, order: Order) -> None:
         if order != self._handle.order or self._handle.inbox["displaced"] or IN_HANDLER.get():
             self._handle.give(order)
 
     def _world_vector(self, name: str) -> complex:
-        geometry, vector = self._handle.geometry, self._handle.read(name)
+        geometry, vector = self._handle.geometry, complex(self._handle.read(name))
         return complex(*geometry.world_offsets(vector.real, vector.imag)) if geometry else 0j
 
     def __getstate__(self) -> tuple[Any, dict[str, Any]]:

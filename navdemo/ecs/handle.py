@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._kernel import Floats
+from navdemo._kernel import Floats, Record
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Query, record
+from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Agents, Query, record
 from navdemo.crowd.locate import pushed
 from navdemo.crowd.orders import KIND_NUMBERS, stop
 from navdemo.crowd.orders.target import Order
@@ -15,6 +15,8 @@ from navdemo.crowd.report import Status, status_when_ordered
 from navdemo.crowd.snapshot import PathSnapshot, snapshot_of, waypoints_of
 from navdemo.crowd.state import CrowdState, raw
 from navdemo.crowd.vectors import NOWHERE, Vector, pair
+from navdemo.ecs.departures import Departure
+from navdemo.ecs.point_lists import PointList
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
 
@@ -23,6 +25,7 @@ _COUNTS = dict.fromkeys(record(*SHOWN).names or (), "ordered") | {"placed": "pla
 _BLANK = np.zeros(1, INBOX)
 _BLANK["position"] = _BLANK["goal"] = NOWHERE
 _BLANK["radius"], _BLANK["remaining"] = math.nan, math.inf
+_NO_POINTS, _NO_PATH = PointList(), (None, np.empty((0, 2)))
 
 
 def shown(state: CrowdState, name: str, slots: Any) -> Any:
@@ -48,39 +51,64 @@ def is_far(geometry: Geometry, offset: Any) -> Any:
 
 
 class Handle:
-    """Out of a crowd, `state` is None, its own inbox serves as its result too, and `last` has its path."""
+    """Out of a crowd, `state` is None and its own inbox serves as its result too.
 
-    __slots__ = ("geometry", "inbox", "last", "order", "profile", "result", "slot", "state")
+    Its path is then in its `departure` or, if it is a copy, in `last`.
+    """
+
+    __slots__ = (
+        *("departure", "geometry", "inbox", "last", "order", "points", "profile", "result", "slot", "state"),
+    )
 
     def __init__(self, profile: Profile, inbox: bytes = _BLANK.tobytes(), *rest: Any) -> None:
         self.inbox = self.result = np.frombuffer(bytearray(inbox), INBOX)[0]
         self.state: CrowdState | None = None
-        self.profile, self.slot = profile, 0
-        self.order, self.geometry, self.last = rest or (stop.ORDER, None, (None, np.empty((0, 2))))
+        self.departure: Departure | None = None
+        self.profile, self.slot, self.points = profile, 0, _NO_POINTS
+        self.order, self.geometry, self.last = rest or (stop.ORDER, None, _NO_PATH)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is in no crowd, like an agent that was deleted."""
-        inbox = self.inbox if self.state is None else last_inboxes(self.state, [self.slot])
         last = self.path(), self.waypoints()
-        return Handle, (self.profile, inbox.tobytes(), self.order, self.geometry, last)
+        return Handle, (self.profile, self.inbox_bytes(), self.order, self.geometry, last)
+
+    def inbox_bytes(self) -> bytes:
+        """An inbox that holds all that the game sees."""
+        if self.state is not None:
+            return bytes(last_inboxes(self.state, [self.slot]).tobytes())
+        return bytes((self.inbox if self.departure else self.inbox.base).tobytes())  # An array is quicker.
 
     def read(self, name: str) -> Any:
-        count = _COUNTS[name]
-        return (self.result if self.inbox[count] == self.result[count] else self.inbox)[name].item()
+        return self._latest(_COUNTS[name])[name]
+
+    def _latest(self, count: str) -> Record:
+        state = self.state  # Each field of a record is slow to get, so first see if the two can differ.
+        is_reported = state is None or not (state.phase or self.slot in state.written)
+        return self.result if is_reported or self.inbox[count] == self.result[count] else self.inbox
+
+    def change(self, name: str, value: float) -> None:
+        """Games set the same value in every frame, which must not bring the agent to planning's notice."""
+        if self.inbox[name] != value:
+            self.write(**{name: value})
 
     def write(self, **fields: Any) -> None:
         for name, value in fields.items():
-            if self.state is not None and self.inbox[name] != value:
-                self.state.written.add(self.slot)
             self.inbox[name] = value
+        if self.state is not None:
+            self.state.written.add(self.slot)
 
     def path(self) -> PathSnapshot | None:
         if self.order == stop.ORDER:
             return None
-        return snapshot_of(self.state, self.slot) if self.state else self.last[0]
+        return snapshot_of(*records, self.inbox["ordered"]) if (records := self._records()) else self.last[0]
 
     def waypoints(self) -> Floats:
-        return np.array(self.last[1]) if self.state is None else waypoints_of(self.state, self.slot)
+        return waypoints_of(*records) if (records := self._records()) else np.array(self.last[1])
+
+    def _records(self) -> tuple[Agents, int] | None:
+        if (state := self.state) is None:
+            return self.departure.records_of(self.slot) if self.departure else None
+        return state.agents_of(state.group_at(state.agents.given[self.slot]["group"])), self.slot
 
     def teleport(self, point: Vector) -> None:
         """Taken far from where it arrived, an agent has no more to do with that order."""
@@ -91,8 +119,9 @@ class Handle:
     def push(self, offset: Vector) -> None:
         if self.state is None:  # It takes walls to know where a push ends.
             return self.write(push=self.inbox["push"] + offset)
-        profile = self.state.agents_of(self.state.group_at(self.inbox["group"])).profile
-        end = pushed(profile, pair(self.read("position")), pair(offset), float(self.inbox["radius"]))
+        (group := self.state.group_at(self.inbox["group"])).table.build()
+        profile = self.state.agents_of(group).profile
+        end = pushed(profile, pair(complex(self.read("position"))), pair(offset), float(self.inbox["radius"]))
         self.write(position=complex(*end), push=0, displaced=True, placed=self.inbox["placed"] + 1)
 
     def refit(self, profile: Profile, radius: float) -> None:
@@ -100,21 +129,22 @@ class Handle:
             self.state.must_regroup = True
             self.write(group=group)
         self.profile = profile
-        self.write(radius=radius)
+        self.change("radius", radius)
 
     def give(self, order: Order) -> None:
-        before = self.result if self.inbox["ordered"] == self.result["ordered"] else self.inbox
-        status, self.order = status_when_ordered(before["status"].item(), order.query), order
-        walks_on, inbox = status > Status.WAITING, self.inbox
+        before, inbox, query, self.order = self._latest("ordered"), self.inbox, int(order.query), order
+        inbox["status"] = status = status_when_ordered(int(before["status"]), query)
+        walks_on, point = (
+            status > Status.WAITING,
+            self.read("position") if order.point is None else order.point,
+        )
         inbox["remaining"] = before["remaining"] if walks_on else math.inf
         inbox["velocity"], inbox["heading"] = before["velocity"] if walks_on else 0, before["heading"]
-        point = self.read("position") if order.point is None else order.point
-        inbox["goal"] = point if order.point is not None and 0 < order.query <= Query.WITHIN else NOWHERE
+        inbox["goal"] = point if order.point is not None and 0 < query <= Query.WITHIN else NOWHERE
+        inbox["kind"], inbox["query"], inbox["point"] = KIND_NUMBERS[order.kind], query, point
+        inbox["distance"], inbox["point_count"] = order.distance, len(order.points) // 16
         inbox["leg"] = inbox["finished"] = inbox["displaced"] = 0
-        self.write(kind=KIND_NUMBERS[order.kind], query=order.query, point=point, distance=order.distance)
-        self.write(closest=order.closest, status=status, leader=NO_LEADER, ordered=inbox["ordered"] + 1)
-        self.resolve_soon()
-
-    def resolve_soon(self) -> None:
-        if self.state is not None and (self.order.points or self.order.leader is not None):
-            self.state.unresolved.add(self.slot)
+        self.write(closest=order.closest, leader=NO_LEADER, ordered=int(inbox["ordered"]) + 1)
+        state = self.state
+        if state is not None and (order.points or order.leader is not None or self.slot in state.points):
+            state.unresolved.add(self.slot)

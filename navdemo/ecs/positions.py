@@ -1,5 +1,6 @@
 """Copying positions to and from the game's own component."""
 
+import itertools
 import operator
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo.crowd.orders import stop
-from navdemo.ecs.agent import handle_of
 from navdemo.ecs.handle import is_far, shown
 from navdemo.ecs.registry import AgentRegistry
 
@@ -26,10 +26,10 @@ class Positions:
         state, inbox = self._state, self._state.agents.inbox
         query: list[tuple[int, Any]] = esper.get_component(self._component)
         if query is not self._query:  # It is a new list whenever any agent has come or gone, too.
-            agents, self._query = self._registry.agents, query
-            slots = [handle_of(agents[entity]).slot for entity, _ in query if entity in agents]
-            self._slots = np.array(slots, np.int32)
-            self._bodies = [body for entity, body in query if entity in agents]
+            bodies, self._query = dict(query), query
+            slots = np.fromiter(map(self._registry.slots.get, bodies, itertools.repeat(-1)), np.int32)
+            self._bodies = list(itertools.compress(bodies.values(), (slots >= 0).tolist()))
+            self._slots = slots[slots >= 0]
         points, known = self._points_of(self._bodies), inbox["known"][self._slots]
         for axis, values in ("x", points.real), ("y", points.imag):
             for index in np.flatnonzero(~(np.abs(values) <= _checks.LARGEST)):

@@ -1,11 +1,13 @@
 """The four processors, which run a frame's stages and send its events."""
 
+import math
 from typing import Any
 
 import esper
+import numpy as np
 
 from navdemo import _checks
-from navdemo._kernel import Records
+from navdemo._kernel import Bytes, Ints, Records
 from navdemo.crowd import frame
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
@@ -14,6 +16,7 @@ from navdemo.ecs.positions import Positions
 from navdemo.ecs.registry import AgentRegistry
 
 _EVENT_NAMES = {Ending.ARRIVAL.value: "on_arrived", Ending.FAILURE.value: "on_path_failed"}
+_Events = tuple[list[int], list[int], list[Agent]]  # The last frame's entities, `Ending`s and components.
 
 
 class Binding:
@@ -23,11 +26,22 @@ class Binding:
         self.state, self.registry = state, AgentRegistry(state, position_component)
         self.positions = None if position_component is None else Positions(self.registry, position_component)
         self.world: str | None = esper.current_world  # None once uninstalled.
-        self.events: list[tuple[int, int, Agent]] = []  # The last frame's: entity, `Ending` and component.
+        self.events: _Events = [], [], []
         self.arrays: dict[str, Records] = {}  # What `Crowd` has gathered since agents last changed.
 
+    def note_events(self, slots: Ints, endings: Bytes) -> None:
+        self.events = [], [], []
+        if len(slots):
+            inbox, result = self.state.agents.inbox, self.state.agents.result
+            # An order that was replaced in mid-frame says nothing.
+            is_told = (endings != Ending.NONE) & (inbox["ordered"][slots] == result["ordered"][slots])
+            order = np.argsort(entities := inbox["entity"][slots[is_told]])
+            told, agents = entities[order].tolist(), self.registry.agents
+            self.events = told, endings[is_told][order].tolist(), [agents[entity] for entity in told]
+
     def reported(self, wanted: Ending) -> list[int]:
-        return [entity for entity, how, agent in self.events if how == wanted and self.has(entity, agent)]
+        events = zip(*self.events, strict=True)
+        return [entity for entity, how, agent in events if how == wanted and self.has(entity, agent)]
 
     def has(self, entity: int, agent: Agent) -> bool:
         if handle_of(agent).state is not self.state or esper.current_world != self.world:
@@ -79,18 +93,14 @@ class MovementProcessor(_Stage):
     """Follows waypoints, avoids, writes positions and reports arrivals."""
 
     def _run(self, binding: Binding, dt: float) -> None:
-        events, registry = {}, binding.registry
-        for slot, ending in frame.move(binding.state, dt):
-            inbox, result = registry.handles[slot].inbox, registry.handles[slot].result
-            if ending and inbox["ordered"] == result["ordered"]:  # One replaced in mid-frame says nothing.
-                events[int(inbox["entity"])] = ending
-        binding.events = [(entity, events[entity], registry.agents[entity]) for entity in sorted(events)]
+        binding.note_events(*frame.move(binding.state, dt))
         if binding.positions:
             binding.positions.write()
         binding.arrays.clear()
+        is_heard = any(map(esper.event_registry.get, _EVENT_NAMES.values()))
         token = IN_HANDLER.set(True)
         try:
-            for entity, ending, agent in binding.events:
+            for entity, ending, agent in zip(*binding.events, strict=True) if is_heard else ():
                 if esper.current_world == binding.world and binding.has(entity, agent):
                     esper.dispatch_event(_EVENT_NAMES[ending], entity)
         finally:
@@ -128,6 +138,7 @@ def remove_processors(binding: Binding) -> None:
         esper.switch_world(current)
     binding.world = None
     binding.registry.release(list(binding.registry.agents))
+    binding.registry.departures.copy_out(math.inf)
     binding.state.regroup()
     binding.arrays.clear()
     binding.state.queue.release()

@@ -1,6 +1,7 @@
 """Which agents are in the crowd, and whom they follow. esper has no hooks, so this notices each change."""
 
-import functools
+import collections
+import itertools
 import operator
 from typing import Any
 
@@ -15,6 +16,7 @@ from navdemo.crowd.orders import KIND_NUMBERS, go_to
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.departures import Departures
 from navdemo.ecs.handle import Handle, last_inboxes
 
 
@@ -24,21 +26,17 @@ class AgentRegistry:
     def __init__(self, state: CrowdState, position_component: type | None) -> None:
         self.state, self.position_component = state, position_component
         self.agents: dict[int, Agent] = {}  # By entity.
+        self.slots: dict[int, int] = {}  # By entity.
         self.handles: dict[int, Handle] = {}  # By slot.
+        self.departures = Departures(state)
         self._queries: list[list[tuple[int, Agent]]] = []
 
     def refresh(self) -> None:
         """Let new agents in and deleted ones out. If a newcomer is refused, nothing changes."""
         # esper returns the very same list until some component is added or removed.
-        queries, known = [esper.get_component(kind) for kind in kinds_of(Agent)], self.agents
+        queries = [esper.get_component(kind) for kind in kinds_of(Agent)]
         if len(queries) != len(self._queries) or not all(map(operator.is_, queries, self._queries)):
-            new = [pair for query in queries for pair in query if known.get(pair[0]) is not pair[1]]
-            new.sort(key=operator.itemgetter(0))
-            gone = {entity for entity, _ in new if entity in known}
-            if sum(map(len, queries)) - len(new) != len(known):
-                gone |= known.keys() - {entity for query in queries for entity, _ in query}
-            elif gone:
-                raise ValueError(f"entity {min(gone)} has two kinds of Agent; remove one")
+            new, gone = self._changes_in(queries)
             inboxes = self._checked_inboxes(new, gone) if new else None
             self.release(sorted(gone))
             if inboxes is not None:
@@ -46,13 +44,26 @@ class AgentRegistry:
             self._queries = queries
         self._resolve_orders()
 
+    def _changes_in(self, queries: list[list[tuple[int, Agent]]]) -> tuple[dict[int, Agent], set[int]]:
+        """Who is new, by entity, and who is gone. This sees every agent, so it leaves the loops to C."""
+        known, present = self.agents, dict(itertools.chain(*queries))
+        if len(present) < sum(map(len, queries)):
+            counts = collections.Counter(entity for entity, _ in itertools.chain(*queries))
+            raise ValueError(f"entity {counts.most_common()[0][0]} has two kinds of Agent; remove one")
+        now = list(map(present.pop, known, itertools.repeat(None)))  # That leaves the new entities.
+        has_changed = map(operator.is_not, now, known.values())
+        changed = dict(itertools.compress(zip(known, now, strict=True), has_changed))
+        present |= {entity: agent for entity, agent in changed.items() if agent is not None}
+        return {entity: present[entity] for entity in sorted(present)}, set(changed)
+
     def release(self, entities: list[int]) -> None:
         """Give each agent a copy of its last state, and free its slot. Those who followed it have lost it."""
         if handles := [handle_of(self.agents.pop(entity)) for entity in entities]:
-            slots = np.array([handle.slot for handle in handles], np.int32)
+            slots = np.array([self.slots.pop(entity) for entity in entities], np.int32)
+            departures = self.departures.add(slots)
             for handle, inbox in zip(handles, last_inboxes(self.state, slots), strict=True):
-                handle.last = handle.path(), handle.waypoints()
                 handle.inbox, handle.result, handle.state = inbox, inbox, None
+                handle.departure = departures[handle.slot]
                 del self.handles[handle.slot]
             self.state.dismiss(slots)
             self._lose_leaders(np.flatnonzero(np.isin(self.state.agents.inbox["leader"], slots)))
@@ -62,19 +73,18 @@ class AgentRegistry:
         name = f"the position of entity {entity}"
         return NOWHERE if body is None else complex(*_checks.point((body.x, body.y), name))
 
-    def _checked_inboxes(self, new: list[tuple[int, Agent]], gone: set[int]) -> Records:
+    def _checked_inboxes(self, new: dict[int, Agent], gone: set[int]) -> Records:
         """The newcomers' inboxes as they will be in this crowd."""
-        state, data, entities = self.state, dict[Handle, bytes](), [entity for entity, _ in new]
-        for index, (entity, agent) in enumerate(new):
-            handle, whose = handle_of(agent), f"the Agent of entity {entity}"
-            if index and entity == entities[index - 1]:
-                raise ValueError(f"entity {entity} has two kinds of Agent; remove one")
+        state, data, entities = self.state, dict[Handle, bytes](), list(new)
+        for entity, handle in zip(entities, map(handle_of, new.values()), strict=True):
             if handle in data or (handle.state is state and handle.inbox["entity"] not in gone):
-                raise ValueError(f"{whose} is on another entity too; make one for each")
-            if handle.state not in (None, state):
-                raise ValueError(f"{whose} is in another crowd; uninstall that one first")
-            data[handle] = (last_inboxes(state, [handle.slot]) if handle.state else handle.inbox).tobytes()
-        inboxes = np.frombuffer(bytearray(b"".join(data.values())), INBOX)
+                raise ValueError(f"the Agent of entity {entity} is on another entity too; make one for each")
+            if handle.state is not None and handle.state is not state:
+                raise ValueError(
+                    f"the Agent of entity {entity} is in another crowd; uninstall that one first"
+                )
+            data[handle] = handle.inbox_bytes()
+        inboxes = np.frombuffer(bytearray().join(data.values()), INBOX)
         for index in np.flatnonzero(np.isnan(inboxes["position"])).tolist():
             inboxes["position"][index] = self._position_of(entities[index])
             if np.isnan(inboxes["position"][index]):
@@ -85,33 +95,42 @@ class AgentRegistry:
         point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
         inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
         inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
-        profiles = [handle.profile for handle in data]
-        inboxes["point_count"], inboxes["leader"] = 0, NO_LEADER
-        inboxes["group"] = list(map(functools.cache(state.group_for), profiles, inboxes["radius"].tolist()))
+        inboxes["leader"] = NO_LEADER
+        kinds = itertools.groupby(
+            zip([handle.profile for handle in data], inboxes["radius"].tolist(), strict=True)
+        )
+        inboxes["group"] = np.concatenate([[state.group_for(*kind)] * len([*run]) for kind, run in kinds])
         return inboxes
 
-    def _admit(self, new: list[tuple[int, Agent]], inboxes: Records) -> None:
-        state, moved = self.state, self.handles.copy() if self.state.reserve(len(new)) else {}
-        added = dict(zip(state.admit(inboxes).tolist(), (handle_of(agent) for _, agent in new), strict=True))
-        for slot, handle in (moved | added).items():
-            handle.inbox, handle.result = state.agents.inbox[slot], state.agents.result[slot]
-            handle.state, handle.slot, handle.geometry = state, slot, state.geometry
-        self.agents.update(new)
+    def _admit(self, new: dict[int, Agent], inboxes: Records) -> None:
+        state, has_grown = self.state, self.state.reserve(len(new))
+        slots = state.take_slots(len(new))
+        self.departures.copy_out(slots[-1])
+        state.admit(slots, inboxes)
+        added = dict(zip(slots.tolist(), map(handle_of, new.values()), strict=True))
+        self.agents |= new
+        self.slots.update(zip(new, added, strict=True))
         self.handles |= added
-        for handle, push in zip(added.values(), inboxes["push"].tolist(), strict=True):
-            handle.resolve_soon()
-            if push:
-                handle.push(push)
+        inbox, result, geometry = state.agents.inbox, state.agents.result, state.geometry
+        for slot, handle in (self.handles if has_grown else added).items():
+            handle.inbox, handle.result, handle.slot = inbox[slot], result[slot], slot
+            handle.state, handle.geometry, handle.departure = state, geometry, None
+        for slot, handle in added.items():
+            if handle.order.points or handle.order.leader is not None:
+                state.unresolved.add(slot)
+        for index in np.flatnonzero(inboxes["push"]).tolist():
+            added[slots.item(index)].push(inboxes["push"].item(index))
 
     def _resolve_orders(self) -> None:
         """Complete the inbox with new orders' points and leaders, and with where other entities now are."""
         state, inbox = self.state, self.state.agents.inbox
         for slot in sorted(state.unresolved & self.handles.keys()):
             order = self.handles[slot].order
-            state.store_points(slot, order.points)
+            state.points[slot] = order.points
+            if not order.points:
+                del state.points[slot]
             if order.leader is not None:
-                agent = self.agents.get(order.leader)
-                leader = FIXED_LEADER if agent is None else handle_of(agent).slot
+                leader = self.slots.get(order.leader, FIXED_LEADER)
                 inbox["leader_entity"][slot], inbox["leader"][slot] = order.leader, leader
                 if leader == slot or (leader == FIXED_LEADER and self.position_component is None):
                     self._lose_leaders(slot)

@@ -106,13 +106,14 @@ DELIVER_NODE_NS = 4  # ...and each of its nodes.
 DELIVER_SINGLE_NS = 2 * DELIVER_PATH_NS  # A path that comes alone must also be packed.
 
 # The crowd
-CROWD_VALIDATE_AGENT_NS = 60  # Testing one agent's path against the box of an edit.
-CROWD_VALIDATE_NODE_NS = 30  # Checking one node of a path that the box touches.
+CROWD_VALIDATE_AGENT_NS = 150  # Checking one agent against edits...
+CROWD_VALIDATE_NODE_NS = 20  # ...each sample of its path, and each node near to an edit...
+CROWD_VISIT_NS = 500  # ...and taking it through the planning stages, if they matter to it.
+CROWD_REQUEST_NS = 400  # Filling in and sorting one request.
 CROWD_SEGMENT_NS = 1_200  # String pulling: the sight tests for one straight segment...
 CROWD_SEGMENT_NODE_NS = 100  # ...and each node that it spans.
 CROWD_QUERY_NS = 12_000  # Framing, in Python, a query that is not just a goal.
-CROWD_ESCAPE_NODE_NS = 6  # One cell of the search for a way out of a wall.
+CROWD_ESCAPE_NODE_NS = 2  # One cell of the search for a way out of a wall.
 CROWD_POINT_NS = 6  # Making a node of one point of `go_to_nearest`.
-CROWD_EDIT_NS = 8  # Testing one edit against one agent or segment.
-CROWD_ORDER_NS = 1_500  # Taking in one order's points.
-CROWD_RIM_NODE_NS = 4  # Testing one node for whether it lies on the rim of `within`.
+CROWD_EDIT_NS = 8  # Testing one edit against one agent.
+CROWD_RIM_NODE_NS = 20  # Testing one node for whether it lies on the rim of `within`.

@@ -60,6 +60,6 @@ CASES = {
 @pytest.mark.parametrize(("changes", "reason"), CASES.values(), ids=CASES)
 def test_the_reason_to_replan(agent, changes, reason):
     write(agent, WALKING | changes)
-    before = [record.tobytes() for record in agent[:-2]]
+    before = [record.tobytes() for record in agent[:-1]]
     assert should_replan(agent) == reason
-    assert [record.tobytes() for record in agent[:-2]] == before
+    assert [record.tobytes() for record in agent[:-1]] == before

@@ -52,7 +52,7 @@ def test_each_array_is_written_by_its_own_stage_alone():
 @pytest.mark.parametrize(
     ("pattern", "files"),
     [
-        (r"\binbox\b", {"latch", "state", "snapshot"}),
+        (r"\binbox\b", {"latch", "state"}),
         (r"\.status\b", {"report"}),
         (r'\.kind\b|"kind"', {"frame"}),
     ],
@@ -135,6 +135,6 @@ def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(seed, fresh_wor
     state = handle_of(esper.get_component(Agent)[0][1]).state
     twin, before = pickle.loads(pickle.dumps(state)), state.agents.body["position"].copy()
     for _ in range(200):
-        assert frame.move(twin, 1 / 30) == frame.move(state, 1 / 30)
+        assert np.array_equal(frame.move(twin, 1 / 30), frame.move(state, 1 / 30))
     assert np.array_equal(twin.agents.body["position"], state.agents.body["position"])
     assert not np.array_equal(state.agents.body["position"], before)

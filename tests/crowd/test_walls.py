@@ -73,5 +73,5 @@ def test_the_nearest_open_node_is_the_nearest(seed):
     _, grid, ground, points = scatter(seed)
     centres = np.argwhere(~grid.blocked) @ (1j, 1) + BORDER + 0.5 + 0.5j
     for point in points:
-        v, u = divmod(walls.nearest_open_node(ground, ground.floor, point), ground.plane.stride)
+        v, u = divmod(walls.nearest_open_node(ground, ground.floor, point, 99)[0], ground.plane.stride)
         assert abs(complex(u + 0.5, v + 0.5) - point) == pytest.approx(np.abs(centres - point).min())

@@ -30,5 +30,5 @@ def update(agents: Agents, slots: Ints) -> None:
             result, given = agents.result[leader], agents.given[leader]
             world = result.position if result.placed == given.placed else given.position
         target.world, target.point, target.moving = world, to_ground(agent.profile, world), True
-        in_range = span(target.point - here) <= target.radius
+        in_range = span(target.point - here) <= target.radius and not agent.validity.held
         target.satisfied = in_range and can_pass(agent.profile.ground, here, target.point)

@@ -1,15 +1,13 @@
 """Walk to each point in turn, and round again, skipping those with no path."""
 
-from collections.abc import Iterable
-
-from navdemo import _checks
 from navdemo._kernel import Ints, kernel
 from navdemo.crowd.arrays import Agents, Query
 from navdemo.crowd.orders.target import Ending, Order, emit, ending_of, is_new, order_of_points
+from navdemo.crowd.vectors import NOWHERE
 from navdemo.search.intrinsics import records_at
 
 
-def order(points: Iterable[_checks.Point]) -> Order:
+def order(points: bytes) -> Order:
     return order_of_points(__name__, Query.POINT, points)
 
 
@@ -17,7 +15,7 @@ def order(points: Iterable[_checks.Point]) -> Order:
 def update(agents: Agents, slots: Ints) -> None:
     for slot in slots:
         agent = records_at(agents, slot)
-        target, ending, leg, count = agent.target, ending_of(agent), agent.given.leg, agent.given.point_count
+        target, ending, count = agent.target, ending_of(agent), agent.given.point_count
         if not is_new(agent):
             # After a whole round of failures it waits until any leg may be open, this one too.
             target.tries = -1 if agent.validity.opened else target.tries
@@ -26,7 +24,6 @@ def update(agents: Agents, slots: Ints) -> None:
                 continue
             target.failures = min(target.failures + 1, count) if ending == Ending.FAILURE else 0
             target.tries = target.tries + 1 if ending == Ending.FAILURE else 0
-            leg = target.leg = (target.leg + 1) % count
-        index = 2 * (agent.given.first_point + leg)
-        emit(agent, complex(agents.points[index], agents.points[index + 1]), True)
+            target.leg = (target.leg + 1) % count
+        emit(agent, NOWHERE, True)
         target.goes_on, target.reports_failure = count > 1, target.failures < count

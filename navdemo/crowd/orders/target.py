@@ -1,11 +1,12 @@
 """What all order kinds share: an order's arguments, and how to emit a target and hear how it ended."""
 
 import enum
-from collections.abc import Iterable
+import struct
 from typing import NamedTuple
 
-from navdemo import _checks
-from navdemo._kernel import Ints, kernel, subkernel
+import numpy as np
+
+from navdemo._kernel import Floats, Ints, kernel, subkernel
 from navdemo.crowd.arrays import Agent, Agents, Move, Query
 from navdemo.crowd.profile_data import to_ground
 from navdemo.crowd.vectors import Vector
@@ -24,11 +25,10 @@ class Order(NamedTuple):
     leader: int | None = None  # An entity.
 
 
-def order_of_points(kind: str, query: Query, points: Iterable[_checks.Point]) -> Order:
-    array = _checks.points(points, "points")
-    if not len(array):
+def order_of_points(kind: str, query: Query, points: bytes) -> Order:
+    if not points:
         raise ValueError("points must hold at least one point")
-    return Order(kind, query, complex(*array[0]), points=array.tobytes())
+    return Order(kind, query, complex(*struct.unpack_from("2d", points)), points=points)
 
 
 class Ending(enum.IntEnum):
@@ -54,7 +54,10 @@ def is_new(agent: Agent) -> bool:
 
 @subkernel
 def emit(agent: Agent, world: Vector, reports: bool) -> None:
-    """Begin a new target, by default the order's last. It `reports` its arrival and failure, once each."""
+    """Begin a new target, by default the order's last. It `reports` its arrival and failure, once each.
+
+    A target that is `NOWHERE` is at the one of its order's points that `target.leg` counts.
+    """
     target, given = agent.target, agent.given
     if is_new(agent):
         target.ordered, target.leg, target.failures, target.tries = given.ordered, given.leg, 0, 0
@@ -72,3 +75,17 @@ def emit_once(agents: Agents, slots: Ints) -> None:
         agent = records_at(agents, slot)
         if is_new(agent):
             emit(agent, agent.given.point, agent.given.query != Query.NONE)
+
+
+def look_up_points(agents: Agents, slots: Ints, points: dict[int, bytes]) -> None:
+    """Place the targets that are `NOWHERE`. An order may have thousands of points, so no array holds them."""
+    slots = slots[np.isnan(agents.target["world"][slots]) & (agents.given["point_count"][slots] > 0)]
+    places = zip(slots.tolist(), (16 * agents.target["leg"][slots]).tolist(), strict=True)
+    _place(agents, slots, np.frombuffer(bytearray().join(points[slot][at : at + 16] for slot, at in places)))
+
+
+@kernel
+def _place(agents: Agents, slots: Ints, points: Floats) -> None:
+    for i in range(len(slots)):
+        target, world = agents.target[slots[i]], complex(points[2 * i], points[2 * i + 1])
+        target.world, target.point = world, to_ground(agents.profile, world)
