@@ -101,7 +101,7 @@ class Agent:
     @property
     def status(self) -> Status:
         """What it is doing, or why it stands still."""
-        return _STATUSES[self._handle.read("status")]
+        return _STATUSES[int(self._handle.read("status"))]
 
     @property
     def goal(self) -> Point | None:
