@@ -47,10 +47,11 @@ def true_costs(blocked, costs, trips):
 
 
 def dig(level, frames, paths_each):
-    """Microseconds a path, the milliseconds of each update, the map as it ends, and some answers to check."""
+    """Microseconds a path before and while digging, each update's milliseconds, the map and some answers."""
     grid, trips = navdemo.Grid(level.blocked, costs=level.weights()), level.sample(TRIPS)
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     navigation.prepare()
+    still = timed(navigation.find_path, trips)[0]
     searching, updates, answers = 0.0, [], []
     for frame, wall in enumerate(walls_to_dig(level, frames)):
         asked = [trips[(frame * paths_each + turn) * 7 % TRIPS] for turn in range(paths_each)]
@@ -63,21 +64,22 @@ def dig(level, frames, paths_each):
         updates.append((updated - began) * 1e3)
         if (frame + 1) % (frames // CHECKS) == 0:
             answers.append((grid.blocked.copy(), asked[:2], [path.cost for path in paths[:2]]))
-    return searching / (len(updates) * paths_each) * 1e6, updates, grid, answers
+    return still, searching / (len(updates) * paths_each) * 1e6, updates, grid, answers
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--frames", type=int, default=400)
-    parser.add_argument("--paths", type=int, default=4, help="paths in each frame")
+    parser.add_argument("--paths", type=int, default=TRIPS, help="paths in each frame")
     options = parser.parse_args()
     navdemo.warm_up()
-    print(f"{machine()}\n\n| map | fastest peer | its us | navdemo us | times | update, median ms | worst |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    ratios, checked = [], 0
+    print(f"{machine()}\n\nMicroseconds a path, and milliseconds for an `unblock` with its update\n")
+    print("| map | fastest peer | its time | before digging | digging | lead | update, median | worst |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    still_leads, leads, checked = [], [], 0
     for level in load_maps(options.folder):
-        ours, updates, grid, answers = dig(level, options.frames, options.paths)
+        still, ours, updates, grid, answers = dig(level, options.frames, options.paths)
         finders = {name: make(grid.blocked, grid.costs) for name, make in peers.COMPILED.items()}
         best, peer = min(
             (timed(find, level.sample(TRIPS))[0], name) for name, find in finders.items() if find
@@ -86,12 +88,13 @@ def main():
             if not np.allclose(costs, true_costs(blocked, grid.costs, trips), rtol=1e-9, atol=0):
                 sys.exit(f"{level.name}: a cost differs from Dijkstra's")
             checked += len(costs)
-        ratios.append(best / ours)
-        print(
-            f"| {level.name} | {peer} | {best:,.0f} | {ours:,.0f} | {ratios[-1]:.1f} "
-            f"| {np.median(updates):.2f} | {max(updates):.2f} |"
-        )
-    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x.")
+        still_leads.append(best / still)
+        leads.append(best / ours)
+        times = f"{best:,.0f} | {still:,.0f} | {ours:,.0f} | {leads[-1]:.1f}x"
+        print(f"| {level.name} | {peer} | {times} | {np.median(updates):.2f} | {max(updates):.2f} |")
+    print()
+    for name, ratios in ("Before digging", still_leads), ("Digging", leads):
+        print(f"{name}: geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x.")
     print(f"All {checked} costs that were checked equal Dijkstra's.")
 
 

@@ -30,9 +30,7 @@ SLICE_MOST = 1 << 16  # Items, so that a slice's temporary arrays stay in the pr
 MOVE_TABLE_AT_ONCE = 100_000  # Visits made when a table is first asked for: enough for a map of 100 x 100.
 MOVE_TABLE_SHARE = 2  # A table that is not built gets one part in this many of an update, before any request.
 JUMP_SLICE = 4096  # Nodes listed at a time, so that few are listed in vain when the budget runs out.
-MOST_REPAIRED_CHUNKS = (
-    2048  # Listing the nodes of more would take too much of a frame, so it redoes them all.
-)
+MOST_REPAIRED_CHUNKS = 8192  # Listing the nodes of more would take over a frame, so it redoes the whole map.
 LABEL_SLICE = 4096  # Nodes labelled at a time, each of which needs a spare label.
 NODES_PER_SPARE_LABEL = 64  # Repairs may use up a label for this many nodes before regions are rebuilt.
 REBUILD_SHARE = 16  # Regions rebuild once one node in this many has changed: a repair costs that much more.
