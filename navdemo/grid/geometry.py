@@ -70,10 +70,9 @@ class Geometry:
 
     def nodes_at(self, indices: Longs) -> Ints:
         """The nodes of indices into a flattened [y, x] array."""
-        narrow = indices.astype(np.int32)
-        y = narrow // self.width
-        u, v = self.lattice_of(narrow - y * self.width, y)
-        return np.asarray(v * self.plane.stride + u)
+        nodes = indices.astype(np.int32)
+        nodes += nodes // self.width * 2 + (self.plane.stride + 1)  # Each row before it has two border nodes.
+        return nodes
 
     def indices_of(self, nodes: Ints) -> Longs:
         """The inverse of `nodes_at`, with -1 for a node off the map."""
@@ -207,6 +206,11 @@ class StaggeredGeometry(Geometry):
         line = v if self._hexagonal else u + v
         slid = (line + self._first_shifted) // 2
         return self._swap(u + slid if self._hexagonal else slid - v, line)
+
+    def nodes_at(self, indices: Longs) -> Ints:
+        y, x = np.divmod(indices.astype(np.int32), np.int32(self.width))
+        u, v = self.lattice_of(x, y)
+        return np.asarray(v * self.plane.stride + u)
 
     def _cells_in_lattice(self) -> tuple[Any, Any]:
         y, x = np.indices((self.height, self.width), np.int32)

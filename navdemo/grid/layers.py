@@ -64,7 +64,11 @@ class Layers:
     def indices_of(self, pairs: Longs) -> Longs:
         """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
         cells, (height, width) = np.empty(len(pairs), np.int64), self.walls.shape
-        count = _list_in_order(pairs.ravel(), width, height, self._seen, cells)
+        # Either layout is read where it lies, because new memory costs as much as the edit itself.
+        layout = (2, 1) if pairs.flags.c_contiguous else (1, len(pairs))
+        count = _list_in_order(
+            pairs.ravel("C" if pairs.flags.c_contiguous else "F"), layout, width, height, self._seen, cells
+        )
         if count < 0:
             x, y = pairs[~count]
             raise ValueError(f"cell ({x}, {y}) is off the {width} x {height} map")
@@ -120,14 +124,13 @@ class Layers:
             table = self._tables[profile, relaxed] = _LiveTable(self, profile, relaxed, narrow)
         return table
 
-    def _floor(self, profile: Profile, relaxed: bool, cells: Longs) -> Floats:
-        """What `profile` pays for each of `cells`, where -1 is off the map."""
-        by_terrain, floor = np.zeros(len(self.terrain_ids)), np.empty(len(cells))
+    def _write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
+        """Write what `profile` pays for each of `cells`, where -1 is off the map."""
+        by_terrain = np.zeros(len(self.terrain_ids))
         for name, cost in profile.terrain.items():
             if name in self.terrain_ids:
                 by_terrain[self.terrain_ids[name]] = cost
         _price(self._flattened(), cells, by_terrain, profile.elsewhere or 0.0, relaxed, floor)
-        return floor
 
     def _flattened(self) -> "_Cells":
         return _Cells(
@@ -140,10 +143,11 @@ class Layers:
         tables = list(self._tables.items())
         if not tables:
             return
-        nodes = self.geometry.nodes_at(cells)
+        nodes, floor = self.geometry.nodes_at(cells), np.empty(len(cells))
         for (profile, relaxed), table in tables:
             if table.narrow is None and not (relaxed and obstacles):
-                changes = table.set_floor(nodes, self._floor(profile, relaxed, cells))
+                self._write_floor(profile, relaxed, cells, floor)
+                changes = table.set_floor(nodes, floor)
                 for _, wide in tables:
                     if wide.narrow is table and table.is_built and len(changes):
                         wide.refit(changes)
@@ -169,8 +173,9 @@ class _LiveTable(MoveTable):
         vars(self).update(state)
         self._layers._tables[self._key] = self
 
-    def _floor_of(self, nodes: Ints) -> Floats:
-        return self._layers._floor(*self._key, self.geometry.indices_of(nodes))
+    def _price_nodes(self, first: int, last: int) -> None:
+        cells = self.geometry.indices_of(np.arange(first, last, dtype=np.int32))
+        self._layers._write_floor(*self._key, cells, self.floor[first:last])
 
 
 class _Cells(NamedTuple):
@@ -181,14 +186,17 @@ class _Cells(NamedTuple):
 
 
 @kernel
-def _list_in_order(pairs: Longs, width: int, height: int, seen: Longs, cells: Longs) -> int:
+def _list_in_order(
+    pairs: Longs, layout: tuple[int, int], width: int, height: int, seen: Longs, cells: Longs
+) -> int:
     """A sort by bitmap. Returns how many cells are distinct, or ~i if pair i is off the map."""
+    to_next, to_y = layout
     for i in range(len(cells)):
-        if not (0 <= pairs[2 * i] < width and 0 <= pairs[2 * i + 1] < height):
+        if not (0 <= pairs[i * to_next] < width and 0 <= pairs[i * to_next + to_y] < height):
             return ~i
     first, last, count = len(seen), 0, 0
     for i in range(len(cells)):
-        cell = pairs[2 * i + 1] * width + pairs[2 * i]
+        cell = pairs[i * to_next + to_y] * width + pairs[i * to_next]
         seen[np.uint64(cell >> 5)] |= 1 << (cell & 31)
         first, last = min(first, cell >> 5), max(last, cell >> 5)
     for word in range(first, last + 1):

@@ -77,7 +77,7 @@ class MoveTable:
             elif self.narrow:
                 _fit(self.moves, self.floor, self.size, self.journal.draft(0, 0), first, last)
             else:
-                self.floor[first:last] = self._floor_of(np.arange(first, last, dtype=np.int32))
+                self._price_nodes(first, last)
                 self.least_cost = min(self.least_cost, float(self.floor[first:last].min()))
             visits += (last - first) * self._visits_each(has_costs)
             self._built_nodes += last - first
@@ -120,8 +120,8 @@ class MoveTable:
         note_link(draft, source, target, is_on)
         self._commit(draft)
 
-    def _floor_of(self, nodes: Ints) -> Floats:
-        """The cost of each node alone, as the map is now."""
+    def _price_nodes(self, first: int, last: int) -> None:
+        """Write `floor` from `first` up to `last`, as the map is now."""
         raise NotImplementedError
 
     def _visits_each(self, has_costs: int) -> int:

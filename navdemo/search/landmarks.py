@@ -160,7 +160,7 @@ class _Measurement(SlicedTask):
         self.distances = LandmarkDistances(_aligned_zeros(size * count + LANES), count, 0, 1.0)
         self.version = islands.jump_table.version
         self.phase = BEGIN if islands.seeds else DONE
-        self._jumps, self._searcher = islands.jump_table.jumps, Searcher(size)
+        self._jumps, self._searcher = islands.jump_table.jumps, Searcher(size, untouched_zeros)
         self._selection = Selection(
             islands.of_node,
             untouched_zeros(size, np.float32),

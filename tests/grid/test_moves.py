@@ -126,3 +126,16 @@ def test_the_journal_is_bounded_and_a_reader_far_behind_still_gets_small_boxes()
     assert boxed(table, changes).sum() == 18
     assert set(table.journal.nodes_in(changes)) == {*map(table.geometry.node_of, [(0, 0), (30, 30)])}
     assert table.changes_since(table.version - 2)["dearer"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_cells_may_come_in_any_order_and_layout_and_more_than_once(order):
+    grid, cells = Grid(np.zeros((9, 70))), [(69, 8), (0, 0), (33, 4), (0, 0), (32, 4)]
+    table, obstacle = move_table_of(grid), grid.add_obstacle(np.array(cells, order=order))
+    closed = np.argwhere(table.geometry.as_map(table.floor) == np.inf)[:, ::-1]
+    assert closed.tolist() == [[0, 0], [32, 4], [33, 4], [69, 8]]
+    obstacle.remove()
+    with pytest.raises(ValueError, match=r"cell \(3, 9\) is off"):
+        grid.block(np.array([*cells, (3, 9)], order=order))
+    grid.block((5, 5))
+    assert grid.blocked.sum() == 1
