@@ -132,8 +132,8 @@ class FlowFieldBatch(Batch, RestartableJob):
     _search: DestinationSearch
 
     def __init__(self, context: BatchContext, requests: Records) -> None:
-        if span_between(context.pathfinder, *requests.item(-1)[2:4]) > tuning.TRIAL_FIELD_SPAN:
-            self.trials = 0
+        if span_between(context.pathfinder, *requests.item(-1)[2:4]) >= tuning.SHORT_ORDER:
+            self.trials = 0  # Its field would outlast them.
         super().__init__(context, requests)
         self._field: FlowField | None = None
         self._generation = self._fields_lost = (

@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from navdemo._kernel import Ints, Records, kernel, subkernel
+from navdemo.search import tuning
 
 # One row for each request. Where its goal is popular, `sharers` counts the rows from this on that have it.
 REQUEST = np.dtype(
@@ -17,9 +18,8 @@ def by_priority(requests: Records, spans: Ints | None = None) -> Records:
     """A copy with the highest priority first. Of equals, the shortest `spans` or the first given lead."""
     order = np.arange(len(requests))
     if spans is not None:
-        order = np.argsort(
-            np.minimum(spans >> 3, 255).astype(np.uint8), kind="stable"
-        )  # Bytes sort quickest.
+        # Long ones stay as given, because a flow field is cheapest to read in no order. Bytes sort quickest.
+        order = np.argsort(np.minimum(spans, tuning.SHORT_ORDER).astype(np.uint8), kind="stable")
     priorities = requests["priority"][order]
     if priorities.min() < priorities.max():
         order = order[np.argsort(~priorities, kind="stable")]

@@ -7,10 +7,12 @@ takes on. `benchmarks/budget.py` shows how far the clock is from the budget for 
 # Python's own overhead. Fixed prices below count the calls that they make.
 CALL_NS = 2_000  # Python's share of one kernel call.
 NUMPY_NS = 1_500  # One numpy operation on a short array.
-TOUCH_BYTE_NS = 1  # The first touch of new memory, which takes a page fault.
+TOUCHED_BYTES_PER_NS = 2  # Of a searcher's new memory, which takes a page fault.
 
 # A* and Dijkstra's flood
 PUSH_GOAL_NS = 70  # Each goal of a search that has many: a cache miss and the heuristic.
+FIRST_FLOOD_NODE_NS = 4  # For each node of the map: the page faults of a flood in new memory...
+FIRST_FLOOD_SHARE = 3  # ...which add one part in this many to its first steps, where they fall thickest.
 POP_NS = 20  # Taking an entry from the open list.
 RELAX_STEP_NS = 14  # One neighbour in a flood, which has no heuristic.
 RELAX_JUMP_NS = 62  # One jump point or link in A*: a cache miss and the heuristic.

@@ -34,14 +34,17 @@ class Searcher:
         self.state = SearchState(np.zeros(1, PROGRESS), zeros(node_count, VISIT), new_open_list())
         self.path_buffer: Ints = zeros(node_count, np.int32)  # Only touched as far as the longest path.
         self._searches = self._touched = 0
+        self._fault_ns = node_count * prices.FIRST_FLOOD_NODE_NS  # Not yet paid for.
         self._other_goals = RESUME  # Those that the search has not yet set out from.
 
     def touch(self, meter: Meter) -> bool:
         """Take the page faults of new memory, which no search pays for. Returns whether all are taken."""
-        stamps, price = self.state.visits["stamp"], VISIT.itemsize * prices.TOUCH_BYTE_NS
+        stamps, price = self.state.visits["stamp"], VISIT.itemsize // prices.TOUCHED_BYTES_PER_NS
         fresh = stamps[self._touched :][: max(meter.left, 0) // price + 1]
         fresh[:] = 0
-        self._touched, meter.left = self._touched + len(fresh), meter.left - len(fresh) * price
+        self._touched += len(fresh)
+        meter.left -= len(fresh) * price
+        self._fault_ns = 0
         return self._touched == len(stamps)
 
     def find(
@@ -77,8 +80,11 @@ class Searcher:
     def flood(self, jumps: Jumps, limit: float, meter: Meter) -> bool:
         """Go on until all costs up to `limit` are final, which returns True, or `meter` is empty."""
         while self._add_goals(jumps, NO_LANDMARKS, meter) and meter.left > 0:
-            status, spent = astar.flood(self.state, jumps, NO_LANDMARKS, limit, meter.left)
-            meter.left -= spent + prices.CALL_NS
+            allowance = meter.left - min(meter.left // (prices.FIRST_FLOOD_SHARE + 1), self._fault_ns)
+            status, spent = astar.flood(self.state, jumps, NO_LANDMARKS, limit, allowance)
+            faults = min(spent // prices.FIRST_FLOOD_SHARE, self._fault_ns)
+            self._fault_ns -= faults
+            meter.left -= spent + faults + prices.CALL_NS
             if status == FINISHED:
                 return True
             if status == OPEN_LIST_FULL:
@@ -104,7 +110,7 @@ class Searcher:
     def make_room(self, meter: Meter) -> None:
         """Double the open list."""
         self.state = self.state._replace(open_list=doubled(self.state.open_list))
-        meter.left -= self.state.open_list.entries.nbytes * prices.TOUCH_BYTE_NS
+        meter.left -= self.state.open_list.entries.nbytes // prices.TOUCHED_BYTES_PER_NS
 
     def _begin(self, jumps: Jumps, goals: Ints, start: int, meter: Meter) -> None:
         self._count_search()
