@@ -10,7 +10,7 @@ NUMPY_NS = 1_500  # One numpy operation on a short array.
 TOUCHED_BYTES_PER_NS = 2  # Of a searcher's new memory, which takes a page fault.
 
 # A* and Dijkstra's flood
-PUSH_GOAL_NS = 70  # Each goal of a search that has many: a cache miss and the heuristic.
+PUSH_GOAL_NS = 130  # Each goal of a search that has many: two cache misses and the heuristic.
 FIRST_FLOOD_NODE_NS = 4  # For each node of the map: the page faults of a flood in new memory...
 FIRST_FLOOD_SHARE = 3  # ...which add one part in this many to its first steps, where they fall thickest.
 POP_NS = 20  # Taking an entry from the open list.
