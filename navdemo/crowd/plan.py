@@ -74,12 +74,7 @@ def _can_put_off(agent: Agent, reason: Replan, clock: float) -> bool:
 def _lane_for(agent: Agent, reason: Replan) -> int:
     if agent.path.target != agent.target.serial:
         return Lane.FIRST.value
-    if reason >= Replan.PATH_DEARER:
-        return Lane.SPARE.value if agent.move.routed else Lane.REPAIR.value
-    can_wait = reason == Replan.TARGET_MOVED or (
-        reason == Replan.PATH_BROKEN and agent.validity.urgency > tuning.IMMINENT
-    )
-    return Lane.REPAIR.value if can_wait else Lane.FIRST.value
+    return Lane.SPARE.value if reason >= Replan.PATH_DEARER and agent.move.routed else Lane.REPAIR.value
 
 
 @subkernel

@@ -18,7 +18,6 @@ MOST_RESTARTS = 2  # Searches abandoned in a row, before one is left to finish.
 TARGET_DRIFT = 0.25  # The share of its distance by which a target may move and keep the same path.
 PROMPTS_TO_COMMIT = 4  # After this many reasons to replan in quick succession...
 COMMIT_TIME = 0.4  # ...it keeps to each path for this many seconds, so that it does not dither.
-IMMINENT = 12  # Nodes. An agent this near to a break in its path is served like one with no path.
 OPENING_DEADLINE = 2.0  # Seconds. Dear ground that is nearer in time goes before a possible short cut.
 LEAST_BATCH = 256  # Requests that a frame may make, however small its budget.
 LEAST_SPARE = 8  # Searches for a better path that may always be in the queue at once.

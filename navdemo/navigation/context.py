@@ -25,4 +25,5 @@ class QueryContext:
 
     def __init__(self, searcher: Searcher, meter: Meter, *, uses_fields: bool) -> None:
         self.searcher, self.meter, self.uses_fields = searcher, meter, uses_fields
+        self.waits_for_tables = True  # If not, a query gives up unless plain A* answers it at once.
         self.goal = np.zeros(1, np.int32)

@@ -66,8 +66,10 @@ class Scheduler:
         self._main, self._spare, self._tickets = _Track(), _Track(), _Queue()
         self._main_workspace = Workspace(context, NearbySearcher())
         self._trial_workspace = self._workspace_of(idle_searcher, uses_fields=False)
+        self._trial_workspace.context.waits_for_tables = False
         # For tables that are behind: the version that they make for, and how many others they have reached.
         self._pursuits: dict[Pathfinder, tuple[int, int]] = {}
+        self._behind_since: dict[Pathfinder, int] = {}  # The update in which each first kept a job waiting.
         self._next_place = self._last_search = 0
 
     @property
@@ -114,6 +116,8 @@ class Scheduler:
         in_use = main.paused and main.paused.pathfinder
         awaited = [each for each in main.queue.waiting() if each is not in_use or self._tickets.get(each)]
         self._catch_up(awaited, meter.left // tuning.CATCH_UP_SHARE)
+        behind = (each for each in main.queue.waiting() if not _is_current(each))
+        self._behind_since = {each: self._behind_since.get(each, self.now) for each in behind}
         if self._tickets.waiting():
             self._share_with_trials((most_searches + self.now % tuning.TRIAL_SHARE) // tuning.TRIAL_SHARE)
         self._drain(main, self._main_workspace)
@@ -184,7 +188,7 @@ class Scheduler:
         meter.left += rest
 
     def _hold_trials(self) -> None:
-        meter, main, heaps = self.context.meter, self._main, self._tickets.heaps(_is_current)
+        meter, main, heaps = self.context.meter, self._main, self._tickets.heaps(self._can_try)
         length = max(min(tuning.TRIAL_NS, meter.left // 2), 1)
         first = self._first_of(main.queue.heaps(self._is_ready))
         while (
@@ -194,7 +198,8 @@ class Scheduler:
         ):
             ticket: _Ticket = heap[0]
             job, has_expired = ticket.job, self.now + ticket.minus_arrived > tuning.TICKET_UPDATES
-            if has_expired or job is (main.paused or first) or not job.is_wanted(meter):
+            is_next = job is main.paused or (job is first and not main.paused and _is_current(job.pathfinder))
+            if has_expired or is_next or not job.is_wanted(meter):
                 meter.left -= prices.SKIP_JOB_NS
                 heapq.heappop(heap)
             elif first and job.priority < first.priority:
@@ -206,6 +211,13 @@ class Scheduler:
                     self._tickets.push(
                         _Ticket(-job.priority, failures, ticket.minus_arrived, job.span, job.place, job)
                     )
+
+    def _can_try(self, pathfinder: Pathfinder) -> bool:
+        """Tables are usually repaired in a moment. If they are not, trials go by the move table alone."""
+        since = self._behind_since.get(pathfinder, self.now)
+        return pathfinder.table.is_built and (
+            _is_current(pathfinder) or self.now - since >= tuning.TABLE_PATIENCE
+        )
 
     def _try(self, job: Job, length: int) -> bool:
         """Give a job `length`, and drop what it leaves unfinished. Returns whether any were answered."""

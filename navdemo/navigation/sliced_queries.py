@@ -21,6 +21,10 @@ def begin_query(
     The usual case, one goal on a map that has not changed, makes no task: that costs as much as a
     short search.
     """
+    if not context.waits_for_tables and pathfinder.version < pathfinder.table.version:
+        return _find_plainly(pathfinder, start, query, context) or GoalQuery(
+            pathfinder, start, query, context
+        )
     if not isinstance(query, Goal) or pathfinder.version < pathfinder.table.version:
         return GoalQuery(pathfinder, start, query, context)
     uses_cache = pathfinder.cache.size
@@ -37,6 +41,21 @@ def begin_query(
     if uses_cache:
         pathfinder.remember(start, query, answer)
     return answer
+
+
+def _find_plainly(
+    pathfinder: Pathfinder, start: int, query: Goal | Nearest, context: QueryContext
+) -> PathResult | None:
+    """A path that needs none of the tables that are behind, if the meter pays for finding it."""
+    context.goal[0], meter = query.node if isinstance(query, Goal) else 0, context.meter
+    goals = context.goal if isinstance(query, Goal) else query.nodes
+    if 0 < len(goals) * prices.PUSH_GOAL_NS < meter.left:
+        pathfinder.stats.searches += 1
+        nodes, cost = context.searcher.find_plainly(pathfinder.table, goals, start, meter)
+        if len(nodes):
+            return PathResult(_FOUND, nodes, cost)
+    meter.left = min(meter.left, 0)
+    return None
 
 
 def _begin_path(

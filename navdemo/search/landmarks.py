@@ -68,8 +68,9 @@ class Landmarks:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if holder := self._repair or (isinstance(self._task, _Measurement) and self._task):
+            is_published = len(self.distances.values) == len(holder.distances.values)
             holder.distances = _realigned(holder.distances)
-            self._publish()
+            self.distances = holder.distances if is_published else NO_LANDMARKS
 
     def review(self) -> None:
         """Suspend the bounds if an edit may have made them too high."""

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, Records
+from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import astar, prices, tuning
 from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, PROGRESS, VISIT, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.jumps import Jumps
 from navdemo.search.open_list import ENTRY, doubled, new_open_list
+from navdemo.search.plain import find_plainly
 from navdemo.search.tracing import find, trace
 from navdemo.search.work import Meter
 
@@ -72,6 +74,15 @@ class Searcher:
                 return None
             self.make_room(meter)
             goals = RESUME
+
+    def find_plainly(self, table: MoveTable, goals: Ints, start: int, meter: Meter) -> tuple[Ints, float]:
+        """Like `find`, on the move table alone. There are no nodes if `meter` runs out or there is no way."""
+        self._count_search()
+        length, cost, spent = find_plainly(
+            self.state, table.moves, table.least_cost, start, goals.copy(), self.path_buffer, meter.left
+        )
+        meter.left -= spent + prices.CALL_NS
+        return self.path_buffer[:length].copy(), cost
 
     def begin_flood(self, jumps: Jumps, goals: Ints, meter: Meter) -> None:
         """Set out in all directions from `goals`, which are open."""

@@ -77,6 +77,7 @@ TRIAL_SHARE = 3  # Likewise the trials of new orders, while there is a backlog.
 TRIAL_NS = 250_000  # The most for one trial. It covers nearly any search that has landmarks.
 BATCH_TRIALS = 3  # That may answer nobody. A batch's shortest go first, so the rest would do no better.
 SHORT_ORDER = 48  # Cells: about as far as a flow field spreads in those trials.
+TABLE_PATIENCE = 2  # Updates for which trials wait for tables, before they search without.
 TICKET_UPDATES = 30  # How long an order is new. After that a burst's failed trials would only slow it.
 WAITERS_AT_ONCE = 32  # Of those who share a search, each of whom takes some Python.
 LARGEST_FIELD_BATCH = 1 << 14  # Requests: as many as can be split by region within a budget.

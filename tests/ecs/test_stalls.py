@@ -49,6 +49,10 @@ def box(x, y, side):
 ONCE = {
     "two far cells": lambda town: town.grid.block([(20, 20), (150, 150)]),
     "scattered edits": lambda town: [town.grid.block(cell) for cell in town.cells(17)],
+    "a huge obstacle": lambda town: town.grid.add_obstacle(box(40, 40, 90)),
+    "walls ahead of all": lambda town: town.grid.block(
+        (town.crowd.positions + town.crowd.headings)[:-1].astype(int)
+    ),
     "a cheap cell": lambda town: town.grid.set_cost((80, 80), 0.5),
     "an opening": lambda town: town.grid.unblock(box(79, 70, 12)),
     "wide ranges": lambda town: town.order_all(lambda agent, point: agent.go_to(point, within=50)),

@@ -7,8 +7,10 @@ import pytest
 
 import navdemo
 from navdemo import Outcome
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.grid import geometry_of, move_table_of
 from navdemo.navigation.queries import Nearest
+from navdemo.search.searcher import Searcher
+from navdemo.search.work import UNLIMITED, Meter
 from tests.navigation.asking import ask_all, ask_one, wait_for
 from tests.navigation.scenes import Scene
 
@@ -139,3 +141,20 @@ def test_would_disconnect_foretells_what_blocking_does(seed):
         assert foretold == any(
             before.cost_between(s, goal) < math.inf == after.cost_between(s, goal) for s in starts
         )
+
+
+@pytest.mark.parametrize("seed", range(600, 640))
+def test_plain_a_star_is_cheapest_with_no_table_but_the_moves(seed):
+    scene = Scene(seed)
+    geometry, table = geometry_of(scene.grid), move_table_of(scene.grid, scene.profile or navdemo.Profile())
+    searcher = Searcher(geometry.node_count)
+    for turn in range(8):
+        oracle, start, goals = scene.oracle(), scene.cell(), [scene.cell() for _ in range(1 + turn % 3)]
+        nodes, cost = searcher.find_plainly(
+            table, geometry.nodes_of(np.array(goals)), geometry.node_of(start), Meter(UNLIMITED)
+        )
+        assert cost == pytest.approx(min(oracle.cost_between(start, goal) for goal in goals))
+        if len(nodes):
+            path = navdemo.Path(Outcome.FOUND, geometry.cells_of(nodes), cost, geometry, table.inset)
+            oracle.check(path, start, tuple(path.cells[-1].tolist()))
+        scene.edit()

@@ -1,0 +1,87 @@
+"""Plain A* on the move table alone, for short paths while a large edit keeps the other tables behind.
+
+It runs forwards, reads nothing that is derived, and gives up where other searches would pause.
+"""
+
+import math
+
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.grid.moves import Moves
+from navdemo.search import prices, tuning
+from navdemo.search.astar import GENERATION, NO_NODE, SearchState, cost_at, record
+from navdemo.search.intrinsics import lowest_bit, signed
+from navdemo.search.local_search import UNIT, open_length, place_of
+from navdemo.search.open_list import clear, pop, push, room
+from navdemo.search.successors import ROUNDING, offset_of, step_cost
+
+_IS_GOAL = 1  # In a stamp, where other searches keep the step that arrived.
+
+
+@subkernel
+def _first_link_from(moves: Moves, node: int) -> int:
+    low, high = 0, len(moves.link_source)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if moves.link_source[middle] < node else (low, middle)
+    return low
+
+
+@subkernel
+def _mark_at(state: SearchState, node: int) -> int:
+    return int(signed(state.visits[node].stamp) == state.progress[0].generation + _IS_GOAL)
+
+
+@subkernel
+def _relax(state: SearchState, moves: Moves, node: int, end: int, cost: float, aim: int) -> None:
+    if cost < cost_at(state, end) * (1 - ROUNDING):
+        (u, v), (aim_u, aim_v) = place_of(moves, end), place_of(moves, aim)
+        rest = open_length(moves, aim_u - u, aim_v - v) * (state.progress[0].rate / UNIT)
+        record(state, end, cost, node, _mark_at(state, end))
+        push(state.open_list, end, cost, cost + rest)
+
+
+@kernel
+def find_plainly(
+    state: SearchState, moves: Moves, least_cost: float, start: int, goals: Ints, path: Ints, allowance: int
+) -> tuple[int, float, int]:
+    """Write a cheapest path to any of `goals`. Returns its length or 0, its cost and the work."""
+    progress, open_list, goal, best = state.progress[0], state.open_list, NO_NODE, math.inf
+    progress.generation += GENERATION
+    # The straight-line bound holds only for one goal, and with no link that could be a short cut.
+    progress.rate = least_cost if len(goals) == 1 and not len(moves.link_source) else 0.0
+    clear(open_list, tuning.SEARCH_BUCKET_WIDTH * least_cost)
+    for node in goals:
+        record(state, node, math.inf, node, _IS_GOAL)
+    _relax(state, moves, start, start, 0.0 if moves.cost[start] < math.inf else math.inf, goals[0])
+    spent = prices.PUSH_GOAL_NS * len(goals)
+    while open_list.header[0].size:
+        if spent >= allowance or room(open_list) < 8 + len(moves.link_source):
+            return 0, math.inf, spent
+        entry, spent = pop(open_list), spent + prices.LOCAL_NODE_NS
+        node, cost = entry.node, entry.cost
+        if entry.key - open_list.header[0].width > best:
+            break
+        if cost != cost_at(state, node) or entry.key >= best:
+            continue
+        if _mark_at(state, node):
+            goal, best = node, cost
+        steps, link = signed(moves.neighbour_mask[node]), _first_link_from(moves, node)
+        while steps:
+            step, steps = lowest_bit(steps), steps & steps - 1
+            end = node + offset_of(moves.stride, step)
+            _relax(state, moves, node, end, cost + step_cost(moves, node, step), goals[0])
+        while link < len(moves.link_source) and moves.link_source[link] == node:
+            if moves.cost[moves.link_target[link]] < math.inf:
+                _relax(state, moves, node, moves.link_target[link], cost + moves.link_cost[link], goals[0])
+            link += 1
+    return _write_path(state, goal, path) if goal else 0, best, spent
+
+
+@subkernel
+def _write_path(state: SearchState, goal: int, path: Ints) -> int:
+    length, node = 1, goal
+    while state.visits[node].parent != node:
+        length, node = length + 1, state.visits[node].parent
+    for i in range(length):
+        path[length - 1 - i], goal = goal, state.visits[goal].parent
+    return length
