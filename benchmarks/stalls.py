@@ -3,7 +3,8 @@
 python benchmarks/stalls.py [--runs 3] [--mixes 0] [words of a row's name ...]
 
 Each row is played several times. The same calls give the same frames, so each frame counts with its least
-time, which leaves out the machine's noise. A quiet frame is the same frame of a game that does nothing.
+time, which leaves out the machine's noise. A quiet frame is the same frame of a game that does nothing, with
+the largest crowd that the row has.
 `--mixes` searches for further stalls instead, with seeded games that do several rows at random times.
 """
 
@@ -171,7 +172,7 @@ def churn(game):
         for trip in game.points(100).reshape(-1, 2, 2).tolist():
             game.spawn(*trip)
         esper.get_component(Agent)  # esper's own query is not timed.
-        return max(CHURN_MS - 3 * BUDGET_MS, 0)
+        return CHURN_MS
 
     return come_and_go
 
@@ -287,7 +288,7 @@ def timed_frame():
 
 
 def play(act, count, side):
-    """Milliseconds of each frame after `act`, what it may add, and the frames that a new order waits."""
+    """Each frame's milliseconds and what it may add, the frames that a new order waits, the largest crowd."""
     game = Game(count, side)
     gc.collect()
     gc.freeze()  # As a game should after loading: a full collection takes longer than many frames.
@@ -298,10 +299,11 @@ def play(act, count, side):
             game.probe.go_to((8.5, 3.5))
         times.append(timed_frame())
         waited += game.probe.status == Status.WAITING
+    count = max(count, len(game.crowd.entities) - 1)
     game.crowd.uninstall()
     esper.clear_database()
     gc.unfreeze()
-    return times, allowed, waited
+    return times, allowed, waited, count
 
 
 @functools.cache
@@ -324,10 +326,10 @@ def main():
     print(f"{maps.machine()}. Milliseconds, at a budget of {BUDGET_MS}.\n")
     print("| what the game does | quiet | median | p99 | worst | over quiet, in budgets | frames waited |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for name, (act, *size) in list(map(mix, range(options.mixes))) or ROWS.items():
+    for name, (act, count, side) in list(map(mix, range(options.mixes))) or ROWS.items():
         if any(word in name for word in options.words or [""]):
-            quiet = least_of(options.runs, nothing, *size)[0]
-            times, allowed, waited = least_of(options.runs, act, *size)
+            times, allowed, waited, largest = least_of(options.runs, act, count, side)
+            quiet = least_of(options.runs, nothing, largest, side)[0]
             excess = max(times - allowed - np.maximum(quiet, np.median(quiet))) / BUDGET_MS
             figures = np.median(quiet), *np.percentile(times, [50, 99, 100]), excess
             print(f"| {name} | {' | '.join(f'{value:.1f}' for value in figures)} | {waited} |", flush=True)

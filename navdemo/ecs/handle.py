@@ -61,7 +61,7 @@ class Handle:
     )
 
     def __init__(self, profile: Profile, inbox: bytes = _BLANK.tobytes(), *rest: Any) -> None:
-        self.inbox = self.result = np.frombuffer(bytearray(inbox), INBOX)[0]
+        self.inbox = self.result = np.ndarray(1, INBOX, bytearray(inbox))[0]
         self.state: CrowdState | None = None
         self.departure: Departure | None = None
         self.profile, self.slot, self.points = profile, 0, _NO_POINTS
@@ -70,13 +70,13 @@ class Handle:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is in no crowd, like an agent that was deleted."""
         last = self.path(), self.waypoints()
-        return Handle, (self.profile, self.inbox_bytes(), self.order, self.geometry, last)
+        return Handle, (self.profile, bytes(self.inbox_bytes()), self.order, self.geometry, last)
 
-    def inbox_bytes(self) -> bytes:
+    def inbox_bytes(self) -> Any:
         """An inbox that holds all that the game sees."""
         if self.state is not None:
-            return bytes(last_inboxes(self.state, [self.slot]).tobytes())
-        return bytes((self.inbox if self.departure else self.inbox.base).tobytes())  # An array is quicker.
+            return last_inboxes(self.state, [self.slot]).tobytes()
+        return self.inbox.tobytes() if self.departure else self.inbox.base.base  # Its own need no copy.
 
     def read(self, name: str) -> Any:
         return self._latest(_COUNTS[name])[name]

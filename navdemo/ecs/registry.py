@@ -1,6 +1,7 @@
 """Which agents are in the crowd, and whom they follow. esper has no hooks, so this notices each change."""
 
 import collections
+import functools
 import itertools
 import operator
 from typing import Any
@@ -37,10 +38,11 @@ class AgentRegistry:
         queries = [esper.get_component(kind) for kind in kinds_of(Agent)]
         if len(queries) != len(self._queries) or not all(map(operator.is_, queries, self._queries)):
             new, gone = self._changes_in(queries)
-            inboxes = self._checked_inboxes(new, gone) if new else None
+            handles = list(map(handle_of, new.values()))
+            inboxes = self._checked_inboxes(new, handles, gone) if new else None
             self.release(sorted(gone))
             if inboxes is not None:
-                self._admit(new, inboxes)
+                self._admit(new, handles, inboxes)
             self._queries = queries
         self._resolve_orders()
 
@@ -73,18 +75,18 @@ class AgentRegistry:
         name = f"the position of entity {entity}"
         return NOWHERE if body is None else complex(*_checks.point((body.x, body.y), name))
 
-    def _checked_inboxes(self, new: dict[int, Agent], gone: set[int]) -> Records:
+    def _checked_inboxes(self, new: dict[int, Agent], handles: list[Handle], gone: set[int]) -> Records:
         """The newcomers' inboxes as they will be in this crowd."""
-        state, data, entities = self.state, dict[Handle, bytes](), list(new)
-        for entity, handle in zip(entities, map(handle_of, new.values()), strict=True):
-            if handle in data or (handle.state is state and handle.inbox["entity"] not in gone):
+        state, entities, seen = self.state, list(new), set[Handle]()
+        for entity, handle in zip(entities, handles, strict=True):
+            if handle in seen or (handle.state is state and handle.inbox["entity"] not in gone):
                 raise ValueError(f"the Agent of entity {entity} is on another entity too; make one for each")
             if handle.state is not None and handle.state is not state:
                 raise ValueError(
                     f"the Agent of entity {entity} is in another crowd; uninstall that one first"
                 )
-            data[handle] = handle.inbox_bytes()
-        inboxes = np.frombuffer(bytearray().join(data.values()), INBOX)
+            seen.add(handle)
+        inboxes = np.frombuffer(bytearray().join(map(Handle.inbox_bytes, handles)), INBOX)
         for index in np.flatnonzero(np.isnan(inboxes["position"])).tolist():
             inboxes["position"][index] = self._position_of(entities[index])
             if np.isnan(inboxes["position"][index]):
@@ -96,26 +98,24 @@ class AgentRegistry:
         inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
         inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
         inboxes["leader"] = NO_LEADER
-        kinds = itertools.groupby(
-            zip([handle.profile for handle in data], inboxes["radius"].tolist(), strict=True)
-        )
-        inboxes["group"] = np.concatenate([[state.group_for(*kind)] * len([*run]) for kind, run in kinds])
+        profiles, radii = [handle.profile for handle in handles], inboxes["radius"].tolist()
+        inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
         return inboxes
 
-    def _admit(self, new: dict[int, Agent], inboxes: Records) -> None:
+    def _admit(self, new: dict[int, Agent], handles: list[Handle], inboxes: Records) -> None:
         state, has_grown = self.state, self.state.reserve(len(new))
         slots = state.take_slots(len(new))
         self.departures.copy_out(slots[-1])
         state.admit(slots, inboxes)
-        added = dict(zip(slots.tolist(), map(handle_of, new.values()), strict=True))
+        added = dict(zip(slots.tolist(), handles, strict=True))
         self.agents |= new
         self.slots.update(zip(new, added, strict=True))
         self.handles |= added
         inbox, result, geometry = state.agents.inbox, state.agents.result, state.geometry
         for slot, handle in (self.handles if has_grown else added).items():
             handle.inbox, handle.result, handle.slot = inbox[slot], result[slot], slot
-            handle.state, handle.geometry, handle.departure = state, geometry, None
         for slot, handle in added.items():
+            handle.state, handle.geometry, handle.departure = state, geometry, None
             if handle.order.points or handle.order.leader is not None:
                 state.unresolved.add(slot)
         for index in np.flatnonzero(inboxes["push"]).tolist():
