@@ -18,6 +18,9 @@ class Scene:
     wall: np.ndarray
     start: np.ndarray
     goal: np.ndarray
+    radii: np.ndarray | float = RADIUS  # Like `speeds`, repeated if there are too few.
+    speeds: np.ndarray | float = SPEED
+    links: list = field(default_factory=list)
 
 
 def from_rooms(name, size, rooms, trips, seed):
@@ -122,12 +125,14 @@ class Result:
     trails: list = field(default_factory=list)
 
 
-def populate(scene, *, radii=RADIUS, speeds=SPEED, budget_ms=2, **options):
+def populate(scene, *, budget_ms=2, **options):
     """Put a scene into the current esper world. Returns its crowd."""
     navigation = navdemo.NavigationSystem(navdemo.Grid(scene.wall), budget_ms=budget_ms)
+    for ends in scene.links:
+        navigation.grid.add_link(*map(tuple, ends), cost=1)
     navigation.prepare()
     crowd = navdemo.install(navigation, **options)
-    radii, speeds = np.resize(radii, len(scene.start)), np.resize(speeds, len(scene.start))
+    radii, speeds = np.resize(scene.radii, len(scene.start)), np.resize(scene.speeds, len(scene.start))
     for start, goal, radius, speed in zip(scene.start, scene.goal, radii, speeds, strict=True):
         esper.create_entity(navdemo.Agent(start, speed=speed, radius=radius, goal=goal))
     return crowd

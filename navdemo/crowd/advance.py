@@ -4,11 +4,13 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import corridor, tuning
-from navdemo.crowd.arrays import FOUND, NO_PRIORITY, Agent, Agents, Move, Query
+from navdemo.crowd.arrays import FOUND, IMMOVABLE, NO_PRIORITY, Agent, Agents, Move, Query
 from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
 from navdemo.crowd.integrate import covers_steer_target
 from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.vectors import dot, span
+from navdemo.crowd.right_of_way import is_in_range
+from navdemo.crowd.vectors import dot, span, unit
+from navdemo.crowd.walls import can_pass
 from navdemo.search.intrinsics import records_at
 
 
@@ -20,8 +22,45 @@ def _steer_for(agent: Agent, index: int) -> None:
         move.passed, move.aim = move.aim, move.aim + profile.leaps[move.aim]
         if profile.nodes[move.passed].onward != LINK:
             move.along += span(point_of(agent, move.aim) - point_of(agent, move.passed))
-    move.via, move.steer_target = index, point_of(agent, index)
+    move.via, move.steer_target, move.detour_left = index, point_of(agent, index), 0
     move.via_to_aim = span(point_of(agent, move.aim) - move.steer_target)
+
+
+@subroutine
+def _steer_round(agent: Agent, left: int) -> None:
+    """Make for the waypoint of its detour from which `left` are left; with none, for the corridor again."""
+    move = agent.move
+    _steer_for(agent, agent.detour.rejoin)
+    for i in range(left):
+        move.via_to_aim += span(corridor.waypoint_of(agent, i) - move.steer_target)
+        move.steer_target = corridor.waypoint_of(agent, i)
+    move.detour_left, move.on_segment = left, False
+
+
+@subkernel
+def _look_round(agent: Agent) -> None:
+    """On a detour, pass a waypoint once it is beside it and sees the next."""
+    move, ground, here = agent.move, agent.profile.ground, agent.body.position
+    radius, left = agent.params.clearance * tuning.SIGHT_CLEARANCE, move.detour_left
+    after = corridor.leg_after(agent, agent.detour.rejoin, left)[0]
+    distance = span(move.steer_target - here)
+    is_past = dot(move.steer_target - here, after - move.steer_target) < 0
+    move.look_in = min(tuning.LOOK_EVERY, distance / (2 * move.speed + 1e-9))
+    is_beside = distance < (tuning.CORNER_DISTANCE if agent.neighbours.jostled else agent.params.radius)
+    if distance < tuning.ON_POINT or ((is_beside or is_past) and can_pass(ground, here, after, radius)):
+        _steer_round(agent, left - 1)
+    elif move.headway < tuning.STALLED and not can_pass(ground, here, move.steer_target, radius):
+        move.lost = agent.planning.needed = True  # Going back a waypoint would only repeat what deflected it.
+
+
+@kernel
+def take_detours(agents: Agents, slots: Ints) -> None:
+    for slot in slots:
+        agent = records_at(agents, slot)
+        _steer_round(agent, agent.detour.count)
+        agent.move.look_in, agent.move.must_sense = tuning.LOOK_EVERY, True
+        _measure(agent)
+        agent.move.least_remaining = remaining_of(agent)
 
 
 @subroutine
@@ -35,7 +74,9 @@ def _look_ahead(agent: Agent) -> None:
         horizon += agent.profile.leaps[move.aim] if is_near or agent.neighbours.jostled else 0
     cost = max(cost_of(agent, move.via), cost_of(agent, min(move.via + 1, horizon)), underfoot)
     via = furthest_in_sight(agent, here, move.via, horizon, radius, cost)
-    if via == move.via and furthest_in_sight(agent, here, via - 1, via, radius, math.inf) < via:
+    # It turns back rather than cross dear ground, except for a last step that only grazes it.
+    cost = math.inf if is_near else max(cost, cost_of(agent, move.passed)) * tuning.DEAR_GROUND
+    if via == move.via and furthest_in_sight(agent, here, via - 1, via, radius, cost) < via:
         first = move.passed + (nodes[move.passed].onward != WALK and move.passed < move.aim)
         earliest = max(agent.path.first, move.passed - tuning.BACKTRACK)
         while first > earliest and nodes[first - 1].onward == WALK:
@@ -44,7 +85,7 @@ def _look_ahead(agent: Agent) -> None:
         if not via:
             move.lost = agent.planning.needed = True
             return
-        via = furthest_in_sight(agent, here, via, move.via, radius, math.inf)
+        via = furthest_in_sight(agent, here, via, move.via, radius, cost)
         move.passed = min(move.passed, via)
     _steer_for(agent, via)
 
@@ -53,7 +94,10 @@ def _look_ahead(agent: Agent) -> None:
 def _measure(agent: Agent) -> None:
     move = agent.move
     if move.look_in <= 0 and not (move.on_segment or agent.profile.tile_by_tile or move.escape):
-        _look_ahead(agent)
+        if move.detour_left:
+            _look_round(agent)
+        else:
+            _look_ahead(agent)
     move.to_aim = span(move.steer_target - agent.body.position) + move.via_to_aim
 
 
@@ -65,21 +109,25 @@ def _finish(agent: Agent, on_end: bool) -> None:
     move.halted, move.stuck_time = agent.profile.moves_bodies, 0.0
     move.must_sense = agent.planning.needed = True
     has_left = target.moving and path.outcome == FOUND and span(target.point - path.goal) >= tuning.ON_POINT
-    if on_end and (has_left or not agent.corners.final or path.target != target.serial):
+    was_away, goal.backs_off = goal.backs_off, False
+    if was_away or (on_end and (has_left or not agent.corners.final or path.target != target.serial)):
         move.state = Move.RETURNING if move.state == Move.RETURNING else Move.RESTING
         return
     move.state = Move.ARRIVED if path.outcome == FOUND or move.state == Move.RETURNING else Move.SHORT
     goal.point, goal.rest = target.point if target.moving else agent.corners.end, agent.body.position
-    has_own_goal = (target.query == Query.POINT or target.query == Query.ANY_OF) and not target.moving
-    goal.keeps_place, goal.settled = on_end and has_own_goal and path.outcome == FOUND, True
+    has_own_place = (on_end or is_in_range(agent)) and target.query <= Query.ANY_OF and not target.moving
+    goal.keeps_place, goal.settled = has_own_place and path.outcome == FOUND, True
 
 
 @subkernel
 def _show(agent: Agent) -> None:
-    presence, move, steering, speed = agent.presence, agent.move, agent.steering, agent.params.speed
+    presence, move, steering, speed = agent.presence, agent.move, agent.steering, agent.move.speed
     presence.position, presence.radius, presence.speed = agent.body.position, agent.params.radius, speed
     presence.state, presence.walking, presence.progress = move.state, move.walking, move.progress
-    presence.awake, presence.movable = move.awake, move.awake and speed > 0 and not (move.escape or move.held)
+    is_fixed = speed == 0 or move.escape or move.held or (agent.params.mass == IMMOVABLE and not move.walking)
+    presence.awake = move.awake
+    presence.movable = move.awake and not is_fixed
+    presence.mass, presence.swing = agent.params.mass, steering.swing
     is_driven = move.walking == steering.walking  # If not, it has started or stopped since it last steered.
     presence.yielding, presence.narrow = is_driven and steering.yielding > 0, agent.boundary.narrow
     presence.velocity, presence.direction = agent.body.velocity * is_driven, steering.direction * is_driven
@@ -115,7 +163,8 @@ def _take_up_target(agent: Agent, clock: float) -> None:
     move, goal, target = agent.move, agent.goal, agent.target
     if goal.target != target.serial:
         goal.target, goal.since, goal.evictions, goal.keeps_place = target.serial, clock, 0, False
-        move.state, goal.settled = Move.RESTING, False
+        move.state, goal.settled, goal.backs_off = Move.RESTING, False, False
+        move.headway = move.headway if move.routed else 1.0
         move.stuck_time, move.progress = (move.stuck_time, move.progress) if move.routed else (0.0, 1.0)
     has_failed, is_moved = agent.corners.dropped and not agent.path.last, agent.params.is_placed
     goal.keeps_place &= not (has_failed or (is_moved and agent.profile.moves_bodies))
@@ -134,7 +183,7 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_speed
         _take_up_target(agent, clock)
         move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
-        move.held = agent.validity.held
+        move.held, move.speed = agent.validity.held, agent.params.speed * target.pace
         move.disturbed, move.calm = (True, 0.0) if agent.validity.disturbed else (move.disturbed, move.calm)
         if agent.params.is_placed:
             move.on_segment, move.look_in = False, 0.0 if agents.profile.moves_bodies else move.look_in
@@ -167,12 +216,14 @@ def _walk_on(agent: Agent, dt: float) -> None:
         move.must_sense, move.look_in = True, 0.0
     if reached == last or (move.via == last and move.progress < 0.5 and covers_steer_target(agent)):
         _finish(agent, True)
-    elif agent.profile.avoidance and agent.steering.settles:
+    elif agent.steering.settles or (
+        (agent.neighbours.jostled or agent.steering.orbit) and is_in_range(agent)
+    ):
         _finish(agent, False)
     else:
         move.look_in, move.stuck_time = move.look_in - dt, move.stuck_time + dt
         _measure(agent)
-        if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(agent.params.speed, 1.0):
+        if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(move.speed, 1.0):
             move.least_remaining, move.stuck_time = remaining_of(agent), 0.0
         move.least_remaining = max(move.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
 
@@ -183,17 +234,24 @@ def _rest(agent: Agent, dt: float) -> None:
     move, goal, steering, here = agent.move, agent.goal, agent.steering, agent.body.position
     move.calm = 0.0 if agent.body.step or steering.yielding > 0 else move.calm + dt
     move.awake = move.calm <= tuning.SLEEP_TIME + dt
-    is_off = move.calm >= tuning.RETURN_TIME and span(goal.rest - here) > tuning.RETURN_DISTANCE
+    fell_short = span(goal.rest - goal.point) > tuning.RETURN_DISTANCE
+    place = goal.point if goal.evictions < tuning.MOST_RETRIES else goal.rest
+    is_off = move.calm >= tuning.RETURN_TIME and span(place - here) > tuning.RETURN_DISTANCE
+    is_off = is_off and not is_in_range(agent)
     if move.state == Move.ARRIVED and goal.keeps_place and (is_off or steering.insists):
-        goal.evictions = goal.evictions + 1 if steering.evicted else 0
+        goal.evictions = goal.evictions + 1 if steering.evicted or fell_short else 0
         goal.keeps_place = agent.planning.needed = goal.evictions < tuning.MOST_EVICTIONS
+        goal.backs_off = (
+            goal.keeps_place and goal.evictions > 1 and steering.evicted and agent.boundary.narrow
+        )
+        goal.backs_off &= agent.target.query != Query.WITHIN
         move.state = Move.RETURNING if goal.keeps_place else Move.ARRIVED
 
 
 @subkernel
 def advance(agent: Agent, frame: int, dt: float) -> None:
     """Take in how a step went."""
-    move, predicted, profile, speed = agent.move, agent.predicted, agent.profile, agent.params.speed
+    move, predicted, profile, speed = agent.move, agent.predicted, agent.profile, agent.move.speed
     move.must_sense, move.halted, move.stepped_in = False, False, frame
     move.squeezing = predicted.squeezing
     if predicted.escaped:
@@ -204,6 +262,9 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
     if profile.avoidance and speed > 0:
         direction = agent.steering.direction
         made_good = dot(agent.body.step, direction) / (speed * dt) if direction else 1.0
+        way = unit(move.steer_target - predicted.start)
+        headway = dot(agent.body.step, way) / (speed * dt) if move.walking else 1.0
+        move.headway += (headway - move.headway) * min(dt / tuning.HEADWAY_MEMORY, 1.0)
         move.progress += (made_good - move.progress) * min(dt / tuning.PROGRESS_MEMORY, 1.0)
     if move.walking:
         move.calm = 0.0

@@ -13,10 +13,11 @@ from navdemo._kernel import Records
 from navdemo.crowd.profile_data import ProfileData
 from navdemo.paths import Outcome
 
-MOST_NEIGHBOURS = 8
+MOST_NEIGHBOURS = MOST_WAYPOINTS = 8
 NO_LEADER, FIXED_LEADER, LOST_LEADER = -1, -2, -3  # Other leaders are slots. A fixed one is at `point`.
 NEVER = 1 << 30  # As a count of nodes or an index.
 NO_PRIORITY = -1e18
+IMMOVABLE = 2.0**60  # As a mass. Two such can still share a collision.
 FOUND, PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
 
 
@@ -40,11 +41,11 @@ def record(*lines: str) -> np.dtype[Any]:
 
 
 # What a game reads. `placed` and `ordered` count its teleports and orders; `leg` is how far an order has got.
-_SHOWN = "c16 position", "f8 remaining", "c8 velocity heading", "u1 status", "? finished", "i4 leg"
+_SHOWN = "c16 position", "f8 remaining", "c8 velocity heading", "u1 status facing", "? finished", "i4 leg"
 SHOWN = *_SHOWN, "c16 goal", "i8 placed ordered"
 INBOX = record(
     *SHOWN,  # These stand in for the result until that has caught up.
-    "f8 speed radius",
+    "f8 speed radius mass",  # Without a mass of its own, that is NaN.
     "c16 point push known",  # The order's point; pushes before it joined; what its position component held.
     "f8 distance",
     "i8 entity leader_entity number",  # `number` counts the agents admitted; entity ids decide nothing.
@@ -54,6 +55,7 @@ INBOX = record(
 )
 PARAMS = record(
     "f8 speed radius clearance",  # `clearance` is the radius that walls see.
+    "f4 mass",
     "? is_placed is_resized is_regrouped has_new_speed",  # News.
 )
 BODY = record(
@@ -74,8 +76,9 @@ TARGET = record(
     "i8 serial ordered",  # Targets so far, and the order that they are for.
     "c16 point world",
     "f8 radius",
+    "f4 pace",  # The share of its speed at which to go.
     "i4 leg failures tries",  # What an order remembers from one target to the next.
-    "u1 query",
+    "u1 query motion_left",  # A `moving` one is taken to be in motion for this many more frames.
     "? moving satisfied goes_on reports_arrival reports_failure",
 )
 REQUEST = record(
@@ -101,6 +104,11 @@ CORNERS = record(
     "i8 path",
     "? final on_segment laid dropped",  # The last two are news.
 )
+DETOUR = record(
+    f"{2 * MOST_WAYPOINTS}f8 waypoints",  # x and y of each, the last first.
+    "f8 look_at",  # When it may next look for one.
+    "i4 count rejoin",  # After its waypoints it makes for the corner `rejoin`.
+)
 NEIGHBOURS = record(
     "f4 sense_in",
     "u1 count contacts",  # The first `contacts` of them may touch it in this step.
@@ -118,10 +126,13 @@ BOUNDARY = record(
 STEERING = record(
     "f8 priority own_priority",  # Right of way: its own, or a better one that it has inherited.
     "i8 target",
-    "c8 direction",
+    "c8 pivot",  # The corner that it is rounding...
+    "f4 swing room",  # ...how wide, and how wide it could. Both are signed by the side.
+    "c8 direction landing",  # `landing` is from the exit of a link that it is about to take.
     "f4 speed bias priority_left yielding cornered circling",  # The last four are seconds.
     "u1 choices",
-    "? walking settles insists evicted",
+    "i1 orbit",  # The side by which it goes round a range whose near edge is full, or 0.
+    "? walking bears_off settles insists evicted",
 )
 CHOSEN = record("c8 velocity", "? swerves")  # The new velocity, if it differs from walking on.
 PREDICTED = record(
@@ -134,9 +145,11 @@ DISC = record("c16 position start shift", "f4 inverse_mass", "? listed")
 MOVE = record(
     "c16 steer_target",  # Where node `via` is. That is the corner `aim`, unless it has lost sight of that.
     "f8 via_to_aim to_aim along",  # `along` is the length from the first corner to `aim`.
+    "f8 speed",  # At its target's pace.
     "i4 passed via aim escape stepped_in planned_in",  # The last two are frames.
-    "f4 progress stuck_time least_remaining look_in calm",
-    "u1 state",
+    "f4 progress headway",  # Its share of top speed: the way that it steers, and towards its steer target.
+    "f4 stuck_time least_remaining look_in calm",
+    "u1 state detour_left",  # While a detour has waypoints left, the next is the steer target.
     "? routed walking awake halted held lost disturbed must_sense",
     "? on_segment squeezing",  # It is on a line known to be clear; that line passes between two corners.
 )
@@ -145,17 +158,18 @@ GOAL = record(
     "f8 since",  # ...and when it took that up.
     "c16 point rest",  # What it stopped for, and where.
     "u1 evictions",
+    "? backs_off",  # Before it goes back it strolls away, so that two in a passage may change their order.
     "? keeps_place settled",  # It goes back after making way; it is as near to a moving target as it can get.
 )
 PRESENCE = record(  # What neighbours read of it during a step, in one cache line.
     "c16 position",
     "f8 priority",
     "c8 velocity direction",
-    "f4 radius speed progress priority_left",
+    "f4 radius speed mass progress priority_left swing",
     "u1 state",
     "? walking yielding narrow awake movable must_sense calm",
 )
-RESULT = record("c16 ground", *SHOWN, "i8 target", "u1 event told")
+RESULT = record("c16 ground", *SHOWN, "i8 target", "f8 may_turn_at", "u1 event told")
 
 
 class Agents(NamedTuple):
@@ -170,6 +184,7 @@ class Agents(NamedTuple):
     request: Annotated[Records, REQUEST]  # plan
     path: Annotated[Records, PATH]  # deliver
     corners: Annotated[Records, CORNERS]  # smooth
+    detour: Annotated[Records, DETOUR]  # detour
     neighbours: Annotated[Records, NEIGHBOURS]  # sense
     boundary: Annotated[Records, BOUNDARY]  # sense
     alarm: Annotated[Records, record("? rings")]  # sense: any neighbour may ring it, and none unrings it

@@ -4,6 +4,7 @@ from navdemo._kernel import Record, Records, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.orca import new_velocity, way_out
+from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import dot
 from navdemo.search.intrinsics import at
 
@@ -21,8 +22,9 @@ def _responsibility(agent: Agent, other: Record) -> tuple[float, float]:
         return 1.0, horizon
     if in_queue:  # It is for the one behind to keep its distance, so no pressure builds up.
         is_behind = dot(other.position - agent.body.position, direction + other.direction) > 0
-        return 1.0 if is_behind else 0.0, horizon
-    return 0.5, horizon
+        draws_away = other.progress > tuning.STALLED and other.speed >= agent.presence.speed
+        return 1.0 if is_behind and not draws_away else 0.0, horizon
+    return other.mass / (other.mass + agent.presence.mass), horizon
 
 
 @subkernel
@@ -33,7 +35,7 @@ def avoid(agents: Agents, agent: Agent, planes: Records, dt: float) -> None:
     if not me.movable or not (me.walking or steering.yielding > 0):
         return
     preferred, count = steering.direction * float(steering.speed), 2
-    swerves = steering.yielding > 0 or steering.bias != 0 or neighbours.jostled
+    swerves = steering.yielding > 0 or steering.bias != 0 or steering.bears_off or neighbours.jostled
     for i in range(neighbours.count):
         other = at(agents.presence, neighbours.slots[i])
         share, horizon = _responsibility(agent, other)
@@ -44,6 +46,13 @@ def avoid(agents: Agents, agent: Agent, planes: Records, dt: float) -> None:
             count, swerves = count + 1, swerves or dot(preferred, normal) < planes[count].least
     if swerves:
         horizon, speed = max(tuning.WALL_HORIZON, dt), steering.speed if neighbours.jostled else me.speed
-        planes[0].normal, planes[0].least = boundary.normal, -max(boundary.gap, 0.0) / horizon
-        planes[1].normal, planes[1].least = boundary.other_normal, -max(boundary.other_gap, 0.0) / horizon
+        speed = min(speed, tuning.LONGEST_SWERVE / dt) if neighbours.contacts else speed
+        preferred = steering.direction * min(float(steering.speed), speed)
+        play = tuning.WALL_PLAY * (boundary.other_gap < tuning.WALL_PLAY and boundary.narrow)
+        planes[0].normal, planes[0].least = boundary.normal, -max(boundary.gap, play) / horizon
+        planes[1].normal, planes[1].least = boundary.other_normal, -max(boundary.other_gap, play) / horizon
         agent.chosen.swerves, agent.chosen.velocity = True, new_velocity(planes, count, preferred, speed)
+        if is_driven_back(agent):
+            agent.chosen.velocity -= steering.direction * min(
+                dot(agent.chosen.velocity, steering.direction), 0.0
+            )

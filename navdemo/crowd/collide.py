@@ -3,6 +3,7 @@
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
+from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.search.intrinsics import at, records_at
 
@@ -13,7 +14,10 @@ def place_disc(agent: Agent, dt: float) -> None:
     # Its neighbours were only looked at so far ahead, however long the frame was.
     time = min(dt, 1 / (span(predicted.velocity) + 1e-9)) if predicted.swerves else 0.0
     disc.position, disc.start = predicted.position + predicted.velocity * time, predicted.start
-    disc.inverse_mass = tuning.YIELDING_INVERSE_MASS if agent.steering.yielding > 0 else 1.0
+    firmness = tuning.BRACED_MASS if is_driven_back(agent) else 1.0
+    disc.inverse_mass = 1 / (
+        agent.params.mass * (tuning.YIELDING_MASS if agent.steering.yielding else firmness)
+    )
 
 
 @subkernel
@@ -34,7 +38,7 @@ def _shift_of(agents: Agents, slot: int, keep: float) -> Vector:
                 pair = slot * other_slot + slot + other_slot
                 offset = complex(37 * pair % 64 - 31.5, 23 * pair % 62 - 30.5) * (slot - other_slot)
             share = disc.inverse_mass / (disc.inverse_mass + other.inverse_mass * seen.movable)
-            shift += unit(offset) * ((radii - distance) * share)
+            shift += unit(offset) * ((radii - distance) * share) if share > 1e-6 else 0j
         elif distance < min(radii * (1 - tuning.MOST_OVERLAP), before - 1e-6):
             back = disc.start - disc.position
             is_to_blame = dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP)

@@ -24,6 +24,24 @@ def point_of(agent: Agent, index: int) -> Vector:
 
 
 @subkernel
+def waypoint_of(agent: Agent, index: int) -> Vector:
+    """One of its detour's, counted back from the last."""
+    return complex(agent.detour.waypoints[2 * index], agent.detour.waypoints[2 * index + 1])
+
+
+@subkernel
+def leg_after(agent: Agent, index: int, left: int) -> tuple[Vector, int, int]:
+    """Where it walks next, from a node or with `left` waypoints before it. Index 0 is a link or the end."""
+    move, profile = agent.move, agent.profile
+    if left:
+        return waypoint_of(agent, left - 2) if left > 1 else point_of(agent, index), index, left - 1
+    if index >= agent.corners.smoothed or profile.nodes[index].onward != WALK:
+        return 0j, 0, 0
+    index = move.aim if index < move.aim else index + profile.leaps[index]
+    return point_of(agent, index), index, 0
+
+
+@subkernel
 def cost_of(agent: Agent, index: int) -> float:
     return float(agent.profile.ground.floor[agent.profile.nodes[index].node])
 
@@ -109,3 +127,8 @@ def nearest_node(agent: Agent, first: int, last: int) -> int:
         if profile.nodes[index].onward == LINK:
             break
     return nearest if can_pass(profile.ground, here, stand_at(profile, profile.nodes[nearest].node)) else 0
+
+
+@subkernel
+def makes_for_link(agent: Agent) -> bool:
+    return bool(agent.move.aim < agent.corners.last and agent.profile.nodes[agent.move.aim].onward == LINK)

@@ -61,7 +61,8 @@ def _copy_nodes(agent: Agent, answer: Ints) -> None:
 def _goal_of(agent: Agent, answer: Ints) -> Vector:
     """Where the query left the goal open, the end of the path says which it is."""
     query = agent.request.query
-    if query <= Query.WITHIN or (query == Query.ANY_OF and len(answer)):
+    backs_off = agent.goal.backs_off and query != agent.target.query
+    if query <= Query.WITHIN or backs_off or (query == Query.ANY_OF and len(answer)):
         return complex(agent.request.world)
     return to_world(agent.profile, stand_at(agent.profile, answer[-1])) if len(answer) else NOWHERE
 

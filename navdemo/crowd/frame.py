@@ -9,9 +9,22 @@ import math
 import numpy as np
 
 from navdemo._kernel import Bytes, Ints, kernel
-from navdemo.crowd import advance, collide, locate, orders, plan, planner, sense, smooth, tuning, validate
+from navdemo.crowd import (
+    advance,
+    collide,
+    congestion,
+    locate,
+    orders,
+    plan,
+    planner,
+    sense,
+    smooth,
+    tuning,
+    validate,
+)
 from navdemo.crowd.arrays import Agents
 from navdemo.crowd.avoid import avoid
+from navdemo.crowd.detour import find_detours
 from navdemo.crowd.edits import with_new_edits
 from navdemo.crowd.integrate import integrate
 from navdemo.crowd.latch import latch
@@ -20,7 +33,7 @@ from navdemo.crowd.orca import HalfPlanes
 from navdemo.crowd.orders.target import look_up_points
 from navdemo.crowd.report import report
 from navdemo.crowd.state import CrowdState, ProfileGroup
-from navdemo.crowd.steer import age_priority, steer
+from navdemo.crowd.steer import age_priority, choose_landing, steer
 from navdemo.search.intrinsics import records_at
 
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
@@ -92,6 +105,25 @@ def _lay_corners(state: CrowdState, dt: float) -> None:
     for group, agents in state.active():
         work += smooth.smooth(agents, group.slots, dt, allowance - work)
     state.queue.spend(work)
+    if state.avoidance and (active := state.active()):
+        _find_detours(state, active)
+
+
+def _find_detours(state: CrowdState, active: list[tuple[ProfileGroup, Agents]]) -> None:
+    jams = state.congestion._replace(now=int(min(state.clock / congestion.TICK, 2**30)))
+    if state.clock >= state.marked_at + tuning.MARK_EVERY:
+        latest = congestion.mark(jams, active[0][1], state.slots)
+        state.marked_at, state.congested_until = state.clock, max(state.congested_until, latest)
+    for group, agents in active if jams.now < state.congested_until else ():
+        # A search cannot pause, so what it overspends is taken from the frames to come.
+        share = state.queue.frame_budget // (tuning.DETOUR_SHARE * len(active))
+        now = state.clock, group.detour_turn, min(group.detour_credit, 0) + share
+        work, count, group.detour_turn = find_detours(
+            jams, state.detour_search, agents, group.slots, now, state.lists[0]
+        )
+        advance.take_detours(agents, state.lists[0, :count])
+        group.detour_credit = now[2] - work
+        state.queue.spend(work)
 
 
 def plan_until(state: CrowdState, phase: int, dt: float) -> None:
@@ -112,6 +144,8 @@ def predict(agents: Agents, slots: Ints, grid: sense.ProximityGrid, planes: Half
                 sense.find_boundary(agent)
                 steer(grid, agents, agent, dt)
                 avoid(agents, agent, planes, dt)
+            if len(agents.profile.moves.link_source):
+                choose_landing(grid, agent, dt)
             integrate(agent, dt)
             collide.place_disc(agent, dt)
 
@@ -145,11 +179,12 @@ def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
             collide.resolve_collisions(agents, state.slots, *state.lists)
         for group, agents in active:
             conclude(agents, group.slots, state.frame, dt / steps)
+    now = state.facings, state.frame, state.clock
     for group, agents in active:
-        if len(ended := state.lists[0, : report(agents, group.slots, state.frame, state.lists[0])]):
+        if len(ended := state.lists[0, : report(agents, group.slots, *now, state.lists[0])]):
             slots, endings = np.append(slots, ended), np.append(endings, agents.result["event"][ended])
             ended = ended[agents.target["goes_on"][ended]]  # These show their next target at once.
             _update_orders(state, agents, ended)
-            report(agents, ended, state.frame, state.lists[1])
+            report(agents, ended, *now, state.lists[1])
     state.clock, state.frame, state.phase = state.clock + dt, state.frame % 2**30 + 1, 0
     return slots, endings

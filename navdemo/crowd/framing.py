@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, Records, kernel
+from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents, Query
 from navdemo.crowd.profile_data import node_of, stand_at
 from navdemo.crowd.state import CrowdState
@@ -32,7 +33,11 @@ def _fill_nearby(agents: Agents, slots: Ints, rows: Annotated[Records, NEARBY_RE
         row.key, row.start, row.priority = slots[i], request.start, request.priority
         row.distance, row.flees = target.radius, request.query == Query.AWAY_FROM
         row.seed = (agents.given[slots[i]].number << 24) + request.target
-        u, v = lattice_of(plane, target.point.real, target.point.imag)
+        goal, home = agents.goal[slots[i]], target.point
+        if goal.backs_off and goal.target == target.serial:
+            row.distance, home = tuning.BACK_OFF * goal.evictions, goal.point
+            row.seed += np.uint64(goal.evictions << 16)
+        u, v = lattice_of(plane, home.real, home.imag)
         column, line = int(min(max(u, 1), plane.stride - 2)), int(min(max(v, 1), plane.rows - 2))
         row.place = request.node if (column, line) == (int(u), int(v)) else line * plane.stride + column
 

@@ -1,7 +1,7 @@
 """Stage: where each agent would end this step if it touched nobody. Left alone, it walks its segments."""
 
 from navdemo._kernel import subkernel
-from navdemo.crowd import tuning
+from navdemo.crowd import corridor, tuning
 from navdemo.crowd.arrays import Agent
 from navdemo.crowd.corridor import CLOSED, LINK, SQUEEZE, WALK, point_of, remaining_of, way_between
 from navdemo.crowd.locate import slid
@@ -17,7 +17,7 @@ def _stride(agent: Agent, point: Vector, distance: float, is_clear: bool) -> flo
     predicted, offset = agent.predicted, point - agent.predicted.position
     stride = min(span(offset), distance)
     if span(offset) > 1e-12:
-        predicted.velocity, step = unit(offset) * agent.params.speed, unit(offset) * stride
+        predicted.velocity, step = unit(offset) * agent.move.speed, unit(offset) * stride
         predicted.position = predicted.position + step if is_clear else slid(agent, predicted.position, step)
     if dot(point - predicted.position, point - predicted.position) > 1e-18:
         return -1.0
@@ -42,12 +42,13 @@ def _walk(agent: Agent, distance: float) -> None:
         if is_clear and is_unchecked(agent, predicted.position, distance):
             is_clear = predicted.squeezing and _is_open(agent, aim - 1)
         distance = _stride(agent, point, distance, is_clear)
-        if distance < 0 or via == corners.smoothed < corners.last:
+        if distance < 0 or agent.move.detour_left or via == corners.smoothed < corners.last:
             return
         is_link = via == aim and profile.nodes[via].onward == LINK
         # Under the game's physics a step is only a forecast, and nothing final may rest on it.
         is_forecast = not profile.moves_bodies and span(point - predicted.start) > tuning.ON_POINT
-        if (is_forecast and (is_link or via == corners.last)) or (is_link and not _is_open(agent, via)):
+        landing = agent.steering.landing if is_link else 0j
+        if (is_link and not _is_open(agent, via)) or (is_forecast and (is_link or via == corners.last)):
             return
         predicted.reached = via
         if via == corners.last:
@@ -58,8 +59,12 @@ def _walk(agent: Agent, distance: float) -> None:
         via, aim = (aim + profile.leaps[aim], aim + profile.leaps[aim]) if via == aim else (via + 1, aim)
         point = point_of(agent, via)
         if is_link:
-            predicted.position = predicted.start = point
+            predicted.position = predicted.start = point + landing
             predicted.jumped, distance = True, distance * profile.moves_bodies
+            if landing:  # It has passed the exit, if it knows a corner beyond.
+                predicted.reached = via if via < corners.smoothed else predicted.reached
+                predicted.on_segment = False
+                return
 
 
 @subkernel
@@ -69,7 +74,7 @@ def covers_steer_target(agent: Agent) -> bool:
     if not agent.neighbours.jostled or span(move.steer_target - agent.body.position) > agent.params.radius:
         return False
     is_walk = move.aim < agent.corners.last and agent.profile.nodes[move.aim].onward == WALK
-    return bool(move.via == move.aim and not is_walk)
+    return bool(move.via == move.aim and not (is_walk or move.detour_left))
 
 
 @subkernel
@@ -79,11 +84,12 @@ def integrate(agent: Agent, dt: float) -> None:
     predicted.velocity, predicted.reached = 0j, 0
     predicted.swerves = predicted.jumped = predicted.escaped = False
     predicted.on_segment, predicted.squeezing = move.on_segment, move.squeezing
-    distance = agent.params.speed * dt
+    distance = move.speed * dt
     if distance == 0:
         predicted.reached = last if move.via == last and move.to_aim == 0 else 0
         return
-    if move.aim == last and agent.target.moving and agent.target.radius > 0:  # Stop just inside its range.
+    if move.aim == last and agent.target.moving and agent.target.radius > 0 and not agent.target.motion_left:
+        # Stop just inside the range of a leader that stands.
         excess = span(agent.target.point - agent.body.position) - agent.target.radius
         distance = min(distance, excess + 1e-6) if excess > 0 else distance
     if move.escape:
@@ -100,4 +106,6 @@ def integrate(agent: Agent, dt: float) -> None:
     if swerves:
         predicted.velocity, predicted.swerves, predicted.on_segment = agent.chosen.velocity, True, False
     elif move.walking:
+        if move.progress < tuning.STALLED and covers_steer_target(agent) and corridor.makes_for_link(agent):
+            distance = max(distance, move.to_aim)
         _walk(agent, distance)

@@ -1,8 +1,10 @@
 """Stage: take in what the game wrote, once a frame. No other stage reads the inbox."""
 
+import math
+
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import Agents
+from navdemo.crowd.arrays import IMMOVABLE, Agents
 from navdemo.crowd.profile_data import ProfileData
 
 _STANDSTILL = 1e-12  # Tiles a second. Dividing by less would overflow.
@@ -24,5 +26,7 @@ def latch(agents: Agents, slots: Ints) -> None:
         params.has_new_speed, speed = inbox.speed != given.speed, inbox.speed / agents.profile.tile
         params.speed = speed if speed > _STANDSTILL else 0.0
         params.radius = max(inbox.radius / agents.profile.tile, tuning.LEAST_RADIUS)
+        area = (params.radius / tuning.DEFAULT_RADIUS) ** 2
+        params.mass = area if math.isnan(inbox.mass) else min(max(inbox.mass, 1 / IMMOVABLE), IMMOVABLE)
         params.clearance = clearance_of(agents.profile, inbox.radius)
         agents.given[slot] = inbox

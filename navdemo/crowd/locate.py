@@ -55,7 +55,7 @@ def slid(agent: Agent, point: Vector, by: Vector) -> Vector:
 @subkernel
 def commit(agent: Agent, dt: float) -> None:
     """End the step. Under the game's physics it is only a forecast, which becomes the velocity to apply."""
-    body, predicted, speed, point = agent.body, agent.predicted, agent.params.speed, agent.predicted.position
+    body, predicted, speed, point = agent.body, agent.predicted, agent.move.speed, agent.predicted.position
     body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
     point = slid(agent, point, agent.disc.position - point) if body.deflected else point
     body.step, body.velocity = point - predicted.start, predicted.velocity

@@ -7,9 +7,10 @@ from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Move, Query, Request
 from navdemo.crowd.corridor import remaining_of
-from navdemo.crowd.profile_data import cell_under, inset_of, node_of, node_under, stand_at, to_world
+from navdemo.crowd.escape import nearest_open_node
+from navdemo.crowd.profile_data import cell_under, node_of, node_under, stand_at, to_world
 from navdemo.crowd.vectors import span
-from navdemo.crowd.walls import can_pass, in_wall, nearest_open_node
+from navdemo.crowd.walls import can_pass, in_wall
 from navdemo.grid.plane import OFF_MAP
 from navdemo.navigation.path_queue import Answers, Lane
 from navdemo.search.intrinsics import records_at
@@ -49,7 +50,8 @@ def should_replan(agent: Agent) -> Replan:
     if validity.urgency != NEVER and validity.broken_at != NEVER:
         return Replan.PATH_BROKEN
     distance = remaining_of(agent) if move.routed else span(target.point - agent.body.position)
-    if target.moving and span(target.point - agent.path.goal) > max(1.0, tuning.TARGET_DRIFT * distance):
+    leeway = max(min(target.radius / 2, 1.0), tuning.TARGET_DRIFT * max(distance, 1.0))
+    if target.moving and span(target.point - agent.path.goal) > leeway:
         return Replan.TARGET_MOVED
     if is_pending or not (validity.opened or validity.urgency != NEVER):
         return Replan.NO
@@ -143,7 +145,7 @@ def _start_node(agent: Agent) -> int:
     if profile.moves.cost[node] < math.inf or in_wall(ground, here):
         return node
     # A disc is no square, so it may stand where its footprint cannot.
-    near, _ = nearest_open_node(ground, profile.moves.cost, here - inset_of(profile), int(1.5 * reach) + 2)
+    near, _ = nearest_open_node(profile, here, int(1.5 * reach) + 2, 0)
     is_close = span(stand_at(profile, near) - here) <= reach
     return near if is_close and can_pass(ground, here, stand_at(profile, near)) else node
 
@@ -155,8 +157,13 @@ def fill_in(agents: Agents, slots: Ints, forms: Bytes) -> None:
         agent = records_at(agents, slots[i])
         request, target, start = agent.request, agent.target, _start_node(agent)
         request.target, request.query, request.world = target.serial, target.query, target.world
-        if agent.goal.target == target.serial and agent.move.state == Move.RETURNING:
-            request.query, request.world = Query.POINT, agent.path.world_goal
+        if (
+            agent.goal.target == target.serial
+            and agent.move.state == Move.RETURNING
+            and target.query != Query.WITHIN
+        ):
+            request.query = Query.NEAR if agent.goal.backs_off else Query.POINT
+            request.world = agent.path.world_goal
         is_there = request.query == Query.WITHIN and span(target.point - agent.body.position) <= target.radius
         request.start, request.node = start, start if is_there else node_of(agent.profile, request.world)
         request.closest, request.priority = agent.given.closest, agent.given.priority

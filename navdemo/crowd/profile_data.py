@@ -40,6 +40,13 @@ def to_world(profile: ProfileData, point: Vector) -> Vector:
 
 
 @subkernel
+def world_offset(profile: ProfileData, offset: Vector) -> Vector:
+    lattice = profile.ground.plane
+    u, v = plane.lattice_of(lattice, offset.real, offset.imag)
+    return complex(u * lattice.u_x + v * lattice.v_x, u * lattice.u_y + v * lattice.v_y)
+
+
+@subkernel
 def inset_of(profile: ProfileData) -> Vector:
     return complex(*plane.ground_of(profile.ground.plane, profile.inset, profile.inset))
 

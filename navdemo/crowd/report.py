@@ -7,8 +7,9 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents, Move, Query
 from navdemo.crowd.corridor import remaining_of
+from navdemo.crowd.facing import Facings, facing_of
 from navdemo.crowd.orders.target import Ending, ending_of
-from navdemo.crowd.profile_data import to_world
+from navdemo.crowd.profile_data import to_world, world_offset
 from navdemo.crowd.vectors import NOWHERE
 from navdemo.search.intrinsics import records_at
 
@@ -61,7 +62,7 @@ def _report_order(agent: Agent) -> bool:
 
 
 @kernel
-def report(agents: Agents, slots: Ints, frame: int, ended: Ints) -> int:
+def report(agents: Agents, slots: Ints, facings: Facings, frame: int, clock: float, ended: Ints) -> int:
     """Lists the slots whose target has just ended, and returns how many."""
     count = 0
     for slot in slots:
@@ -76,6 +77,9 @@ def report(agents: Agents, slots: Ints, frame: int, ended: Ints) -> int:
         if body.position != result.ground:
             is_on_goal, result.ground = not move.walking and body.position == agent.path.goal, body.position
             result.position = agent.path.world_goal if is_on_goal else to_world(agents.profile, body.position)
+        if clock >= result.may_turn_at:
+            facing = facing_of(facings, result.facing, world_offset(agents.profile, body.heading))
+            result.facing, result.may_turn_at = facing, clock + tuning.FACING_TIME * (facing != result.facing)
         result.velocity, result.heading = 0j if move.halted else body.velocity, body.heading
         has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
         result.remaining = remaining_of(agent) if move.routed else 0.0 if has_ended else math.inf

@@ -5,12 +5,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Record, Records, kernel, subkernel
+from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agent, Agents, Move, record
+from navdemo.crowd.corridor import cost_of
 from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.vectors import Vector, dot
+from navdemo.crowd.vectors import Vector, dot, span
 from navdemo.crowd.walls import NO_WALL, SLACK, nearest_wall
+from navdemo.grid.sight import ANY_COST
 from navdemo.search.intrinsics import at, prefetch
 
 _MEMBER = record("c8 position", "f4 radius", "i4 slot")
@@ -55,7 +57,7 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
         presence, alarm = at(agents.presence, slot), at(agents.alarm, slot)
         home, alarm.rings = bin_at(grid, presence.position), False
         starts[home + 2] += 1
-        if presence.walking:
+        if presence.walking and not presence.yielding:
             grid.traffic[home].directions += presence.direction
             grid.traffic[home].axes += presence.direction * presence.direction
         elif presence.state >= Move.ARRIVED:
@@ -75,7 +77,8 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
 
 @subkernel
 def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: int, dt: float) -> int:
-    here, radius, widest = me.position, me.radius, tuning.NEIGHBOUR_DISTANCE
+    here, radius = me.position, me.radius
+    widest = max(tuning.NEIGHBOUR_DISTANCE, 2 * me.speed * dt + tuning.CONTACT_DISTANCE)
     slots, gaps, mask, count = neighbours.slots, neighbours.gaps, len(grid.traffic) - 1, 0
     if neighbours.count == MOST_NEIGHBOURS:  # In a press, those that it had are still about as near.
         widest = min(widest, max(gaps[MOST_NEIGHBOURS - 1], 0.0) + 2 * grid.highest_speed * dt)
@@ -102,14 +105,39 @@ def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: 
     return count
 
 
+@subroutine
+def has_room(grid: ProximityGrid, point: Vector, radius: float, own: Vector) -> bool:
+    """Whether a disc at `point` would touch nobody, but for the agent that stands at `own`."""
+    reach = min(math.ceil((radius + grid.largest_radius) / tuning.BIN), grid.columns // 4)
+    for row in range(-reach, reach + 1):
+        for column in range(-reach, reach + 1):
+            home = bin_at(grid, point + complex(column, row) * tuning.BIN)
+            for member in grid.members[grid.starts[home] : grid.starts[home + 1]][: grid.bin_capacity]:
+                is_other = span(member.position - own) > 1e-3
+                if is_other and span(member.position - point) < radius + member.radius:
+                    return False
+    return True
+
+
+@subkernel
+def dearest_ground(agent: Agent) -> float:
+    """Ground far dearer than both its own and its path's is a wall to steering, though not to sliding."""
+    ground, move = agent.profile.ground, agent.move
+    cost = ground.floor[cell_under(ground, agent.body.position)]
+    if move.walking:
+        cost = max(cost, cost_of(agent, move.via), cost_of(agent, max(move.via - 1, agent.path.first)))
+    return float(min(max(cost, 1.0) * tuning.DEAR_GROUND, ANY_COST))
+
+
 @subkernel
 def find_boundary(agent: Agent) -> None:
     """Note the two nearest faces, so that later stages can respect walls without reading the map."""
     boundary, ground, here = agent.boundary, agent.profile.ground, agent.body.position
     matters = agent.neighbours.contacts > 0 or agent.chosen.swerves or boundary.narrow  # Else it walks on.
     clearance, reach = agent.params.clearance, tuning.WALL_DISTANCE * matters
-    first = nearest_wall(ground, here, clearance + reach, NO_WALL) if matters else NO_WALL
-    second = nearest_wall(ground, here, clearance + reach, first) if first[0] else NO_WALL
+    dear = dearest_ground(agent) if matters else 0.0, max(clearance - tuning.DEAR_MARGIN, 0.0)
+    first = nearest_wall(ground, here, clearance + reach, NO_WALL, dear) if matters else NO_WALL
+    second = nearest_wall(ground, here, clearance + reach, first, dear) if first[0] else NO_WALL
     boundary.normal, boundary.gap = first[0], first[1] - clearance
     boundary.other_normal, boundary.other_gap = second[0], second[1] - clearance
     boundary.version = agent.profile.raises.version

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Floats, kernel
-from navdemo.crowd.arrays import Agents
-from navdemo.crowd.corridor import next_corner, point_of
+from navdemo.crowd.arrays import MOST_WAYPOINTS, Agents
+from navdemo.crowd.corridor import next_corner, point_of, waypoint_of
 from navdemo.crowd.profile_data import PATH_NODE, to_world
 from navdemo.crowd.vectors import NOWHERE, span
 from navdemo.grid.geometry import Geometry
@@ -38,7 +38,9 @@ def snapshot_of(agents: Agents, slot: int, ordered: int) -> PathSnapshot | None:
 
 
 def waypoints_of(agents: Agents, slot: int) -> Floats:
-    points = np.empty(2 * max(agents.path[slot]["last"] - agents.path[slot]["first"] + 1, 0))
+    points = np.empty(
+        2 * max(agents.path[slot]["last"] - agents.path[slot]["first"] + 1, 0) + 2 * MOST_WAYPOINTS
+    )
     return points[: 2 * _list_corners(agents, slot, points)].reshape(-1, 2).copy()
 
 
@@ -47,6 +49,9 @@ def _list_corners(agents: Agents, slot: int, points: Floats) -> int:
     """The world points yet to be passed, with those that smoothing will find. Returns how many."""
     agent, count, before = records_at(agents, slot), 0, NOWHERE
     move, corners, path, index = agent.move, agent.corners, agent.path, agent.move.via
+    for i in range(move.detour_left * (move.routed and corners.path == path.serial)):
+        world, count = to_world(agents.profile, waypoint_of(agent, move.detour_left - 1 - i)), count + 1
+        points[2 * i], points[2 * i + 1] = world.real, world.imag
     while move.routed and corners.path == path.serial and index <= corners.last:
         point = point_of(agent, index)
         world = path.world_goal if point == path.goal else to_world(agents.profile, point)

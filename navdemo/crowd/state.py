@@ -7,8 +7,11 @@ import numpy as np
 
 from navdemo._kernel import Ints, Records
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agents
+from navdemo.crowd.congestion import MARK, CongestionMap
 from navdemo.crowd.deliver import SMALLEST_BLOCK
+from navdemo.crowd.detour import new_detour_search
 from navdemo.crowd.edits import new_raises
+from navdemo.crowd.facing import new_facings
 from navdemo.crowd.orca import HALF_PLANE
 from navdemo.crowd.profile_data import PATH_NODE, ProfileData
 from navdemo.crowd.sense import new_proximity_grid
@@ -32,6 +35,7 @@ class ProfileGroup:
         self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
         self.raises, self.turn = new_raises(table), 0  # `turn` is where validating goes on.
         self.has_held = self.has_wanted = False  # Whether any agent may be held, or want a search.
+        self.detour_turn = self.detour_credit = 0  # Where looking for detours goes on, and with what work.
         self.spare = 0  # Its searches under way that can only improve a path.
 
     def is_behind(self) -> bool:
@@ -43,7 +47,15 @@ class ProfileGroup:
 class CrowdState:
     """Everything that the next frame depends on, apart from the map and the path queue."""
 
-    def __init__(self, navigation: NavigationSystem, avoidance: bool, move: bool, seed: int) -> None:
+    def __init__(
+        self,
+        navigation: NavigationSystem,
+        avoidance: bool,
+        move: bool,
+        seed: int,
+        congestion: bool = True,
+        facings: int = 4,
+    ) -> None:
         self.navigation, self.avoidance, self.move, self.seed = navigation, avoidance, move, seed
         self.queue, self.geometry = path_queue_of(navigation), geometry_of(navigation.grid)
         self.clock, self.frame, self.phase, self.admitted = 0.0, 1, 0, 0
@@ -51,6 +63,10 @@ class CrowdState:
         self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)
         self.free_blocks = np.array([1] + [0] * 31, np.int32)
         self.planes = np.zeros(MOST_NEIGHBOURS + 2, HALF_PLANE)  # Scratch, like `lists`.
+        self.facings = new_facings(facings)
+        self.congestion = CongestionMap(untouched_zeros(self.geometry.node_count, MARK), 0, congestion)
+        self.marked_at, self.congested_until = -math.inf, 0
+        self.detour_search = new_detour_search()
         self.groups: dict[Profile, ProfileGroup] = {}
         self.slots: Ints = np.empty(0, np.int32)  # Those in use, in order.
         self.written: set[int] = set()  # The slots whose inbox the game has written to since the last frame.

@@ -3,7 +3,7 @@
 # The frame
 LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
-VALIDATE_SHARE, FRAMING_SHARE, SMOOTH_SHARE = 4, 2, 5  # Each gets one part in this many of the budget.
+VALIDATE_SHARE, FRAMING_SHARE, SMOOTH_SHARE, DETOUR_SHARE = 4, 2, 5, 3  # One part in so many of the budget.
 
 # Bodies and walls
 DEFAULT_RADIUS = 0.3  # Tiles: one fits a one-tile gap with ease, and two cannot pass in it.
@@ -12,6 +12,8 @@ PROFILE_PLAY = 0.45  # Tiles by which the clearance may be less than half of a w
 TELEPORT = 2.0  # Tiles. Moved further than this by the game, an agent needs a new path.
 WALL_DISTANCE = 0.45  # Tiles beyond its disc at which it notices a wall: both sides of a one-tile gap.
 FURTHEST_ESCAPE = 128  # Cells. It bounds the work for an agent lost deep in solid rock.
+ESCAPE_PATIENCE = 40_000  # Cells read in seeking a way out that crosses no older wall.
+LANDING_PLACES = 20  # That it tries round a link's exit, out to five times its radius.
 
 # Replanning
 MOST_RESTARTS = 2  # Searches abandoned in a row, before one is left to finish.
@@ -26,7 +28,7 @@ MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that 
 # Following a corridor
 FIRST_PROBE = 12  # Nodes ahead at which string pulling first looks: a usual segment.
 PULL_BACK = 16  # The most nodes by which a corner is moved back to the wall that causes it.
-LOOK_EVERY = 0.25  # Seconds between a deflected agent's checks of what it can see.
+LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see.
 CORNER_DISTANCE = 1.5  # Tiles from a corner within which a deflected agent looks round it.
 SIGHT_CLEARANCE = 0.6  # The share of its clearance that must fit along that look; sliding finds the rest.
 BACKTRACK = 8  # Nodes behind its last corner at which a pushed agent can still pick its path up.
@@ -37,7 +39,11 @@ HEADWAY, BLOCKED_TIME = 0.25, 2.0  # An agent that gains fewer tiles than this i
 SLEEP_TIME = 0.5  # Seconds of calm after which an agent is skipped.
 DOZE_TIME = 0.35  # The calm to which a passer-by rouses it, so that it soon sleeps again.
 RETURN_TIME, RETURN_DISTANCE = 0.3, 0.15  # Seconds of calm, and tiles off its goal, before it goes back.
-MOST_EVICTIONS = 8  # Two in one passage, in the wrong order for their goals, would evict each other for ever.
+MOST_RETRIES = 3  # Evictions after which it makes do with the nearest that it got to its goal.
+BACK_OFF = 2.0  # Tiles, for each eviction, that one evicted in a passage strolls off before it returns.
+MOST_EVICTIONS = (
+    16  # Two in one passage, in the wrong order for their goals, would evict each other for ever.
+)
 
 # Avoidance
 NEIGHBOUR_DISTANCE = 1.2  # Tiles between rims at which agents begin to avoid each other.
@@ -46,8 +52,10 @@ TOUCHING = 0.05  # Tiles between rims at which they are jostled.
 SENSE_EVERY = 0.03  # Seconds. With nobody close, choosing a velocity more often changes nothing.
 BIN = 2.0  # Tiles: about the reach of a search for neighbours, which then reads three rows of bins.
 BIN_CAPACITY = 0.3  # Discs to a squared radius of area, packed as tightly as can be.
-TIME_HORIZON = 0.4  # Seconds for which a new velocity is safe from others...
+TIME_HORIZON = 0.3  # Seconds for which a new velocity is safe from others...
 QUEUE_HORIZON, WALL_HORIZON = 0.07, 0.05  # ...and, shorter so that gaps fill, from a queue and from walls.
+LONGEST_SWERVE = 0.3  # Tiles in one step, among others. A longer one could meet walls that it has not seen.
+WALL_PLAY = 0.01  # Tiles by which a disc that exactly fits a gap may aim into its walls, or it would stick.
 CRAWL, PICK_UP = 0.6, 1.5  # In a press, speed is limited to this share, plus that much for its progress.
 PROGRESS_MEMORY = 0.15  # Seconds over which progress is averaged: a few steps.
 TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
@@ -58,23 +66,60 @@ MOST_OVERLAP = 0.035  # No step may take a pair past it.
 STACKED_OVERLAP = 0.2  # Past it two were put on top of each other, and must be free to spread.
 COLLISION_PASSES = 12  # What is left after these is settled by shortening steps...
 COLLISION_VISITS = 8000  # ...or after this many visits and one an agent, so that a pile stalls no frame.
-YIELDING_INVERSE_MASS = 3.0  # One that is giving way takes most of a contact.
+YIELDING_MASS, BRACED_MASS = 1 / 3, 10.0  # Factors, for one that gives way and one that is driven back.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.
 BIAS_EVERY = 8  # Choices of velocity. Traffic changes slowly, and counting it is dear.
-TRAFFIC_SIGHT, CORNER_SIGHT = 8, 5  # Bins ahead in which oncoming traffic counts; at least, before a corner.
-STREAM, BIAS_EACH, MOST_BIAS = 0.5, 0.2, 1.5  # Oncoming agents to ignore; the bias for each more; its limit.
+TRAFFIC_SIGHT = 10.0  # Tiles of its way on which oncoming traffic counts.
+BIAS_ROOM, LEAST_BIAS = 2.0, 0.2  # Tiles that must be clear that way; below this, halving it is no use.
+STREAM, BIAS_EACH, MOST_BIAS = 0.4, 0.3, 2.0  # Oncoming agents to ignore; the bias for each more; its limit.
 ROUND_CLUSTER, CIRCLE_TIME = 3.0, 3.0  # Nearly a right angle, for at most these seconds, to find a hollow.
+ORBIT_LENGTH = 4.0  # Radii that it walks round a range in search of a gap: a good half circle.
 PACKING = 0.7  # The share of an arrival cluster's area that discs can be expected to cover.
-ROUND_FIXED, SIDE_TIME = 2.5, 1.0  # Round an agent of speed 0, trying each side for these seconds.
+SLOWER, BERTH = 0.85, 0.08  # It overtakes one with less than this share of its speed, these tiles clear.
+
+# Width round corners
+WIDEST_SWING, LANE = 3.5, 0.9  # Tiles from the corner at most, and between those who round it abreast.
+ABREAST = 0.2  # Tiles to its side from which another is in the next lane, and not in its own.
+LEAST_TURN = 0.05  # The sine of a bend below which paths do not converge on it.
+
+# Dear ground
+DEAR_GROUND = 4.0  # Steering keeps off ground that costs this many times that of its path...
+DEAR_MARGIN = 0.1  # ...by these tiles from its centre.
+
+# Congestion. Delay is in tiles that an agent could have walked meanwhile.
+MARK_EVERY = 0.1  # Seconds between markings of the map.
+JAMMED, HEADWAY_MEMORY = 0.7, 0.5  # A walker with less headway than this, over these seconds, marks a jam.
+MOST_DELAY, DELAY_FADES = 8.0, 4.0  # Of one cell of a jam; and how much of it is forgotten in a second.
+BODY_DELAY = 60.0  # Of a cell with a body that will not move, and so the longest way round one.
+HEAVY = 4.0  # The mass from which a resting agent is such a body.
+
+# Detours
+DETOUR_EVERY, DETOUR_FRAMES = 1.2, 16  # Seconds between an agent's looks ahead; frames to go round them all.
+DETOUR_BACK_OFF = 5e-4  # Seconds more for each node of a search that failed.
+DETOUR_SIGHT, DETOUR_REACH = 110.0, 128  # Tiles of its way that it looks along; cells that it may stray.
+WORTH_A_SEARCH = 12.0  # The least delay in a jam for which it looks for another way.
+LEAST_SAVING, SAVING_SHARE = 3.0, 0.25  # What that must save, plus a share of the delay, so nobody dithers.
+BOTTLENECK = 3  # Cells round the head of a jam that another way must keep out of.
+DETOUR_GREED, DETOUR_NODES = 1.3, 8000  # The weight of the search's heuristic; where it gives up.
+
+# Following a leader
+LEADER_FRAMES = 8  # For which a leader that has moved is on the move: physics may tick slower than frames.
+TRAILING_DEPTH, LEAST_PACE = 0.3, 0.03  # The share of the range over which its pace falls to this.
+
+# Facing
+FACING_SLACK, FACING_TIME = 0.25, 0.3  # Radians past a direction's sector, and seconds, before it changes.
 
 # Right of way. Priorities are seconds of seniority.
 STALLED, STOPPED = 0.35, 0.1  # Below this progress an agent is held up; below that, going nowhere.
-AGAINST_WALL = 0.02  # Tiles within which a wall turns an agent's direction.
+AGAINST_WALL, BY_WALL = 0.02, 0.1  # Tiles within which a wall turns an agent; leaves it no side to step to.
 PATIENCE = 1.0  # Seconds for which a stuck agent waits before it insists on crossing another's way.
-YIELD_TIME = 0.25  # Seconds for which one meeting makes it give way.
+YIELD_TIME = 0.15  # Seconds for which one meeting makes it give way.
 DEAD_END_TIME = 2.0  # Seconds without room to give way, after which it is the other's turn.
 INHERIT_TIME = 1.0  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.
 PASSAGE_PRIORITY = 10.0  # For being in a narrow passage: those inside are let out first.
-OWN_SIDE = 0.6  # How strongly one that yields prefers its own right, so that jams sort into lanes.
+LONG_PATIENCE = 3.0  # Seconds stuck after which it is let by even a heavier one, or one that is swept along.
+HEAVIER = 2.0  # The ratio of masses that decides who gives way.
+SWEPT = -0.1  # With less headway than this it stops giving way in the open, or a stream would carry it off.
+OWN_SIDE = 0.7  # How strongly one that yields prefers its own right, so that jams sort into lanes.
 RESTING_RETREAT = 0.2  # One at rest mostly steps aside: driven ahead, it would have to come back past.

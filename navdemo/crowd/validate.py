@@ -11,10 +11,11 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import NEVER, Agent, Agents, Request
 from navdemo.crowd.corridor import LINK, WALK, cost_of, point_of, way_between
 from navdemo.crowd.edits import BLOCK, block_of, is_raised_near
+from navdemo.crowd.escape import nearest_open_node
 from navdemo.crowd.openings import Openings, is_stranded, may_gain
-from navdemo.crowd.profile_data import cell_under, inset_of, stand_at
+from navdemo.crowd.profile_data import cell_under, stand_at
 from navdemo.crowd.vectors import Vector, span
-from navdemo.crowd.walls import can_pass, clear_of_walls, in_wall, nearest_open_node
+from navdemo.crowd.walls import can_pass, clear_of_walls, in_wall
 from navdemo.search import prices
 from navdemo.search.intrinsics import records_at
 
@@ -105,8 +106,8 @@ def _find_escape(agent: Agent) -> int:
     is_walled_in, escape, visited = in_wall(ground, here) or validity.escape != 0, 0, 0
     is_on_map = 0 < u < ground.plane.stride - 1 and 0 < v < ground.plane.rows - 1
     if is_on_map and (is_walled_in or _is_wedged(agent)):
-        point = here - inset_of(profile)
-        escape, visited = nearest_open_node(ground, profile.moves.cost, point, tuning.FURTHEST_ESCAPE)
+        built_in = profile.raises.by_node[v * ground.plane.stride + u] if in_wall(ground, here) else 0
+        escape, visited = nearest_open_node(profile, here, tuning.FURTHEST_ESCAPE, built_in)
         escape = escape if in_wall(ground, here) or can_pass(ground, here, stand_at(profile, escape)) else 0
     validity.void |= escape != agent.move.escape
     validity.escape, validity.held, validity.disturbed = escape, False, True

@@ -2,14 +2,15 @@
 
 import math
 
-from navdemo._kernel import Floats, subkernel, subroutine
+from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import Vector, dot, span, unit
-from navdemo.grid.plane import OFF_MAP, centre_of, ground_of, lattice_of
+from navdemo.grid.plane import centre_of, ground_of, lattice_of
 from navdemo.grid.sight import ANY_COST, Ground, is_clear, lattice_reach, offset_from_cell
 
 SLACK = 1e-7  # Tiles of overlap that are rounding error.
 Face = tuple[Vector, float]  # Of a wall: its unit normal and its distance.
+_Dear = tuple[float, float]  # Ground over this cost counts as a wall that stands this much further back.
 NO_WALL = (0j, math.inf)
 
 
@@ -25,15 +26,17 @@ def can_pass(ground: Ground, start: Vector, end: Vector, radius: float = 0.0, co
 
 
 @subroutine
-def nearest_wall(ground: Ground, at: Vector, reach: float, skip: Face) -> Face:
+def nearest_wall(ground: Ground, at: Vector, reach: float, skip: Face, dear: _Dear = (ANY_COST, 0.0)) -> Face:
     """The face of the nearest wall in `reach` that is not behind the face `skip`."""
-    plane, best, nearest = ground.plane, reach * reach, 0j
+    plane, best, nearest, (dearest, setback) = ground.plane, reach * reach, 0j, dear
     (u, v), (reach_u, reach_v) = lattice_of(plane, at.real, at.imag), lattice_reach(plane, reach)
     for row in range(max(int(v - reach_v), 0), min(int(v + reach_v) + 1, plane.rows)):
         for column in range(max(int(u - reach_u), 0), min(int(u + reach_u) + 1, plane.stride)):
-            if ground.floor[row * plane.stride + column] == math.inf:
+            if ground.floor[row * plane.stride + column] > dearest:
                 x, y = ground_of(plane, column + 0.5, row + 0.5)
                 away = complex(*offset_from_cell(ground, at.real - x, at.imag - y))
+                if ground.floor[row * plane.stride + column] < math.inf:
+                    away += unit(away) * setback
                 if 0 < dot(away, away) < best and dot(away, skip[0]) < skip[1] - SLACK:
                     best, nearest = dot(away, away), away
     return (unit(nearest), math.sqrt(best)) if nearest else NO_WALL
@@ -69,20 +72,3 @@ def slide(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
             return end if fits else point
         point = end
     return point
-
-
-@subroutine
-def nearest_open_node(ground: Ground, cost: Floats, point: Vector, rings: int) -> tuple[int, int]:
-    """The node of finite `cost` whose centre is nearest to a point, or `OFF_MAP`; and how many it read."""
-    plane, best, nearest, visited = ground.plane, math.inf, OFF_MAP, 0
-    row, column = divmod(cell_under(ground, point), plane.stride)
-    for ring in range(rings):
-        if (ring - 1) * (0.7 if plane.hexagonal else 1.0) > best:  # A ring of hexagons leans.
-            break
-        visited += 8 * ring
-        for v in range(max(row - ring, 0), min(row + ring + 1, plane.rows)):
-            for u in range(column - ring, column + ring + 1, 1 if abs(v - row) == ring else 2 * ring):
-                if 0 <= u < plane.stride and cost[v * plane.stride + u] < math.inf:
-                    distance = span(complex(*ground_of(plane, u + 0.5, v + 0.5)) - point)
-                    best, nearest = (distance, v * plane.stride + u) if distance < best else (best, nearest)
-    return nearest, visited

@@ -41,6 +41,7 @@ class Agent:
         goal: Point | None = None,
         profile: Profile | None = None,
         priority: int = 0,
+        mass: float | None = None,
     ) -> None:
         self._handle = Handle(checked_profile(profile))
         self.speed, self.priority = speed, priority
@@ -48,6 +49,8 @@ class Agent:
             self.position = position
         if radius is not None:
             self.radius = radius
+        if mass is not None:
+            self.mass = mass
         if goal is not None:
             self.go_to(goal)
 
@@ -79,6 +82,16 @@ class Agent:
     @radius.setter
     def radius(self, radius: float) -> None:
         self._handle.refit(self.profile, _checks.number(radius, "radius", least=0))
+
+    @property
+    def mass(self) -> float | None:
+        """The lighter of two gives way. None goes by its area, with 1 for the default radius."""
+        mass = float(self._handle.inbox["mass"])
+        return None if math.isnan(mass) else mass
+
+    @mass.setter
+    def mass(self, mass: float | None) -> None:
+        self._handle.change("mass", math.nan if mass is None else _checks.positive(mass, "mass", or_inf=True))
 
     @property
     def profile(self) -> Profile:
@@ -118,6 +131,11 @@ class Agent:
     def heading(self) -> Point:
         """The unit vector in which it faces. It is kept at rest."""
         return pair(unit(self._world_vector("heading") or 1))
+
+    @property
+    def facing(self) -> int:
+        """Which of the crowd's directions it shows, from 0 at +x towards +y. It does not flicker."""
+        return int(self._handle.read("facing"))
 
     @property
     def remaining(self) -> float:

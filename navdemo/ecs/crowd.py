@@ -24,11 +24,15 @@ def install(
     move: bool = True,
     seed: int = 0,
     priority: int = 100,
+    congestion: bool = True,
+    facings: int = 4,
 ) -> "Crowd":
     """Add the four processors to the current esper world, at `priority` and the three below it.
 
     `position_component` is the game's own class with `x` and `y`, which is read and written back. With
     `move=False` the game's physics moves the bodies, and each agent's `velocity` is the one to apply.
+    With `congestion`, agents take another way when a jam would cost them more. `facings` is how many
+    directions `Agent.facing` chooses among.
     """
     if not isinstance(navigation, NavigationSystem):
         raise TypeError(f"navigation must be a NavigationSystem, not {navigation!r}")
@@ -36,10 +40,11 @@ def install(
         raise TypeError(f"position_component must be a class, not {position_component!r}")
     seed = _checks.integer(seed, "seed", least=-(2**63), most=2**64)
     priority = _checks.integer(priority, "priority")
+    facings = _checks.integer(facings, "facings", least=1, most=256)
     if esper.get_processor(LocateProcessor):
         raise ValueError("this esper world already has a crowd; call its uninstall() first")
     warm_up()
-    state = CrowdState(navigation, bool(avoidance), bool(move), seed)
+    state = CrowdState(navigation, bool(avoidance), bool(move), seed, bool(congestion), facings)
     state.queue.claim()
     add_processors(binding := Binding(state, position_component), priority)
     return Crowd(binding)
@@ -85,6 +90,11 @@ class Crowd:
     def headings(self) -> Floats:
         """n x 2 unit vectors."""
         return self._array("heading")
+
+    @property
+    def facings(self) -> Bytes:
+        """The index of the direction that each shows."""
+        return self._array("facing")
 
     @property
     def remaining(self) -> Floats:

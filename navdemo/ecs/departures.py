@@ -10,7 +10,8 @@ from navdemo.crowd.state import CrowdState, raw
 
 _MOST_MEMBERS = 256  # So that needing one slot again copies little.
 # The arrays that `snapshot.py` reads, each with its fields that are indices of nodes.
-_KEPT = {"target": "", "params": "", "path": "first last", "corners": "smoothed last", "move": "via aim"}
+_KEPT = dict.fromkeys(["target", "params", "detour"], "")
+_KEPT |= {"path": "first last", "corners": "smoothed last", "move": "via aim"}
 
 
 class Departure:

@@ -24,7 +24,7 @@ from navdemo.grid.geometry import Geometry
 _COUNTS = dict.fromkeys(record(*SHOWN).names or (), "ordered") | {"placed": "placed", "position": "placed"}
 _BLANK = np.zeros(1, INBOX)
 _BLANK["position"] = _BLANK["goal"] = NOWHERE
-_BLANK["radius"], _BLANK["remaining"] = math.nan, math.inf
+_BLANK["radius"], _BLANK["mass"], _BLANK["remaining"] = math.nan, math.nan, math.inf
 _NO_POINTS, _NO_PATH = PointList(), (None, np.empty((0, 2)))
 
 
@@ -140,6 +140,7 @@ class Handle:
         )
         inbox["remaining"] = before["remaining"] if walks_on else math.inf
         inbox["velocity"], inbox["heading"] = before["velocity"] if walks_on else 0, before["heading"]
+        inbox["facing"] = before["facing"]
         inbox["goal"] = point if order.point is not None and 0 < query <= Query.WITHIN else NOWHERE
         inbox["kind"], inbox["query"], inbox["point"] = KIND_NUMBERS[order.kind], query, point
         inbox["distance"], inbox["point_count"] = order.distance, len(order.points) // 16

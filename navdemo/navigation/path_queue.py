@@ -64,14 +64,8 @@ class PathQueue:
         self._request_table.collect()
         self._is_claimed = False
 
-    def table(self, profile: Profile | None) -> MoveTable:
-        """The move table of a profile, which lives as long as the system. It is built at once."""
-        table = self.begin_table(profile)
-        table.build()
-        return table
-
     def begin_table(self, profile: Profile | None) -> MoveTable:
-        """The same table without the wait. Updates build it, and it must not be read until `is_built`."""
+        """A profile's move table. Updates build it, and it must not be read until `is_built`."""
         return self._pathfinders.get(profile).table
 
     def submit(

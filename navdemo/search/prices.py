@@ -114,6 +114,7 @@ CROWD_VISIT_NS = 500  # ...and taking it through the planning stages, if they ma
 CROWD_REQUEST_NS = 400  # Filling in and sorting one request.
 CROWD_SEGMENT_NS = 1_200  # String pulling: the sight tests for one straight segment...
 CROWD_SEGMENT_NODE_NS = 100  # ...and each node that it spans.
+CROWD_SURVEY_NS = 30  # Adding up the congestion on one tile of an agent's way.
 CROWD_QUERY_NS = 12_000  # Framing, in Python, a query that is not just a goal.
 CROWD_ESCAPE_NODE_NS = 2  # One cell of the search for a way out of a wall.
 CROWD_POINT_NS = 6  # Making a node of one point of `go_to_nearest`.

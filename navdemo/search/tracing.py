@@ -11,6 +11,7 @@ from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_
 from navdemo.search.heuristics import LandmarkDistances
 from navdemo.search.intrinsics import at, prefetch
 from navdemo.search.jumps import NO_STEP, Jumps
+from navdemo.search.straighten import straighten
 from navdemo.search.successors import offset_of
 
 _TURNS = 8192
@@ -69,6 +70,8 @@ def find(
     if status != FINISHED:
         return status, spent, 0, math.inf
     length, cost, work = trace(state, jumps.stride, start, path_buffer)
+    if jumps.falling_extra == 0:
+        work += straighten(jumps, path_buffer[:length])
     return status, spent + work, length, cost
 
 

@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from navdemo import Grid, Profile
+from navdemo import Grid, NavigationSystem, Profile
 from navdemo.crowd import walls
-from navdemo.crowd.state import ProfileGroup
+from navdemo.crowd.escape import nearest_open_node
+from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.grid.grid import move_table_of
 from tests.game import wall_depth
 from tests.support import draw
@@ -71,7 +72,9 @@ def test_a_disc_fits_into_a_corner_but_not_into_a_gap_that_is_too_narrow():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_nearest_open_node_is_the_nearest(seed):
     _, grid, ground, points = scatter(seed)
+    state = CrowdState(NavigationSystem(grid), avoidance=True, move=True, seed=0)
+    profile = state.agents_of(state.group_at(state.group_for(Profile(), 0))).profile
     centres = np.argwhere(~grid.blocked) @ (1j, 1) + BORDER + 0.5 + 0.5j
     for point in points:
-        v, u = divmod(walls.nearest_open_node(ground, ground.floor, point, 99)[0], ground.plane.stride)
+        v, u = divmod(nearest_open_node(profile, point, 99, 0)[0], ground.plane.stride)
         assert abs(complex(u + 0.5, v + 0.5) - point) == pytest.approx(np.abs(centres - point).min())

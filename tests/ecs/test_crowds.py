@@ -5,8 +5,9 @@ import math
 import esper
 import numpy as np
 import pytest
+import random_scenes
+import scenes
 
-from benchmarks import scenes
 from navdemo import Status
 from tests.game import Game, length_of, open_grid, wall_depth
 from tests.support import draw
@@ -40,10 +41,23 @@ def test_the_rules_hold_on_other_shapes_with_mixed_radii_and_speeds(make):
     def watch(crowd):
         depths.append(wall_depth(scene.wall, crowd.positions, crowd.radii) if len(depths) % 20 == 0 else 0)
 
-    result = scenes.play(scene, 60, dts=(1 / 30,), radii=[0.2, 0.3, 0.34], speeds=[3, 4, 5, 6], watch=watch)
+    scene.radii, scene.speeds = [0.2, 0.3, 0.34], [3, 4, 5, 6]
+    result = scenes.play(scene, 60, dts=(1 / 30,), watch=watch)
     assert result.home_at <= 60
     assert result.overlap <= 0.05
     assert max(depths) < 1e-6
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_two_files_that_meet_in_a_passage_always_settle_who_backs_out(seed):
+    assert scenes.play(scenes.narrow(seed), 30).home_at < 30
+
+
+@pytest.mark.parametrize("kind", random_scenes.KINDS)
+def test_everyone_gets_home_in_random_scenes(kind):
+    times, overlaps = np.array([random_scenes.play(random_scenes.KINDS[kind](seed)) for seed in range(10)]).T
+    assert times.max() < 60
+    assert overlaps.max() < 0.1
 
 
 def test_two_hundred_sent_to_one_point_all_finish_and_then_stand_exactly_still():

@@ -2,6 +2,7 @@
 
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel
+from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FIXED_LEADER, LOST_LEADER, Agents, Query
 from navdemo.crowd.orders.target import Order, emit, is_new
 from navdemo.crowd.profile_data import to_ground
@@ -18,6 +19,7 @@ def order(entity: int, distance: float) -> Order:
 
 @kernel
 def update(agents: Agents, slots: Ints) -> None:
+    profile = agents.profile
     for slot in slots:
         agent = records_at(agents, slot)
         target, here, world, leader = agent.target, agent.body.position, agent.given.point, agent.given.leader
@@ -29,6 +31,14 @@ def update(agents: Agents, slots: Ints) -> None:
         if leader != FIXED_LEADER:
             result, given = agents.result[leader], agents.given[leader]
             world = result.position if result.placed == given.placed else given.position
-        target.world, target.point, target.moving = world, to_ground(agent.profile, world), True
-        in_range = span(target.point - here) <= target.radius and not agent.validity.held
-        target.satisfied = in_range and can_pass(agent.profile.ground, here, target.point)
+        has_moved = target.moving and world != target.world
+        target.motion_left = tuning.LEADER_FRAMES if has_moved else max(target.motion_left - 1, 0)
+        target.world, target.point, target.moving = world, to_ground(profile, world), True
+        depth = target.radius - span(target.point - here)
+        is_near = depth >= 0 and not agent.validity.held and can_pass(profile.ground, here, target.point)
+        # The deeper in range the slower it goes, which settles at the leader's own pace.
+        waits = target.satisfied and not agent.neighbours.contacts  # In a party it would hold up the rest.
+        is_trailing = is_near and target.motion_left > 0 and not (waits or profile.tile_by_tile)
+        pace = 1 - depth / (tuning.TRAILING_DEPTH * target.radius + 1e-9) if is_trailing else 0.0
+        target.satisfied = is_near and pace < tuning.LEAST_PACE
+        target.pace = pace if is_near and not target.satisfied else 1.0

@@ -65,7 +65,7 @@ def emit(agent: Agent, world: Vector, reports: bool) -> None:
     target.radius = given.distance / agent.profile.tile
     target.world, target.point, target.satisfied = world, to_ground(agent.profile, world), given.finished
     target.reports_arrival = target.reports_failure = reports and not given.finished
-    target.moving = target.goes_on = False
+    target.moving, target.goes_on, target.pace, target.motion_left = False, False, 1.0, 0
 
 
 @kernel
