@@ -185,7 +185,7 @@ def _look_for_detour(congestion: CongestionMap, search: DetourSearch, agent: Age
     is_held_up = survey.meets_body or (survey.bottleneck != 0 and survey.delay >= tuning.WORTH_A_SEARCH)
     if not is_held_up or survey.cost + profile.moves.cost[start] + profile.moves.cost[goal] == math.inf:
         return False, work
-    weight = 0.6 + (agent.given.number * 633 % 1024) / 1280  # Or all would turn at once.
+    weight = tuning.LEAST_WEIGHT + tuning.WEIGHT_SPREAD * (agent.given.number * 633 % 1024) / 1024
     saving = tuning.LEAST_SAVING + tuning.SAVING_SHARE * min(weight * survey.delay, tuning.BODY_DELAY / 2)
     limit = survey.cost / footing + weight * survey.delay - saving
     ends = start, goal, 0 if survey.meets_body else survey.bottleneck

@@ -99,6 +99,7 @@ DETOUR_EVERY, DETOUR_FRAMES = 1.2, 16  # Seconds between an agent's looks ahead;
 DETOUR_BACK_OFF = 5e-4  # Seconds more for each node of a search that failed.
 DETOUR_SIGHT, DETOUR_REACH = 110.0, 128  # Tiles of its way that it looks along; cells that it may stray.
 WORTH_A_SEARCH = 12.0  # The least delay in a jam for which it looks for another way.
+LEAST_WEIGHT, WEIGHT_SPREAD = 1.1, 0.8  # Agents mind delay unequally, or all would turn at once.
 LEAST_SAVING, SAVING_SHARE = 3.0, 0.25  # What that must save, plus a share of the delay, so nobody dithers.
 BOTTLENECK = 3  # Cells round the head of a jam that another way must keep out of.
 DETOUR_GREED, DETOUR_NODES = 1.3, 8000  # The weight of the search's heuristic; where it gives up.
