@@ -21,10 +21,10 @@ def place_disc(agent: Agent, dt: float) -> None:
 
 
 @subkernel
-def _shift_of(agents: Agents, slot: int, keep: float) -> Vector:
-    """Its share of each overlap. If `keep` is 0 or more, it cuts a step that squeezes a pair to that."""
-    agent, shift = records_at(agents, slot), 0j
-    disc, boundary = agent.disc, agent.boundary
+def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
+    """Its share of each overlap. With a `least_cut`, it takes back that much or more of a step instead."""
+    agent, shift, cut = records_at(agents, slot), 0j, 0.0
+    disc, boundary, back = agent.disc, agent.boundary, agent.disc.start - agent.disc.position
     for other_slot in agent.neighbours.slots[: agent.neighbours.contacts]:
         seen, other = at(agents.presence, other_slot), at(agents.disc, other_slot)  # A sleeper's disc is old.
         offset = disc.position - (other.position if seen.awake else seen.position)
@@ -33,18 +33,19 @@ def _shift_of(agents: Agents, slot: int, keep: float) -> Vector:
             continue
         was = disc.start - (other.start if seen.awake else seen.position)
         distance, before = span(offset), span(was)
-        if keep < 0:
+        if least_cut == 0:
             if distance < 1e-9:  # Spawned on one point: part each pair in a direction of its own.
                 pair = slot * other_slot + slot + other_slot
                 offset = complex(37 * pair % 64 - 31.5, 23 * pair % 62 - 30.5) * (slot - other_slot)
             share = disc.inverse_mass / (disc.inverse_mass + other.inverse_mass * seen.movable)
             shift += unit(offset) * ((radii - distance) * share) if share > 1e-6 else 0j
         elif distance < min(radii * (1 - tuning.MOST_OVERLAP), before - 1e-6):
-            back = disc.start - disc.position
-            is_to_blame = dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP)
-            shift = back * (1 - keep) if is_to_blame else shift
-    if keep >= 0:
-        return shift
+            if dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP):  # It is to blame.
+                # Only as much as it must, or one halt would stop a whole queue dead.
+                excess = radii * (1 - tuning.MOST_OVERLAP) - distance
+                cut = max(cut, excess / max(dot(back, unit(offset)), 1e-9) + least_cut)
+    if least_cut:
+        return back * min(cut, 1.0) if cut else 0j
     for normal, gap in ((boundary.normal, boundary.gap), (boundary.other_normal, boundary.other_gap)):
         shift += normal * max(-dot(disc.position + shift - disc.start, normal) - gap, 0.0) if shift else 0j
     return shift
@@ -67,15 +68,14 @@ def resolve_collisions(agents: Agents, slots: Ints, work: Ints, shifted: Ints) -
     count, parts, visits_left = 0, True, tuning.COLLISION_VISITS + len(slots)
     for slot in slots:
         count = _enlist(agents, slot, work, count, True)
-    for extra in range(-tuning.COLLISION_PASSES, 4 * tuning.COLLISION_PASSES):
-        if extra < 0 and not parts:
-            continue
+    extra = -tuning.COLLISION_PASSES
+    while count:  # Cuts grow to the whole step, and nobody can lose that twice, so this ends.
         visits_left -= count
         parts = extra < -1 and count < visits_left  # Whether the next pass does.
-        keep, moved = -1.0 if extra < 0 else 0.5 if extra < 3 else 0.0, 0
+        least_cut, moved = max(extra + 1, 0) / tuning.COLLISION_PASSES, 0
         for slot in work[:count]:
             disc = at(agents.disc, slot)
-            disc.shift, disc.listed = _shift_of(agents, slot, keep), False
+            disc.shift, disc.listed = _shift_of(agents, slot, least_cut), False
             shifted[moved], moved = slot, moved + (disc.shift != 0)
         count = 0
         for slot in shifted[:moved]:
@@ -83,5 +83,4 @@ def resolve_collisions(agents: Agents, slots: Ints, work: Ints, shifted: Ints) -
             disc.position, count = disc.position + disc.shift, _enlist(agents, slot, work, count, parts)
             for other_slot in neighbours.slots[: neighbours.contacts]:
                 count = _enlist(agents, other_slot, work, count, parts)
-    for slot in work[:count]:
-        agents.disc[slot].listed = False
+        extra = extra + 1 if parts else max(extra + 1, 0)

@@ -286,3 +286,11 @@ def test_one_who_flees_from_a_corner_runs_along_the_wall(turned):
     game.run(5)
     assert agent.status == Status.ARRIVED
     assert math.dist(agent.position, game.point(*at["t"])) > 8.2 * tile
+
+
+def test_a_sudden_halt_squeezes_nobody_in_a_long_file():
+    game = Game(open_grid(400, 1))
+    file = [game.spawn((0.5 + 0.582 * i, 0.5), goal=(i + 200, 0)) for i in range(200)]
+    for frame, _ in enumerate(game.frames(1)):
+        file[-1].speed = 4 if frame % 20 < 10 else 0
+        assert np.diff(np.sort(game.crowd.positions[:, 0])).min() > 0.6 * (1 - 0.036)
