@@ -40,9 +40,9 @@ def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
             share = disc.inverse_mass / (disc.inverse_mass + other.inverse_mass * seen.movable)
             shift += unit(offset) * ((radii - distance) * share) if share > 1e-6 else 0j
         elif distance < min(radii * (1 - tuning.MOST_OVERLAP), before - 1e-6):
-            if dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP):  # It is to blame.
-                # Only as much as it must, or one halt would stop a whole queue dead.
-                excess = radii * (1 - tuning.MOST_OVERLAP) - distance
+            is_to_blame = dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP)
+            excess = radii * (1 - tuning.MOST_OVERLAP) - distance
+            if is_to_blame:  # It gives up no more than it must, or one halt would stop a whole queue dead.
                 cut = max(cut, excess / max(dot(back, unit(offset)), 1e-9) + least_cut)
     if least_cut:
         return back * min(cut, 1.0) if cut else 0j
