@@ -24,6 +24,7 @@ def _steer_for(agent: Agent, index: int) -> None:
             move.along += span(point_of(agent, move.aim) - point_of(agent, move.passed))
     move.via, move.steer_target, move.detour_left = index, point_of(agent, index), 0
     move.via_to_aim = span(point_of(agent, move.aim) - move.steer_target)
+    move.path_cost = max(cost_of(agent, index), cost_of(agent, max(index - 1, agent.path.first)))
 
 
 @subroutine

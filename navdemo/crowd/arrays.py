@@ -149,6 +149,7 @@ MOVE = record(
     "i4 passed via aim escape stepped_in planned_in",  # The last two are frames.
     "f4 progress headway",  # Its share of top speed: the way that it steers, and towards its steer target.
     "f4 stuck_time least_remaining look_in calm",
+    "f4 path_cost",  # Of the ground on the step to `via`. Reading it from the path would miss the cache.
     "u1 state detour_left",  # While a detour has waypoints left, the next is the steer target.
     "? routed walking awake halted held lost disturbed must_sense",
     "? on_segment squeezing",  # It is on a line known to be clear; that line passes between two corners.

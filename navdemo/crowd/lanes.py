@@ -54,6 +54,19 @@ def bias_from_traffic(grid: ProximityGrid, agent: Agent, direction: Vector) -> f
 
 
 @subkernel
+def _goes_along(other: Record, direction: Vector) -> bool:
+    return bool(other.walking and dot(other.direction, direction) > 0.7)
+
+
+@subkernel
+def has_company(agents: Agents, agent: Agent, direction: Vector) -> bool:
+    count = 0
+    for slot in agent.neighbours.slots[: agent.neighbours.count]:
+        count += _goes_along(at(agents.presence, slot), direction)
+    return count > 0
+
+
+@subkernel
 def room_round_corner(agent: Agent) -> float:
     """How wide it may swing round the corner that it makes for: half the open ground, signed by the side."""
     move, profile, corner = agent.move, agent.profile, agent.move.steer_target
@@ -82,7 +95,7 @@ def swing_of(agents: Agents, agent: Agent, direction: Vector) -> float:
         apart = other.position - agent.body.position
         inward = -side * dot(apart, direction * 1j)
         is_abreast = inward > tuning.ABREAST and abs(dot(apart, direction)) < 2 * inward
-        if is_abreast and other.walking and dot(other.direction, direction) > 0.7:
+        if is_abreast and _goes_along(other, direction):
             swing = max(swing, other.swing * side + tuning.LANE)
     return float(min(swing, abs(room)) * side)
 

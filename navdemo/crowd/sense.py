@@ -8,7 +8,6 @@ import numpy as np
 from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agent, Agents, Move, record
-from navdemo.crowd.corridor import cost_of
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import Vector, dot, span
 from navdemo.crowd.walls import NO_WALL, SLACK, nearest_wall
@@ -123,9 +122,7 @@ def has_room(grid: ProximityGrid, point: Vector, radius: float, own: Vector) -> 
 def dearest_ground(agent: Agent) -> float:
     """Ground far dearer than both its own and its path's is a wall to steering, though not to sliding."""
     ground, move = agent.profile.ground, agent.move
-    cost = ground.floor[cell_under(ground, agent.body.position)]
-    if move.walking:
-        cost = max(cost, cost_of(agent, move.via), cost_of(agent, max(move.via - 1, agent.path.first)))
+    cost = max(ground.floor[cell_under(ground, agent.body.position)], move.path_cost if move.walking else 0.0)
     return float(min(max(cost, 1.0) * tuning.DEAR_GROUND, ANY_COST))
 
 
