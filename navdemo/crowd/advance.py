@@ -69,7 +69,8 @@ def _look_ahead(agent: Agent) -> None:
     """Off its segment, an agent makes for the latest node that it can see. If it sees none it is lost."""
     move, nodes, ground, here = agent.move, agent.profile.nodes, agent.profile.ground, agent.body.position
     radius, horizon = agent.params.clearance * tuning.SIGHT_CLEARANCE, move.aim
-    move.look_in, underfoot = tuning.LOOK_EVERY, ground.floor[cell_under(ground, here)]
+    move.look_in = tuning.LOOK_EVERY if agent.neighbours.contacts else tuning.LOOK_EVERY_ALONE
+    underfoot = ground.floor[cell_under(ground, here)]
     is_near = span(move.steer_target - here) < tuning.CORNER_DISTANCE + agent.params.radius
     if move.via == move.aim < agent.corners.smoothed and nodes[move.aim].onward == WALK:
         horizon += agent.profile.leaps[move.aim] if is_near or agent.neighbours.jostled else 0

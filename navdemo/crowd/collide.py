@@ -72,7 +72,7 @@ def resolve_collisions(agents: Agents, slots: Ints, work: Ints, shifted: Ints) -
     while count:  # Cuts grow to the whole step, and nobody can lose that twice, so this ends.
         visits_left -= count
         parts = extra < -1 and count < visits_left  # Whether the next pass does.
-        least_cut, moved = max(extra + 1, 0) / tuning.COLLISION_PASSES, 0
+        least_cut, moved = max(extra + 1, 0) * tuning.LEAST_CUT, 0
         for slot in work[:count]:
             disc = at(agents.disc, slot)
             disc.shift, disc.listed = _shift_of(agents, slot, least_cut), False

@@ -77,9 +77,11 @@ def report(agents: Agents, slots: Ints, facings: Facings, frame: int, clock: flo
         if body.position != result.ground:
             is_on_goal, result.ground = not move.walking and body.position == agent.path.goal, body.position
             result.position = agent.path.world_goal if is_on_goal else to_world(agents.profile, body.position)
-        if clock >= result.may_turn_at:
+        may_differ = body.heading != result.heading or result.may_turn_at > 0 or move.planned_in == frame
+        if may_differ and clock >= result.may_turn_at:
             facing = facing_of(facings, result.facing, world_offset(agents.profile, body.heading))
-            result.facing, result.may_turn_at = facing, clock + tuning.FACING_TIME * (facing != result.facing)
+            result.may_turn_at = clock + tuning.FACING_TIME if facing != result.facing else 0.0
+            result.facing = facing
         result.velocity, result.heading = 0j if move.halted else body.velocity, body.heading
         has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
         result.remaining = remaining_of(agent) if move.routed else 0.0 if has_ended else math.inf

@@ -114,7 +114,9 @@ def _choose_lane(grid: ProximityGrid, agents: Agents, agent: Agent, straight: Ve
         offset = steering.pivot - agent.body.position  # It sees past a corner before it is round it.
         if not (steering.room and dot(offset, straight) > 0 and span(offset) < 2 * tuning.WIDEST_SWING):
             steering.pivot, steering.swing = move.steer_target, 0.0
-            steering.room = lanes.room_round_corner(agent) if lanes.has_company(agents, agent, straight) else 0.0
+            steering.room = (
+                lanes.room_round_corner(agent) if lanes.has_company(agents, agent, straight) else 0.0
+            )
     direction = unit(straight * complex(1.0, steering.bias)) if steering.bias else straight
     if steering.room and not steering.bias:
         steering.swing = lanes.swing_of(agents, agent, straight)

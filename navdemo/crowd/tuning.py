@@ -28,7 +28,8 @@ MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that 
 # Following a corridor
 FIRST_PROBE = 12  # Nodes ahead at which string pulling first looks: a usual segment.
 PULL_BACK = 16  # The most nodes by which a corner is moved back to the wall that causes it.
-LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see.
+LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see...
+LOOK_EVERY_ALONE = 0.3  # ...and with nobody near enough to push it.
 CORNER_DISTANCE = 1.5  # Tiles from a corner within which a deflected agent looks round it.
 SIGHT_CLEARANCE = 0.6  # The share of its clearance that must fit along that look; sliding finds the rest.
 BACKTRACK = 8  # Nodes behind its last corner at which a pushed agent can still pick its path up.
@@ -66,6 +67,7 @@ MOST_OVERLAP = 0.035  # No step may take a pair past it.
 STACKED_OVERLAP = 0.2  # Past it two were put on top of each other, and must be free to spread.
 COLLISION_PASSES = 12  # What is left after these is settled by shortening steps...
 COLLISION_VISITS = 8000  # ...or after this many visits and one an agent, so that a pile stalls no frame.
+LEAST_CUT = 0.2  # The share of a step that is taken back beyond what is needed, for each pass so far.
 YIELDING_MASS, BRACED_MASS = 1 / 3, 10.0  # Factors, for one that gives way and one that is driven back.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.
@@ -96,7 +98,7 @@ HEAVY = 4.0  # The mass from which a resting agent is such a body.
 
 # Detours
 DETOUR_EVERY, DETOUR_FRAMES = 1.2, 16  # Seconds between an agent's looks ahead; frames to go round them all.
-DETOUR_BACK_OFF = 5e-4  # Seconds more for each node of a search that failed.
+DETOUR_BACK_OFF = 1.5e-3  # Seconds more for each node of a search that failed.
 DETOUR_SIGHT, DETOUR_REACH = 110.0, 128  # Tiles of its way that it looks along; cells that it may stray.
 WORTH_A_SEARCH = 12.0  # The least delay in a jam for which it looks for another way.
 LEAST_WEIGHT, WEIGHT_SPREAD = 1.1, 0.8  # Agents mind delay unequally, or all would turn at once.
