@@ -48,9 +48,6 @@ class Layers:
         self.links: dict[int, LinkData] = {}
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
-        self._seen = np.zeros(
-            walls.size // 32 + 1, np.int64
-        )  # Scratch: 32 bits a word, all clear between calls.
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
         self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
 
@@ -63,16 +60,14 @@ class Layers:
 
     def indices_of(self, pairs: Longs) -> Longs:
         """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
-        cells, (height, width) = np.empty(len(pairs), np.int64), self.walls.shape
-        # Either layout is read where it lies, because new memory costs as much as the edit itself.
-        layout = (2, 1) if pairs.flags.c_contiguous else (1, len(pairs))
-        count = _list_in_order(
-            pairs.ravel("C" if pairs.flags.c_contiguous else "F"), layout, width, height, self._seen, cells
-        )
-        if count < 0:
-            x, y = pairs[~count]
+        (x, y), (height, width) = pairs.T, self.walls.shape
+        is_off = (x.view(np.uint64) >= width) | (y.view(np.uint64) >= height)  # Negatives wrap round.
+        if is_off.any():
+            x, y = pairs[is_off.argmax()]
             raise ValueError(f"cell ({x}, {y}) is off the {width} x {height} map")
-        return cells[:count]
+        cells: Longs = y * width + x
+        cells.sort()  # With the next line, many times as fast as `np.unique`.
+        return np.append(cells[:1], cells[1:][cells[1:] != cells[:-1]])
 
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
@@ -139,7 +134,9 @@ class Layers:
 
     def _refresh(self, cells: Longs, *, obstacles: int) -> None:
         """Put `obstacles` more on each of `cells`, or with none, follow a write to them."""
-        _cover(self._flattened(), cells, obstacles, self.blocked.ravel())
+        count = self._obstacle_count.ravel()[cells] + obstacles
+        self._obstacle_count.ravel()[cells] = count
+        self.blocked.ravel()[cells] = self.walls.ravel()[cells] | (count > 0)
         tables = list(self._tables.items())
         if not tables:
             return
@@ -183,36 +180,6 @@ class _Cells(NamedTuple):
     obstacle_count: Ints
     costs: Floats
     terrain: Ints
-
-
-@kernel
-def _list_in_order(
-    pairs: Longs, layout: tuple[int, int], width: int, height: int, seen: Longs, cells: Longs
-) -> int:
-    """A sort by bitmap. Returns how many cells are distinct, or ~i if pair i is off the map."""
-    to_next, to_y = layout
-    for i in range(len(cells)):
-        if not (0 <= pairs[i * to_next] < width and 0 <= pairs[i * to_next + to_y] < height):
-            return ~i
-    first, last, count = len(seen), 0, 0
-    for i in range(len(cells)):
-        cell = pairs[i * to_next + to_y] * width + pairs[i * to_next]
-        seen[np.uint64(cell >> 5)] |= 1 << (cell & 31)
-        first, last = min(first, cell >> 5), max(last, cell >> 5)
-    for word in range(first, last + 1):
-        bits, cell, seen[word] = seen[word], word << 5, 0
-        while bits:
-            cells[np.uint64(count)] = cell
-            bits, cell, count = bits >> 1, cell + 1, count + (bits & 1)
-    return count
-
-
-@kernel
-def _cover(layers: _Cells, cells: Longs, obstacles: int, blocked: Bools) -> None:
-    for cell in cells:
-        if obstacles:
-            layers.obstacle_count[cell] += obstacles
-        blocked[cell] = layers.walls[cell] | (layers.obstacle_count[cell] > 0)
 
 
 @kernel
