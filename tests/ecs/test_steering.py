@@ -55,18 +55,18 @@ def test_a_walker_goes_round_those_who_will_not_move(turned, text, congestion):
     assert seconds_until_arrival(game, walker) < 5
 
 
-@pytest.mark.parametrize(("congestion", "least", "most"), [(True, 25, 70), (False, 10, 10)])
+@pytest.mark.parametrize(("congestion", "least", "most"), [(True, 60, 140), (False, 18, 18)])
 def test_a_crowd_shares_two_gates_unless_told_to_keep_to_the_cheapest(congestion, least, most):
-    grid = open_grid(40, 24)
-    grid.block([(20, y) for y in range(24) if y not in (8, 9, 16, 17)])
+    grid = open_grid(60, 24)
+    grid.block([(30, y) for y in range(24) if y not in (8, 9, 16, 17)])
     game, beyond = Game(grid, congestion=congestion), set()
-    for x, y in np.ndindex(10, 12):
-        game.spawn((x + 2, y + 2), goal=(x + 28, y + 2))
-    for _ in game.frames(25):
+    for x, y in np.ndindex(18, 12):
+        game.spawn((x + 2, y + 2), goal=(x + 38, y + 2))
+    for _ in game.frames(30):
         x, y = game.crowd.positions.T
-        beyond |= set(game.crowd.entities[(x // 1 == 20) & (y > 12)])
+        beyond |= set(game.crowd.entities[(x // 1 == 30) & (y > 12)])
     assert least <= len(beyond) <= most
-    assert len(game.arrived) == 120
+    assert len(game.arrived) == 216
 
 
 @pytest.mark.parametrize(
