@@ -48,9 +48,12 @@ def _look_round(agent: Agent) -> None:
     is_past = dot(move.steer_target - here, after - move.steer_target) < 0
     move.look_in = min(tuning.LOOK_EVERY, distance / (2 * move.speed + 1e-9))
     is_beside = distance < (tuning.CORNER_DISTANCE if agent.neighbours.jostled else agent.params.radius)
+    is_taken = move.headway < tuning.STOPPED and distance < 2 * agent.params.radius  # By one who is cornered.
     if distance < tuning.ON_POINT or ((is_beside or is_past) and can_pass(ground, here, after, radius)):
         _steer_round(agent, left - 1)
-    elif move.headway < tuning.STALLED and not can_pass(ground, here, move.steer_target, radius):
+    elif is_taken or (
+        move.headway < tuning.STALLED and not can_pass(ground, here, move.steer_target, radius)
+    ):
         move.lost = agent.planning.needed = True  # Going back a waypoint would only repeat what deflected it.
 
 
