@@ -67,7 +67,8 @@ def narrow(seed=0, n=10):
 
 def circle(seed=0, n=200):
     """Everyone on a circle of radius 30 goes to the opposite point."""
-    spokes = 30 * np.exp(2j * np.pi * np.arange(n) / n).view(float).reshape(n, 2)
+    angles = 2 * np.pi * np.arange(n) / n
+    spokes = 30 * np.column_stack([np.cos(angles), np.sin(angles)])
     jitter = np.random.default_rng(seed).uniform(-0.01, 0.01, (n, 2))
     return Scene("circle", ~np.pad(np.ones((78, 78), bool), 1), 40 + spokes + jitter, 40 - spokes)
 

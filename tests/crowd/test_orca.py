@@ -1,5 +1,7 @@
 """ORCA against brute force: moving the discs, and trying a fine mesh of velocities."""
 
+import cmath
+
 import numpy as np
 import pytest
 
@@ -14,7 +16,7 @@ def dot(a, b):
 
 
 def random_vector(rng, longest):
-    return complex(rng.uniform(0, longest) * np.exp(2j * np.pi * rng.random()))
+    return cmath.rect(rng.uniform(0, longest), 2 * np.pi * rng.random())
 
 
 def nearest_approach(offset, closing, horizon):
@@ -26,7 +28,7 @@ def nearest_approach(offset, closing, horizon):
 def test_the_way_out_of_a_velocity_obstacle_is_safe_and_is_the_shortest(seed):
     rng = np.random.default_rng(seed)
     radii, horizon = rng.uniform(0.3, 1), rng.uniform(0.1, 2)
-    offset = complex(rng.uniform(1.05, 3) * radii * np.exp(2j * np.pi * rng.random()))
+    offset = cmath.rect(rng.uniform(1.05, 3) * radii, 2 * np.pi * rng.random())
     closing = offset / horizon * rng.uniform(0.3, 2) + random_vector(rng, 1)
     normal, depth = way_out(offset, closing, radii, horizon)
     assert (depth > 0) == (nearest_approach(offset, closing, horizon) < radii)
@@ -46,7 +48,7 @@ def test_discs_that_overlap_may_only_come_no_closer():
 def test_the_new_velocity_is_the_allowed_one_nearest_to_the_preferred(seed):
     rng = np.random.default_rng(seed)
     planes = np.zeros(rng.integers(1, 11), HALF_PLANE).view(np.recarray)
-    planes.normal = np.exp(2j * np.pi * rng.random(len(planes)))
+    planes.normal = [cmath.rect(1, 2 * np.pi * turn) for turn in rng.random(len(planes))]
     planes.least = dot(random_vector(rng, 0.8), planes.normal) - rng.uniform(0.05, 0.4, len(planes))
     preferred = random_vector(rng, 1)
     allowed = MESH[(np.abs(MESH) <= 1) & (dot(MESH[:, None], planes.normal) >= planes.least).all(axis=1)]

@@ -1,5 +1,6 @@
 """How agents treat bodies, jams and dear ground in small scenes, in every direction and at two tile sizes."""
 
+import cmath
 import math
 
 import numpy as np
@@ -120,7 +121,7 @@ def test_facing_counts_from_x_towards_y_in_the_world(facings, level):
     game = Game(grid, facings=facings)
     agent = game.spawn((10, 10), speed=4 * step)
     for index in np.random.default_rng(0).permutation(facings).tolist():
-        goal = complex(*agent.position) + step * np.exp(2j * np.pi * index / facings)
+        goal = complex(*agent.position) + cmath.rect(step, 2 * np.pi * index / facings)
         agent.go_to((goal.real, goal.imag))
         game.run(1)
         assert agent.facing == game.crowd.facings[0] == index
