@@ -106,6 +106,10 @@ def _check_length(chunk: schema.Chunk, length: float, *, is_cut_off: bool = Fals
 
 
 def _from_csv(text: str) -> NDArray[np.uint32]:
+    for mark in ".eEnN":  # Older releases of numpy would round a float, "inf" or "nan" to an integer.
+        if (at := text.find(mark)) >= 0:
+            field = text[max(at - 20, 0) : at].rpartition(",")[2] + text[at : at + 20].partition(",")[0]
+            raise LevelError(f"not valid CSV: {field.strip()!r} is not an integer")
     pieces = []
     for piece in _CSV_PIECE.findall(text.replace("\n", " ") + ","):
         try:

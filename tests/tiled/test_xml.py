@@ -175,6 +175,7 @@ REFUSALS = {
     "not valid CSV: .*''": csv_map("1,,1,1"),
     "not valid CSV: .*'1 1'": csv_map("1,1\n1,1,1"),
     "not valid CSV: .*'1.5'": csv_map("1,1.5,1,1"),
+    "not valid CSV: .*'1e1'": csv_map("1,1,1,1e1"),
     "4294967296 is not a tile id": csv_map("1,4294967296,1,1"),
     "layer 'ground': a tile layer needs `data`": tmx(layer("")),
     "'rle' - at .*encoding": tmx(layer('<data encoding="rle">1</data>')),
