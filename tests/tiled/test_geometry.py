@@ -159,6 +159,7 @@ def test_staggered_and_hexagonal_cells_have_their_true_neighbours(load, name):
 
 
 @pytest.mark.parametrize("orientation", ["isometric", "staggered"])
+@pytest.mark.usefixtures("fresh_world")
 def test_speed_is_true_across_an_isometric_screen_and_foreshortened_up_it(load, orientation):
     level = load(floor(20, 40), y_up=True, orientation=orientation, tilewidth=64, tileheight=32)
     crowd = navdemo.install(navdemo.NavigationSystem(level.grid), avoidance=False)

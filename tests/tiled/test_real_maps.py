@@ -153,6 +153,7 @@ def run_crowd(level):
     return count, count - len(waiting)
 
 
+@pytest.mark.usefixtures("fresh_world")
 def test_a_crowd_crosses_every_map(index):
     for file in [row["file"] for row in index] + list(bundled_levels().values()):
         sent, arrived = run_crowd(navdemo.load_level(file))
