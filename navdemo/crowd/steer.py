@@ -56,7 +56,8 @@ def age_priority(agent: Agent, dt: float) -> None:
     steering.yielding, steering.walking = max(steering.yielding - dt, 0.0), move.walking
     steering.orbit *= move.walking and not agent.target.motion_left
     steering.circling += dt * (steering.bias == tuning.ROUND_CLUSTER or steering.orbit != 0)
-    is_stopped = steering.yielding > 0 and move.progress < tuning.STOPPED
+    is_in_corner = agent.boundary.other_gap < tuning.BY_WALL and not narrow  # Shuffling there is no progress.
+    is_stopped = steering.yielding > 0 and (move.progress < tuning.STOPPED or is_in_corner)
     is_cornered = is_stopped and (move.walking or goal.keeps_place)
     steering.cornered = steering.cornered + dt if is_cornered else max(steering.cornered - 4 * dt, 0.0)
     steering.insists, steering.settles = steering.cornered > tuning.DEAD_END_TIME, False

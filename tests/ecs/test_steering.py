@@ -295,3 +295,15 @@ def test_a_sudden_halt_squeezes_nobody_in_a_long_file():
     for frame, _ in enumerate(game.frames(1)):
         file[-1].speed = 4 if frame % 20 < 10 else 0
         assert np.diff(np.sort(game.crowd.positions[:, 0])).min() > 0.6 * (1 - 0.036)
+
+
+@pytest.mark.parametrize("radius", [0.4, 0.45])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_one_who_is_backed_into_a_corner_gets_its_turn(turned, radius, is_first):
+    game, cells, tile = turned("..A.... ....... ..#.... ...b#.. #######")
+    (outside,), (corner,) = cells["A"], cells["b"]
+    trips = [(outside, corner), (corner, outside)][:: 1 if is_first else -1]
+    agents = [game.spawn(start, goal=goal, speed=4 * tile, radius=radius * tile) for start, goal in trips]
+    game.run(15)
+    for agent, (_, goal) in zip(agents, trips, strict=True):
+        assert math.dist(agent.position, game.point(goal)) < 0.5 * tile
