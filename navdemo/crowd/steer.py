@@ -73,8 +73,9 @@ def age_priority(agent: Agent, dt: float) -> None:
 @subkernel
 def _yield_to(agent: Agent, other: Record, away: Vector, dt: float) -> None:
     steering, (way, is_walled) = agent.steering, way_aside(agent, other, away)
-    if is_walled and agent.move.walking:  # Waiting would make no room.
-        steering.cornered += 1.5 * tuning.DEAD_END_TIME
+    if is_walled and agent.move.walking:  # Waiting would make no room, unless the wall is only a bend.
+        has_failed = agent.move.stuck_time > tuning.LONG_PATIENCE
+        steering.cornered += tuning.WALLED_HASTE * dt if has_failed else 1.5 * tuning.DEAD_END_TIME
     steering.direction, steering.evicted = way, other.state >= Move.ARRIVED
     steering.priority, steering.yielding = other.priority - _DEFERENCE, tuning.YIELD_TIME
     steering.priority_left = other.priority_left - dt if other.yielding else tuning.INHERIT_TIME

@@ -119,6 +119,7 @@ AGAINST_WALL, BY_WALL = 0.02, 0.1  # Tiles within which a wall turns an agent; l
 PATIENCE = 1.0  # Seconds for which a stuck agent waits before it insists on crossing another's way.
 YIELD_TIME = 0.15  # Seconds for which one meeting makes it give way.
 DEAD_END_TIME = 2.0  # Seconds without room to give way, after which it is the other's turn.
+WALLED_HASTE = 7.0  # How many times as fast those pass for one long stuck with a wall at its back.
 INHERIT_TIME = 1.0  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.
 PASSAGE_PRIORITY = 10.0  # For being in a narrow passage: those inside are let out first.
 LONG_PATIENCE = 3.0  # Seconds stuck after which it is let by even a heavier one, or one that is swept along.
