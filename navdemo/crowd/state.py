@@ -19,6 +19,7 @@ from navdemo.grid import Profile
 from navdemo.grid.grid import geometry_of
 from navdemo.grid.moves import NEVER, MoveTable
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.profile import resized
 from navdemo.grid.sight import Ground
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 
@@ -94,7 +95,7 @@ class CrowdState:
         """The index of the group for this profile, made wider if the radius needs it."""
         if (size := math.ceil(2 * world_radius / self.geometry.tile - 1e-9)) > profile.size:
             try:
-                profile = Profile(size=size, terrain=profile.terrain, elsewhere=profile.elsewhere)
+                profile = resized(profile, size)
             except ValueError as error:
                 raise ValueError(f"radius {world_radius} is too large: {error}") from None
         if profile not in self.groups:

@@ -12,7 +12,7 @@ from navdemo._kernel import Bools, Floats, Ints, Longs, kernel
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.links import NO_LINKS
 from navdemo.grid.moves import HEXAGONS, MoveTable
-from navdemo.grid.profile import Profile
+from navdemo.grid.profile import Profile, resized
 
 
 @dataclasses.dataclass
@@ -115,12 +115,15 @@ class Layers:
             if profile.size > 1:
                 if self.rule == HEXAGONS:
                     raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
-                narrow = self.table(Profile(terrain=profile.terrain, elsewhere=profile.elsewhere), relaxed)
+                narrow = self.table(resized(profile, 1), relaxed)
             table = self._tables[profile, relaxed] = _LiveTable(self, profile, relaxed, narrow)
         return table
 
     def _write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
         """Write what `profile` pays for each of `cells`, where -1 is off the map."""
+        if profile.flies:
+            floor[:] = np.where(cells < 0, math.inf, 1.0)
+            return
         by_terrain = np.zeros(len(self.terrain_ids))
         for name, cost in profile.terrain.items():
             if name in self.terrain_ids:
@@ -142,7 +145,7 @@ class Layers:
             return
         nodes, floor = self.geometry.nodes_at(cells), np.empty(len(cells))
         for (profile, relaxed), table in tables:
-            if table.narrow is None and not (relaxed and obstacles):
+            if table.narrow is None and not (relaxed and obstacles) and not profile.flies:
                 self._write_floor(profile, relaxed, cells, floor)
                 changes = table.set_floor(nodes, floor)
                 for _, wide in tables:
@@ -154,8 +157,8 @@ class Layers:
         if relaxed or link.both_ways:
             steps = steps.switched(link.target, link.source, link.cost, is_on)
         self._link_steps[relaxed] = steps
-        for (_, is_relaxed), table in list(self._tables.items()):
-            if is_relaxed == relaxed:
+        for (profile, is_relaxed), table in list(self._tables.items()):
+            if is_relaxed == relaxed and not profile.flies:
                 table.switch_link(steps, link.source, link.target, is_on)
 
 
@@ -163,7 +166,8 @@ class _LiveTable(MoveTable):
     """A move table that knows its layers, so that its copy follows their copy."""
 
     def __init__(self, layers: Layers, profile: Profile, relaxed: bool, narrow: MoveTable | None) -> None:
-        super().__init__(layers.geometry, layers.rule, layers._link_steps[relaxed], profile.size, narrow)
+        links = NO_LINKS if profile.flies else layers._link_steps[relaxed]
+        super().__init__(layers.geometry, layers.rule, links, profile.size, narrow)
         self._layers, self._key = layers, (profile, relaxed)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TypeAlias
+from typing import Any, NamedTuple
 
 from navdemo import _checks
 
 MAX_SIZE = 64  # Cells. An edit costs the fourth power of the size.
 
-_Key: TypeAlias = tuple[int, tuple[tuple[str, float], ...], float | None]
+
+class _Traits(NamedTuple):
+    """A pickle holds these as a plain tuple. New ones go last, with defaults, so that old pickles load."""
+
+    size: int
+    terrain: tuple[tuple[str, float], ...]
+    elsewhere: float | None
+    flies: bool = False
 
 
 class Profile:
@@ -16,65 +23,73 @@ class Profile:
 
     A size-n agent at (x, y) covers `x - (n-1)//2` to `x + n//2`, likewise y, and pays the cost at (x, y).
     `terrain` maps a name to this kind's cost there: a finite cost opens that terrain's blocked cells, and
-    `math.inf` forbids it. `elsewhere` is the cost of all other free cells.
+    `math.inf` forbids it. `elsewhere` is the cost of all other free cells. To one that `flies`, every cell of
+    the map is free and costs 1.
 
     >>> import math
     >>> Profile(terrain={"water": 1}, elsewhere=math.inf)
     Profile(size=1, terrain={'water': 1.0}, elsewhere=inf)
     """
 
-    __slots__ = ("_hash", "_key")
+    __slots__ = ("_hash", "_traits")
 
     def __init__(
-        self, *, size: int = 1, terrain: Mapping[str, float] | None = None, elsewhere: float | None = None
+        self,
+        *,
+        size: int = 1,
+        terrain: Mapping[str, float] | None = None,
+        elsewhere: float | None = None,
+        flies: bool = False,
     ) -> None:
-        terrain = {} if terrain is None else terrain
-        if not isinstance(terrain, Mapping) or not all(isinstance(name, str) for name in terrain):
-            raise TypeError(f"terrain must map names to costs, not {terrain!r}")
-        key = (
-            _checks.integer(size, "size", least=1, most=MAX_SIZE),
-            tuple(
-                (name, _checks.positive(terrain[name], f"terrain[{name!r}]", or_inf=True))
-                for name in sorted(terrain)
-            ),
+        traits = _Traits(
+            _checked_size(size),
+            _checked_costs(terrain),
             None if elsewhere is None else _checks.positive(elsewhere, "elsewhere", or_inf=True),
+            _checked_flag(flies, "flies"),
         )
-        self.__setstate__(key)
+        for name in "terrain", "elsewhere":
+            if traits.flies and getattr(traits, name):
+                raise ValueError(f"a profile that flies ignores the ground, so it cannot have {name}")
+        self.__setstate__(traits)
 
-    def __getstate__(self) -> _Key:
-        return self._key
+    def __getstate__(self) -> tuple[Any, ...]:
+        return tuple(self._traits)
 
-    def __setstate__(self, key: _Key) -> None:
-        self._key = size, terrain, elsewhere = key
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        traits = self._traits = _Traits(*state)
         # Numbers hash alike in every process. Strings and None do not.
-        self._hash = hash((size, elsewhere or 0, *(cost for _, cost in terrain)))
+        costs = (cost for _, cost in traits.terrain)
+        self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, *costs))
 
     @property
     def size(self) -> int:
         """The side of the footprint, in cells."""
-        return self._key[0]
+        return self._traits.size
 
     @property
     def terrain(self) -> Mapping[str, float]:
         """This kind's cost on each named terrain."""
-        return MappingProxyType(dict(self._key[1]))
+        return MappingProxyType(dict(self._traits.terrain))
 
     @property
     def elsewhere(self) -> float | None:
         """The cost of all other free cells, or None for the grid's own."""
-        return self._key[2]
+        return self._traits.elsewhere
+
+    @property
+    def flies(self) -> bool:
+        """Whether it ignores all that is on the map."""
+        return self._traits.flies
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Profile) and self._key == other._key
+        return isinstance(other, Profile) and self._traits == other._traits
 
     def __hash__(self) -> int:
         return self._hash
 
     def __repr__(self) -> str:
-        return f"Profile(size={self.size}, terrain={dict(self.terrain)}, elsewhere={self.elsewhere})"
-
-
-DEFAULT_PROFILE = Profile()
+        rest = ", flies=True" * self.flies
+        return f"Profile(size={self.size}, terrain={dict(self.terrain)}, elsewhere={self.elsewhere}{rest})"
 
 
 def checked_profile(profile: object) -> Profile:
@@ -84,3 +99,36 @@ def checked_profile(profile: object) -> Profile:
     if not isinstance(profile, Profile):
         raise TypeError(f"profile must be a Profile or None, not {profile!r}")
     return profile
+
+
+def resized(profile: Profile, size: int) -> Profile:
+    """The same profile with another size."""
+    return _with(profile, size=_checked_size(size))
+
+
+def _with(profile: Profile, **changes: Any) -> Profile:
+    changed = Profile.__new__(Profile)
+    changed.__setstate__(profile._traits._replace(**changes))
+    return changed
+
+
+def _checked_size(size: object) -> int:
+    return _checks.integer(size, "size", least=1, most=MAX_SIZE)
+
+
+def _checked_costs(terrain: object) -> tuple[tuple[str, float], ...]:
+    terrain = {} if terrain is None else terrain
+    if not isinstance(terrain, Mapping) or not all(isinstance(name, str) for name in terrain):
+        raise TypeError(f"terrain must map names to costs, not {terrain!r}")
+    return tuple(
+        (name, _checks.positive(terrain[name], f"terrain[{name!r}]", or_inf=True)) for name in sorted(terrain)
+    )
+
+
+def _checked_flag(value: Any, name: str) -> bool:
+    if value not in (True, False):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+DEFAULT_PROFILE = Profile()
