@@ -4,11 +4,11 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import corridor, tuning
-from navdemo.crowd.arrays import FOUND, IMMOVABLE, NO_PRIORITY, Agent, Agents, Move, Query
+from navdemo.crowd.arrays import FOUND, IMMOVABLE, NO_PRIORITY, Agent, Agents, Guidance, Move, Query
 from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
 from navdemo.crowd.integrate import covers_steer_target
-from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.right_of_way import is_in_range
+from navdemo.crowd.profile_data import cell_under, to_ground
+from navdemo.crowd.ranges import has_range, has_sight, is_in_range
 from navdemo.crowd.vectors import dot, span, unit
 from navdemo.crowd.walls import can_pass
 from navdemo.search.intrinsics import records_at
@@ -72,13 +72,15 @@ def _look_ahead(agent: Agent) -> None:
     """Off its segment, an agent makes for the latest node that it can see. If it sees none it is lost."""
     move, nodes, ground, here = agent.move, agent.profile.nodes, agent.profile.ground, agent.body.position
     radius, horizon = agent.params.clearance * tuning.SIGHT_CLEARANCE, move.aim
-    move.look_in = tuning.LOOK_EVERY if agent.neighbours.contacts else tuning.LOOK_EVERY_ALONE
+    is_swerving = agent.neighbours.contacts or agent.params.is_vehicle
+    move.look_in = tuning.LOOK_EVERY if is_swerving else tuning.LOOK_EVERY_ALONE
     underfoot = ground.floor[cell_under(ground, here)]
     is_near = span(move.steer_target - here) < tuning.CORNER_DISTANCE + agent.params.radius
     if move.via == move.aim < agent.corners.smoothed and nodes[move.aim].onward == WALK:
         horizon += agent.profile.leaps[move.aim] if is_near or agent.neighbours.jostled else 0
     cost = max(cost_of(agent, move.via), cost_of(agent, min(move.via + 1, horizon)), underfoot)
-    via = furthest_in_sight(agent, here, move.via, horizon, radius, cost)
+    berth = agent.params.clearance if agent.params.is_vehicle else radius  # A wall would take its speed.
+    via = furthest_in_sight(agent, here, move.via, horizon, berth, cost)
     # It turns back rather than cross dear ground, except for a last step that only grazes it.
     cost = math.inf if is_near else max(cost, cost_of(agent, move.passed)) * tuning.DEAR_GROUND
     if via == move.via and furthest_in_sight(agent, here, via - 1, via, radius, cost) < via:
@@ -101,7 +103,7 @@ def _measure(agent: Agent) -> None:
     if move.look_in <= 0 and not (move.on_segment or agent.profile.tile_by_tile or move.escape):
         if move.detour_left:
             _look_round(agent)
-        else:
+        elif not agent.path.straight:
             _look_ahead(agent)
     move.to_aim = span(move.steer_target - agent.body.position) + move.via_to_aim
 
@@ -114,6 +116,7 @@ def _finish(agent: Agent, on_end: bool) -> None:
     move.halted, move.stuck_time = agent.profile.moves_bodies, 0.0
     move.must_sense = agent.planning.needed = True
     has_left = target.moving and path.outcome == FOUND and span(target.point - path.goal) >= tuning.ON_POINT
+    has_left |= path.outcome == FOUND and not has_sight(agent)  # The map has changed on its way.
     was_away, goal.backs_off = goal.backs_off, False
     if was_away or (on_end and (has_left or not agent.corners.final or path.target != target.serial)):
         move.state = Move.RETURNING if move.state == Move.RETURNING else Move.RESTING
@@ -122,6 +125,7 @@ def _finish(agent: Agent, on_end: bool) -> None:
     goal.point, goal.rest = target.point if target.moving else agent.corners.end, agent.body.position
     has_own_place = (on_end or is_in_range(agent)) and target.query <= Query.ANY_OF and not target.moving
     goal.keeps_place, goal.settled = has_own_place and path.outcome == FOUND, True
+    move.gaze = target.facing if target.facing else move.gaze
 
 
 @subkernel
@@ -179,13 +183,24 @@ def _take_up_target(agent: Agent, clock: float) -> None:
         goal.point, move.stuck_time = target.point, 0.0
 
 
+@subkernel
+def _take_up_gaze(agent: Agent) -> None:
+    """It keeps a gaze until it sets off, so that it turns back after making way."""
+    move = agent.move
+    if agent.params.has_new_gaze:
+        offset = to_ground(agent.profile, agent.given.gaze) - agent.body.position
+        move.gaze = unit(offset) if span(offset) > 1e-9 else move.gaze
+    if move.state == Move.WALKING:
+        move.gaze = 0j
+
+
 @kernel
 def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
     """Act on the news from the planning stages."""
     for slot in slots:
         agent = records_at(agents, slot)
         move, corners, target, was_walking = agent.move, agent.corners, agent.target, agent.move.walking
-        has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_speed
+        has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_traits
         _take_up_target(agent, clock)
         move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
         move.held, move.speed = agent.validity.held, agent.params.speed * target.pace
@@ -203,6 +218,11 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         move.halted |= was_walking and not move.walking
         is_on_its_way = move.walking and move.on_segment and move.passed < move.aim
         move.squeezing = is_on_its_way and agents.profile.nodes[move.passed].onward == SQUEEZE
+        _take_up_gaze(agent)
+        is_guided = target.guidance == Guidance.STRAIGHT and move.routed
+        if is_guided:
+            move.steer_target, move.via_to_aim, move.on_segment = corners.end, target.beyond, False
+            move.path_cost = agents.profile.ground.floor[cell_under(agents.profile.ground, corners.end)]
         if move.routed:
             _measure(agent)
             move.least_remaining = remaining_of(agent) if corners.laid else move.least_remaining
@@ -219,14 +239,16 @@ def _walk_on(agent: Agent, dt: float) -> None:
         _steer_for(agent, reached)
         _steer_for(agent, reached + (agent.profile.leaps[reached] if reached == move.aim else 1))
         move.must_sense, move.look_in = True, 0.0
+    has_long_sight = agent.target.radius > tuning.SIGHT_RANGE and agent.given.in_sight
+    may_stop_early = agent.neighbours.jostled or agent.steering.orbit != 0 or has_long_sight
     if reached == last or (move.via == last and move.progress < 0.5 and covers_steer_target(agent)):
         _finish(agent, True)
-    elif agent.steering.settles or (
-        (agent.neighbours.jostled or agent.steering.orbit) and is_in_range(agent)
-    ):
+    elif agent.steering.settles or (may_stop_early and is_in_range(agent)):
         _finish(agent, False)
     else:
-        move.look_in, move.stuck_time = move.look_in - dt, move.stuck_time + dt
+        is_turning = agent.predicted.heading != 0 and not agent.neighbours.contacts  # Or gathering speed.
+        is_turning = is_turning and agent.body.velocity == agent.predicted.velocity
+        move.look_in, move.stuck_time = move.look_in - dt, move.stuck_time + (0.0 if is_turning else dt)
         _measure(agent)
         if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(move.speed, 1.0):
             move.least_remaining, move.stuck_time = remaining_of(agent), 0.0
@@ -238,7 +260,7 @@ def _rest(agent: Agent, dt: float) -> None:
     """Fall asleep, or go back to the goal off which it was shoved."""
     move, goal, steering, here = agent.move, agent.goal, agent.steering, agent.body.position
     move.calm = 0.0 if agent.body.step or steering.yielding > 0 else move.calm + dt
-    move.awake = move.calm <= tuning.SLEEP_TIME + dt
+    move.awake = move.calm <= tuning.SLEEP_TIME + dt or (move.gaze != 0 and agent.body.heading != move.gaze)
     fell_short = span(goal.rest - goal.point) > tuning.RETURN_DISTANCE
     place = goal.point if goal.evictions < tuning.MOST_RETRIES else goal.rest
     is_off = move.calm >= tuning.RETURN_TIME and span(place - here) > tuning.RETURN_DISTANCE
@@ -249,7 +271,7 @@ def _rest(agent: Agent, dt: float) -> None:
         goal.backs_off = (
             goal.keeps_place and goal.evictions > 1 and steering.evicted and agent.boundary.narrow
         )
-        goal.backs_off &= agent.target.query != Query.WITHIN
+        goal.backs_off &= not has_range(agent)
         move.state = Move.RETURNING if goal.keeps_place else Move.ARRIVED
 
 

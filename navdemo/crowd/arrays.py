@@ -18,6 +18,7 @@ NO_LEADER, FIXED_LEADER, LOST_LEADER = -1, -2, -3  # Other leaders are slots. A 
 NEVER = 1 << 30  # As a count of nodes or an index.
 NO_PRIORITY = -1e18
 IMMOVABLE = 2.0**60  # As a mass. Two such can still share a collision.
+UNLIMITED = 1e12  # As an acceleration or a turn rate. Infinity would make NaN of the formulae.
 FOUND, PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
 
 
@@ -35,28 +36,44 @@ class Move(enum.IntEnum):
     RESTING, WALKING, ARRIVED, RETURNING, SHORT = range(5)  # From ARRIVED on, the target has ended.
 
 
+class Guidance(enum.IntEnum):
+    """How a target is reached: by a search, not yet, or by straight lines that its order keeps giving."""
+
+    SEARCH, WAIT, STRAIGHT = range(3)
+
+
 def record(*lines: str) -> np.dtype[Any]:
     """A record type from lines of a numpy type and the fields that have it. c8 and c16 are vectors."""
     return np.dtype([(name, line.split()[0]) for line in lines for name in line.split()[1:]], align=True)
 
 
 # What a game reads. `placed` and `ordered` count its teleports and orders; `leg` is how far an order has got.
-_SHOWN = "c16 position", "f8 remaining", "c8 velocity heading", "u1 status facing", "? finished", "i4 leg"
-SHOWN = *_SHOWN, "c16 goal", "i8 placed ordered"
+# The order is `finished` if it has arrived for good, and `over` if it has that or failed.
+_SHOWN = "c16 position", "f8 remaining", "c8 velocity heading", "u1 status facing", "? finished over"
+SHOWN = *_SHOWN, "i4 leg", "c16 goal", "i8 placed ordered"
 INBOX = record(
     *SHOWN,  # These stand in for the result until that has caught up.
-    "f8 speed radius mass",  # Without a mass of its own, that is NaN.
+    "f8 speed radius mass acceleration turn_rate",  # The last three are NaN for None.
+    "i8 team layers avoids",
+    "c16 gaze",  # The point that it was last told to face...
+    "i8 faced",  # ...and how many times it has been told.
+    "c16 offset",  # Of its place from the middle of its formation, on the ground.
     "c16 point push known",  # The order's point; pushes before it joined; what its position component held.
     "f8 distance",
     "i8 entity leader_entity number",  # `number` counts the agents admitted; entity ids decide nothing.
-    "i4 priority group leader point_count",
+    "i4 priority group leader point_count march",
     "u1 kind query",
-    "? closest displaced",  # `displaced`: the game has moved it since its order was given.
+    "? closest in_sight claims",
+    "? displaced",  # The game has moved it since its order was given.
 )
 PARAMS = record(
     "f8 speed radius clearance",  # `clearance` is the radius that walls see.
     "f4 mass",
-    "? is_placed is_resized is_regrouped has_new_speed",  # News.
+    "? is_vehicle",  # Its acceleration or its turn rate is limited.
+    "? is_placed is_resized is_regrouped has_new_traits has_new_gaze",  # News.
+    "f8 acceleration turn_rate",
+    "i8 team",
+    "u4 layers avoids",
 )
 BODY = record(
     "c16 position placed_at",
@@ -78,8 +95,20 @@ TARGET = record(
     "f8 radius",
     "f4 pace",  # The share of its speed at which to go.
     "i4 leg failures tries",  # What an order remembers from one target to the next.
+    "c16 via",  # With straight guidance: the point to make for now...
+    "f8 beyond",  # ...and the distance left from there.
+    "c8 facing",  # The heading to take on arrival, or 0.
+    "u1 guidance",
     "u1 query motion_left",  # A `moving` one is taken to be in motion for this many more frames.
     "? moving satisfied goes_on reports_arrival reports_failure",
+)
+STATION = record(  # How a member keeps its place on the march. Distances along the route are in tiles.
+    "f8 lane abreast",  # How far it has come: by where its place would be, and by where it is itself.
+    "f8 sighted",  # How far along the route it last looked.
+    "f8 look_at",
+    "i8 route",  # The one that those are on.
+    "? in_file",  # It has left its lane, to get past a wall.
+    "? squeezed",  # A wall parts its place from the middle.
 )
 REQUEST = record(
     "i8 target seen version",  # The target that the search is for; the latest one; the map when it asked.
@@ -96,6 +125,7 @@ PATH = record(
     "i4 first last broken_at",  # Indices of nodes. `last` is one more for the exact end, or 0 for no path.
     "u1 outcome power",  # Its block holds 2**power nodes.
     "? final",  # Its end is the end of its target.
+    "? straight",  # No search made it. It is only an end, which guidance moves.
 )
 CORNERS = record(
     "i4 passed first smoothed last",  # Indices: where it joined, the first and latest corners, and the end.
@@ -112,6 +142,7 @@ DETOUR = record(
 NEIGHBOURS = record(
     "f4 sense_in",
     "u1 count contacts",  # The first `contacts` of them may touch it in this step.
+    "u1 firm opposed",  # A bit for each: it will not be moved by this agent; it is of another team.
     "? fresh jostled",  # It looked in this step; it is touching someone.
     f"{MOST_NEIGHBOURS}i4 slots",  # Nearest first...
     f"{MOST_NEIGHBOURS}f4 gaps",  # ...with the distance between rims.
@@ -137,7 +168,7 @@ STEERING = record(
 CHOSEN = record("c8 velocity", "? swerves")  # The new velocity, if it differs from walking on.
 PREDICTED = record(
     "c16 position start",  # A link moves `start` too. A swerve is only in the velocity, for walls to check.
-    "c8 velocity",
+    "c8 velocity heading",  # Only a vehicle under way has a `heading` here.
     "i4 reached",  # The last index of its path that it got to, or 0.
     "? swerves jumped escaped on_segment squeezing",
 )
@@ -149,6 +180,7 @@ MOVE = record(
     "i4 passed via aim escape stepped_in planned_in",  # The last two are frames.
     "f4 progress headway",  # Its share of top speed: the way that it steers, and towards its steer target.
     "f4 stuck_time least_remaining look_in calm",
+    "c8 gaze",  # The heading to keep while it stands, or 0.
     "f4 path_cost",  # Of the ground on the step to `via`. Reading it from the path would miss the cache.
     "u1 state detour_left",  # While a detour has waypoints left, the next is the steer target.
     "? routed walking awake halted held lost disturbed must_sense",
@@ -182,6 +214,7 @@ class Agents(NamedTuple):
     body: Annotated[Records, BODY]  # locate
     validity: Annotated[Records, VALIDITY]  # validate
     target: Annotated[Records, TARGET]  # orders
+    station: Annotated[Records, STATION]  # orders
     request: Annotated[Records, REQUEST]  # plan
     path: Annotated[Records, PATH]  # deliver
     corners: Annotated[Records, CORNERS]  # smooth

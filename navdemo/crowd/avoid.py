@@ -3,6 +3,7 @@
 from navdemo._kernel import Record, Records, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
+from navdemo.crowd.filters import is_firm
 from navdemo.crowd.orca import new_velocity, way_out
 from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import dot
@@ -39,6 +40,7 @@ def avoid(agents: Agents, agent: Agent, planes: Records, dt: float) -> None:
     for i in range(neighbours.count):
         other = at(agents.presence, neighbours.slots[i])
         share, horizon = _responsibility(agent, other)
+        share = 1.0 if is_firm(neighbours, i) and (share or other.yielding) else share
         if share:
             offset, closing = other.position - me.position, me.velocity - other.velocity
             normal, depth = way_out(offset, closing, me.radius + other.radius, max(horizon, dt))

@@ -2,7 +2,8 @@
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import Agent, Agents
+from navdemo.crowd.arrays import IMMOVABLE, Agent, Agents
+from navdemo.crowd.filters import is_firm
 from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.search.intrinsics import at, records_at
@@ -21,11 +22,21 @@ def place_disc(agent: Agent, dt: float) -> None:
 
 
 @subkernel
+def _blame(step: Vector, other_step: Vector, was: Vector, radii: float) -> float:
+    """Opponents each take back what they walked into the other. Two that began overlapping share it."""
+    mine, theirs = max(-dot(step, was), 0.0), max(dot(other_step, was), 0.0)
+    if span(was) < radii * (1 - tuning.STACKED_OVERLAP):
+        return 0.5
+    return mine / (mine + theirs) if mine else 0.0
+
+
+@subkernel
 def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
     """Its share of each overlap. With a `least_cut`, it takes back that much or more of a step instead."""
     agent, shift, cut = records_at(agents, slot), 0j, 0.0
     disc, boundary, back = agent.disc, agent.boundary, agent.disc.start - agent.disc.position
-    for other_slot in agent.neighbours.slots[: agent.neighbours.contacts]:
+    for i in range(agent.neighbours.contacts):
+        other_slot = agent.neighbours.slots[i]
         seen, other = at(agents.presence, other_slot), at(agents.disc, other_slot)  # A sleeper's disc is old.
         offset = disc.position - (other.position if seen.awake else seen.position)
         radii = agent.presence.radius + seen.radius
@@ -38,6 +49,10 @@ def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
                 pair = slot * other_slot + slot + other_slot
                 offset = complex(37 * pair % 64 - 31.5, 23 * pair % 62 - 30.5) * (slot - other_slot)
             share = disc.inverse_mass / (disc.inverse_mass + other.inverse_mass * seen.movable)
+            if agent.neighbours.opposed >> i & 1:
+                share = _blame(-back, (other.position - other.start) * seen.awake, was, radii)
+            elif is_firm(agent.neighbours, i) and agent.params.mass < IMMOVABLE:
+                share = 1.0
             shift += unit(offset) * ((radii - distance) * share) if share > 1e-6 else 0j
         elif distance < min(radii * (1 - tuning.MOST_OVERLAP), before - 1e-6):
             is_to_blame = dot(back, was) > 0 and before > radii * (1 - tuning.STACKED_OVERLAP)

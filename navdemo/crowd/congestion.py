@@ -6,25 +6,44 @@ from typing import Annotated, NamedTuple
 from navdemo._kernel import Ints, Record, Records, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents, record
+from navdemo.crowd.filters import ALL_LAYERS, DEFAULT_LAYERS, NO_TEAM, are_opposed, is_filtered
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import span
 from navdemo.grid.plane import Plane, centre_of, lattice_of
 from navdemo.grid.sight import lattice_reach
-from navdemo.search.intrinsics import at
+from navdemo.search.intrinsics import at, signed
 
 MARK = record("i4 jam body")  # The tick at which each has faded, so that nothing is ever cleared.
+# A body that is in the way of some agents only: as `Params` has it, or with no `avoids` if nobody moves it.
+STANDER = record("i8 team", "u4 layers avoids", "i4 until")
 TICK = 1 / 32  # Seconds.
 
 
 class CongestionMap(NamedTuple):
     marks: Annotated[Records, MARK]  # By node.
+    standers: Annotated[Records, STANDER]  # By node, and untouched in a crowd with no filters.
     now: int  # In ticks.
     sees_jams: bool
+    has_filters: bool = False
+    viewer: tuple[int, int, int] = NO_TEAM, DEFAULT_LAYERS, ALL_LAYERS  # Its team, layers and avoids.
+
+
+@subkernel
+def as_seen_by(congestion: CongestionMap, params: Record) -> CongestionMap:
+    marks, standers, now, sees_jams, has_filters, _ = congestion
+    viewer = params.team, signed(params.layers), signed(params.avoids)
+    return CongestionMap(marks, standers, now, sees_jams, has_filters, viewer)
 
 
 @subkernel
 def has_body(congestion: CongestionMap, node: int) -> bool:
-    return bool(at(congestion.marks, node).body > congestion.now)
+    team, layers, avoids = congestion.viewer
+    if congestion.has_filters:
+        stander = at(congestion.standers, node)
+        is_firm = are_opposed(team, stander.team) or not stander.avoids & layers
+        if stander.until > congestion.now and stander.layers & avoids and is_firm:
+            return True
+    return bool(at(congestion.marks, node).body > congestion.now and avoids & DEFAULT_LAYERS)
 
 
 @subkernel
@@ -35,7 +54,7 @@ def delay_at(congestion: CongestionMap, node: int) -> float:
 
 
 @subkernel
-def _mark_body(congestion: CongestionMap, plane: Plane, body: Record) -> int:
+def _mark_body(congestion: CongestionMap, plane: Plane, body: Record, params: Record, is_fixed: bool) -> int:
     """Mark the nodes on which it leaves no room to stand."""
     until, radius = congestion.now + int(3 * tuning.MARK_EVERY / TICK), body.radius + tuning.DEFAULT_RADIUS
     u, v = lattice_of(plane, body.position.real, body.position.imag)
@@ -43,8 +62,14 @@ def _mark_body(congestion: CongestionMap, plane: Plane, body: Record) -> int:
     for row in range(int(max(v - reach_v, 0)), int(min(v + reach_v + 1, plane.rows))):
         for column in range(int(max(u - reach_u, 0)), int(min(u + reach_u + 1, plane.stride))):
             node = row * plane.stride + column
-            if span(complex(*centre_of(plane, node)) - body.position) < radius:
+            if span(complex(*centre_of(plane, node)) - body.position) >= radius:
+                continue
+            if is_fixed and params.layers == DEFAULT_LAYERS:
                 congestion.marks[node].body = until
+            elif params.layers:
+                stander = congestion.standers[node]
+                stander.team, stander.layers, stander.until = params.team, params.layers, until
+                stander.avoids = 0 if is_fixed else params.avoids
     return until
 
 
@@ -55,8 +80,9 @@ def mark(congestion: CongestionMap, agents: Agents, slots: Ints) -> int:
     for slot in slots:
         me = at(agents.presence, slot)
         is_harried = at(agents.goal, slot).evictions >= tuning.MOST_RETRIES  # Making way has not helped.
-        if me.speed == 0 or (not me.walking and (me.mass >= tuning.HEAVY or is_harried)):
-            latest = max(latest, _mark_body(congestion, ground.plane, me))
+        is_fixed = me.speed == 0 or (not me.walking and (me.mass >= tuning.HEAVY or is_harried))
+        if is_fixed or (congestion.has_filters and not me.walking and is_filtered(agents.params[slot])):
+            latest = max(latest, _mark_body(congestion, ground.plane, me, agents.params[slot], is_fixed))
         elif congestion.sees_jams and me.walking and at(agents.neighbours, slot).contacts > 1:
             headway = max(at(agents.move, slot).headway, 1 / (tuning.MOST_DELAY + 1))
             if headway < tuning.JAMMED:

@@ -3,10 +3,11 @@
 import math
 
 from navdemo._kernel import Ints, Records, kernel, subkernel
-from navdemo.crowd.arrays import PARTIAL, Agent, Agents, Query
+from navdemo.crowd.arrays import FOUND, PARTIAL, Agent, Agents, Guidance, Query
 from navdemo.crowd.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
-from navdemo.crowd.plan import is_stale
+from navdemo.crowd.plan import is_stale, is_void
 from navdemo.crowd.profile_data import node_of, stand_at, to_ground, to_world
+from navdemo.crowd.ranges import has_range, has_sight
 from navdemo.crowd.vectors import NOWHERE, Vector, span
 from navdemo.crowd.walls import clear_of_walls, off_edge
 from navdemo.grid.moves import ONE_FREE
@@ -71,8 +72,8 @@ def _goal_of(agent: Agent, answer: Ints) -> Vector:
 def _end_of(agent: Agent, node: int) -> Vector:
     """The goal itself if the query asks for that and the disc fits, else the middle of the last node."""
     profile, path, middle = agent.profile, agent.path, stand_at(agent.profile, node)
-    if agent.request.query == Query.WITHIN:
-        if span(agent.body.position - path.goal) <= agent.target.radius:
+    if agent.request.query == Query.WITHIN or (agent.request.query == Query.ANY_OF and has_range(agent)):
+        if span(agent.body.position - path.goal) <= agent.target.radius and has_sight(agent):
             return middle if profile.tile_by_tile or agent.validity.escape else complex(agent.body.position)
         if span(middle - path.goal) <= agent.target.radius + 1e-9:
             return middle
@@ -87,10 +88,30 @@ def _end_of(agent: Agent, node: int) -> Vector:
 def _is_of_use(agent: Agent) -> bool:
     """Whether a path that is stale, or for an earlier target, is better than none until the next."""
     request, target = agent.request, agent.target
+    if is_void(agent):
+        return False
     if request.target == target.serial or max(request.query, target.query) > Query.WITHIN:
         return bool(request.target == target.serial or request.query == target.query)
     asked = to_ground(agent.profile, request.world)
     return span(target.point - asked) < span(target.point - agent.body.position)
+
+
+@kernel
+def deliver_straight(agents: Agents, slots: Ints, free: Ints) -> None:
+    """Give those who are newly guided a path that is only their goal."""
+    for slot in slots:
+        path, target, nodes = agents.path[slot], agents.target[slot], agents.profile.nodes
+        if target.guidance == Guidance.STRAIGHT and not (path.straight and path.target == target.serial):
+            path.serial, path.target, path.version = (
+                path.serial + 1,
+                target.serial,
+                agents.profile.raises.version,
+            )
+            path.outcome, path.cost, path.broken_at, path.straight = FOUND, 0.0, 0, True
+            path.world_goal, path.goal, path.end, path.final = target.world, target.point, target.point, True
+            path.first, path.power = _take_block(nodes, free, path.first, path.power, 2)
+            node = node_of(agents.profile, target.world)
+            path.last = _put(nodes, _put(nodes, path.first, node, WALK, False), node, WALK, True) - 1
 
 
 @kernel
@@ -105,7 +126,7 @@ def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answe
             continue
         path.serial, path.target, path.version = path.serial + 1, agent.request.target, version
         path.outcome, path.cost, path.final, path.last, path.broken_at = outcomes[i], costs[i], final, 0, 0
-        path.world_goal = _goal_of(agent, answer)
+        path.world_goal, path.straight = _goal_of(agent, answer), False
         path.goal = to_ground(agents.profile, path.world_goal)
         if len(answer):
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1

@@ -11,7 +11,7 @@ import numpy as np
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import MOST_WAYPOINTS, Agent, Agents
-from navdemo.crowd.congestion import CongestionMap, delay_at, has_body
+from navdemo.crowd.congestion import CongestionMap, as_seen_by, delay_at, has_body
 from navdemo.crowd.corridor import LINK, leg_after, point_of, way_between
 from navdemo.crowd.profile_data import cell_under, node_under, stand_at
 from navdemo.crowd.vectors import Vector, pair, span, unit
@@ -219,8 +219,9 @@ def find_detours(
             break
         turn = (turn + 1) % len(slots)
         agent = records_at(agents, slots[turn])
-        if agent.detour.look_at <= clock and agent.presence.walking and not agent.move.squeezing:
+        is_free = agent.presence.walking and not (agent.move.squeezing or agent.path.straight)
+        if agent.detour.look_at <= clock and is_free and agent.params.avoids:
             agent.detour.look_at = clock + tuning.DETOUR_EVERY
-            is_found, more = _look_for_detour(congestion, search, agent)
+            is_found, more = _look_for_detour(as_seen_by(congestion, agent.params), search, agent)
             found[count], count, work = slots[turn], count + is_found, work + more
     return work, count, turn

@@ -24,6 +24,7 @@ from navdemo.crowd import (
 )
 from navdemo.crowd.arrays import Agents
 from navdemo.crowd.avoid import avoid
+from navdemo.crowd.deliver import deliver_straight
 from navdemo.crowd.detour import find_detours
 from navdemo.crowd.edits import with_new_edits
 from navdemo.crowd.integrate import integrate
@@ -34,6 +35,7 @@ from navdemo.crowd.orders.target import look_up_points
 from navdemo.crowd.report import report
 from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.crowd.steer import age_priority, choose_landing, steer
+from navdemo.crowd.vectors import dot
 from navdemo.search.intrinsics import records_at
 
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
@@ -45,12 +47,18 @@ def _locate(state: CrowdState, dt: float) -> None:
     state.regroup()
     state.is_listed[:] = state.agents.planning["needed"]
     state.is_listed[list(state.written)], state.written = True, set()
+    for march in state.marches.under_way.values():
+        state.is_listed[march.slots] = True
     for group in state.groups.values():
         if group.raises.version != group.table.version:
             group.raises = with_new_edits(group.raises, group.table)
         group.listed = group.slots[state.is_listed[group.slots]]
     for group, agents in state.planning():
-        latch(agents, group.listed)
+        any_filtered, any_vehicle = latch(agents, group.listed)
+        state.has_filters, state.has_vehicles = (
+            state.has_filters | any_filtered,
+            state.has_vehicles | any_vehicle,
+        )
         locate.place(agents, group.listed)
         any_held, any_resized = validate.validate(agents, group.listed, group.table.is_built)
         group.has_held |= any_held
@@ -60,6 +68,20 @@ def _locate(state: CrowdState, dt: float) -> None:
         _check_edits(state, group, state.queue.frame_budget // (tuning.VALIDATE_SHARE * len(behind)))
     for group, agents in state.planning():  # An order may look at an agent of another group.
         _update_orders(state, agents, group.listed)
+    if state.marches.under_way:
+        _lead_marches(state, dt)
+
+
+def _lead_marches(state: CrowdState, dt: float) -> None:
+    groups = {group.index: state.agents_of(group) for group in state.groups.values()}
+    for formation, march in list(state.marches.under_way.items()):
+        if not march.has_members(groups[1]):
+            state.marches.under_way.pop(formation).cancel()
+            continue
+        lead = state.groups[formation.profile]
+        work = march.plan(state.navigation, groups[lead.index]) if lead.table.is_built else 0
+        indices = np.flatnonzero(np.bincount(state.agents.given["group"][march.slots])).tolist()
+        state.queue.spend(work + march.lead([(index, groups[index]) for index in indices], state.clock, dt))
 
 
 def _check_edits(state: CrowdState, group: ProfileGroup, allowance: int) -> None:
@@ -86,6 +108,8 @@ def _find_paths(state: CrowdState, dt: float) -> None:
         count, any_wanted = plan.review(agents, group.listed, state.clock, state.lists[0])
         state.queue.withdraw(state.lists[0, :count])
         group.has_wanted |= any_wanted
+    if due := state.claims.take_due():
+        planner.ask_again(state, due, state.clock)
     asking = [group for group in state.groups.values() if group.has_wanted]
     for group in asking:
         allowance = state.queue.frame_budget // (tuning.FRAMING_SHARE * len(asking))
@@ -99,7 +123,11 @@ def _find_paths(state: CrowdState, dt: float) -> None:
 
 def _lay_corners(state: CrowdState, dt: float) -> None:
     work, allowance = 0, state.queue.frame_budget // tuning.SMOOTH_SHARE
+    if state.marches.under_way:
+        state.reserve_nodes(0)
     for group, agents in state.planning():
+        if state.marches.under_way:
+            deliver_straight(agents, group.listed, state.free_blocks)
         smooth.lay(agents, group.listed)
         advance.take_up(agents, group.listed, state.clock, state.frame)
     for group, agents in state.active():
@@ -110,7 +138,8 @@ def _lay_corners(state: CrowdState, dt: float) -> None:
 
 
 def _find_detours(state: CrowdState, active: list[tuple[ProfileGroup, Agents]]) -> None:
-    jams = state.congestion._replace(now=int(min(state.clock / congestion.TICK, 2**30)))
+    ticks = int(min(state.clock / congestion.TICK, 2**30))
+    jams = state.congestion._replace(now=ticks, has_filters=state.has_filters)
     if state.clock >= state.marked_at + tuning.MARK_EVERY:
         latest = congestion.mark(jams, active[0][1], state.slots)
         state.marked_at, state.congested_until = state.clock, max(state.congested_until, latest)
@@ -145,13 +174,15 @@ def predict(agents: Agents, slots: Ints, grid: sense.ProximityGrid, planes: Half
                 steer(grid, agents, agent, dt)
                 avoid(agents, agent, planes, dt)
             if len(agents.profile.moves.link_source):
-                choose_landing(grid, agent, dt)
+                choose_landing(grid, agents, slots[i], dt)
             integrate(agent, dt)
             collide.place_disc(agent, dt)
 
 
 @kernel
-def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> None:
+def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
+    """Returns the longest step."""
+    square = 0.0
     for slot in slots:
         agent = records_at(agents, slot)
         if agent.move.awake:
@@ -159,16 +190,21 @@ def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> None:
                 integrate(agent, dt)
             locate.commit(agent, dt)
             advance.advance(agent, frame, dt)
+            square = max(
+                square, math.inf if agent.predicted.jumped else dot(agent.body.step, agent.body.step)
+            )
         if agent.alarm.rings:
             advance.wake(agent)
+    return math.sqrt(square)
 
 
 def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
     """End the frame. Returns the slots whose target has ended, and the `Ending` to report of each, if any."""
     plan_until(state, PLANNED, dt)
     active, (slots, endings), dt = state.active(), _NO_EVENTS, dt if dt > _INSTANT else 0.0
-    is_crowded = state.avoidance and state.move  # Otherwise one step is exact, or is only a forecast.
-    steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_crowded else 1)
+    # Otherwise one step is exact, or is only a forecast.
+    is_stepped = (state.avoidance or state.has_vehicles) and state.move
+    steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_stepped else 1)
     for _ in range(steps if active else 0):
         if state.avoidance:
             extremes = sense.sort_into_bins(state.proximity, active[0][1], state.slots)
@@ -177,8 +213,8 @@ def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
             for group, agents in active:
                 predict(agents, group.slots, grid, state.planes, dt / steps)
             collide.resolve_collisions(agents, state.slots, *state.lists)
-        for group, agents in active:
-            conclude(agents, group.slots, state.frame, dt / steps)
+            state.drift, state.unbinned = 0.0, state.unbinned & state.written
+        state.drift += max(conclude(agents, group.slots, state.frame, dt / steps) for group, agents in active)
     now = state.facings, state.frame, state.clock
     for group, agents in active:
         if len(ended := state.lists[0, : report(agents, group.slots, *now, state.lists[0])]):

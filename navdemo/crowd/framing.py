@@ -5,13 +5,17 @@ from typing import Annotated
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Records, kernel
+from navdemo._checks import Point
+from navdemo._kernel import Bools, Floats, Ints, Records, kernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents, Query
-from navdemo.crowd.profile_data import node_of, stand_at
+from navdemo.crowd.plan import list_points_met
+from navdemo.crowd.profile_data import ProfileData, node_of, stand_at, to_ground
+from navdemo.crowd.ranges import depth_in_wall, sees
 from navdemo.crowd.state import CrowdState
-from navdemo.crowd.vectors import span
-from navdemo.grid.plane import lattice_of
+from navdemo.crowd.vectors import Vector, pair, span
+from navdemo.grid.plane import OFF_MAP, lattice_of
+from navdemo.grid.sight import lattice_reach
 from navdemo.navigation import queries
 from navdemo.navigation.cells import goal_query
 from navdemo.navigation.path_queue import NEARBY_REQUEST
@@ -46,58 +50,129 @@ class Framer:
     """Frames queries one by one, and counts the work."""
 
     def __init__(self, state: CrowdState, agents: Agents) -> None:
-        self.agents, self.geometry, self.points, self.work = agents, state.geometry, state.points, 0
-        self.rims: dict[tuple[complex, float], bytes] = {}
+        self.state, self.agents, self.geometry, self.work = state, agents, state.geometry, 0
+        self._goals: dict[tuple[complex | bytes, float, bool], bytes] = {}  # Many ask the same.
+        self._free: dict[bytes, bytes] = {}  # The unclaimed of each list of points.
 
     def query_of(self, slot: int) -> queries.Query:
         agents, geometry, request = self.agents, self.geometry, self.agents.request[slot]
         query, closest, point = request["query"], bool(request["closest"]), complex(request["world"])
         self.work += prices.CROWD_QUERY_NS
-        if query == Query.ANY_OF:
-            points = np.frombuffer(bytearray(self.points[slot]))
-            _list_nodes(agents, points, goals := np.empty(len(points) // 2, np.int32))
-            self.work += prices.CROWD_POINT_NS * len(goals)
-            return queries.Nearest(goals.tobytes())
         radius, (x, y) = float(agents.target[slot]["radius"]), geometry.cell_at((point.real, point.imag))
-        if query == Query.WITHIN and (point, radius) not in self.rims:
+        if query == Query.ANY_OF:
+            return queries.Nearest(self._any_of(slot, radius))
+        in_sight = bool(agents.given[slot]["in_sight"])
+        if query == Query.WITHIN and (point, radius, in_sight) not in self._goals:
             edge = min(max(x, 0), geometry.width - 1), min(max(y, 0), geometry.height - 1)
-            plane = geometry.plane  # The rim is under twice the sides of a cell wide.
-            area = 16 * (radius + 1) * (plane.cell_width + plane.cell_height)
-            most = int(min(area, geometry.node_count)) + len(agents.profile.moves.link_target) + 1
-            count, tested = _list_rim(agents, slot, (goals := np.empty(most + 1, np.int32))[1:])
-            goals[0] = request["node"] if geometry.contains((x, y)) else geometry.node_of(edge)
-            self.rims[point, radius] = goals[: count + 1].tobytes() if count else b""
-            self.work += prices.CROWD_RIM_NODE_NS * tested
-        if query == Query.WITHIN and (rim := self.rims[point, radius]):
-            return queries.Nearest(rim, closest)
+            own = request["node"] if geometry.contains((x, y)) else geometry.node_of(edge)
+            goals = self._in_sight(point, radius) if in_sight else self._rim(point, radius)
+            self._goals[point, radius, in_sight] = goals and np.int32(own).tobytes() + goals
+        if query == Query.WITHIN and (goals := self._goals[point, radius, in_sight]):
+            return queries.Nearest(goals, closest)
         return goal_query(geometry, (x, y), closest)
 
+    def _room_for_rim(self, radius: float) -> int:
+        plane = self.geometry.plane  # The rim is under twice the sides of a cell wide.
+        area = 16 * (radius + 1) * (plane.cell_width + plane.cell_height)
+        return int(min(area, self.geometry.node_count)) + len(self.agents.profile.moves.link_target) + 2
+
+    def _rim(self, world: Vector, radius: float) -> bytes:
+        rim = np.empty(self._room_for_rim(radius), np.int32)
+        count, tested = _list_rim(self.agents.profile, pair(world), radius, rim)
+        self.work += prices.CROWD_RIM_NODE_NS * tested
+        return rim[:count].tobytes()
+
+    def _in_sight(self, world: Vector, radius: float) -> bytes:
+        radius = min(radius, tuning.SIGHT_RANGE)
+        nodes = np.empty(int(2 * radius + 4) ** 2 * 3, np.int32)
+        count, tested = _list_in_sight(self.agents.profile, pair(world), radius, nodes)
+        self.work += prices.CROWD_SIGHT_NS * tested
+        return nodes[:count].tobytes()
+
+    def _any_of(self, slot: int, radius: float) -> bytes:
+        agents, packed = self.agents, self._points_for(slot)
+        points = np.frombuffer(bytearray(packed))
+        if (packed, radius, False) not in self._goals:
+            rim, count = np.empty(self._room_for_rim(radius), np.int32), len(points) // 2
+            goals = np.empty(
+                min(count * len(rim) if radius else count, self.geometry.node_count) + 1, np.int32
+            )
+            count, tested = _list_goals(agents.profile, points, radius, rim, self.state.node_flags, goals)
+            self._goals[packed, radius, False] = goals[:count].tobytes() or np.int32(OFF_MAP).tobytes()
+            self.work += prices.CROWD_RIM_NODE_NS * tested
+        self.work += prices.CROWD_POINT_NS * len(points) // 2
+        start = int(agents.request[slot]["start"])
+        is_there = radius > 0 and list_points_met(
+            agents, slot, points, start, np.empty(len(points), np.int32)
+        )
+        return np.int32(start).tobytes() if is_there else self._goals[packed, radius, False]
+
+    def _points_for(self, slot: int) -> bytes:
+        """Those of its points that it may go to."""
+        claims, packed, given = self.state.claims, self.state.points[slot], self.agents.given[slot]
+        if not given["claims"]:
+            return packed
+        claims.asked[slot], points = claims.frees, np.frombuffer(packed, np.complex128)
+        if (held := claims.point_of(slot, given["ordered"])) is not None:
+            return np.complex128(held).tobytes()
+        if packed not in self._free:
+            is_taken = np.fromiter(map(claims.holders.__contains__, points.tolist()), bool, len(points))
+            self._free[packed] = points[~is_taken].tobytes()
+            self.work += prices.CROWD_CLAIM_NS * len(points)
+        own = points[points == claims.held[slot][0]].tobytes() if slot in claims.held else b""
+        return self._free[packed] + own
+
 
 @kernel
-def _list_nodes(agents: Agents, points: Floats, goals: Ints) -> None:
-    for i in range(len(goals)):
-        goals[i] = node_of(agents.profile, complex(points[2 * i], points[2 * i + 1]))
+def _list_goals(
+    profile: ProfileData, points: Floats, radius: float, rim: Ints, is_listed: Bools, goals: Ints
+) -> tuple[int, int]:
+    """The nodes of points and of the rims round them, once each. Returns how many, of how many."""
+    count = tested = 0
+    for i in range(0, len(points), 2):
+        found, more = _list_rim(profile, (points[i], points[i + 1]), radius, rim[1:]) if radius else (0, 0)
+        rim[0], tested = node_of(profile, complex(points[i], points[i + 1])), tested + more
+        for node in rim[: found + 1]:
+            goals[count], count, is_listed[node] = node, count + (not is_listed[node]), True
+    for node in goals[:count]:
+        is_listed[node] = False
+    return count, tested
 
 
 @kernel
-def _list_rim(agents: Agents, slot: int, rim: Ints) -> tuple[int, int]:
-    """The nodes by which a path can first come within a target's radius. Returns how many, of how many."""
-    profile, plane, target, count = agents.profile, agents.profile.ground.plane, agents.target[slot], 0
+def _list_in_sight(profile: ProfileData, world: Point, radius: float, nodes: Ints) -> tuple[int, int]:
+    """The open nodes within a radius of a point that see it. Returns how many, of how many."""
+    plane, point, count, tested = profile.ground.plane, to_ground(profile, complex(*world)), 0, 0
+    (u, v), (reach_u, reach_v) = lattice_of(plane, point.real, point.imag), lattice_reach(plane, radius + 1)
+    depth = depth_in_wall(profile.sight, point)
+    for row in range(int(max(v - reach_v, 0)), int(min(max(v + reach_v + 1, 0), plane.rows))):
+        for column in range(int(max(u - reach_u, 0)), int(min(max(u + reach_u + 1, 0), plane.stride))):
+            node = row * plane.stride + column
+            if profile.moves.cost[node] < math.inf and span(stand_at(profile, node) - point) <= radius:
+                nodes[count], tested = node, tested + 1
+                count += sees(profile.sight, stand_at(profile, node), point, depth)
+    return count, tested
+
+
+@kernel
+def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> tuple[int, int]:
+    """The nodes by which a path can first come within a radius of a point. Returns how many, of how many."""
+    plane, point, count = profile.ground.plane, to_ground(profile, complex(*world)), 0
     for node in profile.moves.link_target:
         rim[count] = node
-        count += span(stand_at(profile, node) - target.point) <= target.radius
-    inner, tested = target.radius - span(complex(plane.cell_width, plane.cell_height)) - 1e-6, count
-    middle, reach = target.point.imag / plane.cell_height, target.radius / plane.cell_height + 2
+        count += span(stand_at(profile, node) - point) <= radius
+    inner, tested = radius - span(complex(plane.cell_width, plane.cell_height)) - 1e-6, count
+    middle, reach = point.imag / plane.cell_height, radius / plane.cell_height + 2
     top, bottom = int(min(max(middle - reach, 0), plane.rows)), int(min(max(middle + reach, 0), plane.rows))
     for row in range(top, bottom):
         node = row * plane.stride
         while node < (row + 1) * plane.stride and count < len(rim):
-            offset, tested = target.point - stand_at(profile, node), tested + 1
+            offset, tested = point - stand_at(profile, node), tested + 1
             rim[count] = node
-            count += inner < span(offset) <= target.radius
+            count += inner < span(offset) <= radius
             # Skip to just short of where the row next enters the rim: from outside, or from the hole.
             is_inside = span(offset) <= inner
-            half_chord = math.sqrt(max((inner if is_inside else target.radius) ** 2 - offset.imag**2, 0.0))
+            half_chord = math.sqrt(max((inner if is_inside else radius) ** 2 - offset.imag**2, 0.0))
             skip = offset.real + (half_chord if is_inside else -half_chord)
             skip = math.inf if offset.real < -half_chord - 1 and not is_inside else skip
             node += int(min(max(skip / plane.cell_width - 1, 1), plane.stride))

@@ -1,7 +1,9 @@
 """Stage: where each agent would end this step if it touched nobody. Left alone, it walks its segments."""
 
-from navdemo._kernel import subkernel
-from navdemo.crowd import corridor, tuning
+import math
+
+from navdemo._kernel import subkernel, subroutine
+from navdemo.crowd import corridor, tuning, vehicle
 from navdemo.crowd.arrays import Agent
 from navdemo.crowd.corridor import CLOSED, LINK, SQUEEZE, WALK, point_of, remaining_of, way_between
 from navdemo.crowd.locate import slid
@@ -78,10 +80,55 @@ def covers_steer_target(agent: Agent) -> bool:
 
 
 @subkernel
+def _wish_of(agent: Agent, heading: Vector, dt: float) -> tuple[Vector, float, bool]:
+    """The way and speed that a vehicle would like, and whether it must stop at its next point."""
+    move, offset = agent.move, agent.move.steer_target - agent.predicted.position
+    limit, must_stop = vehicle.speed_limit(agent, dt) if move.walking else (math.inf, False)
+    if move.walking and span(offset) <= tuning.DOCKING:  # From so near, the way to it swings wildly.
+        return heading, min(limit, move.speed, max(dot(offset, heading), 0.0) / dt), must_stop
+    if agent.profile.avoidance and agent.chosen.swerves and not move.squeezing:
+        speed, limit = span(agent.chosen.velocity), math.inf if agent.steering.yielding else limit
+        is_idling = speed < tuning.STOPPED * move.speed  # Held up, it faces the way that it means to go.
+        way = complex(agent.steering.direction if is_idling else agent.chosen.velocity)
+        return unit(way) if way else heading, min(speed, limit), must_stop
+    return (unit(offset), min(move.speed, limit), must_stop) if move.walking else (heading, 0.0, False)
+
+
+@subroutine
+def _drive(agent: Agent, dt: float) -> None:
+    """A vehicle's step. It keeps to no line exactly, so it slides along walls and looks for its way."""
+    profile, params, predicted, move = agent.profile, agent.params, agent.predicted, agent.move
+    here, before = predicted.position, unit(agent.body.heading)
+    speed, distance = max(dot(agent.body.velocity, before), 0.0), span(move.steer_target - here)
+    way, wanted, must_stop = _wish_of(agent, before, dt)
+    is_on_point = distance <= (tuning.DOCKING if profile.moves_bodies else tuning.ON_POINT)
+    takes_link = covers_steer_target(agent) and corridor.makes_for_link(agent)
+    if must_stop and ((is_on_point and speed <= params.acceleration * dt) or takes_link):
+        _walk(agent, distance + 1e-12)
+        predicted.velocity = 0j
+        predicted.position = predicted.position if profile.moves_bodies or predicted.jumped else here
+        return
+    keeps_to_line = move.squeezing or profile.tile_by_tile  # It stops before it turns.
+    is_off_line = keeps_to_line and speed > 0 and span(way - before) > vehicle.STRAIGHT
+    heading = before if is_off_line else vehicle.turned_at_speed(params, before, speed, way, dt)
+    bend = span(way - heading)
+    wanted = min(wanted, vehicle.cornering_speed(params, bend, distance if move.walking else math.inf))
+    wanted = 0.0 if keeps_to_line and bend > vehicle.STRAIGHT else wanted
+    speed = vehicle.next_speed(params, speed, wanted, span(heading - before), dt)
+    predicted.velocity, step = heading * speed, heading * (speed * dt)
+    predicted.heading = heading if speed or move.walking or agent.steering.yielding else 0j
+    predicted.on_segment = predicted.squeezing = move.squeezing and (speed == 0 or bend <= vehicle.STRAIGHT)
+    predicted.position = here + step if predicted.squeezing or not speed else slid(agent, here, step)
+    has_next = move.walking and not (must_stop or move.detour_left) and move.via < agent.corners.smoothed
+    if has_next and span(move.steer_target - predicted.position) <= tuning.PASSING + 1e-6:
+        predicted.reached = move.via
+
+
+@subkernel
 def integrate(agent: Agent, dt: float) -> None:
     profile, predicted, move, last = agent.profile, agent.predicted, agent.move, agent.corners.last
     predicted.position = predicted.start = agent.body.position
-    predicted.velocity, predicted.reached = 0j, 0
+    predicted.velocity, predicted.heading, predicted.reached = 0j, 0j, 0
     predicted.swerves = predicted.jumped = predicted.escaped = False
     predicted.on_segment, predicted.squeezing = move.on_segment, move.squeezing
     distance = move.speed * dt
@@ -95,11 +142,16 @@ def integrate(agent: Agent, dt: float) -> None:
     if move.escape:
         distance = _stride(agent, stand_at(profile, move.escape), distance, True)
         predicted.escaped = distance >= 0
-        if not predicted.escaped:
+        if agent.params.is_vehicle:  # It is lifted out, as if pushed.
+            predicted.velocity = 0j
+        if not predicted.escaped or agent.params.is_vehicle:
             return
     if move.disturbed and not move.squeezing and not in_wall(profile.ground, predicted.position):
         here = off_edge(profile.ground, predicted.position)
         predicted.position = slide(profile.ground, here, 0j, agent.params.clearance)
+    if agent.params.is_vehicle:
+        _drive(agent, dt)
+        return
     swerves = profile.avoidance and agent.chosen.swerves and not move.squeezing
     if swerves and move.walking:
         swerves = remaining_of(agent) > distance if move.via == last else not covers_steer_target(agent)

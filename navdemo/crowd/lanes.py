@@ -9,6 +9,7 @@ from navdemo._kernel import Record, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.corridor import WALK, leg_after, point_of, remaining_of
+from navdemo.crowd.filters import is_firm
 from navdemo.crowd.sense import ProximityGrid, bin_at, dearest_ground
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import can_pass
@@ -33,7 +34,8 @@ def _oncoming(grid: ProximityGrid, agent: Agent) -> float:
         while next_look < gone + length and next_look <= tuning.TRAFFIC_SIGHT:
             there = grid.traffic[bin_at(grid, start + way * (next_look - gone))]
             against, in_line = -dot(there.directions, way), dot(there.axes, way * way)
-            oncoming += max(against, (against + in_line) / 2, 0.0)  # The second sees them among its stream.
+            if not agent.profile.has_filters or there.layers & agent.params.avoids:
+                oncoming += max(against, (against + in_line) / 2, 0.0)  # The second sees a mixed bin.
             next_look += tuning.BIN
         if next_look > tuning.TRAFFIC_SIGHT:
             return oncoming
@@ -110,20 +112,20 @@ def swinging_direction(agent: Agent, direction: Vector) -> Vector:
 
 
 @subkernel
-def _must_pass(me: Record, other: Record, direction: Vector) -> bool:
+def _must_pass(me: Record, other: Record, direction: Vector, stands_firm: bool) -> bool:
     """Whether `other` is slower by choice, or will not make way."""
     if other.walking:
         return bool(other.speed < tuning.SLOWER * me.speed and dot(other.direction, direction) > 0.5)
-    return bool(other.speed == 0 or other.mass >= tuning.HEAVIER * me.mass)
+    return bool(stands_firm or other.speed == 0 or other.mass >= tuning.HEAVIER * me.mass)
 
 
 @subkernel
 def passing_direction(agents: Agents, agent: Agent, direction: Vector) -> Vector:
     """Turn just enough to pass the nearest body ahead that it must, on a side that has room."""
     me, ground, here = agent.presence, agent.profile.ground, agent.body.position
-    for slot in agent.neighbours.slots[: agent.neighbours.count]:
-        other = at(agents.presence, slot)
-        if not _must_pass(me, other, direction):
+    for i in range(agent.neighbours.count):
+        other = at(agents.presence, agent.neighbours.slots[i])
+        if not _must_pass(me, other, direction, is_firm(agent.neighbours, i)):
             continue
         offset, radii = other.position - here, me.radius + other.radius + tuning.BERTH
         ahead, beside = dot(offset, direction), dot(offset, direction * 1j)

@@ -7,7 +7,8 @@ from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.edits import is_raised_near
 from navdemo.crowd.latch import clearance_of
 from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_world
-from navdemo.crowd.vectors import Vector, pair, span, unit
+from navdemo.crowd.vectors import Vector, dot, pair, span, unit
+from navdemo.crowd.vehicle import turned
 from navdemo.crowd.walls import in_wall, off_edge, slide
 from navdemo.grid.plane import ground_of, lattice_offset
 
@@ -59,12 +60,19 @@ def commit(agent: Agent, dt: float) -> None:
     body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
     point = slid(agent, point, agent.disc.position - point) if body.deflected else point
     body.step, body.velocity = point - predicted.start, predicted.velocity
-    if predicted.swerves:  # Turn smoothly, and only as fast as it walks: a shuffle is no reason to spin.
+    if predicted.heading:  # A wall or a body takes away the speed that it stops.
+        body.heading = predicted.heading
+        made_good = max(dot(body.step, body.heading) / dt, 0.0)
+        is_stopped = made_good < 0.99 * span(body.velocity)
+        body.velocity = body.heading * made_good if is_stopped else body.velocity
+    elif predicted.swerves:  # Turn smoothly, and only as fast as it walks: a shuffle is no reason to spin.
         rate = min(dt / tuning.TURN_TIME, 1.0) / speed * min(span(body.velocity) / speed, 1.0)
         heading = body.heading + body.velocity * rate
         body.heading = unit(heading) if heading else body.heading
     elif body.velocity:
         body.heading = body.velocity * (1 / speed)
+    elif agent.move.gaze and not agent.move.walking:
+        body.heading = turned(unit(body.heading), agent.move.gaze, agent.params.turn_rate * dt)
     if agent.profile.moves_bodies or predicted.jumped:
         body.position = point
     else:

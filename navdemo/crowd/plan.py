@@ -5,11 +5,12 @@ import math
 
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Move, Query, Request
+from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Guidance, Move, Query, Request
 from navdemo.crowd.corridor import remaining_of
 from navdemo.crowd.escape import nearest_open_node
-from navdemo.crowd.profile_data import cell_under, node_of, node_under, stand_at, to_world
-from navdemo.crowd.vectors import span
+from navdemo.crowd.profile_data import cell_under, node_of, node_under, stand_at, to_ground
+from navdemo.crowd.ranges import has_range, is_in_range
+from navdemo.crowd.vectors import Vector, span
 from navdemo.crowd.walls import can_pass, in_wall
 from navdemo.grid.plane import OFF_MAP
 from navdemo.navigation.path_queue import Answers, Lane
@@ -45,7 +46,11 @@ def should_replan(agent: Agent) -> Replan:
         return Replan.NEW_TARGET
     if _awaits_answer(agent):
         return Replan.NEW_PRIORITY if request.priority != agent.given.priority else Replan.NO
-    if move.lost or not (move.routed or move.state == Move.SHORT or request.state == Request.FAILED):
+    if (
+        move.lost
+        or agent.path.straight
+        or not (move.routed or move.state == Move.SHORT or request.state == Request.FAILED)
+    ):
         return Replan.OFF_PATH
     if validity.urgency != NEVER and validity.broken_at != NEVER:
         return Replan.PATH_BROKEN
@@ -111,7 +116,8 @@ def review(agents: Agents, slots: Ints, clock: float, void: Ints) -> tuple[int, 
         agent = records_at(agents, slot)
         request, target, was_pending = agent.request, agent.target, agent.request.state == Request.PENDING
         has_arrived = agent.goal.target == target.serial and agent.move.state == Move.ARRIVED
-        if target.query == Query.NONE or target.satisfied or has_arrived:
+        is_guided = target.guidance != Guidance.SEARCH
+        if target.query == Query.NONE or target.satisfied or has_arrived or is_guided:
             request.state = Request.NONE
         elif should_replan(agent) != Replan.NO:
             _want(agent, should_replan(agent), clock)
@@ -157,14 +163,12 @@ def fill_in(agents: Agents, slots: Ints, forms: Bytes) -> None:
         agent = records_at(agents, slots[i])
         request, target, start = agent.request, agent.target, _start_node(agent)
         request.target, request.query, request.world = target.serial, target.query, target.world
-        if (
-            agent.goal.target == target.serial
-            and agent.move.state == Move.RETURNING
-            and target.query != Query.WITHIN
-        ):
-            request.query = Query.NEAR if agent.goal.backs_off else Query.POINT
+        is_returning = agent.goal.target == target.serial and agent.move.state == Move.RETURNING
+        if is_returning and target.query != Query.WITHIN:
+            way_back = Query.WITHIN if has_range(agent) else Query.POINT
+            request.query = Query.NEAR if agent.goal.backs_off else way_back
             request.world = agent.path.world_goal
-        is_there = request.query == Query.WITHIN and span(target.point - agent.body.position) <= target.radius
+        is_there = request.query == Query.WITHIN and is_in_range(agent)
         request.start, request.node = start, start if is_there else node_of(agent.profile, request.world)
         request.closest, request.priority = agent.given.closest, agent.given.priority
         request.origin, request.version = agent.body.position, agents.profile.raises.version
@@ -179,14 +183,33 @@ def mark_pending(agents: Agents, slots: Ints, clock: float) -> None:
 
 
 @kernel
-def choose_point(agents: Agents, slot: int, points: Floats, node: int) -> int:
-    """Make the request's place the first of its points that lies in a node. Returns how many it tried."""
-    agents.request[slot].world = to_world(agents.profile, stand_at(agents.profile, node))
-    for i in range(0, len(points), 2):
-        if node_of(agents.profile, complex(points[i], points[i + 1])) == node:
-            agents.request[slot].world = complex(points[i], points[i + 1])
-            return i // 2
-    return len(points) // 2
+def list_points_met(agents: Agents, slot: int, points: Floats, node: int, met: Ints) -> int:
+    """List the points that a path ending at a node leads to, and return how many."""
+    profile, request, radius, count = agents.profile, agents.request[slot], agents.target[slot].radius, 0
+    end, here = stand_at(profile, node), agents.body[slot].position
+    for i in range(len(points) // 2):
+        world = complex(points[2 * i], points[2 * i + 1])
+        is_met = node_of(profile, world) == node
+        if radius > 0:
+            point = to_ground(profile, world)
+            is_met |= span(point - end) <= radius or (node == request.start and span(point - here) <= radius)
+        met[count], count = i, count + is_met
+    return count
+
+
+def choose_point(agents: Agents, slot: int, world: Vector) -> None:
+    """Say which of its points the answer leads to. `NOWHERE` voids the answer."""
+    agents.request["world"][slot] = world
+
+
+def ask_again(agents: Agents, slots: Ints, due: Floats | float) -> None:
+    request = agents.request
+    request["state"][slots], request["due"][slots], request["deadline"][slots] = Request.WANTED, due, due
+
+
+@subkernel
+def is_void(agent: Agent) -> bool:
+    return bool(agent.request.query == Query.ANY_OF and math.isnan(agent.request.world.real))
 
 
 @subkernel
@@ -195,7 +218,7 @@ def is_stale(agent: Agent, answers: Answers, index: int) -> bool:
     request, ground, has_failed = agent.request, agent.profile.ground, not _length_of(answers, index)
     has_moved = cell_under(ground, request.origin) != cell_under(ground, agent.body.position)
     has_changed = agent.profile.raises.latest > request.version
-    return bool(answers.stale[index] or (has_failed and has_moved and has_changed))
+    return bool(answers.stale[index] or is_void(agent) or (has_failed and has_moved and has_changed))
 
 
 @subkernel

@@ -7,6 +7,7 @@ from navdemo.crowd import framing, plan, tuning
 from navdemo.crowd.arrays import Agents, Query
 from navdemo.crowd.deliver import deliver
 from navdemo.crowd.plan import Form
+from navdemo.crowd.point_choice import PointChooser
 from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.navigation.path_queue import Answers, Lane
 from navdemo.search import prices
@@ -65,15 +66,19 @@ def _least(values: Floats, count: int) -> Longs:
 
 def take_answers(state: CrowdState, group: ProfileGroup, agents: Agents, answers: Answers) -> int:
     """Deliver this group's answers, and have the rest of planning visit their agents. Returns the work."""
-    slots, is_own, work = answers.keys, agents.given["group"][answers.keys] == group.index, 0
+    slots, is_own = answers.keys, agents.given["group"][answers.keys] == group.index
+    chooser = PointChooser(state, agents)
     if state.points:
-        firsts, ends = answers.offsets[:-1], answers.offsets[1:]
-        has_choice = is_own & (agents.request["query"][slots] == Query.ANY_OF) & (ends > firsts)
-        for slot, end in zip(slots[has_choice].tolist(), ends[has_choice].tolist(), strict=True):
-            points = np.frombuffer(bytearray(state.points.get(slot, b"")))
-            tried = plan.choose_point(agents, slot, points, answers.nodes.item(end - 1))
-            work += prices.CALL_NS + prices.CROWD_POINT_NS * tried
+        chooser.choose(answers, np.flatnonzero(is_own & (agents.request["query"][slots] == Query.ANY_OF)))
     deliver(agents, state.free_blocks, group.index, group.table.version, answers)
     group.has_wanted |= plan.mark_answered(agents, group.index, answers)
+    if chooser.beaten:
+        ask_again(state, list(chooser.beaten), np.array(list(chooser.beaten.values())))
     group.listed = np.concatenate([group.listed, slots[is_own & ~state.is_listed[slots]]])
-    return work
+    return chooser.work
+
+
+def ask_again(state: CrowdState, slots: list[int], due: Floats | float) -> None:
+    plan.ask_again(state.agents, np.array(slots, np.int32), due)
+    for group in state.groups.values():
+        group.has_wanted = True

@@ -17,6 +17,7 @@ PATH_NODE = np.dtype([("node", "i4"), ("onward", "u1"), ("run", "u1"), ("added",
 
 class ProfileData(NamedTuple):
     ground: Ground
+    sight: Ground  # What `Grid.line_of_sight` sees, whatever this profile can cross.
     moves: Moves
     raises: Raises
     nodes: Annotated[Records, PATH_NODE]  # deliver: all agents' paths. Index 0 stands for none.
@@ -27,6 +28,7 @@ class ProfileData(NamedTuple):
     avoidance: bool
     tile_by_tile: bool  # Agents go from centre to centre.
     moves_bodies: bool  # If not, the game's physics does.
+    has_filters: bool  # Some agent has had a team or masks. Until then nobody pays for testing them.
 
 
 @subkernel

@@ -51,7 +51,9 @@ def _report_order(agent: Agent) -> bool:
     if result.placed != given.placed:  # The trip to the ground and back rounds, so keep the game's numbers.
         result.placed, result.position, result.ground = given.placed, given.position, agent.body.placed_at
     result.ordered, result.leg, result.status = given.ordered, target.leg, status_of(agent)
-    result.finished = ending == Ending.ARRIVAL and not target.moving and not target.goes_on
+    is_last = not (target.moving or target.goes_on)
+    result.finished = is_last and ending == Ending.ARRIVAL
+    result.over = (is_last and ending != Ending.NONE) or target.query == Query.NONE
     chosen = agent.path.world_goal if agent.path.target == target.serial else NOWHERE
     result.goal = target.world if Query.NONE < target.query <= Query.WITHIN else chosen
     told = result.told if result.target == target.serial else 0
@@ -78,11 +80,12 @@ def report(agents: Agents, slots: Ints, facings: Facings, frame: int, clock: flo
             is_on_goal, result.ground = not move.walking and body.position == agent.path.goal, body.position
             result.position = agent.path.world_goal if is_on_goal else to_world(agents.profile, body.position)
         may_differ = body.heading != result.heading or result.may_turn_at > 0 or move.planned_in == frame
-        if may_differ and clock >= result.may_turn_at:
+        if may_differ and (clock >= result.may_turn_at or body.heading == move.gaze):
             facing = facing_of(facings, result.facing, world_offset(agents.profile, body.heading))
             result.may_turn_at = clock + tuning.FACING_TIME if facing != result.facing else 0.0
             result.facing = facing
-        result.velocity, result.heading = 0j if move.halted else body.velocity, body.heading
+        is_halted = move.halted and not agent.params.is_vehicle
+        result.velocity, result.heading = 0j if is_halted else body.velocity, body.heading
         has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
         result.remaining = remaining_of(agent) if move.routed else 0.0 if has_ended else math.inf
     return count

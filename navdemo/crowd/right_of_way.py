@@ -2,9 +2,10 @@
 
 from navdemo._kernel import Record, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import IMMOVABLE, NO_PRIORITY, Agent, Move, Query
+from navdemo.crowd.arrays import IMMOVABLE, NO_PRIORITY, Agent, Move
 from navdemo.crowd.corridor import remaining_of
 from navdemo.crowd.lanes import along_wall
+from navdemo.crowd.ranges import centre_of_range, has_range, is_in_range
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import can_pass
 
@@ -41,12 +42,6 @@ def fills_goal_of(other: Agent, agent: Agent) -> bool:
 
 
 @subkernel
-def is_in_range(agent: Agent) -> bool:
-    target = agent.target
-    return bool(target.query == Query.WITHIN and span(target.point - agent.body.position) <= target.radius)
-
-
-@subkernel
 def holds_goal_of(agent: Agent, other: Agent) -> bool:
     """Whether `agent` may keep the place that `other` walks to. In a range it can move up instead."""
     can_move_up = is_in_range(agent) or (agent.target.satisfied and not agent.target.motion_left)
@@ -56,10 +51,10 @@ def holds_goal_of(agent: Agent, other: Agent) -> bool:
 @subkernel
 def shares_range(other: Agent, agent: Agent) -> bool:
     """Whether `other` has stopped for the same range, and `agent` has no long way round to that."""
-    target, here = agent.target, agent.body.position
-    if target.query != Query.WITHIN or other.move.state != Move.ARRIVED or other.target.point != target.point:
+    centre = centre_of_range(agent)
+    if not has_range(agent) or other.move.state != Move.ARRIVED or centre_of_range(other) != centre:
         return False
-    return remaining_of(agent) < span(target.point - here)
+    return remaining_of(agent) < span(centre - agent.body.position)
 
 
 @subkernel

@@ -8,6 +8,7 @@ import numpy as np
 from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agent, Agents, Move, record
+from navdemo.crowd.filters import are_opposed, keeps_clear
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import Vector, dot, span
 from navdemo.crowd.walls import NO_WALL, SLACK, nearest_wall
@@ -17,7 +18,8 @@ from navdemo.search.intrinsics import at, prefetch
 _MEMBER = record("c8 position", "f4 radius", "i4 slot")
 # Sums of a bin's walkers' directions, and of their squares, in which opposite streams do not cancel.
 # `cluster` sums the squared radii of those, wherever they stand, who have stopped for a goal in this bin.
-_TRAFFIC = record("c8 directions axes", "f4 cluster")
+# `layers` are those of its walkers, in a crowd that has filters.
+_TRAFFIC = record("c8 directions axes", "f4 cluster", "u4 layers")
 
 
 class ProximityGrid(NamedTuple):
@@ -52,6 +54,7 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
         starts[i] = 0
     for traffic in grid.traffic:
         traffic.directions = traffic.axes = traffic.cluster = 0.0
+        traffic.layers = 0
     for slot in slots:
         presence, alarm = at(agents.presence, slot), at(agents.alarm, slot)
         home, alarm.rings = bin_at(grid, presence.position), False
@@ -59,6 +62,8 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
         if presence.walking and not presence.yielding:
             grid.traffic[home].directions += presence.direction
             grid.traffic[home].axes += presence.direction * presence.direction
+            if agents.profile.has_filters:
+                grid.traffic[home].layers |= agents.params[slot].layers
         elif presence.state >= Move.ARRIVED:
             grid.traffic[bin_at(grid, agents.goal[slot].point)].cluster += presence.radius**2
         smallest, largest = min(smallest, presence.radius), max(largest, presence.radius)
@@ -75,7 +80,28 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
 
 
 @subkernel
-def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: int, dt: float) -> int:
+def _ignores(agents: Agents, slot: int, other_slot: int, gap: float) -> bool:
+    """One that is ignored may still have to keep clear itself, and so must be woken."""
+    params, other = agents.params[slot], agents.params[other_slot]
+    if keeps_clear(params, other):
+        return False
+    if gap <= tuning.CONTACT_DISTANCE and keeps_clear(other, params) and not agents.presence[slot].calm:
+        agents.alarm[other_slot].rings = True
+    return True
+
+
+@subkernel
+def _note_firm(agents: Agents, neighbours: Record, params: Record) -> None:
+    neighbours.firm = neighbours.opposed = 0
+    for i in range(neighbours.count):
+        other = agents.params[neighbours.slots[i]]
+        neighbours.opposed |= are_opposed(params.team, other.team) << i
+        neighbours.firm |= neighbours.opposed | (not keeps_clear(other, params)) << i
+
+
+@subkernel
+def _find_neighbours(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> int:
+    neighbours, me = at(agents.neighbours, slot), at(agents.presence, slot)
     here, radius = me.position, me.radius
     widest = max(tuning.NEIGHBOUR_DISTANCE, 2 * me.speed * dt + tuning.CONTACT_DISTANCE)
     slots, gaps, mask, count = neighbours.slots, neighbours.gaps, len(grid.traffic) - 1, 0
@@ -97,6 +123,8 @@ def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: 
             if square >= max(radii + widest, 0.0) ** 2 or member.slot == slot:
                 continue
             gap, place = math.sqrt(square) - radii, min(count, MOST_NEIGHBOURS - 1)
+            if agents.profile.has_filters and _ignores(agents, slot, member.slot, gap):
+                continue
             while place > 0 and gaps[place - 1] > gap:
                 slots[place], gaps[place], place = slots[place - 1], gaps[place - 1], place - 1
             slots[place], gaps[place], count = member.slot, gap, min(count + 1, MOST_NEIGHBOURS)
@@ -105,15 +133,15 @@ def _find_neighbours(grid: ProximityGrid, neighbours: Record, me: Record, slot: 
 
 
 @subroutine
-def has_room(grid: ProximityGrid, point: Vector, radius: float, own: Vector) -> bool:
-    """Whether a disc at `point` would touch nobody, but for the agent that stands at `own`."""
+def has_room(grid: ProximityGrid, agents: Agents, slot: int, point: Vector, radius: float) -> bool:
+    """Whether a disc at `point` would touch nobody that this agent keeps clear of."""
     reach = min(math.ceil((radius + grid.largest_radius) / tuning.BIN), grid.columns // 4)
     for row in range(-reach, reach + 1):
         for column in range(-reach, reach + 1):
             home = bin_at(grid, point + complex(column, row) * tuning.BIN)
             for member in grid.members[grid.starts[home] : grid.starts[home + 1]][: grid.bin_capacity]:
-                is_other = span(member.position - own) > 1e-3
-                if is_other and span(member.position - point) < radius + member.radius:
+                is_touched = member.slot != slot and span(member.position - point) < radius + member.radius
+                if is_touched and keeps_clear(agents.params[slot], agents.params[member.slot]):
                     return False
     return True
 
@@ -165,7 +193,9 @@ def sense(grid: ProximityGrid, agents: Agents, first: int, last: int, dt: float)
         neighbours.fresh = me.awake and (neighbours.sense_in <= 0 or me.yielding or me.must_sense)
         if not neighbours.fresh:
             continue
-        neighbours.count = _find_neighbours(grid, neighbours, me, slot, dt)
+        neighbours.count = _find_neighbours(grid, agents, slot, dt)
+        if agents.profile.has_filters:
+            _note_firm(agents, neighbours, agents.params[slot])
         spare = (neighbours.gaps[0] if neighbours.count else tuning.NEIGHBOUR_DISTANCE) - tuning.TOUCHING
         neighbours.sense_in = min(spare / (me.speed + grid.highest_speed + 1e-9) - dt, tuning.SENSE_EVERY)
         neighbours.jostled = spare < 0

@@ -4,7 +4,7 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import corridor, tuning
-from navdemo.crowd.arrays import NEVER, Agent, Agents, Query
+from navdemo.crowd.arrays import NEVER, Agent, Agents, Guidance, Query
 from navdemo.crowd.corridor import CLOSED, LINK, WALK, next_corner, point_of
 from navdemo.crowd.profile_data import node_under, stand_at
 from navdemo.crowd.vectors import span
@@ -65,6 +65,16 @@ def _furthest_place(agent: Agent) -> int:
     return 0
 
 
+@subkernel
+def _lay_straight(agent: Agent) -> None:
+    """The one corner is where guidance points. It moves without being laid again."""
+    corners, path, target = agent.corners, agent.path, agent.target
+    corners.laid, corners.dropped = corners.path != path.serial or not agent.move.routed, False
+    corners.path, corners.end, corners.final = path.serial, target.via, target.via == target.point
+    corners.passed = corners.first = corners.smoothed = corners.last = path.last
+    corners.length, corners.smoothed_length, corners.on_segment = 0.0, 0.0, False
+
+
 @kernel
 def lay(agents: Agents, slots: Ints) -> None:
     """Give each new, shortened or spoilt corridor its first corner, or drop it."""
@@ -72,6 +82,9 @@ def lay(agents: Agents, slots: Ints) -> None:
     for slot in slots:
         agent = records_at(agents, slot)
         corners, path, move, validity = agent.corners, agent.path, agent.move, agent.validity
+        if agent.target.guidance == Guidance.STRAIGHT:
+            _lay_straight(agent)
+            continue
         first, last, end = move.passed, move.aim, validity.broken_at
         corners.laid = corners.dropped = False
         is_over = agent.target.satisfied or agent.goal.target != agent.target.serial

@@ -31,7 +31,8 @@ class PathSnapshot(NamedTuple):
 def snapshot_of(agents: Agents, slot: int, ordered: int) -> PathSnapshot | None:
     """The answer that an agent has for its order of that number, or the older one that it still walks."""
     path, target = agents.path[slot], agents.target[slot]
-    if (target["ordered"] == ordered and path["target"] == target["serial"]) or agents.move[slot]["walking"]:
+    is_current = target["ordered"] == ordered and path["target"] == target["serial"]
+    if (is_current or agents.move[slot]["walking"]) and not path["straight"]:
         nodes = agents.profile.nodes[path["first"] : path["last"]].tobytes()
         return PathSnapshot(int(path["outcome"]), float(path["cost"]), nodes, agents.profile.inset)
     return None

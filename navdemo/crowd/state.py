@@ -7,11 +7,13 @@ import numpy as np
 
 from navdemo._kernel import Ints, Records
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agents
-from navdemo.crowd.congestion import MARK, CongestionMap
+from navdemo.crowd.claims import Claims
+from navdemo.crowd.congestion import MARK, STANDER, CongestionMap
 from navdemo.crowd.deliver import SMALLEST_BLOCK
 from navdemo.crowd.detour import new_detour_search
 from navdemo.crowd.edits import new_raises
 from navdemo.crowd.facing import new_facings
+from navdemo.crowd.march import Marches
 from navdemo.crowd.orca import HALF_PLANE
 from navdemo.crowd.profile_data import PATH_NODE, ProfileData
 from navdemo.crowd.sense import new_proximity_grid
@@ -27,12 +29,16 @@ _RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_ex
 _NODES_EACH = 1024  # Address space set aside for each agent. Memory that no path has touched costs nothing.
 
 
+def _ground_of(table: MoveTable) -> Ground:
+    return Ground(table.geometry.plane, table.geometry.corners().ravel(), table.floor)
+
+
 class ProfileGroup:
     """The agents that share a profile, and so a move table."""
 
     def __init__(self, index: int, profile: Profile, table: MoveTable) -> None:
         self.index, self.profile, self.table = index, profile, table
-        self.ground = Ground(table.geometry.plane, table.geometry.corners().ravel(), table.floor)
+        self.ground = _ground_of(table)
         self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
         self.raises, self.turn = new_raises(table), 0  # `turn` is where validating goes on.
         self.has_held = self.has_wanted = False  # Whether any agent may be held, or want a search.
@@ -65,22 +71,33 @@ class CrowdState:
         self.free_blocks = np.array([1] + [0] * 31, np.int32)
         self.planes = np.zeros(MOST_NEIGHBOURS + 2, HALF_PLANE)  # Scratch, like `lists`.
         self.facings = new_facings(facings)
-        self.congestion = CongestionMap(untouched_zeros(self.geometry.node_count, MARK), 0, congestion)
+        marks, standers = (untouched_zeros(self.geometry.node_count, each) for each in (MARK, STANDER))
+        self.congestion = CongestionMap(marks, standers, 0, congestion)
+        self.has_filters = self.has_vehicles = False  # Whether it has ever had any.
+        self.sight = _ground_of(self.queue.begin_table(None))
+        self.claims, self.marches = Claims(), Marches()
+        self.drift = math.inf  # The most that any agent has walked since `proximity` was filled...
+        self.unbinned: set[int] = set()  # ...and those whom the game has moved since.
         self.marked_at, self.congested_until = -math.inf, 0
+        self.node_flags = untouched_zeros(self.geometry.node_count, bool)  # Scratch, left clear.
         self.detour_search = new_detour_search()
         self.groups: dict[Profile, ProfileGroup] = {}
         self.slots: Ints = np.empty(0, np.int32)  # Those in use, in order.
         self.written: set[int] = set()  # The slots whose inbox the game has written to since the last frame.
-        self.unresolved: set[int] = set()  # Those whose new order has points or a leader to look up.
+        self.unresolved: set[int] = set()  # Those whose new order has points, a leader or a group to look up.
+        self.queueing: set[int] = set()  # Those that may have orders waiting.
         self.points: dict[int, bytes] = {}  # By slot: the x and y of each of its order's points.
         self.must_regroup, self._vacant = False, self.slots
         self.reserve(64)
 
     def agents_of(self, group: ProfileGroup) -> Agents:
+        return Agents._make((*self.agents[:-1], self.profile_of(group)))
+
+    def profile_of(self, group: ProfileGroup) -> ProfileData:
         table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
-        sizes, modes = (table.inset, self.geometry.tile, table.size), (self.avoidance, by_tiles, self.move)
-        profile = ProfileData(group.ground, table.moves, group.raises, self.nodes, self.leaps, *sizes, *modes)
-        return Agents._make((*self.agents[:-1], profile))
+        maps, sizes = (group.ground, self.sight, table.moves), (table.inset, self.geometry.tile, table.size)
+        modes = self.avoidance, by_tiles, self.move, self.has_filters
+        return ProfileData(*maps, group.raises, self.nodes, self.leaps, *sizes, *modes)
 
     def active(self) -> list[tuple[ProfileGroup, Agents]]:
         return [(group, self.agents_of(group)) for group in self.groups.values() if len(group.slots)]
@@ -107,7 +124,7 @@ class CrowdState:
         """Bring the lists of slots up to date with the inbox, where a vacant slot has group 0."""
         if self.must_regroup:
             indices, self.must_regroup = self.agents.inbox["group"].copy(), False
-            self.slots = np.flatnonzero(indices).astype(np.int32)
+            self.slots, self.drift = np.flatnonzero(indices).astype(np.int32), math.inf
             for group in self.groups.values():
                 group.slots = np.flatnonzero(indices == group.index).astype(np.int32)
 
@@ -152,6 +169,9 @@ class CrowdState:
         self._vacant = np.sort(np.concatenate([self._vacant, slots]), kind="stable")
         for slot in self.points.keys() & slots.tolist():
             del self.points[slot]
+        self.claims.release(slots)
+        self.queueing.difference_update(slots.tolist())
+        self.agents.given["march"][slots] = 0
 
 
 def raw(records: Records) -> Records:

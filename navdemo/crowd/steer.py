@@ -4,8 +4,10 @@ import math
 
 from navdemo._kernel import Record, subkernel
 from navdemo.crowd import lanes, tuning
-from navdemo.crowd.arrays import NO_PRIORITY, Agent, Agents, Move, Query
+from navdemo.crowd.arrays import NO_PRIORITY, Agent, Agents, Move
+from navdemo.crowd.filters import is_firm
 from navdemo.crowd.landing import landing_of
+from navdemo.crowd.ranges import centre_of_range, has_range
 from navdemo.crowd.right_of_way import (
     fills_goal_of,
     holds_goal_of,
@@ -30,8 +32,8 @@ def _join_cluster(grid: ProximityGrid, agent: Agent, other: Agent) -> None:
     radii = agent.params.radius + other.params.radius
     distance, target = span(end - agent.body.position), agent.target
     is_beside = distance < radii + 2 * tuning.TOUCHING and other.move.calm >= tuning.RETURN_TIME
-    if target.query == Query.WITHIN or (target.moving and target.radius > rim - 2 * agent.params.radius):
-        side = dot(agent.body.position - end, (target.point - end) * 1j)
+    if has_range(agent) or (target.moving and target.radius > rim - 2 * agent.params.radius):
+        side = dot(agent.body.position - end, (centre_of_range(agent) - end) * 1j)
         steering.orbit = steering.orbit or (1 if side > 0 else -1)  # It has a whole range to find room in.
     elif is_beside or distance < rim or time_tried > tuning.CIRCLE_TIME:
         is_hindered = move.progress < tuning.STALLED or steering.bias == tuning.ROUND_CLUSTER
@@ -82,12 +84,13 @@ def _yield_to(agent: Agent, other: Record, away: Vector, dt: float) -> None:
 
 
 @subkernel
-def _meet(grid: ProximityGrid, agent: Agent, other: Agent, gap: float, direction: Vector, dt: float) -> None:
+def _meet(grid: ProximityGrid, agent: Agent, other: Agent, index: int, direction: Vector, dt: float) -> None:
     """Settle against a near neighbour, join its convoy, or give way to it."""
     steering, move, seen, narrow = agent.steering, agent.move, other.presence, agent.boundary.narrow
     if move.walking and not seen.walking and (fills_goal_of(other, agent) or shares_range(other, agent)):
         _join_cluster(grid, agent, other)
-    if not outranks(other, agent) or seen.priority_left <= dt or seen.speed == 0:
+    is_owed_way = outranks(other, agent) and not is_firm(agent.neighbours, index)
+    if not is_owed_way or seen.priority_left <= dt or seen.speed == 0:
         return
     agreement, away = dot(direction, seen.direction), unit(agent.body.position - seen.position)
     if agreement > 0.5 and not seen.yielding and seen.walking:
@@ -96,7 +99,7 @@ def _meet(grid: ProximityGrid, agent: Agent, other: Agent, gap: float, direction
             steering.priority, steering.priority_left = seen.priority, seen.priority_left - dt
             steering.yielding, steering.direction = 0.0, direction
         return
-    is_in_way = is_in_way_of(agent, other, gap, dot(away, seen.direction), agreement)
+    is_in_way = is_in_way_of(agent, other, agent.neighbours.gaps[index], dot(away, seen.direction), agreement)
     if is_in_way and not holds_goal_of(agent, other):
         _yield_to(agent, seen, away, dt)
 
@@ -107,7 +110,7 @@ def _choose_lane(grid: ProximityGrid, agents: Agents, agent: Agent, straight: Ve
     if steering.orbit:
         overtime = steering.circling - tuning.ORBIT_LENGTH * agent.target.radius / (move.speed + 1e-9)
         steering.settles, steering.bears_off = overtime > tuning.CIRCLE_TIME, True
-        inward = unit(agent.target.point - agent.body.position)  # If the rim is full, it must open.
+        inward = unit(centre_of_range(agent) - agent.body.position)  # If the rim is full, it must open.
         direction = inward if overtime > 0 else lanes.orbiting_direction(agents, agent, inward)
         return lanes.along_wall(agent.boundary, direction)
     steering.choices += 1
@@ -130,8 +133,8 @@ def _choose_lane(grid: ProximityGrid, agents: Agents, agent: Agent, straight: Ve
 
 
 @subkernel
-def choose_landing(grid: ProximityGrid, agent: Agent, dt: float) -> None:
-    agent.steering.landing = landing_of(grid, agent, dt)
+def choose_landing(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> None:
+    agents.steering[slot].landing = landing_of(grid, agents, slot, dt)
 
 
 @subkernel
@@ -143,7 +146,7 @@ def steer(grid: ProximityGrid, agents: Agents, agent: Agent, dt: float) -> None:
     steering.direction = direction if steering.yielding == 0 else steering.direction
     for i in range(neighbours.contacts if speed > 0 else 0):
         if neighbours.gaps[i] <= tuning.CONTACT_DISTANCE:
-            _meet(grid, agent, records_at(agents, neighbours.slots[i]), neighbours.gaps[i], direction, dt)
+            _meet(grid, agent, records_at(agents, neighbours.slots[i]), i, direction, dt)
     if steering.yielding == 0 and neighbours.jostled:
         speed *= min(tuning.CRAWL + tuning.PICK_UP * max(move.progress, 0.0), 1.0)
     is_arriving = steering.yielding == 0 and move.via == agent.corners.last

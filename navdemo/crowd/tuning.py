@@ -110,6 +110,33 @@ DETOUR_GREED, DETOUR_NODES = 1.3, 8000  # The weight of the search's heuristic; 
 LEADER_FRAMES = 8  # For which a leader that has moved is on the move: physics may tick slower than frames.
 TRAILING_DEPTH, LEAST_PACE = 0.3, 0.03  # The share of the range over which its pace falls to this.
 
+# Vehicles. A bend is the distance between two unit vectors: about the angle, in radians.
+BRAKING, GRIP = 0.8, 0.8  # The shares of its acceleration that it counts on to brake, and may use to turn.
+DRIFT = 0.3  # Tiles by which a turn may carry it wide.
+SHARPEST_BEND = 1.3  # It stops, to turn through more.
+PASSING, DOCKING = 0.15, 0.02  # Tiles within which it has passed a corner; is set down on a point.
+BRAKING_LEGS = 64  # Segments ahead that it brakes for, at most.
+
+# Ranges and claims
+SIGHT_RANGE = 20.0  # Tiles from a point within which a search tests cells for sight of it.
+DEEPEST_TARGET = 8.0  # Tiles inside a building at which a point can still be seen.
+CLAIM_TURN = 1 / 64  # Seconds between the new searches of those who were beaten to one point.
+
+# Formations
+LONGEST_RANK = 96  # Members. A longer line has more ranks.
+SCATTERED = 2.0  # Spacings between neighbours, or across an empty strip, past which a group is closed up.
+MOST_SWAP_TESTS = 400_000  # Pairs of members tried in assigning places: a full solution up to about 200.
+WAY_ROUND = 2.1  # Tiles that a tree may add to the walk to a place. With more, it is beyond a wall.
+NUDGE = 3  # Cells by which a place may be moved, before it goes to wherever there is room.
+
+# Marching. Paces are shares of the slowest member's speed.
+STATION_EVERY, REJOIN_EVERY = 0.12, 0.5  # Seconds between a member's looks ahead; and a stray's.
+LEAD = 1.5  # Tiles along its lane at which a member aims, at least.
+CATCH_UP_TIME = 0.5  # Seconds in which it means to make good its distance from its place.
+SLACK_IN_RANK, LAG_TO_WAIT = 0.25, 1.0  # Tiles of lag that nobody waits for; and more, for all to wait.
+WAITING_PACE, SQUEEZED_PACE = 0.25, 0.8  # The least: in the open; and while walls narrow the formation.
+QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
+
 # Facing
 FACING_SLACK, FACING_TIME = 0.25, 0.3  # Radians past a direction's sector, and seconds, before it changes.
 

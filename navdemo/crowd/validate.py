@@ -124,7 +124,7 @@ def _check(agent: Agent, openings: Openings) -> int:
         has_way_out = validity.escape != 0 and profile.moves.cost[validity.escape] < math.inf
         validity.held |= not has_way_out and (validity.escape != 0 or _is_wedged(agent))
     work += _find_escape(agent) if validity.held else 0
-    if move.routed and not validity.void:
+    if move.routed and not (validity.void or agent.path.straight):
         validity.resmooth |= validity.version == RESIZED
         work += _check_path(agent, version) if profile.raises.latest > version else 0
     if agent.request.state != Request.WANTED:
@@ -183,7 +183,7 @@ def validate(agents: Agents, slots: Ints, is_built: bool) -> tuple[bool, bool]:
         validity.opened = (params.is_regrouped or body.changed_cell) and is_stranded(agent)
         validity.disturbed = params.is_placed or params.is_resized
         validity.escape = 0 if validity.void else escape
-        validity.has_news = validity.disturbed or params.has_new_speed
+        validity.has_news = validity.disturbed or params.has_new_traits
         if params.is_regrouped:
             validity.version = agents.profile.raises.version
         elif params.is_resized and agent.move.routed:

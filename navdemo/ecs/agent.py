@@ -10,6 +10,7 @@ from navdemo import _checks
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
 from navdemo.crowd import orders
+from navdemo.crowd.filters import ALL_LAYERS, NO_TEAM
 from navdemo.crowd.orders.target import Order
 from navdemo.crowd.report import Status
 from navdemo.crowd.vectors import pair, unit
@@ -28,6 +29,7 @@ class Agent:
     `speed` and `radius` are in world units; `radius` defaults to 0.3 tile. Without a `position`, it is taken
     from the crowd's `position_component`. An agent joins the crowd in the next `esper.process`, and keeps its
     last state once deleted. Repeating its current order does nothing, so that is safe in every frame.
+    An order with `queue=True` waits until those before it have ended. A plain one clears the queue.
     """
 
     __slots__ = ("__weakref__", "_handle")
@@ -42,6 +44,11 @@ class Agent:
         profile: Profile | None = None,
         priority: int = 0,
         mass: float | None = None,
+        team: int | None = None,
+        layers: int = 1,
+        avoids: int = -1,
+        acceleration: float | None = None,
+        turn_rate: float | None = None,
     ) -> None:
         self._handle = Handle(checked_profile(profile))
         self.speed, self.priority = speed, priority
@@ -51,6 +58,11 @@ class Agent:
             self.radius = radius
         if mass is not None:
             self.mass = mass
+        self.layers, self.avoids = layers, avoids
+        if team is not None:
+            self.team = team
+        if acceleration is not None or turn_rate is not None:
+            self.acceleration, self.turn_rate = acceleration, turn_rate
         if goal is not None:
             self.go_to(goal)
 
@@ -76,8 +88,7 @@ class Agent:
     @property
     def radius(self) -> float | None:
         """World units. The default is None until the agent joins a crowd, which knows the tile size."""
-        radius = float(self._handle.inbox["radius"])
-        return None if math.isnan(radius) else radius
+        return self._optional("radius")
 
     @radius.setter
     def radius(self, radius: float) -> None:
@@ -86,12 +97,60 @@ class Agent:
     @property
     def mass(self) -> float | None:
         """The lighter of two gives way. None goes by its area, with 1 for the default radius."""
-        mass = float(self._handle.inbox["mass"])
-        return None if math.isnan(mass) else mass
+        return self._optional("mass")
 
     @mass.setter
     def mass(self, mass: float | None) -> None:
-        self._handle.change("mass", math.nan if mass is None else _checks.positive(mass, "mass", or_inf=True))
+        self._set_optional("mass", mass)
+
+    @property
+    def team(self) -> int | None:
+        """Agents of two teams never push or step aside for each other. None is everyone's friend."""
+        team = int(self._handle.inbox["team"])
+        return None if team == NO_TEAM else team
+
+    @team.setter
+    def team(self, team: int | None) -> None:
+        checked = (
+            NO_TEAM if team is None else _checks.integer(team, "team", least=NO_TEAM + 1, most=2**63 - 1)
+        )
+        self._handle.change("team", checked)
+
+    @property
+    def layers(self) -> int:
+        """A 32-bit mask: `a` keeps clear of `b` when `a.avoids & b.layers`."""
+        return int(self._handle.inbox["layers"])
+
+    @layers.setter
+    def layers(self, layers: int) -> None:
+        self._handle.change("layers", _checks.integer(layers, "layers", most=ALL_LAYERS))
+
+    @property
+    def avoids(self) -> int:
+        """A 32-bit mask of the `layers` that it keeps clear of."""
+        return int(self._handle.inbox["avoids"])
+
+    @avoids.setter
+    def avoids(self, avoids: int) -> None:
+        self._handle.change("avoids", _checks.integer(avoids, "avoids", most=ALL_LAYERS))
+
+    @property
+    def acceleration(self) -> float | None:
+        """The most that `velocity` changes in a second, unless a wall or a body stops it."""
+        return self._optional("acceleration")
+
+    @acceleration.setter
+    def acceleration(self, acceleration: float | None) -> None:
+        self._set_optional("acceleration", acceleration)
+
+    @property
+    def turn_rate(self) -> float | None:
+        """The most radians that `heading` turns in a second. It walks where it faces. None is no limit."""
+        return self._optional("turn_rate")
+
+    @turn_rate.setter
+    def turn_rate(self, turn_rate: float | None) -> None:
+        self._set_optional("turn_rate", turn_rate)
 
     @property
     def profile(self) -> Profile:
@@ -115,6 +174,16 @@ class Agent:
     def status(self) -> Status:
         """What it is doing, or why it stands still."""
         return _STATUSES[int(self._handle.read("status"))]
+
+    @property
+    def order(self) -> str | None:
+        """The name of the method that gave its order, which it keeps once that has ended. None when idle."""
+        return self._handle.order.kind.rpartition(".")[2] if self.status else None
+
+    @property
+    def queued(self) -> int:
+        """How many orders wait behind that."""
+        return len(self._handle.queue or ())
 
     @property
     def goal(self) -> Point | None:
@@ -164,47 +233,79 @@ class Agent:
         if (by := complex(*_checks.point(offset, "offset"))) and self.speed > 0:
             self._handle.push(by)
 
-    def go_to(self, point: Point, *, within: float = 0, closest: bool = False) -> None:
+    def face(self, point: Point) -> None:
+        """Turn a standing agent towards `point`, from the next frame. Its order is left alone."""
+        gaze = complex(*_checks.point(point, "point"))
+        self._handle.write(gaze=gaze, faced=self._handle.inbox["faced"] + 1)
+
+    def go_to(
+        self,
+        point: Point,
+        *,
+        within: float = 0,
+        closest: bool = False,
+        in_sight: bool = False,
+        queue: bool = False,
+    ) -> None:
         """Walk to `point`, or to anywhere `within` that distance of it.
 
-        With `closest`, a point that cannot be reached is approached as far as possible.
+        With `closest`, a point that cannot be reached is approached as far as possible. With `in_sight`, it
+        ends where it can also see the point.
         """
-        self._give(orders.go_to.order(point, within, closest))
+        self._give(orders.go_to.order(point, within, closest, in_sight), queue)
 
-    def go_to_nearest(self, points: Iterable[Point]) -> None:
-        """Walk to whichever of `points` is cheapest to reach. `goal` becomes that point."""
-        self._give(orders.go_to_nearest.order(self._packed(points)))
+    def go_to_nearest(
+        self, points: Iterable[Point], *, within: float = 0, claim: bool = False, queue: bool = False
+    ) -> None:
+        """Walk to whichever of `points` is cheapest to reach, or to get `within` reach of. `goal` becomes it.
 
-    def flee(self, point: Point, *, distance: float) -> None:
+        No two agents that `claim` hold one point. A claim lasts until the agent's next order or its deletion.
+        """
+        self._give(orders.go_to_nearest.order(self._packed(points), within, claim), queue)
+
+    def flee(self, point: Point, *, distance: float, queue: bool = False) -> None:
         """Get `distance` away from `point`, as measured on foot."""
-        self._give(orders.flee.order(point, distance))
+        self._give(orders.flee.order(point, distance), queue)
 
-    def patrol(self, points: Iterable[Point]) -> None:
+    def patrol(self, points: Iterable[Point], *, queue: bool = False) -> None:
         """Walk to each of `points` in turn, and round again. A leg with no route is skipped."""
-        self._give(orders.patrol.order(self._packed(points)))
+        self._give(orders.patrol.order(self._packed(points)), queue)
 
-    def follow(self, entity: int, *, distance: float) -> None:
+    def follow(self, entity: int, *, distance: float, queue: bool = False) -> None:
         """Stay within `distance` and in sight of an entity that has an `Agent` or the position component."""
         order = orders.follow.order(entity, distance)
         if self._handle.state and order.leader == self._handle.inbox["entity"]:
             raise ValueError(f"entity {entity} cannot follow itself")
-        self._give(order)
+        self._give(order, queue)
 
-    def wander(self, *, distance: float) -> None:
+    def wander(self, *, distance: float, queue: bool = False) -> None:
         """Stroll between random places within `distance` of where it is now."""
-        self._give(orders.wander.order(distance))
+        self._give(orders.wander.order(distance), queue)
 
     def stop(self) -> None:
-        """Drop the order and stand still."""
+        """Drop the order and those queued, and stand still."""
         self._give(orders.stop.ORDER)
 
     def _packed(self, points: Iterable[Point]) -> bytes:
         self._handle.points = self._handle.points.updated(points)
         return self._handle.points.packed
 
-    def _give(self, order: Order) -> None:
+    def _give(self, order: Order, queue: bool = False) -> None:
+        if queue:
+            return self._handle.enqueue(order)
+        self._handle.queue = None
         if order != self._handle.order or self._handle.inbox["displaced"] or IN_HANDLER.get():
             self._handle.give(order)
+
+    def _optional(self, name: str) -> float | None:
+        value = float(self._handle.inbox[name])
+        return None if math.isnan(value) else value
+
+    def _set_optional(self, name: str, value: float | None) -> None:
+        if value is not None:
+            self._handle.change(name, _checks.positive(value, name, or_inf=True))
+        elif self._optional(name) is not None:
+            self._handle.write(**{name: math.nan})
 
     def _world_vector(self, name: str) -> complex:
         geometry, vector = self._handle.geometry, complex(self._handle.read(name))

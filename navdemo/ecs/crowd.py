@@ -1,5 +1,6 @@
 """`install`, and the `Crowd` through which a game sees all its agents at once."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import esper
@@ -7,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo import _checks
+from navdemo._checks import Point
 from navdemo._kernel import Bytes, Floats, Longs, warm_up
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
+from navdemo.ecs.groups import order_group
 from navdemo.ecs.handle import shown
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
+from navdemo.ecs.whereabouts import cells_of, slots_near
 from navdemo.grid.grid import read_only
 from navdemo.navigation import NavigationSystem
 
@@ -82,6 +86,11 @@ class Crowd:
         return self._array("position")
 
     @property
+    def cells(self) -> Longs:
+        """n x 2: the cell under each centre."""
+        return self._array("cell")
+
+    @property
     def velocities(self) -> Floats:
         """n x 2, in world units a second."""
         return self._array("velocity")
@@ -111,6 +120,30 @@ class Crowd:
         """`Status` values, so that `crowd.statuses == Status.MOVING` is a mask."""
         return self._array("status")
 
+    def near(self, point: Point, distance: float) -> list[int]:
+        """The living entities whose centres are within `distance` of `point`, nearest first."""
+        point, distance = _checks.point(point, "point"), _checks.number(distance, "distance", least=0)
+        return self._binding.living(slots_near(self._state, point, distance))
+
+    def move_group(
+        self,
+        entities: Iterable[int],
+        point: Point,
+        *,
+        formation: str | Iterable[Point] = "keep",
+        facing: Point | None = None,
+        together: bool = True,
+        queue: bool = False,
+    ) -> None:
+        """Send each of `entities` to a place of its own round `point`, all by one route.
+
+        `formation` is "keep", "box", "line", "wedge", or an offset for each with +x forward. `facing` is a
+        vector, by default the direction of travel. With `together` they hold the shape on the way.
+        """
+        if self._binding.world != esper.current_world:
+            raise ValueError("move_group needs a crowd that is installed in the current esper world")
+        order_group(self._binding.registry, entities, point, formation, facing, bool(together), bool(queue))
+
     def uninstall(self) -> None:
         """Remove the processors and free the navigation system. Agents keep their state and their orders."""
         remove_processors(self._binding)
@@ -118,7 +151,7 @@ class Crowd:
     def _array(self, name: str) -> NDArray[Any]:
         arrays, state = self._binding.arrays, self._state
         if name not in arrays:
-            values = shown(state, name, state.slots)
+            values = cells_of(state) if name == "cell" else shown(state, name, state.slots)
             if name == "position":
                 values = values.view(np.float64).reshape(-1, 2)
             elif name in ("velocity", "heading"):

@@ -1,6 +1,8 @@
 """An agent's side of its crowd: it writes the inbox, and reads that laid over the results."""
 
+import collections
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from navdemo._kernel import Floats, Record
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Agents, Query, record
+from navdemo.crowd.filters import DEFAULT_LAYERS, NO_TEAM
 from navdemo.crowd.locate import pushed
 from navdemo.crowd.orders import KIND_NUMBERS, stop
 from navdemo.crowd.orders.target import Order
@@ -24,7 +27,24 @@ from navdemo.grid.geometry import Geometry
 _COUNTS = dict.fromkeys(record(*SHOWN).names or (), "ordered") | {"placed": "placed", "position": "placed"}
 _BLANK = np.zeros(1, INBOX)
 _BLANK["position"] = _BLANK["goal"] = NOWHERE
-_BLANK["radius"], _BLANK["mass"], _BLANK["remaining"] = math.nan, math.nan, math.inf
+_BLANK[["radius", "mass", "acceleration", "turn_rate"]], _BLANK["remaining"] = math.nan, math.inf
+_BLANK["team"], _BLANK["layers"], _BLANK["avoids"], _BLANK["over"] = NO_TEAM, DEFAULT_LAYERS, -1, True
+_KEPT_BY_AN_ORDER = "status", "remaining", "velocity", "heading", "facing"
+_ALIKE_IN_A_GROUP = [
+    "kind",
+    "query",
+    "distance",
+    "point_count",
+    "leg",
+    "finished",
+    "over",
+    "displaced",
+    "march",
+    "in_sight",
+    "claims",
+    "closest",
+    "leader",
+]
 _NO_POINTS, _NO_PATH = PointList(), (None, np.empty((0, 2)))
 
 
@@ -41,6 +61,7 @@ def last_inboxes(state: CrowdState, slots: Any) -> Any:
     inboxes = raw(state.agents.inbox)[slots].view(INBOX)
     for name in _COUNTS:
         inboxes[name] = shown(state, name, slots)
+    inboxes["faced"] = inboxes["faced"] != state.agents.given["faced"][slots]  # Unless it has turned already.
     return inboxes
 
 
@@ -57,7 +78,8 @@ class Handle:
     """
 
     __slots__ = (
-        *("departure", "geometry", "inbox", "last", "order", "points", "profile", "result", "slot", "state"),
+        *("departure", "geometry", "inbox", "last", "order", "points", "profile", "queue", "result", "slot"),
+        "state",
     )
 
     def __init__(self, profile: Profile, inbox: bytes = _BLANK.tobytes(), *rest: Any) -> None:
@@ -65,12 +87,13 @@ class Handle:
         self.state: CrowdState | None = None
         self.departure: Departure | None = None
         self.profile, self.slot, self.points = profile, 0, _NO_POINTS
-        self.order, self.geometry, self.last = rest or (stop.ORDER, None, _NO_PATH)
+        self.order, self.geometry, self.last, queue = rest or (stop.ORDER, None, _NO_PATH, None)
+        self.queue = collections.deque[Order](queue) if queue else None  # The orders that wait, if any.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is in no crowd, like an agent that was deleted."""
         last = self.path(), self.waypoints()
-        return Handle, (self.profile, bytes(self.inbox_bytes()), self.order, self.geometry, last)
+        return Handle, (self.profile, bytes(self.inbox_bytes()), self.order, self.geometry, last, self.queue)
 
     def inbox_bytes(self) -> Any:
         """An inbox that holds all that the game sees."""
@@ -114,7 +137,12 @@ class Handle:
         """Taken far from where it arrived, an agent has no more to do with that order."""
         if self.read("finished") and is_far(self.geometry, point - self.read("position")):
             self.give(stop.ORDER)
+        self._place(point)
+
+    def _place(self, point: Vector) -> None:
         self.write(position=point, displaced=True, placed=self.inbox["placed"] + 1)
+        if self.state is not None:
+            self.state.unbinned.add(self.slot)
 
     def push(self, offset: Vector) -> None:
         if self.state is None:  # It takes walls to know where a push ends.
@@ -122,7 +150,8 @@ class Handle:
         (group := self.state.group_at(self.inbox["group"])).table.build()
         profile = self.state.agents_of(group).profile
         end = pushed(profile, pair(complex(self.read("position"))), pair(offset), float(self.inbox["radius"]))
-        self.write(position=complex(*end), push=0, displaced=True, placed=self.inbox["placed"] + 1)
+        self.inbox["push"] = 0
+        self._place(complex(*end))
 
     def refit(self, profile: Profile, radius: float) -> None:
         if self.state is not None and (group := self.state.group_for(profile, radius)) != self.inbox["group"]:
@@ -130,6 +159,14 @@ class Handle:
             self.write(group=group)
         self.profile = profile
         self.change("radius", radius)
+
+    def enqueue(self, order: Order) -> None:
+        if not self.queue and self.read("over"):
+            return self.give(order)
+        self.queue = self.queue or collections.deque()
+        self.queue.append(order)
+        if self.state is not None:
+            self.state.queueing.add(self.slot)
 
     def give(self, order: Order) -> None:
         before, inbox, query, self.order = self._latest("ordered"), self.inbox, int(order.query), order
@@ -139,13 +176,42 @@ class Handle:
             self.read("position") if order.point is None else order.point,
         )
         inbox["remaining"] = before["remaining"] if walks_on else math.inf
-        inbox["velocity"], inbox["heading"] = before["velocity"] if walks_on else 0, before["heading"]
+        rolls_on = walks_on or not math.isnan(inbox["acceleration"])
+        inbox["velocity"], inbox["heading"] = before["velocity"] if rolls_on else 0, before["heading"]
         inbox["facing"] = before["facing"]
         inbox["goal"] = point if order.point is not None and 0 < query <= Query.WITHIN else NOWHERE
         inbox["kind"], inbox["query"], inbox["point"] = KIND_NUMBERS[order.kind], query, point
         inbox["distance"], inbox["point_count"] = order.distance, len(order.points) // 16
-        inbox["leg"] = inbox["finished"] = inbox["displaced"] = 0
+        inbox["leg"] = inbox["finished"] = inbox["displaced"] = inbox["march"] = 0
+        inbox["in_sight"], inbox["claims"], inbox["over"] = order.in_sight, order.claims, not query
+        inbox["offset"] = order.offset
         self.write(closest=order.closest, leader=NO_LEADER, ordered=int(inbox["ordered"]) + 1)
         state = self.state
-        if state is not None and (order.points or order.leader is not None or self.slot in state.points):
+        if state is not None and (refers_to_more(order) or self.slot in state.points):
             state.unresolved.add(self.slot)
+
+
+def refers_to_more(order: Order) -> bool:
+    """Whether the inbox cannot hold all of it."""
+    return bool(order.points or order.leader is not None or order.formation)
+
+
+def give_to_group(state: CrowdState, handles: list[Handle], orders: list[Order]) -> None:
+    """`Handle.give` for many members of a crowd at once. Their orders differ only in `point` and `offset`."""
+    inbox, slots = state.agents.inbox, np.array(list(map(operator.attrgetter("slot"), handles)))
+    for name in _KEPT_BY_AN_ORDER:
+        inbox[name][slots] = shown(state, name, slots)
+    handles[0].give(orders[0])
+    first, slots = slots[0], slots[1:]
+    for name in _ALIKE_IN_A_GROUP:
+        inbox[name][slots] = inbox[name][first]
+    waiting = slots[~np.isin(inbox["status"][slots], (Status.MOVING, Status.BLOCKED))]
+    inbox["status"][waiting], inbox["remaining"][waiting] = Status.WAITING, math.inf
+    inbox["velocity"][waiting[np.isnan(inbox["acceleration"][waiting])]] = 0
+    inbox["goal"][slots] = inbox["point"][slots] = list(map(operator.attrgetter("point"), orders[1:]))
+    inbox["offset"][slots] = list(map(operator.attrgetter("offset"), orders[1:]))
+    inbox["ordered"][slots] += 1
+    for handle, order in zip(handles, orders, strict=True):
+        handle.order = order
+    state.written.update(slots.tolist())
+    state.unresolved.update(slots.tolist())

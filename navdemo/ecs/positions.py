@@ -1,6 +1,7 @@
 """Copying positions to and from the game's own component."""
 
 import itertools
+import math
 import operator
 from typing import Any
 
@@ -44,6 +45,7 @@ class Positions:
             inbox["position"][slots], inbox["placed"][slots] = points, inbox["placed"][slots] + 1
             inbox["displaced"][slots] |= far | state.move
             state.written.update(slots.tolist())
+            state.drift = math.inf
 
     def write(self) -> None:
         """Give the components of the agents that moved their new positions."""

@@ -13,6 +13,7 @@ from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
 from navdemo.ecs.positions import Positions
+from navdemo.ecs.queues import begin_next_orders
 from navdemo.ecs.registry import AgentRegistry
 
 _EVENT_NAMES = {Ending.ARRIVAL.value: "on_arrived", Ending.FAILURE.value: "on_path_failed"}
@@ -43,11 +44,15 @@ class Binding:
         events = zip(*self.events, strict=True)
         return [entity for entity, how, agent in events if how == wanted and self.has(entity, agent)]
 
+    def living(self, slots: Ints) -> list[int]:
+        entities, agents = self.state.agents.inbox["entity"][slots].tolist(), self.registry.agents
+        return [entity for entity in entities if self.has(entity, agents[entity])]
+
     def has(self, entity: int, agent: Agent) -> bool:
         if handle_of(agent).state is not self.state or esper.current_world != self.world:
             return handle_of(agent).state is self.state
         parts: tuple[object, ...] = esper.components_for_entity(entity) if esper.entity_exists(entity) else ()
-        return any(part is agent for part in parts)
+        return id(agent) in map(id, parts)
 
 
 class _Stage(esper.Processor):
@@ -105,6 +110,9 @@ class MovementProcessor(_Stage):
                     esper.dispatch_event(_EVENT_NAMES[ending], entity)
         finally:
             IN_HANDLER.reset(token)
+        if binding.state.queueing:  # After the handlers, which may want to read the order that has ended.
+            begin_next_orders(binding.state, binding.registry.handles)
+            binding.arrays.clear()
 
 
 class _StandIn(esper.Processor):

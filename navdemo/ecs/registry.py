@@ -14,11 +14,12 @@ from navdemo._kernel import Records
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FIXED_LEADER, INBOX, LOST_LEADER, NO_LEADER, Query
 from navdemo.crowd.orders import KIND_NUMBERS, go_to
+from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.departures import Departures
-from navdemo.ecs.handle import Handle, last_inboxes
+from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more
 
 
 class AgentRegistry:
@@ -76,7 +77,6 @@ class AgentRegistry:
         return NOWHERE if body is None else complex(*_checks.point((body.x, body.y), name))
 
     def _checked_inboxes(self, new: dict[int, Agent], handles: list[Handle], gone: set[int]) -> Records:
-        """The newcomers' inboxes as they will be in this crowd."""
         state, entities, seen = self.state, list(new), set[Handle]()
         for entity, handle in zip(entities, handles, strict=True):
             if handle in seen or (handle.state is state and handle.inbox["entity"] not in gone):
@@ -86,6 +86,11 @@ class AgentRegistry:
                     f"the Agent of entity {entity} is in another crowd; uninstall that one first"
                 )
             seen.add(handle)
+        return self.inboxes_for(entities, handles)
+
+    def inboxes_for(self, entities: list[int], handles: list[Handle]) -> Records:
+        """Those of agents that are yet to join, as they will be in this crowd."""
+        state = self.state
         inboxes = np.frombuffer(bytearray().join(map(Handle.inbox_bytes, handles)), INBOX)
         for index in np.flatnonzero(np.isnan(inboxes["position"])).tolist():
             inboxes["position"][index] = self._position_of(entities[index])
@@ -97,7 +102,7 @@ class AgentRegistry:
         point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
         inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
         inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
-        inboxes["leader"] = NO_LEADER
+        inboxes["leader"], inboxes["march"] = NO_LEADER, 0
         profiles, radii = [handle.profile for handle in handles], inboxes["radius"].tolist()
         inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
         return inboxes
@@ -116,25 +121,38 @@ class AgentRegistry:
             handle.inbox, handle.result, handle.slot = inbox[slot], result[slot], slot
         for slot, handle in added.items():
             handle.state, handle.geometry, handle.departure = state, geometry, None
-            if handle.order.points or handle.order.leader is not None:
+            if refers_to_more(handle.order):
                 state.unresolved.add(slot)
+            if handle.queue:
+                state.queueing.add(slot)
         for index in np.flatnonzero(inboxes["push"]).tolist():
             added[slots.item(index)].push(inboxes["push"].item(index))
 
     def _resolve_orders(self) -> None:
-        """Complete the inbox with new orders' points and leaders, and with where other entities now are."""
+        """Complete the inbox with what new orders refer to, and with where other entities now are."""
         state, inbox = self.state, self.state.agents.inbox
+        groups = collections.defaultdict[Formation, list[int]](list)
         for slot in sorted(state.unresolved & self.handles.keys()):
             order = self.handles[slot].order
-            state.points[slot] = order.points
-            if not order.points:
-                del state.points[slot]
+            if not order.claims and slot in state.points:
+                state.claims.release([slot])
+            if order.points:
+                state.points[slot] = order.points
+            else:
+                state.points.pop(slot, None)
+            if order.claims:
+                state.claims.renew(slot, complex(inbox["goal"][slot]) if inbox["finished"][slot] else None)
+            if order.formation:
+                groups[order.formation].append(slot)
             if order.leader is not None:
                 leader = self.slots.get(order.leader, FIXED_LEADER)
                 inbox["leader_entity"][slot], inbox["leader"][slot] = order.leader, leader
                 if leader == slot or (leader == FIXED_LEADER and self.position_component is None):
                     self._lose_leaders(slot)
         state.unresolved.clear()
+        for formation, members in groups.items():
+            state.group_for(formation.profile, 0.0)
+            inbox["march"][members] = state.marches.join(formation, members)
         if self.position_component is not None:
             followers = np.flatnonzero(inbox["leader"] == FIXED_LEADER)
             entities, which = np.unique(inbox["leader_entity"][followers], return_inverse=True)

@@ -1,5 +1,6 @@
 """What all order kinds share: an order's arguments, and how to emit a target and hear how it ended."""
 
+import dataclasses
 import enum
 import struct
 from typing import NamedTuple
@@ -7,10 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
-from navdemo.crowd.arrays import Agent, Agents, Move, Query
+from navdemo.crowd.arrays import Agent, Agents, Guidance, Move, Query
 from navdemo.crowd.profile_data import to_ground
 from navdemo.crowd.vectors import Vector
+from navdemo.grid import Profile
 from navdemo.search.intrinsics import records_at
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Formation:
+    """What the members of one group were told. Each call makes a group of its own, so no two are equal."""
+
+    point: Vector  # In the world.
+    facing: Vector  # On the ground.
+    profile: Profile  # Of their one route.
+    together: bool
 
 
 class Order(NamedTuple):
@@ -23,12 +35,20 @@ class Order(NamedTuple):
     closest: bool = False
     points: bytes = b""  # Pairs of float64, which compare quickly.
     leader: int | None = None  # An entity.
+    in_sight: bool = False
+    claims: bool = False
+    formation: Formation | None = None
+    offset: Vector = 0j  # Of its place in that, on the ground.
 
 
-def order_of_points(kind: str, query: Query, points: bytes) -> Order:
+def order_of_points(
+    kind: str, query: Query, points: bytes, within: float = 0.0, claims: bool = False
+) -> Order:
     if not points:
         raise ValueError("points must hold at least one point")
-    return Order(kind, query, complex(*struct.unpack_from("2d", points)), points=points)
+    return Order(
+        kind, query, complex(*struct.unpack_from("2d", points)), within, points=points, claims=claims
+    )
 
 
 class Ending(enum.IntEnum):
@@ -66,6 +86,7 @@ def emit(agent: Agent, world: Vector, reports: bool) -> None:
     target.world, target.point, target.satisfied = world, to_ground(agent.profile, world), given.finished
     target.reports_arrival = target.reports_failure = reports and not given.finished
     target.moving, target.goes_on, target.pace, target.motion_left = False, False, 1.0, 0
+    target.guidance, target.facing = Guidance.SEARCH, 0j
 
 
 @kernel

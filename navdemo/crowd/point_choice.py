@@ -1,0 +1,69 @@
+"""Which of its points an answer to `go_to_nearest` leads to, and who gets one that several claim."""
+
+import collections
+
+import numpy as np
+
+from navdemo._kernel import Longs
+from navdemo.crowd import plan, tuning
+from navdemo.crowd.arrays import Agents
+from navdemo.crowd.profile_data import stand_at, to_world
+from navdemo.crowd.state import CrowdState
+from navdemo.crowd.vectors import NOWHERE, Vector, span
+from navdemo.navigation.path_queue import Answers
+from navdemo.search import prices
+
+
+class PointChooser:
+    """Serves one frame's answers, and counts the work."""
+
+    def __init__(self, state: CrowdState, agents: Agents) -> None:
+        self.state, self.agents, self.work = state, agents, 0
+        self.beaten: dict[int, float] = {}  # By slot: when it may ask again.
+        self._rivals = collections.Counter[int]()  # By the node that they were beaten to.
+
+    def choose(self, answers: Answers, indices: Longs) -> None:
+        for index in indices[np.argsort(answers.costs[indices], kind="stable")].tolist():  # The nearest wins.
+            slot, first, end = answers.keys.item(index), *answers.offsets[index : index + 2].tolist()
+            node = answers.nodes.item(end - 1) if end > first else None
+            if self.agents.given[slot]["claims"]:
+                self._claim(slot, node)
+            elif node is not None:  # An answer for an earlier list of points may lead to none of these.
+                end_point = to_world(self.agents.profile, stand_at(self.agents.profile, node))
+                plan.choose_point(self.agents, slot, next(iter(self._points_met(slot, node)), end_point))
+
+    def _points_met(self, slot: int, node: int) -> list[Vector]:
+        """With a range the nearest come first, and otherwise the first listed."""
+        points, profile = np.frombuffer(bytearray(self.state.points.get(slot, b""))), self.agents.profile
+        count = plan.list_points_met(self.agents, slot, points, node, met := np.empty(len(points), np.int32))
+        self.work += prices.CALL_NS + prices.CROWD_POINT_NS * len(points) // 2
+        found: list[Vector] = points.view(np.complex128)[met[:count]].tolist()
+        if count > 1 and self.agents.target[slot]["radius"]:
+            end = to_world(profile, stand_at(profile, node))
+            found.sort(key=lambda point: span(point - end))
+        return found
+
+    def _claim(self, slot: int, node: int | None) -> None:
+        claims, agents, ordered = self.state.claims, self.agents, int(self.agents.given[slot]["ordered"])
+        held, is_current = (
+            claims.point_of(slot, ordered),
+            agents.request[slot]["target"] == agents.target[slot]["serial"],
+        )
+        if node is None:
+            claims.let_go(slot)
+            if held is None and is_current:
+                claims.wait(slot)
+            else:  # Its own point is out of reach now, and others may not be.
+                self._void(slot, 0)
+            return
+        free = [point for point in self._points_met(slot, node) if claims.is_free_for(slot, point)]
+        if free:
+            claims.take(slot, point := held if held in free else free[0], ordered)
+            plan.choose_point(agents, slot, point)
+        else:  # If all who were beaten asked again at once, all but one would be beaten again.
+            self._void(slot, self._rivals[node])
+            self._rivals[node] += 1
+
+    def _void(self, slot: int, turn: int) -> None:
+        plan.choose_point(self.agents, slot, NOWHERE)
+        self.beaten[slot] = self.state.clock + turn * tuning.CLAIM_TURN

@@ -1,0 +1,161 @@
+"""`Crowd.move_group`: checking its arguments, and giving each member an order with its place."""
+
+import math
+import operator
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import esper
+import numpy as np
+
+from navdemo import _checks
+from navdemo._checks import Point
+from navdemo._kernel import Floats
+from navdemo.crowd import places, shapes, tuning
+from navdemo.crowd.orders import move_group
+from navdemo.crowd.orders.target import Formation
+from navdemo.crowd.shapes import Vectors
+from navdemo.crowd.state import CrowdState, ProfileGroup
+from navdemo.crowd.vectors import Vector, pair, span, unit
+from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.handle import Handle, shown
+from navdemo.ecs.queues import give_all
+from navdemo.ecs.registry import AgentRegistry, kinds_of
+from navdemo.grid.geometry import Geometry
+from navdemo.grid.plane import ground_at
+
+
+def order_group(
+    registry: AgentRegistry,
+    entities: Iterable[int],
+    point: Point,
+    formation: str | Iterable[Point],
+    facing: Point | None,
+    together: bool,
+    queue: bool,
+) -> None:
+    state, geometry = registry.state, registry.state.geometry
+    point, entities = _checks.point(point, "point"), _checked_entities(entities)
+    shape, forward = _checked_formation(formation, len(entities)), _checked_facing(geometry, facing)
+    if not (handles := _handles_of(registry, entities)):
+        return
+    starts, radii, groups = _survey(registry, entities, handles)
+    if queue:
+        starts = np.array([_end_of_orders(*each) for each in zip(handles, starts.tolist(), strict=True)])
+    starts = _vectors(*ground_at(geometry.plane, starts.real, starts.imag))
+
+    # The route must suit the member that can go to the fewest places.
+    lead = max(groups, key=lambda group: (not group.profile.flies, group.profile.size, -group.index))
+    lead.table.build()
+    profile, middle = state.profile_of(lead), shapes.mean_of(starts)
+    end = complex(*places.first_free(profile, ground_at(geometry.plane, *point), pair(middle)))
+    forward = forward or (
+        unit(end - middle) if span(end - middle) > 1e-6 else _heading_of(handles[0], geometry)
+    )
+    offsets = _offsets_for(geometry, shape, starts, shapes.spacing_for(radii), forward)
+    fitted = places.fitted(profile, state.detour_search.local, end, end + offsets, radii)
+
+    group = Formation(complex(*geometry.world_at(*pair(end))), forward, lead.profile, together)
+    goals = _vectors(*geometry.world_at(fitted.real, fitted.imag))
+    orders = dict(zip(handles, move_group.orders(group, goals.tolist(), offsets.tolist()), strict=True))
+    for handle in handles:
+        if not queue:
+            handle.queue = None
+        elif handle.queue or not handle.read("over"):
+            handle.enqueue(orders.pop(handle))
+    give_all(state, orders)
+
+
+def _vectors(x: Floats, y: Floats) -> Vectors:
+    return np.stack([x, y], axis=-1).view(np.complex128).ravel()
+
+
+def _checked_entities(entities: Any) -> list[int]:
+    try:
+        listed = entities.tolist() if isinstance(entities, np.ndarray) else entities
+        checked = list(map(operator.index, listed))
+    except TypeError:
+        raise TypeError(f"entities must be an iterable of entities, not {reprlib.repr(entities)}") from None
+    if len(set(checked)) < len(checked):
+        raise ValueError(f"entities must not hold one twice, as {reprlib.repr(entities)} does")
+    return checked
+
+
+def _checked_formation(formation: Any, count: int) -> str | Floats:
+    if not isinstance(formation, str):
+        offsets = _checks.points(formation, "formation")
+        if len(offsets) != count:
+            raise ValueError(f"formation must hold {count} offsets, one for each entity, not {len(offsets)}")
+        return offsets
+    if formation != "keep" and formation not in shapes.SHAPES:
+        raise ValueError(f"formation must be keep, {', '.join(shapes.SHAPES)} or offsets, not {formation!r}")
+    return formation
+
+
+def _checked_facing(geometry: Geometry, facing: Any) -> Vector | None:
+    if facing is None:
+        return None
+    x, y = _checks.point(facing, "facing")
+    if not (x or y):
+        raise ValueError(f"facing must be a vector with a direction, not {facing!r}")
+    longest = max(abs(x), abs(y)) / geometry.tile
+    return unit(complex(*geometry.ground_offsets(x / longest, y / longest)))
+
+
+def _handles_of(registry: AgentRegistry, entities: list[int]) -> list[Handle]:
+    """From esper, since agents may have come or gone since the last frame."""
+    handles, kinds = [], kinds_of(Agent)
+    for entity in entities:
+        agent = None
+        for kind in kinds if esper.entity_exists(entity) else ():
+            if (agent := esper.try_component(entity, kind)) is not None:
+                break
+        if agent is None:
+            raise ValueError(f"entity {entity} is not a living entity with an Agent")
+        handles.append(handle := handle_of(agent))
+        if handle.state is not registry.state and handle.state is not None:
+            raise ValueError(f"the Agent of entity {entity} is in another crowd")
+    return handles
+
+
+def _survey(
+    registry: AgentRegistry, entities: list[int], handles: list[Handle]
+) -> tuple[Vectors, Floats, list[ProfileGroup]]:
+    """Their world positions, their radii in tiles, and the groups of their profiles."""
+    state: CrowdState = registry.state
+    slots = np.array([handle.slot if handle.state else -1 for handle in handles])
+    positions, radii = shown(state, "position", slots), state.agents.inbox["radius"][slots]
+    indices = state.agents.inbox["group"][slots]
+    if len(new := np.flatnonzero(slots < 0)):
+        newcomers = [entities[i] for i in new.tolist()], [handles[i] for i in new.tolist()]
+        inboxes = registry.inboxes_for(*newcomers)
+        positions[new], radii[new], indices[new] = inboxes["position"], inboxes["radius"], inboxes["group"]
+    groups = list(map(state.group_at, np.flatnonzero(np.bincount(indices)).tolist()))
+    return positions, np.maximum(radii / state.geometry.tile, tuning.LEAST_RADIUS), groups
+
+
+def _end_of_orders(handle: Handle, position: Vector) -> Vector:
+    """Where it will be when it has done all that it has been told, as far as that is known."""
+    goal = handle.queue[-1].point if handle.queue else complex(handle.read("goal"))
+    return position if goal is None or math.isnan(goal.real) else goal
+
+
+def _heading_of(handle: Handle, geometry: Geometry) -> Vector:
+    return unit(complex(handle.read("heading")) or complex(*geometry.ground_offsets(geometry.tile, 0.0)))
+
+
+def _offsets_for(
+    geometry: Geometry, shape: str | Floats, starts: Vectors, spacing: float, forward: Vector
+) -> Vectors:
+    """Each member's own, on the ground."""
+    if isinstance(shape, str):
+        if shape == "keep":
+            return shapes.closed_up(starts, spacing)
+        offsets = shapes.offsets_of(shape, len(starts), spacing)
+    else:
+        plane = geometry.plane
+        is_mirrored = plane.u_x * plane.v_y < plane.u_y * plane.v_x  # The ground, from the world.
+        offsets = _vectors(shape[:, 0], -shape[:, 1] if is_mirrored else shape[:, 1]) * (1 / geometry.tile)
+    offsets = shapes.turned_to(offsets, forward)
+    return offsets[shapes.assignment(starts, offsets)]

@@ -1,0 +1,127 @@
+"""Which agents are near a point, and which cells they are in, as the game sees them."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from navdemo._checks import Point
+from navdemo._kernel import Floats, Ints, Longs, Records, kernel, subkernel
+from navdemo.crowd import tuning
+from navdemo.crowd.arrays import INBOX, RESULT
+from navdemo.crowd.sense import ProximityGrid, bin_at
+from navdemo.crowd.state import CrowdState
+from navdemo.crowd.vectors import Vector, span
+from navdemo.grid.plane import Plane, ground_at, ground_of, lattice_offset, nearest_hexagon
+
+_MOST_DRIFT = tuning.BIN  # Tiles. Past this, or with more agents out of their bins than the next...
+_MOST_UNBINNED = 64  # ...sorting them again is cheaper than looking further.
+
+
+class _View(NamedTuple):
+    inbox: Annotated[Records, INBOX]
+    result: Annotated[Records, RESULT]
+    plane: Plane
+    tile: float
+
+
+def _view_of(state: CrowdState) -> _View:
+    return _View(state.agents.inbox, state.agents.result, state.geometry.plane, state.geometry.tile)
+
+
+def slots_near(state: CrowdState, point: Point, distance: float) -> Ints:
+    """Nearest first, and of equals the oldest. It uses the bins of the last step, which no later one reads."""
+    view = _view_of(state)
+    if state.drift > _MOST_DRIFT or len(state.unbinned) > _MOST_UNBINNED:
+        _sort_into_bins(state.proximity, view, state.slots)
+        state.drift, state.unbinned = 0.0, set()
+    unbinned, slots = np.array(sorted(state.unbinned), np.int32), state.lists[0]
+    count = _list_in_bins(state.proximity, view, point, distance / view.tile + state.drift, unbinned, slots)
+    distances = np.empty(count)
+    count = _keep_near(view, point, distance, slots[:count], distances)
+    slots = slots[:count]
+    return slots[np.lexsort((view.inbox["number"][slots], distances[:count]))]
+
+
+def cells_of(state: CrowdState) -> Longs:
+    """n x 2, in the order of `state.slots`."""
+    lattice = np.empty((len(state.slots), 2), np.int64)
+    _find_cells(_view_of(state), state.slots, lattice.reshape(-1))
+    return np.stack(state.geometry.cell_of(*lattice.T), axis=-1)
+
+
+@subkernel
+def _position_of(view: _View, slot: int) -> Vector:
+    inbox, result = view.inbox[slot], view.result[slot]
+    return complex(result.position if result.placed == inbox.placed else inbox.position)
+
+
+@subkernel
+def _bin_of(grid: ProximityGrid, view: _View, slot: int) -> int:
+    world = _position_of(view, slot)
+    return bin_at(grid, complex(*ground_at(view.plane, world.real, world.imag)))
+
+
+@kernel
+def _sort_into_bins(grid: ProximityGrid, view: _View, slots: Ints) -> None:
+    starts = grid.starts
+    for i in range(len(starts)):
+        starts[i] = 0
+    for slot in slots:
+        starts[_bin_of(grid, view, slot) + 2] += 1
+    for i in range(2, len(starts)):
+        starts[i] += starts[i - 1]
+    for slot in slots:
+        after = _bin_of(grid, view, slot) + 1
+        grid.members[starts[after]].slot, starts[after] = slot, starts[after] + 1
+
+
+@kernel
+def _list_in_bins(
+    grid: ProximityGrid, view: _View, point: Point, reach: float, unbinned: Ints, slots: Ints
+) -> int:
+    """List, once each, all who may be within `reach` tiles. Returns how many."""
+    (x, y), rows, reach = ground_at(view.plane, *point), len(grid.traffic) // grid.columns, reach + 1e-6
+    left, top = math.floor((x - reach) / tuning.BIN), math.floor((y - reach) / tuning.BIN)
+    across = int(min(2 * reach / tuning.BIN + 2, grid.columns))  # The bins wrap round.
+    count = len(unbinned)
+    for i in range(count):
+        slots[i] = unbinned[i]
+    for row in range(top, top + (rows if across >= rows else across)):
+        for column in range(left, left + (grid.columns if across >= rows else across)):
+            home = (row * grid.columns + column) & (len(grid.traffic) - 1)
+            for member in grid.members[grid.starts[home] : grid.starts[home + 1]]:
+                is_listed = False
+                for slot in unbinned:
+                    is_listed |= slot == member.slot
+                if not is_listed:
+                    slots[count], count = member.slot, count + 1
+    return count
+
+
+@kernel
+def _keep_near(view: _View, point: Point, distance: float, slots: Ints, distances: Floats) -> int:
+    count = 0
+    for slot in slots:
+        offset = _position_of(view, slot) - complex(*point)
+        tiles = span(complex(*ground_of(view.plane, *lattice_offset(view.plane, offset.real, offset.imag))))
+        slots[count], distances[count] = slot, tiles
+        count += tiles * view.tile <= distance * (1 + 1e-12)
+    return count
+
+
+@kernel
+def _find_cells(view: _View, slots: Ints, lattice: Longs) -> None:
+    """As `Geometry.cell_at` rounds."""
+    plane = view.plane
+    for i in range(len(slots)):
+        world = _position_of(view, slots[i])
+        u, v = lattice_offset(plane, world.real - plane.origin_x, world.imag - plane.origin_y)
+        column, row = math.floor(u), math.floor(v)
+        step_u, step_v = (
+            nearest_hexagon(plane, u - column - 0.5, v - row - 0.5) if plane.hexagonal else (0, 0)
+        )
+        lattice[2 * i], lattice[2 * i + 1] = (
+            column + step_u + int(plane.origin_u),
+            row + step_v + int(plane.origin_v),
+        )
