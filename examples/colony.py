@@ -1,7 +1,6 @@
 """A colony. Workers fetch the nearest gold. Click a door to open or close it, or the floor to drop gold."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 
 import esper
@@ -11,7 +10,7 @@ from pyglet import shapes
 import navdemo
 from navdemo.render import CrowdRenderer, LevelRenderer
 
-GOLD, PILE = (255, 205, 60), 12
+GOLD, PILE = (255, 205, 60), [(x, y) for x in (-6, -2, 2, 6) for y in (-4, 0, 4)]
 
 
 @dataclass
@@ -23,7 +22,8 @@ class Worker:
 level = navdemo.load_level("dungeon")
 crowd = navdemo.install(navdemo.NavigationSystem(level.grid))
 home = (512, 352)
-piles = Counter(dict.fromkeys([(264, 392), (776, 456), (504, 648), (200, 120), (888, 72)], PILE))
+piles = (264, 392), (776, 456), (504, 648), (200, 120), (888, 72)
+nuggets = [(x + dx, y + dy) for x, y in piles for dx, dy in PILE]
 for _ in range(12):
     esper.create_entity(navdemo.Agent(home, speed=80), Worker())
 
@@ -33,8 +33,8 @@ def update(dt):
         # Repeating an order does nothing, and doors need no code: routes follow the map by themselves.
         if worker.laden:
             agent.go_to(home, within=24)
-        elif piles:
-            agent.go_to_nearest(list(piles))
+        elif nuggets:  # No two claim one nugget, so nobody walks there to find it gone.
+            agent.go_to_nearest(nuggets, within=24, claim=True)
         else:
             agent.wander(distance=64)
         people.set_look(entity, color=GOLD if worker.laden else (90, 140, 220))
@@ -43,11 +43,9 @@ def update(dt):
         agent, worker = esper.try_components(entity, navdemo.Agent, Worker)
         if worker.laden:
             worker.laden, worker.delivered = False, worker.delivered + 1
-        elif agent.goal in piles:  # Another may have taken the last of it in this same frame.
+        else:
             worker.laden = True
-            piles[agent.goal] -= 1
-            if not piles[agent.goal]:
-                del piles[agent.goal]
+            nuggets.remove(agent.goal)
 
 
 window = pyglet.window.Window(1024, 768, caption="Colony")
@@ -64,7 +62,8 @@ def on_mouse_press(x, y, button, modifiers):
             return
     column, row = level.grid.cell_at((x, y))
     if not level.grid.blocked[row, column]:
-        piles[level.grid.center_of((column, row))] += PILE
+        x, y = level.grid.center_of((column, row))
+        nuggets.extend((x + dx, y + dy) for dx, dy in PILE)
 
 
 @window.event
@@ -72,8 +71,8 @@ def on_draw():
     window.clear()
     scenery.draw()
     shapes.Arc(*home, 24, thickness=2, color=GOLD).draw()
-    for pile, amount in piles.items():
-        shapes.Circle(*pile, 3 * math.sqrt(amount), color=GOLD).draw()
+    for nugget in nuggets:
+        shapes.Circle(*nugget, 3, color=GOLD).draw()
     people.draw()
     label.text = f"{sum(worker.delivered for _, worker in esper.get_component(Worker))} gold brought home"
     label.draw()

@@ -65,6 +65,11 @@ class Replay:
         place = self.random.choice(self.haunts) if self.random.random() < 0.1 else self.point()
         profile = self.random.choice(self.profiles)
         agent = Agent(place, speed=self.tiles(2, 6), radius=self.tiles(0.12, 0.3), profile=profile)
+        if self.random.random() < 0.3:
+            agent.team, agent.layers = self.random.choice([None, 0, 1]), self.random.choice([1, 1, 2])
+            agent.avoids = self.random.choice([-1, 1])
+            agent.acceleration = self.random.choice([None, self.tiles(4, 20)])
+            agent.turn_rate = self.random.choice([None, self.random.uniform(2, 8)])
         self.agents[esper.create_entity(agent)] = agent
         self.order(agent)
 
@@ -87,8 +92,16 @@ class Replay:
             lambda: agent.push((self.tiles(-2, 2), self.tiles(-2, 2))),
             lambda: setattr(agent, "position", self.point()),
             agent.stop,
+            lambda: agent.go_to(self.point(), within=self.tiles(2, 6), in_sight=True, queue=True),
+            lambda: agent.go_to_nearest(self.haunts, within=self.tiles(1, 2), claim=True),
+            lambda: agent.face(self.point()),
         ]
         self.random.choice(orders)()
+
+    def order_group(self):
+        members = self.crowd.near(self.point(), self.tiles(3, 15))
+        formation = self.random.choice(["keep", "box", "line", "wedge"])
+        self.crowd.move_group(members, self.point(), formation=formation, queue=self.random.random() < 0.2)
 
     def edit(self):
         grid, cells = self.grid, [self.cell() for _ in range(3)]
@@ -109,7 +122,7 @@ class Replay:
     def frame(self):
         for _ in range(3):
             self.order(self.random.choice(list(self.agents.values())))
-        for chance, act in (0.1, self.edit), (0.1, self.spawn), (0.1, self.delete):
+        for chance, act in (0.1, self.edit), (0.1, self.spawn), (0.1, self.delete), (0.03, self.order_group):
             if self.random.random() < chance:
                 act()
         esper.process(self.random.choice(FRAME_TIMES))

@@ -87,6 +87,7 @@ ROOMS = """
     ......#...
 """
 A, B = (0, 0), (5, 2)
+TRAITS = "mass", "team", "layers", "avoids", "acceleration", "turn_rate"
 
 
 @dataclasses.dataclass
@@ -118,7 +119,18 @@ class Scene:
         return esper.create_entity(agent)
 
     def state(self):
-        names = "position", "speed", "radius", "profile", "priority", "status", "goal", "remaining"
+        names = (
+            "position",
+            "speed",
+            "radius",
+            "profile",
+            "priority",
+            "status",
+            "goal",
+            "remaining",
+            "queued",
+            *TRAITS,
+        )
         switches = self.door.enabled, self.link.enabled
         arrays = self.grid.blocked, self.grid.costs, self.crowd.positions
         agent = [getattr(self.agent, name) for name in names]
@@ -230,6 +242,21 @@ CALLS = {
     "Agent.radius": (NUMBERS, setter("agent", "radius")),
     "Agent.profile": (PROFILES, setter("agent", "profile")),
     "Agent.priority": (NUMBERS, setter("agent", "priority")),
+    **{f"Agent.{name}": (NUMBERS, setter("agent", name)) for name in TRAITS},
+    "face": (PAIRS, lambda s, v: s.agent.face(v)),
+    "go_to in_sight": (FLAGS, lambda s, v: s.agent.go_to(B, within=2, in_sight=v)),
+    "go_to in_sight point": (PAIRS, lambda s, v: s.agent.go_to(v, within=2, in_sight=True)),
+    "go_to in_sight within": (NUMBERS, lambda s, v: s.agent.go_to(B, within=v, in_sight=True)),
+    "go_to queue": (FLAGS, lambda s, v: s.agent.go_to(A, queue=v)),
+    "go_to_nearest claimed": (MANY, lambda s, v: s.agent.go_to_nearest(v, within=1, claim=True)),
+    "go_to_nearest within": (NUMBERS, lambda s, v: s.agent.go_to_nearest([A, B], within=v)),
+    "near point": (PAIRS, lambda s, v: s.crowd.near(v, 3)),
+    "near distance": (NUMBERS, lambda s, v: s.crowd.near(A, v)),
+    "move_group entities": ([*PAIRS, [1, 2], [2]], lambda s, v: s.crowd.move_group(v, B)),
+    "move_group point": (PAIRS, lambda s, v: s.crowd.move_group([1, 2], v, formation="line")),
+    "move_group formation": ([*MANY, "box"], lambda s, v: s.crowd.move_group([1, 2], B, formation=v)),
+    "move_group facing": (PAIRS, lambda s, v: s.crowd.move_group([1, 2], B, formation="box", facing=v)),
+    "move_group together": (FLAGS, lambda s, v: s.crowd.move_group([1, 2], B, together=v)),
     "push": (PAIRS, lambda s, v: s.agent.push(v)),
     "go_to point": (PAIRS, lambda s, v: s.agent.go_to(v, closest=True)),
     "go_to within": (NUMBERS, lambda s, v: s.agent.go_to(B, within=v)),

@@ -288,7 +288,9 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
     move.on_segment = kept_to_it or move.squeezing
     if profile.avoidance and speed > 0:
         direction = agent.steering.direction
-        made_good = dot(agent.body.step, direction) / (speed * dt) if direction else 1.0
+        # A vehicle that is gathering speed is not held up.
+        possible = max(span(predicted.velocity), tuning.STOPPED * speed) if predicted.heading else speed
+        made_good = dot(agent.body.step, direction) / (possible * dt) if direction else 1.0
         way = unit(move.steer_target - predicted.start)
         headway = dot(agent.body.step, way) / (speed * dt) if move.walking else 1.0
         move.headway += (headway - move.headway) * min(dt / tuning.HEADWAY_MEMORY, 1.0)

@@ -106,6 +106,8 @@ STATION = record(  # How a member keeps its place on the march. Distances along 
     "f8 lane abreast",  # How far it has come: by where its place would be, and by where it is itself.
     "f8 sighted",  # How far along the route it last looked.
     "f8 look_at",
+    "f8 least_left gained_at",  # The nearest to its place that it has been, and when.
+    "f8 absence",  # Seconds for which it finds its own way, the next time that guidance gets it nowhere.
     "i8 route",  # The one that those are on.
     "? in_file",  # It has left its lane, to get past a wall.
     "? squeezed",  # A wall parts its place from the middle.

@@ -140,7 +140,7 @@ def _list_goals(
 
 
 @kernel
-def _list_in_sight(profile: ProfileData, world: Point, radius: float, nodes: Ints) -> tuple[int, int]:
+def _list_in_sight(profile: ProfileData, world: Point, radius: float, goals: Ints) -> tuple[int, int]:
     """The open nodes within a radius of a point that see it. Returns how many, of how many."""
     plane, point, count, tested = profile.ground.plane, to_ground(profile, complex(*world)), 0, 0
     (u, v), (reach_u, reach_v) = lattice_of(plane, point.real, point.imag), lattice_reach(plane, radius + 1)
@@ -149,7 +149,7 @@ def _list_in_sight(profile: ProfileData, world: Point, radius: float, nodes: Int
         for column in range(int(max(u - reach_u, 0)), int(min(max(u + reach_u + 1, 0), plane.stride))):
             node = row * plane.stride + column
             if profile.moves.cost[node] < math.inf and span(stand_at(profile, node) - point) <= radius:
-                nodes[count], tested = node, tested + 1
+                goals[count], tested = node, tested + 1
                 count += sees(profile.sight, stand_at(profile, node), point, depth)
     return count, tested
 

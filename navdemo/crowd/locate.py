@@ -60,10 +60,10 @@ def commit(agent: Agent, dt: float) -> None:
     body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
     point = slid(agent, point, agent.disc.position - point) if body.deflected else point
     body.step, body.velocity = point - predicted.start, predicted.velocity
-    if predicted.heading:  # A wall or a body takes away the speed that it stops.
+    if predicted.heading:  # A wall takes the speed that it stops. In a press that would stall every queue.
         body.heading = predicted.heading
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
-        is_stopped = made_good < 0.99 * span(body.velocity)
+        is_stopped = made_good < 0.99 * span(body.velocity) and not agent.neighbours.contacts
         body.velocity = body.heading * made_good if is_stopped else body.velocity
     elif predicted.swerves:  # Turn smoothly, and only as fast as it walks: a shuffle is no reason to spin.
         rate = min(dt / tuning.TURN_TIME, 1.0) / speed * min(span(body.velocity) / speed, 1.0)

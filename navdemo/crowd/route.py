@@ -8,7 +8,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from navdemo._kernel import Ints, Records, kernel, subkernel, subroutine
+from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import record
 from navdemo.crowd.corridor import CLOSED, LINK, way_between
@@ -27,8 +27,10 @@ def route_along(
 ) -> Route:
     """`radii` are the clearance that it must have, and that which it would like."""
     route = np.zeros(len(nodes) + 1, VERTEX)
-    route = route[: _pull_string(profile, nodes, (*pair(start), *pair(end)), radii[0], route)].copy()
+    route = route[: _pull_string(profile, nodes, (*pair(start), *pair(end)), radii[0], route)]
+    route = route[: _drop_needless(profile, route, radii[0])]
     _widen(profile, route, *radii)
+    route = route[: _drop_needless(profile, route, radii[1])].copy()
     _measure(route)
     return route
 
@@ -55,6 +57,32 @@ def _last_in_sight(
     return seen
 
 
+@subkernel
+def _earlier_turn(
+    profile: ProfileData, nodes: Ints, vertex: Record, first: int, end: int, radius: float
+) -> int:
+    """The last node in sight can lie far past the wall that hides the next. Turn at that wall."""
+    start, late, hidden = vertex.point, stand_at(profile, nodes[end]), stand_at(profile, nodes[end + 1])
+    turn = _last_in_sight(profile, nodes, hidden, end, first, (radius, vertex.cost))
+    early = stand_at(profile, nodes[turn])
+    is_shorter = span(early - start) + span(hidden - early) < span(late - start) + span(hidden - late) - 1e-9
+    return turn if is_shorter and can_pass(profile.ground, start, early, radius, vertex.cost) else end
+
+
+@kernel
+def _drop_needless(profile: ProfileData, route: Route, radius: float) -> int:
+    """Take out each corner that its neighbours can do without. Returns how many vertices are left."""
+    count = 1
+    for i in range(1, len(route)):
+        before, corner = route[count - 1], route[i]
+        is_plain = (
+            i < len(route) - 1 and before.cost == corner.cost and not (before.is_link or corner.is_link)
+        )
+        if not (is_plain and can_pass(profile.ground, before.point, route[i + 1].point, radius, corner.cost)):
+            route[count], count = corner, count + 1
+    return count
+
+
 @kernel
 def _pull_string(
     profile: ProfileData, nodes: Ints, ends: tuple[float, float, float, float], radius: float, route: Route
@@ -72,25 +100,7 @@ def _pull_string(
             run += 1
         sight = radius, vertex.cost
         end = _last_in_sight(profile, nodes, vertex.point, index + 1, run, sight)
-        if end < run:  # The last node in sight can lie far past the wall that hides the next. Turn at that.
-            turn = _last_in_sight(profile, nodes, stand_at(profile, nodes[end + 1]), end, index + 1, sight)
-            turn = max(turn, end - tuning.PULL_BACK)
-            early, late, hidden = (
-                stand_at(profile, nodes[turn]),
-                stand_at(profile, nodes[end]),
-                stand_at(profile, nodes[end + 1]),
-            )
-            saving = (
-                span(late - vertex.point)
-                + span(hidden - late)
-                - span(early - vertex.point)
-                - span(hidden - early)
-            )
-            end = (
-                turn
-                if saving > 1e-9 and can_pass(profile.ground, vertex.point, early, radius, vertex.cost)
-                else end
-            )
+        end = _earlier_turn(profile, nodes, vertex, index + 1, end, radius) if end < run else end
         index, count = end, count + 1
         route[count].point = stand_at(profile, nodes[index])
     count = max(count, 1)

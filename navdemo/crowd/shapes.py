@@ -82,9 +82,9 @@ def closed_up(positions: Vectors, spacing: float) -> Vectors:
 
 def assignment(positions: Vectors, places: Vectors) -> Longs:
     """The index of each one's place. Where no swap lessens the squared distances, no two ways cross."""
-    members, chosen = _in_strips(positions), _in_strips(places)
-    _swap_while_shorter(positions[members], places, chosen)
-    return chosen[np.argsort(members)]
+    members, picks = _in_strips(positions), _in_strips(places)
+    _swap_while_shorter(positions[members], places, picks)
+    return picks[np.argsort(members)]
 
 
 def _in_strips(points: Vectors) -> Longs:
@@ -94,13 +94,13 @@ def _in_strips(points: Vectors) -> Longs:
 
 
 @kernel
-def _swap_while_shorter(positions: Vectors, places: Vectors, chosen: Longs) -> None:
+def _swap_while_shorter(positions: Vectors, places: Vectors, picks: Longs) -> None:
     """Tries pairs at ever more distances in the list, so that a large group gets the best of bounded work."""
-    count, tests_left, idle, apart = len(chosen), tuning.MOST_SWAP_TESTS, 0, 1
+    count, tests_left, idle, apart = len(picks), tuning.MOST_SWAP_TESTS, 0, 1
     while tests_left > 0 and idle < count:
         idle, tests_left = idle + 1, tests_left - count
         for i in range(count):
             j = i + apart if i + apart < count else i + apart - count
-            if dot(positions[i] - positions[j], places[chosen[i]] - places[chosen[j]]) < -1e-9:
-                chosen[i], chosen[j], idle = chosen[j], chosen[i], 0
+            if dot(positions[i] - positions[j], places[picks[i]] - places[picks[j]]) < -1e-9:
+                picks[i], picks[j], idle = picks[j], picks[i], 0
         apart = (apart + 7919) % count if count % 7919 else (apart + 1) % count

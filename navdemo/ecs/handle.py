@@ -30,21 +30,10 @@ _BLANK["position"] = _BLANK["goal"] = NOWHERE
 _BLANK[["radius", "mass", "acceleration", "turn_rate"]], _BLANK["remaining"] = math.nan, math.inf
 _BLANK["team"], _BLANK["layers"], _BLANK["avoids"], _BLANK["over"] = NO_TEAM, DEFAULT_LAYERS, -1, True
 _KEPT_BY_AN_ORDER = "status", "remaining", "velocity", "heading", "facing"
-_ALIKE_IN_A_GROUP = [
-    "kind",
-    "query",
-    "distance",
-    "point_count",
-    "leg",
-    "finished",
-    "over",
-    "displaced",
-    "march",
-    "in_sight",
-    "claims",
-    "closest",
-    "leader",
-]
+_ALIKE_IN_A_GROUP = (
+    *("kind", "query", "distance", "point_count", "closest", "in_sight", "claims", "leader", "march"),
+    *("leg", "finished", "over", "displaced"),
+)
 _NO_POINTS, _NO_PATH = PointList(), (None, np.empty((0, 2)))
 
 

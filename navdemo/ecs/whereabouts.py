@@ -30,7 +30,7 @@ def _view_of(state: CrowdState) -> _View:
 
 
 def slots_near(state: CrowdState, point: Point, distance: float) -> Ints:
-    """Nearest first, and of equals the oldest. It uses the bins of the last step, which no later one reads."""
+    """Nearest first, then oldest. It borrows the last step's bins, which no later step reads."""
     view = _view_of(state)
     if state.drift > _MOST_DRIFT or len(state.unbinned) > _MOST_UNBINNED:
         _sort_into_bins(state.proximity, view, state.slots)

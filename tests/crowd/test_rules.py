@@ -96,9 +96,9 @@ def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world,
     predict, conclude, look, resolve = frame.predict, frame.conclude, sense.sense, collide.resolve_collisions
 
     def in_parts(stage):
-        return lambda agents, slots, *rest: [
-            stage(agents, part, *rest) for part in np.array_split(rng.permutation(slots), 2)
-        ]
+        return lambda agents, slots, *rest: max(
+            [stage(agents, part, *rest) or 0 for part in np.array_split(rng.permutation(slots), 2)]
+        )
 
     def look_in_parts(grid, agents, first, last, dt):
         look(grid, agents, last // 2, last, dt)
@@ -122,6 +122,8 @@ def test_reading_copying_and_writing_the_same_values_change_nothing(seed, fresh_
             _ = agent.path, agent.waypoints, agent.remaining, agent.goal, copy.copy(agent)
             agent.speed, agent.priority, agent.profile = agent.speed, agent.priority, agent.profile
             agent.radius, agent.position = agent.radius, agent.position
+            agent.team, agent.layers, agent.turn_rate = agent.team, agent.layers, agent.turn_rate
+            _ = play.crowd.near(agent.position, 3), play.crowd.cells
 
     assert history(seed, look_at_everything) == history(seed)
 

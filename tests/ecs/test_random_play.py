@@ -25,6 +25,8 @@ ALLOWED = {
     "follow": (0, 1),
     "wander": (0, 0),
     "stop": (0, 0),
+    "move_group": (1, 1),
+    "queued": (math.inf, math.inf),
 }
 
 
@@ -36,6 +38,7 @@ class Play:
         self.navigation = navdemo.NavigationSystem(self.grid, budget_ms=[2, 0.05][seed // 8 % 2])
         self.crowd = navdemo.install(self.navigation, avoidance=seed // 4 % 2 == 0)
         self.agents, self.tallies, self.switches, self.links = {}, {}, [], []
+        self.haunts = [self.point(), self.point()]
 
     def point(self):
         """Anywhere, but often exactly on the edge or the corner of a tile."""
@@ -50,38 +53,64 @@ class Play:
 
     def spawn(self):
         radius, profile = self.pick(
-            [(0.3, None)] * 4 + [(0.1, None), (0.45, None), (0.7, None), (0.3, Profile(size=2))]
+            [(0.3, None)] * 4
+            + [(0.1, None), (0.45, None), (0.7, None), (0.3, Profile(size=2)), (0.3, Profile(flies=True))]
         )
         agent = Agent(self.point(), speed=self.pick([0, 2, 4, 4, 30]), radius=radius, profile=profile)
+        if self.rng.random() < 0.5:
+            self.equip(agent)
         entity = esper.create_entity(agent)
         self.agents[entity], self.tallies[entity] = agent, ["stop", 0, 0]
+
+    def equip(self, agent):
+        agent.team, agent.mass = self.pick([None, 0, 1]), self.pick([None, None, 0.1, math.inf])
+        agent.layers, agent.avoids = self.pick([0, 1, 2, 3]), self.pick([-1, -1, 0, 2])
+        agent.acceleration, agent.turn_rate = self.pick([None, 3, 40]), self.pick([None, 2, 20])
 
     def delete(self, entity):
         esper.delete_entity(entity, immediate=self.rng.random() < 0.5)
         del self.agents[entity]
 
     def order(self, entity):
-        name, reach = self.pick([*ALLOWED, "go_to", "go_to", "go_to"]), self.rng.uniform(0, 6)
+        name, reach = self.pick([*list(ALLOWED)[:-2], "go_to", "go_to", "go_to"]), self.rng.uniform(0, 6)
+        within, flag, queue = self.pick([0, 0, reach]), self.rng.random() < 0.5, self.rng.random() < 0.2
         arguments, options = {
-            "go_to": ([self.point()], {"within": self.pick([0, 0, reach]), "closest": reach < 2}),
-            "go_to_nearest": ([[self.point(), self.point()]], {}),
+            "go_to": ([self.point()], {"within": within, "closest": reach < 2, "in_sight": flag}),
+            "go_to_nearest": ([[self.point(), self.pick(self.haunts)]], {"within": within, "claim": flag}),
             "flee": ([self.point()], {"distance": reach}),
             "patrol": ([[self.point(), self.point(), self.point()]], {}),
             "follow": ([self.pick([0, *(self.agents.keys() - {entity})])], {"distance": reach}),
             "wander": ([], {"distance": reach}),
             "stop": ([], {}),
         }[name]
-        getattr(self.agents[entity], name)(*arguments, **options)
-        self.tallies[entity] = [name, 0, 0]
+        getattr(self.agents[entity], name)(
+            *arguments, **options, **{"queue": queue} if name != "stop" else {}
+        )
+        self.note_order(entity, name)
+
+    def note_order(self, entity, name):
+        self.tallies[entity] = ["queued" if self.agents[entity].queued else name, 0, 0]
+
+    def order_group(self, entity):
+        members = [each for each in self.agents if each == entity or self.rng.random() < 0.3]
+        formation = self.pick(["keep", "box", "line", "wedge", self.rng.normal(0, 2, (len(members), 2))])
+        options = {"together": self.rng.random() < 0.7, "queue": self.rng.random() < 0.2}
+        self.crowd.move_group(members, self.point(), formation=formation, **options)
+        for member in members:
+            self.note_order(member, "move_group")
 
     def meddle(self, entity):
-        agent, choice = self.agents[entity], self.rng.integers(4)
+        agent, choice = self.agents[entity], self.rng.integers(6)
         if choice == 0:
             agent.position = self.point()
         elif choice == 1:
             agent.push(self.rng.normal(0, 2, 2))
         elif choice == 2:
             agent.speed = self.pick([0, 3, 10])
+        elif choice == 3:
+            agent.face(self.point())
+        elif choice == 4:
+            self.equip(agent)
         else:
             agent.radius = self.pick([0.2, 0.3, 0.6])
 
@@ -106,7 +135,7 @@ class Play:
             self.edit()
         else:
             action = self.delete if choice < 0.55 else self.meddle if choice < 0.65 else self.order
-            action(self.pick(self.agents))
+            (self.order_group if choice > 0.95 else action)(self.pick(self.agents))
 
     def read(self, agent, array):
         return getattr(self.crowd._state.agents, array)[agent._handle.slot]
@@ -132,7 +161,13 @@ class Play:
             if dt == 0 or agent.speed == 0:
                 assert agent.position == before[entity] or agent._handle.inbox["displaced"]
             was_clear = wall_depth(blocked, before[entity], agent.radius) < 1e-6
-            if was_clear and self.rule != "always" and agent.radius < 0.5 and agent not in escaping:
+            if (
+                was_clear
+                and self.rule != "always"
+                and agent.radius < 0.5
+                and agent not in escaping
+                and not agent.profile.flies
+            ):
                 assert wall_depth(blocked, agent.position, agent.radius) < 1e-6
         for column, entities in enumerate([self.crowd.arrived, self.crowd.failed]):
             for entity in entities:
@@ -141,10 +176,23 @@ class Play:
                 assert tally[column + 1] <= ALLOWED[tally[0]][column], tally
         for agent in waiting:
             self.check_path(agent)
+        self.check_claims_and_nearness()
+
+    def check_claims_and_nearness(self):
+        agents, (point, distance) = self.agents, (self.haunts[0], 5)
+        claimed = [agent.goal for agent in agents.values() if agent._handle.order.claims and agent.goal]
+        assert len(set(claimed)) == len(claimed)
+        near = {entity for entity, agent in agents.items() if math.dist(agent.position, point) <= distance}
+        assert set(self.crowd.near(point, distance)) == near
 
     def check_path(self, agent):
         path = agent.path
-        if path and self.read(agent, "corners")["final"] and agent.radius < 0.5 and agent.profile.size == 1:
+        if (
+            path
+            and self.read(agent, "corners")["final"]
+            and agent.radius < 0.5
+            and agent.profile == Profile()
+        ):
             links = [
                 (a, b, 2)
                 for link, one, other in self.links
@@ -161,7 +209,8 @@ class Play:
     def check_that_orders_end(self):
         """Left in peace, everyone who was sent somewhere says how it went."""
         for agent in self.agents.values():
-            agent.speed = agent.speed or 3  # Or it could bar a way for ever.
+            agent.speed = agent.speed or 3  # Or it could bar a way for ever, as these could.
+            agent.team, agent.mass, agent.layers, agent.avoids = None, None, 1, -1
         unended = [entity for entity in self.agents if ALLOWED[self.tallies[entity][0]] == (1, 1)]
         for _ in range(600):
             self.frame(0.1)

@@ -12,20 +12,6 @@ from tests.game import DT, Game, open_grid
 from tests.support import draw
 
 
-@pytest.fixture(params=range(4), ids=["east", "south", "west", "north"])
-def turned(request):
-    """Draws a map turned by so many right angles, with all the cells of each letter."""
-
-    def scene(text, **options):
-        rows = np.rot90(np.array([list(row) for row in text.split()]), request.param)
-        costs, tile = np.where(rows == "~", 300, 1), (1, 24)[request.param % 2]
-        game = Game(navdemo.Grid(rows == "#", costs=costs, tile_size=tile), **options)
-        cells = {mark: [(int(x), int(y)) for y, x in np.argwhere(rows == mark)] for mark in set(text)}
-        return game, cells, tile
-
-    return scene
-
-
 def seconds_until_arrival(game, agent, most=30):
     return next((frame * DT for frame in game.frames(most) if agent.status == Status.ARRIVED), math.inf)
 

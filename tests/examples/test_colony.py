@@ -1,3 +1,5 @@
+import math
+
 import esper
 import pytest
 
@@ -11,6 +13,10 @@ def goals():
     return {agent.goal for _, agent in esper.get_component(Agent)}
 
 
+def in_store(point):
+    return math.dist(point, STORE) < 8
+
+
 def delivered(game):
     return sum(worker.delivered for _, worker in esper.get_component(game.Worker))
 
@@ -21,7 +27,7 @@ def test_the_nearest_pile_is_nearest_on_foot(play, opened):
     if opened:
         player.click(STORE_DOOR)
     player.wait(0.5)
-    assert (goals() == {STORE}) if opened else goals().isdisjoint({STORE, None})
+    assert list(map(in_store, goals())) == [opened] * 12  # Each has a nugget of its own.
 
 
 def test_shut_in_workers_wait_for_a_door_to_open(play):
@@ -33,7 +39,7 @@ def test_shut_in_workers_wait_for_a_door_to_open(play):
     player.wait_until(lambda: (crowd.statuses == Status.NO_PATH).all(), seconds=2)
     player.click(STORE_DOOR)
     player.wait_until(lambda: delivered(player.game) == 12, seconds=20)
-    assert STORE not in player.game.piles
+    assert not any(map(in_store, player.game.nuggets))
 
 
 def test_all_the_gold_comes_home_and_more_can_be_dropped(play):
@@ -42,6 +48,6 @@ def test_all_the_gold_comes_home_and_more_can_be_dropped(play):
     assert player.screen()[CRYPT[::-1]].tolist() == list(game.GOLD)
     player.wait_until(lambda: delivered(game) == 60, seconds=120)
     player.click((8, 8))  # Solid rock.
-    assert not game.piles
+    assert not game.nuggets
     player.click((600, 300))
     player.wait_until(lambda: delivered(game) == 72, seconds=20)

@@ -1,6 +1,7 @@
 """Walk to a place in a formation. On the way, `stations.py` guides it along its group's route."""
 
 from navdemo._kernel import Ints, kernel
+from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents, Guidance, Query
 from navdemo.crowd.orders.target import Formation, Order, emit, is_new
 from navdemo.crowd.vectors import Vector
@@ -19,4 +20,6 @@ def update(agents: Agents, slots: Ints) -> None:
         agent = records_at(agents, slot)
         if is_new(agent):
             emit(agent, agent.given.point, True)
-            agent.target.guidance, agent.station.route, agent.station.look_at = Guidance.WAIT, 0, 0.0
+            station, agent.target.guidance = agent.station, Guidance.WAIT
+            station.route, station.look_at, station.absence = 0, 0.0, tuning.LONG_PATIENCE
+            station.in_file = station.squeezed = False

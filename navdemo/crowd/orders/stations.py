@@ -49,9 +49,37 @@ def _can_walk(agent: Agent, start: Vector, end: Vector, cost: float) -> bool:
     return can_pass(agent.profile.ground, start, end, 0.95 * agent.params.clearance, cost)
 
 
+@subroutine
+def _is_beside_route(agent: Agent, route: Route, point: Vector, at: float, last: float) -> bool:
+    """A lane may run on the wrong side of a wall. Trees hide it from some of the route ahead, but not all."""
+    sights, end = 0, min(at + 4.5, last)
+    ways = route[index_at(route, agent.station.lane)].way, route[index_at(route, end)].way
+    needed = 1 if dot(ways[0], ways[1]) > 0.5 else 4  # The tip of a sharp turn sees both sides of its wall.
+    for i in range(4):
+        sights += can_pass(agent.profile.ground, point_at(route, at + (end - at) * i / 3), point)
+        if sights == needed:
+            return True
+    return False
+
+
+@subroutine
+def _way_round(agent: Agent, route: Route, wide: Vector, at: float, last: float, cost: float) -> Vector:
+    """The point `wide` of its lane or, in this order, one a little to either side or nearer to the route."""
+    inward = point_at(route, at) - wide
+    aside = route[index_at(route, at)].way * 1j
+    aside *= (1 if dot(aside, inward) >= 0 else -1) * (agent.params.clearance + 0.6)
+    for shift in 0j, aside, -aside, 2 * aside, inward / 2, inward * 0.75, inward:
+        point = wide + shift
+        if _can_walk(agent, agent.body.position, point, cost) and _is_beside_route(
+            agent, route, point, at, last
+        ):
+            return point
+    return NOWHERE
+
+
 @subkernel
 def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vector, float, bool]:
-    """The point to make for, how far along the route that is, and whether it is out of its lane."""
+    """The point to make for, how far along its lane that is, and whether it is out of that lane."""
     station, ground, here, place = (
         agent.station,
         agent.profile.ground,
@@ -63,69 +91,79 @@ def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vec
         route[len(route) - 1].at,
         agent.given.offset,
     )
-    ahead = min(station.abreast + far, vertex.last)
-    guide, underfoot = point_at(route, ahead), ground.floor[cell_under(ground, here)]
-    cost = max(underfoot, vertex.cost, 1.0) * tuning.DEAR_GROUND
-    is_last = vertex.last == total and station.lane + far >= total
-    wide = place if is_last else point_at(route, min(station.lane + far, vertex.last)) + offset
-    if ahead == vertex.last < total:  # A search takes it over the link.
+    cost = max(ground.floor[cell_under(ground, here)], vertex.cost, 1.0) * tuning.DEAR_GROUND
+    if vertex.last < total and station.abreast + far >= vertex.last:  # A search takes it over the link.
         return NOWHERE, 0.0, True
-    if _can_walk(agent, here, wide, cost):
-        close = (
-            place
-            if is_last and station.lane + near >= total
-            else point_at(route, station.lane + near) + offset
-        )
-        # A lane may run on the wrong side of a long wall. A tree does not hide it from both of these.
-        further = point_at(route, min(ahead + tuning.WAY_ROUND, vertex.last))
-        if is_last or can_pass(ground, guide, wide) or can_pass(ground, further, wide):
-            is_straight = _can_walk(agent, here, close, cost)
-            return close if is_straight else wide, station.lane + (near if is_straight else far), False
-    if ahead == total and is_last and not can_pass(ground, guide, place, agent.params.clearance / 2, cost):
+    close = place if station.lane + near >= total else point_at(route, station.lane + near) + offset
+    if station.lane + far >= total and _can_walk(agent, here, place, cost):
+        is_in_lane = _can_walk(agent, here, close, cost)
+        return close if is_in_lane else place, station.lane + near, False
+    if station.lane + near >= total and span(place - here) < far:  # A short search finds the rest.
         return NOWHERE, 0.0, True
-    for quarters in range(3, -1, -1):
-        point = guide + (wide - guide) * (quarters / 4)
-        if _can_walk(agent, here, point, cost) and _can_walk(agent, guide, point, cost):
-            return point, station.lane + far, True
+    if (
+        station.abreast + near >= total
+        and station.lane + far >= total
+        and not _can_walk(agent, point_at(route, total), place, cost)
+    ):
+        return NOWHERE, 0.0, True
+    for lead in far, near:
+        lane, abreast = min(station.lane + lead, vertex.last), min(station.abreast + lead, vertex.last)
+        wide = point_at(route, abreast) if lane == total else point_at(route, lane) + offset
+        point = _way_round(agent, route, wide, abreast, vertex.last, cost)
+        if point == wide and lane < total and _can_walk(agent, here, close, cost):
+            return close, station.lane + near, False
+        if span(point - here) > tuning.DEFAULT_RADIUS:
+            return point, lane, True
     radius = agent.params.clearance * tuning.SIGHT_CLEARANCE
-    while agent.target.guidance and far > tuning.DEFAULT_RADIUS:  # A stray needs more than this to rejoin.
-        ahead = min(station.abreast + far, vertex.last)
-        dearest = max(cost, route[index_at(route, ahead)].cost if far < 2 else 0.0)
-        if can_pass(ground, here, point_at(route, ahead), radius, dearest):
-            return point_at(route, ahead), station.lane + far, True
-        far *= 0.6
+    while agent.target.guidance and near > tuning.DEFAULT_RADIUS:  # A stray needs more than this to rejoin.
+        ahead = min(station.abreast + near, vertex.last)
+        point, dearest = point_at(route, ahead), max(cost, route[index_at(route, ahead)].cost)
+        if span(point - here) > tuning.DEFAULT_RADIUS and can_pass(ground, here, point, radius, dearest):
+            return point, station.lane + near, True
+        near *= 0.6
     return NOWHERE, 0.0, True
 
 
 @subkernel
-def _is_barred(agents: Agents, agent: Agent) -> bool:
-    """Whether it is stuck, and not merely in a queue."""
-    walkers = 0
+def _gets_nowhere(agents: Agents, agent: Agent, orders: Orders) -> bool:
+    """Whether it has long been no nearer to its place, and is neither waiting for the rest nor in a queue."""
+    station, walkers = agent.station, 0
+    left = max(
+        orders.route[len(orders.route) - 1].at - station.abreast,
+        span(agent.target.point - agent.body.position),
+    )
+    is_ahead = orders.slowest < math.inf and station.lane > orders.middle + tuning.SLACK_IN_RANK
+    if left < station.least_left - tuning.HEADWAY * min(agent.move.speed, 1.0) or is_ahead:
+        station.least_left, station.gained_at = min(left, station.least_left), orders.clock
     for slot in agent.neighbours.slots[: agent.neighbours.contacts]:
         walkers += agents.presence[slot].walking
-    return bool(agent.move.stuck_time > tuning.LONG_PATIENCE * (1 + walkers * tuning.QUEUE_PATIENCE))
+    patience = tuning.LONG_PATIENCE * (1 + walkers * tuning.QUEUE_PATIENCE) + orders.dt
+    return bool(orders.clock - station.gained_at > patience)
 
 
 @subkernel
-def _find_route(agent: Agent, orders: Orders) -> bool:
+def _find_route(agent: Agent, route: Route) -> bool:
     """Take up the route at the nearest place in sight."""
-    station, route, here = agent.station, orders.route, agent.body.position
-    first = station.abreast if station.route == orders.serial else 0.0
-    at = nearest_on(route, here, first, math.inf, agent.profile, True)
+    station, here = agent.station, agent.body.position
+    at = nearest_on(route, here, station.abreast, math.inf, agent.profile, True)
     if at >= 0:
         vertex, reach = route[index_at(route, at)], span(agent.given.offset) + 1
         ends = max(at - reach, vertex.first), min(at + reach, vertex.last)
         station.lane = nearest_on(route, here - agent.given.offset, ends[0], ends[1], agent.profile, False)
-        station.route, station.abreast, station.sighted = orders.serial, at, at
+        station.abreast = station.sighted = at
     return bool(at >= 0)
 
 
 @subkernel
 def _look(agents: Agents, agent: Agent, orders: Orders, is_on_route: bool) -> None:
     station, target, route, here = agent.station, agent.target, orders.route, agent.body.position
-    is_barred = target.guidance == Guidance.STRAIGHT and _is_barred(agents, agent)
-    point, at, wait = NOWHERE, 0.0, tuning.LONG_PATIENCE if is_barred else tuning.REJOIN_EVERY
-    if not is_barred and (is_on_route or _find_route(agent, orders)):
+    point, at, wait = NOWHERE, 0.0, tuning.REJOIN_EVERY
+    if station.route != orders.serial:
+        station.route, station.abreast, station.least_left = orders.serial, 0.0, math.inf
+    is_on_route = is_on_route or _find_route(agent, route)
+    if is_on_route and _gets_nowhere(agents, agent, orders):  # Searches always get there in the end.
+        wait, station.absence = station.absence, 2 * station.absence
+    elif is_on_route:
         offset, way = agent.given.offset, route[index_at(route, station.abreast)].way
         near = max(tuning.LEAD, 2 * agent.params.speed * (tuning.STATION_EVERY + orders.dt))
         near += span(here - offset - point_at(route, station.lane)) / 2
@@ -161,17 +199,19 @@ def _keep_pace(agent: Agent, orders: Orders) -> float:
 
 @subkernel
 def _follow_route(agent: Agent, route: Route) -> None:
-    station, here = agent.station, agent.body.position
+    station, here, offset, profile = agent.station, agent.body.position, agent.given.offset, agent.profile
     vertex = route[index_at(route, station.abreast)]
-    last, reach = min(station.sighted, vertex.last), station.sighted - station.abreast
-    station.abreast = nearest_on(
-        route, here, max(station.abreast - 1, vertex.first), last, agent.profile, False
+    first, last = max(station.abreast - 1, vertex.first), min(station.sighted, vertex.last)
+    at = nearest_on(route, here, first, last, profile, False)
+    if at > station.abreast + 1:  # It has cut a corner, or the route comes back on the far side of a wall.
+        at = max(nearest_on(route, here, first, last, profile, True), station.abreast)
+    # In file its lane may be nowhere near, so it is as far along that as its rank says.
+    rank = at + dot(here - point_at(route, at) - offset, route[index_at(route, at)].way)
+    station.abreast, play = at, 0.0 if station.in_file else span(offset)
+    first = min(max(rank - play, vertex.first), vertex.last)
+    station.lane = nearest_on(
+        route, here - offset, first, min(max(rank + play, first), vertex.last), profile, False
     )
-    # In file, its lane may be nowhere near. It is then as far along that as its rank says.
-    rank = station.abreast - dot(agent.given.offset, vertex.way)
-    first = min(max(rank if station.in_file else station.lane - 1, vertex.first), vertex.last)
-    last = first if station.in_file else min(max(station.lane + reach, first), vertex.last)
-    station.lane = nearest_on(route, here - agent.given.offset, first, last, agent.profile, False)
 
 
 @kernel

@@ -1,0 +1,160 @@
+"""Getting in sight of a point, within reach of one of many, and claiming one."""
+
+import math
+
+import esper
+import numpy as np
+import pytest
+
+import navdemo
+from navdemo import Status
+from tests.game import Game, open_grid
+from tests.support import draw
+
+HUT = """
+    ...........
+    ....#####..
+    a...#.t.#..
+    ....#......
+    ....#####..
+"""
+
+
+@pytest.mark.parametrize("within", [3, 7, 50])
+def test_an_archer_ends_where_it_sees_its_target(turned, avoidance, within):
+    game, at, tile = turned(HUT, avoidance=avoidance)
+    target = game.grid.center_of(*at["t"])
+    archer, blind = (game.spawn(*at["a"], speed=4 * tile, layers=0) for _ in range(2))
+    archer.go_to(target, within=within * tile, in_sight=True)
+    blind.go_to(target, within=within * tile)
+    game.run(6)
+    assert [game.grid.line_of_sight(each.position, target) for each in (archer, blind)] == [True, False]
+    assert archer.status == Status.ARRIVED
+    assert 2 * tile < math.dist(archer.position, target) <= within * tile
+
+
+def test_a_dozen_archers_all_find_sight():
+    grid = open_grid(30, 21)
+    grid.block([(15, y) for y in range(21) if not 9 <= y <= 11])
+    game, target = Game(grid), (20.5, 10.5)
+    archers = [game.spawn((1 + index % 3, 1 + index // 3)) for index in range(12)]
+    for archer in archers:
+        archer.go_to(target, within=9, in_sight=True)
+    game.run(20)
+    assert len(game.arrived) == 12
+    assert all(
+        grid.line_of_sight(each.position, target) and math.dist(each.position, target) <= 9
+        for each in archers
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [
+        ("...#... a..#.T. ...#... .......", (4, 3)),
+        (".....###.. a....#T#.. .....###..", (3, 1)),
+        ("a.###T.. ..####.. ........", (6, 1)),
+    ],
+    ids=["a tower behind a wall", "the middle of a building", "the far face of a building"],
+)
+def test_the_blocked_cells_that_a_point_lies_in_do_not_hide_it(text, end):
+    grid, at = draw(text)
+    grid.block(at["T"])
+    game = Game(grid)
+    archer = game.spawn(at["a"])
+    archer.go_to(grid.center_of(at["T"]), within=3, in_sight=True)
+    game.run(4)
+    assert (archer.status, archer.cell) == (Status.ARRIVED, end)
+
+
+def test_a_wall_built_on_its_way_makes_it_look_for_sight_again(avoidance):
+    game, target = Game(open_grid(20, 9), avoidance=avoidance), (17.5, 4.5)
+    archer = game.spawn((1, 4))
+    archer.go_to(target, within=6, in_sight=True)
+    game.run(1)
+    game.grid.block([(15, y) for y in range(2, 7)])
+    game.run(6)
+    assert len(game.arrived) == 1
+    assert game.grid.line_of_sight(archer.position, target)
+
+
+def forest(count, seed=0, **options):
+    cells = np.random.default_rng(seed).permutation(
+        [(x, y) for x in range(12, 40, 3) for y in range(1, 30, 3)]
+    )
+    game = Game(open_grid(42, 30), **options)
+    game.grid.block(cells[:count])
+    return game, [game.grid.center_of(cell) for cell in cells[:count]]
+
+
+def test_within_reaches_the_nearest_of_blocked_points_or_stays_if_one_is_near(avoidance):
+    game, trees = forest(30, avoidance=avoidance)
+    far, near = game.spawn((1, 15)), game.spawn(start := (trees[0][0] + 0.9, trees[0][1] + 0.2))
+    for agent in far, near:
+        agent.go_to_nearest(trees, within=1.2)
+    game.run(6)
+    sides = [(int(x) + dx, int(y) + dy) for x, y in trees for dx, dy in [(1, 0), (-1, 0), (0, 1), (0, -1)]]
+    assert far.path.cost == pytest.approx(game.navigation.distance_map(sides)[15, 1])
+    assert far.goal in trees
+    assert math.dist(far.position, far.goal) == pytest.approx(1)
+    assert (near.position, near.goal, len(game.arrived)) == (start, trees[0], 2)
+
+
+@pytest.mark.parametrize("budget", [2, 0.05])
+def test_woodcutters_who_claim_never_waste_a_trip(budget):
+    game, trees = forest(60)
+    game.crowd.uninstall()
+    game = Game(game.grid, navigation=navdemo.NavigationSystem(game.grid, budget_ms=budget))
+    cutters = {
+        game.entity[agent]: agent for agent in (game.spawn((1 + i % 5, 10 + i // 5)) for i in range(25))
+    }
+    for _ in game.frames(60):
+        goals = [cutter.goal for cutter in cutters.values() if cutter.goal]
+        assert len(set(goals)) == len(goals)
+        for entity in game.crowd.arrived:
+            trees.remove(cutters[entity].goal)
+        if not trees:
+            break
+        for cutter in cutters.values():
+            cutter.go_to_nearest(trees, within=1.2, claim=True)
+    assert (len(game.arrived), trees) == (60, [])
+
+
+def test_the_nearer_of_two_gets_a_point_and_two_points_may_share_a_cell():
+    game, points = Game(open_grid(20, 3)), [(10.2, 1.5), (10.8, 1.5), (19.5, 1.5)]
+    agents = [game.spawn((x, 1)) for x in (1, 7, 4)]
+    for agent in agents:
+        agent.go_to_nearest(points, claim=True)
+    game.run(0.2)
+    assert [agent.goal for agent in agents] == [points[2], points[0], points[1]]
+
+
+@pytest.mark.parametrize("free", ["order", "deletion", "queue"])
+def test_with_all_taken_it_fails_once_and_goes_when_one_is_freed(free):
+    game, bed = Game(open_grid(9, 5)), [(7.5, 2.5)]
+    first, second, third = game.spawn((5, 2)), game.spawn((2, 2)), game.spawn((0, 2))
+    for agent in first, second, third:
+        agent.go_to_nearest(bed, claim=True)
+    game.run(2)
+    assert [each.status for each in (first, second, third)] == [
+        Status.ARRIVED,
+        Status.NO_PATH,
+        Status.NO_PATH,
+    ]
+    if free == "deletion":
+        esper.delete_entity(game.entity[first])
+    else:
+        first.go_to((8, 0.5), queue=free == "queue")
+    game.run(3)
+    assert (second.position, third.status, len(game.failed)) == (bed[0], Status.NO_PATH, 2)
+
+
+def test_one_cut_off_from_its_point_claims_another_and_reports_no_failure():
+    grid, at = draw("b.......a....c")
+    game, points = Game(grid), [grid.center_of(at[mark]) for mark in "bc"]
+    agent = game.spawn(at["a"])
+    agent.go_to_nearest(points, claim=True)
+    game.run(0.2)
+    grid.block((11, 0))
+    game.run(4)
+    assert (agent.position, game.failed) == (points[0], [])
