@@ -126,7 +126,7 @@ class Result:
     trails: list = field(default_factory=list)
 
 
-def populate(scene, *, budget_ms=2, **options):
+def populate(scene, *, budget_ms=2, traits=(), **options):
     """Put a scene into the current esper world. Returns its crowd."""
     navigation = navdemo.NavigationSystem(navdemo.Grid(scene.wall), budget_ms=budget_ms)
     for ends in scene.links:
@@ -135,7 +135,7 @@ def populate(scene, *, budget_ms=2, **options):
     crowd = navdemo.install(navigation, **options)
     radii, speeds = np.resize(scene.radii, len(scene.start)), np.resize(scene.speeds, len(scene.start))
     for start, goal, radius, speed in zip(scene.start, scene.goal, radii, speeds, strict=True):
-        esper.create_entity(navdemo.Agent(start, speed=speed, radius=radius, goal=goal))
+        esper.create_entity(navdemo.Agent(start, speed=speed, radius=radius, goal=goal, **dict(traits)))
     return crowd
 
 

@@ -262,6 +262,37 @@ def siege(game):
         agent.go_to((250.5, 250.5), closest=True)
 
 
+@row("move_group of 1,000")
+def army(game):
+    for index, agent in enumerate(game.agents[:1000]):
+        agent.position = 100.5 + index % 32, 100.5 + index // 32
+    game.crowd.move_group(game.crowd.entities[:1000], (400.5, 420.5), formation="box")
+
+
+@row("move_group of 1,000 from all over the map")
+def muster(game):
+    game.crowd.move_group(game.crowd.entities[:1000], (400.5, 420.5))
+
+
+@row("100 groups of 10")
+def squads(game):
+    for point, goal in game.points(200).reshape(-1, 2, 2):
+        game.crowd.move_group(game.crowd.near(point, 60)[:10], goal, formation="wedge")
+
+
+@row("1,000 claim among 1,000 points")
+def claims(game):
+    trees = game.points(1000)
+    for agent in game.agents[:1000]:
+        agent.go_to_nearest(trees, within=1.5, claim=True)
+
+
+@row("1,000 of go_to(within=30, in_sight=True)")
+def archers(game):
+    for agent, point in zip(game.agents, game.points(1000), strict=False):
+        agent.go_to(point, within=30, in_sight=True)
+
+
 def mix(seed):
     """Four of the rows that keep the crowd as it is, each begun in a frame of its own."""
     random = np.random.default_rng(seed)

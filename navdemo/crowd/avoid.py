@@ -24,7 +24,9 @@ def _responsibility(agent: Agent, other: Record) -> tuple[float, float]:
     if in_queue:  # It is for the one behind to keep its distance, so no pressure builds up.
         is_behind = dot(other.position - agent.body.position, direction + other.direction) > 0
         draws_away = other.progress > tuning.STALLED and other.speed >= agent.presence.speed
-        return 1.0 if is_behind and not draws_away else 0.0, horizon
+        # Behind moving ranks, a straggler would be for ever choosing a side.
+        rejoins = agent.presence.speed > tuning.CATCHING_UP * other.speed and agent.target.guidance != 0
+        return 1.0 if is_behind and not (draws_away or rejoins) else 0.0, horizon
     return other.mass / (other.mass + agent.presence.mass), horizon
 
 

@@ -80,6 +80,9 @@ def mark(congestion: CongestionMap, agents: Agents, slots: Ints) -> int:
     for slot in slots:
         me = at(agents.presence, slot)
         is_harried = at(agents.goal, slot).evictions >= tuning.MOST_RETRIES  # Making way has not helped.
+        is_harried |= (
+            me.yielding and me.progress < tuning.STOPPED and at(agents.boundary, slot).gap < tuning.BY_WALL
+        )
         is_fixed = me.speed == 0 or (not me.walking and (me.mass >= tuning.HEAVY or is_harried))
         if is_fixed or (congestion.has_filters and not me.walking and is_filtered(agents.params[slot])):
             latest = max(latest, _mark_body(congestion, ground.plane, me, agents.params[slot], is_fixed))

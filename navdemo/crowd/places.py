@@ -115,19 +115,18 @@ def _is_on_near_side(profile: ProfileData, site: _Site, node: int) -> bool:
 
 
 @subroutine
-def _take(profile: ProfileData, site: _Site, index: int, point: Vector, widest: float) -> bool:
-    """Make `point` a member's place, if it has room there."""
+def _take(profile: ProfileData, site: _Site, index: int, point: Vector, widest: float, gap: float) -> bool:
+    """Make `point` a member's place, if it has room there and a `gap` between rims."""
     node, radius = node_under(profile, point), site.radii[index]
     if profile.moves.cost[node] > site.dearest or not can_pass(profile.ground, point, point, radius):
         return False
-    (u, v), reach = local.place_of(profile.moves, node), int(1.5 * (radius + widest)) + 1
+    (u, v), reach = local.place_of(profile.moves, node), int(1.5 * (radius + widest + gap)) + 1
     for row in range(v - reach, v + reach + 1):
         for column in range(u - reach, u + reach + 1):
             cell = _index_in_window(profile, site, column, row)
             other = site.latest[cell] - 1 if cell >= 0 else -1
             while other >= 0:
-                least = (radius + site.radii[other]) * (1 - 2 * tuning.MOST_OVERLAP)
-                if span(site.places[other] - point) < least:
+                if span(site.places[other] - point) < radius + site.radii[other] + gap:
                     return False
                 other = site.earlier[other] - 1
     site.places[index], cell = point, _index_in_window(profile, site, u, v)
@@ -150,7 +149,9 @@ def _take_nearby(profile: ProfileData, site: _Site, index: int, widest: float) -
                 if is_in_ring and _index_in_window(profile, site, column, row) >= 0:
                     node = row * stride + column
                     is_near = _is_on_near_side(profile, site, node)
-                    if is_near and _take(profile, site, index, stand_at(profile, node), widest):
+                    if is_near and _take(
+                        profile, site, index, stand_at(profile, node), widest, tuning.ELBOW_ROOM
+                    ):
                         return True
     return False
 
@@ -167,13 +168,16 @@ def _fit(profile: ProfileData, site: _Site, point: tuple[float, float], flooded:
         is_near = _is_on_near_side(profile, site, node) and can_pass(
             profile.ground, stand_at(profile, node), place
         )
-        left[count], count = index, count + (not (is_near and _take(profile, site, index, place, widest)))
+        left[count], count = (
+            index,
+            count + (not (is_near and _take(profile, site, index, place, widest, -1e-9))),
+        )
     unplaced, count = left[:count], 0
     for index in unplaced:
         left[count], count = index, count + (not _take_nearby(profile, site, index, widest))
-    for is_choosy in True, False:
+    for is_choosy, gap in (True, tuning.ELBOW_ROOM), (False, tuning.ELBOW_ROOM), (False, -1e-9):
         for node in flooded:
             if count and (not is_choosy or _is_on_near_side(profile, site, node)):
-                count -= _take(profile, site, left[count - 1], stand_at(profile, node), widest)
+                count -= _take(profile, site, left[count - 1], stand_at(profile, node), widest, gap)
     for index in left[:count]:
         site.places[index] = complex(*point)

@@ -1,12 +1,12 @@
 """The shapes of formations, and which member takes which place. All is on the ground, in tiles."""
 
 import math
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._kernel import Longs, kernel
+from navdemo._kernel import Floats, Longs, kernel
 from navdemo.crowd import tuning
 from navdemo.crowd.vectors import Vector, dot
 
@@ -26,7 +26,7 @@ def turned_to(offsets: Vectors, forward: Vector) -> Vectors:
     return (x * forward.real - y * forward.imag) + 1j * (x * forward.imag + y * forward.real)
 
 
-def spacing_for(radii: Any) -> float:
+def spacing_for(radii: Floats) -> float:
     """Wide enough for most members to walk between two of the largest, so that stragglers can rejoin."""
     return float(2 * radii.max() + 2 * np.sort(radii)[len(radii) // 2] + tuning.TOUCHING)
 
@@ -66,14 +66,20 @@ def offsets_of(shape: str, count: int, spacing: float) -> Vectors:
     return (places - mean_of(places)) * spacing
 
 
-def closed_up(positions: Vectors, spacing: float) -> Vectors:
-    """An arrangement as offsets from its middle: shrunk if it is sparse, and with empty strips taken out."""
-    offsets = positions - mean_of(positions)
+def kept(positions: Vectors, radii: Floats) -> Vectors | None:
+    """An arrangement as offsets from its middle, or None for a pile.
+
+    It is shrunk if it is sparse and eased out if it is a crush, and empty strips are taken out.
+    """
+    offsets, spacing, width = positions - mean_of(positions), spacing_for(radii), 2 * float(radii.min())
     if len(offsets) > 1:
         apart = offsets[:: len(offsets) // _SAMPLE + 1, None] - offsets
         nearest = np.partition(apart.real**2 + apart.imag**2, 1, axis=1)[:, 1]
         usual = math.sqrt(np.sort(nearest)[(len(nearest) - 1) // 2])
-        offsets *= spacing / usual if usual > tuning.SCATTERED * spacing else 1.0
+        if usual < width / 2:
+            return None
+        if not width + tuning.TOUCHING <= usual <= tuning.SCATTERED * spacing:
+            offsets *= (spacing if usual > spacing else width + tuning.ELBOW_ROOM) / usual
     for values in offsets.real, offsets.imag:
         order = np.argsort(values, kind="stable")
         values[order[1:]] -= np.cumsum(np.maximum(np.diff(values[order]) - tuning.SCATTERED * spacing, 0.0))

@@ -112,7 +112,7 @@ TRAILING_DEPTH, LEAST_PACE = 0.3, 0.03  # The share of the range over which its 
 
 # Vehicles. A bend is the distance between two unit vectors: about the angle, in radians.
 BRAKING, GRIP = 0.8, 0.8  # The shares of its acceleration that it counts on to brake, and may use to turn.
-DRIFT = 0.3  # Tiles by which a turn may carry it wide.
+DRIFT = 0.2  # Tiles by which the rest of a turn, at its present radius, may carry it wide.
 SHARPEST_BEND = 1.3  # It stops, to turn through more.
 PASSING, DOCKING = 0.15, 0.02  # Tiles within which it has passed a corner; is set down on a point.
 BRAKING_LEGS = 64  # Segments ahead that it brakes for, at most.
@@ -127,6 +127,7 @@ LONGEST_RANK = 96  # Members. A longer line has more ranks.
 SCATTERED = 2.0  # Spacings between neighbours, or across an empty strip, past which a group is closed up.
 MOST_SWAP_TESTS = 400_000  # Pairs of members tried in assigning places: a full solution up to about 200.
 WAY_ROUND = 2.1  # Tiles that a tree may add to the walk to a place. With more, it is beyond a wall.
+ELBOW_ROOM = 0.3  # Tiles between the rims of a place that is moved and the rest, while there is room.
 NUDGE = 3  # Cells by which a place may be moved, before it goes to wherever there is room.
 
 # Marching. Paces are shares of the slowest member's speed.
@@ -135,6 +136,7 @@ LEAD = 1.5  # Tiles along its lane at which a member aims, at least.
 CATCH_UP_TIME = 0.5  # Seconds in which it means to make good its distance from its place.
 SLACK_IN_RANK, LAG_TO_WAIT = 0.25, 1.0  # Tiles of lag that nobody waits for; and more, for all to wait.
 WAITING_PACE, SQUEEZED_PACE = 0.25, 0.8  # The least: in the open; and while walls narrow the formation.
+CATCHING_UP = 1.3  # With this many times the speed of one in its way, a member shoulders past.
 QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
 
 # Facing

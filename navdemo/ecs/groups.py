@@ -53,7 +53,7 @@ def order_group(
     forward = forward or (
         unit(end - middle) if span(end - middle) > 1e-6 else _heading_of(handles[0], geometry)
     )
-    offsets = _offsets_for(geometry, shape, starts, shapes.spacing_for(radii), forward)
+    offsets = _offsets_for(geometry, shape, starts, radii, forward)
     fitted = places.fitted(profile, state.detour_search.local, end, end + offsets, radii)
 
     group = Formation(complex(*geometry.world_at(*pair(end))), forward, lead.profile, together)
@@ -146,13 +146,15 @@ def _heading_of(handle: Handle, geometry: Geometry) -> Vector:
 
 
 def _offsets_for(
-    geometry: Geometry, shape: str | Floats, starts: Vectors, spacing: float, forward: Vector
+    geometry: Geometry, shape: str | Floats, starts: Vectors, radii: Floats, forward: Vector
 ) -> Vectors:
     """Each member's own, on the ground."""
     if isinstance(shape, str):
-        if shape == "keep":
-            return shapes.closed_up(starts, spacing)
-        offsets = shapes.offsets_of(shape, len(starts), spacing)
+        if shape == "keep" and (kept := shapes.kept(starts, radii)) is not None:
+            return kept
+        offsets = shapes.offsets_of(
+            "box" if shape == "keep" else shape, len(starts), shapes.spacing_for(radii)
+        )
     else:
         plane = geometry.plane
         is_mirrored = plane.u_x * plane.v_y < plane.u_y * plane.v_x  # The ground, from the world.
