@@ -41,7 +41,7 @@ def march(seed):
 
 
 def groups(runs=600):
-    print("| map | runs | everyone on their place | median seconds lost | searches a member |\n|---|--:|--:|--:|--:|")
+    print("| map | runs | all on their places | median s lost | searches each |\n|---|--:|--:|--:|--:|")
     for index, terrain in enumerate(TERRAINS):
         lost, searches = np.array([march(seed) for seed in range(3000 + index, 3000 + runs, 3)]).T
         figures = f"{np.isfinite(lost).mean():.1%} | {np.median(lost):.1f} | {searches.mean():.2f}"
@@ -50,12 +50,24 @@ def groups(runs=600):
 
 def vehicles():
     print(f"| scene | home, s | with {LIMITS} | ratio |\n|---|--:|--:|--:|")
-    for make in scenes.doorway, scenes.counterflow, scenes.narrow, scenes.circle, scenes.gather, scenes.open_map, scenes.crossroads, scenes.dogleg, scenes.two_way_door:
+    for make in (
+        scenes.doorway,
+        scenes.counterflow,
+        scenes.narrow,
+        scenes.circle,
+        scenes.gather,
+        scenes.open_map,
+        scenes.crossroads,
+        scenes.dogleg,
+        scenes.two_way_door,
+    ):
         share, seeds, times = *((0.999, 1) if make is scenes.open_map else (1, 3)), []
         for limits in {}, LIMITS:
             plays = (scenes.play(make(seed), 170, share=share, traits=limits) for seed in range(seeds))
             times.append(np.mean([play.home_at for play in plays]))
-        print(f"| {make.__name__} | {times[0]:.0f} | {times[1]:.0f} | {times[1] / times[0]:.2f} |", flush=True)
+        print(
+            f"| {make.__name__} | {times[0]:.0f} | {times[1]:.0f} | {times[1] / times[0]:.2f} |", flush=True
+        )
 
 
 def orders():
@@ -70,7 +82,9 @@ def orders():
 
     for shape in "keep", "box":
         group, each = frames.side_by_side(
-            lambda shape=shape: crowd.move_group(entities, rng.uniform(50, 200, 2), formation=shape), one_by_one, frames=5
+            lambda shape=shape: crowd.move_group(entities, rng.uniform(50, 200, 2), formation=shape),
+            one_by_one,
+            frames=5,
         )
         print(f"move_group of 1,000, {shape}: {group:.1f} ms; 1,000 of go_to: {each:.1f} ms")
     scenes.clear(crowd)
@@ -85,7 +99,8 @@ def near():
         for points in np.random.default_rng(0).choice(scene.start, (20, 50)).tolist():
             frames.frame()
             times.append([frames.timed(crowd.near, point, 3) * 1000 for point in points])
-        print(f"near among {count:,}: first {np.median(np.array(times)[:, 0]):.0f} us, later {np.median(times):.0f} us")
+        first, later = np.median(np.array(times)[:, 0]), np.median(times)
+        print(f"near among {count:,}: first {first:.0f} us, later {later:.0f} us")
         scenes.clear(crowd)
 
 

@@ -13,7 +13,7 @@ from navdemo import Status
 from navdemo.render import CrowdRenderer, LevelRenderer
 
 BLUE, RED = 0, 1
-COLORS, SELECTED = {BLUE: (70, 120, 255), RED: (235, 60, 50)}, (190, 230, 255)
+COLORS, SELECTED = {BLUE: (70, 120, 255), RED: (235, 60, 50)}, (255, 230, 60)
 FORMATIONS = {key._1: "box", key._2: "line", key._3: "wedge", key._4: "keep"}
 NOTICE, RELOAD = 130, 0.6  # Pixels at which an idle unit takes on an enemy; seconds between shots.
 GROUND, AIR = {"layers": 1, "avoids": 1}, {"layers": 2, "avoids": 2, "profile": navdemo.Profile(flies=True)}

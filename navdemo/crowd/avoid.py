@@ -4,6 +4,7 @@ from navdemo._kernel import Record, Records, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.filters import is_firm
+from navdemo.crowd.lanes import shoulders_past
 from navdemo.crowd.orca import new_velocity, way_out
 from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import dot
@@ -24,9 +25,7 @@ def _responsibility(agent: Agent, other: Record) -> tuple[float, float]:
     if in_queue:  # It is for the one behind to keep its distance, so no pressure builds up.
         is_behind = dot(other.position - agent.body.position, direction + other.direction) > 0
         draws_away = other.progress > tuning.STALLED and other.speed >= agent.presence.speed
-        # Behind moving ranks, a straggler would be for ever choosing a side.
-        rejoins = agent.presence.speed > tuning.CATCHING_UP * other.speed and agent.target.guidance != 0
-        return 1.0 if is_behind and not (draws_away or rejoins) else 0.0, horizon
+        return 1.0 if is_behind and not draws_away else 0.0, horizon
     return other.mass / (other.mass + agent.presence.mass), horizon
 
 
@@ -43,7 +42,7 @@ def avoid(agents: Agents, agent: Agent, planes: Records, dt: float) -> None:
         other = at(agents.presence, neighbours.slots[i])
         share, horizon = _responsibility(agent, other)
         share = 1.0 if is_firm(neighbours, i) and (share or other.yielding) else share
-        if share:
+        if share and not shoulders_past(agents, agent, neighbours.slots[i]):
             offset, closing = other.position - me.position, me.velocity - other.velocity
             normal, depth = way_out(offset, closing, me.radius + other.radius, max(horizon, dt))
             planes[count].normal, planes[count].least = normal, dot(me.velocity, normal) + share * depth

@@ -74,12 +74,16 @@ def _locate(state: CrowdState, dt: float) -> None:
 
 def _lead_marches(state: CrowdState, dt: float) -> None:
     groups = {group.index: state.agents_of(group) for group in state.groups.values()}
+    allowance = state.queue.frame_budget // tuning.FRAMING_SHARE  # The oldest groups plan first.
     for formation, march in list(state.marches.under_way.items()):
         if not march.has_members(groups[1]):
             state.marches.under_way.pop(formation).cancel()
             continue
         lead = state.groups[formation.profile]
-        work = march.plan(state.navigation, groups[lead.index]) if lead.table.is_built else 0
+        work = (
+            march.plan(state.navigation, groups[lead.index]) if lead.table.is_built and allowance >= 0 else 0
+        )
+        allowance -= work
         indices = np.flatnonzero(np.bincount(state.agents.given["group"][march.slots])).tolist()
         state.queue.spend(work + march.lead([(index, groups[index]) for index in indices], state.clock, dt))
 

@@ -51,6 +51,7 @@ class Framer:
 
     def __init__(self, state: CrowdState, agents: Agents) -> None:
         self.state, self.agents, self.geometry, self.work = state, agents, state.geometry, 0
+        self.searching = 0  # The least work that its queries will be for the path queue.
         self._goals: dict[tuple[complex | bytes, float, bool], bytes] = {}  # Many ask the same.
         self._free: dict[bytes, bytes] = {}  # The unclaimed of each list of points.
 
@@ -60,7 +61,9 @@ class Framer:
         self.work += prices.CROWD_QUERY_NS
         radius, (x, y) = float(agents.target[slot]["radius"]), geometry.cell_at((point.real, point.imag))
         if query == Query.ANY_OF:
-            return queries.Nearest(self._any_of(slot, radius))
+            goals = self._any_of(slot, radius)
+            self.searching += prices.PUSH_GOAL_NS * len(goals) // 4
+            return queries.Nearest(goals)
         in_sight = bool(agents.given[slot]["in_sight"])
         if query == Query.WITHIN and (point, radius, in_sight) not in self._goals:
             edge = min(max(x, 0), geometry.width - 1), min(max(y, 0), geometry.height - 1)
@@ -162,18 +165,21 @@ def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> t
         rim[count] = node
         count += span(stand_at(profile, node) - point) <= radius
     inner, tested = radius - span(complex(plane.cell_width, plane.cell_height)) - 1e-6, count
-    middle, reach = point.imag / plane.cell_height, radius / plane.cell_height + 2
-    top, bottom = int(min(max(middle - reach, 0), plane.rows)), int(min(max(middle + reach, 0), plane.rows))
+    corner, width = stand_at(profile, 0), plane.cell_width
+    middle, reach = (point - corner).imag / plane.cell_height, radius / plane.cell_height + 1e-6
+    top, bottom = (
+        int(min(max(middle - reach, 0), plane.rows)),
+        int(min(max(middle + reach + 1, 0), plane.rows)),
+    )
     for row in range(top, bottom):
-        node = row * plane.stride
-        while node < (row + 1) * plane.stride and count < len(rim):
-            offset, tested = point - stand_at(profile, node), tested + 1
-            rim[count] = node
-            count += inner < span(offset) <= radius
-            # Skip to just short of where the row next enters the rim: from outside, or from the hole.
-            is_inside = span(offset) <= inner
-            half_chord = math.sqrt(max((inner if is_inside else radius) ** 2 - offset.imag**2, 0.0))
-            skip = offset.real + (half_chord if is_inside else -half_chord)
-            skip = math.inf if offset.real < -half_chord - 1 and not is_inside else skip
-            node += int(min(max(skip / plane.cell_width - 1, 1), plane.stride))
+        offset = point - corner - complex(row * plane.shear, row * plane.cell_height)
+        chord = math.sqrt(max(radius**2 - offset.imag**2, 0.0)) + 1e-6
+        hole = math.sqrt(max(max(inner, 0.0) ** 2 - offset.imag**2, 0.0))
+        column = math.ceil(min(max((offset.real - chord) / width, 0), plane.stride))
+        while column < plane.stride and column * width <= offset.real + chord and count < len(rim):
+            rim[count], tested = row * plane.stride + column, tested + 1
+            distance = span(point - stand_at(profile, rim[count]))
+            count += inner < distance <= radius
+            past_hole = int(min((offset.real + hole) / width, plane.stride)) if distance <= inner else 0
+            column = max(column + 1, past_hole)
     return count, tested

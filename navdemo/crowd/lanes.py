@@ -120,12 +120,26 @@ def _must_pass(me: Record, other: Record, direction: Vector, stands_firm: bool) 
 
 
 @subkernel
+def shoulders_past(agents: Agents, agent: Agent, slot: int) -> bool:
+    """Among the moving ranks of its own group, a straggler that tried to go round would only dither."""
+    if not agent.target.guidance:
+        return False
+    me, other = agent.presence, agents.presence[slot]
+    can_shift = (
+        other.walking and other.speed < tuning.SLOWER * me.speed and other.mass < tuning.HEAVIER * me.mass
+    )
+    return bool(can_shift and agents.given[slot].march == agent.given.march)
+
+
+@subkernel
 def passing_direction(agents: Agents, agent: Agent, direction: Vector) -> Vector:
     """Turn just enough to pass the nearest body ahead that it must, on a side that has room."""
     me, ground, here = agent.presence, agent.profile.ground, agent.body.position
     for i in range(agent.neighbours.count):
         other = at(agents.presence, agent.neighbours.slots[i])
         if not _must_pass(me, other, direction, is_firm(agent.neighbours, i)):
+            continue
+        if shoulders_past(agents, agent, agent.neighbours.slots[i]):
             continue
         offset, radii = other.position - here, me.radius + other.radius + tuning.BERTH
         ahead, beside = dot(offset, direction), dot(offset, direction * 1j)

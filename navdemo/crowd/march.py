@@ -53,20 +53,26 @@ class March:
         """Ask for a route, take it, or ask again if the map has closed it. Returns the work."""
         profile = agents.profile
         if self.request and (path := self.request.path) is not None:
-            self.nodes, self.request = geometry_of(navigation.grid).nodes_of(path.cells), None
+            self.nodes, self.request = (
+                geometry_of(navigation.grid).nodes_of(path.cells.astype(np.int64)),
+                None,
+            )
             self.serial, self.version, self.middle, self.route = self.serial + 1, -1, 0.0, _NO_ROUTE
             if path:
                 end, offsets = to_ground(profile, self.formation.point), agents.given["offset"][self.slots]
                 extent = math.sqrt((offsets.real**2 + offsets.imag**2).max())
                 radii = min(agents.params["clearance"][self.slots].max(), profile.size / 2), extent
                 self.route = route_along(profile, self.nodes, self.start, end, radii)
-            return prices.CROWD_SEGMENT_NODE_NS * len(self.nodes) + prices.CROWD_SEGMENT_NS * len(self.route)
+            pulling = prices.CROWD_SEGMENT_NODE_NS * len(self.nodes) + prices.CROWD_SEGMENT_NS * len(
+                self.route
+            )
+            return prices.CROWD_ROUTE_NS + pulling
         if self.request or profile.tile_by_tile or (self.serial and self.version == profile.raises.version):
             return 0
         self.version = profile.raises.version
-        if not self.serial or is_broken(profile.moves, self.nodes):
+        if must_ask := not self.serial or is_broken(profile.moves, self.nodes):
             self._ask(navigation, agents)
-        return prices.CROWD_VALIDATE_NODE_NS * len(self.nodes)
+        return prices.CROWD_VALIDATE_NODE_NS * len(self.nodes) + prices.CROWD_ROUTE_NS * must_ask
 
     def _ask(self, navigation: NavigationSystem, agents: Agents) -> None:
         profile, geometry, positions = (
@@ -101,7 +107,7 @@ class March:
         least = tuning.SQUEEZED_PACE if any(squeezed) else tuning.WAITING_PACE
         self.pace = min(max(1 - (max(lags) - tuning.SLACK_IN_RANK) / tuning.LAG_TO_WAIT, least), 1.0)
         self.middle += speed * dt if len(self.route) else 0.0
-        return prices.CROWD_STATION_NS * int(sum(looks))
+        return prices.CROWD_MARCH_NS + prices.CROWD_STATION_NS * int(sum(looks))
 
 
 class Marches:

@@ -32,7 +32,7 @@ def submit(state: CrowdState, group: ProfileGroup, agents: Agents, allowance: in
     for index in np.flatnonzero(~is_asked).tolist():
         query, asked, is_asked[index] = framer.query_of(slot := slots.item(index)), request[slot], True
         queue.submit_query(slot, asked["start"], query, asked["priority"], group.profile, Lane(asked["lane"]))
-        if framer.work >= allowance:
+        if framer.work + framer.searching >= allowance:  # Or a backlog would grow, and go stale.
             break
     plan.mark_pending(agents, slots := slots[is_asked], state.clock)
     group.spare += int(np.count_nonzero(request["lane"][slots] == Lane.SPARE))

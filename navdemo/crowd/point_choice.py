@@ -24,7 +24,11 @@ class PointChooser:
 
     def choose(self, answers: Answers, indices: Longs) -> None:
         for index in indices[np.argsort(answers.costs[indices], kind="stable")].tolist():  # The nearest wins.
-            slot, first, end = answers.keys.item(index), *answers.offsets[index : index + 2].tolist()
+            slot, first, end = (
+                answers.keys.item(index),
+                answers.offsets.item(index),
+                answers.offsets.item(index + 1),
+            )
             node = answers.nodes.item(end - 1) if end > first else None
             if self.agents.given[slot]["claims"]:
                 self._claim(slot, node)

@@ -159,15 +159,18 @@ def point_at(route: Route, at: float) -> Vector:
 
 @subroutine
 def nearest_on(
-    route: Route, point: Vector, first: float, last: float, profile: ProfileData, in_sight: bool
+    route: Route, point: Vector, first: float, last: float, profile: ProfileData, sight: float
 ) -> float:
-    """How far along it the nearest place to a point lies, between two distances. -1 if none is in sight."""
-    least, nearest = math.inf, -1.0
+    """How far along it the nearest place to a point lies, between two distances.
+
+    With a `sight`, only places that near and in view count, and -1 says that there is none.
+    """
+    least, nearest = sight or math.inf, -1.0
     for i in range(index_at(route, first), index_at(route, last) + 1):
         vertex = route[i]
         end = min(route[min(i + 1, len(route) - 1)].at, vertex.last, last)
         at = min(max(vertex.at + dot(point - vertex.point, vertex.way), vertex.at, first), end)
         place = vertex.point + vertex.way * (at - vertex.at)
-        if span(place - point) < least and (not in_sight or can_pass(profile.ground, point, place)):
+        if span(place - point) < least and (not sight or can_pass(profile.ground, point, place)):
             least, nearest = span(place - point), at
     return nearest

@@ -63,7 +63,9 @@ SHAPES = {"box": _box, "line": _line, "wedge": _wedge}
 def offsets_of(shape: str, count: int, spacing: float) -> Vectors:
     """With +x forward, and their mean at zero."""
     places = SHAPES[shape](count)
-    return (places - mean_of(places)) * spacing
+    places -= mean_of(places)
+    places *= spacing
+    return places
 
 
 def kept(positions: Vectors, radii: Floats) -> Vectors | None:

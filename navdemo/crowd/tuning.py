@@ -132,11 +132,12 @@ NUDGE = 3  # Cells by which a place may be moved, before it goes to wherever the
 
 # Marching. Paces are shares of the slowest member's speed.
 STATION_EVERY, REJOIN_EVERY = 0.12, 0.5  # Seconds between a member's looks ahead; and a stray's.
+JOINING = 16.0  # Tiles beyond its place from which a member makes for the route, and not for its goal.
 LEAD = 1.5  # Tiles along its lane at which a member aims, at least.
 CATCH_UP_TIME = 0.5  # Seconds in which it means to make good its distance from its place.
 SLACK_IN_RANK, LAG_TO_WAIT = 0.25, 1.0  # Tiles of lag that nobody waits for; and more, for all to wait.
 WAITING_PACE, SQUEEZED_PACE = 0.25, 0.8  # The least: in the open; and while walls narrow the formation.
-CATCHING_UP = 1.3  # With this many times the speed of one in its way, a member shoulders past.
+LESSER_HASTE = 0.3  # How much being out of its lane hurries a member on one side, for 1 on the other.
 QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
 
 # Facing

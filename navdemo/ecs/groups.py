@@ -43,7 +43,7 @@ def order_group(
     starts, radii, groups = _survey(registry, entities, handles)
     if queue:
         starts = np.array([_end_of_orders(*each) for each in zip(handles, starts.tolist(), strict=True)])
-    starts = _vectors(*ground_at(geometry.plane, starts.real, starts.imag))
+    starts = _on_ground(geometry, starts)
 
     # The route must suit the member that can go to the fewest places.
     lead = max(groups, key=lambda group: (not group.profile.flies, group.profile.size, -group.index))
@@ -69,6 +69,11 @@ def order_group(
 
 def _vectors(x: Floats, y: Floats) -> Vectors:
     return np.stack([x, y], axis=-1).view(np.complex128).ravel()
+
+
+def _on_ground(geometry: Geometry, points: Any) -> Vectors:
+    coordinates: Any = ground_at(geometry.plane, points.real, points.imag)
+    return _vectors(*coordinates)
 
 
 def _checked_entities(entities: Any) -> list[int]:

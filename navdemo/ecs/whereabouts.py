@@ -35,12 +35,12 @@ def slots_near(state: CrowdState, point: Point, distance: float) -> Ints:
     if state.drift > _MOST_DRIFT or len(state.unbinned) > _MOST_UNBINNED:
         _sort_into_bins(state.proximity, view, state.slots)
         state.drift, state.unbinned = 0.0, set()
-    unbinned, slots = np.array(sorted(state.unbinned), np.int32), state.lists[0]
+    slots: Ints = state.lists[0]
+    unbinned = np.array(sorted(state.unbinned), np.int32)
     count = _list_in_bins(state.proximity, view, point, distance / view.tile + state.drift, unbinned, slots)
     distances = np.empty(count)
     count = _keep_near(view, point, distance, slots[:count], distances)
-    slots = slots[:count]
-    return slots[np.lexsort((view.inbox["number"][slots], distances[:count]))]
+    return slots.take(np.lexsort((view.inbox["number"][slots[:count]], distances[:count])))
 
 
 def cells_of(state: CrowdState) -> Longs:

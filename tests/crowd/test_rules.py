@@ -134,7 +134,8 @@ def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(seed, fresh_wor
     for _ in range(150):
         play.act()
         esper.process(1 / 60)
-    play.order_group(next(iter(play.agents)))
+    for entity in list(play.agents)[:5]:
+        play.order_group(entity)
     esper.process(1 / 60)
     state = handle_of(esper.get_component(Agent)[0][1]).state
     twin, before = pickle.loads(pickle.dumps(state)), state.agents.body["position"].copy()

@@ -144,12 +144,12 @@ def _gets_nowhere(agents: Agents, agent: Agent, orders: Orders) -> bool:
 @subkernel
 def _find_route(agent: Agent, route: Route) -> bool:
     """Take up the route at the nearest place in sight."""
-    station, here = agent.station, agent.body.position
-    at = nearest_on(route, here, station.abreast, math.inf, agent.profile, True)
+    station, here, reach = agent.station, agent.body.position, span(agent.given.offset) + 1
+    at = nearest_on(route, here, station.abreast, math.inf, agent.profile, reach + tuning.JOINING)
     if at >= 0:
-        vertex, reach = route[index_at(route, at)], span(agent.given.offset) + 1
+        vertex = route[index_at(route, at)]
         ends = max(at - reach, vertex.first), min(at + reach, vertex.last)
-        station.lane = nearest_on(route, here - agent.given.offset, ends[0], ends[1], agent.profile, False)
+        station.lane = nearest_on(route, here - agent.given.offset, ends[0], ends[1], agent.profile, 0.0)
         station.abreast = station.sighted = at
     return bool(at >= 0)
 
@@ -185,16 +185,16 @@ def _keep_pace(agent: Agent, orders: Orders) -> float:
     station, target, route = agent.station, agent.target, orders.route
     way = route[index_at(route, station.lane)].way
     off = agent.body.position - agent.given.offset - point_at(route, station.lane)
-    behind, aside = (
-        orders.middle - station.lane - dot(off, way),
-        0.0 if station.in_file else abs(dot(off, way * 1j)),
-    )
-    speed = orders.speed + (behind + aside) / max(tuning.CATCH_UP_TIME, 2 * orders.dt)
+    behind = orders.middle - station.lane - dot(off, way)
+    aside = 0.0 if station.in_file else dot(off, way * 1j)
+    # Two that must cross would walk side by side for ever, if they hurried alike.
+    haste, aside = behind + (aside if aside > 0 else -aside * tuning.LESSER_HASTE), abs(aside)
+    speed = orders.speed + haste / max(tuning.CATCH_UP_TIME, 2 * orders.dt)
     is_final = target.via == target.point
     speed = max(speed, orders.slowest) if is_final else speed
     target.pace = min(max(speed / (agent.params.speed + 1e-9), tuning.LEAST_PACE), 1.0)
     is_missed = agent.params.speed > 0 and agent.move.stuck_time < tuning.BLOCKED_TIME and not is_final
-    return float(behind + aside) if is_missed else 0.0
+    return float(max(behind, 0.0) + aside / 2) if is_missed and behind + aside > -1 else 0.0
 
 
 @subkernel
@@ -202,15 +202,17 @@ def _follow_route(agent: Agent, route: Route) -> None:
     station, here, offset, profile = agent.station, agent.body.position, agent.given.offset, agent.profile
     vertex = route[index_at(route, station.abreast)]
     first, last = max(station.abreast - 1, vertex.first), min(station.sighted, vertex.last)
-    at = nearest_on(route, here, first, last, profile, False)
+    at = nearest_on(route, here, first, last, profile, 0.0)
     if at > station.abreast + 1:  # It has cut a corner, or the route comes back on the far side of a wall.
-        at = max(nearest_on(route, here, first, last, profile, True), station.abreast)
+        at = max(
+            nearest_on(route, here, first, last, profile, span(offset) + tuning.JOINING), station.abreast
+        )
     # In file its lane may be nowhere near, so it is as far along that as its rank says.
     rank = at + dot(here - point_at(route, at) - offset, route[index_at(route, at)].way)
     station.abreast, play = at, 0.0 if station.in_file else span(offset)
     first = min(max(rank - play, vertex.first), vertex.last)
     station.lane = nearest_on(
-        route, here - offset, first, min(max(rank + play, first), vertex.last), profile, False
+        route, here - offset, first, min(max(rank + play, first), vertex.last), profile, 0.0
     )
 
 
