@@ -128,8 +128,9 @@ def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vec
 def _gets_nowhere(agents: Agents, agent: Agent, orders: Orders) -> bool:
     """Whether it has long been no nearer to its place, and is neither waiting for the rest nor in a queue."""
     station, walkers = agent.station, 0
+    gone = (station.abreast + station.lane) / 2  # Each stands still at one end of the route.
     left = max(
-        orders.route[len(orders.route) - 1].at - station.abreast,
+        orders.route[len(orders.route) - 1].at - gone,
         span(agent.target.point - agent.body.position),
     )
     is_ahead = orders.slowest < math.inf and station.lane > orders.middle + tuning.SLACK_IN_RANK
