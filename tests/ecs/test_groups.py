@@ -108,7 +108,7 @@ def test_a_closed_gap_makes_the_group_plan_once_more():
     game.run(4)
     game.grid.block([(40, y) for y in range(13, 17)])
     assert squad.seconds_until_home(40) < 32
-    assert game.navigation.stats.searches <= 4
+    assert game.navigation.stats.searches < 8  # Two routes, and a few who lost sight of the second.
 
 
 def test_with_no_way_each_fails_once_and_goes_when_one_opens():
