@@ -46,6 +46,13 @@ def integer(value: Any, name: str, *, least: int = -(2**31), most: int = 2**31 -
     return whole
 
 
+def flag(value: Any, name: str) -> bool:
+    """True or False."""
+    if np.ndim(value) or value not in (True, False):
+        raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
 def point(value: Any, name: str) -> Point:
     """Two finite numbers."""
     x, y = _pair(value, name)

@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeAlias
 from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo.grid import Grid
+from navdemo.grid.grid import edges_of, geometry_of, sides_of
+from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.textbook import search
 
 
@@ -90,6 +92,9 @@ def plan_drop(
     The n-th sideways step since the last step down costs `side_cost + run_cost * height * n`, for the piece's
     height as it then lies. That keeps it from long runs, during which gravity would carry it past a turn.
 
+    No cell of the piece steps across a barred side, and no thin wall lies between two of them. It turns only
+    where no edge lies within the box round both of its poses.
+
     >>> board = Grid([[0, 0, 0], [0, 0, 0], [1, 1, 0]])
     >>> domino = Shape([[(0, 0), (1, 0)], [(0, 0), (0, 1)]])
     >>> plan = plan_drop(board, domino, Pose(1, 0, 0), Pose(2, 1, 1))
@@ -120,7 +125,8 @@ class _Drop:
     """The state space of one call to `plan_drop`."""
 
     def __init__(self, grid: Grid, shape: Shape, goal: Pose, costs: _Costs) -> None:
-        self.fits = _fit_test(grid, shape)
+        self._edges = _Edges(grid, shape)
+        self.fits = _fit_test(grid, shape, self._edges)
         self._goal, self._costs = goal, costs
         self._heights = [_height(rotation) for rotation in shape.rotations]
         self._shift_cost = functools.cache(self._least_shift_cost)
@@ -133,7 +139,7 @@ class _Drop:
             x, y, turn = pose
             turned = ((x, y, (turn + way) % len(self._heights)) for way in (1, -1))
             for before in (x, y - 1, turn), (x - 1, y, turn), (x + 1, y, turn), *turned:
-                if before[1] >= start.y and self.fits(*before):
+                if before[1] >= start.y and self.fits(*before) and self._edges.allow(before, pose):
                     yield Pose(*before), 0
 
         def nearness(pose: Pose) -> int:
@@ -147,13 +153,14 @@ class _Drop:
             return
         self._shortest_run[x, y, turn] = run
         costs, turns = self._costs, len(self._heights)
+        allow, pose = self._edges.allow, (x, y, turn)
         for turned in (turn + 1) % turns, (turn - 1) % turns:
-            if self._is_worth_trying(x, y, turned, run):
+            if self._is_worth_trying(x, y, turned, run) and allow(pose, (x, y, turned)):
                 yield (x, y, turned, run), costs.turn
         for beside in x - 1, x + 1:
-            if self._is_worth_trying(beside, y, turn, run + 1):
+            if self._is_worth_trying(beside, y, turn, run + 1) and allow(pose, (beside, y, turn)):
                 yield (beside, y, turn, run + 1), costs.side + costs.run * self._heights[turn] * (run + 1)
-        if y < self._goal.y and self.fits(x, y + 1, turn):
+        if y < self._goal.y and self.fits(x, y + 1, turn) and allow(pose, (x, y + 1, turn)):
             yield (x, y + 1, turn, 0), costs.down
 
     def _is_worth_trying(self, x: int, y: int, turn: int, run: int) -> bool:
@@ -179,7 +186,42 @@ class _Drop:
         )
 
 
-def _fit_test(grid: Grid, shape: Shape) -> Callable[[int, int, int], bool]:
+class _Edges:
+    """What thin walls and ledges forbid a piece."""
+
+    def __init__(self, grid: Grid, shape: Shape) -> None:
+        self._edges, self._geometry, self._shape = edges_of(grid), geometry_of(grid), shape
+
+    def split(self, pose: tuple[int, int, int]) -> bool:
+        """Whether a thin wall runs through a piece that is on the map."""
+        cells = self._cells(pose) if len(self._edges) else []
+        return any(b in cells and a in self._barred_from(b) for a in cells for b in self._barred_from(a))
+
+    def allow(self, pose: tuple[int, int, int], next_pose: tuple[int, int, int]) -> bool:
+        """Whether a piece may go from one pose that fits to the next."""
+        if not len(self._edges):
+            return True
+        before, after = self._cells(pose), self._cells(next_pose)
+        if pose[2] == next_pose[2]:
+            return not any(b in self._barred_from(a) for a, b in zip(before, after, strict=True))
+        box = set(
+            itertools.product(
+                *(range(min(axis), max(axis) + 1) for axis in zip(*before, *after, strict=True))
+            )
+        )
+        return not any(other in box for x, y in box for other in self._barred_from((x, y)))
+
+    def _cells(self, pose: tuple[int, int, int]) -> list[Cell]:
+        return [(pose[0] + dx, pose[1] + dy) for dx, dy in self._shape.rotations[pose[2]]]
+
+    def _barred_from(self, cell: Cell) -> list[Cell]:
+        geometry = self._geometry
+        (u, v), sides = geometry.lattice_of(*cell), self._edges.item(geometry.node_of(cell))
+        steps = (step for step in sides_of(geometry) if sides >> step & 1)
+        return [geometry.cell_of(u + STEP_U[step], v + STEP_V[step]) for step in steps]
+
+
+def _fit_test(grid: Grid, shape: Shape, edges: _Edges) -> Callable[[int, int, int], bool]:
     width, height, blocked = grid.width, grid.height, grid.blocked.data
 
     @functools.cache
@@ -187,7 +229,7 @@ def _fit_test(grid: Grid, shape: Shape) -> Callable[[int, int, int], bool]:
         for dx, dy in shape.rotations[turn]:
             if not (0 <= x + dx < width and 0 <= y + dy < height) or blocked[y + dy, x + dx]:
                 return False
-        return True
+        return not edges.split((x, y, turn))
 
     return fits
 

@@ -15,16 +15,21 @@ class Oracle:
     """The true costs on one state of a map.
 
     `floor` is the [y, x] cost of each cell, inf where blocked, and `links` are (from_cell, to_cell, cost),
-    one way each. `neighbours` replaces the square grid's steps with (cell, cell, length) triples.
+    one way each. `neighbours` replaces the square grid's steps with (cell, cell, length) triples, and the two
+    cells beside each diagonal after them. `barred` is a set of (from_cell, to_cell) for edges, one way each.
     """
 
-    def __init__(self, floor, *, diagonals="both_free", links=(), size=1, neighbours=None):
+    def __init__(self, floor, *, diagonals="both_free", links=(), size=1, neighbours=None, barred=()):
         self.cost = _fitted(np.asarray(floor, float), size)
+        barred = _for_footprints(barred, size, self.cost)
         self.height, self.width = self.cost.shape
         steps = _square_steps(self.cost < math.inf, diagonals) if neighbours is None else neighbours
         self.edges = {}
-        for (x, y), (to_x, to_y), length in steps:
-            self._join((x, y), (to_x, to_y), length * (self.cost[y, x] + self.cost[to_y, to_x]) / 2)
+        for a, b, length, *beside in steps:
+            if not any(
+                side in barred for side in [(a, b), *((a, c) for c in beside), *((c, b) for c in beside)]
+            ):
+                self._join(a, b, length * (self.cost[a[::-1]] + self.cost[b[::-1]]) / 2)
         for link in links:
             self._join(*link)
         ends = np.array([(self._index(a), self._index(b)) for a, b in self.edges], np.int32).reshape(-1, 2)
@@ -102,7 +107,8 @@ def touching_cells(grid, diagonals=None):
     if diagonals:
         for a, b in np.argwhere(np.isclose(gaps, math.sqrt(2))):
             if (is_beside[a] & is_beside[b] & is_free).sum() >= _FREE_SIDES[diagonals]:
-                steps.append((cells[a], cells[b], math.sqrt(2)))
+                beside = [cells[c] for c in np.flatnonzero(is_beside[a] & is_beside[b])]
+                steps.append((cells[a], cells[b], math.sqrt(2), *beside))
     return steps
 
 
@@ -118,7 +124,21 @@ def _square_steps(is_open, diagonals):
             if to_x == x or to_y == y:
                 yield (x, y), (to_x, to_y), 1.0
             elif int(is_open[y, to_x]) + int(is_open[to_y, x]) >= _FREE_SIDES[diagonals]:
-                yield (x, y), (to_x, to_y), math.sqrt(2)
+                yield (x, y), (to_x, to_y), math.sqrt(2), (to_x, y), (x, to_y)
+
+
+def _for_footprints(barred, size, cost):
+    """The steps that take any cell of a footprint over a barred side. It closes those astride a thin wall."""
+    reach = list(itertools.product(range(-((size - 1) // 2), size // 2 + 1), repeat=2))
+    steps = set()
+    for a, b in barred:
+        for dx, dy in reach:
+            x, y = a[0] - dx, a[1] - dy
+            steps.add(((x, y), (b[0] - dx, b[1] - dy)))
+            is_astride = (b, a) in barred and (b[0] - x, b[1] - y) in reach
+            if is_astride and 0 <= x < cost.shape[1] and 0 <= y < cost.shape[0]:
+                cost[y, x] = math.inf
+    return steps
 
 
 def _fitted(floor, size):

@@ -18,6 +18,7 @@ import pytest
 import navdemo
 from navdemo import Agent, Grid, NavigationSystem, Outcome, Profile, Status
 from navdemo._compiler import signature
+from navdemo.grid.grid import edges_of
 from tests.support import draw
 
 pytestmark = [
@@ -120,7 +121,7 @@ class Scene:
     def state(self):
         names = "position", "speed", "radius", "profile", "priority", "status", "goal", "remaining"
         switches = self.door.enabled, self.link.enabled
-        arrays = self.grid.blocked, self.grid.costs, self.crowd.positions
+        arrays = self.grid.blocked, self.grid.costs, edges_of(self.grid), self.crowd.positions
         agent = [getattr(self.agent, name) for name in names]
         return switches, [array.tolist() for array in arrays], agent, self.navigation.stats
 
@@ -188,6 +189,10 @@ CALLS = {
     "line_of_sight to": (PAIRS, lambda s, v: s.grid.line_of_sight(B, v)),
     "block": (MANY, lambda s, v: s.grid.block(v)),
     "unblock": (MANY, lambda s, v: s.grid.unblock(v)),
+    "block_edge from": (PAIRS, lambda s, v: s.grid.block_edge(v, (0, 1))),
+    "block_edge to": (PAIRS, lambda s, v: s.grid.block_edge((0, 1), v, both_ways=False)),
+    "block_edge both_ways": (FLAGS, lambda s, v: s.grid.block_edge(A, (0, 1), both_ways=v)),
+    "unblock_edge": (PAIRS, lambda s, v: s.grid.unblock_edge(v, (0, 1))),
     "set_cost cells": (MANY, lambda s, v: s.grid.set_cost(v, 2)),
     "set_cost cost": (NUMBERS, lambda s, v: s.grid.set_cost([(3, y) for y in range(4)], v)),
     "set_terrain cells": (MANY, lambda s, v: s.grid.set_terrain(v, "mud")),
@@ -202,6 +207,7 @@ CALLS = {
     "Profile size": (NUMBERS, lambda s, v: priced(s, Profile(size=v))),
     "Profile terrain": (FLAGS, lambda s, v: priced(s, Profile(terrain=v))),
     "Profile terrain cost": (NUMBERS, lambda s, v: priced(s, Profile(terrain={"mud": v}))),
+    "Profile flies": (FLAGS, lambda s, v: priced(s, Profile(flies=v))),
     "Profile elsewhere": (NUMBERS, lambda s, v: priced(s, Profile(elsewhere=v))),
     "find_path start": (PAIRS, lambda s, v: s.navigation.find_path(v, B, closest=True).waypoints),
     "find_path goal": (PAIRS, lambda s, v: s.navigation.find_path(B, v).waypoints),

@@ -7,13 +7,14 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent
 from navdemo.crowd.profile_data import stand_at
 from navdemo.crowd.vectors import Vector, dot, span
-from navdemo.crowd.walls import can_pass, off_edge
+from navdemo.crowd.walls import can_pass, crosses_edge, off_edge
 from navdemo.grid.moves import ONE_FREE, Moves
 
 # How a node leads on to the next. A squeeze passes between two walls that touch at a corner. A cut corner
 # is never stored: a node is added to go round it.
 WALK, LINK, SQUEEZE, CLOSED, CUTS_CORNER = range(5)
 LONGEST_SEGMENT = 255  # Nodes; it fits a byte.
+_BESIDE = 1.5  # Tiles, within which a node can be nearer than those on the agent's own side of an edge.
 _STEP_BIT = (64, 8, 128, 4, 0, 1, 32, 2, 16)  # By (dv + 1) * 3 + du + 1.
 
 
@@ -109,7 +110,7 @@ def next_corner(agent: Agent, start: Vector, index: int) -> int:
     hidden, blind, turn = point_of(agent, end + 1), max(index, end - tuning.PULL_BACK), end
     while turn - blind > 1:
         middle = (blind + turn) // 2
-        sees = can_pass(agent.profile.ground, hidden, point_of(agent, middle), radius, cost)
+        sees = can_pass(agent.profile.ground, point_of(agent, middle), hidden, radius, cost)
         blind, turn = (blind, middle) if sees else (middle, turn)
     early, late = point_of(agent, turn), point_of(agent, end)
     is_shorter = span(early - start) + span(hidden - early) < span(late - start) + span(hidden - late) - 1e-9
@@ -122,8 +123,11 @@ def nearest_node(agent: Agent, first: int, last: int) -> int:
     profile, best, nearest = agent.profile, math.inf, first
     here = off_edge(profile.ground, agent.body.position)
     for index in range(first, last + 1):
-        offset = stand_at(profile, profile.nodes[index].node) - here
-        best, nearest = (dot(offset, offset), index) if dot(offset, offset) < best else (best, nearest)
+        point = stand_at(profile, profile.nodes[index].node)
+        square = dot(point - here, point - here)
+        # A path may come back along the other side of an edge.
+        if square < best and not (square < _BESIDE**2 and crosses_edge(profile.ground, here, point)):
+            best, nearest = square, index
         if profile.nodes[index].onward == LINK:
             break
     return nearest if can_pass(profile.ground, here, stand_at(profile, profile.nodes[nearest].node)) else 0

@@ -6,14 +6,25 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.profile_data import ProfileData, cell_under, node_under, stand_at
 from navdemo.crowd.vectors import Vector, span
+from navdemo.crowd.walls import crosses_edge, off_edge
 from navdemo.grid.plane import OFF_MAP
 
 
 @subkernel
+def has_dropped_from(profile: ProfileData, point: Vector, node: int) -> bool:
+    """Whether a disc has gone over a ledge that its node lies on, as the node of an even footprint may."""
+    if not (profile.inset and len(profile.ground.edges)):
+        return False
+    return crosses_edge(profile.ground, off_edge(profile.ground, point), stand_at(profile, node))
+
+
+@subkernel
 def _meets_older_wall(profile: ProfileData, origin: int, end: Vector, version: int) -> tuple[bool, int]:
-    """Whether a line meets a wall that stood before `version`, and the samples that it took to tell."""
+    """Whether a line from `end` meets an edge or a wall from before `version`, and the samples taken."""
     start = stand_at(profile, origin)
     samples = int(4 * span(end - start)) + 1
+    if crosses_edge(profile.ground, off_edge(profile.ground, end), start):
+        return True, samples
     for i in range(1, samples):
         node = cell_under(profile.ground, start + (end - start) * (i / samples))
         if profile.ground.floor[node] == math.inf and profile.raises.by_node[node] < version:
@@ -25,13 +36,13 @@ def _meets_older_wall(profile: ProfileData, origin: int, end: Vector, version: i
 def nearest_open_node(profile: ProfileData, point: Vector, rings: int, version: int) -> tuple[int, int]:
     """The nearest node with room to stand, or `OFF_MAP`, and how many cells it read.
 
-    If it can, it takes one that no wall from before `version` hides.
+    If it can, it takes one that no edge, and no wall from before `version`, hides.
     """
     plane, best, nearest, visited = profile.ground.plane, math.inf, OFF_MAP, 0
     row, column = divmod(node_under(profile, point), plane.stride)
     least, fallback = math.inf, OFF_MAP
     for ring in range(rings):
-        is_choosy = version > 0 and visited < tuning.ESCAPE_PATIENCE
+        is_choosy = (version > 0 or len(profile.ground.edges) > 0) and visited < tuning.ESCAPE_PATIENCE
         if (ring - 1) * (0.7 if plane.hexagonal else 1.0) > (best if is_choosy else least):  # Hexagons lean.
             break
         visited += 8 * ring

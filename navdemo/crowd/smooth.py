@@ -8,6 +8,7 @@ from navdemo.crowd.arrays import NEVER, Agent, Agents, Query
 from navdemo.crowd.corridor import CLOSED, LINK, WALK, next_corner, point_of
 from navdemo.crowd.profile_data import node_under, stand_at
 from navdemo.crowd.vectors import span
+from navdemo.crowd.walls import crosses_edge, off_edge
 from navdemo.search import prices
 from navdemo.search.intrinsics import records_at
 
@@ -36,6 +37,8 @@ def _join(agent: Agent, first: int, last: int) -> bool:
         start, index = stand_at(profile, agent.validity.escape), first
     elif not profile.tile_by_tile:
         index = corridor.nearest_node(agent, first, last)
+    elif crosses_edge(profile.ground, off_edge(profile.ground, start), point_of(agent, index)):
+        index = 0  # An edge has come between it and the middle of the tile.
     if not index:
         return False
     corner = next_corner(agent, start, index)

@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Bools, Floats, Ints, Longs
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
+from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.layers import Layers, LinkData, ObstacleData
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
+from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, Profile
-from navdemo.grid.sight import Ground, is_in_sight
+from navdemo.grid.sight import is_in_sight
 from navdemo.grid.switches import Link, Obstacle
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
@@ -58,7 +60,7 @@ class Grid:
         height, width = walls.shape
         geometry = Geometry(width, height, origin, (wide, 0), (0, high), (wide, high))
         self._layers = Layers(geometry, walls, costs, DIAGONAL_RULES[diagonals])
-        self._sight: tuple[MoveTable, Ground] | None = None
+        self._sight: MoveTable | None = None
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -94,16 +96,17 @@ class Grid:
         return self._layers.geometry.world_of(u + 0.5, v + 0.5)
 
     def line_of_sight(self, from_point: Point, to_point: Point) -> bool:
-        """Whether the straight line between two world points stays on the map and touches no blocked cell."""
+        """Whether the straight line between two world points stays on the map and meets no wall.
+
+        Blocked cells and thin walls hide what is behind them. Ledges do not.
+        """
         start, end = _checks.point(from_point, "from_point"), _checks.point(to_point, "to_point")
         geometry, blocked = self._layers.geometry, self._layers.blocked
-        if self._sight is None:
-            table = move_table_of(self)
-            self._sight = table, Ground(geometry.plane, geometry.corners().ravel(), table.floor)
+        self._sight = self._sight or move_table_of(self)
         ends = geometry.cell_at(start), geometry.cell_at(end)
         if not all(geometry.contains(cell) and not blocked[cell[::-1]] for cell in ends):
             return False
-        return is_in_sight(self._sight[1], *start, *end)
+        return is_in_sight(self._sight.ground, *start, *end)
 
     def block(self, cells: Cells) -> None:
         """Make one cell or many into walls."""
@@ -112,6 +115,17 @@ class Grid:
     def unblock(self, cells: Cells) -> None:
         """Clear the walls from one cell or many. Obstacles stay."""
         self._layers.write(self._layers.walls, self._distinct(cells), False)
+
+    def block_edge(self, from_cell: Cell, to_cell: Cell, *, both_ways: bool = True) -> None:
+        """Put a thin wall between two cells that share a side.
+
+        Without `both_ways` it is a ledge, which stops only movement from `from_cell` to `to_cell`.
+        """
+        self._layers.write_edges(*self._sides(from_cell, to_cell, both_ways), True)
+
+    def unblock_edge(self, from_cell: Cell, to_cell: Cell, *, both_ways: bool = True) -> None:
+        """Undo `block_edge`. Without `both_ways` it opens only the way from `from_cell` to `to_cell`."""
+        self._layers.write_edges(*self._sides(from_cell, to_cell, both_ways), False)
 
     def set_cost(self, cells: Cells, cost: float) -> None:
         """Set the cost, finite and above 0, of one cell or many."""
@@ -136,6 +150,18 @@ class Grid:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
         source, target = map(self._layers.geometry.node_of, ends)
         return Link(self._layers, self._layers.add_switch(LinkData(source, target, cost, bool(both_ways))))
+
+    def _sides(self, from_cell: Cell, to_cell: Cell, both_ways: bool) -> tuple[Ints, Ints]:
+        """The nodes and steps that lead across the side between two checked cells."""
+        ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
+        count, geometry = 1 + _checks.flag(both_ways, "both_ways"), self._layers.geometry
+        self._distinct(ends)
+        (u, v), (to_u, to_v) = (geometry.lattice_of(*end) for end in ends)
+        for step in sides_of(geometry):
+            if (u + STEP_U[step], v + STEP_V[step]) == (to_u, to_v):
+                nodes = [geometry.node_of(end) for end in ends]
+                return np.array(nodes[:count], np.int32), np.array([step, step ^ 2][:count], np.int32)
+        raise ValueError(f"an edge lies between two cells that share a side, not {ends[0]} and {ends[1]}")
 
     def _distinct(self, cells: Cells) -> Longs:
         """Checked cells as indices into the flattened [y, x] arrays."""
@@ -182,6 +208,16 @@ def begin_move_table(grid: Grid, profile: Profile, *, relaxed: bool = False) -> 
 def walls_of(grid: Grid) -> Bools:
     """A live, read-only [y, x] view of what is blocked, obstacles apart."""
     return read_only(grid._layers.walls)
+
+
+def sides_of(geometry: Geometry) -> tuple[int, ...]:
+    """The steps that cross a side of a cell."""
+    return HEXAGON_SIDES if geometry.plane.hexagonal else SQUARE_SIDES
+
+
+def edges_of(grid: Grid) -> Bytes:
+    """A read-only view of the barred sides of each node, as `edges.py` has them."""
+    return read_only(grid._layers.edges[False])
 
 
 def terrain_of(grid: Grid) -> tuple[list[str], Ints]:

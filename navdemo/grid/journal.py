@@ -14,14 +14,14 @@ from navdemo.grid.plane import Plane
 
 CHUNK = 16  # Nodes to a side: a row of them is one word of a change's `nodes`.
 _UNMERGED = 512  # The latest changes, which are kept as they came.
-_CLOSED, _DEARER, _CHEAPER, _OPENED = range(4)
+_CLOSED, _DEARER, _CHEAPER, _OPENED = range(4)  # A barred side counts as closed.
 
 CHANGE = np.dtype(
     [
         ("version", "i8"),  # Of the table, once it was made.
         # The box round every node whose cost, steps or links changed, ends included.
         *((side, "i4") for side in ("left", "top", "right", "bottom")),
-        ("nodes", "u2", CHUNK),  # A bit for each node of the chunk whose cost changed.
+        ("nodes", "u2", CHUNK),  # A bit for each node of the chunk whose cost or edges changed.
         ("dearer", "?"),  # Something closed or went up in cost.
         ("closed", "?"),
         ("cheaper", "?"),  # Something opened or went down in cost.
@@ -83,7 +83,7 @@ class Journal:
         self._count = len(self._log) - len(spare)
 
     def nodes_in(self, changes: Changes) -> Ints:
-        """The nodes whose cost changed, once for each change."""
+        """The nodes whose cost or edges changed, once for each change."""
         nodes = np.empty(node_count_of(changes), np.int32)
         _list_nodes(changes, self._stride, nodes)
         return nodes
@@ -114,7 +114,7 @@ def node_count_of(changes: Changes) -> int:
 
 @subkernel
 def has_new_cost(change: Record, u: int, v: int) -> bool:
-    """Whether a node is one of those whose cost changed."""
+    """Whether a node is one of those whose cost or edges changed."""
     is_inside = change.left < u < change.right and change.top < v < change.bottom
     return bool(is_inside and change.nodes[v % CHUNK] >> u % CHUNK & 1)
 
@@ -170,6 +170,15 @@ def note(draft: Draft, first: int, last: int, kind: int) -> None:
         change.cheaper |= kind >= _CHEAPER
         change.opened |= kind == _OPENED
         u += count
+
+
+@subkernel
+def note_sides(draft: Draft, node: int, old_sides: int, sides: int) -> None:
+    """Note that other sides of an inner node are barred."""
+    if sides & ~old_sides:
+        note(draft, node, node + 1, _CLOSED)
+    if old_sides & ~sides:
+        note(draft, node, node + 1, _OPENED)
 
 
 @kernel

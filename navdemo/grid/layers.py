@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._kernel import Bools, Floats, Ints, Longs, kernel
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, kernel
+from navdemo.grid.edges import NO_EDGES
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.journal import Changes
 from navdemo.grid.links import NO_LINKS
 from navdemo.grid.moves import HEXAGONS, MoveTable
+from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import Profile, resized
 
 
@@ -49,6 +53,7 @@ class Layers:
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
+        self.edges = {False: NO_EDGES, True: NO_EDGES}  # Likewise. A relaxed table has no ledges.
         self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,6 +78,25 @@ class Layers:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
         self._refresh(cells, obstacles=0)
+
+    def write_edges(self, nodes: Ints, steps: Ints, is_barred: bool) -> None:
+        """Bar or clear the side that each step crosses, out of its node and into another cell of the map."""
+        if not len(self.edges[False]):
+            if not (is_barred and len(nodes)):
+                return
+            self._begin_edges()
+        edges, thin_walls = self.edges[False], self.edges[True]
+        offsets = np.array(STEP_V, np.int32) * self.geometry.plane.stride + np.array(STEP_U, np.int32)
+        beyond, bits = nodes + offsets[steps], (1 << steps).astype(np.uint8)
+        touched = np.unique(np.append(nodes, beyond))
+        old = {relaxed: array[touched] for relaxed, array in self.edges.items()}
+        _write_bits(edges, nodes, bits, is_barred)
+        is_thin = (edges[beyond] >> (steps ^ 2) & 1).astype(bool) | (not is_barred)
+        _write_bits(thin_walls, nodes[is_thin], bits[is_thin], is_barred)
+        _write_bits(thin_walls, beyond[is_thin], (1 << (steps[is_thin] ^ 2)).astype(np.uint8), is_barred)
+        for (profile, relaxed), table in list(self._tables.items()):
+            if table.narrow is None and not profile.flies:
+                self._refit_on(table, table.follow_edges(touched, old[relaxed]))
 
     def add_switch(self, data: ObstacleData | LinkData) -> int:
         """Put an obstacle or link on the map, enabled. Returns its id."""
@@ -147,10 +171,19 @@ class Layers:
         for (profile, relaxed), table in tables:
             if table.narrow is None and not (relaxed and obstacles) and not profile.flies:
                 self._write_floor(profile, relaxed, cells, floor)
-                changes = table.set_floor(nodes, floor)
-                for _, wide in tables:
-                    if wide.narrow is table and table.is_built and len(changes):
-                        wide.refit(changes)
+                self._refit_on(table, table.set_floor(nodes, floor))
+
+    def _refit_on(self, narrow: MoveTable, changes: Changes) -> None:
+        """Pass a narrow table's changes on to the tables that stand on it."""
+        for wide in list(self._tables.values()) if narrow.is_built and len(changes) else ():
+            if wide.narrow is narrow:
+                wide.refit(changes)
+
+    def _begin_edges(self) -> None:
+        self.edges = {relaxed: untouched_zeros(self.geometry.node_count, np.uint8) for relaxed in self.edges}
+        for (profile, relaxed), table in list(self._tables.items()):
+            if not profile.flies:
+                table.take_edges(self.edges[relaxed])
 
     def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
         steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, is_on)
@@ -169,6 +202,8 @@ class _LiveTable(MoveTable):
         links = NO_LINKS if profile.flies else layers._link_steps[relaxed]
         super().__init__(layers.geometry, layers.rule, links, profile.size, narrow)
         self._layers, self._key = layers, (profile, relaxed)
+        if not profile.flies:
+            self.take_edges(layers.edges[relaxed])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -177,6 +212,14 @@ class _LiveTable(MoveTable):
     def _price_nodes(self, first: int, last: int) -> None:
         cells = self.geometry.indices_of(np.arange(first, last, dtype=np.int32))
         self._layers._write_floor(*self._key, cells, self.floor[first:last])
+
+
+def _write_bits(array: Bytes, nodes: Ints, bits: Bytes, is_set: bool) -> None:
+    """A node may be listed more than once."""
+    if is_set:
+        np.bitwise_or.at(array, nodes, bits)
+    else:
+        np.bitwise_and.at(array, nodes, ~bits)
 
 
 class _Cells(NamedTuple):

@@ -6,15 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
+from navdemo.grid.edges import NO_EDGES, barred_steps, edges_of_column
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.journal import CHUNK, Changes, Draft, Journal, drafted, kind_of, note, note_box, note_link
+from navdemo.grid.journal import (
+    CHUNK,
+    Changes,
+    Draft,
+    Journal,
+    drafted,
+    kind_of,
+    note,
+    note_box,
+    note_link,
+    note_sides,
+)
 from navdemo.grid.links import LinkSteps
 from navdemo.grid.pages import untouched_zeros
-
-# Bit d of a node's neighbour mask allows a move by (STEP_U[d], STEP_V[d]). Step d + 4 lies between d and
-# d + 1, and d ^ 2 is the reverse of d. Steps are always allowed both ways.
-STEP_U = (1, 0, -1, 0, 1, -1, -1, 1)
-STEP_V = (0, 1, 0, -1, 1, 1, -1, -1)
+from navdemo.grid.plane import STEP_U as STEP_U
+from navdemo.grid.plane import STEP_V as STEP_V
+from navdemo.grid.sight import Ground
 
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
 DIAGONAL_RULES = {"never": NEVER, "both_free": BOTH_FREE, "one_free": ONE_FREE, "always": ALWAYS}
@@ -28,8 +38,9 @@ class Moves(NamedTuple):
     stride: int
     rule: int
     diagonal_length: float  # Of steps 4 to 7: the square root of 2, or 1 on hexagons.
-    neighbour_mask: Bytes  # A bit for each step that is allowed.
+    neighbour_mask: Bytes  # Bit d allows step d out of the node. Only a ledge makes a step one-way.
     cost: Floats  # inf where this profile cannot stand.
+    edges: Bytes  # As `edges.py` has them, for the whole footprint. The masks allow for them already.
     # The links that are switched on, as `LinkSteps` holds them. Their ends may be closed.
     link_source: Ints
     link_target: Ints
@@ -54,10 +65,12 @@ class MoveTable:
             1.0 if rule == HEXAGONS else math.sqrt(2),
             untouched_zeros(geometry.node_count, np.uint8),
             untouched_zeros(geometry.node_count, np.float64),
+            NO_EDGES,
             *links,
         )
         # The cost of each node alone; `moves.cost` also needs the footprint to fit.
         self.floor: Floats = narrow.floor if narrow else self.moves.cost
+        self.ground = Ground(geometry.plane, geometry.corners().ravel(), self.floor)
         self.least_cost = math.inf  # A lower bound: edits never raise it.
         # No walk costs less than `base_cost` times its length, less `discount`. That bound is the better one
         # where only a few cells have become cheaper than any was at first.
@@ -75,7 +88,7 @@ class MoveTable:
             if has_costs:
                 _find_steps(self.moves, first, last)
             elif self.narrow:
-                _fit(self.moves, self.floor, self.size, self.journal.draft(0, 0), first, last)
+                _fit(self.moves, self.ground, self.size, self.journal.draft(0, 0), first, last)
             else:
                 self._price_nodes(first, last)
                 self.least_cost = min(self.least_cost, float(self.floor[first:last].min()))
@@ -104,10 +117,23 @@ class MoveTable:
         self.discount = max(self.discount + saving * self.moves.diagonal_length, 0.0)
         return self._commit(draft)
 
+    def take_edges(self, edges: Bytes) -> None:
+        """Follow the map's array from now on. It must have no bit set, unless building has yet to begin."""
+        self.ground = self.ground._replace(edges=edges)
+        self.moves = self.moves._replace(
+            edges=untouched_zeros(len(edges), np.uint8) if self.narrow else edges
+        )
+
+    def follow_edges(self, nodes: Ints, old_sides: Bytes) -> Changes:
+        """Like `set_floor`, after a write to the array of edges."""
+        draft = self.journal.draft(len(nodes), self.version + 1)
+        _note_edges(self.moves, draft, nodes, old_sides)
+        return self._commit(draft)
+
     def refit(self, floor_changes: Changes) -> None:
         """Follow the changes to the narrow table."""
         draft = self.journal.draft(len(floor_changes) * (self.size // CHUNK + 3) ** 2, self.version + 1)
-        _refit(self.moves, self.floor, self.size, draft, floor_changes)
+        _refit(self.moves, self.ground, self.size, draft, floor_changes)
         self._take_bounds()
         self._commit(draft)
 
@@ -126,7 +152,8 @@ class MoveTable:
 
     def _visits_each(self, has_costs: int) -> int:
         """Pricing a node takes about as long as 8 visits, and fitting one looks at a column of them."""
-        return 1 if has_costs else 3 + self.size // 2 if self.narrow else 8
+        looks = 2 if len(self.moves.edges) else 1
+        return looks if has_costs else looks * (3 + self.size // 2) if self.narrow else 8
 
     def _take_bounds(self) -> None:
         if narrow := self.narrow:
@@ -177,6 +204,11 @@ def _find_steps(moves: Moves, first: int, last: int) -> None:
             pattern |= (moves.cost[np.uint64(node + 1 + (row - 1) * moves.stride)] < math.inf) << 6 + row
         if node >= first:
             moves.neighbour_mask[np.uint64(node)] = _STEPS_BY_PATTERN[np.uint64(512 * moves.rule + pattern)]
+    for node in range(first, last if len(moves.edges) else 0):
+        if moves.neighbour_mask[node]:
+            moves.neighbour_mask[node] &= ~barred_steps(
+                moves.edges, moves.stride, moves.rule == HEXAGONS, node
+            )
 
 
 @kernel
@@ -205,6 +237,12 @@ def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: flo
     return least, saving
 
 
+@kernel
+def _note_edges(moves: Moves, draft: Draft, nodes: Ints, old_sides: Bytes) -> None:
+    for i in range(len(nodes)):
+        note_sides(draft, nodes[i], old_sides[i], moves.edges[nodes[i]])
+
+
 @subkernel
 def _is_column_free(floor: Floats, stride: int, size: int, node: int) -> bool:
     top = node - (size - 1) // 2 * stride
@@ -216,13 +254,44 @@ def _is_column_free(floor: Floats, stride: int, size: int, node: int) -> bool:
     return row == size
 
 
+_Recent = tuple[int, int, int, int]
+
+
+@subkernel
+def _after_column(recent: _Recent, sides: int, size: int) -> _Recent:
+    return (
+        size if sides & 1 else recent[0] - 1,
+        size if sides & 2 else recent[1] - 1,
+        size if sides & 4 else recent[2] - 1,
+        size if sides & 8 else recent[3] - 1,
+    )
+
+
+@subkernel
+def _set_sides(moves: Moves, draft: Draft, node: int, recent: _Recent) -> None:
+    """A footprint moves only if each of its cells may. The border stays clear, since no change reaches it."""
+    sides = (recent[0] > 0) | (recent[1] > 0) << 1 | (recent[2] > 0) << 2 | (recent[3] > 0) << 3
+    is_inner_row = moves.stride <= node < len(moves.cost) - moves.stride
+    if sides != moves.edges[node] and is_inner_row and 0 < node % moves.stride < moves.stride - 1:
+        if len(draft.changes):
+            note_sides(draft, node, moves.edges[node], sides)
+        moves.edges[node] = sides
+
+
 @kernel
-def _fit(moves: Moves, floor: Floats, size: int, draft: Draft, first: int, last: int) -> None:
+def _fit(moves: Moves, ground: Ground, size: int, draft: Draft, first: int, last: int) -> None:
     """Price the footprints of the nodes from `first` up to `last`, noting changes if `draft` has any room."""
-    first, free_columns = max(first, 0), 0
+    floor, first, free_columns = ground.floor, max(first, 0), 0
+    recent = 0, 0, 0, 0  # For each side, how many more footprints cover the last column that bars it.
     # A footprint that wraps round a row crosses the closed border.
     for node in range(first - size + 1, min(last, len(floor))):
         free_columns = free_columns + 1 if _is_column_free(floor, moves.stride, size, node + size // 2) else 0
+        if len(ground.edges):
+            sides, is_split, is_fenced = edges_of_column(ground.edges, moves.stride, size, node + size // 2)
+            free_columns = 0 if is_split else min(free_columns, 1) if is_fenced else free_columns
+            recent = _after_column(recent, sides, size)
+            if node >= first:
+                _set_sides(moves, draft, node, recent)
         if node >= first:
             cost = floor[node] if free_columns >= size else math.inf
             if len(draft.changes) and cost != moves.cost[node]:
@@ -231,11 +300,11 @@ def _fit(moves: Moves, floor: Floats, size: int, draft: Draft, first: int, last:
 
 
 @kernel
-def _refit(moves: Moves, floor: Floats, size: int, draft: Draft, floor_changes: Changes) -> None:
+def _refit(moves: Moves, ground: Ground, size: int, draft: Draft, floor_changes: Changes) -> None:
     """Price again the footprints that cover changes. Discs feel the floor itself, so those are noted too."""
     for change in floor_changes:
         note_box(draft, change)
         before, after = (size // 2, (size - 1) // 2) if change.opened or change.closed else (0, 0)
         left, right = max(change.left + 1 - before, 0), min(change.right + after, moves.stride)
         for v in range(change.top + 1 - before, change.bottom + after):
-            _fit(moves, floor, size, draft, v * moves.stride + left, v * moves.stride + right)
+            _fit(moves, ground, size, draft, v * moves.stride + left, v * moves.stride + right)

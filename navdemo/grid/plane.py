@@ -12,6 +12,11 @@ from navdemo._kernel import subkernel
 
 OFF_MAP = 0  # A border node: closed on every map.
 
+# Step d is a move by (STEP_U[d], STEP_V[d]). Step d + 4 lies between d and d + 1, and d ^ 2 is the reverse
+# of d.
+STEP_U = (1, 0, -1, 0, 1, -1, -1, 1)
+STEP_V = (0, 1, 0, -1, 1, 1, -1, -1)
+
 
 class Plane(NamedTuple):
     """The maps between world, lattice and ground."""

@@ -45,7 +45,7 @@ class Profile:
             _checked_size(size),
             _checked_costs(terrain),
             None if elsewhere is None else _checks.positive(elsewhere, "elsewhere", or_inf=True),
-            _checked_flag(flies, "flies"),
+            _checks.flag(flies, "flies"),
         )
         for name in "terrain", "elsewhere":
             if traits.flies and getattr(traits, name):
@@ -123,12 +123,6 @@ def _checked_costs(terrain: object) -> tuple[tuple[str, float], ...]:
     return tuple(
         (name, _checks.positive(terrain[name], f"terrain[{name!r}]", or_inf=True)) for name in sorted(terrain)
     )
-
-
-def _checked_flag(value: Any, name: str) -> bool:
-    if value not in (True, False):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
 
 
 DEFAULT_PROFILE = Profile()

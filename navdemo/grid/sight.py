@@ -3,10 +3,19 @@
 import math
 from typing import NamedTuple
 
-from navdemo._kernel import Floats, kernel, subkernel
-from navdemo.grid.plane import Plane, ground_at, ground_of, lattice_of
+import numpy as np
+
+from navdemo._kernel import Bytes, Floats, kernel, subkernel, subroutine
+from navdemo.grid.edges import NO_EDGES, is_thin_wall
+from navdemo.grid.plane import Plane, centre_of, ground_at, ground_of, lattice_of, node_at_world
 
 TOUCH = 1e-9  # Tiles. A gap this small is rounding error.
+ANY_COST = 1e300  # As `dearest`: only walls matter.
+LEDGE_REACH = 0.5  # Tiles. The most of a radius that a ledge keeps off: a wide agent may stand astride one.
+
+_CELLS_ONLY, _THIN_WALLS, _LEDGES_TOO = range(3)  # Which edges a sweep heeds.
+# By step, on squares and then on hexagons: the corner at which the side that it crosses begins.
+_FIRST_CORNER = np.array([1, 2, 3, 0, 0, 0, 0, 0, 5, 0, 2, 3, 0, 1, 0, 4])
 
 
 class Ground(NamedTuple):
@@ -15,6 +24,7 @@ class Ground(NamedTuple):
     plane: Plane
     corners: Floats  # x, y of each corner of a cell, in order, from its centre.
     floor: Floats  # Cost by node; inf is a wall.
+    edges: Bytes = NO_EDGES
 
 
 @subkernel
@@ -41,6 +51,17 @@ def offset_from_cell(ground: Ground, x: float, y: float) -> tuple[float, float]:
         if gap_x * gap_x + gap_y * gap_y < best:
             best, best_x, best_y = gap_x * gap_x + gap_y * gap_y, gap_x, gap_y
     return (0.0, 0.0) if inside else (best_x, best_y)
+
+
+@subkernel
+def side_of(ground: Ground, step: int) -> tuple[float, float, float, float]:
+    """The start, from a cell's centre, and the run of the side that a step crosses.
+
+    (run_y, -run_x) points out of the cell.
+    """
+    corners, i = ground.corners, 2 * _FIRST_CORNER[8 * ground.plane.hexagonal + step]
+    j = (i + 2) % len(corners)
+    return corners[i], corners[i + 1], corners[j] - corners[i], corners[j + 1] - corners[i + 1]
 
 
 @subkernel
@@ -78,12 +99,53 @@ def _sweep_meets_cell(ground: Ground, x: float, y: float, run_x: float, run_y: f
     return True
 
 
-@kernel
-def is_clear(
-    ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
-) -> bool:
-    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`."""
-    plane = ground.plane
+_Segment = tuple[float, float, float, float]  # The x and y of its start, and of its run.
+
+
+@subkernel
+def _is_near(x: float, y: float, segment: _Segment, radius: float) -> bool:
+    gap_x, gap_y = offset_from_segment(x, y, segment[0], segment[1], segment[2], segment[3])
+    return gap_x * gap_x + gap_y * gap_y < radius * radius
+
+
+@subkernel
+def _sweep_meets_side(side: _Segment, sweep: _Segment, radius: float, is_ledge: bool) -> bool:
+    """A ledge stops only a disc that is at its foot and makes for the top, so one can drop clear of it."""
+    (side_x, side_y, along_x, along_y), (x, y, run_x, run_y) = side, sweep
+    depth, approach = along_x * (y - side_y) - along_y * (x - side_x), along_y * run_x - along_x * run_y
+    share = depth / approach if abs(approach) > TOUCH else math.inf  # Of the run, until it is level.
+    if is_ledge:
+        if approach <= TOUCH or depth < -TOUCH:
+            return False
+        share, radius = min(max(share, 0.0), 1.0), min(radius, LEDGE_REACH - TOUCH)
+        run_x, run_y = run_x * share, run_y * share
+    elif 0 <= share <= 1 and _is_near(x + share * run_x, y + share * run_y, side, radius):
+        return True
+    return (
+        _is_near(x, y, side, radius)
+        or _is_near(x + run_x, y + run_y, side, radius)
+        or _is_near(side_x, side_y, (x, y, run_x, run_y), radius)
+        or _is_near(side_x + along_x, side_y + along_y, (x, y, run_x, run_y), radius)
+    )
+
+
+@subkernel
+def _sweep_meets_edge(ground: Ground, node: int, sweep: _Segment, radius: float, heeds: int) -> bool:
+    centre_x, centre_y = centre_of(ground.plane, node)
+    sweep = sweep[0] - centre_x, sweep[1] - centre_y, sweep[2], sweep[3]
+    for step in range(8):
+        if ground.edges[node] >> step & 1:
+            is_ledge = not is_thin_wall(ground.edges, ground.plane.stride, node, step)
+            is_heeded = heeds == _LEDGES_TOO or not is_ledge
+            if is_heeded and _sweep_meets_side(side_of(ground, step), sweep, radius, is_ledge):
+                return True
+    return False
+
+
+@subroutine
+def _is_clear(ground: Ground, ends: _Segment, radius: float, dearest: float, heeds: int) -> bool:
+    plane, (x, y, to_x, to_y) = ground.plane, ends
+    has_edges = heeds != _CELLS_ONLY and len(ground.edges) > 0
     u, v = lattice_of(plane, x, y)
     to_u, to_v = lattice_of(plane, to_x, to_y)
     if not (min(u, to_u, v, to_v) >= 0 and max(u, to_u) < plane.stride and max(v, to_v) < plane.rows):
@@ -100,7 +162,10 @@ def is_clear(
             leave = u + slope * (min(max(row + 1 + reach_v, v), to_v) - v)
         first, last = int(min(enter, leave) - reach_u), int(max(enter, leave) + reach_u)
         for column in range(max(first, 0), min(last + 1, plane.stride)):
-            cost = ground.floor[row * plane.stride + column]
+            node = row * plane.stride + column
+            cost, has_edge = ground.floor[node], has_edges and ground.edges[node] != 0
+            if has_edge and _sweep_meets_edge(ground, node, (x, y, to_x - x, to_y - y), radius, heeds):
+                return False
             if cost > dearest:
                 centre_x, centre_y = ground_of(plane, column + 0.5, row + 0.5)
                 margin = radius if cost == math.inf else TOUCH
@@ -109,15 +174,39 @@ def is_clear(
     return True
 
 
-ANY_COST = 1e300  # As `dearest`: only walls matter.
+@kernel
+def is_clear(
+    ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
+) -> bool:
+    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`.
+
+    It must climb no ledge. With inf as `dearest`, only edges matter.
+    """
+    return _is_clear(ground, (x, y, to_x, to_y), radius, dearest, _LEDGES_TOO)
+
+
+@subkernel
+def _into_cell(ground: Ground, world_x: float, world_y: float) -> tuple[float, float]:
+    """A world point on the ground, a hair nearer to the middle of its cell."""
+    x, y = ground_at(ground.plane, world_x, world_y)
+    centre_x, centre_y = centre_of(ground.plane, node_at_world(ground.plane, world_x, world_y, 0.0))
+    return x + (centre_x - x) * 1e-6, y + (centre_y - y) * 1e-6
 
 
 @kernel
 def is_in_sight(ground: Ground, world_x: float, world_y: float, to_world_x: float, to_world_y: float) -> bool:
-    """Whether the line between two world points touches no wall."""
+    """Whether the line between two world points touches no wall, thick or thin. It sees over ledges."""
+    if len(ground.edges):  # A point on a thin wall is on the side of the cell that it belongs to.
+        (x, y), (to_x, to_y) = (
+            _into_cell(ground, world_x, world_y),
+            _into_cell(ground, to_world_x, to_world_y),
+        )
+        if not _is_clear(ground, (x, y, to_x, to_y), 0.0, math.inf, _THIN_WALLS):
+            return False
     x, y = ground_at(ground.plane, world_x, world_y)
     to_x, to_y = ground_at(ground.plane, to_world_x, to_world_y)
     # A point on the edge of a wall may still belong to the free cell beside it.
     trim = min(1e-6 / (math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) + TOUCH), 0.5)
     trim_x, trim_y = (to_x - x) * trim, (to_y - y) * trim
-    return is_clear(ground, x + trim_x, y + trim_y, to_x - trim_x, to_y - trim_y, 0.0, ANY_COST)
+    trimmed = x + trim_x, y + trim_y, to_x - trim_x, to_y - trim_y
+    return _is_clear(ground, trimmed, 0.0, ANY_COST, _CELLS_ONLY)

@@ -19,7 +19,15 @@ from navdemo.search.heuristics import (
     walk_length,
 )
 from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
-from navdemo.search.jumps import NO_STEP, Jumps, cost_of, jump, successors_after
+from navdemo.search.jumps import (
+    NO_STEP,
+    Jumps,
+    cost_of,
+    first_link_to,
+    jump,
+    steps_at_junction,
+    successors_after,
+)
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -134,9 +142,10 @@ def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allow
         if entry.key - width > best:
             break
         if entry.cost == at(state.visits, node).cost and entry.key < best * (1 - ROUNDING):
-            spent += _expand_jumps(state, jumps, landmarks, node)
-            if at(jumps.nodes, node).is_link_target:
-                spent += _follow_links(state, jumps, landmarks, node)
+            if at(jumps.nodes, node).is_junction:
+                spent += _expand_junction(state, jumps, landmarks, node)
+            else:
+                spent += _expand_jumps(state, jumps, landmarks, node)
     return FINISHED, spent
 
 
@@ -155,9 +164,10 @@ def flood(
         if progress.settled > limit:
             return FINISHED, spent
         if entry.cost == at(state.visits, node).cost:
-            spent += _expand_neighbours(state, jumps, node)
-            if at(jumps.nodes, node).is_link_target:
-                spent += _follow_links(state, jumps, landmarks, node)
+            if at(jumps.nodes, node).is_junction:
+                spent += _expand_junction(state, jumps, landmarks, node)
+            else:
+                spent += _expand_neighbours(state, jumps, node)
     progress.settled = math.inf
     return FINISHED, spent
 
@@ -234,6 +244,20 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
 
 
 @subkernel
+def _expand_junction(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, node: int) -> int:
+    origin, steps, spent = _origin_at(state, jumps, node), steps_at_junction(jumps, node), 0
+    v, u = divmod(node, jumps.stride)
+    while steps:
+        step, steps = lowest_bit(steps), steps & steps - 1
+        spent += prices.RELAX_JUNCTION_NS
+        end, cost = _relax(state, jumps, origin, step, 1)
+        if end != NO_NODE:
+            end_u, end_v = u + at(ALONG_U, step), v + at(ALONG_V, step)
+            push(state.open_list, end, cost, cost + _heuristic(state, jumps, landmarks, end, end_u, end_v))
+    return spent + _follow_links(state, jumps, landmarks, node)
+
+
+@subkernel
 def _relax(state: SearchState, jumps: Jumps, origin: _Origin, step: int, length: int) -> tuple[int, float]:
     """Record a segment if it is a better way to its end. Returns that end, or NO_NODE, and its cost."""
     end = origin.node + length * offset_of(jumps.stride, step)
@@ -259,19 +283,6 @@ def _follow_links(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
             push(state.open_list, source, cost, cost + _heuristic(state, jumps, landmarks, source, u, v))
         index += 1
     return (index - first + 1) * prices.RELAX_JUMP_NS
-
-
-@subkernel
-def first_link_to(jumps: Jumps, node: int) -> int:
-    """Where the links that end at `node` begin, if there are any."""
-    low, high = 0, len(jumps.links)
-    while low < high:
-        middle = (low + high) >> 1
-        if jumps.links[middle].target < node:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @subkernel

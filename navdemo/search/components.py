@@ -3,6 +3,9 @@
 A label of 0 means closed, so the labels are their own copy of the map. Labels that meet are merged in a
 union-find forest. When a closing node may have cut its region, a flood starts from each side, all in step,
 and stops as soon as one group is left running: the cost is that of the way round or of the smaller part.
+
+Two nodes join unless an edge bars the step from either. A node's copy of its barred steps gains a bit only
+while it is closed, so a new edge is taken in by closing its nodes and opening them again.
 """
 
 import math
@@ -10,7 +13,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Longs, Records, kernel, subkernel
+from navdemo._kernel import Bytes, Ints, Longs, Records, kernel, subkernel
+from navdemo.grid.edges import barred_steps, is_beside_ledge
+from navdemo.grid.moves import HEXAGONS, Moves
 from navdemo.search import prices
 
 SPLIT_CHECK = np.dtype(
@@ -31,7 +36,9 @@ class Components(NamedTuple):
 
     labels: Ints  # During a check, -1 - side on flooded nodes.
     parent: Ints  # By label.
-    neighbours: Longs  # The offsets of the nodes that a node joins.
+    neighbours: Longs  # The offsets of the nodes that a node joins...
+    steps: Longs  # ...and the steps to them.
+    barred: Bytes  # By node: a bit for each step that an edge bars. Empty if there are none.
     queue: Ints  # Room for every node, while any are being closed.
     split: Annotated[Records, SPLIT_CHECK]  # One record.
     sides: Annotated[Records, SIDE]  # One for each neighbour.
@@ -47,22 +54,75 @@ def root_of(components: Components, label: int) -> int:
     return label
 
 
+@subkernel
+def _label_beyond(components: Components, node: int, index: int) -> int:
+    """The label of one of a node's neighbours, or 0 if an edge parts them."""
+    neighbour, barred = node + components.neighbours[index], components.barred
+    if len(barred):
+        step = components.steps[index]
+        if (barred[node] >> step | barred[neighbour] >> (step ^ 2)) & 1:
+            return 0
+    return int(components.labels[neighbour])
+
+
+@subkernel
+def _barred_at(moves: Moves, node: int) -> int:
+    return barred_steps(moves.edges, moves.stride, moves.rule == HEXAGONS, node)
+
+
+@subkernel
+def _lift_bars(components: Components, moves: Moves, node: int) -> bool:
+    """Take in as much of an open node's edges as needs no flood. Returns whether that changed anything."""
+    if not len(components.barred):
+        return False
+    old = components.barred[node]
+    barred = _barred_at(moves, node) & (old if components.labels[node] else 255)
+    if barred != old:  # Most pages of the array are never touched.
+        components.barred[node] = barred
+    return bool(barred != old)
+
+
 @kernel
-def open_nodes(components: Components, cost: Floats, nodes: Ints) -> int:
-    """Label those of `nodes` that have opened. Returns the work done."""
+def list_closures(components: Components, moves: Moves, nodes: Ints, found: Ints) -> int:
+    """List those of `nodes` that have closed, or have a new edge. Returns how many."""
+    count = 0
     for node in nodes:
-        if components.labels[node] or cost[node] == math.inf:
+        is_closure = moves.cost[node] == math.inf
+        if len(components.barred) and components.labels[node] and not is_closure:
+            is_closure = _barred_at(moves, node) & ~np.int64(components.barred[node]) != 0
+        found[count] = node
+        count += is_closure and components.labels[node] != 0
+    return count
+
+
+@kernel
+def list_beside_ledges(moves: Moves, nodes: Ints, found: Ints) -> int:
+    """List the open ones of `nodes` that are at the top or the foot of a ledge. Returns how many."""
+    count = 0
+    for node in nodes:
+        found[count] = node
+        count += moves.cost[node] < math.inf and is_beside_ledge(moves.edges, moves.stride, node)
+    return count
+
+
+@kernel
+def open_nodes(components: Components, moves: Moves, nodes: Ints) -> int:
+    """Label those of `nodes` that have opened, or lost an edge. Returns the work done."""
+    for node in nodes:
+        if moves.cost[node] == math.inf or (
+            not _lift_bars(components, moves, node) and components.labels[node]
+        ):
             continue
-        own = 0
-        for offset in components.neighbours:
-            label = components.labels[node + offset]
+        own = root_of(components, components.labels[node]) if components.labels[node] else 0
+        for index in range(len(components.neighbours)):
+            label = _label_beyond(components, node, index)
             if label and label != own:
                 label = root_of(components, label)
                 if own:
                     components.parent[max(own, label)] = min(own, label)
                 own = min(own, label) if own else label
         components.labels[node] = own if own else _new_label(components)
-    return len(nodes) * prices.LABEL_NODE_NS
+    return len(nodes) * prices.LABEL_NODE_NS * (2 if len(components.barred) else 1)
 
 
 @kernel
@@ -102,7 +162,7 @@ def _begin_check(components: Components, node: int) -> None:
         for index in range(len(components.neighbours)):
             side, neighbour = components.sides[index], node + components.neighbours[index]
             side.group, side.queued, side.label = index, 0, 0
-            if components.labels[neighbour]:
+            if _label_beyond(components, node, index):
                 _enqueue(components, neighbour, index)
                 split.running += 1
 
@@ -121,10 +181,10 @@ def _flood_one(components: Components) -> None:
     node = components.queue[split.head]
     split.head += 1
     group = sides[-1 - components.labels[node]].group
-    for offset in components.neighbours:
-        label = components.labels[node + offset]
+    for index in range(len(components.neighbours)):
+        label = _label_beyond(components, node, index)
         if label > 0:
-            _enqueue(components, node + offset, group)
+            _enqueue(components, node + components.neighbours[index], group)
         elif label < 0 and sides[-1 - label].group != group:
             other = sides[-1 - label].group
             sides[group].queued += sides[other].queued

@@ -2,6 +2,9 @@
 
 Costs are read from the move table, which saves a copy. A paused search that an edit has made stale still goes
 on over the steps as they were, for as long as the jump table is left alone.
+
+A *junction* is a node that the table does not speak for: the end of a link, or one beside an edge. Every jump
+stops there, and a search takes all of its steps from the move table.
 """
 
 import contextlib
@@ -18,7 +21,7 @@ from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.spans import Spans
-from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of, successors_of
+from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, has_edge_in_ring, offset_of, successors_of
 from navdemo.search.work import BEGIN, DONE, Meter
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
@@ -35,7 +38,7 @@ JUMP_NODE = np.dtype(
         ("jump_distances", "u4"),  # A byte for each of the four straight steps.
         ("turns", "u4"),  # For each step of arrival, a nibble of the turns worth taking...
         ("onward", "u1"),  # ...and a bit for whether to go straight on.
-        ("is_link_target", "?"),
+        ("is_junction", "?"),
     ]
 )
 LINK = np.dtype([("source", "i4"), ("target", "i4"), ("cost", "f8")], align=True)
@@ -48,6 +51,7 @@ class Jumps(NamedTuple):
     """A map as searches read it."""
 
     stride: int
+    is_reversed: bool  # Whether a search goes the way that agents do, and not back from their goals.
     precomputed_steps: int  # A bit for each step that follows `jump_distances`. The others scan.
     diagonal_length: float
     least_cost: float
@@ -76,6 +80,7 @@ class JumpTable(DerivedTable):
         count = len(moves.cost)
         self.jumps = Jumps(
             moves.stride,
+            False,
             precomputed_steps,
             moves.diagonal_length,
             1.0,
@@ -95,16 +100,15 @@ class JumpTable(DerivedTable):
 
     @contextlib.contextmanager
     def reversed(self) -> Iterator[Jumps]:
-        """The map with every link turned round, for a flood that measures from its origins, not to them."""
-        links, is_link_target = self.jumps.links, self.jumps.nodes["is_link_target"]
+        """The map with all one-way moves turned round, for a flood that measures from its origins."""
+        links, is_junction = self.jumps.links, self.jumps.nodes["is_junction"]
         turned = links[np.argsort(links["source"], kind="stable")]
         turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
-        is_link_target[turned["target"]] = True
+        before, is_junction[turned["target"]] = is_junction[turned["target"]], True
         try:
-            yield self.jumps._replace(links=turned)
+            yield self.jumps._replace(links=turned, is_reversed=True)
         finally:
-            is_link_target[turned["target"]] = False
-            is_link_target[links["target"]] = True
+            is_junction[turned["target"]] = before
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
@@ -158,8 +162,7 @@ class JumpTable(DerivedTable):
         du, dv = candidates["u"] - candidates["source_u"], candidates["v"] - candidates["source_v"]
         extra = np.where((du < 0) == (dv < 0), jumps.rising_extra, jumps.falling_extra)
         walk = np.maximum(abs(du), abs(dv)) + extra * np.minimum(abs(du), abs(dv))
-        jumps.nodes["is_link_target"][jumps.links["target"]] = False
-        jumps.nodes["is_link_target"][links["target"]] = True
+        jumps.nodes["is_junction"][links["target"]] = True  # Pruning clears those that are no longer.
         shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
         self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
         meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
@@ -178,6 +181,38 @@ def successors_after(jumps: Jumps, node: int, step: int) -> int:
         return signed(at(jumps.neighbour_mask, node))
     here = at(jumps.nodes, node)
     return _turns_after(here, step) | signed(here.onward) & 1 << step
+
+
+@subkernel
+def steps_at_junction(jumps: Jumps, node: int) -> int:
+    """All the steps that a search can take from an open node."""
+    if jumps.is_reversed:
+        return signed(at(jumps.neighbour_mask, node))
+    steps = 0
+    for step in range(8):
+        steps |= (
+            signed(at(jumps.neighbour_mask, node + offset_of(jumps.stride, step))) >> (step ^ 2) & 1
+        ) << step
+    return steps
+
+
+@subkernel
+def first_link_to(jumps: Jumps, node: int) -> int:
+    """Where the links that end at `node` begin, if there are any."""
+    low, high = 0, len(jumps.links)
+    while low < high:
+        middle = (low + high) >> 1
+        if jumps.links[middle].target < node:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@subkernel
+def _is_link_target(jumps: Jumps, node: int) -> bool:
+    index = first_link_to(jumps, node)
+    return bool(index < len(jumps.links) and jumps.links[index].target == node)
 
 
 @subkernel
@@ -230,7 +265,7 @@ def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     turns = _turns_after(here, step)
     is_unusual = turns & ~(at(_SIDES, step) & jumps.precomputed_steps) != 0
     sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
-    return bool(is_unusual | sees_jump_point | here.is_link_target)
+    return bool(is_unusual | sees_jump_point | here.is_junction)
 
 
 @subkernel
@@ -256,8 +291,10 @@ def _prune_nodes(
         node, done = nodes[done], done + 1
         jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
         greatest = max(greatest, moves.cost[node] if moves.cost[node] < math.inf else 0.0)
-        successors, was_hard = successors_of(moves, node, known)
-        jumps.nodes[node].turns, jumps.nodes[node].onward = successors & 0xFFFF_FFFF, successors >> 32
+        here, is_by_edge = jumps.nodes[node], moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
+        here.is_junction = is_by_edge or (here.is_junction and _is_link_target(jumps, node))
+        successors, was_hard = (0, False) if here.is_junction else successors_of(moves, node, known)
+        here.turns, here.onward = successors & 0xFFFF_FFFF, successors >> 32
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
     return done, spent, greatest
 
@@ -296,7 +333,7 @@ def _jump_distance(jumps: Jumps, node: int, step: int) -> int:
         return _DEAD_END
     end = node + offset_of(jumps.stride, step)
     ahead = jumps.nodes[end]
-    if ahead.is_link_target or ahead.turns >> 4 * step & 15:
+    if ahead.is_junction or ahead.turns >> 4 * step & 15:
         return 1
     if not ahead.onward >> step & 1:
         return 1 | _DEAD_END

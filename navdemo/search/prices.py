@@ -16,6 +16,7 @@ FIRST_FLOOD_SHARE = 3  # ...which add one part in this many to its first steps, 
 POP_NS = 20  # Taking an entry from the open list.
 RELAX_STEP_NS = 14  # One neighbour in a flood, which has no heuristic.
 RELAX_JUMP_NS = 62  # One jump point or link in A*: a cache miss and the heuristic.
+RELAX_JUNCTION_NS = 20  # One neighbour of a junction, most of which the search has met already.
 SCAN_NODE_NS = 4  # Each node that a jump passes when its distance is not in the table.
 TRACE_SEGMENT_NS = 25  # Following one parent, which is a cache miss.
 TRACE_NODE_NS = 1  # Writing one node of a path.
@@ -59,7 +60,8 @@ SPLIT_BEGIN_NS = 100  # Closing a node, and starting a flood from each side of i
 SPLIT_FLOOD_NODE_NS = 25  # One node of those floods.
 RELABEL_NODE_NS = 4  # Giving a flooded node its label back, or a new one.
 JOIN_REGIONS_NS = 12 * NUMPY_NS  # Building the graph of regions...
-JOIN_LINK_NS = 30  # ...and each link in it.
+JOIN_LINK_NS = 30  # ...and each link in it, or step beside a ledge.
+JOIN_LEDGES_NS = 16 * NUMPY_NS  # Listing those steps.
 
 # Building landmarks
 LANDMARK_BEGIN_NS = 40 * NUMPY_NS  # Making its own jump table and regions.

@@ -1,49 +1,62 @@
 """Regions answer "can it be reached?" without a search."""
 
 import copy
-import math
 
 import numpy as np
 
 from navdemo._kernel import Bools, Ints, Longs, kernel
-from navdemo.grid.journal import node_count_of, picked
+from navdemo.grid.edges import HEXAGON_SIDES, NO_EDGES, SQUARE_SIDES
+from navdemo.grid.journal import Changes, node_count_of, picked
 from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
-from navdemo.search.components import SIDE, SPLIT_CHECK, Components, close_nodes, open_nodes
+from navdemo.search.components import (
+    SIDE,
+    SPLIT_CHECK,
+    Components,
+    close_nodes,
+    list_beside_ledges,
+    list_closures,
+    open_nodes,
+)
 from navdemo.search.derived_table import DerivedTable
+from navdemo.search.spans import Spans
 from navdemo.search.successors import ALONG_U, ALONG_V
 from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter
 
 CLOSED = 0  # The region of a node where nobody can stand.
 
-_LABELS_PER_CLOSURE = 3  # Closing a node leaves at most four parts, and one keeps its label.
+_LABELS_PER_CLOSURE = 7  # Closing a node leaves at most a part for each neighbour, and one keeps its label.
 _NO_NODES: Ints = np.zeros(0, np.int32)
 
-# A rebuild clears and labels all nodes. A repair opens first, which may spare a closure its flood.
-_CLEAR, _LABEL_ALL, _OPEN, _CLOSE, _JOIN = range(1, 6)
+# A rebuild clears and labels all nodes. A repair opens first, which may spare a closure its flood,
+# and last reopens the nodes that it closed only for a new edge.
+_CLEAR, _LABEL_ALL, _OPEN, _CLOSE, _REOPEN, _JOIN = range(1, 7)
 
 
 class Regions(DerivedTable):
-    """Nodes that steps join share a region. Links join regions into a small directed graph."""
+    """Nodes that two-way steps join share a region. Links and ledges join regions into a directed graph."""
 
     def __init__(self, table: MoveTable) -> None:
         super().__init__(table)
         moves, count = table.moves, len(table.floor)
         # A diagonal that needs a free cell beside it joins nothing that straight steps do not.
-        steps = {ALWAYS: list(range(8)), HEXAGONS: [0, 1, 2, 3, 5, 7]}.get(moves.rule, [0, 1, 2, 3])
+        steps = np.array({ALWAYS: range(8), HEXAGONS: HEXAGON_SIDES}.get(moves.rule, SQUARE_SIDES), np.int64)
         self.components = Components(
             untouched_zeros(count, np.int32),
             np.zeros(1, np.int32),
             (ALONG_V * moves.stride + ALONG_U)[steps],
+            steps,
+            NO_EDGES,
             _NO_NODES,
             np.zeros(1, SPLIT_CHECK),
             np.zeros(len(steps), SIDE),
         )
         self._changed = self._closed = _NO_NODES  # Those of the repair in hand, and those still to be closed.
+        self._beside_ledges = _NO_NODES  # All the nodes that are, and some that no longer are.
         self._patience = 0  # The work that closing them may yet take before a rebuild would be quicker.
         self._most_labels = 0  # Repairs never give a label back, so beyond this many it rebuilds.
-        self._exits: Longs = np.zeros(0, np.int64)  # Sorted: a region << 32, plus one that a link leads to.
+        self._exits: Longs = np.zeros(0, np.int64)  # Sorted: a region << 32, plus one that it leads to.
         self._reach: dict[int, frozenset[int]] = {}
 
     def region_of(self, node: int) -> int:
@@ -102,7 +115,7 @@ class Regions(DerivedTable):
         )
         twin._reserve_labels(_LABELS_PER_CLOSURE * len(nodes))
         close_nodes(twin.components, nodes, UNLIMITED)
-        twin._join_by_links()
+        twin._join()
         return twin
 
     def _step(self, meter: Meter) -> None:
@@ -118,13 +131,14 @@ class Regions(DerivedTable):
                 np.arange(*self._labelling_slice(node_count, meter, then=_JOIN), dtype=np.int32), meter
             )
             self._most_labels = 2 * self._labels_used() + node_count // tuning.NODES_PER_SPARE_LABEL
-        elif self.phase == _OPEN:
-            first, last = self._labelling_slice(len(self._changed), meter, then=_CLOSE)
+        elif self.phase in (_OPEN, _REOPEN):
+            then = _CLOSE if self.phase == _OPEN else _JOIN
+            first, last = self._labelling_slice(len(self._changed), meter, then=then)
             self._open(self._changed[first:last], meter)
         elif self.phase == _CLOSE:
             self._close(meter)
         elif self.phase == _JOIN:
-            meter.left -= self._join_by_links()
+            meter.left -= self._join()
             self._changed = self._closed = _NO_NODES
             if len(self.components.queue):
                 self.components = self.components._replace(queue=_NO_NODES)
@@ -135,15 +149,29 @@ class Regions(DerivedTable):
         if changes is not None:
             changes = picked(changes, changes["opened"] | changes["closed"] | changes["link"])
         most = min(node_count // tuning.REBUILD_SHARE + tuning.ALWAYS_REPAIRED, tuning.SLICE_MOST)
+        if len(self.table.moves.edges) > len(self.components.barred):
+            self.components = self.components._replace(barred=untouched_zeros(node_count, np.uint8))
         if changes is None or node_count_of(changes) > most or self._labels_used() > self._most_labels:
             self._rebuild()
         elif len(changes):
-            self._changed = self.table.journal.nodes_in(changes)
-            self._closed = self._changed[self.table.moves.cost[self._changed] == math.inf]
-            self._patience, self.phase = prices.LABEL_NODE_NS * node_count + prices.REPAIR_BEGIN_NS, _OPEN
-            meter.left -= prices.REPAIR_BEGIN_NS + prices.LABEL_LIST_NS * len(self._changed)
+            self._begin_repair(changes, meter)
         else:
             self.phase = DONE
+
+    def _begin_repair(self, changes: Changes, meter: Meter) -> None:
+        if len(self.components.barred):  # An edge also bars the diagonals of the nodes round its own.
+            boxes = Spans.round(changes, self.table.moves.stride)
+            if len(boxes) > tuning.SLICE_MOST:
+                self._rebuild()
+                return
+            self._changed = boxes.nodes(0, len(boxes))
+        else:
+            self._changed = self.table.journal.nodes_in(changes)
+        closures = np.empty_like(self._changed)
+        self._closed = closures[: list_closures(self.components, self.table.moves, self._changed, closures)]
+        self._patience = prices.LABEL_NODE_NS * len(self.components.labels) + prices.REPAIR_BEGIN_NS
+        meter.left -= prices.REPAIR_BEGIN_NS + prices.LABEL_LIST_NS * len(self._changed)
+        self.phase = _OPEN
 
     def _rebuild(self) -> None:
         self.components.split.fill(0)
@@ -156,11 +184,17 @@ class Regions(DerivedTable):
 
     def _open(self, nodes: Ints, meter: Meter) -> None:
         self._reserve_labels(len(nodes))
-        meter.left -= prices.LABEL_SLICE_NS + open_nodes(self.components, self.table.moves.cost, nodes)
+        meter.left -= prices.LABEL_SLICE_NS + open_nodes(self.components, self.table.moves, nodes)
+        if len(self.components.barred) and len(found := self._those_beside_ledges(nodes)):
+            self._beside_ledges = np.append(self._beside_ledges, found)
+
+    def _those_beside_ledges(self, nodes: Ints) -> Ints:
+        found = np.empty_like(nodes)
+        return found[: list_beside_ledges(self.table.moves, nodes, found)]
 
     def _close(self, meter: Meter) -> None:
         if not len(self._closed):
-            self.phase = _JOIN
+            self.phase = _REOPEN if len(self.components.barred) else _JOIN
         elif self._patience <= 0:
             self._rebuild()
         else:
@@ -183,15 +217,32 @@ class Regions(DerivedTable):
             spare = np.zeros(needed + needed // 4 - len(parent), np.int32)
             self.components = self.components._replace(parent=np.concatenate([parent, spare]))
 
-    def _join_by_links(self) -> int:
-        moves = self.table.moves
+    def _join(self) -> int:
+        """Make the graph of regions. Returns the work done."""
+        sources, targets, work = self.table.moves.link_source, self.table.moves.link_target, 0
         self._exits, self._reach = self._exits[:0], {}
-        if not len(moves.link_cost):
-            return 0
-        sources, targets = self.regions_of(moves.link_source), self.regions_of(moves.link_target)
+        if len(self._beside_ledges):
+            self._beside_ledges = np.unique(self._those_beside_ledges(self._beside_ledges))
+            tops, feet = self._one_way_steps()
+            sources, targets = np.append(sources, tops), np.append(targets, feet)
+            work = prices.JOIN_LEDGES_NS + prices.JOIN_LINK_NS * len(self._beside_ledges) * len(
+                self.components.steps
+            )
+        if not len(sources):
+            return work
+        sources, targets = self.regions_of(sources), self.regions_of(targets)
         leads_out = (sources != targets) & (sources != CLOSED) & (targets != CLOSED)
         self._exits = np.sort(sources[leads_out].astype(np.int64) << 32 | targets[leads_out])
-        return prices.JOIN_REGIONS_NS + prices.JOIN_LINK_NS * len(sources)
+        return work + prices.JOIN_REGIONS_NS + prices.JOIN_LINK_NS * len(sources)
+
+    def _one_way_steps(self) -> tuple[Ints, Ints]:
+        """Where each begins and ends. One end or both are beside a ledge."""
+        masks, steps = self.table.moves.neighbour_mask, self.components.steps
+        nodes = self._beside_ledges.repeat(len(steps)).reshape(-1, len(steps))
+        others = (nodes + self.components.neighbours).astype(np.int32)
+        leaves, enters = masks[nodes] >> steps & 1, masks[others] >> (steps ^ 2) & 1
+        is_out, is_in = leaves > enters, enters > leaves
+        return np.append(nodes[is_out], others[is_in]), np.append(others[is_out], nodes[is_in])
 
 
 @kernel

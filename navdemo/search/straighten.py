@@ -27,12 +27,12 @@ def straighten(jumps: Jumps, path: Ints) -> int:
 
 @subkernel
 def _end_of_stretch(jumps: Jumps, path: Ints, first: int) -> int:
-    """How far the path goes on even ground, by no link, and in at most two directions."""
+    """How far the path goes on even ground, through no junction, and in at most two directions."""
     one = other = path[first + 1] - path[first]
     for last in range(first, min(len(path) - 1, first + _LONGEST)):
         node, step = path[last + 1], path[last + 1] - path[last]
         other = step if other == one else other
-        is_even = jumps.cost[node] == jumps.cost[path[first]] and not jumps.nodes[node].is_link_target
+        is_even = jumps.cost[node] == jumps.cost[path[first]] and not jumps.nodes[node].is_junction
         if not is_even or step not in (one, other):
             return last
     return last + 1
@@ -40,7 +40,7 @@ def _end_of_stretch(jumps: Jumps, path: Ints, first: int) -> int:
 
 @subkernel
 def _redraw(jumps: Jumps, stretch: Ints, writes: bool) -> bool:
-    """Whether the line between its ends is on the same ground."""
+    """Whether the line between its ends is on the same ground, and passes no junction, so no edge."""
     one = other = stretch[1] - stretch[0]
     count, others = len(stretch) - 1, 0
     for i in range(count):
@@ -49,7 +49,7 @@ def _redraw(jumps: Jumps, stretch: Ints, writes: bool) -> bool:
     for i in range(1, count):
         taken = (2 * i * others + count) // (2 * count)
         node = stretch[0] + taken * other + (i - taken) * one
-        if jumps.cost[node] != jumps.cost[stretch[0]]:
+        if jumps.cost[node] != jumps.cost[stretch[0]] or jumps.nodes[node].is_junction:
             return False
         stretch[i] = node if writes else stretch[i]
     return True

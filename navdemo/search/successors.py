@@ -3,7 +3,8 @@
 A step is pruned when the node behind has a way round to the same place that is cheaper, or as cheap and ends
 in a step of higher rank. Of the cheapest ways into any node, the one whose last step ranks highest is thus
 never pruned, so searches stay exact. On uniform ground this is the rule of jump point search; stated so, it
-holds for any costs, any diagonal rule and hexagons.
+holds for any costs, any diagonal rule and hexagons. It takes steps to go both ways, and to depend only on
+which nodes are open, so nothing is pruned where an edge lies among a node's neighbours.
 """
 
 import math
@@ -11,7 +12,8 @@ import math
 import numpy as np
 
 from navdemo._kernel import Longs, subkernel
-from navdemo.grid.moves import STEP_U, STEP_V, Moves
+from navdemo.grid.moves import Moves
+from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.search.intrinsics import at, lowest_bit, signed
 
 # As arrays, because indexing a tuple with a variable compiles to a branch.
@@ -46,6 +48,17 @@ def step_cost(moves: Moves, node: int, step: int) -> float:
     """The cost of an allowed step."""
     length = moves.diagonal_length if step >= 4 else 1.0
     return float(length * (moves.cost[node] + moves.cost[node + offset_of(moves.stride, step)]) / 2)
+
+
+@subkernel
+def has_edge_in_ring(moves: Moves, node: int) -> bool:
+    """Whether an edge bars a step between any two of an open node and its neighbours."""
+    if not len(moves.edges):
+        return False
+    barred = signed(moves.edges[node])
+    for step in range(8):
+        barred |= moves.edges[node + offset_of(moves.stride, step)] & (_RING_STEPS[step] | 1 << (step ^ 2))
+    return barred != 0
 
 
 @subkernel

@@ -7,10 +7,10 @@ import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
 from navdemo.search import prices
-from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, first_link_to, search
+from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, search
 from navdemo.search.heuristics import LandmarkDistances
 from navdemo.search.intrinsics import at, prefetch
-from navdemo.search.jumps import NO_STEP, Jumps
+from navdemo.search.jumps import NO_STEP, Jumps, first_link_to
 from navdemo.search.straighten import straighten
 from navdemo.search.successors import offset_of
 
@@ -165,7 +165,7 @@ def _hop_cost(jumps: Jumps, node: int, end: int) -> float:
     for step in range(8):
         if (offset_of(jumps.stride, step) == end - node) & (jumps.neighbour_mask[node] >> step & 1):
             cost = (here + there) * 0.5 * (jumps.diagonal_length if step >= 4 else 1.0)
-    if jumps.nodes[end].is_link_target and there < math.inf:
+    if jumps.nodes[end].is_junction and there < math.inf:
         index = first_link_to(jumps, end)
         while index < len(jumps.links) and jumps.links[index].target == end:
             if jumps.links[index].source == node:

@@ -12,7 +12,8 @@ from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo.grid import Grid
 from navdemo.grid.grid import geometry_of, move_table_of
-from navdemo.grid.moves import HEXAGONS, STEP_U, STEP_V
+from navdemo.grid.moves import HEXAGONS
+from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.paths import NO_CELLS, Outcome, Path
 from navdemo.textbook.loop import STRATEGIES, Node, Step, choose, search
 

@@ -8,7 +8,7 @@ import pytest
 from navdemo import Grid, NavigationSystem, Profile
 from navdemo.crowd import walls
 from navdemo.crowd.escape import nearest_open_node
-from navdemo.crowd.state import CrowdState, ProfileGroup
+from navdemo.crowd.state import CrowdState
 from navdemo.grid.grid import move_table_of
 from tests.game import wall_depth
 from tests.support import draw
@@ -17,7 +17,7 @@ BORDER = 1 + 1j  # The ground has a closed border, one tile wide.
 
 
 def ground_of(grid):
-    return ProfileGroup(1, Profile(), move_table_of(grid, Profile())).ground
+    return move_table_of(grid).ground
 
 
 def depth(grid, point, radius):

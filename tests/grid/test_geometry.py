@@ -69,7 +69,7 @@ def is_clear_by_clipping(grid, start, end):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("seed", range(8))
 def test_line_of_sight_agrees_with_clipping(seed, shape):
-    scene = Scene(seed, shape=shape)
+    scene = Scene(seed, shape=shape, edges=False)
     grid = scene.grid
     for turn in range(60):
         if turn % 20 == 0:

@@ -18,6 +18,10 @@ def steps_of(table):
     return set(zip(*(map(tuple, cells_of(side).tolist()) for side in (nodes, ends)), strict=True))
 
 
+def sides_of(table):
+    return np.resize(table.moves.edges, len(table.floor))  # Zeros, if there are none.
+
+
 def boxed(table, changes):
     """By node, whether it is in the box of any of `changes`."""
     inside = np.zeros((table.geometry.plane.rows, table.moves.stride), bool)
@@ -33,9 +37,11 @@ def test_an_edited_table_has_the_oracles_steps_and_its_journal_covers_each_chang
     table = move_table_of(scene.grid, scene.profile)
     for _ in range(12):
         version, steps, cost = table.version, table.moves.neighbour_mask.copy(), table.moves.cost.copy()
+        sides = sides_of(table)
         scene.edit()
         changes = table.changes_since(version)
-        assert sorted(table.journal.nodes_in(changes)) == np.flatnonzero(cost != table.moves.cost).tolist()
+        is_changed = (cost != table.moves.cost) | (sides != sides_of(table))
+        assert np.array_equal(np.unique(table.journal.nodes_in(changes)), np.flatnonzero(is_changed))
         now = table.moves.cost
         for kind, nodes in {
             "dearer": now > cost,

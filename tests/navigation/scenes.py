@@ -14,9 +14,12 @@ SHAPES = ("square", "square", "square", "hexagonal", "staggered")
 
 
 class Scene:
-    """A seed picks the shape, the diagonal rule, the walls, the costs and the agent's size."""
+    """A seed picks the shape, the diagonal rule, the walls, the costs and the agent's size.
 
-    def __init__(self, seed, *, shape=None, largest=28):
+    Every third seed has thin walls and ledges too, unless `edges` says otherwise.
+    """
+
+    def __init__(self, seed, *, shape=None, largest=28, edges=None):
         self.random = random = np.random.default_rng(seed)
         self.rule, self.shape = RULES[seed % 4], shape or SHAPES[seed % 5]
         self.size = int(random.choice([1, 1, 1, 2, 3])) if self.shape == "square" else 1
@@ -28,7 +31,11 @@ class Scene:
             self.grid = navdemo.Grid(blocked, costs=costs, diagonals=self.rule)
         else:
             self.grid = shaped_grid(self._geometry(), blocked, costs, self.rule)
-        self.obstacles, self.links = [], {}
+        self.obstacles, self.links, self.barred = [], {}, set()
+        self.has_edges = seed % 3 == 2 if edges is None else edges
+        density = random.choice([0, 0.02, 0.1, 0.5]) / self.size**2 if self.has_edges else 0
+        for _ in range(int(density * self.width * self.height)):
+            self.edit_edges()
 
     def cell(self, margin=0):
         x = self.random.integers(-margin, self.width + margin)
@@ -41,7 +48,34 @@ class Scene:
             return [self.cell() for _ in range(1 + 3 * kind)]
         return [(i, y) for i in range(x, self.width)] if kind == 2 else [(x, i) for i in range(y + 1)]
 
+    def beside(self, cell):
+        """The cells that share a side with one: the nearest of all, by where their centres lie."""
+        (x, y), centre = cell, self.grid.center_of(cell)
+        around = [(x + dx, y + dy) for dx in range(-2, 3) for dy in range(-2, 3) if dx or dy]
+        gaps = [math.dist(centre, self.grid.center_of(other)) for other in around]
+        nearest = [other for other, gap in zip(around, gaps, strict=True) if gap < min(gaps) * 1.01]
+        return [(x, y) for x, y in nearest if 0 <= x < self.width and 0 <= y < self.height]
+
+    def edit_edges(self):
+        """Clear an edge, or bar one side of a cell, or all sides from some cells into those round them."""
+        random, kind, both_ways = self.random, self.random.random(), bool(self.random.integers(2))
+        if is_clearing := kind < 0.3 and bool(self.barred):
+            sides = [sorted(self.barred)[random.integers(len(self.barred))]]
+        elif kind < 0.9:
+            beside = self.beside(cell := self.cell())
+            sides = [(cell, beside[random.integers(len(beside))])]
+        else:
+            cells, way = self.cells(), random.choice([1, -1])
+            sides = [(a, b)[::way] for a in cells for b in self.beside(a) if b not in cells]
+        for a, b in sides:
+            (self.grid.unblock_edge if is_clearing else self.grid.block_edge)(a, b, both_ways=both_ways)
+            steps = {(a, b), (b, a)} if both_ways else {(a, b)}
+            self.barred = self.barred - steps if is_clearing else self.barred | steps
+
     def edit(self):
+        if self.has_edges and self.random.random() < 0.5:
+            self.edit_edges()
+            return
         grid, random, kind = self.grid, self.random, self.random.integers(8)
         if kind == 0:
             grid.block(self.cells())
@@ -64,7 +98,14 @@ class Scene:
         neighbours = None
         if self.shape != "square":
             neighbours = touching_cells(self.grid, self.rule if self.shape == "staggered" else None)
-        return Oracle.of(self.grid, diagonals=self.rule, links=links, size=self.size, neighbours=neighbours)
+        return Oracle.of(
+            self.grid,
+            diagonals=self.rule,
+            links=links,
+            size=self.size,
+            neighbours=neighbours,
+            barred=self.barred,
+        )
 
     def _costs(self):
         random, shape = self.random, (self.height, self.width)
