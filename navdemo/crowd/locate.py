@@ -8,7 +8,7 @@ from navdemo.crowd.edits import is_raised_near
 from navdemo.crowd.latch import clearance_of
 from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_world
 from navdemo.crowd.vectors import Vector, pair, span, unit
-from navdemo.crowd.walls import in_wall, off_edge, slide
+from navdemo.crowd.walls import in_wall, may_cross_edge, off_edge, slide
 from navdemo.grid.plane import ground_of, lattice_offset
 
 
@@ -47,6 +47,7 @@ def slid(agent: Agent, point: Vector, by: Vector) -> Vector:
     """`slide`, without reading the map where the local boundary shows that no wall is near."""
     profile, boundary = agent.profile, agent.boundary
     is_inside = span(point - boundary.centre) + span(by) < boundary.room
+    is_inside &= not may_cross_edge(profile.ground, point, point + by)  # From above, a ledge is no boundary.
     if is_inside and not is_raised_near(profile.raises, profile.ground.plane, point, boundary.version):
         return point + by
     return slide(profile.ground, point, by, agent.params.clearance)

@@ -7,7 +7,7 @@ from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Move, Query, Request
 from navdemo.crowd.corridor import remaining_of
-from navdemo.crowd.escape import nearest_open_node
+from navdemo.crowd.escape import has_dropped_from, nearest_open_node
 from navdemo.crowd.profile_data import cell_under, node_of, node_under, stand_at, to_world
 from navdemo.crowd.vectors import span
 from navdemo.crowd.walls import can_pass, in_wall
@@ -142,7 +142,8 @@ def _start_node(agent: Agent) -> int:
     if profile.tile_by_tile and agent.move.walking and not agent.validity.void:
         return node_under(profile, agent.move.steer_target)
     node, reach = node_under(profile, here), 2 * agent.params.clearance + 1
-    if profile.moves.cost[node] < math.inf or in_wall(ground, here):
+    is_open = profile.moves.cost[node] < math.inf and not has_dropped_from(profile, here, node)
+    if is_open or in_wall(ground, here):
         return node
     # A disc is no square, so it may stand where its footprint cannot.
     near, _ = nearest_open_node(profile, here, int(1.5 * reach) + 2, 0)

@@ -20,7 +20,6 @@ from navdemo.grid.grid import geometry_of
 from navdemo.grid.moves import NEVER, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import resized
-from navdemo.grid.sight import Ground
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 
 _RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_extras=True).values())[:-1]]
@@ -32,7 +31,6 @@ class ProfileGroup:
 
     def __init__(self, index: int, profile: Profile, table: MoveTable) -> None:
         self.index, self.profile, self.table = index, profile, table
-        self.ground = Ground(table.geometry.plane, table.geometry.corners().ravel(), table.floor)
         self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
         self.raises, self.turn = new_raises(table), 0  # `turn` is where validating goes on.
         self.has_held = self.has_wanted = False  # Whether any agent may be held, or want a search.
@@ -79,7 +77,7 @@ class CrowdState:
     def agents_of(self, group: ProfileGroup) -> Agents:
         table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
         sizes, modes = (table.inset, self.geometry.tile, table.size), (self.avoidance, by_tiles, self.move)
-        profile = ProfileData(group.ground, table.moves, group.raises, self.nodes, self.leaps, *sizes, *modes)
+        profile = ProfileData(table.ground, table.moves, group.raises, self.nodes, self.leaps, *sizes, *modes)
         return Agents._make((*self.agents[:-1], profile))
 
     def active(self) -> list[tuple[ProfileGroup, Agents]]:
