@@ -92,7 +92,7 @@ class Oracle:
             self.edges[source, target] = min(cost, self.edges.get((source, target), math.inf))
 
 
-def touching_cells(grid, diagonals=None):
+def touching_cells(grid, diagonals=None, blocked=None):
     """The steps of a hexagonal grid, or with a diagonal rule of a staggered one, from where its centres lie.
 
     The cells must be regular: true hexagons, or squares turned by 45 degrees.
@@ -101,7 +101,8 @@ def touching_cells(grid, diagonals=None):
     centres = np.array([grid.center_of(cell) for cell in cells])
     gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
     gaps /= gaps[gaps > 0].min()
-    is_free = np.array([not grid.blocked[y, x] for x, y in cells])
+    blocked = grid.blocked if blocked is None else blocked
+    is_free = np.array([not blocked[y, x] for x, y in cells])
     is_beside = np.isclose(gaps, 1)
     steps = [(cells[a], cells[b], 1.0) for a, b in np.argwhere(is_beside)]
     if diagonals:

@@ -15,7 +15,7 @@ from navdemo.grid.geometry import Geometry
 from navdemo.grid.layers import Layers, LinkData, ObstacleData
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.grid.profile import DEFAULT_PROFILE, Profile
+from navdemo.grid.profile import DEFAULT_PROFILE, Profile, checked_key
 from navdemo.grid.sight import is_in_sight
 from navdemo.grid.switches import Link, Obstacle
 
@@ -138,18 +138,25 @@ class Grid:
         where, ids = self._distinct(cells), self._layers.terrain_ids
         self._layers.write(self._layers.terrain, where, ids.setdefault(name, len(ids)))
 
-    def add_obstacle(self, cells: Cells) -> Obstacle:
-        """Block cells with something that can be switched off or removed. Overlaps are counted."""
-        return Obstacle(self._layers, self._layers.add_switch(ObstacleData(self._distinct(cells))))
+    def add_obstacle(self, cells: Cells, *, key: str | None = None) -> Obstacle:
+        """Block cells with something that can be switched off or removed. Overlaps are counted.
 
-    def add_link(self, from_cell: Cell, to_cell: Cell, *, cost: float, both_ways: bool = True) -> Link:
-        """Join two cells by a jump whose whole cost is `cost`."""
+        With a `key`, it is open to the profiles that hold it.
+        """
+        data = ObstacleData(self._distinct(cells), None if key is None else checked_key(key))
+        return Obstacle(self._layers, self._layers.add_switch(data))
+
+    def add_link(
+        self, from_cell: Cell, to_cell: Cell, *, cost: float, both_ways: bool = True, key: str | None = None
+    ) -> Link:
+        """Join two cells by a jump whose whole cost is `cost`. With a `key`, only its holders take it."""
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
         cost = _checks.positive(cost, "cost")
         if len(self._distinct(ends)) == 1:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
         source, target = map(self._layers.geometry.node_of, ends)
-        return Link(self._layers, self._layers.add_switch(LinkData(source, target, cost, bool(both_ways))))
+        data = LinkData(source, target, cost, bool(both_ways), None if key is None else checked_key(key))
+        return Link(self._layers, self._layers.add_switch(data))
 
     def _sides(self, from_cell: Cell, to_cell: Cell, both_ways: bool) -> tuple[Ints, Ints]:
         """The nodes and steps that lead across the side between two checked cells."""

@@ -182,6 +182,13 @@ def note_sides(draft: Draft, node: int, old_sides: int, sides: int) -> None:
 
 
 @kernel
+def note_boxes(draft: Draft, nodes: Ints) -> None:
+    """Note only that readers should look again round some inner nodes."""
+    for node in nodes:
+        _change_round(draft, node % draft.stride, node // draft.stride)
+
+
+@kernel
 def note_link(draft: Draft, source: int, target: int, is_on: bool) -> None:
     """Note that a link was switched."""
     for end in (source, target):

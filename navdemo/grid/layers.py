@@ -12,11 +12,12 @@ from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, kernel
 from navdemo.grid.edges import NO_EDGES
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import Changes
-from navdemo.grid.links import NO_LINKS
+from navdemo.grid.links import NO_LINKS, LinkSteps
+from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.grid.profile import Profile, resized
+from navdemo.grid.profile import Profile, resized, without_keys
 
 
 @dataclasses.dataclass
@@ -24,7 +25,9 @@ class ObstacleData:
     """What an `Obstacle` is a handle on."""
 
     cells: Longs
+    key: str | None
     enabled: bool = False
+    id: int = 0
 
 
 @dataclasses.dataclass
@@ -35,7 +38,9 @@ class LinkData:
     target: int
     cost: float
     both_ways: bool
+    key: str | None
     enabled: bool = False
+    id: int = 0
 
 
 class Layers:
@@ -52,6 +57,8 @@ class Layers:
         self.links: dict[int, LinkData] = {}
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
+        self._locks = Locks()
+        self._keyed_links: dict[int, LinkData] = {}  # Those that are enabled.
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
         self.edges = {False: NO_EDGES, True: NO_EDGES}  # Likewise. A relaxed table has no ledges.
         self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
@@ -100,7 +107,7 @@ class Layers:
 
     def add_switch(self, data: ObstacleData | LinkData) -> int:
         """Put an obstacle or link on the map, enabled. Returns its id."""
-        self._last_id += 1
+        data.id = self._last_id = self._last_id + 1
         if isinstance(data, ObstacleData):
             self.obstacles[self._last_id] = data
         else:
@@ -119,9 +126,18 @@ class Layers:
             return
         data.enabled = enabled
         if isinstance(data, ObstacleData):
+            if data.key:
+                self._locks.switch(data.key, data.cells, enabled)
             self._refresh(data.cells, obstacles=1 if enabled else -1)
         else:
+            if data.key and enabled:
+                self._keyed_links[data.id] = data
+            elif data.key:
+                del self._keyed_links[data.id]
             self._switch_link(data, enabled, relaxed=False)
+        for (profile, relaxed), table in list(self._tables.items()) if data.key else ():
+            if not (relaxed or profile.flies):
+                table.switch_lock(self._nodes_of(data), enabled, is_counted=not profile.keys)
 
     def remove_switch(self, switch_id: int) -> None:
         """Take an obstacle or link off the map, if it is still there."""
@@ -133,6 +149,7 @@ class Layers:
 
     def table(self, profile: Profile, relaxed: bool) -> MoveTable:
         """The one move table of this kind, begun if nobody holds it."""
+        profile = without_keys(profile) if relaxed else profile
         table = self._tables.get((profile, relaxed))
         if table is None:
             narrow = None
@@ -141,7 +158,22 @@ class Layers:
                     raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
                 narrow = self.table(resized(profile, 1), relaxed)
             table = self._tables[profile, relaxed] = _LiveTable(self, profile, relaxed, narrow)
+            if not (relaxed or profile.flies or profile.keys):
+                for data in list[ObstacleData | LinkData]([*self.obstacles.values(), *self.links.values()]):
+                    if data.key and data.enabled:
+                        table.switch_lock(self._nodes_of(data), True, is_counted=True)
         return table
+
+    def _nodes_of(self, data: ObstacleData | LinkData) -> Ints:
+        if isinstance(data, ObstacleData):
+            return self.geometry.nodes_at(data.cells)
+        return np.array([data.source, data.target], np.int32)
+
+    def _links_for(self, profile: Profile, relaxed: bool) -> LinkSteps:
+        if profile.flies:
+            return NO_LINKS
+        keys, keyed = profile.keys, () if relaxed else self._keyed_links.values()
+        return self._link_steps[relaxed].without([link.id for link in keyed if link.key not in keys])
 
     def _write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
         """Write what `profile` pays for each of `cells`, where -1 is off the map."""
@@ -152,7 +184,15 @@ class Layers:
         for name, cost in profile.terrain.items():
             if name in self.terrain_ids:
                 by_terrain[self.terrain_ids[name]] = cost
-        _price(self._flattened(), cells, by_terrain, profile.elsewhere or 0.0, relaxed, floor)
+        layers, elsewhere = self._flattened(), profile.elsewhere or 0.0
+        _price(layers, cells, by_terrain, elsewhere, relaxed, floor)
+        if (keys := profile.keys) and self._locks.by_key:
+            places = np.flatnonzero((layers.obstacle_count[cells] > 0) & (cells >= 0))
+            places = places[
+                self._locks.opened_by(keys, cells[places]) == layers.obstacle_count[cells[places]]
+            ]
+            _price(layers, cells[places], by_terrain, elsewhere, True, unlocked := np.empty(len(places)))
+            floor[places] = unlocked
 
     def _flattened(self) -> "_Cells":
         return _Cells(
@@ -186,20 +226,21 @@ class Layers:
                 table.take_edges(self.edges[relaxed])
 
     def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
-        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, is_on)
+        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, link.id, is_on)
         if relaxed or link.both_ways:
-            steps = steps.switched(link.target, link.source, link.cost, is_on)
+            steps = steps.switched(link.target, link.source, link.cost, link.id, is_on)
         self._link_steps[relaxed] = steps
         for (profile, is_relaxed), table in list(self._tables.items()):
-            if is_relaxed == relaxed and not profile.flies:
-                table.switch_link(steps, link.source, link.target, is_on)
+            may_take = relaxed or not link.key or link.key in profile.keys
+            if is_relaxed == relaxed and may_take and not profile.flies:
+                table.switch_link(self._links_for(profile, relaxed), link.source, link.target, is_on)
 
 
 class _LiveTable(MoveTable):
     """A move table that knows its layers, so that its copy follows their copy."""
 
     def __init__(self, layers: Layers, profile: Profile, relaxed: bool, narrow: MoveTable | None) -> None:
-        links = NO_LINKS if profile.flies else layers._link_steps[relaxed]
+        links = layers._links_for(profile, relaxed)
         super().__init__(layers.geometry, layers.rule, links, profile.size, narrow)
         self._layers, self._key = layers, (profile, relaxed)
         if not profile.flies:

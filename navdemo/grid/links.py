@@ -1,29 +1,41 @@
 """The links of a map as searches take them: one step for each direction, in arrays."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Records
+from navdemo._kernel import Floats, Ints, Longs, Records
 
 
 class LinkSteps(NamedTuple):
-    """Sorted by source, then target, then cost. The arrays are never written to, so all tables share them."""
+    """Sorted by source, target, cost and id. The arrays are never written to, so tables can share them."""
 
     source: Ints
     target: Ints
     cost: Floats
+    id: Longs
 
-    def switched(self, source: int, target: int, cost: float, is_on: bool) -> "LinkSteps":
+    def switched(self, source: int, target: int, cost: float, link_id: int, is_on: bool) -> "LinkSteps":
         """These steps with one more, or one fewer."""
-        step = np.array([source], np.int32), np.array([target], np.int32), np.array([cost])
         first, last = self.source.searchsorted(np.array([source, source + 1], np.int32))
-        targets, costs = self.target[first:last], self.cost[first:last]
-        place = first + np.count_nonzero((targets < target) | ((targets == target) & (costs < cost)))
-        parts = list[tuple[Records, Records]](zip(self, step, strict=True))
+        others = zip(
+            *(column[first:last].tolist() for column in (self.target, self.cost, self.id)), strict=True
+        )
+        place = first + sum(other < (target, cost, link_id) for other in others)
+        parts = list[tuple[Records, object]](zip(self, (source, target, cost, link_id), strict=True))
         if is_on:
-            return LinkSteps._make(np.concatenate([old[:place], new, old[place:]]) for old, new in parts)
+            return LinkSteps._make(
+                np.concatenate([old[:place], np.array([new], old.dtype), old[place:]]) for old, new in parts
+            )
         return LinkSteps._make(np.concatenate([old[:place], old[place + 1 :]]) for old, _ in parts)
 
+    def without(self, link_ids: Sequence[int]) -> "LinkSteps":
+        """These steps, less those of some links."""
+        if not link_ids:
+            return self
+        is_kept = ~np.isin(self.id, link_ids)
+        return LinkSteps._make(column[is_kept] for column in list[Records](self))
 
-NO_LINKS = LinkSteps(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
+
+NO_LINKS = LinkSteps(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int64))

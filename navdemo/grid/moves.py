@@ -17,6 +17,7 @@ from navdemo.grid.journal import (
     kind_of,
     note,
     note_box,
+    note_boxes,
     note_link,
     note_sides,
 )
@@ -66,12 +67,17 @@ class MoveTable:
             untouched_zeros(geometry.node_count, np.uint8),
             untouched_zeros(geometry.node_count, np.float64),
             NO_EDGES,
-            *links,
+            links.source,
+            links.target,
+            links.cost,
         )
         # The cost of each node alone; `moves.cost` also needs the footprint to fit.
         self.floor: Floats = narrow.floor if narrow else self.moves.cost
         self.ground = Ground(geometry.plane, geometry.corners().ravel(), self.floor)
-        self.least_cost = math.inf  # A lower bound: edits never raise it.
+        # By node: how many enabled locks its footprint meets, which is where keys can change the table.
+        # Only a table for no keys counts them, from its first.
+        self.locks: Ints = np.zeros(0, np.int32)
+        self.least_cost, self.greatest_cost = math.inf, 0.0  # Of open nodes. Edits only widen these bounds.
         # No walk costs less than `base_cost` times its length, less `discount`. That bound is the better one
         # where only a few cells have become cheaper than any was at first.
         self.base_cost, self.discount = 0.0, 0.0
@@ -91,7 +97,7 @@ class MoveTable:
                 _fit(self.moves, self.ground, self.size, self.journal.draft(0, 0), first, last)
             else:
                 self._price_nodes(first, last)
-                self.least_cost = min(self.least_cost, float(self.floor[first:last].min()))
+                self._widen_bounds(self.floor[first:last])
             visits += (last - first) * self._visits_each(has_costs)
             self._built_nodes += last - first
             if self._built_nodes == 2 * count:
@@ -106,14 +112,14 @@ class MoveTable:
     def nodes_covering(self, nodes: Ints) -> Ints:
         """The nodes whose footprint would cover any of `nodes`. Closed ones may be listed or left out."""
         reach = np.arange(-(self.size // 2), (self.size + 1) // 2)
-        covering = np.unique(nodes[:, None] + (reach[:, None] * self.moves.stride + reach).ravel())
+        covering = np.unique(np.unique(nodes[:, None] + reach)[:, None] + reach * self.moves.stride)
         return covering[(covering >= 0) & (covering < len(self.floor))].astype(np.int32)
 
     def set_floor(self, nodes: Ints, costs: Floats) -> Changes:
         """Give nodes of a narrow table new costs. Returns the changes, for the tables that stand on it."""
         draft = self.journal.draft(len(nodes), self.version + 1)
-        least, saving = _set_costs(self.moves, draft, nodes, costs, self.base_cost)
-        self.least_cost = min(self.least_cost, least)
+        saving = _set_costs(self.moves, draft, nodes, costs, self.base_cost)
+        self._widen_bounds(costs)
         self.discount = max(self.discount + saving * self.moves.diagonal_length, 0.0)
         return self._commit(draft)
 
@@ -146,6 +152,24 @@ class MoveTable:
         note_link(draft, source, target, is_on)
         self._commit(draft)
 
+    def switch_lock(self, nodes: Ints, is_on: bool, *, is_counted: bool) -> None:
+        """Note that something with a key was switched on these nodes, even if that changes no step here.
+
+        So a table for keys has a new version whenever the table for none has, whose jumps it shares.
+        """
+        v, u = np.divmod(nodes := self.nodes_covering(nodes), self.moves.stride)
+        nodes = nodes[(u > 0) & (u < self.moves.stride - 1) & (v > 0) & (v < self.geometry.plane.rows - 1)]
+        if is_counted:
+            self.locks = self.locks if len(self.locks) else untouched_zeros(len(self.floor), np.int32)
+            self.locks[nodes] += 1 if is_on else -1
+        if self.is_built:
+            note_boxes(draft := self.journal.draft(len(nodes), self.version + 1), nodes)
+            self._commit(draft)
+
+    def _widen_bounds(self, costs: Floats) -> None:
+        least, greatest = _extremes(costs)
+        self.least_cost, self.greatest_cost = min(self.least_cost, least), max(self.greatest_cost, greatest)
+
     def _price_nodes(self, first: int, last: int) -> None:
         """Write `floor` from `first` up to `last`, as the map is now."""
         raise NotImplementedError
@@ -157,11 +181,8 @@ class MoveTable:
 
     def _take_bounds(self) -> None:
         if narrow := self.narrow:
-            self.least_cost, self.base_cost, self.discount = (
-                narrow.least_cost,
-                narrow.base_cost,
-                narrow.discount,
-            )
+            self.least_cost, self.greatest_cost = narrow.least_cost, narrow.greatest_cost
+            self.base_cost, self.discount = narrow.base_cost, narrow.discount
 
     def _commit(self, draft: Draft) -> Changes:
         changes = drafted(draft)
@@ -219,9 +240,9 @@ def _find_steps_round(moves: Moves, changes: Changes) -> None:
 
 
 @kernel
-def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: float) -> tuple[float, float]:
-    """Returns the least of `costs`, and how much further the nodes now fall short of `base` in all."""
-    least, saving = math.inf, 0.0
+def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: float) -> float:
+    """Returns how much further the nodes now fall short of `base` in all."""
+    saving = 0.0
     first = last = kind = 0  # A run of nodes that changed alike is noted as one.
     for i in range(len(nodes)):
         node, cost = nodes[i], costs[i]
@@ -232,9 +253,18 @@ def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: flo
                 note(draft, first, last, kind)
                 first, kind = node, kind_of(old, cost)
             last = node + 1
-            least, saving = min(least, cost), saving + (min(old, base) - min(cost, base))
+            saving += min(old, base) - min(cost, base)
     note(draft, first, last, kind)
-    return least, saving
+    return saving
+
+
+@kernel
+def _extremes(costs: Floats) -> tuple[float, float]:
+    """The least and the greatest that are finite."""
+    least, greatest = math.inf, 0.0
+    for cost in costs:
+        least, greatest = min(least, cost), max(greatest, cost if cost < math.inf else 0.0)
+    return least, greatest
 
 
 @kernel

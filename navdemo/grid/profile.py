@@ -1,6 +1,7 @@
 """How one kind of agent moves."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ class _Traits(NamedTuple):
     terrain: tuple[tuple[str, float], ...]
     elsewhere: float | None
     flies: bool = False
+    keys: tuple[str, ...] = ()
 
 
 class Profile:
@@ -23,8 +25,8 @@ class Profile:
 
     A size-n agent at (x, y) covers `x - (n-1)//2` to `x + n//2`, likewise y, and pays the cost at (x, y).
     `terrain` maps a name to this kind's cost there: a finite cost opens that terrain's blocked cells, and
-    `math.inf` forbids it. `elsewhere` is the cost of all other free cells. To one that `flies`, every cell of
-    the map is free and costs 1.
+    `math.inf` forbids it. `elsewhere` is the cost of all other free cells. `keys` open the obstacles and
+    links that have them. To one that `flies`, every cell of the map is free and costs 1.
 
     >>> import math
     >>> Profile(terrain={"water": 1}, elsewhere=math.inf)
@@ -39,6 +41,7 @@ class Profile:
         size: int = 1,
         terrain: Mapping[str, float] | None = None,
         elsewhere: float | None = None,
+        keys: Iterable[str] = (),
         flies: bool = False,
     ) -> None:
         traits = _Traits(
@@ -46,10 +49,13 @@ class Profile:
             _checked_costs(terrain),
             None if elsewhere is None else _checks.positive(elsewhere, "elsewhere", or_inf=True),
             _checks.flag(flies, "flies"),
+            _checked_keys(keys),
         )
-        for name in "terrain", "elsewhere":
+        for name in "terrain", "elsewhere", "keys":
             if traits.flies and getattr(traits, name):
-                raise ValueError(f"a profile that flies ignores the ground, so it cannot have {name}")
+                raise ValueError(
+                    f"a profile that flies ignores all that is on the map, so it cannot have {name}"
+                )
         self.__setstate__(traits)
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -58,8 +64,8 @@ class Profile:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         traits = self._traits = _Traits(*state)
         # Numbers hash alike in every process. Strings and None do not.
-        costs = (cost for _, cost in traits.terrain)
-        self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, *costs))
+        costs, keys = (cost for _, cost in traits.terrain), zlib.crc32(ascii(traits.keys).encode())
+        self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, keys, *costs))
 
     @property
     def size(self) -> int:
@@ -77,6 +83,11 @@ class Profile:
         return self._traits.elsewhere
 
     @property
+    def keys(self) -> frozenset[str]:
+        """The keys that it holds."""
+        return frozenset(self._traits.keys)
+
+    @property
     def flies(self) -> bool:
         """Whether it ignores all that is on the map."""
         return self._traits.flies
@@ -88,7 +99,7 @@ class Profile:
         return self._hash
 
     def __repr__(self) -> str:
-        rest = ", flies=True" * self.flies
+        rest = f", keys={self._traits.keys}" * bool(self.keys) + ", flies=True" * self.flies
         return f"Profile(size={self.size}, terrain={dict(self.terrain)}, elsewhere={self.elsewhere}{rest})"
 
 
@@ -104,6 +115,19 @@ def checked_profile(profile: object) -> Profile:
 def resized(profile: Profile, size: int) -> Profile:
     """The same profile with another size."""
     return _with(profile, size=_checked_size(size))
+
+
+def without_keys(profile: Profile) -> Profile:
+    """The profile whose jump table and landmarks this one shares."""
+    return _with(profile, keys=()) if profile._traits.keys else profile
+
+
+def checked_key(key: object, name: str = "key") -> str:
+    if not isinstance(key, str):
+        raise TypeError(f"{name} must be a string, not {key!r}")
+    if not key:
+        raise ValueError(f"{name} must not be empty")
+    return str(key)
 
 
 def _with(profile: Profile, **changes: Any) -> Profile:
@@ -123,6 +147,12 @@ def _checked_costs(terrain: object) -> tuple[tuple[str, float], ...]:
     return tuple(
         (name, _checks.positive(terrain[name], f"terrain[{name!r}]", or_inf=True)) for name in sorted(terrain)
     )
+
+
+def _checked_keys(keys: object) -> tuple[str, ...]:
+    if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
+        raise TypeError(f"keys must be a collection of strings, such as ['red'], not {keys!r}")
+    return tuple(sorted({checked_key(key, "each of keys") for key in keys}))
 
 
 DEFAULT_PROFILE = Profile()

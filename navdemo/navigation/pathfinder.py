@@ -5,9 +5,8 @@ from collections import OrderedDict
 import numpy as np
 
 from navdemo._kernel import Ints
-from navdemo.grid import Grid, Profile
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.grid import begin_move_table
+from navdemo.grid.moves import MoveTable
 from navdemo.navigation.cache import has_survived
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.flow_fields import FlowField
@@ -15,7 +14,7 @@ from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult, Q
 from navdemo.paths import Outcome, Path
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import build_within
-from navdemo.search.jumps import JumpTable
+from navdemo.search.jumps import BorrowedJumpTable, JumpTable
 from navdemo.search.landmarks import Landmarks
 from navdemo.search.regions import Regions
 from navdemo.search.tracing import write_cells
@@ -23,12 +22,13 @@ from navdemo.search.work import Meter
 
 
 class Pathfinder:
-    """All that a query for one profile reads."""
+    """All that a query for one profile reads. One for keys borrows the jumps of the one for none."""
 
-    def __init__(self, grid: Grid, profile: Profile, shared: SharedState, landmark_count: int) -> None:
-        self.table = begin_move_table(grid, profile)
-        self.regions, self.jump_table = Regions(self.table), JumpTable(self.table)
-        self.landmarks = Landmarks(grid, profile, landmark_count)
+    def __init__(
+        self, table: MoveTable, landmarks: Landmarks, shared: SharedState, lender: JumpTable | None = None
+    ) -> None:
+        self.table, self.landmarks, self.regions = table, landmarks, Regions(table)
+        self.jump_table = BorrowedJumpTable(table, lender) if lender else JumpTable(table)
         self.version = -1  # Of the map that all the tables last showed.
         self.destinations: dict[tuple[int, Query], Destination] = {}  # By region, at that version.
         self.stats, self.cache, self._fields = shared.stats, shared.cache, shared.fields
@@ -55,6 +55,9 @@ class Pathfinder:
             self.version = version
             meter.left -= prices.CAUGHT_UP_NS
         return True
+
+    def shares_jumps_with(self, other: "Pathfinder") -> bool:
+        return self.jump_table.jumps.nodes is other.jump_table.jumps.nodes
 
     def repair_share(self, start: int, goal: int) -> int:
         """What a search should first put into repairing the landmarks: about what it would cost without."""

@@ -1,8 +1,8 @@
 """The pathfinders of one system: one for each profile in use."""
 
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import geometry_of
-from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile
+from navdemo.grid.grid import begin_move_table, geometry_of
+from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile, without_keys
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.search import tuning
@@ -18,6 +18,7 @@ class PathfinderPool:
         self._grid, self._shared = grid, shared
         self._landmark_room = landmark_bytes // geometry_of(grid).node_count  # Bytes for each node.
         self.by_profile: dict[Profile, Pathfinder] = {}
+        self._landmarks: dict[Profile, Landmarks] = {}  # They are measured with all locks lifted: no keys.
         self.default = self._add(DEFAULT_PROFILE)
 
     def get(self, profile: Profile | None) -> Pathfinder:
@@ -42,7 +43,7 @@ class PathfinderPool:
         for pathfinder in self.by_profile.values():
             if pathfinder.version < pathfinder.table.version:
                 pathfinder.catch_up(pathfinder.table.version, meter)
-        all_landmarks = [pathfinder.landmarks for pathfinder in self.by_profile.values()]
+        all_landmarks = self._landmarks.values()
         for landmarks in all_landmarks:
             landmarks.repair(meter)
         # Whoever holds a workspace goes on until it is given back, so there is never a second.
@@ -52,15 +53,29 @@ class PathfinderPool:
 
     def share_room_equally(self) -> None:
         """Landmarks whose number changes are lost, so this is for a caller who will wait for new ones."""
+        for profile, landmarks in self._landmarks.items():
+            count = count_within(
+                profile, self._landmark_room // sum(not each.flies for each in self._landmarks)
+            )
+            if landmarks.count != count:
+                self._landmarks[profile] = Landmarks(self._grid, profile, count)
         for profile, pathfinder in self.by_profile.items():
-            count = count_within(profile, self._landmark_room // len(self.by_profile))
-            if pathfinder.landmarks.count != count:
-                pathfinder.landmarks = Landmarks(self._grid, profile, count)
+            pathfinder.landmarks = self._landmarks[without_keys(profile)]
 
     def _add(self, profile: Profile) -> Pathfinder:
         """It gets the room that is left, and takes nobody's landmarks away."""
-        taken = sum(bytes_per_node(key, other.landmarks.count) for key, other in self.by_profile.items())
-        count = count_within(profile, self._landmark_room - taken)
-        added = self.by_profile[profile] = Pathfinder(self._grid, profile, self._shared, count)
-        added.table.build(tuning.MOVE_TABLE_AT_ONCE)
+        table = begin_move_table(self._grid, profile)
+        if profile.keys:
+            lender = self.get(without_keys(profile))
+            added = Pathfinder(table, lender.landmarks, self._shared, lender.jump_table)
+        else:
+            taken = sum(
+                bytes_per_node(other, landmarks.count) for other, landmarks in self._landmarks.items()
+            )
+            self._landmarks[profile] = Landmarks(
+                self._grid, profile, count_within(profile, self._landmark_room - taken)
+            )
+            added = Pathfinder(table, self._landmarks[profile], self._shared)
+        self.by_profile[profile] = added
+        table.build(tuning.MOVE_TABLE_AT_ONCE)
         return added

@@ -114,7 +114,11 @@ class Scheduler:
         self._pursuits = {each: pursuit for each, pursuit in self._pursuits.items() if not _is_current(each)}
         # A search on its last try keeps the tables that it began with, unless a new order needs them.
         in_use = main.paused and main.paused.pathfinder
-        awaited = [each for each in main.queue.waiting() if each is not in_use or self._tickets.get(each)]
+        awaited = [
+            each
+            for each in main.queue.waiting()
+            if not (in_use and each.shares_jumps_with(in_use)) or self._tickets.get(each)
+        ]
         self._catch_up(awaited, meter.left // tuning.CATCH_UP_SHARE)
         behind = (each for each in main.queue.waiting() if not _is_current(each))
         self._behind_since = {each: self._behind_since.get(each, self.now) for each in behind}

@@ -3,8 +3,9 @@
 Costs are read from the move table, which saves a copy. A paused search that an edit has made stale still goes
 on over the steps as they were, for as long as the jump table is left alone.
 
-A *junction* is a node that the table does not speak for: the end of a link, or one beside an edge. Every jump
-stops there, and a search takes all of its steps from the move table.
+A *junction* is a node that the table does not speak for: the end of a link, or one beside an edge or a lock.
+Every jump stops there, and a search takes all of its steps from its own move table. Keys change nothing
+elsewhere, so all profiles that differ only in them share one jump table.
 """
 
 import contextlib
@@ -15,10 +16,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Ints, Longs, Record, Records, kernel, subkernel
+from navdemo.grid.journal import Changes
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
-from navdemo.search.derived_table import DerivedTable
+from navdemo.search.derived_table import DerivedTable, build_within
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.spans import Spans
 from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, has_edge_in_ring, offset_of, successors_of
@@ -31,7 +33,7 @@ _LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
 _DEAD_END = 128
 
 _DIAGONAL_EXTRA = math.sqrt(2) - 1
-_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS = range(1, 4)
+_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS, _AWAIT_LENDER = range(1, 5)
 
 JUMP_NODE = np.dtype(
     [
@@ -122,9 +124,8 @@ class JumpTable(DerivedTable):
         else:
             nodes, steps = self._dirty.nodes(first, last), 0b1100
         if self.phase == _PRUNE:
-            done, spent, greatest = _prune_nodes(self.jumps, self.table.moves, nodes, self._known, meter.left)
-            if greatest > self.jumps.greatest_cost:
-                self.jumps = self.jumps._replace(greatest_cost=greatest)
+            moves, locks = self.table.moves, self.table.locks
+            done, spent = _prune_nodes(self.jumps, moves, locks, nodes, self._known, meter.left)
         else:
             done, spent = _measure_jumps(self.jumps, nodes, steps, count < len(self.jumps.nodes), meter.left)
         meter.left -= prices.JUMP_SLICE_NS + spent
@@ -133,21 +134,29 @@ class JumpTable(DerivedTable):
             self.phase = DONE if self.phase == _MEASURE_DOWNWARDS else self.phase + 1
 
     def _begin(self, meter: Meter) -> None:
-        changes, table = self._read_journal(meter), self.table
-        bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount
-        if bounds != (self.jumps.least_cost, self.jumps.base_cost, self.jumps.discount):
-            self.jumps = self.jumps._replace(least_cost=bounds[0], base_cost=bounds[1], discount=bounds[2])
+        changes = self._take_bounds_and_links(meter)
         if changes is not None and not len(changes):
             self.phase = DONE
             return
-        if changes is None or changes["link"].any():
-            self._copy_links(meter)
         if changes is None or len(changes) > tuning.MOST_REPAIRED_CHUNKS:
             self._dirty = Spans.below(len(self.jumps.nodes))
         else:
             self._dirty = Spans.round(changes, self.jumps.stride)
             meter.left -= prices.SPANS_NS + prices.SPANS_CHANGE_NS * len(changes)
         self.phase = _PRUNE
+
+    def _take_bounds_and_links(self, meter: Meter) -> Changes | None:
+        """Returns the changes, as `_read_journal` does."""
+        changes, table, jumps = self._read_journal(meter), self.table, self.jumps
+        bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount, table.greatest_cost
+        if bounds != (jumps.least_cost, jumps.base_cost, jumps.discount, jumps.greatest_cost):
+            least, base, discount, greatest = bounds
+            self.jumps = jumps._replace(
+                least_cost=least, base_cost=base, discount=discount, greatest_cost=greatest
+            )
+        if changes is None or changes["link"].any():
+            self._copy_links(meter)
+        return changes
 
     def _copy_links(self, meter: Meter) -> None:
         moves, jumps = self.table.moves, self.jumps
@@ -166,6 +175,25 @@ class JumpTable(DerivedTable):
         shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
         self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
         meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
+
+
+class BorrowedJumpTable(JumpTable):
+    """For a profile with keys: its own costs, steps and links, and the jumps of the one with none."""
+
+    def __init__(self, table: MoveTable, lender: JumpTable) -> None:
+        DerivedTable.__init__(self, table)
+        self._lender, self._awaited = lender, -1
+        self.jumps = lender.jumps._replace(cost=table.moves.cost, neighbour_mask=table.moves.neighbour_mask)
+
+    def _step(self, meter: Meter) -> None:
+        lender = self._lender
+        if self.phase == BEGIN and build_within(lender.table, meter):
+            self._take_bounds_and_links(meter)
+            self.phase, self._awaited = _AWAIT_LENDER, lender.table.version
+        if self.phase == _AWAIT_LENDER:
+            if lender.version < self._awaited:
+                lender.catch_up(meter)
+            self.phase = self.phase if lender.version < self._awaited else DONE
 
 
 @subkernel
@@ -281,22 +309,32 @@ def _scan_through_at(jumps: Jumps, node: int) -> int:
     return scan_through
 
 
+@subkernel
+def _is_by_lock(locks: Ints, stride: int, node: int) -> bool:
+    if not stride < node < len(locks) - stride - 1:
+        return False
+    count = locks[node]
+    for step in range(8):
+        count |= locks[node + offset_of(stride, step)]
+    return bool(count)
+
+
 @kernel
 def _prune_nodes(
-    jumps: Jumps, moves: Moves, nodes: Ints, known: Longs, allowance: int
-) -> tuple[int, int, float]:
-    """Prune the steps of `nodes`. Returns how many `allowance` covered, the work, and their greatest cost."""
-    done, spent, greatest = 0, 0, 0.0
+    jumps: Jumps, moves: Moves, locks: Ints, nodes: Ints, known: Longs, allowance: int
+) -> tuple[int, int]:
+    """Prune the steps of `nodes`. Returns how many `allowance` covered, and the work."""
+    done = spent = 0
     while done < len(nodes) and spent < allowance:
         node, done = nodes[done], done + 1
         jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
-        greatest = max(greatest, moves.cost[node] if moves.cost[node] < math.inf else 0.0)
         here, is_by_edge = jumps.nodes[node], moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
-        here.is_junction = is_by_edge or (here.is_junction and _is_link_target(jumps, node))
+        is_link_target = here.is_junction and _is_link_target(jumps, node)
+        here.is_junction = is_by_edge or is_link_target or _is_by_lock(locks, moves.stride, node)
         successors, was_hard = (0, False) if here.is_junction else successors_of(moves, node, known)
         here.turns, here.onward = successors & 0xFFFF_FFFF, successors >> 32
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
-    return done, spent, greatest
+    return done, spent
 
 
 @kernel

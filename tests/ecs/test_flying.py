@@ -59,8 +59,8 @@ def test_it_rests_over_a_wall_and_cannot_be_pushed_off_the_map():
     assert bird.position == pytest.approx((4.5, 0.3))
 
 
-@pytest.mark.parametrize("prices", [{"terrain": {"water": 2}}, {"elsewhere": math.inf}])
-def test_it_cannot_price_the_ground(prices):
+@pytest.mark.parametrize("prices", [{"terrain": {"water": 2}}, {"elsewhere": math.inf}, {"keys": ["red"]}])
+def test_it_can_have_neither_prices_nor_keys(prices):
     with pytest.raises(ValueError, match=f"flies.*{next(iter(prices))}"):
         Profile(flies=True, **prices)
 
