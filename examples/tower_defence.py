@@ -33,7 +33,7 @@ class Score:
 grid = navdemo.Grid(np.zeros((HEIGHT, WIDTH)), tile_size=TILE)
 navigation = navdemo.NavigationSystem(grid)
 crowd = navdemo.install(navigation)
-score, towers, shots = Score(), {}, []
+score, shots = Score(), []
 
 
 def send_wave():
@@ -75,8 +75,8 @@ def update(dt):
         esper.delete_entity(entity, immediate=True)
         score.lives -= 1
     shots.clear()
-    for cell in towers:
-        shoot(grid.center_of(cell), dt)
+    for tower in grid.obstacles:
+        shoot(grid.center_of(*tower.cells), dt)
 
 
 window = pyglet.window.Window(WIDTH * TILE, HEIGHT * TILE, caption="Tower defence")
@@ -88,11 +88,11 @@ label = pyglet.text.Label(x=8, y=8)
 @window.event
 def on_mouse_press(x, y, button, modifiers):
     cell = grid.cell_at((x, y))
-    if cell in towers:
-        towers.pop(cell).remove()
+    if sold := [tower for tower in grid.obstacles if cell in tower.cells]:
+        sold[0].remove()
         score.gold += TOWER_PRICE
     elif may_build(cell):
-        towers[cell] = grid.add_obstacle(cell)
+        grid.add_obstacle(cell)
         score.gold -= TOWER_PRICE
 
 
@@ -101,8 +101,8 @@ def on_draw():
     window.clear()
     for cell in ENTRANCE, EXIT:
         shapes.Circle(*grid.center_of(cell), TILE / 2, color=(30, 30, 40)).draw()
-    for cell in towers:
-        shapes.Circle(*grid.center_of(cell), TILE / 2, color=(150, 150, 165)).draw()
+    for tower in grid.obstacles:
+        shapes.Circle(*grid.center_of(*tower.cells), TILE / 2, color=(150, 150, 165)).draw()
     overlays.draw_routes()
     creeps.draw()
     for shot in shots:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,11 +15,13 @@ from navdemo.grid.geometry import Geometry
 from navdemo.grid.layers import Layers, LinkData, ObstacleData
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.grid.profile import DEFAULT_PROFILE, Profile, checked_key
+from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
+from navdemo.grid.room import has_room, nearest_room
 from navdemo.grid.sight import is_in_sight
 from navdemo.grid.switches import Link, Obstacle
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
+_Handle = TypeVar("_Handle", Obstacle, Link)
 
 MAX_CELLS = 8192 * 8192  # Nodes must fit 32 bits, border included.
 MAX_ASPECT = 100  # Agents stride by a tile's short side.
@@ -61,6 +63,7 @@ class Grid:
         geometry = Geometry(width, height, origin, (wide, 0), (0, high), (wide, high))
         self._layers = Layers(geometry, walls, costs, DIAGONAL_RULES[diagonals])
         self._sight: MoveTable | None = None
+        self._handles: dict[int, Any] = {}  # By id. Those of removed things are swept out now and then.
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -85,6 +88,16 @@ class Grid:
         """A live, read-only [y, x] view of the costs."""
         return read_only(self._layers.costs)
 
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        """Those on the map, enabled or not, oldest first."""
+        return tuple(map(self._handles.__getitem__, self._layers.obstacles))
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """Those on the map, enabled or not, oldest first."""
+        return tuple(map(self._handles.__getitem__, self._layers.links))
+
     def cell_at(self, point: Point) -> Cell:
         """The cell under a world point. For a point off the map, the cell is off the map too."""
         return self._layers.geometry.cell_at(_checks.point(point, "point"))
@@ -107,6 +120,25 @@ class Grid:
         if not all(geometry.contains(cell) and not blocked[cell[::-1]] for cell in ends):
             return False
         return is_in_sight(self._sight.ground, *start, *end)
+
+    def is_free(self, point: Point, *, radius: float = 0, profile: Profile | None = None) -> bool:
+        """Whether `profile` can stand at a world point, with no wall within `radius`. Agents do not count."""
+        return has_room(
+            self._layers, checked_profile(profile), _checks.point(point, "point"), self._in_tiles(radius)
+        )
+
+    def nearest_free(
+        self, point: Point, *, radius: float = 0, profile: Profile | None = None
+    ) -> Point | None:
+        """The point nearest to `point` at which `is_free` holds, which may lie beyond a wall, or None.
+
+        >>> x, y = Grid([[1, 0]], tile_size=16).nearest_free((10, 8), radius=4)
+        >>> round(x, 6), y
+        (20.0, 8.0)
+        """
+        return nearest_room(
+            self._layers, checked_profile(profile), _checks.point(point, "point"), self._in_tiles(radius)
+        )
 
     def block(self, cells: Cells) -> None:
         """Make one cell or many into walls."""
@@ -144,7 +176,7 @@ class Grid:
         With a `key`, it is open to the profiles that hold it.
         """
         data = ObstacleData(self._distinct(cells), None if key is None else checked_key(key))
-        return Obstacle(self._layers, self._layers.add_switch(data))
+        return self._add(Obstacle(self._layers, data), data)
 
     def add_link(
         self, from_cell: Cell, to_cell: Cell, *, cost: float, both_ways: bool = True, key: str | None = None
@@ -156,7 +188,21 @@ class Grid:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
         source, target = map(self._layers.geometry.node_of, ends)
         data = LinkData(source, target, cost, bool(both_ways), None if key is None else checked_key(key))
-        return Link(self._layers, self._layers.add_switch(data))
+        return self._add(Link(self._layers, data), data)
+
+    def _add(self, handle: _Handle, data: ObstacleData | LinkData) -> _Handle:
+        layers = self._layers
+        if len(self._handles) > 2 * (len(layers.obstacles) + len(layers.links)):
+            self._handles = {each: kept for each, kept in self._handles.items() if layers.find_switch(each)}
+        layers.add_switch(data)
+        self._handles[data.id] = handle
+        return handle
+
+    def _in_tiles(self, radius: float) -> float:
+        tiles = _checks.number(radius, "radius", least=0) / self._layers.geometry.tile
+        if tiles > MAX_SIZE / 2:
+            raise ValueError(f"radius must be at most {MAX_SIZE // 2} tiles, not {radius}")
+        return tiles
 
     def _sides(self, from_cell: Cell, to_cell: Cell, both_ways: bool) -> tuple[Ints, Ints]:
         """The nodes and steps that lead across the side between two checked cells."""

@@ -18,6 +18,7 @@ from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import Profile, resized, without_keys
+from navdemo.grid.sight import Ground
 
 
 @dataclasses.dataclass
@@ -105,8 +106,8 @@ class Layers:
             if table.narrow is None and not profile.flies:
                 self._refit_on(table, table.follow_edges(touched, old[relaxed]))
 
-    def add_switch(self, data: ObstacleData | LinkData) -> int:
-        """Put an obstacle or link on the map, enabled. Returns its id."""
+    def add_switch(self, data: ObstacleData | LinkData) -> None:
+        """Put an obstacle or link on the map, enabled, and give it its id."""
         data.id = self._last_id = self._last_id + 1
         if isinstance(data, ObstacleData):
             self.obstacles[self._last_id] = data
@@ -114,7 +115,6 @@ class Layers:
             self.links[self._last_id] = data
             self._switch_link(data, True, relaxed=True)
         self.set_enabled(data, True)
-        return self._last_id
 
     def find_switch(self, switch_id: int) -> ObstacleData | LinkData | None:
         """The obstacle or link, or None once it is removed."""
@@ -154,8 +154,7 @@ class Layers:
         if table is None:
             narrow = None
             if profile.size > 1:
-                if self.rule == HEXAGONS:
-                    raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
+                self._check_size(profile)
                 narrow = self.table(resized(profile, 1), relaxed)
             table = self._tables[profile, relaxed] = _LiveTable(self, profile, relaxed, narrow)
             if not (relaxed or profile.flies or profile.keys):
@@ -163,6 +162,24 @@ class Layers:
                     if data.key and data.enabled:
                         table.switch_lock(self._nodes_of(data), True, is_counted=True)
         return table
+
+    def window(self, profile: Profile, columns: range, rows: range) -> Ground:
+        """Part of the lattice as `profile` finds it, as a map of its own with a closed border."""
+        self._check_size(profile)
+        plane = self.geometry.plane
+        nodes = np.zeros((len(rows), len(columns)), np.int32)
+        nodes[1:-1, 1:-1] = np.array(rows[1:-1])[:, None] * plane.stride + np.array(columns[1:-1])
+        self._write_floor(
+            profile, False, self.geometry.indices_of(nodes.ravel()), floor := np.empty(nodes.size)
+        )
+        edges = self.edges[False][nodes.ravel()] if len(self.edges[False]) and not profile.flies else NO_EDGES
+        origin_u, origin_v = plane.origin_u - columns.start, plane.origin_v - rows.start
+        plane = plane._replace(stride=len(columns), rows=len(rows), origin_u=origin_u, origin_v=origin_v)
+        return Ground(plane, self.geometry.corners().ravel(), floor, edges)
+
+    def _check_size(self, profile: Profile) -> None:
+        if profile.size > 1 and self.rule == HEXAGONS:
+            raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
 
     def _nodes_of(self, data: ObstacleData | LinkData) -> Ints:
         if isinstance(data, ObstacleData):

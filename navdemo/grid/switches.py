@@ -1,43 +1,85 @@
 """The parts of a map that a game switches on and off."""
 
 import copy
-from typing import Self
+from typing import Generic, Self, TypeVar
 
-from navdemo.grid.layers import Layers
+from navdemo._checks import Cell
+from navdemo._kernel import Longs
+from navdemo.grid.layers import Layers, LinkData, ObstacleData
+
+_Data = TypeVar("_Data", ObstacleData, LinkData)
 
 
-class _Switch:
+class _Switch(Generic[_Data]):
     """A handle. Copied together with its grid, it belongs to the copy; copied alone, to a map of its own."""
 
-    def __init__(self, layers: Layers, switch_id: int) -> None:
-        self._layers, self._id = layers, switch_id
+    def __init__(self, layers: Layers, data: _Data) -> None:
+        self._layers = layers
+        self._data: _Data = data
 
     @property
     def enabled(self) -> bool:
         """Whether it acts on the map now. Assign to switch it."""
-        data = self._layers.find_switch(self._id)
-        return data is not None and data.enabled
+        return self._data.enabled
 
     @enabled.setter
     def enabled(self, enabled: bool) -> None:
         if enabled not in (True, False):
             raise TypeError(f"enabled must be True or False, not {enabled!r}")
-        if data := self._layers.find_switch(self._id):
-            self._layers.set_enabled(data, bool(enabled))
-        elif enabled:
+        if enabled and not self._layers.find_switch(self._data.id):
             raise ValueError(f"this {type(self).__name__} was removed and cannot be enabled")
+        self._layers.set_enabled(self._data, bool(enabled))
 
     def remove(self) -> None:
         """Take it off the map for good. A second call does nothing."""
-        self._layers.remove_switch(self._id)
+        self._layers.remove_switch(self._data.id)
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
 
+    def _listed(self, cells: Longs) -> tuple[Cell, ...]:
+        y, x = divmod(cells, self._layers.geometry.width)
+        return tuple(zip(x.tolist(), y.tolist(), strict=True))
 
-class Obstacle(_Switch):
+
+class Obstacle(_Switch[ObstacleData]):
     """Cells that are blocked while `enabled`: a door, a tower. Made by `Grid.add_obstacle`."""
 
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        """Its cells, each once, by row and then column."""
+        return self._listed(self._data.cells)
 
-class Link(_Switch):
+    @property
+    def key(self) -> str | None:
+        """The key that opens it, if any."""
+        return self._data.key
+
+
+class Link(_Switch[LinkData]):
     """A jump between two cells while `enabled`: stairs, a teleporter. Made by `Grid.add_link`."""
+
+    @property
+    def from_cell(self) -> Cell:
+        return self._cell_of(self._data.source)
+
+    @property
+    def to_cell(self) -> Cell:
+        return self._cell_of(self._data.target)
+
+    @property
+    def cost(self) -> float:
+        return self._data.cost
+
+    @property
+    def both_ways(self) -> bool:
+        return self._data.both_ways
+
+    @property
+    def key(self) -> str | None:
+        """The key that it needs, if any."""
+        return self._data.key
+
+    def _cell_of(self, node: int) -> Cell:
+        geometry = self._layers.geometry
+        return geometry.cell_of(*geometry.lattice_of_node(node))

@@ -3,6 +3,10 @@ import esper
 import navdemo
 
 
+def towers_of(game):
+    return [cell for tower in game.grid.obstacles for cell in tower.cells]
+
+
 def build(player, cells):
     for cell in cells:
         player.click(player.game.grid.center_of(cell))
@@ -21,7 +25,7 @@ def test_the_last_gap_cannot_be_built_on_and_creeps_go_through_it(play):
     player = play("tower_defence")
     game, wall = player.game, [(10, y) for y in range(11)]
     build(player, [game.ENTRANCE, game.EXIT, *wall])
-    assert list(game.towers) == wall[:-1]
+    assert towers_of(game) == wall[:-1]
     assert player.screen()[20, 420].tolist() == [150, 150, 165]
 
     game.score.wave = 5  # Hardy enough to get past.
@@ -30,7 +34,7 @@ def test_the_last_gap_cannot_be_built_on_and_creeps_go_through_it(play):
     # The wave files through nose to tail.
     player.wait_until(lambda: wall[-1] not in map(game.grid.cell_at, game.crowd.positions), seconds=10)
     build(player, [wall[0], wall[-1]])  # Selling one opens another way.
-    assert list(game.towers) == wall[1:]
+    assert towers_of(game) == wall[1:]
 
 
 def test_a_creep_cannot_be_walled_in(play):
@@ -39,7 +43,7 @@ def test_a_creep_cannot_be_walled_in(play):
     esper.create_entity(navdemo.Agent(game.grid.center_of((0, 0)), speed=1))
     player.wait(0.1)
     build(player, [(0, 0), (1, 0), (0, 1)])
-    assert list(game.towers) == [(1, 0)]
+    assert towers_of(game) == [(1, 0)]
 
 
 def test_towers_shoot_the_leader_and_stop_a_wave(play):

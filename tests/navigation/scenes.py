@@ -48,13 +48,13 @@ class Scene:
             return [self.cell() for _ in range(1 + 3 * kind)]
         return [(i, y) for i in range(x, self.width)] if kind == 2 else [(x, i) for i in range(y + 1)]
 
-    def beside(self, cell):
+    def beside(self, cell, on_map=True):
         """The cells that share a side with one: the nearest of all, by where their centres lie."""
         (x, y), centre = cell, self.grid.center_of(cell)
         around = [(x + dx, y + dy) for dx in range(-2, 3) for dy in range(-2, 3) if dx or dy]
         gaps = [math.dist(centre, self.grid.center_of(other)) for other in around]
         nearest = [other for other, gap in zip(around, gaps, strict=True) if gap < min(gaps) * 1.01]
-        return [(x, y) for x, y in nearest if 0 <= x < self.width and 0 <= y < self.height]
+        return [(x, y) for x, y in nearest if not on_map or (0 <= x < self.width and 0 <= y < self.height)]
 
     def edit_edges(self):
         """Clear an edge, or bar one side of a cell, or all sides from some cells into those round them."""
