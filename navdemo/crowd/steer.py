@@ -16,6 +16,7 @@ from navdemo.crowd.right_of_way import (
 )
 from navdemo.crowd.sense import ProximityGrid, bin_at
 from navdemo.crowd.vectors import Vector, dot, span, unit
+from navdemo.crowd.walls import crosses_edge
 from navdemo.search.intrinsics import records_at
 
 _DEFERENCE = 1e-7  # A priority inherited by yielding is this much less than the original.
@@ -86,6 +87,8 @@ def _meet(grid: ProximityGrid, agent: Agent, other: Agent, gap: float, direction
     """Settle against a near neighbour, join its convoy, or give way to it."""
     steering, move, seen, narrow = agent.steering, agent.move, other.presence, agent.boundary.narrow
     if move.walking and not seen.walking and (fills_goal_of(other, agent) or shares_range(other, agent)):
+        if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
+            return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
     if not outranks(other, agent) or seen.priority_left <= dt or seen.speed == 0:
         return
