@@ -2,11 +2,15 @@
 
 import itertools
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from navdemo import Status
+from navdemo.crowd.edits import new_raises
+from navdemo.crowd.locate import slid
+from navdemo.grid.grid import move_table_of
 from tests.fences import Fences, draw_edges
 from tests.game import Game, length_of, open_grid
 from tests.navigation.scenes import Scene
@@ -116,6 +120,37 @@ def test_one_who_is_fenced_in_sets_out_when_a_side_opens():
     assert agent.status == Status.NO_PATH
     grid.unblock_edge(at["A"], (1, 0), both_ways=False)
     game.run(1.5)
+    assert agent.status == Status.ARRIVED
+
+
+def test_nobody_arrives_by_touching_a_cluster_through_a_thin_wall():
+    game = Game(open_grid(24, 16))
+    for x in range(18):
+        game.grid.block_edge((x, 7), (x, 8))
+    agents = [game.spawn((i % 6, 1 + i // 6 % 6), goal=(12.5, 8.5)) for i in range(60)]
+    game.run(40)
+    assert all(agent.status == Status.ARRIVED and agent.position[1] > 8 for agent in agents)
+
+
+def test_a_disc_that_has_dropped_since_it_looked_round_is_not_jostled_back_up():
+    grid, *_ = draw_edges(".\nv\n.")
+    table = move_table_of(grid)
+    brink = 1.5 + 2j  # On the ground, which has a border.
+    agent = SimpleNamespace(
+        profile=SimpleNamespace(ground=table.ground, raises=new_raises(table)),
+        boundary=SimpleNamespace(centre=brink - 0.05j, room=0.4, version=0),
+        params=SimpleNamespace(clearance=0.1),
+    )
+    assert slid(agent, brink - 0.05j, 0.1j) == pytest.approx(brink + 0.05j)
+    assert slid(agent, brink + 0.05j, -0.1j) == pytest.approx(brink + 0.05j)
+
+
+def test_a_link_leads_over_a_thin_wall_between_its_two_ends(avoidance):
+    grid, at, _ = draw_edges("A . .|. . B")
+    grid.add_link((2, 0), (3, 0), cost=1)
+    game = Game(grid, avoidance=avoidance)
+    agent = game.spawn(at["A"], goal=at["B"])
+    game.run(2)
     assert agent.status == Status.ARRIVED
 
 
