@@ -6,16 +6,25 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.profile_data import ProfileData, cell_under, node_under, stand_at
 from navdemo.crowd.vectors import Vector, span
-from navdemo.crowd.walls import crosses_edge, off_edge
+from navdemo.crowd.walls import SLACK, crosses_edge, off_edge
 from navdemo.grid.plane import OFF_MAP
+
+
+@subroutine
+def is_cut_off(profile: ProfileData, point: Vector, target: Vector) -> bool:
+    """Whether an edge bars a disc's way to a point. Tile by tile, one may walk along a ledge, on it."""
+    ground, is_there = profile.ground, span(target - point) < 100 * SLACK
+    if not len(ground.edges) or (
+        profile.tile_by_tile and (is_there or not crosses_edge(ground, point, target))
+    ):
+        return False
+    return crosses_edge(ground, off_edge(ground, point), target)
 
 
 @subkernel
 def has_dropped_from(profile: ProfileData, point: Vector, node: int) -> bool:
     """Whether a disc has gone over a ledge that its node lies on, as the node of an even footprint may."""
-    if not (profile.inset and len(profile.ground.edges)):
-        return False
-    return crosses_edge(profile.ground, off_edge(profile.ground, point), stand_at(profile, node))
+    return profile.inset > 0 and is_cut_off(profile, point, stand_at(profile, node))
 
 
 @subkernel
@@ -23,7 +32,7 @@ def _meets_older_wall(profile: ProfileData, origin: int, end: Vector, version: i
     """Whether a line from `end` meets an edge or a wall from before `version`, and the samples taken."""
     start = stand_at(profile, origin)
     samples = int(4 * span(end - start)) + 1
-    if crosses_edge(profile.ground, off_edge(profile.ground, end), start):
+    if is_cut_off(profile, end, start):
         return True, samples
     for i in range(1, samples):
         node = cell_under(profile.ground, start + (end - start) * (i / samples))

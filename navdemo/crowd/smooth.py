@@ -6,9 +6,9 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import corridor, tuning
 from navdemo.crowd.arrays import NEVER, Agent, Agents, Query
 from navdemo.crowd.corridor import CLOSED, LINK, WALK, next_corner, point_of
+from navdemo.crowd.escape import has_dropped_from, is_cut_off
 from navdemo.crowd.profile_data import node_under, stand_at
 from navdemo.crowd.vectors import span
-from navdemo.crowd.walls import crosses_edge, off_edge
 from navdemo.search import prices
 from navdemo.search.intrinsics import records_at
 
@@ -37,7 +37,7 @@ def _join(agent: Agent, first: int, last: int) -> bool:
         start, index = stand_at(profile, agent.validity.escape), first
     elif not profile.tile_by_tile:
         index = corridor.nearest_node(agent, first, last)
-    elif crosses_edge(profile.ground, off_edge(profile.ground, start), point_of(agent, index)):
+    elif is_cut_off(profile, start, point_of(agent, index)):
         index = 0  # An edge has come between it and the middle of the tile.
     if not index:
         return False
@@ -60,7 +60,8 @@ def _furthest_place(agent: Agent) -> int:
     if not profile.tile_by_tile:
         has_moved = here != profile.nodes[path.first].node
         return int(min(path.first + corridor.LONGEST_SEGMENT * has_moved, path.last))
-    here = here if profile.moves.cost[here] < math.inf else agent.request.start
+    is_open = profile.moves.cost[here] < math.inf and not has_dropped_from(profile, agent.body.position, here)
+    here = here if is_open else agent.request.start
     node = node_under(profile, agent.move.steer_target) if is_stepping else here
     for index in range(path.first, path.last + 1):
         if profile.nodes[index].node == node:

@@ -15,7 +15,7 @@ from navdemo.crowd.escape import nearest_open_node
 from navdemo.crowd.openings import Openings, is_stranded, may_gain
 from navdemo.crowd.profile_data import cell_under, stand_at
 from navdemo.crowd.vectors import Vector, span
-from navdemo.crowd.walls import can_pass, clear_of_walls, in_wall
+from navdemo.crowd.walls import can_pass, clear_of_walls, crosses_edge, in_wall
 from navdemo.search import prices
 from navdemo.search.intrinsics import records_at
 
@@ -122,6 +122,9 @@ def _check(agent: Agent, openings: Openings) -> int:
     if is_raised_near(profile.raises, profile.ground.plane, here, validity.version) or validity.escape:
         validity.disturbed |= not can_pass(profile.ground, here, here, agent.params.clearance)
         has_way_out = validity.escape != 0 and profile.moves.cost[validity.escape] < math.inf
+        has_way_out = has_way_out and not crosses_edge(
+            profile.ground, here, stand_at(profile, validity.escape)
+        )
         validity.held |= not has_way_out and (validity.escape != 0 or _is_wedged(agent))
     work += _find_escape(agent) if validity.held else 0
     if move.routed and not validity.void:

@@ -56,19 +56,29 @@ def may_cross_edge(ground: Ground, start: Vector, end: Vector) -> bool:
 
 
 @subkernel
-def _offset_from_edge(ground: Ground, node: int, step: int, at: Vector, heading: Vector) -> Vector:
-    """The vector to `at` from the nearest point of a barred side, or 0 if that is not in the way."""
+def _offset_from_edge(
+    ground: Ground, node: int, step: int, at: Vector, radius: float, heading: Vector
+) -> Vector:
+    """The vector to `at` from the nearest point of a barred side, or 0 if that is not in the way.
+
+    A ledge seems to stand as far back as a disc of `radius` may overlap it.
+    """
     offset, (x, y, run_x, run_y) = at - complex(*centre_of(ground.plane, node)), side_of(ground, step)
     away, upwards = (
         complex(*offset_from_segment(offset.real, offset.imag, x, y, run_x, run_y)),
         complex(run_y, -run_x),
     )
-    is_no_climb = dot(away, upwards) >= 0 or dot(heading, upwards) <= TOUCH
-    return 0j if is_no_climb and not is_thin_wall(ground.edges, ground.plane.stride, node, step) else away
+    if is_thin_wall(ground.edges, ground.plane.stride, node, step):
+        return away
+    if dot(away, upwards) >= 0 or dot(heading, upwards) <= TOUCH:
+        return 0j
+    return unit(away) * (radius + max(span(away) - min(radius, LEDGE_REACH), 0.0))
 
 
 @subroutine
-def _nearest_edge(ground: Ground, at: Vector, reach: float, skip: Face, heading: Vector) -> Face:
+def _nearest_edge(
+    ground: Ground, at: Vector, reach: float, skip: Face, radius: float, heading: Vector
+) -> Face:
     """Like `nearest_wall`, among thin walls and the ledges that `heading` would climb."""
     plane, best, nearest = ground.plane, reach * reach, 0j
     (u, v), (reach_u, reach_v) = lattice_of(plane, at.real, at.imag), lattice_reach(plane, reach)
@@ -77,7 +87,7 @@ def _nearest_edge(ground: Ground, at: Vector, reach: float, skip: Face, heading:
             node = row * plane.stride + column
             for step in range(8 if ground.edges[node] else 0):
                 if ground.edges[node] >> step & 1:
-                    away = _offset_from_edge(ground, node, step, at, heading)
+                    away = _offset_from_edge(ground, node, step, at, radius, heading)
                     if 0 < dot(away, away) < best and dot(away, skip[0]) < skip[1] - SLACK:
                         best, nearest = dot(away, away), away
     return (unit(nearest), math.sqrt(best)) if nearest else NO_WALL
@@ -90,11 +100,15 @@ def nearest_wall(
     reach: float,
     skip: Face,
     dear: _Dear = (ANY_COST, 0.0),
+    radius: float = 0.0,
     heading: Vector = _ANY_WAY,
 ) -> Face:
-    """The face of the nearest wall in `reach`, thick or thin, that is not behind the face `skip`."""
+    """The face of the nearest wall in `reach`, thick or thin, that is not behind the face `skip`.
+
+    Given a disc's `radius`, it puts no ledge nearer than that, so nothing tries to throw the disc clear.
+    """
     face = _nearest_cell(ground, at, reach, skip, dear)
-    edge = _nearest_edge(ground, at, reach, skip, heading) if len(ground.edges) else NO_WALL
+    edge = _nearest_edge(ground, at, reach, skip, radius, heading) if len(ground.edges) else NO_WALL
     return edge if edge[1] < face[1] else face
 
 
@@ -132,11 +146,12 @@ def clear_of_walls(
     ground: Ground, point: Vector, radius: float, heading: Vector = _ANY_WAY
 ) -> tuple[Vector, bool]:
     """The nearest place at which a disc centred in a free cell touches no wall, and whether there is one."""
+    start = point
     for _ in range(5):
-        normal, distance = nearest_wall(ground, point, radius - SLACK, NO_WALL, (ANY_COST, 0.0), heading)
+        normal, distance = nearest_wall(ground, point, radius - SLACK, NO_WALL, (ANY_COST, 0.0), 0.0, heading)
         if distance == math.inf:
             return point, not in_wall(ground, point)
-        if crosses_edge(ground, point, point + normal * (radius - distance)):
+        if crosses_edge(ground, start, point + normal * (radius - distance)):
             break
         point += normal * (radius - distance)
     return point, False
@@ -145,9 +160,9 @@ def clear_of_walls(
 @subkernel
 def _short_of_edges(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
     """As much of a stride as edges allow. They have no inside, so nothing would undo an overshoot."""
-    face, radius = NO_WALL, min(radius, LEDGE_REACH)
+    face = NO_WALL
     for _ in range(2):  # For a corner.
-        normal, distance = face = _nearest_edge(ground, point, radius + span(by), face, by)
+        normal, distance = face = _nearest_edge(ground, point, radius + span(by), face, radius, by)
         if distance == math.inf:
             break
         by += normal * max(-dot(by, normal) - max(distance - radius, 0.0), 0.0)
@@ -165,6 +180,7 @@ def slide(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
             point = off_edge(ground, point)
             stride = _short_of_edges(ground, point, by, radius)
         end, fits = clear_of_walls(ground, point + stride, radius, _NO_WAY)
+        fits = fits and not (end != point + stride and crosses_edge(ground, point, end))
         if not fits or dot(end - point, by) < 0.01 * dot(by, by):
             return end if fits else point
         point = end
