@@ -133,8 +133,8 @@ def find_boundary(agent: Agent) -> None:
     matters = agent.neighbours.contacts > 0 or agent.chosen.swerves or boundary.narrow  # Else it walks on.
     clearance, reach = agent.params.clearance, tuning.WALL_DISTANCE * matters
     dear = dearest_ground(agent) if matters else 0.0, max(clearance - tuning.DEAR_MARGIN, 0.0)
-    first = nearest_wall(ground, here, clearance + reach, NO_WALL, dear) if matters else NO_WALL
-    second = nearest_wall(ground, here, clearance + reach, first, dear) if first[0] else NO_WALL
+    first = nearest_wall(ground, here, clearance + reach, NO_WALL, dear, clearance) if matters else NO_WALL
+    second = nearest_wall(ground, here, clearance + reach, first, dear, clearance) if first[0] else NO_WALL
     boundary.normal, boundary.gap = first[0], first[1] - clearance
     boundary.other_normal, boundary.other_gap = second[0], second[1] - clearance
     boundary.version = agent.profile.raises.version
