@@ -103,7 +103,7 @@ def test_an_edge_built_ahead_of_a_walker_or_under_it_sends_it_round(avoidance, f
 @pytest.mark.parametrize("way", [1, -1])
 @pytest.mark.parametrize("depth", [-0.3, 0, 0.3, 0.8, 1.3])
 def test_a_wide_one_that_stands_astride_a_ledge_walks_on(avoidance, size, way, depth):
-    game = Game(open_grid(24, 16), avoidance=avoidance)
+    game = Game(open_grid(24, 16, diagonals="both_free" if avoidance else "never"), avoidance=avoidance)
     barred = {((x, 8), (x, 7))[::way] for x in range(18)}
     for side in barred:
         game.grid.block_edge(*side, both_ways=False)
@@ -164,6 +164,34 @@ def test_one_who_is_built_over_leaves_by_a_side_that_is_open():
     assert agent.cell == (2, 0)
 
 
+def test_one_who_is_leaving_a_wall_turns_from_an_edge_built_in_its_way():
+    game = Game(open_grid(3, 1))
+    agent = game.spawn((1.4, 0.5), speed=1)
+    game.step()
+    game.grid.block((1, 0))
+    game.run(0.1)
+    assert agent.velocity[0] < 0
+    game.grid.block_edge((1, 0), (0, 0))
+    game.run(2)
+    assert agent.cell == (2, 0)
+
+
+@pytest.mark.parametrize("seed", [*range(3020, 3032), 4413])
+def test_discs_of_all_widths_keep_to_their_side_as_edges_are_built_round_them(seed):
+    scene = Scene(seed, shape="square", edges=True, largest=20)
+    grid, game = scene.grid, Game(scene.grid)
+    for _ in range(14):
+        radius = float(scene.random.choice([0.3, 0.5, 0.7, 0.95, 1.3]))
+        if point := grid.nearest_free(grid.center_of(scene.cell()), radius=radius):
+            game.spawn(point, radius=radius, speed=5)
+    game.step()
+    for _ in range(5):
+        for agent in game.entity:
+            agent.go_to(grid.center_of(scene.cell()), closest=True)
+        scene.edit_edges()
+        watch(game, Fences(grid, scene.barred), 1)
+
+
 @pytest.mark.parametrize("dt", [1 / 60, 1 / 10])
 def test_a_crush_gets_round_the_end_of_a_ledge_and_a_wall_with_nobody_squeezed_through(dt):
     game = Game(open_grid(16, 12))
@@ -207,7 +235,7 @@ def test_random_orders_pushes_and_edges_never_put_anybody_through_one(seed, avoi
         watch(game, fences, 0.6)
 
 
-@pytest.mark.parametrize("seed", range(100, 130))
+@pytest.mark.parametrize("seed", [*range(100, 130), 3335, 4407])
 def test_a_lone_walker_gets_wherever_dijkstra_can(seed, avoidance):
     scene = Scene(seed, edges=True, largest=14)
     grid, oracle = scene.grid, scene.oracle()
@@ -216,6 +244,9 @@ def test_a_lone_walker_gets_wherever_dijkstra_can(seed, avoidance):
         Fences(grid, scene.barred, hexagonal=scene.shape == "hexagonal"),
     )
     cells = np.argwhere(oracle.cost < math.inf)[:, ::-1].tolist()
+    feet = [a for a, b in scene.barred if (b, a) not in scene.barred]
+    if scene.size > 1 and (avoidance or scene.rule != "never"):  # Astride a ledge, it would slip off.
+        cells = [cell for cell in cells if all(math.dist(cell, foot) > 1.5 for foot in feet)]
     inset, here = 0.5 * (scene.size % 2 == 0), tuple(cells[0])
     agent = game.spawn(tuple(np.add(grid.center_of(here), inset)), speed=15, profile=scene.profile)
     for goal in map(tuple, scene.random.permutation(cells)[:4].tolist()):
