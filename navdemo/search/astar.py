@@ -19,15 +19,7 @@ from navdemo.search.heuristics import (
     walk_length,
 )
 from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
-from navdemo.search.jumps import (
-    NO_STEP,
-    Jumps,
-    cost_of,
-    first_link_to,
-    jump,
-    steps_at_junction,
-    successors_after,
-)
+from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -142,10 +134,9 @@ def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allow
         if entry.key - width > best:
             break
         if entry.cost == at(state.visits, node).cost and entry.key < best * (1 - ROUNDING):
-            if at(jumps.nodes, node).is_junction:
-                spent += _expand_junction(state, jumps, landmarks, node)
-            else:
-                spent += _expand_jumps(state, jumps, landmarks, node)
+            spent += _expand_jumps(state, jumps, landmarks, node)
+            if at(jumps.nodes, node).stops:
+                spent += _follow_links(state, jumps, landmarks, node)
     return FINISHED, spent
 
 
@@ -164,10 +155,9 @@ def flood(
         if progress.settled > limit:
             return FINISHED, spent
         if entry.cost == at(state.visits, node).cost:
-            if at(jumps.nodes, node).is_junction:
-                spent += _expand_junction(state, jumps, landmarks, node)
-            else:
-                spent += _expand_neighbours(state, jumps, node)
+            spent += _expand_neighbours(state, jumps, node)
+            if at(jumps.nodes, node).stops:
+                spent += _follow_links(state, jumps, landmarks, node)
     progress.settled = math.inf
     return FINISHED, spent
 
@@ -241,20 +231,6 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
             end_u, end_v = u + length * at(ALONG_U, step), v + length * at(ALONG_V, step)
             push(state.open_list, end, cost, cost + _heuristic(state, jumps, landmarks, end, end_u, end_v))
     return spent
-
-
-@subkernel
-def _expand_junction(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, node: int) -> int:
-    origin, steps, spent = _origin_at(state, jumps, node), steps_at_junction(jumps, node), 0
-    v, u = divmod(node, jumps.stride)
-    while steps:
-        step, steps = lowest_bit(steps), steps & steps - 1
-        spent += prices.RELAX_JUNCTION_NS
-        end, cost = _relax(state, jumps, origin, step, 1)
-        if end != NO_NODE:
-            end_u, end_v = u + at(ALONG_U, step), v + at(ALONG_V, step)
-            push(state.open_list, end, cost, cost + _heuristic(state, jumps, landmarks, end, end_u, end_v))
-    return spent + _follow_links(state, jumps, landmarks, node)
 
 
 @subkernel

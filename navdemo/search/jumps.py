@@ -3,9 +3,9 @@
 Costs are read from the move table, which saves a copy. A paused search that an edit has made stale still goes
 on over the steps as they were, for as long as the jump table is left alone.
 
-A *junction* is a node that the table does not speak for: the end of a link, or one beside an edge or a lock.
-Every jump stops there, and a search takes all of its steps from its own move table. Keys change nothing
-elsewhere, so all profiles that differ only in them share one jump table.
+A *junction* is a node that the table does not speak for: one beside an edge or a lock. Every jump stops
+there, as at the end of a link, and a search takes all of its steps from its own move table. Keys change
+nothing elsewhere, so all profiles that differ only in them share one jump table.
 """
 
 import contextlib
@@ -27,6 +27,7 @@ from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, has_edge_in_
 from navdemo.search.work import BEGIN, DONE, Meter
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
+LINK_TARGET, JUNCTION = 1, 2
 
 # A jump distance is a byte: a length, and whether it ends at a wall with nowhere to turn on the way.
 _LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
@@ -40,7 +41,7 @@ JUMP_NODE = np.dtype(
         ("jump_distances", "u4"),  # A byte for each of the four straight steps.
         ("turns", "u4"),  # For each step of arrival, a nibble of the turns worth taking...
         ("onward", "u1"),  # ...and a bit for whether to go straight on.
-        ("is_junction", "?"),
+        ("stops", "u1"),  # Why every jump ends here, if it does: LINK_TARGET and JUNCTION.
     ]
 )
 LINK = np.dtype([("source", "i4"), ("target", "i4"), ("cost", "f8")], align=True)
@@ -103,14 +104,15 @@ class JumpTable(DerivedTable):
     @contextlib.contextmanager
     def reversed(self) -> Iterator[Jumps]:
         """The map with all one-way moves turned round, for a flood that measures from its origins."""
-        links, is_junction = self.jumps.links, self.jumps.nodes["is_junction"]
+        links, stops = self.jumps.links, self.jumps.nodes["stops"]
         turned = links[np.argsort(links["source"], kind="stable")]
         turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
-        before, is_junction[turned["target"]] = is_junction[turned["target"]], True
+        before = stops[turned["target"]]
+        stops[turned["target"]] |= LINK_TARGET
         try:
             yield self.jumps._replace(links=turned, is_reversed=True)
         finally:
-            is_junction[turned["target"]] = before
+            stops[turned["target"]] = before
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
@@ -171,7 +173,7 @@ class JumpTable(DerivedTable):
         du, dv = candidates["u"] - candidates["source_u"], candidates["v"] - candidates["source_v"]
         extra = np.where((du < 0) == (dv < 0), jumps.rising_extra, jumps.falling_extra)
         walk = np.maximum(abs(du), abs(dv)) + extra * np.minimum(abs(du), abs(dv))
-        jumps.nodes["is_junction"][links["target"]] = True  # Pruning clears those that are no longer.
+        jumps.nodes["stops"][links["target"]] |= LINK_TARGET  # Pruning clears those that are no longer.
         shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
         self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
         meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
@@ -205,14 +207,16 @@ def cost_of(jumps: Jumps, node: int) -> float:
 @subkernel
 def successors_after(jumps: Jumps, node: int, step: int) -> int:
     """The steps worth taking from a node that was reached by `step`."""
+    here = at(jumps.nodes, node)
+    if here.stops & JUNCTION:
+        return _steps_at_junction(jumps, node)
     if step == NO_STEP:
         return signed(at(jumps.neighbour_mask, node))
-    here = at(jumps.nodes, node)
     return _turns_after(here, step) | signed(here.onward) & 1 << step
 
 
 @subkernel
-def steps_at_junction(jumps: Jumps, node: int) -> int:
+def _steps_at_junction(jumps: Jumps, node: int) -> int:
     """All the steps that a search can take from an open node."""
     if jumps.is_reversed:
         return signed(at(jumps.neighbour_mask, node))
@@ -257,7 +261,9 @@ def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int,
     """
     ahead_u, ahead_v = to_u * at(ALONG_U, step), to_v * at(ALONG_V, step)
     if jumps.precomputed_steps >> step & 1:
+        # A step that the table lacks is one between two junctions: back over a ledge, or through a lock.
         distance = signed(at(jumps.nodes, node).jump_distances) >> 8 * step & 255
+        distance = 1 if distance == _DEAD_END else distance
         is_in_line = to_u * at(ALONG_V, step) == to_v * at(ALONG_U, step)
         if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= distance & _LONGEST_JUMP):
             return ahead_u + ahead_v, 0
@@ -293,7 +299,7 @@ def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     turns = _turns_after(here, step)
     is_unusual = turns & ~(at(_SIDES, step) & jumps.precomputed_steps) != 0
     sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
-    return bool(is_unusual | sees_jump_point | here.is_junction)
+    return bool(is_unusual | sees_jump_point | (here.stops != 0))
 
 
 @subkernel
@@ -329,9 +335,10 @@ def _prune_nodes(
         node, done = nodes[done], done + 1
         jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
         here, is_by_edge = jumps.nodes[node], moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
-        is_link_target = here.is_junction and _is_link_target(jumps, node)
-        here.is_junction = is_by_edge or is_link_target or _is_by_lock(locks, moves.stride, node)
-        successors, was_hard = (0, False) if here.is_junction else successors_of(moves, node, known)
+        is_link_target = here.stops & LINK_TARGET != 0 and _is_link_target(jumps, node)
+        is_junction = is_by_edge or _is_by_lock(locks, moves.stride, node)
+        here.stops = LINK_TARGET * is_link_target | JUNCTION * is_junction
+        successors, was_hard = (0, False) if is_junction else successors_of(moves, node, known)
         here.turns, here.onward = successors & 0xFFFF_FFFF, successors >> 32
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
     return done, spent
@@ -371,7 +378,7 @@ def _jump_distance(jumps: Jumps, node: int, step: int) -> int:
         return _DEAD_END
     end = node + offset_of(jumps.stride, step)
     ahead = jumps.nodes[end]
-    if ahead.is_junction or ahead.turns >> 4 * step & 15:
+    if ahead.stops or ahead.turns >> 4 * step & 15:
         return 1
     if not ahead.onward >> step & 1:
         return 1 | _DEAD_END

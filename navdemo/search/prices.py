@@ -16,7 +16,6 @@ FIRST_FLOOD_SHARE = 3  # ...which add one part in this many to its first steps, 
 POP_NS = 20  # Taking an entry from the open list.
 RELAX_STEP_NS = 14  # One neighbour in a flood, which has no heuristic.
 RELAX_JUMP_NS = 62  # One jump point or link in A*: a cache miss and the heuristic.
-RELAX_JUNCTION_NS = 20  # One neighbour of a junction, most of which the search has met already.
 SCAN_NODE_NS = 4  # Each node that a jump passes when its distance is not in the table.
 TRACE_SEGMENT_NS = 25  # Following one parent, which is a cache miss.
 TRACE_NODE_NS = 1  # Writing one node of a path.

@@ -5,7 +5,7 @@ Taking the same steps in another order costs the same on even ground, so they ar
 
 from navdemo._kernel import Ints, subkernel, subroutine
 from navdemo.search import prices
-from navdemo.search.jumps import Jumps
+from navdemo.search.jumps import JUNCTION, Jumps
 
 _LONGEST = 256  # Steps. It bounds what is read again after each failure.
 
@@ -27,12 +27,12 @@ def straighten(jumps: Jumps, path: Ints) -> int:
 
 @subkernel
 def _end_of_stretch(jumps: Jumps, path: Ints, first: int) -> int:
-    """How far the path goes on even ground, through no junction, and in at most two directions."""
+    """How far the path goes on even ground, by no link or junction, and in at most two directions."""
     one = other = path[first + 1] - path[first]
     for last in range(first, min(len(path) - 1, first + _LONGEST)):
         node, step = path[last + 1], path[last + 1] - path[last]
         other = step if other == one else other
-        is_even = jumps.cost[node] == jumps.cost[path[first]] and not jumps.nodes[node].is_junction
+        is_even = jumps.cost[node] == jumps.cost[path[first]] and not jumps.nodes[node].stops
         if not is_even or step not in (one, other):
             return last
     return last + 1
@@ -49,7 +49,7 @@ def _redraw(jumps: Jumps, stretch: Ints, writes: bool) -> bool:
     for i in range(1, count):
         taken = (2 * i * others + count) // (2 * count)
         node = stretch[0] + taken * other + (i - taken) * one
-        if jumps.cost[node] != jumps.cost[stretch[0]] or jumps.nodes[node].is_junction:
+        if jumps.cost[node] != jumps.cost[stretch[0]] or jumps.nodes[node].stops & JUNCTION:
             return False
         stretch[i] = node if writes else stretch[i]
     return True

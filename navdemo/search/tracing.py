@@ -165,7 +165,7 @@ def _hop_cost(jumps: Jumps, node: int, end: int) -> float:
     for step in range(8):
         if (offset_of(jumps.stride, step) == end - node) & (jumps.neighbour_mask[node] >> step & 1):
             cost = (here + there) * 0.5 * (jumps.diagonal_length if step >= 4 else 1.0)
-    if jumps.nodes[end].is_junction and there < math.inf:
+    if jumps.nodes[end].stops and there < math.inf:
         index = first_link_to(jumps, end)
         while index < len(jumps.links) and jumps.links[index].target == end:
             if jumps.links[index].source == node:

@@ -16,6 +16,7 @@ from navdemo.navigation.cells import goal_query
 from navdemo.navigation.path_tasks import PathSearch
 from navdemo.navigation.queries import Flee, Lane, Nearest, Wander
 from navdemo.navigation.system import path_queue_of, pathfinder_of
+from navdemo.search.jumps import JumpTable
 from navdemo.search.work import DONE, SlicedTask
 from tests.navigation.asking import submit
 from tests.navigation.scenes import Scene
@@ -45,6 +46,8 @@ class Game:
         navigation, random = self.navigation, self.scene.random
         if is_busy and random.random() < 0.04:
             self.scene.edit()
+        if is_busy and random.random() < 0.005:
+            self.scene.obstacles.append(navigation.grid.add_obstacle(self.scene.cell(), key="red"))
         if is_busy and random.random() < 0.3 / (1 + navigation.stats.pending):
             self.ask()
         navigation.update()
@@ -57,7 +60,7 @@ class Game:
 
     def ask(self):
         scene, navigation, random = self.scene, self.navigation, self.scene.random
-        profile = (None, scene.profile, Profile(elsewhere=2))[random.integers(3)]
+        profile = (None, scene.profile, Profile(elsewhere=2), Profile(keys=["red"]))[random.integers(4)]
         options = {"profile": profile, "closest": bool(random.integers(2))}
         kind, start, goal = random.integers(10), scene.cell(), scene.cell(margin=2)
         lane = Lane(random.integers(3))
@@ -119,7 +122,7 @@ def test_a_copy_made_at_any_update_goes_on_identically():
             assert twin.play(is_busy) == seen, (seed, update)
             answers += len(seen[0]) + len(seen[1][0])
     assert answers > 1000
-    assert {kind for kind, _ in paused} == leaf_classes(SlicedTask) | {PathSearch}
+    assert {kind for kind, _ in paused} == leaf_classes(SlicedTask) | {PathSearch, JumpTable}
     assert len(paused) >= 30  # Nearly every phase of each.
 
 
