@@ -13,6 +13,7 @@ from navdemo.grid.moves import ONE_FREE, Moves
 # How a node leads on to the next. A squeeze passes between two walls that touch at a corner. A cut corner
 # is never stored: a node is added to go round it.
 WALK, LINK, SQUEEZE, CLOSED, CUTS_CORNER = range(5)
+NO_LINK = -1
 LONGEST_SEGMENT = 255  # Nodes; it fits a byte.
 _BESIDE = 1.5  # Tiles, within which a node can be nearer than those on the agent's own side of an edge.
 _STEP_BIT = (64, 8, 128, 4, 0, 1, 32, 2, 16)  # By (dv + 1) * 3 + du + 1.
@@ -63,7 +64,8 @@ def way_between(moves: Moves, node: int, next_node: int) -> int:
     if len(moves.link_source) and moves.cost[node] + moves.cost[next_node] < math.inf:
         length = moves.diagonal_length if rise and shift else 1.0
         on_foot = length * (moves.cost[node] + moves.cost[next_node]) / 2 if walks else math.inf
-        if _link_cost(moves, node, next_node) < on_foot:
+        link = link_between(moves, node, next_node)
+        if link != NO_LINK and moves.link_cost[link] < on_foot:
             return LINK
     if not walks:
         return WALK if node == next_node and moves.cost[node] < math.inf else CLOSED
@@ -74,13 +76,14 @@ def way_between(moves: Moves, node: int, next_node: int) -> int:
 
 
 @subroutine
-def _link_cost(moves: Moves, source: int, target: int) -> float:
+def link_between(moves: Moves, source: int, target: int) -> int:
+    """The index of the link step that a path takes: the cheapest and then the oldest. Or `NO_LINK`."""
     sources, targets, low, high = moves.link_source, moves.link_target, 0, len(moves.link_source) - 1
     while low < high:
         middle = (low + high) // 2
         is_before = (sources[middle], targets[middle]) < (source, target)
         low, high = (middle + 1, high) if is_before else (low, middle)
-    return float(moves.link_cost[low]) if sources[low] == source and targets[low] == target else math.inf
+    return low if high >= 0 and sources[low] == source and targets[low] == target else NO_LINK
 
 
 @subroutine

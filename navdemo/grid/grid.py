@@ -179,15 +179,35 @@ class Grid:
         return self._add(Obstacle(self._layers, data), data)
 
     def add_link(
-        self, from_cell: Cell, to_cell: Cell, *, cost: float, both_ways: bool = True, key: str | None = None
+        self,
+        from_cell: Cell,
+        to_cell: Cell,
+        *,
+        cost: float,
+        both_ways: bool = True,
+        duration: float = 0,
+        capacity: int | None = None,
+        key: str | None = None,
     ) -> Link:
-        """Join two cells by a jump whose whole cost is `cost`. With a `key`, only its holders take it."""
+        """Join two cells by a jump whose whole cost is `cost`. With a `key`, only its holders take it.
+
+        An agent takes `duration` seconds to cross, which does not add to the cost, and at most `capacity`
+        cross at once.
+        """
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
         cost = _checks.positive(cost, "cost")
         if len(self._distinct(ends)) == 1:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
         source, target = map(self._layers.geometry.node_of, ends)
-        data = LinkData(source, target, cost, bool(both_ways), None if key is None else checked_key(key))
+        data = LinkData(
+            source,
+            target,
+            cost,
+            bool(both_ways),
+            _checks.number(duration, "duration", least=0),
+            None if capacity is None else _checks.integer(capacity, "capacity", least=1),
+            None if key is None else checked_key(key),
+        )
         return self._add(Link(self._layers, data), data)
 
     def _add(self, handle: _Handle, data: ObstacleData | LinkData) -> _Handle:
@@ -256,6 +276,11 @@ def move_table_of(grid: Grid, profile: Profile = DEFAULT_PROFILE, *, relaxed: bo
 def begin_move_table(grid: Grid, profile: Profile, *, relaxed: bool = False) -> MoveTable:
     """Like `move_table_of`, but it leaves the building to the caller."""
     return grid._layers.table(profile, relaxed)
+
+
+def handle_of(grid: Grid, switch_id: int) -> Any:
+    """The handle that the game was given for an id, or None once that is removed."""
+    return grid._handles[switch_id] if grid._layers.find_switch(switch_id) else None
 
 
 def walls_of(grid: Grid) -> Bools:

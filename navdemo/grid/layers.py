@@ -12,7 +12,7 @@ from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, kernel
 from navdemo.grid.edges import NO_EDGES
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import Changes
-from navdemo.grid.links import NO_LINKS, LinkSteps
+from navdemo.grid.links import ANY_NUMBER, NO_LINKS, LinkSteps
 from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
@@ -39,6 +39,8 @@ class LinkData:
     target: int
     cost: float
     both_ways: bool
+    duration: float
+    capacity: int | None
     key: str | None
     enabled: bool = False
     id: int = 0
@@ -243,9 +245,10 @@ class Layers:
                 table.take_edges(self.edges[relaxed])
 
     def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
-        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, link.id, is_on)
+        traits = link.id, link.capacity or ANY_NUMBER, link.duration
+        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, traits, is_on)
         if relaxed or link.both_ways:
-            steps = steps.switched(link.target, link.source, link.cost, link.id, is_on)
+            steps = steps.switched(link.target, link.source, link.cost, traits, is_on)
         self._link_steps[relaxed] = steps
         for (profile, is_relaxed), table in list(self._tables.items()):
             may_take = relaxed or not link.key or link.key in profile.keys

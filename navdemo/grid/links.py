@@ -1,11 +1,16 @@
 """The links of a map as searches take them: one step for each direction, in arrays."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Longs, Records
+from navdemo._kernel import Floats, Ints, Records
+
+# Of the link that a step belongs to. Its id lasts through switches and copies, and is the same both ways.
+LINK_TRAITS = np.dtype([("id", "i4"), ("capacity", "i4"), ("duration", "f8")], align=True)
+LinkTraits: TypeAlias = Annotated[Records, LINK_TRAITS]
+ANY_NUMBER = 2**31 - 1  # As a capacity.
 
 
 class LinkSteps(NamedTuple):
@@ -14,16 +19,18 @@ class LinkSteps(NamedTuple):
     source: Ints
     target: Ints
     cost: Floats
-    id: Longs
+    traits: LinkTraits
 
-    def switched(self, source: int, target: int, cost: float, link_id: int, is_on: bool) -> "LinkSteps":
+    def switched(
+        self, source: int, target: int, cost: float, traits: tuple[int, int, float], is_on: bool
+    ) -> "LinkSteps":
         """These steps with one more, or one fewer."""
         first, last = self.source.searchsorted(np.array([source, source + 1], np.int32))
         others = zip(
-            *(column[first:last].tolist() for column in (self.target, self.cost, self.id)), strict=True
+            *(column[first:last].tolist() for column in (self.target, self.cost, self.traits)), strict=True
         )
-        place = first + sum(other < (target, cost, link_id) for other in others)
-        parts = list[tuple[Records, object]](zip(self, (source, target, cost, link_id), strict=True))
+        place = first + sum(other < (target, cost, traits) for other in others)
+        parts = list[tuple[Records, object]](zip(self, (source, target, cost, traits), strict=True))
         if is_on:
             return LinkSteps._make(
                 np.concatenate([old[:place], np.array([new], old.dtype), old[place:]]) for old, new in parts
@@ -34,8 +41,8 @@ class LinkSteps(NamedTuple):
         """These steps, less those of some links."""
         if not link_ids:
             return self
-        is_kept = ~np.isin(self.id, link_ids)
+        is_kept = ~np.isin(self.traits["id"], link_ids)
         return LinkSteps._make(column[is_kept] for column in list[Records](self))
 
 
-NO_LINKS = LinkSteps(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int64))
+NO_LINKS = LinkSteps(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, LINK_TRAITS))

@@ -21,7 +21,7 @@ from navdemo.grid.journal import (
     note_link,
     note_sides,
 )
-from navdemo.grid.links import LinkSteps
+from navdemo.grid.links import LinkSteps, LinkTraits
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U as STEP_U
 from navdemo.grid.plane import STEP_V as STEP_V
@@ -46,6 +46,7 @@ class Moves(NamedTuple):
     link_source: Ints
     link_target: Ints
     link_cost: Floats
+    link_traits: LinkTraits
 
 
 class MoveTable:
@@ -67,9 +68,7 @@ class MoveTable:
             untouched_zeros(geometry.node_count, np.uint8),
             untouched_zeros(geometry.node_count, np.float64),
             NO_EDGES,
-            links.source,
-            links.target,
-            links.cost,
+            *links,
         )
         # The cost of each node alone; `moves.cost` also needs the footprint to fit.
         self.floor: Floats = narrow.floor if narrow else self.moves.cost
@@ -146,7 +145,7 @@ class MoveTable:
     def switch_link(self, links: LinkSteps, source: int, target: int, is_on: bool) -> None:
         """Take `links`, which differ from the last by one between these nodes."""
         self.moves = self.moves._replace(
-            link_source=links.source, link_target=links.target, link_cost=links.cost
+            link_source=links.source, link_target=links.target, link_cost=links.cost, link_traits=links.traits
         )
         draft = self.journal.draft(2, self.version + 1)
         note_link(draft, source, target, is_on)

@@ -76,6 +76,16 @@ class Link(_Switch[LinkData]):
         return self._data.both_ways
 
     @property
+    def duration(self) -> float:
+        """The seconds that crossing takes."""
+        return self._data.duration
+
+    @property
+    def capacity(self) -> int | None:
+        """The most that cross at once, if there is a limit."""
+        return self._data.capacity
+
+    @property
     def key(self) -> str | None:
         """The key that it needs, if any."""
         return self._data.key
