@@ -6,7 +6,7 @@ from navdemo.crowd.report import Status
 from navdemo.ecs.agent import Agent
 from navdemo.ecs.crowd import Crowd, install
 from navdemo.ecs.processors import LocateProcessor, MovementProcessor, PathProcessor, WaypointProcessor
-from navdemo.grid import Grid, Link, Obstacle, Profile
+from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 from navdemo.tiled import Level, LevelError, Rules, load_level
@@ -30,6 +30,7 @@ __all__ = [
     "Rules",
     "Status",
     "WaypointProcessor",
+    "Zone",
     "__version__",
     "install",
     "load_level",

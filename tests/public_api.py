@@ -7,7 +7,7 @@ import inspect
 MODULES = "navdemo", "navdemo.render", "navdemo.textbook", "navdemo.poses"
 POSES = "Plan", "Pose", "Shape", "plan_drop"
 # The library makes these, so their constructors are its own.
-MADE_FOR_YOU = "Crowd Level Link Obstacle Path PathRequest"
+MADE_FOR_YOU = "Crowd Level Link Obstacle Path PathRequest Zone"
 MADE_FOR_YOU += " LocateProcessor PathProcessor WaypointProcessor MovementProcessor"
 
 

@@ -208,6 +208,7 @@ CALLS = {
     "add_link key": (FLAGS, lambda s, v: s.grid.add_link(A, B, cost=1, key=v)),
     "add_link duration": (NUMBERS, lambda s, v: s.grid.add_link(A, B, cost=1, duration=v)),
     "add_link capacity": (NUMBERS, lambda s, v: s.grid.add_link(A, B, cost=1, capacity=v)),
+    "add_zone": (MANY, lambda s, v: s.grid.add_zone(v)),
     "add_link from": (PAIRS, lambda s, v: s.grid.add_link(v, B, cost=1)),
     "add_link to": (PAIRS, lambda s, v: s.grid.add_link(A, v, cost=1)),
     "add_link cost": (NUMBERS, lambda s, v: s.grid.add_link(A, B, cost=v)),

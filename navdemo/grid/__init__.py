@@ -2,6 +2,6 @@
 
 from navdemo.grid.grid import Grid
 from navdemo.grid.profile import Profile
-from navdemo.grid.switches import Link, Obstacle
+from navdemo.grid.switches import Link, Obstacle, Zone
 
-__all__ = ["Grid", "Link", "Obstacle", "Profile"]
+__all__ = ["Grid", "Link", "Obstacle", "Profile", "Zone"]

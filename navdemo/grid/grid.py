@@ -12,16 +12,17 @@ from navdemo._checks import Cell, Point
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
 from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.layers import Layers, LinkData, ObstacleData
+from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
 from navdemo.grid.room import has_room, nearest_room
 from navdemo.grid.sight import is_in_sight
-from navdemo.grid.switches import Link, Obstacle
+from navdemo.grid.switches import Link, Obstacle, Zone
+from navdemo.grid.zones import ZoneSets
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
-_Handle = TypeVar("_Handle", Obstacle, Link)
+_Handle = TypeVar("_Handle", Obstacle, Link, Zone)
 
 MAX_CELLS = 8192 * 8192  # Nodes must fit 32 bits, border included.
 MAX_ASPECT = 100  # Agents stride by a tile's short side.
@@ -97,6 +98,11 @@ class Grid:
     def links(self) -> tuple[Link, ...]:
         """Those on the map, enabled or not, oldest first."""
         return tuple(map(self._handles.__getitem__, self._layers.links))
+
+    @property
+    def zones(self) -> tuple[Zone, ...]:
+        """Those on the map, enabled or not, oldest first."""
+        return tuple(map(self._handles.__getitem__, self._layers.zones))
 
     def cell_at(self, point: Point) -> Cell:
         """The cell under a world point. For a point off the map, the cell is off the map too."""
@@ -210,9 +216,14 @@ class Grid:
         )
         return self._add(Link(self._layers, data), data)
 
-    def _add(self, handle: _Handle, data: ObstacleData | LinkData) -> _Handle:
+    def add_zone(self, cells: Cells) -> Zone:
+        """Mark cells whose visitors are reported. A zone blocks nothing, and zones may overlap."""
+        data = ZoneData(self._distinct(cells))
+        return self._add(Zone(self._layers, data), data)
+
+    def _add(self, handle: _Handle, data: SwitchData) -> _Handle:
         layers = self._layers
-        if len(self._handles) > 2 * (len(layers.obstacles) + len(layers.links)):
+        if len(self._handles) > 2 * (len(layers.obstacles) + len(layers.links) + len(layers.zones)):
             self._handles = {each: kept for each, kept in self._handles.items() if layers.find_switch(each)}
         layers.add_switch(data)
         self._handles[data.id] = handle
@@ -281,6 +292,11 @@ def begin_move_table(grid: Grid, profile: Profile, *, relaxed: bool = False) -> 
 def handle_of(grid: Grid, switch_id: int) -> Any:
     """The handle that the game was given for an id, or None once that is removed."""
     return grid._handles[switch_id] if grid._layers.find_switch(switch_id) else None
+
+
+def zone_sets_of(grid: Grid) -> ZoneSets:
+    """Which zones cover each node. It is live, and only for reading."""
+    return grid._layers.zone_sets
 
 
 def walls_of(grid: Grid) -> Bools:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import weakref
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import Profile, resized, without_keys
 from navdemo.grid.sight import Ground
+from navdemo.grid.zones import ZoneSets
 
 
 @dataclasses.dataclass
@@ -46,6 +47,18 @@ class LinkData:
     id: int = 0
 
 
+@dataclasses.dataclass
+class ZoneData:
+    """What a `Zone` is a handle on."""
+
+    cells: Longs
+    enabled: bool = False
+    id: int = 0
+
+
+SwitchData: TypeAlias = ObstacleData | LinkData | ZoneData
+
+
 class Layers:
     """Arrays are indexed [y, x]. `cells` are distinct indices into them when flattened."""
 
@@ -58,6 +71,8 @@ class Layers:
         # By id, oldest first. No id is used twice, so one stays good through copies and saves.
         self.obstacles: dict[int, ObstacleData] = {}
         self.links: dict[int, LinkData] = {}
+        self.zones: dict[int, ZoneData] = {}
+        self.zone_sets = ZoneSets(geometry.node_count)
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
         self._locks = Locks()
@@ -108,25 +123,30 @@ class Layers:
             if table.narrow is None and not profile.flies:
                 self._refit_on(table, table.follow_edges(touched, old[relaxed]))
 
-    def add_switch(self, data: ObstacleData | LinkData) -> None:
-        """Put an obstacle or link on the map, enabled, and give it its id."""
+    def add_switch(self, data: SwitchData) -> None:
+        """Put an obstacle, link or zone on the map, enabled, and give it its id."""
         data.id = self._last_id = self._last_id + 1
         if isinstance(data, ObstacleData):
             self.obstacles[self._last_id] = data
+        elif isinstance(data, ZoneData):
+            self.zones[self._last_id] = data
         else:
             self.links[self._last_id] = data
             self._switch_link(data, True, relaxed=True)
         self.set_enabled(data, True)
 
-    def find_switch(self, switch_id: int) -> ObstacleData | LinkData | None:
-        """The obstacle or link, or None once it is removed."""
-        return self.obstacles.get(switch_id) or self.links.get(switch_id)
+    def find_switch(self, switch_id: int) -> SwitchData | None:
+        """The obstacle, link or zone, or None once it is removed."""
+        return self.obstacles.get(switch_id) or self.links.get(switch_id) or self.zones.get(switch_id)
 
-    def set_enabled(self, data: ObstacleData | LinkData, enabled: bool) -> None:
-        """Switch an obstacle or link."""
+    def set_enabled(self, data: SwitchData, enabled: bool) -> None:
+        """Switch an obstacle, link or zone."""
         if enabled == data.enabled:
             return
         data.enabled = enabled
+        if isinstance(data, ZoneData):
+            self.zone_sets.switch(data.id, self.geometry.nodes_at(data.cells))
+            return
         if isinstance(data, ObstacleData):
             if data.key:
                 self._locks.switch(data.key, data.cells, enabled)
@@ -142,9 +162,9 @@ class Layers:
                 table.switch_lock(self._nodes_of(data), enabled, is_counted=not profile.keys)
 
     def remove_switch(self, switch_id: int) -> None:
-        """Take an obstacle or link off the map, if it is still there."""
-        if obstacle := self.obstacles.pop(switch_id, None):
-            self.set_enabled(obstacle, False)
+        """Take an obstacle, link or zone off the map, if it is still there."""
+        if area := self.obstacles.pop(switch_id, None) or self.zones.pop(switch_id, None):
+            self.set_enabled(area, False)
         elif link := self.links.pop(switch_id, None):
             self.set_enabled(link, False)
             self._switch_link(link, False, relaxed=True)

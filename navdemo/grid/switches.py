@@ -5,9 +5,9 @@ from typing import Generic, Self, TypeVar
 
 from navdemo._checks import Cell
 from navdemo._kernel import Longs
-from navdemo.grid.layers import Layers, LinkData, ObstacleData
+from navdemo.grid.layers import Layers, LinkData, ObstacleData, ZoneData
 
-_Data = TypeVar("_Data", ObstacleData, LinkData)
+_Data = TypeVar("_Data", ObstacleData, LinkData, ZoneData)
 
 
 class _Switch(Generic[_Data]):
@@ -54,6 +54,15 @@ class Obstacle(_Switch[ObstacleData]):
     def key(self) -> str | None:
         """The key that opens it, if any."""
         return self._data.key
+
+
+class Zone(_Switch[ZoneData]):
+    """Cells that report who comes and goes while `enabled`: a trap, a shop. Made by `Grid.add_zone`."""
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        """Its cells, each once, by row and then column."""
+        return self._listed(self._data.cells)
 
 
 class Link(_Switch[LinkData]):
