@@ -220,6 +220,7 @@ CALLS = {
     "Profile terrain cost": (NUMBERS, lambda s, v: priced(s, Profile(terrain={"mud": v}))),
     "Profile flies": (FLAGS, lambda s, v: priced(s, Profile(flies=v))),
     "Profile keys": ([*FLAGS, ["a", "\ud800"], [""]], lambda s, v: priced(s, Profile(keys=v))),
+    "Profile speeds": (NUMBERS, lambda s, v: priced(s, Profile(speeds={"mud": v}))),
     "Profile elsewhere": (NUMBERS, lambda s, v: priced(s, Profile(elsewhere=v))),
     "find_path start": (PAIRS, lambda s, v: s.navigation.find_path(v, B, closest=True).waypoints),
     "find_path goal": (PAIRS, lambda s, v: s.navigation.find_path(B, v).waypoints),

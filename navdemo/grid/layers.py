@@ -17,8 +17,9 @@ from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.grid.profile import Profile, resized, without_keys
+from navdemo.grid.profile import Profile, resized, without_keys, without_speeds
 from navdemo.grid.sight import Ground
+from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
 from navdemo.grid.zones import ZoneSets
 
 
@@ -68,6 +69,7 @@ class Layers:
         self.blocked = walls.copy()
         self.terrain = np.zeros(walls.shape, np.int32)
         self.terrain_ids: dict[str | None, int] = {None: 0}
+        self._terrain_by_node: Ints | None = None  # Made for the first profile with speeds.
         # By id, oldest first. No id is used twice, so one stays good through copies and saves.
         self.obstacles: dict[int, ObstacleData] = {}
         self.links: dict[int, LinkData] = {}
@@ -102,6 +104,8 @@ class Layers:
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
+        if layer is self.terrain and self._terrain_by_node is not None:
+            self._terrain_by_node[self.geometry.nodes_at(cells)] = value
         self._refresh(cells, obstacles=0)
 
     def write_edges(self, nodes: Ints, steps: Ints, is_barred: bool) -> None:
@@ -171,7 +175,7 @@ class Layers:
 
     def table(self, profile: Profile, relaxed: bool) -> MoveTable:
         """The one move table of this kind, begun if nobody holds it."""
-        profile = without_keys(profile) if relaxed else profile
+        profile = without_speeds(without_keys(profile) if relaxed else profile)
         table = self._tables.get((profile, relaxed))
         if table is None:
             narrow = None
@@ -184,6 +188,15 @@ class Layers:
                     if data.key and data.enabled:
                         table.switch_lock(self._nodes_of(data), True, is_counted=True)
         return table
+
+    def speeds(self, profile: Profile) -> Speeds:
+        """Good for as long as the map learns of no terrain that `profile` names."""
+        if not (factors := profile.speeds):
+            return EVEN_SPEEDS
+        if self._terrain_by_node is None:
+            self._terrain_by_node = self.geometry.as_lattice(self.terrain, 0)
+        by_terrain = [1.0 if name is None else factors.get(name, 1.0) for name in self.terrain_ids]
+        return Speeds(self._terrain_by_node, np.array(by_terrain))
 
     def window(self, profile: Profile, columns: range, rows: range) -> Ground:
         """Part of the lattice as `profile` finds it, as a map of its own with a closed border."""

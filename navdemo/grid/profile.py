@@ -18,6 +18,7 @@ class _Traits(NamedTuple):
     elsewhere: float | None
     flies: bool = False
     keys: tuple[str, ...] = ()
+    speeds: tuple[tuple[str, float], ...] = ()
 
 
 class Profile:
@@ -26,14 +27,15 @@ class Profile:
     A size-n agent at (x, y) covers `x - (n-1)//2` to `x + n//2`, likewise y, and pays the cost at (x, y).
     `terrain` maps a name to this kind's cost there: a finite cost opens that terrain's blocked cells, and
     `math.inf` forbids it. `elsewhere` is the cost of all other free cells. `keys` open the obstacles and
-    links that have them. To one that `flies`, every cell of the map is free and costs 1.
+    links that have them. `speeds` maps a terrain's name to a factor on an agent's speed there, which sways no
+    route. To one that `flies`, every cell of the map is free and costs 1.
 
     >>> import math
     >>> Profile(terrain={"water": 1}, elsewhere=math.inf)
     Profile(size=1, terrain={'water': 1.0}, elsewhere=inf)
     """
 
-    __slots__ = ("_hash", "_traits")
+    __slots__ = ("_hash", "_traits", "_without_speeds")
 
     def __init__(
         self,
@@ -42,14 +44,16 @@ class Profile:
         terrain: Mapping[str, float] | None = None,
         elsewhere: float | None = None,
         keys: Iterable[str] = (),
+        speeds: Mapping[str, float] | None = None,
         flies: bool = False,
     ) -> None:
         traits = _Traits(
             _checked_size(size),
-            _checked_costs(terrain),
+            _checked_by_terrain(terrain, "terrain", "costs", or_inf=True),
             None if elsewhere is None else _checks.positive(elsewhere, "elsewhere", or_inf=True),
             _checks.flag(flies, "flies"),
             _checked_keys(keys),
+            _checked_by_terrain(speeds, "speeds", "factors", or_inf=False),
         )
         for name in "terrain", "elsewhere", "keys":
             if traits.flies and getattr(traits, name):
@@ -64,8 +68,12 @@ class Profile:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         traits = self._traits = _Traits(*state)
         # Numbers hash alike in every process. Strings and None do not.
-        costs, keys = (cost for _, cost in traits.terrain), zlib.crc32(ascii(traits.keys).encode())
+        costs, keys = (
+            (cost for _, cost in traits.terrain + traits.speeds),
+            zlib.crc32(ascii(traits.keys).encode()),
+        )
         self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, keys, *costs))
+        self._without_speeds = _with(self, speeds=()) if traits.speeds else None  # Every query asks for it.
 
     @property
     def size(self) -> int:
@@ -88,6 +96,11 @@ class Profile:
         return frozenset(self._traits.keys)
 
     @property
+    def speeds(self) -> Mapping[str, float]:
+        """The factor on an agent's speed on each named terrain."""
+        return MappingProxyType(dict(self._traits.speeds))
+
+    @property
     def flies(self) -> bool:
         """Whether it ignores all that is on the map."""
         return self._traits.flies
@@ -99,7 +112,8 @@ class Profile:
         return self._hash
 
     def __repr__(self) -> str:
-        rest = f", keys={self._traits.keys}" * bool(self.keys) + ", flies=True" * self.flies
+        rest = f", keys={self._traits.keys}" * bool(self.keys)
+        rest += f", speeds={dict(self.speeds)}" * bool(self.speeds) + ", flies=True" * self.flies
         return f"Profile(size={self.size}, terrain={dict(self.terrain)}, elsewhere={self.elsewhere}{rest})"
 
 
@@ -115,6 +129,11 @@ def checked_profile(profile: object) -> Profile:
 def resized(profile: Profile, size: int) -> Profile:
     """The same profile with another size."""
     return _with(profile, size=_checked_size(size))
+
+
+def without_speeds(profile: Profile) -> Profile:
+    """The profile whose tables and paths this one shares."""
+    return profile._without_speeds or profile
 
 
 def without_keys(profile: Profile) -> Profile:
@@ -140,12 +159,14 @@ def _checked_size(size: object) -> int:
     return _checks.integer(size, "size", least=1, most=MAX_SIZE)
 
 
-def _checked_costs(terrain: object) -> tuple[tuple[str, float], ...]:
-    terrain = {} if terrain is None else terrain
-    if not isinstance(terrain, Mapping) or not all(isinstance(name, str) for name in terrain):
-        raise TypeError(f"terrain must map names to costs, not {terrain!r}")
+def _checked_by_terrain(
+    values: object, name: str, noun: str, *, or_inf: bool
+) -> tuple[tuple[str, float], ...]:
+    values = {} if values is None else values
+    if not isinstance(values, Mapping) or not all(isinstance(terrain, str) for terrain in values):
+        raise TypeError(f"{name} must map names to {noun}, not {values!r}")
     return tuple(
-        (name, _checks.positive(terrain[name], f"terrain[{name!r}]", or_inf=True)) for name in sorted(terrain)
+        (each, _checks.positive(values[each], f"{name}[{each!r}]", or_inf=or_inf)) for each in sorted(values)
     )
 
 

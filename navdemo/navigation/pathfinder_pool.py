@@ -2,7 +2,7 @@
 
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table, geometry_of
-from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile, without_keys
+from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile, without_keys, without_speeds
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.search import tuning
@@ -25,7 +25,8 @@ class PathfinderPool:
         """The pathfinder of `profile`, however far behind the map its tables are, built or not."""
         if profile is None:
             return self.default
-        return self.by_profile.get(checked_profile(profile)) or self._add(profile)
+        profile = without_speeds(checked_profile(profile))
+        return self.by_profile.get(profile) or self._add(profile)
 
     def build_move_tables(self, meter: Meter) -> None:
         """Give a share of `meter` to the oldest that is not built. Agents wait for it, with no request."""
