@@ -315,6 +315,11 @@ def sides_of(geometry: Geometry) -> tuple[int, ...]:
     return HEXAGON_SIDES if geometry.plane.hexagonal else SQUARE_SIDES
 
 
+def bar_sides(grid: Grid, nodes: Ints, steps: Ints) -> None:
+    """`block_edge`, one way, for many steps that are known to cross a side into another cell of the map."""
+    grid._layers.write_edges(nodes, steps, True)
+
+
 def edges_of(grid: Grid) -> Bytes:
     """A read-only view of the barred sides of each node, as `edges.py` has them."""
     return read_only(grid._layers.edges[False])

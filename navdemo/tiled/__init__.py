@@ -2,8 +2,8 @@
 
 `document` reads the files into one flat map. `survey` applies the rules to it: `marking` says which things
 are walls, `blocking` which cells they block, `ground` what the rest cost, and `doubts` whether that looks
-right. `level` builds the grid, with the doors and links of `fixtures`. All of it is numpy, so loading
-compiles nothing.
+right. `level` builds the grid, with the doors, links and zones of `fixtures` and the edges of `sides`. All of
+it is numpy, so loading compiles nothing.
 """
 
 from navdemo.tiled.errors import LevelError

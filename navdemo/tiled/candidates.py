@@ -16,8 +16,9 @@ from navdemo.tiled.items import Census, Item, in_palette
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.marking import can_be_wall, says_it_is_free
 from navdemo.tiled.projection import Projection
-from navdemo.tiled.properties import is_true
+from navdemo.tiled.properties import is_true, lookup
 from navdemo.tiled.rules import Rules
+from navdemo.tiled.sides import SIDE_PROPERTIES
 
 _LEAST_SHARE = 0.01  # Of the walls that were found. Markup on fewer tiles than this is not worth a warning.
 _LEAST_FLOOR_SHARE = 0.25  # Of the free cells. Fewer tiles that say `walkable` are bridges and the like.
@@ -155,7 +156,7 @@ class Candidates:
 
     def _is_mostly_silent(self, items: list[Item]) -> bool:
         """Where much of a layer is marked, as wall or as free, the rest was left open on purpose."""
-        silent = {item for item in items if not item.mark and not says_it_is_free(item)}
+        silent = {item for item in items if not (item.mark or says_it_is_free(item) or _names_sides(item))}
         spoken = [item for item in items if item not in silent]
         return self._on_floor.count(silent) > 2 * (
             self._on_floor.count(spoken) + self._on_walls.count(spoken)
@@ -171,7 +172,11 @@ class Candidates:
 
 
 def _is_unused(item: Item) -> bool:
-    return not item.mark and not item.is_ruled_out
+    return not item.mark and not item.is_ruled_out and not _names_sides(item)
+
+
+def _names_sides(item: Item) -> bool:
+    return item.thing.is_tile and any(lookup(item.thing.properties, name) for name in SIDE_PROPERTIES)
 
 
 def _looks_solid(name: str, items: list[Item]) -> bool:

@@ -14,6 +14,7 @@ from navdemo.tiled.items import Item
 from navdemo.tiled.layers import MapObject
 from navdemo.tiled.projection import Projection
 from navdemo.tiled.rules import Rules, is_automatic
+from navdemo.tiled.sides import names_any_side
 from navdemo.tiled.vocabulary import folded
 
 _LEAST_FLOOR = 0.02  # As a share of the cells that have a tile.
@@ -65,7 +66,7 @@ def _lack_of_floor(walls: Walls) -> Iterator[str]:
 def _unused_markup(walls: Walls, document: Document, rules: Rules) -> Iterator[str]:
     """A caller who names any markup has chosen, and hears only if it matched nothing."""
     is_unaided = is_automatic(rules) and rules.decide is None and rules.walkable is None
-    is_unmarked = walls.counts.total() == walls.counts[VOID]
+    is_unmarked = walls.counts.total() == walls.counts[VOID] and not names_any_side(document)
     advice = _USUAL_MARKUP if is_unmarked else ""
     if is_unaided and (likely := Candidates(walls, document.projection, rules).found(only_likely=True)):
         labels = listed([entry.label for entry in likely], _MOST_LISTED)

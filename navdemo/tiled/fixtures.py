@@ -1,35 +1,39 @@
-"""Doors and links: the objects that become switchable parts of the grid."""
+"""Doors, links and zones: the objects that become switchable parts of the grid."""
 
 import collections
+import math
 
 import numpy as np
 
+from navdemo._checks import LARGEST
 from navdemo._kernel import Longs
-from navdemo.grid import Grid, Link, Obstacle
+from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
-from navdemo.tiled.errors import LevelError, inside
-from navdemo.tiled.ground import Costs
+from navdemo.tiled.errors import LevelError, inside, listed, quoted
+from navdemo.tiled.ground import Costs, as_number
 from navdemo.tiled.layers import MapObject
 from navdemo.tiled.properties import ObjectId, is_true, lookup
 
 
-def key_of(entry: MapObject) -> str:
-    """What a game finds a door or link by."""
+def name_of(entry: MapObject) -> str:
+    """What a game finds a door, link or zone by."""
     return entry.source.name or f"#{entry.source.id}"
 
 
 def add_doors(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Obstacle]:
     """Doors that share a name are the leaves of one door. It starts closed unless one has a true `open`."""
-    leaves = collections.defaultdict(list)
-    for entry in document.objects:
-        if entry.is_a("door"):
-            leaves[key_of(entry)].append(entry)
     doors = {}
-    for name, entries in leaves.items():
-        cells = np.concatenate([_door_cells(entry, grid, tracer) for entry in entries])
-        doors[name] = grid.add_obstacle(cells)
+    for name, entries in _by_name(document, "door").items():
+        cells = np.concatenate([_cells_of(entry, grid, tracer) for entry in entries])
+        keys = list(dict.fromkeys(filter(None, map(_key_of, entries))))
+        if len(keys) > 1:
+            choices = listed(list(map(quoted, keys)), 3)
+            document.warnings.append(
+                f"door {quoted(name)} has the keys {choices}, and only the first opens it"
+            )
+        doors[name] = grid.add_obstacle(cells, key=keys[0] if keys else None)
         doors[name].enabled = not any(is_true(lookup(entry.properties, "open")) for entry in entries)
     return doors
 
@@ -45,8 +49,41 @@ def add_links(document: Document, grid: Grid, costs: Costs) -> dict[str, Link]:
                 if targets[0] not in by_id:
                     raise LevelError(f"the link leads to object {targets[0]}, which does not exist")
                 link = _add_link(entry, by_id[targets[0]], grid, costs)
-            links[f"#{entry.source.id}" if key_of(entry) in links else key_of(entry)] = link
+            links[f"#{entry.source.id}" if name_of(entry) in links else name_of(entry)] = link
     return links
+
+
+def add_zones(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Zone]:
+    """Zones that share a name are the parts of one zone."""
+    return {
+        name: grid.add_zone(np.concatenate([_cells_of(entry, grid, tracer) for entry in entries]))
+        for name, entries in _by_name(document, "zone").items()
+    }
+
+
+def _by_name(document: Document, kind: str) -> dict[str, list[MapObject]]:
+    found = collections.defaultdict(list)
+    for entry in document.objects:
+        if entry.is_a(kind):
+            found[name_of(entry)].append(entry)
+    return found
+
+
+def _key_of(entry: MapObject) -> str | None:
+    """An enum may be saved as its number. A flag, or a reference to an object, is the game's own business."""
+    value = lookup(entry.properties, "key", "")
+    return (str(value) or None) if type(value) in (str, int) else None
+
+
+def _amount(link: MapObject, name: str, most: float, *, is_whole: bool) -> float:
+    """0 if it is not given."""
+    value = lookup(link.properties, name, "")
+    amount = 0.0 if value == "" else as_number(value)
+    if amount is None or not 0 <= amount <= most or (is_whole and amount != math.floor(amount)):
+        raise LevelError(
+            f"{name} must be a {'whole ' * is_whole}number from 0 to {most:g}, not {quoted(value)}"
+        )
+    return amount
 
 
 def _add_link(start: MapObject, end: MapObject, grid: Grid, costs: Costs) -> Link:
@@ -55,15 +92,21 @@ def _add_link(start: MapObject, end: MapObject, grid: Grid, costs: Costs) -> Lin
         raise LevelError(f"the link from cell {cells[0]} to cell {cells[1]} is off the map")
     if cells[0] == cells[1]:
         raise LevelError(f"the link begins and ends in cell {cells[0]}")
-    both_ways = is_true(lookup(start.properties, "both_ways", True))
-    return grid.add_link(*cells, cost=costs.of_link(start) or 1.0, both_ways=both_ways)
+    return grid.add_link(
+        *cells,
+        cost=costs.of_link(start) or 1.0,
+        both_ways=is_true(lookup(start.properties, "both_ways", True)),
+        duration=_amount(start, "duration", LARGEST, is_whole=False),
+        capacity=int(_amount(start, "capacity", 1e9, is_whole=True)) or None,
+        key=_key_of(start),
+    )
 
 
-def _door_cells(door: MapObject, grid: Grid, tracer: Tracer) -> Longs:
-    """However small a door is drawn, it blocks a cell."""
-    with inside(door):
-        cover = tracer.trace(door.footprint())
+def _cells_of(entry: MapObject, grid: Grid, tracer: Tracer) -> Longs:
+    """However small a door or a zone is drawn, it has a cell, and however thin, no step crosses it."""
+    with inside(entry):
+        cover = tracer.trace(entry.footprint())
     y, x = np.hstack([tracer.covered(cover), tracer.sealed(cover, walls_of(grid))])
-    if len(x) or not geometry_of(grid).contains(door.cell):
+    if len(x) or not geometry_of(grid).contains(entry.cell):
         return np.stack([x, y], axis=-1)
-    return np.array([door.cell])
+    return np.array([entry.cell])

@@ -67,7 +67,7 @@ class Costs:
         value = lookup(owner.properties, name, ...)
         if value is ...:
             return None
-        cost = _number(value)
+        cost = as_number(value)
         if cost is not None and _COST_RANGE[0] <= cost <= _COST_RANGE[1]:
             return cost
         if _may_be_for_sale(owner, cost) or self._project.has_default(name, value):
@@ -76,7 +76,7 @@ class Costs:
         raise LevelError(f"{name} must be a finite number above 0, not {quoted(value)}. {_OTHER_MEANING}")
 
 
-def _number(value: Any) -> float | None:
+def as_number(value: Any) -> float | None:
     try:
         return None if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):

@@ -7,14 +7,15 @@ import warnings
 from typing import Any
 
 from navdemo._checks import Point
-from navdemo.grid import Grid, Link, Obstacle
+from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import shaped_grid
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, printable, quoted
-from navdemo.tiled.fixtures import add_doors, add_links
+from navdemo.tiled.fixtures import add_doors, add_links, add_zones
 from navdemo.tiled.layers import MapObject
 from navdemo.tiled.rules import Rules
+from navdemo.tiled.sides import add_edges
 from navdemo.tiled.survey import Survey
 
 _NAMES_SUGGESTED = 12
@@ -42,6 +43,7 @@ class Level:
     objects: list[LevelObject]
     doors: dict[str, Obstacle]
     links: dict[str, Link]
+    zones: dict[str, Zone]
 
     def __init__(self, survey: Survey, diagonals: str) -> None:
         self._document = document = survey.document
@@ -50,6 +52,8 @@ class Level:
         self.grid = shaped_grid(document.projection.geometry, survey.walls.blocked, costs, diagonals, terrain)
         self.doors = add_doors(document, self.grid, survey.tracer)
         self.links = add_links(document, self.grid, survey.cost_reader)
+        self.zones = add_zones(document, self.grid, survey.tracer)
+        add_edges(document, self.grid)
         self.objects = [_in_world(entry, document) for entry in document.objects]
 
     def point(self, name: str) -> Point:

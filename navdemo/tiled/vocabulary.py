@@ -147,8 +147,8 @@ def is_overhead(name: str) -> bool:
 
 
 def is_place(name: str) -> bool:
-    """Whether it names a spawn, an item, a portal or the like."""
-    return _subject(name) in _PLACES or (_has(name, _EVENTS) and not is_wall(name))
+    """Whether it names a spawn, an item, a portal or the like. A "blocked zone" is none."""
+    return _subject(name) in _PLACES or folded(name) == "zone" or (_has(name, _EVENTS) and not is_wall(name))
 
 
 def is_spawn(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""A dungeon with doors, guards' rounds, and a vault that only a teleporter reaches."""
+"""A dungeon with doors, guards' rounds, a loft, a trap, and a vault that no passage reaches."""
 
 import functools
 import random
@@ -19,7 +19,7 @@ from levels.paint import (
     sliced,
     speckled,
 )
-from levels.writer import Map, Tile, cells_of
+from levels.writer import Map, Tile, cells_of, listed
 
 FLOOR, WALL, ROCK, GOLD, MAGIC = "#8a8496", "#655c7c", "#221e33", "#f2c14e", "#6fe6e0"
 ROOMS = {  # Left, top, width and height.
@@ -44,6 +44,8 @@ DOORS = {  # Left, top, width, height, and whether it starts open.
     "cistern door": (44, 23, 1, 3, True),
     "crypt door": (8, 31, 3, 1, False),
 }
+KEY, LOCKED_DOOR = "iron", "crypt door"
+LOFT = 3, 19, 4, 9  # In the store. Its east side is a railing with a gap.
 PATROLS = {
     "hall round": [(24, 20), (39, 20), (39, 31), (24, 31)],
     "west round": [(9, 25), (9, 8), (27, 8), (31, 10)],
@@ -170,7 +172,7 @@ def teleporter(column, row):
 
 
 @functools.cache
-def door_leaf(is_upright):
+def door_leaf(is_upright, has_lock):
     image, pen = canvas()
     pen.rectangle((0, 1, 15, 14), nature.WOOD, shade(nature.WOOD, -0.55))
     for x in 5, 10:
@@ -178,7 +180,58 @@ def door_leaf(is_upright):
     for y in 4, 11:
         pen.line((0, y, 15, y), "#4a4658", 2)
         pen.point((2, y, 8, y, 13, y), "#c8c4d4")
+    if has_lock:
+        pen.rectangle((6, 6, 9, 9), GOLD, shade(GOLD, -0.4))
     return Tile.of(image.rotate(90 * is_upright))
+
+
+@functools.cache
+def planks(variant):
+    return Tile.of(masonry(shade(nature.WOOD, 0.1), variant, block=(16, 4), joint=-0.3))
+
+
+@functools.cache
+def loft_edge(has_railing):
+    image, pen = canvas()
+    pen.rectangle((14, 0, 15, 15), shade(nature.WOOD, -0.45))
+    if not has_railing:
+        for y in 2, 10:
+            pen.polygon((10, y, 13, y + 2, 10, y + 4), GOLD)
+        return Tile.of(image, one_way_sides="right")
+    pen.rectangle((13, 0, 14, 15), shade(nature.WOOD, 0.4))
+    for y in 2, 10:
+        pen.rectangle((12, y, 15, y + 3), buildings.BEAM, shade(buildings.BEAM, -0.5))
+    return Tile.of(image, blocked_sides="right")
+
+
+@functools.cache
+def loft_shadow(has_ladder):
+    image, pen = canvas()
+    pen.rectangle((0, 0, 4, 15), SHADOW)
+    if has_ladder:
+        for x in range(1, 11, 3):
+            pen.line((x, 4, x, 11), shade(nature.WOOD, 0.45))
+        for y in 3, 11:
+            pen.rectangle((0, y, 11, y + 1), shade(nature.WOOD, -0.3))
+    return Tile.of(image)
+
+
+@functools.cache
+def hatch():
+    image, pen = canvas()
+    pen.rectangle((1, 1, 14, 14), "#4a4658", ROCK)
+    pen.rectangle((3, 3, 12, 12), shade(nature.WOOD, -0.2))
+    pen.rectangle((6, 6, 9, 9), GOLD, shade(GOLD, -0.4))
+    return Tile.of(image)
+
+
+@functools.cache
+def spikes():
+    image, pen = canvas()
+    pen.rectangle((1, 1, 14, 14), shade(FLOOR, -0.2), shade(FLOOR, -0.45))
+    for x, y in np.ndindex(3, 3):
+        pen.rectangle((3 + 4 * x, 3 + 4 * y, 4 + 4 * x, 4 + 4 * y), ROCK)
+    return Tile.of(image)
 
 
 @functools.cache
@@ -200,8 +253,10 @@ def build():
     cover(level, "surface", rounded(level.disc(54.5, 22.5, 4.4)), pool)
     cover(level, "surface", floor & (level.disc(5, 43, 4.5) | level.disc(14, 20, 2.5)), rubble, variants=5)
     _walls(level, floor)
+    _loft(level)
     _furnish(level)
     _mark_up(level)
+    _add_ways_and_trap(level)
     return level
 
 
@@ -214,6 +269,31 @@ def _walls(level, floor):
         level.put("ground", x, y, wall_face(ornament))
         for column, row in [(column, row) for column in (-1, 0, 1) for row in (0, 1) if ornament == "torch"]:
             level.put("surface", x + column, y + 1 + row, torchlight(column, row))
+
+
+def _loft(level):
+    left, top, width, height = LOFT
+    for x, y in cells_of(level.box(*LOFT)):
+        level.put("surface", x, y, planks((x + y) % 2))
+    for row in range(height):
+        level.put("surface", left + width - 1, top + row, loft_edge(has_railing=not 4 <= row < 7))
+        level.put("surface", left + width, top + row, loft_shadow(has_ladder=row == 2))
+
+
+def _add_link(level, name, start, end, **properties):
+    target = {"name": "to", "type": "object", "value": level.add_point("", *end)}
+    level.add_point(name, *start, "link", properties=[*listed(properties.items()), target])
+
+
+def _add_ways_and_trap(level):
+    x, y = LOFT[0] + LOFT[2], LOFT[1] + 2
+    _add_link(level, "ladder", (x, y), (x - 1, y), cost=3.0, duration=1.0, capacity=1)
+    _add_link(level, "hatch", *(ends := [(39, 4), (49, 5)]), cost=10.0, duration=2.0, key=KEY)
+    for x, y in ends:
+        level.put("surface", x, y, hatch())
+    for x, y in cells_of(level.box(8, 37, 3, 2)):
+        level.put("surface", x, y, spikes())
+    level.add_object("trap", "zone", 8, 37, width=3 * 16, height=2 * 16)
 
 
 def _furnish(level):
@@ -258,7 +338,8 @@ def _mark_up(level):
     )
     level.add_point("player", 31, 43)
     for name, (*box, is_open) in DOORS.items():
-        fields = {"gid": door_leaf(box[2] == 1), "width": 16, "height": 16}
+        fields = {"gid": door_leaf(box[2] == 1, name == LOCKED_DOOR), "width": 16, "height": 16}
+        properties = {"open": is_open} | ({"key": KEY} if name == LOCKED_DOOR else {})
         for x, y in cells_of(level.box(*box)):
             level.put("surface", x, y, threshold(box[2] == 1))
             level.add_object(
@@ -267,7 +348,7 @@ def _mark_up(level):
                 x,
                 y + 1,
                 **fields,
-                properties=[{"name": "open", "type": "bool", "value": is_open}],
+                properties=listed(properties.items()),
             )
     for name, ((x, y), *rest) in PATROLS.items():
         route = [{"x": 16 * (to_x - x), "y": 16 * (to_y - y)} for to_x, to_y in ((x, y), *rest)]
