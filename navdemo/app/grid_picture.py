@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from navdemo import Level
 from navdemo._kernel import Bytes, Ints
 from navdemo.grid.grid import geometry_of, walls_of
+from navdemo.grid.strokes import LOCKED, edge_strokes, link_strokes, locked_cells, zone_strokes
 from navdemo.tiled.level import document_of
 from navdemo.tiled.projection import affine, apply, inverse
 
@@ -20,7 +21,7 @@ _DEAREST_SHADE = 0.6  # The brightness that ever dearer ground approaches.
 
 
 def picture_of(level: Level, regions: Ints) -> Image.Image:
-    """The grid as it lies in Tiled: a colour for each region, darker where dearer, and a dot on points."""
+    """The grid as it lies in Tiled: a colour for each region, darker where dearer, and its markup."""
     projection = document_of(level).projection
     left, bottom, right, top = projection.bounds
     longest = max(_PICTURE_SIDE, min(max(regions.shape), 2 * _PICTURE_SIDE))
@@ -35,6 +36,10 @@ def picture_of(level: Level, regions: Ints) -> Image.Image:
         if len(entry.outline) == 1:
             x, y = np.clip(apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest)
             ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
+    pen, to_pixels = ImageDraw.Draw(image), inverse(pixels_to_world)
+    for segments, color in (*zone_strokes(level.grid), *edge_strokes(level.grid), *link_strokes(level.grid)):
+        for ends in apply(to_pixels, segments).reshape(-1, 4).tolist():
+            pen.line(ends, color, width=2 if scale * min(projection.tile_size) > _CELL_PIXELS / 2 else 1)
     return image
 
 
@@ -45,6 +50,7 @@ def _node_colours(level: Level, regions: Ints) -> Bytes:
     dear = grid.costs > 1
     colours[dear] = colours[dear] * (_DEAREST_SHADE + (1 - _DEAREST_SHADE) / grid.costs[dear, None])
     colours[grid.blocked], colours[walls_of(grid)] = _DOOR, _WALL
+    colours[locked_cells(grid)] = LOCKED
     return np.stack(
         [geometry_of(grid).as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1
     )

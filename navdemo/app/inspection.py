@@ -14,6 +14,7 @@ from navdemo import Level, NavigationSystem, Rules
 from navdemo._kernel import Ints
 from navdemo.app.grid_picture import picture_of
 from navdemo.grid.grid import geometry_of, terrain_of, walls_of
+from navdemo.grid.strokes import edge_counts
 from navdemo.navigation.system import region_map_of
 from navdemo.tiled.candidates import Candidates
 from navdemo.tiled.errors import printable
@@ -22,6 +23,7 @@ from navdemo.tiled.survey import Survey
 
 _ROWS_LISTED = 40  # In each section. The JSON has them all.
 _CANDIDATES_LISTED = 15
+_LINK_FACTS = "from_cell", "to_cell", "cost", "both_ways", "duration", "capacity", "key"
 
 
 def inspect_level(
@@ -74,7 +76,13 @@ def _facts(level: Level, survey: Survey, regions: Ints) -> dict[str, Any]:
             for first, size in zip(firsts[numbers >= 0], sizes[numbers >= 0], strict=True)
         ],
         "doors": {name: "closed" if door.enabled else "open" for name, door in level.doors.items()},
+        "door_keys": {name: door.key for name, door in level.doors.items() if door.key},
         "links": list(level.links),
+        "link_details": {
+            name: {fact: getattr(link, fact) for fact in _LINK_FACTS} for name, link in level.links.items()
+        },
+        "edges": dict(zip(("thin_walls", "ledges"), edge_counts(grid), strict=True)),
+        "zones": {name: len(zone.cells) for name, zone in level.zones.items()},
         "objects": [
             dataclasses.asdict(entry) | {"cell": geometry_of(grid).cell_at(entry.center)}
             for entry in level.objects
@@ -105,9 +113,14 @@ def _report(facts: dict[str, Any]) -> Iterator[str]:
         "Cells by terrain", [f"{cells:>9,}  {name}" for name, cells in facts["terrains"].items()]
     )
     regions = [f"{row['cells']:>9,}  from cell {row['first_cell']}" for row in facts["regions"]]
-    yield from _section(f"Regions, not counting links: {len(regions):,}", regions)
-    yield from _section("Doors", [f"{state:>9}  {name}" for name, state in facts["doors"].items()])
-    yield from _section("Links", [f"  {name}" for name in facts["links"]])
+    yield from _section(f"Regions, not counting links or ledges: {len(regions):,}", regions)
+    edges = [f"{count:>9,}  {kind.replace('_', ' ')}" for kind, count in facts["edges"].items() if count]
+    yield from _section("Edges", edges)
+    keys = {name: f", key {key!r}" for name, key in facts["door_keys"].items()}
+    doors = [f"{state:>9}  {name}{keys.get(name, '')}" for name, state in facts["doors"].items()]
+    yield from _section("Doors", doors)
+    yield from _section("Links", [_link_line(*link) for link in facts["link_details"].items()])
+    yield from _section("Cells by zone", [f"{cells:>9,}  {name}" for name, cells in facts["zones"].items()])
     objects = [_object_line(entry) for entry in facts["objects"]]
     yield from _section(f"Objects: {len(objects):,}", objects)
     yield from _section("Warnings", [f"  {warning}" for warning in facts["warnings"]])
@@ -116,6 +129,12 @@ def _report(facts: dict[str, Any]) -> Iterator[str]:
 def _candidate_line(entry: dict[str, Any]) -> str:
     label = entry["label"] + " (likely)" * entry["is_likely"]
     return f"{entry['on_floor']:>9,}  {label:<36}  {entry['rules']}"
+
+
+def _link_line(name: str, link: dict[str, Any]) -> str:
+    line = f"  {name:<32} cell {link['from_cell']} {'<->' if link['both_ways'] else '->'} {link['to_cell']}"
+    optional = {"cost": "cost {:g}", "duration": "{:g} s", "capacity": "{} at once", "key": "key {!r}"}
+    return ", ".join([line, *(form.format(link[fact]) for fact, form in optional.items() if link[fact])])
 
 
 def _object_line(entry: dict[str, Any]) -> str:

@@ -111,7 +111,12 @@ class Lines:
         """Draw each n x 2 array as a line, in an RGBA colour, `width` pixels wide."""
         segments = [np.hstack([points[:-1], points[1:]]) for points in lines]
         if segments:
-            self._segments.upload(np.concatenate(segments, dtype=np.float32).view(_SEGMENT))
+            self.draw_segments(np.concatenate(segments), color, width)
+
+    def draw_segments(self, segments: Floats, color: ArrayLike, width: float) -> None:
+        """Likewise for separate segments, each the x and y of one end and then of the other."""
+        if len(segments):
+            self._segments.upload(np.ascontiguousarray(segments, np.float32).reshape(-1, 4).view(_SEGMENT))
             self._segments.draw(color=tuple(np.divide(color, 255)), width=width, viewport=viewport_size())
 
     def delete(self) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 import esper
 import numpy as np
 
-from navdemo import Agent, NavigationSystem
+from navdemo import Agent, Grid, NavigationSystem
 from navdemo._kernel import Bytes
 from navdemo.ecs.registry import kinds_of
-from navdemo.grid.grid import geometry_of, move_table_of
+from navdemo.grid.grid import geometry_of, move_table_of, zone_sets_of
+from navdemo.grid.strokes import LOCKED, Strokes, edge_strokes, link_strokes, locked_cells, zone_strokes
 from navdemo.navigation.system import flow_field_maps_of, region_map_of
 from navdemo.render.marks import CellColors, Lines
 
@@ -43,19 +44,23 @@ class Overlays:
         self._table = move_table_of(self._grid)
         self._layers: dict[str, tuple[int, CellColors]] = {}
         self._lines = Lines()
+        self._strokes: dict[Callable[[Grid], list[Strokes]], tuple[int, list[Strokes]]] = {}
         self._field_draws = itertools.count()
 
     def draw_blocked(self) -> None:
-        """Walls and enabled obstacles, in red."""
+        """Walls, thin walls and enabled obstacles in red, those with a key in gold, and ledges in orange."""
         self._draw_cells(self._blocked_colors, self._table.version)
+        self._draw_strokes(edge_strokes, self._table.version)
 
     def draw_costs(self) -> None:
         """Free cells that cost more than 1 in orange, and less in blue; the further from 1, the stronger."""
         self._draw_cells(self._cost_colors, self._table.version)
 
     def draw_regions(self) -> None:
-        """Each connected part of the map, in a colour of its own."""
+        """Each connected part of the map, in its own colour, with links as arrows and zones in outline."""
         self._draw_cells(self._region_colors, self._table.version)
+        self._draw_strokes(zone_strokes, zone_sets_of(self._grid).version)
+        self._draw_strokes(link_strokes, self._table.version)
 
     def draw_fields(self) -> None:
         """Rings of equal cost around each goal that has a shared field. A cell shows its nearest goal."""
@@ -85,8 +90,17 @@ class Overlays:
             self._layers[name] = version, layer
         layer.draw()
 
+    def _draw_strokes(self, strokes_of: Callable[[Grid], list[Strokes]], version: int) -> None:
+        if strokes_of not in self._strokes or self._strokes[strokes_of][0] != version:
+            self._strokes[strokes_of] = version, strokes_of(self._grid)
+        for segments, color in self._strokes[strokes_of][1]:
+            self._lines.draw_segments(segments, _ROUTE_EDGE, width=4)
+            self._lines.draw_segments(segments, (*color, 255), width=2)
+
     def _blocked_colors(self) -> Bytes:
-        return np.where(self._grid.blocked[..., None], _BLOCKED, 0).astype(np.uint8)
+        colors = np.where(self._grid.blocked[..., None], _BLOCKED, 0).astype(np.uint8)
+        colors[locked_cells(self._grid)] = *LOCKED, 200
+        return colors
 
     def _cost_colors(self) -> Bytes:
         doublings = np.where(self._grid.blocked, 0, np.log2(self._grid.costs))

@@ -109,3 +109,19 @@ def test_the_picture_is_dark_exactly_where_the_grid_is_not_walkable(tmp_path, na
 def test_inspecting_imports_no_pyglet():
     script = "import sys, navdemo.app.inspection; print('pyglet' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).strip() == "False"
+
+
+def test_edges_keys_links_and_zones_are_reported_and_drawn(tmp_path, capsys):
+    dungeon = ROOT / "levels" / "dungeon.tmj"
+    inspect_level(dungeon, as_json=True, png=tmp_path / "grid.png")
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["edges"], facts["zones"]) == ({"thin_walls": 6, "ledges": 3}, {"trap": 6})
+    assert (facts["door_keys"], facts["link_details"]["hatch"]["key"]) == ({"crypt door": "iron"}, "iron")
+    picture = Image.open(tmp_path / "grid.png")
+    # The railing, the ledge, the locked door and the trap's outline. A cell is 12 pixels.
+    colours = [picture.getpixel((12 * x, 12 * y)) for x, y in ((7, 20), (7, 24), (9, 31.5), (9, 37))]
+    assert colours == [(235, 50, 60), (255, 130, 30), (235, 185, 20), (220, 70, 230)]
+    inspect_level(dungeon, as_json=False, png=None)
+    lines = {" ".join(row.split()) for row in capsys.readouterr().out.splitlines()}
+    assert {"6 thin walls", "3 ledges", "closed crypt door, key 'iron'", "6 trap"} <= lines
+    assert "ladder cell (7, 21) <-> (6, 21), cost 3, 1 s, 1 at once" in lines

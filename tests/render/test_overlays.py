@@ -97,3 +97,54 @@ def test_a_popular_goal_shows_its_field(window, fresh_world):
         esper.process(0)
     goal, beside = colors_at(window, Overlays(crowd.navigation).draw_fields, points)
     assert goal.sum() > beside.sum() > 0
+
+
+@pytest.mark.parametrize("hexagonal", [False, True])
+def test_edges_are_drawn_between_their_cells_and_a_ledge_points_the_open_way(window, hexagonal):
+    shape = (
+        staggered((40, -35), "y", hexagonal=True)
+        if hexagonal
+        else Geometry(7, 6, (0, 0), (40, 0), (0, 40), (40, 40))
+    )
+    grid = shaped_grid(shape, np.zeros((6, 7)), None, "both_free")
+    overlays = Overlays(navdemo.NavigationSystem(grid))
+    foot, top = (np.array(grid.center_of(cell)) for cell in ((2, 2), (2, 3)))
+    points = [foot + (top - foot) * share for share in (0.5, 0.27, 0.73)]
+
+    def greens():
+        return [
+            green if red > 200 else None for red, green, _ in colors_at(window, overlays.draw_blocked, points)
+        ]
+
+    assert greens() == [None, None, None]
+    grid.block_edge((2, 2), (2, 3), both_ways=False)
+    assert greens() == [130, 130, None]
+    grid.block_edge((2, 2), (2, 3))
+    assert greens() == [50, None, None]
+
+
+def test_a_locked_door_is_gold_until_it_is_open(window):
+    grid = navdemo.Grid([[0, 0]], tile_size=40)
+    overlays, points = Overlays(navdemo.NavigationSystem(grid)), [(20, 20), (60, 20)]
+    grid.add_obstacle((0, 0))
+    door = grid.add_obstacle((1, 0), key="brass")
+    plain, locked = colors_at(window, overlays.draw_blocked, points)
+    assert locked[1] > 100 > plain[1] > 0
+    door.enabled = False
+    assert not colors_at(window, overlays.draw_blocked, points)[1].any()
+
+
+def test_links_and_zones_are_drawn_over_the_regions_while_enabled(window):
+    grid = navdemo.Grid(np.zeros((6, 8)), tile_size=40)
+    overlays, points = Overlays(navdemo.NavigationSystem(grid)), [(100, 20), (100, 60), (80, 140), (120, 140)]
+    bare = colors_at(window, overlays.draw_regions, points).tolist()
+    switches = [
+        grid.add_link((0, 0), (5, 0), cost=1),
+        grid.add_link((0, 1), (5, 1), cost=1, key="brass"),
+        grid.add_zone([(2, 3), (3, 3)]),
+    ]
+    link, locked, outline, inside = colors_at(window, overlays.draw_regions, points).tolist()
+    assert (link, locked, outline, inside) == ([30, 200, 220], [235, 185, 20], [220, 70, 230], bare[3])
+    for switch in switches:
+        switch.enabled = False
+    assert colors_at(window, overlays.draw_regions, points).tolist() == bare

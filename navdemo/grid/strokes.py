@@ -1,0 +1,131 @@
+"""Lines that show a map's edges, links and zones, for the overlays and for `navdemo inspect`."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navdemo._kernel import Bools, Floats, Ints
+from navdemo.grid.geometry import Geometry
+from navdemo.grid.grid import Grid, edges_of, geometry_of, sides_of, walls_of, zone_sets_of
+from navdemo.grid.plane import STEP_U, STEP_V
+from navdemo.grid.sight import Ground, side_of
+from navdemo.grid.switches import Link
+
+LOCKED = 235, 185, 20
+_THIN_WALL, _LEDGE, _LINK, _ZONE = (235, 50, 60), (255, 130, 30), (30, 200, 220), (220, 70, 230)
+_BARB, _RUNG, _RUNG_GAP = 0.25, 0.15, 0.3  # Tiles.
+_BOX = 0.35 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j, 1 + 1j])
+
+_Points: TypeAlias = NDArray[np.complex128]  # On the ground.
+
+
+class Strokes(NamedTuple):
+    segments: Floats  # n x 2 x 2: the world points at the ends of each.
+    color: tuple[int, int, int]
+
+
+class _Sides(NamedTuple):
+    start: _Points
+    run: _Points
+
+
+def edge_counts(grid: Grid) -> tuple[int, int]:
+    """How many thin walls and how many ledges there are."""
+    thin_walls, ledges = _edges(grid)
+    return len(thin_walls.start), len(ledges.start)
+
+
+def edge_strokes(grid: Grid) -> list[Strokes]:
+    """A line on each. A ledge has an arrow too, which points the way that stays open."""
+    geometry, (thin_walls, ledges) = geometry_of(grid), _edges(grid)
+    tips = ledges.start + ledges.run / 2 + 1j * ledges.run / abs(ledges.run) * _BARB
+    barbs = [(tips, ledges.start + ledges.run * share) for share in (0.3, 0.7)]
+    return [
+        _strokes(geometry, _THIN_WALL, (thin_walls.start, thin_walls.start + thin_walls.run)),
+        _strokes(geometry, _LEDGE, (ledges.start, ledges.start + ledges.run), *barbs),
+    ]
+
+
+def zone_strokes(grid: Grid) -> list[Strokes]:
+    """The outlines of those that are enabled."""
+    geometry, numbers = geometry_of(grid), zone_sets_of(grid).by_node
+    nodes = np.flatnonzero(numbers).astype(np.int32)
+    chosen = {
+        step: nodes[numbers[_beyond(geometry, nodes, step)] < numbers[nodes]] for step in sides_of(geometry)
+    }
+    sides = _sides(geometry, chosen)
+    return [_strokes(geometry, _ZONE, (sides.start, sides.start + sides.run))]
+
+
+def link_strokes(grid: Grid) -> list[Strokes]:
+    """An arrow for each that is enabled: with rungs if it takes time, and boxes if it has a capacity."""
+    geometry, links = geometry_of(grid), [link for link in grid.links if link.enabled]
+    return [
+        _strokes(
+            geometry,
+            color,
+            *(part for link in links if bool(link.key) == is_locked for part in _arrow(geometry, link)),
+        )
+        for is_locked, color in ((False, _LINK), (True, LOCKED))
+    ]
+
+
+def locked_cells(grid: Grid) -> Bools:
+    """By [y, x], those that are no wall and lie under an enabled obstacle with a key."""
+    is_locked = np.zeros((grid.height, grid.width), bool)
+    for obstacle in grid.obstacles:
+        if obstacle.key and obstacle.enabled:
+            x, y = np.array(obstacle.cells, np.int64).reshape(-1, 2).T
+            is_locked[y, x] = True
+    return is_locked & ~walls_of(grid)
+
+
+def _beyond(geometry: Geometry, nodes: Ints, step: int) -> Ints:
+    return nodes + np.int32(STEP_V[step] * geometry.plane.stride + STEP_U[step])
+
+
+def _centres(geometry: Geometry, nodes: Ints) -> _Points:
+    plane = geometry.plane
+    v, u = np.divmod(nodes, plane.stride)
+    return np.asarray((u + 0.5) * plane.cell_width + (v + 0.5) * complex(plane.shear, plane.cell_height))
+
+
+def _sides(geometry: Geometry, nodes_by_step: dict[int, Ints]) -> _Sides:
+    ground, starts, runs = Ground(geometry.plane, geometry.corners().ravel(), np.zeros(0)), [], []
+    for step, nodes in nodes_by_step.items():
+        x, y, run_x, run_y = side_of(ground, step)
+        starts.append(_centres(geometry, nodes) + complex(x, y))
+        runs.append(np.full(len(nodes), complex(run_x, run_y)))
+    return _Sides(np.concatenate(starts), np.concatenate(runs))
+
+
+def _edges(grid: Grid) -> tuple[_Sides, _Sides]:
+    """The thin walls, each once, and the ledges as seen from their feet."""
+    geometry, edges, thin_walls, ledges = geometry_of(grid), edges_of(grid), {}, {}
+    barring = np.flatnonzero(edges).astype(np.int32)
+    for step in sides_of(geometry):
+        nodes = barring[edges[barring] >> step & 1 != 0]
+        is_thin = edges[_beyond(geometry, nodes, step)] >> (step ^ 2) & 1 != 0
+        thin_walls[step], ledges[step] = nodes[is_thin & (step < step ^ 2)], nodes[~is_thin]
+    return _sides(geometry, thin_walls), _sides(geometry, ledges)
+
+
+def _arrow(geometry: Geometry, link: Link) -> list[tuple[_Points, _Points]]:
+    start, end = _centres(geometry, geometry.nodes_of(np.array([link.from_cell, link.to_cell])))
+    ahead, parts = (end - start) / abs(end - start), [(np.array([start]), np.array([end]))]
+    for entrance, exit_, way in [(start, end, ahead), (end, start, -ahead)][: 1 + link.both_ways]:
+        parts.append((np.full(2, exit_), exit_ - way * _BARB * np.array([1 + 0.7j, 1 - 0.7j])))
+        if link.capacity:
+            box = entrance + _BOX
+            parts.append((box[:-1], box[1:]))
+    if link.duration:
+        middles = np.linspace(start, end, max(int(abs(end - start) / _RUNG_GAP), 2) + 1)[1:-1]
+        parts.append((middles - 1j * ahead * _RUNG, middles + 1j * ahead * _RUNG))
+    return parts
+
+
+def _strokes(geometry: Geometry, color: tuple[int, int, int], *parts: tuple[_Points, _Points]) -> Strokes:
+    """Each part is the starts and the ends of some segments, on the ground."""
+    ends = np.concatenate([np.zeros((0, 2)), *(np.stack(part, axis=-1) for part in parts)])
+    return Strokes(np.stack(geometry.world_at(ends.real, ends.imag), axis=-1), color)
