@@ -18,6 +18,7 @@ import pytest
 import navdemo
 from navdemo import Agent, Grid, NavigationSystem, Outcome, Profile, Status
 from navdemo._compiler import signature
+from navdemo.grid.grid import edges_of
 from tests.support import draw
 
 pytestmark = [
@@ -132,7 +133,7 @@ class Scene:
             *TRAITS,
         )
         switches = self.door.enabled, self.link.enabled
-        arrays = self.grid.blocked, self.grid.costs, self.crowd.positions
+        arrays = self.grid.blocked, self.grid.costs, edges_of(self.grid), self.crowd.positions
         agent = [getattr(self.agent, name) for name in names]
         return switches, [array.tolist() for array in arrays], agent, self.navigation.stats
 
@@ -198,13 +199,28 @@ CALLS = {
     "center_of": (PAIRS, lambda s, v: s.grid.center_of(v)),
     "line_of_sight from": (PAIRS, lambda s, v: s.grid.line_of_sight(v, B)),
     "line_of_sight to": (PAIRS, lambda s, v: s.grid.line_of_sight(B, v)),
+    "is_free point": (PAIRS, lambda s, v: s.grid.is_free(v, radius=0.3)),
+    "is_free radius": (NUMBERS, lambda s, v: s.grid.is_free((1, 1), radius=v)),
+    "is_free profile": (PROFILES, lambda s, v: s.grid.is_free((1, 1), profile=v)),
+    "nearest_free point": (PAIRS, lambda s, v: s.grid.nearest_free(v, radius=0.3)),
+    "nearest_free radius": (NUMBERS, lambda s, v: s.grid.nearest_free((2, 1), radius=v)),
+    "nearest_free profile": (PROFILES, lambda s, v: s.grid.nearest_free((2, 1), profile=v)),
     "block": (MANY, lambda s, v: s.grid.block(v)),
     "unblock": (MANY, lambda s, v: s.grid.unblock(v)),
+    "block_edge from": (PAIRS, lambda s, v: s.grid.block_edge(v, (0, 1))),
+    "block_edge to": (PAIRS, lambda s, v: s.grid.block_edge((0, 1), v, both_ways=False)),
+    "block_edge both_ways": (FLAGS, lambda s, v: s.grid.block_edge(A, (0, 1), both_ways=v)),
+    "unblock_edge": (PAIRS, lambda s, v: s.grid.unblock_edge(v, (0, 1))),
     "set_cost cells": (MANY, lambda s, v: s.grid.set_cost(v, 2)),
     "set_cost cost": (NUMBERS, lambda s, v: s.grid.set_cost([(3, y) for y in range(4)], v)),
     "set_terrain cells": (MANY, lambda s, v: s.grid.set_terrain(v, "mud")),
     "set_terrain name": (FLAGS, lambda s, v: s.grid.set_terrain(A, v)),
     "add_obstacle": (MANY, lambda s, v: s.grid.add_obstacle(v)),
+    "add_obstacle key": (FLAGS, lambda s, v: s.grid.add_obstacle((1, 1), key=v)),
+    "add_link key": (FLAGS, lambda s, v: s.grid.add_link(A, B, cost=1, key=v)),
+    "add_link duration": (NUMBERS, lambda s, v: s.grid.add_link(A, B, cost=1, duration=v)),
+    "add_link capacity": (NUMBERS, lambda s, v: s.grid.add_link(A, B, cost=1, capacity=v)),
+    "add_zone": (MANY, lambda s, v: s.grid.add_zone(v)),
     "add_link from": (PAIRS, lambda s, v: s.grid.add_link(v, B, cost=1)),
     "add_link to": (PAIRS, lambda s, v: s.grid.add_link(A, v, cost=1)),
     "add_link cost": (NUMBERS, lambda s, v: s.grid.add_link(A, B, cost=v)),
@@ -214,6 +230,9 @@ CALLS = {
     "Profile size": (NUMBERS, lambda s, v: priced(s, Profile(size=v))),
     "Profile terrain": (FLAGS, lambda s, v: priced(s, Profile(terrain=v))),
     "Profile terrain cost": (NUMBERS, lambda s, v: priced(s, Profile(terrain={"mud": v}))),
+    "Profile flies": (FLAGS, lambda s, v: priced(s, Profile(flies=v))),
+    "Profile keys": ([*FLAGS, ["a", "\ud800"], [""]], lambda s, v: priced(s, Profile(keys=v))),
+    "Profile speeds": (NUMBERS, lambda s, v: priced(s, Profile(speeds={"mud": v}))),
     "Profile elsewhere": (NUMBERS, lambda s, v: priced(s, Profile(elsewhere=v))),
     "find_path start": (PAIRS, lambda s, v: s.navigation.find_path(v, B, closest=True).waypoints),
     "find_path goal": (PAIRS, lambda s, v: s.navigation.find_path(B, v).waypoints),

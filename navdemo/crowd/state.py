@@ -22,15 +22,10 @@ from navdemo.grid.grid import geometry_of
 from navdemo.grid.moves import NEVER, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import resized
-from navdemo.grid.sight import Ground
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 
 _RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_extras=True).values())[:-1]]
 _NODES_EACH = 1024  # Address space set aside for each agent. Memory that no path has touched costs nothing.
-
-
-def _ground_of(table: MoveTable) -> Ground:
-    return Ground(table.geometry.plane, table.geometry.corners().ravel(), table.floor)
 
 
 class ProfileGroup:
@@ -38,7 +33,6 @@ class ProfileGroup:
 
     def __init__(self, index: int, profile: Profile, table: MoveTable) -> None:
         self.index, self.profile, self.table = index, profile, table
-        self.ground = _ground_of(table)
         self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
         self.raises, self.turn = new_raises(table), 0  # `turn` is where validating goes on.
         self.has_held = self.has_wanted = False  # Whether any agent may be held, or want a search.
@@ -74,7 +68,7 @@ class CrowdState:
         marks, standers = (untouched_zeros(self.geometry.node_count, each) for each in (MARK, STANDER))
         self.congestion = CongestionMap(marks, standers, 0, congestion)
         self.has_filters = self.has_vehicles = False  # Whether it has ever had any.
-        self.sight = _ground_of(self.queue.begin_table(None))
+        self.sight = self.queue.begin_table(None)
         self.claims, self.marches = Claims(), Marches()
         self.drift = math.inf  # The most that any agent has walked since `proximity` was filled...
         self.unbinned: set[int] = set()  # ...and those whom the game has moved since.
@@ -95,7 +89,8 @@ class CrowdState:
 
     def profile_of(self, group: ProfileGroup) -> ProfileData:
         table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
-        maps, sizes = (group.ground, self.sight, table.moves), (table.inset, self.geometry.tile, table.size)
+        maps = table.ground, self.sight.ground, table.moves
+        sizes = table.inset, self.geometry.tile, table.size
         modes = self.avoidance, by_tiles, self.move, self.has_filters
         return ProfileData(*maps, group.raises, self.nodes, self.leaps, *sizes, *modes)
 

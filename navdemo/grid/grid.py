@@ -2,22 +2,28 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Bools, Floats, Ints, Longs
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
+from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.layers import Layers, LinkData, ObstacleData
+from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
-from navdemo.grid.profile import DEFAULT_PROFILE, Profile
-from navdemo.grid.sight import Ground, is_in_sight
-from navdemo.grid.switches import Link, Obstacle
+from navdemo.grid.plane import STEP_U, STEP_V
+from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
+from navdemo.grid.room import has_room, nearest_room
+from navdemo.grid.sight import is_in_sight
+from navdemo.grid.speeds import Speeds
+from navdemo.grid.switches import Link, Obstacle, Zone
+from navdemo.grid.zones import ZoneSets
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
+_Handle = TypeVar("_Handle", Obstacle, Link, Zone)
 
 MAX_CELLS = 8192 * 8192  # Nodes must fit 32 bits, border included.
 MAX_ASPECT = 100  # Agents stride by a tile's short side.
@@ -58,7 +64,8 @@ class Grid:
         height, width = walls.shape
         geometry = Geometry(width, height, origin, (wide, 0), (0, high), (wide, high))
         self._layers = Layers(geometry, walls, costs, DIAGONAL_RULES[diagonals])
-        self._sight: tuple[MoveTable, Ground] | None = None
+        self._sight: MoveTable | None = None
+        self._handles: dict[int, Any] = {}  # By id. Those of removed things are swept out now and then.
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -83,6 +90,21 @@ class Grid:
         """A live, read-only [y, x] view of the costs."""
         return read_only(self._layers.costs)
 
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        """Those on the map, enabled or not, oldest first."""
+        return tuple(map(self._handles.__getitem__, self._layers.obstacles))
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """Those on the map, enabled or not, oldest first."""
+        return tuple(map(self._handles.__getitem__, self._layers.links))
+
+    @property
+    def zones(self) -> tuple[Zone, ...]:
+        """Those on the map, enabled or not, oldest first."""
+        return tuple(map(self._handles.__getitem__, self._layers.zones))
+
     def cell_at(self, point: Point) -> Cell:
         """The cell under a world point. For a point off the map, the cell is off the map too."""
         return self._layers.geometry.cell_at(_checks.point(point, "point"))
@@ -94,16 +116,36 @@ class Grid:
         return self._layers.geometry.world_of(u + 0.5, v + 0.5)
 
     def line_of_sight(self, from_point: Point, to_point: Point) -> bool:
-        """Whether the straight line between two world points stays on the map and touches no blocked cell."""
+        """Whether the straight line between two world points stays on the map and meets no wall.
+
+        Blocked cells and thin walls hide what is behind them. Ledges do not.
+        """
         start, end = _checks.point(from_point, "from_point"), _checks.point(to_point, "to_point")
         geometry, blocked = self._layers.geometry, self._layers.blocked
-        if self._sight is None:
-            table = move_table_of(self)
-            self._sight = table, Ground(geometry.plane, geometry.corners().ravel(), table.floor)
+        self._sight = self._sight or move_table_of(self)
         ends = geometry.cell_at(start), geometry.cell_at(end)
         if not all(geometry.contains(cell) and not blocked[cell[::-1]] for cell in ends):
             return False
-        return is_in_sight(self._sight[1], *start, *end)
+        return is_in_sight(self._sight.ground, *start, *end)
+
+    def is_free(self, point: Point, *, radius: float = 0, profile: Profile | None = None) -> bool:
+        """Whether `profile` can stand at a world point, with no wall within `radius`. Agents do not count."""
+        return has_room(
+            self._layers, checked_profile(profile), _checks.point(point, "point"), self._in_tiles(radius)
+        )
+
+    def nearest_free(
+        self, point: Point, *, radius: float = 0, profile: Profile | None = None
+    ) -> Point | None:
+        """The point nearest to `point` at which `is_free` holds, which may lie beyond a wall, or None.
+
+        >>> x, y = Grid([[1, 0]], tile_size=16).nearest_free((10, 8), radius=4)
+        >>> round(x, 6), y
+        (20.0, 8.0)
+        """
+        return nearest_room(
+            self._layers, checked_profile(profile), _checks.point(point, "point"), self._in_tiles(radius)
+        )
 
     def block(self, cells: Cells) -> None:
         """Make one cell or many into walls."""
@@ -112,6 +154,17 @@ class Grid:
     def unblock(self, cells: Cells) -> None:
         """Clear the walls from one cell or many. Obstacles stay."""
         self._layers.write(self._layers.walls, self._distinct(cells), False)
+
+    def block_edge(self, from_cell: Cell, to_cell: Cell, *, both_ways: bool = True) -> None:
+        """Put a thin wall between two cells that share a side.
+
+        Without `both_ways` it is a ledge, which stops only movement from `from_cell` to `to_cell`.
+        """
+        self._layers.write_edges(*self._sides(from_cell, to_cell, both_ways), True)
+
+    def unblock_edge(self, from_cell: Cell, to_cell: Cell, *, both_ways: bool = True) -> None:
+        """Undo `block_edge`. Without `both_ways` it opens only the way from `from_cell` to `to_cell`."""
+        self._layers.write_edges(*self._sides(from_cell, to_cell, both_ways), False)
 
     def set_cost(self, cells: Cells, cost: float) -> None:
         """Set the cost, finite and above 0, of one cell or many."""
@@ -124,18 +177,76 @@ class Grid:
         where, ids = self._distinct(cells), self._layers.terrain_ids
         self._layers.write(self._layers.terrain, where, ids.setdefault(name, len(ids)))
 
-    def add_obstacle(self, cells: Cells) -> Obstacle:
-        """Block cells with something that can be switched off or removed. Overlaps are counted."""
-        return Obstacle(self._layers, self._layers.add_switch(ObstacleData(self._distinct(cells))))
+    def add_obstacle(self, cells: Cells, *, key: str | None = None) -> Obstacle:
+        """Block cells with something that can be switched off or removed. Overlaps are counted.
 
-    def add_link(self, from_cell: Cell, to_cell: Cell, *, cost: float, both_ways: bool = True) -> Link:
-        """Join two cells by a jump whose whole cost is `cost`."""
+        With a `key`, it is open to the profiles that hold it.
+        """
+        data = ObstacleData(self._distinct(cells), None if key is None else checked_key(key))
+        return self._add(Obstacle(self._layers, data), data)
+
+    def add_link(
+        self,
+        from_cell: Cell,
+        to_cell: Cell,
+        *,
+        cost: float,
+        both_ways: bool = True,
+        duration: float = 0,
+        capacity: int | None = None,
+        key: str | None = None,
+    ) -> Link:
+        """Join two cells by a jump whose whole cost is `cost`. With a `key`, only its holders take it.
+
+        An agent takes `duration` seconds to cross, which does not add to the cost, and at most `capacity`
+        cross at once.
+        """
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
         cost = _checks.positive(cost, "cost")
         if len(self._distinct(ends)) == 1:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
         source, target = map(self._layers.geometry.node_of, ends)
-        return Link(self._layers, self._layers.add_switch(LinkData(source, target, cost, bool(both_ways))))
+        data = LinkData(
+            source,
+            target,
+            cost,
+            bool(both_ways),
+            _checks.number(duration, "duration", least=0),
+            None if capacity is None else _checks.integer(capacity, "capacity", least=1),
+            None if key is None else checked_key(key),
+        )
+        return self._add(Link(self._layers, data), data)
+
+    def add_zone(self, cells: Cells) -> Zone:
+        """Mark cells whose visitors are reported. A zone blocks nothing, and zones may overlap."""
+        data = ZoneData(self._distinct(cells))
+        return self._add(Zone(self._layers, data), data)
+
+    def _add(self, handle: _Handle, data: SwitchData) -> _Handle:
+        layers = self._layers
+        if len(self._handles) > 2 * (len(layers.obstacles) + len(layers.links) + len(layers.zones)):
+            self._handles = {each: kept for each, kept in self._handles.items() if layers.find_switch(each)}
+        layers.add_switch(data)
+        self._handles[data.id] = handle
+        return handle
+
+    def _in_tiles(self, radius: float) -> float:
+        tiles = _checks.number(radius, "radius", least=0) / self._layers.geometry.tile
+        if tiles > MAX_SIZE / 2:
+            raise ValueError(f"radius must be at most {MAX_SIZE // 2} tiles, not {radius}")
+        return tiles
+
+    def _sides(self, from_cell: Cell, to_cell: Cell, both_ways: bool) -> tuple[Ints, Ints]:
+        """The nodes and steps that lead across the side between two checked cells."""
+        ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
+        count, geometry = 1 + _checks.flag(both_ways, "both_ways"), self._layers.geometry
+        self._distinct(ends)
+        (u, v), (to_u, to_v) = (geometry.lattice_of(*end) for end in ends)
+        for step in sides_of(geometry):
+            if (u + STEP_U[step], v + STEP_V[step]) == (to_u, to_v):
+                nodes = [geometry.node_of(end) for end in ends]
+                return np.array(nodes[:count], np.int32), np.array([step, step ^ 2][:count], np.int32)
+        raise ValueError(f"an edge lies between two cells that share a side, not {ends[0]} and {ends[1]}")
 
     def _distinct(self, cells: Cells) -> Longs:
         """Checked cells as indices into the flattened [y, x] arrays."""
@@ -179,9 +290,39 @@ def begin_move_table(grid: Grid, profile: Profile, *, relaxed: bool = False) -> 
     return grid._layers.table(profile, relaxed)
 
 
+def handle_of(grid: Grid, switch_id: int) -> Any:
+    """The handle that the game was given for an id, or None once that is removed."""
+    return grid._handles[switch_id] if grid._layers.find_switch(switch_id) else None
+
+
+def zone_sets_of(grid: Grid) -> ZoneSets:
+    """Which zones cover each node. It is live, and only for reading."""
+    return grid._layers.zone_sets
+
+
+def speeds_of(grid: Grid, profile: Profile) -> Speeds:
+    """For `speed_factor_at`. Ask again in each frame, which takes microseconds: terrains come to be named."""
+    return grid._layers.speeds(profile)
+
+
 def walls_of(grid: Grid) -> Bools:
     """A live, read-only [y, x] view of what is blocked, obstacles apart."""
     return read_only(grid._layers.walls)
+
+
+def sides_of(geometry: Geometry) -> tuple[int, ...]:
+    """The steps that cross a side of a cell."""
+    return HEXAGON_SIDES if geometry.plane.hexagonal else SQUARE_SIDES
+
+
+def bar_sides(grid: Grid, nodes: Ints, steps: Ints) -> None:
+    """`block_edge`, one way, for many steps that are known to cross a side into another cell of the map."""
+    grid._layers.write_edges(nodes, steps, True)
+
+
+def edges_of(grid: Grid) -> Bytes:
+    """A read-only view of the barred sides of each node, as `edges.py` has them."""
+    return read_only(grid._layers.edges[False])
 
 
 def terrain_of(grid: Grid) -> tuple[list[str], Ints]:

@@ -3,16 +3,24 @@
 import dataclasses
 import math
 import weakref
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._kernel import Bools, Floats, Ints, Longs, kernel
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, kernel
+from navdemo.grid.edges import NO_EDGES
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.links import NO_LINKS
+from navdemo.grid.journal import Changes
+from navdemo.grid.links import ANY_NUMBER, NO_LINKS, LinkSteps
+from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
-from navdemo.grid.profile import Profile, resized
+from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import STEP_U, STEP_V
+from navdemo.grid.profile import Profile, resized, without_keys, without_speeds
+from navdemo.grid.sight import Ground
+from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
+from navdemo.grid.zones import ZoneSets
 
 
 @dataclasses.dataclass
@@ -20,7 +28,9 @@ class ObstacleData:
     """What an `Obstacle` is a handle on."""
 
     cells: Longs
+    key: str | None
     enabled: bool = False
+    id: int = 0
 
 
 @dataclasses.dataclass
@@ -31,7 +41,23 @@ class LinkData:
     target: int
     cost: float
     both_ways: bool
+    duration: float
+    capacity: int | None
+    key: str | None
     enabled: bool = False
+    id: int = 0
+
+
+@dataclasses.dataclass
+class ZoneData:
+    """What a `Zone` is a handle on."""
+
+    cells: Longs
+    enabled: bool = False
+    id: int = 0
+
+
+SwitchData: TypeAlias = ObstacleData | LinkData | ZoneData
 
 
 class Layers:
@@ -43,12 +69,18 @@ class Layers:
         self.blocked = walls.copy()
         self.terrain = np.zeros(walls.shape, np.int32)
         self.terrain_ids: dict[str | None, int] = {None: 0}
+        self._terrain_by_node: Ints | None = None  # Made for the first profile with speeds.
         # By id, oldest first. No id is used twice, so one stays good through copies and saves.
         self.obstacles: dict[int, ObstacleData] = {}
         self.links: dict[int, LinkData] = {}
+        self.zones: dict[int, ZoneData] = {}
+        self.zone_sets = ZoneSets(geometry.node_count)
         self._last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
+        self._locks = Locks()
+        self._keyed_links: dict[int, LinkData] = {}  # Those that are enabled.
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
+        self.edges = {False: NO_EDGES, True: NO_EDGES}  # Likewise. A relaxed table has no ledges.
         self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,52 +104,128 @@ class Layers:
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
+        if layer is self.terrain and self._terrain_by_node is not None:
+            self._terrain_by_node[self.geometry.nodes_at(cells)] = value
         self._refresh(cells, obstacles=0)
 
-    def add_switch(self, data: ObstacleData | LinkData) -> int:
-        """Put an obstacle or link on the map, enabled. Returns its id."""
-        self._last_id += 1
+    def write_edges(self, nodes: Ints, steps: Ints, is_barred: bool) -> None:
+        """Bar or clear the side that each step crosses, out of its node and into another cell of the map."""
+        if not len(self.edges[False]):
+            if not (is_barred and len(nodes)):
+                return
+            self._begin_edges()
+        edges, thin_walls = self.edges[False], self.edges[True]
+        offsets = np.array(STEP_V, np.int32) * self.geometry.plane.stride + np.array(STEP_U, np.int32)
+        beyond, bits = nodes + offsets[steps], (1 << steps).astype(np.uint8)
+        touched = np.unique(np.append(nodes, beyond))
+        old = {relaxed: array[touched] for relaxed, array in self.edges.items()}
+        _write_bits(edges, nodes, bits, is_barred)
+        is_thin = (edges[beyond] >> (steps ^ 2) & 1).astype(bool) | (not is_barred)
+        _write_bits(thin_walls, nodes[is_thin], bits[is_thin], is_barred)
+        _write_bits(thin_walls, beyond[is_thin], (1 << (steps[is_thin] ^ 2)).astype(np.uint8), is_barred)
+        for (profile, relaxed), table in list(self._tables.items()):
+            if table.narrow is None and not profile.flies:
+                self._refit_on(table, table.follow_edges(touched, old[relaxed]))
+
+    def add_switch(self, data: SwitchData) -> None:
+        """Put an obstacle, link or zone on the map, enabled, and give it its id."""
+        data.id = self._last_id = self._last_id + 1
         if isinstance(data, ObstacleData):
             self.obstacles[self._last_id] = data
+        elif isinstance(data, ZoneData):
+            self.zones[self._last_id] = data
         else:
             self.links[self._last_id] = data
             self._switch_link(data, True, relaxed=True)
         self.set_enabled(data, True)
-        return self._last_id
 
-    def find_switch(self, switch_id: int) -> ObstacleData | LinkData | None:
-        """The obstacle or link, or None once it is removed."""
-        return self.obstacles.get(switch_id) or self.links.get(switch_id)
+    def find_switch(self, switch_id: int) -> SwitchData | None:
+        """The obstacle, link or zone, or None once it is removed."""
+        return self.obstacles.get(switch_id) or self.links.get(switch_id) or self.zones.get(switch_id)
 
-    def set_enabled(self, data: ObstacleData | LinkData, enabled: bool) -> None:
-        """Switch an obstacle or link."""
+    def set_enabled(self, data: SwitchData, enabled: bool) -> None:
+        """Switch an obstacle, link or zone."""
         if enabled == data.enabled:
             return
         data.enabled = enabled
+        if isinstance(data, ZoneData):
+            self.zone_sets.switch(data.id, self.geometry.nodes_at(data.cells))
+            return
         if isinstance(data, ObstacleData):
+            if data.key:
+                self._locks.switch(data.key, data.cells, enabled)
             self._refresh(data.cells, obstacles=1 if enabled else -1)
         else:
+            if data.key and enabled:
+                self._keyed_links[data.id] = data
+            elif data.key:
+                del self._keyed_links[data.id]
             self._switch_link(data, enabled, relaxed=False)
+        for (profile, relaxed), table in list(self._tables.items()) if data.key else ():
+            if not (relaxed or profile.flies):
+                table.switch_lock(self._nodes_of(data), enabled, is_counted=not profile.keys)
 
     def remove_switch(self, switch_id: int) -> None:
-        """Take an obstacle or link off the map, if it is still there."""
-        if obstacle := self.obstacles.pop(switch_id, None):
-            self.set_enabled(obstacle, False)
+        """Take an obstacle, link or zone off the map, if it is still there."""
+        if area := self.obstacles.pop(switch_id, None) or self.zones.pop(switch_id, None):
+            self.set_enabled(area, False)
         elif link := self.links.pop(switch_id, None):
             self.set_enabled(link, False)
             self._switch_link(link, False, relaxed=True)
 
     def table(self, profile: Profile, relaxed: bool) -> MoveTable:
         """The one move table of this kind, begun if nobody holds it."""
+        profile = without_speeds(without_keys(profile) if relaxed else profile)
         table = self._tables.get((profile, relaxed))
         if table is None:
             narrow = None
             if profile.size > 1:
-                if self.rule == HEXAGONS:
-                    raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
+                self._check_size(profile)
                 narrow = self.table(resized(profile, 1), relaxed)
             table = self._tables[profile, relaxed] = _LiveTable(self, profile, relaxed, narrow)
+            if not (relaxed or profile.flies or profile.keys):
+                for data in list[ObstacleData | LinkData]([*self.obstacles.values(), *self.links.values()]):
+                    if data.key and data.enabled:
+                        table.switch_lock(self._nodes_of(data), True, is_counted=True)
         return table
+
+    def speeds(self, profile: Profile) -> Speeds:
+        """Good for as long as the map learns of no terrain that `profile` names."""
+        if not (factors := profile.speeds):
+            return EVEN_SPEEDS
+        if self._terrain_by_node is None:
+            self._terrain_by_node = self.geometry.as_lattice(self.terrain, 0)
+        by_terrain = [1.0 if name is None else factors.get(name, 1.0) for name in self.terrain_ids]
+        return Speeds(self._terrain_by_node, np.array(by_terrain))
+
+    def window(self, profile: Profile, columns: range, rows: range) -> Ground:
+        """Part of the lattice as `profile` finds it, as a map of its own with a closed border."""
+        self._check_size(profile)
+        plane = self.geometry.plane
+        nodes = np.zeros((len(rows), len(columns)), np.int32)
+        nodes[1:-1, 1:-1] = np.array(rows[1:-1])[:, None] * plane.stride + np.array(columns[1:-1])
+        self._write_floor(
+            profile, False, self.geometry.indices_of(nodes.ravel()), floor := np.empty(nodes.size)
+        )
+        edges = self.edges[False][nodes.ravel()] if len(self.edges[False]) and not profile.flies else NO_EDGES
+        origin_u, origin_v = plane.origin_u - columns.start, plane.origin_v - rows.start
+        plane = plane._replace(stride=len(columns), rows=len(rows), origin_u=origin_u, origin_v=origin_v)
+        return Ground(plane, self.geometry.corners().ravel(), floor, edges)
+
+    def _check_size(self, profile: Profile) -> None:
+        if profile.size > 1 and self.rule == HEXAGONS:
+            raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
+
+    def _nodes_of(self, data: ObstacleData | LinkData) -> Ints:
+        if isinstance(data, ObstacleData):
+            return self.geometry.nodes_at(data.cells)
+        return np.array([data.source, data.target], np.int32)
+
+    def _links_for(self, profile: Profile, relaxed: bool) -> LinkSteps:
+        if profile.flies:
+            return NO_LINKS
+        keys, keyed = profile.keys, () if relaxed else self._keyed_links.values()
+        return self._link_steps[relaxed].without([link.id for link in keyed if link.key not in keys])
 
     def _write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
         """Write what `profile` pays for each of `cells`, where -1 is off the map."""
@@ -128,7 +236,15 @@ class Layers:
         for name, cost in profile.terrain.items():
             if name in self.terrain_ids:
                 by_terrain[self.terrain_ids[name]] = cost
-        _price(self._flattened(), cells, by_terrain, profile.elsewhere or 0.0, relaxed, floor)
+        layers, elsewhere = self._flattened(), profile.elsewhere or 0.0
+        _price(layers, cells, by_terrain, elsewhere, relaxed, floor)
+        if (keys := profile.keys) and self._locks.by_key:
+            places = np.flatnonzero((layers.obstacle_count[cells] > 0) & (cells >= 0))
+            places = places[
+                self._locks.opened_by(keys, cells[places]) == layers.obstacle_count[cells[places]]
+            ]
+            _price(layers, cells[places], by_terrain, elsewhere, True, unlocked := np.empty(len(places)))
+            floor[places] = unlocked
 
     def _flattened(self) -> "_Cells":
         return _Cells(
@@ -147,28 +263,41 @@ class Layers:
         for (profile, relaxed), table in tables:
             if table.narrow is None and not (relaxed and obstacles) and not profile.flies:
                 self._write_floor(profile, relaxed, cells, floor)
-                changes = table.set_floor(nodes, floor)
-                for _, wide in tables:
-                    if wide.narrow is table and table.is_built and len(changes):
-                        wide.refit(changes)
+                self._refit_on(table, table.set_floor(nodes, floor))
+
+    def _refit_on(self, narrow: MoveTable, changes: Changes) -> None:
+        """Pass a narrow table's changes on to the tables that stand on it."""
+        for wide in list(self._tables.values()) if narrow.is_built and len(changes) else ():
+            if wide.narrow is narrow:
+                wide.refit(changes)
+
+    def _begin_edges(self) -> None:
+        self.edges = {relaxed: untouched_zeros(self.geometry.node_count, np.uint8) for relaxed in self.edges}
+        for (profile, relaxed), table in list(self._tables.items()):
+            if not profile.flies:
+                table.take_edges(self.edges[relaxed])
 
     def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
-        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, is_on)
+        traits = link.id, link.capacity or ANY_NUMBER, link.duration
+        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, traits, is_on)
         if relaxed or link.both_ways:
-            steps = steps.switched(link.target, link.source, link.cost, is_on)
+            steps = steps.switched(link.target, link.source, link.cost, traits, is_on)
         self._link_steps[relaxed] = steps
         for (profile, is_relaxed), table in list(self._tables.items()):
-            if is_relaxed == relaxed and not profile.flies:
-                table.switch_link(steps, link.source, link.target, is_on)
+            may_take = relaxed or not link.key or link.key in profile.keys
+            if is_relaxed == relaxed and may_take and not profile.flies:
+                table.switch_link(self._links_for(profile, relaxed), link.source, link.target, is_on)
 
 
 class _LiveTable(MoveTable):
     """A move table that knows its layers, so that its copy follows their copy."""
 
     def __init__(self, layers: Layers, profile: Profile, relaxed: bool, narrow: MoveTable | None) -> None:
-        links = NO_LINKS if profile.flies else layers._link_steps[relaxed]
+        links = layers._links_for(profile, relaxed)
         super().__init__(layers.geometry, layers.rule, links, profile.size, narrow)
         self._layers, self._key = layers, (profile, relaxed)
+        if not profile.flies:
+            self.take_edges(layers.edges[relaxed])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -177,6 +306,14 @@ class _LiveTable(MoveTable):
     def _price_nodes(self, first: int, last: int) -> None:
         cells = self.geometry.indices_of(np.arange(first, last, dtype=np.int32))
         self._layers._write_floor(*self._key, cells, self.floor[first:last])
+
+
+def _write_bits(array: Bytes, nodes: Ints, bits: Bytes, is_set: bool) -> None:
+    """A node may be listed more than once."""
+    if is_set:
+        np.bitwise_or.at(array, nodes, bits)
+    else:
+        np.bitwise_and.at(array, nodes, ~bits)
 
 
 class _Cells(NamedTuple):

@@ -19,7 +19,7 @@ from navdemo.search.heuristics import (
     walk_length,
 )
 from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
-from navdemo.search.jumps import NO_STEP, Jumps, cost_of, jump, successors_after
+from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -135,7 +135,7 @@ def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allow
             break
         if entry.cost == at(state.visits, node).cost and entry.key < best * (1 - ROUNDING):
             spent += _expand_jumps(state, jumps, landmarks, node)
-            if at(jumps.nodes, node).is_link_target:
+            if at(jumps.nodes, node).stops:
                 spent += _follow_links(state, jumps, landmarks, node)
     return FINISHED, spent
 
@@ -156,7 +156,7 @@ def flood(
             return FINISHED, spent
         if entry.cost == at(state.visits, node).cost:
             spent += _expand_neighbours(state, jumps, node)
-            if at(jumps.nodes, node).is_link_target:
+            if at(jumps.nodes, node).stops:
                 spent += _follow_links(state, jumps, landmarks, node)
     progress.settled = math.inf
     return FINISHED, spent
@@ -259,19 +259,6 @@ def _follow_links(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
             push(state.open_list, source, cost, cost + _heuristic(state, jumps, landmarks, source, u, v))
         index += 1
     return (index - first + 1) * prices.RELAX_JUMP_NS
-
-
-@subkernel
-def first_link_to(jumps: Jumps, node: int) -> int:
-    """Where the links that end at `node` begin, if there are any."""
-    low, high = 0, len(jumps.links)
-    while low < high:
-        middle = (low + high) >> 1
-        if jumps.links[middle].target < node:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @subkernel

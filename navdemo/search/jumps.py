@@ -2,6 +2,10 @@
 
 Costs are read from the move table, which saves a copy. A paused search that an edit has made stale still goes
 on over the steps as they were, for as long as the jump table is left alone.
+
+A *junction* is a node that the table does not speak for: one beside an edge or a lock. Every jump stops
+there, as at the end of a link, and a search takes all of its steps from its own move table. Keys change
+nothing elsewhere, so all profiles that differ only in them share one jump table.
 """
 
 import contextlib
@@ -12,30 +16,32 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Ints, Longs, Record, Records, kernel, subkernel
+from navdemo.grid.journal import Changes
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
-from navdemo.search.derived_table import DerivedTable
+from navdemo.search.derived_table import DerivedTable, build_within
 from navdemo.search.intrinsics import at, lowest_bit, signed
 from navdemo.search.spans import Spans
-from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of, successors_of
+from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, has_edge_in_ring, offset_of, successors_of
 from navdemo.search.work import BEGIN, DONE, Meter
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
+LINK_TARGET, JUNCTION = 1, 2
 
 # A jump distance is a byte: a length, and whether it ends at a wall with nowhere to turn on the way.
 _LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
 _DEAD_END = 128
 
 _DIAGONAL_EXTRA = math.sqrt(2) - 1
-_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS = range(1, 4)
+_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS, _AWAIT_LENDER = range(1, 5)
 
 JUMP_NODE = np.dtype(
     [
         ("jump_distances", "u4"),  # A byte for each of the four straight steps.
         ("turns", "u4"),  # For each step of arrival, a nibble of the turns worth taking...
         ("onward", "u1"),  # ...and a bit for whether to go straight on.
-        ("is_link_target", "?"),
+        ("stops", "u1"),  # Why every jump ends here, if it does: LINK_TARGET and JUNCTION.
     ]
 )
 LINK = np.dtype([("source", "i4"), ("target", "i4"), ("cost", "f8")], align=True)
@@ -48,6 +54,7 @@ class Jumps(NamedTuple):
     """A map as searches read it."""
 
     stride: int
+    is_reversed: bool  # Whether a search goes the way that agents do, and not back from their goals.
     precomputed_steps: int  # A bit for each step that follows `jump_distances`. The others scan.
     diagonal_length: float
     least_cost: float
@@ -76,6 +83,7 @@ class JumpTable(DerivedTable):
         count = len(moves.cost)
         self.jumps = Jumps(
             moves.stride,
+            False,
             precomputed_steps,
             moves.diagonal_length,
             1.0,
@@ -95,16 +103,16 @@ class JumpTable(DerivedTable):
 
     @contextlib.contextmanager
     def reversed(self) -> Iterator[Jumps]:
-        """The map with every link turned round, for a flood that measures from its origins, not to them."""
-        links, is_link_target = self.jumps.links, self.jumps.nodes["is_link_target"]
+        """The map with all one-way moves turned round, for a flood that measures from its origins."""
+        links, stops = self.jumps.links, self.jumps.nodes["stops"]
         turned = links[np.argsort(links["source"], kind="stable")]
         turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
-        is_link_target[turned["target"]] = True
+        before = stops[turned["target"]]
+        stops[turned["target"]] |= LINK_TARGET
         try:
-            yield self.jumps._replace(links=turned)
+            yield self.jumps._replace(links=turned, is_reversed=True)
         finally:
-            is_link_target[turned["target"]] = False
-            is_link_target[links["target"]] = True
+            stops[turned["target"]] = before
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
@@ -118,9 +126,8 @@ class JumpTable(DerivedTable):
         else:
             nodes, steps = self._dirty.nodes(first, last), 0b1100
         if self.phase == _PRUNE:
-            done, spent, greatest = _prune_nodes(self.jumps, self.table.moves, nodes, self._known, meter.left)
-            if greatest > self.jumps.greatest_cost:
-                self.jumps = self.jumps._replace(greatest_cost=greatest)
+            moves, locks = self.table.moves, self.table.locks
+            done, spent = _prune_nodes(self.jumps, moves, locks, nodes, self._known, meter.left)
         else:
             done, spent = _measure_jumps(self.jumps, nodes, steps, count < len(self.jumps.nodes), meter.left)
         meter.left -= prices.JUMP_SLICE_NS + spent
@@ -129,21 +136,29 @@ class JumpTable(DerivedTable):
             self.phase = DONE if self.phase == _MEASURE_DOWNWARDS else self.phase + 1
 
     def _begin(self, meter: Meter) -> None:
-        changes, table = self._read_journal(meter), self.table
-        bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount
-        if bounds != (self.jumps.least_cost, self.jumps.base_cost, self.jumps.discount):
-            self.jumps = self.jumps._replace(least_cost=bounds[0], base_cost=bounds[1], discount=bounds[2])
+        changes = self._take_bounds_and_links(meter)
         if changes is not None and not len(changes):
             self.phase = DONE
             return
-        if changes is None or changes["link"].any():
-            self._copy_links(meter)
         if changes is None or len(changes) > tuning.MOST_REPAIRED_CHUNKS:
             self._dirty = Spans.below(len(self.jumps.nodes))
         else:
             self._dirty = Spans.round(changes, self.jumps.stride)
             meter.left -= prices.SPANS_NS + prices.SPANS_CHANGE_NS * len(changes)
         self.phase = _PRUNE
+
+    def _take_bounds_and_links(self, meter: Meter) -> Changes | None:
+        """Returns the changes, as `_read_journal` does."""
+        changes, table, jumps = self._read_journal(meter), self.table, self.jumps
+        bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount, table.greatest_cost
+        if bounds != (jumps.least_cost, jumps.base_cost, jumps.discount, jumps.greatest_cost):
+            least, base, discount, greatest = bounds
+            self.jumps = jumps._replace(
+                least_cost=least, base_cost=base, discount=discount, greatest_cost=greatest
+            )
+        if changes is None or changes["link"].any():
+            self._copy_links(meter)
+        return changes
 
     def _copy_links(self, meter: Meter) -> None:
         moves, jumps = self.table.moves, self.jumps
@@ -158,11 +173,29 @@ class JumpTable(DerivedTable):
         du, dv = candidates["u"] - candidates["source_u"], candidates["v"] - candidates["source_v"]
         extra = np.where((du < 0) == (dv < 0), jumps.rising_extra, jumps.falling_extra)
         walk = np.maximum(abs(du), abs(dv)) + extra * np.minimum(abs(du), abs(dv))
-        jumps.nodes["is_link_target"][jumps.links["target"]] = False
-        jumps.nodes["is_link_target"][links["target"]] = True
+        jumps.nodes["stops"][links["target"]] |= LINK_TARGET  # Pruning clears those that are no longer.
         shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
         self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
         meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
+
+
+class BorrowedJumpTable(JumpTable):
+    """For a profile with keys: its own costs, steps and links, and the jumps of the one with none."""
+
+    def __init__(self, table: MoveTable, lender: JumpTable) -> None:
+        DerivedTable.__init__(self, table)
+        self._lender, self._awaited = lender, -1
+        self.jumps = lender.jumps._replace(cost=table.moves.cost, neighbour_mask=table.moves.neighbour_mask)
+
+    def _step(self, meter: Meter) -> None:
+        lender = self._lender
+        if self.phase == BEGIN and build_within(lender.table, meter):
+            self._take_bounds_and_links(meter)
+            self.phase, self._awaited = _AWAIT_LENDER, lender.table.version
+        if self.phase == _AWAIT_LENDER:
+            if lender.version < self._awaited:
+                lender.catch_up(meter)
+            self.phase = self.phase if lender.version < self._awaited else DONE
 
 
 @subkernel
@@ -174,10 +207,44 @@ def cost_of(jumps: Jumps, node: int) -> float:
 @subkernel
 def successors_after(jumps: Jumps, node: int, step: int) -> int:
     """The steps worth taking from a node that was reached by `step`."""
+    here = at(jumps.nodes, node)
+    if here.stops & JUNCTION:
+        return _steps_at_junction(jumps, node)
     if step == NO_STEP:
         return signed(at(jumps.neighbour_mask, node))
-    here = at(jumps.nodes, node)
     return _turns_after(here, step) | signed(here.onward) & 1 << step
+
+
+@subkernel
+def _steps_at_junction(jumps: Jumps, node: int) -> int:
+    """All the steps that a search can take from an open node."""
+    if jumps.is_reversed:
+        return signed(at(jumps.neighbour_mask, node))
+    steps = 0
+    for step in range(8):
+        steps |= (
+            signed(at(jumps.neighbour_mask, node + offset_of(jumps.stride, step))) >> (step ^ 2) & 1
+        ) << step
+    return steps
+
+
+@subkernel
+def first_link_to(jumps: Jumps, node: int) -> int:
+    """Where the links that end at `node` begin, if there are any."""
+    low, high = 0, len(jumps.links)
+    while low < high:
+        middle = (low + high) >> 1
+        if jumps.links[middle].target < node:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@subkernel
+def _is_link_target(jumps: Jumps, node: int) -> bool:
+    index = first_link_to(jumps, node)
+    return bool(index < len(jumps.links) and jumps.links[index].target == node)
 
 
 @subkernel
@@ -194,7 +261,9 @@ def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int,
     """
     ahead_u, ahead_v = to_u * at(ALONG_U, step), to_v * at(ALONG_V, step)
     if jumps.precomputed_steps >> step & 1:
+        # A step that the table lacks is one between two junctions: back over a ledge, or through a lock.
         distance = signed(at(jumps.nodes, node).jump_distances) >> 8 * step & 255
+        distance = 1 if distance == _DEAD_END else distance
         is_in_line = to_u * at(ALONG_V, step) == to_v * at(ALONG_U, step)
         if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= distance & _LONGEST_JUMP):
             return ahead_u + ahead_v, 0
@@ -230,7 +299,7 @@ def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     turns = _turns_after(here, step)
     is_unusual = turns & ~(at(_SIDES, step) & jumps.precomputed_steps) != 0
     sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
-    return bool(is_unusual | sees_jump_point | here.is_link_target)
+    return bool(is_unusual | sees_jump_point | (here.stops != 0))
 
 
 @subkernel
@@ -246,20 +315,33 @@ def _scan_through_at(jumps: Jumps, node: int) -> int:
     return scan_through
 
 
+@subkernel
+def _is_by_lock(locks: Ints, stride: int, node: int) -> bool:
+    if not stride < node < len(locks) - stride - 1:
+        return False
+    count = locks[node]
+    for step in range(8):
+        count |= locks[node + offset_of(stride, step)]
+    return bool(count)
+
+
 @kernel
 def _prune_nodes(
-    jumps: Jumps, moves: Moves, nodes: Ints, known: Longs, allowance: int
-) -> tuple[int, int, float]:
-    """Prune the steps of `nodes`. Returns how many `allowance` covered, the work, and their greatest cost."""
-    done, spent, greatest = 0, 0, 0.0
+    jumps: Jumps, moves: Moves, locks: Ints, nodes: Ints, known: Longs, allowance: int
+) -> tuple[int, int]:
+    """Prune the steps of `nodes`. Returns how many `allowance` covered, and the work."""
+    done = spent = 0
     while done < len(nodes) and spent < allowance:
         node, done = nodes[done], done + 1
         jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
-        greatest = max(greatest, moves.cost[node] if moves.cost[node] < math.inf else 0.0)
-        successors, was_hard = successors_of(moves, node, known)
-        jumps.nodes[node].turns, jumps.nodes[node].onward = successors & 0xFFFF_FFFF, successors >> 32
+        here, is_by_edge = jumps.nodes[node], moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
+        is_link_target = here.stops & LINK_TARGET != 0 and _is_link_target(jumps, node)
+        is_junction = is_by_edge or _is_by_lock(locks, moves.stride, node)
+        here.stops = LINK_TARGET * is_link_target | JUNCTION * is_junction
+        successors, was_hard = (0, False) if is_junction else successors_of(moves, node, known)
+        here.turns, here.onward = successors & 0xFFFF_FFFF, successors >> 32
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
-    return done, spent, greatest
+    return done, spent
 
 
 @kernel
@@ -296,7 +378,7 @@ def _jump_distance(jumps: Jumps, node: int, step: int) -> int:
         return _DEAD_END
     end = node + offset_of(jumps.stride, step)
     ahead = jumps.nodes[end]
-    if ahead.is_link_target or ahead.turns >> 4 * step & 15:
+    if ahead.stops or ahead.turns >> 4 * step & 15:
         return 1
     if not ahead.onward >> step & 1:
         return 1 | _DEAD_END

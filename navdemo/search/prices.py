@@ -59,7 +59,8 @@ SPLIT_BEGIN_NS = 100  # Closing a node, and starting a flood from each side of i
 SPLIT_FLOOD_NODE_NS = 25  # One node of those floods.
 RELABEL_NODE_NS = 4  # Giving a flooded node its label back, or a new one.
 JOIN_REGIONS_NS = 12 * NUMPY_NS  # Building the graph of regions...
-JOIN_LINK_NS = 30  # ...and each link in it.
+JOIN_LINK_NS = 30  # ...and each link in it, or step beside a ledge.
+JOIN_LEDGES_NS = 16 * NUMPY_NS  # Listing those steps.
 
 # Building landmarks
 LANDMARK_BEGIN_NS = 40 * NUMPY_NS  # Making its own jump table and regions.
