@@ -7,10 +7,13 @@ from navdemo.crowd import corridor, tuning
 from navdemo.crowd.arrays import FOUND, IMMOVABLE, NO_PRIORITY, Agent, Agents, Guidance, Move, Query
 from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
 from navdemo.crowd.integrate import covers_steer_target
-from navdemo.crowd.profile_data import cell_under, to_ground
+from navdemo.crowd.profile_data import cell_under, stand_at, to_ground
 from navdemo.crowd.ranges import has_range, has_sight, is_in_range
+from navdemo.crowd.tiles.way import NO_NODE, ahead
+from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import dot, span, unit
 from navdemo.crowd.walls import can_pass
+from navdemo.grid.speeds import speed_factor_at
 from navdemo.search.intrinsics import records_at
 
 
@@ -143,6 +146,15 @@ def _show(agent: Agent) -> None:
     presence.priority = steering.priority if is_driven else NO_PRIORITY
     presence.priority_left = steering.priority_left
     presence.must_sense, presence.calm = move.must_sense, move.calm > 0
+    if is_on_link(agent):
+        presence.state, presence.movable = Move.ON_LINK, False
+
+
+@subkernel
+def _set_speed(agent: Agent) -> None:
+    profile = agent.profile
+    factor = speed_factor_at(profile.speeds, cell_under(profile.ground, agent.body.position))
+    agent.move.speed = agent.params.speed * agent.target.pace * factor
 
 
 @subkernel
@@ -156,7 +168,7 @@ def wake(agent: Agent) -> None:
 def _next_state(agent: Agent) -> int:
     """The transitions that planning causes. Those at the end of a corridor are in `_finish`."""
     move, goal, corners, state = agent.move, agent.goal, agent.corners, agent.move.state
-    if agent.target.satisfied and not (agent.profile.tile_by_tile and move.routed):
+    if agent.target.satisfied and not (corridor.must_finish_step(agent.profile) and move.routed):
         return Move.ARRIVED.value
     if state == Move.RETURNING:
         return Move.RETURNING.value if goal.keeps_place else Move.ARRIVED.value
@@ -203,7 +215,8 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_traits
         _take_up_target(agent, clock)
         move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
-        move.held, move.speed = agent.validity.held, agent.params.speed * target.pace
+        move.held = agent.validity.held
+        _set_speed(agent)
         move.disturbed, move.calm = (True, 0.0) if agent.validity.disturbed else (move.disturbed, move.calm)
         if agent.params.is_placed:
             move.on_segment, move.look_in = False, 0.0 if agents.profile.moves_bodies else move.look_in
@@ -233,26 +246,44 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
 
 
 @subkernel
-def _walk_on(agent: Agent, dt: float) -> None:
-    move, reached, last = agent.move, agent.predicted.reached, agent.corners.last
-    if 0 < reached < last:
+def _measure_headway(agent: Agent, time: float) -> None:
+    move = agent.move
+    _measure(agent)
+    move.stuck_time += time
+    if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(move.speed, 1.0):
+        move.least_remaining, move.stuck_time = remaining_of(agent), 0.0
+    move.least_remaining = max(move.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
+
+
+@subkernel
+def _pass_reached(agent: Agent) -> None:
+    move, reached = agent.move, agent.predicted.reached
+    if 0 < reached < agent.corners.last:
         _steer_for(agent, reached)
         _steer_for(agent, reached + (agent.profile.leaps[reached] if reached == move.aim else 1))
         move.must_sense, move.look_in = True, 0.0
+
+
+@subkernel
+def _may_stop_early(agent: Agent) -> bool:
+    """Whether to stop as soon as it is in range, and not at its path's end."""
     has_long_sight = agent.target.radius > tuning.SIGHT_RANGE and agent.given.in_sight
-    may_stop_early = agent.neighbours.jostled or agent.steering.orbit != 0 or has_long_sight
+    return bool(agent.neighbours.jostled or agent.steering.orbit != 0 or has_long_sight)
+
+
+@subkernel
+def _walk_on(agent: Agent, dt: float) -> None:
+    move, reached, last = agent.move, agent.predicted.reached, agent.corners.last
     if reached == last or (move.via == last and move.progress < 0.5 and covers_steer_target(agent)):
         _finish(agent, True)
-    elif agent.steering.settles or (may_stop_early and is_in_range(agent)):
+    elif agent.steering.settles or (_may_stop_early(agent) and is_in_range(agent)):
         _finish(agent, False)
     else:
         is_turning = agent.predicted.heading != 0 and not agent.neighbours.contacts  # Or gathering speed.
         is_turning = is_turning and agent.body.velocity == agent.predicted.velocity
-        move.look_in, move.stuck_time = move.look_in - dt, move.stuck_time + (0.0 if is_turning else dt)
-        _measure(agent)
-        if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(move.speed, 1.0):
-            move.least_remaining, move.stuck_time = remaining_of(agent), 0.0
-        move.least_remaining = max(move.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
+        is_next = agent.profile.has_links and agent.transit.wants != 0
+        move.look_in -= dt
+        _measure_headway(agent, 0.0 if is_turning or is_next else dt)
 
 
 @subkernel
@@ -296,9 +327,46 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
         move.headway += (headway - move.headway) * min(dt / tuning.HEADWAY_MEMORY, 1.0)
         move.progress += (made_good - move.progress) * min(dt / tuning.PROGRESS_MEMORY, 1.0)
     if move.walking:
+        _pass_reached(agent)
+    if is_on_link(agent):
+        move.calm, move.progress, move.headway, move.must_sense = 0.0, 1.0, 1.0, True
+        move.to_aim = span(move.steer_target - agent.body.position) + move.via_to_aim
+    elif move.walking:
         move.calm = 0.0
         _walk_on(agent, dt)
     else:
         _rest(agent, dt)
+    if len(profile.speeds.factors):
+        _set_speed(agent)
     if profile.avoidance:
         _show(agent)
+
+
+@subkernel
+def advance_on_tiles(agent: Agent, frame: int, dt: float) -> None:
+    """Like `advance`. Going back to its place after making way is part of `tiles`."""
+    move, tile = agent.move, agent.tile
+    move.halted, move.stepped_in, move.awake = (
+        False,
+        frame,
+        move.walking or tile.walked > 0 or is_on_link(agent),
+    )
+    if tile.is_lost or (move.escape and tile.node != NO_NODE):
+        move.lost, move.escape, agent.planning.needed = tile.is_lost, 0, True
+    if len(agent.profile.speeds.factors):
+        _set_speed(agent)
+    if not move.walking:
+        return
+    if tile.path == agent.corners.path and tile.node != NO_NODE:
+        is_at_end = tile.progress == 1 and tile.followed == tile.node and ahead(agent, 0) == NO_NODE
+        if (
+            is_at_end
+            or tile.settles
+            or (tile.progress == 1 and _may_stop_early(agent) and is_in_range(agent))
+        ):
+            _finish(agent, is_at_end)
+            return
+        _steer_for(agent, max(min(tile.via, agent.corners.last), move.via))
+        centre = stand_at(agent.profile, tile.node)
+        move.via_to_aim, move.steer_target = max(span(move.steer_target - centre), tile.trail_length), centre
+    _measure_headway(agent, 0.0 if is_on_link(agent) else dt)

@@ -14,6 +14,7 @@ from navdemo.crowd.profile_data import ProfileData
 from navdemo.paths import Outcome
 
 MOST_NEIGHBOURS = MOST_WAYPOINTS = 8
+MOST_CROSSINGS, LONGEST_TRAIL = 8, 24  # Links in one frame; cells that an agent on tiles remembers.
 NO_LEADER, FIXED_LEADER, LOST_LEADER = -1, -2, -3  # Other leaders are slots. A fixed one is at `point`.
 NEVER = 1 << 30  # As a count of nodes or an index.
 NO_PRIORITY = -1e18
@@ -34,6 +35,7 @@ class Request(enum.IntEnum):
 
 class Move(enum.IntEnum):
     RESTING, WALKING, ARRIVED, RETURNING, SHORT = range(5)  # From ARRIVED on, the target has ended.
+    ON_LINK = 5  # Only in `presence`, where it means that nobody is there.
 
 
 class Guidance(enum.IntEnum):
@@ -79,6 +81,7 @@ BODY = record(
     "c16 position placed_at",
     "c8 velocity heading step",  # `step` is the last step's whole displacement...
     "? deflected",  # ...and whether that left the line that it was walking.
+    "i4 zones_passed",  # Those that the game's physics carried it through, in a move that changed its cell.
     "? teleported changed_cell",  # News: what the game's last move came to.
 )
 VALIDITY = record(
@@ -174,6 +177,29 @@ PREDICTED = record(
     "i4 reached",  # The last index of its path that it got to, or 0.
     "? swerves jumped escaped on_segment squeezing",
 )
+TRANSIT = record(
+    "c16 start",  # Where it entered its link.
+    "f8 duration time_left",
+    "i8 count",  # Of the links that it has left...
+    f"{MOST_CROSSINGS}i4 crossed",  # ...and the ids of the latest, in a ring.
+    "i4 link wants",  # The ids of the one that it is on and the one that it waits for, or 0.
+)
+TILE = record(
+    "c16 position start run",  # Its step is `run` from `start`.
+    "f8 progress reach",  # The share of that which it has walked, or 1 if it stands; what it will have.
+    "f8 time walked",  # Left in this frame; in this frame.
+    "f8 since",  # Right of way: the earlier wins.
+    "f8 pushed_at look_at",
+    "i8 path target turn version",  # Those that its way and right of way are for; its last round and map.
+    "c8 heading",
+    "i4 node origin",  # The one that it holds, or 0 off the board; the one that it steps from.
+    "i4 home via last followed trail_length",  # Its way. `followed` is the node from which that leads on.
+    f"{LONGEST_TRAIL}i4 trail",
+    "i4 ranked next choice",  # The node that its steps were ranked at; the best; the one that it is trying.
+    "u2 allowed onward tried",  # A bit for each step.
+    "? is_ready takes_link swaps in_passage waits gives_way by_link",
+    "? is_settling settles is_lost has_jumped",
+)
 DISC = record("c16 position start shift", "f4 inverse_mass", "? listed")
 MOVE = record(
     "c16 steer_target",  # Where node `via` is. That is the corner `aim`, unless it has lost sight of that.
@@ -204,7 +230,8 @@ PRESENCE = record(  # What neighbours read of it during a step, in one cache lin
     "u1 state",
     "? walking yielding narrow awake movable must_sense calm",
 )
-RESULT = record("c16 ground", *SHOWN, "i8 target", "f8 may_turn_at", "u1 event told")
+_PASSED = "i4 zones link", "i8 crossings"  # As last reported.
+RESULT = record("c16 ground", *SHOWN, "i8 target", "f8 may_turn_at", "u1 event told", *_PASSED)
 
 
 class Agents(NamedTuple):
@@ -227,6 +254,9 @@ class Agents(NamedTuple):
     steering: Annotated[Records, STEERING]  # steer
     chosen: Annotated[Records, CHOSEN]  # avoid
     predicted: Annotated[Records, PREDICTED]  # integrate
+    permit: Annotated[Records, record("i4 link since")]  # reserve: for this frame, and when it first asked
+    transit: Annotated[Records, TRANSIT]  # transit
+    tile: Annotated[Records, TILE]  # tiles
     disc: Annotated[Records, DISC]  # collide
     move: Annotated[Records, MOVE]  # advance
     goal: Annotated[Records, GOAL]  # advance

@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent
-from navdemo.crowd.profile_data import stand_at
+from navdemo.crowd.profile_data import ProfileData, stand_at
 from navdemo.crowd.vectors import Vector, dot, span
 from navdemo.crowd.walls import can_pass, crosses_edge, off_edge
 from navdemo.grid.moves import ONE_FREE, Moves
@@ -134,6 +134,19 @@ def nearest_node(agent: Agent, first: int, last: int) -> int:
         if profile.nodes[index].onward == LINK:
             break
     return nearest if can_pass(profile.ground, here, stand_at(profile, profile.nodes[nearest].node)) else 0
+
+
+@subkernel
+def must_finish_step(profile: ProfileData) -> bool:
+    """Whether a corridor must last to the next centre. With one agent to a tile, `tiles` sees to that."""
+    return profile.tile_by_tile and not profile.exclusive
+
+
+@subkernel
+def held_node(agent: Agent) -> int:
+    """With one agent to a tile, the node that it stands on or steps to, unless the game has moved it. Or 0."""
+    is_seated = agent.profile.exclusive and agent.tile.position == agent.body.position
+    return int(agent.tile.node) if is_seated and agent.profile.moves.cost[agent.tile.node] < math.inf else 0
 
 
 @subkernel

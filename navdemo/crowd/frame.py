@@ -5,10 +5,11 @@ write. So the slots may be taken in any order, or split between threads.
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Ints, kernel
+from navdemo._kernel import Bytes, Ints, Records, kernel
 from navdemo.crowd import (
     advance,
     collide,
@@ -19,6 +20,7 @@ from navdemo.crowd import (
     planner,
     sense,
     smooth,
+    transit,
     tuning,
     validate,
 )
@@ -32,14 +34,20 @@ from navdemo.crowd.latch import latch
 from navdemo.crowd.openings import Openings
 from navdemo.crowd.orca import HalfPlanes
 from navdemo.crowd.orders.target import look_up_points
-from navdemo.crowd.report import report
+from navdemo.crowd.report import PASSAGE, report, report_passages
+from navdemo.crowd.reserve import reserve
 from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.crowd.steer import age_priority, choose_landing, steer
+from navdemo.crowd.tiles import pibt, prefer, seat, stride
+from navdemo.crowd.tiles.board import Board
 from navdemo.crowd.vectors import dot
+from navdemo.grid.links import ANY_NUMBER
 from navdemo.search.intrinsics import records_at
 
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
 _NO_EVENTS = np.empty(0, np.int32), np.empty(0, np.uint8)
+_NO_PASSAGES = np.empty(0, PASSAGE)
+_Active: TypeAlias = list[tuple[ProfileGroup, Agents]]
 LOCATED, PATHS_FOUND, PLANNED = 1, 2, 3
 
 
@@ -52,6 +60,7 @@ def _locate(state: CrowdState, dt: float) -> None:
     for group in state.groups.values():
         if group.raises.version != group.table.version:
             group.raises = with_new_edits(group.raises, group.table)
+        state.has_links |= len(group.table.moves.link_source) > 0
         group.listed = group.slots[state.is_listed[group.slots]]
     for group, agents in state.planning():
         any_filtered, any_vehicle = latch(agents, group.listed)
@@ -59,6 +68,8 @@ def _locate(state: CrowdState, dt: float) -> None:
             state.has_filters | any_filtered,
             state.has_vehicles | any_vehicle,
         )
+        if state.has_links:
+            transit.drop_placed(agents, group.listed)
         locate.place(agents, group.listed)
         any_held, any_resized = validate.validate(agents, group.listed, group.table.is_built)
         group.has_held |= any_held
@@ -141,7 +152,7 @@ def _lay_corners(state: CrowdState, dt: float) -> None:
         _find_detours(state, active)
 
 
-def _find_detours(state: CrowdState, active: list[tuple[ProfileGroup, Agents]]) -> None:
+def _find_detours(state: CrowdState, active: _Active) -> None:
     ticks = int(min(state.clock / congestion.TICK, 2**30))
     jams = state.congestion._replace(now=ticks, has_filters=state.has_filters)
     if state.clock >= state.marked_at + tuning.MARK_EVERY:
@@ -173,11 +184,11 @@ def predict(agents: Agents, slots: Ints, grid: sense.ProximityGrid, planes: Half
         agent = records_at(agents, slots[i])
         if agent.move.awake:
             age_priority(agent, dt)
-            if agent.neighbours.fresh:
+            if agent.neighbours.fresh and not transit.is_on_link(agent):
                 sense.find_boundary(agent)
                 steer(grid, agents, agent, dt)
                 avoid(agents, agent, planes, dt)
-            if len(agents.profile.moves.link_source):
+            if agents.profile.has_links:
                 choose_landing(grid, agents, slots[i], dt)
             integrate(agent, dt)
             collide.place_disc(agent, dt)
@@ -202,14 +213,15 @@ def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
     return math.sqrt(square)
 
 
-def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
-    """End the frame. Returns the slots whose target has ended, and the `Ending` to report of each, if any."""
-    plan_until(state, PLANNED, dt)
-    active, (slots, endings), dt = state.active(), _NO_EVENTS, dt if dt > _INSTANT else 0.0
-    # Otherwise one step is exact, or is only a forecast.
-    is_stepped = (state.avoidance or state.has_vehicles) and state.move
-    steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_stepped else 1)
-    for _ in range(steps if active else 0):
+def _walk(state: CrowdState, active: _Active, dt: float) -> None:
+    # With none of these, one step is exact, or is only a forecast.
+    is_stepped = state.avoidance or state.has_vehicles or any(group.has_speeds for group, _ in active)
+    steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_stepped and state.move else 1)
+    if state.has_links and any(
+        (each.profile.moves.link_traits["capacity"] != ANY_NUMBER).any() for _, each in active
+    ):
+        reserve(active[0][1], state.slots, state.navigation.grid, state.frame, state.lists[0])
+    for _ in range(steps):
         if state.avoidance:
             extremes = sense.sort_into_bins(state.proximity, active[0][1], state.slots)
             grid = sense.ProximityGrid(*state.proximity[:4], *extremes)
@@ -219,6 +231,58 @@ def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
             collide.resolve_collisions(agents, state.slots, *state.lists)
             state.drift, state.unbinned = 0.0, state.unbinned & state.written
         state.drift += max(conclude(agents, group.slots, state.frame, dt / steps) for group, agents in active)
+
+
+@kernel
+def conclude_on_tiles(agents: Agents, slots: Ints, frame: int, dt: float) -> None:
+    for slot in slots:
+        agent = records_at(agents, slot)
+        if agent.move.awake or agent.tile.walked or agent.tile.has_jumped:
+            locate.commit_on_tiles(agent, dt)
+            advance.advance_on_tiles(agent, frame, dt)
+
+
+def _walk_on_tiles(state: CrowdState, active: _Active, dt: float) -> None:
+    board, nodes_left = Board(state.squares, *state.detour_search, *state.lists), tuning.TILE_SEARCH_NODES
+    for group, agents in active:
+        seat.seat_fixed(board, agents, group.slots)
+    for group, agents in active:
+        seat.seat_others(board, agents, group.slots, dt)
+    for _ in range(tuning.MOST_ROUNDS):
+        count, state.turn = 0, state.turn + 1
+        for group, agents in active:
+            count, nodes_left = prefer.prefer(board, agents, group.slots, state.clock, count, nodes_left)
+        pibt.grant_steps(board, agents, count, state.turn, state.clock)
+        crossed = [
+            stride.cross_links(board, agents, group.slots) for group, agents in active if state.has_links
+        ]
+        if not (stride.stride(board, agents, state.slots) or any(crossed)):
+            break
+    for group, agents in active:
+        conclude_on_tiles(agents, group.slots, state.frame, dt)
+    state.drift = math.inf
+
+
+def _report_passages(state: CrowdState, active: _Active) -> Records:
+    if not (state.has_links or state.zones.version):
+        return _NO_PASSAGES
+    frame, state.zones_version = (
+        state.frame * (state.zones_version == state.zones.version),
+        state.zones.version,
+    )
+    changes, count = np.empty(len(state.slots), PASSAGE), 0
+    for group, agents in active:
+        count += report_passages(agents, group.slots, frame, changes[count:])
+    return changes[:count]
+
+
+def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes, Records]:
+    """End the frame. Returns the slots whose target has ended, the `Ending` to report of each, and passages."""
+    plan_until(state, PLANNED, dt)
+    active, (slots, endings), dt = state.active(), _NO_EVENTS, dt if dt > _INSTANT else 0.0
+    if active and dt:
+        (_walk_on_tiles if state.exclusive else _walk)(state, active, dt)
+    passages = _report_passages(state, active)
     now = state.facings, state.frame, state.clock
     for group, agents in active:
         if len(ended := state.lists[0, : report(agents, group.slots, *now, state.lists[0])]):
@@ -227,4 +291,4 @@ def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
             _update_orders(state, agents, ended)
             report(agents, ended, *now, state.lists[1])
     state.clock, state.frame, state.phase = state.clock + dt, state.frame % 2**30 + 1, 0
-    return slots, endings
+    return slots, endings, passages

@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import subkernel, subroutine
-from navdemo.crowd import corridor, tuning, vehicle
+from navdemo.crowd import corridor, transit, tuning, vehicle
 from navdemo.crowd.arrays import Agent
 from navdemo.crowd.corridor import CLOSED, LINK, SQUEEZE, WALK, point_of, remaining_of, way_between
 from navdemo.crowd.locate import slid
@@ -11,6 +11,7 @@ from navdemo.crowd.profile_data import stand_at
 from navdemo.crowd.validate import is_unchecked
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import in_wall, off_edge, slide
+from navdemo.crowd.zones import has_changed_zones, share_before_second_change
 
 
 @subkernel
@@ -18,6 +19,8 @@ def _stride(agent: Agent, point: Vector, distance: float, is_clear: bool) -> flo
     """Walk towards `point`. Returns what is left of `distance` on getting there, or else -1."""
     predicted, offset = agent.predicted, point - agent.predicted.position
     stride = min(span(offset), distance)
+    if len(agent.profile.zones):
+        stride *= share_before_second_change(agent, predicted.position, unit(offset) * stride)
     if span(offset) > 1e-12:
         predicted.velocity, step = unit(offset) * agent.move.speed, unit(offset) * stride
         predicted.position = predicted.position + step if is_clear else slid(agent, predicted.position, step)
@@ -35,6 +38,19 @@ def _is_open(agent: Agent, index: int) -> bool:
 
 
 @subkernel
+def _cross(agent: Agent, exit_index: int, time: float) -> float:
+    """Go on along its link. Returns the time that is left to walk on from the exit, or -1."""
+    predicted, left = agent.predicted, transit.glide(agent, time)
+    predicted.jumped, predicted.velocity = True, predicted.velocity if left >= 0 else 0j
+    if left >= 0 and agent.steering.landing:  # It has passed the exit, if it knows a corner beyond.
+        predicted.position = predicted.start = predicted.position + agent.steering.landing
+        predicted.reached = exit_index if 0 < exit_index < agent.corners.smoothed else predicted.reached
+        predicted.on_segment = False
+        return -1.0
+    return left
+
+
+@subkernel
 def _walk(agent: Agent, distance: float) -> None:
     """Go along the corridor, carrying what is left of `distance` round each corner."""
     profile, predicted, corners = agent.profile, agent.predicted, agent.corners
@@ -49,9 +65,13 @@ def _walk(agent: Agent, distance: float) -> None:
         is_link = via == aim and profile.nodes[via].onward == LINK
         # Under the game's physics a step is only a forecast, and nothing final may rest on it.
         is_forecast = not profile.moves_bodies and span(point - predicted.start) > tuning.ON_POINT
-        landing = agent.steering.landing if is_link else 0j
         if (is_link and not _is_open(agent, via)) or (is_forecast and (is_link or via == corners.last)):
             return
+        if is_link and not transit.may_enter(agent, profile.nodes[via].node, profile.nodes[via + 1].node):
+            predicted.velocity = 0j
+            return
+        if profile.tile_by_tile and via < corners.last and has_changed_zones(agent):
+            return  # It would finish its next step too, if a handler stopped it.
         predicted.reached = via
         if via == corners.last:
             return
@@ -61,11 +81,12 @@ def _walk(agent: Agent, distance: float) -> None:
         via, aim = (aim + profile.leaps[aim], aim + profile.leaps[aim]) if via == aim else (via + 1, aim)
         point = point_of(agent, via)
         if is_link:
-            predicted.position = predicted.start = point + landing
-            predicted.jumped, distance = True, distance * profile.moves_bodies
-            if landing:  # It has passed the exit, if it knows a corner beyond.
-                predicted.reached = via if via < corners.smoothed else predicted.reached
-                predicted.on_segment = False
+            transit.enter(agent, profile.nodes[via - 1].node, profile.nodes[via].node, predicted.position)
+            predicted.position = predicted.start = point
+            distance = (
+                _cross(agent, via, distance * profile.moves_bodies / agent.move.speed) * agent.move.speed
+            )
+            if distance < 0:
                 return
 
 
@@ -132,6 +153,13 @@ def integrate(agent: Agent, dt: float) -> None:
     predicted.swerves = predicted.jumped = predicted.escaped = False
     predicted.on_segment, predicted.squeezing = move.on_segment, move.squeezing
     distance = move.speed * dt
+    transit.stop_waiting(agent)
+    if transit.is_on_link(agent):
+        is_on_exit = move.walking and move.steer_target == predicted.position
+        time = _cross(agent, move.via if is_on_exit else 0, dt * (distance > 0))
+        if time < 0 or agent.params.is_vehicle or profile.avoidance or not profile.moves_bodies:
+            return
+        distance = move.speed * time
     if distance == 0:
         predicted.reached = last if move.via == last and move.to_aim == 0 else 0
         return

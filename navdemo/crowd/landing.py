@@ -1,10 +1,12 @@
 """Where an agent comes out of a link. Nothing here writes."""
 
-from navdemo._kernel import subkernel
+from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents
-from navdemo.crowd.corridor import cost_of, makes_for_link, point_of
+from navdemo.crowd.corridor import link_between, makes_for_link, point_of
+from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.sense import ProximityGrid, has_room
+from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import Vector, unit
 from navdemo.crowd.walls import can_pass
 from navdemo.search.intrinsics import records_at
@@ -12,20 +14,44 @@ from navdemo.search.intrinsics import records_at
 _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fills a disc evenly.
 
 
-@subkernel
-def landing_of(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> Vector:
-    """Before a link, the offset from its exit to a place with room. If there is none it crowds in."""
-    agent = records_at(agents, slot)
-    profile, move, radius = agent.profile, agent.move, agent.params.radius
-    if not (move.walking and move.to_aim <= move.speed * dt + radius and makes_for_link(agent)):
-        return 0j
-    end, offset = point_of(agent, move.aim + 1), 0j
-    dearest = max(cost_of(agent, move.aim + 1), 1.0) * tuning.DEAR_GROUND
-    way = unit(point_of(agent, min(move.aim + 2, agent.corners.last)) - end + 1e-6)
+@subroutine
+def _room_round(
+    grid: ProximityGrid, agents: Agents, slot: int, end: Vector, onward: Vector, dt: float
+) -> Vector:
+    agent, ground, offset, way = (
+        records_at(agents, slot),
+        agents.profile.ground,
+        0j,
+        unit(onward - end + 1e-6),
+    )
+    radius, dearest = (
+        agent.params.radius,
+        max(ground.floor[cell_under(ground, end)], 1.0) * tuning.DEAR_GROUND,
+    )
     for i in range(tuning.LANDING_PLACES):
-        fits = i == 0 or can_pass(profile.ground, end, end + offset, agent.params.clearance, dearest)
-        margin = move.speed * dt if i == 0 else tuning.TOUCHING  # Others move in this step too.
+        fits = i == 0 or can_pass(ground, end, end + offset, agent.params.clearance, dearest)
+        margin = agent.move.speed * dt if i == 0 else tuning.TOUCHING  # Others move in this step too.
         if fits and has_room(grid, agents, slot, end + offset, radius + margin):
             return offset
         offset, way = way * (radius * (2 + i / 6)), way * _GOLDEN_TURN
     return 0j
+
+
+@subkernel
+def landing_of(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> Vector:
+    """Just before it comes out, the offset from the exit to a place with room. If there is none it crowds in."""
+    agent = records_at(agents, slot)
+    profile, move, here, last = agent.profile, agent.move, agent.body.position, agent.corners.last
+    if is_on_link(agent):
+        onward = point_of(agent, min(move.aim + 1, last)) if move.walking else here
+        return (
+            _room_round(grid, agents, slot, here, onward, dt) if agent.transit.time_left <= dt + 1e-9 else 0j
+        )
+    if not (move.walking and move.to_aim <= move.speed * dt + agent.params.radius and makes_for_link(agent)):
+        return 0j
+    link = link_between(profile.moves, profile.nodes[move.aim].node, profile.nodes[move.aim + 1].node)
+    if link < 0 or profile.moves.link_traits[link].duration > dt:
+        return 0j
+    return _room_round(
+        grid, agents, slot, point_of(agent, move.aim + 1), point_of(agent, min(move.aim + 2, last)), dt
+    )

@@ -7,9 +7,11 @@ from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.edits import is_raised_near
 from navdemo.crowd.latch import clearance_of
 from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_world
+from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import Vector, dot, pair, span, unit
 from navdemo.crowd.vehicle import turned
 from navdemo.crowd.walls import in_wall, may_cross_edge, off_edge, slide
+from navdemo.crowd.zones import share_before_second_change, zones_passed
 from navdemo.grid.plane import ground_of, lattice_offset
 
 
@@ -29,6 +31,8 @@ def place(agents: Agents, slots: Ints) -> None:
             body.changed_cell = cell_under(ground, point) != cell_under(ground, body.position)
             left_its_line = profile.tile_by_tile and profile.moves_bodies and body.changed_cell
             body.teleported = left_its_line or span(point - body.position) > tuning.TELEPORT
+            if len(profile.zones) and not (profile.moves_bodies or body.teleported):
+                body.zones_passed = zones_passed(profile, body.position, point)
             body.position = body.placed_at = point
             body.heading = body.heading if body.heading else unit(_ground_offset(profile, profile.tile, 0.0))
 
@@ -55,13 +59,31 @@ def slid(agent: Agent, point: Vector, by: Vector) -> Vector:
 
 
 @subkernel
+def _turn(agent: Agent, towards: Vector, dt: float) -> None:
+    agent.body.heading = turned(unit(agent.body.heading), towards, agent.params.turn_rate * dt)
+
+
+@subkernel
+def commit_on_tiles(agent: Agent, dt: float) -> None:
+    body, tile = agent.body, agent.tile
+    body.position, body.step = tile.position, tile.position - body.position
+    body.velocity = tile.heading * (tile.walked / dt)
+    if is_on_link(agent):
+        _turn(agent, unit(tile.position - agent.transit.start), dt)
+    elif tile.walked or agent.move.gaze:
+        _turn(agent, tile.heading if tile.walked else agent.move.gaze, dt)
+
+
+@subkernel
 def commit(agent: Agent, dt: float) -> None:
     """End the step. Under the game's physics it is only a forecast, which becomes the velocity to apply."""
     body, predicted, speed, point = agent.body, agent.predicted, agent.move.speed, agent.predicted.position
     body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
     point = slid(agent, point, agent.disc.position - point) if body.deflected else point
     body.step, body.velocity = point - predicted.start, predicted.velocity
-    if predicted.heading:  # A wall takes the speed that it stops. In a press that would stall every queue.
+    if is_on_link(agent):
+        _turn(agent, unit(point - agent.transit.start), dt)
+    elif predicted.heading:  # A wall takes the speed that it stops. In a press that would stall every queue.
         body.heading = predicted.heading
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
         is_stopped = made_good < 0.99 * span(body.velocity) and not agent.neighbours.contacts
@@ -73,7 +95,10 @@ def commit(agent: Agent, dt: float) -> None:
     elif body.velocity:
         body.heading = body.velocity * (1 / speed)
     elif agent.move.gaze and not agent.move.walking:
-        body.heading = turned(unit(body.heading), agent.move.gaze, agent.params.turn_rate * dt)
+        _turn(agent, agent.move.gaze, dt)
+    if len(agent.profile.zones) and (body.deflected or predicted.heading) and not predicted.jumped:
+        share = share_before_second_change(agent, predicted.start, body.step)
+        point = predicted.start + body.step * share if share < 1 else point
     if agent.profile.moves_bodies or predicted.jumped:
         body.position = point
     else:

@@ -83,7 +83,7 @@ def _flood(profile: ProfileData, site: _Site, distance: float, enough: int, floo
             step, steps = lowest_bit(steps), steps & steps - 1
             end, cost = node + offset_of(moves.stride, step), local.cell_at(search, u, v).cost
             cost += local.step_length(moves, step)
-            if way_between(moves, node, end) <= LINK:
+            if way_between(moves, node, end) <= LINK and moves.neighbour_mask[end] >> (step ^ 2) & 1:
                 cell = local.cell_at(search, u + ALONG_U[step], v + ALONG_V[step])
                 local.reach_cell(search, cell, end, step, cost, cost)
     return count

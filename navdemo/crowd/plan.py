@@ -6,7 +6,7 @@ import math
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FOUND, NEVER, Agent, Agents, Guidance, Move, Query, Request
-from navdemo.crowd.corridor import remaining_of
+from navdemo.crowd.corridor import held_node, remaining_of
 from navdemo.crowd.escape import has_dropped_from, nearest_open_node
 from navdemo.crowd.profile_data import cell_under, node_of, node_under, stand_at, to_ground
 from navdemo.crowd.ranges import has_range, is_in_range
@@ -145,6 +145,8 @@ def _start_node(agent: Agent) -> int:
     profile, ground, here = agent.profile, agent.profile.ground, agent.body.position
     if agent.validity.escape:
         return int(agent.validity.escape)
+    if held_node(agent):
+        return held_node(agent)
     if profile.tile_by_tile and agent.move.walking and not agent.validity.void:
         return node_under(profile, agent.move.steer_target)
     node, reach = node_under(profile, here), 2 * agent.params.clearance + 1

@@ -4,12 +4,13 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Records, subkernel
+from navdemo._kernel import Bytes, Ints, Records, subkernel
 from navdemo.crowd.edits import Raises
 from navdemo.crowd.vectors import Vector
 from navdemo.grid import plane
 from navdemo.grid.moves import Moves
 from navdemo.grid.sight import Ground
+from navdemo.grid.speeds import Speeds
 
 # `run` nodes ahead are ground of the same cost. An `added` node is not in the path that a game reads.
 PATH_NODE = np.dtype([("node", "i4"), ("onward", "u1"), ("run", "u1"), ("added", "?")], align=True)
@@ -19,6 +20,8 @@ class ProfileData(NamedTuple):
     ground: Ground
     sight: Ground  # What `Grid.line_of_sight` sees, whatever this profile can cross.
     moves: Moves
+    speeds: Speeds
+    zones: Ints  # As `ZoneSets.by_node`.
     raises: Raises
     nodes: Annotated[Records, PATH_NODE]  # deliver: all agents' paths. Index 0 stands for none.
     leaps: Bytes  # smooth: at a corner's index, the nodes to the next corner.
@@ -27,8 +30,10 @@ class ProfileData(NamedTuple):
     size: int
     avoidance: bool
     tile_by_tile: bool  # Agents go from centre to centre.
+    exclusive: bool  # They do, and no two are in one cell.
     moves_bodies: bool  # If not, the game's physics does.
     has_filters: bool  # Some agent has had a team or masks. Until then nobody pays for testing them.
+    has_links: bool  # Likewise, the map has had one.
 
 
 @subkernel

@@ -7,8 +7,9 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Query
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import NOWHERE, Vector, span, unit
-from navdemo.crowd.walls import can_pass, in_wall
-from navdemo.grid.sight import Ground
+from navdemo.crowd.walls import in_wall
+from navdemo.grid.plane import world_of
+from navdemo.grid.sight import Ground, is_in_sight
 
 _SAMPLE = 0.05  # Tiles between looks along a line that starts in a wall.
 _EIGHTH_TURN = complex(math.sqrt(0.5), math.sqrt(0.5))
@@ -49,7 +50,11 @@ def sees(ground: Ground, eye: Vector, point: Vector, depth: float) -> bool:
             return False
         gone += _SAMPLE
     edge = point + way * min(gone + 1e-6, span(eye - point))
-    return can_pass(ground, eye, edge)
+    (x, y), (to_x, to_y) = (
+        world_of(ground.plane, eye.real, eye.imag),
+        world_of(ground.plane, edge.real, edge.imag),
+    )
+    return is_in_sight(ground, x, y, to_x, to_y)
 
 
 @subkernel

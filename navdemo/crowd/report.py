@@ -2,15 +2,18 @@
 
 import enum
 import math
+from typing import Annotated
 
-from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel import Ints, Records, kernel, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import Agent, Agents, Move, Query
+from navdemo.crowd.arrays import Agent, Agents, Move, Query, record
 from navdemo.crowd.corridor import remaining_of
 from navdemo.crowd.facing import Facings, facing_of
 from navdemo.crowd.orders.target import Ending, ending_of
 from navdemo.crowd.profile_data import to_world, world_offset
+from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import NOWHERE
+from navdemo.crowd.zones import zones_at
 from navdemo.search.intrinsics import records_at
 
 
@@ -20,6 +23,8 @@ class Status(enum.IntEnum):
     IDLE, WAITING, MOVING, BLOCKED, ARRIVED, STOPPED_SHORT, NO_PATH = range(7)
 
 
+# How things were with an agent whose zones or links have changed, and any zones that it passed `between`.
+PASSAGE = record("i4 slot zones between link", "i8 crossings")
 _IDLE, _WAITING, *_UNDER_WAY = map(int, list(Status)[:4])  # Members of an enum are slow to look up.
 
 
@@ -63,6 +68,41 @@ def _report_order(agent: Agent) -> bool:
     return bool(result.told != told)
 
 
+@subkernel
+def _report_glide(agent: Agent) -> None:
+    result, transit, run = agent.result, agent.transit, agent.body.position - agent.transit.start
+    result.position = to_world(
+        agent.profile, agent.body.position - run * (transit.time_left / transit.duration)
+    )
+    is_gliding = agent.profile.moves_bodies and agent.move.speed > 0
+    result.ground, result.velocity = NOWHERE, run * (is_gliding / transit.duration)
+
+
+@kernel
+def report_passages(agents: Agents, slots: Ints, frame: int, changes: Annotated[Records, PASSAGE]) -> int:
+    """List those whose zones or links have changed, among those that moved in `frame`, or all for 0."""
+    profile, count = agents.profile, 0
+    for slot in slots:
+        agent = records_at(agents, slot)
+        result, body, transit = agent.result, agent.body, agent.transit
+        if frame and agent.move.planned_in != frame and agent.move.stepped_in != frame:
+            continue
+        zones = 0 if transit.link else zones_at(profile, body.position)
+        was_carried = body.changed_cell and not (profile.moves_bodies or body.teleported)
+        between = body.zones_passed if was_carried and body.zones_passed else result.zones
+        if (zones, between, transit.link, transit.count) != (
+            result.zones,
+            result.zones,
+            result.link,
+            result.crossings,
+        ):
+            change, count = changes[count], count + 1
+            change.slot, change.zones, change.between = slot, result.zones, between
+            change.link, change.crossings = result.link, result.crossings
+            result.zones, result.link, result.crossings = zones, transit.link, transit.count
+    return count
+
+
 @kernel
 def report(agents: Agents, slots: Ints, facings: Facings, frame: int, clock: float, ended: Ints) -> int:
     """Lists the slots whose target has just ended, and returns how many."""
@@ -86,6 +126,8 @@ def report(agents: Agents, slots: Ints, facings: Facings, frame: int, clock: flo
             result.facing = facing
         is_halted = move.halted and not agent.params.is_vehicle
         result.velocity, result.heading = 0j if is_halted else body.velocity, body.heading
+        if is_on_link(agent):
+            _report_glide(agent)
         has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
         result.remaining = remaining_of(agent) if move.routed else 0.0 if has_ended else math.inf
     return count

@@ -58,6 +58,8 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
     for slot in slots:
         presence, alarm = at(agents.presence, slot), at(agents.alarm, slot)
         home, alarm.rings = bin_at(grid, presence.position), False
+        if presence.state == Move.ON_LINK:
+            continue
         starts[home + 2] += 1
         if presence.walking and not presence.yielding:
             grid.traffic[home].directions += presence.direction
@@ -72,6 +74,8 @@ def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[fl
         starts[i] += starts[i - 1]
     for slot in slots:
         presence = at(agents.presence, slot)
+        if presence.state == Move.ON_LINK:
+            continue
         home = bin_at(grid, presence.position)
         member = at(grid.members, at(starts, home + 1))
         member.position, member.radius, member.slot = presence.position, presence.radius, slot
@@ -184,6 +188,7 @@ def fetch_surroundings(agents: Agents, slot: int) -> None:
 @kernel
 def sense(grid: ProximityGrid, agents: Agents, first: int, last: int, dt: float) -> None:
     """Look round, unless nobody can have come close. Going in order of place keeps the bins cached."""
+    last = min(last, grid.starts[len(grid.traffic)])
     for place in range(first, last):
         slot, coming = at(grid.members, place).slot, at(grid.members, min(place + 8, last - 1)).slot
         prefetch(agents.presence, coming)

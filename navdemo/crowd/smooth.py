@@ -49,6 +49,10 @@ def _join(agent: Agent, first: int, last: int) -> bool:
     corners.first = corners.smoothed = corner
     corners.on_segment = corner > index or profile.tile_by_tile
     corners.length, corners.smoothed_length = _length_by_nodes(agent, corner, corners.last), 0.0
+    if profile.exclusive:  # It may skip nodes, so all are corners from the start.
+        for node in range(corner, corners.last):
+            profile.leaps[node] = 1
+        corners.smoothed, corners.smoothed_length = corners.last, corners.length
     return True
 
 
@@ -63,6 +67,7 @@ def _furthest_place(agent: Agent) -> int:
     is_open = profile.moves.cost[here] < math.inf and not has_dropped_from(profile, agent.body.position, here)
     here = here if is_open else agent.request.start
     node = node_under(profile, agent.move.steer_target) if is_stepping else here
+    node = corridor.held_node(agent) or node
     for index in range(path.first, path.last + 1):
         if profile.nodes[index].node == node:
             return index
@@ -82,7 +87,7 @@ def _lay_straight(agent: Agent) -> None:
 @kernel
 def lay(agents: Agents, slots: Ints) -> None:
     """Give each new, shortened or spoilt corridor its first corner, or drop it."""
-    by_tiles = agents.profile.tile_by_tile
+    by_tiles = corridor.must_finish_step(agents.profile)
     for slot in slots:
         agent = records_at(agents, slot)
         corners, path, move, validity = agent.corners, agent.path, agent.move, agent.validity
@@ -110,10 +115,18 @@ def lay(agents: Agents, slots: Ints) -> None:
 
 
 @subkernel
+def _top_speed(agent: Agent) -> float:
+    factor = 1.0
+    for each in agent.profile.speeds.factors:
+        factor = max(factor, each)
+    return float(agent.params.speed * factor)
+
+
+@subkernel
 def _needs_corner(agent: Agent, dt: float) -> bool:
     """Whether this frame can take it past its last corner, or make it look round that."""
     move, corners = agent.move, agent.corners
-    ahead = move.to_aim + corners.smoothed_length - move.along - agent.params.speed * dt
+    ahead = move.to_aim + corners.smoothed_length - move.along - _top_speed(agent) * dt
     if move.on_segment or corners.smoothed > move.aim:
         return bool(ahead < 1e-6)
     return bool(ahead < tuning.CORNER_DISTANCE + agent.params.radius or agent.neighbours.jostled)

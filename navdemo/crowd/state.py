@@ -17,11 +17,13 @@ from navdemo.crowd.march import Marches
 from navdemo.crowd.orca import HALF_PLANE
 from navdemo.crowd.profile_data import PATH_NODE, ProfileData
 from navdemo.crowd.sense import new_proximity_grid
+from navdemo.crowd.tiles.board import SQUARE
 from navdemo.grid import Profile
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.grid import geometry_of, speeds_of, zone_sets_of
 from navdemo.grid.moves import NEVER, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import resized
+from navdemo.grid.speeds import EVEN_SPEEDS
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 
 _RECORDS = [get_args(hint)[1] for hint in list(get_type_hints(Agents, include_extras=True).values())[:-1]]
@@ -33,6 +35,7 @@ class ProfileGroup:
 
     def __init__(self, index: int, profile: Profile, table: MoveTable) -> None:
         self.index, self.profile, self.table = index, profile, table
+        self.has_speeds = bool(profile.speeds)
         self.slots = self.listed = np.empty(0, np.int32)  # All of them, and those that planning visits.
         self.raises, self.turn = new_raises(table), 0  # `turn` is where validating goes on.
         self.has_held = self.has_wanted = False  # Whether any agent may be held, or want a search.
@@ -56,9 +59,16 @@ class CrowdState:
         seed: int,
         congestion: bool = True,
         facings: int = 4,
+        exclusive: bool = False,
     ) -> None:
         self.navigation, self.avoidance, self.move, self.seed = navigation, avoidance, move, seed
         self.queue, self.geometry = path_queue_of(navigation), geometry_of(navigation.grid)
+        self.exclusive, self.turn = exclusive, 0  # One agent to a tile, and the rounds of that so far.
+        self.squares = untouched_zeros(self.geometry.node_count if exclusive else 1, SQUARE)
+        self.has_links, self.zones = False, zone_sets_of(navigation.grid)
+        self.zones_version = 0  # At which everyone's zones were last reported.
+        self.entered: dict[int, Any] = {}  # By id: the links and zones that agents may have yet to leave...
+        self.kept_entered = 0  # ...and how many were left when those that have gone were last dropped.
         self.clock, self.frame, self.phase, self.admitted = 0.0, 1, 0, 0
         self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), None])
         self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)
@@ -89,9 +99,17 @@ class CrowdState:
 
     def profile_of(self, group: ProfileGroup) -> ProfileData:
         table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
-        maps = table.ground, self.sight.ground, table.moves
+        speeds = speeds_of(self.navigation.grid, group.profile) if group.has_speeds else EVEN_SPEEDS
+        maps = table.ground, self.sight.ground, table.moves, speeds, self.zones.by_node
         sizes = table.inset, self.geometry.tile, table.size
-        modes = self.avoidance, by_tiles, self.move, self.has_filters
+        modes = (
+            self.avoidance,
+            by_tiles or self.exclusive,
+            self.exclusive,
+            self.move,
+            self.has_filters,
+            self.has_links,
+        )
         return ProfileData(*maps, group.raises, self.nodes, self.leaps, *sizes, *modes)
 
     def active(self) -> list[tuple[ProfileGroup, Agents]]:
@@ -110,6 +128,8 @@ class CrowdState:
                 profile = resized(profile, size)
             except ValueError as error:
                 raise ValueError(f"radius {world_radius} is too large: {error}") from None
+        if self.exclusive and profile.size > 1:
+            raise ValueError(f'with avoidance="tiles" an agent must fit one cell, not size {profile.size}')
         if profile not in self.groups:
             table = self.queue.begin_table(profile)
             self.groups[profile] = ProfileGroup(len(self.groups) + 1, profile, table)
@@ -166,7 +186,9 @@ class CrowdState:
             del self.points[slot]
         self.claims.release(slots)
         self.queueing.difference_update(slots.tolist())
-        self.agents.given["march"][slots] = 0
+        self.agents.given["march"][slots] = self.agents.tile["node"][slots] = self.agents.tile["origin"][
+            slots
+        ] = 0
 
 
 def raw(records: Records) -> Records:

@@ -140,6 +140,15 @@ WAITING_PACE, SQUEEZED_PACE = 0.25, 0.8  # The least: in the open; and while wal
 LESSER_HASTE = 0.3  # How much being out of its lane hurries a member on one side, for 1 on the other.
 QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
 
+# Zones
+ZONE_SAMPLE = 0.05  # Tiles between looks along a step. A corner clipped by less may go unreported.
+
+# One agent to a tile
+PASSAGE_SIGHT = 64  # Cells along a passage in which it looks for a side exit.
+HOLLOW_NODES = 120  # That it tries round a cluster, for a place nearer to its goal.
+SEATING_NODES, TILE_SEARCH_NODES = 100_000, 10_000  # In one frame: to part piles; to go round bodies.
+MOST_ROUNDS = 64  # Steps that an agent may take in one frame.
+
 # Facing
 FACING_SLACK, FACING_TIME = 0.25, 0.3  # Radians past a direction's sector, and seconds, before it changes.
 

@@ -15,7 +15,7 @@ from navdemo.crowd.orders.target import Order
 from navdemo.crowd.report import Status
 from navdemo.crowd.vectors import pair, unit
 from navdemo.ecs.handle import Handle
-from navdemo.grid import Profile
+from navdemo.grid import Link, Profile
 from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
 
@@ -186,6 +186,11 @@ class Agent:
         return len(self._handle.queue or ())
 
     @property
+    def link(self) -> Link | None:
+        """The one that it is crossing, if that takes time."""
+        return self._handle.link()
+
+    @property
     def goal(self) -> Point | None:
         """Where its order leads now; None without an order, or until the place is chosen."""
         goal = complex(self._handle.read("goal"))
@@ -229,8 +234,8 @@ class Agent:
         return self._handle.waypoints()
 
     def push(self, offset: Point) -> None:
-        """Knock it back by a world vector. Walls stop it."""
-        if (by := complex(*_checks.point(offset, "offset"))) and self.speed > 0:
+        """Knock it back by a world vector. Walls stop it, and on a link it holds on."""
+        if (by := complex(*_checks.point(offset, "offset"))) and self.speed > 0 and not self.link:
             self._handle.push(by)
 
     def face(self, point: Point) -> None:

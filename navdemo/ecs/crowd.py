@@ -1,7 +1,7 @@
 """`install`, and the `Crowd` through which a game sees all its agents at once."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import esper
 import numpy as np
@@ -15,8 +15,10 @@ from navdemo.crowd.state import CrowdState
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.handle import shown
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
-from navdemo.ecs.whereabouts import cells_of, slots_near
-from navdemo.grid.grid import read_only
+from navdemo.ecs.whereabouts import cells_of, slots_inside, slots_near
+from navdemo.grid import Zone
+from navdemo.grid.grid import handle_of, read_only
+from navdemo.grid.switches import id_of
 from navdemo.navigation import NavigationSystem
 
 
@@ -24,7 +26,7 @@ def install(
     navigation: NavigationSystem,
     *,
     position_component: type | None = None,
-    avoidance: bool = True,
+    avoidance: bool | Literal["tiles"] = True,
     move: bool = True,
     seed: int = 0,
     priority: int = 100,
@@ -35,6 +37,7 @@ def install(
 
     `position_component` is the game's own class with `x` and `y`, which is read and written back. With
     `move=False` the game's physics moves the bodies, and each agent's `velocity` is the one to apply.
+    With `avoidance="tiles"`, agents step from centre to centre and no two are in one cell.
     With `congestion`, agents take another way when a jam would cost them more. `facings` is how many
     directions `Agent.facing` chooses among.
     """
@@ -45,10 +48,17 @@ def install(
     seed = _checks.integer(seed, "seed", least=-(2**63), most=2**64)
     priority = _checks.integer(priority, "priority")
     facings = _checks.integer(facings, "facings", least=1, most=256)
+    exclusive = isinstance(avoidance, str) and bool(avoidance)
+    if exclusive and avoidance != "tiles":
+        raise ValueError(f'avoidance must be True, False or "tiles", not {avoidance!r}')
+    if exclusive and not move:
+        raise ValueError('avoidance="tiles" moves the agents itself, so it cannot go with move=False')
     if esper.get_processor(LocateProcessor):
         raise ValueError("this esper world already has a crowd; call its uninstall() first")
     warm_up()
-    state = CrowdState(navigation, bool(avoidance), bool(move), seed, bool(congestion), facings)
+    state = CrowdState(
+        navigation, bool(avoidance) and not exclusive, bool(move), seed, bool(congestion), facings, exclusive
+    )
     state.queue.claim()
     add_processors(binding := Binding(state, position_component), priority)
     return Crowd(binding)
@@ -124,6 +134,14 @@ class Crowd:
         """The living entities whose centres are within `distance` of `point`, nearest first."""
         point, distance = _checks.point(point, "point"), _checks.number(distance, "distance", least=0)
         return self._binding.living(slots_near(self._state, point, distance))
+
+    def inside(self, zone: Zone) -> list[int]:
+        """The living entities whose centres are in a zone, which is nobody while it is disabled."""
+        if not isinstance(zone, Zone):
+            raise TypeError(f"zone must be a Zone, not {zone!r}")
+        if zone.enabled and handle_of(self.navigation.grid, id_of(zone)) is not zone:
+            raise ValueError("this zone belongs to another grid")
+        return sorted(self._binding.living(slots_inside(self._state, id_of(zone)))) if zone.enabled else []
 
     def move_group(
         self,

@@ -20,7 +20,7 @@ from navdemo.crowd.state import CrowdState, raw
 from navdemo.crowd.vectors import NOWHERE, Vector, pair
 from navdemo.ecs.departures import Departure
 from navdemo.ecs.point_lists import PointList
-from navdemo.grid import Profile
+from navdemo.grid import Link, Profile
 from navdemo.grid.geometry import Geometry
 
 # For each shown field, the count by which to tell that the inbox is ahead of the results.
@@ -52,6 +52,14 @@ def last_inboxes(state: CrowdState, slots: Any) -> Any:
         inboxes[name] = shown(state, name, slots)
     inboxes["faced"] = inboxes["faced"] != state.agents.given["faced"][slots]  # Unless it has turned already.
     return inboxes
+
+
+def refuse_on_tiles(name: str, values: Any) -> None:
+    """Raise for a trait that one agent to a tile cannot honour."""
+    if name in ("acceleration", "turn_rate") and np.isfinite(values).any():
+        raise ValueError(f'with avoidance="tiles" agents step from cell to cell, and can have no {name}')
+    if name in ("layers", "avoids") and not np.all(values & DEFAULT_LAYERS):
+        raise ValueError(f'with avoidance="tiles" all agents avoid each other, so {name} must include 1')
 
 
 def is_far(geometry: Geometry, offset: Any) -> Any:
@@ -101,6 +109,8 @@ class Handle:
     def change(self, name: str, value: float) -> None:
         """Games set the same value in every frame, which must not bring the agent to planning's notice."""
         if self.inbox[name] != value:
+            if self.state is not None and self.state.exclusive:
+                refuse_on_tiles(name, value)
             self.write(**{name: value})
 
     def write(self, **fields: Any) -> None:
@@ -113,6 +123,9 @@ class Handle:
         if self.order == stop.ORDER:
             return None
         return snapshot_of(*records, self.inbox["ordered"]) if (records := self._records()) else self.last[0]
+
+    def link(self) -> Link | None:
+        return self.state.entered.get(int(self.result["link"])) if self.state else None
 
     def waypoints(self) -> Floats:
         return waypoints_of(*records) if (records := self._records()) else np.array(self.last[1])

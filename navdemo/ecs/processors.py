@@ -12,6 +12,7 @@ from navdemo.crowd import frame
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
+from navdemo.ecs.passages import passages_of
 from navdemo.ecs.positions import Positions
 from navdemo.ecs.queues import begin_next_orders
 from navdemo.ecs.registry import AgentRegistry
@@ -39,6 +40,17 @@ class Binding:
             order = np.argsort(entities := inbox["entity"][slots[is_told]])
             told, agents = entities[order].tolist(), self.registry.agents
             self.events = told, endings[is_told][order].tolist(), [agents[entity] for entity in told]
+
+    def passages(self, changes: Records) -> list[tuple[Agent, str, tuple[Any, ...]]]:
+        """The events of links and zones that have a handler, each with its arguments."""
+        entities, agents = self.state.agents.inbox["entity"], self.registry.agents
+        happened = passages_of(self.state, changes) if len(changes) else ()
+        heard = (
+            (entities.item(slot), name, place)
+            for slot, name, place in happened
+            if esper.event_registry.get(name)
+        )
+        return [(agents[entity], name, (entity, place)) for entity, name, place in heard]
 
     def reported(self, wanted: Ending) -> list[int]:
         events = zip(*self.events, strict=True)
@@ -98,16 +110,20 @@ class MovementProcessor(_Stage):
     """Follows waypoints, avoids, writes positions and reports arrivals."""
 
     def _run(self, binding: Binding, dt: float) -> None:
-        binding.note_events(*frame.move(binding.state, dt))
+        slots, endings, changes = frame.move(binding.state, dt)
+        binding.note_events(slots, endings)
+        events = binding.passages(changes)
         if binding.positions:
             binding.positions.write()
         binding.arrays.clear()
-        is_heard = any(map(esper.event_registry.get, _EVENT_NAMES.values()))
+        if any(map(esper.event_registry.get, _EVENT_NAMES.values())):
+            ends = zip(*binding.events, strict=True)
+            events += [(agent, _EVENT_NAMES[ending], (entity,)) for entity, ending, agent in ends]
         token = IN_HANDLER.set(True)
         try:
-            for entity, ending, agent in zip(*binding.events, strict=True) if is_heard else ():
-                if esper.current_world == binding.world and binding.has(entity, agent):
-                    esper.dispatch_event(_EVENT_NAMES[ending], entity)
+            for agent, name, arguments in events:
+                if esper.current_world == binding.world and binding.has(arguments[0], agent):
+                    esper.dispatch_event(name, *arguments)
         finally:
             IN_HANDLER.reset(token)
         if binding.state.queueing:  # After the handlers, which may want to read the order that has ended.

@@ -19,7 +19,7 @@ from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.departures import Departures
-from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more
+from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more, refuse_on_tiles
 
 
 class AgentRegistry:
@@ -102,6 +102,8 @@ class AgentRegistry:
         point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
         inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
         inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
+        for name in ("acceleration", "turn_rate", "layers", "avoids") if state.exclusive else ():
+            refuse_on_tiles(name, inboxes[name])
         inboxes["leader"], inboxes["march"] = NO_LEADER, 0
         profiles, radii = [handle.profile for handle in handles], inboxes["radius"].tolist()
         inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))

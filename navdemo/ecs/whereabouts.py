@@ -50,6 +50,13 @@ def cells_of(state: CrowdState) -> Longs:
     return np.stack(state.geometry.cell_of(*lattice.T), axis=-1)
 
 
+def slots_inside(state: CrowdState, zone_id: int) -> Ints:
+    """One that is on a link is in no zone."""
+    is_member = np.array([zone_id in members for members in state.zones.members])
+    numbers = state.zones.by_node[state.geometry.nodes_of(cells_of(state))]
+    return state.slots[is_member[numbers] & (state.agents.result["link"][state.slots] == 0)]
+
+
 @subkernel
 def _position_of(view: _View, slot: int) -> Vector:
     inbox, result = view.inbox[slot], view.result[slot]

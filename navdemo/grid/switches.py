@@ -102,3 +102,7 @@ class Link(_Switch[LinkData]):
     def _cell_of(self, node: int) -> Cell:
         geometry = self._layers.geometry
         return geometry.cell_of(*geometry.lattice_of_node(node))
+
+
+def id_of(switch: Obstacle | Link | Zone) -> int:
+    return switch._data.id

@@ -41,7 +41,7 @@ def test_each_array_is_written_by_its_own_stage_alone():
     found = {}
     for file in set(CROWD.rglob("*.py")) - {CROWD / "state.py"}:  # That only makes room, and clears slots.
         for name in writes(file):
-            found.setdefault(name, set()).add(file.stem if file.parent == CROWD else "orders")
+            found.setdefault(name, set()).add(file.stem if file.parent == CROWD else file.parent.name)
     assert {name: found.pop(name, {"the game"}) for name in WRITERS} == {
         name: {by} for name, by in WRITERS.items()
     }
@@ -140,6 +140,6 @@ def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(seed, fresh_wor
     state = handle_of(esper.get_component(Agent)[0][1]).state
     twin, before = pickle.loads(pickle.dumps(state)), state.agents.body["position"].copy()
     for _ in range(200):
-        assert np.array_equal(frame.move(twin, 1 / 30), frame.move(state, 1 / 30))
+        assert all(map(np.array_equal, frame.move(twin, 1 / 30), frame.move(state, 1 / 30)))
     assert np.array_equal(twin.agents.body["position"], state.agents.body["position"])
     assert not np.array_equal(state.agents.body["position"], before)

@@ -56,7 +56,7 @@ def _is_beside_route(agent: Agent, route: Route, point: Vector, at: float, last:
     ways = route[index_at(route, agent.station.lane)].way, route[index_at(route, end)].way
     needed = 1 if dot(ways[0], ways[1]) > 0.5 else 4  # The tip of a sharp turn sees both sides of its wall.
     for i in range(4):
-        sights += can_pass(agent.profile.ground, point_at(route, at + (end - at) * i / 3), point)
+        sights += can_pass(agent.profile.ground, point, point_at(route, at + (end - at) * i / 3))
         if sights == needed:
             return True
     return False

@@ -1,0 +1,54 @@
+"""The events of links and zones, from what changed in each agent's result."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from navdemo._kernel import Records
+from navdemo.crowd.arrays import MOST_CROSSINGS
+from navdemo.crowd.state import CrowdState
+from navdemo.grid.grid import handle_of, zone_sets_of
+
+LINK_ENTERED, LINK_LEFT = "on_link_entered", "on_link_left"
+ZONE_ENTERED, ZONE_LEFT = "on_zone_entered", "on_zone_left"
+Passage: TypeAlias = tuple[int, str, Any]  # A slot, the name of an event, and its link or zone.
+
+
+def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
+    """Each agent's in the order that they happened, and the oldest agent's first."""
+    agents, members, events = state.agents, zone_sets_of(state.navigation.grid).members, list[Passage]()
+    changes = changes[np.argsort(agents.given["number"][changes["slot"]])]
+    for slot, before, between, link, count in changes.tolist():
+        result, crossed = agents.result[slot], agents.transit[slot]["crossed"].tolist()
+        happened = _zone_events(members[before], members[between])
+        ends = _zone_events(members[between], members[result["zones"]])
+        happened += [event for event in ends if event[0] == ZONE_LEFT]
+        for index in range(count, result["crossings"]):
+            happened += [(LINK_ENTERED, crossed[index % MOST_CROSSINGS])] * (not link)
+            happened.append((LINK_LEFT, crossed[index % MOST_CROSSINGS]))
+            link = 0
+        happened += [(LINK_ENTERED, int(result["link"]))] * bool(result["link"] and not link)
+        happened += [event for event in ends if event[0] == ZONE_ENTERED]
+        events += [(slot, name, _handle_for(state, switch_id)) for name, switch_id in happened]
+    _forget_removed(state)
+    return events
+
+
+def _zone_events(before: tuple[int, ...], after: tuple[int, ...]) -> list[tuple[str, int]]:
+    left = [(ZONE_LEFT, zone) for zone in before if zone not in after]
+    return left + [(ZONE_ENTERED, zone) for zone in after if zone not in before]
+
+
+def _handle_for(state: CrowdState, switch_id: int) -> Any:
+    """The grid forgets what is removed, and an agent may have yet to leave that."""
+    if switch_id not in state.entered:
+        state.entered[switch_id] = handle_of(state.navigation.grid, switch_id)
+    return state.entered[switch_id]
+
+
+def _forget_removed(state: CrowdState) -> None:
+    if len(state.entered) > 2 * state.kept_entered + 16:
+        grid, in_use = state.navigation.grid, set(state.agents.result["link"][state.slots].tolist())
+        kept = (each for each in state.entered if each in in_use or handle_of(grid, each))
+        state.entered = {each: state.entered[each] for each in kept}
+        state.kept_entered = len(state.entered)
