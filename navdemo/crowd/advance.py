@@ -351,7 +351,7 @@ def advance_on_tiles(agent: Agent, frame: int, dt: float) -> None:
         frame,
         move.walking or tile.walked > 0 or is_on_link(agent),
     )
-    if tile.is_lost or (move.escape and tile.node != NO_NODE):
+    if tile.is_lost or (move.escape and corridor.held_node(agent)):
         move.lost, move.escape, agent.planning.needed = tile.is_lost, 0, True
     if len(agent.profile.speeds.factors):
         _set_speed(agent)

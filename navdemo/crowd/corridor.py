@@ -144,7 +144,7 @@ def must_finish_step(profile: ProfileData) -> bool:
 
 @subkernel
 def held_node(agent: Agent) -> int:
-    """With one agent to a tile, the node that it stands on or steps to, unless the game has moved it. Or 0."""
+    """With one agent to a tile, the open node that it holds, unless the game has moved it. Or 0."""
     is_seated = agent.profile.exclusive and agent.tile.position == agent.body.position
     return int(agent.tile.node) if is_seated and agent.profile.moves.cost[agent.tile.node] < math.inf else 0
 

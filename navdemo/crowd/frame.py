@@ -277,7 +277,7 @@ def _report_passages(state: CrowdState, active: _Active) -> Records:
 
 
 def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes, Records]:
-    """End the frame. Returns the slots whose target has ended, the `Ending` to report of each, and passages."""
+    """End the frame. Returns the slots whose target has ended, the `Ending` of each, and the passages."""
     plan_until(state, PLANNED, dt)
     active, (slots, endings), dt = state.active(), _NO_EVENTS, dt if dt > _INSTANT else 0.0
     if active and dt:

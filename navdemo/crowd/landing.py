@@ -39,7 +39,7 @@ def _room_round(
 
 @subkernel
 def landing_of(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> Vector:
-    """Just before it comes out, the offset from the exit to a place with room. If there is none it crowds in."""
+    """As it comes out, the offset from the exit to a place with room. If there is none it crowds in."""
     agent = records_at(agents, slot)
     profile, move, here, last = agent.profile, agent.move, agent.body.position, agent.corners.last
     if is_on_link(agent):

@@ -46,9 +46,15 @@ def is_firm(agents: Agents, slot: int, other: int) -> bool:
 
 
 @subkernel
+def is_rested_on(board: Board, agents: Agents, node: int) -> bool:
+    holder = holder_of(board, agents, node)
+    return holder != NOBODY and not agents.tile[holder].path
+
+
+@subkernel
 def is_barred(board: Board, agents: Agents, slot: int, node: int) -> bool:
     """Whether one who will not make way stands there, and is not just passing."""
     other = holder_of(board, agents, node)
-    if other == NOBODY or other == slot or not is_standing(agents.tile[other]):
+    if other in (NOBODY, slot) or not is_standing(agents.tile[other]):
         return False
     return is_firm(agents, slot, other)

@@ -6,7 +6,7 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import LONGEST_TRAIL, Agent, Agents
 from navdemo.crowd.profile_data import stand_at
-from navdemo.crowd.tiles.board import NOBODY, Board, holder_of, is_barred
+from navdemo.crowd.tiles.board import Board, is_barred, is_rested_on
 from navdemo.crowd.tiles.way import NO_NODE, ahead, can_step, pass_nodes, put_first
 from navdemo.crowd.vectors import Vector, span
 from navdemo.crowd.walls import can_pass
@@ -17,7 +17,7 @@ from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
 
 @subroutine
 def _expand(board: Board, agents: Agents, slot: int, node: int, goal: int) -> None:
-    """With no `goal` it floods the cells that nobody holds."""
+    """With no `goal` it floods the cells on which nobody rests."""
     moves, search, own = agents.profile.moves, board.search, agents.tile[slot].node
     (u, v), (own_u, own_v), (goal_u, goal_v) = (
         local.place_of(moves, node),
@@ -29,7 +29,7 @@ def _expand(board: Board, agents: Agents, slot: int, node: int, goal: int) -> No
     while steps:
         step, steps = lowest_bit(steps), steps & steps - 1
         end, end_u, end_v = node + offset_of(moves.stride, step), u + ALONG_U[step], v + ALONG_V[step]
-        is_closed = is_barred(board, agents, slot, end) if goal else holder_of(board, agents, end) != NOBODY
+        is_closed = is_barred(board, agents, slot, end) if goal else is_rested_on(board, agents, end)
         if is_closed or not can_step(moves, node, end):
             continue
         cost = local.cell_at(search, u, v).cost + local.step_price(
@@ -54,7 +54,7 @@ def _lay_trail(board: Board, agent: Agent, end: int) -> None:
 
 @subroutine
 def go_round(board: Board, agents: Agents, slot: int) -> tuple[bool, int]:
-    """Find a way to the first node of its own that is open to it. Returns whether it did, and the nodes tried."""
+    """Find a way to the first node of its own that is open to it. Returns if it did, and the nodes tried."""
     agent, moves, skipped = records_at(agents, slot), agents.profile.moves, 0
     while ahead(agent, skipped) != NO_NODE and (
         is_barred(board, agents, slot, ahead(agent, skipped)) or moves.cost[ahead(agent, skipped)] == math.inf

@@ -116,7 +116,7 @@ def _push(board: Board, agents: Agents, root: int, turn: int, clock: float) -> t
         is_busy, holder = is_busy or was_busy, holder_of(board, agents, tile.choice)
         if tile.choice == NO_NODE:
             tile.waits, depth = is_busy, depth - 1
-        elif holder == NOBODY or holder == root:
+        elif holder in (NOBODY, root):
             for level in range(depth, -1, -1):
                 moved = agents.tile[board.stack[level]]
                 moved.pushed_at = clock if level and moved.choice != moved.next else moved.pushed_at
@@ -150,14 +150,22 @@ def _swap(board: Board, agents: Agents, root: int, turn: int, clock: float) -> t
 
 
 @subkernel
+def _priority_of(agents: Agents, slot: int) -> tuple[float, int]:
+    """The least goes first. Those who are getting on in a passage are let out before others come in."""
+    tile = agents.tile[slot]
+    is_leaving = tile.in_passage and tile.path != 0 and not tile.gives_way
+    return tile.since - tuning.PASSAGE_PRIORITY * is_leaving, agents.given[slot].number
+
+
+@subkernel
 def _sort_by_priority(agents: Agents, slots: Ints) -> None:
     """Shell's sort."""
     gap = len(slots)
     while gap > 1:
         gap = max(gap * 5 // 11, 1)
         for i in range(gap, len(slots)):
-            slot, key = slots[i], (agents.tile[slots[i]].since, agents.given[slots[i]].number)
-            while i >= gap and (agents.tile[slots[i - gap]].since, agents.given[slots[i - gap]].number) > key:
+            slot, key = slots[i], _priority_of(agents, slots[i])
+            while i >= gap and _priority_of(agents, slots[i - gap]) > key:
                 slots[i], i = slots[i - gap], i - gap
             slots[i] = slot
 
@@ -175,4 +183,4 @@ def grant_steps(board: Board, agents: Agents, count: int, turn: int, clock: floa
                 else _push(board, agents, slot, turn, clock)
             )
             if not (has_moved or is_busy):  # Nothing can be done for it, so it is the others' turn.
-                tile.since = clock + 1e-6
+                tile.since, tile.gives_way = clock + 1e-6, True

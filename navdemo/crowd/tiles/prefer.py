@@ -9,20 +9,12 @@ from navdemo.crowd.ranges import centre_of_range, has_range, is_in_range
 from navdemo.crowd.tiles import way
 from navdemo.crowd.tiles.board import NOBODY, Board, holder_of, is_barred, is_firm, is_standing
 from navdemo.crowd.tiles.detours import go_nearer, go_round
+from navdemo.crowd.tiles.passages import is_passage, meets_oncoming, must_swap
 from navdemo.crowd.tiles.way import NO_NODE, ahead, can_step, end_of
 from navdemo.crowd.vectors import span
 from navdemo.crowd.zones import zones_at
-from navdemo.grid.moves import Moves
 from navdemo.search.intrinsics import lowest_bit, records_at
 from navdemo.search.successors import offset_of
-
-
-@subkernel
-def _count_of(bits: int) -> int:
-    count = 0
-    while bits:
-        bits, count = bits & bits - 1, count + 1
-    return count
 
 
 @subkernel
@@ -49,39 +41,8 @@ def _rank_steps(agent: Agent) -> None:
                 node == ahead(agent, 1) or can_step(moves, node, ahead(agent, 1))
             )
             tile.onward |= (is_onward and moves.cost[node] <= moves.cost[next_node]) << step
-    tile.next, tile.in_passage = next_node, _count_of(int(tile.allowed)) <= 2
+    tile.next, tile.in_passage = next_node, is_passage(moves, tile.node)
     tile.takes_link = next_node != NO_NODE and way_between(moves, tile.node, next_node) == LINK
-
-
-@subkernel
-def _has_junction_behind(moves: Moves, node: int, before: int) -> bool:
-    for _ in range(tuning.PASSAGE_SIGHT):
-        steps, after = int(moves.neighbour_mask[node]), NO_NODE
-        if _count_of(steps) != 2:
-            return _count_of(steps) > 2
-        while steps:
-            step, steps = lowest_bit(steps), steps & steps - 1
-            after = (
-                node + offset_of(moves.stride, step)
-                if node + offset_of(moves.stride, step) != before
-                else after
-            )
-        node, before = after, node
-    return True
-
-
-@subkernel
-def _must_swap(agent: Agent, other: Agent) -> bool:
-    """Whether pushing would only drive `other` past its goal, with no side exit, and backing out would help."""
-    moves, count = agent.profile.moves, 0
-    while ahead(agent, count) != NO_NODE:
-        if _count_of(int(moves.neighbour_mask[ahead(agent, count)])) > 2 or count == tuning.PASSAGE_SIGHT:
-            return False
-        count += 1
-    goes_further = way.place_on_way(other, end_of(agent), count) >= 0 or other.tile.node == end_of(agent)
-    goes_further = goes_further and ahead(other, 0) != NO_NODE and ahead(other, 0) != agent.tile.node
-    goes_further = goes_further and way.place_on_way(agent, end_of(other), count) < 0
-    return not goes_further and _has_junction_behind(moves, agent.tile.node, ahead(agent, 0))
 
 
 @subkernel
@@ -128,7 +89,7 @@ def _find_way_on(board: Board, agents: Agents, slot: int, clock: float) -> int:
 
 @kernel
 def prefer(board: Board, agents: Agents, slots: Ints, clock: float, count: int, most: int) -> tuple[int, int]:
-    """Add those who want a step to `count` deciders, trying about `most` nodes. Returns both, brought up to date."""
+    """Add those who want a step to `count` deciders, trying about `most` nodes. Returns what both become."""
     for slot in slots:
         agent = records_at(agents, slot)
         tile = agent.tile
@@ -154,7 +115,8 @@ def prefer(board: Board, agents: Agents, slots: Ints, clock: float, count: int, 
         _rank_steps(agent)
         holder = holder_of(board, agents, tile.next) if wants and tile.next != NO_NODE else NOBODY
         is_met = holder != NOBODY and is_standing(agents.tile[holder]) and not is_firm(agents, slot, holder)
-        tile.swaps = is_met and not tile.takes_link and _must_swap(agent, records_at(agents, holder))
-        if wants and not tile.settles and tile.next != NO_NODE:
+        tile.swaps = is_met and not tile.takes_link and must_swap(agent, records_at(agents, holder))
+        wants = wants and not tile.settles and tile.next != NO_NODE
+        if wants and (tile.in_passage or tile.swaps or not meets_oncoming(board, agents, agent)):
             board.deciders[count], count = slot, count + 1
     return count, most

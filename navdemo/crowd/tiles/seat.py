@@ -17,8 +17,8 @@ from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
 @subkernel
 def _is_free_for(board: Board, agents: Agents, slot: int, node: int) -> bool:
     holder, leaver = holder_of(board, agents, node), leaver_of(board, agents, node)
-    is_left = leaver == NOBODY or leaver == slot or agents.tile[leaver].progress > 0.5
-    return (holder == NOBODY or holder == slot) and is_left
+    is_left = leaver in (NOBODY, slot) or agents.tile[leaver].progress > 0.5
+    return holder in (NOBODY, slot) and is_left
 
 
 @subroutine

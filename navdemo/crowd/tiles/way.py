@@ -49,7 +49,7 @@ def put_first(agent: Agent, node: int) -> None:
 @subroutine
 def can_step(moves: Moves, node: int, end: int) -> bool:
     way = way_between(moves, node, end) if end != NO_NODE and end != node else -1
-    return way == WALK or way == SQUEEZE
+    return way in (WALK, SQUEEZE)
 
 
 @subkernel
@@ -57,7 +57,7 @@ def place_on_way(agent: Agent, node: int, horizon: int) -> int:
     """How many come before a node on its way, or -1 if it is not that near."""
     for count in range(horizon):
         there = ahead(agent, count)
-        if there == node or there == NO_NODE:
+        if there in (node, NO_NODE):
             return count if there == node else -1
     return -1
 

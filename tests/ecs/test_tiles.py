@@ -1,0 +1,245 @@
+"""`avoidance="tiles"`. Every frame of every test is held to its promises."""
+
+import dataclasses
+import math
+
+import esper
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import navdemo
+from navdemo import Agent, Profile, Status
+from tests.game import DT, Game, open_grid
+from tests.support import draw
+
+RULES = ["never", "both_free", "one_free", "always"]
+
+
+class TileGame(Game):
+    def __init__(self, grid, **options):
+        super().__init__(grid, avoidance="tiles", **options)
+        self.before = {}
+
+    def step(self, dt=DT):
+        super().step(dt)
+        entities, cells = self.crowd.entities.tolist(), list(map(tuple, self.crowd.cells.tolist()))
+        now = dict(zip(entities, cells, strict=True))
+        if self.grid.links:
+            now = {
+                entity: now[entity] for entity in now if not esper.component_for_entity(entity, Agent).link
+            }
+        assert len(set(now.values())) == len(now), "two in one cell"
+        moves = {
+            (self.before[entity], cell)
+            for entity, cell in now.items()
+            if self.before.get(entity, cell) != cell
+        }
+        assert dt > 0.05 or not any((end, start) in moves for start, end in moves), "two swapped"
+        self.before = now
+
+    def seconds_until_home(self, homes, most, dt=DT):
+        """`homes` has each agent's cell."""
+        points = {agent: self.grid.center_of(cell) for agent, cell in homes.items()}
+        for frame in self.frames(most, dt):
+            if frame % 5 == 0 and all(
+                math.dist(agent.position, point) < 1e-6 for agent, point in points.items()
+            ):
+                return frame * dt
+        return math.inf
+
+    def send(self, starts, goals, speeds=(4,)):
+        trips = zip(starts, goals, np.resize(speeds, len(starts)), strict=True)
+        return {self.spawn(start, goal=goal, speed=speed): goal for start, goal, speed in trips}
+
+
+def scene(text, rule="never", turns=0):
+    rows = np.rot90(np.array([list(row) for row in text.split()]), turns)
+    cells = {mark: [(int(x), int(y)) for y, x in np.argwhere(rows == mark)] for mark in set(text)}
+    return TileGame(navdemo.Grid(rows == "#", diagonals=rule)), cells
+
+
+@pytest.mark.parametrize("dt", [DT, 0.013, 0.7])
+@pytest.mark.parametrize("rule", RULES[:2])
+def test_one_alone_walks_its_cheapest_path_from_centre_to_centre_at_its_speed(rule, dt):
+    grid, at = draw("a..#.... .#.#.##. .#....#b", diagonals=rule)
+    game = TileGame(grid)
+    agent = game.spawn(at["a"], goal=at["b"], speed=3)
+    cost = game.navigation.find_path(at["a"], at["b"]).cost
+    game.step(0)
+    assert agent.remaining == pytest.approx(cost)
+    frames = next(frame for frame in game.frames(9, dt) if game.arrived) + 1
+    assert 0 <= frames - cost / 3 / dt + 1e-6 < 1.01
+    assert agent.position == agent.goal
+
+
+def test_a_file_steps_off_together_and_a_fast_one_keeps_behind_a_slow_one():
+    game, at = scene("aaaaa..........bbbbb")
+    homes = game.send(at["a"], at["b"], speeds=(9, 3, 5, 3, 3))
+    assert game.seconds_until_home(homes, 9) < 15 / 3 + 0.2
+
+
+CORRIDOR = """
+    aaaaa..############..bbbbb
+    ..........................
+    aaaaa..############..bbbbb
+"""
+
+
+@pytest.mark.parametrize("speeds", [(4,), (3, 4, 7)], ids=["one speed", "mixed"])
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("rule", RULES[:2])
+def test_ten_each_way_get_through_a_corridor_one_tile_wide(rule, turns, speeds):
+    game, at = scene(CORRIDOR, rule, turns)
+    order = np.random.default_rng(turns).permutation(20)
+    starts, goals = at["a"] + at["b"], at["b"] + at["a"]
+    homes = game.send([starts[i] for i in order], [goals[i] for i in order], speeds)
+    assert game.seconds_until_home(homes, 90) < 45
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("first", "ab")
+@pytest.mark.parametrize("has_order", [True, False], ids=["one going in", "an idler"])
+def test_one_at_the_end_of_a_dead_end_gets_out_past_another(has_order, first, turns):
+    game, at = scene("...###### A....b..a ...######", turns=turns)
+    goals = {"a": at["A"][0], "b": at["a"][0] if has_order else None}
+    agents = {
+        mark: game.spawn(*at[mark], goal=goals[mark]) for mark in sorted("ab", key=lambda m: m != first)
+    }
+    assert game.seconds_until_home({agents["a"]: goals["a"], agents["b"]: goals["b"] or at["b"][0]}, 30) < 15
+
+
+@pytest.mark.parametrize("rule", RULES[:2])
+def test_a_dead_end_fills_in_the_order_of_its_goals_whoever_comes_first(rule):
+    game, at = scene("....##### aaaa.bbbb ....#####", rule)
+    assert game.seconds_until_home(game.send(at["a"], at["b"][::-1]), 60) < 40
+
+
+@pytest.mark.parametrize("rule", RULES[:2])
+def test_idlers_make_way_and_return(rule):
+    game, at = scene("...#x.... a..xxx..b ...#x....", rule)
+    homes = {game.spawn(cell): cell for cell in at["x"]} | game.send(at["a"], at["b"])
+    assert game.seconds_until_home(homes, 12) < 8
+    assert (len(game.arrived), set(game.crowd.statuses)) == (1, {Status.IDLE, Status.ARRIVED})
+
+
+@pytest.mark.parametrize("firm", [{"speed": 0}, {"mass": math.inf}, {"team": 2}], ids=str)
+@pytest.mark.parametrize(
+    "text",
+    ["......... a...x...b .........", "....#.... a...x...b ....#.... ....#.... ........."],
+    ids=["open", "a door"],
+)
+def test_one_that_will_not_move_is_walked_round(text, firm):
+    game, at = scene(text)
+    post, walker = game.spawn(*at["x"], **firm), game.spawn(*at["a"], goal=at["b"][0], team=1)
+    for _ in game.frames(4):
+        assert post.position == game.grid.center_of(*at["x"])
+    assert walker.status == Status.ARRIVED
+
+
+def test_a_player_in_the_only_door_blocks_it_until_the_game_moves_them():
+    grid, at = draw("...#... a..x..b ...#...", diagonals="never")
+    body = dataclasses.make_dataclass("Body", ["x", "y"])(3.4, 1.6)
+    game = TileGame(grid, position_component=type(body))
+    game.spawn((3.4, 1.6), body, speed=0)
+    walker = game.spawn(at["a"], goal=at["b"])
+    game.run(4)
+    assert (walker.status, walker.position) == (Status.BLOCKED, (2.5, 1.5))
+    body.x, body.y = 2.5, 1.5  # Onto the walker, who must give up the cell.
+    game.step()
+    body.y = 0.5
+    game.run(3)
+    assert walker.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("rule", RULES[:2])
+@pytest.mark.parametrize("within", [0, 4])
+def test_a_pile_spreads_and_gathers_round_one_goal(rule, within):
+    game = TileGame(open_grid(40, 21, diagonals=rule))
+    for _ in range(40):
+        game.spawn((6, 10)).go_to((30.5, 10.5), within=within)
+    game.run(16)
+    assert len(game.arrived) == 40
+    assert np.linalg.norm(game.crowd.positions - (30.5, 10.5), axis=1).max() < 6
+    assert not game.crowd.velocities.any()
+
+
+def test_a_stop_or_a_new_wall_in_mid_step_leaves_it_on_a_centre():
+    game = TileGame(open_grid(9, 2, diagonals="never"))
+    stopped, walled = (game.spawn((0, y), goal=(8, y), speed=1) for y in (0, 1))
+    game.run(1.2)
+    stopped.stop()
+    game.grid.block([(2, 1), (3, 0)])
+    game.run(2)
+    assert (stopped.position, walled.position) == ((2.5, 0.5), (1.5, 1.5))
+
+
+@pytest.mark.parametrize("duration", [0, 0.5])
+def test_both_ways_over_one_link(duration):
+    game, at = scene("aa..#..bb aa.l#m.bb ....#....")
+    game.grid.add_link(*at["l"], *at["m"], cost=1, duration=duration)
+    assert game.seconds_until_home(game.send(at["a"] + at["b"], at["b"] + at["a"]), 40) < 25
+
+
+def random_trips(grid, random, count):
+    cells = np.argwhere(~grid.blocked)[:, ::-1]
+    labels, _ = ndimage.label(~grid.blocked)
+    cells = cells[labels[~grid.blocked] == np.bincount(labels[labels > 0]).argmax()]
+    return ([tuple(cell) for cell in random.permutation(cells)[:count].tolist()] for _ in range(2))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_everyone_gets_home_across_rubble(seed):
+    random = np.random.default_rng(seed)
+    game = TileGame(navdemo.Grid(random.random((20, 20)) < 0.2, diagonals=RULES[seed % 4]))
+    homes = game.send(*random_trips(game.grid, random, 50), speeds=random.uniform(2, 8, 3))
+    assert game.seconds_until_home(homes, 90, dt=random.choice([DT, 0.04])) < math.inf
+
+
+@pytest.mark.parametrize("name", ["hexagonal", "isometric"])
+def test_everyone_gets_home_on_other_lattices(name):
+    game, random = TileGame(navdemo.load_level(name).grid), np.random.default_rng(0)
+    cells = np.argwhere(~game.grid.blocked)[:, ::-1]
+    costs = game.navigation.distance_map(cells[len(cells) // 2])
+    near = np.argsort(costs[~game.grid.blocked], kind="stable")[:300]
+    starts, goals = (
+        [tuple(cell) for cell in cells[random.permutation(near)[:90]].tolist()] for _ in range(2)
+    )
+    assert game.seconds_until_home(game.send(starts, goals, speeds=(70, 100, 160)), 90) < math.inf
+
+
+def test_a_group_gets_a_cell_each():
+    game = TileGame(open_grid(30, 20))
+    agents = [game.spawn((2 + index % 4, 2 + index // 4)) for index in range(16)]
+    game.crowd.move_group(map(game.entity.get, agents), (20, 12), formation="box")
+    assert game.seconds_until_home({agent: game.grid.cell_at(agent.goal) for agent in agents}, 15) < math.inf
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("radius", 0.7),
+        ("profile", Profile(size=2)),
+        ("acceleration", 2),
+        ("turn_rate", 2),
+        ("layers", 2),
+        ("avoids", 0),
+    ],
+)
+def test_what_cannot_go_with_tiles_is_refused(name, value):
+    game = TileGame(open_grid(5, 5))
+    agent = game.spawn((1, 1))
+    game.step()
+    before = getattr(agent, name)
+    with pytest.raises(ValueError, match="tiles"):
+        setattr(agent, name, value)
+    assert getattr(agent, name) == before
+    game.spawn((3, 3), **{name: value})
+    with pytest.raises(ValueError, match="tiles"):
+        game.step()
+
+
+@pytest.mark.parametrize("options", [{"avoidance": "tile"}, {"avoidance": "tiles", "move": False}], ids=str)
+def test_install_refuses_a_misspelling_and_the_games_physics(options):
+    with pytest.raises(ValueError, match="tiles"):
+        Game(open_grid(2, 2), **options)
