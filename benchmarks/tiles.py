@@ -43,7 +43,9 @@ def trips_on(wall, count, rng):
 
 
 def large(wall):
-    print("| diagonals | all 2,000 home, s | frame, ms | with free avoidance | ratio |\n|---|--:|--:|--:|--:|")
+    print(
+        "| diagonals | all 2,000 home, s | frame, ms | with free avoidance | ratio |\n|---|--:|--:|--:|--:|"
+    )
     trips = trips_on(wall, 2000, np.random.default_rng(0))
     for rule in RULES:
         crowds = {}
@@ -63,7 +65,10 @@ def large(wall):
 
 def small(seed):
     """A sixth of the free cells hold an agent."""
-    rng, terrain = np.random.default_rng(seed), (random_scenes.rubble, random_scenes.buildings, random_scenes.rooms)
+    rng, terrain = (
+        np.random.default_rng(seed),
+        (random_scenes.rubble, random_scenes.buildings, random_scenes.rooms),
+    )
     wall = ~random_scenes.largest_region(~terrain[seed % 3](rng, rng.integers(14, 33, 2)))
     trips = trips_on(wall, (~wall).sum() // 6, rng)
     crowd = start(wall, trips, rng.uniform(2, 8, 3), RULES[seed % 2], "tiles")
@@ -73,9 +78,15 @@ def small(seed):
 
 
 def main(file=None):
-    large(~random_scenes.largest_region(~(maps.read_map(pathlib.Path(file)) if file else maps.generate("rooms", 512)).blocked))
+    large(
+        ~random_scenes.largest_region(
+            ~(maps.read_map(pathlib.Path(file)) if file else maps.generate("rooms", 512)).blocked
+        )
+    )
     seconds = np.array([small(seed) for seed in range(5000, 5600)])
-    print(f"\n600 small maps: all home in {np.isfinite(seconds).mean():.1%}, after a median {np.median(seconds):.0f} s")
+    print(
+        f"\n600 small maps: all home in {np.isfinite(seconds).mean():.1%}, after a median {np.median(seconds):.0f} s"
+    )
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from navdemo.crowd.ranges import has_range, has_sight, is_in_range
 from navdemo.crowd.tiles.way import NO_NODE, ahead
 from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import dot, span, unit
+from navdemo.crowd.vehicle import is_vehicle
 from navdemo.crowd.walls import can_pass
 from navdemo.grid.speeds import speed_factor_at
 from navdemo.search.intrinsics import records_at
@@ -75,14 +76,14 @@ def _look_ahead(agent: Agent) -> None:
     """Off its segment, an agent makes for the latest node that it can see. If it sees none it is lost."""
     move, nodes, ground, here = agent.move, agent.profile.nodes, agent.profile.ground, agent.body.position
     radius, horizon = agent.params.clearance * tuning.SIGHT_CLEARANCE, move.aim
-    is_swerving = agent.neighbours.contacts or agent.params.is_vehicle
+    is_swerving = agent.neighbours.contacts or agent.move.is_vehicle
     move.look_in = tuning.LOOK_EVERY if is_swerving else tuning.LOOK_EVERY_ALONE
     underfoot = ground.floor[cell_under(ground, here)]
     is_near = span(move.steer_target - here) < tuning.CORNER_DISTANCE + agent.params.radius
     if move.via == move.aim < agent.corners.smoothed and nodes[move.aim].onward == WALK:
         horizon += agent.profile.leaps[move.aim] if is_near or agent.neighbours.jostled else 0
     cost = max(cost_of(agent, move.via), cost_of(agent, min(move.via + 1, horizon)), underfoot)
-    berth = agent.params.clearance if agent.params.is_vehicle else radius  # A wall would take its speed.
+    berth = agent.params.clearance if agent.move.is_vehicle else radius  # A wall would take its speed.
     via = furthest_in_sight(agent, here, move.via, horizon, berth, cost)
     # It turns back rather than cross dear ground, except for a last step that only grazes it.
     cost = math.inf if is_near else max(cost, cost_of(agent, move.passed)) * tuning.DEAR_GROUND
@@ -215,7 +216,8 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_traits
         _take_up_target(agent, clock)
         move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
-        move.held = agent.validity.held
+        move.held, move.is_vehicle = agent.validity.held, is_vehicle(agent.params)
+        move.looks_far = agent.given.in_sight and target.radius > tuning.SIGHT_RANGE
         _set_speed(agent)
         move.disturbed, move.calm = (True, 0.0) if agent.validity.disturbed else (move.disturbed, move.calm)
         if agent.params.is_placed:
@@ -267,8 +269,7 @@ def _pass_reached(agent: Agent) -> None:
 @subkernel
 def _may_stop_early(agent: Agent) -> bool:
     """Whether to stop as soon as it is in range, and not at its path's end."""
-    has_long_sight = agent.target.radius > tuning.SIGHT_RANGE and agent.given.in_sight
-    return bool(agent.neighbours.jostled or agent.steering.orbit != 0 or has_long_sight)
+    return bool(agent.neighbours.jostled or agent.steering.orbit != 0 or agent.move.looks_far)
 
 
 @subkernel

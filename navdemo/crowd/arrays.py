@@ -71,7 +71,6 @@ INBOX = record(
 PARAMS = record(
     "f8 speed radius clearance",  # `clearance` is the radius that walls see.
     "f4 mass",
-    "? is_vehicle",  # Its acceleration or its turn rate is limited.
     "? is_placed is_resized is_regrouped has_new_traits has_new_gaze",  # News.
     "f8 acceleration turn_rate",
     "i8 team",
@@ -81,8 +80,8 @@ BODY = record(
     "c16 position placed_at",
     "c8 velocity heading step",  # `step` is the last step's whole displacement...
     "? deflected",  # ...and whether that left the line that it was walking.
-    "i4 zones_passed",  # Those that the game's physics carried it through, in a move that changed its cell.
-    "? teleported changed_cell",  # News: what the game's last move came to.
+    "? teleported changed_cell",  # News: what the game's last move came to...
+    "i4 zones_passed",  # ...and the zones that its physics carried the agent through.
 )
 VALIDITY = record(
     "i8 version",  # Of the map that it was last checked against, or -1 if its size has changed since.
@@ -212,6 +211,7 @@ MOVE = record(
     "f4 path_cost",  # Of the ground on the step to `via`. Reading it from the path would miss the cache.
     "u1 state detour_left",  # While a detour has waypoints left, the next is the steer target.
     "? routed walking awake halted held lost disturbed must_sense",
+    "? is_vehicle looks_far",  # Its acceleration or turn rate is limited; it seeks sight beyond a search's.
     "? on_segment squeezing",  # It is on a line known to be clear; that line passes between two corners.
 )
 GOAL = record(
@@ -230,8 +230,7 @@ PRESENCE = record(  # What neighbours read of it during a step, in one cache lin
     "u1 state",
     "? walking yielding narrow awake movable must_sense calm",
 )
-_PASSED = "i4 zones link", "i8 crossings"  # As last reported.
-RESULT = record("c16 ground", *SHOWN, "i8 target", "f8 may_turn_at", "u1 event told", *_PASSED)
+RESULT = record("c16 ground", *SHOWN, "i8 target", "f8 may_turn_at", "u1 event told")
 
 
 class Agents(NamedTuple):
@@ -263,6 +262,7 @@ class Agents(NamedTuple):
     presence: Annotated[Records, PRESENCE]  # advance
     planning: Annotated[Records, record("? needed")]  # advance: whether the next frame's must visit it
     result: Annotated[Records, RESULT]  # report
+    reported: Annotated[Records, record("i4 zones link", "i8 crossings")]  # report: as the game was last told
     profile: ProfileData  # Of the slots that a kernel is given.
 
 

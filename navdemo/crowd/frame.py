@@ -54,7 +54,8 @@ LOCATED, PATHS_FOUND, PLANNED = 1, 2, 3
 def _locate(state: CrowdState, dt: float) -> None:
     state.regroup()
     state.is_listed[:] = state.agents.planning["needed"]
-    state.is_listed[list(state.written)], state.written = True, set()
+    if state.written:
+        state.is_listed[list(state.written)], state.written = True, set()
     for march in state.marches.under_way.values():
         state.is_listed[march.slots] = True
     for group in state.groups.values():
@@ -145,14 +146,19 @@ def _lay_corners(state: CrowdState, dt: float) -> None:
             deliver_straight(agents, group.listed, state.free_blocks)
         smooth.lay(agents, group.listed)
         advance.take_up(agents, group.listed, state.clock, state.frame)
-    for group, agents in state.active():
+    for group, agents in (active := state.active()):
         work += smooth.smooth(agents, group.slots, dt, allowance - work)
     state.queue.spend(work)
-    if state.avoidance and (active := state.active()):
+    if state.avoidance and active:
         _find_detours(state, active)
 
 
 def _find_detours(state: CrowdState, active: _Active) -> None:
+    if (
+        state.clock < state.marked_at + tuning.MARK_EVERY
+        and state.clock / congestion.TICK >= state.congested_until
+    ):
+        return
     ticks = int(min(state.clock / congestion.TICK, 2**30))
     jams = state.congestion._replace(now=ticks, has_filters=state.has_filters)
     if state.clock >= state.marked_at + tuning.MARK_EVERY:
@@ -196,7 +202,7 @@ def predict(agents: Agents, slots: Ints, grid: sense.ProximityGrid, planes: Half
 
 @kernel
 def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
-    """Returns the longest step."""
+    """Returns the longest step of any that is in the proximity grid."""
     square = 0.0
     for slot in slots:
         agent = records_at(agents, slot)
@@ -205,9 +211,9 @@ def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
                 integrate(agent, dt)
             locate.commit(agent, dt)
             advance.advance(agent, frame, dt)
-            square = max(
-                square, math.inf if agent.predicted.jumped else dot(agent.body.step, agent.body.step)
-            )
+            if agents.profile.avoidance:
+                step = agent.body.step
+                square = max(square, math.inf if agent.predicted.jumped else dot(step, step))
         if agent.alarm.rings:
             advance.wake(agent)
     return math.sqrt(square)
@@ -224,13 +230,16 @@ def _walk(state: CrowdState, active: _Active, dt: float) -> None:
     for _ in range(steps):
         if state.avoidance:
             extremes = sense.sort_into_bins(state.proximity, active[0][1], state.slots)
-            grid = sense.ProximityGrid(*state.proximity[:4], *extremes)
+            grid = sense.ProximityGrid._make(state.proximity[:4] + extremes)
             sense.sense(grid, active[0][1], 0, len(state.slots), dt / steps)
             for group, agents in active:
                 predict(agents, group.slots, grid, state.planes, dt / steps)
             collide.resolve_collisions(agents, state.slots, *state.lists)
-            state.drift, state.unbinned = 0.0, state.unbinned & state.written
-        state.drift += max(conclude(agents, group.slots, state.frame, dt / steps) for group, agents in active)
+            state.unbinned &= state.written
+        longest = 0.0 if state.avoidance else math.inf
+        for group, agents in active:
+            longest = max(longest, conclude(agents, group.slots, state.frame, dt / steps))
+        state.drift = longest
 
 
 @kernel

@@ -157,7 +157,7 @@ def integrate(agent: Agent, dt: float) -> None:
     if transit.is_on_link(agent):
         is_on_exit = move.walking and move.steer_target == predicted.position
         time = _cross(agent, move.via if is_on_exit else 0, dt * (distance > 0))
-        if time < 0 or agent.params.is_vehicle or profile.avoidance or not profile.moves_bodies:
+        if time < 0 or agent.move.is_vehicle or profile.avoidance or not profile.moves_bodies:
             return
         distance = move.speed * time
     if distance == 0:
@@ -170,14 +170,14 @@ def integrate(agent: Agent, dt: float) -> None:
     if move.escape:
         distance = _stride(agent, stand_at(profile, move.escape), distance, True)
         predicted.escaped = distance >= 0
-        if agent.params.is_vehicle:  # It is lifted out, as if pushed.
+        if agent.move.is_vehicle:  # It is lifted out, as if pushed.
             predicted.velocity = 0j
-        if not predicted.escaped or agent.params.is_vehicle:
+        if not predicted.escaped or agent.move.is_vehicle:
             return
     if move.disturbed and not move.squeezing and not in_wall(profile.ground, predicted.position):
         here = off_edge(profile.ground, predicted.position)
         predicted.position = slide(profile.ground, here, 0j, agent.params.clearance)
-    if agent.params.is_vehicle:
+    if agent.move.is_vehicle:
         _drive(agent, dt)
         return
     swerves = profile.avoidance and agent.chosen.swerves and not move.squeezing

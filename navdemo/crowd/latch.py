@@ -7,6 +7,7 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import IMMOVABLE, UNLIMITED, Agents
 from navdemo.crowd.filters import ALL_LAYERS, is_filtered
 from navdemo.crowd.profile_data import ProfileData
+from navdemo.crowd.vehicle import is_vehicle
 
 _STANDSTILL = 1e-12  # Tiles a second. Dividing by less would overflow.
 _WITHIN_LIMIT = 0.999  # Velocities and headings are rounded to single precision, which must not pass a limit.
@@ -45,7 +46,6 @@ def latch(agents: Agents, slots: Ints) -> tuple[bool, bool]:
         params.team, params.layers = inbox.team, inbox.layers & ALL_LAYERS
         params.avoids, params.turn_rate = inbox.avoids & ALL_LAYERS, _limit_of(inbox.turn_rate)
         params.acceleration = _limit_of(inbox.acceleration / agents.profile.tile)
-        params.is_vehicle = min(params.acceleration, params.turn_rate) < UNLIMITED
-        any_filtered, any_vehicle = any_filtered or is_filtered(params), any_vehicle or params.is_vehicle
+        any_filtered, any_vehicle = any_filtered or is_filtered(params), any_vehicle or is_vehicle(params)
         agents.given[slot] = inbox
     return any_filtered, any_vehicle

@@ -84,22 +84,22 @@ def report_passages(agents: Agents, slots: Ints, frame: int, changes: Annotated[
     profile, count = agents.profile, 0
     for slot in slots:
         agent = records_at(agents, slot)
-        result, body, transit = agent.result, agent.body, agent.transit
+        reported, body, transit = agent.reported, agent.body, agent.transit
         if frame and agent.move.planned_in != frame and agent.move.stepped_in != frame:
             continue
         zones = 0 if transit.link else zones_at(profile, body.position)
         was_carried = body.changed_cell and not (profile.moves_bodies or body.teleported)
-        between = body.zones_passed if was_carried and body.zones_passed else result.zones
+        between = body.zones_passed if was_carried and body.zones_passed else reported.zones
         if (zones, between, transit.link, transit.count) != (
-            result.zones,
-            result.zones,
-            result.link,
-            result.crossings,
+            reported.zones,
+            reported.zones,
+            reported.link,
+            reported.crossings,
         ):
             change, count = changes[count], count + 1
-            change.slot, change.zones, change.between = slot, result.zones, between
-            change.link, change.crossings = result.link, result.crossings
-            result.zones, result.link, result.crossings = zones, transit.link, transit.count
+            change.slot, change.zones, change.between = slot, reported.zones, between
+            change.link, change.crossings = reported.link, reported.crossings
+            reported.zones, reported.link, reported.crossings = zones, transit.link, transit.count
     return count
 
 
@@ -124,7 +124,7 @@ def report(agents: Agents, slots: Ints, facings: Facings, frame: int, clock: flo
             facing = facing_of(facings, result.facing, world_offset(agents.profile, body.heading))
             result.may_turn_at = clock + tuning.FACING_TIME if facing != result.facing else 0.0
             result.facing = facing
-        is_halted = move.halted and not agent.params.is_vehicle
+        is_halted = move.halted and not agent.move.is_vehicle
         result.velocity, result.heading = 0j if is_halted else body.velocity, body.heading
         if is_on_link(agent):
             _report_glide(agent)

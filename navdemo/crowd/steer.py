@@ -150,7 +150,7 @@ def steer(grid: ProximityGrid, agents: Agents, agent: Agent, dt: float) -> None:
     for i in range(neighbours.contacts if speed > 0 else 0):
         if neighbours.gaps[i] <= tuning.CONTACT_DISTANCE:
             _meet(grid, agent, records_at(agents, neighbours.slots[i]), i, direction, dt)
-    if steering.yielding == 0 and neighbours.jostled and not agent.params.is_vehicle:
+    if steering.yielding == 0 and neighbours.jostled and not agent.move.is_vehicle:
         speed *= min(tuning.CRAWL + tuning.PICK_UP * max(move.progress, 0.0), 1.0)
     is_arriving = steering.yielding == 0 and move.via == agent.corners.last
     steering.speed = min(speed, span(ahead) / dt) if is_arriving else speed

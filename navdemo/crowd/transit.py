@@ -27,7 +27,7 @@ def may_enter(agent: Agent, source: int, target: int) -> bool:
         transit.wants = link.id
         if agent.permit.link != link.id:
             return False
-    return bool(transit.count - agent.result.crossings < MOST_CROSSINGS and not has_changed_zones(agent))
+    return bool(transit.count - agent.reported.crossings < MOST_CROSSINGS and not has_changed_zones(agent))
 
 
 @subkernel

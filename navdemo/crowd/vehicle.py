@@ -7,12 +7,17 @@ import math
 
 from navdemo._kernel import Record, subkernel, subroutine
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import Agent
+from navdemo.crowd.arrays import UNLIMITED, Agent
 from navdemo.crowd.corridor import WALK, leg_after, remaining_of
 from navdemo.crowd.vectors import Vector, dot, span, unit
 
 STRAIGHT = 1e-4  # As a bend, which is the distance between two unit vectors.
 _HALF_TURN = 3.3  # Radians asked of `turned` for which it gives just under pi.
+
+
+@subkernel
+def is_vehicle(params: Record) -> bool:
+    return bool(min(params.acceleration, params.turn_rate) < UNLIMITED)
 
 
 @subkernel

@@ -19,7 +19,7 @@ def zones_at(profile: ProfileData, point: Vector) -> int:
 @subkernel
 def has_changed_zones(agent: Agent) -> bool:
     """Whether this frame's walk has taken it into or out of any."""
-    return bool(zones_at(agent.profile, agent.predicted.position) != agent.result.zones)
+    return bool(zones_at(agent.profile, agent.predicted.position) != agent.reported.zones)
 
 
 @subroutine
@@ -27,7 +27,7 @@ def share_before_second_change(agent: Agent, start: Vector, by: Vector) -> float
     """How much of a straight move it may make in this frame."""
     profile, samples = agent.profile, int(span(by) / tuning.ZONE_SAMPLE) + 1
     zones = zones_at(profile, start)
-    has_changed = zones != agent.result.zones
+    has_changed = zones != agent.reported.zones
     for i in range(1, samples + 1 if profile.moves_bodies else 0):
         there = zones_at(profile, start + by * (i / samples))
         if there != zones and has_changed:

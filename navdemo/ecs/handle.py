@@ -125,7 +125,9 @@ class Handle:
         return snapshot_of(*records, self.inbox["ordered"]) if (records := self._records()) else self.last[0]
 
     def link(self) -> Link | None:
-        return self.state.entered.get(int(self.result["link"])) if self.state else None
+        return (
+            self.state.entered.get(int(self.state.agents.reported["link"][self.slot])) if self.state else None
+        )
 
     def waypoints(self) -> Floats:
         return waypoints_of(*records) if (records := self._records()) else np.array(self.last[1])

@@ -19,15 +19,15 @@ def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
     agents, members, events = state.agents, zone_sets_of(state.navigation.grid).members, list[Passage]()
     changes = changes[np.argsort(agents.given["number"][changes["slot"]])]
     for slot, before, between, link, count in changes.tolist():
-        result, crossed = agents.result[slot], agents.transit[slot]["crossed"].tolist()
+        reported, crossed = agents.reported[slot], agents.transit[slot]["crossed"].tolist()
         happened = _zone_events(members[before], members[between])
-        ends = _zone_events(members[between], members[result["zones"]])
+        ends = _zone_events(members[between], members[reported["zones"]])
         happened += [event for event in ends if event[0] == ZONE_LEFT]
-        for index in range(count, result["crossings"]):
+        for index in range(count, reported["crossings"]):
             happened += [(LINK_ENTERED, crossed[index % MOST_CROSSINGS])] * (not link)
             happened.append((LINK_LEFT, crossed[index % MOST_CROSSINGS]))
             link = 0
-        happened += [(LINK_ENTERED, int(result["link"]))] * bool(result["link"] and not link)
+        happened += [(LINK_ENTERED, int(reported["link"]))] * bool(reported["link"] and not link)
         happened += [event for event in ends if event[0] == ZONE_ENTERED]
         events += [(slot, name, _handle_for(state, switch_id)) for name, switch_id in happened]
     _forget_removed(state)
@@ -48,7 +48,7 @@ def _handle_for(state: CrowdState, switch_id: int) -> Any:
 
 def _forget_removed(state: CrowdState) -> None:
     if len(state.entered) > 2 * state.kept_entered + 16:
-        grid, in_use = state.navigation.grid, set(state.agents.result["link"][state.slots].tolist())
+        grid, in_use = state.navigation.grid, set(state.agents.reported["link"][state.slots].tolist())
         kept = (each for each in state.entered if each in in_use or handle_of(grid, each))
         state.entered = {each: state.entered[each] for each in kept}
         state.kept_entered = len(state.entered)

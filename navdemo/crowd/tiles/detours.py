@@ -6,7 +6,7 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import LONGEST_TRAIL, Agent, Agents
 from navdemo.crowd.profile_data import stand_at
-from navdemo.crowd.tiles.board import Board, is_barred, is_rested_on
+from navdemo.crowd.tiles.board import NOBODY, Board, holder_of, is_barred, is_rested_on
 from navdemo.crowd.tiles.way import NO_NODE, ahead, can_step, pass_nodes, put_first
 from navdemo.crowd.vectors import Vector, span
 from navdemo.crowd.walls import can_pass
@@ -88,8 +88,13 @@ def go_nearer(board: Board, agents: Agents, slot: int, point: Vector) -> bool:
         if node == local.NO_NODE:
             break
         there = stand_at(profile, node)
-        if span(there - point) < least and can_pass(
-            profile.ground, there, there + (point - there) * min(1.5 / (span(there - point) + 1e-9), 1.0)
+        is_free = holder_of(board, agents, node) == NOBODY
+        if (
+            is_free
+            and span(there - point) < least
+            and can_pass(
+                profile.ground, there, there + (point - there) * min(1.5 / (span(there - point) + 1e-9), 1.0)
+            )
         ):
             best, least = node, span(there - point)
         _expand(board, agents, slot, node, NO_NODE)

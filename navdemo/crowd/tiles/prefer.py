@@ -4,6 +4,7 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents, Move
 from navdemo.crowd.corridor import LINK, way_between
+from navdemo.crowd.orders.target import Ending, ending_of
 from navdemo.crowd.profile_data import stand_at
 from navdemo.crowd.ranges import centre_of_range, has_range, is_in_range
 from navdemo.crowd.tiles import way
@@ -51,6 +52,8 @@ def _meets_cluster(board: Board, agents: Agents, agent: Agent, slot: int, holder
     other, end = records_at(agents, holder), end_of(agent)
     if other.tile.path or not is_standing(other.tile) or other.tile.node != other.tile.home:
         return False
+    if other.target.query and ending_of(other) == Ending.NONE:  # It only waits for its route.
+        return False
     if other.tile.node == end or not agent.tile.path:
         return bool(other.tile.node == end)
     if not (agent.corners.final and other.move.state >= Move.ARRIVED):
@@ -66,8 +69,10 @@ def _find_way_on(board: Board, agents: Agents, slot: int, clock: float) -> int:
     agent, moves = records_at(agents, slot), agents.profile.moves
     tile, next_node = agent.tile, ahead(agent, 0)
     holder = holder_of(board, agents, next_node)
-    is_at_hollow = tile.is_settling and not tile.trail_length
-    if is_at_hollow or (holder != NOBODY and _meets_cluster(board, agents, agent, slot, holder)):
+    seeks_hollow = tile.is_settling and (
+        not tile.trail_length or holder_of(board, agents, tile.trail[0]) != NOBODY
+    )
+    if seeks_hollow or (holder != NOBODY and _meets_cluster(board, agents, agent, slot, holder)):
         point = (
             centre_of_range(agent)
             if has_range(agent) and tile.path
@@ -101,7 +106,7 @@ def prefer(board: Board, agents: Agents, slots: Ints, clock: float, count: int, 
             # The oldest errand has right of way, so nobody waits for ever.
             tile.target, tile.since = agent.goal.target, clock + 1e-9 * (agent.given.number * 633 % 1024)
         # It stays for the rest of the frame in a zone that it has just entered.
-        tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.result.zones
+        tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.reported.zones
         if not tile.is_ready:
             continue
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
