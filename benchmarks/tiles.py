@@ -84,9 +84,8 @@ def main(file=None):
         )
     )
     seconds = np.array([small(seed) for seed in range(5000, 5600)])
-    print(
-        f"\n600 small maps: all home in {np.isfinite(seconds).mean():.1%}, after a median {np.median(seconds):.0f} s"
-    )
+    share = np.isfinite(seconds).mean()
+    print(f"\n600 small maps: all home in {share:.1%}, after a median {np.median(seconds):.0f} s")
 
 
 if __name__ == "__main__":

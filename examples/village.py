@@ -18,10 +18,10 @@ level = navdemo.load_level("town", diagonals="never")
 grid = level.grid
 gate = grid.add_obstacle([(x, 71) for x in range(47, 53)], key="gate")
 ladder = grid.add_link((40, 72), (40, 69), cost=4, duration=1.5, capacity=1)
-ledge = [(x, 75) for x in range(38, 64) if not 47 <= x < 53]  # Its foot. Only the road leads up.
+ledge = [(x, 75) for x in range(30, 75) if not 47 <= x < 53]  # Its foot. Only the road leads up.
 for x, y in ledge:
     grid.block_edge((x, y), (x, y - 1), both_ways=False)
-trap, key_place = grid.add_zone([(45, 68), (54, 67)]), grid.add_zone(KEY)
+trap, key_place = grid.add_zone([(45, 67), (54, 67)]), grid.add_zone(KEY)
 outside = grid.add_zone([(x, 72) for x in range(47, 53)])
 
 crowd = navdemo.install(navdemo.NavigationSystem(grid), avoidance="tiles")

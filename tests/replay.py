@@ -40,15 +40,16 @@ def awkward_level():
 
 
 class Replay:
-    def __init__(self, grid, seed):
-        self.grid, self.random = grid, random.Random(seed)
+    def __init__(self, grid, seed, avoidance):
+        self.grid, self.random, self.on_tiles = grid, random.Random(seed), avoidance == "tiles"
         self.cells = np.argwhere(~self.grid.blocked)[:, ::-1].tolist()
         across = np.subtract(self.grid.center_of((1, 0)), self.grid.center_of((0, 0)))
         self.tile = float(np.abs(across).sum())
         self.profiles = [None, None, Profile(terrain={"mud": 4.5}), Profile(terrain={"mud": math.inf})]
+        self.profiles += [Profile(keys=["key"], speeds={"mud": 0.6})]
         self.haunts = [self.point() for _ in range(4)]  # Where crushes form.
         self.switches, self.agents = [], {}
-        self.crowd = navdemo.install(navdemo.NavigationSystem(self.grid), seed=7)
+        self.crowd = navdemo.install(navdemo.NavigationSystem(self.grid), seed=7, avoidance=avoidance)
         for _ in range(AGENTS):
             self.spawn()
 
@@ -65,7 +66,7 @@ class Replay:
         place = self.random.choice(self.haunts) if self.random.random() < 0.1 else self.point()
         profile = self.random.choice(self.profiles)
         agent = Agent(place, speed=self.tiles(2, 6), radius=self.tiles(0.12, 0.3), profile=profile)
-        if self.random.random() < 0.3:
+        if self.random.random() < 0.3 and not self.on_tiles:
             agent.team, agent.layers = self.random.choice([None, 0, 1]), self.random.choice([1, 1, 2])
             agent.avoids = self.random.choice([-1, 1])
             agent.acceleration = self.random.choice([None, self.tiles(4, 20)])
@@ -112,6 +113,9 @@ class Replay:
             lambda: grid.set_terrain(cells, "mud"),
             lambda: self.switches.append(grid.add_obstacle(cells)),
             lambda: self.switches.append(grid.add_link(*cells[:2], cost=self.random.uniform(1, 30))),
+            lambda: self.switches.append(grid.add_obstacle(cells, key="key")),
+            lambda: self.switches.append(grid.add_link(*cells[:2], cost=2, duration=0.7, capacity=2)),
+            lambda: self.switches.append(grid.add_zone(cells)),
             lambda: self.switches and self.flip(self.random.choice(self.switches)),
         ]
         self.random.choice(edits)()
@@ -142,12 +146,12 @@ class Replay:
 
 def main():
     levels = {name: navdemo.load_level(name) for name in ("town", "dungeon", "hexagonal")}
-    for name, level in (levels | {"awkward": awkward_level()}).items():
+    for name, level in (levels | {"awkward": awkward_level(), "tiles": navdemo.load_level("town")}).items():
         places = np.array([point for each in level.objects for point in (each.center, *each.outline)])
         digest = hashlib.sha256(places.tobytes() + level.grid.blocked.tobytes() + level.grid.costs.tobytes())
         print(f"{name} as loaded: {level.grid.blocked.sum()} blocked, {digest.hexdigest()[:32]}")
         esper.switch_world(name)
-        replay, arrivals = Replay(level.grid, name), 0
+        replay, arrivals = Replay(level.grid, name, "tiles" if name == "tiles" else True), 0
         for frame in range(1, FRAMES + 1):
             replay.frame()
             digest.update(replay.state())

@@ -344,6 +344,14 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
 
 
 @subkernel
+def cruise(agent: Agent, frame: int, distance: float) -> None:
+    """All that `advance` comes to for one that `is_cruising`."""
+    move = agent.move
+    move.stepped_in, move.stuck_time, move.to_aim = frame, 0.0, move.to_aim - distance
+    move.halted, move.least_remaining = False, remaining_of(agent)
+
+
+@subkernel
 def advance_on_tiles(agent: Agent, frame: int, dt: float) -> None:
     """Like `advance`. Going back to its place after making way is part of `tiles`."""
     move, tile = agent.move, agent.tile
@@ -360,11 +368,7 @@ def advance_on_tiles(agent: Agent, frame: int, dt: float) -> None:
         return
     if tile.path == agent.corners.path and tile.node != NO_NODE:
         is_at_end = tile.progress == 1 and tile.followed == tile.node and ahead(agent, 0) == NO_NODE
-        if (
-            is_at_end
-            or tile.settles
-            or (tile.progress == 1 and _may_stop_early(agent) and is_in_range(agent))
-        ):
+        if is_at_end or tile.settles or (tile.progress == 1 and move.looks_far and is_in_range(agent)):
             _finish(agent, is_at_end)
             return
         _steer_for(agent, max(min(tile.via, agent.corners.last), move.via))

@@ -29,7 +29,7 @@ from navdemo.crowd.avoid import avoid
 from navdemo.crowd.deliver import deliver_straight
 from navdemo.crowd.detour import find_detours
 from navdemo.crowd.edits import with_new_edits
-from navdemo.crowd.integrate import integrate
+from navdemo.crowd.integrate import integrate, is_cruising
 from navdemo.crowd.latch import latch
 from navdemo.crowd.openings import Openings
 from navdemo.crowd.orca import HalfPlanes
@@ -206,7 +206,10 @@ def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
     square = 0.0
     for slot in slots:
         agent = records_at(agents, slot)
-        if agent.move.awake:
+        if not agents.profile.avoidance and is_cruising(agent, agent.move.speed * dt):
+            locate.cruise(agent, agent.move.speed * dt)
+            advance.cruise(agent, frame, agent.move.speed * dt)
+        elif agent.move.awake:
             if not agents.profile.avoidance:  # With nobody to wait for, one loop does it all.
                 integrate(agent, dt)
             locate.commit(agent, dt)

@@ -64,6 +64,14 @@ def _turn(agent: Agent, towards: Vector, dt: float) -> None:
 
 
 @subkernel
+def cruise(agent: Agent, distance: float) -> None:
+    """All that `integrate` and `commit` come to for one that `is_cruising`."""
+    body, way = agent.body, unit(agent.move.steer_target - agent.body.position)
+    body.position += way * distance
+    body.step, body.velocity, body.heading = way * distance, way * agent.move.speed, way
+
+
+@subkernel
 def commit_on_tiles(agent: Agent, dt: float) -> None:
     body, tile = agent.body, agent.tile
     body.position, body.step = tile.position, tile.position - body.position

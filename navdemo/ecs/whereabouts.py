@@ -54,7 +54,7 @@ def slots_inside(state: CrowdState, zone_id: int) -> Ints:
     """One that is on a link is in no zone."""
     is_member = np.array([zone_id in members for members in state.zones.members])
     numbers = state.zones.by_node[state.geometry.nodes_of(cells_of(state))]
-    return state.slots[is_member[numbers] & (state.agents.reported["link"][state.slots] == 0)]
+    return state.slots.compress(is_member[numbers] & (state.agents.reported["link"][state.slots] == 0))
 
 
 @subkernel

@@ -45,8 +45,8 @@ def test_each_array_is_written_by_its_own_stage_alone():
     assert {name: found.pop(name, {"the game"}) for name in WRITERS} == {
         name: {by} for name, by in WRITERS.items()
     }
-    aliases = [name for name in found if re.match(r"(me|other|seen|agents?|leader)\b", name)]
-    assert aliases == []
+    aliases = (by for name, by in found.items() if re.match(r"(me|other|seen|agents?|leader)\b", name))
+    assert set().union(*aliases) == {"tiles"}  # There one agent pushes another.
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,10 @@ class Play:
         self.rule = RULES[seed % 4]
         self.grid = navdemo.Grid(rng.random((SIDE, SIDE)) < 0.15, diagonals=self.rule)
         self.navigation = navdemo.NavigationSystem(self.grid, budget_ms=[2, 0.05][seed // 8 % 2])
-        self.crowd = navdemo.install(self.navigation, avoidance=seed // 4 % 2 == 0)
+        self.on_tiles = seed >= 16
+        self.crowd = navdemo.install(
+            self.navigation, avoidance="tiles" if self.on_tiles else seed // 4 % 2 == 0
+        )
         self.agents, self.tallies, self.switches, self.links = {}, {}, [], []
         self.haunts = [self.point(), self.point()]
 
@@ -56,6 +59,8 @@ class Play:
             [(0.3, None)] * 4
             + [(0.1, None), (0.45, None), (0.7, None), (0.3, Profile(size=2)), (0.3, Profile(flies=True))]
         )
+        if self.on_tiles or self.rng.random() < 0.2:
+            radius, profile = 0.3, self.pick([None, Profile(keys=["key"]), Profile(speeds={"mud": 0.5})])
         agent = Agent(self.point(), speed=self.pick([0, 2, 4, 4, 30]), radius=radius, profile=profile)
         if self.rng.random() < 0.5:
             self.equip(agent)
@@ -64,6 +69,8 @@ class Play:
 
     def equip(self, agent):
         agent.team, agent.mass = self.pick([None, 0, 1]), self.pick([None, None, 0.1, math.inf])
+        if self.on_tiles:
+            return
         agent.layers, agent.avoids = self.pick([0, 1, 2, 3]), self.pick([-1, -1, 0, 2])
         agent.acceleration, agent.turn_rate = self.pick([None, 3, 40]), self.pick([None, 2, 20])
 
@@ -112,16 +119,21 @@ class Play:
         elif choice == 4:
             self.equip(agent)
         else:
-            agent.radius = self.pick([0.2, 0.3, 0.6])
+            agent.radius = self.pick([0.2, 0.3, 0.5 if self.on_tiles else 0.6])
 
     def edit(self):
-        grid, choice, cell, other = self.grid, self.rng.integers(7), self.cell(), self.cell()
+        grid, choice, cell, other = self.grid, self.rng.integers(9), self.cell(), self.cell()
         if choice < 3:
             [grid.block, grid.unblock, lambda cell: grid.set_cost(cell, self.pick([0.5, 1, 4]))][choice](cell)
         elif choice == 3:
-            self.switches.append(grid.add_obstacle([cell, other]))
+            self.switches.append(grid.add_obstacle([cell, other], key=self.pick([None, "key"])))
+        elif choice == 7:
+            grid.set_terrain([cell, other], "mud")
+        elif choice == 8:
+            self.switches.append(grid.add_zone([(x, cell[1]) for x in range(cell[0] + 1)]))
         elif choice == 4 and cell != other and len(self.links) < 2:
-            self.switches.append(link := grid.add_link(cell, other, cost=2))
+            timing = {"duration": self.pick([0, 0.5]), "capacity": self.pick([None, 1])}
+            self.switches.append(link := grid.add_link(cell, other, cost=2, **timing))
             self.links.append((link, cell, other))
         elif self.switches:
             switch = self.pick(self.switches)
@@ -161,6 +173,7 @@ class Play:
             if dt == 0 or agent.speed == 0:
                 assert agent.position == before[entity] or agent._handle.inbox["displaced"]
             was_clear = wall_depth(blocked, before[entity], agent.radius) < 1e-6
+            was_clear &= not (agent.link or agent.profile.keys or self.on_tiles)
             if (
                 was_clear
                 and self.rule != "always"
@@ -177,6 +190,13 @@ class Play:
         for agent in waiting:
             self.check_path(agent)
         self.check_claims_and_nearness()
+        if self.on_tiles and dt:
+            seated = [
+                agent for agent in self.agents.values() if self.read(agent, "tile")["node"] and not agent.link
+            ]
+            fixed = {agent.cell for agent in seated if not agent.speed}  # The game may put those anywhere.
+            cells = [agent.cell for agent in seated if agent.cell not in fixed]
+            assert len(set(cells)) == len(cells)
 
     def check_claims_and_nearness(self):
         agents, (point, distance) = self.agents, (self.haunts[0], 5)
@@ -222,7 +242,7 @@ class Play:
         assert [(self.tallies[entity], self.agents[entity]) for entity in unended] == []
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_play_keeps_every_promise(seed):
     play = Play(seed)
     for _ in range(250):

@@ -35,14 +35,14 @@ def test_the_hero_gets_the_key_by_the_road_the_ladder_and_the_trap_and_leaves_by
         hold(village, arrow, lambda cell=cell: hero.cell == cell)
     hold(village, key.UP, lambda: hero.link is game.ladder)
     village.screen()
-    hold(village, key.UP, lambda: hero.cell == (40, 68))
+    hold(village, key.UP, lambda: hero.cell == (40, 67))
     hold(village, key.RIGHT, lambda: hero.speed == 0)
     assert game.crowd.inside(game.trap) == [game.player]
     route = (
-        (key.RIGHT, (56, 68)),
+        (key.RIGHT, (56, 67)),
         (key.UP, (56, 66)),
-        (key.DOWN, (56, 68)),
-        (key.LEFT, (50, 68)),
+        (key.DOWN, (56, 67)),
+        (key.LEFT, (50, 67)),
         (key.DOWN, (50, 73)),
     )
     for arrow, cell in route:

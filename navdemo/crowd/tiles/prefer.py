@@ -3,7 +3,7 @@
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents, Move
-from navdemo.crowd.corridor import LINK, way_between
+from navdemo.crowd.corridor import LINK, remaining_of, way_between
 from navdemo.crowd.orders.target import Ending, ending_of
 from navdemo.crowd.profile_data import stand_at
 from navdemo.crowd.ranges import centre_of_range, has_range, is_in_range
@@ -50,16 +50,17 @@ def _rank_steps(agent: Agent) -> None:
 def _meets_cluster(board: Board, agents: Agents, agent: Agent, slot: int, holder: int) -> bool:
     """Whether the one in its way has its goal for a home, or has stopped as near to that as it could."""
     other, end = records_at(agents, holder), end_of(agent)
-    if other.tile.path or not is_standing(other.tile) or other.tile.node != other.tile.home:
+    if other.tile.path or (other.target.query and ending_of(other) == Ending.NONE):
         return False
-    if other.target.query and ending_of(other) == Ending.NONE:  # It only waits for its route.
-        return False
-    if other.tile.node == end or not agent.tile.path:
-        return bool(other.tile.node == end)
+    if other.tile.home == end or not agent.tile.path:
+        return bool(other.tile.home == end)
     if not (agent.corners.final and other.move.state >= Move.ARRIVED):
         return False
     if has_range(agent):
-        return bool(centre_of_range(other) == centre_of_range(agent) and ahead(agent, 3) == NO_NODE)
+        return bool(
+            centre_of_range(other) == centre_of_range(agent)
+            and remaining_of(agent) < 2 * agent.target.radius + 3
+        )
     return bool(span(other.goal.point - agent.corners.end) < 0.5)
 
 
@@ -115,7 +116,8 @@ def prefer(board: Board, agents: Agents, slots: Ints, clock: float, count: int, 
         )
         if wants and most > 0:
             most -= _find_way_on(board, agents, slot, clock)
-        if tile.settles and not tile.path:
+        is_moved_up = tile.node != tile.home and tile.position == agent.body.position and is_in_range(agent)
+        if (tile.settles or is_moved_up) and not tile.path:
             tile.home, tile.via, tile.trail_length, tile.settles, wants = tile.node, 1, 0, False, False
         _rank_steps(agent)
         holder = holder_of(board, agents, tile.next) if wants and tile.next != NO_NODE else NOBODY
