@@ -106,7 +106,7 @@ def commit(agent: Agent, dt: float) -> None:
         _turn(agent, agent.move.gaze, dt)
     if len(agent.profile.zones) and (body.deflected or predicted.heading) and not predicted.jumped:
         share = share_before_second_change(agent, predicted.start, body.step)
-        point = predicted.start + body.step * share if share < 1 else point
+        point = slid(agent, predicted.start, body.step * share) if share < 1 else point
     if agent.profile.moves_bodies or predicted.jumped:
         body.position = point
     else:
