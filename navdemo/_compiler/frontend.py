@@ -1,7 +1,10 @@
 """A kernel as LLVM code that suits any 64-bit processor. This is all that numba is used for."""
 
+import contextlib
 import functools
+import gc
 import inspect
+from collections.abc import Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -31,7 +34,7 @@ define float @sqrtf(float %x) { %root = call float @llvm.sqrt.f32(float %x)  ret
 
 def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
     """The bitcode of a kernel, its entry and all that it calls, not yet optimised."""
-    with global_compiler_lock:
+    with global_compiler_lock, _collector_paused():
         _declare_marked_functions(bounds_checks)
         arguments = tuple(_numba_type(kernel.signature.parameters))
         compiled = _compile(kernel.function, arguments, bounds_checks)
@@ -43,6 +46,18 @@ def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
                     function.linkage = "weak_odr"  # numba's own libraries each hold copies of their callees.
             module.link_in(part)
     return bytes(module.as_bitcode())
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """numba keeps millions of objects, and scanning them again and again is a quarter of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _numba_type(parameter: Parameter) -> Any:
