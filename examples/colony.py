@@ -60,9 +60,8 @@ def on_mouse_press(x, y, button, modifiers):
             door = level.doors[entry.name]
             door.enabled = not door.enabled  # An enabled obstacle is a closed door.
             return
-    column, row = level.grid.cell_at((x, y))
-    if not level.grid.blocked[row, column]:
-        x, y = level.grid.center_of((column, row))
+    if level.grid.is_free((x, y)):
+        x, y = level.grid.center_of(level.grid.cell_at((x, y)))
         nuggets.extend((x + dx, y + dy) for dx, dy in PILE)
 
 

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import codegen, compiler, registry
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import templates
-from numba.extending import lower_builtin
+from numba.extending import lower_builtin, models, register_model
 
 from navdemo._compiler import instructions
 from navdemo._compiler.entry import entry_module
@@ -100,15 +100,43 @@ def _declare(callee: Function, function: Function, bounds_checks: bool) -> None:
             given = parameters.bind(*positional, **named)
             given.apply_defaults()
             arguments = tuple(map(_widened, given.arguments.values()))
-            return _compile(function, arguments, bounds_checks).signature.replace(pysig=parameters)
+            return templates.signature(compiled_for(arguments).signature.return_type, *arguments).replace(
+                pysig=parameters
+            )
+
+    def compiled_for(arguments: tuple[Any, ...]) -> Any:
+        is_inlined = SUBKERNELS.get(function, False)
+        return _compile(function, tuple(_passed(each, is_inlined) for each in arguments), bounds_checks)
 
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        compiled = _compile(function, signature.args, bounds_checks)
+        compiled = compiled_for(signature.args)
         context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.fndesc, signature, values)
+        return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
 
     templates.infer_global(callee, types.Function(Call))
     lower_builtin(callee, types.VarArg(types.Any))(call)
+
+
+class _WholeTuple(types.NamedTuple):  # type: ignore[misc]
+    """Passed as one value. numba passes a tuple as all its words, and an agent is hundreds."""
+
+
+@register_model(_WholeTuple)
+class _WholeTupleModel(models.TupleModel):  # type: ignore[misc]
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
+def _passed(kind: Any, is_inlined: bool) -> Any:
+    """A real call keeps the separate words, since LLVM then drops those that the callee never reads."""
+    if not isinstance(kind, types.NamedTuple):
+        return kind
+    return (_WholeTuple if is_inlined else types.NamedTuple)(kind.types, kind.instance_class)
 
 
 def _widened(given: Any) -> Any:

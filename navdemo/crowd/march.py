@@ -7,7 +7,7 @@ import numpy as np
 from navdemo._kernel import Ints
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents
-from navdemo.crowd.orders.stations import Orders, keep_members, keep_stations
+from navdemo.crowd.orders.stations import MarchStep, keep_members, keep_stations
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.places import first_free
 from navdemo.crowd.profile_data import node_under, to_ground
@@ -99,9 +99,9 @@ class March:
             self.pace * self.slowest if self.slowest < math.inf else 0.0,
             pair(self.formation.facing),
         )
-        orders = Orders(self.route, self.serial, self.middle, speed, self.slowest, facing, clock, dt)
+        step = MarchStep(self.route, self.serial, self.middle, speed, self.slowest, facing, clock, dt)
         lags, squeezed, looks = zip(
-            *(keep_stations(agents, self.slots, index, orders) for index, agents in groups), strict=True
+            *(keep_stations(agents, self.slots, index, step) for index, agents in groups), strict=True
         )
         # It must not wait in a gap, where those who wait would block those waited for.
         least = tuning.SQUEEZED_PACE if any(squeezed) else tuning.WAITING_PACE

@@ -165,4 +165,6 @@ def remove_processors(binding: Binding) -> None:
     binding.registry.departures.copy_out(math.inf)
     binding.state.regroup()
     binding.arrays.clear()
+    for march in binding.state.marches.under_way.values():
+        march.cancel()
     binding.state.queue.release()

@@ -4,9 +4,11 @@ import itertools
 import math
 from types import SimpleNamespace
 
+import esper
 import numpy as np
 import pytest
 
+import navdemo
 from navdemo import Status
 from navdemo.crowd.edits import new_raises
 from navdemo.crowd.locate import slid
@@ -258,3 +260,29 @@ def test_a_lone_walker_gets_wherever_dijkstra_can(seed, avoidance):
                 break
         assert agent.status == (Status.ARRIVED if is_reachable else Status.NO_PATH)
         here = goal if is_reachable else here
+
+
+def test_a_group_keeps_off_a_ledge_and_is_placed_on_its_side_of_a_fence():
+    game = Game(navdemo.Grid(np.zeros((16, 40))))
+    for x in range(40):
+        game.grid.block_edge((x, 10), (x, 9), both_ways=False)
+    for y in range(1, 16):
+        game.grid.block_edge((35, y), (36, y))
+    agents = [game.spawn((2 + index % 6, 4 + index // 6)) for index in range(24)]
+    game.crowd.move_group(map(game.entity.get, agents), (34.5, 7.5), formation="box")
+    game.run(16)
+    assert len(game.arrived) == 24
+    assert (game.crowd.positions < (36, 10)).all()
+
+
+def test_an_archer_sees_over_a_ledge_and_not_through_a_fence():
+    for both_ways, end in (False, (2, 0)), (True, (5, 1)):
+        game = Game(navdemo.Grid(np.zeros((3, 8))))
+        for y in range(2):
+            game.grid.block_edge((4, y), (5, y), both_ways=both_ways)
+        archer = game.spawn((0, 0))
+        archer.go_to((5.5, 0.5), within=3, in_sight=True)
+        game.run(3)
+        assert (archer.status, archer.cell) == (Status.ARRIVED, end)
+        game.crowd.uninstall()
+        esper.clear_database()

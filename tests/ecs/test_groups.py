@@ -268,3 +268,16 @@ def test_a_bad_call_names_the_cause_and_orders_nobody(change, match):
     with pytest.raises(ValueError, match=match):
         game.crowd.move_group(**{"entities": squad.entities, "point": (1, 1)} | change)
     assert set(squad.read("order")) == {None}
+
+
+def test_a_group_goes_on_in_the_next_crowd_and_leaves_no_request_behind():
+    grid = walled([3])
+    game = Game(grid, navigation=navdemo.NavigationSystem(grid, budget_ms=1e-6))
+    squad = Squad(game, (30, 15), 8)
+    squad.move((50, 15), formation="box")
+    game.step()
+    assert game.navigation.stats.pending == 1
+    game.crowd.uninstall()
+    assert game.navigation.stats.pending == 0
+    squad.game = Game(grid)
+    assert squad.seconds_until_home(25) < math.inf

@@ -18,7 +18,7 @@ from navdemo.crowd.walls import can_pass
 from navdemo.search.intrinsics import records_at
 
 
-class Orders(NamedTuple):
+class MarchStep(NamedTuple):
     """What a march asks of its members in one frame."""
 
     route: Route  # Empty if they must find their own ways.
@@ -125,21 +125,21 @@ def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vec
 
 
 @subkernel
-def _gets_nowhere(agents: Agents, agent: Agent, orders: Orders) -> bool:
+def _gets_nowhere(agents: Agents, agent: Agent, step: MarchStep) -> bool:
     """Whether it has long been no nearer to its place, and is neither waiting for the rest nor in a queue."""
     station, walkers = agent.station, 0
     gone = (station.abreast + station.lane) / 2  # Each stands still at one end of the route.
     left = max(
-        orders.route[len(orders.route) - 1].at - gone,
+        step.route[len(step.route) - 1].at - gone,
         span(agent.target.point - agent.body.position),
     )
-    is_ahead = orders.slowest < math.inf and station.lane > orders.middle + tuning.SLACK_IN_RANK
+    is_ahead = step.slowest < math.inf and station.lane > step.middle + tuning.SLACK_IN_RANK
     if left < station.least_left - tuning.HEADWAY * min(agent.move.speed, 1.0) or is_ahead:
-        station.least_left, station.gained_at = min(left, station.least_left), orders.clock
+        station.least_left, station.gained_at = min(left, station.least_left), step.clock
     for slot in agent.neighbours.slots[: agent.neighbours.contacts]:
         walkers += agents.presence[slot].walking
-    patience = tuning.LONG_PATIENCE * (1 + walkers * tuning.QUEUE_PATIENCE) + orders.dt
-    return bool(orders.clock - station.gained_at > patience)
+    patience = tuning.LONG_PATIENCE * (1 + walkers * tuning.QUEUE_PATIENCE) + step.dt
+    return bool(step.clock - station.gained_at > patience)
 
 
 @subkernel
@@ -156,43 +156,43 @@ def _find_route(agent: Agent, route: Route) -> bool:
 
 
 @subkernel
-def _look(agents: Agents, agent: Agent, orders: Orders, is_on_route: bool) -> None:
-    station, target, route, here = agent.station, agent.target, orders.route, agent.body.position
+def _look(agents: Agents, agent: Agent, step: MarchStep, is_on_route: bool) -> None:
+    station, target, route, here = agent.station, agent.target, step.route, agent.body.position
     point, at, wait = NOWHERE, 0.0, tuning.REJOIN_EVERY
-    if station.route != orders.serial:
-        station.route, station.abreast, station.least_left = orders.serial, 0.0, math.inf
+    if station.route != step.serial:
+        station.route, station.abreast, station.least_left = step.serial, 0.0, math.inf
     is_on_route = is_on_route or _find_route(agent, route)
-    if is_on_route and _gets_nowhere(agents, agent, orders):  # Searches always get there in the end.
+    if is_on_route and _gets_nowhere(agents, agent, step):  # Searches always get there in the end.
         wait, station.absence = station.absence, 2 * station.absence
     elif is_on_route:
         offset, way = agent.given.offset, route[index_at(route, station.abreast)].way
-        near = max(tuning.LEAD, 2 * agent.params.speed * (tuning.STATION_EVERY + orders.dt))
+        near = max(tuning.LEAD, 2 * agent.params.speed * (tuning.STATION_EVERY + step.dt))
         near += span(here - offset - point_at(route, station.lane)) / 2
         far = near + abs(dot(offset, way * 1j)) + 1
         point, at, station.in_file = _way_ahead(agent, route, near, far)
-        middle = point_at(route, orders.middle)
+        middle = point_at(route, step.middle)
         station.squeezed = station.in_file and not can_pass(agent.profile.ground, middle, middle + offset)
         station.sighted = station.abreast + far
     target.guidance = Guidance.SEARCH if math.isnan(point.real) else Guidance.STRAIGHT
     if target.guidance:
         left = max(route[len(route) - 1].at - at, span(target.point - point))
         target.via, target.beyond, wait = point, 0.0 if point == target.point else left, tuning.STATION_EVERY
-    station.look_at = orders.clock + wait * (0.5 + agent.given.number * 633 % 1024 / 1024)
+    station.look_at = step.clock + wait * (0.5 + agent.given.number * 633 % 1024 / 1024)
 
 
 @subkernel
-def _keep_pace(agent: Agent, orders: Orders) -> float:
+def _keep_pace(agent: Agent, step: MarchStep) -> float:
     """Returns how far it is from its place, unless it is ahead or need not be waited for."""
-    station, target, route = agent.station, agent.target, orders.route
+    station, target, route = agent.station, agent.target, step.route
     way = route[index_at(route, station.lane)].way
     off = agent.body.position - agent.given.offset - point_at(route, station.lane)
-    behind = orders.middle - station.lane - dot(off, way)
+    behind = step.middle - station.lane - dot(off, way)
     aside = 0.0 if station.in_file else dot(off, way * 1j)
     # Two that must cross would walk side by side for ever, if they hurried alike.
     haste, aside = behind + (aside if aside > 0 else -aside * tuning.LESSER_HASTE), abs(aside)
-    speed = orders.speed + haste / max(tuning.CATCH_UP_TIME, 2 * orders.dt)
+    speed = step.speed + haste / max(tuning.CATCH_UP_TIME, 2 * step.dt)
     is_final = target.via == target.point
-    speed = max(speed, orders.slowest) if is_final else speed
+    speed = max(speed, step.slowest) if is_final else speed
     target.pace = min(max(speed / (agent.params.speed + 1e-9), tuning.LEAST_PACE), 1.0)
     is_missed = agent.params.speed > 0 and agent.move.stuck_time < tuning.BLOCKED_TIME and not is_final
     return float(max(behind, 0.0) + aside / 2) if is_missed and behind + aside > -1 else 0.0
@@ -217,8 +217,18 @@ def _follow_route(agent: Agent, route: Route) -> None:
     )
 
 
+@subkernel
+def _guide_back(agent: Agent) -> None:
+    """One that is shoved off its place needs no search to go back. All others here are left to searches."""
+    target = agent.target
+    is_going_back = agent.move.state == Move.RETURNING and agent.path.straight and not agent.goal.backs_off
+    is_near = is_going_back and _can_walk(agent, agent.body.position, target.point, math.inf)
+    target.guidance = Guidance.STRAIGHT if is_near else Guidance.SEARCH
+    target.via, target.beyond = target.point, 0.0
+
+
 @kernel
-def keep_stations(agents: Agents, slots: Ints, group: int, orders: Orders) -> tuple[float, bool, int]:
+def keep_stations(agents: Agents, slots: Ints, group: int, step: MarchStep) -> tuple[float, bool, int]:
     """Guide the members of one profile. Returns the worst lag, whether any is squeezed, and the looks."""
     lag, is_squeezed, looks = 0.0, False, 0
     for slot in slots:
@@ -226,36 +236,23 @@ def keep_stations(agents: Agents, slots: Ints, group: int, orders: Orders) -> tu
         station, target = agent.station, agent.target
         if agent.given.group != group:
             continue
-        target.facing, target.pace = (
-            complex(*orders.facing),
-            min(orders.slowest / (agent.params.speed + 1e-9), 1.0),
-        )
-        if (
-            ending_of(agent) != Ending.NONE
-            or target.satisfied
-            or agents.profile.tile_by_tile
-            or agent.validity.held
-        ):
-            is_going_back = (
-                agent.move.state == Move.RETURNING and agent.path.straight and not agent.goal.backs_off
-            )
-            is_near = is_going_back and _can_walk(agent, agent.body.position, target.point, math.inf)
-            target.guidance = Guidance.STRAIGHT if is_near else Guidance.SEARCH
-            target.via, target.beyond = target.point, 0.0
-        elif not len(orders.route):
-            target.guidance = Guidance.SEARCH if orders.serial else Guidance.WAIT
+        target.facing = complex(*step.facing)
+        target.pace = min(step.slowest / (agent.params.speed + 1e-9), 1.0)
+        has_ended = ending_of(agent) != Ending.NONE or target.satisfied
+        if has_ended or agents.profile.tile_by_tile or agent.validity.held:
+            _guide_back(agent)
+        elif not len(step.route):
+            target.guidance = Guidance.SEARCH if step.serial else Guidance.WAIT
         elif not agent.move.squeezing:
-            is_on_route = target.guidance == Guidance.STRAIGHT and station.route == orders.serial
+            is_on_route = target.guidance == Guidance.STRAIGHT and station.route == step.serial
             is_on_route = is_on_route and not agent.body.teleported
             if is_on_route:
-                _follow_route(agent, orders.route)
-            if orders.clock >= station.look_at or (
-                target.guidance and not (is_on_route and agent.move.routed)
-            ):
-                _look(agents, agent, orders, is_on_route)
+                _follow_route(agent, step.route)
+            if step.clock >= station.look_at or (target.guidance and not (is_on_route and agent.move.routed)):
+                _look(agents, agent, step, is_on_route)
                 looks += 1
             if not target.guidance:
                 target.pace = 1.0
-            elif orders.slowest < math.inf:
-                lag, is_squeezed = max(lag, _keep_pace(agent, orders)), is_squeezed or station.squeezed
+            elif step.slowest < math.inf:
+                lag, is_squeezed = max(lag, _keep_pace(agent, step)), is_squeezed or station.squeezed
     return lag, is_squeezed, looks
