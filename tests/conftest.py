@@ -21,12 +21,14 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
     if most := config.getoption("cases"):
         counts = collections.defaultdict(itertools.count)
         items[:] = [item for item in items if next(counts[item.nodeid.partition("[")[0]]) < most]
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "long: takes minutes, so it goes first and no worker is left waiting")
     if HAS_XVFB:  # Even beside a real desktop, where test clicks and keys would reach other programs.
         server, os.environ["DISPLAY"] = start_xvfb()
         config.add_cleanup(server.terminate)

@@ -252,6 +252,7 @@ def test_random_play_keeps_every_promise(seed):
     play.check_that_orders_end()
 
 
+@pytest.mark.long
 @needs_numba
 def test_random_play_with_bounds_checks_on():
     test = f"{__file__}::test_random_play_keeps_every_promise"

@@ -23,6 +23,7 @@ def test_the_hero_gets_the_key_by_the_road_the_ladder_and_the_trap_and_leaves_by
     village.wait(0.1)
     for entity in game.crowd.entities[1:].tolist():
         esper.delete_entity(entity)
+    game.trapped.clear()
     frames = iter(range(90))
     hold(village, key.UP, lambda: next(frames) == 89)
     assert hero.cell == (42, 75)  # Under the ledge.

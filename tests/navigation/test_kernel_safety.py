@@ -1,8 +1,11 @@
 """Kernels index without checks, so run the tests once with them."""
 
+import pytest
+
 from tests.compiler.support import needs_numba, printed
 
 
+@pytest.mark.long
 @needs_numba
 def test_no_kernel_leaves_its_arrays():
     tests = (
