@@ -42,7 +42,7 @@ from navdemo.crowd.tiles import pibt, prefer, seat, stride
 from navdemo.crowd.tiles.board import Board
 from navdemo.crowd.vectors import dot
 from navdemo.grid.links import ANY_NUMBER
-from navdemo.search.intrinsics import records_at
+from navdemo.search.intrinsics import at, records_at
 
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
 _NO_EVENTS = np.empty(0, np.int32), np.empty(0, np.uint8)
@@ -205,6 +205,8 @@ def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
     """Returns the longest step of any that is in the proximity grid."""
     square = 0.0
     for slot in slots:
+        if not (at(agents.move, slot).awake or at(agents.alarm, slot).rings):
+            continue
         agent = records_at(agents, slot)
         if not agents.profile.avoidance and is_cruising(agent, agent.move.speed * dt):
             locate.cruise(agent, agent.move.speed * dt)

@@ -10,7 +10,7 @@ from navdemo.crowd.profile_data import ProfileData, cell_under, to_ground, to_wo
 from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import Vector, dot, pair, span, unit
 from navdemo.crowd.vehicle import turned
-from navdemo.crowd.walls import in_wall, may_cross_edge, off_edge, slide
+from navdemo.crowd.walls import crosses_edge, in_wall, may_cross_edge, off_edge, slide
 from navdemo.crowd.zones import share_before_second_change, zones_passed
 from navdemo.grid.plane import ground_of, lattice_offset
 
@@ -59,6 +59,15 @@ def slid(agent: Agent, point: Vector, by: Vector) -> Vector:
 
 
 @subkernel
+def _falls_unbidden(agent: Agent, point: Vector) -> bool:
+    """Whether being jostled to a point takes it over a ledge that is not on its way."""
+    ground, start, move = agent.profile.ground, agent.predicted.position, agent.move
+    if not (may_cross_edge(ground, start, point) and crosses_edge(ground, point, start)):
+        return False
+    return not (move.walking and crosses_edge(ground, move.steer_target, start))
+
+
+@subkernel
 def _turn(agent: Agent, towards: Vector, dt: float) -> None:
     agent.body.heading = turned(unit(agent.body.heading), towards, agent.params.turn_rate * dt)
 
@@ -88,6 +97,7 @@ def commit(agent: Agent, dt: float) -> None:
     body, predicted, speed, point = agent.body, agent.predicted, agent.move.speed, agent.predicted.position
     body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
     point = slid(agent, point, agent.disc.position - point) if body.deflected else point
+    point = predicted.position if body.deflected and _falls_unbidden(agent, point) else point
     body.step, body.velocity = point - predicted.start, predicted.velocity
     if is_on_link(agent):
         _turn(agent, unit(point - agent.transit.start), dt)

@@ -44,7 +44,7 @@ class Binding:
     def passages(self, changes: Records) -> list[tuple[Agent, str, tuple[Any, ...]]]:
         """The events of links and zones that have a handler, each with its arguments."""
         entities, agents = self.state.agents.inbox["entity"], self.registry.agents
-        happened = passages_of(self.state, changes) if len(changes) else ()
+        happened = passages_of(self.state, changes)
         heard = (
             (entities.item(slot), name, place)
             for slot, name, place in happened
@@ -112,7 +112,7 @@ class MovementProcessor(_Stage):
     def _run(self, binding: Binding, dt: float) -> None:
         slots, endings, changes = frame.move(binding.state, dt)
         binding.note_events(slots, endings)
-        events = binding.passages(changes)
+        events = binding.passages(changes) if len(changes) else []
         if binding.positions:
             binding.positions.write()
         binding.arrays.clear()

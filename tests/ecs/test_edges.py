@@ -276,7 +276,7 @@ def test_a_group_keeps_off_a_ledge_and_is_placed_on_its_side_of_a_fence():
 
 
 def test_an_archer_sees_over_a_ledge_and_not_through_a_fence():
-    for both_ways, end in (False, (2, 0)), (True, (5, 1)):
+    for both_ways, end in (False, (2, 0)), (True, (5, 2)):
         game = Game(navdemo.Grid(np.zeros((3, 8))))
         for y in range(2):
             game.grid.block_edge((4, y), (5, y), both_ways=both_ways)

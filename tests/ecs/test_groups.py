@@ -272,10 +272,10 @@ def test_a_bad_call_names_the_cause_and_orders_nobody(change, match):
 
 def test_a_group_goes_on_in_the_next_crowd_and_leaves_no_request_behind():
     grid = walled([3])
-    game = Game(grid, navigation=navdemo.NavigationSystem(grid, budget_ms=1e-6))
+    game = Game(grid)
     squad = Squad(game, (30, 15), 8)
     squad.move((50, 15), formation="box")
-    game.step()
+    esper.get_processor(navdemo.LocateProcessor).process(0)
     assert game.navigation.stats.pending == 1
     game.crowd.uninstall()
     assert game.navigation.stats.pending == 0

@@ -14,7 +14,7 @@ from navdemo.crowd.orders.target import Ending, ending_of
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.route import Route, index_at, nearest_on, point_at
 from navdemo.crowd.vectors import NOWHERE, Vector, dot, span
-from navdemo.crowd.walls import can_pass
+from navdemo.crowd.walls import can_pass, crosses_edge
 from navdemo.search.intrinsics import records_at
 
 
@@ -96,7 +96,7 @@ def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vec
         return NOWHERE, 0.0, True
     close = place if station.lane + near >= total else point_at(route, station.lane + near) + offset
     if station.lane + far >= total and _can_walk(agent, here, place, cost):
-        is_in_lane = _can_walk(agent, here, close, cost)
+        is_in_lane = _can_walk(agent, here, close, cost) and not crosses_edge(ground, close, place)
         return close if is_in_lane else place, station.lane + near, False
     if station.lane + near >= total and span(place - here) < far:  # A short search finds the rest.
         return NOWHERE, 0.0, True
@@ -110,7 +110,8 @@ def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vec
         lane, abreast = min(station.lane + lead, vertex.last), min(station.abreast + lead, vertex.last)
         wide = point_at(route, abreast) if lane == total else point_at(route, lane) + offset
         point = _way_round(agent, route, wide, abreast, vertex.last, cost)
-        if point == wide and lane < total and _can_walk(agent, here, close, cost):
+        is_in_lane = point == wide and lane < total and not crosses_edge(ground, close, wide)
+        if is_in_lane and _can_walk(agent, here, close, cost):
             return close, station.lane + near, False
         if span(point - here) > tuning.DEFAULT_RADIUS:
             return point, lane, True
