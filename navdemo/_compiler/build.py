@@ -22,6 +22,7 @@ from navdemo._compiler.platforms import PLATFORMS, Platform
 from navdemo._compiler.registry import KERNELS, Kernel
 
 _MOST_WORKERS = 4  # Each translates the subkernels that it meets anew, so more gain little.
+_KERNELS_A_TURN = 6  # Neighbours by name share most of theirs.
 
 # The extension's PyMethodDef table and PyModuleDef, written out so that no platform's C headers are needed.
 _MODULE = """
@@ -49,7 +50,8 @@ def build(folder: pathlib.Path, platform: Platform) -> pathlib.Path:
     machine, kernels = Machine(platform.tag, platform.triple, platform.cpu), all_kernels()
     workers, spawn = min(os.cpu_count() or 1, _MOST_WORKERS), multiprocessing.get_context("spawn")
     with concurrent.futures.ProcessPoolExecutor(workers, spawn, all_kernels) as pool:
-        objects = list(pool.map(_object_file, [kernel.name for kernel in kernels], itertools.repeat(machine)))
+        names = [kernel.name for kernel in kernels]
+        objects = list(pool.map(_object_file, names, itertools.repeat(machine), chunksize=_KERNELS_A_TURN))
     objects.append(_module_object(kernels, machine))
     output = folder.resolve() / f"{extension.NAME}{platform.suffix}"
     with tempfile.TemporaryDirectory() as scratch:
