@@ -6,6 +6,7 @@ None may allocate: callers pass workspaces in. In return they run without refere
 A kernel's annotations are its one signature, and every call is checked against them. They may be `int`,
 `float`, `bool`, the flat contiguous arrays named below, `Annotated[Records, dtype]`, and tuples or
 NamedTuples of those. Python passes them by position, and gets back nothing, numbers or plain tuples.
+Kernels read a NamedTuple that they were given by attribute, and cannot unpack it.
 """
 
 from collections.abc import Callable

@@ -68,12 +68,6 @@ def _optimise(module: Any, generator: Any, public_name: str) -> None:
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.slp_vectorization = False
     passes = llvm.create_pass_builder(generator, tuning)
-    # Folding numba's copies of whole tuples first is quicker than letting the pipeline split each into words.
-    tidying = llvm.create_new_module_pass_manager()
-    tidying.add_global_dead_code_eliminate_pass()
-    tidying.add_simplify_cfg_pass()
-    tidying.add_instruction_combine_pass()
-    tidying.run(module, llvm.create_pass_builder(generator, tuning))
     passes.getModulePassManager().run(module, passes)
     module.verify()
 

@@ -10,6 +10,7 @@ It uses only Python's stable ABI, and reads arrays as numpy's own macros do. The
 out the dtype of every array in every call.
 """
 
+import functools
 import itertools
 from typing import Any
 
@@ -18,19 +19,21 @@ from llvmlite import ir
 from numba import types
 from numba.core import callconv, cgutils
 
+from navdemo._compiler.arguments import WORD, place_of, read, words_in
 from navdemo._compiler.registry import Kernel
 from navdemo._compiler.signature import FIRST_DTYPE, NDARRAY, REFUSE, RERAISE, Fields, Parameter
 
-_POINTER, _INT, _LONG, _DOUBLE = cgutils.voidptr_t, ir.IntType(32), ir.IntType(64), ir.DoubleType()
+_POINTER, _INT, _DOUBLE = cgutils.voidptr_t, ir.IntType(32), ir.DoubleType()
 _NULL = _POINTER(None)
+_UNPACKER = ir.FunctionType(ir.IntType(1), [_POINTER, _POINTER, WORD.as_pointer(), WORD])
 
 # The leading fields of numpy's PyArrayObject, which are part of its ABI.
 _ARRAY = {
-    "references": _LONG,
+    "references": WORD,
     "type": _POINTER,
     "data": _POINTER,
     "dimensions": _INT,
-    "shape": _LONG.as_pointer(),
+    "shape": WORD.as_pointer(),
     "strides": _POINTER,
     "base": _POINTER,
     "dtype": _POINTER,
@@ -56,6 +59,11 @@ class _Writer:
         self._builder = ir.IRBuilder(function.append_basic_block())
         self._dtype_places = itertools.count(FIRST_DTYPE)
 
+    @functools.cached_property
+    def _refusal(self) -> Any:
+        """The block to which a wrong argument leads."""
+        return self._builder.append_basic_block()
+
     def write_bind(self, entry: Any, name: str) -> None:
         method = ir.Constant.literal_struct([self._text(name), entry, _INT(_METH_VARARGS), _NULL])
         definition = cgutils.global_constant(self._builder, "method", method)
@@ -63,14 +71,21 @@ class _Writer:
         self._builder.ret(self._call(_POINTER, "PyCMethod_New", definition, context, _NULL, _NULL))
 
     def write_entry(self, parameters: Fields, compiled: Any) -> None:
-        builder, signature, arguments = self._builder, compiled.signature, self._function.args[1]
-        self._refusal = builder.append_basic_block()
+        builder, arguments = self._builder, self._function.args[1]
         with builder.goto_block(self._refusal):
             self._call(ir.VoidType(), "PyErr_Clear")
             self._return_call(REFUSE, "(O)", arguments)
-        self._ndarray = self._item(self._function.args[0], NDARRAY)
-        values = self._unpack_items(parameters, signature.args, arguments)
+        words = builder.alloca(WORD, words_in(parameters))
+        self._unpack(parameters, arguments, words)
+        # Its code takes the words never to change, so it must not be mixed with the code that sets them.
+        run = ir.Function(builder.module, ir.FunctionType(_POINTER, [_POINTER, words.type]), "run")
+        run.attributes.add("noinline")
+        _Writer(self._target, run).write_run(parameters, compiled)
+        builder.ret(builder.call(run, [self._function.args[0], words]))
 
+    def write_run(self, parameters: Fields, compiled: Any) -> None:
+        builder, signature, words = self._builder, compiled.signature, self._function.args[1]
+        values = cgutils.unpack_tuple(builder, read(self._target, builder, parameters, words))
         thread = self._call(_POINTER, "PyEval_SaveThread")
         status, result = self._target.call_internal_no_propagate(builder, compiled.fndesc, signature, values)
         self._call(ir.VoidType(), "PyEval_RestoreThread", thread)
@@ -78,24 +93,48 @@ class _Writer:
         with cgutils.if_unlikely(builder, status.is_error):
             raised = builder.load(status.excinfoptr)
             data = builder.extract_value(raised, callconv.PICKLE_BUF_IDX)
-            size = builder.sext(builder.extract_value(raised, callconv.PICKLE_BUFSZ_IDX), _LONG)
+            size = builder.sext(builder.extract_value(raised, callconv.PICKLE_BUFSZ_IDX), WORD)
             self._return_call(RERAISE, "(N)", self._call(_POINTER, "PyBytes_FromStringAndSize", data, size))
         layout, parts = self._pack(signature.return_type, result)
         builder.ret(self._call(_POINTER, "Py_BuildValue", self._text(layout), more=parts))
 
-    def _unpack(self, parameter: Parameter, kind: Any, given: Any) -> Any:
-        """The object `given` as a value of numba's type `kind`."""
+    def write_unpacker(self, parameter: Parameter) -> None:
+        """The body of `bool unpack(context, given, words, dtype_place)`, for a number or any array."""
+        builder, (_, given, words, dtype_place) = self._builder, self._function.args
+        with builder.goto_block(self._refusal):
+            builder.ret(cgutils.false_bit)
+        parts = (
+            self._array(given, dtype_place) if parameter is np.ndarray else [self._number(parameter, given)]
+        )
+        for index, part in enumerate(parts):
+            builder.store(part, builder.bitcast(builder.gep(words, [WORD(index)]), part.type.as_pointer()))
+        builder.ret(cgutils.true_bit)
+
+    def _unpack(self, parameter: Parameter, given: Any, words: Any) -> None:
+        """Check the object `given`, and lay it out at `words`."""
         if isinstance(parameter, Fields):
-            return self._target.make_tuple(self._builder, kind, self._unpack_items(parameter, kind, given))
-        if isinstance(parameter, np.dtype):
-            return self._unpack_array(kind, given, parameter.itemsize)
+            self._require_equal(self._call(WORD, "PyTuple_Size", given), WORD(len(parameter.items)))
+            for index, (name, item) in enumerate(parameter.items.items()):
+                place = place_of(self._builder, parameter, name, words)
+                self._unpack(item, self._item(given, WORD(index)), place)
+            return
+        kind, place = (
+            (np.ndarray, next(self._dtype_places)) if isinstance(parameter, np.dtype) else (parameter, 0)
+        )
+        unpack = cgutils.get_or_insert_function(self._function.module, _UNPACKER, f"unpack.{kind.__name__}")
+        if unpack.is_declaration:
+            unpack.attributes.add("noinline")  # A kernel may take a hundred items.
+            _Writer(self._target, unpack).write_unpacker(kind)
+        self._require(self._builder.call(unpack, [self._function.args[0], given, words, WORD(place)]))
+
+    def _number(self, parameter: Parameter, given: Any) -> Any:
         if parameter is bool:
             truth = self._call(_INT, "PyObject_IsTrue", given)
             self._require(self._builder.icmp_signed(">=", truth, _INT(0)))
-            return self._builder.trunc(truth, ir.IntType(1))
+            return self._builder.zext(truth, WORD)
         if parameter is int:
-            number = self._call(_LONG, "PyLong_AsLongLong", given)
-            may_have_failed = self._builder.icmp_signed("==", number, _LONG(-1))
+            number = self._call(WORD, "PyLong_AsLongLong", given)
+            may_have_failed = self._builder.icmp_signed("==", number, WORD(-1))
         else:
             number = self._call(_DOUBLE, "PyFloat_AsDouble", given)
             may_have_failed = self._builder.fcmp_ordered("==", number, _DOUBLE(-1))
@@ -103,34 +142,25 @@ class _Writer:
             self._require_equal(self._call(_POINTER, "PyErr_Occurred"), _NULL)
         return number
 
-    def _unpack_items(self, fields: Fields, kinds: Any, given: Any) -> list[Any]:
-        self._require_equal(self._call(_LONG, "PyTuple_Size", given), _LONG(len(fields.items)))
-        pairs = enumerate(zip(fields.items.values(), kinds, strict=True))
-        return [self._unpack(parameter, kind, self._item(given, index)) for index, (parameter, kind) in pairs]
-
-    def _unpack_array(self, kind: Any, given: Any, itemsize: int) -> Any:
-        builder = self._builder
+    def _array(self, given: Any, dtype_place: Any) -> list[Any]:
+        """Its data and its length."""
+        builder, context = self._builder, self._function.args[0]
         header = builder.bitcast(given, ir.LiteralStructType(_ARRAY.values()).as_pointer())
 
         def field(name: str) -> Any:
             return builder.load(cgutils.gep_inbounds(builder, header, 0, list(_ARRAY).index(name)))
 
-        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("type"), self._ndarray)):
-            self._require_equal(self._call(_INT, "PyType_IsSubtype", field("type"), self._ndarray), _INT(1))
-        dtype = self._item(self._function.args[0], next(self._dtype_places))
+        ndarray = self._item(context, WORD(NDARRAY))
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("type"), ndarray)):
+            self._require_equal(self._call(_INT, "PyType_IsSubtype", field("type"), ndarray), _INT(1))
+        dtype = self._item(context, dtype_place)
         with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("dtype"), dtype)):
             is_same = self._call(_INT, "PyObject_RichCompareBool", field("dtype"), dtype, _INT(_PY_EQ))
             self._require_equal(is_same, _INT(1))
         self._require_equal(field("dimensions"), _INT(1))
         flags = _INT(_CONTIGUOUS_ALIGNED_WRITEABLE)
         self._require_equal(builder.and_(field("flags"), flags), flags)
-
-        array, size = self._target.make_array(kind)(self._target, builder), _LONG(itemsize)
-        data, length = builder.bitcast(field("data"), array.data.type), builder.load(field("shape"))
-        self._target.populate_array(
-            array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
-        )
-        return array._getvalue()
+        return [field("data"), builder.load(field("shape"))]
 
     def _pack(self, kind: Any, value: Any) -> tuple[str, list[Any]]:
         """The format and the values from which `Py_BuildValue` makes a result."""
@@ -138,7 +168,7 @@ class _Writer:
         if kind == types.none:
             return "", []
         if kind == types.boolean:
-            truth = builder.zext(value, _LONG)  # Right as well where C's long is the lower half.
+            truth = builder.zext(value, WORD)  # Right as well where C's long is the lower half.
             return "N", [self._call(_POINTER, "PyBool_FromLong", truth)]
         if isinstance(kind, types.Integer):
             return "L" if kind.signed else "K", [self._target.cast(builder, value, kind, types.int64)]
@@ -160,11 +190,11 @@ class _Writer:
         self._require(self._builder.icmp_unsigned("==", value, wanted))
 
     def _return_call(self, place: int, layout: str, argument: Any) -> None:
-        callee, text = self._item(self._function.args[0], place), self._text(layout)
+        callee, text = self._item(self._function.args[0], WORD(place)), self._text(layout)
         self._builder.ret(self._call(_POINTER, "PyObject_CallFunction", callee, text, more=[argument]))
 
-    def _item(self, items: Any, index: int) -> Any:
-        return self._call(_POINTER, "PyTuple_GetItem", items, _LONG(index))
+    def _item(self, items: Any, index: Any) -> Any:
+        return self._call(_POINTER, "PyTuple_GetItem", items, index)
 
     def _text(self, text: str) -> Any:
         return self._target.insert_const_string(self._function.module, text)

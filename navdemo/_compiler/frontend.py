@@ -9,20 +9,18 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-import numpy as np
 from numba import types
 from numba.core import codegen, compiler, registry
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import templates
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin
 
 from navdemo._compiler import instructions
+from navdemo._compiler.arguments import type_of
 from navdemo._compiler.entry import entry_module
 from navdemo._compiler.registry import INTRINSICS, KERNELS, SUBKERNELS, Function, Kernel
-from navdemo._compiler.signature import Fields, Parameter
 
 _TYPING, _TARGET = registry.cpu_target.typing_context, registry.cpu_target.target_context
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _DOUBLES = {types.float32: types.float64, types.complex64: types.complex128}
 
 # numba calls the C library for these. The instruction gives the same answer, and never sets errno.
@@ -36,7 +34,7 @@ def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
     """The bitcode of a kernel, its entry and all that it calls, not yet optimised."""
     with global_compiler_lock, _collector_paused():
         _declare_marked_functions(bounds_checks)
-        arguments = tuple(_numba_type(kernel.signature.parameters))
+        arguments = tuple(map(type_of, kernel.signature.parameters.items.values()))
         compiled = _compile(kernel.function, arguments, bounds_checks)
         module = llvm.parse_assembly(str(entry_module(_TARGET, kernel, compiled)))
         for code in (_SQUARE_ROOTS, *(each.get_llvm_str() for each in _reachable_from(compiled.library))):
@@ -58,13 +56,6 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _numba_type(parameter: Parameter) -> Any:
-    if isinstance(parameter, Fields):
-        items = [_numba_type(item) for item in parameter.items.values()]
-        return types.BaseTuple.from_types(items, parameter.kind)
-    return numba.from_dtype(parameter)[::1] if isinstance(parameter, np.dtype) else _SCALARS[parameter]
 
 
 @functools.cache
@@ -100,43 +91,16 @@ def _declare(callee: Function, function: Function, bounds_checks: bool) -> None:
             given = parameters.bind(*positional, **named)
             given.apply_defaults()
             arguments = tuple(map(_widened, given.arguments.values()))
-            return templates.signature(compiled_for(arguments).signature.return_type, *arguments).replace(
-                pysig=parameters
-            )
-
-    def compiled_for(arguments: tuple[Any, ...]) -> Any:
-        is_inlined = SUBKERNELS.get(function, False)
-        return _compile(function, tuple(_passed(each, is_inlined) for each in arguments), bounds_checks)
+            result = _compile(function, arguments, bounds_checks).signature.return_type
+            return templates.signature(result, *arguments).replace(pysig=parameters)
 
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        compiled = compiled_for(signature.args)
+        compiled = _compile(function, signature.args, bounds_checks)
         context.add_linking_libs([compiled.library])
         return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
 
     templates.infer_global(callee, types.Function(Call))
     lower_builtin(callee, types.VarArg(types.Any))(call)
-
-
-class _WholeTuple(types.NamedTuple):  # type: ignore[misc]
-    """Passed as one value. numba passes a tuple as all its words, and an agent is hundreds."""
-
-
-@register_model(_WholeTuple)
-class _WholeTupleModel(models.TupleModel):  # type: ignore[misc]
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
-
-    from_argument = as_argument
-
-
-def _passed(kind: Any, is_inlined: bool) -> Any:
-    """A real call keeps the separate words, since LLVM then drops those that the callee never reads."""
-    if not isinstance(kind, types.NamedTuple):
-        return kind
-    return (_WholeTuple if is_inlined else types.NamedTuple)(kind.types, kind.instance_class)
 
 
 def _widened(given: Any) -> Any:

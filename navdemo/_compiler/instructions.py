@@ -9,6 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from navdemo._compiler.arguments import Row
 from navdemo._compiler.registry import LANES, Function
 
 _SHORT, _WORD, _LONG = ir.IntType(16), ir.IntType(32), ir.IntType(64)
@@ -63,20 +64,8 @@ def _at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_function(operator.getitem, array.dtype(array, types.uint64))(builder, arguments)
 
 
-def _records_at_signature(arrays: Any, index: Any) -> Any:
-    items = [
-        item.dtype if isinstance(item, types.Array) and isinstance(item.dtype, types.Record) else item
-        for item in arrays
-    ]
-    return types.NamedTuple(items, arrays.instance_class)(arrays, types.int64)
-
-
 def _records_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    items = cgutils.unpack_tuple(builder, arguments[0])
-    for i, (array, item) in enumerate(zip(signature.args[0], signature.return_type, strict=True)):
-        if item != array:
-            items[i] = _at(context, builder, item(array, types.int64), (items[i], arguments[1]))
-    return context.make_tuple(builder, signature.return_type, items)
+    return cgutils.make_anonymous_struct(builder, arguments)
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -101,7 +90,7 @@ _INSTRUCTIONS: dict[str, tuple[Function, Function]] = {
         _narrow_gaps,
     ),
     "at": (lambda array, index: array.dtype(array, types.int64), _at),
-    "records_at": (_records_at_signature, _records_at),
+    "records_at": (lambda arrays, index: Row(arrays)(arrays, types.int64), _records_at),
     "prefetch": (lambda array, index: types.none(array, types.int64), _prefetch),
 }
 

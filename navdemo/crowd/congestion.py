@@ -30,9 +30,9 @@ class CongestionMap(NamedTuple):
 
 @subkernel
 def as_seen_by(congestion: CongestionMap, params: Record) -> CongestionMap:
-    marks, standers, now, sees_jams, has_filters, _ = congestion
+    marks, standers, now = congestion.marks, congestion.standers, congestion.now
     viewer = params.team, signed(params.layers), signed(params.avoids)
-    return CongestionMap(marks, standers, now, sees_jams, has_filters, viewer)
+    return CongestionMap(marks, standers, now, congestion.sees_jams, congestion.has_filters, viewer)
 
 
 @subkernel

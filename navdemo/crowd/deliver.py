@@ -117,9 +117,9 @@ def deliver_straight(agents: Agents, slots: Ints, free: Ints) -> None:
 @kernel
 def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answers) -> None:
     """Store those of `answers` that are for agents of `group`."""
-    slots, outcomes, _, costs, offsets, nodes = answers
+    slots, outcomes, costs, offsets = answers.keys, answers.outcomes, answers.costs, answers.offsets
     for i in range(len(slots)):
-        agent, answer = records_at(agents, slots[i]), nodes[offsets[i] : offsets[i + 1]]
+        agent, answer = records_at(agents, slots[i]), answers.nodes[offsets[i] : offsets[i + 1]]
         path, is_current = agent.path, agent.request.target == agent.target.serial
         final = is_current and not is_stale(agent, answers, i)
         if agent.given.group != group or not (final or (len(answer) and _is_of_use(agent))):

@@ -41,7 +41,7 @@ def at(array: NDArray[Any], index: int) -> Any:
 
 @intrinsic
 def records_at(arrays: Any, index: int) -> Any:
-    """A NamedTuple with each array of records replaced by one of them, which no subkernel can return."""
+    """A NamedTuple with each array of records replaced by one of them."""
     return arrays._make(
         item.view(np.recarray)[index] if isinstance(item, np.ndarray) and item.dtype.names else item
         for item in arrays

@@ -245,9 +245,9 @@ def _store_column(
     state: SearchState, distances: LandmarkDistances, column: int, selection: Selection, first: int, last: int
 ) -> None:
     """Keep a flood's costs for the nodes from `first` up to `last`, and look among them for the farthest."""
-    islands, nearest, farthest, next_landmarks = selection
+    nearest, farthest, next_landmarks = selection.nearest, selection.farthest, selection.next_landmarks
     for node in range(first, last):
-        cost, island = cost_at(state, node), islands[node]
+        cost, island = cost_at(state, node), selection.islands[node]
         nearest[node] = min(nearest[node], cost) if column > 0 else cost
         if island != NO_ISLAND and next_landmarks[island] != NO_NODE:
             if column >= 0:
