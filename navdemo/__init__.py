@@ -1,11 +1,13 @@
 """Exact, fast NPC navigation and crowds for esper and pyglet games, on Tiled levels."""
 
+from navdemo._archive import SaveError
 from navdemo._kernel import warm_up
 from navdemo._version import __version__
 from navdemo.crowd.report import Status
 from navdemo.ecs.agent import Agent
 from navdemo.ecs.crowd import Crowd, install
 from navdemo.ecs.processors import LocateProcessor, MovementProcessor, PathProcessor, WaypointProcessor
+from navdemo.ecs.restoring import restore
 from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
@@ -28,11 +30,13 @@ __all__ = [
     "PathRequest",
     "Profile",
     "Rules",
+    "SaveError",
     "Status",
     "WaypointProcessor",
     "Zone",
     "__version__",
     "install",
     "load_level",
+    "restore",
     "warm_up",
 ]

@@ -30,8 +30,9 @@ _MODULE = """
 {kernels}
 @methods = internal global [{count} x %Method] [{methods}, %Method zeroinitializer]
 @name = private constant {name}
+@digest = private constant {digest}
 @module = internal global {{ i64, [4 x ptr], ptr, ptr, i64, ptr, [4 x ptr] }} {{
-    i64 1, [4 x ptr] zeroinitializer, ptr @name, ptr null, i64 0, ptr @methods, [4 x ptr] zeroinitializer
+    i64 1, [4 x ptr] zeroinitializer, ptr @name, ptr @digest, i64 0, ptr @methods, [4 x ptr] zeroinitializer
 }}
 @_fltused = hidden global i32 0  ; Windows code that uses floats refers to this, and its C runtime defines it.
 
@@ -71,7 +72,7 @@ def _object_file(name: str, machine: Machine) -> bytes:
 
 
 def _module_object(kernels: list[Kernel], machine: Machine) -> bytes:
-    """A module with a function for each kernel, whose docstring is the digest of the kernel's source."""
+    """A module with a function for each kernel. Every docstring is the digest of the source behind it."""
     declarations, methods = [], []
     for index, kernel in enumerate(kernels):
         declarations += [
@@ -87,6 +88,7 @@ def _module_object(kernels: list[Kernel], machine: Machine) -> bytes:
         count=len(methods) + 1,
         methods=", ".join(methods),
         name=_text(f"navdemo.{extension.NAME}"),
+        digest=_text(str(sources.digest("navdemo"))),
         init=_INIT,
     )
     module, generator = llvm.parse_assembly(code), machine.llvm()

@@ -30,3 +30,8 @@ def find(kernel_name: str, kernel_module: str) -> Callable[..., Any] | None:
     """The extension's function for a kernel, unless its docstring is the digest of some other source."""
     bind = getattr(module(), kernel_name, None)
     return bind if bind and sources.digest(kernel_module) in (bind.__doc__, None) else None
+
+
+def build_digest() -> str:
+    """Of all the source that a game's frames depend on. It is the same on every platform."""
+    return sources.digest("navdemo") or str(module().__doc__)

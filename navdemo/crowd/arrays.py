@@ -65,6 +65,7 @@ INBOX = record(
     "i8 entity leader_entity number",  # `number` counts the agents admitted; entity ids decide nothing.
     "i4 priority group leader point_count march",
     "u1 kind query",
+    "u1 told",  # The endings of its order that were reported before it was saved.
     "? closest in_sight claims",
     "? displaced",  # The game has moved it since its order was given.
 )

@@ -1,5 +1,6 @@
 """Which agent holds which point of `go_to_nearest`. A point is its world coordinates."""
 
+from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
 from navdemo.crowd.vectors import Vector
 
@@ -40,7 +41,7 @@ class Claims:
 
     def wait(self, slot: int) -> None:
         self.waiting.add(slot)
-        self._is_due |= self.asked[slot] != self.frees
+        self._is_due |= self.asked.get(slot) != self.frees
 
     def release(self, slots: Ints | list[int]) -> None:
         """Forget agents that claim no more."""
@@ -54,3 +55,13 @@ class Claims:
         due, self._is_due = sorted(self.waiting) if self._is_due else [], False
         self.waiting.difference_update(due)
         return due
+
+    def serialize(self, archive: Archive, slots: Range) -> None:
+        for slot, (point, ordered) in archive.each(self.held.items(), (0, (0j, 0))):
+            slot, point = archive.integer(slot, slots), archive.vector(point)
+            archive.require(slot not in self.held and point not in self.holders, "a point claimed twice")
+            self.holders[point], self.held[slot] = slot, (point, archive.integer(ordered))
+        asked = archive.each(self.asked.items(), (0, 0))
+        self.asked = {archive.integer(slot, slots): archive.integer(frees) for slot, frees in asked}
+        self.waiting = {archive.integer(slot, slots) for slot in archive.each(sorted(self.waiting), 0)}
+        self.frees, self._is_due = archive.integer(self.frees), archive.flag(self._is_due)

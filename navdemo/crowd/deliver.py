@@ -15,19 +15,22 @@ from navdemo.navigation.request_table import Answers
 from navdemo.search.intrinsics import records_at
 
 SMALLEST_BLOCK = 3  # As a power of two.
+# `free[0]` is the first node that no block has had, and `free[p]` the first free block of 2**p nodes. The
+# next after a block is at `free[FREE_LISTS + (block >> SMALLEST_BLOCK)]`.
+FREE_LISTS = 32
 
 
 @subkernel
-def _take_block(nodes: Records, free: Ints, old: int, old_power: int, size: int) -> tuple[int, int]:
-    """Swap a block for one that holds `size`. `free[p]` heads the free ones of 2**p; `free[0]` the unused."""
+def _take_block(free: Ints, old: int, old_power: int, size: int) -> tuple[int, int]:
+    """Swap a block for one that holds `size`."""
     power = SMALLEST_BLOCK
     while 1 << power < size:
         power += 1
     if old_power:
-        nodes[old].node, free[old_power] = free[old_power], old
+        free[FREE_LISTS + (old >> SMALLEST_BLOCK)], free[old_power] = free[old_power], old
     first = free[power]
     if first:
-        free[power] = nodes[first].node
+        free[power] = free[FREE_LISTS + (first >> SMALLEST_BLOCK)]
     else:
         first, free[0] = free[0], free[0] + (1 << power)
     return first, power
@@ -109,7 +112,7 @@ def deliver_straight(agents: Agents, slots: Ints, free: Ints) -> None:
             )
             path.outcome, path.cost, path.broken_at, path.straight = FOUND, 0.0, 0, True
             path.world_goal, path.goal, path.end, path.final = target.world, target.point, target.point, True
-            path.first, path.power = _take_block(nodes, free, path.first, path.power, 2)
+            path.first, path.power = _take_block(free, path.first, path.power, 2)
             node = node_of(agents.profile, target.world)
             path.last = _put(nodes, _put(nodes, path.first, node, WALK, False), node, WALK, True) - 1
 
@@ -130,6 +133,6 @@ def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answe
         path.goal = to_ground(agents.profile, path.world_goal)
         if len(answer):
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
-            path.first, path.power = _take_block(agents.profile.nodes, free, path.first, path.power, size)
+            path.first, path.power = _take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)
             path.end = _end_of(agent, answer[-1])

@@ -1,5 +1,6 @@
 """The path queue's queries for the requests that are more than a goal node."""
 
+import cmath
 import math
 from typing import Annotated
 
@@ -58,7 +59,7 @@ class Framer:
     def query_of(self, slot: int) -> queries.Query:
         agents, geometry, request = self.agents, self.geometry, self.agents.request[slot]
         query, closest, point = request["query"], bool(request["closest"]), complex(request["world"])
-        self.work += prices.CROWD_QUERY_NS
+        self.work, point = self.work + prices.CROWD_QUERY_NS, 0j if cmath.isnan(point) else point
         radius, (x, y) = float(agents.target[slot]["radius"]), geometry.cell_at((point.real, point.imag))
         if query == Query.ANY_OF:
             goals = self._any_of(slot, radius)
@@ -112,7 +113,7 @@ class Framer:
 
     def _points_for(self, slot: int) -> bytes:
         """Those of its points that it may go to."""
-        claims, packed, given = self.state.claims, self.state.points[slot], self.agents.given[slot]
+        claims, packed, given = self.state.claims, self.state.points.get(slot, b""), self.agents.given[slot]
         if not given["claims"]:
             return packed
         claims.asked[slot], points = claims.frees, np.frombuffer(packed, np.complex128)

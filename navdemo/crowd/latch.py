@@ -33,7 +33,7 @@ def latch(agents: Agents, slots: Ints) -> tuple[bool, bool]:
         inbox, given, params = agents.inbox[slot], agents.given[slot], agents.params[slot]
         params.is_placed, params.is_regrouped = inbox.placed != given.placed, inbox.group != given.group
         # On a link it is the library's to move, whatever the game's physics does.
-        params.is_placed &= agents.profile.moves_bodies or not agents.transit[slot].link
+        params.is_placed &= agents.profile.moves_bodies or not (agents.transit[slot].link and given.placed)
         params.is_resized = inbox.radius != given.radius or params.is_regrouped
         has_new_filter = (inbox.team, inbox.layers, inbox.avoids) != (given.team, given.layers, given.avoids)
         params.has_new_gaze, speed = inbox.faced != given.faced, inbox.speed / agents.profile.tile

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from navdemo._archive import SIZE, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Ints
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents
@@ -17,6 +18,7 @@ from navdemo.crowd.vectors import pair
 from navdemo.grid.grid import geometry_of
 from navdemo.grid.sight import ANY_COST, is_clear
 from navdemo.navigation import NavigationSystem, PathRequest
+from navdemo.navigation.system import path_queue_of
 from navdemo.search import prices
 
 _NO_ROUTE = np.zeros(0, VERTEX)
@@ -27,17 +29,10 @@ class March:
         self.formation, self.number = formation, number
         self.slots: Ints = np.empty(0, np.int32)
         self.request: PathRequest | None = None
-        self.start, self.nodes, self.version = (
-            0j,
-            self.slots,
-            0,
-        )  # Of the map, when `nodes` were last checked.
+        self.start, self.nodes = 0j, self.slots
+        self.version = 0  # Of the map, when `nodes` were last checked.
         self.route, self.serial = _NO_ROUTE, 0
-        self.middle, self.slowest, self.pace = (
-            0.0,
-            0.0,
-            0.0,
-        )  # `pace` is the share of `slowest` that it goes at.
+        self.middle = self.slowest = self.pace = 0.0  # `pace` is the share of `slowest` that it goes at.
 
     def has_members(self, agents: Agents) -> bool:
         """Let go of those who have left, or are at rest in their places."""
@@ -109,6 +104,24 @@ class March:
         self.middle += speed * dt if len(self.route) else 0.0
         return prices.CROWD_MARCH_NS + prices.CROWD_STATION_NS * int(sum(looks))
 
+    def serialize(self, archive: Archive, navigation: NavigationSystem, slots: Range) -> None:
+        self.number, self.slots = (
+            archive.integer(self.number, Range(1, 2**30)),
+            archive.array(self.slots, slots),
+        )
+        if archive.flag(self.request):
+            self.request = path_queue_of(navigation).serialize_request(
+                archive, self.request, self.formation.profile
+            )
+        self.start = archive.vector(self.start)
+        self.nodes = archive.array(self.nodes, below(geometry_of(navigation.grid).node_count))
+        self.version, self.serial = (
+            archive.integer(self.version, Range(-1, 2**30)),
+            archive.integer(self.serial),
+        )
+        self.route = archive.array(self.route, {"at first last": SIZE, "cost": SIZE_OR_INF})
+        self.middle, self.pace = archive.real(self.middle, SIZE), archive.real(self.pace, Range(0, 1))
+
 
 class Marches:
     def __init__(self) -> None:
@@ -123,3 +136,9 @@ class Marches:
         march = self.under_way[formation]
         march.slots = np.union1d(march.slots, slots).astype(np.int32)
         return march.number
+
+    def serialize(self, archive: Archive, navigation: NavigationSystem, slots: Range) -> None:
+        self._begun = archive.integer(self._begun, Range(0, 2**30))
+        for each in archive.each(self.under_way):
+            formation = archive.interned(each, Formation)
+            self.under_way.setdefault(formation, March(formation, 0)).serialize(archive, navigation, slots)

@@ -61,7 +61,7 @@ def _report_order(agent: Agent) -> bool:
     result.over = (is_last and ending != Ending.NONE) or target.query == Query.NONE
     chosen = agent.path.world_goal if agent.path.target == target.serial else NOWHERE
     result.goal = target.world if Query.NONE < target.query <= Query.WITHIN else chosen
-    told = result.told if result.target == target.serial else 0
+    told = result.told if result.target == target.serial else 0 if result.target else given.told
     result.target, result.told = target.serial, told | ending.value
     is_heard = target.reports_arrival if ending == Ending.ARRIVAL else target.reports_failure
     result.event = ending if is_heard else Ending.NONE

@@ -25,7 +25,7 @@ def _length_by_nodes(agent: Agent, first: int, last: int) -> float:
         if index + 1 == agent.corners.last:
             total += span(agent.corners.end - point_of(agent, index))
         else:
-            total += width if difference == 1 else across_rows[difference - plane.stride + 1]
+            total += width if difference == 1 else across_rows[min(max(difference - plane.stride + 1, 0), 2)]
     return total
 
 

@@ -9,7 +9,7 @@ from navdemo._kernel import Ints, Records
 from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agents
 from navdemo.crowd.claims import Claims
 from navdemo.crowd.congestion import MARK, STANDER, CongestionMap
-from navdemo.crowd.deliver import SMALLEST_BLOCK
+from navdemo.crowd.deliver import FREE_LISTS, SMALLEST_BLOCK
 from navdemo.crowd.detour import new_detour_search
 from navdemo.crowd.edits import new_raises
 from navdemo.crowd.facing import new_facings
@@ -72,7 +72,7 @@ class CrowdState:
         self.clock, self.frame, self.phase, self.admitted = 0.0, 1, 0, 0
         self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), None])
         self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)
-        self.free_blocks = np.array([1] + [0] * 31, np.int32)
+        self.free_blocks = np.array([1] + [0] * (FREE_LISTS - 1), np.int32)
         self.planes = np.zeros(MOST_NEIGHBOURS + 2, HALF_PLANE)  # Scratch, like `lists`.
         self.facings = new_facings(facings)
         marks, standers = (untouched_zeros(self.geometry.node_count, each) for each in (MARK, STANDER))
@@ -147,14 +147,16 @@ class CrowdState:
         """Make room for `count` more agents. Returns whether the arrays were replaced."""
         if count <= len(self._vacant):
             return False
+        self.grow(len(self.agents.inbox) + max(count, len(self.agents.inbox)))
+        return True
+
+    def grow(self, capacity: int) -> None:
         old = len(self.agents.inbox)
-        capacity = max(old + count, 2 * old)
         grown = [_grown(array, capacity, old) for array in self.agents[:-1]]
         self.agents = Agents._make([*grown, None])
         self.proximity, self.lists = new_proximity_grid(capacity), np.zeros((2, capacity), np.int32)
         self.is_listed = np.zeros(capacity, bool)  # Whether this frame's planning visits each slot.
         self._vacant = np.append(self._vacant, np.arange(old, capacity, dtype=np.int32))
-        return True
 
     def reserve_nodes(self, count: int) -> None:
         """Make sure that `deliver` has room for paths of `count` nodes in all."""
@@ -162,11 +164,19 @@ class CrowdState:
         if (needed := used + 4 * count + (capacity << SMALLEST_BLOCK)) > len(self.nodes):
             size = max(2 * needed, capacity * _NODES_EACH)
             self.nodes, self.leaps = _grown(self.nodes, size, used), _grown(self.leaps, size, used)
+            lists = FREE_LISTS + (size >> SMALLEST_BLOCK) + 1, FREE_LISTS + (used >> SMALLEST_BLOCK)
+            self.free_blocks = _grown(self.free_blocks, *lists)
 
     def take_slots(self, count: int) -> Ints:
         """Reserved slots, lowest first."""
         slots, self._vacant = self._vacant[:count], self._vacant[count:]
         return slots
+
+    def find_vacant_slots(self) -> None:
+        """After a save has filled the arrays."""
+        self._vacant = np.flatnonzero(self.agents.inbox["group"] == 0).astype(np.int32)
+        self.must_regroup = True
+        self.regroup()
 
     def admit(self, slots: Ints, inboxes: Records) -> None:
         """Put newcomers in slots. A slot keeps only its block of nodes."""
@@ -186,9 +196,8 @@ class CrowdState:
             del self.points[slot]
         self.claims.release(slots)
         self.queueing.difference_update(slots.tolist())
-        self.agents.given["march"][slots] = self.agents.tile["node"][slots] = self.agents.tile["origin"][
-            slots
-        ] = 0
+        tile = self.agents.tile
+        self.agents.given["march"][slots] = tile["node"][slots] = tile["origin"][slots] = 0
 
 
 def raw(records: Records) -> Records:

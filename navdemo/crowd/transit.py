@@ -64,8 +64,8 @@ def stop_waiting(agent: Agent) -> None:
 
 @kernel
 def drop_placed(agents: Agents, slots: Ints) -> None:
-    """A teleport takes an agent off its link."""
+    """A teleport takes an agent off its link. A save may put a newcomer on one."""
     for slot in slots:
         agent = records_at(agents, slot)
-        if agent.params.is_placed and agent.transit.link:
+        if agent.params.is_placed and agent.transit.link and agent.result.ordered:
             _leave(agent)

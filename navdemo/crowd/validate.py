@@ -14,7 +14,7 @@ from navdemo.crowd.edits import BLOCK, block_of, is_raised_near
 from navdemo.crowd.escape import nearest_open_node
 from navdemo.crowd.openings import Openings, is_stranded, may_gain
 from navdemo.crowd.profile_data import cell_under, stand_at
-from navdemo.crowd.vectors import Vector, span
+from navdemo.crowd.vectors import Vector, samples_for, span
 from navdemo.crowd.walls import can_pass, clear_of_walls, crosses_edge, in_wall
 from navdemo.search import prices
 from navdemo.search.intrinsics import records_at
@@ -44,7 +44,7 @@ def _nodes_pass_raise(agent: Agent, index: int, end: int, version: int) -> bool:
 @subkernel
 def _line_passes_raise(agent: Agent, start: Vector, end: Vector, version: int) -> bool:
     raises, plane = agent.profile.raises, agent.profile.ground.plane
-    samples = int(span(end - start) * (1.5 / BLOCK)) + 1  # A tile can be more than a step of the lattice.
+    samples = samples_for(span(end - start) * (1.5 / BLOCK))  # A tile can be more than a step of the lattice.
     stride = (end - start) * (1 / samples)
     while samples >= 0 and not is_raised_near(raises, plane, start + stride * samples, version):
         samples -= 1

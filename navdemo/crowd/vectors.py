@@ -29,3 +29,9 @@ def span(v: Vector) -> float:
 def unit(v: Vector) -> Vector:
     length = span(v) + 1e-18
     return complex(v.real / length, v.imag / length)
+
+
+@subkernel
+def samples_for(intervals: float) -> int:
+    """At least one. A line longer than any map is only sampled more thinly, so that no loop is endless."""
+    return int(min(2.0**20, intervals)) + 1

@@ -7,7 +7,7 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent
 from navdemo.crowd.profile_data import ProfileData, cell_under
-from navdemo.crowd.vectors import Vector, span
+from navdemo.crowd.vectors import Vector, samples_for, span
 
 
 @subkernel
@@ -25,7 +25,7 @@ def has_changed_zones(agent: Agent) -> bool:
 @subroutine
 def share_before_second_change(agent: Agent, start: Vector, by: Vector) -> float:
     """How much of a straight move it may make in this frame."""
-    profile, samples = agent.profile, int(span(by) / tuning.ZONE_SAMPLE) + 1
+    profile, samples = agent.profile, samples_for(span(by) / tuning.ZONE_SAMPLE)
     zones = zones_at(profile, start)
     has_changed = zones != agent.reported.zones
     for i in range(1, samples + 1 if profile.moves_bodies else 0):
@@ -40,7 +40,7 @@ def share_before_second_change(agent: Agent, start: Vector, by: Vector) -> float
 def zones_passed(profile: ProfileData, start: Vector, end: Vector) -> int:
     """The first set on a line that is neither end's, or 0."""
     first, last = zones_at(profile, start), zones_at(profile, end)
-    samples = int(span(end - start) / tuning.ZONE_SAMPLE) + 1
+    samples = samples_for(span(end - start) / tuning.ZONE_SAMPLE)
     for i in range(1, samples):
         zones = zones_at(profile, start + (end - start) * (i / samples))
         if zones and zones != first and zones != last:

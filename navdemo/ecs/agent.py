@@ -325,6 +325,13 @@ class Agent:
         return f"<{type(self).__name__} {self.status.name} at {self.position}>"
 
 
+def agent_with(handle: Handle, agent: Agent | None = None) -> Agent:
+    """That agent or a new one, which is now the front of `handle`."""
+    agent = Agent.__new__(Agent) if agent is None else agent
+    agent._handle = handle
+    return agent
+
+
 def handle_of(agent: Agent) -> Handle:
     try:
         return agent._handle

@@ -15,6 +15,7 @@ from navdemo.crowd.state import CrowdState
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.handle import shown
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
+from navdemo.ecs.saving import save
 from navdemo.ecs.whereabouts import cells_of, slots_inside, slots_near
 from navdemo.grid import Zone
 from navdemo.grid.grid import handle_of, read_only
@@ -43,8 +44,6 @@ def install(
     """
     if not isinstance(navigation, NavigationSystem):
         raise TypeError(f"navigation must be a NavigationSystem, not {navigation!r}")
-    if position_component is not None and not isinstance(position_component, type):
-        raise TypeError(f"position_component must be a class, not {position_component!r}")
     seed = _checks.integer(seed, "seed", least=-(2**63), most=2**64)
     priority = _checks.integer(priority, "priority")
     facings = _checks.integer(facings, "facings", least=1, most=256)
@@ -53,27 +52,38 @@ def install(
         raise ValueError(f'avoidance must be True, False or "tiles", not {avoidance!r}')
     if exclusive and not move:
         raise ValueError('avoidance="tiles" moves the agents itself, so it cannot go with move=False')
-    if esper.get_processor(LocateProcessor):
-        raise ValueError("this esper world already has a crowd; call its uninstall() first")
+    check_room_for_crowd(position_component)
     warm_up()
     state = CrowdState(
         navigation, bool(avoidance) and not exclusive, bool(move), seed, bool(congestion), facings, exclusive
     )
     state.queue.claim()
-    add_processors(binding := Binding(state, position_component), priority)
-    return Crowd(binding)
+    add_processors(binding := Binding(state, position_component, priority))
+    return Crowd(binding, {})
+
+
+def check_room_for_crowd(position_component: type | None) -> None:
+    if position_component is not None and not isinstance(position_component, type):
+        raise TypeError(f"position_component must be a class, not {position_component!r}")
+    if esper.get_processor(LocateProcessor):
+        raise ValueError("this esper world already has a crowd; call its uninstall() first")
 
 
 class Crowd:
     """The agents of one esper world. Its arrays are read-only, match row for row, and hold for one frame."""
 
-    def __init__(self, binding: Binding) -> None:
-        self._binding, self._state = binding, binding.state
+    def __init__(self, binding: Binding, restored: dict[int, int]) -> None:
+        self._binding, self._state, self._restored = binding, binding.state, restored
 
     @property
     def navigation(self) -> NavigationSystem:
         """The system that serves it."""
         return self._state.navigation
+
+    @property
+    def restored(self) -> dict[int, int]:
+        """For each entity of the save that it came from, the one in this world. Empty after `install`."""
+        return self._restored
 
     @property
     def arrived(self) -> list[int]:
@@ -141,7 +151,8 @@ class Crowd:
             raise TypeError(f"zone must be a Zone, not {zone!r}")
         if zone.enabled and handle_of(self.navigation.grid, id_of(zone)) is not zone:
             raise ValueError("this zone belongs to another grid")
-        return sorted(self._binding.living(slots_inside(self._state, id_of(zone)))) if zone.enabled else []
+        inside = self._binding.living(slots_inside(self._state, id_of(zone))) if zone.enabled else []
+        return self._binding.registry.in_order(inside)
 
     def move_group(
         self,
@@ -161,6 +172,13 @@ class Crowd:
         if self._binding.world != esper.current_world:
             raise ValueError("move_group needs a crowd that is installed in the current esper world")
         order_group(self._binding.registry, entities, point, formation, facing, bool(together), bool(queue))
+
+    def save(self) -> bytes:
+        """The map, the options and every agent with its orders, for `restore`. It changes nothing.
+
+        Call it between frames: in an event handler or between the crowd's processors it raises `SaveError`.
+        """
+        return save(self._binding)
 
     def uninstall(self) -> None:
         """Remove the processors and free the navigation system. Agents keep their state and their orders."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._kernel import Floats, Record
+from navdemo._kernel import Floats, Record, Records
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Agents, Query, record
 from navdemo.crowd.filters import DEFAULT_LAYERS, NO_TEAM
@@ -32,7 +32,7 @@ _BLANK["team"], _BLANK["layers"], _BLANK["avoids"], _BLANK["over"] = NO_TEAM, DE
 _KEPT_BY_AN_ORDER = "status", "remaining", "velocity", "heading", "facing"
 _ALIKE_IN_A_GROUP = (
     *("kind", "query", "distance", "point_count", "closest", "in_sight", "claims", "leader", "march"),
-    *("leg", "finished", "over", "displaced"),
+    *("leg", "finished", "over", "displaced", "told"),
 )
 _NO_POINTS, _NO_PATH = PointList(), (None, np.empty((0, 2)))
 
@@ -45,9 +45,9 @@ def shown(state: CrowdState, name: str, slots: Any) -> Any:
     return np.where(inbox[count][slots] == result[count][slots], result[name][slots], inbox[name][slots])
 
 
-def last_inboxes(state: CrowdState, slots: Any) -> Any:
+def last_inboxes(state: CrowdState, slots: Any) -> Records:
     """Copies that hold all that the game sees of these agents."""
-    inboxes = raw(state.agents.inbox)[slots].view(INBOX)
+    inboxes: Records = raw(state.agents.inbox)[slots].view(INBOX)
     for name in _COUNTS:
         inboxes[name] = shown(state, name, slots)
     inboxes["faced"] = inboxes["faced"] != state.agents.given["faced"][slots]  # Unless it has turned already.
@@ -186,7 +186,7 @@ class Handle:
         inbox["goal"] = point if order.point is not None and 0 < query <= Query.WITHIN else NOWHERE
         inbox["kind"], inbox["query"], inbox["point"] = KIND_NUMBERS[order.kind], query, point
         inbox["distance"], inbox["point_count"] = order.distance, len(order.points) // 16
-        inbox["leg"] = inbox["finished"] = inbox["displaced"] = inbox["march"] = 0
+        inbox["leg"] = inbox["finished"] = inbox["displaced"] = inbox["march"] = inbox["told"] = 0
         inbox["in_sight"], inbox["claims"], inbox["over"] = order.in_sight, order.claims, not query
         inbox["offset"] = order.offset
         self.write(closest=order.closest, leader=NO_LEADER, ordered=int(inbox["ordered"]) + 1)

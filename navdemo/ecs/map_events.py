@@ -7,7 +7,7 @@ import numpy as np
 from navdemo._kernel import Records
 from navdemo.crowd.arrays import MOST_CROSSINGS
 from navdemo.crowd.state import CrowdState
-from navdemo.grid.grid import handle_of, zone_sets_of
+from navdemo.grid.grid import handle_of
 
 LINK_ENTERED, LINK_LEFT = "on_link_entered", "on_link_left"
 ZONE_ENTERED, ZONE_LEFT = "on_zone_entered", "on_zone_left"
@@ -16,7 +16,7 @@ Passage: TypeAlias = tuple[int, str, Any]  # A slot, the name of an event, and i
 
 def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
     """Each agent's in the order that they happened, and the oldest agent's first."""
-    agents, members, events = state.agents, zone_sets_of(state.navigation.grid).members, list[Passage]()
+    agents, members, events = state.agents, state.zones.members, list[Passage]()
     changes = changes[np.argsort(agents.given["number"][changes["slot"]])]
     for slot, before, between, link, count in changes.tolist():
         reported, crossed = agents.reported[slot], agents.transit[slot]["crossed"].tolist()

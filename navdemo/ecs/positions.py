@@ -31,7 +31,7 @@ class Positions:
             slots = np.fromiter(map(self._registry.slots.get, bodies, itertools.repeat(-1)), np.int32)
             self._bodies = list(itertools.compress(bodies.values(), (slots >= 0).tolist()))
             self._slots = slots[slots >= 0]
-        points, known = self._points_of(self._bodies), inbox["known"][self._slots]
+        points, known = points_in(self._bodies), inbox["known"][self._slots]
         for axis, values in ("x", points.real), ("y", points.imag):
             for index in np.flatnonzero(~(np.abs(values) <= _checks.LARGEST)):
                 entity = inbox["entity"][self._slots[index]]
@@ -54,11 +54,11 @@ class Positions:
         bodies = [self._bodies[index] for index in moved.tolist()]
         for body, x, y in zip(bodies, points.real[moved].tolist(), points.imag[moved].tolist(), strict=True):
             body.x, body.y = x, y
-        known[self._slots[moved]] = self._points_of(bodies)  # A component may round what it is given.
+        known[self._slots[moved]] = points_in(bodies)  # A component may round what it is given.
 
-    @staticmethod
-    def _points_of(bodies: list[Any]) -> Any:
-        points = np.empty(len(bodies), np.complex128)
-        points.real = np.fromiter(map(operator.attrgetter("x"), bodies), np.float64, len(bodies))
-        points.imag = np.fromiter(map(operator.attrgetter("y"), bodies), np.float64, len(bodies))
-        return points
+
+def points_in(bodies: list[Any]) -> Any:
+    points = np.empty(len(bodies), np.complex128)
+    points.real = np.fromiter(map(operator.attrgetter("x"), bodies), np.float64, len(bodies))
+    points.imag = np.fromiter(map(operator.attrgetter("y"), bodies), np.float64, len(bodies))
+    return points

@@ -24,8 +24,8 @@ _Events = tuple[list[int], list[int], list[Agent]]  # The last frame's entities,
 class Binding:
     """One crowd in one esper world."""
 
-    def __init__(self, state: CrowdState, position_component: type | None) -> None:
-        self.state, self.registry = state, AgentRegistry(state, position_component)
+    def __init__(self, state: CrowdState, position_component: type | None, priority: int) -> None:
+        self.state, self.registry, self.priority = state, AgentRegistry(state, position_component), priority
         self.positions = None if position_component is None else Positions(self.registry, position_component)
         self.world: str | None = esper.current_world  # None once uninstalled.
         self.events: _Events = [], [], []
@@ -37,7 +37,8 @@ class Binding:
             inbox, result = self.state.agents.inbox, self.state.agents.result
             # An order that was replaced in mid-frame says nothing.
             is_told = (endings != Ending.NONE) & (inbox["ordered"][slots] == result["ordered"][slots])
-            order = np.argsort(entities := inbox["entity"][slots[is_told]])
+            entities = inbox["entity"][slots[is_told]]
+            order = np.argsort(self.registry.ranks_of(entities))
             told, agents = entities[order].tolist(), self.registry.agents
             self.events = told, endings[is_told][order].tolist(), [agents[entity] for entity in told]
 
@@ -143,10 +144,10 @@ PROCESSORS = LocateProcessor, PathProcessor, WaypointProcessor, MovementProcesso
 _STAND_INS = {kind: type(f"Uninstalled{kind.__name__}", (_StandIn,), {}) for kind in PROCESSORS}
 
 
-def add_processors(binding: Binding, priority: int) -> None:
+def add_processors(binding: Binding) -> None:
     for place, (kind, stand_in) in enumerate(_STAND_INS.items()):
         esper.remove_processor(stand_in)
-        esper.add_processor(kind(binding), priority - place)
+        esper.add_processor(kind(binding), binding.priority - place)
 
 
 def remove_processors(binding: Binding) -> None:

@@ -4,13 +4,14 @@ import collections
 import functools
 import itertools
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 import esper
 import numpy as np
 
 from navdemo import _checks
-from navdemo._kernel import Records
+from navdemo._kernel import Ints, Longs, Records
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import FIXED_LEADER, INBOX, LOST_LEADER, NO_LEADER, Query
 from navdemo.crowd.orders import KIND_NUMBERS, go_to
@@ -30,6 +31,9 @@ class AgentRegistry:
         self.agents: dict[int, Agent] = {}  # By entity.
         self.slots: dict[int, int] = {}  # By entity.
         self.handles: dict[int, Handle] = {}  # By slot.
+        # Agents join and are reported in order of entity. Those from a save come first, in the order that
+        # they had, whatever their entities are now.
+        self.ranks: dict[int, int] = {}
         self.departures = Departures(state)
         self._queries: list[list[tuple[int, Agent]]] = []
 
@@ -43,21 +47,33 @@ class AgentRegistry:
             inboxes = self._checked_inboxes(new, handles, gone) if new else None
             self.release(sorted(gone))
             if inboxes is not None:
-                self._admit(new, handles, inboxes)
+                self.admit(new, handles, inboxes)
             self._queries = queries
         self._resolve_orders()
 
+    def present(self) -> dict[int, Agent]:
+        """The living agents of the world, in order, whether or not they have joined."""
+        present = _agents_in([esper.get_component(kind) for kind in kinds_of(Agent)])
+        return {entity: present[entity] for entity in self.in_order(filter(esper.entity_exists, present))}
+
+    def in_order(self, entities: Iterable[int]) -> list[int]:
+        return sorted(entities, key=(lambda entity: self.ranks.get(entity, entity)) if self.ranks else None)
+
+    def ranks_of(self, entities: Longs) -> Longs:
+        return (
+            np.array(list(map(self.ranks.get, listed := entities.tolist(), listed)))
+            if self.ranks
+            else entities
+        )
+
     def _changes_in(self, queries: list[list[tuple[int, Agent]]]) -> tuple[dict[int, Agent], set[int]]:
         """Who is new, by entity, and who is gone. This sees every agent, so it leaves the loops to C."""
-        known, present = self.agents, dict(itertools.chain(*queries))
-        if len(present) < sum(map(len, queries)):
-            counts = collections.Counter(entity for entity, _ in itertools.chain(*queries))
-            raise ValueError(f"entity {counts.most_common()[0][0]} has two kinds of Agent; remove one")
+        known, present = self.agents, _agents_in(queries)
         now = list(map(present.pop, known, itertools.repeat(None)))  # That leaves the new entities.
         has_changed = map(operator.is_not, now, known.values())
         changed = dict(itertools.compress(zip(known, now, strict=True), has_changed))
         present |= {entity: agent for entity, agent in changed.items() if agent is not None}
-        return {entity: present[entity] for entity in sorted(present)}, set(changed)
+        return {entity: present[entity] for entity in self.in_order(present)}, set(changed)
 
     def release(self, entities: list[int]) -> None:
         """Give each agent a copy of its last state, and free its slot. Those who followed it have lost it."""
@@ -90,31 +106,29 @@ class AgentRegistry:
 
     def inboxes_for(self, entities: list[int], handles: list[Handle]) -> Records:
         """Those of agents that are yet to join, as they will be in this crowd."""
-        state = self.state
         inboxes = np.frombuffer(bytearray().join(map(Handle.inbox_bytes, handles)), INBOX)
         for index in np.flatnonzero(np.isnan(inboxes["position"])).tolist():
             inboxes["position"][index] = self._position_of(entities[index])
             if np.isnan(inboxes["position"][index]):
                 whose = f"the Agent of entity {entities[index]}"
                 raise ValueError(f"{whose} needs a position, or a position_component beside it")
-        inboxes["entity"], inboxes["known"], inboxes["placed"], inboxes["ordered"] = entities, NOWHERE, 1, 1
-        point, finished = inboxes["point"], inboxes["finished"]  # A finished order is only its goal now.
-        point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
-        inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
-        inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
-        for name in ("acceleration", "turn_rate", "layers", "avoids") if state.exclusive else ():
-            refuse_on_tiles(name, inboxes[name])
-        inboxes["leader"], inboxes["march"] = NO_LEADER, 0
-        profiles, radii = [handle.profile for handle in handles], inboxes["radius"].tolist()
-        inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
+        make_ready_to_join(self.state, inboxes, entities, handles)
         return inboxes
 
-    def _admit(self, new: dict[int, Agent], handles: list[Handle], inboxes: Records) -> None:
+    def admit(self, new: dict[int, Agent], handles: list[Handle], inboxes: Records) -> Ints:
+        """Returns their slots."""
         state, has_grown = self.state, self.state.reserve(len(new))
         slots = state.take_slots(len(new))
-        self.departures.copy_out(slots[-1])
+        self.departures.copy_out(slots.max(initial=-1))
         state.admit(slots, inboxes)
-        added = dict(zip(slots.tolist(), handles, strict=True))
+        self.bind(new, slots, has_grown)
+        for index in np.flatnonzero(inboxes["push"]).tolist():
+            handles[index].push(inboxes["push"].item(index))
+        return slots
+
+    def bind(self, new: dict[int, Agent], slots: Ints, has_grown: bool = False) -> None:
+        """Have agents read and write the slots that hold them."""
+        state, added = self.state, dict(zip(slots.tolist(), map(handle_of, new.values()), strict=True))
         self.agents |= new
         self.slots.update(zip(new, added, strict=True))
         self.handles |= added
@@ -127,8 +141,6 @@ class AgentRegistry:
                 state.unresolved.add(slot)
             if handle.queue:
                 state.queueing.add(slot)
-        for index in np.flatnonzero(inboxes["push"]).tolist():
-            added[slots.item(index)].push(inboxes["push"].item(index))
 
     def _resolve_orders(self) -> None:
         """Complete the inbox with what new orders refer to, and with where other entities now are."""
@@ -165,6 +177,30 @@ class AgentRegistry:
         """The order is over, so giving it again is no repeat."""
         inbox = self.state.agents.inbox
         inbox["leader"][followers], inbox["displaced"][followers] = LOST_LEADER, True
+
+
+def make_ready_to_join(
+    state: CrowdState, inboxes: Records, entities: list[int], handles: list[Handle]
+) -> None:
+    """Fill in what depends on the crowd. They must have their positions."""
+    inboxes["entity"], inboxes["known"], inboxes["placed"], inboxes["ordered"] = entities, NOWHERE, 1, 1
+    point, finished = inboxes["point"], inboxes["finished"]  # A finished order is only its goal now.
+    point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
+    inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
+    inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
+    for name in ("acceleration", "turn_rate", "layers", "avoids") if state.exclusive else ():
+        refuse_on_tiles(name, inboxes[name])
+    inboxes["leader"], inboxes["march"] = NO_LEADER, 0
+    profiles, radii = [handle.profile for handle in handles], inboxes["radius"].tolist()
+    inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
+
+
+def _agents_in(queries: list[list[tuple[int, Agent]]]) -> dict[int, Agent]:
+    present = dict(itertools.chain(*queries))
+    if len(present) < sum(map(len, queries)):
+        counts = collections.Counter(entity for entity, _ in itertools.chain(*queries))
+        raise ValueError(f"entity {counts.most_common()[0][0]} has two kinds of Agent; remove one")
+    return present
 
 
 def kinds_of(kind: type[Agent]) -> list[type[Agent]]:

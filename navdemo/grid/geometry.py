@@ -22,6 +22,7 @@ class Geometry:
         self, width: int, height: int, origin: Point, u_step: Point, v_step: Point, ground_size: Point
     ) -> None:
         self.width, self.height = width, height
+        self.arguments: tuple[Any, ...] = origin, u_step, v_step, ground_size  # For saves.
         self.tile = float(min(ground_size))  # World units to one ground unit.
         cell_size = ground_size[0] / self.tile, ground_size[1] / self.tile
         self.plane = _plane(width + 2, height + 2, False, *cell_size, 0, *u_step, *v_step, *origin, 1, 1)
@@ -171,6 +172,7 @@ class StaggeredGeometry(Geometry):
         hexagonal: bool,
     ) -> None:
         self.width, self.height = width, height
+        self.arguments = first_centre, pitch, axis, bool(first_shifted), bool(hexagonal)
         self._swapped, self._first_shifted, self._hexagonal = axis == "x", int(first_shifted), hexagonal
         # Work as if rows were shifted: `along` runs within a line of cells and `across` from line to line.
         length, lines = self._swap(width, height)

@@ -270,6 +270,15 @@ def shaped_grid(
     return grid
 
 
+def layers_of(grid: Grid) -> Layers:
+    return grid._layers
+
+
+def handles_of(grid: Grid) -> dict[int, Any]:
+    """By id, and live. It may hold some that are removed."""
+    return grid._handles
+
+
 def geometry_of(grid: Grid) -> Geometry:
     """Where the cells of `grid` lie."""
     return grid._layers.geometry

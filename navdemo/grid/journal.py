@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
+from navdemo._archive import ANY, Archive, Range, below
 from navdemo._kernel import Bools, Ints, Record, Records, kernel, subkernel
 from navdemo.grid.plane import Plane
 
@@ -49,7 +50,7 @@ class Journal:
     """An edit takes a `draft`, has kernels `note` what they change, and then `commit`s it."""
 
     def __init__(self, plane: Plane) -> None:
-        self._stride = plane.stride
+        self._stride, self._rows = plane.stride, plane.rows
         self._places = np.zeros((plane.stride // CHUNK + 1) * (plane.rows // CHUNK + 1), np.int32)
         self._log, self._count = np.zeros(0, CHANGE), 0
 
@@ -87,6 +88,24 @@ class Journal:
         nodes = np.empty(node_count_of(changes), np.int32)
         _list_nodes(changes, self._stride, nodes)
         return nodes
+
+    def serialize(self, archive: Archive, version: int) -> None:
+        changes = self.serialize_changes(archive, self._log[: self._count], version)
+        room = archive.integer(len(self._log) - self._count, Range(0, _UNMERGED + len(self._places)))
+        if archive.is_loading:
+            self._log, self._count = np.append(changes, np.zeros(room, CHANGE)), len(changes)
+
+    def serialize_changes(self, archive: Archive, changes: Changes, version: int) -> Changes:
+        """Some changes to this journal's map, up to `version`."""
+        box = {"left right": below(self._stride), "top bottom": below(self._rows)}
+        changes = archive.array(changes, {"version": Range(1, version), "nodes": ANY, **box})
+        left, top, right, bottom = (changes[side][:, None] for side in ("left", "top", "right", "bottom"))
+        for first, last in (left + 1, right - 1), (top + 1, bottom - 1):
+            archive.require(((first <= last) & (first // CHUNK == last // CHUNK)).all(), "a change too large")
+        rows = (top + 1) // CHUNK * CHUNK + np.arange(CHUNK)
+        inside = ((2 << (right - 1) % CHUNK) - (1 << (left + 1) % CHUNK)) * ((top < rows) & (rows < bottom))
+        archive.require(not (changes["nodes"] & ~inside).any(), "a change outside its box")
+        return changes
 
 
 def drafted(draft: Draft) -> Changes:

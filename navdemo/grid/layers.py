@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from navdemo._archive import Archive
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, kernel
 from navdemo.grid.edges import NO_EDGES
 from navdemo.grid.geometry import Geometry
@@ -75,20 +76,57 @@ class Layers:
         self.links: dict[int, LinkData] = {}
         self.zones: dict[int, ZoneData] = {}
         self.zone_sets = ZoneSets(geometry.node_count)
-        self._last_id = 0
+        self.last_id = 0
         self._obstacle_count = np.zeros(walls.shape, np.int32)
         self._locks = Locks()
         self._keyed_links: dict[int, LinkData] = {}  # Those that are enabled.
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
         self.edges = {False: NO_EDGES, True: NO_EDGES}  # Likewise. A relaxed table has no ledges.
-        self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
+        self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
-        """Tables belong to their readers, and a copied one attaches itself."""
-        return {name: value for name, value in vars(self).items() if name != "_tables"}
+        """Tables and handles belong to those who hold them, and a copied table attaches itself."""
+        held = "_tables", "_retired", "handles"
+        return {name: value for name, value in vars(self).items() if name not in held}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _tables=weakref.WeakValueDictionary())
+        vars(self).update(state)
+        self._tables = weakref.WeakValueDictionary[tuple[Profile, bool], "_LiveTable"]()
+        self._retired = weakref.WeakSet["_LiveTable"]()  # From before a restore. They follow edits still.
+        self.handles = weakref.WeakSet[Any]()  # Removed ones too, which a restore may bring back.
+
+    def serialize(self, archive: Archive) -> None:
+        """What the map has ever had, which decides what its readers look for."""
+        if archive.flag(len(self.edges[False])) and not len(self.edges[False]):
+            self._begin_edges()
+        if archive.flag(self.zone_sets.version) and not self.zone_sets.version:
+            self.zone_sets.switch(0, np.zeros(0, np.int32))
+
+    def clear(self) -> None:
+        """Take away all switches and edges."""
+        for switch_id in [*self.obstacles, *self.links, *self.zones]:
+            self.remove_switch(switch_id)
+        self.write_edges(*self.barred_sides(), False)
+
+    def write_all(self, walls: Bools, costs: Floats, terrain: Ints, terrain_names: list[str]) -> None:
+        self.walls[:], self.costs[:], self.terrain[:] = walls, costs, terrain
+        self.terrain_ids = {name: number for number, name in enumerate([None, *terrain_names])}
+        self._terrain_by_node = None
+        self._refresh(np.arange(walls.size), obstacles=0)
+
+    def take_readers_of(self, twin: "Layers") -> None:
+        """Have the tables and zones of a map with the same content follow this one, in place of its own."""
+        self._retired.update(self._tables.values())
+        self._tables, self.zone_sets = twin._tables, twin.zone_sets
+        self._share_edges(twin.edges)
+        for table in self._tables.values():
+            table._layers = self
+
+    def barred_sides(self) -> tuple[Ints, Ints]:
+        """The node and the step of each."""
+        nodes = np.flatnonzero(self.edges[False])
+        places, steps = np.nonzero(self.edges[False][nodes, None] >> np.arange(8) & 1)
+        return nodes[places].astype(np.int32), steps.astype(np.int32)
 
     def indices_of(self, pairs: Longs) -> Longs:
         """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
@@ -123,19 +161,19 @@ class Layers:
         is_thin = (edges[beyond] >> (steps ^ 2) & 1).astype(bool) | (not is_barred)
         _write_bits(thin_walls, nodes[is_thin], bits[is_thin], is_barred)
         _write_bits(thin_walls, beyond[is_thin], (1 << (steps[is_thin] ^ 2)).astype(np.uint8), is_barred)
-        for (profile, relaxed), table in list(self._tables.items()):
+        for profile, relaxed, table in self._followers():
             if table.narrow is None and not profile.flies:
                 self._refit_on(table, table.follow_edges(touched, old[relaxed]))
 
     def add_switch(self, data: SwitchData) -> None:
         """Put an obstacle, link or zone on the map, enabled, and give it its id."""
-        data.id = self._last_id = self._last_id + 1
+        data.id = self.last_id = self.last_id + 1
         if isinstance(data, ObstacleData):
-            self.obstacles[self._last_id] = data
+            self.obstacles[self.last_id] = data
         elif isinstance(data, ZoneData):
-            self.zones[self._last_id] = data
+            self.zones[self.last_id] = data
         else:
-            self.links[self._last_id] = data
+            self.links[self.last_id] = data
             self._switch_link(data, True, relaxed=True)
         self.set_enabled(data, True)
 
@@ -161,7 +199,7 @@ class Layers:
             elif data.key:
                 del self._keyed_links[data.id]
             self._switch_link(data, enabled, relaxed=False)
-        for (profile, relaxed), table in list(self._tables.items()) if data.key else ():
+        for profile, relaxed, table in self._followers() if data.key else ():
             if not (relaxed or profile.flies):
                 table.switch_lock(self._nodes_of(data), enabled, is_counted=not profile.keys)
 
@@ -212,6 +250,11 @@ class Layers:
         plane = plane._replace(stride=len(columns), rows=len(rows), origin_u=origin_u, origin_v=origin_v)
         return Ground(plane, self.geometry.corners().ravel(), floor, edges)
 
+    def _followers(self) -> list[tuple[Profile, bool, MoveTable]]:
+        """Every table that follows this map, after its profile and whether it is relaxed."""
+        tables = [*self._tables.values(), *(self._retired or ())]
+        return [(table._key[0], table._key[1], table) for table in tables]
+
     def _check_size(self, profile: Profile) -> None:
         if profile.size > 1 and self.rule == HEXAGONS:
             raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
@@ -256,26 +299,28 @@ class Layers:
         count = self._obstacle_count.ravel()[cells] + obstacles
         self._obstacle_count.ravel()[cells] = count
         self.blocked.ravel()[cells] = self.walls.ravel()[cells] | (count > 0)
-        tables = list(self._tables.items())
-        if not tables:
+        if not (tables := self._followers()):
             return
         nodes, floor = self.geometry.nodes_at(cells), np.empty(len(cells))
-        for (profile, relaxed), table in tables:
+        for profile, relaxed, table in tables:
             if table.narrow is None and not (relaxed and obstacles) and not profile.flies:
                 self._write_floor(profile, relaxed, cells, floor)
                 self._refit_on(table, table.set_floor(nodes, floor))
 
     def _refit_on(self, narrow: MoveTable, changes: Changes) -> None:
         """Pass a narrow table's changes on to the tables that stand on it."""
-        for wide in list(self._tables.values()) if narrow.is_built and len(changes) else ():
+        for _, _, wide in self._followers() if narrow.is_built and len(changes) else ():
             if wide.narrow is narrow:
                 wide.refit(changes)
 
     def _begin_edges(self) -> None:
-        self.edges = {relaxed: untouched_zeros(self.geometry.node_count, np.uint8) for relaxed in self.edges}
-        for (profile, relaxed), table in list(self._tables.items()):
-            if not profile.flies:
-                table.take_edges(self.edges[relaxed])
+        self._share_edges({each: untouched_zeros(self.geometry.node_count, np.uint8) for each in self.edges})
+
+    def _share_edges(self, edges: dict[bool, Bytes]) -> None:
+        self.edges = edges
+        for profile, relaxed, table in self._followers():
+            if len(edges[relaxed]) and not profile.flies:
+                table.take_edges(edges[relaxed])
 
     def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
         traits = link.id, link.capacity or ANY_NUMBER, link.duration
@@ -283,7 +328,7 @@ class Layers:
         if relaxed or link.both_ways:
             steps = steps.switched(link.target, link.source, link.cost, traits, is_on)
         self._link_steps[relaxed] = steps
-        for (profile, is_relaxed), table in list(self._tables.items()):
+        for profile, is_relaxed, table in self._followers():
             may_take = relaxed or not link.key or link.key in profile.keys
             if is_relaxed == relaxed and may_take and not profile.flies:
                 table.switch_link(self._links_for(profile, relaxed), link.source, link.target, is_on)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navdemo._archive import SIZE, SIZE_OR_INF, Archive, Range
+from navdemo._checks import LARGEST
 from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
 from navdemo.grid.edges import NO_EDGES, barred_steps, edges_of_column
 from navdemo.grid.geometry import Geometry
@@ -30,6 +32,7 @@ from navdemo.grid.sight import Ground
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
 DIAGONAL_RULES = {"never": NEVER, "both_free": BOTH_FREE, "one_free": ONE_FREE, "always": ALWAYS}
 
+COSTS = Range(1 / LARGEST, LARGEST)
 _SLICE = 1 << 14  # Nodes built at a time, so that temporary arrays stay in the processor's cache.
 
 
@@ -90,19 +93,28 @@ class MoveTable:
         while visits < most and not self.is_built:
             has_costs, first = divmod(self._built_nodes, count)
             last = min(first + min((most - visits) // self._visits_each(has_costs) + 1, _SLICE), count)
-            if has_costs:
-                _find_steps(self.moves, first, last)
-            elif self.narrow:
-                _fit(self.moves, self.ground, self.size, self.journal.draft(0, 0), first, last)
-            else:
-                self._price_nodes(first, last)
-                self._widen_bounds(self.floor[first:last])
+            self._build_next(last - first)
             visits += (last - first) * self._visits_each(has_costs)
-            self._built_nodes += last - first
-            if self._built_nodes == 2 * count:
-                self.is_built, self.base_cost = True, self.least_cost if self.least_cost < math.inf else 1.0
-                self._take_bounds()
         return visits
+
+    def serialize(self, archive: Archive) -> None:
+        """The map gives the costs and the steps, so only the table's history is stored."""
+        if not archive.is_new(self):
+            return
+        count = len(self.floor)
+        if self.narrow:
+            self.narrow.serialize(archive)
+        may_have_begun = not self.narrow or self.narrow.is_built
+        built = archive.integer(self._built_nodes, Range(self._built_nodes, 2 * count * may_have_begun))
+        while self._built_nodes < built:
+            self._build_next(min(built - self._built_nodes, count - self._built_nodes % count, _SLICE))
+        archive.fill(self.moves.cost[built:], SIZE_OR_INF)  # Edits have priced some of these.
+        self.least_cost = archive.real(self.least_cost, Range(COSTS.least, self.least_cost))
+        self.greatest_cost = archive.real(self.greatest_cost, Range(self.greatest_cost, COSTS.most))
+        self.base_cost = archive.real(self.base_cost, COSTS if self.is_built else SIZE)
+        self.discount = archive.real(self.discount, SIZE)
+        self.version = archive.integer(self.version, Range(0, 2**30 * self.is_built))
+        self.journal.serialize(archive, self.version)
 
     def changes_since(self, version: int) -> Changes:
         """The changes after `version`, oldest first."""
@@ -123,11 +135,11 @@ class MoveTable:
         return self._commit(draft)
 
     def take_edges(self, edges: Bytes) -> None:
-        """Follow the map's array from now on. It must have no bit set, unless building has yet to begin."""
+        """Follow this array from now on. It must show the same edges, unless building has yet to begin."""
         self.ground = self.ground._replace(edges=edges)
-        self.moves = self.moves._replace(
-            edges=untouched_zeros(len(edges), np.uint8) if self.narrow else edges
-        )
+        if not (self.narrow and len(self.moves.edges)):
+            own = untouched_zeros(len(edges), np.uint8) if self.narrow else edges
+            self.moves = self.moves._replace(edges=own)
 
     def follow_edges(self, nodes: Ints, old_sides: Bytes) -> Changes:
         """Like `set_floor`, after a write to the array of edges."""
@@ -164,6 +176,21 @@ class MoveTable:
         if self.is_built:
             note_boxes(draft := self.journal.draft(len(nodes), self.version + 1), nodes)
             self._commit(draft)
+
+    def _build_next(self, count: int) -> None:
+        """The next nodes of the present pass."""
+        has_costs, first = divmod(self._built_nodes, len(self.floor))
+        if has_costs:
+            _find_steps(self.moves, first, first + count)
+        elif self.narrow:
+            _fit(self.moves, self.ground, self.size, self.journal.draft(0, 0), first, first + count)
+        else:
+            self._price_nodes(first, first + count)
+            self._widen_bounds(self.floor[first : first + count])
+        self._built_nodes += count
+        if self._built_nodes == 2 * len(self.floor):
+            self.is_built, self.base_cost = True, self.least_cost if self.least_cost < math.inf else 1.0
+            self._take_bounds()
 
     def _widen_bounds(self, costs: Floats) -> None:
         least, greatest = _extremes(costs)

@@ -5,7 +5,7 @@ from typing import Generic, Self, TypeVar
 
 from navdemo._checks import Cell
 from navdemo._kernel import Longs
-from navdemo.grid.layers import Layers, LinkData, ObstacleData, ZoneData
+from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
 
 _Data = TypeVar("_Data", ObstacleData, LinkData, ZoneData)
 
@@ -16,6 +16,7 @@ class _Switch(Generic[_Data]):
     def __init__(self, layers: Layers, data: _Data) -> None:
         self._layers = layers
         self._data: _Data = data
+        layers.handles.add(self)
 
     @property
     def enabled(self) -> bool:
@@ -106,3 +107,7 @@ class Link(_Switch[LinkData]):
 
 def id_of(switch: Obstacle | Link | Zone) -> int:
     return switch._data.id
+
+
+def data_of(switch: Obstacle | Link | Zone) -> SwitchData:
+    return switch._data

@@ -1,5 +1,7 @@
 """Which zones cover each node. Zones may overlap, so a node holds the number of a set of them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from navdemo._kernel import Ints
@@ -24,10 +26,10 @@ class ZoneSets:
         if not len(self.by_node):
             self.by_node = untouched_zeros(self._node_count, np.int32)
         old, places = np.unique(self.by_node[nodes], return_inverse=True)
-        new = [self._number_of({*self.members[number]} ^ {zone_id}) for number in old.tolist()]
+        new = [self.number_of({*self.members[number]} ^ {zone_id}) for number in old.tolist()]
         self.by_node[nodes], self.version = np.array(new, np.int32)[places], self.version + 1
 
-    def _number_of(self, zone_ids: set[int]) -> int:
+    def number_of(self, zone_ids: Iterable[int]) -> int:
         members = tuple(sorted(zone_ids))
         if members not in self._numbers:
             self._numbers[members] = len(self.members)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navdemo._archive import ANY, INT32, SIZE, Archive, Range, below
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Records
 from navdemo.navigation.destinations import DestinationSearch
 from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.jobs import Job, RestartableJob, SearchJob, Workspace, span_between
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import NO_NODES, Goal, Lane, PathResult
-from navdemo.navigation.request_table import RequestRef, RequestTable, ResultBatch
+from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable, ResultBatch
 from navdemo.navigation.scheduler import Scheduler, rank_for
 from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Outcome
@@ -41,9 +42,24 @@ class Batch(Job):
 
     def __init__(self, context: BatchContext, requests: Records) -> None:
         super().__init__(context.pathfinder, context.lane)
-        self._context, self._requests = context, requests
-        is_new_order = context.lane is Lane.FIRST
-        context.scheduler.add(self, requests.item(0)[4], context.arrived, is_new_order=is_new_order)
+        self.context, self._requests = context, requests
+
+    def enqueue(self) -> None:
+        scheduler, _, _, _, lane, arrived = self.context
+        scheduler.add(self, self._requests.item(0)[4], arrived, is_new_order=lane is Lane.FIRST)
+
+    def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
+        super().serialize(archive, workspace, request_table)
+        bounds = {
+            "serial": SERIALS,
+            "key": request_table.keys,
+            "priority": INT32,
+            "distance": SIZE,
+            "seed": ANY,
+        }
+        bounds["start goal place"] = below(len(self.pathfinder.table.floor))
+        bounds["sharers"] = Range(0, 2**31 if self.pathfinder.fields.capacity else 0)
+        self._requests = archive.array(self._requests, bounds)
 
     @property
     def span(self) -> float:
@@ -52,9 +68,9 @@ class Batch(Job):
     def is_wanted(self, meter: Meter) -> bool:
         while len(self._requests):
             serial, key, _, _, priority = self._requests.item(0)[:5]
-            if self._context.request_table.is_waiting(key, serial):
+            if self.context.request_table.is_waiting(key, serial):
                 if priority < self.priority:
-                    self.priority, self.rank = priority, rank_for(priority, self._context.arrived)
+                    self.priority, self.rank = priority, rank_for(priority, self.context.arrived)
                 return True
             if meter.left <= 0:
                 return True
@@ -65,7 +81,7 @@ class Batch(Job):
 
     def _are_waiting(self, requests: Records, meter: Meter) -> Bools:
         meter.left -= prices.BATCH_FILTER_NS + prices.BATCH_ROW_NS * len(requests)
-        return self._context.request_table.are_waiting(requests["key"], requests["serial"])
+        return self.context.request_table.are_waiting(requests["key"], requests["serial"])
 
     def _first_waiting(self, count: int, meter: Meter) -> Records:
         """Drop those of the first `count` that no longer wait, and return the others, which stay first."""
@@ -85,18 +101,18 @@ class Batch(Job):
         """`answers` are the outcomes, costs, lengths and nodes."""
         keys, serials, (outcomes, *paths) = served["key"].copy(), served["serial"].copy(), answers
         batch = ResultBatch._make([keys, serials, outcomes, np.full(len(served), stale), *paths])
-        self._context.request_table.complete(batch)
+        self.context.request_table.complete(batch)
 
 
 class SearchBatch(Batch):
     """`REQUEST`s, grouped. A turn serves those of one start and goal, or splits off a popular goal's."""
 
     def run(self, workspace: Workspace, meter: Meter) -> Job | None:
-        scheduler, request_table, pathfinder, closest, lane, arrived = self._context
+        scheduler, request_table, pathfinder, closest, lane, arrived = self.context
         _, _, start, goal, priority, sharers = self._requests.item(0)
         if sharers:
             meter.left -= prices.NEW_BATCH_NS
-            FlowFieldBatch(self._context, self._take(min(sharers, tuning.LARGEST_FIELD_BATCH)))
+            FlowFieldBatch(self.context, self._take(min(sharers, tuning.LARGEST_FIELD_BATCH))).enqueue()
             return None
         query, waiters = Goal(goal, closest), self._take_twins(start, goal)
         pathfinder.count_request(query)
@@ -116,7 +132,7 @@ class SearchBatch(Batch):
         return job
 
     def _take_twins(self, start: int, goal: int) -> list[RequestRef]:
-        request_table, requests, waiters = self._context.request_table, self._requests, []
+        request_table, requests, waiters = self.context.request_table, self._requests, []
         count, most = 0, min(len(requests), tuning.WAITERS_AT_ONCE)
         while count < most and (row := requests.item(count))[2:4] == (start, goal):
             if request_table.is_waiting(row[1], row[0]):
@@ -130,15 +146,36 @@ class FlowFieldBatch(Batch, RestartableJob):
     """Requests for one popular goal, read from its flow field. Between turns it needs no workspace."""
 
     _search: DestinationSearch
+    _last_phase = _READ_FIELD
 
     def __init__(self, context: BatchContext, requests: Records) -> None:
-        if span_between(context.pathfinder, *requests.item(-1)[2:4]) >= tuning.SHORT_ORDER:
-            self.trials = 0  # Its field would outlast them.
         super().__init__(context, requests)
         self._field: FlowField | None = None
-        self._generation = self._fields_lost = (
-            0  # Of the field when it was taken; how many others have taken.
+        self._generation = 0  # Of the field, when it was taken.
+        self._fields_lost = 0  # To other jobs.
+        self._start = self._goal = 0  # Of the request whose destination stands for all.
+
+    def enqueue(self) -> None:
+        if span_between(self.pathfinder, *self._requests.item(-1)[2:4]) >= tuning.SHORT_ORDER:
+            self.trials = 0  # Its field would outlast them.
+        super().enqueue()
+
+    def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
+        super().serialize(archive, workspace, request_table)
+        fields, nodes = self.pathfinder.fields, below(len(self.pathfinder.table.floor))
+        archive.require(fields.capacity and not (self.phase == DONE and len(self._requests)), "a stray batch")
+        self._field = archive.choice(self._field, [None, *fields.live.values()])
+        self._generation, self._fields_lost = (
+            archive.integer(self._generation),
+            archive.integer(self._fields_lost),
         )
+        if self.phase >= _FIND_DESTINATION:
+            self._start, self._goal = archive.integer(self._start, nodes), archive.integer(self._goal, nodes)
+            self._search = self._new_search() if archive.is_loading else self._search
+            self._search.serialize(archive)
+            archive.require(
+                self.phase != _READ_FIELD or len(self._search.destination.goals), "a field of no goal"
+            )
 
     def run(self, workspace: Workspace, meter: Meter) -> None:
         super().run(workspace, meter)
@@ -165,9 +202,11 @@ class FlowFieldBatch(Batch, RestartableJob):
     def _begin_destination(self, meter: Meter) -> None:
         self._keep_largest_region(meter)
         if len(self._requests):
-            start, goal = self._requests.item(0)[2:4]
-            self._search = DestinationSearch(self.pathfinder, start, Goal(goal, self._context.closest))
-            self.phase = _FIND_DESTINATION
+            self._start, self._goal = self._requests.item(0)[2:4]
+            self._search, self.phase = self._new_search(), _FIND_DESTINATION
+
+    def _new_search(self) -> DestinationSearch:
+        return DestinationSearch(self.pathfinder, self._start, Goal(self._goal, self.context.closest))
 
     def _keep_largest_region(self, meter: Meter) -> None:
         """Where a goal leads depends on the region, so the rest become a job of their own."""
@@ -182,13 +221,13 @@ class FlowFieldBatch(Batch, RestartableJob):
         meter.left -= prices.BATCH_SPLIT_NS + prices.BATCH_SPLIT_ROW_NS * len(requests)
         if stays.any():
             self._requests = requests.compress(stays)
-            FlowFieldBatch(self._context, requests.compress(~stays))
+            FlowFieldBatch(self.context, requests.compress(~stays)).enqueue()
         else:
             self._leave_to_searches()
 
     def _leave_to_searches(self) -> None:
         self._requests["sharers"] = 0
-        SearchBatch(self._context, self._take(len(self._requests)))
+        SearchBatch(self.context, self._take(len(self._requests))).enqueue()
 
     def _affordable(self, meter: Meter) -> Records:
         return self._first_waiting(meter.left // prices.DELIVER_PATH_NS + 1, meter)

@@ -1,5 +1,6 @@
 """A frame's allowance of counted work."""
 
+from navdemo._archive import SIGNED, Archive
 from navdemo.search import prices, tuning
 from navdemo.search.work import UNLIMITED, Meter
 
@@ -21,3 +22,6 @@ class Budget:
     def close(self) -> None:
         """End it."""
         self.spent = self._granted - self._meter.left
+
+    def serialize(self, archive: Archive) -> None:
+        self.owed, self.spent = archive.integer(self.owed), archive.integer(self.spent, SIGNED)

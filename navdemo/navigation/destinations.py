@@ -2,9 +2,17 @@
 
 import numpy as np
 
+from navdemo._archive import Archive, Range, below
 from navdemo._kernel import Ints
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Destination, Goal, Nearest
+from navdemo.navigation.queries import (
+    NO_DESTINATION,
+    NO_NODES,
+    Destination,
+    Goal,
+    Nearest,
+    serialize_destination,
+)
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
 from navdemo.search.closest import ClosestSearch
@@ -30,7 +38,7 @@ def known_destination(pathfinder: Pathfinder, start: int, query: Goal | Nearest)
 class DestinationSearch(SlicedTask):
     """Finds the `destination` of `query` from `start`, which holds for the rest of its region too."""
 
-    destination: Destination
+    destination = NO_DESTINATION
     _closest: ClosestSearch
 
     def __init__(self, pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> None:
@@ -39,6 +47,20 @@ class DestinationSearch(SlicedTask):
         self._goals = query.nodes if isinstance(query, Nearest) else np.array([query.node], np.int32)
         self._open_goals: list[Ints] = []
         self._reaches_any = False
+
+    def serialize(self, archive: Archive) -> None:
+        table, phases = self._pathfinder.table, {DONE: 0, BEGIN: 0, _DECIDE: 0, _FIND_CLOSEST: 0}
+        self._serialize_phase(archive, {**phases, _CHECK_GOALS: len(self._goals)})
+        self._region = archive.integer(self._region, below(2**31))
+        self._version = archive.integer(self._version, Range(-1, table.version))
+        self._reaches_any = archive.flag(self._reaches_any)
+        self._open_goals = [
+            archive.array(np.concatenate([NO_NODES, *self._open_goals]), below(len(table.floor)))
+        ]
+        self.destination = serialize_destination(archive, self.destination, len(table.floor))
+        if self.phase == _FIND_CLOSEST:
+            self._closest = self._new_closest_search() if archive.is_loading else self._closest
+            self._closest.serialize(archive)
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
@@ -70,18 +92,18 @@ class DestinationSearch(SlicedTask):
 
     def _decide(self, meter: Meter) -> None:
         meter.left -= prices.DESTINATION_NS
-        query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
-        goals, open_goals = self._goals, np.concatenate(self._open_goals)
+        open_goals = np.concatenate(self._open_goals)
         if self._reaches_any:
             self._finish(Destination(Outcome.FOUND, open_goals))
-        elif not (query.closest and len(goals)):
+        elif not (self._query.closest and len(self._goals)):
             self._finish(Destination(Outcome.UNREACHABLE if len(open_goals) else Outcome.GOAL_BLOCKED))
         else:
-            place = (isinstance(query, Goal) and query.beyond) or geometry.lattice_of_node(goals.item(0))
-            self._closest = ClosestSearch(
-                geometry.plane, regions.components, regions.reach_of(self._region), place
-            )
-            self.phase = _FIND_CLOSEST
+            self._closest, self.phase = self._new_closest_search(), _FIND_CLOSEST
+
+    def _new_closest_search(self) -> ClosestSearch:
+        query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
+        place = (isinstance(query, Goal) and query.beyond) or geometry.lattice_of_node(self._goals.item(0))
+        return ClosestSearch(regions, regions.reach_of(self._region), place)
 
     def _finish(self, destination: Destination) -> None:
         self.destination, self.phase = destination, DONE

@@ -2,14 +2,20 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Hashable
+from typing import TypeAlias
 
+import numpy as np
+
+from navdemo._archive import Archive, Range, below
 from navdemo._kernel import Floats, Ints
+from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.jumps import Jumps
 from navdemo.search.searcher import Searcher, bytes_for
 from navdemo.search.work import Meter
+
+_Key: TypeAlias = tuple[MoveTable, bytes]  # With the goals.
 
 
 class FlowField:
@@ -48,9 +54,9 @@ class FlowFieldPool:
     def __init__(self, node_count: int, most_bytes: int) -> None:
         self._node_count = node_count
         self.capacity = min(most_bytes // bytes_for(node_count), tuning.MOST_FLOW_FIELDS)
-        self.live: OrderedDict[Hashable, FlowField] = OrderedDict()
+        self.live: OrderedDict[_Key, FlowField] = OrderedDict()
 
-    def find(self, key: Hashable, version: int) -> FlowField | None:
+    def find(self, key: _Key, version: int) -> FlowField | None:
         """The field kept under `key`, if it began at `version` or later."""
         field = self.live.get(key)
         if field is None or field.version < version:
@@ -58,7 +64,7 @@ class FlowFieldPool:
         self.live.move_to_end(key)
         return field
 
-    def claim(self, key: Hashable) -> FlowField:
+    def claim(self, key: _Key) -> FlowField:
         """A field for `key` to begin afresh."""
         field = self.live.pop(key, None)
         if field is None:
@@ -66,3 +72,13 @@ class FlowFieldPool:
             field = self.live.popitem(last=False)[1] if is_full else FlowField(self._node_count)
         self.live[key] = field
         return field
+
+    def serialize(self, archive: Archive, tables: list[MoveTable]) -> None:
+        for table, goals in archive.each(self.live, (tables[0], b""), self.capacity):
+            table = archive.choice(table, tables)
+            key = table, archive.array(np.frombuffer(goals, np.int32), below(self._node_count)).tobytes()
+            field = self.live[key] = self.live.get(key) or FlowField(self._node_count)
+            field.version = archive.integer(field.version, Range(-1, table.version))
+            field.generation = archive.integer(field.generation)
+            field.searcher.serialize(archive)
+            field.searcher.serialize_search(archive, table.moves.stride)

@@ -1,13 +1,16 @@
 """What waits in the queue, and what an edit does to a job that is under way."""
 
 import math
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, cast
 
+from navdemo._archive import INT32, Archive, Range
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.path_tasks import PathTask
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Goal, Lane, Nearest, PathResult
-from navdemo.navigation.sliced_queries import begin_query
+from navdemo.navigation.queries import NO_RESULT, Goal, Lane, Nearest, PathResult, serialize_result
+from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable
+from navdemo.navigation.requests import RequestWaiter, serialize_request
+from navdemo.navigation.sliced_queries import GoalQuery, begin_query
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
@@ -54,11 +57,20 @@ class Job:
     def interrupt(self) -> None:
         """Give up the search under way, as its workspace is needed."""
 
+    def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
+        """All but what it was made from. `workspace` is that of its lane."""
+        self.priority, self.rank = archive.integer(self.priority, INT32), archive.real(self.rank)
+        self.place, self.trials = (
+            archive.integer(self.place),
+            archive.integer(self.trials, Range(0, tuning.BATCH_TRIALS)),
+        )
+
 
 class RestartableJob(Job, SlicedTask):
     """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
 
     _workspace: Workspace
+    _last_phase: int
 
     def __init__(self, pathfinder: Pathfinder, lane: Lane) -> None:
         self.pathfinder, self.lane = pathfinder, lane
@@ -79,6 +91,12 @@ class RestartableJob(Job, SlicedTask):
     def interrupt(self) -> None:
         self.phase = BEGIN
 
+    def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
+        super().serialize(archive, workspace, request_table)
+        self.phase = archive.integer(self.phase, Range(DONE, self._last_phase))
+        self._version = archive.integer(self._version, Range(0, self.pathfinder.table.version))
+        self._restarts = archive.integer(self._restarts)
+
     def _is_stale(self) -> bool:
         return self.pathfinder.table.version != self._version
 
@@ -95,16 +113,17 @@ class SearchJob(RestartableJob):
     """One query and all who wait for its answer. It is in `by_key` for as long as any do."""
 
     _task: PathTask
-    _result: PathResult
+    _result = NO_RESULT
+    _last_phase = _DELIVERING
 
     def __init__(self, key: SearchKey, lane: Lane, by_key: "dict[SearchKey, SearchJob]") -> None:
         super().__init__(key[0], lane)
         self.waiters: list[Waiter] = []
-        self._key, self._by_key, by_key[key] = key, by_key, self
+        self.key, self._by_key, by_key[key] = key, by_key, self
 
     @property
     def span(self) -> float:
-        pathfinder, start, query, _ = self._key
+        pathfinder, start, query, _ = self.key
         if isinstance(query, Goal):
             return span_between(pathfinder, start, query.node)
         return len(query.nodes) + (span_between(pathfinder, start, query.nodes.item(0)) if query.goals else 0)
@@ -119,9 +138,32 @@ class SearchJob(RestartableJob):
             self._drop_waiters(slice(-1, None))
         return bool(self.waiters)
 
+    def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
+        super().serialize(archive, workspace, request_table)
+        pathfinder, start, query, _ = self.key
+        waiters = archive.each(self.waiters, RequestRef(request_table, 0, 0))
+        self.waiters = [self._serialize_waiter(archive, each, request_table) for each in waiters]
+        archive.require(self.phase != DONE or not self.waiters, "a request that is never answered")
+        if self.waiters and self.phase != BEGIN and not self.is_outdated:
+            if self.phase == _DELIVERING:
+                self._result = serialize_result(archive, self._result, len(pathfinder.table.floor))
+                return
+            if archive.is_loading:
+                self._task = GoalQuery(pathfinder, start, query, workspace.context)
+            self._task.serialize(archive)
+
+    def _serialize_waiter(self, archive: Archive, waiter: Waiter, request_table: RequestTable) -> Waiter:
+        if archive.flag(isinstance(waiter, RequestWaiter)):
+            request = waiter.request if isinstance(waiter, RequestWaiter) else None
+            return RequestWaiter(serialize_request(archive, request, self.pathfinder))
+        _, key, serial = cast(RequestRef, waiter)
+        return RequestRef(
+            request_table, archive.integer(key, request_table.keys), archive.integer(serial, SERIALS)
+        )
+
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
-            answer = begin_query(*self._key[:3], self._workspace.context)
+            answer = begin_query(*self.key[:3], self._workspace.context)
             if isinstance(answer, PathResult):
                 self._conclude(answer, meter)
             else:
@@ -156,7 +198,7 @@ class SearchJob(RestartableJob):
     def _drop_waiters(self, which: slice) -> None:
         del self.waiters[which]
         if not self.waiters:
-            del self._by_key[self._key]
+            del self._by_key[self.key]
 
 
 def span_between(pathfinder: Pathfinder, node: int, other: int) -> int:

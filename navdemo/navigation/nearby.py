@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from navdemo._archive import Archive
 from navdemo._kernel import Records
 from navdemo.navigation.batches import Batch
 from navdemo.navigation.jobs import Job, RestartableJob, Workspace
 from navdemo.navigation.queries import Goal
-from navdemo.navigation.request_table import RequestRef
+from navdemo.navigation.request_table import RequestRef, RequestTable
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbyPaths
@@ -17,6 +18,8 @@ _FLEEING = 1
 
 class NearbyBatch(Batch, RestartableJob):
     """`NEARBY_REQUEST`s. A turn answers a slice of them, or goes on with a flight that paused."""
+
+    _last_phase = _FLEEING
 
     @property
     def span(self) -> float:
@@ -29,9 +32,15 @@ class NearbyBatch(Batch, RestartableJob):
         self.phase = BEGIN
         return None
 
+    def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
+        super().serialize(archive, workspace, request_table)
+        if self.phase == _FLEEING and not self.is_outdated:
+            archive.require(len(self._requests) and self._requests["flees"][0], "a flight for nobody")
+            workspace.nearby.serialize_flight(archive, self.pathfinder.table.moves, self.span)
+
     def _step(self, meter: Meter) -> None:
         resumes, searcher = self.phase == _FLEEING, self._workspace.nearby
-        count = 1 if resumes else min(max(self._context.scheduler.searches_left, 1), tuning.BATCH_SLICE)
+        count = 1 if resumes else min(max(self.context.scheduler.searches_left, 1), tuning.BATCH_SLICE)
         paths = searcher.serve(self.pathfinder.table, self._first_waiting(count, meter), resumes, meter)
         self.phase = _FLEEING if searcher.is_paused else DONE
         if len(paths.costs):
@@ -51,7 +60,7 @@ class NearbyBatch(Batch, RestartableJob):
         self._complete(served, self._is_stale(), (outcomes, costs, lengths, nodes))
 
     def _send_home(self, wanderers: Records) -> None:
-        scheduler, request_table, pathfinder, _, lane, _ = self._context
+        scheduler, request_table, pathfinder, _, lane, _ = self.context
         for serial, key, start, home, priority, *_ in wanderers.tolist():
             waiter = RequestRef(request_table, key, serial)
             scheduler.submit(pathfinder, start, Goal(home, closest=True), waiter, priority, lane)

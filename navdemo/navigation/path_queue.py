@@ -1,19 +1,24 @@
 """Where a crowd asks for paths: in arrays of nodes, under keys of its own choosing."""
 
+from typing import Any
+
 import numpy as np
 
-from navdemo._kernel import Ints, Records
+from navdemo._archive import Archive, below
+from navdemo._kernel import Ints, Longs, Records
 from navdemo.grid import Profile
 from navdemo.grid.moves import MoveTable
-from navdemo.navigation.batches import BatchContext, SearchBatch
+from navdemo.navigation.batches import BatchContext, FlowFieldBatch, SearchBatch
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.grouping import REQUEST, by_priority, grouped
+from navdemo.navigation.jobs import Job, SearchJob
 from navdemo.navigation.nearby import NearbyBatch
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.pathfinder_pool import PathfinderPool
-from navdemo.navigation.queries import Flee, Goal, Lane, Query, Wander
+from navdemo.navigation.queries import NO_GOAL, Flee, Goal, Lane, Query, Wander, serialize_query
 from navdemo.navigation.request_table import Answers, RequestTable
+from navdemo.navigation.requests import PathRequest, serialize_request
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NEARBY_REQUEST
@@ -95,7 +100,7 @@ class PathQueue:
             spans = np.maximum(abs(goals - starts - rise * stride), abs(rise))
         popular = pathfinder.requests_per_field if self._has_fields else len(keys) + 1
         context = self._context_for(pathfinder, closest, lane, len(keys))
-        SearchBatch(context, grouped(by_priority(requests, spans), popular))
+        SearchBatch(context, grouped(by_priority(requests, spans), popular)).enqueue()
 
     def submit_query(
         self,
@@ -122,7 +127,9 @@ class PathQueue:
         if len(requests):
             requests = requests.copy()
             requests["serial"] = self._request_table.issue(requests["key"])
-            NearbyBatch(self._context_for(pathfinder, True, lane, len(requests)), by_priority(requests))
+            NearbyBatch(
+                self._context_for(pathfinder, True, lane, len(requests)), by_priority(requests)
+            ).enqueue()
 
     def withdraw(self, keys: Ints) -> None:
         """Forget the requests of `keys`. Work that nobody else waits for stops."""
@@ -132,6 +139,51 @@ class PathQueue:
     def collect(self) -> Answers:
         """All that has finished since the last call."""
         return self._request_table.collect()
+
+    def keys_in_use(self) -> Longs:
+        """Those that wait for an answer, or have had one."""
+        return self._request_table.keys_in_use()
+
+    def serialize(self, archive: Archive) -> None:
+        """After the pathfinders and the fields."""
+        pathfinders = list(self._pathfinders.by_profile.values())
+        self._request_table.serialize(archive, len(pathfinders[0].table.floor))
+        self._scheduler.serialize(
+            archive, pathfinders, lambda job: self._serialize_job(archive, job, pathfinders)
+        )
+
+    def serialize_request(
+        self, archive: Archive, request: PathRequest | None, profile: Profile
+    ) -> PathRequest:
+        """One that the crowd has made with `NavigationSystem.request`."""
+        return serialize_request(archive, request, self._pathfinders.get(profile))
+
+    def _serialize_job(self, archive: Archive, job: Any, pathfinders: list[Pathfinder]) -> Job:
+        scheduler, kind = (
+            self._scheduler,
+            archive.choice(type(job), [SearchJob, SearchBatch, FlowFieldBatch, NearbyBatch]),
+        )
+        pathfinder = archive.choice(job and job.pathfinder, pathfinders)
+        lane, node_count = archive.choice(job and job.lane, list(Lane)), len(pathfinder.table.floor)
+        if kind is SearchJob:
+            start, query = job.key[1:3] if job else (0, NO_GOAL)
+            start, query = (
+                archive.integer(start, below(node_count)),
+                serialize_query(archive, query, node_count),
+            )
+            key, is_wanted = (pathfinder, start, query, lane is Lane.SPARE), archive.flag(job and job.waiters)
+            archive.require(not (is_wanted and key in scheduler.search_jobs), "one search twice")
+            job = job or SearchJob(key, lane, scheduler.search_jobs if is_wanted else {})
+        else:
+            closest, arrived = (
+                archive.flag(job and job.context.closest),
+                archive.integer(job and job.context.arrived),
+            )
+            context = BatchContext(scheduler, self._request_table, pathfinder, closest, lane, arrived)
+            job = job or kind(context, np.zeros(0, NEARBY_REQUEST if kind is NearbyBatch else REQUEST))
+        job.serialize(archive, scheduler.workspace_for(lane), self._request_table)
+        archive.require(kind is not SearchJob or is_wanted == bool(job.waiters), "a search for nobody")
+        return job  # type: ignore[no-any-return]
 
     def _context_for(self, pathfinder: Pathfinder, closest: bool, lane: Lane, count: int) -> BatchContext:
         """Also charges the next update for putting `count` requests in order."""

@@ -1,8 +1,15 @@
 """The two ways to get a path to known goals: A*, and reading a flow field."""
 
+from navdemo._archive import SIGNED, Archive
 from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Destination, PathResult
+from navdemo.navigation.queries import (
+    NO_RESULT,
+    Destination,
+    PathResult,
+    serialize_destination,
+    serialize_result,
+)
 from navdemo.paths import Outcome
 from navdemo.search.searcher import RESUME, Searcher
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
@@ -15,7 +22,10 @@ _TIE = 1e-9  # A share of the cost.
 class PathTask(SlicedTask):
     """A task that ends in a `result`, which is right if the map stayed as it was."""
 
-    result = PathResult(Outcome.UNREACHABLE)
+    result = NO_RESULT
+
+    def serialize(self, archive: Archive) -> None:
+        raise NotImplementedError
 
 
 class PathSearch(PathTask):
@@ -32,6 +42,17 @@ class PathSearch(PathTask):
         self._pathfinder, self._searcher, self._start, self.phase = pathfinder, searcher, start, phase
         self._outcome, self._goals = destination
         self._repair_share = pathfinder.repair_share(start, self._goals.item(0)) if phase == BEGIN else 0
+
+    def serialize(self, archive: Archive) -> None:
+        table = self._pathfinder.table
+        self._serialize_phase(archive, {BEGIN: 0, SEARCHING: 0})
+        destination = Destination(self._outcome, self._goals)
+        self._outcome, self._goals = serialize_destination(archive, destination, len(table.floor))
+        archive.require(len(self._goals), "a search with no goal")
+        self._repair_share = archive.integer(self._repair_share, SIGNED)
+        self.result = serialize_result(archive, self.result, len(table.floor))
+        if self.phase == SEARCHING:
+            self._searcher.serialize_search(archive, table.moves.stride)
 
     def _step(self, meter: Meter) -> None:
         if self._repair_share > 0 and self._pathfinder.landmarks.is_suspended:
@@ -71,6 +92,11 @@ class FlowFieldRead(PathSearch):
     ) -> None:
         super().__init__(pathfinder, searcher, start, destination)
         self._field, self._generation = field, field.generation
+
+    def serialize(self, archive: Archive) -> None:
+        super().serialize(archive)
+        self._field = archive.choice(self._field, list(self._pathfinder.fields.live.values()))
+        self._generation = archive.integer(self._generation)
 
     def _step(self, meter: Meter) -> None:
         jumps = self._pathfinder.jump_table.jumps

@@ -4,13 +4,23 @@ from collections import OrderedDict
 
 import numpy as np
 
+from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.cache import has_survived
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.flow_fields import FlowField
-from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult, Query
+from navdemo.navigation.queries import (
+    NO_DESTINATION,
+    NO_GOAL,
+    Destination,
+    Goal,
+    Nearest,
+    PathResult,
+    serialize_destination,
+    serialize_query,
+)
 from navdemo.paths import Outcome, Path
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import build_within
@@ -30,13 +40,13 @@ class Pathfinder:
         self.table, self.landmarks, self.regions = table, landmarks, Regions(table)
         self.jump_table = BorrowedJumpTable(table, lender) if lender else JumpTable(table)
         self.version = -1  # Of the map that all the tables last showed.
-        self.destinations: dict[tuple[int, Query], Destination] = {}  # By region, at that version.
-        self.stats, self.cache, self._fields = shared.stats, shared.cache, shared.fields
+        self.destinations: dict[tuple[int, Goal | Nearest], Destination] = {}  # By region, at that version.
+        self.stats, self.cache, self.fields = shared.stats, shared.cache, shared.fields
         break_even = len(self.table.floor) // tuning.FLOW_FIELD_NODES_PER_REQUEST
         self.requests_per_field = min(
             max(break_even, tuning.FLOW_FIELD_FEWEST_REQUESTS), tuning.FLOW_FIELD_MOST_REQUESTS
         )
-        self._request_counts: OrderedDict[Query, int] = OrderedDict()
+        self._request_counts: OrderedDict[Goal | Nearest, int] = OrderedDict()
 
     def catch_up(self, version: int, meter: Meter) -> bool:
         """Bring the tables up to `version` of the map or later. Returns False if `meter` runs out first."""
@@ -83,21 +93,20 @@ class Pathfinder:
 
     def remember(self, start: int, query: Goal | Nearest, result: PathResult) -> None:
         """Cache an answer that is right for the tables as they are."""
-        key_bytes = len(query.goals) if isinstance(query, Nearest) else 0
-        self.cache.put((self.table, start, query), result, self.version, key_bytes)
+        self.cache.put((self.table, start, query), result, self.version)
 
-    def count_request(self, query: Query) -> None:
+    def count_request(self, query: Goal | Nearest) -> None:
         """Note that one more will ask `query`. Enough of them earn it a flow field."""
         counts = self._request_counts
         counts[query] = counts.pop(query, 0) + 1
         if len(counts) > tuning.REMEMBERED_GOALS:
             counts.popitem(last=False)
 
-    def earned_field(self, query: Query, goals: Ints, meter: Meter) -> FlowField | None:
+    def earned_field(self, query: Goal | Nearest, goals: Ints, meter: Meter) -> FlowField | None:
         """The flow field of `goals`, if there is one or `query` has been asked often enough to begin it."""
-        if not self._fields.capacity:
+        if not self.fields.capacity:
             return None
-        if field := self._fields.find((self.table, goals.tobytes()), self.version):
+        if field := self.fields.find((self.table, goals.tobytes()), self.version):
             return field
         if self._request_counts.get(query, 0) < self.requests_per_field:
             return None
@@ -108,10 +117,10 @@ class Pathfinder:
     def field_for(self, goals: Ints, version: int, meter: Meter) -> FlowField:
         """The flow field of `goals`, begun afresh unless it is as new as `version`."""
         key = self.table, goals.tobytes()
-        field = self._fields.find(key, version)
+        field = self.fields.find(key, version)
         if field is None:
             self.stats.searches += 1
-            field = self._fields.claim(key)
+            field = self.fields.claim(key)
             field.begin(self.jump_table.jumps, goals, self.version, meter)
         return field
 
@@ -124,6 +133,21 @@ class Pathfinder:
         else:
             cells = geometry.cells_of(nodes)
         return Path(outcome, cells, cost, geometry, self.table.inset)
+
+    def serialize(self, archive: Archive) -> None:
+        """All but what it shares."""
+        count, counts = len(self.table.floor), self._request_counts
+        for table in self.table, self.regions, self.jump_table:
+            table.serialize(archive)
+        self.version = archive.integer(
+            self.version, Range(-1, min(self.regions.version, self.jump_table.version))
+        )
+        for (region, query), found in archive.each(self.destinations.items(), ((0, NO_GOAL), NO_DESTINATION)):
+            key = archive.integer(region, Range(-8, 2**31)), serialize_query(archive, query, count)
+            self.destinations[key] = serialize_destination(archive, found, count)
+        for query, asked in archive.each(counts.items(), (NO_GOAL, 0)):
+            query = serialize_query(archive, query, count)
+            counts[query] = archive.integer(asked)
 
     def refusal_for(self, start: int) -> Outcome:
         """Why no path leads from a closed node."""

@@ -1,5 +1,6 @@
 """The pathfinders of one system: one for each profile in use."""
 
+from navdemo._archive import Archive
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table, geometry_of
 from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile, without_keys, without_speeds
@@ -62,6 +63,20 @@ class PathfinderPool:
                 self._landmarks[profile] = Landmarks(self._grid, profile, count)
         for profile, pathfinder in self.by_profile.items():
             pathfinder.landmarks = self._landmarks[without_keys(profile)]
+
+    def serialize(self, archive: Archive) -> None:
+        for profile in archive.each(self.by_profile, DEFAULT_PROFILE):
+            self.get(archive.interned(profile, Profile))
+        for pathfinder in self.by_profile.values():
+            pathfinder.serialize(archive)
+        for landmarks in self._landmarks.values():
+            landmarks.serialize(archive)
+
+    def move_to(self, grid: Grid) -> None:
+        """That grid has taken over its tables."""
+        self._grid = grid
+        for landmarks in self._landmarks.values():
+            landmarks.grid = grid
 
     def _add(self, profile: Profile) -> Pathfinder:
         """It gets the room that is left, and takes nobody's landmarks away."""

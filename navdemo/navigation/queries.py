@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from navdemo._archive import INT32, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Ints
 from navdemo.paths import Outcome
 
@@ -74,6 +75,14 @@ class PathResult(NamedTuple):
     cost: float = math.inf
 
 
+OUTCOMES = tuple(Outcome)  # By value.
+NO_GOAL, NO_DESTINATION, NO_RESULT = (
+    Goal(0),
+    Destination(Outcome.UNREACHABLE),
+    PathResult(Outcome.UNREACHABLE),
+)
+
+
 @dataclasses.dataclass(slots=True)
 class Stats:
     """Totals of `searches` begun (a flow field is one) and `cache_hits`, and the requests now `pending`."""
@@ -81,3 +90,25 @@ class Stats:
     searches: int = 0
     cache_hits: int = 0
     pending: int = 0
+
+
+def serialize_query(archive: Archive, query: Goal | Nearest, node_count: int) -> Goal | Nearest:
+    closest = archive.flag(query.closest)
+    if archive.flag(isinstance(query, Nearest)):
+        nodes = query.nodes if isinstance(query, Nearest) else NO_NODES
+        return Nearest(
+            archive.array(nodes, below(node_count), Range(1, 2 * node_count + 2**18)).tobytes(), closest
+        )
+    node, _, beyond = query if isinstance(query, Goal) else NO_GOAL
+    node, (u, v), is_beyond = archive.integer(node, below(node_count)), beyond or (0, 0), archive.flag(beyond)
+    return Goal(node, closest, (archive.integer(u, INT32), archive.integer(v, INT32)) if is_beyond else None)
+
+
+def serialize_destination(archive: Archive, destination: Destination, node_count: int) -> Destination:
+    outcome, goals = destination
+    return Destination(archive.choice(outcome, OUTCOMES), archive.array(goals, below(node_count)))
+
+
+def serialize_result(archive: Archive, result: PathResult, node_count: int) -> PathResult:
+    outcome, nodes = serialize_destination(archive, Destination(*result[:2]), node_count)
+    return PathResult(outcome, nodes, archive.real(result.cost, SIZE_OR_INF))

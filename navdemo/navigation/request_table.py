@@ -4,12 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
-from navdemo.navigation.queries import NO_NODES, PathResult, Stats
+from navdemo._archive import COUNT, SIGNED, SIZE_OR_INF, Archive, Range, below
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, Records
+from navdemo.navigation.queries import NO_NODES, OUTCOMES, PathResult, Stats
 from navdemo.search import prices
 from navdemo.search.work import Meter
 
 _NOT_WAITING = 0
+SERIALS = Range(1, COUNT.most)
 
 
 class Answers(NamedTuple):
@@ -107,9 +109,7 @@ class RequestTable:
     def collect(self) -> Answers:
         """Take all answers that are still for someone."""
         if self._singles:
-            *columns, paths = zip(*self._singles, strict=True)
-            arrays: list[Any] = list(map(np.array, columns, _DTYPES))
-            self._batches.append(ResultBatch._make([*arrays, np.concatenate(paths)]))
+            self._batches.append(self._batch_of_singles())
         batches, self._batches, self._singles = self._batches, [], []
         if not batches:
             return _NO_ANSWERS
@@ -125,6 +125,52 @@ class RequestTable:
         offsets = np.zeros(len(whole.keys) + 1, np.int32)
         np.cumsum(whole.lengths, out=offsets[1:])
         return Answers(whole.keys, whole.outcomes, whole.stale, whole.costs, offsets, whole.nodes)
+
+    @property
+    def keys(self) -> Range:
+        """Those that it has room for."""
+        return below(len(self._serials))
+
+    def keys_in_use(self) -> Longs:
+        return np.flatnonzero(self._serials)
+
+    def serialize(self, archive: Archive, node_count: int) -> None:
+        self._serials, self._last_serial = (
+            archive.array(self._serials, SIGNED),
+            archive.integer(self._last_serial),
+        )
+        blank = ResultBatch._make(np.zeros(0, dtype) for dtype in (*_DTYPES, np.int32))
+        self._batches = [
+            self._serialize_batch(archive, each, node_count) for each in archive.each(self._batches, blank)
+        ]
+        singles = self._serialize_batch(
+            archive, self._batch_of_singles() if self._singles else blank, node_count
+        )
+        paths = np.split(singles.nodes, singles.lengths.cumsum())[:-1]
+        self._singles = list(zip(*(column.tolist() for column in singles[:-1]), paths, strict=True))
+
+    def _serialize_batch(self, archive: Archive, batch: ResultBatch, node_count: int) -> ResultBatch:
+        bounds = (
+            self.keys,
+            SERIALS,
+            below(len(OUTCOMES)),
+            Range(0, 1),
+            SIZE_OR_INF,
+            below(node_count),
+            below(node_count),
+        )
+        columns = list(map(archive.array, list[Records](batch), bounds))
+        batch = ResultBatch._make(columns)
+        is_whole = len(set(map(len, columns[:-1]))) == 1 and batch.lengths.sum(dtype=np.int64) == len(
+            batch.nodes
+        )
+        archive.require(is_whole, "answers of the wrong length")
+        return batch
+
+    def _batch_of_singles(self) -> ResultBatch:
+        *columns, paths = zip(*self._singles, strict=True)
+        arrays: list[Any] = list(map(np.array, columns, _DTYPES))
+        return ResultBatch._make([*arrays, np.concatenate(paths)])
 
 
 class RequestRef(NamedTuple):

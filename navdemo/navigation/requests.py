@@ -1,7 +1,8 @@
 """The handle on a queued path."""
 
+from navdemo._archive import Archive
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import PathResult, Stats
+from navdemo.navigation.queries import NO_RESULT, PathResult, Stats, serialize_result
 from navdemo.paths import Path
 
 
@@ -48,14 +49,30 @@ class PathRequest:
 class RequestWaiter:
     """The scheduler's side of a `PathRequest`."""
 
-    __slots__ = ("_request",)
+    __slots__ = ("request",)
 
     def __init__(self, request: PathRequest) -> None:
-        self._request = request
+        self.request = request
 
     def is_waiting(self) -> bool:
-        return self._request._stats is not None
+        return self.request._stats is not None
 
     def receive(self, result: PathResult, stale: bool) -> None:
-        self._request._result, self._request._stale = result, stale
-        self._request.cancel()
+        self.request._result, self.request._stale = result, stale
+        self.request.cancel()
+
+
+def serialize_request(archive: Archive, request: PathRequest | None, pathfinder: Pathfinder) -> PathRequest:
+    """Both its job and whoever made it may refer to it."""
+
+    def serialize(request: PathRequest | None) -> PathRequest:
+        request = request or PathRequest(pathfinder, Stats())
+        request._stats = pathfinder.stats if archive.flag(request._stats) else None
+        if archive.flag(request.done):
+            request._result = serialize_result(
+                archive, request._result or NO_RESULT, len(pathfinder.table.floor)
+            )
+            request._stale = archive.flag(request._stale)
+        return request
+
+    return archive.shared(request, PathRequest, serialize)

@@ -8,9 +8,10 @@
 
 import functools
 import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from navdemo._archive import SIGNED, SIZE, Archive, Range
 from navdemo.grid.pages import untouched_zeros
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
@@ -43,6 +44,14 @@ class _Queue(dict[Pathfinder, list[Any]]):
 
     def waiting(self) -> list[Pathfinder]:
         return [pathfinder for pathfinder, heap in self.items() if heap]
+
+    def serialize_heaps(
+        self, archive: Archive, pathfinders: list[Pathfinder]
+    ) -> Iterator[tuple[Pathfinder, list[Any]]]:
+        """Yields each, for its entries to be serialized."""
+        for each in archive.each(self):
+            pathfinder = archive.choice(each, pathfinders)
+            yield pathfinder, self.setdefault(pathfinder, [])
 
 
 class _Track:
@@ -128,6 +137,54 @@ class Scheduler:
         if meter.left > 0 and spare.queue.waiting() and self._spare_workspace.context.searcher.touch(meter):
             self._drain(spare, self._spare_workspace)
         return not (main.paused or spare.paused)
+
+    def serialize(
+        self, archive: Archive, pathfinders: list[Pathfinder], serialize_job: Callable[[Job | None], Job]
+    ) -> None:
+        self.now, self._next_place = archive.integer(self.now), archive.integer(self._next_place)
+        for workspace in self._main_workspace, self._trial_workspace:
+            workspace.context.searcher.serialize(archive)
+        if archive.flag(self._spare.queue):
+            self._spare_workspace.context.searcher.serialize(archive)
+        for pathfinder in pathfinders:
+            if archive.flag(pathfinder in self._pursuits):
+                (version, reached), table = self._pursuits.get(pathfinder, (0, 0)), pathfinder.table
+                version = archive.integer(version, Range(-1, table.version))
+                self._pursuits[pathfinder] = (
+                    version,
+                    archive.integer(reached, Range(-1, 2**61 * table.is_built)),
+                )
+            if archive.flag(pathfinder in self._behind_since):
+                self._behind_since[pathfinder] = archive.integer(self._behind_since.get(pathfinder, 0))
+        jobs: dict[int, Job] = {}  # By place, which must tell them apart in the heaps.
+
+        def job_in(entry: tuple[Any, ...], pathfinder: Pathfinder) -> tuple[int, Job]:
+            job = archive.shared(entry[-1], Job, serialize_job)
+            is_sound = jobs.setdefault(job.place, job) is job and job.place < self._next_place
+            archive.require(is_sound and job.pathfinder is pathfinder, "a job out of place")
+            return job.place, job
+
+        for track in self._main, self._spare:
+            for pathfinder, heap in track.queue.serialize_heaps(archive, pathfinders):
+                entries = archive.each(heap, (0.0, 0, None))
+                heap[:] = [(archive.real(each[0]), *job_in(each, pathfinder)) for each in entries]
+            if archive.flag(track.paused):
+                track.paused = archive.shared(track.paused, Job, serialize_job)
+                archive.require(track.paused.pathfinder.table.is_built, "a search with no map")
+        for pathfinder, heap in self._tickets.serialize_heaps(archive, pathfinders):
+            heap[:] = [
+                _Ticket._make(
+                    [
+                        *(archive.integer(number, SIGNED) for number in each[:3]),
+                        archive.real(each[3], SIZE),
+                        *job_in(each, pathfinder),
+                    ]
+                )
+                for each in archive.each(heap, (0, 0, 0, 0.0, 0, None))
+            ]
+
+    def workspace_for(self, lane: Lane) -> Workspace:
+        return self._spare_workspace if lane is Lane.SPARE else self._main_workspace
 
     def _drain(self, track: _Track, workspace: Workspace) -> None:
         self._run(track, workspace)

@@ -1,7 +1,9 @@
 """Answering each kind of query by the cheapest means that is exact: cache, regions, flow field or A*."""
 
+from navdemo._archive import Archive, Range
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.destinations import DestinationSearch, known_destination
+from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.path_tasks import SEARCHING, FlowFieldRead, PathSearch, PathTask
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult
@@ -91,6 +93,26 @@ class GoalQuery(PathTask):
         """Go on with the task that finds the path."""
         self._path, self.phase = path, _FIND_PATH
         return self
+
+    def serialize(self, archive: Archive) -> None:
+        pathfinder, start = self._pathfinder, self._start
+        self._serialize_phase(archive, {BEGIN: 0, _FIND_DESTINATION: 0, _FIND_PATH: 0})
+        self._version = archive.integer(self._version, Range(0, pathfinder.table.version))
+        if self.phase == _FIND_DESTINATION:
+            if archive.is_loading:
+                self._destination = DestinationSearch(pathfinder, start, self._query)
+            self._destination.serialize(archive)
+        elif self.phase == _FIND_PATH:
+            reads_field = archive.flag(not archive.is_loading and isinstance(self._path, FlowFieldRead))
+            if archive.is_loading:
+                blank = (
+                    pathfinder,
+                    self._context.searcher,
+                    start,
+                    Destination(_FOUND, self._context.goal[:1].copy()),
+                )
+                self._path = FlowFieldRead(*blank, FlowField(0)) if reads_field else PathSearch(*blank)
+            self._path.serialize(archive)
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN and self._pathfinder.catch_up(self._version, meter):

@@ -2,14 +2,16 @@
 
 import copy
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from navdemo import _checks
+from navdemo._archive import SIGNED, Archive
 from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import Cells, geometry_of
+from navdemo.grid.grid import Cells, geometry_of, layers_of
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
 from navdemo.navigation.cells import CellReader
@@ -27,6 +29,8 @@ from navdemo.search import tuning
 from navdemo.search.regions import CLOSED
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import UNLIMITED, Meter
+
+Options: TypeAlias = tuple[float | None, int | None, int, float]  # The constructor's, in order.
 
 
 class NavigationSystem:
@@ -53,12 +57,19 @@ class NavigationSystem:
     ) -> None:
         if not isinstance(grid, Grid):
             raise TypeError(f"grid must be a Grid, not {type(grid).__name__}")
+        self._set_up(grid, budget_ms, max_queries, cache_size, memory_mb)
+        self._current_pathfinder(None)
+
+    def _set_up(
+        self, grid: Grid, budget_ms: float | None, max_queries: int | None, cache_size: int, memory_mb: float
+    ) -> None:
         budget_ms = None if budget_ms is None else _checks.positive(budget_ms, "budget_ms")
         self._max_queries = (
             UNLIMITED if max_queries is None else _checks.integer(max_queries, "max_queries", least=1)
         )
         cache_size = _checks.integer(cache_size, "cache_size", least=0)
         memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
+        self._options = budget_ms, max_queries and self._max_queries, cache_size, memory / 2**20
         self._grid, self._geometry = grid, geometry_of(grid)
         self._reader = CellReader(self._geometry)
         nodes = self._geometry.node_count
@@ -76,7 +87,6 @@ class NavigationSystem:
         self._budget = Budget(budget_ms, self._scheduler.context.meter)
         self._pathfinders = PathfinderPool(grid, self._shared, int(memory * tuning.LANDMARK_MEMORY))
         self._path_queue = PathQueue(self._pathfinders, self._scheduler, self._budget, self._shared)
-        self._current_pathfinder(None)
 
     @property
     def grid(self) -> Grid:
@@ -170,6 +180,39 @@ class NavigationSystem:
         if pathfinder.version < pathfinder.table.version:
             pathfinder.catch_up(pathfinder.table.version, self._context.meter)
         return pathfinder
+
+
+def options_of(navigation: NavigationSystem) -> Options:
+    return navigation._options
+
+
+def blank_system(grid: Grid, options: Options) -> NavigationSystem:
+    """One that has derived nothing from its map, for `serialize_system` to fill."""
+    navigation = NavigationSystem.__new__(NavigationSystem)
+    navigation._set_up(grid, *options)
+    return navigation
+
+
+def serialize_system(archive: Archive, navigation: NavigationSystem) -> None:
+    shared, pathfinders = navigation._shared, navigation._pathfinders
+    shared.stats.searches, shared.stats.cache_hits = map(
+        archive.integer, (shared.stats.searches, shared.stats.cache_hits)
+    )
+    shared.stats.pending = archive.integer(shared.stats.pending, SIGNED)
+    navigation._budget.serialize(archive)
+    pathfinders.serialize(archive)
+    archive.require(pathfinders.default.version >= 0, "no map for the default profile")
+    tables = [pathfinder.table for pathfinder in pathfinders.by_profile.values()]
+    shared.cache.serialize(archive, tables)
+    shared.fields.serialize(archive, tables)
+    navigation._path_queue.serialize(archive)
+
+
+def move_system(navigation: NavigationSystem, grid: Grid) -> None:
+    """Have it serve another grid, which has the same content as its own."""
+    layers_of(grid).take_readers_of(layers_of(navigation._grid))
+    navigation._grid = grid
+    navigation._pathfinders.move_to(grid)
 
 
 def path_queue_of(navigation: NavigationSystem) -> PathQueue:

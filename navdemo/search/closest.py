@@ -5,10 +5,12 @@ from collections.abc import Collection
 
 import numpy as np
 
+from navdemo._archive import SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.grid.plane import Plane, ground_of
 from navdemo.search import prices
 from navdemo.search.components import Components, root_of
+from navdemo.search.regions import Regions
 from navdemo.search.work import DONE, Meter, SlicedTask
 
 _MOST_TIES = 1024  # More lattice points than any circle on a map passes through.
@@ -16,22 +18,31 @@ _TIE = 1e-9  # Squared tiles.
 
 
 class ClosestSearch(SlicedTask):
-    """Finds the `nodes` of `regions`, or of any for None, that are equally near to lattice cell `place`."""
+    """Finds the `nodes` of the `wanted` regions that are equally near to lattice cell `place`."""
 
-    def __init__(
-        self, plane: Plane, components: Components, regions: Collection[int] | None, place: tuple[int, int]
-    ) -> None:
-        self._plane, self._components, self._place = plane, components, place
-        self._wanted = np.array(sorted(regions or ()), np.int32)
+    def __init__(self, regions: Regions, wanted: Collection[int], place: tuple[int, int]) -> None:
+        self._plane, self._regions, self._place = regions.table.geometry.plane, regions, place
+        self._wanted = np.array(sorted(wanted), np.int32)
         self._ties, self._progress = np.zeros(_MOST_TIES, np.int32), (0, 0, math.inf)
 
     @property
     def nodes(self) -> Ints:
         return self._ties[: self._progress[1]].copy()
 
+    def serialize(self, archive: Archive) -> None:
+        plane, (turn, count, best) = self._plane, self._progress
+        self._wanted = archive.array(self._wanted, below(2**31))
+        self._progress = (
+            archive.integer(turn, below(2 * plane.rows)),
+            archive.integer(count, Range(0, _MOST_TIES)),
+            archive.real(best, SIZE_OR_INF),
+        )
+        archive.fill(self._ties[: self._progress[1]], below(plane.stride * plane.rows))
+
     def _step(self, meter: Meter) -> None:
+        components = self._regions.components  # A repair may have replaced its arrays since the last step.
         self._progress, spent = _scan(
-            self._plane, self._components, self._wanted, self._place, self._ties, self._progress, meter.left
+            self._plane, components, self._wanted, self._place, self._ties, self._progress, meter.left
         )
         meter.left -= spent + prices.CLOSEST_SLICE_NS
         if self._progress[0] == 2 * self._plane.rows:
@@ -76,7 +87,7 @@ def _scan(
 def _is_wanted(components: Components, wanted: Ints, node: int) -> bool:
     if components.labels[node] <= 0:
         return False
-    region, is_wanted = root_of(components, components.labels[node]), len(wanted) == 0
+    region, is_wanted = root_of(components, components.labels[node]), False
     for candidate in wanted:
         is_wanted |= candidate == region
     return is_wanted

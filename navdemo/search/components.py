@@ -13,9 +13,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from navdemo._archive import ANY, Archive, Range, below
 from navdemo._kernel import Bytes, Ints, Longs, Records, kernel, subkernel
 from navdemo.grid.edges import barred_steps, is_beside_ledge
 from navdemo.grid.moves import HEXAGONS, Moves
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 
 SPLIT_CHECK = np.dtype(
@@ -42,6 +44,42 @@ class Components(NamedTuple):
     queue: Ints  # Room for every node, while any are being closed.
     split: Annotated[Records, SPLIT_CHECK]  # One record.
     sides: Annotated[Records, SIDE]  # One for each neighbour.
+
+
+def serialize_components(archive: Archive, components: Components, moves: Moves, is_void: bool) -> Components:
+    """`is_void` says that the labels are about to be cleared, with any that a flood has left."""
+    labels, _, _, _, barred, queue, split, sides = components
+    count, parent = (
+        len(labels),
+        archive.array(components.parent, below(2**31), Range(1, 4 * len(labels) + 2**20)),
+    )
+    archive.fill(labels, Range(-len(sides) if len(parent) > len(sides) else 0, len(parent) - 1))
+    if archive.flag(len(barred)):
+        archive.require(len(moves.edges), "edges that the map lacks")
+        archive.fill(barred := barred if len(barred) else untouched_zeros(count, np.uint8), ANY)
+    if archive.flag(len(queue)) and not len(queue):
+        queue = untouched_zeros(count, np.int32)
+    names, flood = below(len(parent)), {"head tail": Range(0, count), "running": Range(0, len(sides))}
+    archive.fill(split, {"labels_used region": names, **flood})
+    _, region, head, tail, running = split.item()
+    archive.require(not region or len(queue), "a flood with no queue")
+    archive.fill(flooded := queue[: tail if region else 0], below(count))
+    archive.fill(
+        sides[: len(sides) if region else 0],
+        {"group": below(len(sides)), "queued": below(count), "label": names},
+    )
+    if archive.is_loading:
+        lattice = labels.reshape(-1, moves.stride)
+        archive.require(not (lattice[[0, -1]].any() or lattice[:, [0, -1]].any()), "a region on the border")
+        archive.require((parent <= np.arange(len(parent))).all(), "a cycle of regions")
+        is_listed = np.array_equal(np.sort(flooded), np.flatnonzero(labels < 0))
+        archive.require(is_listed or (is_void and not region), "a stray flood")
+        if region and running > 1:
+            queued = np.bincount(sides["group"][-1 - labels[flooded[head:]]], minlength=len(sides))
+            is_root = sides["group"] == np.arange(len(sides))
+            is_sound = is_root[sides["group"]].all() and (queued == sides["queued"])[is_root].all()
+            archive.require(is_sound and running <= np.count_nonzero(queued), "a flood that cannot end")
+    return components._replace(parent=parent, barred=barred, queue=queue)
 
 
 @subkernel

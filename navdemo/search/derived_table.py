@@ -1,5 +1,6 @@
 """Tables that follow a move table: they catch up with its journal later, a slice at a time."""
 
+from navdemo._archive import Archive, Range
 from navdemo.grid.journal import Changes
 from navdemo.grid.moves import MoveTable
 from navdemo.search import prices
@@ -19,6 +20,12 @@ class DerivedTable(SlicedTask):
             self.phase = BEGIN
         if self.advance(meter):
             self.version = self._next_version
+
+    def _serialize_versions(self, archive: Archive) -> None:
+        """After its phase."""
+        newest = self.table.version if self.table.is_built else -1
+        self.version = archive.integer(self.version, Range(-1, newest - (self.phase != DONE)))
+        self._next_version = archive.integer(self._next_version, Range(self.version, newest))
 
     def _read_journal(self, meter: Meter) -> Changes | None:
         """Take up all changes so far, one for each chunk. None means that nothing is built yet."""

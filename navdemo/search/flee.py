@@ -42,7 +42,7 @@ from navdemo.search.local_search import (
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
 from navdemo.search.work import DONE
 
-_LOCATE, _MEASURE, _RUN, _FLOOD, _TRIM = range(1, 6)
+LOCATE, MEASURE, RUN, FLOOD, TRIM = range(1, 6)
 _FARTHEST = 100_000.0  # Cells. Beyond this, lengths would outgrow the heap's keys.
 _TIE_BITS = 6  # Below the key of A*: of equally good nodes, the nearest to its aim goes first.
 
@@ -97,7 +97,7 @@ def begin_flight(chase: Chase, moves: Moves, start: int, place: int, distance: f
     flight = chase.flight[0]
     flight.start, flight.place, flight.footing = start, place, footing_at(moves, least, start)
     flight.distance = math.ceil(min(distance, _FARTHEST) * UNIT - 1e-6)
-    flight.horizon, flight.phase, flight.cursor = _horizon_of(distance), _LOCATE, 0
+    flight.horizon, flight.phase, flight.cursor = _horizon_of(distance), LOCATE, 0
     flight.surcharge = prices.FAR_FLIGHT_NODE_NS * (distance > tuning.FAR_FLIGHT)
     flight.count, flight.is_safe, chase.path[0] = 1, True, start
 
@@ -107,13 +107,13 @@ def advance_flight(chase: Chase, moves: Moves, allowance: int) -> int:
     """Go on until the flight is `DONE` or `allowance` is spent. Returns the work done."""
     flight, spent = chase.flight[0], 0
     while flight.phase != DONE and spent < allowance:
-        if flight.phase == _LOCATE:
+        if flight.phase == LOCATE:
             spent += _locate(chase, moves)
-        elif flight.phase == _MEASURE:
+        elif flight.phase == MEASURE:
             spent += _measure_head_start(chase, moves, allowance - spent)
-        elif flight.phase == _RUN:
+        elif flight.phase == RUN:
             spent += _run(chase, moves, allowance - spent)
-        elif flight.phase == _FLOOD:
+        elif flight.phase == FLOOD:
             spent += _pursue(chase, moves, NO_NODE, allowance - spent)
             if not chase.threat.window[0].size:
                 flight.flooded = flight.horizon
@@ -148,7 +148,7 @@ def _locate(chase: Chase, moves: Moves) -> int:
         if threat != flight.threat or flight.flooded != flight.horizon:
             flight.threat = threat
             _aim_threat(chase, moves, flight.start)
-        flight.phase = _MEASURE
+        flight.phase = MEASURE
     return int(8 * ring + 1) * prices.FLEE_RING_NODE_NS
 
 
@@ -225,7 +225,7 @@ def _measure_head_start(chase: Chase, moves: Moves, allowance: int) -> int:
 def _begin_run(chase: Chase, moves: Moves) -> None:
     flight = chase.flight[0]
     set_out(chase.runner, moves, flight.start, flight.threat, flight.horizon // UNIT + 2)
-    flight.phase, flight.cursor, flight.refuge, flight.merit = _RUN, 0, flight.start, -flight.horizon
+    flight.phase, flight.cursor, flight.refuge, flight.merit = RUN, 0, flight.start, -flight.horizon
 
 
 @subkernel
@@ -288,10 +288,10 @@ def _end_run(chase: Chase, moves: Moves) -> int:
     flight, path = chase.flight[0], chase.path
     if flight.merit < flight.horizon and not flight.flooded:
         _aim_threat(chase, moves, NO_NODE)
-        flight.phase = _FLOOD
+        flight.phase = FLOOD
         return 0
     flight.count = write_path(chase.runner, moves, flight.refuge, path)
-    flight.phase, flight.cursor, flight.most_safety = _TRIM, 0, flight.head_start
+    flight.phase, flight.cursor, flight.most_safety = TRIM, 0, flight.head_start
     if not flight.flooded:
         aim = 0
         while _length_between(moves, path[aim], flight.threat) < flight.distance:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from navdemo._archive import COUNT, Archive, Range, below
 from navdemo._kernel import Records
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
@@ -33,6 +34,22 @@ class Islands(SlicedTask):
         """Those that are as large as the map."""
         jumps, labels = self.jump_table.jumps, self._regions.components.labels
         return [jumps.cost, jumps.neighbour_mask, jumps.nodes, jumps.scan_through, labels, self.of_node]
+
+    def serialize(self, archive: Archive) -> None:
+        self.jump_table.serialize(archive)
+        self._regions.serialize(archive)
+        self._serialize_phase(archive, {BEGIN: 0, _NUMBER: len(self.of_node)})
+        self.seeds = archive.array(np.array(self.seeds, np.int32), below(len(self.of_node))).tolist()
+        count = len(self.seeds)
+        self._sizes = archive.array(np.array(self._sizes, np.int64), COUNT, Range(count, count)).tolist()
+        archive.fill(self.of_node[: self._cursor], Range(NO_ISLAND, count - 1))
+        regions = archive.array(np.array(list(self._of_region)[1:], np.int32), Range(CLOSED + 1, 2**31))
+        archive.fill(
+            islands := np.array([self._of_region.get(each, 0) for each in regions.tolist()], np.int32),
+            below(count),
+        )
+        self._of_region |= zip(regions.tolist(), islands.tolist(), strict=True)
+        archive.require(self.phase == BEGIN or self._regions.phase == DONE, "islands of unfinished regions")
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:

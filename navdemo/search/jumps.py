@@ -15,9 +15,10 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from navdemo._archive import ANY, INT32, SIZE, Archive, Range, below
 from navdemo._kernel import Bytes, Floats, Ints, Longs, Record, Records, kernel, subkernel
 from navdemo.grid.journal import Changes
-from navdemo.grid.moves import HEXAGONS, NEVER, Moves, MoveTable
+from navdemo.grid.moves import COSTS, HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable, build_within
@@ -114,6 +115,35 @@ class JumpTable(DerivedTable):
         finally:
             stops[turned["target"]] = before
 
+    def serialize(self, archive: Archive) -> None:
+        if not archive.is_new(self):
+            return
+        jumps = self.jumps
+        self._dirty.serialize(archive, len(jumps.nodes))
+        passes = dict.fromkeys([_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS], len(self._dirty))
+        self._serialize_phase(archive, {DONE: 0, BEGIN: 0, **passes})
+        self._serialize_bounds_and_links(archive)
+        archive.fill(self._known, below(2**40))
+        archive.fill(jumps.nodes, {"jump_distances turns onward stops": ANY})
+        archive.fill(jumps.scan_through, ANY)
+        if jumps.cost is not self.table.moves.cost:
+            archive.fill(jumps.cost, Range(0, math.inf))
+            archive.fill(jumps.neighbour_mask, ANY)
+        if archive.is_loading:
+            archive.require(_stays_on_map(jumps), "a jump off the map")
+
+    def _serialize_bounds_and_links(self, archive: Archive) -> None:
+        jumps, nodes = self.jumps, below(len(self.jumps.nodes))
+        self._serialize_versions(archive)
+        self.jumps = jumps._replace(
+            least_cost=archive.real(jumps.least_cost, COSTS),
+            base_cost=archive.real(jumps.base_cost, COSTS),
+            discount=archive.real(jumps.discount, SIZE),
+            greatest_cost=archive.real(jumps.greatest_cost, SIZE),
+            links=archive.array(jumps.links, {"source target": nodes, "cost": COSTS}),
+            shortcuts=archive.array(jumps.shortcuts, {"source_u source_v u v": INT32, "cost": COSTS}),
+        )
+
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             self._begin(meter)
@@ -187,6 +217,13 @@ class BorrowedJumpTable(JumpTable):
         self._lender, self._awaited = lender, -1
         self.jumps = lender.jumps._replace(cost=table.moves.cost, neighbour_mask=table.moves.neighbour_mask)
 
+    def serialize(self, archive: Archive) -> None:
+        """After its lender."""
+        self._serialize_phase(archive, {DONE: 0, BEGIN: 0, _AWAIT_LENDER: 0})
+        self._serialize_bounds_and_links(archive)
+        lent = self._lender.table
+        self._awaited = archive.integer(self._awaited, Range(-1, lent.version if lent.is_built else -1))
+
     def _step(self, meter: Meter) -> None:
         lender = self._lender
         if self.phase == BEGIN and build_within(lender.table, meter):
@@ -196,6 +233,21 @@ class BorrowedJumpTable(JumpTable):
             if lender.version < self._awaited:
                 lender.catch_up(meter)
             self.phase = self.phase if lender.version < self._awaited else DONE
+
+
+@kernel
+def _stays_on_map(jumps: Jumps) -> bool:
+    """Whether no step leads out of the first or the last row, and no jump beyond them."""
+    count, stays = len(jumps.nodes), True
+    for node in range(count):
+        here = jumps.nodes[node]
+        if not jumps.stride < node < count - jumps.stride - 1:
+            stays &= not (here.turns or here.onward or here.stops & JUNCTION or jumps.scan_through[node])
+            stays &= not jumps.neighbour_mask[node]
+        for step in range(4):
+            length = signed(here.jump_distances) >> 8 * step & _LONGEST_JUMP
+            stays &= 0 <= node + length * offset_of(jumps.stride, step) < count
+    return stays
 
 
 @subkernel

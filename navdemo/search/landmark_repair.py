@@ -13,6 +13,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from navdemo._archive import Archive, Range, below
 from navdemo._kernel import Bools, Ints, Records, kernel, subkernel
 from navdemo.grid.journal import CHUNK, Changes
 from navdemo.grid.moves import Moves, MoveTable
@@ -61,6 +62,21 @@ class LandmarkRepair(SlicedTask):
         if changes["cheaper"].any():
             self._changes, self.phase = changes, _MARK_CHEAPER if self._is_rounded else _MARK_ALL
             self._is_rounded = True
+
+    def serialize(self, archive: Archive) -> None:
+        """All but the distances."""
+        marks, table, rows = self._marks, self._table, len(self._marks.first)
+        self._version = archive.integer(self._version, Range(0, table.version))
+        self._changes = table.journal.serialize_changes(archive, self._changes, table.version)
+        self._serialize_phase(
+            archive, {DONE: 0, _MARK_ALL: rows, _MARK_CHEAPER: len(self._changes), _SPREAD: 0}
+        )
+        self._is_rounded = archive.flag(self._is_rounded)
+        archive.fill(marks.nodes)
+        self._marks = marks._replace(first=archive.array(marks.first, Range(0, _NOWHERE), Range(rows, rows)))
+        archive.fill(marks.last, below(table.moves.stride))
+        archive.fill(marks.sweep, {"row": below(rows), "direction": Range(-1, 1), "has_worked": Range(0, 1)})
+        archive.require(marks.sweep["direction"].item(), "a sweep that goes nowhere")
 
     def _step(self, meter: Meter) -> None:
         marks = self._marks

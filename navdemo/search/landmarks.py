@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Ints, Records, Singles, kernel
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table
@@ -50,7 +51,7 @@ class Landmarks:
     """The landmarks of one profile. After `review`, `distances` is safe to use, complete or not."""
 
     def __init__(self, grid: Grid, profile: Profile, count: int) -> None:
-        self._grid, self._profile, self.count = grid, profile, count
+        self.grid, self._profile, self.count = grid, profile, count
         self.distances = NO_LANDMARKS
         self.is_complete = count == 0  # Whether nothing is left to measure.
         self.is_suspended = False  # Whether `repair` would bring the bounds back.
@@ -104,6 +105,49 @@ class Landmarks:
             self.repair(meter)
         self._clear_litter(meter)
 
+    def serialize(self, archive: Archive) -> None:
+        self.count = archive.integer(self.count, Range(0, LANES))
+        self.is_complete, self._is_task_true = (
+            archive.flag(self.is_complete),
+            archive.flag(self._is_task_true),
+        )
+        archive.require(self.count or self.is_complete, "no landmarks to measure")
+        self._wear, self._calm = archive.integer(self._wear), archive.integer(self._calm)
+        if not (self.count and archive.flag(self._table)):
+            return
+        table = self._table = self._table or begin_move_table(self.grid, self._profile, relaxed=True)
+        table.serialize(archive)
+        if table.is_built:
+            self._version = archive.integer(self._version, Range(0, table.version))
+            self._serialize_work(archive, table)
+
+    def _serialize_work(self, archive: Archive, table: MoveTable) -> None:
+        size, sources = len(table.floor) * self.count + LANES, [NO_LANDMARKS]
+        if archive.flag(self._repair):
+            if self._repair is None:
+                unit = LandmarkDistances(_aligned_zeros(size), self.count, self.count, 1.0)
+                self._repair = LandmarkRepair(table, unit, 0)
+            self._repair.distances = _serialize_distances(archive, self._repair.distances)
+            self._repair.serialize(archive)
+            sources.append(self._repair.distances)
+        kind = archive.choice(type(self._task), [type(None), Islands, _Measurement])
+        if archive.is_loading and kind is not type(None):
+            self._task = Islands(table) if kind is Islands else _Measurement(Islands(table), self.count)
+        if self._task:
+            self._task.serialize(archive)
+        if isinstance(self._task, _Measurement):
+            sources.append(self._task.distances)
+        # Serializing has replaced the tuples, but not their arrays.
+        published = [each.values is self.distances.values for each in sources].index(True)
+        self.distances = sources[archive.integer(published, below(len(sources)))]
+        self.is_suspended = bool(self._repair and self._repair.phase != DONE)
+        sizes = [  # Only the work of freeing it matters.
+            (archive.integer(len(each), Range(0, size)), archive.integer(each.itemsize, Range(1, 16)))
+            for each in archive.each(self._litter, NO_LANDMARKS.values, 16)
+        ]
+        if archive.is_loading:
+            self._litter = [np.broadcast_to(np.void(itemsize), count) for count, itemsize in sizes]
+
     def _clear_litter(self, meter: Meter) -> None:
         while self._litter and meter.left > 0:
             array = self._litter.pop()
@@ -114,7 +158,7 @@ class Landmarks:
 
     def _measure(self, meter: Meter) -> None:
         """It works on a still copy of the map, so no edit makes it start again."""
-        table = self._table = self._table or begin_move_table(self._grid, self._profile, relaxed=True)
+        table = self._table = self._table or begin_move_table(self.grid, self._profile, relaxed=True)
         if not build_within(table, meter):
             return
         if self._task is None:
@@ -163,7 +207,7 @@ class _Measurement(SlicedTask):
         self.distances = LandmarkDistances(_aligned_zeros(size * count + LANES), count, 0, 1.0)
         self.version = islands.jump_table.version
         self.phase = BEGIN if islands.seeds else DONE
-        self._jumps, self._searcher = islands.jump_table.jumps, Searcher(size, untouched_zeros)
+        self._jump_table, self._searcher = islands.jump_table, Searcher(size, untouched_zeros)
         self._selection = Selection(
             islands.of_node,
             untouched_zeros(size, np.float32),
@@ -173,15 +217,31 @@ class _Measurement(SlicedTask):
         self.workspace = [*islands.arrays(), self._searcher.state.visits, self._selection.nearest]
         self._column = -1
 
+    def serialize(self, archive: Archive) -> None:
+        (islands, nearest, farthest, next_landmarks), count = self._selection, len(self._selection.nearest)
+        self._jump_table.serialize(archive)
+        self.version = self._jump_table.version
+        self._serialize_phase(archive, {BEGIN: count, _BEGIN_FLOOD: 0, _FLOOD: 0, _STORE: count})
+        self._column = archive.integer(self._column, Range(-1, self.distances.pitch - 1))
+        self.distances = _serialize_distances(archive, self.distances._replace(ready=max(self._column, 0)))
+        next_landmarks = archive.array(next_landmarks, below(count), Range(1, count))
+        farthest = archive.array(farthest, ANY, Range(len(next_landmarks), len(next_landmarks)))
+        archive.fill(islands, Range(NO_ISLAND, len(next_landmarks) - 1))
+        archive.fill(nearest, SIZE_OR_INF)
+        self._selection = Selection(islands, nearest, farthest, next_landmarks)
+        self._searcher.serialize(archive)
+        if self.phase in (_FLOOD, _STORE):
+            self._searcher.serialize_search(archive, self._jump_table.jumps.stride)
+
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             self._touch_memory(meter)
         elif self.phase == _BEGIN_FLOOD:
             landmarks = self._selection.next_landmarks
-            self._searcher.begin_flood(self._jumps, landmarks[landmarks != NO_NODE], meter)
+            self._searcher.begin_flood(self._jump_table.jumps, landmarks[landmarks != NO_NODE], meter)
             self._selection.farthest.fill(-1)
             self.phase = _FLOOD
-        elif self.phase == _FLOOD and self._searcher.flood(self._jumps, math.inf, meter):
+        elif self.phase == _FLOOD and self._searcher.flood(self._jump_table.jumps, math.inf, meter):
             self.phase = _STORE
         elif self.phase == _STORE:
             self._store(meter)
@@ -204,11 +264,16 @@ class _Measurement(SlicedTask):
         meter.left -= prices.CALL_NS + prices.LANDMARK_STORE_NODE_NS * (last - first)
         if last < len(nearest):
             return
-        unit = self.distances.unit if self._column >= 0 else _unit_for(nearest, self._jumps)
+        unit = self.distances.unit if self._column >= 0 else _unit_for(nearest, self._jump_table.jumps)
         self._column += 1
         self.distances = self.distances._replace(unit=unit, ready=self._column)
         if self._column == self.distances.pitch:
             self.phase = DONE
+
+
+def _serialize_distances(archive: Archive, distances: LandmarkDistances) -> LandmarkDistances:
+    archive.fill(distances.values, ANY)
+    return distances._replace(unit=archive.real(distances.unit, Range(1e-24, 1e36)))
 
 
 def _unit_for(distances: Singles, jumps: Jumps) -> float:

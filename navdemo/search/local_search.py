@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from navdemo._archive import COUNT, Archive, Range
 from navdemo._kernel import Ints, Longs, Record, Records, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves
 from navdemo.grid.pages import untouched_zeros
@@ -45,6 +46,37 @@ def new_local_search(area: int) -> LocalSearch:
 def window_area(moves: Moves, reach: int) -> int:
     """The most cells that lie within `reach` columns and rows of one."""
     return min(2 * reach + 1, moves.stride) * min(2 * reach + 1, len(moves.cost) // moves.stride)
+
+
+def serialize_window(
+    archive: Archive, search: LocalSearch, moves: Moves, centre: int, reach: int
+) -> tuple[Longs, Longs]:
+    """A search that `set_out` with these. Returns the nodes that it has reached, and their costs."""
+    (v, u), rows, window = divmod(centre, moves.stride), len(moves.cost) // moves.stride, search.window
+    left, top = max(u - reach, 0), max(v - reach, 0)
+    width, height = min(u + reach + 1, moves.stride) - left, min(v + reach + 1, rows) - top
+    first, cells = top * width + left, search.cells[: width * height]
+    layout = {"first": Range(first, first), "width": Range(width, width), "size": Range(0, len(cells) + 62)}
+    archive.fill(window, {"generation": Range(_GENERATION, COUNT.most), **layout})
+    generation, _, _, size = window.item()
+    bounds = {"cost": COUNT, "stamp": Range(generation, generation + _CLOSED + _NO_STEP)}
+    places = archive.sparse(cells, cells["stamp"] >= generation, bounds)
+    archive.fill(heap := search.heap[:size], Range(0, 2**63))
+    lines, columns = places // width + top, places % width + left
+    nodes, costs, stamps = lines * moves.stride + columns, cells["cost"][places], cells["stamp"][places]
+    if archive.is_loading:
+        is_inner = (columns > 0) & (columns < moves.stride - 1) & (lines > 0) & (lines < rows - 1)
+        archive.require(is_inner.all() and generation % _GENERATION == 0, "a search off the map")
+        steps = np.minimum(stamps % _CLOSED, _NO_STEP)
+        parents = nodes - np.append(ALONG_V * moves.stride + ALONG_U, 0)[steps]
+        is_reached = np.isin(np.append(parents, heap % 2**_NODE_BITS), nodes)
+        archive.require(is_reached.all(), "a node that was never reached")
+        behind = nodes.searchsorted(parents)
+        leads_back = (costs[behind] < costs) & (stamps[behind] & _CLOSED > 0)
+        archive.require(
+            (leads_back | (stamps % _CLOSED == _NO_STEP)).all(), "a way that goes round in a circle"
+        )
+    return nodes, costs
 
 
 @subkernel

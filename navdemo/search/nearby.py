@@ -1,18 +1,26 @@
 """Flights and strolls for many agents in one call."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Floats, Ints, Records, kernel
+from navdemo._archive import SIGNED, SIZE, Archive, Range, below
+from navdemo._kernel import Bytes, Floats, Ints, Record, Records, kernel
 from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.paths import Outcome
 from navdemo.search import prices
-from navdemo.search.flee import FLIGHT, Chase, advance_flight, begin_flight, flight_reach
+from navdemo.search.flee import FLIGHT, LOCATE, RUN, TRIM, Chase, advance_flight, begin_flight, flight_reach
 from navdemo.search.intrinsics import signed
-from navdemo.search.local_search import cost_along, new_local_search, place_of, window_area
+from navdemo.search.local_search import (
+    UNIT,
+    cost_along,
+    new_local_search,
+    place_of,
+    serialize_window,
+    window_area,
+)
 from navdemo.search.wander import STROLL_REACH, stroll
 from navdemo.search.work import DONE, Meter
 
@@ -72,10 +80,49 @@ class NearbySearcher:
         outcomes, costs, lengths, nodes = paths
         return NearbyPaths(outcomes[:count], costs[:count], lengths[:count], nodes[:used].copy())
 
+    def serialize_flight(self, archive: Archive, moves: Moves, distance: float) -> None:
+        """The one that is paused, for a request of this `distance`."""
+        flight, nodes, lengths = self._chase.flight.copy(), below(len(moves.cost)), Range(0, 2**26)
+        places = {"start place threat aim refuge": nodes, "phase": Range(LOCATE, TRIM), "footing": SIZE}
+        sizes = {"distance horizon flooded head_start surcharge": lengths, "cursor count": below(2**31)}
+        archive.fill(flight, {**places, **sizes, "merit most_safety": SIGNED})
+        state = flight.view(np.recarray)[0]
+        # Until it has located its threat, it may keep the flood of the flight before.
+        horizon = int(state.flooded if state.phase == LOCATE else state.horizon)
+        if archive.is_loading:
+            self._reserve(window_area(moves, max(flight_reach(distance), horizon // UNIT + 2, STROLL_REACH)))
+            self._chase.flight[:] = flight
+        archive.require(state.horizon // UNIT + 2 == flight_reach(distance), "a flight of another length")
+        archive.require(state.flooded in (0, horizon) and state.distance < state.horizon, "a stray flight")
+        if horizon:
+            self._serialize_searches(archive, moves, state, horizon // UNIT + 2)
+        if state.phase == LOCATE:
+            archive.require(state.cursor <= _rings(moves, state.start, state.place), "a threat off the map")
+        path = self._chase.path[: state.count]
+        archive.fill(path, nodes)
+        archive.require(len(path) == state.count > state.cursor * (state.phase == TRIM), "a stray flight")
+        if archive.is_loading and state.phase != LOCATE:
+            is_inside = _rings(moves, np.append(path, state.start), state.threat) <= horizon // UNIT + 2
+            is_inner = (moves.stride < path) & (path < len(moves.cost) - moves.stride - 1)
+            archive.require(is_inside.all() and is_inner.all(), "a flight that leaves its window")
+
+    def _serialize_searches(self, archive: Archive, moves: Moves, flight: Record, reach: int) -> None:
+        nodes, costs = serialize_window(archive, self._chase.threat, moves, int(flight.threat), reach)
+        archive.require((costs >= UNIT * _rings(moves, nodes, flight.threat)).all(), "a threat too quick")
+        if flight.phase == RUN:
+            nodes, _ = serialize_window(archive, self._chase.runner, moves, int(flight.threat), reach)
+            archive.require(flight.refuge in nodes and flight.merit < flight.horizon, "a stray refuge")
+
     def _reserve(self, area: int) -> None:
         searches = new_local_search(area), new_local_search(area)
         self._chase = Chase(np.zeros(1, FLIGHT), *searches, untouched_zeros(area, np.int32))
         self._nodes = untouched_zeros(area + _NODES_PER_CALL, np.int32)
+
+
+def _rings(moves: Moves, nodes: Any, centre: int) -> Any:
+    """The columns or the rows between nodes, whichever are more."""
+    (v, u), (centre_v, centre_u) = np.divmod(nodes, moves.stride), divmod(centre, moves.stride)
+    return np.maximum(abs(u - centre_u), abs(v - centre_v))
 
 
 @kernel

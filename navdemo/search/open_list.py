@@ -9,7 +9,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Record, Records, subkernel, subroutine
+from navdemo._archive import ANY, SIZE, Archive, Range, below
+from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
+from navdemo.grid.pages import untouched_zeros
 from navdemo.search import tuning
 from navdemo.search.intrinsics import at
 
@@ -55,6 +57,47 @@ def doubled(open_list: OpenList) -> OpenList:
     """The same open list with room for twice the entries."""
     entries, overflow = np.tile(open_list.entries, 2), np.tile(open_list.overflow, 2)
     return open_list._replace(entries=entries, overflow=overflow)
+
+
+def serialize_entries(archive: Archive, open_list: OpenList, node_count: int) -> Ints:
+    """They are stored in the order in which they would leave, and linked anew. Returns their nodes."""
+    header, buckets = open_list.header, below(tuning.BUCKETS)
+    layout = {"base": ANY, "width per_width": Range(1e-18, 1e18), "lowest highest": buckets}
+    archive.fill(header, {**layout, "size overflowed": Range(0, len(open_list.entries)), "used free": None})
+    size, overflowed = header["size"].item(), header["overflowed"].item()
+    archive.require(overflowed <= size, "an open list of the wrong size")
+    order, places = np.zeros(size, np.int32), np.zeros(size - overflowed, np.int32)
+    if not archive.is_loading:
+        _list_entries(open_list, order, places)
+    archive.fill(
+        entries := open_list.entries[order], {"key cost": SIZE, "node": below(node_count), "next": None}
+    )
+    archive.fill(places, Range(header["lowest"].item(), header["highest"].item()))
+    if archive.is_loading:
+        archive.require((np.diff(places) >= 0).all(), "buckets out of order")
+        used, firsts, counts = np.unique(places, return_index=True, return_counts=True)
+        entries["next"], open_list.heads[used] = np.arange(1, size + 1), firsts
+        entries["next"][firsts + counts - 1], header["used"], header["free"] = NO_ENTRY, size, NO_ENTRY
+        open_list.entries[:size], open_list.overflow[:overflowed] = entries, np.arange(len(places), size)
+    return entries["node"]
+
+
+def with_room(open_list: OpenList, capacity: int) -> OpenList:
+    """It must be empty, or about to be cleared."""
+    entries, overflow = untouched_zeros(capacity, ENTRY), untouched_zeros(capacity, np.int32)
+    return open_list._replace(entries=entries, overflow=overflow)
+
+
+@kernel
+def _list_entries(open_list: OpenList, order: Ints, buckets: Ints) -> None:
+    header, count = open_list.header[0], 0
+    for bucket in range(header.lowest, header.highest + 1):
+        index = open_list.heads[bucket]
+        while index != NO_ENTRY:
+            order[count], buckets[count], count = index, bucket, count + 1
+            index = open_list.entries[index].next
+    for i in range(header.overflowed):
+        order[count + i] = open_list.overflow[i]
 
 
 @subkernel

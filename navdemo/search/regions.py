@@ -4,6 +4,7 @@ import copy
 
 import numpy as np
 
+from navdemo._archive import COUNT, SIGNED, Archive, Range, below
 from navdemo._kernel import Bools, Ints, Longs, kernel
 from navdemo.grid.edges import HEXAGON_SIDES, NO_EDGES, SQUARE_SIDES
 from navdemo.grid.journal import Changes, node_count_of, picked
@@ -18,6 +19,7 @@ from navdemo.search.components import (
     list_beside_ledges,
     list_closures,
     open_nodes,
+    serialize_components,
 )
 from navdemo.search.derived_table import DerivedTable
 from navdemo.search.spans import Spans
@@ -117,6 +119,24 @@ class Regions(DerivedTable):
         close_nodes(twin.components, nodes, UNLIMITED)
         twin._join()
         return twin
+
+    def serialize(self, archive: Archive) -> None:
+        moves, count = self.table.moves, len(self.components.labels)
+        nodes = below(count)
+        self._changed, self._closed = archive.array(self._changed, nodes), archive.array(self._closed, nodes)
+        self._beside_ledges = archive.array(self._beside_ledges, below(len(moves.edges)))
+        passes = {_CLEAR: count, _LABEL_ALL: count, _OPEN: len(self._changed), _REOPEN: len(self._changed)}
+        self._serialize_phase(archive, {DONE: 0, BEGIN: 0, _CLOSE: 0, _JOIN: 0, **passes})
+        self._serialize_versions(archive)
+        self._patience = archive.integer(self._patience, SIGNED)
+        self._most_labels = archive.integer(self._most_labels)
+        self.components = serialize_components(archive, self.components, moves, self.phase == _CLEAR)
+        self._exits = archive.array(self._exits, COUNT, Range(0, 8 * count + 2**18))
+        if archive.is_loading:
+            is_closing = self.phase == _CLOSE and len(self._closed) > 0
+            archive.require(is_closing or not self.components.split["region"].item(), "a stray flood")
+            is_cleared = self.phase != _CLEAR or not self.components.labels[: self._cursor].any()
+            archive.require(is_cleared and not (self._exits & 1 << 31).any(), "a stray region")
 
     def _step(self, meter: Meter) -> None:
         node_count = len(self.components.labels)

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from navdemo._archive import ANY, SIZE, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints, Records
 from navdemo.grid.moves import MoveTable
-from navdemo.grid.pages import untouched_zeros
 from navdemo.search import astar, prices, tuning
 from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, PROGRESS, VISIT, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
-from navdemo.search.jumps import Jumps
-from navdemo.search.open_list import ENTRY, doubled, new_open_list
+from navdemo.search.jumps import NO_STEP, Jumps
+from navdemo.search.open_list import doubled, new_open_list, serialize_entries, with_room
 from navdemo.search.plain import find_plainly
+from navdemo.search.successors import ALONG_U, ALONG_V
 from navdemo.search.tracing import find, trace
 from navdemo.search.work import Meter
 
@@ -123,11 +124,45 @@ class Searcher:
         self.state = self.state._replace(open_list=doubled(self.state.open_list))
         meter.left -= self.state.open_list.entries.nbytes // prices.TOUCHED_BYTES_PER_NS
 
+    def serialize(self, archive: Archive) -> None:
+        """What its memory has cost so far."""
+        open_list, count = self.state.open_list, len(self.path_buffer)
+        room = archive.integer(len(open_list.entries), Range(tuning.OPEN_LIST_CAPACITY, 32 * count + 2**22))
+        if room != len(open_list.entries):
+            self.state = self.state._replace(open_list=with_room(open_list, room))
+        self._touched = archive.integer(self._touched, Range(0, count))
+        self._fault_ns = archive.integer(self._fault_ns)
+
+    def serialize_search(self, archive: Archive, stride: int) -> None:
+        """The search under way, after `serialize`."""
+        (progress, visits, open_list), nodes = self.state, below(len(self.path_buffer))
+        archive.require(not self._searches, "two searches in one workspace")
+        self._searches = archive.integer(self._searches, Range(1, _SEARCHES_PER_WIPE))
+        generation = self._searches * astar.GENERATION
+        estimate = {"rate discount": SIZE, "shortcut_bound": SIZE_OR_INF, "settled": ANY}
+        archive.fill(
+            progress,
+            {"generation": Range(generation, generation), "start start_u start_v": nodes, **estimate},
+        )
+        stamps = Range(generation, generation + NO_STEP)
+        seen = archive.sparse(
+            visits, visits["stamp"] >= generation, {"cost": SIZE, "parent": nodes, "stamp": stamps}
+        )
+        waiting = serialize_entries(archive, open_list, len(visits))
+        room = len(open_list.entries) - len(waiting) if len(waiting) else 0
+        self._other_goals = archive.array(self._other_goals, nodes, Range(0, room))
+        if archive.is_loading:
+            parents, steps = visits["parent"][seen], visits["stamp"][seen] % astar.GENERATION
+            lengths, rest = np.divmod(seen - parents, (ALONG_V * stride + ALONG_U)[steps % NO_STEP])
+            archive.require((((lengths > 0) & (rest == 0)) | (steps == NO_STEP)).all(), "a crooked segment")
+            archive.require(
+                visits["stamp"][np.append(parents, waiting)].all(), "a node that was never reached"
+            )
+
     def _begin(self, jumps: Jumps, goals: Ints, start: int, meter: Meter) -> None:
         self._count_search()
         if (size := 2 * len(goals)) > len(self.state.open_list.entries):  # Now, while nothing need be copied.
-            room = {"entries": untouched_zeros(size, ENTRY), "overflow": untouched_zeros(size, np.int32)}
-            self.state = self.state._replace(open_list=self.state.open_list._replace(**room))
+            self.state = self.state._replace(open_list=with_room(self.state.open_list, size))
         astar.begin(self.state, jumps, goals[:1], start)
         self._other_goals = goals[1:]
         meter.left -= prices.CALL_NS

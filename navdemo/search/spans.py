@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from navdemo._archive import COUNT, Archive, Range
 from navdemo._kernel import Ints, Longs, kernel
 from navdemo.grid.journal import CHUNK, Changes
 
@@ -33,6 +34,12 @@ class Spans:
         nodes = np.empty(last - first, np.int32)
         _list_nodes(self._runs, first, nodes)
         return nodes
+
+    def serialize(self, archive: Archive, node_count: int) -> None:
+        self._runs = archive.array(self._runs, COUNT, Range(1, node_count))
+        lengths = np.diff(self._runs & _LOW, prepend=0)
+        fits = (lengths > 0) & ((self._runs >> 32) + lengths <= node_count)
+        archive.require(fits.all() and len(self) <= node_count, "nodes off the map")
 
 
 _LOW = (1 << 32) - 1

@@ -49,6 +49,8 @@ def _redraw(jumps: Jumps, stretch: Ints, writes: bool) -> bool:
     for i in range(1, count):
         taken = (2 * i * others + count) // (2 * count)
         node = stretch[0] + taken * other + (i - taken) * one
+        if not 0 <= node < len(jumps.cost):  # A stale search may not know a link for one.
+            return False
         if jumps.cost[node] != jumps.cost[stretch[0]] or jumps.nodes[node].stops & JUNCTION:
             return False
         stretch[i] = node if writes else stretch[i]

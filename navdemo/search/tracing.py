@@ -133,7 +133,7 @@ def _trace_into(
     while end < len(nodes):
         slot = 2 * (node & _TURNS - 1)
         first = batch.turns[slot]
-        if 0 < first < used and nodes[first] == node:
+        if 0 < first < used and nodes[first] == node and first < batch.ends[batch.turns[slot + 1]]:
             count = batch.ends[batch.turns[slot + 1]] - first
             if end + count > len(nodes):
                 break

@@ -1,5 +1,6 @@
 """Counted work. Budgets are in nominal nanoseconds, never clock time, so that every run is the same."""
 
+from navdemo._archive import Archive, Range
 from navdemo.search import tuning
 
 UNLIMITED = 1 << 60
@@ -44,6 +45,11 @@ class SlicedTask:
     def _step(self, meter: Meter) -> None:
         """Do some of the present phase, for about `meter.left` at most, and move on if that ends it."""
         raise NotImplementedError
+
+    def _serialize_phase(self, archive: Archive, item_counts: dict[int, int]) -> None:
+        """`item_counts` has each phase in which it can pause, and how many items that goes through."""
+        self.phase = archive.choice(self.phase, list(item_counts))
+        self._cursor = archive.integer(self._cursor, Range(0, max(item_counts[self.phase] - 1, 0)))
 
     def _next_slice(self, count: int, item_ns: int, meter: Meter, *, then: int) -> tuple[int, int]:
         """The next range of `count` items that `meter` can pay for. After the last, the phase is `then`."""

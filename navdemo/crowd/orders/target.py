@@ -80,7 +80,8 @@ def emit(agent: Agent, world: Vector, reports: bool) -> None:
     """
     target, given = agent.target, agent.given
     if is_new(agent):
-        target.ordered, target.leg, target.failures, target.tries = given.ordered, given.leg, 0, 0
+        target.ordered, target.leg, target.tries = given.ordered, given.leg, 0
+        target.failures = given.point_count if given.told & Ending.FAILURE.value else 0
     target.serial, target.query = target.serial + 1, given.query
     target.radius = given.distance / agent.profile.tile
     target.world, target.point, target.satisfied = world, to_ground(agent.profile, world), given.finished
@@ -101,7 +102,8 @@ def emit_once(agents: Agents, slots: Ints) -> None:
 def look_up_points(agents: Agents, slots: Ints, points: dict[int, bytes]) -> None:
     """Place the targets that are `NOWHERE`. An order may have thousands of points, so no array holds them."""
     slots = slots[np.isnan(agents.target["world"][slots]) & (agents.given["point_count"][slots] > 0)]
-    places = zip(slots.tolist(), (16 * agents.target["leg"][slots]).tolist(), strict=True)
+    legs = agents.target["leg"][slots] % agents.given["point_count"][slots]
+    places = zip(slots.tolist(), (16 * legs).tolist(), strict=True)
     _place(agents, slots, np.frombuffer(bytearray().join(points[slot][at : at + 16] for slot, at in places)))
 
 

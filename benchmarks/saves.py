@@ -1,0 +1,94 @@
+"""What saving and restoring a crowd cost, in frames of that crowd.
+
+python benchmarks/saves.py [--agents 10000]
+
+Agents of radius 0.3 tile run errands on the field level at 4 tiles a second, and are saved once all have their
+routes. Ten times as many get that level tiled 3 x 3. Times are processor time: the median frame, and the least
+of five turns. Memory is the most that Python and numpy hold at once, beyond what they held before.
+"""
+
+import argparse
+import math
+import statistics
+import time
+import tracemalloc
+
+import esper
+import numpy as np
+from maps import machine
+
+import navdemo
+from navdemo.saves.container import unpack
+
+DT, ROUNDS = 1 / 60, 5
+
+
+def timed(action):
+    began = time.process_time()
+    return action(), time.process_time() - began
+
+
+def peak_megabytes(action):
+    tracemalloc.start()
+    action()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def busy_crowd(count):
+    """The crowd, and a function that plays one frame of it."""
+    field, random = navdemo.load_level("field").grid, np.random.default_rng(0)
+    copies = (round(math.sqrt(count / 10_000)) or 1,) * 2
+    grid = navdemo.Grid(np.tile(field.blocked, copies), costs=np.tile(field.costs, copies))
+    navigation, places = navdemo.NavigationSystem(grid), np.argwhere(~grid.blocked)[:, ::-1] + 0.5
+    navigation.prepare()
+    crowd = navdemo.install(navigation)
+    for start, goal in random.choice(places, (count, 2)):
+        esper.create_entity(navdemo.Agent(start, speed=4, goal=goal))
+
+    def frame():
+        esper.process(DT)
+        for entity in crowd.arrived:
+            esper.component_for_entity(entity, navdemo.Agent).go_to(random.choice(places))
+
+    frame()
+    while (crowd.statuses == navdemo.Status.WAITING).mean() > 0.01:
+        navigation.update()
+        frame()
+    return crowd, frame
+
+
+def restore_aside(data):
+    """Returns the seconds."""
+    esper.switch_world("restored")
+    crowd, seconds = timed(lambda: navdemo.restore(data))
+    crowd.uninstall()
+    esper.switch_world("default")
+    esper.delete_world("restored")
+    return seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--agents", type=int, default=10_000)
+    crowd, frame = busy_crowd(count := parser.parse_args().agents)
+    frames, saves, restores = [], [], []
+    for _ in range(ROUNDS):
+        frames += [timed(frame)[1] for _ in range(20)]
+        data, seconds = timed(crowd.save)
+        saves.append(seconds)
+        restores.append(restore_aside(data))
+    unit, (durable, exact) = statistics.median(frames), unpack(memoryview(data))
+    print(f"{machine()}\n{count:,} agents, {unit * 1e3:.1f} ms a frame")
+    print(f"size: {len(durable.stored) / 2**20:.2f} MB durable and {len(exact.stored) / 2**20:.1f} MB exact")
+    for name, seconds, action in (
+        ("save", saves, crowd.save),
+        ("restore", restores, lambda: restore_aside(data)),
+    ):
+        least = min(seconds)
+        print(f"{name}: {least * 1e3:.0f} ms, {least / unit:.1f} frames, {peak_megabytes(action):.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,271 @@
+"""`restore`. It builds and checks the whole crowd aside, and only then touches the world and the grid."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import esper
+import numpy as np
+
+from navdemo import _checks
+from navdemo._archive import Reader
+from navdemo._kernel import Ints, warm_up
+from navdemo.crowd.orders.target import Formation
+from navdemo.crowd.state import CrowdState
+from navdemo.crowd.vectors import NOWHERE
+from navdemo.ecs.agent import Agent, agent_with, handle_of
+from navdemo.ecs.agent_tables import SavedAgents
+from navdemo.ecs.crowd import Crowd, check_room_for_crowd
+from navdemo.ecs.handle import Handle
+from navdemo.ecs.processors import Binding, add_processors
+from navdemo.ecs.registry import kinds_of, make_ready_to_join
+from navdemo.ecs.roster import NOT_JOINED, Roster, serialize_exact_part
+from navdemo.grid import Grid, Profile
+from navdemo.grid.layers import LinkData
+from navdemo.grid.plane import ground_at, node_at
+from navdemo.navigation.system import NavigationSystem, blank_system, move_system
+from navdemo.saves import container, schema
+from navdemo.saves.maps import SavedMap
+
+
+def restore(
+    data: bytes,
+    *,
+    grid: Grid | None = None,
+    entities: Mapping[int, int] | None = None,
+    position_component: type | None = None,
+) -> Crowd:
+    """Install the crowd that `Crowd.save` wrote in the current esper world. Bad data raises `SaveError`.
+
+    `grid` is a map of the same shape, which is brought to the saved state; by default a new one is made.
+    `entities` maps saved entities to the game's own, which each get their `Agent`. The rest are created.
+    """
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise TypeError(f"data must be bytes, not {type(data).__name__}")
+    if grid is not None and not isinstance(grid, Grid):
+        raise TypeError(f"grid must be a Grid or None, not {type(grid).__name__}")
+    check_room_for_crowd(position_component)
+    mapping, existing = _checked_entities(entities), _agents_in_world()
+    warm_up()
+
+    durable, exact = container.unpack(memoryview(bytes(data)))
+    save = schema.decode(durable.decompressed())
+    saved_map = SavedMap(save.map)
+    if grid is not None:
+        saved_map.check_fit(grid)
+    saved = SavedAgents(save, saved_map)
+    switches = saved_map.write_to(own_grid := saved_map.new_grid())
+    state = _new_state(save, own_grid, is_blank=exact is not None)
+    roster = _read_exact_part(exact.decompressed(), state, saved, saved_map) if exact else None
+
+    _write_bodies(saved, roster, mapping, position_component)  # The game's own code, so it may raise.
+    if grid is not None:
+        switches = saved_map.write_to(grid)
+        move_system(state.navigation, grid)
+    state.entered = switches
+    state.queue.claim()
+    binding = Binding(state, position_component, save.crowd.priority)
+    _populate(binding, saved, saved_map, roster, mapping, existing)
+    add_processors(binding)
+    return Crowd(binding, mapping)
+
+
+def _checked_entities(entities: Any) -> dict[int, int]:
+    if entities is not None and not isinstance(entities, Mapping):
+        raise TypeError(f"entities must map saved entities to this world's, not {reprlib.repr(entities)}")
+    limits = {"least": -(2**63), "most": 2**63 - 1}
+    mapping = {
+        _checks.integer(saved, "each key of entities", **limits): _checks.integer(
+            own, "each value of entities", **limits
+        )
+        for saved, own in (entities or {}).items()
+    }
+    for entity in mapping.values():
+        if not esper.entity_exists(entity):
+            raise ValueError(f"entities maps to {entity}, which is not a living entity of this world")
+    if len(set(mapping.values())) < len(mapping):
+        raise ValueError(f"entities must not map two to one, as {reprlib.repr(mapping)} does")
+    return mapping
+
+
+def _agents_in_world() -> dict[int, Agent]:
+    agents = {entity: agent for kind in kinds_of(Agent) for entity, agent in esper.get_component(kind)}
+    for entity, agent in agents.items():
+        if handle_of(agent).state is not None:
+            raise ValueError(f"the Agent of entity {entity} is in another crowd; uninstall that one first")
+    return agents
+
+
+def _new_state(save: schema.Save, grid: Grid, *, is_blank: bool) -> CrowdState:
+    crowd, options = (
+        save.crowd,
+        {name: getattr(save.navigation, name) for name in save.navigation.__struct_fields__},
+    )
+    schema.require(crowd.move or crowd.avoidance != "tiles", "agents on tiles that the game moves")
+    navigation = (
+        blank_system(grid, tuple(options.values())) if is_blank else NavigationSystem(grid, **options)
+    )
+    return CrowdState(
+        navigation,
+        crowd.avoidance == "discs",
+        crowd.move,
+        crowd.seed,
+        crowd.congestion,
+        crowd.facings,
+        crowd.avoidance == "tiles",
+    )
+
+
+def _read_exact_part(data: bytes, state: CrowdState, saved: SavedAgents, saved_map: SavedMap) -> Roster:
+    interned: Any = {Profile: saved.profiles, Formation: saved.formations}
+    serialize_exact_part(reader := Reader(interned, data), state, roster := Roster.blank(saved.count))
+    reader.close()
+    agents, has_joined = state.agents, roster.slots != NOT_JOINED
+    counts = agents.inbox["point_count"][roster.slots] == saved.point_counts()
+    reader.require(counts[has_joined].all(), "an order that differs from the durable one")
+    reader.require(
+        agents.transit["duration"][roster.slots[saved.table["link"] > 0]].all(), "a link of no length"
+    )
+    for link_id in set(agents.transit["wants"][state.slots].tolist()) & saved_map.switches.keys():
+        link = saved_map.switches[link_id][0]
+        reader.require(isinstance(link, LinkData) and link.capacity, "a queue for what has none")
+    reader.require(agents.transit["wants"].max() <= saved_map.last_id, "a queue for a link from the future")
+    gone = roster.gone_entities.tolist()
+    reader.require(
+        len({*gone, *saved.table["entity"][has_joined].tolist()}) == len(state.slots), "one entity twice"
+    )
+    return roster
+
+
+def _write_bodies(
+    saved: SavedAgents, roster: Roster | None, mapping: dict[int, int], component: type | None
+) -> None:
+    """Give the game's position components what they held."""
+    points = saved.table["position"]
+    points = np.where(np.isnan(roster.bodies), points, roster.bodies) if roster else points
+    bodies: dict[int | None, Any] = dict(esper.get_component(component)) if component else {}
+    for entity, point in zip(saved.table["entity"].tolist(), points.tolist(), strict=True) if bodies else ():
+        if (body := bodies.get(mapping.get(entity))) is not None:
+            body.x, body.y = point.real, point.imag
+
+
+def _populate(
+    binding: Binding,
+    saved: SavedAgents,
+    saved_map: SavedMap,
+    roster: Roster | None,
+    mapping: dict[int, int],
+    existing: dict[int, Agent],
+) -> None:
+    """Give every agent its entity, and put it in the crowd. It completes `mapping`."""
+    registry, saved_entities = binding.registry, saved.table["entity"].tolist()
+    for entity in sorted({*saved_entities, *saved.leaders.tolist()} - mapping.keys()):
+        mapping[entity] = esper.create_entity()
+    gone = roster.gone_entities.tolist() if roster else []
+    every = {
+        entity: _dead_entity() for entity in sorted({*saved.followed(), *gone} - mapping.keys())
+    } | mapping
+    entities, handles = list(map(mapping.__getitem__, saved_entities)), saved.handles(every)
+    agents = list(map(agent_with, handles, map(existing.get, entities)))
+    for entity, agent in zip(entities, agents, strict=True):
+        esper.add_component(entity, agent)
+    registry.ranks = {entity: row - len(entities) for row, entity in enumerate(entities)}
+    if roster:
+        slots = _seat_as_saved(binding, saved, roster, dict(zip(entities, agents, strict=True)), every)
+    else:
+        inboxes = saved.inboxes()
+        make_ready_to_join(binding.state, inboxes, entities, handles)
+        slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, inboxes)
+        _resume_motion(binding.state, saved, saved_map, slots)
+    _resume_passages(binding.state, saved, slots)
+    binding.state.regroup()
+
+
+def _dead_entity() -> int:
+    """A stand-in for one that was deleted, whose id nothing else in this world will have."""
+    esper.delete_entity(entity := esper.create_entity(), immediate=True)
+    return entity
+
+
+def _seat_as_saved(
+    binding: Binding, saved: SavedAgents, roster: Roster, agents: dict[int, Agent], every: dict[int, int]
+) -> Ints:
+    state, entities, listed = binding.state, list(agents), list(agents.values())
+    if len(newcomers := np.flatnonzero(roster.slots == NOT_JOINED)):
+        inboxes = saved.inboxes()
+        for row in newcomers.tolist():
+            handle_of(listed[row]).inbox.base[:] = inboxes[row]
+    seats = zip(entities, listed, roster.slots.tolist(), strict=True)
+    members = {slot: (entity, agent) for entity, agent, slot in seats if slot != NOT_JOINED}
+    for slot, entity in zip(roster.gone_slots.tolist(), roster.gone_entities.tolist(), strict=True):
+        members[slot] = every[entity], agent_with(Handle(Profile()))
+    unresolved = set(state.unresolved)
+    binding.registry.bind(dict(members.values()), np.array(list(members), np.int32))
+    inbox, claims, state.unresolved = state.agents.inbox, state.claims, unresolved
+    inbox["entity"][list(members)] = [entity for entity, _ in members.values()]
+    inbox["known"][roster.slots[np.isnan(roster.bodies) & (roster.slots != NOT_JOINED)]] = NOWHERE
+    for slot, handle in binding.registry.handles.items():
+        if handle.order.leader is not None:
+            inbox["leader_entity"][slot] = handle.order.leader
+        if handle.order.points or (slot in unresolved and (slot in claims.asked or slot in claims.held)):
+            state.points[slot] = handle.order.points
+    told = np.flatnonzero(roster.endings).tolist()
+    binding.events = (
+        [entities[row] for row in told],
+        roster.endings[told].tolist(),
+        [listed[row] for row in told],
+    )
+    return roster.slots
+
+
+def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, slots: Ints) -> None:
+    """Without the exact part all join afresh, but as they were facing, rolling or gliding."""
+    agents, table, plane = state.agents, saved.table, state.geometry.plane
+    is_unit = (
+        abs(table["heading"].real.astype(float) ** 2 + table["heading"].imag.astype(float) ** 2 - 1) < 0.1
+    )
+    agents.body["heading"][slots], agents.result["facing"][slots] = (
+        np.where(is_unit, table["heading"], 0),
+        table["facing"],
+    )
+    agents.body["velocity"][slots] = np.where(table["link"] > 0, 0, table["velocity"])
+    for row in np.flatnonzero(table["link"]).tolist():
+        slot, link = slots.item(row), saved_map.switches[table["link"].item(row)][0]
+        assert isinstance(link, LinkData)
+        start, end = (
+            complex(*ground_at(plane, at.real, at.imag))
+            for at in (table["link_start"].item(row), table["link_end"].item(row))
+        )
+        inbox, result, transit = agents.inbox[slot], agents.result[slot], agents.transit[slot]
+        transit["start"], transit["duration"], transit["time_left"] = (
+            start,
+            link.duration,
+            table["link_time"][row],
+        )
+        result["position"], result["placed"] = inbox["position"], inbox["placed"]
+        inbox["position"] = table["link_end"][row]  # For all that plans, it is at the exit already.
+        if state.exclusive:
+            tile, entry, exit = (
+                agents.tile[slot],
+                node_at(plane, start.real, start.imag),
+                node_at(plane, end.real, end.imag),
+            )
+            tile["origin"], tile["node"], tile["home"], tile["followed"], tile["via"] = (
+                entry,
+                exit,
+                exit,
+                exit,
+                1,
+            )
+            tile["position"], tile["by_link"] = end, True
+            state.squares["leaver"][entry] = state.squares["holder"][exit] = slot
+
+
+def _resume_passages(state: CrowdState, saved: SavedAgents, slots: Ints) -> None:
+    """Nobody is reported to enter the zones or the link that it is in."""
+    has_joined, agents = slots != NOT_JOINED, state.agents
+    numbers = np.array([state.zones.number_of(set(zones)) for zones in saved.zone_sets], np.int32)
+    agents.reported["zones"][slots[has_joined]] = numbers[saved.table["zones"][has_joined]]
+    links = saved.table["link"][has_joined]
+    agents.reported["link"][slots[has_joined]] = agents.transit["link"][slots[has_joined]] = links
+    state.has_links |= bool(links.any())

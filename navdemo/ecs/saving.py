@@ -1,0 +1,129 @@
+"""`Crowd.save`. It only reads."""
+
+import itertools
+import operator
+from typing import Any
+
+import esper
+import numpy as np
+
+from navdemo._archive import SaveError, Writer
+from navdemo._kernel import Records
+from navdemo.crowd.arrays import INBOX
+from navdemo.crowd.orders.target import Formation
+from navdemo.crowd.state import CrowdState, raw
+from navdemo.crowd.vectors import NOWHERE
+from navdemo.ecs import agent_tables
+from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
+from navdemo.ecs.agent_tables import Interned, SavedAgents
+from navdemo.ecs.handle import Handle, last_inboxes
+from navdemo.ecs.positions import points_in
+from navdemo.ecs.processors import Binding
+from navdemo.ecs.roster import NOT_JOINED, Roster, serialize_exact_part
+from navdemo.grid import Profile
+from navdemo.grid.grid import layers_of
+from navdemo.navigation.system import options_of
+from navdemo.saves import container, schema
+from navdemo.saves.maps import SavedMap, map_of
+
+
+def save(binding: Binding) -> bytes:
+    if binding.world != esper.current_world:
+        raise SaveError("save needs a crowd that is installed in the current esper world")
+    if IN_HANDLER.get():
+        raise SaveError("a crowd cannot be saved in one of its event handlers: save after esper.process")
+    if binding.state.phase:
+        raise SaveError("a crowd cannot be saved between its processors: save after esper.process")
+    agents = binding.registry.present()
+    roster, interned = _roster_of(binding, agents), Interned({Profile: {}, Formation: {}})
+    exact, durable = container.Compressor(), container.Compressor()
+    serialize_exact_part(writer := Writer(interned, exact.write), binding.state, roster)
+    writer.close()
+    durable.write(document := schema.encode(_durable_part(binding, agents, roster, interned)))
+    read_back = schema.decode(document)  # A game past a limit must hear so now, and not when it loads.
+    SavedAgents(read_back, SavedMap(read_back.map))
+    return container.pack(durable.close(), exact.close())
+
+
+def _roster_of(binding: Binding, agents: dict[int, Agent]) -> Roster:
+    registry, roster = binding.registry, Roster.blank(len(agents))
+    has_joined = map(operator.is_, map(registry.agents.get, agents), agents.values())
+    slots = np.fromiter(map(registry.slots.get, agents, itertools.repeat(0)), np.int32, len(agents))
+    roster.slots = np.where(np.fromiter(has_joined, bool, len(agents)), slots, np.int32(NOT_JOINED))
+    endings = {
+        entity: how for entity, how, agent in zip(*binding.events, strict=True) if agents.get(entity) is agent
+    }
+    roster.endings[:] = list(map(endings.get, agents, itertools.repeat(0)))
+    roster.bodies[:] = NOWHERE
+    if registry.position_component is not None:
+        bodies = list(map(dict(esper.get_component(registry.position_component)).get, agents))
+        has_body = np.array([body is not None for body in bodies], bool)
+        roster.bodies[has_body] = points_in([body for body in bodies if body is not None])
+    roster.gone_slots = np.setdiff1d(np.fromiter(registry.handles, np.int32), roster.slots)
+    roster.gone_entities = binding.state.agents.inbox["entity"][roster.gone_slots]
+    return roster
+
+
+def _durable_part(
+    binding: Binding, agents: dict[int, Agent], roster: Roster, interned: Interned
+) -> schema.Save:
+    state, handles, point_lists = binding.state, list(map(handle_of, agents.values())), dict[bytes, int]()
+    table: dict[str, Any] = agent_tables.inbox_columns(_inboxes_of(state, list(agents), handles, roster))
+    table |= _passage_columns(state, roster)
+    table["profile"] = agent_tables.indices_in(
+        interned[Profile], map(operator.attrgetter("profile"), handles)
+    )
+    table["queued"] = [len(handle.queue or ()) for handle in handles]
+    numbers, table["zones"] = np.unique(table["zones"], return_inverse=True)
+    zone_sets = [list(state.zones.members[number]) for number in numbers.tolist()]
+    orders = agent_tables.order_columns(handles, interned, point_lists)
+    formations = [agent_tables.entry_for_formation(each, interned[Profile]) for each in interned[Formation]]
+    grid, places = state.navigation.grid, {*itertools.chain(*zone_sets), *table["link"].tolist()} - {0}
+    removed = [state.entered[each] for each in sorted(places) if not layers_of(grid).find_switch(each)]
+    leaders = list(filter(esper.entity_exists, sorted(set(orders["leader"]) - agents.keys())))
+    avoidance: Any = "tiles" if state.exclusive else "discs" if state.avoidance else "none"
+    looks = state.congestion.sees_jams, len(state.facings.directions) // 2
+    return schema.Save(
+        map_of(grid, removed),
+        schema.Navigation(*options_of(state.navigation)),
+        schema.Crowd(avoidance, state.move, state.seed % 2**64, binding.priority, *looks),
+        list(map(agent_tables.entry_for_profile, interned[Profile])),
+        formations,
+        list(point_lists),
+        zone_sets,
+        np.array(leaders, "<i8").tobytes(),
+        schema.pack_table(table, schema.AGENTS),
+        schema.pack_table(orders, schema.ORDERS),
+    )
+
+
+def _inboxes_of(state: CrowdState, entities: list[int], handles: list[Handle], roster: Roster) -> Records:
+    """All that the game sees of each, with the moves that it has made through their components."""
+    inboxes, slots = last_inboxes(state, roster.slots), roster.slots
+    result, is_new = state.agents.result, slots == NOT_JOINED
+    has_reported = result["ordered"][slots] == state.agents.inbox["ordered"][slots]
+    inboxes["told"] = np.where(has_reported, result["told"][slots], inboxes["told"])
+    newcomers = bytearray().join(handles[row].inbox_bytes() for row in np.flatnonzero(is_new).tolist())
+    raw(inboxes)[is_new] = raw(np.frombuffer(newcomers, INBOX))
+    was_moved = (
+        ~is_new & ~np.isnan(inboxes["known"]) & ~np.isnan(roster.bodies) & (roster.bodies != inboxes["known"])
+    )
+    by_component = was_moved | np.isnan(inboxes["position"])
+    inboxes["entity"], inboxes["position"][by_component] = entities, roster.bodies[by_component]
+    for entity in inboxes["entity"][np.isnan(inboxes["position"])].tolist():
+        raise SaveError(f"the Agent of entity {entity} needs a position, or a position_component beside it")
+    return inboxes
+
+
+def _passage_columns(state: CrowdState, roster: Roster) -> schema.Table:
+    """The zones and the link that each was last reported to be in."""
+    agents, slots, has_joined = state.agents, roster.slots, roster.slots != NOT_JOINED
+    table = {name: agents.reported[name][slots] * has_joined for name in ("zones", "link")}
+    is_on_link = table["link"] > 0
+    table["link_time"] = np.where(is_on_link, agents.transit["time_left"][slots], 0.0)
+    for name, points in ("link_start", agents.transit["start"]), ("link_end", agents.body["position"]):
+        table[name], ground = np.zeros(len(slots), np.complex128), points[slots[is_on_link]]
+        table[name].real[is_on_link], table[name].imag[is_on_link] = state.geometry.world_at(
+            ground.real, ground.imag
+        )
+    return table

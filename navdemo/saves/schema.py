@@ -1,0 +1,208 @@
+"""The durable part: one MessagePack document. Every later release must read it as it stands here."""
+
+import math
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import DTypeLike, NDArray
+
+from navdemo._archive import ANY, FINITE, FLAG, SIZE_OR_INF, Range, SaveError, below, is_within
+from navdemo._checks import LARGEST
+from navdemo.grid.profile import MAX_SIZE
+
+MOST_NODES = 2**25  # In the lattice: the cells, their border, and the corners that a stagger adds.
+MOST_TABLE_NODES = 2**28  # That times the profiles.
+MOST_AGENTS, MOST_ORDERS, MOST_PROFILES, MOST_SWITCHES, MOST_ZONES = 2**20, 2**22, 2**10, 2**16, 2**13
+
+Real: TypeAlias = Annotated[float, Meta(ge=-1e18, le=1e18)]
+Positive: TypeAlias = Annotated[float, Meta(ge=1 / LARGEST, le=LARGEST)]
+Pair: TypeAlias = tuple[Real, Real]
+Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Id: TypeAlias = Annotated[int, Meta(ge=1, le=2**30)]
+Key: TypeAlias = Annotated[str, Meta(min_length=1)]
+_SWITCHES, _NAMES = Meta(max_length=MOST_SWITCHES), Meta(max_length=2**16)
+
+
+class Lattice(Struct, tag="regular"):
+    origin: Pair
+    u_step: Pair
+    v_step: Pair
+    ground_size: tuple[Positive, Positive]
+
+
+class StaggeredLattice(Struct, tag="staggered"):
+    first_centre: Pair
+    pitch: Pair
+    axis: Literal["x", "y"]
+    first_shifted: bool
+    hexagonal: bool
+
+
+class Switch(Struct):
+    id: Id
+    state: Literal["enabled", "disabled", "removed"]  # An agent has yet to leave one that is removed.
+
+
+class Obstacle(Switch):
+    cells: bytes
+    key: Key | None
+
+
+class Zone(Switch):
+    cells: bytes
+
+
+class Link(Switch):
+    from_cell: Index
+    to_cell: Index
+    cost: Positive
+    both_ways: bool
+    duration: Annotated[float, Meta(ge=0, le=LARGEST)]
+    capacity: Annotated[int, Meta(ge=1, le=2**31 - 1)] | None
+    key: Key | None
+
+
+class Map(Struct):
+    width: Id
+    height: Id
+    lattice: Lattice | StaggeredLattice
+    diagonals: Literal["never", "both_free", "one_free", "always"]
+    walls: bytes
+    costs: bytes
+    terrain: bytes
+    terrain_names: Annotated[list[str], _NAMES]
+    edges: bytes
+    obstacles: Annotated[list[Obstacle], _SWITCHES]
+    links: Annotated[list[Link], _SWITCHES]
+    zones: Annotated[list[Zone], Meta(max_length=MOST_ZONES)]
+    last_id: Annotated[int, Meta(ge=0, le=2**30)]
+
+
+class Navigation(Struct):
+    budget_ms: Positive | None
+    max_queries: Annotated[int, Meta(ge=1, le=2**31 - 1)] | None
+    cache_size: Index
+    memory_mb: Annotated[float, Meta(ge=0, le=LARGEST)]
+
+
+class Crowd(Struct):
+    avoidance: Literal["none", "discs", "tiles"]
+    move: bool
+    seed: Annotated[int, Meta(ge=0)]
+    priority: Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
+    congestion: bool
+    facings: Annotated[int, Meta(ge=1, le=256)]
+
+
+class Profile(Struct):
+    size: Annotated[int, Meta(ge=1, le=MAX_SIZE)]
+    terrain: Annotated[dict[str, float], _NAMES]
+    elsewhere: float | None
+    keys: Annotated[list[str], _NAMES]
+    speeds: Annotated[dict[str, float], _NAMES]
+    flies: bool
+
+
+class Formation(Struct):
+    point: Pair
+    facing: Pair
+    profile: Index
+    together: bool
+
+
+class Save(Struct):
+    map: Map
+    navigation: Navigation
+    crowd: Crowd
+    profiles: Annotated[list[Profile], Meta(max_length=MOST_PROFILES)]
+    formations: Annotated[list[Formation], Meta(max_length=MOST_AGENTS)]
+    point_lists: Annotated[list[bytes], Meta(max_length=MOST_ORDERS)]
+    zone_sets: Annotated[list[Annotated[list[Id], Meta(max_length=MOST_ZONES)]], Meta(max_length=MOST_AGENTS)]
+    leaders: bytes  # The living entities that are followed, and are no agents.
+    agents: Annotated[dict[str, bytes], Meta(max_length=256)]
+    orders: Annotated[dict[str, bytes], Meta(max_length=256)]
+
+
+# A table is a column of little-endian values under each name. A complex number is x and then y.
+Table: TypeAlias = dict[str, NDArray[Any]]
+Columns: TypeAlias = dict[str, tuple[str, Range]]
+WORLD = Range(-1e18, 1e18)
+_WORLD_OR_NAN, _LIMIT = WORLD._replace(allows_nan=True), Range(1 / LARGEST, math.inf, True)
+_LENGTH, _MASK, _INDEX = Range(0, LARGEST), Range(-(2**31), 2**32 - 1), below(2**31)
+KINDS = "stop", "go_to", "go_to_nearest", "flee", "patrol", "follow", "wander", "move_group"
+
+
+def _columns(*lines: tuple[str, Range]) -> Columns:
+    return {name: (line.split()[0], bounds) for line, bounds in lines for name in line.split()[1:]}
+
+
+AGENTS = _columns(
+    ("<i8 entity team", ANY),
+    ("<c16 position push link_start link_end", WORLD),
+    ("<c16 goal point gaze", _WORLD_OR_NAN),
+    ("<c8 velocity heading", FINITE),
+    ("<f8 speed link_time", _LENGTH),
+    ("<f8 radius", _LENGTH._replace(allows_nan=True)),
+    ("<f8 mass acceleration turn_rate", _LIMIT),
+    ("<f8 remaining", SIZE_OR_INF),
+    ("<i8 layers avoids", _MASK),
+    ("<i4 priority", Range(-(2**30), 2**30)),
+    ("<i4 profile leg queued zones link", _INDEX),
+    ("u1 status told", below(7)),
+    ("u1 facing", ANY),
+    ("? finished over displaced", FLAG),
+)
+ORDERS = _columns(
+    ("u1 kind", below(len(KINDS))),
+    ("<c16 point", _WORLD_OR_NAN),
+    ("<c16 offset", FINITE),
+    ("<f8 distance", _LENGTH),
+    ("<i8 leader", ANY),
+    ("<i4 points formation", _INDEX),
+    ("? closest in_sight claims", FLAG),
+)
+
+
+def require(holds: Any, what: str) -> None:
+    """`what` is the thing that is wrong otherwise."""
+    if not holds:
+        raise SaveError(f"the save is damaged: it has {what}")
+
+
+def require_at_most(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise SaveError(f"the save is too large: it has {count} {things}, and the limit is {most}")
+
+
+def encode(save: Save) -> bytes:
+    return msgspec.msgpack.encode(save)
+
+
+def decode(data: bytes) -> Save:
+    try:
+        return msgspec.msgpack.decode(data, type=Save)
+    except (ValueError, RecursionError) as error:
+        raise SaveError(f"the save is damaged, or past a limit: {error}") from None
+
+
+def array_of(
+    data: bytes, dtype: DTypeLike, bounds: Range, name: str, count: int | None = None
+) -> NDArray[Any]:
+    """A checked, read-only array."""
+    size = np.dtype(dtype).itemsize
+    require(
+        len(data) % size == 0 and count in (None, len(data) // size), f"the wrong number of bytes for {name}"
+    )
+    array = np.frombuffer(data, dtype)
+    require(is_within(array, bounds), f"a value of {name} outside {bounds.least:g} to {bounds.most:g}")
+    return array
+
+
+def pack_table(table: dict[str, Any], columns: Columns) -> dict[str, bytes]:
+    return {name: np.asarray(table[name], dtype).tobytes() for name, (dtype, _) in columns.items()}
+
+
+def unpack_table(stored: dict[str, bytes], columns: Columns, count: int) -> Table:
+    return {name: array_of(stored.get(name, b""), *column, name, count) for name, column in columns.items()}
