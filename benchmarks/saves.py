@@ -2,9 +2,9 @@
 
 python benchmarks/saves.py [--agents 10000]
 
-Agents of radius 0.3 tile run errands on the field level at 4 tiles a second, and are saved once all have their
-routes. Ten times as many get that level tiled 3 x 3. Times are processor time: the median frame, and the least
-of five turns. Memory is the most that Python and numpy hold at once, beyond what they held before.
+Agents run errands on the field level at 4 tiles a second, and are saved once 99% have their routes. Ten times
+as many get that level tiled 3 x 3. Times are processor time: the median frame, and the least of five turns.
+Memory is the most that Python and numpy hold at once, beyond what they held before.
 """
 
 import argparse

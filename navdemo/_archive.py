@@ -149,7 +149,7 @@ class Archive:
 
 
 class Writer(Archive):
-    """Passes arrays to `write` as they come. `close` adds the integers, the reals and the count of each."""
+    """Passes arrays to `write` as they come. It keeps the other `numbers` until the end."""
 
     is_loading = False
 
@@ -170,21 +170,24 @@ class Writer(Archive):
         if self.flag(np.count_nonzero(data)):  # A feature that is not in use leaves only zeros.
             self._write(data)
 
-    def close(self) -> None:
-        self._write(np.array(self._integers, np.int64))
-        self._write(np.array(self._reals, np.float64))
-        self._write(np.array([len(self._integers), len(self._reals)], np.int64))
+    def numbers(self) -> bytes:
+        """How many integers and reals there are, and then those."""
+        integers = np.array([len(self._integers), len(self._reals), *self._integers], np.int64)
+        return integers.tobytes() + np.array(self._reals, np.float64).tobytes()
 
 
 class Reader(Archive):
+    """`read` gives the next bytes: what `Writer.numbers` returned, and then the arrays."""
+
     is_loading = True
 
-    def __init__(self, interned: dict[type, dict[Any, int]], data: bytes) -> None:
+    def __init__(self, interned: dict[type, dict[Any, int]], read: Callable[[int], bytes]) -> None:
         super().__init__(interned)
-        self._rest, self._room = memoryview(data), 2 * MOST_BYTES  # Zeros take memory, but are not stored.
-        integers, reals = self._take_last(2, np.int64)
-        self._reals = iter(self._take_last(reals, np.float64))
-        self._integers = iter(self._take_last(integers, np.int64))
+        self._read, self._room = read, 2 * MOST_BYTES  # Zeros take memory too, though they are not stored.
+        integers, reals = np.frombuffer(read(16), np.uint64).tolist()
+        self.require(integers + reals <= MOST_ITEMS, "more numbers than the limit")
+        self._integers = iter(np.frombuffer(read(8 * integers), np.int64).tolist())
+        self._reals = iter(np.frombuffer(read(8 * reals), np.float64).tolist())
 
     def integer(self, value: int, bounds: Range = COUNT) -> int:
         return self._next(self._integers, bounds)  # type: ignore[no-any-return]
@@ -193,7 +196,7 @@ class Reader(Archive):
         return self._next(self._reals, bounds)  # type: ignore[no-any-return]
 
     def close(self) -> None:
-        self.require(not (self._rest or [*self._integers, *self._reals]), "data left over")
+        self.require(not [*self._integers, *self._reals], "numbers left over")
 
     def _next(self, numbers: Iterator[Any], bounds: Range) -> Any:
         number = next(numbers, math.nan)
@@ -205,17 +208,7 @@ class Reader(Archive):
         self._room, is_sound = self._room - values.nbytes, bounds.least <= 0 <= bounds.most or not values.size
         self.require(self._room >= 0, "more arrays than the limit")
         if self.flag(False):
-            self.require(values.nbytes <= len(self._rest), "too little data")
-            stored, self._rest = (
-                np.frombuffer(self._rest, values.dtype, values.size),
-                self._rest[values.nbytes :],
-            )
+            stored = np.frombuffer(self._read(values.nbytes), values.dtype)
             values[...], is_sound = stored.reshape(values.shape), is_within(stored, bounds)
         if not is_sound:
             self.require(False, f"a value in {name} outside {bounds.least} to {bounds.most}")
-
-    def _take_last(self, count: int, dtype: type) -> list[Any]:
-        self.require(0 <= count <= min(len(self._rest) // 8, MOST_ITEMS), "too little data")
-        start = len(self._rest) - 8 * count
-        taken, self._rest = self._rest[start:], self._rest[:start]
-        return np.frombuffer(taken, dtype).tolist()  # type: ignore[no-any-return]

@@ -2,8 +2,8 @@
 
 python tools/check_platforms.py [--only PLATFORM] [--no-build] [--no-replay] [pytest's arguments]
 
-Each must pass the tests that need no display, and play tests/replay.py to the same bits. This needs x86-64
-Debian or Ubuntu and micromamba, and keeps what it fetches in build/platforms.
+Each must pass the tests that need no display, and play tests/replay.py and Linux's saves to the same bits.
+This needs x86-64 Debian or Ubuntu and micromamba, and keeps what it fetches in build/platforms.
 """
 
 import argparse
@@ -63,11 +63,15 @@ class Linux:
         command = [*self.python(), *arguments]
         return subprocess.Popen(command, cwd=self.site, env=os.environ | settings, errors="replace", **pipes)
 
-    def replay(self):
-        with self.start("-m", "tests.replay", stderr=subprocess.PIPE) as process:
+    def replay(self, saves):
+        """It is to "write" or to "resume" the `saves`."""
+        return self.digests_of("tests.replay") + self.digests_of("tests.saves.relay", saves, "..")
+
+    def digests_of(self, module, *arguments):
+        with self.start("-m", module, *arguments, stderr=subprocess.PIPE) as process:
             digests, errors = process.communicate()
         if process.returncode or not digests:
-            sys.exit(f"{errors}{self.name}: the replay failed")
+            sys.exit(f"{errors}{self.name}: {module} failed")
         return digests.splitlines()
 
     def passes_tests(self, arguments):
@@ -130,10 +134,12 @@ def main():
         (WORK / "shared").symlink_to(ROOT.parent / "shared")  # Third-party test data, if there is any.
 
     faults = []
-    expected = None if options.no_replay else linux.replay()
+    expected = None if options.no_replay else linux.replay("write")
     for each in chosen:
         if expected:
-            differences = [pair for pair in zip(expected, each.replay(), strict=True) if pair[0] != pair[1]]
+            differences = [
+                pair for pair in zip(expected, each.replay("resume"), strict=True) if pair[0] != pair[1]
+            ]
             print(f"{each.name}: {len(expected) - len(differences)} of {len(expected)} digests equal Linux's")
             faults += [f"{each.name} gave '{theirs}', and Linux '{ours}'" for ours, theirs in differences[:1]]
         if not each.passes_tests(test_arguments):

@@ -1,4 +1,5 @@
-# Builds every wheel on one machine, tests each on its real system, and compares their replays.
+# Builds every wheel on one machine, tests each on its real system, and compares their replays. Each also takes up
+# the games that Linux saved.
 name: Wheels
 
 on:
@@ -28,6 +29,16 @@ jobs:
         with:
           name: wheels
           path: dist/*.whl
+      - name: Save some games, and play on
+        run: |
+          rm -r navdemo
+          python -m pip install dist/*linux*x86_64.whl
+          mkdir saves
+          python -m tests.saves.relay write saves > saves/expected.txt
+      - uses: actions/upload-artifact@v4
+        with:
+          name: saves
+          path: saves
 
   test:
     needs: build
@@ -58,6 +69,13 @@ jobs:
         with:
           name: replay-${{ matrix.system }}-${{ matrix.python }}
           path: replay.txt
+      - uses: actions/download-artifact@v4
+        with:
+          name: saves
+          path: saves
+      - name: Take up the saved games
+        if: matrix.python == '3.11' # The game draws from Python's own `random`, which may change between versions.
+        run: python -m tests.saves.relay resume saves | tr -d '\r' | diff - saves/expected.txt
       - name: Tests
         run: python -m pytest tests
         env:

@@ -58,10 +58,12 @@ class CrowdMode:
         more = min((count for count in _COUNTS if count > simulation.npc_count), default=MOST_NPCS)
         counts = {"-": fewer, "+": more, "=": more}
         resize = {key: functools.partial(simulation.set_npc_count, count) for key, count in counts.items()}
+        saves = {"F5": self._scene.quick_save, "F9": self._scene.quick_load}
         return [
             Control("click", "ask an NPC, or send all", {}),
             Control("R", "roam again", {"r": lambda: simulation.rally(None)}),
             Control("-  +", "fewer, more NPCs", resize),
+            Control("F5, F9", "save, load", saves, self._scene.saved is not None),
         ]
 
     def readings(self) -> list[Row]:

@@ -8,7 +8,7 @@ from navdemo.app.hud import Row
 
 
 class Control(NamedTuple):
-    """A line of the key list, and what its keys do, by the text that they type."""
+    """A line of the key list, and what its keys do, by the text that they type or else their names."""
 
     keys: str
     meaning: str

@@ -11,7 +11,7 @@ from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
 from navdemo.app.mode import Mode
 from navdemo.app.scenery import scenery_layers
-from navdemo.app.simulation import Simulation
+from navdemo.app.simulation import SavedGame, Simulation
 from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
 from navdemo.render.level import draw_with_crowd
@@ -40,17 +40,24 @@ class Scene:
         self.tile = geometry_of(level.grid).tile
         self.simulation = Simulation(level, npc_count, seed)
         self._scenery = LevelRenderer(level, among=scenery_layers(level))
-        self.people = CrowdRenderer(self.simulation.crowd)
-        self._overlays = Overlays(self.simulation.navigation)
+        self.saved: SavedGame | None = None
         self._lines, self.search_cells = Lines(), CellColors(geometry_of(self.grid))
         self.edits = 0
         self._walls_as_loaded = walls_of(self.grid).copy()
         self._changes = CellColors(geometry_of(self.grid))
         self._gaps = CellColors(geometry_of(self.grid))
         self._paint_changes()
-        processor = RenderProcessor(self.people)
-        self.simulation.time_processor(processor)
-        esper.add_processor(processor)
+        self._show_crowd()
+
+    def quick_save(self) -> None:
+        self.saved = self.simulation.save()
+
+    def quick_load(self) -> None:
+        if self.saved:
+            self._drop_crowd_pictures()
+            self.simulation.load(self.saved)
+            self._paint_changes()
+            self._show_crowd()
 
     def cell_at(self, point: Point) -> Cell | None:
         cell = self.grid.cell_at(point)
@@ -98,18 +105,22 @@ class Scene:
         return np.asarray(_RING * radius * self.tile + centre)
 
     def close(self) -> None:
-        esper.remove_processor(RenderProcessor)
+        self._drop_crowd_pictures()
         self.simulation.close()
-        for picture in (
-            self._scenery,
-            self.people,
-            self._overlays,
-            self._lines,
-            self.search_cells,
-            self._changes,
-            self._gaps,
-        ):
+        for picture in self._scenery, self._lines, self.search_cells, self._changes, self._gaps:
             picture.delete()
+
+    def _show_crowd(self) -> None:
+        self.people = CrowdRenderer(self.simulation.crowd)
+        self._overlays = Overlays(self.simulation.navigation)
+        processor = RenderProcessor(self.people)
+        self.simulation.time_processor(processor)
+        esper.add_processor(processor)
+
+    def _drop_crowd_pictures(self) -> None:
+        esper.remove_processor(RenderProcessor)
+        self.people.delete()
+        self._overlays.delete()
 
     def _draw_overlays(self, names: set[str]) -> None:
         for name, draw in OVERLAYS.items():

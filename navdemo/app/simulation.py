@@ -1,10 +1,11 @@
 """The demo's game: NPCs that cross a level, each taking a new goal when it arrives."""
 
 import collections
+import copy
 import os
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import esper
 import numpy as np
@@ -56,6 +57,16 @@ def mainland(navigation: NavigationSystem) -> Longs:
     return np.compress(np.take(is_joined, region_of), cells, axis=0)
 
 
+class SavedGame(NamedTuple):
+    """The crowd's save, and the demo's own state beside it."""
+
+    crowd: bytes
+    npcs: list[int]
+    arrivals: int
+    rally_point: Point | None
+    random: np.random.Generator
+
+
 class Simulation:
     """Fills the current esper world, until `close`."""
 
@@ -72,8 +83,7 @@ class Simulation:
         self._random = np.random.default_rng(seed)
         self._haunts = self._random.choice(self.places, _HAUNTS)
         self._npcs: dict[int, Agent] = {}
-        for kind in _PROCESSORS:
-            self.time_processor(esper.get_processor(kind))
+        self._time_processors()
         if npc_count is None:
             is_roomy = len(self.places) >= _USUAL_CELLS
             npc_count = _USUAL_NPCS if is_roomy else len(self.places) // _CELLS_PER_NPC + 1
@@ -103,6 +113,23 @@ class Simulation:
         self.rally_point = point
         self._give_goals(self._npcs.values())
 
+    def save(self) -> SavedGame:
+        random = copy.deepcopy(self._random)
+        return SavedGame(self.crowd.save(), list(self._npcs), self.arrivals, self.rally_point, random)
+
+    def load(self, saved: SavedGame) -> None:
+        """It makes a new `crowd` and `navigation`. Living NPCs keep their entities, and so their looks."""
+        self.crowd.uninstall()
+        for entity in self._npcs.keys() - set(saved.npcs):
+            esper.delete_entity(entity, immediate=True)
+        living = {entity: entity for entity in saved.npcs if entity in self._npcs}
+        self.crowd = navdemo.restore(saved.crowd, grid=self.level.grid, entities=living)
+        entities = map(self.crowd.restored.__getitem__, saved.npcs)
+        self._npcs = {entity: esper.component_for_entity(entity, Agent) for entity in entities}
+        self.navigation, self._random = self.crowd.navigation, copy.deepcopy(saved.random)
+        self.arrivals, self.rally_point = saved.arrivals, saved.rally_point
+        self._time_processors()
+
     def time_processor(self, processor: Any) -> None:
         """Count its time in `seconds_in`. `esper.timed_process` rounds to whole milliseconds."""
         process, name = processor.process, type(processor).__name__.removesuffix("Processor").lower()
@@ -117,6 +144,10 @@ class Simulation:
     def close(self) -> None:
         self.crowd.uninstall()
         esper.clear_database()
+
+    def _time_processors(self) -> None:
+        for kind in _PROCESSORS:
+            self.time_processor(esper.get_processor(kind))
 
     def _give_goals(self, agents: Iterable[Agent]) -> None:
         for agent in agents:

@@ -136,10 +136,11 @@ class Viewer:
             self._panel.draw()
 
     def on_text(self, text: str) -> None:
-        for control in self._controls():
-            if action := control.actions.get(text.lower()):
-                action()
-        self.refresh_text()
+        self._act_on(text.lower())
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if key.F1 <= symbol <= key.F12:  # They type no text.
+            self._act_on(key.symbol_string(symbol))
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
         self._pointer = x, y
@@ -166,6 +167,12 @@ class Viewer:
     def on_close(self) -> bool:
         pyglet.app.exit()
         return True  # The window stays open for the screenshot.
+
+    def _act_on(self, name: str) -> None:
+        for control in self._controls():
+            if action := control.actions.get(name):
+                action()
+        self.refresh_text()
 
     def _controls(self) -> list[Control]:
         overlays = [

@@ -58,7 +58,10 @@ def order_columns(handles: list[Handle], interned: Interned, point_lists: dict[b
 
 def indices_in(interned: dict[Any, int], values: Any) -> list[int]:
     """Where each is, once those that are new have been added. None is 0."""
-    return [interned.setdefault(each, len(interned)) if each else 0 for each in values]
+    listed = list(values)  # Hashing a profile is slow, so each object is looked up once.
+    distinct = dict(zip(map(id, listed), listed, strict=True))
+    places = {key: interned.setdefault(each, len(interned)) if each else 0 for key, each in distinct.items()}
+    return list(map(places.__getitem__, map(id, listed)))
 
 
 def entry_for_formation(formation: Formation, profiles: dict[Profile, int]) -> schema.Formation:

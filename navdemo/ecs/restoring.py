@@ -49,14 +49,14 @@ def restore(
     warm_up()
 
     durable, exact = container.unpack(memoryview(bytes(data)))
-    save = schema.decode(durable.decompressed())
+    save = schema.decode(container.content_of(durable))
     saved_map = SavedMap(save.map)
     if grid is not None:
         saved_map.check_fit(grid)
     saved = SavedAgents(save, saved_map)
     switches = saved_map.write_to(own_grid := saved_map.new_grid())
     state = _new_state(save, own_grid, is_blank=exact is not None)
-    roster = _read_exact_part(exact.decompressed(), state, saved, saved_map) if exact else None
+    roster = _read_exact_part(exact, state, saved, saved_map) if exact else None
 
     _write_bodies(saved, roster, mapping, position_component)  # The game's own code, so it may raise.
     if grid is not None:
@@ -116,9 +116,12 @@ def _new_state(save: schema.Save, grid: Grid, *, is_blank: bool) -> CrowdState:
     )
 
 
-def _read_exact_part(data: bytes, state: CrowdState, saved: SavedAgents, saved_map: SavedMap) -> Roster:
+def _read_exact_part(
+    part: container.Part, state: CrowdState, saved: SavedAgents, saved_map: SavedMap
+) -> Roster:
     interned: Any = {Profile: saved.profiles, Formation: saved.formations}
-    serialize_exact_part(reader := Reader(interned, data), state, roster := Roster.blank(saved.count))
+    reader, roster = Reader(interned, container.Decompressor(part).read), Roster.blank(saved.count)
+    serialize_exact_part(reader, state, roster)
     reader.close()
     agents, has_joined = state.agents, roster.slots != NOT_JOINED
     counts = agents.inbox["point_count"][roster.slots] == saved.point_counts()

@@ -26,6 +26,8 @@ from navdemo.navigation.system import options_of
 from navdemo.saves import container, schema
 from navdemo.saves.maps import SavedMap, map_of
 
+_QUICK_LEVEL = -8  # Of compression. It takes 40% less time than level 1, for a quarter more bytes.
+
 
 def save(binding: Binding) -> bytes:
     if binding.world != esper.current_world:
@@ -36,13 +38,14 @@ def save(binding: Binding) -> bytes:
         raise SaveError("a crowd cannot be saved between its processors: save after esper.process")
     agents = binding.registry.present()
     roster, interned = _roster_of(binding, agents), Interned({Profile: {}, Formation: {}})
-    exact, durable = container.Compressor(), container.Compressor()
-    serialize_exact_part(writer := Writer(interned, exact.write), binding.state, roster)
-    writer.close()
-    durable.write(document := schema.encode(_durable_part(binding, agents, roster, interned)))
+    arrays = container.Compressor(_QUICK_LEVEL)
+    serialize_exact_part(writer := Writer(interned, arrays.write), binding.state, roster)
+    document = schema.encode(_durable_part(binding, agents, roster, interned))
     read_back = schema.decode(document)  # A game past a limit must hear so now, and not when it loads.
     SavedAgents(read_back, SavedMap(read_back.map))
-    return container.pack(durable.close(), exact.close())
+    return container.pack(
+        container.compressed(document), container.compressed(writer.numbers()).then(arrays.close())
+    )
 
 
 def _roster_of(binding: Binding, agents: dict[int, Agent]) -> Roster:

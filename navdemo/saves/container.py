@@ -1,5 +1,6 @@
 """A save's header, and its two compressed parts."""
 
+import io
 import struct
 import sys
 import zlib
@@ -19,33 +20,51 @@ _PARTS = struct.Struct("<4Q16s")  # Each part's stored and full size, and the bu
 
 
 class Part(NamedTuple):
-    stored: Any  # One Zstandard frame.
-    size: int
+    stored: Any  # Zstandard frames.
+    size: int  # Of their content.
 
-    def decompressed(self) -> bytes:
-        stream = zstd.ZstdDecompressor()
-        try:
-            data = stream.decompress(self.stored, self.size + 1)
-        except zstd.ZstdError as error:
-            raise SaveError(f"the save is damaged: {error}") from None
-        if len(data) != self.size or not stream.eof:
-            raise SaveError(f"the save is damaged: a part is not of its stated size, {self.size} bytes")
-        return data
+    def then(self, other: "Part") -> "Part":
+        return Part(self.stored + other.stored, _checked_size(self.size + other.size))
 
 
 class Compressor:
-    """Makes a part from pieces, so that the whole is never in memory."""
+    """Makes a part from pieces, so that its content is never all in memory."""
 
-    def __init__(self) -> None:
-        self._stream, self._pieces, self._size = zstd.ZstdCompressor(1), list[bytes](), 0
+    def __init__(self, level: int = 1) -> None:
+        self._stream, self._pieces, self._size = zstd.ZstdCompressor(level), list[bytes](), 0
 
     def write(self, data: Any) -> None:
-        self._size += memoryview(data).nbytes
-        _check_size(self._size)
+        self._size = _checked_size(self._size + len(data))
         self._pieces.append(self._stream.compress(data))
 
     def close(self) -> Part:
         return Part(b"".join([*self._pieces, self._stream.flush()]), self._size)
+
+
+class Decompressor:
+    """Gives a part's content piece by piece, and never more than its stated size."""
+
+    def __init__(self, part: Part) -> None:
+        self._stream, self._left = zstd.ZstdFile(io.BytesIO(part.stored)), part.size
+
+    def read(self, count: int) -> bytes:
+        try:
+            data = self._stream.read(min(count, self._left))
+        except (zstd.ZstdError, EOFError) as error:
+            raise SaveError(f"the save is damaged: {error}") from None
+        if len(data) < count:
+            raise SaveError("the save is damaged: one of its parts ends early")
+        self._left -= count
+        return data
+
+
+def compressed(content: bytes) -> Part:
+    (compressor := Compressor()).write(content)
+    return compressor.close()
+
+
+def content_of(part: Part) -> bytes:
+    return Decompressor(part).read(part.size)
 
 
 def pack(durable: Part, exact: Part) -> bytes:
@@ -65,7 +84,7 @@ def unpack(data: memoryview) -> tuple[Part, Part | None]:
     if version > VERSION:
         raise SaveError(f"the save is from a newer navdemo: its format is version {version}, not {VERSION}")
     durable_stored, durable_size, exact_stored, exact_size, build = _PARTS.unpack_from(data, _START.size)
-    _check_size(max(durable_size, exact_size))
+    _checked_size(max(durable_size, exact_size))
     middle, end = start + durable_stored, start + durable_stored + exact_stored
     if len(data) < end:
         raise SaveError(f"the save is truncated: it has {len(data)} of its {end} bytes")
@@ -75,9 +94,10 @@ def unpack(data: memoryview) -> tuple[Part, Part | None]:
     return Part(data[start:middle], durable_size), exact
 
 
-def _check_size(size: int) -> None:
+def _checked_size(size: int) -> int:
     if size > MOST_BYTES:
         raise SaveError(f"the save is too large: a part of {size} bytes is past the limit of {MOST_BYTES}")
+    return size
 
 
 def _build() -> bytes:

@@ -324,3 +324,23 @@ def test_escape_ends_the_program_and_saves_its_screenshot(window, tmp_path):
     finally:
         program.kill()
     assert picture.exists()
+
+
+def test_quick_load_goes_back_to_the_quick_save_and_plays_on_alike(start):
+    user = start(10)
+    user.press("F9")  # There is nothing to load yet.
+    user.play(30)
+    user.press("F5")
+    walls = user.grid.blocked.copy()
+    user.play(200)
+    expected = user.crowd.positions
+    for key in "minus", "plus":
+        user.drag((2, 2), (2, 4))
+        assert not np.array_equal(user.grid.blocked, walls)
+        user.press(key)
+        user.play(20)
+        user.press("F9")
+        assert np.array_equal(user.grid.blocked, walls)
+        user.play(200)
+        assert np.array_equal(user.crowd.positions, expected)
+        assert user.screen().any()

@@ -11,7 +11,6 @@ import math
 import random
 
 import esper
-import numpy as np
 
 import navdemo
 from navdemo import Agent, Profile
@@ -19,7 +18,14 @@ from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import shaped_grid
 
 FRAME_TIMES = 0, 1 / 144, 1 / 60, 1 / 60, 1 / 60, 1 / 30, 0.1
-EVENTS = "on_arrived on_path_failed on_link_entered on_link_left on_zone_entered on_zone_left".split()
+EVENTS = [
+    "on_arrived",
+    "on_path_failed",
+    "on_link_entered",
+    "on_link_left",
+    "on_zone_entered",
+    "on_zone_left",
+]
 RULES = "both_free", "one_free", "never", "always"
 PROFILES = [None] * 4 + [Profile(keys=["key"]), Profile(speeds={"mud": 0.5}), Profile(terrain={"mud": 3})]
 PROFILES += [Profile(flies=True), Profile(terrain={"mud": math.inf}, keys=["key"])]
@@ -113,6 +119,8 @@ class Play:
         self.entities = {name: self.crowd.restored.get(entity) for name, entity in entities.items()}
 
     def close(self):
+        esper.switch_world(self.world)
+        esper.event_registry.clear()  # esper would look for a dead handler in whichever world is current.
         esper.switch_world("default")
         esper.delete_world(self.world)
 
