@@ -3,8 +3,8 @@
 python benchmarks/saves.py [--agents 10000]
 
 Agents run errands on the field level at 4 tiles a second, and are saved once 99% have their routes. Ten times
-as many get that level tiled 3 x 3. Times are processor time: the median frame, and the least of five turns.
-Memory is the most that Python and numpy hold at once, beyond what they held before.
+as many get that level tiled 3 x 3, each keeping to its own copy. Times are processor time: the median frame,
+and the least of five turns. Memory is the most that Python and numpy hold at once, beyond what they did.
 """
 
 import argparse
@@ -41,20 +41,22 @@ def busy_crowd(count):
     field, random = navdemo.load_level("field").grid, np.random.default_rng(0)
     copies = (round(math.sqrt(count / 10_000)) or 1,) * 2
     grid = navdemo.Grid(np.tile(field.blocked, copies), costs=np.tile(field.costs, copies))
-    navigation, places = navdemo.NavigationSystem(grid), np.argwhere(~grid.blocked)[:, ::-1] + 0.5
+    navigation, places = navdemo.NavigationSystem(grid), np.argwhere(~field.blocked)[:, ::-1] + 0.5
     navigation.prepare()
-    crowd = navdemo.install(navigation)
+    crowd, homes = navdemo.install(navigation), {}
     for start, goal in random.choice(places, (count, 2)):
-        esper.create_entity(navdemo.Agent(start, speed=4, goal=goal))
+        home = random.integers(copies) * (field.width, field.height)
+        homes[esper.create_entity(navdemo.Agent(home + start, speed=4, goal=home + goal))] = home
 
     def frame():
         esper.process(DT)
         for entity in crowd.arrived:
-            esper.component_for_entity(entity, navdemo.Agent).go_to(random.choice(places))
+            esper.component_for_entity(entity, navdemo.Agent).go_to(homes[entity] + random.choice(places))
 
     frame()
     while (crowd.statuses == navdemo.Status.WAITING).mean() > 0.01:
-        navigation.update()
+        for _ in range(count // 1000):
+            navigation.update()
         frame()
     return crowd, frame
 

@@ -22,7 +22,7 @@ from tests.navigation.asking import submit
 from tests.navigation.scenes import Scene
 
 PLAIN = type(None), int, float, str, bytes, enum.Enum, np.ndarray
-CONTAINERS = tuple, list, set, frozenset, collections.deque
+CONTAINERS = tuple, list, set, frozenset, collections.deque, weakref.WeakSet
 
 
 def leaf_classes(base):

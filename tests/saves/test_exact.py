@@ -52,7 +52,7 @@ def flee_from_inside_a_rock(grid):
     grid.block([(x, y) for x in range(30, 90) for y in range(30, 90)])
     for y in range(40, 44):
         esper.create_entity(agent := Agent((29.5, y + 0.5), speed=4))
-        agent.flee((60, 60), distance=70)
+        agent.flee((55, 56), distance=70)
 
 
 def outgrow_the_open_list(grid):
