@@ -298,12 +298,11 @@ def _rest(agent: Agent, dt: float) -> None:
     is_off = move.calm >= tuning.RETURN_TIME and span(place - here) > tuning.RETURN_DISTANCE
     is_off = is_off and not is_in_range(agent)
     if move.state == Move.ARRIVED and goal.keeps_place and (is_off or steering.insists):
-        goal.evictions = goal.evictions + 1 if steering.evicted or fell_short else 0
+        is_evicted = steering.evicted or steering.insists
+        goal.evictions = goal.evictions + 1 if is_evicted or fell_short else 0
         goal.keeps_place = agent.planning.needed = goal.evictions < tuning.MOST_EVICTIONS
-        goal.backs_off = (
-            goal.keeps_place and goal.evictions > 1 and steering.evicted and agent.boundary.narrow
-        )
-        goal.backs_off &= not has_range(agent)
+        is_out_of_order = is_evicted and steering.hemmed_in and goal.evictions > 1
+        goal.backs_off = goal.keeps_place and is_out_of_order and not has_range(agent)
         move.state = Move.RETURNING if goal.keeps_place else Move.ARRIVED
 
 

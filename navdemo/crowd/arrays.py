@@ -168,7 +168,8 @@ STEERING = record(
     "f4 speed bias priority_left yielding cornered circling",  # The last four are seconds.
     "u1 choices",
     "i1 orbit",  # The side by which it goes round a range whose near edge is full, or 0.
-    "? walking bears_off settles insists evicted",
+    "? walking bears_off settles insists",
+    "? evicted hemmed_in",  # It has made way for one that had arrived too; and with no room to pass.
 )
 CHOSEN = record("c8 velocity", "? swerves")  # The new velocity, if it differs from walking on.
 PREDICTED = record(

@@ -4,6 +4,7 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import IMMOVABLE, Agent, Agents
 from navdemo.crowd.filters import is_firm
+from navdemo.crowd.locate import slid
 from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.search.intrinsics import at, records_at
@@ -14,7 +15,8 @@ def place_disc(agent: Agent, dt: float) -> None:
     disc, predicted = agent.disc, agent.predicted
     # Its neighbours were only looked at so far ahead, however long the frame was.
     time = min(dt, 1 / (span(predicted.velocity) + 1e-9)) if predicted.swerves else 0.0
-    disc.position, disc.start = predicted.position + predicted.velocity * time, predicted.start
+    disc.position = slid(agent, predicted.position, predicted.velocity * time) if time else predicted.position
+    disc.start = predicted.start
     firmness = tuning.BRACED_MASS if is_driven_back(agent) else 1.0
     disc.inverse_mass = 1 / (
         agent.params.mass * (tuning.YIELDING_MASS if agent.steering.yielding else firmness)
@@ -59,11 +61,13 @@ def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
             excess = radii * (1 - tuning.MOST_OVERLAP) - distance
             if is_to_blame:  # It gives up no more than it must, or one halt would stop a whole queue dead.
                 cut = max(cut, excess / max(dot(back, unit(offset)), 1e-9) + least_cut)
-    if least_cut:
-        return back * min(cut, 1.0) if cut else 0j
+    if cut >= 1:
+        return slid(agent, disc.start, 0j) - disc.position
     for normal, gap in ((boundary.normal, boundary.gap), (boundary.other_normal, boundary.other_gap)):
+        # Sliding alone would let it be jostled onto dear ground.
         shift += normal * max(-dot(disc.position + shift - disc.start, normal) - gap, 0.0) if shift else 0j
-    return shift
+    shift += back * cut
+    return slid(agent, disc.position, shift) - disc.position if shift else 0j
 
 
 @subkernel

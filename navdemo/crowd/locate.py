@@ -96,8 +96,8 @@ def commit(agent: Agent, dt: float) -> None:
     """End the step. Under the game's physics it is only a forecast, which becomes the velocity to apply."""
     body, predicted, speed, point = agent.body, agent.predicted, agent.move.speed, agent.predicted.position
     body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
-    point = slid(agent, point, agent.disc.position - point) if body.deflected else point
-    point = predicted.position if body.deflected and _falls_unbidden(agent, point) else point
+    if body.deflected and not _falls_unbidden(agent, agent.disc.position):
+        point = agent.disc.position
     body.step, body.velocity = point - predicted.start, predicted.velocity
     if is_on_link(agent):
         _turn(agent, unit(point - agent.transit.start), dt)

@@ -71,6 +71,7 @@ def age_priority(agent: Agent, dt: float) -> None:
     if steering.yielding == 0 and has_lapsed:
         steering.priority, steering.priority_left = own, tuning.INHERIT_TIME
         steering.evicted &= not move.walking
+        steering.hemmed_in &= not move.walking
 
 
 @subkernel
@@ -80,6 +81,7 @@ def _yield_to(agent: Agent, other: Record, away: Vector, dt: float) -> None:
         has_failed = agent.move.stuck_time > tuning.LONG_PATIENCE
         steering.cornered += tuning.WALLED_HASTE * dt if has_failed else 1.5 * tuning.DEAD_END_TIME
     steering.direction, steering.evicted = way, other.state >= Move.ARRIVED
+    steering.hemmed_in |= agent.boundary.narrow or other.narrow
     steering.priority, steering.yielding = other.priority - _DEFERENCE, tuning.YIELD_TIME
     steering.priority_left = other.priority_left - dt if other.yielding else tuning.INHERIT_TIME
 
