@@ -1,7 +1,8 @@
 """Best-first search: A* over jumps when there is a start to reach, and Dijkstra's flood when there is none.
 
 Both run backwards, from the goals. So many goals cost one search, a flood serves any number of starts,
-and following `parent` from a start reads its path in walking order.
+and following `parent` from a start reads its path in walking order. Only for one goal may `tracing.find`
+exchange the two ends.
 """
 
 import math
@@ -45,6 +46,7 @@ PROGRESS = np.dtype(
         ("discount", "f8"),
         ("shortcut_bound", "f8"),  # The least cost from the start through any shortcut.
         ("settled", "f8"),  # In a flood, costs up to this are final.
+        ("is_forward", "?"),  # Whether it goes the way that agents do.
     ],
     align=True,
 )
@@ -79,20 +81,19 @@ def record(state: SearchState, node: int, cost: float, parent: int, step: int) -
 
 
 @kernel
-def begin(state: SearchState, jumps: Jumps, goals: Ints, start: int) -> None:
-    """Forget the last search and set out from `goals`, which are open nodes and fit the open list."""
+def begin(state: SearchState, jumps: Jumps, goal: int, start: int, is_forward: bool) -> None:
+    """Forget the last search and set out from `goal`, which is an open node."""
     progress = state.progress[0]
     progress.generation += GENERATION
-    progress.start, progress.settled = start, 0.0
+    progress.start, progress.settled, progress.is_forward = start, 0.0, is_forward
     progress.start_v, progress.start_u = divmod(start, jumps.stride)
     progress.rate, progress.discount = jumps.least_cost, 0.0
     if start == NO_NODE:
         clear(state.open_list, tuning.FLOOD_BUCKET_WIDTH * progress.rate)
     else:
-        _choose_bound(state, jumps, goals[0])
+        _choose_bound(state, jumps, goal)
         clear(state.open_list, tuning.SEARCH_BUCKET_WIDTH * progress.rate)
-    for i in range(len(goals)):
-        goal = goals[i]
+    if goal != NO_NODE:
         record(state, goal, 0.0, goal, NO_STEP)
         push(state.open_list, goal, 0.0, 0.0)
 
@@ -183,7 +184,7 @@ def _origin_at(state: SearchState, jumps: Jumps, node: int) -> _Origin:
 @subkernel
 def _expand_neighbours(state: SearchState, jumps: Jumps, node: int) -> int:
     origin, spent = _origin_at(state, jumps, node), prices.POP_NS
-    steps = successors_after(jumps, node, origin.arrival)
+    steps = successors_after(jumps, node, origin.arrival, state.progress[0].is_forward)
     while steps:
         step = lowest_bit(steps)
         steps &= steps - 1
@@ -202,7 +203,7 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
     progress, origin = state.progress[0], _origin_at(state, jumps, node)
     v = signed(np.uint32(node) // np.uint32(jumps.stride))
     u = node - v * jumps.stride
-    steps, lengths, spent = successors_after(jumps, node, origin.arrival), 0, 0
+    steps, lengths, spent = successors_after(jumps, node, origin.arrival, progress.is_forward), 0, 0
     # Find all the jump points first, a byte each, so that their memory is fetched together.
     while steps:
         step = lowest_bit(steps)

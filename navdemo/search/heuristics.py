@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo._kernel import subkernel
 from navdemo.search import tuning
-from navdemo.search.intrinsics import LANES, Shorts, widest_gap
+from navdemo.search.intrinsics import LANES, Shorts, signed, widest_gap
 from navdemo.search.jumps import Jumps
 
 FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
@@ -60,3 +60,16 @@ def landmark_bound(landmarks: LandmarkDistances, node: int, other: int) -> float
     """The triangle inequality over all landmarks at once, less one unit for rounding."""
     gap = widest_gap(landmarks.values, node * landmarks.pitch, other * landmarks.pitch, landmarks.ready)
     return (gap - 1) * landmarks.unit
+
+
+@subkernel
+def is_best_landmark_beyond(landmarks: LandmarkDistances, node: int, other: int) -> bool:
+    """Whether the one that gives `landmark_bound` lies beyond `node`, as seen from `other`."""
+    beyond = behind = 0
+    for i in range(landmarks.ready):
+        here, there = (
+            landmarks.values[node * landmarks.pitch + i],
+            landmarks.values[other * landmarks.pitch + i],
+        )
+        beyond, behind = max(beyond, signed(there) - signed(here)), max(behind, signed(here) - signed(there))
+    return beyond > behind

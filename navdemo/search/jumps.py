@@ -55,7 +55,7 @@ class Jumps(NamedTuple):
     """A map as searches read it."""
 
     stride: int
-    is_reversed: bool  # Whether a search goes the way that agents do, and not back from their goals.
+    is_reversed: bool  # Whether a flood goes the way that agents do. `links` are then turned round.
     precomputed_steps: int  # A bit for each step that follows `jump_distances`. The others scan.
     diagonal_length: float
     least_cost: float
@@ -257,20 +257,20 @@ def cost_of(jumps: Jumps, node: int) -> float:
 
 
 @subkernel
-def successors_after(jumps: Jumps, node: int, step: int) -> int:
+def successors_after(jumps: Jumps, node: int, step: int, is_forward: bool) -> int:
     """The steps worth taking from a node that was reached by `step`."""
     here = at(jumps.nodes, node)
     if here.stops & JUNCTION:
-        return _steps_at_junction(jumps, node)
+        return _steps_at_junction(jumps, node, is_forward)
     if step == NO_STEP:
         return signed(at(jumps.neighbour_mask, node))
     return _turns_after(here, step) | signed(here.onward) & 1 << step
 
 
 @subkernel
-def _steps_at_junction(jumps: Jumps, node: int) -> int:
+def _steps_at_junction(jumps: Jumps, node: int, is_forward: bool) -> int:
     """All the steps that a search can take from an open node."""
-    if jumps.is_reversed:
+    if is_forward:
         return signed(at(jumps.neighbour_mask, node))
     steps = 0
     for step in range(8):

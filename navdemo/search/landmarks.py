@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
-from navdemo._kernel import Ints, Records, Singles, kernel
+from navdemo._kernel import Floats, Ints, Records, Singles, kernel
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table
 from navdemo.grid.journal import node_count_of, picked
@@ -191,15 +191,17 @@ class Selection(NamedTuple):
 
     islands: Ints  # By node.
     nearest: Singles  # By node: the distance to its nearest landmark.
-    farthest: Singles  # By island: the greatest of those...
+    total: Singles  # By node: the sum of its distances to them all.
+    best: Floats  # By island: the highest score as the next landmark...
     next_landmarks: Ints  # ...and its node.
 
 
 class _Measurement(SlicedTask):
     """Fills `distances` a column at a time, by farthest-point selection on all islands at once.
 
-    Each island's next landmark is its node farthest from those so far. The flood before the first, column -1,
-    only finds a far node and the scale.
+    Each island's next landmark is far from the nearest so far, and far from them all, which keeps it to the
+    rim: one in the middle lies beyond few goals. The flood before the first, column -1, only finds a far node
+    and the scale.
     """
 
     def __init__(self, islands: Islands, count: int) -> None:
@@ -211,24 +213,27 @@ class _Measurement(SlicedTask):
         self._selection = Selection(
             islands.of_node,
             untouched_zeros(size, np.float32),
-            np.zeros(len(islands.seeds), np.float32),
+            untouched_zeros(size, np.float32),
+            np.zeros(len(islands.seeds)),
             np.array(islands.seeds, np.int32),
         )
-        self.workspace = [*islands.arrays(), self._searcher.state.visits, self._selection.nearest]
+        by_node = self._searcher.state.visits, self._selection.nearest, self._selection.total
+        self.workspace = [*islands.arrays(), *by_node]
         self._column = -1
 
     def serialize(self, archive: Archive) -> None:
-        (islands, nearest, farthest, next_landmarks), count = self._selection, len(self._selection.nearest)
+        (islands, nearest, total, best, next_landmarks), count = self._selection, len(self._selection.nearest)
         self._jump_table.serialize(archive)
         self.version = self._jump_table.version
         self._serialize_phase(archive, {BEGIN: count, _BEGIN_FLOOD: 0, _FLOOD: 0, _STORE: count})
         self._column = archive.integer(self._column, Range(-1, self.distances.pitch - 1))
         self.distances = _serialize_distances(archive, self.distances._replace(ready=max(self._column, 0)))
         next_landmarks = archive.array(next_landmarks, below(count), Range(1, count))
-        farthest = archive.array(farthest, ANY, Range(len(next_landmarks), len(next_landmarks)))
+        best = archive.array(best, ANY, Range(len(next_landmarks), len(next_landmarks)))
         archive.fill(islands, Range(NO_ISLAND, len(next_landmarks) - 1))
         archive.fill(nearest, SIZE_OR_INF)
-        self._selection = Selection(islands, nearest, farthest, next_landmarks)
+        archive.fill(total, SIZE_OR_INF)
+        self._selection = Selection(islands, nearest, total, best, next_landmarks)
         self._searcher.serialize(archive)
         if self.phase in (_FLOOD, _STORE):
             self._searcher.serialize_search(archive, self._jump_table.jumps.stride)
@@ -239,7 +244,7 @@ class _Measurement(SlicedTask):
         elif self.phase == _BEGIN_FLOOD:
             landmarks = self._selection.next_landmarks
             self._searcher.begin_flood(self._jump_table.jumps, landmarks[landmarks != NO_NODE], meter)
-            self._selection.farthest.fill(-1)
+            self._selection.best.fill(-1)
             self.phase = _FLOOD
         elif self.phase == _FLOOD and self._searcher.flood(self._jump_table.jumps, math.inf, meter):
             self.phase = _STORE
@@ -248,12 +253,12 @@ class _Measurement(SlicedTask):
 
     def _touch_memory(self, meter: Meter) -> None:
         """The system hands out memory on first touch, and a flood that met it all would stall a frame."""
-        visits, nearest = self._searcher.state.visits, self._selection.nearest
+        visits, nearest, total = self._searcher.state.visits, self._selection.nearest, self._selection.total
         values, pitch = self.distances.values, self.distances.pitch
-        node_bytes = visits.itemsize + nearest.itemsize + pitch * values.itemsize
+        node_bytes = visits.itemsize + nearest.itemsize + total.itemsize + pitch * values.itemsize
         node_ns = node_bytes * prices.LANDMARK_TOUCH_BYTE_NS
         first, last = self._next_slice(len(nearest), node_ns, meter, then=_BEGIN_FLOOD)
-        visits["stamp"][first:last] = nearest[first:last] = 0
+        visits["stamp"][first:last] = nearest[first:last] = total[first:last] = 0
         values[first * pitch : last * pitch] = FARTHEST  # Where no flood goes, a repair may come later.
         meter.left -= prices.LANDMARK_TOUCH_SLICE_NS + node_ns * (last - first)
 
@@ -309,15 +314,18 @@ def _realigned(distances: LandmarkDistances) -> LandmarkDistances:
 def _store_column(
     state: SearchState, distances: LandmarkDistances, column: int, selection: Selection, first: int, last: int
 ) -> None:
-    """Keep a flood's costs for the nodes from `first` up to `last`, and look among them for the farthest."""
-    nearest, farthest, next_landmarks = selection.nearest, selection.farthest, selection.next_landmarks
+    """Keep a flood's costs for the nodes from `first` up to `last`, and score them as the next landmark."""
+    nearest, total, next_landmarks = selection.nearest, selection.total, selection.next_landmarks
     for node in range(first, last):
         cost, island = cost_at(state, node), selection.islands[node]
         nearest[node] = min(nearest[node], cost) if column > 0 else cost
+        total[node] = total[node] + cost if column > 0 else cost
         if island != NO_ISLAND and next_landmarks[island] != NO_NODE:
             if column >= 0:
                 distances.values[node * distances.pitch + column] = int(
                     min(cost / distances.unit + _NUDGE, FARTHEST)
                 )
-            if nearest[node] > farthest[island]:
-                farthest[island], next_landmarks[island] = nearest[node], node
+            square = np.float64(total[node]) * total[node]
+            score = nearest[node] * square * square
+            if score > selection.best[island]:
+                selection.best[island], next_landmarks[island] = score, node

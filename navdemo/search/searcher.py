@@ -163,7 +163,7 @@ class Searcher:
         self._count_search()
         if (size := 2 * len(goals)) > len(self.state.open_list.entries):  # Now, while nothing need be copied.
             self.state = self.state._replace(open_list=with_room(self.state.open_list, size))
-        astar.begin(self.state, jumps, goals[:1], start)
+        astar.begin(self.state, jumps, goals.item(0) if len(goals) else NO_NODE, start, jumps.is_reversed)
         self._other_goals = goals[1:]
         meter.left -= prices.CALL_NS
 

@@ -8,8 +8,8 @@ import numpy as np
 from navdemo._kernel import Floats, Ints, kernel, subkernel
 from navdemo.search import prices
 from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, search
-from navdemo.search.heuristics import LandmarkDistances
-from navdemo.search.intrinsics import at, prefetch
+from navdemo.search.heuristics import LandmarkDistances, is_best_landmark_beyond
+from navdemo.search.intrinsics import at, prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps, first_link_to
 from navdemo.search.straighten import straighten
 from navdemo.search.successors import offset_of
@@ -62,14 +62,20 @@ def find(
 ) -> tuple[int, int, int, float]:
     """Begin, search and trace in one call; with no `goals`, go on with the last search.
 
+    A search that heads for its best landmark keeps to a corridor, and one that has it behind fans out. So
+    it runs whichever way heads for it, unless there are links, which are indexed only by their exits.
     Returns the status, the work done and, once finished, the length and cost of the path in `path_buffer`.
     """
     if len(goals):
-        begin(state, jumps, goals, start)
+        is_forward = not len(jumps.links) and is_best_landmark_beyond(landmarks, goals[0], start)
+        origin, target = (start, signed(goals[0])) if is_forward else (signed(goals[0]), start)
+        begin(state, jumps, origin, target, is_forward)
     status, spent = search(state, jumps, landmarks, allowance)
     if status != FINISHED:
         return status, spent, 0, math.inf
-    length, cost, work = trace(state, jumps.stride, start, path_buffer)
+    length, cost, work = trace(state, jumps.stride, state.progress[0].start, path_buffer)
+    for i in range(length // 2 if state.progress[0].is_forward else 0):
+        path_buffer[i], path_buffer[length - 1 - i] = path_buffer[length - 1 - i], path_buffer[i]
     if jumps.falling_extra == 0:
         work += straighten(jumps, path_buffer[:length])
     return status, spent + work, length, cost

@@ -9,7 +9,7 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome, Profile
 from navdemo.grid.grid import edges_of, geometry_of, move_table_of
-from navdemo.navigation.system import pathfinder_of
+from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.poses import Pose, Shape, plan_drop
 from navdemo.search.regions import Regions
 from navdemo.search.work import Meter
@@ -186,3 +186,16 @@ def test_a_piece_neither_lies_across_a_thin_wall_nor_turns_through_one():
     assert not plan_drop(grid, DOMINO, Pose(0, 0, 0), Pose(0, 0, 1))
     grid.unblock_edge((0, 1), (1, 1))
     assert plan_drop(grid, DOMINO, Pose(0, 0, 0), Pose(0, 0, 1)).cost == 15
+
+
+def test_searches_from_either_end_respect_ledges():
+    directions = set()
+    for seed in range(2000, 2030):
+        scene = Scene(seed, edges=True, largest=20)
+        navigation, oracle = NavigationSystem(scene.grid, cache_size=0), scene.oracle()
+        navigation.prepare(profile=scene.profile)
+        for start, goal in [(scene.cell(), scene.cell()) for _ in range(10)]:
+            for trip in (start, goal), (goal, start):
+                oracle.check(navigation.find_path(*trip, profile=scene.profile), *trip)
+                directions.add(query_context_of(navigation).searcher.state.progress["is_forward"].item())
+    assert directions == {False, True}
