@@ -26,11 +26,11 @@ def timed(action, *arguments):
 
 
 def side_by_side(*actions, rounds=6, frames=20):
-    """Median milliseconds of each action. They take turns, so that noise falls on all alike."""
+    """Milliseconds of each action: the median of the rounds' means. Taking turns, all meet the same noise."""
     times = [[] for _ in actions]
     for _ in range(rounds):
         for action, taken in zip(actions, times, strict=True):
-            taken += [timed(action) for _ in range(frames)]
+            taken.append(np.mean([timed(action) for _ in range(frames)]))
     return [float(np.median(taken)) for taken in times]
 
 
@@ -50,9 +50,28 @@ def frame():
     esper.process(DT)
 
 
+def twin_of(crowd, threads=1, newcomer=None):
+    """The frame of a copy of the crowd, in an esper world of its own."""
+    save, home, world = crowd.save(), esper.current_world, f"twin {len(esper.list_worlds())}"
+    esper.switch_world(world)
+    navdemo.restore(save, threads=threads)
+    if newcomer:
+        esper.create_entity(newcomer)
+    esper.process(0)
+    esper.switch_world(home)
+    gc.freeze()
+
+    def twins_frame():
+        esper.switch_world(world)
+        frame()
+        esper.switch_world(home)
+
+    return twins_frame
+
+
 def rvo_step(scene, crowd):
     """pyrvo's `do_step` on the same agents and blocks, with their preferred velocities set beforehand."""
-    simulator = pyrvo.RVOSimulator(DT, 3, 10, 0.5, 0.5, scenes.RADIUS, scenes.SPEED)
+    simulator = pyrvo.RVOSimulator(DT, 3, 10, 0.5, 0.15, scenes.RADIUS, scenes.SPEED)
     for y, x in np.argwhere(scene.wall).tolist():
         simulator.add_obstacle([(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1)])
     simulator.process_obstacles()
@@ -85,10 +104,13 @@ def bring_to_rest():
 def avoidance():
     scene = scenes.open_map()
     crowd = on_their_way(scene)
-    ours, theirs = side_by_side(frame, rvo_step(scene, crowd))
-    print(
-        f"10,000 avoiding: esper.process {ours:.2f} ms, pyrvo do_step {theirs:.1f} ms: {theirs / ours:.1f}x"
-    )
+    flyer = navdemo.Profile(flies=True)  # On foot, a giant would find no room between the blocks.
+    giant = navdemo.Agent((100, 128), speed=scenes.SPEED, radius=4, goal=(156, 128), profile=flyer)
+    twins = twin_of(crowd), twin_of(crowd, threads=2), twin_of(crowd, newcomer=giant)
+    one, two, with_giant, theirs = side_by_side(*twins, rvo_step(scene, crowd), rounds=12, frames=10)
+    print(f"10,000 avoiding: esper.process {one:.2f} ms, pyrvo do_step {theirs:.1f} ms: {theirs / one:.1f}x")
+    print(f"  with threads=2: {two:.2f} ms: {theirs / two:.1f}x")
+    print(f"  with one more of radius 4: {with_giant:.2f} ms: {with_giant / one:.2f} of the time without")
     print(f"  with 50 spawns and 50 deletes: {side_by_side(churn(crowd, scene))[0]:.2f} ms")
     bring_to_rest()
     print(f"  all at rest: {side_by_side(frame)[0]:.2f} ms")
@@ -127,15 +149,19 @@ def following():
 
 
 def scaling():
-    for count in (1_000, 10_000, 100_000):
+    frames = {}
+    for count in (1_000, 10_000, 20_000, 30_000, 40_000, 100_000):
         scene = scenes.open_map(n=count, size=round(2.56 * math.sqrt(count)))
         # Trips of like length at every size, so that the routes take seconds to plan and not minutes.
         strips = np.lexsort((scene.start[:, 0], scene.start[:, 1] // 40))
         scene.goal = scene.start[np.roll(strips, 300)][np.argsort(strips)]
         crowd = on_their_way(scene, budget_ms=None)
-        taken = side_by_side(frame, rounds=2)[0]
-        print(f"{count:>7,} avoiding: {taken:.2f} ms, {taken * 1e6 / count:.0f} ns an agent")
+        frames |= {(count, threads): twin_of(crowd, threads) for threads in (1, 2)}
         scenes.clear(crowd)
+    for (count, threads), taken in zip(frames, side_by_side(*frames.values(), rounds=5), strict=True):
+        print(
+            f"{count:>7,} avoiding, threads={threads}: {taken:.2f} ms, {taken * 1e6 / count:.0f} ns an agent"
+        )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ CASES = {
 
 
 def serve():
-    """For each case's name on standard input, print the median milliseconds of 20 more of its frames."""
+    """For each case's name on standard input, print the mean milliseconds of 20 more of its frames."""
     name, crowd, frame = None, None, None
     for line in sys.stdin:
         if line != name:

@@ -317,6 +317,7 @@ SETTINGS = {
     ("install", "avoidance"): FLAGS,
     ("install", "seed"): NUMBERS,
     ("install", "priority"): NUMBERS,
+    ("install", "threads"): NUMBERS,
     ("grid", "tile_size"): NUMBERS + PAIRS,
     ("grid", "origin"): PAIRS,
     ("grid", "diagonals"): ["never", "both_free", "BOTH_FREE", *FLAGS],

@@ -15,7 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
-from navdemo._compiler import instructions
+from navdemo._compiler import instructions, vectors
 from navdemo._compiler.arguments import type_of
 from navdemo._compiler.entry import entry_module
 from navdemo._compiler.registry import INTRINSICS, KERNELS, SUBKERNELS, Function, Kernel
@@ -77,6 +77,7 @@ def _declare_marked_functions(bounds_checks: bool) -> None:
         _declare(function, function, bounds_checks)
     for function in INTRINSICS:
         instructions.declare(function)
+    vectors.declare()
 
 
 @functools.cache

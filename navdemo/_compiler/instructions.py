@@ -1,6 +1,7 @@
 """The code for each function that is marked `@intrinsic`. LLVM lowers it for any processor."""
 
 import functools
+import math
 import operator
 from typing import Any
 
@@ -14,6 +15,7 @@ from navdemo._compiler.registry import LANES, Function
 
 _SHORT, _WORD, _LONG = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 _RUN = ir.VectorType(_SHORT, LANES)
+_CACHE_LINE = 64  # Bytes.
 _ZEROS = ir.Constant(_RUN, None)
 
 
@@ -75,9 +77,11 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     hint = builder.module.declare_intrinsic(
         "llvm.prefetch", [address.type], ir.FunctionType(ir.VoidType(), [address.type, _WORD, _WORD, _WORD])
     )
-    builder.call(
-        hint, [address, _WORD(0), _WORD(3), _WORD(1)]
-    )  # To read, into every level of the data cache.
+    size = getattr(signature.args[0].dtype, "size", 1)  # Only a record can lie on several cache lines.
+    last = size - math.gcd(size, _CACHE_LINE)
+    for offset in sorted({*range(0, size, _CACHE_LINE), last}):
+        place = builder.gep(address, [_LONG(offset)])
+        builder.call(hint, [place, _WORD(0), _WORD(3), _WORD(1)])  # To read, into every level of the cache.
     return context.get_dummy_value()
 
 

@@ -6,6 +6,7 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import corridor, tuning
 from navdemo.crowd.arrays import FOUND, IMMOVABLE, NO_PRIORITY, Agent, Agents, Guidance, Move, Query
 from navdemo.crowd.corridor import LINK, SQUEEZE, WALK, cost_of, furthest_in_sight, point_of, remaining_of
+from navdemo.crowd.cruise import course_of
 from navdemo.crowd.integrate import covers_steer_target
 from navdemo.crowd.profile_data import cell_under, stand_at, to_ground
 from navdemo.crowd.ranges import has_range, has_sight, is_in_range
@@ -15,7 +16,7 @@ from navdemo.crowd.vectors import dot, span, unit
 from navdemo.crowd.vehicle import is_vehicle
 from navdemo.crowd.walls import can_pass
 from navdemo.grid.speeds import speed_factor_at
-from navdemo.search.intrinsics import records_at
+from navdemo.search.intrinsics import prefetch, records_at
 
 
 @subroutine
@@ -66,7 +67,7 @@ def take_detours(agents: Agents, slots: Ints) -> None:
     for slot in slots:
         agent = records_at(agents, slot)
         _steer_round(agent, agent.detour.count)
-        agent.move.look_in, agent.move.must_sense = tuning.LOOK_EVERY, True
+        agent.move.look_in, agent.move.must_sense, agent.course.time_left = tuning.LOOK_EVERY, True, 0.0
         _measure(agent)
         agent.move.least_remaining = remaining_of(agent)
 
@@ -76,7 +77,7 @@ def _look_ahead(agent: Agent) -> None:
     """Off its segment, an agent makes for the latest node that it can see. If it sees none it is lost."""
     move, nodes, ground, here = agent.move, agent.profile.nodes, agent.profile.ground, agent.body.position
     radius, horizon = agent.params.clearance * tuning.SIGHT_CLEARANCE, move.aim
-    is_swerving = agent.neighbours.contacts or agent.move.is_vehicle
+    is_swerving = agent.neighbours.jostled or agent.move.is_vehicle
     move.look_in = tuning.LOOK_EVERY if is_swerving else tuning.LOOK_EVERY_ALONE
     underfoot = ground.floor[cell_under(ground, here)]
     is_near = span(move.steer_target - here) < tuning.CORNER_DISTANCE + agent.params.radius
@@ -99,6 +100,12 @@ def _look_ahead(agent: Agent) -> None:
         via = furthest_in_sight(agent, here, via, move.via, radius, cost)
         move.passed = min(move.passed, via)
     _steer_for(agent, via)
+
+
+@subkernel
+def prefetch_way(agent: Agent) -> None:
+    """What `_look_ahead` reads first."""
+    prefetch(agent.profile.nodes, agent.move.via)
 
 
 @subkernel
@@ -140,12 +147,12 @@ def _show(agent: Agent) -> None:
     is_fixed = speed == 0 or move.escape or move.held or (agent.params.mass == IMMOVABLE and not move.walking)
     presence.awake = move.awake
     presence.movable = move.awake and not is_fixed
-    presence.mass, presence.swing = agent.params.mass, steering.swing
+    presence.mass = agent.params.mass
     is_driven = move.walking == steering.walking  # If not, it has started or stopped since it last steered.
     presence.yielding, presence.narrow = is_driven and steering.yielding > 0, agent.boundary.narrow
     presence.velocity, presence.direction = agent.body.velocity * is_driven, steering.direction * is_driven
     presence.priority = steering.priority if is_driven else NO_PRIORITY
-    presence.priority_left = steering.priority_left
+    agent.intent.priority_left, agent.intent.swing = steering.priority_left, steering.swing
     presence.must_sense, presence.calm = move.must_sense, move.calm > 0
     if is_on_link(agent):
         presence.state, presence.movable = Move.ON_LINK, False
@@ -216,8 +223,10 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
         has_news = agent.goal.target != target.serial or corners.laid or agent.params.has_new_traits
         _take_up_target(agent, clock)
         move.planned_in, move.lost, move.escape = frame, False, agent.validity.escape
+        agent.course.time_left = 0.0
         move.held, move.is_vehicle = agent.validity.held, is_vehicle(agent.params)
         move.looks_far = agent.given.in_sight and target.radius > tuning.SIGHT_RANGE
+        move.has_range, move.is_guided = has_range(agent), target.guidance != Guidance.SEARCH
         _set_speed(agent)
         move.disturbed, move.calm = (True, 0.0) if agent.validity.disturbed else (move.disturbed, move.calm)
         if agent.params.is_placed:
@@ -269,7 +278,8 @@ def _pass_reached(agent: Agent) -> None:
 @subkernel
 def _may_stop_early(agent: Agent) -> bool:
     """Whether to stop as soon as it is in range, and not at its path's end."""
-    return bool(agent.neighbours.jostled or agent.steering.orbit != 0 or agent.move.looks_far)
+    move = agent.move
+    return bool(move.has_range and (agent.neighbours.jostled or agent.steering.orbit != 0 or move.looks_far))
 
 
 @subkernel
@@ -310,6 +320,7 @@ def _rest(agent: Agent, dt: float) -> None:
 def advance(agent: Agent, frame: int, dt: float) -> None:
     """Take in how a step went."""
     move, predicted, profile, speed = agent.move, agent.predicted, agent.profile, agent.move.speed
+    course, time = agent.course, dt + agent.course.held
     move.must_sense, move.halted, move.stepped_in = False, False, frame
     move.squeezing = predicted.squeezing
     if predicted.escaped:
@@ -324,8 +335,8 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
         made_good = dot(agent.body.step, direction) / (possible * dt) if direction else 1.0
         way = unit(move.steer_target - predicted.start)
         headway = dot(agent.body.step, way) / (speed * dt) if move.walking else 1.0
-        move.headway += (headway - move.headway) * min(dt / tuning.HEADWAY_MEMORY, 1.0)
-        move.progress += (made_good - move.progress) * min(dt / tuning.PROGRESS_MEMORY, 1.0)
+        move.headway += (headway - move.headway) * min(time * (1 / tuning.HEADWAY_MEMORY), 1.0)
+        move.progress += (made_good - move.progress) * min(time * (1 / tuning.PROGRESS_MEMORY), 1.0)
     if move.walking:
         _pass_reached(agent)
     if is_on_link(agent):
@@ -333,21 +344,24 @@ def advance(agent: Agent, frame: int, dt: float) -> None:
         move.to_aim = span(move.steer_target - agent.body.position) + move.via_to_aim
     elif move.walking:
         move.calm = 0.0
-        _walk_on(agent, dt)
+        _walk_on(agent, time)
     else:
         _rest(agent, dt)
     if len(profile.speeds.factors):
         _set_speed(agent)
+    (course.velocity, course.time_left), course.held = course_of(agent), 0.0
     if profile.avoidance:
         _show(agent)
 
 
 @subkernel
-def cruise(agent: Agent, frame: int, distance: float) -> None:
-    """All that `advance` comes to for one that `is_cruising`."""
-    move = agent.move
-    move.stepped_in, move.stuck_time, move.to_aim = frame, 0.0, move.to_aim - distance
-    move.halted, move.least_remaining = False, remaining_of(agent)
+def cruise(agent: Agent, frame: int, dt: float) -> None:
+    """All of `advance` that cannot wait, for one that `is_cruising`."""
+    move, course, here = agent.move, agent.course, agent.body.position
+    move.stepped_in, move.to_aim = frame, span(move.steer_target - here) + move.via_to_aim
+    course.time_left -= dt
+    if agent.profile.avoidance:
+        course.held, agent.presence.position = course.held + dt, here
 
 
 @subkernel

@@ -145,8 +145,8 @@ DETOUR = record(
     "i4 count rejoin",  # After its waypoints it makes for the corner `rejoin`.
 )
 NEIGHBOURS = record(
-    "f4 sense_in",
-    "u1 count contacts",  # The first `contacts` of them may touch it in this step.
+    "f4 age lifetime",  # Seconds since it looked, and for which what it saw holds.
+    "u1 count contacts",  # The first `contacts` of them may touch it in that time.
     "u1 firm opposed",  # A bit for each: it will not be moved by this agent; it is of another team.
     "? fresh jostled",  # It looked in this step; it is touching someone.
     f"{MOST_NEIGHBOURS}i4 slots",  # Nearest first...
@@ -201,7 +201,8 @@ TILE = record(
     "? is_ready takes_link swaps in_passage waits gives_way by_link",
     "? is_settling settles is_lost has_jumped",
 )
-DISC = record("c16 position start shift", "f4 inverse_mass", "? listed")
+# Zeros touch nobody.
+DISC = record("c16 position start shift", "f4 radius inverse_mass", "i4 group", "? listed")
 MOVE = record(
     "c16 steer_target",  # Where node `via` is. That is the corner `aim`, unless it has lost sight of that.
     "f8 via_to_aim to_aim along",  # `along` is the length from the first corner to `aim`.
@@ -214,7 +215,13 @@ MOVE = record(
     "u1 state detour_left",  # While a detour has waypoints left, the next is the steer target.
     "? routed walking awake halted held lost disturbed must_sense",
     "? is_vehicle looks_far",  # Its acceleration or turn rate is limited; it seeks sight beyond a search's.
+    "? has_range is_guided",  # As its target says, which a step would otherwise have to fetch.
     "? on_segment squeezing",  # It is on a line known to be clear; that line passes between two corners.
+)
+COURSE = record(
+    "c16 velocity",  # At which it can go on, meeting no wall or corner...
+    "f8 time_left",  # ...for this long.
+    "f4 held",  # The seconds that it has, of which `move` knows nothing yet.
 )
 GOAL = record(
     "i8 target",  # The one that `move.state` is about...
@@ -228,7 +235,7 @@ PRESENCE = record(  # What neighbours read of it during a step, in one cache lin
     "c16 position",
     "f8 priority",
     "c8 velocity direction",
-    "f4 radius speed mass progress priority_left swing",
+    "f4 radius speed mass progress",
     "u1 state",
     "? walking yielding narrow awake movable must_sense calm",
 )
@@ -262,6 +269,8 @@ class Agents(NamedTuple):
     move: Annotated[Records, MOVE]  # advance
     goal: Annotated[Records, GOAL]  # advance
     presence: Annotated[Records, PRESENCE]  # advance
+    intent: Annotated[Records, record("f4 priority_left swing")]  # advance: what they seldom read
+    course: Annotated[Records, COURSE]  # advance
     planning: Annotated[Records, record("? needed")]  # advance: whether the next frame's must visit it
     result: Annotated[Records, RESULT]  # report
     reported: Annotated[Records, record("i4 zones link", "i8 crossings")]  # report: as the game was last told

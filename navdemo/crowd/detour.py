@@ -42,8 +42,15 @@ class _Survey(NamedTuple):
 
     cost: float
     delay: float
+    jam: float  # The delay of the jam that it has come to...
+    worst_jam: float  # ...and of the worst. Scattered hold-ups do not add up to one.
     bottleneck: int  # The last jammed node that lies by a wall, or 0.
     meets_body: bool
+
+
+@subkernel
+def _no_survey() -> _Survey:
+    return _Survey(0.0, 0.0, 0.0, 0.0, 0, False)
 
 
 @subroutine
@@ -53,16 +60,18 @@ def _survey_line(
     ground = agent.profile.ground
     masks = agent.profile.moves.neighbour_mask
     samples = int(2 * span(end - start)) + 1
-    (cost, delay, bottleneck, meets_body), stride = so_far, (end - start) * (1 / samples)
+    (cost, delay, jam, worst_jam, bottleneck, meets_body), stride = so_far, (end - start) * (1 / samples)
     for i in range(samples):
         node = cell_under(ground, start + stride * (i + 0.5))
         cost = cost + ground.floor[node] * span(stride)
         delay = delay + delay_at(congestion, node) * span(stride)
+        jam = max(jam + (delay_at(congestion, node) - tuning.JAM_ENDS) * span(stride), 0.0)
+        worst_jam = max(worst_jam, jam)
         if has_body(congestion, node):
             meets_body = True
         elif delay_at(congestion, node) > 0 and masks[node] & _STRAIGHT_STEPS != _STRAIGHT_STEPS:
             bottleneck = node
-    return _Survey(cost, delay, bottleneck, meets_body)
+    return _Survey(cost, delay, jam, worst_jam, bottleneck, meets_body)
 
 
 @subkernel
@@ -70,7 +79,7 @@ def _survey(congestion: CongestionMap, agent: Agent) -> tuple[_Survey, Vector, i
     """Follow its way as far as it sees. Also returns that point, the corner there or next, and the length."""
     start, end = complex(agent.body.position), complex(agent.move.steer_target)
     index, left = int(agent.move.via), int(agent.move.detour_left)
-    sight, survey = tuning.DETOUR_SIGHT, _Survey(0.0, 0.0, 0, False)
+    sight, survey = tuning.DETOUR_SIGHT, _no_survey()
     while True:
         length = span(end - start)
         end = start + (end - start) * (sight / length) if length > sight else end
@@ -147,7 +156,7 @@ def _is_no_worse(
         delay, dearest = delay + delay_at(congestion, node), max(dearest, agent.profile.ground.floor[node])
     if not can_pass(agent.profile.ground, start, end, agent.params.clearance, dearest):
         return False
-    return _survey_line(congestion, agent, start, end, _Survey(0.0, 0.0, 0, False)).delay <= 1.2 * delay + 1
+    return _survey_line(congestion, agent, start, end, _no_survey()).delay <= 1.2 * delay + 1
 
 
 @subkernel
@@ -182,7 +191,7 @@ def _look_for_detour(congestion: CongestionMap, search: DetourSearch, agent: Age
     start, goal = _start_of(congestion, agent), node_under(profile, point)
     work = int(prices.CROWD_SURVEY_NS * (length + 8))
     footing = min(profile.moves.cost[start], profile.moves.cost[goal])
-    is_held_up = survey.meets_body or (survey.bottleneck != 0 and survey.delay >= tuning.WORTH_A_SEARCH)
+    is_held_up = survey.meets_body or (survey.bottleneck != 0 and survey.worst_jam >= tuning.WORTH_A_SEARCH)
     if not is_held_up or survey.cost + profile.moves.cost[start] + profile.moves.cost[goal] == math.inf:
         return False, work
     weight = tuning.LEAST_WEIGHT + tuning.WEIGHT_SPREAD * (agent.given.number * 633 % 1024) / 1024

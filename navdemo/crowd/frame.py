@@ -1,8 +1,4 @@
-"""One frame: the stages, in order. Planning is three phases, one for each of the first three processors.
-
-In a loop over slots, an agent writes only its own records, and reads of others only what that loop does not
-write. So the slots may be taken in any order, or split between threads.
-"""
+"""One frame: the stages, in order. Planning is three phases, one for each of the first three processors."""
 
 import math
 from typing import TypeAlias
@@ -18,31 +14,28 @@ from navdemo.crowd import (
     orders,
     plan,
     planner,
-    sense,
+    proximity,
     smooth,
+    step,
     transit,
     tuning,
     validate,
 )
 from navdemo.crowd.arrays import Agents
-from navdemo.crowd.avoid import avoid
 from navdemo.crowd.deliver import deliver_straight
 from navdemo.crowd.detour import find_detours
 from navdemo.crowd.edits import with_new_edits
-from navdemo.crowd.integrate import integrate, is_cruising
 from navdemo.crowd.latch import latch
 from navdemo.crowd.openings import Openings
-from navdemo.crowd.orca import HalfPlanes
 from navdemo.crowd.orders.target import look_up_points
 from navdemo.crowd.report import PASSAGE, report, report_passages
 from navdemo.crowd.reserve import reserve
 from navdemo.crowd.state import CrowdState, ProfileGroup
-from navdemo.crowd.steer import age_priority, choose_landing, steer
 from navdemo.crowd.tiles import pibt, prefer, seat, stride
 from navdemo.crowd.tiles.board import Board
-from navdemo.crowd.vectors import dot
+from navdemo.crowd.workers import Workers
 from navdemo.grid.links import ANY_NUMBER
-from navdemo.search.intrinsics import at, records_at
+from navdemo.search.intrinsics import records_at
 
 _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
 _NO_EVENTS = np.empty(0, np.int32), np.empty(0, np.uint8)
@@ -183,48 +176,7 @@ def plan_until(state: CrowdState, phase: int, dt: float) -> None:
         state.phase += 1
 
 
-@kernel
-def predict(agents: Agents, slots: Ints, grid: sense.ProximityGrid, planes: HalfPlanes, dt: float) -> None:
-    for i in range(len(slots)):
-        sense.fetch_surroundings(agents, slots[min(i + 4, len(slots) - 1)])
-        agent = records_at(agents, slots[i])
-        if agent.move.awake:
-            age_priority(agent, dt)
-            if agent.neighbours.fresh and not transit.is_on_link(agent):
-                sense.find_boundary(agent)
-                steer(grid, agents, agent, dt)
-                avoid(agents, agent, planes, dt)
-            if agents.profile.has_links:
-                choose_landing(grid, agents, slots[i], dt)
-            integrate(agent, dt)
-            collide.place_disc(agent, dt)
-
-
-@kernel
-def conclude(agents: Agents, slots: Ints, frame: int, dt: float) -> float:
-    """Returns the longest step of any that is in the proximity grid."""
-    square = 0.0
-    for slot in slots:
-        if not (at(agents.move, slot).awake or at(agents.alarm, slot).rings):
-            continue
-        agent = records_at(agents, slot)
-        if not agents.profile.avoidance and is_cruising(agent, agent.move.speed * dt):
-            locate.cruise(agent, agent.move.speed * dt)
-            advance.cruise(agent, frame, agent.move.speed * dt)
-        elif agent.move.awake:
-            if not agents.profile.avoidance:  # With nobody to wait for, one loop does it all.
-                integrate(agent, dt)
-            locate.commit(agent, dt)
-            advance.advance(agent, frame, dt)
-            if agents.profile.avoidance:
-                step = agent.body.step
-                square = max(square, math.inf if agent.predicted.jumped else dot(step, step))
-        if agent.alarm.rings:
-            advance.wake(agent)
-    return math.sqrt(square)
-
-
-def _walk(state: CrowdState, active: _Active, dt: float) -> None:
+def _walk(state: CrowdState, active: _Active, workers: Workers, dt: float) -> None:
     # With none of these, one step is exact, or is only a forecast.
     is_stepped = state.avoidance or state.has_vehicles or any(group.has_speeds for group, _ in active)
     steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS if is_stepped and state.move else 1)
@@ -233,18 +185,22 @@ def _walk(state: CrowdState, active: _Active, dt: float) -> None:
     ):
         reserve(active[0][1], state.slots, state.navigation.grid, state.frame, state.lists[0])
     for _ in range(steps):
-        if state.avoidance:
-            extremes = sense.sort_into_bins(state.proximity, active[0][1], state.slots)
-            grid = sense.ProximityGrid._make(state.proximity[:4] + extremes)
-            sense.sense(grid, active[0][1], 0, len(state.slots), dt / steps)
-            for group, agents in active:
-                predict(agents, group.slots, grid, state.planes, dt / steps)
-            collide.resolve_collisions(agents, state.slots, *state.lists)
-            state.unbinned &= state.written
-        longest = 0.0 if state.avoidance else math.inf
+        _step(state, active, workers, dt / steps)
+
+
+def _step(state: CrowdState, active: _Active, workers: Workers, dt: float) -> None:
+    state.drift = math.inf
+    if state.avoidance:
+        state.proximity, awake = proximity.filled(state.proximity, active[0][1], state.slots)
+        state.drift = math.inf if state.proximity.has_wide else 0.0
+        state.unbinned &= state.written
+        if not awake:
+            return
         for group, agents in active:
-            longest = max(longest, conclude(agents, group.slots, state.frame, dt / steps))
-        state.drift = longest
+            workers.run(step.predict, agents, group.slots, state.proximity, dt)
+        collide.resolve_collisions([agents for _, agents in active], state.slots, *state.lists)
+    for group, agents in active:
+        state.drift = max(state.drift, *workers.run(step.conclude, agents, group.slots, state.frame, dt))
 
 
 @kernel
@@ -290,12 +246,14 @@ def _report_passages(state: CrowdState, active: _Active) -> Records:
     return changes[:count]
 
 
-def move(state: CrowdState, dt: float) -> tuple[Ints, Bytes, Records]:
+def move(state: CrowdState, workers: Workers, dt: float) -> tuple[Ints, Bytes, Records]:
     """End the frame. Returns the slots whose target has ended, the `Ending` of each, and the passages."""
     plan_until(state, PLANNED, dt)
     active, (slots, endings), dt = state.active(), _NO_EVENTS, dt if dt > _INSTANT else 0.0
-    if active and dt:
-        (_walk_on_tiles if state.exclusive else _walk)(state, active, dt)
+    if active and dt and state.exclusive:
+        _walk_on_tiles(state, active, dt)
+    elif active and dt:
+        _walk(state, active, workers, dt)
     passages = _report_passages(state, active)
     now = state.facings, state.frame, state.clock
     for group, agents in active:

@@ -146,20 +146,6 @@ def _drive(agent: Agent, dt: float) -> None:
 
 
 @subkernel
-def is_cruising(agent: Agent, distance: float) -> bool:
-    """Whether, with no avoidance, a step stays within a segment and meets nothing. Most do."""
-    profile, move = agent.profile, agent.move
-    is_plain = profile.moves_bodies and not (len(profile.zones) or len(profile.speeds.factors))
-    is_on_course = (
-        move.walking and move.on_segment and move.via == move.aim and 0 < distance < move.to_aim - 1e-6
-    )
-    if not (is_plain and is_on_course) or move.disturbed or move.escape or move.is_vehicle or move.looks_far:
-        return False
-    is_closing = move.aim == agent.corners.last and agent.target.moving
-    return not (is_closing or transit.is_on_link(agent) or is_unchecked(agent, agent.body.position, distance))
-
-
-@subkernel
 def integrate(agent: Agent, dt: float) -> None:
     profile, predicted, move, last = agent.profile, agent.predicted, agent.move, agent.corners.last
     predicted.position = predicted.start = agent.body.position

@@ -5,7 +5,7 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents
 from navdemo.crowd.corridor import link_between, makes_for_link, point_of
 from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.sense import ProximityGrid, has_room
+from navdemo.crowd.proximity import ProximityGrid, has_room
 from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import Vector, unit
 from navdemo.crowd.walls import can_pass

@@ -10,7 +10,8 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.corridor import WALK, leg_after, point_of, remaining_of
 from navdemo.crowd.filters import is_firm
-from navdemo.crowd.sense import ProximityGrid, bin_at, dearest_ground
+from navdemo.crowd.proximity import ProximityGrid, bin_at
+from navdemo.crowd.sense import dearest_ground
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import can_pass
 from navdemo.search.intrinsics import at
@@ -98,7 +99,7 @@ def swing_of(agents: Agents, agent: Agent, direction: Vector) -> float:
         inward = -side * dot(apart, direction * 1j)
         is_abreast = inward > tuning.ABREAST and abs(dot(apart, direction)) < 2 * inward
         if is_abreast and _goes_along(other, direction):
-            swing = max(swing, other.swing * side + tuning.LANE)
+            swing = max(swing, at(agents.intent, slot).swing * side + tuning.LANE)
     return float(min(swing, abs(room)) * side)
 
 
@@ -122,7 +123,7 @@ def _must_pass(me: Record, other: Record, direction: Vector, stands_firm: bool) 
 @subkernel
 def shoulders_past(agents: Agents, agent: Agent, slot: int) -> bool:
     """Among the moving ranks of its own group, a straggler that tried to go round would only dither."""
-    if not agent.target.guidance:
+    if not agent.move.is_guided:
         return False
     me, other = agent.presence, agents.presence[slot]
     can_shift = (

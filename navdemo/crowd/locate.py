@@ -1,7 +1,7 @@
 """Stage: where each body is, after the game's moves and at the end of each step. Walls have the last word."""
 
 from navdemo._checks import Point
-from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel import Ints, Record, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents
 from navdemo.crowd.edits import is_raised_near
@@ -73,11 +73,23 @@ def _turn(agent: Agent, towards: Vector, dt: float) -> None:
 
 
 @subkernel
-def cruise(agent: Agent, distance: float) -> None:
+def _turn_with_swerve(body: Record, speed: float, dt: float) -> None:
+    """Smoothly, and only as fast as it walks: a shuffle is no reason to spin."""
+    rate = min(dt * (1 / tuning.TURN_TIME), 1.0) * min(span(body.velocity), speed) / (speed * speed)
+    heading = body.heading + body.velocity * rate
+    body.heading = unit(heading) if heading else body.heading
+
+
+@subkernel
+def cruise(agent: Agent, dt: float) -> None:
     """All that `integrate` and `commit` come to for one that `is_cruising`."""
-    body, way = agent.body, unit(agent.move.steer_target - agent.body.position)
-    body.position += way * distance
-    body.step, body.velocity, body.heading = way * distance, way * agent.move.speed, way
+    body, velocity = agent.body, agent.course.velocity
+    body.position += velocity * dt
+    body.step, body.velocity = velocity * dt, velocity
+    if agent.profile.avoidance:
+        _turn_with_swerve(body, agent.move.speed, dt)
+    else:
+        body.heading = velocity * (1 / agent.move.speed)
 
 
 @subkernel
@@ -95,7 +107,8 @@ def commit_on_tiles(agent: Agent, dt: float) -> None:
 def commit(agent: Agent, dt: float) -> None:
     """End the step. Under the game's physics it is only a forecast, which becomes the velocity to apply."""
     body, predicted, speed, point = agent.body, agent.predicted, agent.move.speed, agent.predicted.position
-    body.deflected = agent.profile.avoidance and not predicted.squeezing and agent.disc.position != point
+    has_disc = agent.profile.avoidance and agent.disc.radius > 0 and not predicted.squeezing
+    body.deflected = has_disc and agent.disc.position != point
     if body.deflected and not _falls_unbidden(agent, agent.disc.position):
         point = agent.disc.position
     body.step, body.velocity = point - predicted.start, predicted.velocity
@@ -106,10 +119,8 @@ def commit(agent: Agent, dt: float) -> None:
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
         is_stopped = made_good < 0.99 * span(body.velocity) and not agent.neighbours.contacts
         body.velocity = body.heading * made_good if is_stopped else body.velocity
-    elif predicted.swerves:  # Turn smoothly, and only as fast as it walks: a shuffle is no reason to spin.
-        rate = min(dt / tuning.TURN_TIME, 1.0) / speed * min(span(body.velocity) / speed, 1.0)
-        heading = body.heading + body.velocity * rate
-        body.heading = unit(heading) if heading else body.heading
+    elif predicted.swerves:
+        _turn_with_swerve(body, speed, dt)
     elif body.velocity:
         body.heading = body.velocity * (1 / speed)
     elif agent.move.gaze and not agent.move.walking:

@@ -28,6 +28,7 @@ class ProfileData(NamedTuple):
     inset: float  # Cells from a node's centre to its footprint's, on both axes.
     tile: float  # World units to a tile.
     size: int
+    group: int  # The index that its agents have.
     avoidance: bool
     tile_by_tile: bool  # Agents go from centre to centre.
     exclusive: bool  # They do, and no two are in one cell.

@@ -1,86 +1,17 @@
-"""Stage: who and what is near each agent. The proximity grid is made afresh in every step."""
+"""Stage: who and what is near each agent. It looks only as often as it must."""
 
 import math
-from typing import Annotated, NamedTuple
 
-import numpy as np
-
-from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
+from navdemo._kernel import Ints, Record, subkernel
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agent, Agents, Move, record
+from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agent, Agents, Move
 from navdemo.crowd.filters import are_opposed, keeps_clear
 from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.vectors import Vector, dot, span
+from navdemo.crowd.proximity import ProximityGrid, bin_at
+from navdemo.crowd.vectors import dot
 from navdemo.crowd.walls import NO_WALL, SLACK, nearest_wall
 from navdemo.grid.sight import ANY_COST
 from navdemo.search.intrinsics import at, prefetch
-
-_MEMBER = record("c8 position", "f4 radius", "i4 slot")
-# Sums of a bin's walkers' directions, and of their squares, in which opposite streams do not cancel.
-# `cluster` sums the squared radii of those, wherever they stand, who have stopped for a goal in this bin.
-# `layers` are those of its walkers, in a crowd that has filters.
-_TRAFFIC = record("c8 directions axes", "f4 cluster", "u4 layers")
-
-
-class ProximityGrid(NamedTuple):
-    """Square bins that wrap round both ways, so that their number follows the crowd and not the map."""
-
-    columns: int  # A power of two, like the number of bins.
-    starts: Ints  # Bin b holds members[starts[b]:starts[b + 1]].
-    members: Annotated[Records, _MEMBER]
-    traffic: Annotated[Records, _TRAFFIC]
-    largest_radius: float = 0.0
-    highest_speed: float = 0.0
-    bin_capacity: int = 1  # More than this are in a bin only if they were put on top of each other.
-
-
-def new_proximity_grid(capacity: int) -> ProximityGrid:
-    power = (max(capacity, 4096) - 1).bit_length()
-    starts, traffic = np.zeros((1 << power) + 2, np.int32), np.zeros(1 << power, _TRAFFIC)
-    return ProximityGrid(1 << (power + 1) // 2, starts, np.zeros(capacity, _MEMBER), traffic)
-
-
-@subkernel
-def bin_at(grid: ProximityGrid, point: Vector) -> int:
-    column, row = math.floor(point.real / tuning.BIN), math.floor(point.imag / tuning.BIN)
-    return (row * grid.columns + column) & (len(grid.traffic) - 1)
-
-
-@kernel
-def sort_into_bins(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[float, float, int]:
-    """A counting sort. Returns the grid's last three fields."""
-    starts, smallest, largest, fastest = grid.starts, math.inf, 0.0, 0.0
-    for i in range(len(starts)):
-        starts[i] = 0
-    for traffic in grid.traffic:
-        traffic.directions = traffic.axes = traffic.cluster = 0.0
-        traffic.layers = 0
-    for slot in slots:
-        presence, alarm = at(agents.presence, slot), at(agents.alarm, slot)
-        home, alarm.rings = bin_at(grid, presence.position), False
-        if presence.state == Move.ON_LINK:
-            continue
-        starts[home + 2] += 1
-        if presence.walking and not presence.yielding:
-            grid.traffic[home].directions += presence.direction
-            grid.traffic[home].axes += presence.direction * presence.direction
-            if agents.profile.has_filters:
-                grid.traffic[home].layers |= agents.params[slot].layers
-        elif presence.state >= Move.ARRIVED:
-            grid.traffic[bin_at(grid, agents.goal[slot].point)].cluster += presence.radius**2
-        smallest, largest = min(smallest, presence.radius), max(largest, presence.radius)
-        fastest = max(fastest, presence.speed)
-    for i in range(2, len(starts)):
-        starts[i] += starts[i - 1]
-    for slot in slots:
-        presence = at(agents.presence, slot)
-        if presence.state == Move.ON_LINK:
-            continue
-        home = bin_at(grid, presence.position)
-        member = at(grid.members, at(starts, home + 1))
-        member.position, member.radius, member.slot = presence.position, presence.radius, slot
-        starts[home + 1] += 1
-    return largest, fastest, int(tuning.BIN_CAPACITY * (tuning.BIN / smallest + 2) ** 2) + 1
 
 
 @subkernel
@@ -101,6 +32,14 @@ def _note_firm(agents: Agents, neighbours: Record, params: Record) -> None:
         other = agents.params[neighbours.slots[i]]
         neighbours.opposed |= are_opposed(params.team, other.team) << i
         neighbours.firm |= neighbours.opposed | (not keeps_clear(other, params)) << i
+
+
+@subkernel
+def _is_among(slot: int, slots: Ints, count: int) -> bool:
+    is_found = False
+    for i in range(count):
+        is_found |= slots[i] == slot
+    return is_found
 
 
 @subkernel
@@ -127,6 +66,8 @@ def _find_neighbours(grid: ProximityGrid, agents: Agents, slot: int, dt: float) 
             if square >= max(radii + widest, 0.0) ** 2 or member.slot == slot:
                 continue
             gap, place = math.sqrt(square) - radii, min(count, MOST_NEIGHBOURS - 1)
+            if member.radius > tuning.WIDE and _is_among(member.slot, slots, count):
+                continue
             if agents.profile.has_filters and _ignores(agents, slot, member.slot, gap):
                 continue
             while place > 0 and gaps[place - 1] > gap:
@@ -134,20 +75,6 @@ def _find_neighbours(grid: ProximityGrid, agents: Agents, slot: int, dt: float) 
             slots[place], gaps[place], count = member.slot, gap, min(count + 1, MOST_NEIGHBOURS)
             widest = gaps[count - 1] if count == MOST_NEIGHBOURS else widest
     return count
-
-
-@subroutine
-def has_room(grid: ProximityGrid, agents: Agents, slot: int, point: Vector, radius: float) -> bool:
-    """Whether a disc at `point` would touch nobody that this agent keeps clear of."""
-    reach = min(math.ceil((radius + grid.largest_radius) / tuning.BIN), grid.columns // 4)
-    for row in range(-reach, reach + 1):
-        for column in range(-reach, reach + 1):
-            home = bin_at(grid, point + complex(column, row) * tuning.BIN)
-            for member in grid.members[grid.starts[home] : grid.starts[home + 1]][: grid.bin_capacity]:
-                is_touched = member.slot != slot and span(member.position - point) < radius + member.radius
-                if is_touched and keeps_clear(agents.params[slot], agents.params[member.slot]):
-                    return False
-    return True
 
 
 @subkernel
@@ -162,10 +89,9 @@ def dearest_ground(agent: Agent) -> float:
 def find_boundary(agent: Agent) -> None:
     """Note the two nearest faces, so that later stages can respect walls without reading the map."""
     boundary, ground, here = agent.boundary, agent.profile.ground, agent.body.position
-    matters = agent.neighbours.contacts > 0 or agent.chosen.swerves or boundary.narrow  # Else it walks on.
-    clearance, reach = agent.params.clearance, tuning.WALL_DISTANCE * matters
-    dear = dearest_ground(agent) if matters else 0.0, max(clearance - tuning.DEAR_MARGIN, 0.0)
-    first = nearest_wall(ground, here, clearance + reach, NO_WALL, dear, clearance) if matters else NO_WALL
+    clearance, reach = agent.params.clearance, tuning.WALL_DISTANCE
+    dear = dearest_ground(agent), max(clearance - tuning.DEAR_MARGIN, 0.0)
+    first = nearest_wall(ground, here, clearance + reach, NO_WALL, dear, clearance)
     second = nearest_wall(ground, here, clearance + reach, first, dear, clearance) if first[0] else NO_WALL
     boundary.normal, boundary.gap = first[0], first[1] - clearance
     boundary.other_normal, boundary.other_gap = second[0], second[1] - clearance
@@ -175,38 +101,59 @@ def find_boundary(agent: Agent) -> None:
 
 
 @subkernel
-def fetch_surroundings(agents: Agents, slot: int) -> None:
-    """The processor cannot guess which neighbours and walls an agent is about to read."""
-    neighbours, ground = at(agents.neighbours, slot), agents.profile.ground
-    if neighbours.fresh:
-        here = cell_under(ground, at(agents.presence, slot).position)
-        for i in range(3):
-            prefetch(agents.presence, neighbours.slots[i])
-            prefetch(ground.floor, here + (i - 1) * ground.plane.stride)
+def grow_older(agent: Agent, dt: float) -> None:
+    """Decide whether it looks round in this step. It does if what it last saw would not hold to the end."""
+    neighbours, me = agent.neighbours, agent.presence
+    neighbours.age = dt + neighbours.age * (not neighbours.fresh)
+    is_due = (neighbours.age + dt > neighbours.lifetime) | me.yielding | me.must_sense
+    neighbours.fresh = is_due & me.awake & (me.state != Move.ON_LINK)
 
 
-@kernel
-def sense(grid: ProximityGrid, agents: Agents, first: int, last: int, dt: float) -> None:
-    """Look round, unless nobody can have come close. Going in order of place keeps the bins cached."""
-    last = min(last, grid.starts[len(grid.traffic)])
-    for place in range(first, last):
-        slot, coming = at(grid.members, place).slot, at(grid.members, min(place + 8, last - 1)).slot
-        prefetch(agents.presence, coming)
-        prefetch(agents.neighbours, coming)
-        neighbours, me = at(agents.neighbours, slot), at(agents.presence, slot)
-        neighbours.sense_in, neighbours.contacts = neighbours.sense_in - dt, 0
-        neighbours.fresh = me.awake and (neighbours.sense_in <= 0 or me.yielding or me.must_sense)
-        if not neighbours.fresh:
-            continue
-        neighbours.count = _find_neighbours(grid, agents, slot, dt)
-        if agents.profile.has_filters:
-            _note_firm(agents, neighbours, agents.params[slot])
-        spare = (neighbours.gaps[0] if neighbours.count else tuning.NEIGHBOUR_DISTANCE) - tuning.TOUCHING
-        neighbours.sense_in = min(spare / (me.speed + grid.highest_speed + 1e-9) - dt, tuning.SENSE_EVERY)
-        neighbours.jostled = spare < 0
-        for i in range(neighbours.count):
-            other, gap = at(agents.presence, neighbours.slots[i]), neighbours.gaps[i]
-            if gap <= tuning.CONTACT_DISTANCE + (me.speed + other.speed) * dt:
-                neighbours.contacts, is_leant_on = i + 1, gap < -2 * tuning.TOLERATED_OVERLAP * me.radius
-                if not other.walking and (is_leant_on or not me.calm):
-                    agents.alarm[neighbours.slots[i]].rings = True
+@subkernel
+def prefetch_surroundings(grid: ProximityGrid, agents: Agents, slot: int) -> None:
+    """The three rows of bins and of cells that it is about to read."""
+    ground, here = agents.profile.ground, at(agents.presence, slot).position
+    home, cell = bin_at(grid, here) - 1, cell_under(ground, here)
+    for row in range(-1, 2):
+        prefetch(grid.members, at(grid.starts, (home + row * grid.columns) & (len(grid.traffic) - 1)))
+        prefetch(ground.floor, cell + row * ground.plane.stride - 1)
+        prefetch(ground.floor, cell + row * ground.plane.stride + 1)
+
+
+@subkernel
+def look_round(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> None:
+    """Find its neighbours, and begin to fetch the nearest."""
+    neighbours = at(agents.neighbours, slot)
+    neighbours.count = _find_neighbours(grid, agents, slot, dt)
+    for i in range(4):
+        prefetch(agents.presence, neighbours.slots[i])
+
+
+@subkernel
+def find_contacts(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> None:
+    """Note who may touch it before it looks again, and wake those of them who rest."""
+    neighbours, me = at(agents.neighbours, slot), at(agents.presence, slot)
+    if agents.profile.has_filters:
+        _note_firm(agents, neighbours, at(agents.params, slot))
+    spare = (neighbours.gaps[0] if neighbours.count else tuning.NEIGHBOUR_DISTANCE) - tuning.TOUCHING
+    neighbours.jostled, neighbours.contacts = spare < 0, 0
+    hold = tuning.JOSTLED_HOLD if spare < 0 else tuning.NEAR_HOLD if neighbours.count else tuning.LONE_HOLD
+    if me.must_sense:  # Those who are ordered together must not all look in the same steps from then on.
+        hold *= (1 + (slot & 7)) / 8
+    for i in range(neighbours.count):
+        other, gap = at(agents.presence, neighbours.slots[i]), neighbours.gaps[i]
+        is_contact = gap <= tuning.CONTACT_DISTANCE + (me.speed + other.speed) * dt
+        neighbours.contacts = i + 1 if is_contact else neighbours.contacts
+        is_leant_on = gap < -2 * tuning.TOLERATED_OVERLAP * me.radius
+        if is_contact & (not other.walking) & (is_leant_on | (not me.calm)):
+            agents.alarm[neighbours.slots[i]].rings = True
+    # Nobody who is not a contact may reach it meanwhile.
+    closing, unseen = me.speed + grid.highest_speed + 1e-9, tuning.NEIGHBOUR_DISTANCE
+    unseen = neighbours.gaps[MOST_NEIGHBOURS - 1] if neighbours.count == MOST_NEIGHBOURS else unseen
+    clear = neighbours.gaps[neighbours.contacts] if neighbours.contacts < neighbours.count else unseen
+    neighbours.lifetime = min(max(clear, tuning.CONTACT_DISTANCE) / closing + dt, hold)
+
+
+@subkernel
+def silence_alarm(agent: Agent) -> None:
+    agent.alarm.rings = False

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 
 from navdemo._kernel import Ints, Records
-from navdemo.crowd.arrays import MOST_NEIGHBOURS, Agents
+from navdemo.crowd.arrays import Agents
 from navdemo.crowd.claims import Claims
 from navdemo.crowd.congestion import MARK, STANDER, CongestionMap
 from navdemo.crowd.deliver import FREE_LISTS, SMALLEST_BLOCK
@@ -14,9 +14,8 @@ from navdemo.crowd.detour import new_detour_search
 from navdemo.crowd.edits import new_raises
 from navdemo.crowd.facing import new_facings
 from navdemo.crowd.march import Marches
-from navdemo.crowd.orca import HALF_PLANE
 from navdemo.crowd.profile_data import PATH_NODE, ProfileData
-from navdemo.crowd.sense import new_proximity_grid
+from navdemo.crowd.proximity import new_proximity_grid
 from navdemo.crowd.tiles.board import SQUARE
 from navdemo.grid import Profile
 from navdemo.grid.grid import geometry_of, speeds_of, zone_sets_of
@@ -73,7 +72,6 @@ class CrowdState:
         self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), None])
         self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)
         self.free_blocks = np.array([1] + [0] * (FREE_LISTS - 1), np.int32)
-        self.planes = np.zeros(MOST_NEIGHBOURS + 2, HALF_PLANE)  # Scratch, like `lists`.
         self.facings = new_facings(facings)
         marks, standers = (untouched_zeros(self.geometry.node_count, each) for each in (MARK, STANDER))
         self.congestion = CongestionMap(marks, standers, 0, congestion)
@@ -101,7 +99,7 @@ class CrowdState:
         table, by_tiles = group.table, group.table.moves.rule == NEVER and not self.avoidance
         speeds = speeds_of(self.navigation.grid, group.profile) if group.has_speeds else EVEN_SPEEDS
         maps = table.ground, self.sight.ground, table.moves, speeds, self.zones.by_node
-        sizes = table.inset, self.geometry.tile, table.size
+        sizes = table.inset, self.geometry.tile, table.size, group.index
         modes = (
             self.avoidance,
             by_tiles or self.exclusive,
@@ -196,7 +194,7 @@ class CrowdState:
             del self.points[slot]
         self.claims.release(slots)
         self.queueing.difference_update(slots.tolist())
-        tile = self.agents.tile
+        raw(self.agents.disc)[slots], tile = bytes(self.agents.disc.itemsize), self.agents.tile
         self.agents.given["march"][slots] = tile["node"][slots] = tile["origin"][slots] = 0
 
 

@@ -2,11 +2,12 @@
 
 import math
 
-from navdemo._kernel import Record, subkernel
+from navdemo._kernel import subkernel
 from navdemo.crowd import lanes, tuning
 from navdemo.crowd.arrays import NO_PRIORITY, Agent, Agents, Move
 from navdemo.crowd.filters import is_firm
 from navdemo.crowd.landing import landing_of
+from navdemo.crowd.proximity import ProximityGrid, bin_at
 from navdemo.crowd.ranges import centre_of_range, has_range
 from navdemo.crowd.right_of_way import (
     fills_goal_of,
@@ -16,7 +17,6 @@ from navdemo.crowd.right_of_way import (
     shares_range,
     way_aside,
 )
-from navdemo.crowd.sense import ProximityGrid, bin_at
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import crosses_edge
 from navdemo.search.intrinsics import records_at
@@ -57,7 +57,8 @@ def age_priority(agent: Agent, dt: float) -> None:
     steering.priority_left -= 0.0 if narrow and move.progress > tuning.STALLED else dt
     steering.priority_left = 0.0 if 0 < steering.yielding <= dt else steering.priority_left
     steering.yielding, steering.walking = max(steering.yielding - dt, 0.0), move.walking
-    steering.orbit *= move.walking and not agent.target.motion_left
+    if steering.orbit and (agent.target.motion_left or not move.walking):
+        steering.orbit = 0
     steering.circling += dt * (steering.bias == tuning.ROUND_CLUSTER or steering.orbit != 0)
     is_in_corner = agent.boundary.other_gap < tuning.BY_WALL and not narrow  # Shuffling there is no progress.
     is_stopped = steering.yielding > 0 and (move.progress < tuning.STOPPED or is_in_corner)
@@ -75,15 +76,15 @@ def age_priority(agent: Agent, dt: float) -> None:
 
 
 @subkernel
-def _yield_to(agent: Agent, other: Record, away: Vector, dt: float) -> None:
-    steering, (way, is_walled) = agent.steering, way_aside(agent, other, away)
+def _yield_to(agent: Agent, other: Agent, away: Vector, dt: float) -> None:
+    steering, seen, (way, is_walled) = agent.steering, other.presence, way_aside(agent, other.presence, away)
     if is_walled and agent.move.walking:  # Waiting would make no room, unless the wall is only a bend.
         has_failed = agent.move.stuck_time > tuning.LONG_PATIENCE
         steering.cornered += tuning.WALLED_HASTE * dt if has_failed else 1.5 * tuning.DEAD_END_TIME
-    steering.direction, steering.evicted = way, other.state >= Move.ARRIVED
-    steering.hemmed_in |= agent.boundary.narrow or other.narrow
-    steering.priority, steering.yielding = other.priority - _DEFERENCE, tuning.YIELD_TIME
-    steering.priority_left = other.priority_left - dt if other.yielding else tuning.INHERIT_TIME
+    steering.direction, steering.evicted = way, seen.state >= Move.ARRIVED
+    steering.hemmed_in |= agent.boundary.narrow or seen.narrow
+    steering.priority, steering.yielding = seen.priority - _DEFERENCE, tuning.YIELD_TIME
+    steering.priority_left = other.intent.priority_left - dt if seen.yielding else tuning.INHERIT_TIME
 
 
 @subkernel
@@ -95,18 +96,18 @@ def _meet(grid: ProximityGrid, agent: Agent, other: Agent, index: int, direction
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
     is_owed_way = outranks(other, agent) and not is_firm(agent.neighbours, index)
-    if not is_owed_way or seen.priority_left <= dt or seen.speed == 0:
+    if not is_owed_way or other.intent.priority_left <= dt or seen.speed == 0:
         return
     agreement, away = dot(direction, seen.direction), unit(agent.body.position - seen.position)
     if agreement > 0.5 and not seen.yielding and seen.walking:
         # In the open, whole crowds would take turns to back away.
         if (narrow or seen.narrow) and seen.priority > steering.priority:
-            steering.priority, steering.priority_left = seen.priority, seen.priority_left - dt
+            steering.priority, steering.priority_left = seen.priority, other.intent.priority_left - dt
             steering.yielding, steering.direction = 0.0, direction
         return
     is_in_way = is_in_way_of(agent, other, agent.neighbours.gaps[index], dot(away, seen.direction), agreement)
     if is_in_way and not holds_goal_of(agent, other):
-        _yield_to(agent, seen, away, dt)
+        _yield_to(agent, other, away, dt)
 
 
 @subkernel

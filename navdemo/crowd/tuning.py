@@ -2,6 +2,7 @@
 
 # The frame
 LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
+LEAST_PER_THREAD = 1000  # Agents. Waking a thread for fewer takes longer than it saves.
 MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
 VALIDATE_SHARE, FRAMING_SHARE, SMOOTH_SHARE, DETOUR_SHARE = 4, 2, 5, 3  # One part in so many of the budget.
 
@@ -29,7 +30,7 @@ MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that 
 FIRST_PROBE = 12  # Nodes ahead at which string pulling first looks: a usual segment.
 PULL_BACK = 16  # The most nodes by which a corner is moved back to the wall that causes it.
 LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see...
-LOOK_EVERY_ALONE = 0.3  # ...and with nobody near enough to push it.
+LOOK_EVERY_ALONE = 0.3  # ...and with nobody pushing it.
 CORNER_DISTANCE = 1.5  # Tiles from a corner within which a deflected agent looks round it.
 SIGHT_CLEARANCE = 0.6  # The share of its clearance that must fit along that look; sliding finds the rest.
 BACKTRACK = 8  # Nodes behind its last corner at which a pushed agent can still pick its path up.
@@ -50,8 +51,10 @@ MOST_EVICTIONS = (
 NEIGHBOUR_DISTANCE = 1.2  # Tiles between rims at which agents begin to avoid each other.
 CONTACT_DISTANCE = 0.3  # Tiles between rims within which they give way and may collide.
 TOUCHING = 0.05  # Tiles between rims at which they are jostled.
-SENSE_EVERY = 0.03  # Seconds. With nobody close, choosing a velocity more often changes nothing.
+# Seconds for which an agent keeps a velocity at most: while jostled, with neighbours, and with none.
+JOSTLED_HOLD, NEAR_HOLD, LONE_HOLD = 0.035, 0.069, 0.135
 BIN = 2.0  # Tiles: about the reach of a search for neighbours, which then reads three rows of bins.
+WIDE = 1.0  # The radius past which an agent is in every bin that it covers, so nobody seeks further for it.
 BIN_CAPACITY = 0.3  # Discs to a squared radius of area, packed as tightly as can be.
 TIME_HORIZON = 0.3  # Seconds for which a new velocity is safe from others...
 QUEUE_HORIZON, WALL_HORIZON = 0.07, 0.05  # ...and, shorter so that gaps fill, from a queue and from walls.
@@ -71,7 +74,7 @@ LEAST_CUT = 0.2  # The share of a step that is taken back beyond what is needed,
 YIELDING_MASS, BRACED_MASS = 1 / 3, 10.0  # Factors, for one that gives way and one that is driven back.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.
-BIAS_EVERY = 8  # Choices of velocity. Traffic changes slowly, and counting it is dear.
+BIAS_EVERY = 7  # Choices of velocity. Traffic changes slowly, and counting it is dear.
 TRAFFIC_SIGHT = 10.0  # Tiles of its way on which oncoming traffic counts.
 BIAS_ROOM, LEAST_BIAS = 2.0, 0.2  # Tiles that must be clear that way; below this, halving it is no use.
 STREAM, BIAS_EACH, MOST_BIAS = 0.4, 0.3, 2.0  # Oncoming agents to ignore; the bias for each more; its limit.
@@ -101,6 +104,7 @@ DETOUR_EVERY, DETOUR_FRAMES = 1.2, 16  # Seconds between an agent's looks ahead;
 DETOUR_BACK_OFF = 1.5e-3  # Seconds more for each node of a search that failed.
 DETOUR_SIGHT, DETOUR_REACH = 110.0, 128  # Tiles of its way that it looks along; cells that it may stray.
 WORTH_A_SEARCH = 12.0  # The least delay in a jam for which it looks for another way.
+JAM_ENDS = 0.5  # What each tile takes off the delay of the jam that a way is in.
 LEAST_WEIGHT, WEIGHT_SPREAD = 1.1, 0.8  # Agents mind delay unequally, or all would turn at once.
 LEAST_SAVING, SAVING_SHARE = 3.0, 0.25  # What that must save, plus a share of the delay, so nobody dithers.
 BOTTLENECK = 3  # Cells round the head of a jam that another way must keep out of.

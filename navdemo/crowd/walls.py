@@ -22,6 +22,7 @@ from navdemo.grid.sight import (
     offset_from_segment,
     side_of,
 )
+from navdemo.search import intrinsics
 
 SLACK = 1e-7  # Tiles of overlap that are rounding error.
 Face = tuple[Vector, float]  # Of a wall: its unit normal and its distance.
@@ -112,19 +113,39 @@ def nearest_wall(
     return edge if edge[1] < face[1] else face
 
 
+@subkernel
+def _walls_in_block(ground: Ground, first: int, dearest: float) -> int:
+    """Bit 4 * row + column for each of 3 x 3 cells. With no branches, that is quicker than reading fewer."""
+    walls = 0
+    for row in range(3):
+        for column in range(3):
+            cost = intrinsics.at(ground.floor, first + row * ground.plane.stride + column)
+            walls |= (cost > dearest) << 4 * row + column
+    return walls
+
+
 @subroutine
 def _nearest_cell(ground: Ground, at: Vector, reach: float, skip: Face, dear: _Dear) -> Face:
     plane, best, nearest, (dearest, setback) = ground.plane, reach * reach, 0j, dear
     (u, v), (reach_u, reach_v) = lattice_of(plane, at.real, at.imag), lattice_reach(plane, reach)
-    for row in range(max(int(v - reach_v), 0), min(int(v + reach_v) + 1, plane.rows)):
-        for column in range(max(int(u - reach_u), 0), min(int(u + reach_u) + 1, plane.stride)):
-            if ground.floor[row * plane.stride + column] > dearest:
+    top, bottom = max(int(v - reach_v), 0), min(int(v + reach_v), plane.rows - 1)
+    while top <= bottom:
+        left, right = max(int(u - reach_u), 0), min(int(u + reach_u), plane.stride - 1)
+        while left <= right:
+            first_column, first_row = min(left, plane.stride - 3), min(top, plane.rows - 3)
+            walls = _walls_in_block(ground, first_row * plane.stride + first_column, dearest)
+            while walls:
+                place, walls = intrinsics.lowest_bit(walls), walls & walls - 1
+                column, row = first_column + (place & 3), first_row + (place >> 2)
                 x, y = ground_of(plane, column + 0.5, row + 0.5)
                 away = complex(*offset_from_cell(ground, at.real - x, at.imag - y))
                 if ground.floor[row * plane.stride + column] < math.inf:
                     away += unit(away) * setback
-                if 0 < dot(away, away) < best and dot(away, skip[0]) < skip[1] - SLACK:
-                    best, nearest = dot(away, away), away
+                square = dot(away, away)
+                is_nearer = (square > 0) & (square < best) & (dot(away, skip[0]) < skip[1] - SLACK)
+                best, nearest = (square, away) if is_nearer else (best, nearest)
+            left += 3
+        top += 3
     return (unit(nearest), math.sqrt(best)) if nearest else NO_WALL
 
 

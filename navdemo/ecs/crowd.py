@@ -12,6 +12,7 @@ from navdemo._checks import Point
 from navdemo._kernel import Bytes, Floats, Longs, warm_up
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
+from navdemo.crowd.workers import Workers
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.handle import shown
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
@@ -33,6 +34,7 @@ def install(
     priority: int = 100,
     congestion: bool = True,
     facings: int = 4,
+    threads: int = 1,
 ) -> "Crowd":
     """Add the four processors to the current esper world, at `priority` and the three below it.
 
@@ -40,13 +42,14 @@ def install(
     `move=False` the game's physics moves the bodies, and each agent's `velocity` is the one to apply.
     With `avoidance="tiles"`, agents step from centre to centre and no two are in one cell.
     With `congestion`, agents take another way when a jam would cost them more. `facings` is how many
-    directions `Agent.facing` chooses among.
+    directions `Agent.facing` chooses among. `threads` share each step of a large crowd, to the same bits.
     """
     if not isinstance(navigation, NavigationSystem):
         raise TypeError(f"navigation must be a NavigationSystem, not {navigation!r}")
     seed = _checks.integer(seed, "seed", least=-(2**63), most=2**64)
     priority = _checks.integer(priority, "priority")
     facings = _checks.integer(facings, "facings", least=1, most=256)
+    workers = Workers(threads)
     exclusive = isinstance(avoidance, str) and bool(avoidance)
     if exclusive and avoidance != "tiles":
         raise ValueError(f'avoidance must be True, False or "tiles", not {avoidance!r}')
@@ -58,7 +61,7 @@ def install(
         navigation, bool(avoidance) and not exclusive, bool(move), seed, bool(congestion), facings, exclusive
     )
     state.queue.claim()
-    add_processors(binding := Binding(state, position_component, priority))
+    add_processors(binding := Binding(state, position_component, priority, workers))
     return Crowd(binding, {})
 
 

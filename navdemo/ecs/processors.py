@@ -11,6 +11,7 @@ from navdemo._kernel import Bytes, Ints, Records
 from navdemo.crowd import frame
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
+from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
 from navdemo.ecs.map_events import passages_of
 from navdemo.ecs.positions import Positions
@@ -24,7 +25,10 @@ _Events = tuple[list[int], list[int], list[Agent]]  # The last frame's entities,
 class Binding:
     """One crowd in one esper world."""
 
-    def __init__(self, state: CrowdState, position_component: type | None, priority: int) -> None:
+    def __init__(
+        self, state: CrowdState, position_component: type | None, priority: int, workers: Workers
+    ) -> None:
+        self.workers = workers
         self.state, self.registry, self.priority = state, AgentRegistry(state, position_component), priority
         self.positions = None if position_component is None else Positions(self.registry, position_component)
         self.world: str | None = esper.current_world  # None once uninstalled.
@@ -111,7 +115,7 @@ class MovementProcessor(_Stage):
     """Follows waypoints, avoids, writes positions and reports arrivals."""
 
     def _run(self, binding: Binding, dt: float) -> None:
-        slots, endings, changes = frame.move(binding.state, dt)
+        slots, endings, changes = frame.move(binding.state, binding.workers, dt)
         binding.note_events(slots, endings)
         events = binding.passages(changes) if len(changes) else []
         if binding.positions:
@@ -162,6 +166,7 @@ def remove_processors(binding: Binding) -> None:
                 esper.add_processor(stand_in(), processor.priority)
         esper.switch_world(current)
     binding.world = None
+    binding.workers.close()
     binding.registry.release(list(binding.registry.agents))
     binding.registry.departures.copy_out(math.inf)
     binding.state.regroup()

@@ -13,6 +13,7 @@ from navdemo._kernel import Ints, warm_up
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import NOWHERE
+from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import Agent, agent_with, handle_of
 from navdemo.ecs.agent_tables import SavedAgents
 from navdemo.ecs.crowd import Crowd, check_room_for_crowd
@@ -34,18 +35,20 @@ def restore(
     grid: Grid | None = None,
     entities: Mapping[int, int] | None = None,
     position_component: type | None = None,
+    threads: int = 1,
 ) -> Crowd:
     """Install the crowd that `Crowd.save` wrote in the current esper world. Bad data raises `SaveError`.
 
     `grid` is a map of the same shape, which is brought to the saved state; by default a new one is made.
     `entities` maps saved entities to the game's own, which each get their `Agent`. The rest are created.
+    `threads` is as for `install`. It suits a machine and not a game, so it is not saved.
     """
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(f"data must be bytes, not {type(data).__name__}")
     if grid is not None and not isinstance(grid, Grid):
         raise TypeError(f"grid must be a Grid or None, not {type(grid).__name__}")
     check_room_for_crowd(position_component)
-    mapping, existing = _checked_entities(entities), _agents_in_world()
+    mapping, existing, workers = _checked_entities(entities), _agents_in_world(), Workers(threads)
     warm_up()
 
     durable, exact = container.unpack(memoryview(bytes(data)))
@@ -64,7 +67,7 @@ def restore(
         move_system(state.navigation, grid)
     state.entered = switches
     state.queue.claim()
-    binding = Binding(state, position_component, save.crowd.priority)
+    binding = Binding(state, position_component, save.crowd.priority, workers)
     _populate(binding, saved, saved_map, roster, mapping, existing)
     add_processors(binding)
     return Crowd(binding, mapping)

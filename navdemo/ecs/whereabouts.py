@@ -9,7 +9,7 @@ from navdemo._checks import Point
 from navdemo._kernel import Floats, Ints, Longs, Records, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import INBOX, RESULT
-from navdemo.crowd.sense import ProximityGrid, bin_at
+from navdemo.crowd.proximity import ProximityGrid, bin_at
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import Vector, span
 from navdemo.grid.plane import Plane, ground_at, ground_of, lattice_offset, nearest_hexagon

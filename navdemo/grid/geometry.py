@@ -221,4 +221,4 @@ class StaggeredGeometry(Geometry):
 
 
 def _plane(stride: int, rows: int, hexagonal: bool, *reals: float) -> Plane:
-    return Plane(int(stride), int(rows), bool(hexagonal), *map(float, reals))
+    return Plane(int(stride), int(rows), bool(hexagonal), tuple(reals[:3]) == (1, 1, 0), *map(float, reals))

@@ -24,6 +24,7 @@ class Plane(NamedTuple):
     stride: int
     rows: int
     hexagonal: bool
+    is_square: bool  # Whether the ground is the lattice, as on most maps.
     # One step in u is (cell_width, 0) on the ground, and one in v is (shear, cell_height).
     cell_width: float
     cell_height: float
@@ -47,6 +48,8 @@ def ground_of(plane: Plane, u: float, v: float) -> tuple[float, float]:
 
 @subkernel
 def lattice_of(plane: Plane, x: float, y: float) -> tuple[float, float]:
+    if plane.is_square:
+        return x, y
     v = y / plane.cell_height
     return (x - v * plane.shear) / plane.cell_width, v
 

@@ -134,6 +134,8 @@ def _bounds_for(state: CrowdState) -> dict[str, dict[str, Range | None]]:
         },
         "goal": {"target": COUNT, "evictions": ANY, "point": FINITE_OR_NAN},
         "presence": {"radius": radius, "speed mass": SIZE, "state": below(len(Move))},
+        "intent": {},
+        "course": {"held": SIZE},
         "planning": {},
         "result": {**shown, "ground": FINITE_OR_NAN, "target": COUNT, "event told": below(4)},
     }

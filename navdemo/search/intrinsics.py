@@ -15,7 +15,7 @@ Shorts: TypeAlias = NDArray[np.uint16]
 @intrinsic
 def lowest_bit(bits: int) -> int:
     """The position of the lowest set bit. `bits` must not be 0."""
-    return (bits & -bits).bit_length() - 1
+    return int(bits & -bits).bit_length() - 1
 
 
 @intrinsic

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from navdemo import Agent
-from navdemo.crowd import arrays, collide, frame, sense
+from navdemo.crowd import arrays, collide, frame, step
+from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import handle_of
 from tests.ecs.test_random_play import DTS, Play
 from tests.support import ROOT
@@ -93,20 +94,15 @@ def history(seed, after_each=lambda play: None):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world, monkeypatch):
     expected, rng = history(seed), np.random.default_rng(seed)
-    predict, conclude, look, resolve = frame.predict, frame.conclude, sense.sense, collide.resolve_collisions
+    resolve = collide.resolve_collisions
 
     def in_parts(stage):
         return lambda agents, slots, *rest: max(
             [stage(agents, part, *rest) or 0 for part in np.array_split(rng.permutation(slots), 2)]
         )
 
-    def look_in_parts(grid, agents, first, last, dt):
-        look(grid, agents, last // 2, last, dt)
-        look(grid, agents, first, last // 2, dt)
-
-    monkeypatch.setattr(frame, "predict", in_parts(predict))
-    monkeypatch.setattr(frame, "conclude", in_parts(conclude))
-    monkeypatch.setattr(sense, "sense", look_in_parts)
+    monkeypatch.setattr(step, "predict", in_parts(step.predict))
+    monkeypatch.setattr(step, "conclude", in_parts(step.conclude))
     monkeypatch.setattr(
         collide,
         "resolve_collisions",
@@ -140,6 +136,6 @@ def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(seed, fresh_wor
     state = handle_of(esper.get_component(Agent)[0][1]).state
     twin, before = pickle.loads(pickle.dumps(state)), state.agents.body["position"].copy()
     for _ in range(200):
-        assert all(map(np.array_equal, frame.move(twin, 1 / 30), frame.move(state, 1 / 30)))
+        assert all(map(np.array_equal, *(frame.move(each, Workers(1), 1 / 30) for each in (twin, state))))
     assert np.array_equal(twin.agents.body["position"], state.agents.body["position"])
     assert not np.array_equal(state.agents.body["position"], before)

@@ -60,6 +60,30 @@ def test_everyone_gets_home_in_random_scenes(kind):
     assert overlaps.max() < 0.1
 
 
+@pytest.mark.parametrize("seed", [20001, 20091, 20243, 20275])
+def test_discs_as_wide_as_a_tile_do_not_lock_each_other_into_dead_ends(seed):
+    assert random_scenes.play(random_scenes.forty(seed, 0.5))[0] < random_scenes.SECONDS
+
+
+@pytest.mark.parametrize("seed", [20052, 20382])
+def test_a_wall_does_not_slide_fast_discs_back_into_each_other(seed):
+    assert random_scenes.play(random_scenes.forty(seed, 0.3, 40))[1] < 0.05
+
+
+@pytest.mark.parametrize("radius", [0.9, 1.1, 4])
+def test_a_giant_and_a_crowd_walk_through_each_other_without_overlapping(radius):
+    game = Game(open_grid(60, 30))
+    giant, overlap = game.spawn((8, 15), goal=(52, 15), radius=radius, speed=3), 0
+    for x, y in np.ndindex(8, 12):
+        game.spawn((50 + x, 9 + y), goal=(2 + x, 9 + y))
+    for _ in game.frames(40, 1 / 30):
+        overlap = max(overlap, scenes.worst_overlap(game.crowd.positions, game.crowd.radii))
+        near = np.linalg.norm(game.crowd.positions - giant.position, axis=1) <= 6
+        assert sorted(game.crowd.near(giant.position, 6)) == sorted(game.crowd.entities[near])
+    assert overlap <= 0.05
+    assert len(game.arrived) == 97
+
+
 def test_two_hundred_sent_to_one_point_all_finish_and_then_stand_exactly_still():
     game = Game(open_grid(40, 40))
     for i in range(200):

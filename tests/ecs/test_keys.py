@@ -1,5 +1,7 @@
 """Agents with and without keys, at one door."""
 
+import math
+
 import pytest
 
 from navdemo import Profile, Status
@@ -28,6 +30,19 @@ def test_the_holder_passes_and_the_other_does_once_it_is_given_the_key(avoidance
     other.profile = HOLDER
     game.run(3)
     assert other.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("first", ["holder", "other"])
+def test_each_of_two_who_collide_slides_along_its_own_walls(first):
+    grid, _ = draw(GATE)
+    grid.add_obstacle(DOOR, key="brass")
+    game = Game(grid)
+    places = {"holder": ((4.1, 2.0), HOLDER), "other": ((3.7, 2.0), None)}
+    order = sorted(places, key=lambda name: name != first)
+    agents = {name: game.spawn(places[name][0], profile=places[name][1]) for name in order}
+    game.spawn((3.3, 2.0), speed=0)
+    assert game.trail(agents["other"], 1)[:, 0].max() <= 3.7 + 1e-6
+    assert math.dist(*(agent.position for agent in agents.values())) > 0.58
 
 
 def test_a_stream_of_holders_sweeps_nobody_else_through():

@@ -1,0 +1,62 @@
+"""`threads` change how long a frame takes, and nothing else."""
+
+import functools
+import threading
+
+import esper
+import pytest
+import scenes
+
+import navdemo
+from navdemo.crowd import tuning
+from tests.crowd.test_rules import history
+from tests.game import DT
+
+
+def our_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("navdemo")]
+
+
+def run(crowd, frames):
+    for _ in range(frames):
+        esper.process(DT)
+    return crowd.positions.tobytes(), crowd.velocities.tobytes(), crowd.statuses.tobytes()
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_a_large_crowd_moves_to_the_same_bits_and_its_threads_end_with_it(threads, avoidance):
+    scene, before = scenes.open_map(n=2500, size=100), our_threads()
+    crowd = scenes.populate(scene, avoidance=avoidance)
+    expected = run(crowd, 150)
+    assert our_threads() == before
+    scenes.clear(crowd)
+
+    crowd = scenes.populate(scene, avoidance=avoidance, threads=threads)
+    assert run(crowd, 150) == expected
+    assert len(our_threads()) > len(before)
+    crowd.uninstall()
+    assert our_threads() == before
+
+
+def test_a_save_goes_on_alike_with_another_number_of_threads():
+    crowd, before = scenes.populate(scenes.open_map(n=2500, size=100)), our_threads()
+    run(crowd, 30)
+    save, expected = crowd.save(), run(crowd, 30)
+    scenes.clear(crowd)
+    crowd = navdemo.restore(save, threads=2)
+    assert run(crowd, 30) == expected
+    assert len(our_threads()) == len(before) + 1
+    crowd.uninstall()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_play_with_every_feature_gives_the_same_bits(seed, monkeypatch):
+    esper.switch_world("one test")
+    expected = history(seed)
+    monkeypatch.setattr(tuning, "LEAST_PER_THREAD", 1)
+    monkeypatch.setattr(navdemo, "install", functools.partial(navdemo.install, threads=3))
+    plays, before = [], our_threads()
+    seen, has_used_threads = history(seed, plays.append), our_threads() != before
+    assert seen == expected
+    assert has_used_threads or plays[0].crowd._state.exclusive  # Tiles are granted in one sequence.
+    plays[0].crowd.uninstall()
