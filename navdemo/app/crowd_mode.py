@@ -1,4 +1,4 @@
-"""The viewer's first mode: watch the crowd, send it somewhere, and ask one NPC what it is doing."""
+"""The viewer's first mode: send all or some of it somewhere, and ask one NPC what it is doing."""
 
 import functools
 import math
@@ -9,7 +9,7 @@ import numpy as np
 from navdemo import Agent, Status
 from navdemo._checks import Point
 from navdemo.app.hud import ACCENT, Row, heading
-from navdemo.app.mode import Control
+from navdemo.app.mode import Control, next_after
 from navdemo.app.scene import Scene
 from navdemo.app.simulation import MOST_NPCS, STEP
 from navdemo.crowd import tuning
@@ -22,6 +22,7 @@ _REASONS = {
 }
 _CHEST_HEIGHT, _PICK_REACH = 0.3, 0.5  # Tiles. People click on the body, and an agent's point is at its feet.
 _RALLY = 255, 255, 255
+_FORMATIONS = "box", "wedge", "line", "keep"
 
 
 class CrowdMode:
@@ -30,7 +31,8 @@ class CrowdMode:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._simulation = scene, scene.simulation
         self._chosen: int | None = None
-        self._steps = 0
+        self._selected: list[int] = []
+        self._formation, self._steps = _FORMATIONS[0], 0
 
     def advance(self, dt: float) -> None:
         self._simulation.step(dt)
@@ -40,14 +42,27 @@ class CrowdMode:
         self.advance(STEP)
 
     def click(self, point: Point, *, is_right: bool) -> None:
-        self._chosen = None if is_right else self._entity_at(point)
-        if self._chosen is None and self._scene.cell_at(point):
+        group = self._living_selected()
+        self._chosen = None if is_right or group else self._entity_at(point)
+        if self._chosen is not None or not self._scene.cell_at(point):
+            return
+        if group:
+            self._simulation.move_group(group, point, self._formation)
+        else:
             self._simulation.rally(point)
+
+    def select(self, corner: Point, other: Point) -> None:
+        crowd, least, most = self._simulation.crowd, np.minimum(corner, other), np.maximum(corner, other)
+        is_inside = ((least <= crowd.positions) & (crowd.positions <= most)).all(axis=1)
+        self._selected, self._chosen = crowd.entities[is_inside].tolist(), None
 
     def draw_on_top(self) -> None:
         scene = self._scene
         if rally_point := self._simulation.rally_point:
             scene.draw_marked([scene.ring(rally_point, 0.3), scene.ring(rally_point, 0.9)], _RALLY)
+        crowd = self._simulation.crowd
+        selected = crowd.positions[np.isin(crowd.entities, self._selected)]
+        scene.draw_marked([scene.ring(point, 0.4) for point in selected], ACCENT)
         if agent := self._chosen_agent():
             route = np.vstack([agent.position, agent.waypoints])
             scene.draw_marked([route, scene.ring(agent.position, 0.8), scene.ring(route[-1], 0.25)], ACCENT)
@@ -61,7 +76,10 @@ class CrowdMode:
         saves = {"F5": self._scene.quick_save, "F9": self._scene.quick_load}
         return [
             Control("click", "ask an NPC, or send all", {}),
-            Control("R", "roam again", {"r": lambda: simulation.rally(None)}),
+            Control("shift drag", "select; a click sends them", {}),
+            Control("G", f"formation: {self._formation}", {"g": self._next_formation}),
+            Control("R", "roam again", {"r": self._roam}),
+            Control("M", "one NPC to a tile", {"m": self._scene.switch_avoidance}, simulation.is_on_tiles),
             Control("-  +", "fewer, more NPCs", resize),
             Control("F5, F9", "save, load", saves, self._scene.saved is not None),
         ]
@@ -90,7 +108,19 @@ class CrowdMode:
             if 0 < agent.remaining < math.inf:
                 facts.append(f"{agent.remaining / self._scene.tile:.0f} tiles to go")
             return "   ·   ".join(filter(None, [*facts, hold_up(agent)]))
+        if group := self._living_selected():
+            return f"{len(group):,} selected. Click to send them in formation, or press R to let them roam."
         return "The crowd is gathering. Press R to let it roam." if self._simulation.rally_point else ""
+
+    def _next_formation(self) -> None:
+        self._formation = next_after(self._formation, _FORMATIONS)
+
+    def _roam(self) -> None:
+        self._selected = []
+        self._simulation.rally(None)
+
+    def _living_selected(self) -> list[int]:
+        return list(filter(esper.entity_exists, self._selected))
 
     def _chosen_agent(self) -> Agent | None:
         if self._chosen is None or not esper.entity_exists(self._chosen):

@@ -1,6 +1,6 @@
 """What the viewer asks of each of its two modes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
 from navdemo._checks import Point
@@ -26,6 +26,9 @@ class Mode(Protocol):
 
     def click(self, point: Point, *, is_right: bool) -> None: ...
 
+    def select(self, corner: Point, other: Point) -> None:
+        """The user has dragged out a box."""
+
     def draw_on_top(self) -> None: ...
 
     def controls(self) -> list[Control]: ...
@@ -35,3 +38,9 @@ class Mode(Protocol):
 
     def notice(self, pointer: Point) -> str:
         """The line under the map."""
+
+
+def next_after(name: str, names: Iterable[str]) -> str:
+    """The name that follows `name`, going round; the first if it is not among them."""
+    names = list(names)
+    return names[(names.index(name) + 1) % len(names) if name in names else 0]

@@ -12,24 +12,28 @@ from navdemo._kernel import Floats
 from navdemo.app.mode import Mode
 from navdemo.app.scenery import scenery_layers
 from navdemo.app.simulation import SavedGame, Simulation
+from navdemo.crowd.tuning import MOST_DELAY
+from navdemo.ecs.crowd import delay_map_of
 from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
 from navdemo.render.level import draw_with_crowd
 from navdemo.render.marks import CellColors, Lines
 
-OVERLAYS: dict[str, Callable[[Overlays], None]] = {
-    "blocked cells": Overlays.draw_blocked,
-    "costs": Overlays.draw_costs,
-    "regions": Overlays.draw_regions,
-    "shared fields": Overlays.draw_fields,
-    "routes": Overlays.draw_routes,
+OVERLAYS: dict[str, Callable[["Scene"], None]] = {
+    "blocked cells": lambda scene: scene.overlays.draw_blocked(),
+    "costs": lambda scene: scene.overlays.draw_costs(),
+    "regions": lambda scene: scene.overlays.draw_regions(),
+    "shared fields": lambda scene: scene.overlays.draw_fields(),
+    "routes": lambda scene: scene.overlays.draw_routes(),
+    "congestion": lambda scene: scene.draw_congestion(),
 }
-_OVER_SCENERY = {"blocked cells"}  # On the ground, the walls that it marks would hide it.
+_OVER_SCENERY = {"blocked cells", "congestion"}  # On the ground, what they mark would hide them.
 
 _BUILT, _CLEARED, _CLOSED_DOOR = (62, 66, 88, 255), (206, 186, 142, 235), (150, 70, 20, 130)
 _GAP = *_CLEARED[:3], 90  # Over everything, since a cleared hedge is still drawn, and hides the ground.
 _RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.linspace(0, math.tau, 25)])
 _RING_EDGE = 15, 15, 25, 200
+_JAM, _JAM_OPACITY = (255, 30, 60), (90, 230)  # From the least delay to the most.
 
 
 class Scene:
@@ -45,7 +49,7 @@ class Scene:
         self.edits = 0
         self._walls_as_loaded = walls_of(self.grid).copy()
         self._changes = CellColors(geometry_of(self.grid))
-        self._gaps = CellColors(geometry_of(self.grid))
+        self._gaps, self._jams = CellColors(geometry_of(self.grid)), CellColors(geometry_of(self.grid))
         self._paint_changes()
         self._show_crowd()
 
@@ -58,6 +62,11 @@ class Scene:
             self.simulation.load(self.saved)
             self._paint_changes()
             self._show_crowd()
+
+    def switch_avoidance(self) -> None:
+        self._drop_crowd_pictures()
+        self.simulation.switch_avoidance()
+        self._show_crowd()
 
     def cell_at(self, point: Point) -> Cell | None:
         cell = self.grid.cell_at(point)
@@ -95,6 +104,14 @@ class Scene:
         self._draw_overlays(overlays & _OVER_SCENERY)
         mode.draw_on_top()
 
+    def draw_congestion(self) -> None:
+        delays = delay_map_of(self.simulation.crowd)
+        colors, is_marked = np.zeros((*delays.shape, 4), np.uint8), delays > 0
+        colors[is_marked] = *_JAM, 0
+        colors[is_marked, 3] = np.interp(delays[is_marked], (0, MOST_DELAY), _JAM_OPACITY)
+        self._jams.paint(colors)
+        self._jams.draw()
+
     def draw_marked(self, lines: list[Floats], color: tuple[int, int, int]) -> None:
         """Lines that stand out on any ground."""
         self._lines.draw(lines, _RING_EDGE, width=5)
@@ -107,12 +124,12 @@ class Scene:
     def close(self) -> None:
         self._drop_crowd_pictures()
         self.simulation.close()
-        for picture in self._scenery, self._lines, self.search_cells, self._changes, self._gaps:
+        for picture in self._scenery, self._lines, self.search_cells, self._changes, self._gaps, self._jams:
             picture.delete()
 
     def _show_crowd(self) -> None:
         self.people = CrowdRenderer(self.simulation.crowd)
-        self._overlays = Overlays(self.simulation.navigation)
+        self.overlays = Overlays(self.simulation.navigation)
         processor = RenderProcessor(self.people)
         self.simulation.time_processor(processor)
         esper.add_processor(processor)
@@ -120,12 +137,12 @@ class Scene:
     def _drop_crowd_pictures(self) -> None:
         esper.remove_processor(RenderProcessor)
         self.people.delete()
-        self._overlays.delete()
+        self.overlays.delete()
 
     def _draw_overlays(self, names: set[str]) -> None:
         for name, draw in OVERLAYS.items():
             if name in names:
-                draw(self._overlays)
+                draw(self)
 
     def _paint_changes(self) -> None:
         walls = walls_of(self.grid)

@@ -1,12 +1,10 @@
 """The viewer's second mode: watch a textbook search fill its open and closed lists."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from navdemo._checks import Point
 from navdemo.app.hud import ACCENT, Row, heading
-from navdemo.app.mode import Control
+from navdemo.app.mode import Control, next_after
 from navdemo.app.scene import Scene
 from navdemo.grid.grid import geometry_of
 from navdemo.textbook import explore
@@ -43,6 +41,10 @@ class SearchMode:
         if cell := self._scene.cell_at(point):
             self._start, self._goal = (self._start, cell) if is_right else (cell, self._goal)
             self._search()
+
+    def select(self, corner: Point, other: Point) -> None:
+        self.click(corner, is_right=False)
+        self.click(other, is_right=True)
 
     def draw_on_top(self) -> None:
         scene = self._scene
@@ -120,9 +122,3 @@ class SearchMode:
             x, y = np.array(list(nodes), int).reshape(-1, 2).T
             colors[y, x] = color
         self._cells.paint(colors)
-
-
-def next_after(name: str, names: Iterable[str]) -> str:
-    """The name that follows `name`, going round; the first if it is not among them."""
-    names = list(names)
-    return names[(names.index(name) + 1) % len(names) if name in names else 0]

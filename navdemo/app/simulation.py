@@ -5,7 +5,7 @@ import copy
 import os
 import time
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import esper
 import numpy as np
@@ -65,6 +65,8 @@ class SavedGame(NamedTuple):
     arrivals: int
     rally_point: Point | None
     random: np.random.Generator
+    commanded: list[int]
+    is_on_tiles: bool
 
 
 class Simulation:
@@ -74,7 +76,8 @@ class Simulation:
         self.level = level
         self.navigation = NavigationSystem(level.grid, budget_ms=_BUDGET_MS)
         self.navigation.prepare()
-        self.crowd = navdemo.install(self.navigation, seed=seed)
+        self.crowd, self._seed = navdemo.install(self.navigation, seed=seed), seed
+        self.is_on_tiles = False
         self.arrivals = 0
         self.rally_point: Point | None = None
         self.seconds_in: dict[str, float] = collections.defaultdict(float)  # By processor, in total.
@@ -83,6 +86,7 @@ class Simulation:
         self._random = np.random.default_rng(seed)
         self._haunts = self._random.choice(self.places, _HAUNTS)
         self._npcs: dict[int, Agent] = {}
+        self._commanded: set[int] = set()  # Those that were sent as a group, and so do not roam.
         self._time_processors()
         if npc_count is None:
             is_roomy = len(self.places) >= _USUAL_CELLS
@@ -96,7 +100,8 @@ class Simulation:
     def set_npc_count(self, count: int) -> None:
         """Spawn NPCs on cells of their own, as far as those go round, or delete the newest."""
         while len(self._npcs) > count:
-            esper.delete_entity(self._npcs.popitem()[0])
+            esper.delete_entity(entity := self._npcs.popitem()[0])
+            self._commanded.discard(entity)
         for place in np.resize(self._random.permutation(len(self.places)), count - len(self._npcs)):
             agent = Agent(self.places[place], speed=self._random.uniform(*_SPEEDS) * self._tile)
             self._npcs[esper.create_entity(agent)] = agent
@@ -106,16 +111,29 @@ class Simulation:
         esper.process(dt)
         self.arrivals += len(self.crowd.arrived)
         if self.rally_point is None:
-            self._give_goals(self._npcs[entity] for entity in self.crowd.arrived + self.crowd.failed)
+            ended = self.crowd.arrived + self.crowd.failed
+            self._give_goals(self._npcs[entity] for entity in ended if entity not in self._commanded)
 
     def rally(self, point: Point | None) -> None:
         """Send everyone to a point and keep them there, or with None, let them roam again."""
-        self.rally_point = point
+        self.rally_point, self._commanded = point, set()
         self._give_goals(self._npcs.values())
 
+    def move_group(self, entities: list[int], point: Point, formation: str) -> None:
+        self.crowd.move_group(entities, point, formation=formation)
+        self._commanded.update(entities)
+
+    def switch_avoidance(self) -> None:
+        """Between discs and one NPC to a tile. It makes a new `crowd`, in which all keep their orders."""
+        self.crowd.uninstall()
+        self.is_on_tiles = not self.is_on_tiles
+        avoidance: Literal["tiles", True] = "tiles" if self.is_on_tiles else True
+        self.crowd = navdemo.install(self.navigation, seed=self._seed, avoidance=avoidance)
+        self._time_processors()
+
     def save(self) -> SavedGame:
-        random = copy.deepcopy(self._random)
-        return SavedGame(self.crowd.save(), list(self._npcs), self.arrivals, self.rally_point, random)
+        own = list(self._npcs), self.arrivals, self.rally_point, copy.deepcopy(self._random)
+        return SavedGame(self.crowd.save(), *own, sorted(self._commanded), self.is_on_tiles)
 
     def load(self, saved: SavedGame) -> None:
         """It makes a new `crowd` and `navigation`. Living NPCs keep their entities, and so their looks."""
@@ -128,6 +146,8 @@ class Simulation:
         self._npcs = {entity: esper.component_for_entity(entity, Agent) for entity in entities}
         self.navigation, self._random = self.crowd.navigation, copy.deepcopy(saved.random)
         self.arrivals, self.rally_point = saved.arrivals, saved.rally_point
+        self._commanded = set(map(self.crowd.restored.__getitem__, saved.commanded))
+        self.is_on_tiles = saved.is_on_tiles
         self._time_processors()
 
     def time_processor(self, processor: Any) -> None:

@@ -17,10 +17,10 @@ from navdemo import Level, LevelError, Rules
 from navdemo.app import hud
 from navdemo.app.camera import Camera
 from navdemo.app.crowd_mode import CrowdMode
-from navdemo.app.mode import Control, Mode
+from navdemo.app.mode import Control, Mode, next_after
 from navdemo.app.pointer import Gesture
 from navdemo.app.scene import OVERLAYS, Scene
-from navdemo.app.search_mode import SearchMode, next_after
+from navdemo.app.search_mode import SearchMode
 from navdemo.app.simulation import STEP, open_level
 from navdemo.app.watcher import Watcher
 from navdemo.tiled.bundled import bundled_levels
@@ -129,6 +129,8 @@ class Viewer:
         self._window.clear()
         self._window.view = self.camera.view
         self.scene.draw(self.mode, self._overlays)
+        if self._gesture:
+            self._gesture.draw(self.scene, self.camera)
         self._window.view = Mat4()
         self._notice.draw()
         self._alarm.draw()
@@ -146,7 +148,8 @@ class Viewer:
         self._pointer = x, y
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self._gesture = Gesture(x, y, button) if x < self._map_size()[0] else None
+        selects = bool(modifiers & key.MOD_SHIFT)
+        self._gesture = Gesture(x, y, button, selects=selects) if x < self._map_size()[0] else None
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         if self._gesture:
@@ -177,7 +180,7 @@ class Viewer:
     def _controls(self) -> list[Control]:
         overlays = [
             Control(digit, name, {digit: functools.partial(self._toggle, name)}, name in self._overlays)
-            for digit, name in zip("12345", OVERLAYS, strict=True)
+            for digit, name in zip("123456", OVERLAYS, strict=True)
         ]
         speeds = {"[": lambda: self._scale_speed(0.5), "]": lambda: self._scale_speed(2)}
         doors_closed = any(door.enabled for door in self.scene.level.doors.values())

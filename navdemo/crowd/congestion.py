@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, NamedTuple
 
-from navdemo._kernel import Ints, Record, Records, kernel, subkernel
+from navdemo._kernel import Floats, Ints, Record, Records, kernel, subkernel
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents, record
 from navdemo.crowd.filters import ALL_LAYERS, DEFAULT_LAYERS, NO_TEAM, are_opposed, is_filtered
@@ -26,6 +26,10 @@ class CongestionMap(NamedTuple):
     sees_jams: bool
     has_filters: bool = False
     viewer: tuple[int, int, int] = NO_TEAM, DEFAULT_LAYERS, ALL_LAYERS  # Its team, layers and avoids.
+
+
+def ticks_at(clock: float) -> int:
+    return int(min(clock / TICK, 2**30))
 
 
 @subkernel
@@ -51,6 +55,12 @@ def delay_at(congestion: CongestionMap, node: int) -> float:
     """The tiles that an agent could walk in the time that it loses on one tile here."""
     jam = max(at(congestion.marks, node).jam - congestion.now, 0) * (TICK * tuning.DELAY_FADES)
     return tuning.BODY_DELAY if has_body(congestion, node) else float(jam)
+
+
+@kernel
+def list_delays(congestion: CongestionMap, delays: Floats) -> None:
+    for node in range(len(delays)):
+        delays[node] = delay_at(congestion, node)
 
 
 @subkernel

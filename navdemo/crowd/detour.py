@@ -13,6 +13,7 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import MOST_WAYPOINTS, Agent, Agents
 from navdemo.crowd.congestion import CongestionMap, as_seen_by, delay_at, has_body
 from navdemo.crowd.corridor import LINK, leg_after, point_of, way_between
+from navdemo.crowd.jitter import jitter_of
 from navdemo.crowd.profile_data import cell_under, node_under, stand_at
 from navdemo.crowd.vectors import Vector, pair, span, unit
 from navdemo.crowd.walls import can_pass
@@ -194,7 +195,7 @@ def _look_for_detour(congestion: CongestionMap, search: DetourSearch, agent: Age
     is_held_up = survey.meets_body or (survey.bottleneck != 0 and survey.worst_jam >= tuning.WORTH_A_SEARCH)
     if not is_held_up or survey.cost + profile.moves.cost[start] + profile.moves.cost[goal] == math.inf:
         return False, work
-    weight = tuning.LEAST_WEIGHT + tuning.WEIGHT_SPREAD * (agent.given.number * 633 % 1024) / 1024
+    weight = tuning.LEAST_WEIGHT + tuning.WEIGHT_SPREAD * jitter_of(agent)
     saving = tuning.LEAST_SAVING + tuning.SAVING_SHARE * min(weight * survey.delay, tuning.BODY_DELAY / 2)
     limit = survey.cost / footing + weight * survey.delay - saving
     ends = start, goal, 0 if survey.meets_body else survey.bottleneck

@@ -147,14 +147,11 @@ def _lay_corners(state: CrowdState, dt: float) -> None:
 
 
 def _find_detours(state: CrowdState, active: _Active) -> None:
-    if (
-        state.clock < state.marked_at + tuning.MARK_EVERY
-        and state.clock / congestion.TICK >= state.congested_until
-    ):
+    ticks, is_due = congestion.ticks_at(state.clock), state.clock >= state.marked_at + tuning.MARK_EVERY
+    if not is_due and ticks >= state.congested_until:
         return
-    ticks = int(min(state.clock / congestion.TICK, 2**30))
     jams = state.congestion._replace(now=ticks, has_filters=state.has_filters)
-    if state.clock >= state.marked_at + tuning.MARK_EVERY:
+    if is_due:
         latest = congestion.mark(jams, active[0][1], state.slots)
         state.marked_at, state.congested_until = state.clock, max(state.congested_until, latest)
     for group, agents in active if jams.now < state.congested_until else ():

@@ -8,7 +8,7 @@ from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.proximity import ProximityGrid, has_room
 from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import Vector, unit
-from navdemo.crowd.walls import can_pass
+from navdemo.crowd.walls import can_pass, dearest_from
 from navdemo.search.intrinsics import records_at
 
 _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fills a disc evenly.
@@ -18,16 +18,9 @@ _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fill
 def _room_round(
     grid: ProximityGrid, agents: Agents, slot: int, end: Vector, onward: Vector, dt: float
 ) -> Vector:
-    agent, ground, offset, way = (
-        records_at(agents, slot),
-        agents.profile.ground,
-        0j,
-        unit(onward - end + 1e-6),
-    )
-    radius, dearest = (
-        agent.params.radius,
-        max(ground.floor[cell_under(ground, end)], 1.0) * tuning.DEAR_GROUND,
-    )
+    agent, ground = records_at(agents, slot), agents.profile.ground
+    radius, dearest = agent.params.radius, dearest_from(ground.floor[cell_under(ground, end)])
+    offset, way = 0j, unit(onward - end + 1e-6)
     for i in range(tuning.LANDING_PLACES):
         fits = i == 0 or can_pass(ground, end, end + offset, agent.params.clearance, dearest)
         margin = agent.move.speed * dt if i == 0 else tuning.TOUCHING  # Others move in this step too.

@@ -1,4 +1,4 @@
-"""Stage: where each body is, after the game's moves and at the end of each step. Walls have the last word."""
+"""Stage: where each body is, after the game's moves and at the end of each step."""
 
 from navdemo._checks import Point
 from navdemo._kernel import Ints, Record, kernel, subkernel

@@ -11,7 +11,7 @@ from navdemo.crowd.corridor import LINK, way_between
 from navdemo.crowd.profile_data import ProfileData, node_under, stand_at
 from navdemo.crowd.shapes import Vectors
 from navdemo.crowd.vectors import Vector, pair, span, unit
-from navdemo.crowd.walls import can_pass
+from navdemo.crowd.walls import can_pass, dearest_from
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import local_search as local
 from navdemo.search.intrinsics import lowest_bit
@@ -40,12 +40,10 @@ def fitted(
     enough = int(2 * len(places) * (2 * largest + 1) ** 2)
     reach = int(min(max(extent + tuning.NUDGE + 2, enough), tuning.DETOUR_REACH))
     area, middle = local.window_area(profile.moves, reach), node_under(profile, point)
-    dearest = max(profile.moves.cost.item(middle), 1.0) * tuning.DEAR_GROUND
+    dearest = dearest_from(profile.moves.cost.item(middle))
     lists = untouched_zeros(area, np.int32), np.zeros(len(places), np.int32)
-    site, flooded = (
-        _Site(search, middle, reach, dearest, *lists, places.copy(), radii),
-        np.empty(area, np.int32),
-    )
+    site = _Site(search, middle, reach, dearest, *lists, places.copy(), radii)
+    flooded = np.empty(area, np.int32)
     count = _flood(profile, site, 1.5 * extent + tuning.NUDGE + 2, enough, flooded)
     _fit(profile, site, pair(point), flooded[:count], np.zeros(len(places), np.int32))
     return site.places
@@ -168,10 +166,8 @@ def _fit(profile: ProfileData, site: _Site, point: tuple[float, float], flooded:
         is_near = _is_on_near_side(profile, site, node) and can_pass(
             profile.ground, stand_at(profile, node), place
         )
-        left[count], count = (
-            index,
-            count + (not (is_near and _take(profile, site, index, place, widest, -1e-9))),
-        )
+        stays = is_near and _take(profile, site, index, place, widest, -1e-9)
+        left[count], count = index, count + (not stays)
     unplaced, count = left[:count], 0
     for index in unplaced:
         left[count], count = index, count + (not _take_nearby(profile, site, index, widest))

@@ -9,8 +9,7 @@ from navdemo.crowd.filters import are_opposed, keeps_clear
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.proximity import ProximityGrid, bin_at
 from navdemo.crowd.vectors import dot
-from navdemo.crowd.walls import NO_WALL, SLACK, nearest_wall
-from navdemo.grid.sight import ANY_COST
+from navdemo.crowd.walls import NO_WALL, SLACK, dearest_from, nearest_wall
 from navdemo.search.intrinsics import at, prefetch
 
 
@@ -82,7 +81,7 @@ def dearest_ground(agent: Agent) -> float:
     """Ground far dearer than both its own and its path's is a wall to steering, though not to sliding."""
     ground, move = agent.profile.ground, agent.move
     cost = max(ground.floor[cell_under(ground, agent.body.position)], move.path_cost if move.walking else 0.0)
-    return float(min(max(cost, 1.0) * tuning.DEAR_GROUND, ANY_COST))
+    return dearest_from(cost)
 
 
 @subkernel

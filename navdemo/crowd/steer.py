@@ -6,6 +6,7 @@ from navdemo._kernel import subkernel
 from navdemo.crowd import lanes, tuning
 from navdemo.crowd.arrays import NO_PRIORITY, Agent, Agents, Move
 from navdemo.crowd.filters import is_firm
+from navdemo.crowd.jitter import jitter_of
 from navdemo.crowd.landing import landing_of
 from navdemo.crowd.proximity import ProximityGrid, bin_at
 from navdemo.crowd.ranges import centre_of_range, has_range
@@ -48,8 +49,8 @@ def age_priority(agent: Agent, dt: float) -> None:
     """Let inherited priority and yielding run out. A convoy keeps its priority until it is through."""
     steering, move, goal, narrow = agent.steering, agent.move, agent.goal, agent.boundary.narrow
     if move.must_sense and steering.target != goal.target:
-        # The oldest target has right of way, so nobody waits for ever. The golden ratio scatters the ties.
-        steering.own_priority = -goal.since + 1e-5 * (agent.given.number * 633 % 1024)
+        # The oldest target has right of way, so nobody waits for ever.
+        steering.own_priority = -goal.since + 0.01 * jitter_of(agent)
         steering.target, steering.circling, steering.orbit = goal.target, 0.0, 0
         steering.choices = agent.given.number  # So that agents take turns at counting traffic.
     if steering.walking and not move.walking:

@@ -7,6 +7,7 @@ sliding only keeps a disc from coming nearer to a ledge, and does not throw it c
 import math
 
 from navdemo._kernel import subkernel, subroutine
+from navdemo.crowd import tuning
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import NOWHERE, Vector, dot, span, unit
 from navdemo.grid.edges import is_thin_wall
@@ -34,6 +35,12 @@ _ANY_WAY, _NO_WAY = NOWHERE, 0j  # As a `heading`: every ledge is in the way, or
 @subkernel
 def in_wall(ground: Ground, point: Vector) -> bool:
     return bool(ground.floor[cell_under(ground, point)] == math.inf)
+
+
+@subkernel
+def dearest_from(cost: float) -> float:
+    """The dearest ground that an agent on ground of this cost will stray onto."""
+    return float(min(max(cost, 1.0) * tuning.DEAR_GROUND, ANY_COST))
 
 
 @subkernel

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from navdemo import _checks
 from navdemo._checks import Point
 from navdemo._kernel import Bytes, Floats, Longs, warm_up
+from navdemo.crowd.congestion import list_delays, ticks_at
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.workers import Workers
@@ -198,3 +199,11 @@ class Crowd:
                 values /= np.sqrt(values[:, :1] ** 2 + values[:, 1:] ** 2) if name == "heading" else 1
             arrays[name] = read_only(values * state.geometry.tile if name == "remaining" else values)
         return arrays[name]
+
+
+def delay_map_of(crowd: Crowd) -> Floats:
+    """A [y, x] array of the delay that detours now reckon with in each cell."""
+    state = crowd._state
+    delays = np.empty(state.geometry.node_count)
+    list_delays(state.congestion._replace(now=ticks_at(state.clock)), delays)
+    return state.geometry.as_map(delays)

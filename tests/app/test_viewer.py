@@ -126,6 +126,62 @@ def test_a_click_gathers_the_crowd_until_it_may_roam(start):
     user.wait_until(lambda: user.crowd.positions[:, 0].min() < 10 * TILE)
 
 
+def select_all(user):
+    user.play(1)
+    corners = (
+        user.move_to(point=(1, 1)),
+        user.move_to(point=(user.grid.width * TILE, user.grid.height * TILE)),
+    )
+    words = "keydown", "shift", "mousedown", 1, *corners[1], "mouseup", 1, "keyup", "shift"
+    user.xdotool(*corners[0], *words, releases=2)
+
+
+def test_a_dragged_box_selects_and_a_click_sends_them_in_formation_to_stay(start):
+    user = start(npcs=5)
+    walls = user.grid.blocked.copy()
+    select_all(user)
+    assert np.array_equal(user.grid.blocked, walls)
+    assert user.accent_on_map() > 500
+    user.press("g", "g")
+    user.click((15, 5))
+    user.wait_until(lambda: (user.crowd.statuses == navdemo.Status.ARRIVED).all())
+    user.play(60)
+    offsets = user.crowd.positions - user.grid.center_of((15, 5))
+    length, width = np.linalg.svd(offsets, compute_uv=False) / TILE
+    assert width < 0.1 < 2 < length  # A line through the point.
+    user.press("r")
+    assert not user.accent_on_map()
+    user.wait_until(lambda: user.crowd.positions[:, 0].min() < 10 * TILE)
+
+
+def test_tile_mode_gives_each_npc_a_cell_and_is_saved(start):
+    user = start(npcs=40)
+
+    def shares_a_cell():
+        user.play(1)
+        return len(np.unique(user.crowd.cells, axis=0)) < 40
+
+    user.press("m")
+    arrivals = user.viewer.scene.simulation.arrivals
+    assert not any(shares_a_cell() for _ in range(300))
+    assert user.viewer.scene.simulation.arrivals > arrivals
+    user.press("F5", "m")
+    user.wait_until(shares_a_cell)
+    user.press("F9", "m")
+    user.wait_until(shares_a_cell)
+
+
+def test_the_congestion_overlay_marks_one_who_will_not_move(start):
+    user = start(npcs=1)
+    [(_, agent)] = esper.get_component(navdemo.Agent)
+    agent.position, agent.speed, agent.radius = user.grid.center_of((14, 5)), 0, 0.1 * TILE
+    user.play(20)
+    plain = user.screen()[:700, :1000]
+    user.press("6")
+    rows, columns = np.nonzero((user.screen()[:700, :1000] != plain).any(axis=2))
+    assert (columns.mean(), rows.mean()) == pytest.approx(user.pixel_of(agent.position), abs=2)
+
+
 def test_a_drag_builds_a_wall_or_clears_one(start):
     user = start(npcs=0)
     user.drag((12, 2), (17, 2))
@@ -283,7 +339,7 @@ def test_a_textbook_search_grows_step_by_step(start):
 
 def test_every_bundled_level_opens_in_turn_with_all_overlays(start):
     user = start(npcs=0)
-    user.press(*"12345")
+    user.press(*"123456")
     captions = set()
     for _ in bundled_levels():
         user.press("l")

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents, Guidance, Move
+from navdemo.crowd.jitter import jitter_of
 from navdemo.crowd.orders.target import Ending, ending_of
 from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.route import Route, index_at, nearest_on, point_at
 from navdemo.crowd.vectors import NOWHERE, Vector, dot, span
-from navdemo.crowd.walls import can_pass, crosses_edge
+from navdemo.crowd.walls import can_pass, crosses_edge, dearest_from
 from navdemo.search.intrinsics import records_at
 
 
@@ -80,18 +81,10 @@ def _way_round(agent: Agent, route: Route, wide: Vector, at: float, last: float,
 @subkernel
 def _way_ahead(agent: Agent, route: Route, near: float, far: float) -> tuple[Vector, float, bool]:
     """The point to make for, how far along its lane that is, and whether it is out of that lane."""
-    station, ground, here, place = (
-        agent.station,
-        agent.profile.ground,
-        agent.body.position,
-        agent.target.point,
-    )
-    vertex, total, offset = (
-        route[index_at(route, station.abreast)],
-        route[len(route) - 1].at,
-        agent.given.offset,
-    )
-    cost = max(ground.floor[cell_under(ground, here)], vertex.cost, 1.0) * tuning.DEAR_GROUND
+    station, ground, offset = agent.station, agent.profile.ground, agent.given.offset
+    here, place = agent.body.position, agent.target.point
+    vertex, total = route[index_at(route, station.abreast)], route[len(route) - 1].at
+    cost = dearest_from(max(ground.floor[cell_under(ground, here)], vertex.cost))
     if vertex.last < total and station.abreast + far >= vertex.last:  # A search takes it over the link.
         return NOWHERE, 0.0, True
     close = place if station.lane + near >= total else point_at(route, station.lane + near) + offset
@@ -178,7 +171,7 @@ def _look(agents: Agents, agent: Agent, step: MarchStep, is_on_route: bool) -> N
     if target.guidance:
         left = max(route[len(route) - 1].at - at, span(target.point - point))
         target.via, target.beyond, wait = point, 0.0 if point == target.point else left, tuning.STATION_EVERY
-    station.look_at = step.clock + wait * (0.5 + agent.given.number * 633 % 1024 / 1024)
+    station.look_at = step.clock + wait * (0.5 + jitter_of(agent))
 
 
 @subkernel

@@ -4,6 +4,7 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agent, Agents, Move
 from navdemo.crowd.corridor import LINK, remaining_of, way_between
+from navdemo.crowd.jitter import jitter_of
 from navdemo.crowd.orders.target import Ending, ending_of
 from navdemo.crowd.profile_data import stand_at
 from navdemo.crowd.ranges import centre_of_range, has_range, is_in_range
@@ -13,6 +14,7 @@ from navdemo.crowd.tiles.detours import go_nearer, go_round
 from navdemo.crowd.tiles.passages import is_passage, meets_oncoming, must_swap
 from navdemo.crowd.tiles.way import NO_NODE, ahead, can_step, end_of
 from navdemo.crowd.vectors import span
+from navdemo.crowd.walls import dearest_from
 from navdemo.crowd.zones import zones_at
 from navdemo.search.intrinsics import lowest_bit, records_at
 from navdemo.search.successors import offset_of
@@ -23,15 +25,12 @@ def _rank_steps(agent: Agent) -> None:
     """Nobody is pushed into lava or over a ledge."""
     tile, moves, next_node = agent.tile, agent.profile.moves, ahead(agent, 0)
     version = agent.profile.raises.version
-    if (tile.ranked, tile.next, tile.version) == (
-        tile.node,
-        next_node,
-        version,
-    ) and not agent.params.is_regrouped:
+    is_current = (tile.ranked, tile.next, tile.version) == (tile.node, next_node, version)
+    if is_current and not agent.params.is_regrouped:
         return
     tile.ranked, tile.version = tile.node, version
     steps, tile.allowed, tile.onward = int(moves.neighbour_mask[tile.node]), 0, 0
-    dearest = max(moves.cost[tile.node], 1.0) * tuning.DEAR_GROUND
+    dearest = dearest_from(moves.cost[tile.node])
     while steps:
         step, steps = lowest_bit(steps), steps & steps - 1
         node = tile.node + offset_of(moves.stride, step)
@@ -105,7 +104,7 @@ def prefer(board: Board, agents: Agents, slots: Ints, clock: float, count: int, 
         way.take_up_path(agent)
         if agent.goal.target != tile.target or ahead(agent, 0) == NO_NODE:
             # The oldest errand has right of way, so nobody waits for ever.
-            tile.target, tile.since = agent.goal.target, clock + 1e-9 * (agent.given.number * 633 % 1024)
+            tile.target, tile.since = agent.goal.target, clock + 1e-6 * jitter_of(agent)
         # It stays for the rest of the frame in a zone that it has just entered.
         tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.reported.zones
         if not tile.is_ready:
