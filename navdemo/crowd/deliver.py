@@ -105,11 +105,9 @@ def deliver_straight(agents: Agents, slots: Ints, free: Ints) -> None:
     for slot in slots:
         path, target, nodes = agents.path[slot], agents.target[slot], agents.profile.nodes
         if target.guidance == Guidance.STRAIGHT and not (path.straight and path.target == target.serial):
-            path.serial, path.target, path.version = (
-                path.serial + 1,
-                target.serial,
-                agents.profile.raises.version,
-            )
+            path.serial += 1
+            path.target = target.serial
+            path.version = agents.profile.raises.version
             path.outcome, path.cost, path.broken_at, path.straight = FOUND, 0.0, 0, True
             path.world_goal, path.goal, path.end, path.final = target.world, target.point, target.point, True
             path.first, path.power = _take_block(free, path.first, path.power, 2)

@@ -58,10 +58,8 @@ def _locate(state: CrowdState, dt: float) -> None:
         group.listed = group.slots[state.is_listed[group.slots]]
     for group, agents in state.planning():
         any_filtered, any_vehicle = latch(agents, group.listed)
-        state.has_filters, state.has_vehicles = (
-            state.has_filters | any_filtered,
-            state.has_vehicles | any_vehicle,
-        )
+        state.has_filters |= any_filtered
+        state.has_vehicles |= any_vehicle
         if state.has_links:
             transit.drop_placed(agents, group.listed)
         locate.place(agents, group.listed)
@@ -233,10 +231,8 @@ def _walk_on_tiles(state: CrowdState, active: _Active, dt: float) -> None:
 def _report_passages(state: CrowdState, active: _Active) -> Records:
     if not (state.has_links or state.zones.version):
         return _NO_PASSAGES
-    frame, state.zones_version = (
-        state.frame * (state.zones_version == state.zones.version),
-        state.zones.version,
-    )
+    frame = state.frame * (state.zones_version == state.zones.version)
+    state.zones_version = state.zones.version
     changes, count = np.empty(len(state.slots), PASSAGE), 0
     for group, agents in active:
         count += report_passages(agents, group.slots, frame, changes[count:])

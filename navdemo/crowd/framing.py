@@ -168,10 +168,8 @@ def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> t
     inner, tested = radius - span(complex(plane.cell_width, plane.cell_height)) - 1e-6, count
     corner, width = stand_at(profile, 0), plane.cell_width
     middle, reach = (point - corner).imag / plane.cell_height, radius / plane.cell_height + 1e-6
-    top, bottom = (
-        int(min(max(middle - reach, 0), plane.rows)),
-        int(min(max(middle + reach + 1, 0), plane.rows)),
-    )
+    top = int(min(max(middle - reach, 0), plane.rows))
+    bottom = int(min(max(middle + reach + 1, 0), plane.rows))
     for row in range(top, bottom):
         offset = point - corner - complex(row * plane.shear, row * plane.cell_height)
         chord = math.sqrt(max(radius**2 - offset.imag**2, 0.0)) + 1e-6

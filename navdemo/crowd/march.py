@@ -48,10 +48,8 @@ class March:
         """Ask for a route, take it, or ask again if the map has closed it. Returns the work."""
         profile = agents.profile
         if self.request and (path := self.request.path) is not None:
-            self.nodes, self.request = (
-                geometry_of(navigation.grid).nodes_of(path.cells.astype(np.int64)),
-                None,
-            )
+            self.nodes = geometry_of(navigation.grid).nodes_of(path.cells.astype(np.int64))
+            self.request = None
             self.serial, self.version, self.middle, self.route = self.serial + 1, -1, 0.0, _NO_ROUTE
             if path:
                 end, offsets = to_ground(profile, self.formation.point), agents.given["offset"][self.slots]
@@ -70,11 +68,9 @@ class March:
         return prices.CROWD_VALIDATE_NODE_NS * len(self.nodes) + prices.CROWD_ROUTE_NS * must_ask
 
     def _ask(self, navigation: NavigationSystem, agents: Agents) -> None:
-        profile, geometry, positions = (
-            agents.profile,
-            geometry_of(navigation.grid),
-            agents.body["position"][self.slots],
-        )
+        profile = agents.profile
+        geometry = geometry_of(navigation.grid)
+        positions = agents.body["position"][self.slots]
         middle = mean_of(positions - agents.given["offset"][self.slots])
         central = complex(
             positions[np.argmin((positions - middle).real ** 2 + (positions - middle).imag ** 2)]
@@ -90,10 +86,8 @@ class March:
 
     def lead(self, groups: list[tuple[int, Agents]], clock: float, dt: float) -> int:
         """Guide the members, and move on as fast as the hindmost allow. Returns the work."""
-        speed, facing = (
-            self.pace * self.slowest if self.slowest < math.inf else 0.0,
-            pair(self.formation.facing),
-        )
+        speed = self.pace * self.slowest if self.slowest < math.inf else 0.0
+        facing = pair(self.formation.facing)
         step = MarchStep(self.route, self.serial, self.middle, speed, self.slowest, facing, clock, dt)
         lags, squeezed, looks = zip(
             *(keep_stations(agents, self.slots, index, step) for index, agents in groups), strict=True
@@ -105,20 +99,16 @@ class March:
         return prices.CROWD_MARCH_NS + prices.CROWD_STATION_NS * int(sum(looks))
 
     def serialize(self, archive: Archive, navigation: NavigationSystem, slots: Range) -> None:
-        self.number, self.slots = (
-            archive.integer(self.number, Range(1, 2**30)),
-            archive.array(self.slots, slots),
-        )
+        self.number = archive.integer(self.number, Range(1, 2**30))
+        self.slots = archive.array(self.slots, slots)
         if archive.flag(self.request):
             self.request = path_queue_of(navigation).serialize_request(
                 archive, self.request, self.formation.profile
             )
         self.start = archive.vector(self.start)
         self.nodes = archive.array(self.nodes, below(geometry_of(navigation.grid).node_count))
-        self.version, self.serial = (
-            archive.integer(self.version, Range(-1, 2**30)),
-            archive.integer(self.serial),
-        )
+        self.version = archive.integer(self.version, Range(-1, 2**30))
+        self.serial = archive.integer(self.serial)
         self.route = archive.array(self.route, {"at first last": SIZE, "cost": SIZE_OR_INF})
         self.middle, self.pace = archive.real(self.middle, SIZE), archive.real(self.pace, Range(0, 1))
 

@@ -99,16 +99,12 @@ def _index_in_window(profile: ProfileData, site: _Site, u: int, v: int) -> int:
 @subkernel
 def _is_on_near_side(profile: ProfileData, site: _Site, node: int) -> bool:
     """Whether the walk to a node is hardly longer than it would be with no walls."""
-    (u, v), (middle_u, middle_v) = (
-        local.place_of(profile.moves, node),
-        local.place_of(profile.moves, site.middle),
-    )
+    u, v = local.place_of(profile.moves, node)
+    middle_u, middle_v = local.place_of(profile.moves, site.middle)
     if _index_in_window(profile, site, u, v) < 0:
         return can_pass(profile.ground, stand_at(profile, site.middle), stand_at(profile, node))
-    cell, direct = (
-        local.cell_at(site.search, u, v),
-        local.open_length(profile.moves, u - middle_u, v - middle_v),
-    )
+    cell = local.cell_at(site.search, u, v)
+    direct = local.open_length(profile.moves, u - middle_u, v - middle_v)
     return bool(local.is_closed(site.search, cell) and cell.cost <= direct + tuning.WAY_ROUND * local.UNIT)
 
 
@@ -136,10 +132,8 @@ def _take(profile: ProfileData, site: _Site, index: int, point: Vector, widest: 
 @subkernel
 def _take_nearby(profile: ProfileData, site: _Site, index: int, widest: float) -> bool:
     """Try the nodes round a place, in rings."""
-    (u, v), stride = (
-        local.place_of(profile.moves, node_under(profile, site.places[index])),
-        profile.moves.stride,
-    )
+    u, v = local.place_of(profile.moves, node_under(profile, site.places[index]))
+    stride = profile.moves.stride
     for square in 0, 1, 2, 4, 5, 8, 9:
         for row in range(v - tuning.NUDGE, v + tuning.NUDGE + 1):
             for column in range(u - tuning.NUDGE, u + tuning.NUDGE + 1):

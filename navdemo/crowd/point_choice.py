@@ -24,11 +24,9 @@ class PointChooser:
 
     def choose(self, answers: Answers, indices: Longs) -> None:
         for index in indices[np.argsort(answers.costs[indices], kind="stable")].tolist():  # The nearest wins.
-            slot, first, end = (
-                answers.keys.item(index),
-                answers.offsets.item(index),
-                answers.offsets.item(index + 1),
-            )
+            slot = answers.keys.item(index)
+            first = answers.offsets.item(index)
+            end = answers.offsets.item(index + 1)
             node = answers.nodes.item(end - 1) if end > first else None
             if self.agents.given[slot]["claims"]:
                 self._claim(slot, node)
@@ -49,10 +47,8 @@ class PointChooser:
 
     def _claim(self, slot: int, node: int | None) -> None:
         claims, agents, ordered = self.state.claims, self.agents, int(self.agents.given[slot]["ordered"])
-        held, is_current = (
-            claims.point_of(slot, ordered),
-            agents.request[slot]["target"] == agents.target[slot]["serial"],
-        )
+        held = claims.point_of(slot, ordered)
+        is_current = agents.request[slot]["target"] == agents.target[slot]["serial"]
         if node is None:
             claims.let_go(slot)
             if held is None and is_current:

@@ -50,10 +50,8 @@ def sees(ground: Ground, eye: Vector, point: Vector, depth: float) -> bool:
             return False
         gone += _SAMPLE
     edge = point + way * min(gone + 1e-6, span(eye - point))
-    (x, y), (to_x, to_y) = (
-        world_of(ground.plane, eye.real, eye.imag),
-        world_of(ground.plane, edge.real, edge.imag),
-    )
+    x, y = world_of(ground.plane, eye.real, eye.imag)
+    to_x, to_y = world_of(ground.plane, edge.real, edge.imag)
     return is_in_sight(ground, x, y, to_x, to_y)
 
 

@@ -72,10 +72,8 @@ def _offset_from_edge(
     A ledge seems to stand as far back as a disc of `radius` may overlap it.
     """
     offset, (x, y, run_x, run_y) = at - complex(*centre_of(ground.plane, node)), side_of(ground, step)
-    away, upwards = (
-        complex(*offset_from_segment(offset.real, offset.imag, x, y, run_x, run_y)),
-        complex(run_y, -run_x),
-    )
+    away = complex(*offset_from_segment(offset.real, offset.imag, x, y, run_x, run_y))
+    upwards = complex(run_y, -run_x)
     if is_thin_wall(ground.edges, ground.plane.stride, node, step):
         return away
     if dot(away, upwards) >= 0 or dot(heading, upwards) <= TOUCH:

@@ -175,10 +175,8 @@ class Handle:
     def give(self, order: Order) -> None:
         before, inbox, query, self.order = self._latest("ordered"), self.inbox, int(order.query), order
         inbox["status"] = status = status_when_ordered(int(before["status"]), query)
-        walks_on, point = (
-            status > Status.WAITING,
-            self.read("position") if order.point is None else order.point,
-        )
+        walks_on = status > Status.WAITING
+        point = self.read("position") if order.point is None else order.point
         inbox["remaining"] = before["remaining"] if walks_on else math.inf
         rolls_on = walks_on or not math.isnan(inbox["acceleration"])
         inbox["velocity"], inbox["heading"] = before["velocity"] if rolls_on else 0, before["heading"]

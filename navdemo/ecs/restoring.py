@@ -100,10 +100,8 @@ def _agents_in_world() -> dict[int, Agent]:
 
 
 def _new_state(save: schema.Save, grid: Grid, *, is_blank: bool) -> CrowdState:
-    crowd, options = (
-        save.crowd,
-        {name: getattr(save.navigation, name) for name in save.navigation.__struct_fields__},
-    )
+    crowd = save.crowd
+    options = {name: getattr(save.navigation, name) for name in save.navigation.__struct_fields__}
     schema.require(crowd.move or crowd.avoidance != "tiles", "agents on tiles that the game moves")
     navigation = (
         blank_system(grid, tuple(options.values())) if is_blank else NavigationSystem(grid, **options)
@@ -230,10 +228,8 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
     is_unit = (
         abs(table["heading"].real.astype(float) ** 2 + table["heading"].imag.astype(float) ** 2 - 1) < 0.1
     )
-    agents.body["heading"][slots], agents.result["facing"][slots] = (
-        np.where(is_unit, table["heading"], 0),
-        table["facing"],
-    )
+    agents.body["heading"][slots] = np.where(is_unit, table["heading"], 0)
+    agents.result["facing"][slots] = table["facing"]
     agents.body["velocity"][slots] = np.where(table["link"] > 0, 0, table["velocity"])
     for row in np.flatnonzero(table["link"]).tolist():
         slot, link = slots.item(row), saved_map.switches[table["link"].item(row)][0]
@@ -243,26 +239,17 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
             for at in (table["link_start"].item(row), table["link_end"].item(row))
         )
         inbox, result, transit = agents.inbox[slot], agents.result[slot], agents.transit[slot]
-        transit["start"], transit["duration"], transit["time_left"] = (
-            start,
-            link.duration,
-            table["link_time"][row],
-        )
+        transit["start"] = start
+        transit["duration"] = link.duration
+        transit["time_left"] = table["link_time"][row]
         result["position"], result["placed"] = inbox["position"], inbox["placed"]
         inbox["position"] = table["link_end"][row]  # For all that plans, it is at the exit already.
         if state.exclusive:
-            tile, entry, exit = (
-                agents.tile[slot],
-                node_at(plane, start.real, start.imag),
-                node_at(plane, end.real, end.imag),
-            )
-            tile["origin"], tile["node"], tile["home"], tile["followed"], tile["via"] = (
-                entry,
-                exit,
-                exit,
-                exit,
-                1,
-            )
+            tile = agents.tile[slot]
+            entry = node_at(plane, start.real, start.imag)
+            exit = node_at(plane, end.real, end.imag)
+            tile["origin"], tile["via"] = entry, 1
+            tile["node"] = tile["home"] = tile["followed"] = exit
             tile["position"], tile["by_link"] = end, True
             state.squares["leaver"][entry] = state.squares["holder"][exit] = slot
 

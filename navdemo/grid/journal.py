@@ -146,11 +146,9 @@ def _change_round(draft: Draft, u: int, v: int) -> Record:
     if place >= draft.used[0] or not _is_to_chunk_of(draft.changes[place], u, v):
         place = draft.places[chunk] = draft.used[0]
         draft.used[0] += 1
-        draft.changes[place].version, draft.changes[place].left, draft.changes[place].top = (
-            draft.version,
-            u,
-            v,
-        )
+        draft.changes[place].version = draft.version
+        draft.changes[place].left = u
+        draft.changes[place].top = v
     change = draft.changes[place]
     _widen(change, u - 1, v - 1, u + 1, v + 1)
     return change

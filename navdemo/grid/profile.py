@@ -68,10 +68,8 @@ class Profile:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         traits = self._traits = _Traits(*state)
         # Numbers hash alike in every process. Strings and None do not.
-        costs, keys = (
-            (cost for _, cost in traits.terrain + traits.speeds),
-            zlib.crc32(ascii(traits.keys).encode()),
-        )
+        costs = (cost for _, cost in traits.terrain + traits.speeds)
+        keys = zlib.crc32(ascii(traits.keys).encode())
         self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, keys, *costs))
         self._without_speeds = _with(self, speeds=()) if traits.speeds else None  # Every query asks for it.
 

@@ -99,10 +99,8 @@ def _away_from_nearest_wall(ground: Ground, x: float, y: float, reach: float) ->
     (u, v), (reach_u, reach_v) = lattice_of(plane, x, y), lattice_reach(plane, reach)
     for row in range(max(int(v - reach_v), 0), min(int(v + reach_v) + 1, plane.rows)):
         for column in range(max(int(u - reach_u), 0), min(int(u + reach_u) + 1, plane.stride)):
-            node, (centre_x, centre_y) = (
-                row * plane.stride + column,
-                ground_of(plane, column + 0.5, row + 0.5),
-            )
+            node = row * plane.stride + column
+            centre_x, centre_y = ground_of(plane, column + 0.5, row + 0.5)
             if ground.floor[node] == math.inf:
                 away_x, away_y = offset_from_cell(ground, x - centre_x, y - centre_y)
                 best, nearest = _nearer(best, nearest, away_x, away_y)

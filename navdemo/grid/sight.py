@@ -197,10 +197,8 @@ def _into_cell(ground: Ground, world_x: float, world_y: float) -> tuple[float, f
 def is_in_sight(ground: Ground, world_x: float, world_y: float, to_world_x: float, to_world_y: float) -> bool:
     """Whether the line between two world points touches no wall, thick or thin. It sees over ledges."""
     if len(ground.edges):  # A point on a thin wall is on the side of the cell that it belongs to.
-        (x, y), (to_x, to_y) = (
-            _into_cell(ground, world_x, world_y),
-            _into_cell(ground, to_world_x, to_world_y),
-        )
+        x, y = _into_cell(ground, world_x, world_y)
+        to_x, to_y = _into_cell(ground, to_world_x, to_world_y)
         if not _is_clear(ground, (x, y, to_x, to_y), 0.0, math.inf, _THIN_WALLS):
             return False
     x, y = ground_at(ground.plane, world_x, world_y)

@@ -165,10 +165,8 @@ class FlowFieldBatch(Batch, RestartableJob):
         fields, nodes = self.pathfinder.fields, below(len(self.pathfinder.table.floor))
         archive.require(fields.capacity and not (self.phase == DONE and len(self._requests)), "a stray batch")
         self._field = archive.choice(self._field, [None, *fields.live.values()])
-        self._generation, self._fields_lost = (
-            archive.integer(self._generation),
-            archive.integer(self._fields_lost),
-        )
+        self._generation = archive.integer(self._generation)
+        self._fields_lost = archive.integer(self._fields_lost)
         if self.phase >= _FIND_DESTINATION:
             self._start, self._goal = archive.integer(self._start, nodes), archive.integer(self._goal, nodes)
             self._search = self._new_search() if archive.is_loading else self._search

@@ -60,12 +60,10 @@ class PathCache:
 
     def serialize(self, archive: Archive, tables: list[MoveTable]) -> None:
         """As columns, since there are thousands."""
-        count, places, rows, others = (
-            len(tables[0].floor),
-            {table: i for i, table in enumerate(tables)},
-            [],
-            [],
-        )
+        count = len(tables[0].floor)
+        places = {table: i for i, table in enumerate(tables)}
+        rows = []
+        others = []
         for (table, start, query), ((outcome, path, cost), version, _) in self._entries.items():
             goal = query.node if isinstance(query, Goal) and not query.beyond else -1
             rows.append((places[table], start, goal, query.closest, outcome.value, version, len(path), cost))

@@ -57,10 +57,8 @@ def _group(
     for i in range(len(requests)):
         group = groups[i]
         order[table[group] - sizes[group]] = i
-        requests[i].priority, requests[i].sharers = (
-            requests[group].priority,
-            requests[i].sharers * sizes[group],
-        )
+        requests[i].priority = requests[group].priority
+        requests[i].sharers = requests[i].sharers * sizes[group]
         sizes[group] -= 1
 
 

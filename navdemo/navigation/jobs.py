@@ -60,10 +60,8 @@ class Job:
     def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
         """All but what it was made from. `workspace` is that of its lane."""
         self.priority, self.rank = archive.integer(self.priority, INT32), archive.real(self.rank)
-        self.place, self.trials = (
-            archive.integer(self.place),
-            archive.integer(self.trials, Range(0, tuning.BATCH_TRIALS)),
-        )
+        self.place = archive.integer(self.place)
+        self.trials = archive.integer(self.trials, Range(0, tuning.BATCH_TRIALS))
 
 
 class RestartableJob(Job, SlicedTask):
@@ -177,11 +175,9 @@ class SearchJob(RestartableJob):
         meter.left -= prices.ANSWER_NS
         if not len(result.nodes) and self._is_stale() and self._restarts < 2 * tuning.MOST_RESTARTS:
             # The tables may have been repaired under it, which can hide a way that there is.
-            self.phase, self._restarts, self._version = (
-                BEGIN,
-                self._restarts + 1,
-                self.pathfinder.table.version,
-            )
+            self.phase = BEGIN
+            self._restarts += 1
+            self._version = self.pathfinder.table.version
         else:
             self._result = result
             self._deliver(meter)

@@ -159,26 +159,20 @@ class PathQueue:
         return serialize_request(archive, request, self._pathfinders.get(profile))
 
     def _serialize_job(self, archive: Archive, job: Any, pathfinders: list[Pathfinder]) -> Job:
-        scheduler, kind = (
-            self._scheduler,
-            archive.choice(type(job), [SearchJob, SearchBatch, FlowFieldBatch, NearbyBatch]),
-        )
+        scheduler = self._scheduler
+        kind = archive.choice(type(job), [SearchJob, SearchBatch, FlowFieldBatch, NearbyBatch])
         pathfinder = archive.choice(job and job.pathfinder, pathfinders)
         lane, node_count = archive.choice(job and job.lane, list(Lane)), len(pathfinder.table.floor)
         if kind is SearchJob:
             start, query = job.key[1:3] if job else (0, NO_GOAL)
-            start, query = (
-                archive.integer(start, below(node_count)),
-                serialize_query(archive, query, node_count),
-            )
+            start = archive.integer(start, below(node_count))
+            query = serialize_query(archive, query, node_count)
             key, is_wanted = (pathfinder, start, query, lane is Lane.SPARE), archive.flag(job and job.waiters)
             archive.require(not (is_wanted and key in scheduler.search_jobs), "one search twice")
             job = job or SearchJob(key, lane, scheduler.search_jobs if is_wanted else {})
         else:
-            closest, arrived = (
-                archive.flag(job and job.context.closest),
-                archive.integer(job and job.context.arrived),
-            )
+            closest = archive.flag(job and job.context.closest)
+            arrived = archive.integer(job and job.context.arrived)
             context = BatchContext(scheduler, self._request_table, pathfinder, closest, lane, arrived)
             job = job or kind(context, np.zeros(0, NEARBY_REQUEST if kind is NearbyBatch else REQUEST))
         job.serialize(archive, scheduler.workspace_for(lane), self._request_table)

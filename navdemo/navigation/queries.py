@@ -76,11 +76,9 @@ class PathResult(NamedTuple):
 
 
 OUTCOMES = tuple(Outcome)  # By value.
-NO_GOAL, NO_DESTINATION, NO_RESULT = (
-    Goal(0),
-    Destination(Outcome.UNREACHABLE),
-    PathResult(Outcome.UNREACHABLE),
-)
+NO_GOAL = Goal(0)
+NO_DESTINATION = Destination(Outcome.UNREACHABLE)
+NO_RESULT = PathResult(Outcome.UNREACHABLE)
 
 
 @dataclasses.dataclass(slots=True)

@@ -135,10 +135,8 @@ class RequestTable:
         return np.flatnonzero(self._serials)
 
     def serialize(self, archive: Archive, node_count: int) -> None:
-        self._serials, self._last_serial = (
-            archive.array(self._serials, SIGNED),
-            archive.integer(self._last_serial),
-        )
+        self._serials = archive.array(self._serials, SIGNED)
+        self._last_serial = archive.integer(self._last_serial)
         blank = ResultBatch._make(np.zeros(0, dtype) for dtype in (*_DTYPES, np.int32))
         self._batches = [
             self._serialize_batch(archive, each, node_count) for each in archive.each(self._batches, blank)

@@ -125,10 +125,8 @@ class Table:
 
     def upload(self, floats: Singles) -> None:
         """Replace them with as many others."""
-        rows, size = (
-            np.pad(floats.ravel(), (0, -floats.size % (4 * self._width))),
-            (self._width, self._height),
-        )
+        rows = np.pad(floats.ravel(), (0, -floats.size % (4 * self._width)))
+        size = (self._width, self._height)
         self.texture.bind()
         gl.glTexImage2D(_FLAT, 0, gl.GL_RGBA32F, *size, 0, gl.GL_RGBA, gl.GL_FLOAT, rows.ctypes.data)
 

@@ -43,11 +43,9 @@ def serialize_records(archive: Archive, state: CrowdState) -> None:
 
 def _bounds_for(state: CrowdState) -> dict[str, dict[str, Range | None]]:
     """Each step writes `alarm`, `predicted` and `disc` before it reads them. `reported` is durable."""
-    node, slot, index = (
-        below(state.geometry.node_count),
-        below(len(state.agents.inbox)),
-        below(state.free_blocks.item(0)),
-    )
+    node = below(state.geometry.node_count)
+    slot = below(len(state.agents.inbox))
+    index = below(state.free_blocks.item(0))
     query, version, counter = below(len(Query)), Range(-1, 2**30), Range(0, 2**30)
     radius, share = Range(0, MAX_SIZE), Range(0, 1)
     shown = {"status": below(len(Status)), "facing": ANY, "leg": counter, "placed ordered": COUNT}

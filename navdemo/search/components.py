@@ -49,10 +49,8 @@ class Components(NamedTuple):
 def serialize_components(archive: Archive, components: Components, moves: Moves, is_void: bool) -> Components:
     """`is_void` says that the labels are about to be cleared, with any that a flood has left."""
     labels, _, _, _, barred, queue, split, sides = components
-    count, parent = (
-        len(labels),
-        archive.array(components.parent, below(2**31), Range(1, 4 * len(labels) + 2**20)),
-    )
+    count = len(labels)
+    parent = archive.array(components.parent, below(2**31), Range(1, 4 * len(labels) + 2**20))
     archive.fill(labels, Range(-len(sides) if len(parent) > len(sides) else 0, len(parent) - 1))
     if archive.flag(len(barred)):
         archive.require(len(moves.edges), "edges that the map lacks")

@@ -67,9 +67,7 @@ def is_best_landmark_beyond(landmarks: LandmarkDistances, node: int, other: int)
     """Whether the one that gives `landmark_bound` lies beyond `node`, as seen from `other`."""
     beyond = behind = 0
     for i in range(landmarks.ready):
-        here, there = (
-            landmarks.values[node * landmarks.pitch + i],
-            landmarks.values[other * landmarks.pitch + i],
-        )
+        here = landmarks.values[node * landmarks.pitch + i]
+        there = landmarks.values[other * landmarks.pitch + i]
         beyond, behind = max(beyond, signed(there) - signed(here)), max(behind, signed(here) - signed(there))
     return beyond > behind

@@ -162,10 +162,8 @@ def _pass_round(distances: LandmarkDistances, moves: Moves, marks: Marks, node: 
     steps, here = signed(at(moves.neighbour_mask, node)), at(moves.cost, node)
     for step in range(8):
         if steps >> step & 1:
-            end, half = (
-                node + offset_of(moves.stride, step),
-                0.5 * (moves.diagonal_length if step >= 4 else 1.0),
-            )
+            end = node + offset_of(moves.stride, step)
+            half = 0.5 * (moves.diagonal_length if step >= 4 else 1.0)
             has_lowered |= _pass_on(distances, marks, node, end, (here + at(moves.cost, end)) * half)
     return has_lowered
 

@@ -107,10 +107,8 @@ class Landmarks:
 
     def serialize(self, archive: Archive) -> None:
         self.count = archive.integer(self.count, Range(0, LANES))
-        self.is_complete, self._is_task_true = (
-            archive.flag(self.is_complete),
-            archive.flag(self._is_task_true),
-        )
+        self.is_complete = archive.flag(self.is_complete)
+        self._is_task_true = archive.flag(self._is_task_true)
         archive.require(self.count or self.is_complete, "no landmarks to measure")
         self._wear, self._calm = archive.integer(self._wear), archive.integer(self._calm)
         if not (self.count and archive.flag(self._table)):

@@ -128,12 +128,9 @@ def test_a_click_gathers_the_crowd_until_it_may_roam(start):
 
 def select_all(user):
     user.play(1)
-    corners = (
-        user.move_to(point=(1, 1)),
-        user.move_to(point=(user.grid.width * TILE, user.grid.height * TILE)),
-    )
-    words = "keydown", "shift", "mousedown", 1, *corners[1], "mouseup", 1, "keyup", "shift"
-    user.xdotool(*corners[0], *words, releases=2)
+    far_corner = user.move_to(point=(user.grid.width * TILE, user.grid.height * TILE))
+    words = "keydown", "shift", "mousedown", 1, *far_corner, "mouseup", 1, "keyup", "shift"
+    user.xdotool(*user.move_to(point=(1, 1)), *words, releases=2)
 
 
 def test_a_dragged_box_selects_and_a_click_sends_them_in_formation_to_stay(start):

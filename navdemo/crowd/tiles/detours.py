@@ -19,11 +19,9 @@ from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
 def _expand(board: Board, agents: Agents, slot: int, node: int, goal: int) -> None:
     """With no `goal` it floods the cells on which nobody rests."""
     moves, search, own = agents.profile.moves, board.search, agents.tile[slot].node
-    (u, v), (own_u, own_v), (goal_u, goal_v) = (
-        local.place_of(moves, node),
-        local.place_of(moves, own),
-        local.place_of(moves, goal),
-    )
+    u, v = local.place_of(moves, node)
+    own_u, own_v = local.place_of(moves, own)
+    goal_u, goal_v = local.place_of(moves, goal)
     is_inside = max(abs(u - own_u), abs(v - own_v)) < tuning.DETOUR_REACH
     steps = local.steps_to_try(search, moves, u, v) if is_inside else 0
     while steps:
@@ -35,10 +33,8 @@ def _expand(board: Board, agents: Agents, slot: int, node: int, goal: int) -> No
         cost = local.cell_at(search, u, v).cost + local.step_price(
             moves, end, step, max(moves.cost[own], 1.0)
         )
-        cell, rest = (
-            local.cell_at(search, end_u, end_v),
-            local.open_length(moves, goal_u - end_u, goal_v - end_v),
-        )
+        cell = local.cell_at(search, end_u, end_v)
+        rest = local.open_length(moves, goal_u - end_u, goal_v - end_v)
         if local.improves(search, cell, cost):
             local.reach_cell(
                 search, cell, end, step, cost, cost + (int(tuning.DETOUR_GREED * rest) if goal else 0)

@@ -97,10 +97,8 @@ def _begin_step(board: Board, agents: Agents, slot: int, node: int) -> None:
     ):
         tile.since = min(tile.since, agents.tile[leaver].since + 1e-7)  # A convoy keeps its right of way.
     board.squares[tile.node].leaver, board.squares[node].holder = slot, slot
-    tile.by_link, tile.gives_way = (
-        tile.takes_link and node == tile.next and slot == board.stack[0],
-        node != tile.next,
-    )
+    tile.by_link = tile.takes_link and node == tile.next and slot == board.stack[0]
+    tile.gives_way = node != tile.next
     tile.origin, tile.node, tile.start, tile.choice = tile.node, node, tile.position, NO_NODE
     tile.progress, tile.is_ready = 0.0, False
 

@@ -72,11 +72,9 @@ def stride(board: Board, agents: Agents, slots: Ints) -> bool:
         tile, speed = agents.tile[slot], agents.move[slot].speed
         if tile.reach > tile.progress:
             walked = (tile.reach - tile.progress) * span(tile.run)
-            tile.time, tile.progress, tile.walked = (
-                max(tile.time - walked / speed, 0.0),
-                tile.reach,
-                tile.walked + walked,
-            )
+            tile.time = max(tile.time - walked / speed, 0.0)
+            tile.progress = tile.reach
+            tile.walked += walked
             tile.position, tile.heading = tile.start + tile.run * tile.reach, unit(tile.run)
         if is_standing(tile):
             tile.position, tile.origin = stand_at(agents.profile, tile.node), tile.node
