@@ -1,6 +1,6 @@
 """Writing and reading the exact part of a save, with one `serialize` method a class for both directions.
 
-`self.phase = archive.integer(self.phase, 0, 3)` records the value while saving, and gives it back. While
+`self.phase = archive.integer(self.phase, below(4))` records the value while saving, and gives it back. While
 loading it ignores the value, and gives the stored one. Kernels index without checks, so every value comes
 with the bounds within which they are safe, and `require` states what must hold between values.
 """

@@ -14,6 +14,8 @@ from navdemo.grid.grid import edges_of, geometry_of, sides_of
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.textbook import search
 
+__all__ = ["Plan", "Pose", "Shape", "plan_drop"]
+
 
 class Pose(NamedTuple):
     """Where a piece is, and which of its rotations it lies in. Down is y + 1."""

@@ -5,7 +5,6 @@ import importlib
 import inspect
 
 MODULES = "navdemo", "navdemo.render", "navdemo.textbook", "navdemo.poses"
-POSES = "Plan", "Pose", "Shape", "plan_drop"
 # The library makes these, so their constructors are its own.
 MADE_FOR_YOU = "Crowd Level Link Obstacle Path PathRequest Zone"
 MADE_FOR_YOU += " LocateProcessor PathProcessor WaypointProcessor MovementProcessor"
@@ -43,7 +42,7 @@ def members_of(kind):
 
 def describe(module_name):
     module = importlib.import_module(module_name)
-    for name in POSES if module_name == "navdemo.poses" else module.__all__:
+    for name in module.__all__:
         subject, lines = getattr(module, name), [""]
         is_class = inspect.isclass(subject)
         is_plain = (

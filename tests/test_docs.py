@@ -78,7 +78,7 @@ def test_the_sample_runs(page, code, fresh_world, short_main_loop, monkeypatch, 
         esper.event_registry.clear()
 
 
-@pytest.mark.parametrize("module", ["navdemo", "navdemo.render", "navdemo.textbook"])
+@pytest.mark.parametrize("module", ["navdemo", "navdemo.render", "navdemo.textbook", "navdemo.poses"])
 def test_every_public_name_is_in_the_reference(module):
     if module == "navdemo.render":
         require_display()

@@ -129,7 +129,7 @@ class Scene:
 
     def _show_crowd(self) -> None:
         self.people = CrowdRenderer(self.simulation.crowd)
-        self.overlays = Overlays(self.simulation.navigation)
+        self.overlays: Overlays = Overlays(self.simulation.navigation)
         processor = RenderProcessor(self.people)
         self.simulation.time_processor(processor)
         esper.add_processor(processor)

@@ -4,7 +4,7 @@ import numpy as np
 
 from navdemo import Level
 from navdemo.render.level_atlas import Atlas
-from navdemo.render.level_feet import Feet, covered_by
+from navdemo.render.level_feet import Feet, cells_with_tiles
 from navdemo.render.level_layers import first_overhead, has_parallax, layers_named
 from navdemo.tiled.layers import Layer
 from navdemo.tiled.level import document_of
@@ -49,14 +49,14 @@ def _has_scenery(layer: Layer, feet: Feet, *, is_overhead: bool) -> bool:
 def _overlap(lower: Layer, upper: Layer) -> bool:
     if lower.indices is None or upper.indices is None:
         return False
-    return bool((covered_by(lower) & covered_by(upper)).any())
+    return bool((cells_with_tiles(lower) & cells_with_tiles(upper)).any())
 
 
 def _is_ground(layer: Layer, level: Level, feet: Feet) -> bool:
     """Whether sorting NPCs into it would hide them nearly everywhere."""
     is_free = ~level.grid.blocked
     if layer.indices is not None:
-        cells = (covered_by(layer) & ~feet.floor(layer) & is_free).sum()
+        cells = (cells_with_tiles(layer) & ~feet.floor(layer) & is_free).sum()
     else:
         areas = (np.ptp(entry.shape.vertices, axis=0).prod() for entry in layer.objects if entry.placed)
         cells = max(areas, default=0) / np.prod(document_of(level).projection.tile_size)

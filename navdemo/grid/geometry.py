@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats, Ints, Longs
-from navdemo.grid.plane import OFF_MAP, Plane, lattice_of, lattice_offset, nearest_hexagon
+from navdemo.grid.plane import OFF_MAP, STEP_U, STEP_V, Plane, lattice_of, lattice_offset, nearest_hexagon
 
 
 class Geometry:
@@ -44,6 +44,10 @@ class Geometry:
 
     def contains_node(self, node: int) -> bool:
         return self.contains(self.cell_of(*self.lattice_of_node(node)))
+
+    def step_offsets(self) -> Ints:
+        """By step, the change in node that it makes."""
+        return np.array(STEP_V, np.int32) * self.plane.stride + np.array(STEP_U, np.int32)
 
     def lattice_of_node(self, node: int) -> tuple[int, int]:
         """The lattice column and row of a node."""

@@ -17,7 +17,6 @@ from navdemo.grid.links import ANY_NUMBER, NO_LINKS, LinkSteps
 from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import Profile, resized, without_keys, without_speeds
 from navdemo.grid.sight import Ground
 from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
@@ -153,7 +152,7 @@ class Layers:
                 return
             self._begin_edges()
         edges, thin_walls = self.edges[False], self.edges[True]
-        offsets = np.array(STEP_V, np.int32) * self.geometry.plane.stride + np.array(STEP_U, np.int32)
+        offsets = self.geometry.step_offsets()
         beyond, bits = nodes + offsets[steps], (1 << steps).astype(np.uint8)
         touched = np.unique(np.append(nodes, beyond))
         old = {relaxed: array[touched] for relaxed, array in self.edges.items()}
@@ -346,7 +345,8 @@ class _LiveTable(MoveTable):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._layers._tables[self._key] = self
+        if self._layers._tables.setdefault(self._key, self) is not self:  # A restore retired one of the two.
+            self._layers._retired.add(self)
 
     def _price_nodes(self, first: int, last: int) -> None:
         cells = self.geometry.indices_of(np.arange(first, last, dtype=np.int32))

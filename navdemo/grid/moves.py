@@ -25,8 +25,7 @@ from navdemo.grid.journal import (
 )
 from navdemo.grid.links import LinkSteps, LinkTraits
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.plane import STEP_U as STEP_U
-from navdemo.grid.plane import STEP_V as STEP_V
+from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.sight import Ground
 
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)

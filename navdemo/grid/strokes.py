@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from navdemo._kernel import Bools, Floats, Ints
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.grid import Grid, edges_of, geometry_of, sides_of, walls_of, zone_sets_of
-from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.sight import Ground, side_of
 from navdemo.grid.switches import Link
 
@@ -82,7 +81,7 @@ def locked_cells(grid: Grid) -> Bools:
 
 
 def _beyond(geometry: Geometry, nodes: Ints, step: int) -> Ints:
-    return nodes + np.int32(STEP_V[step] * geometry.plane.stride + STEP_U[step])
+    return nodes + geometry.step_offsets().item(step)
 
 
 def _centres(geometry: Geometry, nodes: Ints) -> _Points:

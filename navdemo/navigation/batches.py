@@ -176,6 +176,7 @@ class FlowFieldBatch(Batch, RestartableJob):
             )
 
     def run(self, workspace: Workspace, meter: Meter) -> None:
+        """It never counts as paused, so a more urgent job can overtake it."""
         super().run(workspace, meter)
 
     def interrupt(self) -> None:

@@ -16,7 +16,7 @@ from navdemo.navigation.jobs import Job, SearchJob
 from navdemo.navigation.nearby import NearbyBatch
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.pathfinder_pool import PathfinderPool
-from navdemo.navigation.queries import NO_GOAL, Flee, Goal, Lane, Query, Wander, serialize_query
+from navdemo.navigation.queries import NO_GOAL, Goal, Lane, Query, serialize_query
 from navdemo.navigation.request_table import Answers, RequestTable
 from navdemo.navigation.requests import PathRequest, serialize_request
 from navdemo.navigation.scheduler import Scheduler
@@ -111,12 +111,7 @@ class PathQueue:
         profile: Profile | None,
         lane: Lane = Lane.REPAIR,
     ) -> None:
-        """Ask any kind of query for one key."""
-        if isinstance(query, Flee | Wander):
-            seed = query.seed % 2**64 if isinstance(query, Wander) else 0
-            row = 0, key, start, query[0], priority, query.distance, seed, isinstance(query, Flee)
-            self.submit_nearby(np.array([row], NEARBY_REQUEST), profile, lane)
-            return
+        """Ask for one key."""
         pathfinder = self._pathfinders.get(profile)
         request = self._request_table.issue_one(int(key))
         self._scheduler.submit(pathfinder, int(start), query, request, int(priority), lane)

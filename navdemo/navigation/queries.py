@@ -42,22 +42,7 @@ class Nearest(NamedTuple):
         return np.frombuffer(self.goals, np.int32)
 
 
-class Flee(NamedTuple):
-    """A path to at least `distance` cells' walk from `threat`, or a partial one to the best place."""
-
-    threat: int
-    distance: float
-
-
-class Wander(NamedTuple):
-    """A path to a seeded random node within `distance` cells of `home`."""
-
-    home: int
-    distance: float
-    seed: int
-
-
-Query: TypeAlias = Goal | Nearest | Flee | Wander
+Query: TypeAlias = Goal | Nearest
 
 
 class Destination(NamedTuple):

@@ -157,7 +157,7 @@ class NavigationSystem:
         goal, pathfinder = self._reader.node(goal_cell, "goal_cell"), self._current_pathfinder(profile)
         before = pathfinder.regions
         after = before.without(pathfinder.table.nodes_covering(walls))
-        return bool((before.connect(starts, goal) & ~after.connect(starts, goal)).any())
+        return bool((before.connects_each(starts, goal) & ~after.connects_each(starts, goal)).any())
 
     def distance_map(
         self, cells: Cells, *, max_cost: float = math.inf, profile: Profile | None = None

@@ -25,7 +25,7 @@ class Feet:
         self._projection = self._document.projection
         self._cell_width, self._cell_height = self._projection.tile_size
         # A square cell shows its front edge. A diamond or a hexagon is passed on either side of its middle.
-        self._is_square = self._projection.orientation in ("orthogonal", "oblique")
+        self._is_square = self._projection.is_square
         self._fronts: Floats | None = None  # The nearest foot so far in each cell.
 
     def of_object(self, entry: MapObject) -> float:
@@ -58,7 +58,7 @@ class Feet:
         is_floor = ~self._walls & ~self.tall_tiles(layer)[layer.indices]
         for lower in self._document.layers[: self._document.layers.index(layer)]:
             if lower.is_visible and lower.indices is not None:
-                is_floor &= ~covered_by(lower)
+                is_floor &= ~cells_with_tiles(lower)
         return np.asarray(is_floor)
 
     def tall_tiles(self, layer: Layer) -> NDArray[np.bool_]:
@@ -107,6 +107,6 @@ class Feet:
         return lowest
 
 
-def covered_by(layer: Layer) -> NDArray[np.bool_]:
+def cells_with_tiles(layer: Layer) -> NDArray[np.bool_]:
     """The cells in which a tile layer has a tile."""
     return np.asarray(np.array([placed is not None for placed in layer.palette])[layer.indices])

@@ -114,7 +114,7 @@ class Scene:
                 stamps[number] = self._add(placed.tile, functools.partial(placed.in_cell, projection), flat)
         y, x = np.nonzero(stamps[layer.indices])
         anchors = np.ceil(projection.anchors(x, y))  # Odd isometric tiles would fall between pixels.
-        if projection.orientation in ("orthogonal", "oblique"):
+        if projection.is_square:
             across, down = self._document.header.renderorder.split("-")
             order = np.lexsort((x if across == "right" else -x, y if down == "down" else -y))
         else:

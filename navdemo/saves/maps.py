@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from navdemo._archive import FLAG, SaveError, below
-from navdemo._kernel import Ints, Longs
+from navdemo._kernel import Longs
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import handles_of, layers_of, shaped_grid, sides_of, terrain_of
 from navdemo.grid.layers import LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import COSTS, DIAGONAL_RULES
-from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.switches import data_of
 from navdemo.saves import schema
 from navdemo.saves.schema import array_of, require
@@ -32,7 +31,7 @@ def map_of(grid: Grid, removed: Iterable[Link | Zone]) -> schema.Map:
         state = "enabled" if data.enabled else "disabled" if layers.find_switch(data.id) else "removed"
         switches[type(data)].append(_entry_for(data, state, geometry))
     edges = np.stack(
-        [geometry.indices_of(nodes), geometry.indices_of(nodes + _offsets(geometry)[steps])], axis=-1
+        [geometry.indices_of(nodes), geometry.indices_of(nodes + geometry.step_offsets()[steps])], axis=-1
     )
     return schema.Map(
         grid.width,
@@ -66,7 +65,7 @@ class SavedMap:
         ends = geometry.nodes_at(array_of(saved.edges, "<i4", below(count), "edges"))
         require(len(ends) % 2 == 0, "an edge with one end")
         sides = np.array(sides_of(geometry), np.int32)
-        is_side = (ends[1::2] - ends[::2])[:, None] == _offsets(geometry)[sides]
+        is_side = (ends[1::2] - ends[::2])[:, None] == geometry.step_offsets()[sides]
         require(is_side.any(axis=1).all(), "an edge between cells that share no side")
         self._edges = ends[::2].copy(), sides[is_side.argmax(axis=1)]
         entries = sorted([*saved.obstacles, *saved.links, *saved.zones], key=lambda entry: entry.id)
@@ -145,10 +144,6 @@ def _is_same(data: SwitchData, other: SwitchData) -> bool:
     return type(data) is type(other) and all(
         np.array_equal(vars(data)[name], vars(other)[name]) for name in names
     )
-
-
-def _offsets(geometry: Geometry) -> Ints:
-    return np.array(STEP_V, np.int32) * geometry.plane.stride + np.array(STEP_U, np.int32)
 
 
 def _diagonals_of(grid: Grid) -> Any:

@@ -150,7 +150,8 @@ AGENTS = _columns(
     ("<i8 layers avoids", _MASK),
     ("<i4 priority", Range(-(2**30), 2**30)),
     ("<i4 profile leg queued zones link", _INDEX),
-    ("u1 status told", below(7)),
+    ("u1 status", below(7)),
+    ("u1 told", below(4)),
     ("u1 facing", ANY),
     ("? finished over displaced", FLAG),
 )

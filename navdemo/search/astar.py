@@ -39,7 +39,7 @@ GENERATION = 16  # Leaves a stamp's low bits for the step.
 PROGRESS = np.dtype(
     [
         ("generation", "i8"),
-        ("start", "i8"),
+        ("start", "i8"),  # Where the search ends. In a forward one, start and goal have changed places.
         ("start_u", "i8"),
         ("start_v", "i8"),
         ("rate", "f8"),  # The heuristic takes all ground to cost this, and then subtracts `discount`.
@@ -136,7 +136,8 @@ def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allow
             break
         if entry.cost == at(state.visits, node).cost and entry.key < best * (1 - ROUNDING):
             spent += _expand_jumps(state, jumps, landmarks, node)
-            if at(jumps.nodes, node).stops:
+            # Links lead back from their exits. One may be added while a forward search is paused.
+            if at(jumps.nodes, node).stops and not state.progress[0].is_forward:
                 spent += _follow_links(state, jumps, landmarks, node)
     return FINISHED, spent
 

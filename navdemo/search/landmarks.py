@@ -195,7 +195,7 @@ class Selection(NamedTuple):
 
 
 class _Measurement(SlicedTask):
-    """Fills `distances` a column at a time, by farthest-point selection on all islands at once.
+    """Fills `distances` a column at a time, on all islands at once.
 
     Each island's next landmark is far from the nearest so far, and far from them all, which keeps it to the
     rim: one in the middle lies beyond few goals. The flood before the first, column -1, only finds a far node
@@ -323,7 +323,7 @@ def _store_column(
                 distances.values[node * distances.pitch + column] = int(
                     min(cost / distances.unit + _NUDGE, FARTHEST)
                 )
-            square = np.float64(total[node]) * total[node]
+            square = np.float64(total[node]) * total[node]  # The total varies little, so it needs a power.
             score = nearest[node] * square * square
             if score > selection.best[island]:
                 selection.best[island], next_landmarks[island] = score, node

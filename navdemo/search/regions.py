@@ -98,7 +98,7 @@ class Regions(DerivedTable):
             end = above
         return origin != CLOSED and (origin == end or end in self.reach_of(origin))
 
-    def connect(self, starts: Ints, goal: int) -> Bools:
+    def connects_each(self, starts: Ints, goal: int) -> Bools:
         """`connects` for many starts."""
         origins, inverse = np.unique(self.regions_of(starts), return_inverse=True)
         end = self.region_of(goal)

@@ -143,5 +143,4 @@ class _Graph:
         return lambda cell: min(walk(cell, goal), min(walk(cell, end) for end in self._links) + last_leg)
 
     def _cell_of(self, node: int) -> Cell:
-        v, u = divmod(int(node), self._moves.stride)
-        return self._geometry.cell_of(u, v)
+        return self._geometry.cell_of(*self._geometry.lattice_of_node(int(node)))

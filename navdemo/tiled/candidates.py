@@ -16,9 +16,9 @@ from navdemo.tiled.items import Census, Item, in_palette
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.marking import can_be_wall, says_it_is_free
 from navdemo.tiled.projection import Projection
-from navdemo.tiled.properties import is_true, lookup
+from navdemo.tiled.properties import is_true
 from navdemo.tiled.rules import Rules
-from navdemo.tiled.sides import SIDE_PROPERTIES
+from navdemo.tiled.sides import names_sides
 
 _LEAST_SHARE = 0.01  # Of the walls that were found. Markup on fewer tiles than this is not worth a warning.
 _LEAST_FLOOR_SHARE = 0.25  # Of the free cells. Fewer tiles that say `walkable` are bridges and the like.
@@ -176,7 +176,7 @@ def _is_unused(item: Item) -> bool:
 
 
 def _names_sides(item: Item) -> bool:
-    return item.thing.is_tile and any(lookup(item.thing.properties, name) for name in SIDE_PROPERTIES)
+    return item.thing.is_tile and names_sides(item.thing.properties)
 
 
 def _looks_solid(name: str, items: list[Item]) -> bool:

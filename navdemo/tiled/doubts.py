@@ -18,7 +18,6 @@ from navdemo.tiled.sides import names_any_side
 from navdemo.tiled.vocabulary import folded
 
 _LEAST_FLOOR = 0.02  # As a share of the cells that have a tile.
-_MOST_LISTED = 3
 _USUAL_MARKUP = (
     "give wall tiles the property `collides`, put them on a layer named 'collision', "
     "or name your own markup with Rules"
@@ -69,7 +68,7 @@ def _unused_markup(walls: Walls, document: Document, rules: Rules) -> Iterator[s
     is_unmarked = walls.counts.total() == walls.counts[VOID] and not names_any_side(document)
     advice = _USUAL_MARKUP if is_unmarked else ""
     if is_unaided and (likely := Candidates(walls, document.projection, rules).found(only_likely=True)):
-        labels = listed([entry.label for entry in likely], _MOST_LISTED)
+        labels = listed([entry.label for entry in likely])
         advice = f"{labels} may mean walls, and did not block: try {likely[0].rules}"
     if advice:
         yield f"{'nothing is marked as blocking: ' * is_unmarked}{advice}. {_SEE_INSPECT}"
@@ -79,7 +78,7 @@ def _guessed_walls(items: list[Item]) -> Iterator[str]:
     guessed = [item for item in items if item.is_doubtful and item.mark]
     if labels := list(dict.fromkeys(quoted(item.thing.name or item.thing.kind) for item in guessed)):
         yield (
-            f"{guessed[0].layer} holds spawns or items as well as walls, and {listed(labels, _MOST_LISTED)} "
+            f"{guessed[0].layer} holds spawns or items as well as walls, and {listed(labels)} "
             "may be either, but blocked. Settle it with Rules(decide=...)"
         )
 
@@ -101,7 +100,7 @@ def misplaced_points(items: list[Item], blocked: Bools, projection: Projection) 
 def spawns_in_walls(misplaced: list[Misplaced]) -> Iterator[str]:
     """One warning for them all."""
     if messages := [entry.message for entry in misplaced if entry.is_spawn]:
-        yield f"{listed(messages, _MOST_LISTED)}, where no agent can stand. {_SEE_INSPECT}"
+        yield f"{listed(messages)}, where no agent can stand. {_SEE_INSPECT}"
 
 
 def _is_spawn(item: Item, entry: MapObject) -> bool:

@@ -47,7 +47,7 @@ def quoted(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 
-def listed(phrases: Sequence[str], most: int) -> str:
+def listed(phrases: Sequence[str], most: int = 3) -> str:
     """The first few phrases, and how many more there are."""
     return ", ".join(phrases[:most]) + (f" and {len(phrases) - most:,} more" if len(phrases) > most else "")
 

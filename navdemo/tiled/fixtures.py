@@ -14,7 +14,7 @@ from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
 from navdemo.tiled.ground import Costs, as_number
 from navdemo.tiled.layers import MapObject
-from navdemo.tiled.properties import ObjectId, is_true, lookup
+from navdemo.tiled.properties import ObjectId, is_true, lookup, name_in
 
 
 def name_of(entry: MapObject) -> str:
@@ -29,7 +29,7 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Obsta
         cells = np.concatenate([_cells_of(entry, grid, tracer) for entry in entries])
         keys = list(dict.fromkeys(filter(None, map(_key_of, entries))))
         if len(keys) > 1:
-            choices = listed(list(map(quoted, keys)), 3)
+            choices = listed(list(map(quoted, keys)))
             document.warnings.append(
                 f"door {quoted(name)} has the keys {choices}, and only the first opens it"
             )
@@ -70,9 +70,7 @@ def _by_name(document: Document, kind: str) -> dict[str, list[MapObject]]:
 
 
 def _key_of(entry: MapObject) -> str | None:
-    """An enum may be saved as its number. A flag, or a reference to an object, is the game's own business."""
-    value = lookup(entry.properties, "key", "")
-    return (str(value) or None) if type(value) in (str, int) else None
+    return name_in(entry.properties, "key")
 
 
 def _amount(link: MapObject, name: str, most: float, *, is_whole: bool) -> float:

@@ -6,21 +6,21 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from navdemo._checks import LARGEST
 from navdemo._kernel import Ints
 from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.properties import lookup
+from navdemo.tiled.properties import lookup, name_in
 from navdemo.tiled.tiles import Tile
 from navdemo.tiled.vocabulary import folded
 
 T = TypeVar("T")
 Owner: TypeAlias = Layer | Tile | MapObject
 
-_COST_RANGE = 1e-15, 1e15  # What a Grid accepts.
+_COST_RANGE = 1 / LARGEST, LARGEST  # What a Grid accepts.
 _OTHER_MEANING = "If the property means something else, pass Rules(cost_property=None) or another name"
-_MOST_LISTED = 3
 
 
 class Painting(NamedTuple, Generic[T]):
@@ -60,7 +60,7 @@ class Costs:
         return self.of(link) or self._read(link, "cost")
 
     def warnings(self) -> Iterator[str]:
-        if ignored := listed(list(self._ignored), _MOST_LISTED):
+        if ignored := listed(list(self._ignored)):
             yield f"a walking cost must be above 0, so this is ignored: {ignored}. {_OTHER_MEANING}"
 
     def _read(self, owner: Owner, name: str) -> float | None:
@@ -91,9 +91,7 @@ def _may_be_for_sale(owner: Owner, cost: float | None) -> bool:
 
 
 def terrain_in(owner: Owner) -> str | None:
-    """The `terrain` property, if there is one. An enum may be saved as its number."""
-    value = lookup(owner.properties, "terrain", "")
-    return str(value) if isinstance(value, str | int) and value != "" else None
+    return name_in(owner.properties, "terrain")
 
 
 def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner], T | None]) -> Painting[T]:

@@ -86,6 +86,7 @@ class Projection:
         self.extent, self.y_up = extent, y_up
         self.orientation = header.orientation
         self.tile_size = header.tilewidth, header.tileheight
+        self.is_square = header.orientation in ("orthogonal", "oblique")
         self.is_staggered = header.orientation in ("staggered", "hexagonal")
         self._header = header
         self._side = header.hexsidelength if header.orientation == "hexagonal" else 0

@@ -45,6 +45,12 @@ def lookup(properties: Properties, name: str, default: Any = None) -> Any:
     return next((value for key, value in properties.items() if folded(key) == name), default)
 
 
+def name_in(properties: Properties, name: str) -> str | None:
+    """Text, or an enum saved as its number. A flag, or a reference to an object, is the game's own."""
+    value = lookup(properties, name, "")
+    return (str(value) or None) if type(value) in (str, int) else None
+
+
 def is_true(value: Any) -> bool:
     """Untyped properties are text, in which "false" is not true."""
     if isinstance(value, str):

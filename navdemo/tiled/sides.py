@@ -12,11 +12,12 @@ from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, quoted
 from navdemo.tiled.projection import Projection
-from navdemo.tiled.properties import lookup
+from navdemo.tiled.properties import Properties, lookup
 from navdemo.tiled.tiles import MIRROR_X, MIRROR_Y, SWAP_AXES, TURN_120, Placed
 from navdemo.tiled.vocabulary import words_in
 
-BLOCKED_SIDES, ONE_WAY_SIDES = SIDE_PROPERTIES = "blocked_sides", "one_way_sides"
+BLOCKED_SIDES = "blocked_sides"
+SIDE_PROPERTIES = BLOCKED_SIDES, "one_way_sides"
 
 _Way: TypeAlias = tuple[int, int]  # The signs of x and y on the screen.
 _CLOCKWISE: dict[_Way, str] = {
@@ -49,7 +50,11 @@ def add_edges(document: Document, grid: Grid) -> None:
 
 def names_any_side(document: Document) -> bool:
     tiles = (placed.tile for layer in document.layers for placed in layer.palette if placed)
-    return any(lookup(tile.properties, name) for tile in tiles for name in SIDE_PROPERTIES if tile.properties)
+    return any(names_sides(tile.properties) for tile in tiles if tile.properties)
+
+
+def names_sides(properties: Properties) -> bool:
+    return any(lookup(properties, name) for name in SIDE_PROPERTIES)
 
 
 def _crossings(projection: Projection, steps_by_cell: Bytes) -> tuple[Ints, Ints, Ints]:
@@ -57,9 +62,7 @@ def _crossings(projection: Projection, steps_by_cell: Bytes) -> tuple[Ints, Ints
     geometry, cells = projection.geometry, np.flatnonzero(steps_by_cell)
     places, steps = np.nonzero(np.unpackbits(steps_by_cell.ravel()[cells, None], axis=1, bitorder="little"))
     nodes = geometry.nodes_at(cells[places])
-    beyond = (nodes + np.take(STEP_V, steps) * geometry.plane.stride + np.take(STEP_U, steps)).astype(
-        np.int32
-    )
+    beyond = (nodes + geometry.step_offsets()[steps]).astype(np.int32)
     stays = geometry.indices_of(beyond) >= 0
     return nodes[stays], beyond[stays], steps[stays].astype(np.int32)
 
@@ -68,7 +71,7 @@ class _Sides:
     """The sides of one map's cells, by the way that each faces on the screen."""
 
     def __init__(self, projection: Projection) -> None:
-        self._is_square = projection.orientation in ("orthogonal", "oblique")
+        self._is_square = projection.is_square
         self._is_hexagonal = projection.orientation == "hexagonal"
         self._steps = {self._way_of(projection, step): step for step in sides_of(projection.geometry)}
         self._ring = [way for way in _CLOCKWISE if way in self._steps]

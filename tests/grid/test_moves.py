@@ -6,7 +6,7 @@ import pytest
 from navdemo import Grid, Profile
 from navdemo.grid.grid import begin_move_table, move_table_of
 from navdemo.grid.journal import CHUNK
-from navdemo.grid.moves import STEP_U, STEP_V
+from navdemo.grid.plane import STEP_U, STEP_V
 from tests.navigation.scenes import Scene
 
 

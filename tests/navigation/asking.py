@@ -1,14 +1,19 @@
 """Short ways to put a query to a system and wait for the answer."""
 
+from collections import namedtuple
+
 import numpy as np
 
 from navdemo import Grid, NavigationSystem, Outcome, Path
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.queries import Lane, Nearest
 from navdemo.navigation.system import path_queue_of, region_map_of
+from navdemo.search.nearby import NEARBY_REQUEST
 from tests.support import shared
 
 PATIENCE = 100_000  # Updates.
+
+Flee, Wander = namedtuple("Flee", "threat distance"), namedtuple("Wander", "home distance seed")
 
 
 def wait_for(navigation, request):
@@ -59,8 +64,22 @@ def ask_all(navigation, starts, goals, **options):
     return [paths[key] for key in range(len(starts))]
 
 
+def node(navigation, cell):
+    return geometry_of(navigation.grid).node_of(cell)
+
+
+def submit_query(navigation, key, start, query, priority, profile, lane=Lane.REPAIR):
+    """Any kind, from a node."""
+    if isinstance(query, Flee | Wander):
+        seed, flees = getattr(query, "seed", 0), isinstance(query, Flee)
+        row = 0, key, start, query[0], priority, query.distance, seed, flees
+        path_queue_of(navigation).submit_nearby(np.array([row], NEARBY_REQUEST), profile, lane)
+    else:
+        path_queue_of(navigation).submit_query(key, start, query, priority, profile, lane)
+
+
 def ask_one(navigation, start, query, profile=None):
-    path_queue_of(navigation).submit_query(0, geometry_of(navigation.grid).node_of(start), query, 0, profile)
+    submit_query(navigation, 0, node(navigation, start), query, 0, profile)
     return drain(navigation)[0]
 
 

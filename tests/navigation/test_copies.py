@@ -14,11 +14,11 @@ from navdemo import Grid, NavigationSystem, Profile
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.cells import goal_query
 from navdemo.navigation.path_tasks import PathSearch
-from navdemo.navigation.queries import Flee, Lane, Nearest, Wander
+from navdemo.navigation.queries import Lane
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 from navdemo.search.jumps import JumpTable
 from navdemo.search.work import DONE, SlicedTask
-from tests.navigation.asking import submit
+from tests.navigation.asking import Flee, Wander, nearest_of, submit, submit_query
 from tests.navigation.scenes import Scene
 
 PLAIN = type(None), int, float, str, bytes, enum.Enum, np.ndarray
@@ -80,12 +80,12 @@ class Game:
             here, there, other = map(geometry.node_of, (start, scene.cell(), scene.cell()))
             query = (
                 goal_query(geometry, goal, options["closest"]),
-                Nearest(np.array([there, other], np.int32).tobytes(), options["closest"]),
+                nearest_of([there, other], options["closest"]),
                 Flee(there, 9.0),
                 Flee(geometry.node_of(goal), 4.0),
                 Wander(there, 4.0, int(random.integers(99))),
             )[kind - 5]
-            path_queue_of(navigation).submit_query(int(random.integers(20)), here, query, 0, profile, lane)
+            submit_query(navigation, int(random.integers(20)), here, query, 0, profile, lane)
 
 
 def plain_objects_in(root):

@@ -5,9 +5,19 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.queries import Flee, Lane, Nearest, Wander
+from navdemo.navigation.queries import Lane, Nearest
 from navdemo.navigation.system import path_queue_of
-from tests.navigation.asking import collect, drain, nearest_of, submit, wait_for
+from tests.navigation.asking import (
+    Flee,
+    Wander,
+    collect,
+    drain,
+    nearest_of,
+    node,
+    submit,
+    submit_query,
+    wait_for,
+)
 from tests.navigation.scenes import Scene
 from tests.oracles import Oracle
 
@@ -36,17 +46,15 @@ def updates_until(navigation, key, each_update=lambda: None):
     raise AssertionError("the request starved")
 
 
-def node(navigation, cell):
-    return geometry_of(navigation.grid).node_of(cell)
-
-
 def fill(navigation, backlog, lane):
-    queue, (starts, goals) = path_queue_of(navigation), long_trips(2000)
+    starts, goals = long_trips(2000)
     if backlog == "one by one":
         for key in range(2000):
             submit(navigation, starts[key : key + 1], goals[key], keys=[key], lane=lane)
     elif backlog == "one endless flight":
-        queue.submit_query(0, node(navigation, (5, 5)), Flee(node(navigation, (4, 4)), 1e9), 0, None, lane)
+        submit_query(
+            navigation, 0, node(navigation, (5, 5)), Flee(node(navigation, (4, 4)), 1e9), 0, None, lane
+        )
     else:
         submit(navigation, starts, starts + 2 if backlog == "short" else goals, lane=lane)
 
@@ -84,7 +92,7 @@ def test_every_kind_of_cheap_order_passes_a_backlog_although_the_map_keeps_chang
             "wander": Wander(here, 9, 0),
             "nearest": nearest_of([here + 5, 999]),
         }
-        path_queue_of(navigation).submit_query(NEWCOMER, here, queries[kind], 0, None, Lane.FIRST)
+        submit_query(navigation, NEWCOMER, here, queries[kind], 0, None, Lane.FIRST)
     assert updates_until(navigation, NEWCOMER, lambda: setattr(door, "enabled", not door.enabled)) <= 4
 
 
@@ -211,7 +219,7 @@ def test_nothing_that_is_submitted_overdraws_an_update(load):
             request.cancel()
     elif load == "goals":
         goals = geometry_of(navigation.grid).nodes_of(np.tile(cells[200:], (4, 1)))
-        queue.submit_query(0, node(navigation, (0, 0)), Nearest(goals.tobytes()), 0, None, Lane.FIRST)
+        submit_query(navigation, 0, node(navigation, (0, 0)), Nearest(goals.tobytes()), 0, None, Lane.FIRST)
     else:
         submit(navigation, cells, cells, priorities=np.arange(len(cells)) * (load == "priorities"))
         queue.withdraw(np.arange(100, len(cells), dtype=np.int32))

@@ -8,9 +8,20 @@ import pytest
 from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.cells import goal_query
-from navdemo.navigation.queries import Flee, Wander
 from navdemo.navigation.system import flow_field_maps_of, path_queue_of
-from tests.navigation.asking import ask_all, ask_one, collect, drain, moving_ai, nearest_of, submit
+from tests.navigation.asking import (
+    Flee,
+    Wander,
+    ask_all,
+    ask_one,
+    collect,
+    drain,
+    moving_ai,
+    nearest_of,
+    node,
+    submit,
+    submit_query,
+)
 from tests.oracles import Oracle
 from tests.support import draw
 
@@ -19,10 +30,6 @@ BATCH_SIZES = [3, 40]  # Few are queued one by one, and many as arrays.
 
 def open_system(side=50, **options):
     return NavigationSystem(Grid(np.zeros((side, side))), **options)
-
-
-def node(navigation, cell):
-    return geometry_of(navigation.grid).node_of(cell)
 
 
 def end_of(path):
@@ -186,7 +193,7 @@ def test_many_with_the_same_thousands_of_goals_share_a_field():
     navigation = open_system(120)
     query = nearest_of([node(navigation, (x, y)) for x in range(120) for y in range(60, 120)])
     for key in range(50):
-        path_queue_of(navigation).submit_query(key, node(navigation, (key, key)), query, 0, None)
+        submit_query(navigation, key, node(navigation, (key, key)), query, 0, None)
     assert [path.cost for path in drain(navigation).values()] == list(range(60, 10, -1))
     assert navigation.stats.searches == 1
 
@@ -255,8 +262,8 @@ def test_a_wanderer_far_from_home_heads_back_and_one_walled_in_stays():
 
 def test_a_wander_over_any_distance_fits_one_update():
     navigation = open_system(400)
-    path_queue_of(navigation).submit_query(
-        0, node(navigation, (200, 200)), Wander(node(navigation, (0, 0)), 1e9, 1), 0, None
+    submit_query(
+        navigation, 0, node(navigation, (200, 200)), Wander(node(navigation, (0, 0)), 1e9, 1), 0, None
     )
     navigation.update()
     assert collect(navigation)[0].outcome is Outcome.FOUND

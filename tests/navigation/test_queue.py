@@ -173,3 +173,21 @@ def test_spare_budget_does_what_prepare_does_within_the_budget():
     landmarks = [pathfinder_of(navigation).landmarks.distances for navigation in (idle, prepared)]
     assert landmarks[0].ready == 32
     assert np.array_equal(landmarks[0].values, landmarks[1].values)
+
+
+def test_a_stale_search_from_either_end_takes_no_new_link_backwards():
+    grid = Grid(np.zeros((SIDE, SIDE)), costs=np.random.default_rng(0).uniform(1, 9, (SIDE, SIDE)))
+    navigation, door = NavigationSystem(grid, budget_ms=0.05), grid.add_obstacle((50, 3))
+    navigation.prepare()
+    for start, goal in ACROSS, ACROSS[::-1]:
+        request = navigation.request(start, goal)
+        for _ in range(3):
+            door.enabled = not door.enabled
+            navigation.reachable(start, goal)  # It brings the tables up to date under the search.
+            navigation.update()
+        links = [grid.add_link(goal, (x, 50), cost=1, both_ways=False) for x in range(40, 60)]
+        navigation.reachable(start, goal)
+        assert np.abs(np.diff(wait_for(navigation, request).cells, axis=0)).max() == 1
+        for link in links:
+            link.remove()
+        navigation.prepare()

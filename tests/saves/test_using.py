@@ -1,5 +1,6 @@
 """`save` and `restore` as a game calls them: with its own grid, entities and components, at any moment."""
 
+import copy
 import dataclasses
 
 import esper
@@ -203,3 +204,14 @@ def test_a_world_with_a_crowd_or_a_component_that_cannot_be_written_is_refused()
         )
     assert grid.blocked[2, 2]
     assert esper.get_component(Agent) == []
+
+
+def test_a_copy_of_a_grid_that_was_restored_into_follows_its_own_edits():
+    game, ends = Game(open_grid(5, 1)), ((0.5, 0.5), (4.5, 0.5))
+    assert game.grid.line_of_sight(*ends)
+    data = game.crowd.save()
+    game.crowd.uninstall()
+    twins = copy.deepcopy((navdemo.restore(data, grid=game.grid).navigation, game.navigation))
+    twins[0].grid.block((2, 0))
+    assert not twins[0].grid.line_of_sight(*ends)
+    assert not any(twin.find_path((0, 0), (4, 0)) for twin in twins)

@@ -25,15 +25,19 @@ def test_an_inconsistent_heuristic_needs_reopening(reopen, route, cost, order):
 @pytest.mark.parametrize(
     ("strategy", "order"),
     [
-        ("depth_first", "sbcg"),
-        ("breadth_first", "sabcg"),
-        ("hill_climb", "sbcg"),
-        ("best_first", "sbcg"),
-        ("dijkstra", "sabcg"),
+        ("depth_first", "scg"),
+        ("breadth_first", "sabcdg"),
+        ("hill_climb", "sad"),
+        ("best_first", "sadbcg"),
+        ("dijkstra", "sbcadg"),
+        ("astar", "sbadcg"),
     ],
 )
 def test_each_strategy_takes_states_in_its_own_order(strategy, order):
-    assert "".join(step.closed.state for step in drive(strategy=strategy).steps) == order
+    forks = {"s": {"a": 3, "b": 1, "c": 2}, "a": {"d": 1}, "b": {}, "c": {"g": 4}, "d": {}, "g": {}}
+    guesses = {"s": 0, "a": 1, "b": 2, "c": 4, "d": 0, "g": 0}
+    result = search("s", lambda at: forks[at].items(), "g".__eq__, heuristic=guesses.get, strategy=strategy)
+    assert "".join(step.closed.state for step in result.steps) == order
 
 
 def test_it_solves_the_water_jug_puzzle():

@@ -118,3 +118,7 @@ def surveyed(path, rules=None):
 def picture(level):
     """What is blocked, in the form that `tiles` takes."""
     return "|".join("".join(".#"[cell] for cell in row) for row in level.grid.blocked.tolist())
+
+
+def brick(**fields):
+    return [tileset({"id": 2} | fields)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.tiled.maps import box, floor, objects, picture, props, tiles, tileset
+from tests.tiled.maps import box, brick, floor, objects, picture, props, tiles
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -11,10 +11,6 @@ def row(*entries, name="things"):
     """An object on each cell from the left. A string is its name."""
     fields = [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
     return objects(*(box(16 * x, 0, 16, 16) | entry for x, entry in enumerate(fields)), name=name)
-
-
-def brick(**fields):
-    return [tileset({"id": 2} | fields)]
 
 
 @pytest.mark.parametrize("field", ["name", "type", "class"])

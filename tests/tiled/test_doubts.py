@@ -1,11 +1,12 @@
 """A level whose walls look wrong says so, and one that looks right says nothing."""
 
+import math
 import re
 
 import pytest
 
-from navdemo import Rules
-from tests.tiled.maps import box, floor, loader, objects, picture, props, tiles, tileset
+from navdemo import Profile, Rules
+from tests.tiled.maps import box, brick, floor, group, loader, objects, picture, props, tiles
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -13,10 +14,6 @@ pytestmark = pytest.mark.filterwarnings("error")
 @pytest.fixture
 def load(tmp_path):
     return loader(tmp_path)
-
-
-def brick(**fields):
-    return [tileset({"id": 2} | fields)]
 
 
 def at(x, **fields):
@@ -135,3 +132,23 @@ def test_a_price_that_is_no_walking_cost_is_ignored_aloud(load, price):
     with pytest.warns(UserWarning, match="object 1 'potion'.*cost_property"):
         assert load(tiles("#."), shop).grid.costs.tolist() == [[1, 1]]
     load(tiles("#."), shop, rules=Rules(cost_property=None))
+
+
+@pytest.mark.parametrize("marked_by", ["a tile with a shape", "a group"])
+def test_the_advice_keeps_just_the_walls_that_there_were(load, marked_by):
+    if marked_by == "a group":
+        walls, art = tiles("b     ", "Tile Layer 1"), tiles(" b    ", "Tile Layer 1")
+        layers, tile, expected = [floor(6, 1), group(walls, name="collision"), group(art)], {}, "#..##."
+    else:
+        tile = {"properties": props(collides=True), "objectgroup": objects(box(0, 0, 32, 16))}
+        layers, expected = [tiles("b.....")], "##.##."
+    layers.append(tiles("   44 ", "Fences"))
+    with pytest.warns(UserWarning, match="may mean walls") as caught:
+        load(*layers, tilesets=brick(**tile))
+    rules = eval(re.search(r"try (Rules\(.*\))\.", str(caught[0].message))[1])
+    assert picture(load(*layers, tilesets=brick(**tile), rules=rules)) == expected
+
+
+def test_a_flag_called_terrain_names_none(load):
+    grid = load(tiles("#b"), tilesets=brick(properties=props(terrain=True))).grid
+    assert grid.is_free((24, 8), profile=Profile(terrain={"True": math.inf}))
