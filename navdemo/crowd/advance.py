@@ -249,7 +249,8 @@ def take_up(agents: Agents, slots: Ints, clock: float, frame: int) -> None:
             move.path_cost = agents.profile.ground.floor[cell_under(agents.profile.ground, corners.end)]
         if move.routed:
             _measure(agent)
-            move.least_remaining = remaining_of(agent) if corners.laid else move.least_remaining
+        if corners.laid:  # One that gets a new path in every frame is not stuck.
+            move.least_remaining = remaining_of(agent) + move.gain * was_walking
         agent.planning.needed = agent.validity.has_news or target.moving or move.lost or corners.dropped
         if has_news or move.walking != was_walking or agent.validity.disturbed:
             wake(agent)
@@ -264,6 +265,7 @@ def _measure_headway(agent: Agent, time: float) -> None:
     if remaining_of(agent) < move.least_remaining - tuning.HEADWAY * min(move.speed, 1.0):
         move.least_remaining, move.stuck_time = remaining_of(agent), 0.0
     move.least_remaining = max(move.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
+    move.gain = move.least_remaining - remaining_of(agent)
 
 
 @subkernel
@@ -305,11 +307,12 @@ def _rest(agent: Agent, dt: float) -> None:
     move.awake = move.calm <= tuning.SLEEP_TIME + dt or (move.gaze != 0 and agent.body.heading != move.gaze)
     fell_short = span(goal.rest - goal.point) > tuning.RETURN_DISTANCE
     place = goal.point if goal.evictions < tuning.MOST_RETRIES else goal.rest
-    is_off = move.calm >= tuning.RETURN_TIME and span(place - here) > tuning.RETURN_DISTANCE
-    is_off = is_off and not is_in_range(agent)
+    is_far = span(place - here) > tuning.RETURN_DISTANCE
+    is_nudged = move.has_range and not is_far and here != goal.rest  # The edge of a range has no leeway.
+    is_off = move.calm >= tuning.RETURN_TIME and (is_far or is_nudged) and not is_in_range(agent)
     if move.state == Move.ARRIVED and goal.keeps_place and (is_off or steering.insists):
         is_evicted = steering.evicted or steering.insists
-        goal.evictions = goal.evictions + 1 if is_evicted or fell_short else 0
+        goal.evictions = goal.evictions + 1 if is_evicted or fell_short or is_nudged else 0
         goal.keeps_place = agent.planning.needed = goal.evictions < tuning.MOST_EVICTIONS
         is_out_of_order = is_evicted and steering.hemmed_in and goal.evictions > 1
         goal.backs_off = goal.keeps_place and is_out_of_order and not has_range(agent)

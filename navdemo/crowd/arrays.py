@@ -20,7 +20,7 @@ NEVER = 1 << 30  # As a count of nodes or an index.
 NO_PRIORITY = -1e18
 IMMOVABLE = 2.0**60  # As a mass. Two such can still share a collision.
 UNLIMITED = 1e12  # As an acceleration or a turn rate. Infinity would make NaN of the formulae.
-FOUND, PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
+FOUND, PARTIAL, START_BLOCKED = Outcome.FOUND.value, Outcome.PARTIAL.value, Outcome.START_BLOCKED.value
 
 
 class Query(enum.IntEnum):
@@ -209,7 +209,8 @@ MOVE = record(
     "f8 speed",  # At its target's pace.
     "i4 passed via aim escape stepped_in planned_in",  # The last two are frames.
     "f4 progress headway",  # Its share of top speed: the way that it steers, and towards its steer target.
-    "f4 stuck_time least_remaining look_in calm",
+    "f4 stuck_time least_remaining gain",  # `gain` is the headway made since `stuck_time` began.
+    "f4 look_in calm",
     "c8 gaze",  # The heading to keep while it stands, or 0.
     "f4 path_cost",  # Of the ground on the step to `via`. Reading it from the path would miss the cache.
     "u1 state detour_left",  # While a detour has waypoints left, the next is the steer target.

@@ -3,10 +3,11 @@
 import math
 
 from navdemo._kernel import Ints, Records, kernel, subkernel
-from navdemo.crowd.arrays import FOUND, PARTIAL, Agent, Agents, Guidance, Query
+from navdemo.crowd.arrays import FOUND, PARTIAL, START_BLOCKED, Agent, Agents, Guidance, Query
 from navdemo.crowd.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
+from navdemo.crowd.escape import has_dropped_from
 from navdemo.crowd.plan import is_stale, is_void
-from navdemo.crowd.profile_data import node_of, stand_at, to_ground, to_world
+from navdemo.crowd.profile_data import node_of, node_under, stand_at, to_ground, to_world
 from navdemo.crowd.ranges import has_range, has_sight
 from navdemo.crowd.vectors import NOWHERE, Vector, span
 from navdemo.crowd.walls import clear_of_walls, off_edge
@@ -99,6 +100,14 @@ def _is_of_use(agent: Agent) -> bool:
     return span(target.point - asked) < span(target.point - agent.body.position)
 
 
+@subkernel
+def _cannot_reach_start(agent: Agent, node: int) -> bool:
+    """An even footprint just over a ledge, with no room below, has no node but the one that it left."""
+    here = agent.body.position
+    is_own = here == agent.request.origin and node == node_under(agent.profile, here)
+    return is_own and not agent.validity.escape and has_dropped_from(agent.profile, here, node)
+
+
 @kernel
 def deliver_straight(agents: Agents, slots: Ints, free: Ints) -> None:
     """Give those who are newly guided a path that is only their goal."""
@@ -129,7 +138,9 @@ def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answe
         path.outcome, path.cost, path.final, path.last, path.broken_at = outcomes[i], costs[i], final, 0, 0
         path.world_goal, path.straight = _goal_of(agent, answer), False
         path.goal = to_ground(agents.profile, path.world_goal)
-        if len(answer):
+        if len(answer) and _cannot_reach_start(agent, answer[0]):
+            path.outcome, path.cost = START_BLOCKED, math.inf
+        elif len(answer):
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
             path.first, path.power = _take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)

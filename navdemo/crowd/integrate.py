@@ -65,6 +65,7 @@ def _walk(agent: Agent, distance: float) -> None:
         is_link = via == aim and profile.nodes[via].onward == LINK
         # Under the game's physics a step is only a forecast, and nothing final may rest on it.
         is_forecast = not profile.moves_bodies and span(point - predicted.start) > tuning.ON_POINT
+        is_forecast = is_forecast and not (is_link and via == agent.move.via and covers_steer_target(agent))
         if (is_link and not _is_open(agent, via)) or (is_forecast and (is_link or via == corners.last)):
             return
         if is_link and not transit.may_enter(agent, profile.nodes[via].node, profile.nodes[via + 1].node):

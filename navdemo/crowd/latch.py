@@ -17,7 +17,8 @@ _WITHIN_LIMIT = 0.999  # Velocities and headings are rounded to single precision
 def clearance_of(profile: ProfileData, world_radius: float) -> float:
     """A thin agent with a wide profile must not be smoothed through gaps that it may not take."""
     least = profile.size / 2 - tuning.PROFILE_PLAY if profile.size > 1 else tuning.LEAST_RADIUS
-    return max(world_radius / profile.tile, least)
+    most = tuning.HEXAGON_CLEARANCE if profile.ground.plane.hexagonal else math.inf
+    return min(max(world_radius / profile.tile, least), most)
 
 
 @subkernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
+from navdemo._kernel import Bools, Floats, Ints, kernel, subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.corridor import LINK, way_between
 from navdemo.crowd.profile_data import ProfileData, node_under, stand_at
@@ -29,12 +29,18 @@ class _Site(NamedTuple):
     earlier: Ints  # ...and by place, likewise for the one before.
     places: Vectors
     radii: Floats
+    may_move: Bools
 
 
 def fitted(
-    profile: ProfileData, search: local.LocalSearch, point: Vector, places: Vectors, radii: Floats
+    profile: ProfileData,
+    search: local.LocalSearch,
+    point: Vector,
+    places: Vectors,
+    radii: Floats,
+    may_move: Bools,
 ) -> Vectors:
-    """`places` round a free `point`, with those that will not do moved: to `point` if room runs out."""
+    """`places` round a free `point`. Those that will not do, and may, move: to `point` if room runs out."""
     offsets, largest = places - point, float(radii.max())
     extent = math.sqrt((offsets.real**2 + offsets.imag**2).max())
     enough = int(2 * len(places) * (2 * largest + 1) ** 2)
@@ -42,7 +48,7 @@ def fitted(
     area, middle = local.window_area(profile.moves, reach), node_under(profile, point)
     dearest = dearest_from(profile.moves.cost.item(middle))
     lists = untouched_zeros(area, np.int32), np.zeros(len(places), np.int32)
-    site = _Site(search, middle, reach, dearest, *lists, places.copy(), radii)
+    site = _Site(search, middle, reach, dearest, *lists, places.copy(), radii, may_move)
     flooded = np.empty(area, np.int32)
     count = _flood(profile, site, 1.5 * extent + tuning.NUDGE + 2, enough, flooded)
     _fit(profile, site, pair(point), flooded[:count], np.zeros(len(places), np.int32))
@@ -108,6 +114,14 @@ def _is_on_near_side(profile: ProfileData, site: _Site, node: int) -> bool:
     return bool(local.is_closed(site.search, cell) and cell.cost <= direct + tuning.WAY_ROUND * local.UNIT)
 
 
+@subkernel
+def _put(profile: ProfileData, site: _Site, index: int, point: Vector) -> None:
+    u, v = local.place_of(profile.moves, node_under(profile, point))
+    site.places[index], cell = point, _index_in_window(profile, site, u, v)
+    if cell >= 0:
+        site.earlier[index], site.latest[cell] = site.latest[cell], index + 1
+
+
 @subroutine
 def _take(profile: ProfileData, site: _Site, index: int, point: Vector, widest: float, gap: float) -> bool:
     """Make `point` a member's place, if it has room there and a `gap` between rims."""
@@ -123,9 +137,7 @@ def _take(profile: ProfileData, site: _Site, index: int, point: Vector, widest: 
                 if span(site.places[other] - point) < radius + site.radii[other] + gap:
                     return False
                 other = site.earlier[other] - 1
-    site.places[index], cell = point, _index_in_window(profile, site, u, v)
-    if cell >= 0:
-        site.earlier[index], site.latest[cell] = site.latest[cell], index + 1
+    _put(profile, site, index, point)
     return True
 
 
@@ -152,9 +164,13 @@ def _take_nearby(profile: ProfileData, site: _Site, index: int, widest: float) -
 def _fit(profile: ProfileData, site: _Site, point: tuple[float, float], flooded: Ints, left: Ints) -> None:
     """Places that will do stay. Others move a little, or else to the free ground nearest the middle."""
     widest, count = 0.0, 0
-    for radius in site.radii:
-        widest = max(widest, radius)
     for index in range(len(left)):
+        widest = max(widest, site.radii[index])
+        if not site.may_move[index]:
+            _put(profile, site, index, site.places[index])
+    for index in range(len(left)):
+        if not site.may_move[index]:
+            continue
         node = node_under(profile, site.places[index])
         place = stand_at(profile, node) if profile.tile_by_tile else site.places[index]
         is_near = _is_on_near_side(profile, site, node) and can_pass(

@@ -55,6 +55,8 @@ def age_priority(agent: Agent, dt: float) -> None:
         steering.choices = agent.given.number  # So that agents take turns at counting traffic.
     if steering.walking and not move.walking:
         steering.yielding = steering.bias = 0.0
+    if move.state == Move.SHORT:  # If a way opens, it will meet another cluster.
+        steering.circling = 0.0
     steering.priority_left -= 0.0 if narrow and move.progress > tuning.STALLED else dt
     steering.priority_left = 0.0 if 0 < steering.yielding <= dt else steering.priority_left
     steering.yielding, steering.walking = max(steering.yielding - dt, 0.0), move.walking

@@ -19,7 +19,8 @@ def zones_at(profile: ProfileData, point: Vector) -> int:
 @subkernel
 def has_changed_zones(agent: Agent) -> bool:
     """Whether this frame's walk has taken it into or out of any."""
-    return bool(zones_at(agent.profile, agent.predicted.position) != agent.reported.zones)
+    here = agent.tile.position if agent.profile.exclusive else agent.predicted.position
+    return bool(zones_at(agent.profile, here) != agent.reported.zones)
 
 
 @subroutine

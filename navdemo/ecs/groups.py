@@ -11,7 +11,7 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._checks import Point
-from navdemo._kernel import Floats
+from navdemo._kernel import Floats, Ints
 from navdemo.crowd import places, shapes, tuning
 from navdemo.crowd.orders import move_group
 from navdemo.crowd.orders.target import Formation
@@ -22,6 +22,7 @@ from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.handle import Handle, shown
 from navdemo.ecs.queues import give_all
 from navdemo.ecs.registry import AgentRegistry, kinds_of
+from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import ground_at
 
@@ -40,21 +41,26 @@ def order_group(
     shape, forward = _checked_formation(formation, len(entities)), _checked_facing(geometry, facing)
     if not (handles := _handles_of(registry, entities)):
         return
-    starts, radii, groups = _survey(registry, entities, handles)
+    starts, radii, indices = _survey(registry, entities, handles)
+    groups = list(map(state.group_at, np.flatnonzero(np.bincount(indices)).tolist()))
     if queue:
         starts = np.array([_end_of_orders(*each) for each in zip(handles, starts.tolist(), strict=True)])
     starts = _on_ground(geometry, starts)
 
     # The route must suit the member that can go to the fewest places.
     lead = max(groups, key=lambda group: (not group.profile.flies, group.profile.size, -group.index))
-    lead.table.build()
-    profile, middle = state.profile_of(lead), shapes.mean_of(starts)
-    end = complex(*places.first_free(profile, ground_at(geometry.plane, *point), pair(middle)))
+    middle = shapes.mean_of(starts)
+    end = _first_free(state, lead, complex(*ground_at(geometry.plane, *point)), middle)
     forward = forward or (
         unit(end - middle) if span(end - middle) > 1e-6 else _heading_of(handles[0], geometry)
     )
     offsets = _offsets_for(geometry, shape, starts, radii, forward)
-    fitted = places.fitted(profile, state.detour_search.local, end, end + offsets, radii)
+    fitted = end + offsets
+    for each in lead, *(group for group in groups if _walks_elsewhere(group.profile, lead.profile)):
+        centre, may_move = _first_free(state, each, end, middle), (indices == each.index) | (each is lead)
+        fitted = places.fitted(
+            state.profile_of(each), state.detour_search.local, centre, fitted, radii, may_move
+        )
 
     group = Formation(complex(*geometry.world_at(*pair(end))), forward, lead.profile, together)
     goals = _vectors(*geometry.world_at(fitted.real, fitted.imag))
@@ -65,6 +71,17 @@ def order_group(
         elif handle.queue or not handle.read("over"):
             handle.enqueue(orders.pop(handle))
     give_all(state, orders)
+
+
+def _first_free(state: CrowdState, group: ProfileGroup, point: Vector, towards: Vector) -> Vector:
+    group.table.build()
+    return complex(*places.first_free(state.profile_of(group), pair(point), pair(towards)))
+
+
+def _walks_elsewhere(profile: Profile, lead: Profile) -> bool:
+    """Whether it may be unable to stand where the lead can. Of keys and terrains, none is the strictest."""
+    is_alike = (profile.keys, profile.terrain, profile.elsewhere) == (lead.keys, lead.terrain, lead.elsewhere)
+    return not (profile.flies or is_alike)
 
 
 def _vectors(x: Floats, y: Floats) -> Vectors:
@@ -81,7 +98,7 @@ def _checked_entities(entities: Any) -> list[int]:
         listed = entities.tolist() if isinstance(entities, np.ndarray) else entities
         checked = list(map(operator.index, listed))
     except TypeError:
-        raise TypeError(f"entities must be an iterable of entities, not {reprlib.repr(entities)}") from None
+        raise TypeError(f"entities must be an iterable of entity ids, not {reprlib.repr(entities)}") from None
     if len(set(checked)) < len(checked):
         raise ValueError(f"entities must not hold one twice, as {reprlib.repr(entities)} does")
     return checked
@@ -126,8 +143,8 @@ def _handles_of(registry: AgentRegistry, entities: list[int]) -> list[Handle]:
 
 def _survey(
     registry: AgentRegistry, entities: list[int], handles: list[Handle]
-) -> tuple[Vectors, Floats, list[ProfileGroup]]:
-    """Their world positions, their radii in tiles, and the groups of their profiles."""
+) -> tuple[Vectors, Floats, Ints]:
+    """Their world positions, their radii in tiles, and the indices of their groups."""
     state: CrowdState = registry.state
     slots = np.array([handle.slot if handle.state else -1 for handle in handles])
     positions, radii = shown(state, "position", slots), state.agents.inbox["radius"][slots]
@@ -136,8 +153,7 @@ def _survey(
         newcomers = [entities[i] for i in new.tolist()], [handles[i] for i in new.tolist()]
         inboxes = registry.inboxes_for(*newcomers)
         positions[new], radii[new], indices[new] = inboxes["position"], inboxes["radius"], inboxes["group"]
-    groups = list(map(state.group_at, np.flatnonzero(np.bincount(indices)).tolist()))
-    return positions, np.maximum(radii / state.geometry.tile, tuning.LEAST_RADIUS), groups
+    return positions, np.maximum(radii / state.geometry.tile, tuning.LEAST_RADIUS), indices
 
 
 def _end_of_orders(handle: Handle, position: Vector) -> Vector:

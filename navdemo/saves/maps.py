@@ -84,7 +84,10 @@ class SavedMap:
                 f"the save is of a {saved.width} x {saved.height} map, not {grid.width} x {grid.height}"
             )
         if _lattice_of(geometry) != saved.lattice:
-            raise SaveError(f"the save's cells lie as {saved.lattice}, not as {_lattice_of(geometry)}")
+            raise SaveError(
+                "the save's map has another tile size, origin, orientation or y_up: "
+                f"its cells lie as {saved.lattice}, not as {_lattice_of(geometry)}"
+            )
         if _diagonals_of(grid) != saved.diagonals:
             raise SaveError(f"the save's diagonals are {saved.diagonals!r}, not {_diagonals_of(grid)!r}")
 

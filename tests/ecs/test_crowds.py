@@ -56,7 +56,7 @@ def test_two_files_that_meet_in_a_passage_always_settle_who_backs_out(seed):
 @pytest.mark.parametrize("kind", random_scenes.KINDS)
 def test_everyone_gets_home_in_random_scenes(kind):
     times, overlaps = np.array([random_scenes.play(random_scenes.KINDS[kind](seed)) for seed in range(10)]).T
-    assert times.max() < 60
+    assert times.max() < random_scenes.SECONDS
     assert overlaps.max() < 0.1
 
 

@@ -286,3 +286,12 @@ def test_an_archer_sees_over_a_ledge_and_not_through_a_fence():
         assert (archer.status, archer.cell) == (Status.ARRIVED, end)
         game.crowd.uninstall()
         esper.clear_database()
+
+
+def test_an_even_sized_agent_just_over_a_ledge_with_no_room_fails_once():
+    game = Game(open_grid(6, 4))
+    for y in range(4):
+        game.grid.block_edge((5, y), (4, y), both_ways=False)
+    agent = game.spawn((5.02, 2.0), radius=0.8, goal=(5.05, 2.0))
+    game.run(3)
+    assert (game.arrived, game.failed, agent.status) == ([], [game.entity[agent]], Status.NO_PATH)

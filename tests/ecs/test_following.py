@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import navdemo
-from navdemo import Outcome, Status
+from navdemo import Outcome, Profile, Status
 from tests.game import Game, length_of, open_grid, wall_depth
 from tests.support import draw
 
@@ -259,3 +259,22 @@ def test_the_edge_of_a_wall_or_of_the_map_can_be_left_and_reached(avoidance, edg
     assert len(game.arrived) == 2
     assert math.dist(agent.position, edge) < 0.43
     assert wall_depth(grid.blocked, agent.position, 0.3) < 1e-6
+
+
+def test_a_follower_in_range_and_sight_across_forbidden_ground_has_arrived():
+    grid, at = draw("a....w.b")
+    grid.set_terrain(at["w"], "lava")
+    game = Game(grid)
+    leader, dog = game.spawn(at["b"]), game.spawn(at["a"], profile=Profile(terrain={"lava": math.inf}))
+    dog.follow(game.entity[leader], distance=5)
+    game.run(4)
+    assert dog.status == Status.ARRIVED
+
+
+def test_one_who_flees_a_moving_threat_in_every_frame_is_not_blocked():
+    game = Game(open_grid(80, 9))
+    hare = game.spawn((10, 4))
+    for frame in game.frames(5):
+        assert hare.status != Status.BLOCKED
+        hare.flee((8 + frame * 0.06, 4.5), distance=6)
+    assert hare.position[0] > 25

@@ -281,3 +281,19 @@ def test_a_group_goes_on_in_the_next_crowd_and_leaves_no_request_behind():
     assert game.navigation.stats.pending == 0
     squad.game = Game(grid)
     assert squad.seconds_until_home(25) < math.inf
+
+
+@pytest.mark.parametrize(
+    "lead", [Profile(keys=["brass"]), Profile(terrain={"water": 1})], ids=["key", "swims"]
+)
+def test_each_member_of_a_group_gets_a_place_where_it_can_stand(lead):
+    game, cells = Game(open_grid(12, 3)), [(x, y) for x in (9, 10, 11) for y in range(3)]
+    if lead.keys:
+        game.grid.add_obstacle(cells, key="brass")
+    else:
+        game.grid.block(cells)
+        game.grid.set_terrain(cells, "water")
+    agents = [game.spawn((1, 1), profile=lead), game.spawn((3, 1), profile=Profile(keys=["iron"]))]
+    game.crowd.move_group([game.entity[agent] for agent in agents], (8.5, 1.5))
+    game.run(6)
+    assert [agent.status for agent in agents] == [Status.ARRIVED] * 2

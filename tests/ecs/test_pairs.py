@@ -15,6 +15,7 @@ from navdemo.crowd import tuning
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import shaped_grid
 from tests.game import Game
+from tests.support import draw
 
 DT, TILE = 1 / 30, 32
 HOLDER, BIRD = Profile(keys=["brass"]), Profile(flies=True)
@@ -263,3 +264,38 @@ def test_saves_in_mid_stride_and_threads_change_nothing_on_a_queued_errand(latti
         game.crowd.uninstall()
         esper.clear_database()
     assert stories[0] == stories[1]
+
+
+def hexagonal_door():
+    """The bundled level, with a wall down column 27 that has one cell open."""
+    grid = navdemo.load_level("hexagonal").grid
+    grid.block([(27, y) for y in range(grid.height) if y != 30])
+    return Game(grid)
+
+
+def test_a_vehicle_of_the_default_radius_gets_through_a_door_one_hexagon_wide():
+    game = hexagonal_door()
+    agent = game.spawn((23, 30), goal=(31, 30), speed=112, acceleration=224, turn_rate=3)
+    game.run(15)
+    assert agent.status == Status.ARRIVED
+
+
+def test_walkers_of_the_default_radius_get_through_a_door_one_hexagon_wide():
+    game = hexagonal_door()
+    agents = [game.spawn((24, y), goal=(31, y), speed=112) for y in range(28, 33)]
+    game.run(30)
+    assert [agent.status for agent in agents] == [Status.ARRIVED] * 5
+
+
+def test_two_vehicles_take_a_link_under_the_games_physics():
+    grid, at = draw("...#... ...#... ..l#m.. ...#... ...#...")
+    grid.add_link(at["l"], at["m"], cost=2, duration=0.5, capacity=1)
+    game = Game(grid, position_component=Body, move=False)
+    agents = [
+        game.spawn(start, Body(*start), goal=goal, acceleration=8, turn_rate=3)
+        for start, goal in [((2.5, 0.5), (6, 0)), ((2.5, 4.5), (6, 1))]
+    ]
+    for _ in game.frames(15, DT):
+        for _, (body, agent) in esper.get_components(Body, navdemo.Agent):
+            body.x, body.y = body.x + agent.velocity[0] * DT, body.y + agent.velocity[1] * DT
+    assert [agent.status for agent in agents] == [Status.ARRIVED] * 2

@@ -243,3 +243,14 @@ def test_what_cannot_go_with_tiles_is_refused(name, value):
 def test_install_refuses_a_misspelling_and_the_games_physics(options):
     with pytest.raises(ValueError, match="tiles"):
         Game(open_grid(2, 2), **options)
+
+
+@pytest.mark.parametrize("duration", [0, 0.5])
+def test_on_tiles_a_link_is_taken_from_inside_a_zone(duration):
+    grid, at = draw("a.l#m.b")
+    grid.add_link(at["l"], at["m"], cost=2, duration=duration)
+    grid.add_zone(at["l"])
+    game = Game(grid, avoidance="tiles")
+    agent = game.spawn(at["a"], goal=at["b"])
+    game.run(5)
+    assert agent.status == Status.ARRIVED

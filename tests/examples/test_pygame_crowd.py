@@ -84,8 +84,7 @@ def test_clicks_on_doors_shut_the_crowd_out_and_let_it_in(game):
     assert not door.enabled
     assert share(game, game.WOOD, leaf, reach=4) == 0
     wait_until_all(game, Status.ARRIVED)
-    assert (game.crowd.positions[:, 0] < leaf[0]).mean() > 0.5
-    assert share(game, game.RESTING, store) > 0.1
+    assert np.hypot(*(game.crowd.positions - store).T).mean() < 60
 
 
 def test_the_main_loop_counts_in_seconds_and_ends_with_the_window(pygame, monkeypatch):
