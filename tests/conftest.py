@@ -10,25 +10,52 @@ import sys
 import esper
 import pytest
 
+from navdemo._compiler.registry import KERNELS
 from tests.support import require
 
 IS_HEADLESS = bool(os.environ.get("NAVDEMO_TESTS_HEADLESS"))  # For a machine whose display lacks OpenGL 3.3.
 HAS_XVFB = sys.platform == "linux" and shutil.which("Xvfb") is not None and not IS_HEADLESS
+QUICK_SEEDS = 3
 
 
 def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="run every seed, and the long tests, as CI does")
     parser.addoption("--cases", type=int, help="run only this many cases of each test, for slow ways to run")
 
 
 def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: not item.get_closest_marker("long"))
+    kept = items if config.getoption("thorough") else list(quick(items))
     if most := config.getoption("cases"):
         counts = collections.defaultdict(itertools.count)
-        items[:] = [item for item in items if next(counts[item.nodeid.partition("[")[0]]) < most]
+        kept = [item for item in kept if next(counts[item.nodeid.partition("[")[0]]) < most]
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
+
+
+def quick(items):
+    """The first few seeds of each test that is not long."""
+    seeds = collections.defaultdict(dict)
+    for item in items:
+        places = seeds[item.nodeid.partition("[")[0]]
+        seed = item.callspec.params.get("seed") if hasattr(item, "callspec") else None
+        if places.setdefault(seed, len(places)) < QUICK_SEEDS and not item.get_closest_marker("long"):
+            yield item
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """Workers each compile a share of the kernels, and find the rest in the cache."""
+    worker, count = (
+        os.environ.get("PYTEST_XDIST_WORKER", "gw0"),
+        os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1),
+    )
+    for kernel in list(KERNELS.values())[int(worker.removeprefix("gw")) :: int(count)]:
+        kernel.load()
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "long: takes minutes, so it goes first and no worker is left waiting")
+    config.addinivalue_line("markers", "long: needs --thorough, and goes first so that no worker waits")
     if HAS_XVFB:  # Even beside a real desktop, where test clicks and keys would reach other programs.
         server, os.environ["DISPLAY"] = start_xvfb()
         config.add_cleanup(server.terminate)

@@ -85,6 +85,7 @@ class Windows(Linux):
     name, conda_platform, tags = "windows-x86_64", "win-64", ()
     # pip leaves out what only Windows needs, and later releases of numpy call functions that Wine 8 lacks.
     packages = "colorama", "numpy==2.0.*"
+    test_options = ("--thorough",)
 
     def python(self):
         return ["wine", self.prefix / "python.exe"]

@@ -77,7 +77,7 @@ jobs:
         if: matrix.python == '3.11' # The game draws from Python's own `random`, which may change between versions.
         run: python -m tests.saves.relay resume saves | tr -d '\r' | diff - saves/expected.txt
       - name: Tests
-        run: python -m pytest tests
+        run: python -m pytest --thorough tests
         env:
           CI: "" # Runners lack OpenGL 3.3 and the third-party data, so let those tests skip.
           NAVDEMO_TESTS_HEADLESS: "1"

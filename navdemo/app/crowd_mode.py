@@ -76,7 +76,7 @@ class CrowdMode:
         saves = {"F5": self._scene.quick_save, "F9": self._scene.quick_load}
         return [
             Control("click", "ask an NPC, or send all", {}),
-            Control("shift drag", "select; a click sends them", {}),
+            Control("shift drag", "select, then click", {}),
             Control("G", f"formation: {self._formation}", {"g": self._next_formation}),
             Control("R", "roam again", {"r": self._roam}),
             Control("M", "one NPC to a tile", {"m": self._scene.switch_avoidance}, simulation.is_on_tiles),

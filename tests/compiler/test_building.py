@@ -165,6 +165,7 @@ def test_a_kernel_that_needs_the_maths_library_fails_the_build(clone):
     ] == []
 
 
+@pytest.mark.long
 def test_every_platform_links(clone):
     headers = {"linux": b"\x7fELF", "win32": b"MZ", "darwin": b"\xcf\xfa\xed\xfe"}
     for name, platform in PLATFORMS.items():

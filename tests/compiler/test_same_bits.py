@@ -1,3 +1,5 @@
+import pytest
+
 from navdemo._compiler.extension import build_digest
 from navdemo._compiler.platforms import this_platform
 from tests.compiler.support import WITHOUT_NUMBA, needs_numba, printed
@@ -11,6 +13,7 @@ print(extension.build_digest())
 """
 
 
+@pytest.mark.long
 @needs_numba
 def test_the_extension_and_the_jit_play_a_busy_game_to_the_same_bits(tmp_path):
     (tmp_path / "navdemo").mkdir()

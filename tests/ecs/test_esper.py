@@ -254,6 +254,7 @@ def test_the_games_physics_can_move_the_bodies(avoidance):
     assert [grid.cell_at(body.position) for body, _, _ in npcs] == [at["b"], at["d"]]
 
 
+@pytest.mark.long
 def test_an_hour_of_spawning_deleting_and_editing_holds_memory_flat():
     rng, grid = np.random.default_rng(0), open_grid(24, 24)
     navigation = navdemo.NavigationSystem(grid, cache_size=64)

@@ -27,6 +27,7 @@ def test_a_game_that_is_restored_again_and_again_equals_one_that_never_was(seed)
         assert untouched.seen() == saver.seen() == relayed.seen()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", [0, 1])
 def test_another_process_plays_the_next_3000_frames_alike(seed, tmp_path):
     uninterrupted = printed("-m", "tests.saves.relay", "write", tmp_path, seed, PYTHONHASHSEED=1)
