@@ -4,7 +4,7 @@
 LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 LEAST_PER_THREAD = 1000  # Agents. Waking a thread for fewer takes longer than it saves.
 MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
-VALIDATE_SHARE, FRAMING_SHARE, SMOOTH_SHARE, DETOUR_SHARE = 4, 2, 5, 3  # One part in so many of the budget.
+VALIDATE_SHARE, FRAMING_SHARE, SMOOTH_SHARE, DETOUR_SHARE = 4, 2, 5, 2  # One part in so many of the budget.
 
 # Bodies and walls
 DEFAULT_RADIUS = 0.3  # Tiles: one fits a one-tile gap with ease, and two cannot pass in it.
