@@ -13,7 +13,7 @@ from maps import generate, machine
 import navdemo
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 
-sys.path.append(str(pathlib.Path(__file__).parent.parent))
+sys.path.insert(0, str(pathlib.Path(__file__).parent.parent))  # First, since a peer installs a `tests` too.
 from tests.navigation.memory import array_bytes
 
 TOGGLES = 400

@@ -16,7 +16,7 @@ from maps import generate, machine
 
 import navdemo
 
-sys.path.append(str(pathlib.Path(__file__).parent.parent))
+sys.path.insert(0, str(pathlib.Path(__file__).parent.parent))  # First, since a peer installs a `tests` too.
 from tests.navigation.memory import array_bytes
 
 COUNT, ROUNDS = 20, 3
