@@ -1,10 +1,7 @@
 """A kernel as LLVM code that suits any 64-bit processor. This is all that numba is used for."""
 
-import contextlib
 import functools
-import gc
 import inspect
-from collections.abc import Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -15,6 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
+from navdemo._collector import collector_paused
 from navdemo._compiler import instructions, vectors
 from navdemo._compiler.arguments import type_of
 from navdemo._compiler.entry import entry_module
@@ -32,7 +30,7 @@ define float @sqrtf(float %x) { %root = call float @llvm.sqrt.f32(float %x)  ret
 
 def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
     """The bitcode of a kernel, its entry and all that it calls, not yet optimised."""
-    with global_compiler_lock, _collector_paused():
+    with global_compiler_lock, collector_paused():  # Collecting would be a quarter of the time.
         _declare_marked_functions(bounds_checks)
         arguments = tuple(map(type_of, kernel.signature.parameters.items.values()))
         compiled = _compile(kernel.function, arguments, bounds_checks)
@@ -44,18 +42,6 @@ def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
                     function.linkage = "weak_odr"  # numba's own libraries each hold copies of their callees.
             module.link_in(part)
     return bytes(module.as_bitcode())
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """numba keeps millions of objects, and scanning them again and again is a quarter of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @functools.cache

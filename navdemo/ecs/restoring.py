@@ -9,6 +9,7 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._archive import Reader
+from navdemo._collector import collector_paused
 from navdemo._kernel import Ints, warm_up
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
@@ -29,6 +30,7 @@ from navdemo.saves import container, schema
 from navdemo.saves.maps import SavedMap
 
 
+@collector_paused()
 def restore(
     data: bytes,
     *,

@@ -44,7 +44,7 @@ def save(binding: Binding) -> bytes:
     read_back = schema.decode(document)  # A game past a limit must hear so now, and not when it loads.
     SavedAgents(read_back, SavedMap(read_back.map))
     return container.pack(
-        container.compressed(document), container.compressed(writer.numbers()).then(arrays.close())
+        container.compressed(document), container.compressed(writer.numbers()), arrays.close()
     )
 
 

@@ -66,7 +66,8 @@ class PathCache:
         others = []
         for (table, start, query), ((outcome, path, cost), version, _) in self._entries.items():
             goal = query.node if isinstance(query, Goal) and not query.beyond else -1
-            rows.append((places[table], start, goal, query.closest, outcome.value, version, len(path), cost))
+            ending = OUTCOMES.index(outcome)  # Quicker than an enum's `value`.
+            rows.append((places[table], start, goal, query.closest, ending, version, len(path), cost))
             others += [query] * (goal < 0)
         bounds = {"table": below(len(tables)), "start length": below(count), "goal": Range(-1, count - 1)}
         bounds |= {"closest": Range(0, 1), "outcome": below(len(OUTCOMES)), "version": Range(-1, 2**30)}

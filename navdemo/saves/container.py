@@ -23,9 +23,6 @@ class Part(NamedTuple):
     stored: Any  # Zstandard frames.
     size: int  # Of their content.
 
-    def then(self, other: "Part") -> "Part":
-        return Part(self.stored + other.stored, _checked_size(self.size + other.size))
-
 
 class Compressor:
     """Makes a part from pieces, so that its content is never all in memory."""
@@ -67,10 +64,14 @@ def content_of(part: Part) -> bytes:
     return Decompressor(part).read(part.size)
 
 
-def pack(durable: Part, exact: Part) -> bytes:
-    parts = _PARTS.pack(len(durable.stored), durable.size, len(exact.stored), exact.size, _build())
-    checksum = zlib.crc32(exact.stored, zlib.crc32(durable.stored, zlib.crc32(parts)))
-    return b"".join([_START.pack(MAGIC, VERSION, checksum), parts, durable.stored, exact.stored])
+def pack(durable: Part, *exact: Part) -> bytes:
+    """The exact part may come in pieces, which are stored end to end."""
+    stored, size = sum(len(each.stored) for each in exact), _checked_size(sum(each.size for each in exact))
+    sizes, checksum = _PARTS.pack(len(durable.stored), durable.size, stored, size, _build()), 0
+    body = [sizes, durable.stored, *(each.stored for each in exact)]
+    for piece in body:
+        checksum = zlib.crc32(piece, checksum)
+    return b"".join([_START.pack(MAGIC, VERSION, checksum), *body])
 
 
 def unpack(data: memoryview) -> tuple[Part, Part | None]:

@@ -135,9 +135,7 @@ class Forger:
         writer = Writer({}, arrays.write)
         for name, value, bounds, _ in entries:
             getattr(writer, name)(value, bounds, *[""] * (name == "_column"))
-        return container.pack(
-            self.durable, container.compressed(writer.numbers()).then(arrays.close())
-        ), changes
+        return container.pack(self.durable, container.compressed(writer.numbers()), arrays.close()), changes
 
     def forge_durable(self, choose):
         document, changes = document_of(self.data), []
