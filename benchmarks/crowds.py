@@ -38,6 +38,7 @@ def draw_trails(scene, result, path):
     for agent in range(0, count, max(1, count // 60)):
         colour = tuple(int(200 * part) for part in colorsys.hsv_to_rgb(agent / count, 1, 1))
         pen.line((trails[:, agent] * zoom).ravel().tolist(), colour)
+    path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path)
 
 
