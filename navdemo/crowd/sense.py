@@ -150,7 +150,7 @@ def find_contacts(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> 
     closing, unseen = me.speed + grid.highest_speed + 1e-9, tuning.NEIGHBOUR_DISTANCE
     unseen = neighbours.gaps[MOST_NEIGHBOURS - 1] if neighbours.count == MOST_NEIGHBOURS else unseen
     clear = neighbours.gaps[neighbours.contacts] if neighbours.contacts < neighbours.count else unseen
-    neighbours.lifetime = min(max(clear, tuning.CONTACT_DISTANCE) / closing + dt, hold)
+    neighbours.lifetime = min(max(clear / closing, tuning.CONTACT_DISTANCE / closing + dt), hold)
 
 
 @subkernel

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import random_scenes
 import scenes
+from scipy.spatial import KDTree
 
 from navdemo import Status
+from navdemo.crowd.arrays import MOST_NEIGHBOURS
 from tests.game import Game, length_of, open_grid, wall_depth
 from tests.support import draw
 
@@ -32,6 +34,23 @@ def test_everyone_gets_home_without_overlapping(name, size, seconds, dts):
     result = scenes.play(scene, seconds, dts=dts)
     assert result.home_at <= seconds
     assert result.overlap <= 0.05
+
+
+def test_whoever_overlaps_an_agent_with_room_round_it_is_among_its_contacts():
+    noticed = []
+
+    def watch(crowd):
+        agents, slots = crowd._state.agents, crowd._state.slots
+        points = agents.body["position"][slots]
+        pairs = KDTree(np.c_[points.real, points.imag]).query_pairs(2 * scenes.RADIUS, output_type="ndarray")
+        one, other = slots[np.r_[pairs, pairs[:, ::-1]]].T
+        seen = agents.neighbours[one]
+        is_contact = np.arange(MOST_NEIGHBOURS) < seen["contacts"][:, None]
+        has_room = agents.presence["awake"][one] & (seen["count"] < MOST_NEIGHBOURS)
+        noticed.extend((is_contact & (seen["slots"] == other[:, None])).any(axis=1)[has_room].tolist())
+
+    scenes.play(scenes.open_map(seed=1, n=2000, size=80), 10, watch=watch)
+    assert len(noticed) > 10_000 and noticed.count(False) == 0
 
 
 @pytest.mark.parametrize("make", [scenes.crossroads, scenes.dogleg, scenes.two_way_door])
