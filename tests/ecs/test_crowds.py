@@ -50,7 +50,8 @@ def test_whoever_overlaps_an_agent_with_room_round_it_is_among_its_contacts():
         noticed.extend((is_contact & (seen["slots"] == other[:, None])).any(axis=1)[has_room].tolist())
 
     scenes.play(scenes.open_map(seed=1, n=2000, size=80), 10, watch=watch)
-    assert len(noticed) > 10_000 and noticed.count(False) == 0
+    assert len(noticed) > 10_000
+    assert noticed.count(False) == 0
 
 
 @pytest.mark.parametrize("make", [scenes.crossroads, scenes.dogleg, scenes.two_way_door])
