@@ -201,7 +201,9 @@ def test_a_group_spreads_round_its_range(turned, order, reach):
             agent.follow(game.entity[target], distance=reach * tile)
     game.run(15)
     assert {agent.status for agent in agents} == {Status.ARRIVED}
-    assert max(math.dist(agent.position, target.position) for agent in agents) < (reach + 0.5) * tile
+    *others, last = sorted(math.dist(agent.position, target.position) / tile - reach for agent in agents)
+    assert max(others) < 0.5
+    assert last < 0.6  # One may be left a body's width outside, behind one on the rim.
 
 
 def test_a_group_too_large_for_the_rim_of_its_range_moves_up():
