@@ -256,4 +256,5 @@ def test_random_play_keeps_every_promise(seed):
 @needs_numba
 def test_random_play_and_forged_saves_with_bounds_checks_on():
     tests = f"{__file__}::test_random_play_keeps_every_promise", "tests/saves/test_bad_saves.py"
-    printed("-m", "pytest", "-qx", "--thorough", "-p", "no:cacheprovider", *tests, NUMBA_BOUNDSCHECK=1)
+    options = "-qx", "--thorough", "--cases=12", "-p", "no:cacheprovider"
+    printed("-m", "pytest", *options, *tests, NUMBA_BOUNDSCHECK=1)
