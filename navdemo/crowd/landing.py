@@ -1,11 +1,13 @@
 """Where an agent comes out of a link. Nothing here writes."""
 
+import math
+
 from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents
 from navdemo.crowd.corridor import link_between, makes_for_link, point_of
 from navdemo.crowd.profile_data import cell_under
-from navdemo.crowd.proximity import ProximityGrid, has_room
+from navdemo.crowd.proximity import ProximityGrid, overlap_at
 from navdemo.crowd.transit import is_on_link
 from navdemo.crowd.vectors import Vector, unit
 from navdemo.crowd.walls import can_pass, dearest_from
@@ -20,19 +22,21 @@ def _room_round(
 ) -> Vector:
     agent, ground = records_at(agents, slot), agents.profile.ground
     radius, dearest = agent.params.radius, dearest_from(ground.floor[cell_under(ground, end)])
-    offset, way = 0j, unit(onward - end + 1e-6)
+    offset, way, best, least = 0j, unit(onward - end + 1e-6), 0j, math.inf
     for i in range(tuning.LANDING_PLACES):
         fits = i == 0 or can_pass(ground, end, end + offset, agent.params.clearance, dearest)
         margin = agent.move.speed * dt if i == 0 else tuning.TOUCHING  # Others move in this step too.
-        if fits and has_room(grid, agents, slot, end + offset, radius + margin):
+        overlap = overlap_at(grid, agents, slot, end + offset, radius + margin) if fits else math.inf
+        if overlap == 0:
             return offset
+        best, least = (offset, overlap) if overlap < least else (best, least)
         offset, way = way * (radius * (2 + i / 6)), way * _GOLDEN_TURN
-    return 0j
+    return best
 
 
 @subkernel
 def landing_of(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> Vector:
-    """As it comes out, the offset from the exit to a place with room. If there is none it crowds in."""
+    """As it comes out, the offset from the exit to a place with room, or else to the least crowded."""
     agent = records_at(agents, slot)
     profile, move, here, last = agent.profile, agent.move, agent.body.position, agent.corners.last
     if is_on_link(agent):

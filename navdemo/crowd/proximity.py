@@ -125,14 +125,15 @@ def _enter(grid: ProximityGrid, agents: Agents, slots: Ints) -> None:
 
 
 @subroutine
-def has_room(grid: ProximityGrid, agents: Agents, slot: int, point: Vector, radius: float) -> bool:
-    """Whether a disc at `point` would touch nobody that this agent keeps clear of."""
-    reach = min(math.ceil((radius + grid.largest_radius) / tuning.BIN), grid.columns // 4)
+def overlap_at(grid: ProximityGrid, agents: Agents, slot: int, point: Vector, radius: float) -> float:
+    """The deepest that a disc at `point` would overlap anybody that this agent keeps clear of, or 0."""
+    reach, deepest = min(math.ceil((radius + grid.largest_radius) / tuning.BIN), grid.columns // 4), 0.0
     for row in range(-reach, reach + 1):
         for column in range(-reach, reach + 1):
             home = bin_at(grid, point + complex(column, row) * tuning.BIN)
             for member in grid.members[grid.starts[home] : grid.starts[home + 1]][: grid.bin_capacity]:
-                is_touched = member.slot != slot and span(member.position - point) < radius + member.radius
-                if is_touched and keeps_clear(agents.params[slot], agents.params[member.slot]):
-                    return False
-    return True
+                depth = radius + member.radius - span(member.position - point)
+                is_deeper = member.slot != slot and depth > deepest
+                if is_deeper and keeps_clear(agents.params[slot], agents.params[member.slot]):
+                    deepest = depth
+    return deepest

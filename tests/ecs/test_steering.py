@@ -148,6 +148,15 @@ def test_nobody_lands_on_one_who_stands_at_a_links_exit(turned, speed):
     assert walker.status == Status.ARRIVED
 
 
+def test_where_an_exit_has_no_room_it_lands_in_a_hollow(turned):
+    game, at, tile = turned("....#sssss " * 2 + "a.i.#ssoss " + "....#sssss " * 2)
+    game.grid.add_link(*at["i"], *at["o"], cost=1)
+    standers = [game.spawn(place, speed=0, radius=0.45 * tile).position for place in at["s"] + at["o"]]
+    walker = game.spawn(*at["a"], goal=at["s"][-1], speed=4 * tile)
+    landed = next(walker.position for _ in game.frames(2) if walker.cell in at["s"] + at["o"])
+    assert min(math.dist(landed, each) for each in standers) > 0.55 * tile
+
+
 def test_a_group_is_not_jostled_into_lava(turned):
     game, at, tile = turned("aaa.~~~~~~.bbb " * 2 + "aaa........bbb " * 2 + "aaa.~~~~~~.bbb " * 2)
     agents = [game.spawn(a, goal=b, speed=4 * tile) for a, b in zip(at["a"], at["b"], strict=True)]
