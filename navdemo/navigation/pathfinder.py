@@ -24,7 +24,7 @@ from navdemo.navigation.queries import (
 from navdemo.paths import Outcome, Path
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import build_within
-from navdemo.search.jumps import BorrowedJumpTable, JumpTable
+from navdemo.search.jump_table import BorrowedJumpTable, JumpTable
 from navdemo.search.landmarks import Landmarks
 from navdemo.search.regions import Regions
 from navdemo.search.tracing import write_cells

@@ -8,7 +8,7 @@ from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE
-from navdemo.search.jumps import JumpTable
+from navdemo.search.jump_table import JumpTable
 from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 

@@ -1,4 +1,4 @@
-"""The jump table: the steps worth taking from each node, and its jump distances (JPS+).
+"""Reading the jump table: the steps worth taking from each node, and its jump distances (JPS+).
 
 Costs are read from the move table, which saves a copy. A paused search that an edit has made stale still goes
 on over the steps as they were, for as long as the jump table is left alone.
@@ -8,34 +8,21 @@ there, as at the end of a link, and a search takes all of its steps from its own
 nothing elsewhere, so all profiles that differ only in them share one jump table.
 """
 
-import contextlib
-import math
-from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._archive import ANY, INT32, SIZE, Archive, Range, below
-from navdemo._kernel import Bytes, Floats, Ints, Longs, Record, Records, kernel, subkernel
-from navdemo.grid.journal import Changes
-from navdemo.grid.moves import COSTS, HEXAGONS, NEVER, Moves, MoveTable
-from navdemo.grid.pages import untouched_zeros
-from navdemo.search import prices, tuning
-from navdemo.search.derived_table import DerivedTable, build_within
-from navdemo.search.intrinsics import at, lowest_bit, signed
-from navdemo.search.spans import Spans
-from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, has_edge_in_ring, offset_of, successors_of
-from navdemo.search.work import BEGIN, DONE, Meter
+from navdemo._kernel import Bytes, Floats, Record, Records, subkernel
+from navdemo.search import tuning
+from navdemo.search.intrinsics import at, signed
+from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
 LINK_TARGET, JUNCTION = 1, 2
 
 # A jump distance is a byte: a length, and whether it ends at a wall with nowhere to turn on the way.
-_LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
-_DEAD_END = 128
-
-_DIAGONAL_EXTRA = math.sqrt(2) - 1
-_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS, _AWAIT_LENDER = range(1, 5)
+LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
+DEAD_END = 128
 
 JUMP_NODE = np.dtype(
     [
@@ -71,183 +58,6 @@ class Jumps(NamedTuple):
     scan_through: Bytes  # A bit for each scan that goes straight through a node. Apart, to stay in cache.
     links: Annotated[Records, LINK]  # Sorted by target.
     shortcuts: Annotated[Records, SHORTCUT]  # The links that are cheaper than a walk at `base_cost`.
-
-
-class JumpTable(DerivedTable):
-    """Keeps `jumps` true to a move table. A `snapshot` copies the costs too, so no edit shows in it."""
-
-    def __init__(self, table: MoveTable, *, snapshot: bool = False) -> None:
-        super().__init__(table)
-        moves = table.moves
-        extras = {NEVER: (1.0, 1.0), HEXAGONS: (1.0, 0.0)}.get(moves.rule, (_DIAGONAL_EXTRA, _DIAGONAL_EXTRA))
-        precomputed_steps = 0b0101 if moves.rule in (NEVER, HEXAGONS) else 0b1111
-        count = len(moves.cost)
-        self.jumps = Jumps(
-            moves.stride,
-            False,
-            precomputed_steps,
-            moves.diagonal_length,
-            1.0,
-            1.0,
-            0.0,
-            0.0,
-            *extras,
-            untouched_zeros(count, np.float64) if snapshot else moves.cost,
-            untouched_zeros(count, np.uint8) if snapshot else moves.neighbour_mask,
-            untouched_zeros(count, JUMP_NODE),
-            untouched_zeros(count, np.uint8),
-            np.zeros(0, LINK),
-            np.zeros(0, SHORTCUT),
-        )
-        self._known = np.zeros(256, np.int64)
-        self._dirty = Spans.below(count)
-
-    @contextlib.contextmanager
-    def reversed(self) -> Iterator[Jumps]:
-        """The map with all one-way moves turned round, for a flood that measures from its origins."""
-        links, stops = self.jumps.links, self.jumps.nodes["stops"]
-        turned = links[np.argsort(links["source"], kind="stable")]
-        turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
-        before = stops[turned["target"]]
-        stops[turned["target"]] |= LINK_TARGET
-        try:
-            yield self.jumps._replace(links=turned, is_reversed=True)
-        finally:
-            stops[turned["target"]] = before
-
-    def serialize(self, archive: Archive) -> None:
-        if not archive.is_new(self):
-            return
-        jumps = self.jumps
-        self._dirty.serialize(archive, len(jumps.nodes))
-        passes = dict.fromkeys([_PRUNE, _MEASURE_UPWARDS, _MEASURE_DOWNWARDS], len(self._dirty))
-        self._serialize_phase(archive, {DONE: 0, BEGIN: 0, **passes})
-        self._serialize_bounds_and_links(archive)
-        archive.fill(self._known, below(2**40))
-        archive.fill(jumps.nodes, {"jump_distances turns onward stops": ANY})
-        archive.fill(jumps.scan_through, ANY)
-        if jumps.cost is not self.table.moves.cost:
-            archive.fill(jumps.cost, Range(0, math.inf))
-            archive.fill(jumps.neighbour_mask, ANY)
-        if archive.is_loading:
-            archive.require(_stays_on_map(jumps), "a jump off the map")
-
-    def _serialize_bounds_and_links(self, archive: Archive) -> None:
-        jumps, nodes = self.jumps, below(len(self.jumps.nodes))
-        self._serialize_versions(archive)
-        self.jumps = jumps._replace(
-            least_cost=archive.real(jumps.least_cost, COSTS),
-            base_cost=archive.real(jumps.base_cost, COSTS),
-            discount=archive.real(jumps.discount, SIZE),
-            greatest_cost=archive.real(jumps.greatest_cost, SIZE),
-            links=archive.array(jumps.links, {"source target": nodes, "cost": COSTS}),
-            shortcuts=archive.array(jumps.shortcuts, {"source_u source_v u v": INT32, "cost": COSTS}),
-        )
-
-    def _step(self, meter: Meter) -> None:
-        if self.phase == BEGIN:
-            self._begin(meter)
-            return
-        count, first = len(self._dirty), self._cursor
-        last = min(first + min(meter.left // prices.PRUNE_KNOWN_NS + 1, tuning.JUMP_SLICE), count)
-        # A jump is measured from the one ahead of it, so go through the nodes against its step.
-        if self.phase == _MEASURE_DOWNWARDS:
-            nodes, steps = self._dirty.nodes(count - last, count - first)[::-1].copy(), 0b0011
-        else:
-            nodes, steps = self._dirty.nodes(first, last), 0b1100
-        if self.phase == _PRUNE:
-            moves, locks = self.table.moves, self.table.locks
-            done, spent = _prune_nodes(self.jumps, moves, locks, nodes, self._known, meter.left)
-        else:
-            done, spent = _measure_jumps(self.jumps, nodes, steps, count < len(self.jumps.nodes), meter.left)
-        meter.left -= prices.JUMP_SLICE_NS + spent
-        self._cursor = (first + done) % count
-        if not self._cursor:
-            self.phase = DONE if self.phase == _MEASURE_DOWNWARDS else self.phase + 1
-
-    def _begin(self, meter: Meter) -> None:
-        changes = self._take_bounds_and_links(meter)
-        if changes is not None and not len(changes):
-            self.phase = DONE
-            return
-        if changes is None or len(changes) > tuning.MOST_REPAIRED_CHUNKS:
-            self._dirty = Spans.below(len(self.jumps.nodes))
-        else:
-            self._dirty = Spans.round(changes, self.jumps.stride)
-            meter.left -= prices.SPANS_NS + prices.SPANS_CHANGE_NS * len(changes)
-        self.phase = _PRUNE
-
-    def _take_bounds_and_links(self, meter: Meter) -> Changes | None:
-        """Returns the changes, as `_read_journal` does."""
-        changes, table, jumps = self._read_journal(meter), self.table, self.jumps
-        bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount, table.greatest_cost
-        if bounds != (jumps.least_cost, jumps.base_cost, jumps.discount, jumps.greatest_cost):
-            least, base, discount, greatest = bounds
-            self.jumps = jumps._replace(
-                least_cost=least, base_cost=base, discount=discount, greatest_cost=greatest
-            )
-        if changes is None or changes["link"].any():
-            self._copy_links(meter)
-        return changes
-
-    def _copy_links(self, meter: Meter) -> None:
-        moves, jumps = self.table.moves, self.jumps
-        links = np.zeros(len(moves.link_cost), LINK)
-        links["source"], links["target"] = moves.link_source, moves.link_target
-        links["cost"] = moves.link_cost
-        links = links[np.argsort(moves.link_target, kind="stable")]
-        candidates = np.zeros(len(links), SHORTCUT)
-        candidates["source_v"], candidates["source_u"] = np.divmod(links["source"], moves.stride)
-        candidates["v"], candidates["u"] = np.divmod(links["target"], moves.stride)
-        candidates["cost"] = links["cost"]
-        du, dv = candidates["u"] - candidates["source_u"], candidates["v"] - candidates["source_v"]
-        extra = np.where((du < 0) == (dv < 0), jumps.rising_extra, jumps.falling_extra)
-        walk = np.maximum(abs(du), abs(dv)) + extra * np.minimum(abs(du), abs(dv))
-        jumps.nodes["stops"][links["target"]] |= LINK_TARGET  # Pruning clears those that are no longer.
-        shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
-        self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
-        meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
-
-
-class BorrowedJumpTable(JumpTable):
-    """For a profile with keys: its own costs, steps and links, and the jumps of the one with none."""
-
-    def __init__(self, table: MoveTable, lender: JumpTable) -> None:
-        DerivedTable.__init__(self, table)
-        self._lender, self._awaited = lender, -1
-        self.jumps = lender.jumps._replace(cost=table.moves.cost, neighbour_mask=table.moves.neighbour_mask)
-
-    def serialize(self, archive: Archive) -> None:
-        """After its lender."""
-        self._serialize_phase(archive, {DONE: 0, BEGIN: 0, _AWAIT_LENDER: 0})
-        self._serialize_bounds_and_links(archive)
-        lent = self._lender.table
-        self._awaited = archive.integer(self._awaited, Range(-1, lent.version if lent.is_built else -1))
-
-    def _step(self, meter: Meter) -> None:
-        lender = self._lender
-        if self.phase == BEGIN and build_within(lender.table, meter):
-            self._take_bounds_and_links(meter)
-            self.phase, self._awaited = _AWAIT_LENDER, lender.table.version
-        if self.phase == _AWAIT_LENDER:
-            if lender.version < self._awaited:
-                lender.catch_up(meter)
-            self.phase = self.phase if lender.version < self._awaited else DONE
-
-
-@kernel
-def _stays_on_map(jumps: Jumps) -> bool:
-    """Whether no step leads out of the first or the last row, and no jump beyond them."""
-    count, stays = len(jumps.nodes), True
-    for node in range(count):
-        here = jumps.nodes[node]
-        if not jumps.stride < node < count - jumps.stride - 1:
-            stays &= not (here.turns or here.onward or here.stops & JUNCTION or jumps.scan_through[node])
-            stays &= not jumps.neighbour_mask[node]
-        for step in range(4):
-            length = signed(here.jump_distances) >> 8 * step & _LONGEST_JUMP
-            stays &= 0 <= node + length * offset_of(jumps.stride, step) < count
-    return stays
 
 
 @subkernel
@@ -294,12 +104,6 @@ def first_link_to(jumps: Jumps, node: int) -> int:
 
 
 @subkernel
-def _is_link_target(jumps: Jumps, node: int) -> bool:
-    index = first_link_to(jumps, node)
-    return bool(index < len(jumps.links) and jumps.links[index].target == node)
-
-
-@subkernel
 def _turns_after(here: Record, step: int) -> int:
     return signed(at(TURN_STEPS, 16 * step + (signed(here.turns) >> 4 * step & 15)))
 
@@ -315,11 +119,11 @@ def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int,
     if jumps.precomputed_steps >> step & 1:
         # A step that the table lacks is one between two junctions: back over a ledge, or through a lock.
         distance = signed(at(jumps.nodes, node).jump_distances) >> 8 * step & 255
-        distance = 1 if distance == _DEAD_END else distance
+        distance = 1 if distance == DEAD_END else distance
         is_in_line = to_u * at(ALONG_V, step) == to_v * at(ALONG_U, step)
-        if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= distance & _LONGEST_JUMP):
+        if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= distance & LONGEST_JUMP):
             return ahead_u + ahead_v, 0
-        return (0 if distance & _DEAD_END else distance), 0
+        return (0 if distance & DEAD_END else distance), 0
     limit = tuning.LONGEST_SCAN
     if (ahead_u >= 0) & (ahead_v >= 0):  # Stop in line with the target, from where a jump may meet it.
         limit = min(limit, ahead_u if ahead_u else limit, ahead_v if ahead_v else limit)
@@ -328,9 +132,9 @@ def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int,
 
 # The straight steps that branch off each scanning step on open ground.
 _SIDES = np.array([0, 0b0101, 0, 0b0101, 0b0011, 0b0110, 0b1100, 0b1001])
-# For a set of straight steps, the _DEAD_END bits of their jump distances.
+# For a set of straight steps, the DEAD_END bits of their jump distances.
 _DEAD_ENDS = np.array(
-    [sum(_DEAD_END << 8 * step for step in range(4) if bits >> step & 1) for bits in range(16)]
+    [sum(DEAD_END << 8 * step for step in range(4) if bits >> step & 1) for bits in range(16)]
 )
 
 
@@ -342,99 +146,13 @@ def _scan(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
         length += 1
     here = at(jumps.nodes, node + length * offset)
     leads_on = here.onward >> step & 1
-    return (length if length == limit or leads_on or _has_turn(jumps, here, step) else 0), length
+    return (length if length == limit or leads_on or has_turn(jumps, here, step) else 0), length
 
 
 @subkernel
-def _has_turn(jumps: Jumps, here: Record, step: int) -> bool:
+def has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     """Whether a scan that reaches `here` could usefully do anything but go straight on."""
     turns = _turns_after(here, step)
     is_unusual = turns & ~(at(_SIDES, step) & jumps.precomputed_steps) != 0
     sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
     return bool(is_unusual | sees_jump_point | (here.stops != 0))
-
-
-@subkernel
-def _scan_through_at(jumps: Jumps, node: int) -> int:
-    here, scan_through = jumps.nodes[node], 0
-    scans = jumps.neighbour_mask[node] & ~jumps.precomputed_steps
-    while scans:
-        step = lowest_bit(scans)
-        scans &= scans - 1
-        is_level = jumps.cost[node - offset_of(jumps.stride, step)] == jumps.cost[node]
-        leads_on = here.onward >> step & 1
-        scan_through |= (leads_on & is_level & (not _has_turn(jumps, here, step))) << step
-    return scan_through
-
-
-@subkernel
-def _is_by_lock(locks: Ints, stride: int, node: int) -> bool:
-    if not stride < node < len(locks) - stride - 1:
-        return False
-    count = locks[node]
-    for step in range(8):
-        count |= locks[node + offset_of(stride, step)]
-    return bool(count)
-
-
-@kernel
-def _prune_nodes(
-    jumps: Jumps, moves: Moves, locks: Ints, nodes: Ints, known: Longs, allowance: int
-) -> tuple[int, int]:
-    """Prune the steps of `nodes`. Returns how many `allowance` covered, and the work."""
-    done = spent = 0
-    while done < len(nodes) and spent < allowance:
-        node, done = nodes[done], done + 1
-        jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
-        here, is_by_edge = jumps.nodes[node], moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
-        is_link_target = here.stops & LINK_TARGET != 0 and _is_link_target(jumps, node)
-        is_junction = is_by_edge or _is_by_lock(locks, moves.stride, node)
-        here.stops = LINK_TARGET * is_link_target | JUNCTION * is_junction
-        successors, was_hard = (0, False) if is_junction else successors_of(moves, node, known)
-        here.turns, here.onward = successors & 0xFFFF_FFFF, successors >> 32
-        spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
-    return done, spent
-
-
-@kernel
-def _measure_jumps(
-    jumps: Jumps, nodes: Ints, steps: int, propagates: bool, allowance: int
-) -> tuple[int, int]:
-    """Measure the jumps from `nodes` and, if it `propagates`, into them. Returns how many, and the work."""
-    done = spent = 0
-    while done < len(nodes) and spent < allowance:
-        first, done = nodes[done], done + 1
-        remaining = steps & jumps.precomputed_steps
-        while remaining:
-            step = lowest_bit(remaining)
-            remaining &= remaining - 1
-            node, offset = first, offset_of(jumps.stride, step)
-            while True:
-                here = jumps.nodes[node]
-                difference = _jump_distance(jumps, node, step) ^ signed(here.jump_distances) >> 8 * step & 255
-                here.jump_distances ^= difference << 8 * step
-                spent += prices.JUMP_DISTANCE_NS
-                if propagates and difference & _DEAD_END:
-                    jumps.scan_through[node] = _scan_through_at(jumps, node)
-                affects_previous = propagates and (difference != 0 or node == first)
-                if not (affects_previous and 0 <= node - offset < len(jumps.nodes)):
-                    break
-                node -= offset
-        jumps.scan_through[first] = _scan_through_at(jumps, first)
-    return done, spent
-
-
-@subkernel
-def _jump_distance(jumps: Jumps, node: int, step: int) -> int:
-    if not jumps.neighbour_mask[node] >> step & 1:
-        return _DEAD_END
-    end = node + offset_of(jumps.stride, step)
-    ahead = jumps.nodes[end]
-    if ahead.stops or ahead.turns >> 4 * step & 15:
-        return 1
-    if not ahead.onward >> step & 1:
-        return 1 | _DEAD_END
-    if jumps.cost[end] != jumps.cost[node]:
-        return 1
-    distance = signed(ahead.jump_distances) >> 8 * step & 255
-    return _LONGEST_JUMP if distance & _LONGEST_JUMP == _LONGEST_JUMP else int(distance + 1)

@@ -16,7 +16,7 @@ from navdemo.navigation.cells import goal_query
 from navdemo.navigation.path_tasks import PathSearch
 from navdemo.navigation.queries import Lane
 from navdemo.navigation.system import path_queue_of, pathfinder_of
-from navdemo.search.jumps import JumpTable
+from navdemo.search.jump_table import JumpTable
 from navdemo.search.work import DONE, SlicedTask
 from tests.navigation.asking import Flee, Wander, nearest_of, submit, submit_query
 from tests.navigation.scenes import Scene

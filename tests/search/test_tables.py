@@ -11,7 +11,7 @@ from navdemo.grid.grid import geometry_of, move_table_of
 from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.search import searcher
 from navdemo.search.astar import GENERATION
-from navdemo.search.jumps import JumpTable
+from navdemo.search.jump_table import JumpTable
 from navdemo.search.regions import Regions
 from navdemo.search.work import Meter
 from tests.navigation.scenes import Scene
