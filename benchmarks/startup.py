@@ -20,7 +20,7 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "startup"
 PYTHON = WORK / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-LATER_RUNS = 5
+ROUNDS = 7
 
 # Ends a program, with an empty line, once a window has shown a frame.
 WATCH = """
@@ -42,8 +42,8 @@ def run(*command):
     subprocess.run(command, cwd=WORK, env=ENVIRONMENT, check=True)
 
 
-def seconds_to_first_line(command, home):
-    environment = ENVIRONMENT | {"HOME": home, "XDG_CACHE_HOME": home}
+def seconds_to_first_line(command, home, variables):
+    environment = ENVIRONMENT | {"HOME": home, "XDG_CACHE_HOME": home} | variables
     began = time.perf_counter()
     with subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE) as process:
         line, elapsed = process.stdout.readline(), time.perf_counter() - began
@@ -53,13 +53,17 @@ def seconds_to_first_line(command, home):
     return elapsed
 
 
-def time_launches(name, *command):
-    with tempfile.TemporaryDirectory() as home:  # A new player has no caches, of shaders or fonts either.
-        first, *later = (seconds_to_first_line(command, home) for _ in range(1 + LATER_RUNS))
-    spread = f"{min(later):.2f} to {max(later):.2f}"
-    print(
-        f"{name}: first launch {first:.2f} s, later {statistics.median(later):.2f} s ({spread})", flush=True
-    )
+def summary(seconds):
+    return f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+
+
+def time_launches(name, *command, **variables):
+    first, second = [], []
+    for _ in range(ROUNDS):
+        with tempfile.TemporaryDirectory() as home:  # A new player has no caches, of shaders or fonts either.
+            first.append(seconds_to_first_line(command, home, variables))
+            second.append(seconds_to_first_line(command, home, variables))
+    print(f"{name}: first launch {summary(first)}, second {summary(second)}", flush=True)
 
 
 def install():
@@ -87,6 +91,7 @@ def frozen():
     folder = WORK / "dist" / "smallest"
     size = sum(file.lstat().st_size for file in folder.rglob("*") if not file.is_dir())
     time_launches(f"the smallest game, frozen into {size / 1e6:.0f} MB", folder / "smallest")
+    time_launches("the same, with no shader cache", folder / "smallest", MESA_SHADER_CACHE_DISABLE="true")
 
 
 if __name__ == "__main__":
