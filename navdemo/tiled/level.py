@@ -105,6 +105,8 @@ def read_level(
     if not os.path.isfile(file):
         file = bundled_levels().get(str(file), file)
     with inside(file):
+        if file.stem == str(file) and not os.path.exists(file):
+            raise LevelError(f"no such file, nor one of the bundled levels: {', '.join(bundled_levels())}")
         try:
             survey = Survey(Document(file, bool(y_up)), rules)
             return Level(survey, diagonals), survey

@@ -170,6 +170,13 @@ def test_all_of_a_bundled_level_and_its_marked_places_can_be_reached(name):
     assert all(np.isfinite(distances[level.grid.cell_at(point)[::-1]]) for point in places)
 
 
+@pytest.mark.parametrize(("name", "is_bare"), [("twon", True), ("town.tmx", False), ("maps/town", False)])
+def test_an_unknown_name_lists_the_bundled_levels_and_a_missing_path_does_not(name, is_bare):
+    with pytest.raises(navdemo.LevelError) as refusal:
+        navdemo.load_level(name)
+    assert ("dungeon" in str(refusal.value)) == is_bare
+
+
 def test_a_file_wins_over_a_bundled_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "town").write_text('{"width": 2, "height": 1, "tilewidth": 8, "tileheight": 8, "layers": []}')
