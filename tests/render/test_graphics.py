@@ -54,7 +54,15 @@ def state():
 
 
 def living_objects():
-    return {(kind, name) for kind, exists in enumerate(OBJECTS) for name in range(1, 2000) if exists(name)}
+    """Some drivers reuse names. Others count on from window to window, so those of earlier tests add up."""
+    texture, buffer, program = gl.GLuint(), gl.GLuint(), gl.glCreateProgram()
+    gl.glGenTextures(1, texture)
+    gl.glGenBuffers(1, buffer)
+    gl.glDeleteTextures(1, texture)
+    gl.glDeleteBuffers(1, buffer)
+    gl.glDeleteProgram(program)
+    names = range(1, max(texture.value, buffer.value, program) + 2000)
+    return {(kind, name) for kind, exists in enumerate(OBJECTS) for name in names if exists(name)}
 
 
 def test_they_draw_alike_in_any_state_and_restore_it(window, renderers):
