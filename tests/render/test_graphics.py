@@ -9,6 +9,7 @@ from pyglet.math import Mat4
 
 import navdemo
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays
+from tests.render.gl_objects import living_objects
 from tests.render.pixels import capture
 
 SWITCHES = gl.GL_BLEND, gl.GL_CULL_FACE, gl.GL_DEPTH_TEST
@@ -17,7 +18,6 @@ NUMBERS = (
     *(gl.GL_BLEND_SRC_RGB, gl.GL_BLEND_DST_RGB, gl.GL_BLEND_SRC_ALPHA, gl.GL_BLEND_DST_ALPHA),
     *(gl.GL_BLEND_EQUATION_RGB, gl.GL_BLEND_EQUATION_ALPHA, gl.GL_ACTIVE_TEXTURE),
 )
-OBJECTS = gl.glIsTexture, gl.glIsBuffer, gl.glIsVertexArray, gl.glIsProgram, gl.glIsShader
 
 
 @pytest.fixture
@@ -51,18 +51,6 @@ def state():
     for name, value in zip(NUMBERS, values, strict=True):
         gl.glGetIntegerv(name, value)
     return [gl.glIsEnabled(switch) for switch in SWITCHES], [value.value for value in values]
-
-
-def living_objects():
-    """Some drivers reuse names. Others count on from window to window, so those of earlier tests add up."""
-    texture, buffer, program = gl.GLuint(), gl.GLuint(), gl.glCreateProgram()
-    gl.glGenTextures(1, texture)
-    gl.glGenBuffers(1, buffer)
-    gl.glDeleteTextures(1, texture)
-    gl.glDeleteBuffers(1, buffer)
-    gl.glDeleteProgram(program)
-    names = range(1, max(texture.value, buffer.value, program) + 2000)
-    return {(kind, name) for kind, exists in enumerate(OBJECTS) for name in names if exists(name)}
 
 
 def test_they_draw_alike_in_any_state_and_restore_it(window, renderers):

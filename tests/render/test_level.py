@@ -10,6 +10,7 @@ from pyglet.math import Mat4, Vec3
 import navdemo
 from navdemo.render import LevelRenderer, level_atlas
 from navdemo.tiled.level import document_of
+from tests.render.gl_objects import living_objects
 from tests.render.pixels import capture
 from tests.tiled.maps import BRICK, ORIENTATIONS, WALL, box, floor, group, loader, objects, tiles, tileset
 
@@ -152,7 +153,7 @@ def test_pyglet_draws_as_before_afterwards(window, load):
 
 def test_delete_frees_every_texture(window):
     def textures():
-        return set(filter(gl.glIsTexture, range(1, 5000)))
+        return living_objects([gl.glIsTexture])
 
     before = textures()
     renderer = LevelRenderer(navdemo.load_level("dungeon"))
