@@ -19,7 +19,7 @@ QUICK_SEEDS = 3
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="run every seed, and the long tests, as CI does")
+    parser.addoption("--thorough", action="store_true", help="run every seed, and the long tests")
     parser.addoption("--cases", type=int, help="run only this many cases of each test, for slow ways to run")
 
 
