@@ -88,12 +88,14 @@ def fight(agent, unit):
 
 
 def update(dt):
+    colors = {}
     for entity, (agent, unit) in esper.get_components(navdemo.Agent, Unit):
         unit.reload -= dt
         if unit.reload <= 0 and unit.health > 0:
             unit.reload = RELOAD
             fight(agent, unit)
-        people.set_look(entity, color=SELECTED if entity in selection else COLORS[agent.team])
+        colors[entity] = SELECTED if entity in selection else COLORS[agent.team]
+    people.set_look(list(colors), color=list(colors.values()))
     shots[:] = [[start, end, left - dt] for start, end, left in shots if left > dt]
     esper.process(dt)
 

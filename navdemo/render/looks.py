@@ -30,13 +30,13 @@ class Looks:
             changes["size"] = _spread(_checked(size, "size", "iuf", 0, LARGEST), "size", ids)
         if color is not None:
             changes["color"] = _spread(_with_alpha(_checked(color, "color", "iuf", 0, 255)), "color", ids, 4)
-        newcomers = np.unique(ids[~np.isin(ids, self._entities)])
-        if len(newcomers):
-            places = np.searchsorted(self._entities, newcomers)
+        is_new = self._entities.searchsorted(ids) == self._entities.searchsorted(ids, "right")
+        if np.count_nonzero(is_new):
+            places = self._entities.searchsorted(newcomers := np.unique(ids[is_new]))
             self._entities = np.insert(self._entities, places, newcomers)
             self._looks = np.insert(self._looks, places, np.full(1, np.nan, _LOOK))
         for name, values in changes.items():
-            self._looks[name][np.searchsorted(self._entities, ids)] = values
+            self._looks[name][self._entities.searchsorted(ids)] = values
 
     def apply(self, entities: NDArray[Any], sprites: NDArray[Any]) -> None:
         """Write what was said over the defaults in `sprites`, and forget entities that have been deleted."""
@@ -59,7 +59,7 @@ def _checked(values: ArrayLike, name: str, kinds: str, least: float, most: float
         raise TypeError(
             f"{name} must hold {'numbers' if 'f' in kinds else 'integers'}, not {reprlib.repr(values)}"
         )
-    if not ((least <= array) & (array <= most)).all():
+    if np.count_nonzero((least <= array) & (array <= most)) < array.size:
         raise ValueError(f"{name} must be from {least:g} to {most:g}, not {reprlib.repr(values)}")
     return array
 
@@ -69,7 +69,9 @@ def _with_alpha(colors: NDArray[Any]) -> NDArray[Any]:
         return np.empty((0, 4))
     if colors.shape[-1:] not in ((3,), (4,)):
         raise ValueError(f"color must be RGB or RGBA, not {reprlib.repr(colors.tolist())}")
-    return colors if colors.shape[-1] == 4 else np.insert(colors.astype(float), 3, 255, axis=-1)
+    opaque = np.full((*colors.shape[:-1], 4), 255.0)
+    opaque[..., : colors.shape[-1]] = colors
+    return opaque
 
 
 def _spread(values: NDArray[Any], name: str, entities: NDArray[Any], *shape: int) -> NDArray[Any]:
