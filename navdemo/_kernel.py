@@ -6,7 +6,8 @@ None may allocate: callers pass workspaces in. In return they run without refere
 A kernel's annotations are its one signature, and every call is checked against them. They may be `int`,
 `float`, `bool`, the flat contiguous arrays named below, `Annotated[Records, dtype]`, and tuples or
 NamedTuples of those. Python passes them by position, and gets back nothing, numbers or plain tuples.
-Kernels read a NamedTuple that they were given by attribute, and cannot unpack it.
+Kernels read a NamedTuple that they were given by attribute, and cannot unpack it. An index is never
+negative: see `_compiler/memory.py`.
 """
 
 from collections.abc import Callable

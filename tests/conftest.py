@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 import os
 import shutil
 import subprocess
@@ -19,18 +20,24 @@ QUICK_SEEDS = 3
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="run every seed, and the long tests")
+    parser.addoption("--slow", action="store_true", help="run the slow tests in full, as CI does")
+    parser.addoption("--thorough", action="store_true", help="run those, every seed, and the long tests")
     parser.addoption("--cases", type=int, help="run only this many cases of each test, for slow ways to run")
 
 
 def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: not item.get_closest_marker("long"))
     kept = items if config.getoption("thorough") else list(quick(items))
-    if most := config.getoption("cases"):
-        counts = collections.defaultdict(itertools.count)
-        kept = [item for item in kept if next(counts[item.nodeid.partition("[")[0]]) < most]
+    counts = collections.defaultdict(itertools.count)
+    kept = [item for item in kept if next(counts[item.nodeid.partition("[")[0]]) < most_cases(config, item)]
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
+
+
+def most_cases(config, item):
+    most, slow = config.getoption("cases") or math.inf, item.get_closest_marker("slow")
+    is_cut = slow and not (config.getoption("slow") or config.getoption("thorough"))
+    return min(most, slow.kwargs.get("cases", 0)) if is_cut else most
 
 
 def quick(items):
@@ -45,17 +52,15 @@ def quick(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def compiled_kernels():
-    """Workers each compile a share of the kernels, and find the rest in the cache."""
-    worker, count = (
-        os.environ.get("PYTEST_XDIST_WORKER", "gw0"),
-        os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1),
-    )
-    for kernel in list(KERNELS.values())[int(worker.removeprefix("gw")) :: int(count)]:
-        kernel.load()
+    """Two workers compile from opposite ends, so that they share few subkernels, and meet in the cache."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    for name in sorted(KERNELS, reverse=worker % 2):
+        KERNELS[name].load()
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: needs --thorough, and goes first so that no worker waits")
+    config.addinivalue_line("markers", "slow(cases=0): without --slow, only its first `cases` run")
     if HAS_XVFB:  # Even beside a real desktop, where test clicks and keys would reach other programs.
         server, os.environ["DISPLAY"] = start_xvfb()
         config.add_cleanup(server.terminate)

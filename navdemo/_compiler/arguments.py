@@ -5,6 +5,7 @@ NamedTuple stays there, and is passed as a pointer. numba would copy all of it i
 crowd's arrays are hundreds of words, which are slow to compile and to pass.
 """
 
+import functools
 import operator
 from typing import Any
 
@@ -56,7 +57,12 @@ def type_of(parameter: Parameter) -> Any:
         return (
             types.Tuple(tuple(map(type_of, parameter.items.values()))) if is_plain else Reference(parameter)
         )
-    return numba.from_dtype(parameter)[::1] if isinstance(parameter, np.dtype) else _SCALARS[parameter]
+    return _array_of(parameter) if isinstance(parameter, np.dtype) else _SCALARS[parameter]
+
+
+@functools.cache
+def _array_of(dtype: np.dtype[Any]) -> Any:
+    return numba.from_dtype(dtype)[::1]
 
 
 def words_in(parameter: Parameter) -> int:
@@ -138,5 +144,5 @@ def _item_of_row(context: Any, builder: Any, kind: Row, row: Any, name: str) -> 
     item = _item_of_reference(context, builder, kind.whole, builder.extract_value(row, 0), name)
     if not _holds_records(array := type_of(kind.whole.fields.items[name])):
         return item
-    get_item = context.get_function(operator.getitem, array.dtype(array, types.uint64))
+    get_item = context.get_function(operator.getitem, array.dtype(array, types.int64))
     return get_item(builder, (item, builder.extract_value(row, 1)))

@@ -7,40 +7,43 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import types
-from numba.core import codegen, compiler, registry
+from numba.core import compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
 from navdemo._collector import collector_paused
-from navdemo._compiler import instructions, vectors
+from navdemo._compiler import instructions, memory, vectors
 from navdemo._compiler.arguments import type_of
 from navdemo._compiler.entry import entry_module
+from navdemo._compiler.library import Library, link_into
 from navdemo._compiler.registry import INTRINSICS, KERNELS, SUBKERNELS, Function, Kernel
 
 _TYPING, _TARGET = registry.cpu_target.typing_context, registry.cpu_target.target_context
 _DOUBLES = {types.float32: types.float64, types.complex64: types.complex128}
-
-# numba calls the C library for these. The instruction gives the same answer, and never sets errno.
-_SQUARE_ROOTS = """
-define double @sqrt(double %x) { %root = call double @llvm.sqrt.f64(double %x)  ret double %root }
-define float @sqrtf(float %x) { %root = call float @llvm.sqrt.f32(float %x)  ret float %root }
-"""
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    untyped_passes.GenericRewrites,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.IRLegalization,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
 
 
 def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
-    """The bitcode of a kernel, its entry and all that it calls, not yet optimised."""
+    """The bitcode of a kernel, its entry and all that it calls, not yet optimised as a whole."""
     with global_compiler_lock, collector_paused():  # Collecting would be a quarter of the time.
         _declare_marked_functions(bounds_checks)
         arguments = tuple(map(type_of, kernel.signature.parameters.items.values()))
         compiled = _compile(kernel.function, arguments, bounds_checks)
         module = llvm.parse_assembly(str(entry_module(_TARGET, kernel, compiled)))
-        for code in (_SQUARE_ROOTS, *(each.get_llvm_str() for each in _reachable_from(compiled.library))):
-            part = llvm.parse_assembly(code)
-            for function in part.functions:
-                if not function.is_declaration and function.linkage == llvm.Linkage.external:
-                    function.linkage = "weak_odr"  # numba's own libraries each hold copies of their callees.
-            module.link_in(part)
+        link_into(module, compiled.library)
     return bytes(module.as_bitcode())
 
 
@@ -52,8 +55,8 @@ def _compile(function: Function, arguments: tuple[Any, ...], bounds_checks: bool
     flags.error_model = "numpy"  # Dividing by zero gives infinity.
     flags.boundscheck = bounds_checks
     flags.forceinline = SUBKERNELS.get(function, False)
-    library = _Library(_TARGET.codegen(), function.__qualname__)
-    return compiler.compile_extra(_TYPING, _TARGET, function, arguments, None, flags, {}, library)
+    library = Library(_TARGET.codegen(), function.__qualname__)
+    return compiler.compile_extra(_TYPING, _TARGET, function, arguments, None, flags, {}, library, _Compiler)
 
 
 def _declare_marked_functions(bounds_checks: bool) -> None:
@@ -64,6 +67,8 @@ def _declare_marked_functions(bounds_checks: bool) -> None:
     for function in INTRINSICS:
         instructions.declare(function)
     vectors.declare()
+    _TARGET.refresh()  # numba's own code is registered first, so that this replaces it.
+    memory.declare()
 
 
 @functools.cache
@@ -97,30 +102,16 @@ def _widened(given: Any) -> Any:
     return types.int64 if is_narrow else _DOUBLES.get(kind, kind)
 
 
-class _Library(codegen.CodeLibrary):  # type: ignore[misc]
-    """Only collects a function's code. numba's own library would optimise it, for this processor alone."""
-
-    def __init__(self, generator: Any, name: str) -> None:
-        super().__init__(generator, name)
-        self.code, self.callees = "", list[Any]()
-
-    def add_ir_module(self, module: Any) -> None:
-        self.code += str(module)
-
-    def add_linking_library(self, library: Any) -> None:
-        self.callees.append(library)
-
-    def get_llvm_str(self) -> str:
-        return self.code
-
-    def finalize(self) -> None:
-        pass
-
-    get_function = get_asm_str = None  # There is no machine code to ask for.
+class _PassManager(PassManager):  # type: ignore[misc]
+    _ENFORCING = False  # It would analyse the whole function again after every pass.
 
 
-def _reachable_from(library: Any) -> list[Any]:
-    found = [library]
-    for each in found:
-        found += [callee for callee in dict.fromkeys(getattr(each, "callees", ())) if callee not in found]
-    return found
+class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+    """numba's passes, less those for what no kernel has, such as closures and array expressions."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = _PassManager("kernel")
+        for each in _PASSES:
+            manager.add_pass(each)
+        manager.finalize()
+        return [manager]

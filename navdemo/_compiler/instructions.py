@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 from typing import Any
 
 from llvmlite import ir
@@ -61,11 +60,6 @@ def _narrow_gaps(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return builder.icmp_unsigned("!=", builder.bitcast(above, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
 
-def _at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = signature.args[0]
-    return context.get_function(operator.getitem, array.dtype(array, types.uint64))(builder, arguments)
-
-
 def _records_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, arguments)
 
@@ -93,7 +87,6 @@ _INSTRUCTIONS: dict[str, tuple[Function, Function]] = {
         lambda values, source, target, count, gap: types.boolean(values, *[types.int64] * 4),
         _narrow_gaps,
     ),
-    "at": (lambda array, index: array.dtype(array, types.int64), _at),
     "records_at": (lambda arrays, index: Row(arrays)(arrays, types.int64), _records_at),
     "prefetch": (lambda array, index: types.none(array, types.int64), _prefetch),
 }

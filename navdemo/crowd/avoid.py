@@ -8,7 +8,6 @@ from navdemo.crowd.lanes import shoulders_past
 from navdemo.crowd.orca import new_velocity, way_out
 from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import dot
-from navdemo.search.intrinsics import at
 
 
 @subkernel
@@ -39,7 +38,7 @@ def avoid(agents: Agents, agent: Agent, planes: Records, dt: float) -> None:
     preferred, count = steering.direction * float(steering.speed), 2
     swerves = steering.yielding > 0 or steering.bias != 0 or steering.bears_off or neighbours.jostled
     for i in range(neighbours.count):
-        other = at(agents.presence, neighbours.slots[i])
+        other = agents.presence[neighbours.slots[i]]
         share, horizon = _responsibility(agent, other)
         share = 1.0 if is_firm(neighbours, i) and (share or other.yielding) else share
         if share and not shoulders_past(agents, agent, neighbours.slots[i]):

@@ -7,7 +7,7 @@ from navdemo.crowd.filters import is_firm
 from navdemo.crowd.locate import slid
 from navdemo.crowd.right_of_way import is_driven_back
 from navdemo.crowd.vectors import Vector, dot, span, unit
-from navdemo.search.intrinsics import at, prefetch, records_at
+from navdemo.search.intrinsics import prefetch, records_at
 
 
 @subkernel
@@ -55,7 +55,7 @@ def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
     disc, boundary, back = agent.disc, agent.boundary, agent.disc.start - agent.disc.position
     for i in range(agent.neighbours.contacts):
         other_slot = agent.neighbours.slots[i]
-        other = at(agents.disc, other_slot)
+        other = agents.disc[other_slot]
         offset, radii = disc.position - other.position, disc.radius + other.radius
         if not _overlaps(disc, other):
             continue
@@ -87,7 +87,7 @@ def _shift_of(agents: Agents, slot: int, least_cut: float) -> Vector:
 
 @subkernel
 def _enlist(agents: Agents, slot: int, work: Ints, count: int, parts: bool) -> int:
-    disc, neighbours = at(agents.disc, slot), at(agents.neighbours, slot)
+    disc, neighbours = agents.disc[slot], agents.neighbours[slot]
     if disc.listed or not (neighbours.contacts and disc.inverse_mass):
         return count
     if not parts and neighbours.gaps[0] < -4 * tuning.MOST_OVERLAP * disc.radius:
@@ -102,13 +102,13 @@ def _list_overlapping(agents: Agents, slots: Ints, work: Ints) -> int:
     touching = count = 0
     for slot in slots:
         work[touching] = slot
-        touching += (at(agents.neighbours, slot).contacts > 0) & (at(agents.disc, slot).inverse_mass > 0)
+        touching += (agents.neighbours[slot].contacts > 0) & (agents.disc[slot].inverse_mass > 0)
     for place in range(touching):
         slot, is_overlapping = work[place], False
-        disc, neighbours = at(agents.disc, slot), at(agents.neighbours, slot)
-        prefetch(agents.disc, at(agents.neighbours, work[min(place + 8, touching - 1)]).slots[0])
+        disc, neighbours = agents.disc[slot], agents.neighbours[slot]
+        prefetch(agents.disc, agents.neighbours[work[min(place + 8, touching - 1)]].slots[0])
         for i in range(neighbours.contacts):
-            is_overlapping |= _overlaps(disc, at(agents.disc, neighbours.slots[i]))
+            is_overlapping |= _overlaps(disc, agents.disc[neighbours.slots[i]])
         work[count], count = slot, count + is_overlapping
     return count
 
@@ -117,7 +117,7 @@ def _list_overlapping(agents: Agents, slots: Ints, work: Ints) -> int:
 def _find_shifts(agents: Agents, work: Ints, count: int, least_cut: float) -> None:
     """For those of this profile, since they slide along its walls."""
     for slot in work[:count]:
-        disc = at(agents.disc, slot)
+        disc = agents.disc[slot]
         if disc.group == agents.profile.group:
             disc.shift, disc.listed = _shift_of(agents, slot, least_cut), False
 
@@ -127,9 +127,9 @@ def _apply_shifts(agents: Agents, work: Ints, count: int, shifted: Ints, parts: 
     """Lists in `work` those who moved, or whose contact moved. Returns how many."""
     moved = listed = 0
     for slot in work[:count]:
-        shifted[moved], moved = slot, moved + (at(agents.disc, slot).shift != 0)
+        shifted[moved], moved = slot, moved + (agents.disc[slot].shift != 0)
     for slot in shifted[:moved]:
-        disc, neighbours = at(agents.disc, slot), at(agents.neighbours, slot)
+        disc, neighbours = agents.disc[slot], agents.neighbours[slot]
         disc.position, listed = disc.position + disc.shift, _enlist(agents, slot, work, listed, parts)
         for other_slot in neighbours.slots[: neighbours.contacts]:
             listed = _enlist(agents, other_slot, work, listed, parts)

@@ -11,7 +11,7 @@ from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.vectors import span
 from navdemo.grid.plane import Plane, centre_of, lattice_of
 from navdemo.grid.sight import lattice_reach
-from navdemo.search.intrinsics import at, signed
+from navdemo.search.intrinsics import signed
 
 MARK = record("i4 jam body")  # The tick at which each has faded, so that nothing is ever cleared.
 # A body that is in the way of some agents only: as `Params` has it, or with no `avoids` if nobody moves it.
@@ -43,17 +43,17 @@ def as_seen_by(congestion: CongestionMap, params: Record) -> CongestionMap:
 def has_body(congestion: CongestionMap, node: int) -> bool:
     team, layers, avoids = congestion.viewer
     if congestion.has_filters:
-        stander = at(congestion.standers, node)
+        stander = congestion.standers[node]
         is_firm = are_opposed(team, stander.team) or not stander.avoids & layers
         if stander.until > congestion.now and stander.layers & avoids and is_firm:
             return True
-    return bool(at(congestion.marks, node).body > congestion.now and avoids & DEFAULT_LAYERS)
+    return bool(congestion.marks[node].body > congestion.now and avoids & DEFAULT_LAYERS)
 
 
 @subkernel
 def delay_at(congestion: CongestionMap, node: int) -> float:
     """The tiles that an agent could walk in the time that it loses on one tile here."""
-    jam = max(at(congestion.marks, node).jam - congestion.now, 0) * (TICK * tuning.DELAY_FADES)
+    jam = max(congestion.marks[node].jam - congestion.now, 0) * (TICK * tuning.DELAY_FADES)
     return tuning.BODY_DELAY if has_body(congestion, node) else float(jam)
 
 
@@ -88,16 +88,16 @@ def mark(congestion: CongestionMap, agents: Agents, slots: Ints) -> int:
     """Note who will not make way, and who is held up in a press. Returns the tick when all that has faded."""
     ground, latest = agents.profile.ground, 0
     for slot in slots:
-        me = at(agents.presence, slot)
-        is_harried = at(agents.goal, slot).evictions >= tuning.MOST_RETRIES  # Making way has not helped.
+        me = agents.presence[slot]
+        is_harried = agents.goal[slot].evictions >= tuning.MOST_RETRIES  # Making way has not helped.
         is_harried |= (
-            me.yielding and me.progress < tuning.STOPPED and at(agents.boundary, slot).gap < tuning.BY_WALL
+            me.yielding and me.progress < tuning.STOPPED and agents.boundary[slot].gap < tuning.BY_WALL
         )
         is_fixed = me.speed == 0 or (not me.walking and (me.mass >= tuning.HEAVY or is_harried))
         if is_fixed or (congestion.has_filters and not me.walking and is_filtered(agents.params[slot])):
             latest = max(latest, _mark_body(congestion, ground.plane, me, agents.params[slot], is_fixed))
-        elif congestion.sees_jams and me.walking and at(agents.neighbours, slot).contacts > 1:
-            headway = max(at(agents.move, slot).headway, 1 / (tuning.MOST_DELAY + 1))
+        elif congestion.sees_jams and me.walking and agents.neighbours[slot].contacts > 1:
+            headway = max(agents.move[slot].headway, 1 / (tuning.MOST_DELAY + 1))
             if headway < tuning.JAMMED:
                 here = congestion.marks[cell_under(ground, me.position)]
                 ticks = math.ceil((1 / headway - 1) / (TICK * tuning.DELAY_FADES))

@@ -56,7 +56,7 @@ def _copy_nodes(agent: Agent, answer: Ints) -> None:
             rise = moves.stride if next_node > node else -moves.stride
             beside = node + rise if moves.cost[node + rise] < math.inf else next_node - rise
             index = _put(nodes, index, beside, WALK, True)
-    path.last = _put(nodes, index, answer[-1], WALK, True) - 1
+    path.last = _put(nodes, index, answer[len(answer) - 1], WALK, True) - 1
     for i in range(path.last - 1, path.first - 1, -1):
         if nodes[i].onward == WALK and moves.cost[nodes[i].node] == moves.cost[nodes[i + 1].node]:
             nodes[i].run = min(nodes[i + 1].run + 1, LONGEST_SEGMENT)
@@ -69,7 +69,8 @@ def _goal_of(agent: Agent, answer: Ints) -> Vector:
     backs_off = agent.goal.backs_off and query != agent.target.query
     if query <= Query.WITHIN or backs_off or (query == Query.ANY_OF and len(answer)):
         return complex(agent.request.world)
-    return to_world(agent.profile, stand_at(agent.profile, answer[-1])) if len(answer) else NOWHERE
+    last = len(answer) - 1
+    return to_world(agent.profile, stand_at(agent.profile, answer[last])) if last >= 0 else NOWHERE
 
 
 @subkernel
@@ -144,4 +145,4 @@ def deliver(agents: Agents, free: Ints, group: int, version: int, answers: Answe
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
             path.first, path.power = _take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)
-            path.end = _end_of(agent, answer[-1])
+            path.end = _end_of(agent, answer[len(answer) - 1])

@@ -31,10 +31,10 @@ def _stride(agent: Agent, point: Vector, distance: float, is_clear: bool) -> flo
 
 
 @subkernel
-def _is_open(agent: Agent, index: int) -> bool:
-    """Whether the map still has the step or link from a node of its path to the next."""
+def _way_on(agent: Agent, index: int) -> int:
+    """From a node of its path to the next, on the map as it is now."""
     nodes = agent.profile.nodes
-    return way_between(agent.profile.moves, nodes[index].node, nodes[index + 1].node) < CLOSED
+    return way_between(agent.profile.moves, nodes[index].node, nodes[index + 1].node)
 
 
 @subkernel
@@ -50,7 +50,7 @@ def _cross(agent: Agent, exit_index: int, time: float) -> float:
     return left
 
 
-@subkernel
+@subroutine
 def _walk(agent: Agent, distance: float) -> None:
     """Go along the corridor, carrying what is left of `distance` round each corner."""
     profile, predicted, corners = agent.profile, agent.predicted, agent.corners
@@ -58,15 +58,16 @@ def _walk(agent: Agent, distance: float) -> None:
     while True:
         is_clear = predicted.on_segment
         if is_clear and is_unchecked(agent, predicted.position, distance):
-            is_clear = predicted.squeezing and _is_open(agent, aim - 1)
+            is_clear = predicted.squeezing and _way_on(agent, aim - 1) < CLOSED
         distance = _stride(agent, point, distance, is_clear)
         if distance < 0 or agent.move.detour_left or via == corners.smoothed < corners.last:
             return
-        is_link = via == aim and profile.nodes[via].onward == LINK
+        way = _way_on(agent, via) if via == aim and profile.nodes[via].onward == LINK else WALK
+        is_link = way == LINK
         # Under the game's physics a step is only a forecast, and nothing final may rest on it.
         is_forecast = not profile.moves_bodies and span(point - predicted.start) > tuning.ON_POINT
         is_forecast = is_forecast and not (is_link and via == agent.move.via and covers_steer_target(agent))
-        if (is_link and not _is_open(agent, via)) or (is_forecast and (is_link or via == corners.last)):
+        if way >= CLOSED or (is_forecast and (is_link or via == corners.last)):
             return
         if is_link and not transit.may_enter(agent, profile.nodes[via].node, profile.nodes[via + 1].node):
             predicted.velocity = 0j
@@ -77,7 +78,7 @@ def _walk(agent: Agent, distance: float) -> None:
         if via == corners.last:
             return
         if via == aim:
-            predicted.on_segment = profile.leaps[aim] > 1 or _is_open(agent, aim)
+            predicted.on_segment = profile.leaps[aim] > 1 or _way_on(agent, aim) < CLOSED
             predicted.squeezing = predicted.on_segment and profile.nodes[aim].onward == SQUEEZE
         via, aim = (aim + profile.leaps[aim], aim + profile.leaps[aim]) if via == aim else (via + 1, aim)
         point = point_of(agent, via)

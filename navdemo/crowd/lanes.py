@@ -14,7 +14,6 @@ from navdemo.crowd.proximity import ProximityGrid, bin_at
 from navdemo.crowd.sense import dearest_ground
 from navdemo.crowd.vectors import Vector, dot, span, unit
 from navdemo.crowd.walls import can_pass
-from navdemo.search.intrinsics import at
 
 
 @subkernel
@@ -65,7 +64,7 @@ def _goes_along(other: Record, direction: Vector) -> bool:
 def has_company(agents: Agents, agent: Agent, direction: Vector) -> bool:
     count = 0
     for slot in agent.neighbours.slots[: agent.neighbours.count]:
-        count += _goes_along(at(agents.presence, slot), direction)
+        count += _goes_along(agents.presence[slot], direction)
     return count > 0
 
 
@@ -94,12 +93,12 @@ def swing_of(agents: Agents, agent: Agent, direction: Vector) -> float:
     room, swing = agent.steering.room, 0.0
     side = 1.0 if room > 0 else -1.0
     for slot in agent.neighbours.slots[: agent.neighbours.count]:
-        other = at(agents.presence, slot)
+        other = agents.presence[slot]
         apart = other.position - agent.body.position
         inward = -side * dot(apart, direction * 1j)
         is_abreast = inward > tuning.ABREAST and abs(dot(apart, direction)) < 2 * inward
         if is_abreast and _goes_along(other, direction):
-            swing = max(swing, at(agents.intent, slot).swing * side + tuning.LANE)
+            swing = max(swing, agents.intent[slot].swing * side + tuning.LANE)
     return float(min(swing, abs(room)) * side)
 
 
@@ -137,7 +136,7 @@ def passing_direction(agents: Agents, agent: Agent, direction: Vector) -> Vector
     """Turn just enough to pass the nearest body ahead that it must, on a side that has room."""
     me, ground, here = agent.presence, agent.profile.ground, agent.body.position
     for i in range(agent.neighbours.count):
-        other = at(agents.presence, agent.neighbours.slots[i])
+        other = agents.presence[agent.neighbours.slots[i]]
         if not _must_pass(me, other, direction, is_firm(agent.neighbours, i)):
             continue
         if shoulders_past(agents, agent, agent.neighbours.slots[i]):
@@ -162,7 +161,7 @@ def orbiting_direction(agents: Agents, agent: Agent, way: Vector) -> Vector:
     """Round the range that it was sent into, and in at the first place where nobody stands."""
     here, neighbours = agent.body.position, agent.neighbours
     for i in range(2 * neighbours.count):  # Twice, since turning from one may face it to a nearer one.
-        other = at(agents.presence, neighbours.slots[i % neighbours.count])
+        other = agents.presence[neighbours.slots[i % neighbours.count]]
         offset, radii = other.position - here, agent.params.radius + other.radius
         if not other.walking and 0 < dot(offset, way) < 2 * radii and abs(dot(offset, way * 1j)) < radii:
             way = _tangent(offset, agent.steering.orbit * (radii + tuning.BERTH))

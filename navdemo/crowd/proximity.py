@@ -10,7 +10,6 @@ from navdemo.crowd import tuning
 from navdemo.crowd.arrays import Agents, Move, record
 from navdemo.crowd.filters import keeps_clear
 from navdemo.crowd.vectors import Vector, span
-from navdemo.search.intrinsics import at
 
 _MEMBER = record("c8 position", "f4 radius", "i4 slot")
 # Sums of a bin's walkers' directions, and of their squares, in which opposite streams do not cancel.
@@ -77,7 +76,7 @@ def _count(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[int, tuple
         traffic.directions = traffic.axes = traffic.cluster = 0.0
         traffic.layers = 0
     for slot in slots:
-        presence = at(agents.presence, slot)
+        presence = agents.presence[slot]
         awake += presence.awake
         if presence.state == Move.ON_LINK:
             continue
@@ -86,7 +85,7 @@ def _count(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[int, tuple
         for i in range(1, side * side):
             starts[_bin_beside(grid, first, side, i) + 2] += 1
         if presence.walking and not presence.yielding:
-            traffic = at(grid.traffic, bin_at(grid, presence.position))
+            traffic = grid.traffic[bin_at(grid, presence.position)]
             traffic.directions += presence.direction
             traffic.axes += presence.direction * presence.direction
             if agents.profile.has_filters:
@@ -97,7 +96,7 @@ def _count(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[int, tuple
         fastest, has_wide = max(fastest, presence.speed), has_wide | (side > 1)
     total = 0
     for i in range(len(starts)):
-        starts[i] = total = total + at(starts, i)
+        starts[i] = total = total + starts[i]
     return awake, (
         largest,
         fastest,
@@ -108,7 +107,7 @@ def _count(grid: ProximityGrid, agents: Agents, slots: Ints) -> tuple[int, tuple
 
 @subkernel
 def _add_member(grid: ProximityGrid, home: int, presence: Record, slot: int) -> None:
-    member = at(grid.members, at(grid.starts, home + 1))
+    member = grid.members[grid.starts[home + 1]]
     member.position, member.radius, member.slot = presence.position, presence.radius, slot
     grid.starts[home + 1] += 1
 
@@ -116,7 +115,7 @@ def _add_member(grid: ProximityGrid, home: int, presence: Record, slot: int) -> 
 @kernel
 def _enter(grid: ProximityGrid, agents: Agents, slots: Ints) -> None:
     for slot in slots:
-        presence = at(agents.presence, slot)
+        presence = agents.presence[slot]
         if presence.state != Move.ON_LINK:
             first, side = _bins_under(grid, presence)
             _add_member(grid, first, presence, slot)

@@ -10,7 +10,7 @@ from navdemo.crowd.profile_data import cell_under
 from navdemo.crowd.proximity import ProximityGrid, bin_at
 from navdemo.crowd.vectors import dot
 from navdemo.crowd.walls import NO_WALL, SLACK, dearest_from, nearest_wall
-from navdemo.search.intrinsics import at, prefetch
+from navdemo.search.intrinsics import prefetch
 
 
 @subkernel
@@ -43,24 +43,24 @@ def _is_among(slot: int, slots: Ints, count: int) -> bool:
 
 @subkernel
 def _find_neighbours(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> int:
-    neighbours, me = at(agents.neighbours, slot), at(agents.presence, slot)
+    neighbours, me = agents.neighbours[slot], agents.presence[slot]
     here, radius = me.position, me.radius
     widest = max(tuning.NEIGHBOUR_DISTANCE, 2 * me.speed * dt + tuning.CONTACT_DISTANCE)
     slots, gaps, mask, count = neighbours.slots, neighbours.gaps, len(grid.traffic) - 1, 0
     if neighbours.count == MOST_NEIGHBOURS:  # In a press, those that it had are still about as near.
         widest = min(widest, max(gaps[MOST_NEIGHBOURS - 1], 0.0) + 2 * grid.highest_speed * dt)
     reach = min((radius + widest + grid.largest_radius) / tuning.BIN, grid.columns // 4 - 1)
-    x, y, total = here.real / tuning.BIN, here.imag / tuning.BIN, at(grid.starts, mask + 1)
+    x, y, total = here.real / tuning.BIN, here.imag / tuning.BIN, grid.starts[mask + 1]
     left, right = math.floor(x - reach), math.floor(x + reach)
     for row in range(math.floor(y - reach), math.floor(y + reach) + 1):
         first, last = (row * grid.columns + left) & mask, (row * grid.columns + right) & mask
-        begin, end = at(grid.starts, first), at(grid.starts, last + 1) + (total if last < first else 0)
+        begin, end = grid.starts[first], grid.starts[last + 1] + (total if last < first else 0)
         most = (right - left + 1) * grid.bin_capacity
         stride = 1 if end - begin <= most else (end - begin) // most + 1  # A pile is only sampled.
         i = begin - stride + (slot % stride if stride > 1 else 0)
         while i + stride < end:
             i += stride
-            member = at(grid.members, i if i < total else i - total)
+            member = grid.members[i if i < total else i - total]
             square, radii = dot(member.position - here, member.position - here), radius + member.radius
             if square >= max(radii + widest, 0.0) ** 2 or member.slot == slot:
                 continue
@@ -111,10 +111,10 @@ def grow_older(agent: Agent, dt: float) -> None:
 @subkernel
 def prefetch_surroundings(grid: ProximityGrid, agents: Agents, slot: int) -> None:
     """The three rows of bins and of cells that it is about to read."""
-    ground, here = agents.profile.ground, at(agents.presence, slot).position
+    ground, here = agents.profile.ground, agents.presence[slot].position
     home, cell = bin_at(grid, here) - 1, cell_under(ground, here)
     for row in range(-1, 2):
-        prefetch(grid.members, at(grid.starts, (home + row * grid.columns) & (len(grid.traffic) - 1)))
+        prefetch(grid.members, grid.starts[(home + row * grid.columns) & (len(grid.traffic) - 1)])
         prefetch(ground.floor, cell + row * ground.plane.stride - 1)
         prefetch(ground.floor, cell + row * ground.plane.stride + 1)
 
@@ -122,7 +122,7 @@ def prefetch_surroundings(grid: ProximityGrid, agents: Agents, slot: int) -> Non
 @subkernel
 def look_round(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> None:
     """Find its neighbours, and begin to fetch the nearest."""
-    neighbours = at(agents.neighbours, slot)
+    neighbours = agents.neighbours[slot]
     neighbours.count = _find_neighbours(grid, agents, slot, dt)
     for i in range(4):
         prefetch(agents.presence, neighbours.slots[i])
@@ -131,16 +131,16 @@ def look_round(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> Non
 @subkernel
 def find_contacts(grid: ProximityGrid, agents: Agents, slot: int, dt: float) -> None:
     """Note who may touch it before it looks again, and wake those of them who rest."""
-    neighbours, me = at(agents.neighbours, slot), at(agents.presence, slot)
+    neighbours, me = agents.neighbours[slot], agents.presence[slot]
     if agents.profile.has_filters:
-        _note_firm(agents, neighbours, at(agents.params, slot))
+        _note_firm(agents, neighbours, agents.params[slot])
     spare = (neighbours.gaps[0] if neighbours.count else tuning.NEIGHBOUR_DISTANCE) - tuning.TOUCHING
     neighbours.jostled, neighbours.contacts = spare < 0, 0
     hold = tuning.JOSTLED_HOLD if spare < 0 else tuning.NEAR_HOLD if neighbours.count else tuning.LONE_HOLD
     if me.must_sense:  # Those who are ordered together must not all look in the same steps from then on.
         hold *= (1 + (slot & 7)) / 8
     for i in range(neighbours.count):
-        other, gap = at(agents.presence, neighbours.slots[i]), neighbours.gaps[i]
+        other, gap = agents.presence[neighbours.slots[i]], neighbours.gaps[i]
         is_contact = gap <= tuning.CONTACT_DISTANCE + (me.speed + other.speed) * dt
         neighbours.contacts = i + 1 if is_contact else neighbours.contacts
         is_leant_on = gap < -2 * tuning.TOLERATED_OVERLAP * me.radius

@@ -20,7 +20,7 @@ from navdemo.crowd.orca import HALF_PLANE, HalfPlanes
 from navdemo.crowd.proximity import ProximityGrid
 from navdemo.crowd.steer import age_priority, choose_landing, steer
 from navdemo.crowd.vectors import dot
-from navdemo.search.intrinsics import at, prefetch, records_at
+from navdemo.search.intrinsics import prefetch, records_at
 
 _BLOCK = 128  # Slots. What the first loop fetches must still be in the cache for the last.
 
@@ -108,7 +108,7 @@ def conclude(agents: Agents, slots: Ints, scratch: Scratch, frame: int, dt: floa
     for first in range(0, len(slots), _BLOCK):
         busy = cruising = 0
         for slot in slots[first : first + _BLOCK]:
-            agent, rings = records_at(agents, slot), at(agents.alarm, slot).rings
+            agent, rings = records_at(agents, slot), agents.alarm[slot].rings
             cruises = is_cruising(agent, dt) & (not rings)
             if agents.profile.avoidance:
                 cruises &= agent.disc.position == agent.disc.start + agent.course.velocity * dt

@@ -23,7 +23,7 @@ from navdemo.grid.sight import (
     offset_from_segment,
     side_of,
 )
-from navdemo.search import intrinsics
+from navdemo.search.intrinsics import lowest_bit
 
 SLACK = 1e-7  # Tiles of overlap that are rounding error.
 Face = tuple[Vector, float]  # Of a wall: its unit normal and its distance.
@@ -60,7 +60,12 @@ def crosses_edge(ground: Ground, start: Vector, end: Vector) -> bool:
 @subkernel
 def may_cross_edge(ground: Ground, start: Vector, end: Vector) -> bool:
     """A quick test, which is false for most short steps and on any map without edges."""
-    return len(ground.edges) > 0 and cell_under(ground, start) != cell_under(ground, end)
+    return len(ground.edges) > 0 and _changes_cell(ground, start, end)
+
+
+@subroutine
+def _changes_cell(ground: Ground, start: Vector, end: Vector) -> bool:
+    return cell_under(ground, start) != cell_under(ground, end)
 
 
 @subkernel
@@ -124,7 +129,7 @@ def _walls_in_block(ground: Ground, first: int, dearest: float) -> int:
     walls = 0
     for row in range(3):
         for column in range(3):
-            cost = intrinsics.at(ground.floor, first + row * ground.plane.stride + column)
+            cost = ground.floor[first + row * ground.plane.stride + column]
             walls |= (cost > dearest) << 4 * row + column
     return walls
 
@@ -140,7 +145,7 @@ def _nearest_cell(ground: Ground, at: Vector, reach: float, skip: Face, dear: _D
             first_column, first_row = min(left, plane.stride - 3), min(top, plane.rows - 3)
             walls = _walls_in_block(ground, first_row * plane.stride + first_column, dearest)
             while walls:
-                place, walls = intrinsics.lowest_bit(walls), walls & walls - 1
+                place, walls = lowest_bit(walls), walls & walls - 1
                 column, row = first_column + (place & 3), first_row + (place >> 2)
                 x, y = ground_of(plane, column + 0.5, row + 0.5)
                 away = complex(*offset_from_cell(ground, at.real - x, at.imag - y))

@@ -247,9 +247,9 @@ def _find_steps(moves: Moves, first: int, last: int) -> None:
     for node in range(first - 2, last if first < last else 0):
         pattern >>= 3
         for row in range(3):
-            pattern |= (moves.cost[np.uint64(node + 1 + (row - 1) * moves.stride)] < math.inf) << 6 + row
+            pattern |= (moves.cost[node + 1 + (row - 1) * moves.stride] < math.inf) << 6 + row
         if node >= first:
-            moves.neighbour_mask[np.uint64(node)] = _STEPS_BY_PATTERN[np.uint64(512 * moves.rule + pattern)]
+            moves.neighbour_mask[node] = _STEPS_BY_PATTERN[512 * moves.rule + pattern]
     for node in range(first, last if len(moves.edges) else 0):
         if moves.neighbour_mask[node]:
             moves.neighbour_mask[node] &= ~barred_steps(
@@ -271,9 +271,9 @@ def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: flo
     first = last = kind = 0  # A run of nodes that changed alike is noted as one.
     for i in range(len(nodes)):
         node, cost = nodes[i], costs[i]
-        old = moves.cost[np.uint64(node)]
+        old = moves.cost[node]
         if cost != old:
-            moves.cost[np.uint64(node)] = cost
+            moves.cost[node] = cost
             if node != last or kind_of(old, cost) != kind:
                 note(draft, first, last, kind)
                 first, kind = node, kind_of(old, cost)
@@ -304,7 +304,7 @@ def _is_column_free(floor: Floats, stride: int, size: int, node: int) -> bool:
     if top < 0 or top + (size - 1) * stride >= len(floor):
         return False
     row = 0
-    while row < size and floor[np.uint64(top + row * stride)] < math.inf:
+    while row < size and floor[top + row * stride] < math.inf:
         row += 1
     return row == size
 

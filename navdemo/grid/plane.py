@@ -8,7 +8,7 @@ distances, in tiles; agents move on it. The **world** is the game's own view of 
 import math
 from typing import NamedTuple
 
-from navdemo._kernel import subkernel
+from navdemo._kernel import subkernel, subroutine
 
 OFF_MAP = 0  # A border node: closed on every map.
 
@@ -111,7 +111,7 @@ def _node_in(plane: Plane, u: float, v: float, origin_u: float, origin_v: float)
     return row * plane.stride + column if 0 <= column < plane.stride and 0 <= row < plane.rows else OFF_MAP
 
 
-@subkernel
+@subroutine
 def nearest_hexagon(plane: Plane, u: float, v: float) -> tuple[int, int]:
     """The step to the centre nearest a point that lies (u, v) from one centre, each within a half."""
     best, best_u, best_v = math.inf, 0, 0

@@ -129,7 +129,7 @@ def _sweep_meets_side(side: _Segment, sweep: _Segment, radius: float, is_ledge: 
     )
 
 
-@subkernel
+@subroutine
 def _sweep_meets_edge(ground: Ground, node: int, sweep: _Segment, radius: float, heeds: int) -> bool:
     centre_x, centre_y = centre_of(ground.plane, node)
     sweep = sweep[0] - centre_x, sweep[1] - centre_y, sweep[2], sweep[3]

@@ -18,17 +18,20 @@ class CellReader:
 
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
-        # The cells whose node is simple arithmetic.
-        self._width, self._height = (
-            (geometry.width, geometry.height) if type(geometry) is Geometry else (0, 0)
-        )
+        # Where a node is a sum of two parts, looking them up also checks that they are integers on the map.
+        stride, is_plain = geometry.plane.stride, type(geometry) is Geometry
+        self._columns = list(range(1, geometry.width + 1)) if is_plain else []
+        self._rows = [(y + 1) * stride for y in range(geometry.height)] if is_plain else []
 
     def node(self, cell: Cell, name: str) -> int:
         """The node of one cell."""
-        if type(cell) is tuple and len(cell) == 2:
-            x, y = cell
-            if type(x) is int and type(y) is int and 0 <= x < self._width and 0 <= y < self._height:
-                return (y + 1) * (self._width + 2) + x + 1
+        if type(cell) is tuple:
+            try:
+                x, y = cell
+                if x >= 0 and y >= 0:
+                    return self._rows[y] + self._columns[x]
+            except (IndexError, TypeError, ValueError):
+                pass
         return self._geometry.node_of(_checks.cell(cell, name))
 
     def nodes(self, cells: Cells, name: str) -> Ints:
@@ -39,8 +42,7 @@ class CellReader:
     def goal(self, cell: Cell, closest: bool) -> Goal:
         """The query for a goal cell."""
         if closest is False:
-            # Twice as quick as Goal().
-            return tuple.__new__(Goal, (self.node(cell, "goal_cell"), False, None))
+            return Goal(self.node(cell, "goal_cell"))
         if not isinstance(closest, int | np.bool_):
             raise TypeError(f"closest must be True or False, not {closest!r}")
         return goal_query(self._geometry, _checks.cell(cell, "goal_cell"), bool(closest))

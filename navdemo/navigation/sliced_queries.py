@@ -23,11 +23,10 @@ def begin_query(
     The usual case, one goal on a map that has not changed, makes no task: that costs as much as a
     short search.
     """
-    if not context.waits_for_tables and pathfinder.version < pathfinder.table.version:
-        return _find_plainly(pathfinder, start, query, context) or GoalQuery(
-            pathfinder, start, query, context
-        )
-    if not isinstance(query, Goal) or pathfinder.version < pathfinder.table.version:
+    if pathfinder.version < pathfinder.table.version:
+        found = None if context.waits_for_tables else _find_plainly(pathfinder, start, query, context)
+        return found or GoalQuery(pathfinder, start, query, context)
+    if not isinstance(query, Goal):
         return GoalQuery(pathfinder, start, query, context)
     uses_cache = pathfinder.cache.size
     if uses_cache and (cached := pathfinder.cached(start, query, context.meter)):
@@ -74,7 +73,7 @@ def _begin_path(
     found = searcher.find(pathfinder.jump_table.jumps, pathfinder.landmarks.distances, goals, start, meter)
     if found is None:
         return PathSearch(pathfinder, searcher, start, Destination(_FOUND, goals), SEARCHING)
-    return tuple.__new__(PathResult, (_FOUND, found[0], found[1]))  # Twice as quick as PathResult().
+    return PathResult(_FOUND, *found)
 
 
 class GoalQuery(PathTask):

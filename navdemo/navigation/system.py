@@ -16,11 +16,12 @@ from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
 from navdemo.navigation.cells import CellReader
 from navdemo.navigation.context import QueryContext, SharedState
+from navdemo.navigation.direct import DirectSearch
 from navdemo.navigation.flow_fields import FlowFieldPool
 from navdemo.navigation.path_queue import PathQueue
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.pathfinder_pool import PathfinderPool
-from navdemo.navigation.queries import PathResult, Stats
+from navdemo.navigation.queries import Goal, PathResult, Stats
 from navdemo.navigation.requests import PathRequest, RequestWaiter
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.navigation.sliced_queries import begin_query
@@ -83,6 +84,7 @@ class NavigationSystem:
         )
         for context in self._context, queue_context:
             context.searcher.touch(Meter())  # Take the page faults now, not in some frame.
+        self._direct = DirectSearch(self._geometry, self._context)
         self._scheduler = Scheduler(queue_context, self._context.searcher, self._shared.stats)
         self._budget = Budget(budget_ms, self._scheduler.context.meter)
         self._pathfinders = PathfinderPool(grid, self._shared, int(memory * tuning.LANDMARK_MEMORY))
@@ -105,9 +107,13 @@ class NavigationSystem:
 
         With `closest`, a goal out of reach gives a `PARTIAL` path to the reachable cell nearest to it.
         """
-        start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
+        start = self._reader.node(start_cell, "start_cell")
+        query = None if closest is False else self._reader.goal(goal_cell, closest)
+        goal = query.node if query else self._reader.node(goal_cell, "goal_cell")
         pathfinder = self._pathfinders.default if profile is None else self._pathfinders.get(profile)
-        answer = begin_query(pathfinder, start, goal, self._context)
+        if query is None and (path := self._direct.find(pathfinder, start, goal)) is not None:
+            return path
+        answer = begin_query(pathfinder, start, query or Goal(goal), self._context)
         if not isinstance(answer, PathResult):
             answer.advance(self._context.meter)
             answer = answer.result

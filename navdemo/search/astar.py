@@ -19,7 +19,7 @@ from navdemo.search.heuristics import (
     shortcut_bound_from,
     walk_length,
 )
-from navdemo.search.intrinsics import at, lowest_bit, prefetch, signed
+from navdemo.search.intrinsics import lowest_bit, prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
@@ -36,6 +36,7 @@ VISIT = np.dtype(
     align=True,
 )
 GENERATION = 16  # Leaves a stamp's low bits for the step.
+LAST_GENERATION = 2**32 - 2 * GENERATION
 PROGRESS = np.dtype(
     [
         ("generation", "i8"),
@@ -63,28 +64,38 @@ class SearchState(NamedTuple):
 @subkernel
 def cost_at(state: SearchState, node: int) -> float:
     """The least cost found so far between `node` and a goal."""
-    visit = at(state.visits, node)
+    visit = state.visits[node]
     return visit.cost if visit.stamp >= state.progress[0].generation else math.inf
 
 
 @subkernel
 def arrival_at(state: SearchState, node: int) -> int:
     """The step by which the search reached a visited node."""
-    return int(signed(at(state.visits, node).stamp) & GENERATION - 1)
+    return int(signed(state.visits[node].stamp) & GENERATION - 1)
 
 
 @subkernel
 def record(state: SearchState, node: int, cost: float, parent: int, step: int) -> None:
     """Note a better way to `node`."""
-    visit = at(state.visits, node)
+    visit = state.visits[node]
     visit.cost, visit.parent, visit.stamp = cost, parent, state.progress[0].generation + step
+
+
+@subkernel
+def forget(state: SearchState) -> None:
+    """Make every node unvisited. That touches none of them, unless the stamps would wrap round."""
+    if state.progress[0].generation == LAST_GENERATION:
+        state.progress[0].generation = 0
+        for visit in state.visits:
+            visit.stamp = 0
+    state.progress[0].generation += GENERATION
 
 
 @kernel
 def begin(state: SearchState, jumps: Jumps, goal: int, start: int, is_forward: bool) -> None:
     """Forget the last search and set out from `goal`, which is an open node."""
     progress = state.progress[0]
-    progress.generation += GENERATION
+    forget(state)
     progress.start, progress.settled, progress.is_forward = start, 0.0, is_forward
     progress.start_v, progress.start_u = divmod(start, jumps.stride)
     progress.rate, progress.discount = jumps.least_cost, 0.0
@@ -134,10 +145,10 @@ def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allow
         spent += prices.POP_NS
         if entry.key - width > best:
             break
-        if entry.cost == at(state.visits, node).cost and entry.key < best * (1 - ROUNDING):
+        if entry.cost == state.visits[node].cost and entry.key < best * (1 - ROUNDING):
             spent += _expand_jumps(state, jumps, landmarks, node)
             # Links lead back from their exits. One may be added while a forward search is paused.
-            if at(jumps.nodes, node).stops and not state.progress[0].is_forward:
+            if jumps.nodes[node].stops and not state.progress[0].is_forward:
                 spent += _follow_links(state, jumps, landmarks, node)
     return FINISHED, spent
 
@@ -156,16 +167,16 @@ def flood(
         node, progress.settled = entry.node, entry.key - width
         if progress.settled > limit:
             return FINISHED, spent
-        if entry.cost == at(state.visits, node).cost:
+        if entry.cost == state.visits[node].cost:
             spent += _expand_neighbours(state, jumps, node)
-            if at(jumps.nodes, node).stops:
+            if jumps.nodes[node].stops:
                 spent += _follow_links(state, jumps, landmarks, node)
     progress.settled = math.inf
     return FINISHED, spent
 
 
 class _Origin(NamedTuple):
-    """The node that is being expanded, read once: the compiler must assume that any write changes it."""
+    """The node that is being expanded, read once: a write to any visit might otherwise change it."""
 
     node: int
     cost: float
@@ -177,7 +188,7 @@ class _Origin(NamedTuple):
 
 @subkernel
 def _origin_at(state: SearchState, jumps: Jumps, node: int) -> _Origin:
-    visit, generation = at(state.visits, node), state.progress[0].generation
+    visit, generation = state.visits[node], state.progress[0].generation
     ground, parent = cost_of(jumps, node), signed(visit.parent)
     return _Origin(signed(node), visit.cost, ground, parent, arrival_at(state, node), generation)
 
@@ -230,7 +241,7 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
                 prefetch(jumps.cost, beyond)
                 prefetch(state.visits, beyond)
                 prefetch(landmarks.values, beyond * landmarks.pitch)
-            end_u, end_v = u + length * at(ALONG_U, step), v + length * at(ALONG_V, step)
+            end_u, end_v = u + length * ALONG_U[step], v + length * ALONG_V[step]
             push(state.open_list, end, cost, cost + _heuristic(state, jumps, landmarks, end, end_u, end_v))
     return spent
 
@@ -241,7 +252,7 @@ def _relax(state: SearchState, jumps: Jumps, origin: _Origin, step: int, length:
     end = origin.node + length * offset_of(jumps.stride, step)
     ground = origin.ground * (length - 0.5) + cost_of(jumps, end) * 0.5
     cost = origin.cost + ground * (1.0 + (step >> 2) * (jumps.diagonal_length - 1.0))
-    visit = at(state.visits, end)
+    visit = state.visits[end]
     if (visit.stamp >= origin.generation) & (cost >= visit.cost * (1 - ROUNDING)):
         return NO_NODE, cost
     visit.cost, visit.stamp = cost, origin.generation + step

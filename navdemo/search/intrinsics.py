@@ -34,12 +34,6 @@ def narrow_gaps(values: Shorts, source: int, target: int, count: int, gap: int) 
 
 
 @intrinsic
-def at(array: NDArray[Any], index: int) -> Any:
-    """An element, without the test for a negative index, which inner loops cannot afford."""
-    return array[index]
-
-
-@intrinsic
 def records_at(arrays: Any, index: int) -> Any:
     """A NamedTuple with each array of records replaced by one of them."""
     return arrays._make(

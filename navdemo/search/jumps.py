@@ -14,7 +14,7 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Record, Records, subkernel
 from navdemo.search import tuning
-from navdemo.search.intrinsics import at, signed
+from navdemo.search.intrinsics import signed
 from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
@@ -63,17 +63,17 @@ class Jumps(NamedTuple):
 @subkernel
 def cost_of(jumps: Jumps, node: int) -> float:
     """The cost of a node that the table shows as open."""
-    return float(min(at(jumps.cost, node), jumps.greatest_cost))
+    return float(min(jumps.cost[node], jumps.greatest_cost))
 
 
 @subkernel
 def successors_after(jumps: Jumps, node: int, step: int, is_forward: bool) -> int:
     """The steps worth taking from a node that was reached by `step`."""
-    here = at(jumps.nodes, node)
+    here = jumps.nodes[node]
     if here.stops & JUNCTION:
         return _steps_at_junction(jumps, node, is_forward)
     if step == NO_STEP:
-        return signed(at(jumps.neighbour_mask, node))
+        return signed(jumps.neighbour_mask[node])
     return _turns_after(here, step) | signed(here.onward) & 1 << step
 
 
@@ -81,12 +81,11 @@ def successors_after(jumps: Jumps, node: int, step: int, is_forward: bool) -> in
 def _steps_at_junction(jumps: Jumps, node: int, is_forward: bool) -> int:
     """All the steps that a search can take from an open node."""
     if is_forward:
-        return signed(at(jumps.neighbour_mask, node))
+        return signed(jumps.neighbour_mask[node])
     steps = 0
     for step in range(8):
-        steps |= (
-            signed(at(jumps.neighbour_mask, node + offset_of(jumps.stride, step))) >> (step ^ 2) & 1
-        ) << step
+        steps_from_there = signed(jumps.neighbour_mask[node + offset_of(jumps.stride, step)])
+        steps |= (steps_from_there >> (step ^ 2) & 1) << step
     return steps
 
 
@@ -105,7 +104,7 @@ def first_link_to(jumps: Jumps, node: int) -> int:
 
 @subkernel
 def _turns_after(here: Record, step: int) -> int:
-    return signed(at(TURN_STEPS, 16 * step + (signed(here.turns) >> 4 * step & 15)))
+    return signed(TURN_STEPS[16 * step + (signed(here.turns) >> 4 * step & 15)])
 
 
 @subkernel
@@ -115,12 +114,12 @@ def jump(jumps: Jumps, node: int, step: int, to_u: int, to_v: int) -> tuple[int,
     The search's target, (to_u, to_v) away, is never passed. All nodes before the last cost the same.
     Also returns the number of nodes read.
     """
-    ahead_u, ahead_v = to_u * at(ALONG_U, step), to_v * at(ALONG_V, step)
+    ahead_u, ahead_v = to_u * ALONG_U[step], to_v * ALONG_V[step]
     if jumps.precomputed_steps >> step & 1:
         # A step that the table lacks is one between two junctions: back over a ledge, or through a lock.
-        distance = signed(at(jumps.nodes, node).jump_distances) >> 8 * step & 255
+        distance = signed(jumps.nodes[node].jump_distances) >> 8 * step & 255
         distance = 1 if distance == DEAD_END else distance
-        is_in_line = to_u * at(ALONG_V, step) == to_v * at(ALONG_U, step)
+        is_in_line = to_u * ALONG_V[step] == to_v * ALONG_U[step]
         if is_in_line & (ahead_u + ahead_v > 0) & (ahead_u + ahead_v <= distance & LONGEST_JUMP):
             return ahead_u + ahead_v, 0
         return (0 if distance & DEAD_END else distance), 0
@@ -142,9 +141,9 @@ _DEAD_ENDS = np.array(
 def _scan(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
     """Step on while there is nothing to turn for."""
     offset, length = offset_of(jumps.stride, step), 1
-    while length < limit and at(jumps.scan_through, node + length * offset) >> step & 1:
+    while length < limit and jumps.scan_through[node + length * offset] >> step & 1:
         length += 1
-    here = at(jumps.nodes, node + length * offset)
+    here = jumps.nodes[node + length * offset]
     leads_on = here.onward >> step & 1
     return (length if length == limit or leads_on or has_turn(jumps, here, step) else 0), length
 
@@ -153,6 +152,6 @@ def _scan(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
 def has_turn(jumps: Jumps, here: Record, step: int) -> bool:
     """Whether a scan that reaches `here` could usefully do anything but go straight on."""
     turns = _turns_after(here, step)
-    is_unusual = turns & ~(at(_SIDES, step) & jumps.precomputed_steps) != 0
+    is_unusual = turns & ~(_SIDES[step] & jumps.precomputed_steps) != 0
     sees_jump_point = _DEAD_ENDS[turns & 15] & ~signed(here.jump_distances) != 0
     return bool(is_unusual | sees_jump_point | (here.stops != 0))

@@ -20,7 +20,7 @@ from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 from navdemo.search.heuristics import FARTHEST, LandmarkDistances
-from navdemo.search.intrinsics import at, narrow_gaps, signed
+from navdemo.search.intrinsics import narrow_gaps, signed
 from navdemo.search.successors import ROUNDING, offset_of
 from navdemo.search.work import DONE, Meter, SlicedTask
 
@@ -143,7 +143,7 @@ def _sweep_row(distances: LandmarkDistances, moves: Moves, marks: Marks, row: in
     for direction in (1, -1):
         column = first if direction > 0 else last
         while first <= column <= last:
-            if at(marks.nodes, origin + column):
+            if marks.nodes[origin + column]:
                 spent += prices.LANDMARK_LOWER_NS
                 if _pass_round(distances, moves, marks, origin + column):
                     left, right = min(left, column - 1), max(right, column + 1)
@@ -158,13 +158,13 @@ def _sweep_row(distances: LandmarkDistances, moves: Moves, marks: Marks, row: in
 @subkernel
 def _pass_round(distances: LandmarkDistances, moves: Moves, marks: Marks, node: int) -> bool:
     """Lower and mark the neighbours that are too far above a node. Returns whether there were any."""
-    marks.nodes[np.uint64(node)] = has_lowered = False
-    steps, here = signed(at(moves.neighbour_mask, node)), at(moves.cost, node)
+    marks.nodes[node] = has_lowered = False
+    steps, here = signed(moves.neighbour_mask[node]), moves.cost[node]
     for step in range(8):
         if steps >> step & 1:
             end = node + offset_of(moves.stride, step)
             half = 0.5 * (moves.diagonal_length if step >= 4 else 1.0)
-            has_lowered |= _pass_on(distances, marks, node, end, (here + at(moves.cost, end)) * half)
+            has_lowered |= _pass_on(distances, marks, node, end, (here + moves.cost[end]) * half)
     return has_lowered
 
 
@@ -185,5 +185,5 @@ def _follow_links(distances: LandmarkDistances, moves: Moves, marks: Marks) -> b
 def _pass_on(distances: LandmarkDistances, marks: Marks, node: int, end: int, cost: float) -> bool:
     pitch, units = distances.pitch, int(min(cost * ((1 + ROUNDING / 100) / distances.unit), FARTHEST))
     has_fallen = narrow_gaps(distances.values, node * pitch, end * pitch, pitch, units)
-    marks.nodes[np.uint64(end)] |= has_fallen  # No branch, which the processor could not predict.
+    marks.nodes[end] |= has_fallen  # No branch, which the processor could not predict.
     return has_fallen

@@ -14,7 +14,7 @@ from navdemo._kernel import Ints, Longs, Record, Records, subkernel
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import tuning
-from navdemo.search.intrinsics import at, lowest_bit, signed
+from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, step_cost
 
 UNIT, _DIAGONAL = 169, 239  # The lengths of two steps. Their ratio is just under the square root of 2.
@@ -115,7 +115,7 @@ def set_out(search: LocalSearch, moves: Moves, origin: int, centre: int, reach: 
 @subkernel
 def cell_at(search: LocalSearch, u: int, v: int) -> Record:
     window = search.window[0]
-    return at(search.cells, v * window.width + u - window.first)
+    return search.cells[v * window.width + u - window.first]
 
 
 @subkernel
@@ -135,7 +135,7 @@ def steps_to_try(search: LocalSearch, moves: Moves, u: int, v: int) -> int:
         cell = cell_at(search, u + ALONG_U[step], v + ALONG_V[step])
         is_nearer = so_far + step_length(moves, step) < cell.cost
         steps |= ((cell.stamp < generation) | (is_nearer & (cell.stamp < generation + _CLOSED))) << step
-    return int(steps & at(moves.neighbour_mask, v * moves.stride + u))
+    return int(steps & moves.neighbour_mask[v * moves.stride + u])
 
 
 @subkernel
@@ -156,10 +156,10 @@ def reach_cell(search: LocalSearch, cell: Record, node: int, step: int, cost: in
 
 @subkernel
 def _sift_up(heap: Longs, hole: int, entry: int) -> None:
-    while hole > 0 and at(heap, (hole - 1) >> 1) > entry:
-        heap[np.uint64(hole)] = at(heap, (hole - 1) >> 1)
+    while hole > 0 and heap[(hole - 1) >> 1] > entry:
+        heap[hole] = heap[(hole - 1) >> 1]
         hole = (hole - 1) >> 1
-    heap[np.uint64(hole)] = entry
+    heap[hole] = entry
 
 
 @subkernel
@@ -173,10 +173,10 @@ def pop(search: LocalSearch, moves: Moves) -> int:
     window, heap = search.window[0], search.heap
     while window.size:
         size = window.size = window.size - 1
-        node, last, hole = heap[0] & (1 << _NODE_BITS) - 1, at(heap, size), 0
+        node, last, hole = heap[0] & (1 << _NODE_BITS) - 1, heap[size], 0
         while 2 * hole + 1 < size:
-            child = 2 * hole + 1 + (at(heap, 2 * hole + 2) < at(heap, 2 * hole + 1))
-            heap[np.uint64(hole)], hole = at(heap, child), child
+            child = 2 * hole + 1 + (heap[2 * hole + 2] < heap[2 * hole + 1])
+            heap[hole], hole = heap[child], child
         _sift_up(heap, hole, last)
         u, v = place_of(moves, node)
         cell = cell_at(search, u, v)
@@ -198,15 +198,15 @@ def footing_at(moves: Moves, least_cost: float, node: int) -> float:
 
 @subkernel
 def is_dear(moves: Moves, node: int, footing: float) -> bool:
-    return bool(at(moves.cost, node) > tuning.DEAR_GROUND * footing)
+    return bool(moves.cost[node] > tuning.DEAR_GROUND * footing)
 
 
 @subkernel
 def steps_under(moves: Moves, node: int, ceiling: float) -> int:
     """A bit for each step that neither enters nor grazes ground dearer than both `ceiling` and this node."""
-    ceiling, dear = max(ceiling, at(moves.cost, node)), 0
+    ceiling, dear = max(ceiling, moves.cost[node]), 0
     for step in range(8):
-        cost = at(moves.cost, node + offset_of(moves.stride, step))
+        cost = moves.cost[node + offset_of(moves.stride, step)]
         dear |= ((cost > ceiling) & (cost < math.inf)) << step
     sides = dear & 15
     return int(~(dear | (sides | sides >> 1 | sides << 3) << 4))
@@ -215,7 +215,7 @@ def steps_under(moves: Moves, node: int, ceiling: float) -> int:
 @subkernel
 def step_price(moves: Moves, end: int, step: int, footing: float) -> int:
     """Dear ground has its full price. Other costs only sway the choice, or the search would spread."""
-    ratio = min(at(moves.cost, end) / footing, 1e6)
+    ratio = min(moves.cost[end] / footing, 1e6)
     if ratio <= tuning.DEAR_GROUND:
         ratio = 1 + (ratio - 1) / tuning.DEAR_GROUND
     return int(step_length(moves, step) * ratio)

@@ -13,7 +13,6 @@ from navdemo._archive import ANY, SIZE, Archive, Range, below
 from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import tuning
-from navdemo.search.intrinsics import at
 
 NO_ENTRY = -1
 
@@ -104,7 +103,7 @@ def _list_entries(open_list: OpenList, order: Ints, buckets: Ints) -> None:
 def clear(open_list: OpenList, width: float) -> None:
     """Empty the open list. It has no buckets until the first pop lays them out from the least key."""
     header = open_list.header[0]
-    for bucket in range(np.uint64(header.lowest), np.uint64(header.highest + 1)):
+    for bucket in range(header.lowest, header.highest + 1):
         open_list.heads[bucket] = NO_ENTRY
     header.base, header.width, header.per_width = -np.inf, width, 1 / width
     header.lowest = header.highest = header.size = header.used = header.overflowed = 0
@@ -126,9 +125,9 @@ def push(open_list: OpenList, node: int, cost: float, key: float) -> None:
         index = header.used
         header.used += 1
     else:
-        header.free = at(open_list.entries, index).next
+        header.free = open_list.entries[index].next
     header.size += 1
-    entry = at(open_list.entries, index)
+    entry = open_list.entries[index]
     entry.node, entry.cost, entry.key = node, cost, key
     place = (key - header.base) * header.per_width
     if place < tuning.BUCKETS:
@@ -144,12 +143,12 @@ def pop(open_list: OpenList) -> Record:
     header = open_list.header[0]
     if header.size == header.overflowed:
         _refill(open_list)
-    bucket = np.uint64(header.lowest)
+    bucket = header.lowest
     while open_list.heads[bucket] == NO_ENTRY:
-        bucket += np.uint64(1)
+        bucket += 1
         header.lowest = bucket
     index = open_list.heads[bucket]
-    entry = at(open_list.entries, index)
+    entry = open_list.entries[index]
     open_list.heads[bucket] = entry.next
     entry.next, header.free = header.free, index
     header.size -= 1
@@ -161,8 +160,8 @@ def _add_to_bucket(open_list: OpenList, index: int, place: float) -> None:
     header = open_list.header[0]
     bucket = max(int(place), header.lowest)
     header.highest = max(header.highest, bucket)
-    at(open_list.entries, index).next = at(open_list.heads, bucket)
-    open_list.heads[np.uint64(bucket)] = index
+    open_list.entries[index].next = open_list.heads[bucket]
+    open_list.heads[bucket] = index
 
 
 @subroutine

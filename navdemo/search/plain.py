@@ -8,7 +8,7 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.grid.moves import Moves
 from navdemo.search import prices, tuning
-from navdemo.search.astar import GENERATION, NO_NODE, SearchState, cost_at, record
+from navdemo.search.astar import NO_NODE, SearchState, cost_at, forget, record
 from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.local_search import UNIT, open_length, place_of
 from navdemo.search.open_list import clear, pop, push, room
@@ -46,7 +46,7 @@ def find_plainly(
 ) -> tuple[int, float, int]:
     """Write a cheapest path to any of `goals`. Returns its length or 0, its cost and the work."""
     progress, open_list, goal, best = state.progress[0], state.open_list, NO_NODE, math.inf
-    progress.generation += GENERATION
+    forget(state)
     # The straight-line bound holds only for one goal, and with no link that could be a short cut.
     progress.rate = least_cost if len(goals) == 1 and not len(moves.link_source) else 0.0
     clear(open_list, tuning.SEARCH_BUCKET_WIDTH * least_cost)

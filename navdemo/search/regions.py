@@ -89,13 +89,7 @@ class Regions(DerivedTable):
 
     def connects(self, start: int, goal: int) -> bool:
         """Whether there is a path from one node to another."""
-        # `region_of` twice, spelled out because every query pays for it.
-        labels, parent = self.components.labels, self.components.parent
-        origin, end = labels.item(start), labels.item(goal)
-        while origin != end and (above := parent.item(origin)) != origin:
-            origin = above
-        while origin != end and (above := parent.item(end)) != end:
-            end = above
+        origin, end = self.region_of(start), self.region_of(goal)
         return origin != CLOSED and (origin == end or end in self.reach_of(origin))
 
     def connects_each(self, starts: Ints, goal: int) -> Bools:

@@ -21,8 +21,6 @@ from navdemo.search.work import Meter
 
 RESUME: Ints = np.empty(0, np.int32)
 
-_SEARCHES_PER_WIPE = 2**32 // astar.GENERATION - 2  # After this many the stamps would wrap round.
-
 
 def bytes_for(node_count: int) -> int:
     """The memory that a new `Searcher` reserves."""
@@ -36,7 +34,7 @@ class Searcher:
         """numpy's huge pages are quicker to search, but one made during play needs `untouched_zeros`."""
         self.state = SearchState(np.zeros(1, PROGRESS), zeros(node_count, VISIT), new_open_list())
         self.path_buffer: Ints = zeros(node_count, np.int32)  # Only touched as far as the longest path.
-        self._searches = self._touched = 0
+        self._touched = 0
         self._fault_ns = node_count * prices.FIRST_FLOOD_NODE_NS  # Not yet paid for.
         self._other_goals = RESUME  # Those that the search has not yet set out from.
 
@@ -57,13 +55,14 @@ class Searcher:
 
         Returns None if `meter` runs out first. Call again with `RESUME` as the goals.
         """
-        if len(goals) > 1:
-            self._begin(jumps, goals, start, meter)
+        if len(goals) == 1:
+            self._other_goals = RESUME
+        else:
+            if goals is not RESUME:
+                self._begin(jumps, goals, start, meter)
+            if not self._add_goals(jumps, landmarks, meter):
+                return None
             goals = RESUME
-        elif goals is not RESUME:
-            self._count_search()
-        if goals is RESUME and not self._add_goals(jumps, landmarks, meter):
-            return None
         while True:
             status, spent, length, cost = find(
                 self.state, jumps, landmarks, goals, start, self.path_buffer, meter.left
@@ -78,7 +77,7 @@ class Searcher:
 
     def find_plainly(self, table: MoveTable, goals: Ints, start: int, meter: Meter) -> tuple[Ints, float]:
         """Like `find`, on the move table alone. There are no nodes if `meter` runs out or there is no way."""
-        self._count_search()
+        self._other_goals = RESUME
         length, cost, spent = find_plainly(
             self.state, table.moves, table.least_cost, start, goals.copy(), self.path_buffer, meter.left
         )
@@ -112,12 +111,12 @@ class Searcher:
     def cost_at(self, node: int) -> float:
         """The least cost found for `node`, or inf."""
         cost, _, stamp = self.state.visits.item(node)
-        return float(cost) if stamp >= self._searches * astar.GENERATION else math.inf
+        return float(cost) if stamp >= self._generation() else math.inf
 
     def costs(self, nodes: Ints | slice = slice(None)) -> Floats:
         """The least costs found for `nodes`, with inf where there is none."""
         visits = self.state.visits[nodes]
-        return np.where(visits["stamp"] >= self._searches * astar.GENERATION, visits["cost"], math.inf)
+        return np.where(visits["stamp"] >= self._generation(), visits["cost"], math.inf)
 
     def make_room(self, meter: Meter) -> None:
         """Double the open list."""
@@ -136,9 +135,9 @@ class Searcher:
     def serialize_search(self, archive: Archive, stride: int) -> None:
         """The search under way, after `serialize`."""
         (progress, visits, open_list), nodes = self.state, below(len(self.path_buffer))
-        archive.require(not self._searches, "two searches in one workspace")
-        self._searches = archive.integer(self._searches, Range(1, _SEARCHES_PER_WIPE))
-        generation = self._searches * astar.GENERATION
+        archive.require(not self._generation(), "two searches in one workspace")
+        searches = Range(1, astar.LAST_GENERATION // astar.GENERATION)
+        generation = archive.integer(self._generation() // astar.GENERATION, searches) * astar.GENERATION
         estimate = {"rate discount": SIZE, "shortcut_bound": SIZE_OR_INF, "settled": ANY}
         archive.fill(
             progress,
@@ -160,7 +159,6 @@ class Searcher:
             )
 
     def _begin(self, jumps: Jumps, goals: Ints, start: int, meter: Meter) -> None:
-        self._count_search()
         if (size := 2 * len(goals)) > len(self.state.open_list.entries):  # Now, while nothing need be copied.
             self.state = self.state._replace(open_list=with_room(self.state.open_list, size))
         astar.begin(self.state, jumps, goals.item(0) if len(goals) else NO_NODE, start, jumps.is_reversed)
@@ -176,7 +174,5 @@ class Searcher:
             meter.left -= prices.CALL_NS + prices.PUSH_GOAL_NS * len(goals)
         return not len(self._other_goals)
 
-    def _count_search(self) -> None:
-        if self._searches == _SEARCHES_PER_WIPE:
-            self.state.visits["stamp"] = self.state.progress["generation"] = self._searches = 0
-        self._searches, self._other_goals = self._searches + 1, RESUME
+    def _generation(self) -> int:
+        return int(self.state.progress["generation"].item())

@@ -82,5 +82,5 @@ def _list_nodes(runs: Longs, first: int, nodes: Ints) -> None:
         node = (runs[run] >> 32) + first + done - (runs[run - 1] & _LOW if run else 0)
         count = min((runs[run] & _LOW) - first, len(nodes)) - done
         for i in range(count):
-            nodes[np.uint64(done + i)] = node + i
+            nodes[done + i] = node + i
         run, done = run + 1, done + count

@@ -14,7 +14,7 @@ import numpy as np
 from navdemo._kernel import Longs, subkernel
 from navdemo.grid.moves import Moves
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.search.intrinsics import at, lowest_bit, signed
+from navdemo.search.intrinsics import lowest_bit, signed
 
 # As arrays, because indexing a tuple with a variable compiles to a branch.
 ALONG_U, ALONG_V = np.array(STEP_U), np.array(STEP_V)
@@ -40,7 +40,7 @@ TURN_STEPS = (
 @subkernel
 def offset_of(stride: int, step: int) -> int:
     """The change in node that a step makes."""
-    return int(at(ALONG_V, step) * stride + at(ALONG_U, step))
+    return int(ALONG_V[step] * stride + ALONG_U[step])
 
 
 @subkernel

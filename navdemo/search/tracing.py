@@ -9,7 +9,7 @@ from navdemo._kernel import Floats, Ints, kernel, subkernel
 from navdemo.search import prices
 from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, search
 from navdemo.search.heuristics import LandmarkDistances, is_best_landmark_beyond
-from navdemo.search.intrinsics import at, prefetch, signed
+from navdemo.search.intrinsics import prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps, first_link_to
 from navdemo.search.straighten import straighten
 from navdemo.search.successors import offset_of
@@ -22,11 +22,11 @@ def _write_segment(
     state: SearchState, stride: int, node: int, path_buffer: Ints, end: int
 ) -> tuple[int, int]:
     """Write the nodes up to the next turn, as far as they fit. Returns that turn and the next index."""
-    step, parent = arrival_at(state, node), at(state.visits, node).parent
+    step, parent = arrival_at(state, node), state.visits[node].parent
     prefetch(state.visits, parent)
     offset = parent - node if step == NO_STEP else -offset_of(stride, step)
     while end < len(path_buffer):
-        path_buffer[np.uint64(end)] = node
+        path_buffer[end] = node
         end += 1
         node += offset
         if node == parent:
@@ -143,8 +143,8 @@ def _trace_into(
             count = batch.ends[batch.turns[slot + 1]] - first
             if end + count > len(nodes):
                 break
-            for i in range(np.uint64(count)):
-                nodes[np.uint64(end) + i] = nodes[np.uint64(first) + i]
+            for i in range(count):
+                nodes[end + i] = nodes[first + i]
             spent += (end - used) * prices.TRACE_NODE_NS + count // prices.NODES_COPIED_PER_NS
             return end + count, spent
         batch.turns[slot], batch.turns[slot + 1] = end, path

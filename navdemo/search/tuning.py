@@ -54,6 +54,9 @@ LOCAL_GREED = 2  # The heuristic's weight. These paths need not be the cheapest.
 # even the cornered enter deadly ground.
 DEAR_GROUND, DEADLY_GROUND = 4.0, 16.0
 
+# Paths
+LONGEST_DIRECT_PATH = 8192  # Cells that `find_path` has room for. A longer path takes a second call.
+
 # Flow fields
 # A field costs about one search for this many nodes of the map, so a goal gets one after that many requests.
 FLOW_FIELD_NODES_PER_REQUEST = 2048

@@ -47,7 +47,7 @@ KERNELS = """
         body, (index, real) = outer.inner.bodies[1], outer.span
         body.mass = real
         counts[:] = 9
-        whole = scaled(index), shifted(PRIMES[index]), shifted(by=1, number=counts[0])
+        whole = scaled(index), shifted(PRIMES[1 - index]), shifted(by=1, number=counts[0])
         return whole, length(body.place[0], body.place[1]), not outer.inner.is_on
 
     @kernel
@@ -99,6 +99,7 @@ def install(clone):
     return site
 
 
+@pytest.mark.slow
 def test_both_ways_pass_every_kind_of_value_and_release_the_gil(clone):
     expected = "((-2, 105, 10), 5.0, False) [ 0. -1.] [9 9 9]"
     site = install(clone)
@@ -106,6 +107,7 @@ def test_both_ways_pass_every_kind_of_value_and_release_the_gil(clone):
     assert clone.answer(USE_ALL, NAVDEMO_JIT=1) == expected
 
 
+@pytest.mark.slow
 def test_the_extension_serves_a_clone_until_the_source_of_its_kernels_changes(clone):
     site = install(clone)
     clone.write("unrelated", "EDITED = True")
@@ -116,6 +118,7 @@ def test_the_extension_serves_a_clone_until_the_source_of_its_kernels_changes(cl
     assert clone.answer(SCALED, PYTHONPATH=site) == "15"
 
 
+@pytest.mark.slow
 def test_a_later_run_needs_no_numba_and_a_stale_or_damaged_cache_is_compiled_again(clone):
     program = SCALED + "; import sys; print('numba' in sys.modules, end='')"
     assert clone.answer(program).split() == ["6", "True"]
@@ -128,6 +131,7 @@ def test_a_later_run_needs_no_numba_and_a_stale_or_damaged_cache_is_compiled_aga
         assert clone.answer(program).split() == ["15", "True"]
 
 
+@pytest.mark.slow
 def test_an_edit_while_a_program_runs_is_not_taken_for_compiled(clone):
     edit = "import navdemo.kernels; open('navdemo/far.py', 'w').write('FACTOR = 5')\n"
     assert clone.answer(edit + SCALED) == "6"
@@ -139,6 +143,7 @@ def test_kernels_run_where_the_cache_cannot_be_written(clone):
     assert clone.answer(SCALED) == "6"
 
 
+@pytest.mark.slow
 def test_bounds_checks_raise_even_beside_an_extension(clone):
     program = "from navdemo.kernels import *; print(element(np.arange(4.0)[:2], 2))"
     site = install(clone)
@@ -147,11 +152,13 @@ def test_bounds_checks_raise_even_beside_an_extension(clone):
     assert "IndexError: index is out of bounds\nRaised in the kernel element" in error
 
 
+@pytest.mark.slow
 def test_disabling_the_jit_is_refused_unless_the_kernels_are_compiled_already(clone):
     assert "unset NUMBA_DISABLE_JIT" in clone.answer(SCALED, NUMBA_DISABLE_JIT=1)
     assert clone.answer(SCALED, NUMBA_DISABLE_JIT=1, PYTHONPATH=install(clone)) == "6"
 
 
+@pytest.mark.slow
 def test_a_kernel_that_needs_the_maths_library_fails_the_build(clone):
     terms = "math.sin(x) + math.cos(y) + math.hypot(x, y) + math.atan2(x, y) + math.exp(x) + x**y + x % y"
     clone.write(

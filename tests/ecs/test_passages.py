@@ -7,7 +7,7 @@ import esper
 import numpy as np
 import pytest
 
-from navdemo import Profile, Status
+from navdemo import Grid, Profile, Status
 from tests.game import DT, Game, open_grid
 from tests.support import draw
 
@@ -62,6 +62,7 @@ def test_each_instant_link_of_a_long_frame_is_reported(heard):
     assert heard[:-1] == [(name, 1, link) for link in links for name in ("link_entered", "link_left")]
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("capacity", [1, 3])
 def test_no_more_than_its_capacity_cross_at_once_and_all_get_over(avoidance, capacity):
     game, ladder = cliff(avoidance, duration=1.5, capacity=capacity)
@@ -89,6 +90,7 @@ def test_one_on_a_link_meets_nobody_and_comes_out_clear():
     assert (below.position, agent.status) == ((5.5, 3.5), Status.ARRIVED)
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("upset", ["remove", "disable", "stop", "turn back", "push", "build on the exit"])
 def test_one_on_a_link_always_gets_across(avoidance, heard, upset):
     game, ladder = cliff(avoidance, duration=2)
@@ -154,6 +156,7 @@ def test_no_zone_is_missed_and_each_is_reported_in_order(avoidance, heard, speed
     ]
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("rule", ["never", "both_free"])
 @pytest.mark.parametrize("speed", [1, 40, 3000])
 def test_a_handler_that_stops_an_agent_leaves_it_in_the_trap(avoidance, rule, speed):
@@ -217,3 +220,17 @@ def test_terrain_changes_the_speed_of_those_whose_profile_names_it(avoidance, dt
         game.grid.set_terrain([(x, y) for x in columns for y in range(5)], name)
     times = [(frame + 1) * dt for frame in game.frames(9, dt) for _ in game.crowd.arrived]
     assert times == pytest.approx([5, 8 / 4 + 4 / 1 + 8 / 8], abs=0.3)
+
+
+def test_one_whose_link_goes_after_the_frames_planning_walks_if_it_can_and_takes_no_other(avoidance, heard):
+    game = Game(Grid([[0] * 8], costs=[[1, 1, 9, 9, 1, 1, 1, 1]]), avoidance=avoidance)
+    bridge, _ = (game.grid.add_link((x, 0), (x + 1, 0), cost=1, duration=1) for x in (2, 6))
+    agent = game.spawn((0, 0), goal=(5, 0))
+
+    class Saboteur(esper.Processor):
+        def process(self, dt):
+            bridge.enabled &= agent.position[0] + agent.speed * dt < 2.5
+
+    esper.add_processor(Saboteur(), 97.5)  # Just before the movement.
+    game.run(4)
+    assert (bridge.enabled, heard) == (False, [("arrived", 1)])

@@ -10,7 +10,7 @@ from navdemo import Grid, NavigationSystem
 from navdemo.grid.grid import geometry_of, move_table_of
 from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.search import searcher
-from navdemo.search.astar import GENERATION
+from navdemo.search.astar import GENERATION, LAST_GENERATION
 from navdemo.search.jump_table import JumpTable
 from navdemo.search.regions import Regions
 from navdemo.search.work import Meter
@@ -171,11 +171,10 @@ def test_stamps_survive_wrapping_round():
     grid = Grid(rooms(40))
     navigation, oracle = NavigationSystem(grid, cache_size=0), Oracle.of(grid)
     worker = query_context_of(navigation).searcher
-    worker._searches = searcher._SEARCHES_PER_WIPE - 2
-    worker.state.progress["generation"] = worker._searches * GENERATION
+    worker.state.progress["generation"] = LAST_GENERATION - 2 * GENERATION
     for x in range(1, 6):
         oracle.check(navigation.find_path((x, 1), (39, 39 - x)), (x, 1), (39, 39 - x))
-    assert worker._searches == 3
+    assert worker.state.progress["generation"] == 3 * GENERATION
 
 
 def test_an_open_list_grows_and_overflows_without_losing_anything():

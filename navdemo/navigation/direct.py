@@ -1,0 +1,73 @@
+"""The usual `find_path`, in one kernel call. Through `begin_query`, Python takes as long as the search."""
+
+import numpy as np
+
+from navdemo._kernel import Ints, kernel
+from navdemo.grid.geometry import Geometry
+from navdemo.navigation.context import QueryContext
+from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.queries import Goal, PathResult
+from navdemo.paths import Outcome, Path
+from navdemo.search import tuning
+from navdemo.search.astar import SearchState
+from navdemo.search.components import Components, root_of
+from navdemo.search.heuristics import LandmarkDistances
+from navdemo.search.jumps import Jumps
+from navdemo.search.regions import CLOSED
+from navdemo.search.tracing import find, write_cells
+from navdemo.search.work import UNLIMITED
+
+_FOUND = Outcome.FOUND  # Looking up an enum's member is slow.
+
+
+@kernel
+def _find_in_region(
+    state: SearchState,
+    jumps: Jumps,
+    landmarks: LandmarkDistances,
+    components: Components,
+    start: int,
+    goal: int,
+    nodes: Ints,
+    cells: Ints,
+) -> tuple[int, int, float]:
+    """The work, and the path's length and cost. There is none between regions, or if the open list fills."""
+    region = root_of(components, components.labels[start])
+    if region == CLOSED or region != root_of(components, components.labels[goal]):
+        return 0, 0, 0.0
+    nodes[0] = goal
+    _, spent, length, cost = find(state, jumps, landmarks, nodes[:1], start, nodes, UNLIMITED)
+    write_cells(nodes[: min(length, len(cells) // 2)], jumps.stride, cells)
+    return spent, length, cost
+
+
+class DirectSearch:
+    """Answers a query for one goal in the start's own region, if the tables are up to date."""
+
+    def __init__(self, geometry: Geometry, context: QueryContext) -> None:
+        self._geometry, self._searcher, self._meter = geometry, context.searcher, context.meter
+        self._room = tuning.LONGEST_DIRECT_PATH if type(geometry) is Geometry else 0  # See `write_cells`.
+        self._cells = np.zeros((self._room, 2), np.int32)
+
+    def find(self, pathfinder: Pathfinder, start: int, goal: int) -> Path | None:
+        """None leaves the query to `begin_query`."""
+        table, landmarks, searcher = pathfinder.table, pathfinder.landmarks, self._searcher
+        if pathfinder.version < table.version or landmarks.is_suspended:
+            return None
+        query = Goal(goal) if pathfinder.cache.size else None
+        if query and (cached := pathfinder.cached(start, query, self._meter)):
+            return pathfinder.path_of(cached)
+        jumps, components = pathfinder.jump_table.jumps, pathfinder.regions.components
+        nodes, cells = searcher.path_buffer, self._cells
+        spent, length, cost = _find_in_region(
+            searcher.state, jumps, landmarks.distances, components, start, goal, nodes, cells.ravel()
+        )
+        self._meter.left -= spent
+        if not length:
+            return None
+        pathfinder.stats.searches += 1
+        if query:
+            pathfinder.remember(start, query, PathResult(_FOUND, nodes[:length].copy(), cost))
+        if length > self._room:
+            return pathfinder.path_of(PathResult(_FOUND, nodes[:length], cost))
+        return Path(_FOUND, cells[:length].copy(), cost, self._geometry, table.inset)

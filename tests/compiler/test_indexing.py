@@ -1,0 +1,63 @@
+"""In a kernel an index counts from the start. Anywhere else numba is left as it was."""
+
+import ast
+import inspect
+import textwrap
+
+import pytest
+
+from navdemo._compiler.registry import KERNELS, SUBKERNELS
+from tests.compiler.support import Clone, needs_numba
+
+KERNEL = """
+    from navdemo._kernel import Floats, kernel
+
+    @kernel
+    def element(values: Floats, index: int) -> float:
+        return values[index]
+"""
+
+
+@pytest.fixture
+def clone(tmp_path):
+    clone = Clone(tmp_path)
+    clone.write("kernels", KERNEL)
+    return clone
+
+
+def test_no_kernel_spells_out_an_index_from_the_end():
+    functions = [*SUBKERNELS, *(kernel.function for kernel in KERNELS.values())]
+    indices = [
+        (function.__qualname__, ast.unparse(node.slice))
+        for function in functions
+        for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function))))
+        if isinstance(node, ast.Subscript)
+    ]
+    assert len(indices) > len(functions)
+    assert [(name, index) for name, index in indices if index[0] == "-" and index[1:].isdigit()] == []
+
+
+@pytest.mark.slow
+@needs_numba
+def test_bounds_checks_refuse_a_negative_index(clone):
+    program = "import numpy as np; from navdemo.kernels import *; element(np.arange(4.0), -1)"
+    assert "IndexError: index is out of bounds" in clone.answer(program, NUMBA_BOUNDSCHECK=1)
+
+
+@pytest.mark.slow
+@needs_numba
+def test_a_games_own_numba_code_still_counts_from_the_end(clone):
+    program = """
+        import numba, numpy as np
+        from navdemo.kernels import element
+
+        @numba.njit
+        def exchange(values, index):
+            values[index], values[index - 1] = values[index - 1], values[index]
+
+        values = np.arange(8.0)[4:]
+        element(values, 0)
+        exchange(values, -1)
+        print(values.tolist())
+    """
+    assert clone.answer(textwrap.dedent(program)) == "[4.0, 5.0, 7.0, 6.0]"
