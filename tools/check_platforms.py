@@ -94,7 +94,8 @@ class Windows(Linux):
 class Arm(Linux):
     name, conda_platform = "linux-arm64", "linux-aarch64"
     tags = "manylinux2014_aarch64", "manylinux_2_27_aarch64", "manylinux_2_28_aarch64"
-    test_options = "--cases=3", "-o", "faulthandler_timeout=3000"  # Emulation is over ten times slower.
+    # Emulation is over ten times slower.
+    test_options = "--slow", "--cases=3", "-o", "faulthandler_timeout=3000"
 
     def python(self):
         # A script that Python takes for itself, so that the tests can start more Pythons.

@@ -39,6 +39,7 @@ def test_a_headless_run_repeats_exactly_for_a_seed(capsys):
     assert first[0] > 10
 
 
+@pytest.mark.slow
 def test_a_headless_run_never_imports_pyglet():
     run = python("-X", "importtime", "-m", "navdemo", "run", "--headless", "--frames", 2)
     assert run.returncode == 0
@@ -46,6 +47,7 @@ def test_a_headless_run_never_imports_pyglet():
     assert "pyglet" not in run.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only X11 can be told that there is no display")
 def test_without_a_display_it_says_so_and_runs_headless():
     run = python("-m", "navdemo", DISPLAY="")
@@ -54,6 +56,7 @@ def test_without_a_display_it_says_so_and_runs_headless():
     assert summary(run.stdout)["npcs"] == "2000"
 
 
+@pytest.mark.slow
 def test_a_screenshot_is_the_last_frame(display, tmp_path):
     level, picture = write_yard(tmp_path), tmp_path / "last.png"
     run = python("-m", "navdemo", "run", level, "--frames", 3, "--screenshot", picture)

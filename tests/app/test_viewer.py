@@ -334,6 +334,7 @@ def test_a_textbook_search_grows_step_by_step(start):
     assert user.viewer.mode.readings()[0].value == "depth_first"
 
 
+@pytest.mark.slow
 def test_every_bundled_level_opens_in_turn_with_all_overlays(start):
     user = start(npcs=0)
     user.press(*"123456")
@@ -365,6 +366,7 @@ def test_the_panel_reports_each_processor_and_can_be_hidden(start):
     assert not (user.screen()[:, 1020:] > 180).all(axis=2).any()
 
 
+@pytest.mark.slow
 def test_escape_ends_the_program_and_saves_its_screenshot(window, tmp_path):
     picture = tmp_path / "last.png"
     command = [sys.executable, "-m", "navdemo", "run", write_yard(tmp_path), "--screenshot", picture]

@@ -48,6 +48,7 @@ def spoiled(parameter, place):
         yield from ((place, value) for value in unfit)
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("kernel", KERNELS.values(), ids=KERNELS)
 def test_any_one_wrong_part_of_any_argument_is_refused_by_name(kernel):
     for place, arguments in spoiled(kernel.signature.parameters, kernel.signature.name):

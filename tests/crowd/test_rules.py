@@ -91,6 +91,7 @@ def history(seed, after_each=lambda play: None):
     return seen
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("seed", range(4))
 def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world, monkeypatch):
     expected, rng = history(seed), np.random.default_rng(seed)
@@ -111,6 +112,7 @@ def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world,
     assert history(seed) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 2, 5, 6, 9, 15])
 def test_reading_copying_and_writing_the_same_values_change_nothing(seed, fresh_world):
     def look_at_everything(play):
@@ -124,6 +126,7 @@ def test_reading_copying_and_writing_the_same_values_change_nothing(seed, fresh_
     assert history(seed, look_at_everything) == history(seed)
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("seed", [1, 8, 14])
 def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(seed, fresh_world):
     play = Play(seed)

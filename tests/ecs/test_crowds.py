@@ -17,6 +17,7 @@ from tests.support import draw
 UNEVEN = (1 / 200, 1 / 24, 1 / 60, 0, 1 / 90, 1 / 15)
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize(
     ("name", "size", "seconds"),
     [
@@ -36,6 +37,7 @@ def test_everyone_gets_home_without_overlapping(name, size, seconds, dts):
     assert result.overlap <= 0.05
 
 
+@pytest.mark.slow
 def test_whoever_overlaps_an_agent_with_room_round_it_is_among_its_contacts():
     noticed = []
 
@@ -68,11 +70,13 @@ def test_the_rules_hold_on_other_shapes_with_mixed_radii_and_speeds(make):
     assert max(depths) < 1e-6
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("seed", range(12))
 def test_two_files_that_meet_in_a_passage_always_settle_who_backs_out(seed):
     assert scenes.play(scenes.narrow(seed), 30).home_at < 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", random_scenes.KINDS)
 def test_everyone_gets_home_in_random_scenes(kind):
     times, overlaps = np.array([random_scenes.play(random_scenes.KINDS[kind](seed)) for seed in range(10)]).T
@@ -90,6 +94,7 @@ def test_a_wall_does_not_slide_fast_discs_back_into_each_other(seed):
     assert random_scenes.play(random_scenes.forty(seed, 0.3, 40))[1] < 0.05
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("radius", [0.9, 1.1, 4])
 def test_a_giant_and_a_crowd_walk_through_each_other_without_overlapping(radius):
     game = Game(open_grid(60, 30))

@@ -87,6 +87,7 @@ def test_a_goal_beside_a_ledge_is_reached_on_its_own_side(avoidance, goal):
     assert (agent.status, agent.cell) == (Status.ARRIVED, grid.cell_at(goal))
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("both_ways", [True, False])
 @pytest.mark.parametrize("diagonals", ["both_free", "never"])
 @pytest.mark.parametrize("frames", range(52, 76, 3))
@@ -101,6 +102,7 @@ def test_an_edge_built_ahead_of_a_walker_or_under_it_sends_it_round(avoidance, f
     assert agent.status == Status.ARRIVED
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("size", [2, 3, 4])
 @pytest.mark.parametrize("way", [1, -1])
 @pytest.mark.parametrize("depth", [-0.3, 0, 0.3, 0.8, 1.3])
@@ -206,6 +208,7 @@ def test_a_crush_gets_round_the_end_of_a_ledge_and_a_wall_with_nobody_squeezed_t
     assert all(agent.status == Status.ARRIVED for agent in agents)
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("seed", range(20))
 def test_random_orders_pushes_and_edges_never_put_anybody_through_one(seed, avoidance):
     scene = Scene(seed, edges=True, largest=14)

@@ -179,6 +179,7 @@ def test_a_door_that_flips_every_frame_starves_nobody():
     assert agent.status == Status.ARRIVED
 
 
+@pytest.mark.slow
 def test_ten_thousand_different_goals_are_served_within_the_budget():
     rng = np.random.default_rng(0)
     grid = navdemo.Grid(np.kron(rng.random((32, 32)) < 0.15, np.ones((8, 8))))
@@ -192,6 +193,7 @@ def test_ten_thousand_different_goals_are_served_within_the_budget():
     assert Status.WAITING not in game.crowd.statuses
 
 
+@pytest.mark.slow
 def test_ten_thousand_agents_share_one_field():
     rng = np.random.default_rng(0)
     grid = navdemo.Grid(np.kron(rng.random((64, 64)) < 0.15, np.ones((8, 8))))

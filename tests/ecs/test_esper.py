@@ -305,6 +305,7 @@ print(len(crowd.positions), hashlib.sha256(crowd.positions.tobytes()).hexdigest(
 """
 
 
+@pytest.mark.slow
 def test_runs_are_identical_whatever_the_hash_seed_or_the_clock():
     navdemo.warm_up()
     outputs = [
@@ -318,3 +319,22 @@ def test_runs_are_identical_whatever_the_hash_seed_or_the_clock():
     ]
     assert outputs[0] == outputs[1]
     assert outputs[0].split()[::2] == ["200", "False"]
+
+
+@pytest.mark.parametrize(
+    "name", ["entities", "positions", "velocities", "headings", "remaining", "radii", "statuses"]
+)
+def test_a_crowd_array_refuses_writes_and_outlives_its_crowd(name):
+    game = Game(open_grid(6, 4))
+    agent = game.spawn((0, 0), goal=(5, 2))
+    game.step()
+    array = getattr(game.crowd, name)
+    before = array.copy()
+    with pytest.raises(ValueError, match="read-only"):
+        array[0] = 0
+    game.crowd.uninstall()
+    game.crowd.uninstall()
+    assert len(getattr(game.crowd, name)) == 0
+    Game(game.grid, navigation=game.navigation).run(2)
+    assert agent.cell == (5, 2)
+    assert np.array_equal(array, before)

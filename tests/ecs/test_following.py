@@ -90,6 +90,7 @@ def test_a_route_turns_at_the_corner_and_not_out_in_the_open(avoidance):
     assert np.abs(agent.waypoints[:-1] - (10.5, 0.5)).max() <= 2
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("diagonals", ["both_free", "one_free", "never"])
 def test_a_disc_never_touches_a_wall(avoidance, diagonals):
     rng = np.random.default_rng(1)

@@ -51,6 +51,7 @@ def walled(gap, thickness=2):
     return grid
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("options", [{}, {"acceleration": 8, "turn_rate": 3}], ids=["on foot", "vehicles"])
 @pytest.mark.parametrize("gap", [range(13, 17), range(5, 9)], ids=["ahead", "to one side"])
 def test_a_box_holds_its_shape_pours_through_a_gap_and_forms_again_by_one_route(gap, options):
@@ -69,6 +70,7 @@ def test_a_box_holds_its_shape_pours_through_a_gap_and_forms_again_by_one_route(
     assert (sorted(game.arrived), game.navigation.stats.searches) == (squad.entities, 1)
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("dt", [DT, 0.25])
 @pytest.mark.parametrize("together", [True, False])
 def test_together_they_go_at_the_slowest_ones_speed(avoidance, together, dt):
@@ -226,6 +228,7 @@ def test_the_route_suits_the_widest_and_flyers_keep_their_places():
     assert squad.is_home()
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("name", ["isometric", "hexagonal", "dungeon"])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_group_gets_to_its_places_on_any_level(name, seed):

@@ -135,6 +135,7 @@ def test_a_follower_in_range_but_out_of_sight_comes_round(avoidance):
     assert grid.line_of_sight(follower.position, target.position)
 
 
+@pytest.mark.slow
 def test_a_thousand_followers_share_their_work_and_come_to_rest():
     rng = np.random.default_rng(0)
     game = Game(open_grid(80, 80))

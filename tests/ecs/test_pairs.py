@@ -141,6 +141,7 @@ def test_members_without_the_key_go_round_and_rejoin_their_group(yards):
     assert (1, 1) in [game.passages("zone", agent) for agent in agents[::2]]
 
 
+@pytest.mark.slow(cases=1)
 def test_members_who_are_locked_out_fail_once_and_come_when_given_the_key(yards):
     game = yards("#o")
     game.grid.add_obstacle(game.at["D"], key="brass")
@@ -162,6 +163,7 @@ def test_a_group_drops_over_a_ledge_and_forms_again(yards):
     assert min(agent.cell[0] for agent in agents) > 8
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("way", ["ladder", "ledge"])
 def test_a_follower_goes_after_its_leader_over_a_ladder_or_a_ledge(yards, way):
     game = yards("#Do" if way == "ladder" else "")
@@ -242,6 +244,7 @@ def test_a_wide_agent_goes_round_a_fence_and_over_a_ledge(radius):
     game.bring_home([ogre])
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("lattice", ["diamonds", "hexagons"])
 @pytest.mark.parametrize("mode", ["tiles", "vehicles"])
 def test_saves_in_mid_stride_and_threads_change_nothing_on_a_queued_errand(lattice, mode, monkeypatch):

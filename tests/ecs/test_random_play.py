@@ -242,6 +242,7 @@ class Play:
         assert [(self.tallies[entity], self.agents[entity]) for entity in unended] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(24))
 def test_random_play_keeps_every_promise(seed):
     play = Play(seed)

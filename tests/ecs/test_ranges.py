@@ -100,6 +100,7 @@ def test_within_reaches_the_nearest_of_blocked_points_or_stays_if_one_is_near(av
     assert (near.position, near.goal, len(game.arrived)) == (start, trees[0], 2)
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("budget", [2, 0.05])
 def test_woodcutters_who_claim_never_waste_a_trip(budget):
     game, trees = forest(60)

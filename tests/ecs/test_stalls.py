@@ -71,6 +71,7 @@ EACH_FRAME = {
 }
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("name", [*ONCE, *EACH_FRAME])
 def test_work_keeps_to_the_budget_and_a_new_order_does_not_wait(name, monkeypatch):
     town, work = Town(), []
@@ -89,6 +90,7 @@ def test_work_keeps_to_the_budget_and_a_new_order_does_not_wait(name, monkeypatc
     assert probe.status == Status.MOVING
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize(
     ("diagonals", "speed"), [("both_free", 4), ("both_free", 150), ("never", 10), ("one_free", 30)]
 )
@@ -173,6 +175,7 @@ def test_a_new_point_in_every_frame_still_gets_a_route(order):
     assert np.hypot(*agent.position) > 80
 
 
+@pytest.mark.slow
 def test_an_agent_waits_for_its_profiles_table_and_holds_up_nobody():
     grid = open_grid(700, 700)
     grid.block([(20, y) for y in range(699) if y != 5])

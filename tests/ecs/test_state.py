@@ -49,6 +49,7 @@ def busy_game(grid, waiting=6):
     return game
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("priority", BETWEEN[1:])
 @pytest.mark.parametrize("first", ORDERS)
 @pytest.mark.parametrize("second", ORDERS)

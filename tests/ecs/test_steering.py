@@ -42,6 +42,7 @@ def test_a_walker_goes_round_those_who_will_not_move(turned, text, congestion):
     assert seconds_until_arrival(game, walker) < 5
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize(("congestion", "least", "most"), [(True, 60, 140), (False, 18, 18)])
 def test_a_crowd_shares_two_gates_unless_told_to_keep_to_the_cheapest(congestion, least, most):
     grid = open_grid(60, 24)
@@ -191,6 +192,7 @@ def test_two_as_wide_as_a_tile_take_turns_at_a_gap_that_just_fits(turned):
     assert len(game.arrived) == 2
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("order", ["within", "follow"])
 @pytest.mark.parametrize("reach", [3, 6])
 def test_a_group_spreads_round_its_range(turned, order, reach):
@@ -233,6 +235,7 @@ def test_a_party_behind_a_slow_leader_keeps_walking():
     assert np.mean([agent.status == Status.ARRIVED for _ in game.frames(15) for agent in party]) < 0.05
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize(("passage", "radius"), [(3, 0.3), (7, 0.45), (10, 0.45), (11, 0.25)])
 def test_groups_swap_floors_by_stairs_between_two_passages(turned, passage, radius):
     rock, way = "#" * (2 * passage + 1), "." * (passage - 1)
@@ -294,6 +297,7 @@ def test_a_sudden_halt_squeezes_nobody_in_a_long_file():
         assert np.diff(np.sort(game.crowd.positions[:, 0])).min() > 0.6 * (1 - 0.036)
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("radius", [0.4, 0.45])
 @pytest.mark.parametrize("is_first", [True, False])
 def test_one_who_is_backed_into_a_corner_gets_its_turn(turned, radius, is_first):

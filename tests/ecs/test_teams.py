@@ -17,6 +17,7 @@ GATE = """
 """
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize(("team", "holds"), [(2, True), (1, False), (None, False)])
 def test_guards_hold_a_gate_against_another_team_only(turned, team, holds):
     game, at, tile = turned(GATE)

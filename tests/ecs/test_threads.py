@@ -23,6 +23,7 @@ def run(crowd, frames):
     return crowd.positions.tobytes(), crowd.velocities.tobytes(), crowd.statuses.tobytes()
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("threads", [2, 5])
 def test_a_large_crowd_moves_to_the_same_bits_and_its_threads_end_with_it(threads, avoidance):
     scene, before = scenes.open_map(n=2500, size=100), our_threads()
@@ -49,6 +50,7 @@ def test_a_save_goes_on_alike_with_another_number_of_threads():
     crowd.uninstall()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_random_play_with_every_feature_gives_the_same_bits(seed, monkeypatch):
     esper.switch_world("one test")

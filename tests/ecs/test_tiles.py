@@ -86,6 +86,7 @@ CORRIDOR = """
 """
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("speeds", [(4,), (3, 4, 7)], ids=["one speed", "mixed"])
 @pytest.mark.parametrize("turns", range(4))
 @pytest.mark.parametrize("rule", RULES[:2])

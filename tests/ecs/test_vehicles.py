@@ -37,6 +37,7 @@ def drive(game, agent, seconds, dt=DT, meets_walls=False):
     return np.array(trail)
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("dt", [DT, 1 / 144, 0.1])
 @pytest.mark.parametrize("tile", [1, 32])
 def test_it_speeds_up_and_brakes_to_end_on_its_goal(avoidance, tile, dt):
@@ -48,6 +49,7 @@ def test_it_speeds_up_and_brakes_to_end_on_its_goal(avoidance, tile, dt):
     assert 20 / 4 + 4 / 2 - dt <= len(trail) * dt < 7.6
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 @pytest.mark.parametrize("seed", range(3))
 def test_new_orders_at_speed_keep_to_its_limits(avoidance, limits, seed):
@@ -60,6 +62,7 @@ def test_new_orders_at_speed_keep_to_its_limits(avoidance, limits, seed):
     assert agent.position == agent.goal
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 @pytest.mark.parametrize("rule", ["both_free", "one_free", "always", "never"])
 def test_it_finds_its_way_among_walls_and_over_links(avoidance, rule, limits):

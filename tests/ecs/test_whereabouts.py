@@ -10,6 +10,7 @@ import navdemo
 from tests.game import Game, open_grid
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("side", [40, 700])
 def test_near_lists_the_living_nearest_first_whatever_has_moved_them(avoidance, side):
     game, random = Game(open_grid(side, side, tile_size=8), avoidance=avoidance), np.random.default_rng(0)

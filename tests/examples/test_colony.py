@@ -42,6 +42,7 @@ def test_shut_in_workers_wait_for_a_door_to_open(play):
     assert not any(map(in_store, player.game.nuggets))
 
 
+@pytest.mark.slow
 def test_all_the_gold_comes_home_and_more_can_be_dropped(play):
     player = play("colony")
     game = player.game

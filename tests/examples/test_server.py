@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from tests.support import ROOT
 
@@ -25,6 +26,7 @@ def test_npcs_keep_travelling_and_stay_out_of_walls(fresh_world):
         assert not grid.blocked[y, x].any()
 
 
+@pytest.mark.slow
 def test_a_process_with_no_display_and_no_pyglet_prints_the_same_ticks(fresh_world):
     tick = runpy.run_path(SERVER)["tick"]
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}

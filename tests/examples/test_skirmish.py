@@ -1,6 +1,7 @@
 import math
 
 import esper
+import pytest
 
 from navdemo import Agent, Status
 
@@ -33,6 +34,7 @@ def test_an_army_is_selected_sent_by_way_of_a_point_and_told_to_hold(play):
     player.screen()
 
 
+@pytest.mark.slow
 def test_an_army_sent_through_the_gate_fights_until_one_side_is_spent(play):
     player = play("skirmish")
     game = player.game

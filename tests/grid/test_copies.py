@@ -27,6 +27,7 @@ DEEP_COPIERS = [
 COPIERS = [copy.copy, *DEEP_COPIERS]
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("copier", DEEP_COPIERS)
 @pytest.mark.parametrize("seed", range(10))
 def test_a_grid_in_use_and_its_copy_are_edited_apart(seed, copier):

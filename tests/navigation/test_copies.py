@@ -106,6 +106,7 @@ def plain_objects_in(root):
     return found.values()
 
 
+@pytest.mark.slow
 def test_a_copy_made_at_any_update_goes_on_identically():
     paused, answers = set(), 0
     for seed in range(10):

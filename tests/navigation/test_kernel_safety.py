@@ -14,5 +14,5 @@ def test_no_kernel_leaves_its_arrays():
         "-k",
         "not kernel_safety and not moving_ai and not ten_thousand",
     )
-    cases = "--cases=12"  # Twelve seeds cover every diagonal rule and every shape.
-    printed("-m", "pytest", "-qx", "-p", "no:cacheprovider", cases, *tests, NUMBA_BOUNDSCHECK=1)
+    cases = "--thorough", "--cases=12"  # Twelve seeds cover every diagonal rule and every shape.
+    printed("-m", "pytest", "-qx", "-p", "no:cacheprovider", *cases, *tests, NUMBA_BOUNDSCHECK=1)

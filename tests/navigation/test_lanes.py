@@ -59,6 +59,7 @@ def fill(navigation, backlog, lane):
         submit(navigation, starts, starts + 2 if backlog == "short" else goals, lane=lane)
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("lane", list(Lane))
 @pytest.mark.parametrize("backlog", ["long", "short", "one by one", "one endless flight"])
 @pytest.mark.parametrize("head_start", [0, 1])

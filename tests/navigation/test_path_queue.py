@@ -152,6 +152,7 @@ def test_two_flow_field_batches_take_turns_with_room_for_one_field():
     assert [end_of(paths[key]) for key in range(200)] == [(0, 99)] * 100 + [(99, 99)] * 100
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize(
     ("name", "goal_count", "most_updates"),
     [("den520d", 10_000, 400), ("Aftershock", 1, 24), ("random512-20-0", 1, 24)],

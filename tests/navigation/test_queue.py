@@ -108,6 +108,7 @@ def test_an_edit_during_a_paused_search_is_in_the_answer():
     assert not request.stale
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("edit", ["door", "dragged wall"])
 def test_an_edit_every_frame_starves_nobody_and_a_stale_answer_is_not_cached(edit):
     navigation = slow_system()

@@ -91,6 +91,7 @@ def chests(window, level, among, *points, y_up=False, **options):
     return seen
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("y_up", [True, False])
 @pytest.mark.parametrize("name", ORIENTATIONS)
 def test_an_npc_passes_a_tall_tile_at_its_foot(window, load, name, y_up):
@@ -102,6 +103,7 @@ def test_an_npc_passes_a_tall_tile_at_its_foot(window, load, name, y_up):
     assert chests(window, level, ["trees"], *places, y_up=y_up) == [LEAF, LEAF, NPC, NPC, NPC]
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("y_up", [True, False])
 @pytest.mark.parametrize("name", ORIENTATIONS)
 def test_an_npc_passes_a_tile_object_at_its_bottom(window, load, name, y_up):

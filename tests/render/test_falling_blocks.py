@@ -25,6 +25,7 @@ def falling(game):
     return entity, piece
 
 
+@pytest.mark.slow
 def test_it_clears_lines_by_legal_moves_and_never_tops_out(game):
     while falling(game)[0] <= 40:
         piece = falling(game)[1]

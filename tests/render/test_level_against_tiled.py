@@ -91,6 +91,7 @@ def assorted(flips):
     return random.integers(1, 5, (6, 7)) | random.choice(flips, (6, 7))
 
 
+@pytest.mark.slow(cases=4)
 @pytest.mark.parametrize("y_up", [True, False])
 @pytest.mark.parametrize(
     "name", sorted(ORIENTATIONS.keys() - {"oblique"})
@@ -165,11 +166,13 @@ def test_a_frame_of_another_size_is_stretched_to_its_tile(window, tmp_path, fram
     assert share_differing(window, level, tmp_path, milliseconds=500) == 0
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("name", ["town", "dungeon", "isometric", "hexagonal"])
 def test_bundled_levels_match(window, tmp_path, name):
     assert share_differing(window, navdemo.load_level(name), tmp_path) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*have no tile")
 def test_real_maps_that_have_their_images_match(window, tmp_path):
     with shared("tiled/index.tsv").open(encoding="utf-8") as file:

@@ -104,6 +104,7 @@ def test_sizes_past_the_limits_are_refused_before_anything_is_allocated(data):
     assert peak < 2**23
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_forged_save_is_refused_or_safe_to_play(seed):
     assert 0 < fuzz(seed, 30) < 30

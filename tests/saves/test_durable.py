@@ -106,6 +106,7 @@ def test_the_village_opens_whole_and_goes_on(read):
     assert ENTITIES["failed"] in heard["on_arrived"]
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("seed", range(8))
 def test_everyone_is_where_they_were_with_their_orders(seed):
     (play := Play(seed)).run(90)

@@ -13,6 +13,7 @@ from tests.game import open_grid
 from tests.saves.play import Play
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_a_game_that_is_restored_again_and_again_equals_one_that_never_was(seed):
     untouched, saver, relayed, choose = Play(seed), Play(seed), Play(seed), random.Random(seed).choice
@@ -73,6 +74,7 @@ def wait_for_a_table(grid):
     esper.create_entity(Agent((5, 5), speed=4, radius=1, goal=(50, 9), profile=Profile(elsewhere=2)))
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize(
     "begin",
     [share_one_search, flee_from_inside_a_rock, outgrow_the_open_list, cut_the_map_in_two, wait_for_a_table],

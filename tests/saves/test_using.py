@@ -109,6 +109,7 @@ def test_a_crowd_that_was_installed_has_nothing_restored():
     assert Game(open_grid(2, 2)).crowd.restored == {}
 
 
+@pytest.mark.slow(cases=1)
 @pytest.mark.parametrize(
     ("priority", "works"), [(200, True), (99.5, False), (98.5, False), (97.5, False), (0, True)]
 )

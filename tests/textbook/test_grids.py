@@ -51,6 +51,7 @@ def random_map(seed, rule):
     return grid, steps, random.choice(np.flatnonzero(~blocked), (6, 2))
 
 
+@pytest.mark.slow(cases=2)
 @pytest.mark.parametrize("rule", [*FREE_SIDES_NEEDED, "hexagons"])
 @pytest.mark.parametrize("seed", range(6))
 def test_every_search_keeps_its_promise_against_scipy(seed, rule):

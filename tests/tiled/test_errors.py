@@ -195,6 +195,7 @@ def mutate(content, chance):
             node[key] = copy.deepcopy(chance.choice(OTHER_VALUES))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("name", ["town", "dungeon", "isometric", "hexagonal"])
 def test_a_mutated_level_loads_or_raises_level_error(tmp_path, name):

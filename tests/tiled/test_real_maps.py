@@ -115,6 +115,7 @@ def test_most_games_need_no_rules_and_none_loses_a_wall_in_silence(games):
     assert differing == {("maps", "taba_town"): 0, ("level_2", "map"): 1}
 
 
+@pytest.mark.slow
 def test_every_suggestion_keeps_the_walls_and_adds_to_them(games):
     for path, _, _ in games:
         survey = surveyed(path, Rules(void_blocks=False))
@@ -153,6 +154,7 @@ def run_crowd(level):
     return count, count - len(waiting)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("fresh_world")
 def test_a_crowd_crosses_every_map(index):
     for file in [row["file"] for row in index] + list(bundled_levels().values()):
@@ -193,6 +195,7 @@ def test_a_bundled_level_is_the_same_after_tiled_saves_it(tmp_path, name, suffix
     assert (ours.objects, list(ours.links)) == (saved.objects, list(saved.links))
 
 
+@pytest.mark.slow
 def test_the_script_makes_levels_like_those_that_we_ship(tmp_path):
     """Not byte for byte, which would tie the test to one version of Pillow and of zlib."""
     subprocess.run([sys.executable, ROOT / "tools/make_levels.py", tmp_path], check=True)

@@ -191,6 +191,7 @@ REFUSALS = {
 }
 
 
+@pytest.mark.slow(cases=8)
 @pytest.mark.parametrize("message", REFUSALS)
 def test_bad_xml_is_refused_with_its_cause_in_little_memory(tmp_path, message):
     path = write(tmp_path / "bad.tmx", REFUSALS[message])
@@ -209,6 +210,7 @@ def test_elements_that_mean_nothing_count_too(tmp_path, monkeypatch):
         navdemo.load_level(write(tmp_path / "a.tmx", tmx("<a/>" * 100)))
 
 
+@pytest.mark.slow
 def test_a_mutated_map_loads_or_raises_level_error(tmp_path):
     text, chance, outcomes = tmx(KEEP), random.Random(0), set()
     parts = [found.span() for found in re.finditer(r'(?<==")[^"]*|(?<=<)\w+|\d+', text)]
@@ -226,6 +228,7 @@ def test_a_mutated_map_loads_or_raises_level_error(tmp_path):
     assert outcomes == {navdemo.Level, navdemo.LevelError}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("corpus", "suffix", "count"), [("tmx", ".tmj", 26), ("tiled", ".tmx", 54)])
 def test_real_maps_give_the_same_level_as_tileds_export(tmp_path, corpus, suffix, count):
     folder = shutil.copytree(shared(corpus), tmp_path / corpus)
