@@ -17,10 +17,13 @@ _OBJECT_HEADER_BYTES = 16  # Each kernel's entry reads the fields of an array fr
 MEMORY_FUNCTIONS = ("memcpy", "memmove", "memset")
 _EXACT = "sqrt|fabs|copysign|floor|ceil|trunc|rint|round|roundeven|minnum|maxnum|minimum|maximum|is.fpclass"
 _NEVER_ROUNDS = rf"(?!.*f(32|64))|({_EXACT}|masked|fpto.i.sat)\."
-_ALLOWED = re.compile(rf"Py|({'|'.join(MEMORY_FUNCTIONS)})$|llvm\.({_NEVER_ROUNDS})")
+_SUM = r"vector\.reduce\.fadd\."  # Without the flags below, it adds in the order that was written.
+_ALLOWED = re.compile(rf"Py|({'|'.join(MEMORY_FUNCTIONS)})$|llvm\.({_NEVER_ROUNDS}|{_SUM})")
 # A remainder of floats calls the maths library, the flags allow other arithmetic than was written, and a
 # dynamic global is an address in the compiling process.
-_FORBIDDEN = re.compile(r"= frem |= f\w+ (?:fast|reassoc|contract|arcp|afn) |numba\.dynamic\.globals")
+_FORBIDDEN = re.compile(
+    r"= frem |(?:= f\w+|call) (?:fast|reassoc|contract|arcp|afn) |numba\.dynamic\.globals"
+)
 
 
 class Machine(NamedTuple):
