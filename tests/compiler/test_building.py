@@ -174,6 +174,15 @@ def test_a_kernel_that_needs_the_maths_library_fails_the_build(clone):
 
 @pytest.mark.long
 def test_every_platform_links(clone):
+    total = """
+    @kernel
+    def total(values: Floats) -> float:  # LLVM vectorises this for ARM64 only.
+        result = 0.0
+        for i in range(len(values)):
+            result += math.sqrt(values[i])
+        return result
+    """
+    clone.write("kernels", KERNELS + total)
     headers = {"linux": b"\x7fELF", "win32": b"MZ", "darwin": b"\xcf\xfa\xed\xfe"}
     for name, platform in PLATFORMS.items():
         run = clone.python(*BUILD, clone.root, name)
