@@ -57,7 +57,7 @@ def object_file(kernel: Kernel, machine: Machine) -> bytes:
         module = llvm.parse_bitcode(cached(kernel, f"{variant}.bc", translate))
         generator = machine.llvm()
         _optimise(module, generator, kernel.name)
-        _require_portable(module, kernel.name)
+        require_portable(module, kernel.name)
         return bytes(generator.emit_object(module))
 
     return cached(kernel, f"{variant}.{machine.name}.o", generate)
@@ -75,7 +75,7 @@ def _optimise(module: Any, generator: Any, public_name: str) -> None:
     module.verify()
 
 
-def _require_portable(module: Any, name: str) -> None:
+def require_portable(module: Any, name: str) -> None:
     outside = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
     faults = {symbol for symbol in outside if not _ALLOWED.match(symbol)}
     faults |= {found.strip("= ") for found in _FORBIDDEN.findall(str(module))}

@@ -67,8 +67,7 @@ def _declare_marked_functions(bounds_checks: bool) -> None:
     for function in INTRINSICS:
         instructions.declare(function)
     vectors.declare()
-    _TARGET.refresh()  # numba's own code is registered first, so that this replaces it.
-    memory.declare()
+    memory.declare(_TARGET)
 
 
 @functools.cache

@@ -55,6 +55,10 @@ def _module_of(library: Any) -> Any:
     passes.add_sroa_pass()
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
-    machine = llvm.Target.from_default_triple().create_target_machine()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    passes.run(module, llvm.create_pass_builder(_any_machine(), llvm.create_pipeline_tuning_options()))
     return module
+
+
+@functools.cache
+def _any_machine() -> Any:
+    return llvm.Target.from_default_triple().create_target_machine()

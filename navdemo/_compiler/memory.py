@@ -98,7 +98,8 @@ def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name:
 
 
 @functools.cache
-def declare() -> None:
+def declare(target: Any) -> None:
+    target.refresh()  # numba's own code is registered first, so that this replaces it.
     lower_builtin(operator.getitem, types.Array, types.Integer)(_get_element)
     lower_builtin(operator.setitem, types.Array, types.Integer, types.Any)(_set_element)
     lower_getattr_generic(types.Record)(_get_field)

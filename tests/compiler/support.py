@@ -10,10 +10,12 @@ import textwrap
 import pytest
 
 from navdemo._compiler import sources
+from navdemo._compiler.platforms import this_platform
 from tests.support import ROOT
 
 needs_numba = pytest.mark.skipif(not importlib.util.find_spec("numba"), reason="only numba can compile")
 
+BUILD = "-m", "navdemo._compiler.build"
 WITHOUT_NUMBA = "import sys; sys.modules.update(numba=None, llvmlite=None)\n"
 
 
@@ -46,6 +48,14 @@ class Clone:
     def python(self, *arguments, **variables):
         # Python's own cache would miss an edit that keeps a file's size and falls within the same second.
         return python("-B", *arguments, cwd=self.root, **variables)
+
+    def install(self):
+        """Build the extension into a package elsewhere on the path, as `pip install .` does."""
+        site = self.root.parent / "site"
+        (site / "navdemo").mkdir(parents=True)
+        run = self.python(*BUILD, site / "navdemo", this_platform())
+        assert run.returncode == 0, run.stderr
+        return site
 
     def answer(self, program, **variables):
         """What a program prints, or else the error that ends it."""

@@ -3,11 +3,10 @@
 import pytest
 
 from navdemo._compiler.platforms import PLATFORMS, this_platform
-from tests.compiler.support import WITHOUT_NUMBA, Clone, needs_numba
+from tests.compiler.support import BUILD, WITHOUT_NUMBA, Clone, needs_numba
 
 pytestmark = needs_numba
 
-BUILD = "-m", "navdemo._compiler.build"
 KERNELS = """
     import math
     from typing import Annotated, NamedTuple
@@ -55,10 +54,6 @@ KERNELS = """
         flags[0] = 1
         while same_flags[1] == 0:
             flags[2] += 1
-
-    @kernel
-    def element(values: Floats, index: int) -> float:
-        return values[index]
 """
 USE_ALL = """
 import threading
@@ -90,26 +85,17 @@ def clone(tmp_path):
     return clone
 
 
-def install(clone):
-    """Build the extension into a package elsewhere on the path, as `pip install .` does."""
-    site = clone.root.parent / "site"
-    (site / "navdemo").mkdir(parents=True)
-    run = clone.python(*BUILD, site / "navdemo", this_platform())
-    assert run.returncode == 0, run.stderr
-    return site
-
-
 @pytest.mark.slow
 def test_both_ways_pass_every_kind_of_value_and_release_the_gil(clone):
     expected = "((-2, 105, 10), 5.0, False) [ 0. -1.] [9 9 9]"
-    site = install(clone)
+    site = clone.install()
     assert clone.answer(WITHOUT_NUMBA + USE_ALL, PYTHONPATH=site) == expected
     assert clone.answer(USE_ALL, NAVDEMO_JIT=1) == expected
 
 
 @pytest.mark.slow
 def test_the_extension_serves_a_clone_until_the_source_of_its_kernels_changes(clone):
-    site = install(clone)
+    site = clone.install()
     clone.write("unrelated", "EDITED = True")
     assert clone.answer(WITHOUT_NUMBA + SCALED, PYTHONPATH=site) == "6"
     clone.write("far", "FACTOR = 5")
@@ -144,18 +130,9 @@ def test_kernels_run_where_the_cache_cannot_be_written(clone):
 
 
 @pytest.mark.slow
-def test_bounds_checks_raise_even_beside_an_extension(clone):
-    program = "from navdemo.kernels import *; print(element(np.arange(4.0)[:2], 2))"
-    site = install(clone)
-    assert clone.answer(program, PYTHONPATH=site) == "2.0"
-    error = clone.answer(program, PYTHONPATH=site, NUMBA_BOUNDSCHECK=1)
-    assert "IndexError: index is out of bounds\nRaised in the kernel element" in error
-
-
-@pytest.mark.slow
 def test_disabling_the_jit_is_refused_unless_the_kernels_are_compiled_already(clone):
     assert "unset NUMBA_DISABLE_JIT" in clone.answer(SCALED, NUMBA_DISABLE_JIT=1)
-    assert clone.answer(SCALED, NUMBA_DISABLE_JIT=1, PYTHONPATH=install(clone)) == "6"
+    assert clone.answer(SCALED, NUMBA_DISABLE_JIT=1, PYTHONPATH=clone.install()) == "6"
 
 
 @pytest.mark.slow
@@ -170,6 +147,21 @@ def test_a_kernel_that_needs_the_maths_library_fails_the_build(clone):
     assert [
         name for name in ("sin", "cos", "hypot", "atan2", "exp", "pow", "frem") if name not in complaint
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("flag", "instruction"),
+    [("contract", "fmul {} double %x, %x"), ("afn", "call {} double @llvm.sqrt.f64(double %x)")],
+)
+def test_code_that_llvm_may_round_as_it_likes_is_refused(flag, instruction):
+    from llvmlite.binding import parse_assembly
+
+    from navdemo._compiler.backend import require_portable
+
+    code = f"define double @f(double %x) {{{{ %y = {instruction}  ret double %y }}}}"
+    require_portable(parse_assembly(code.format("")), "f")
+    with pytest.raises(ValueError, match=f"f needs .*{flag}"):
+        require_portable(parse_assembly(code.format(flag)), "f")
 
 
 @pytest.mark.long

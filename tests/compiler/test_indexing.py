@@ -20,7 +20,7 @@ KERNEL = """
 
 @pytest.fixture
 def clone(tmp_path):
-    clone = Clone(tmp_path)
+    clone = Clone(tmp_path / "clone")
     clone.write("kernels", KERNEL)
     return clone
 
@@ -39,9 +39,13 @@ def test_no_kernel_spells_out_an_index_from_the_end():
 
 @pytest.mark.slow
 @needs_numba
-def test_bounds_checks_refuse_a_negative_index(clone):
-    program = "import numpy as np; from navdemo.kernels import *; element(np.arange(4.0), -1)"
-    assert "IndexError: index is out of bounds" in clone.answer(program, NUMBA_BOUNDSCHECK=1)
+def test_bounds_checks_refuse_an_index_past_either_end_even_beside_an_extension(clone):
+    site = clone.install()
+    for index, beyond in (-1, "0.0"), (2, "3.0"):
+        program = f"import numpy, navdemo.kernels as k; print(k.element(numpy.arange(4.0)[1:3], {index}))"
+        assert clone.answer(program, PYTHONPATH=site) == beyond
+        error = clone.answer(program, PYTHONPATH=site, NUMBA_BOUNDSCHECK=1)
+        assert "IndexError: index is out of bounds\nRaised in the kernel element" in error
 
 
 @pytest.mark.slow
