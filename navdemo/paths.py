@@ -21,6 +21,7 @@ class Outcome(enum.Enum):
 
 
 NO_CELLS: Ints = np.empty((0, 2), np.int32)
+_CELL, _POINT = np.dtype((np.int32, 2)), np.dtype((np.float64, 2))
 
 
 class Path:
@@ -29,10 +30,10 @@ class Path:
     __slots__ = ("_cells", "_cost", "_geometry", "_inset", "_outcome", "_waypoints")
 
     def __init__(self, outcome: Outcome, cells: Ints, cost: float, geometry: Geometry, inset: float) -> None:
-        cells.setflags(write=False)
-        self._outcome, self._cells, self._cost = outcome, cells, cost
+        # Arrays are kept as bytes, over which no array can be made writable.
+        self._outcome, self._cells, self._cost = outcome, cells.tobytes(), cost
         self._geometry, self._inset = geometry, inset
-        self._waypoints: Floats | None = None
+        self._waypoints: bytes | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -42,7 +43,7 @@ class Path:
     @property
     def cells(self) -> Ints:
         """Every step as n x 2 cells, both ends included; empty without a route."""
-        return self._cells.view()  # A view of a read-only array cannot be made writable.
+        return np.frombuffer(self._cells, _CELL)
 
     @property
     def cost(self) -> float:
@@ -53,20 +54,19 @@ class Path:
     def waypoints(self) -> Floats:
         """The m x 2 world points at the ends and the turns, unsmoothed."""
         if self._waypoints is None:
-            steps = np.diff(self._geometry.lattice_of(*self._cells.T), axis=1)
+            cells = self.cells
+            steps = np.diff(self._geometry.lattice_of(*cells.T), axis=1)
             is_link = (np.abs(steps) > 1).any(axis=0)
-            is_turn = np.ones(len(self._cells), bool)
+            is_turn = np.ones(len(cells), bool)
             is_turn[1:-1] = (steps[:, 1:] != steps[:, :-1]).any(axis=0) | is_link[1:]
-            self._waypoints = self._geometry.centres_of(self._cells[is_turn], self._inset)
-            self._waypoints.setflags(write=False)
-        return self._waypoints.view()
+            self._waypoints = self._geometry.centres_of(cells[is_turn], self._inset).tobytes()
+        return np.frombuffer(self._waypoints, _POINT)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Copies go through the constructor, because a copied array is writable."""
-        return Path, (self._outcome, self._cells, self._cost, self._geometry, self._inset)
+        return Path, (self._outcome, self.cells, self._cost, self._geometry, self._inset)
 
     def __bool__(self) -> bool:
         return len(self._cells) > 0
 
     def __repr__(self) -> str:
-        return f"<Path {self._outcome.name}, {len(self._cells)} cells, cost {self._cost:g}>"
+        return f"<Path {self._outcome.name}, {len(self.cells)} cells, cost {self._cost:g}>"

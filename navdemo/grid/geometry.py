@@ -18,6 +18,8 @@ class Geometry:
     in world units. `ground_size` is a cell's true width and height, in the units of `speed` and `radius`.
     """
 
+    is_staggered = False  # If not, the lattice is the map with a border of one node.
+
     def __init__(
         self, width: int, height: int, origin: Point, u_step: Point, v_step: Point, ground_size: Point
     ) -> None:
@@ -71,7 +73,7 @@ class Geometry:
     def cells_of(self, nodes: Ints) -> Ints:
         """The n x 2 cells of nodes."""
         v, u = np.divmod(nodes, np.int32(self.plane.stride))
-        return np.stack(self.cell_of(u, v), axis=-1)
+        return np.stack(self.cell_of(u, v), axis=-1, dtype=np.int32)
 
     def nodes_at(self, indices: Longs) -> Ints:
         """The nodes of indices into a flattened [y, x] array."""
@@ -163,6 +165,8 @@ class StaggeredGeometry(Geometry):
     `first_centre` is the world centre of cell (0, 0). `pitch` is the signed world distance from one column
     and one row to the next. `axis` is Tiled's stagger axis: "y" shifts rows and "x" shifts columns.
     """
+
+    is_staggered = True
 
     def __init__(
         self,

@@ -19,9 +19,8 @@ class CellReader:
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
         # Where a node is a sum of two parts, looking them up also checks that they are integers on the map.
-        stride, is_plain = geometry.plane.stride, type(geometry) is Geometry
-        self._columns = list(range(1, geometry.width + 1)) if is_plain else []
-        self._rows = [(y + 1) * stride for y in range(geometry.height)] if is_plain else []
+        self._columns = [] if geometry.is_staggered else list(range(geometry.width))
+        self._rows = [geometry.node_of((0, y)) for y in range(geometry.height)]
 
     def node(self, cell: Cell, name: str) -> int:
         """The node of one cell."""

@@ -46,7 +46,7 @@ class DirectSearch:
 
     def __init__(self, geometry: Geometry, context: QueryContext) -> None:
         self._geometry, self._searcher, self._meter = geometry, context.searcher, context.meter
-        self._room = tuning.LONGEST_DIRECT_PATH if type(geometry) is Geometry else 0  # See `write_cells`.
+        self._room = 0 if geometry.is_staggered else tuning.LONGEST_DIRECT_PATH  # See `write_cells`.
         self._cells = np.zeros((self._room, 2), np.int32)
 
     def find(self, pathfinder: Pathfinder, start: int, goal: int) -> Path | None:
@@ -70,4 +70,4 @@ class DirectSearch:
             pathfinder.remember(start, query, PathResult(_FOUND, nodes[:length].copy(), cost))
         if length > self._room:
             return pathfinder.path_of(PathResult(_FOUND, nodes[:length], cost))
-        return Path(_FOUND, cells[:length].copy(), cost, self._geometry, table.inset)
+        return Path(_FOUND, cells[:length], cost, self._geometry, table.inset)

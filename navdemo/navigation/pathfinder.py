@@ -6,7 +6,6 @@ import numpy as np
 
 from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
-from navdemo.grid.geometry import Geometry
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.cache import has_survived
 from navdemo.navigation.context import SharedState
@@ -127,11 +126,11 @@ class Pathfinder:
     def path_of(self, result: PathResult) -> Path:
         """An answer in the public form."""
         (outcome, nodes, cost), geometry = result, self.table.geometry
-        if type(geometry) is Geometry:
+        if geometry.is_staggered:
+            cells = geometry.cells_of(nodes)
+        else:
             cells = np.empty((len(nodes), 2), np.int32)
             write_cells(nodes, geometry.plane.stride, cells.ravel())
-        else:
-            cells = geometry.cells_of(nodes)
         return Path(outcome, cells, cost, geometry, self.table.inset)
 
     def serialize(self, archive: Archive) -> None:

@@ -108,16 +108,11 @@ class NavigationSystem:
         With `closest`, a goal out of reach gives a `PARTIAL` path to the reachable cell nearest to it.
         """
         start = self._reader.node(start_cell, "start_cell")
-        query = None if closest is False else self._reader.goal(goal_cell, closest)
-        goal = query.node if query else self._reader.node(goal_cell, "goal_cell")
-        pathfinder = self._pathfinders.default if profile is None else self._pathfinders.get(profile)
-        if query is None and (path := self._direct.find(pathfinder, start, goal)) is not None:
-            return path
-        answer = begin_query(pathfinder, start, query or Goal(goal), self._context)
-        if not isinstance(answer, PathResult):
-            answer.advance(self._context.meter)
-            answer = answer.result
-        return pathfinder.path_of(answer)
+        if closest is not False:
+            return self._answer_now(start, self._reader.goal(goal_cell, closest), profile)
+        goal = self._reader.node(goal_cell, "goal_cell")
+        path = self._direct.find(self._pathfinders.get(profile), start, goal)
+        return self._answer_now(start, Goal(goal), profile) if path is None else path
 
     def request(
         self,
@@ -180,6 +175,14 @@ class NavigationSystem:
         costs = self._geometry.as_map(searcher.costs())
         costs[costs > max_cost * (1 + 1e-12)] = math.inf
         return costs
+
+    def _answer_now(self, start: int, query: Goal, profile: Profile | None) -> Path:
+        pathfinder = self._pathfinders.get(profile)
+        answer = begin_query(pathfinder, start, query, self._context)
+        if not isinstance(answer, PathResult):
+            answer.advance(self._context.meter)
+            answer = answer.result
+        return pathfinder.path_of(answer)
 
     def _current_pathfinder(self, profile: Profile | None) -> Pathfinder:
         pathfinder = self._pathfinders.get(profile)

@@ -20,7 +20,7 @@ from navdemo.search.heuristics import (
     walk_length,
 )
 from navdemo.search.intrinsics import lowest_bit, prefetch, signed
-from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, successors_after
+from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, prefetch_node, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 
@@ -204,8 +204,7 @@ def _expand_neighbours(state: SearchState, jumps: Jumps, node: int) -> int:
         end, cost = _relax(state, jumps, origin, step, 1)
         if end != NO_NODE:
             push(state.open_list, end, cost, cost)
-            prefetch(jumps.nodes, 2 * end - node)
-            prefetch(jumps.cost, 2 * end - node)
+            prefetch_node(jumps, 2 * end - node)
             prefetch(state.visits, 2 * end - node)
     return spent
 
@@ -222,8 +221,7 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
         steps &= steps - 1
         length, scanned = jump(jumps, node, step, progress.start_u - u, progress.start_v - v)
         end = node + length * offset_of(jumps.stride, step)
-        prefetch(jumps.nodes, end)
-        prefetch(jumps.cost, end)
+        prefetch_node(jumps, end)
         prefetch(state.visits, end)
         prefetch(landmarks.values, end * landmarks.pitch)
         lengths |= length << 8 * step
@@ -237,8 +235,7 @@ def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances
         if end != NO_NODE:
             beyond = end + offset_of(jumps.stride, step)
             if length == 1:
-                prefetch(jumps.nodes, beyond)
-                prefetch(jumps.cost, beyond)
+                prefetch_node(jumps, beyond)
                 prefetch(state.visits, beyond)
                 prefetch(landmarks.values, beyond * landmarks.pitch)
             end_u, end_v = u + length * ALONG_U[step], v + length * ALONG_V[step]

@@ -14,7 +14,7 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Record, Records, subkernel
 from navdemo.search import tuning
-from navdemo.search.intrinsics import signed
+from navdemo.search.intrinsics import prefetch, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
@@ -61,9 +61,22 @@ class Jumps(NamedTuple):
 
 
 @subkernel
+def _is_uniform(jumps: Jumps) -> bool:
+    """Then no cost need be read, which saves a wait for memory at each node."""
+    return jumps.least_cost == jumps.greatest_cost
+
+
+@subkernel
 def cost_of(jumps: Jumps, node: int) -> float:
     """The cost of a node that the table shows as open."""
-    return float(min(jumps.cost[node], jumps.greatest_cost))
+    return jumps.greatest_cost if _is_uniform(jumps) else float(min(jumps.cost[node], jumps.greatest_cost))
+
+
+@subkernel
+def prefetch_node(jumps: Jumps, node: int) -> None:
+    prefetch(jumps.nodes, node)
+    if not _is_uniform(jumps):
+        prefetch(jumps.cost, node)
 
 
 @subkernel

@@ -83,7 +83,7 @@ def find(
 
 @kernel
 def write_cells(nodes: Ints, stride: int, cells: Ints) -> None:
-    """Write the x and y of each node into `cells`, on a map that is the lattice less its border."""
+    """Write the x and y of each node into `cells`, on a map that is not staggered."""
     per_stride = 1 / stride  # Exact enough for any 32-bit node, and unlike a division it vectorises.
     for i in range(len(nodes)):
         v = np.int32((nodes[i] + 0.5) * per_stride)

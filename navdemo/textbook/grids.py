@@ -91,7 +91,7 @@ def explore(
         start, graph.successors, goal.__eq__, strategy=strategy, heuristic=estimate, reopen=reopen
     )
     outcome = Outcome.FOUND if result else Outcome.UNREACHABLE
-    cells = np.array(result.states, np.int32).reshape(-1, 2).copy()
+    cells = np.array(result.states, np.int32).reshape(-1, 2)
     return Exploration(Path(outcome, cells, result.cost, geometry_of(grid), 0.0), result.steps)
 
 
