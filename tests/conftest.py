@@ -1,8 +1,5 @@
 """Gives the test run a display: a private Xvfb where there is one, or else the machine's own."""
 
-import collections
-import itertools
-import math
 import os
 import shutil
 import subprocess
@@ -12,42 +9,24 @@ import esper
 import pytest
 
 from navdemo._compiler.registry import KERNELS
+from tests.selection import selected
 from tests.support import require
 
 IS_HEADLESS = bool(os.environ.get("NAVDEMO_TESTS_HEADLESS"))  # For a machine whose display lacks OpenGL 3.3.
 HAS_XVFB = sys.platform == "linux" and shutil.which("Xvfb") is not None and not IS_HEADLESS
-QUICK_SEEDS = 3
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="run the slow tests in full, as CI does")
-    parser.addoption("--thorough", action="store_true", help="run those, every seed, and the long tests")
-    parser.addoption("--cases", type=int, help="run only this many cases of each test, for slow ways to run")
+    parser.addoption("--slow", action="store_true", help="run every seed and the slow tests, as CI does")
+    parser.addoption("--thorough", action="store_true", help="run those, and the long tests")
+    parser.addoption("--cases", type=int, help="run only this many cases of each test in each mode")
 
 
 def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: not item.get_closest_marker("long"))
-    kept = items if config.getoption("thorough") else list(quick(items))
-    counts = collections.defaultdict(itertools.count)
-    kept = [item for item in kept if next(counts[item.nodeid.partition("[")[0]]) < most_cases(config, item)]
-    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
-    items[:] = kept
-
-
-def most_cases(config, item):
-    most, slow = config.getoption("cases") or math.inf, item.get_closest_marker("slow")
-    is_cut = slow and not (config.getoption("slow") or config.getoption("thorough"))
-    return min(most, slow.kwargs.get("cases", 0)) if is_cut else most
-
-
-def quick(items):
-    """The first few seeds of each test that is not long."""
-    seeds = collections.defaultdict(dict)
-    for item in items:
-        places = seeds[item.nodeid.partition("[")[0]]
-        seed = item.callspec.params.get("seed") if hasattr(item, "callspec") else None
-        if places.setdefault(seed, len(places)) < QUICK_SEEDS and not item.get_closest_marker("long"):
-            yield item
+    chosen = selected(items, *map(config.getoption, ["slow", "thorough", "cases"]))
+    config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
+    items[:] = chosen
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -61,6 +40,7 @@ def compiled_kernels():
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: needs --thorough, and goes first so that no worker waits")
     config.addinivalue_line("markers", "slow(cases=0): without --slow, only its first `cases` run")
+    config.addinivalue_line("markers", "kept: a case that once failed, which always runs")
     if HAS_XVFB:  # Even beside a real desktop, where test clicks and keys would reach other programs.
         server, os.environ["DISPLAY"] = start_xvfb()
         config.add_cleanup(server.terminate)

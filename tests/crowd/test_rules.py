@@ -15,6 +15,7 @@ from navdemo.crowd import arrays, collide, frame, step
 from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import handle_of
 from tests.ecs.test_random_play import DTS, Play
+from tests.modes import MODES, in_every_mode, with_each_mover
 from tests.support import ROOT
 
 CROWD = ROOT / "navdemo" / "crowd"
@@ -66,12 +67,12 @@ def test_what_the_stages_may_not_read(pattern, files):
     assert {name for name, source in sources.items() if re.search(pattern, source)} == files
 
 
-def history(seed, after_each=lambda play: None):
+def history(mode, seed, after_each=lambda play: None):
     """All that a game can see of some random play."""
     esper.switch_world("default")
     esper.delete_world("one test")
     esper.switch_world("one test")
-    play, seen = Play(seed), []
+    play, seen = Play(mode, seed), []
     for _ in range(25):
         play.spawn()
     for _ in range(250):
@@ -94,7 +95,8 @@ def history(seed, after_each=lambda play: None):
 @pytest.mark.slow(cases=1)
 @pytest.mark.parametrize("seed", range(4))
 def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world, monkeypatch):
-    expected, rng = history(seed), np.random.default_rng(seed)
+    mode = MODES[seed]
+    expected, rng = history(mode, seed), np.random.default_rng(seed)
     resolve = collide.resolve_collisions
 
     def in_parts(stage):
@@ -109,12 +111,13 @@ def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world,
         "resolve_collisions",
         lambda agents, slots, *lists: resolve(agents, rng.permutation(slots), *lists),
     )
-    assert history(seed) == expected
+    assert history(mode, seed) == expected
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 2, 5, 6, 9, 15])
-def test_reading_copying_and_writing_the_same_values_change_nothing(seed, fresh_world):
+@in_every_mode
+@pytest.mark.parametrize("seed", [0])
+def test_reading_copying_and_writing_the_same_values_change_nothing(mode, seed, fresh_world):
     def look_at_everything(play):
         for agent in play.agents.values():
             _ = agent.path, agent.waypoints, agent.remaining, agent.goal, copy.copy(agent)
@@ -123,13 +126,14 @@ def test_reading_copying_and_writing_the_same_values_change_nothing(seed, fresh_
             agent.team, agent.layers, agent.turn_rate = agent.team, agent.layers, agent.turn_rate
             _ = play.crowd.near(agent.position, 3), play.crowd.cells
 
-    assert history(seed, look_at_everything) == history(seed)
+    assert history(mode, seed, look_at_everything) == history(mode, seed)
 
 
 @pytest.mark.slow(cases=1)
-@pytest.mark.parametrize("seed", [1, 8, 14])
-def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(seed, fresh_world):
-    play = Play(seed)
+@with_each_mover
+@pytest.mark.parametrize("seed", range(2))
+def test_the_state_is_plain_data_from_which_a_copy_goes_on_alike(mode, seed, fresh_world):
+    play = Play(mode, seed)
     for _ in range(150):
         play.act()
         esper.process(1 / 60)

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from navdemo import Status
 from navdemo.crowd.arrays import MOST_NEIGHBOURS
 from tests.game import Game, length_of, open_grid, wall_depth
+from tests.selection import kept
 from tests.support import draw
 
 UNEVEN = (1 / 200, 1 / 24, 1 / 60, 0, 1 / 90, 1 / 15)
@@ -84,12 +85,12 @@ def test_everyone_gets_home_in_random_scenes(kind):
     assert overlaps.max() < 0.1
 
 
-@pytest.mark.parametrize("seed", [20001, 20091, 20243, 20275])
+@pytest.mark.parametrize("seed", kept(20001, 20091, 20243, 20275))
 def test_discs_as_wide_as_a_tile_do_not_lock_each_other_into_dead_ends(seed):
     assert random_scenes.play(random_scenes.forty(seed, 0.5))[0] < random_scenes.SECONDS
 
 
-@pytest.mark.parametrize("seed", [20052, 20382])
+@pytest.mark.parametrize("seed", kept(20052, 20382))
 def test_a_wall_does_not_slide_fast_discs_back_into_each_other(seed):
     assert random_scenes.play(random_scenes.forty(seed, 0.3, 40))[1] < 0.05
 

@@ -16,6 +16,7 @@ from navdemo.grid.grid import move_table_of
 from tests.fences import Fences, draw_edges
 from tests.game import Game, length_of, open_grid
 from tests.navigation.scenes import Scene
+from tests.selection import kept
 
 HAIRPIN = """
     A . . . .
@@ -181,7 +182,7 @@ def test_one_who_is_leaving_a_wall_turns_from_an_edge_built_in_its_way():
     assert agent.cell == (2, 0)
 
 
-@pytest.mark.parametrize("seed", [*range(3020, 3032), 4413])
+@pytest.mark.parametrize("seed", [*range(3020, 3032), *kept(4413)])
 def test_discs_of_all_widths_keep_to_their_side_as_edges_are_built_round_them(seed):
     scene = Scene(seed, shape="square", edges=True, largest=20)
     grid, game = scene.grid, Game(scene.grid)
@@ -241,7 +242,7 @@ def test_random_orders_pushes_and_edges_never_put_anybody_through_one(seed, avoi
         watch(game, fences, 0.6)
 
 
-@pytest.mark.parametrize("seed", [*range(100, 130), 3335, 4407])
+@pytest.mark.parametrize("seed", [*range(100, 130), *kept(3335, 4407)])
 def test_a_lone_walker_gets_wherever_dijkstra_can(seed, avoidance):
     scene = Scene(seed, edges=True, largest=14)
     grid, oracle = scene.grid, scene.oracle()

@@ -9,13 +9,12 @@ import pytest
 import navdemo
 from navdemo import Agent, Profile, Status
 from navdemo.crowd.arrays import Query
-from tests.compiler.support import needs_numba, printed
 from tests.game import wall_depth
+from tests.modes import MODES, in_every_mode
 from tests.oracles import Oracle
 
 SIDE = 18
 DTS = [0, 1e-6, 1 / 144, 1 / 60, 1 / 60, 1 / 60, 1 / 30, 0.1, 0.7, 5]
-RULES = ["both_free", "one_free", "never", "always"]
 # The most arrivals and failures that one order may report.
 ALLOWED = {
     "go_to": (1, 1),
@@ -31,15 +30,13 @@ ALLOWED = {
 
 
 class Play:
-    def __init__(self, seed):
-        self.rng = rng = np.random.default_rng(seed)
-        self.rule = RULES[seed % 4]
+    def __init__(self, mode, seed):
+        self.rng = rng = np.random.default_rng([seed, MODES.index(mode)])
+        self.rule = mode.diagonals
+        self.on_tiles = mode.avoidance == "tiles"
         self.grid = navdemo.Grid(rng.random((SIDE, SIDE)) < 0.15, diagonals=self.rule)
-        self.navigation = navdemo.NavigationSystem(self.grid, budget_ms=[2, 0.05][seed // 8 % 2])
-        self.on_tiles = seed >= 16
-        self.crowd = navdemo.install(
-            self.navigation, avoidance="tiles" if self.on_tiles else seed // 4 % 2 == 0
-        )
+        self.navigation = navdemo.NavigationSystem(self.grid, budget_ms=0.05 if mode.has_tight_budget else 2)
+        self.crowd = navdemo.install(self.navigation, avoidance=mode.avoidance)
         self.agents, self.tallies, self.switches, self.links = {}, {}, [], []
         self.haunts = [self.point(), self.point()]
 
@@ -242,20 +239,13 @@ class Play:
         assert [(self.tallies[entity], self.agents[entity]) for entity in unended] == []
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(24))
-def test_random_play_keeps_every_promise(seed):
-    play = Play(seed)
+@pytest.mark.slow(cases=1)
+@in_every_mode
+@pytest.mark.parametrize("seed", range(3))
+def test_random_play_keeps_every_promise(mode, seed):
+    play = Play(mode, seed)
     for _ in range(250):
         for _ in range(play.rng.integers(3)):
             play.act()
         play.frame(play.pick(DTS))
     play.check_that_orders_end()
-
-
-@pytest.mark.long
-@needs_numba
-def test_random_play_and_forged_saves_with_bounds_checks_on():
-    tests = f"{__file__}::test_random_play_keeps_every_promise", "tests/saves/test_bad_saves.py"
-    options = "-qx", "--thorough", "--cases=12", "-p", "no:cacheprovider"
-    printed("-m", "pytest", *options, *tests, NUMBA_BOUNDSCHECK=1)

@@ -11,6 +11,7 @@ import navdemo
 from navdemo.crowd import tuning
 from tests.crowd.test_rules import history
 from tests.game import DT
+from tests.modes import in_every_mode
 
 
 def our_threads():
@@ -51,14 +52,15 @@ def test_a_save_goes_on_alike_with_another_number_of_threads():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(6))
-def test_random_play_with_every_feature_gives_the_same_bits(seed, monkeypatch):
+@in_every_mode
+@pytest.mark.parametrize("seed", [1])
+def test_random_play_with_every_feature_gives_the_same_bits(mode, seed, monkeypatch):
     esper.switch_world("one test")
-    expected = history(seed)
+    expected = history(mode, seed)
     monkeypatch.setattr(tuning, "LEAST_PER_THREAD", 1)
     monkeypatch.setattr(navdemo, "install", functools.partial(navdemo.install, threads=3))
     plays, before = [], our_threads()
-    seen, has_used_threads = history(seed, plays.append), our_threads() != before
+    seen, has_used_threads = history(mode, seed, plays.append), our_threads() != before
     assert seen == expected
     assert has_used_threads or plays[0].crowd._state.exclusive  # Tiles are granted in one sequence.
     plays[0].crowd.uninstall()

@@ -7,6 +7,7 @@ With NUMBA_BOUNDSCHECK=1, a stray index in any kernel raises.
 
 import contextlib
 import faulthandler
+import itertools
 import math
 import random
 import sys
@@ -19,6 +20,7 @@ import numpy as np
 import navdemo
 from navdemo._archive import Writer
 from navdemo.saves import container, schema
+from tests.modes import MODES
 from tests.saves.play import Body, Play
 
 NO_PART = container.Part(b"", 0)
@@ -193,14 +195,14 @@ def play_on(data, component, choose):
         esper.delete_world("forged")
 
 
-def fuzz(seed, trials):
+def fuzz(mode, seed, trials):
     """Returns how many forgeries were accepted."""
-    play, accepted = Play(seed), 0
+    play, accepted = Play(mode, seed), 0
     for trial in range(trials):
         if trial % 10 == 0:
-            play.run(random.Random(f"{seed} {trial}").choice([1, 3, 20, 60]))
+            play.run(random.Random(f"{mode} {seed} {trial}").choice([1, 3, 20, 60]))
             forger = Forger(play)
-        choose = random.Random(f"{seed} {trial}").choice
+        choose = random.Random(f"{mode} {seed} {trial}").choice
         data, changes = (forger.forge_durable if trial % 4 == 3 else forger.forge_exact)(choose)
         try:
             accepted += play_on(data, choose([None, Body]), choose)
@@ -213,6 +215,6 @@ def fuzz(seed, trials):
 
 if __name__ == "__main__":
     first, last, trials = map(int, sys.argv[1:])
-    for seed in range(first, last + 1):
+    for seed, mode in itertools.product(range(first, last + 1), MODES):
         faulthandler.dump_traceback_later(300 + trials, exit=True)
-        print(f"seed {seed}: {fuzz(seed, trials)} of {trials} accepted", flush=True)
+        print(f"seed {seed}, {mode}: {fuzz(mode, seed, trials)} of {trials} accepted", flush=True)

@@ -26,7 +26,6 @@ EVENTS = [
     "on_zone_entered",
     "on_zone_left",
 ]
-RULES = "both_free", "one_free", "never", "always"
 PROFILES = [None] * 4 + [Profile(keys=["key"]), Profile(speeds={"mud": 0.5}), Profile(terrain={"mud": 3})]
 PROFILES += [Profile(flies=True), Profile(terrain={"mud": math.inf}, keys=["key"])]
 _WORLDS = itertools.count()
@@ -39,19 +38,19 @@ class Body:
 
 
 class Setting:
-    """All that a seed decides before play begins."""
+    """All that a mode and a seed decide before play begins."""
 
-    def __init__(self, seed):
-        choose = random.Random(f"setting {seed}").choice
-        self.seed, self.side = seed, choose([16, 24, 24, 40, 110])
-        self.shape, self.rule = (
-            choose(["square"] * 3 + ["isometric", "staggered", "hexagonal"]),
-            choose(RULES),
-        )
-        self.avoidance = [True, "tiles", False, True][seed % 4]
+    def __init__(self, mode, seed):
+        choose = random.Random(f"setting {mode} {seed}").choice
+        self.seed = choose(range(2**16))
+        self.side = choose([16, 24, 24, 40, 110])
+        self.shape = choose(["square"] * 3 + ["isometric", "staggered", "hexagonal"])
+        self.rule = mode.diagonals
+        self.avoidance = mode.avoidance
         self.component = choose([None, Body])
         self.move = self.avoidance == "tiles" or not self.component or choose([True, False])
-        self.navigation = {"budget_ms": choose([0.01, 0.03, 0.1, 2]), "cache_size": choose([0, 50, 4096])}
+        budget = choose([0.01, 0.03, 0.1]) if mode.has_tight_budget else 2
+        self.navigation = {"budget_ms": budget, "cache_size": choose([0, 50, 4096])}
         self.navigation |= {"max_queries": choose([None, 3, 256]), "memory_mb": choose([0, 1, 256, 256])}
         self.has_wide = self.avoidance != "tiles" and self.shape != "hexagonal"
 
@@ -76,9 +75,11 @@ class Setting:
 class Play:
     """Each has an esper world of its own, which `close` deletes."""
 
-    def __init__(self, seed, saved=None, *, with_grid=False):
+    def __init__(self, mode, seed, saved=None, *, with_grid=False):
         """`saved` is what `save` returned."""
-        self.setting, self.random, self.heard = Setting(seed), random.Random(seed), []
+        self.setting = Setting(mode, seed)
+        self.random = random.Random(self.setting.seed)
+        self.heard = []
         self.world = f"play {next(_WORLDS)}"
         esper.switch_world(self.world)
         self.handlers = [self.handler_for(name) for name in EVENTS]

@@ -11,6 +11,7 @@ import pytest
 
 import navdemo
 from navdemo.saves import container
+from tests.modes import in_every_mode
 from tests.saves.forging import NO_PART, document_of, fuzz, with_document
 from tests.saves.village import village
 
@@ -104,7 +105,8 @@ def test_sizes_past_the_limits_are_refused_before_anything_is_allocated(data):
     assert peak < 2**23
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
-def test_a_forged_save_is_refused_or_safe_to_play(seed):
-    assert 0 < fuzz(seed, 30) < 30
+@pytest.mark.slow(cases=1)
+@in_every_mode
+@pytest.mark.parametrize("seed", range(2))
+def test_a_forged_save_is_refused_or_safe_to_play(mode, seed):
+    assert 0 < fuzz(mode, seed, 30) < 30

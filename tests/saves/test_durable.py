@@ -14,6 +14,7 @@ import navdemo
 from navdemo import Agent, Profile, Status
 from navdemo.saves import container, schema
 from tests.game import open_grid
+from tests.modes import with_each_mover
 from tests.saves.forging import durable_only
 from tests.saves.play import EVENTS, Play
 from tests.saves.village import ENTITIES, SAMPLE, village
@@ -107,13 +108,14 @@ def test_the_village_opens_whole_and_goes_on(read):
 
 
 @pytest.mark.slow(cases=1)
-@pytest.mark.parametrize("seed", range(8))
-def test_everyone_is_where_they_were_with_their_orders(seed):
-    (play := Play(seed)).run(90)
+@with_each_mover
+@pytest.mark.parametrize("seed", range(4))
+def test_everyone_is_where_they_were_with_their_orders(mode, seed):
+    (play := Play(mode, seed)).run(90)
     play.step()
     expected = {name: [getattr(play.agent(name), each) for each in TRAITS.split()] for name in play.names}
     data, own = play.save()
-    restored = Play(seed, (durable_only(data), own))
+    restored = Play(mode, seed, (durable_only(data), own))
     for name, values in expected.items():
         assert (
             [getattr(restored.agent(name), each) for each in TRAITS.split()] == values

@@ -10,17 +10,20 @@ import navdemo
 from navdemo import Agent, Profile
 from tests.compiler.support import printed
 from tests.game import open_grid
+from tests.modes import DEFAULT_MODE, in_every_mode
 from tests.saves.play import Play
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(12))
-def test_a_game_that_is_restored_again_and_again_equals_one_that_never_was(seed):
-    untouched, saver, relayed, choose = Play(seed), Play(seed), Play(seed), random.Random(seed).choice
+@pytest.mark.slow(cases=1)
+@in_every_mode
+@pytest.mark.parametrize("seed", range(2))
+def test_a_game_that_is_restored_again_and_again_equals_one_that_never_was(mode, seed):
+    untouched, saver, relayed = (Play(mode, seed) for _ in range(3))
+    choose = random.Random(seed).choice
     for frame in range(120):
         if frame == 0 or not choose(range(10)):
             saver.save()
-            relayed, before = Play(seed, relayed.save(), with_grid=choose([True, False])), relayed
+            relayed, before = Play(mode, seed, relayed.save(), with_grid=choose([True, False])), relayed
             before.close()
         for play in untouched, saver, relayed:
             play.step()
@@ -93,11 +96,11 @@ def test_rare_work_can_be_saved_at_every_pause(begin):
 
 
 def test_a_restored_crowd_shows_at_once_what_the_saved_one_showed():
-    (play := Play(4)).run(60)
+    (play := Play(DEFAULT_MODE, 4)).run(60)
     while not play.crowd.arrived:
         play.step()
     play.seen()
-    twin = Play(4, play.save())
+    twin = Play(DEFAULT_MODE, 4, play.save())
     assert twin.seen() == play.seen()
     for name in play.names:
         agents = []
