@@ -1,6 +1,7 @@
 """Exact, fast NPC navigation and crowds for esper and pyglet games, on Tiled levels."""
 
 from navdemo._archive import SaveError
+from navdemo._compiler.extension import build_digest
 from navdemo._kernel import warm_up
 from navdemo._version import __version__
 from navdemo.crowd.report import Status
@@ -12,6 +13,9 @@ from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 from navdemo.tiled import Level, LevelError, Rules, load_level
+
+# It differs whenever positions could, so lockstep peers compare it. It is the same on every platform.
+build_id = f"{__version__}+{build_digest()[:16]}"
 
 __all__ = [
     "Agent",
@@ -35,6 +39,7 @@ __all__ = [
     "WaypointProcessor",
     "Zone",
     "__version__",
+    "build_id",
     "install",
     "load_level",
     "restore",
