@@ -255,3 +255,17 @@ def test_on_tiles_a_link_is_taken_from_inside_a_zone(duration):
     agent = game.spawn(at["a"], goal=at["b"])
     game.run(5)
     assert agent.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("dt", [1 / 10, 1 / 60, 1 / 144])
+@pytest.mark.parametrize("diagonals", ["both_free", "never"])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_few_with_one_goal_arrive_once_each_and_then_stand(seed, diagonals, dt):
+    rng = np.random.default_rng(seed)
+    game = Game(open_grid(5, 5, diagonals=diagonals), avoidance="tiles")
+    goal, *starts = (divmod(cell, 5) for cell in rng.permutation(25)[: 3 + seed % 3].tolist())
+    agents = [game.spawn(start, goal=goal, speed=rng.choice([3, 4, 4])) for start in starts]
+    game.run(6, dt)
+    assert sorted(game.arrived) == sorted(game.entity.values())
+    assert goal in [agent.cell for agent in agents]
+    assert len({tuple(agent.position for agent in agents) for _ in game.frames(1, dt)}) == 1

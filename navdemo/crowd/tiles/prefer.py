@@ -107,6 +107,8 @@ def prefer(board: Board, agents: Agents, slots: Ints, clock: float, count: int, 
             tile.target, tile.since = agent.goal.target, clock + 1e-6 * jitter_of(agent)
         # It stays for the rest of the frame in a zone that it has just entered.
         tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.reported.zones
+        # So it does at the end of its path, or it could be pushed off again before it has arrived.
+        tile.is_ready &= not (tile.path and ahead(agent, 0) == NO_NODE)
         if not tile.is_ready:
             continue
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
