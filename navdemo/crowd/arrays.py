@@ -67,7 +67,7 @@ INBOX = record(
     "u1 kind query",
     "u1 told",  # The endings of its order that were reported before it was saved.
     "? closest in_sight claims",
-    "? displaced",  # The game has moved it since its order was given.
+    "? displaced",  # The game has moved it since its order ended.
 )
 PARAMS = record(
     "f8 speed radius clearance",  # `clearance` is the radius that walls see.

@@ -56,10 +56,15 @@ def sees(ground: Ground, eye: Vector, point: Vector, depth: float) -> bool:
 
 
 @subkernel
-def has_sight(agent: Agent) -> bool:
-    """Whether it sees the centre of its range, if it was told to."""
+def has_sight_from(agent: Agent, eye: Vector) -> bool:
+    """Whether the centre of its range can be seen, if it was told to see that."""
     ground, point = agent.profile.sight, agent.target.point
-    return not agent.given.in_sight or sees(ground, agent.body.position, point, depth_in_wall(ground, point))
+    return not agent.given.in_sight or sees(ground, eye, point, depth_in_wall(ground, point))
+
+
+@subkernel
+def has_sight(agent: Agent) -> bool:
+    return has_sight_from(agent, agent.body.position)
 
 
 @subkernel

@@ -12,6 +12,7 @@ LEAST_RADIUS = 0.05  # Tiles. Sliding takes strides shorter than the radius.
 PROFILE_PLAY = 0.45  # Tiles by which the clearance may be less than half of a wide profile.
 HEXAGON_CLEARANCE = 0.28  # Tiles at most. A path may lead through a gap of one side, which is 0.577.
 TELEPORT = 2.0  # Tiles. Moved further than this by the game, an agent needs a new path.
+ROUNDING = 0.25  # Tiles. Set this near to where it has just walked, an agent has only had its place rounded.
 WALL_DISTANCE = 0.45  # Tiles beyond its disc at which it notices a wall: both sides of a one-tile gap.
 FURTHEST_ESCAPE = 128  # Cells. It bounds the work for an agent lost deep in solid rock.
 ESCAPE_PATIENCE = 40_000  # Cells read in seeking a way out that crosses no older wall.

@@ -1,6 +1,5 @@
 """The one component that a game adds to its NPCs."""
 
-import contextvars
 import copy
 import math
 from collections.abc import Iterable
@@ -19,7 +18,6 @@ from navdemo.grid import Link, Profile
 from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
 
-IN_HANDLER = contextvars.ContextVar("navdemo_in_handler", default=False)
 _STATUSES = tuple(Status)
 
 
@@ -299,7 +297,9 @@ class Agent:
         if queue:
             return self._handle.enqueue(order)
         self._handle.queue = None
-        if order != self._handle.order or self._handle.inbox["displaced"] or IN_HANDLER.get():
+        if order == self._handle.order:
+            self._handle.repeat()
+        else:
             self._handle.give(order)
 
     def _optional(self, name: str) -> float | None:

@@ -1,6 +1,7 @@
 """An agent's side of its crowd: it writes the inbox, and reads that laid over the results."""
 
 import collections
+import contextvars
 import math
 import operator
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 
 from navdemo._kernel import Floats, Record, Records
 from navdemo.crowd import tuning
-from navdemo.crowd.arrays import INBOX, NO_LEADER, SHOWN, Agents, Query, record
+from navdemo.crowd.arrays import INBOX, LOST_LEADER, NO_LEADER, SHOWN, Agents, Query, record
 from navdemo.crowd.filters import DEFAULT_LAYERS, NO_TEAM
 from navdemo.crowd.locate import pushed
 from navdemo.crowd.orders import KIND_NUMBERS, stop
 from navdemo.crowd.orders.target import Order
+from navdemo.crowd.repeats import outcome_holds
 from navdemo.crowd.report import Status, status_when_ordered
 from navdemo.crowd.snapshot import PathSnapshot, snapshot_of, waypoints_of
 from navdemo.crowd.state import CrowdState, raw
@@ -23,6 +25,7 @@ from navdemo.ecs.point_lists import PointList
 from navdemo.grid import Link, Profile
 from navdemo.grid.geometry import Geometry
 
+IN_HANDLER = contextvars.ContextVar("navdemo_in_handler", default=False)
 # For each shown field, the count by which to tell that the inbox is ahead of the results.
 _COUNTS = dict.fromkeys(record(*SHOWN).names or (), "ordered") | {"placed": "placed", "position": "placed"}
 _BLANK = np.zeros(1, INBOX)
@@ -62,10 +65,18 @@ def refuse_on_tiles(name: str, values: Any) -> None:
         raise ValueError(f'with avoidance="tiles" all agents avoid each other, so {name} must include 1')
 
 
-def is_far(geometry: Geometry, offset: Any) -> Any:
-    """Whether world vectors are teleports, and not nudges."""
+def is_longer(geometry: Geometry, offset: Any, tiles: float) -> Any:
+    """Whether world vectors are, on the ground."""
     x, y = geometry.ground_offsets(offset.real, offset.imag)
-    return x * x + y * y > tuning.TELEPORT**2
+    return x * x + y * y > tiles * tiles
+
+
+def is_displacement(geometry: Geometry, placed: Any, position: Any, point: Any) -> Any:
+    """Whether the game moves agents from `position` to `point`, and is not just rounding where they walked.
+
+    `placed` is where it last put them.
+    """
+    return (position == placed) | is_longer(geometry, point - position, tuning.ROUNDING)
 
 
 class Handle:
@@ -139,16 +150,20 @@ class Handle:
 
     def teleport(self, point: Vector) -> None:
         """Taken far from where it arrived, an agent has no more to do with that order."""
-        if self.read("finished") and is_far(self.geometry, point - self.read("position")):
-            self.give(stop.ORDER)
+        position = self.read("position")
+        if self.geometry and self.read("over"):
+            if self.read("finished") and is_longer(self.geometry, point - position, tuning.TELEPORT):
+                self.give(stop.ORDER)
+            self.inbox["displaced"] |= is_displacement(self.geometry, self.inbox["position"], position, point)
         self._place(point)
 
     def _place(self, point: Vector) -> None:
-        self.write(position=point, displaced=True, placed=self.inbox["placed"] + 1)
+        self.write(position=point, placed=self.inbox["placed"] + 1)
         if self.state is not None:
             self.state.unbinned.add(self.slot)
 
     def push(self, offset: Vector) -> None:
+        self.inbox["displaced"] |= self.read("over")
         if self.state is None:  # It takes walls to know where a push ends.
             return self.write(push=self.inbox["push"] + offset)
         (group := self.state.group_at(self.inbox["group"])).table.build()
@@ -163,6 +178,25 @@ class Handle:
             self.write(group=group)
         self.profile = profile
         self.change("radius", radius)
+
+    def repeat(self) -> None:
+        """Its order is given again, which starts it afresh only in a handler or if its outcome is undone."""
+        if IN_HANDLER.get() or not self._outcome_holds():
+            self.give(self.order)
+        elif self.order.leader is not None and self.state and self.inbox["leader"] == LOST_LEADER:
+            self.state.unresolved.add(self.slot)  # That entity may be one to follow again.
+            self.write()
+
+    def _outcome_holds(self) -> bool:
+        is_displaced = bool(self.inbox["displaced"])
+        if not (is_displaced or (self.order.in_sight and self.read("over"))):
+            return True
+        state = self.state
+        if state is None or self.result["ordered"] != self.inbox["ordered"]:
+            return not is_displaced  # This crowd did not see it end.
+        group = state.group_at(state.agents.given[self.slot]["group"])
+        position = pair(complex(self.read("position")))
+        return outcome_holds(state.agents_of(group), self.slot, position, is_displaced, group.table.version)
 
     def enqueue(self, order: Order) -> None:
         if not self.queue and self.read("over"):

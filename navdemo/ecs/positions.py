@@ -9,8 +9,9 @@ import esper
 import numpy as np
 
 from navdemo import _checks
+from navdemo.crowd import tuning
 from navdemo.crowd.orders import stop
-from navdemo.ecs.handle import is_far, shown
+from navdemo.ecs.handle import is_displacement, is_longer, shown
 from navdemo.ecs.registry import AgentRegistry
 
 
@@ -39,11 +40,15 @@ class Positions:
         written = (points != known) & ~np.isnan(known)  # A newcomer's own position counts.
         inbox["known"][self._slots], slots, points = points, self._slots[written], points[written]
         if len(slots):
-            far = is_far(state.geometry, points - shown(state, "position", slots))
-            for slot in slots[far & shown(state, "finished", slots)].tolist():
+            positions = shown(state, "position", slots)
+            moved = is_longer(state.geometry, points - positions, tuning.TELEPORT)
+            for slot in slots[moved & shown(state, "finished", slots)].tolist():
                 self._registry.handles[slot].give(stop.ORDER)
-            inbox["position"][slots], inbox["placed"][slots] = points, inbox["placed"][slots] + 1
-            inbox["displaced"][slots] |= far | state.move
+            if state.move:  # Otherwise the game's physics is only carrying them where they would go.
+                moved = is_displacement(state.geometry, inbox["position"][slots], positions, points)
+            inbox["displaced"][slots] |= moved & shown(state, "over", slots)
+            inbox["position"][slots] = points
+            inbox["placed"][slots] += 1
             state.written.update(slots.tolist())
             state.drift = math.inf
 

@@ -12,7 +12,8 @@ from navdemo.crowd import frame
 from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.workers import Workers
-from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
+from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.handle import IN_HANDLER
 from navdemo.ecs.map_events import passages_of
 from navdemo.ecs.positions import Positions
 from navdemo.ecs.queues import begin_next_orders

@@ -85,7 +85,8 @@ class AgentRegistry:
                 handle.departure = departures[handle.slot]
                 del self.handles[handle.slot]
             self.state.dismiss(slots)
-            self._lose_leaders(np.flatnonzero(np.isin(self.state.agents.inbox["leader"], slots)))
+            leaders = self.state.agents.inbox["leader"]
+            leaders[np.isin(leaders, slots)] = LOST_LEADER
 
     def _position_of(self, entity: int) -> complex:
         body: Any = self.position_component and esper.try_component(entity, self.position_component)
@@ -162,7 +163,7 @@ class AgentRegistry:
                 leader = self.slots.get(order.leader, FIXED_LEADER)
                 inbox["leader_entity"][slot], inbox["leader"][slot] = order.leader, leader
                 if leader == slot or (leader == FIXED_LEADER and self.position_component is None):
-                    self._lose_leaders(slot)
+                    inbox["leader"][slot] = LOST_LEADER
         state.unresolved.clear()
         for formation, members in groups.items():
             state.group_for(formation.profile, 0.0)
@@ -171,12 +172,7 @@ class AgentRegistry:
             followers = np.flatnonzero(inbox["leader"] == FIXED_LEADER)
             entities, which = np.unique(inbox["leader_entity"][followers], return_inverse=True)
             inbox["point"][followers] = np.array(list(map(self._position_of, entities.tolist())))[which]
-            self._lose_leaders(followers[np.isnan(inbox["point"][followers])])
-
-    def _lose_leaders(self, followers: Any) -> None:
-        """The order is over, so giving it again is no repeat."""
-        inbox = self.state.agents.inbox
-        inbox["leader"][followers], inbox["displaced"][followers] = LOST_LEADER, True
+            inbox["leader"][followers[np.isnan(inbox["point"][followers])]] = LOST_LEADER
 
 
 def make_ready_to_join(

@@ -14,9 +14,9 @@ from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState, raw
 from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs import agent_tables
-from navdemo.ecs.agent import IN_HANDLER, Agent, handle_of
+from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.agent_tables import Interned, SavedAgents
-from navdemo.ecs.handle import Handle, last_inboxes
+from navdemo.ecs.handle import IN_HANDLER, Handle, last_inboxes
 from navdemo.ecs.positions import points_in
 from navdemo.ecs.processors import Binding
 from navdemo.ecs.roster import NOT_JOINED, Roster, serialize_exact_part

@@ -160,6 +160,7 @@ class Play:
         waiting = [
             agent for agent in self.agents.values() if agent.status == Status.WAITING and not agent.path
         ]
+        pushed_newcomers = [entity for entity, agent in self.agents.items() if agent._handle.inbox["push"]]
         escaping = self.wide_and_escaping()
         esper.process(dt)
         escaping += self.wide_and_escaping()
@@ -167,8 +168,8 @@ class Play:
         for array in self.crowd.positions, self.crowd.velocities, self.crowd.headings:
             assert np.isfinite(array).all()
         for entity, agent in self.agents.items():
-            if dt == 0 or agent.speed == 0:
-                assert agent.position == before[entity] or agent._handle.inbox["displaced"]
+            if (dt == 0 or agent.speed == 0) and entity not in pushed_newcomers:
+                assert agent.position == before[entity]
             was_clear = wall_depth(blocked, before[entity], agent.radius) < 1e-6
             was_clear &= not (agent.link or agent.profile.keys or self.on_tiles)
             if (

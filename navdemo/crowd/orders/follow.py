@@ -30,7 +30,7 @@ def update(agents: Agents, slots: Ints) -> None:
     for slot in slots:
         agent = records_at(agents, slot)
         target, here, world, leader = agent.target, agent.body.position, agent.given.point, agent.given.leader
-        if is_new(agent) or (leader == LOST_LEADER and target.moving):
+        if is_new(agent) or (leader == LOST_LEADER) == target.moving:  # It has lost or regained its leader.
             emit(agent, world, leader == LOST_LEADER)
         if leader == LOST_LEADER:
             target.query = Query.NONE
