@@ -112,6 +112,7 @@ STATION = record(  # How a member keeps its place on the march. Distances along 
     "f8 least_left gained_at",  # The nearest to its place that it has been, and when.
     "f8 absence",  # Seconds for which it finds its own way, the next time that guidance gets it nowhere.
     "i8 route",  # The one that those are on.
+    "u1 restarts",  # Group orders in a row that were replaced before they had a route.
     "? in_file",  # It has left its lane, to get past a wall.
     "? squeezed",  # A wall parts its place from the middle.
 )

@@ -66,7 +66,9 @@ def indices_in(interned: dict[Any, int], values: Any) -> list[int]:
 
 def entry_for_formation(formation: Formation, profiles: dict[Profile, int]) -> schema.Formation:
     profile = profiles.setdefault(formation.profile, len(profiles))
-    return schema.Formation(pair(formation.point), pair(formation.facing), profile, formation.together)
+    return schema.Formation(
+        pair(formation.point), pair(formation.facing), profile, formation.together, formation.call
+    )
 
 
 def entry_for_profile(profile: Profile) -> schema.Profile:
@@ -157,7 +159,11 @@ class SavedAgents:
     def _formation_for(self, entry: schema.Formation) -> Formation:
         require(entry.profile < len(self.profiles), "a formation with no profile")
         return Formation(
-            complex(*entry.point), complex(*entry.facing), self.profiles[entry.profile], entry.together
+            complex(*entry.point),
+            complex(*entry.facing),
+            self.profiles[entry.profile],
+            entry.together,
+            entry.call,
         )
 
     def _check_orders(self) -> None:

@@ -1,5 +1,6 @@
 """`Crowd.move_group`: checking its arguments, and giving each member an order with its place."""
 
+import hashlib
 import math
 import operator
 import reprlib
@@ -19,7 +20,7 @@ from navdemo.crowd.shapes import Vectors
 from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.crowd.vectors import Vector, pair, span, unit
 from navdemo.ecs.agent import Agent, handle_of
-from navdemo.ecs.handle import Handle, shown
+from navdemo.ecs.handle import IN_HANDLER, Handle, shown
 from navdemo.ecs.queues import give_all
 from navdemo.ecs.registry import AgentRegistry, kinds_of
 from navdemo.grid import Profile
@@ -40,6 +41,12 @@ def order_group(
     point, entities = _checks.point(point, "point"), _checked_entities(entities)
     shape, forward = _checked_formation(formation, len(entities)), _checked_facing(geometry, facing)
     if not (handles := _handles_of(registry, entities)):
+        return
+    call = _digest_of(point, shape, forward, together)
+    if not (queue or IN_HANDLER.get()) and _is_repeat(handles, call):
+        for handle in handles:
+            handle.queue = None
+            handle.repeat()
         return
     starts, radii, indices = _survey(registry, entities, handles)
     groups = list(map(state.group_at, np.flatnonzero(np.bincount(indices)).tolist()))
@@ -62,7 +69,7 @@ def order_group(
             state.profile_of(each), state.detour_search.local, centre, fitted, radii, may_move
         )
 
-    group = Formation(complex(*geometry.world_at(*pair(end))), forward, lead.profile, together)
+    group = Formation(complex(*geometry.world_at(*pair(end))), forward, lead.profile, together, call)
     goals = _vectors(*geometry.world_at(fitted.real, fitted.imag))
     orders = dict(zip(handles, move_group.orders(group, goals.tolist(), offsets.tolist()), strict=True))
     for handle in handles:
@@ -71,6 +78,17 @@ def order_group(
         elif handle.queue or not handle.read("over"):
             handle.enqueue(orders.pop(handle))
     give_all(state, orders)
+
+
+def _digest_of(point: Point, shape: str | Floats, facing: Vector | None, together: bool) -> bytes:
+    drawn = shape if isinstance(shape, str) else shape.tolist()
+    return hashlib.sha256(repr((point, drawn, facing, together)).encode()).digest()[:8]
+
+
+def _is_repeat(handles: list[Handle], call: bytes) -> bool:
+    """Whether they are all still in one group that was told the same. It may have lost members since."""
+    formation, *others = {handle.order.formation for handle in handles}
+    return formation is not None and formation.call == call and not others
 
 
 def _first_free(state: CrowdState, group: ProfileGroup, point: Vector, towards: Vector) -> Vector:

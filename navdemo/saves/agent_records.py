@@ -80,7 +80,7 @@ def _bounds_for(state: CrowdState) -> dict[str, dict[str, Range | None]]:
             "guidance": below(len(Guidance)),
             "motion_left": ANY,
         },
-        "station": {"least_left absence look_at": SIZE_OR_INF, "route": COUNT},
+        "station": {"least_left absence look_at": SIZE_OR_INF, "route": COUNT, "restarts": ANY},
         "request": {
             "target seen": COUNT,
             "version": version,

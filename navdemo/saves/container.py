@@ -14,7 +14,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MAGIC, VERSION = b"\x89NAVSAVE", 1
+MAGIC, VERSION = b"\x89NAVSAVE", 2
 _START = struct.Struct("<8sII")  # The magic, the version, and the CRC-32 of all that follows.
 _PARTS = struct.Struct("<4Q16s")  # Each part's stored and full size, and the build that wrote the exact one.
 

@@ -110,6 +110,7 @@ class Formation(Struct):
     facing: Pair
     profile: Index
     together: bool
+    call: Annotated[bytes, Meta(max_length=8)] = b""  # Version 1 lacks it.
 
 
 class Save(Struct):

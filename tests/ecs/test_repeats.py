@@ -6,8 +6,9 @@ import math
 import esper
 import pytest
 
+import navdemo
 from navdemo import Agent, Status
-from tests.game import Game, open_grid
+from tests.game import DT, Game, open_grid
 
 TILE = 16
 NEAR, FAR = (40.3, 72.2), (200.3, 40.2)
@@ -108,3 +109,53 @@ def test_a_repeated_follow_fails_once_and_takes_up_a_leader_that_comes_back():
             esper.add_component(leader, agent)
     assert game.failed == [game.entity[dog]]
     assert math.dist(dog.position, agent.position) <= 1
+
+
+def squad_of(game):
+    agents = [game.spawn((1 + index % 3, 3 + index // 3), speed=3 + index % 2) for index in range(6)]
+    return [game.entity[agent] for agent in agents]
+
+
+@pytest.mark.parametrize("mode", [True, False, "tiles"])
+@pytest.mark.parametrize("formation", ["keep", "wedge", [(0, y) for y in range(-3, 3)]], ids=str)
+def test_a_repeated_move_group_plays_exactly_as_one_given_once(formation, mode):
+    def march(world, is_repeated):
+        esper.switch_world(world)
+        game = Game(open_grid(24, 9), avoidance=mode)
+        squad = squad_of(game)
+        for frame in range(600):
+            if is_repeated or not frame:
+                game.crowd.move_group(squad[::-1] if frame % 2 else squad, (19, 4), formation=formation)
+            game.step()
+        return game.arrived, game.crowd.positions.tolist()
+
+    arrived, positions = march("repeated", True)
+    assert (arrived, positions) == march("once", False)
+    assert len(arrived) == 6
+
+
+def test_a_move_group_is_still_a_repeat_after_a_death_and_a_save():
+    game = Game(open_grid(24, 9))
+    squad = squad_of(game)
+    for frame in range(600):
+        game.crowd.move_group(squad, (19, 4), formation="box")
+        game.step()
+        if frame == 500:
+            esper.delete_entity(squad.pop(), immediate=True)
+            data = game.crowd.save()
+            esper.switch_world("restored")
+            game.crowd = navdemo.restore(data)
+            squad = [game.crowd.restored[entity] for entity in squad]
+    assert len(game.arrived) == 6
+
+
+@pytest.mark.parametrize("mode", [True, False, "tiles"])
+@pytest.mark.parametrize("every", [1, 2, 3, 7])
+def test_a_group_keeps_up_with_a_point_that_is_dragged(every, mode):
+    game = Game(open_grid(60, 9), avoidance=mode)
+    game.grid.block([(12, y) for y in range(6)])
+    squad = squad_of(game)
+    for frame in game.frames(10):
+        if frame % every == 0:
+            game.crowd.move_group(squad, (30 + 2 * frame * DT, 4))
+    assert game.crowd.positions[:, 0].min() > 20  # The slowest could walk 30 tiles.

@@ -54,7 +54,7 @@ def test_any_flipped_bit_is_noticed(data):
 def test_other_files_and_later_versions_say_what_they_are(data):
     for foreign in b"\x89PNG\r\n\x1a\n" + bytes(99), b"{}", pickle.dumps(data):
         assert "not a navdemo save" in refusal_of(foreign)
-    assert "newer navdemo: its format is version 2" in refusal_of(data[:8] + struct.pack("<I", 2) + data[12:])
+    assert "newer navdemo: its format is version 3" in refusal_of(data[:8] + struct.pack("<I", 3) + data[12:])
     assert "damaged" in refusal_of(data + b"\0")
 
 

@@ -19,7 +19,10 @@ def update(agents: Agents, slots: Ints) -> None:
     for slot in slots:
         agent = records_at(agents, slot)
         if is_new(agent):
+            station = agent.station
+            was_waiting = agent.target.facing != 0 and not station.route  # Only a group gives a facing.
+            station.restarts = min(station.restarts + 1, tuning.MOST_RESTARTS) if was_waiting else 0
             emit(agent, agent.given.point, True)
-            station, agent.target.guidance = agent.station, Guidance.WAIT
+            agent.target.guidance = Guidance.WAIT
             station.route, station.look_at, station.absence = 0, 0.0, tuning.LONG_PATIENCE
             station.in_file = station.squeezed = False

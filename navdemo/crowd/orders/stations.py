@@ -236,7 +236,9 @@ def keep_stations(agents: Agents, slots: Ints, group: int, step: MarchStep) -> t
         if has_ended or agents.profile.tile_by_tile or agent.validity.held:
             _guide_back(agent)
         elif not len(step.route):
-            target.guidance = Guidance.SEARCH if step.serial else Guidance.WAIT
+            # A group whose point moves in every frame never gets its route.
+            may_wait = not step.serial and station.restarts < tuning.MOST_RESTARTS
+            target.guidance = Guidance.WAIT if may_wait else Guidance.SEARCH
         elif not agent.move.squeezing:
             is_on_route = target.guidance == Guidance.STRAIGHT and station.route == step.serial
             is_on_route = is_on_route and not agent.body.teleported

@@ -17,12 +17,13 @@ from navdemo.search.intrinsics import records_at
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Formation:
-    """What the members of one group were told. Each call makes a group of its own, so no two are equal."""
+    """What the members of one group were told. Each group is one of its own, so no two are equal."""
 
     point: Vector  # In the world.
     facing: Vector  # On the ground.
     profile: Profile  # Of their one route.
     together: bool
+    call: bytes  # A digest of the arguments, by which a repeat is known.
 
 
 class Order(NamedTuple):
