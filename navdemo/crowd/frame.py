@@ -46,6 +46,7 @@ LOCATED, PATHS_FOUND, PLANNED = 1, 2, 3
 
 def _locate(state: CrowdState, dt: float) -> None:
     state.regroup()
+    state.release_past_zones()
     state.is_listed[:] = state.agents.planning["needed"]
     if state.written:
         state.is_listed[list(state.written)], state.written = True, set()
@@ -63,6 +64,8 @@ def _locate(state: CrowdState, dt: float) -> None:
         if state.has_links:
             transit.drop_placed(agents, group.listed)
         locate.place(agents, group.listed)
+        if state.zones.version and not state.move:
+            _hold_zones_passed(state, group.listed)
         any_held, any_resized = validate.validate(agents, group.listed, group.table.is_built)
         group.has_held |= any_held
         group.raises = group.raises._replace(oldest=validate.RESIZED) if any_resized else group.raises
@@ -73,6 +76,15 @@ def _locate(state: CrowdState, dt: float) -> None:
         _update_orders(state, agents, group.listed)
     if state.marches.under_way:
         _lead_marches(state, dt)
+
+
+def _hold_zones_passed(state: CrowdState, slots: Ints) -> None:
+    """The game may switch a zone before the end of the frame reports these."""
+    body = state.agents.body
+    was_carried = body["changed_cell"][slots] & ~body["teleported"][slots]
+    passed = body["zones_passed"][slots[was_carried]]
+    state.zones.hold(passed)
+    state.past_zones.append(passed)
 
 
 def _lead_marches(state: CrowdState, dt: float) -> None:
@@ -236,7 +248,11 @@ def _report_passages(state: CrowdState, active: _Active) -> Records:
     changes, count = np.empty(len(state.slots), PASSAGE), 0
     for group, agents in active:
         count += report_passages(agents, group.slots, frame, changes[count:])
-    return changes[:count]
+    changes = changes[:count]
+    if count:
+        state.zones.hold(state.agents.reported["zones"][changes["slot"]])
+        state.past_zones.append(changes["zones"].copy())
+    return changes
 
 
 def move(state: CrowdState, workers: Workers, dt: float) -> tuple[Ints, Bytes, Records]:

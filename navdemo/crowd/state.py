@@ -66,6 +66,8 @@ class CrowdState:
         self.squares = untouched_zeros(self.geometry.node_count if exclusive else 1, SQUARE)
         self.has_links, self.zones = False, zone_sets_of(navigation.grid)
         self.zones_version = 0  # At which everyone's zones were last reported.
+        # It holds each agent's reported set of zones, and until the next frame those that were left or passed.
+        self.past_zones: list[Ints] = []
         self.entered: dict[int, Any] = {}  # By id: the links and zones that agents may have yet to leave...
         self.kept_entered = 0  # ...and how many were left when those that have gone were last dropped.
         self.clock, self.frame, self.phase, self.admitted = 0.0, 1, 0, 0
@@ -141,6 +143,10 @@ class CrowdState:
             for group in self.groups.values():
                 group.slots = np.flatnonzero(indices == group.index).astype(np.int32)
 
+    def release_past_zones(self) -> None:
+        while self.past_zones:
+            self.zones.release(self.past_zones.pop())
+
     def reserve(self, count: int) -> bool:
         """Make room for `count` more agents. Returns whether the arrays were replaced."""
         if count <= len(self._vacant):
@@ -188,6 +194,8 @@ class CrowdState:
 
     def dismiss(self, slots: Ints) -> None:
         self.queue.withdraw(slots)
+        self.past_zones.append(self.agents.reported["zones"][slots])
+        self.release_past_zones()
         raw(self.agents.inbox)[slots], self.must_regroup = bytes(self.agents.inbox.itemsize), True
         self._vacant = np.sort(np.concatenate([self._vacant, slots]), kind="stable")
         for slot in self.points.keys() & slots.tolist():

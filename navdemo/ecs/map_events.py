@@ -20,8 +20,8 @@ def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
     changes = changes[np.argsort(agents.given["number"][changes["slot"]])]
     for slot, before, between, link, count in changes.tolist():
         reported, crossed = agents.reported[slot], agents.transit[slot]["crossed"].tolist()
-        happened = _zone_events(members[before], members[between])
-        ends = _zone_events(members[between], members[reported["zones"]])
+        happened = _zone_events(members(before), members(between)) if before != between else []
+        ends = _zone_events(members(between), members(reported["zones"]))
         happened += [event for event in ends if event[0] == ZONE_LEFT]
         for index in range(count, reported["crossings"]):
             happened += [(LINK_ENTERED, crossed[index % MOST_CROSSINGS])] * (not link)
@@ -29,14 +29,15 @@ def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
             link = 0
         happened += [(LINK_ENTERED, int(reported["link"]))] * bool(reported["link"] and not link)
         happened += [event for event in ends if event[0] == ZONE_ENTERED]
-        events += [(slot, name, _handle_for(state, switch_id)) for name, switch_id in happened]
+        # A zone that was passed may have been removed in mid-frame, before anyone was told of it.
+        events += [(slot, name, place) for name, each in happened if (place := _handle_for(state, each))]
     _forget_removed(state)
     return events
 
 
-def _zone_events(before: tuple[int, ...], after: tuple[int, ...]) -> list[tuple[str, int]]:
-    left = [(ZONE_LEFT, zone) for zone in before if zone not in after]
-    return left + [(ZONE_ENTERED, zone) for zone in after if zone not in before]
+def _zone_events(before: list[int], after: list[int]) -> list[tuple[str, int]]:
+    left = [(ZONE_LEFT, zone) for zone in sorted(set(before).difference(after))]
+    return left + [(ZONE_ENTERED, zone) for zone in sorted(set(after).difference(before))]
 
 
 def _handle_for(state: CrowdState, switch_id: int) -> Any:

@@ -259,8 +259,10 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
 def _resume_passages(state: CrowdState, saved: SavedAgents, slots: Ints) -> None:
     """Nobody is reported to enter the zones or the link that it is in."""
     has_joined, agents = slots != NOT_JOINED, state.agents
-    numbers = np.array([state.zones.number_of(set(zones)) for zones in saved.zone_sets], np.int32)
-    agents.reported["zones"][slots[has_joined]] = numbers[saved.table["zones"][has_joined]]
+    in_use, places = np.unique(saved.table["zones"][has_joined], return_inverse=True)
+    numbers = np.array([state.zones.number_of(saved.zone_sets[index]) for index in in_use], np.int32)[places]
+    state.zones.hold(numbers)
+    agents.reported["zones"][slots[has_joined]] = numbers
     links = saved.table["link"][has_joined]
     agents.reported["link"][slots[has_joined]] = agents.transit["link"][slots[has_joined]] = links
     state.has_links |= bool(links.any())

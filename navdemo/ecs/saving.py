@@ -77,8 +77,9 @@ def _durable_part(
         interned[Profile], map(operator.attrgetter("profile"), handles)
     )
     table["queued"] = [len(handle.queue or ()) for handle in handles]
-    numbers, table["zones"] = np.unique(table["zones"], return_inverse=True)
-    zone_sets = [list(state.zones.members[number]) for number in numbers.tolist()]
+    numbers = dict[int, int]()  # In the order of the agents, since the numbers themselves mean nothing.
+    table["zones"] = [numbers.setdefault(number, len(numbers)) for number in table["zones"].tolist()]
+    zone_sets = list(map(state.zones.members, numbers))
     orders = agent_tables.order_columns(handles, interned, point_lists)
     formations = [agent_tables.entry_for_formation(each, interned[Profile]) for each in interned[Formation]]
     grid, places = state.navigation.grid, {*itertools.chain(*zone_sets), *table["link"].tolist()} - {0}

@@ -52,9 +52,9 @@ def cells_of(state: CrowdState) -> Longs:
 
 def slots_inside(state: CrowdState, zone_id: int) -> Ints:
     """One that is on a link is in no zone."""
-    is_member = np.array([zone_id in members for members in state.zones.members])
     numbers = state.zones.by_node[state.geometry.nodes_of(cells_of(state))]
-    return state.slots.compress(is_member[numbers] & (state.agents.reported["link"][state.slots] == 0))
+    is_covered = state.zones.have_member(numbers, zone_id)
+    return state.slots.compress(is_covered & (state.agents.reported["link"][state.slots] == 0))
 
 
 @subkernel

@@ -12,7 +12,7 @@ from tests.navigation.scenes import Scene
 
 @pytest.mark.parametrize("seed", range(10))
 def test_two_nodes_share_a_number_just_when_they_share_their_zones(seed):
-    scene, cells_of, meanings = Scene(seed, largest=8), {}, {}
+    scene, cells_of = Scene(seed, largest=8), {}
     grid, random, geometry = scene.grid, scene.random, geometry_of(scene.grid)
     for _ in range(30):
         if not cells_of or random.random() < 0.4:
@@ -24,15 +24,16 @@ def test_two_nodes_share_a_number_just_when_they_share_their_zones(seed):
         else:
             (zone := random.choice(grid.zones)).remove()
             assert set(zone.cells) == cells_of.pop(zone)
-        sets = zone_sets_of(grid)
+        sets, meanings = zone_sets_of(grid), {}
         assert grid.zones == tuple(cells_of)
         for cell in itertools.product(range(grid.width), range(grid.height)):
             number = sets.by_node[geometry.node_of(cell)]
             expected = [zone for zone, cells in cells_of.items() if zone.enabled and cell in cells]
-            assert [handle_of(grid, each) for each in sets.members[number]] == expected
+            assert [handle_of(grid, each) for each in sets.members(number)] == expected
             assert meanings.setdefault(number, expected) == expected
             assert (number == 0) == (not expected)
         assert len(set(map(tuple, meanings.values()))) == len(meanings)
+        assert len(sets) == len(meanings.keys() - {0})
 
 
 def test_zones_take_no_memory_until_there_is_one_and_never_touch_a_move_table():
