@@ -211,7 +211,7 @@ class Layers:
             self._switch_link(link, False, relaxed=True)
 
     def table(self, profile: Profile, relaxed: bool) -> MoveTable:
-        """The one move table of this kind, begun if nobody holds it."""
+        """The one move table of this kind, begun if nobody holds it. Each call counts as one more user."""
         profile = without_speeds(without_keys(profile) if relaxed else profile)
         table = self._tables.get((profile, relaxed))
         if table is None:
@@ -224,7 +224,23 @@ class Layers:
                 for data in list[ObstacleData | LinkData]([*self.obstacles.values(), *self.links.values()]):
                     if data.key and data.enabled:
                         table.switch_lock(self._nodes_of(data), True, is_counted=True)
+        table.users += 1
         return table
+
+    def release_table(self, table: MoveTable) -> None:
+        """Undo one call of `table`. After the last it follows no edits, and the next call begins another.
+
+        How far a table is built sways the budget, so that must not hang on when this one is collected.
+        """
+        assert isinstance(table, _LiveTable)
+        table.users -= 1
+        if table.users:
+            return
+        self._retired.discard(table)
+        if self._tables.get(table._key) is table:
+            del self._tables[table._key]
+        if table.narrow:
+            self.release_table(table.narrow)
 
     def speeds(self, profile: Profile) -> Speeds:
         """Good for as long as the map learns of no terrain that `profile` names."""
@@ -340,13 +356,14 @@ class _LiveTable(MoveTable):
         links = layers._links_for(profile, relaxed)
         super().__init__(layers.geometry, layers.rule, links, profile.size, narrow)
         self._layers, self._key = layers, (profile, relaxed)
+        self.users = 0
         if not profile.flies:
             self.take_edges(layers.edges[relaxed])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if self._layers._tables.setdefault(self._key, self) is not self:  # A restore retired one of the two.
-            self._layers._retired.add(self)
+        if self.users and self._layers._tables.setdefault(self._key, self) is not self:
+            self._layers._retired.add(self)  # A restore retired one of the two.
 
     def _price_nodes(self, first: int, last: int) -> None:
         cells = self.geometry.indices_of(np.arange(first, last, dtype=np.int32))
