@@ -58,6 +58,10 @@ class PathCache:
         while len(entries) > self.size or self.bytes > self._most_bytes:
             self.bytes -= entries.popitem(last=False)[1][2]
 
+    def forget(self, table: MoveTable) -> None:
+        for key in [key for key in self._entries if key[0] is table]:
+            self.bytes -= self._entries.pop(key)[2]
+
     def serialize(self, archive: Archive, tables: list[MoveTable]) -> None:
         """As columns, since there are thousands."""
         count = len(tables[0].floor)

@@ -73,6 +73,10 @@ class FlowFieldPool:
         self.live[key] = field
         return field
 
+    def forget(self, table: MoveTable) -> None:
+        for key in [key for key in self.live if key[0] is table]:
+            del self.live[key]
+
     def serialize(self, archive: Archive, tables: list[MoveTable]) -> None:
         for table, goals in archive.each(self.live, (tables[0], b""), self.capacity):
             table = archive.choice(table, tables)

@@ -40,6 +40,7 @@ class PathQueue:
         self._has_fields = shared.fields.capacity > 0
         self._request_table = RequestTable(shared.stats, scheduler.context.meter)
         self._is_claimed = False
+        self._held: dict[Profile, None] = {}  # For the crowd, oldest first.
 
     @property
     def frame_budget(self) -> int:
@@ -67,11 +68,23 @@ class PathQueue:
         """Withdraw everything and free the path queue."""
         self._request_table.withdraw(None)
         self._request_table.collect()
+        for profile in list(self._held):
+            self.let_go(profile)
         self._is_claimed = False
 
     def begin_table(self, profile: Profile | None) -> MoveTable:
         """A profile's move table. Updates build it, and it must not be read until `is_built`."""
         return self._pathfinders.get(profile).table
+
+    def hold_table(self, profile: Profile) -> MoveTable:
+        """Like `begin_table`, and it stays the profile's until `let_go` or `release`."""
+        table = self._pathfinders.hold(profile).table
+        self._held[profile] = None
+        return table
+
+    def let_go(self, profile: Profile) -> None:
+        del self._held[profile]
+        self._pathfinders.let_go(profile)
 
     def submit(
         self,

@@ -138,13 +138,28 @@ class Scheduler:
             self._drain(spare, self._spare_workspace)
         return not (main.paused or spare.paused)
 
+    def busy_pathfinders(self) -> set[Pathfinder]:
+        """Those with a job that may yet run."""
+        tracks = self._main, self._spare
+        paused = {track.paused.pathfinder for track in tracks if track.paused}
+        return paused.union(*(track.queue.waiting() for track in tracks))
+
+    def is_empty(self) -> bool:
+        """Whether it refers to no job at all."""
+        return not (self.busy_pathfinders() or self._tickets.waiting())
+
+    def forget(self, pathfinder: Pathfinder) -> None:
+        """It must not be busy."""
+        for each in self._main.queue, self._spare.queue, self._tickets, self._pursuits, self._behind_since:
+            each.pop(pathfinder, None)
+
     def serialize(
         self, archive: Archive, pathfinders: list[Pathfinder], serialize_job: Callable[[Job | None], Job]
     ) -> None:
         self.now, self._next_place = archive.integer(self.now), archive.integer(self._next_place)
         for workspace in self._main_workspace, self._trial_workspace:
             workspace.context.searcher.serialize(archive)
-        if archive.flag(self._spare.queue):
+        if archive.flag(self._spare.queue or "_spare_workspace" in vars(self)):
             self._spare_workspace.context.searcher.serialize(archive)
         for pathfinder in pathfinders:
             if archive.flag(pathfinder in self._pursuits):

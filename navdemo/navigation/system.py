@@ -87,7 +87,8 @@ class NavigationSystem:
         self._direct = DirectSearch(self._geometry, self._context)
         self._scheduler = Scheduler(queue_context, self._context.searcher, self._shared.stats)
         self._budget = Budget(budget_ms, self._scheduler.context.meter)
-        self._pathfinders = PathfinderPool(grid, self._shared, int(memory * tuning.LANDMARK_MEMORY))
+        landmark_bytes = int(memory * tuning.LANDMARK_MEMORY)
+        self._pathfinders = PathfinderPool(grid, self._shared, self._scheduler, landmark_bytes)
         self._path_queue = PathQueue(self._pathfinders, self._scheduler, self._budget, self._shared)
 
     @property
@@ -133,6 +134,7 @@ class NavigationSystem:
     def update(self) -> None:
         """Serve requests within the budget, and spend what is left on making later ones quicker."""
         meter = self._scheduler.context.meter
+        self._pathfinders.free_unused()
         self._budget.open()
         self._pathfinders.build_move_tables(meter)
         if self._scheduler.serve(self._max_queries):
@@ -141,7 +143,7 @@ class NavigationSystem:
 
     def prepare(self, *, profile: Profile | None = None) -> None:
         """Do now the speed-up work that `update` does with spare budget, for `profile` and all in use."""
-        self._pathfinders.get(profile)
+        self._pathfinders.expect(profile)
         self._pathfinders.share_room_equally()
         self._pathfinders.prepare(Meter())
 

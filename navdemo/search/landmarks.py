@@ -13,7 +13,7 @@ import numpy as np
 from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints, Records, Singles, kernel
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import begin_move_table
+from navdemo.grid.grid import begin_move_table, layers_of
 from navdemo.grid.journal import node_count_of, picked
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import give_back, untouched_zeros
@@ -74,6 +74,11 @@ class Landmarks:
             is_published = len(self.distances.values) == len(holder.distances.values)
             holder.distances = _realigned(holder.distances)
             self.distances = holder.distances if is_published else NO_LANDMARKS
+
+    def release_table(self) -> None:
+        """For when they are thrown away."""
+        if self._table:
+            layers_of(self.grid).release_table(self._table)
 
     def review(self) -> None:
         """Suspend the bounds if an edit may have made them too high."""
