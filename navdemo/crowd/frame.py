@@ -69,6 +69,7 @@ def _locate(state: CrowdState, dt: float) -> None:
         any_held, any_resized = validate.validate(agents, group.listed, group.table.is_built)
         group.has_held |= any_held
         group.raises = group.raises._replace(oldest=validate.RESIZED) if any_resized else group.raises
+    state.drop_empty_groups()
     behind = [group for group in state.groups.values() if group.is_behind()]
     for group in behind:
         _check_edits(state, group, state.queue.frame_budget // (tuning.VALIDATE_SHARE * len(behind)))

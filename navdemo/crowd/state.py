@@ -66,7 +66,7 @@ class CrowdState:
         self.squares = untouched_zeros(self.geometry.node_count if exclusive else 1, SQUARE)
         self.has_links, self.zones = False, zone_sets_of(navigation.grid)
         self.zones_version = 0  # At which everyone's zones were last reported.
-        # It holds each agent's reported set of zones, and until the next frame those that were left or passed.
+        # It holds each agent's reported set of zones, and these, left or passed, until the next frame.
         self.past_zones: list[Ints] = []
         self.entered: dict[int, Any] = {}  # By id: the links and zones that agents may have yet to leave...
         self.kept_entered = 0  # ...and how many were left when those that have gone were last dropped.
@@ -85,7 +85,7 @@ class CrowdState:
         self.marked_at, self.congested_until = -math.inf, 0
         self.node_flags = untouched_zeros(self.geometry.node_count, bool)  # Scratch, left clear.
         self.detour_search = new_detour_search()
-        self.groups: dict[Profile, ProfileGroup] = {}
+        self.groups: dict[Profile, ProfileGroup] = {}  # In order of index, from 1.
         self.slots: Ints = np.empty(0, np.int32)  # Those in use, in order.
         self.written: set[int] = set()  # The slots whose inbox the game has written to since the last frame.
         self.unresolved: set[int] = set()  # Those whose new order has points, a leader or a group to look up.
@@ -131,7 +131,7 @@ class CrowdState:
         if self.exclusive and profile.size > 1:
             raise ValueError(f'with avoidance="tiles" an agent must fit one cell, not size {profile.size}')
         if profile not in self.groups:
-            table = self.queue.begin_table(profile)
+            table = self.queue.hold_table(profile)
             self.groups[profile] = ProfileGroup(len(self.groups) + 1, profile, table)
         return self.groups[profile].index
 
@@ -142,6 +142,22 @@ class CrowdState:
             self.slots, self.drift = np.flatnonzero(indices).astype(np.int32), math.inf
             for group in self.groups.values():
                 group.slots = np.flatnonzero(indices == group.index).astype(np.int32)
+
+    def drop_empty_groups(self) -> None:
+        """Just after `latch`, when no slot has one group in its inbox and another given. The rest move up."""
+        leads = {formation.profile for formation in self.marches.under_way}
+        empty = [group for group in self.groups.values() if not (len(group.slots) or group.profile in leads)]
+        if not empty:
+            return
+        new_indices = np.zeros(len(self.groups) + 1, np.int32)
+        for group in empty:
+            del self.groups[group.profile]
+            self.queue.let_go(group.profile)
+        for index, group in enumerate(self.groups.values(), start=1):
+            new_indices[group.index] = index
+            group.index = index
+        for records in self.agents.inbox, self.agents.given:
+            records["group"] = new_indices[records["group"]]
 
     def release_past_zones(self) -> None:
         while self.past_zones:

@@ -2,10 +2,12 @@
 
 from navdemo._archive import Archive
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import begin_move_table, geometry_of
+from navdemo.grid.grid import begin_move_table, geometry_of, layers_of
 from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile, without_keys, without_speeds
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.pathfinder import Pathfinder
+from navdemo.navigation.profile_use import ProfileUse
+from navdemo.navigation.scheduler import Scheduler
 from navdemo.search import tuning
 from navdemo.search.derived_table import build_within
 from navdemo.search.landmarks import Landmarks, bytes_per_node, count_within
@@ -13,25 +15,60 @@ from navdemo.search.work import Meter
 
 
 class PathfinderPool:
-    """Makes a profile's pathfinder on first use, and keeps it. All share `landmark_bytes`."""
+    """Makes a profile's pathfinder on first use, and frees it once unused. All share `landmark_bytes`."""
 
-    def __init__(self, grid: Grid, shared: SharedState, landmark_bytes: int) -> None:
+    def __init__(self, grid: Grid, shared: SharedState, scheduler: Scheduler, landmark_bytes: int) -> None:
         self._grid, self._shared = grid, shared
+        self._scheduler = scheduler
+        self._use = ProfileUse()
         self._landmark_room = landmark_bytes // geometry_of(grid).node_count  # Bytes for each node.
         self.by_profile: dict[Profile, Pathfinder] = {}
         self._landmarks: dict[Profile, Landmarks] = {}  # They are measured with all locks lifted: no keys.
         self.default = self._add(DEFAULT_PROFILE)
+        self._use.hold(DEFAULT_PROFILE)
 
     def get(self, profile: Profile | None) -> Pathfinder:
         """The pathfinder of `profile`, however far behind the map its tables are, built or not."""
         if profile is None:
             return self.default
         profile = without_speeds(checked_profile(profile))
-        return self.by_profile.get(profile) or self._add(profile)
+        if pathfinder := self.by_profile.get(profile):
+            self._use.note_asked(profile)
+            return pathfinder
+        self.free_unused()
+        return self._add(profile)
+
+    def hold(self, profile: Profile) -> Pathfinder:
+        """Like `get`, and it is not freed until `let_go`."""
+        pathfinder = self.get(profile)
+        self._use.hold(without_speeds(profile))
+        return pathfinder
+
+    def let_go(self, profile: Profile) -> None:
+        self._use.let_go(without_speeds(profile))
+
+    def expect(self, profile: Profile | None) -> None:
+        """Like `get`, for one that the game will want later."""
+        self.get(profile)
+        self._use.make_regular(without_speeds(checked_profile(profile)))
+
+    def free_unused(self) -> None:
+        """Those with jobs in the queue must wait."""
+        if not (surplus := self._use.surplus()):
+            return
+        busy = self._scheduler.busy_pathfinders()
+        # Any job may still refer to a flow field that another profile has taken from it.
+        with_fields = (
+            set() if self._scheduler.is_empty() else {table for table, _ in self._shared.fields.live}
+        )
+        for profile in surplus:
+            pathfinder = self.by_profile[profile]
+            if pathfinder not in busy and pathfinder.table not in with_fields:
+                self._remove(profile)
 
     def build_move_tables(self, meter: Meter) -> None:
         """Give a share of `meter` to the oldest that is not built. Agents wait for it, with no request."""
-        for pathfinder in self.by_profile.values():
+        for pathfinder in self._awake():
             if not pathfinder.table.is_built:
                 share = meter.split(meter.left // tuning.MOVE_TABLE_SHARE + 1)
                 build_within(pathfinder.table, share)
@@ -40,12 +77,17 @@ class PathfinderPool:
 
     def prepare(self, meter: Meter) -> None:
         """Repair tables and then build landmarks, until all is done or `meter` is empty."""
-        for pathfinder in self.by_profile.values():
+        awake = self._awake()
+        for pathfinder in awake:
             build_within(pathfinder.table, meter)
-        for pathfinder in self.by_profile.values():
+        for pathfinder in awake:
             if pathfinder.version < pathfinder.table.version:
                 pathfinder.catch_up(pathfinder.table.version, meter)
-        all_landmarks = self._landmarks.values()
+        all_landmarks = [
+            landmarks
+            for profile, landmarks in self._landmarks.items()
+            if landmarks.has_workspace or profile not in self._use.dormant
+        ]
         for landmarks in all_landmarks:
             landmarks.repair(meter)
         # Whoever holds a workspace goes on until it is given back, so there is never a second.
@@ -55,18 +97,16 @@ class PathfinderPool:
 
     def share_room_equally(self) -> None:
         """Landmarks whose number changes are lost, so this is for a caller who will wait for new ones."""
-        for profile, landmarks in self._landmarks.items():
-            count = count_within(
-                profile, self._landmark_room // sum(not each.flies for each in self._landmarks)
-            )
-            if landmarks.count != count:
-                self._landmarks[profile] = Landmarks(self._grid, profile, count)
-        for profile, pathfinder in self.by_profile.items():
-            pathfinder.landmarks = self._landmarks[without_keys(profile)]
+        share = self._landmark_room // sum(not each.flies for each in self._landmarks)
+        for profile in self._landmarks:
+            self._resize_landmarks(profile, count_within(profile, share))
 
     def serialize(self, archive: Archive) -> None:
-        for profile in archive.each(self.by_profile, DEFAULT_PROFILE):
-            self.get(archive.interned(profile, Profile))
+        for each in archive.each(self.by_profile, DEFAULT_PROFILE):
+            profile = without_speeds(archive.interned(each, Profile))
+            if profile not in self.by_profile:
+                self._add(profile)
+        self._use.serialize(archive, list(self.by_profile))
         for pathfinder in self.by_profile.values():
             pathfinder.serialize(archive)
         for landmarks in self._landmarks.values():
@@ -78,20 +118,51 @@ class PathfinderPool:
         for landmarks in self._landmarks.values():
             landmarks.grid = grid
 
+    def _awake(self) -> list[Pathfinder]:
+        return [each for profile, each in self.by_profile.items() if profile not in self._use.dormant]
+
+    def _room_left(self) -> int:
+        taken = (bytes_per_node(profile, landmarks.count) for profile, landmarks in self._landmarks.items())
+        return self._landmark_room - sum(taken)
+
+    def _resize_landmarks(self, profile: Profile, count: int) -> None:
+        old = self._landmarks[profile]
+        if old.count != count:
+            old.release_table()
+            self._landmarks[profile] = Landmarks(self._grid, profile, count)
+            for pathfinder in self.by_profile.values():
+                if pathfinder.landmarks is old:
+                    pathfinder.landmarks = self._landmarks[profile]
+
     def _add(self, profile: Profile) -> Pathfinder:
         """It gets the room that is left, and takes nobody's landmarks away."""
         table = begin_move_table(self._grid, profile)
         if profile.keys:
-            lender = self.get(without_keys(profile))
+            keyless = without_keys(profile)
+            lender = self.by_profile.get(keyless) or self._add(keyless)
+            self._use.hold(keyless)
             added = Pathfinder(table, lender.landmarks, self._shared, lender.jump_table)
         else:
-            taken = sum(
-                bytes_per_node(other, landmarks.count) for other, landmarks in self._landmarks.items()
-            )
             self._landmarks[profile] = Landmarks(
-                self._grid, profile, count_within(profile, self._landmark_room - taken)
+                self._grid, profile, count_within(profile, self._room_left())
             )
             added = Pathfinder(table, self._landmarks[profile], self._shared)
         self.by_profile[profile] = added
+        self._use.add(profile)
         table.build(tuning.MOVE_TABLE_AT_ONCE)
         return added
+
+    def _remove(self, profile: Profile) -> None:
+        pathfinder = self.by_profile.pop(profile)
+        self._use.drop(profile)
+        self._scheduler.forget(pathfinder)
+        self._shared.cache.forget(pathfinder.table)
+        self._shared.fields.forget(pathfinder.table)
+        layers_of(self._grid).release_table(pathfinder.table)
+        if profile.keys:
+            self._use.let_go(without_keys(profile))
+            return
+        self._landmarks.pop(profile).release_table()
+        for other, landmarks in self._landmarks.items():  # Its room goes to those who found none.
+            if not landmarks.count and other not in self._use.dormant:
+                self._resize_landmarks(other, count_within(other, self._room_left()))
