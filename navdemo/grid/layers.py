@@ -1,6 +1,7 @@
 """All that a grid holds, as plain data, and the move tables that follow it."""
 
 import dataclasses
+import itertools
 import math
 import weakref
 from typing import Any, NamedTuple, TypeAlias
@@ -21,6 +22,9 @@ from navdemo.grid.profile import Profile, resized, without_keys, without_speeds
 from navdemo.grid.sight import Ground
 from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
 from navdemo.grid.zones import ZoneSets
+
+MOST_IDS = 2**30  # Of obstacles, links and zones together. Kernels and saves keep an id in 32 bits.
+_SPARE_TERRAINS = 256  # Names that may gather before the whole map is read to find those in use.
 
 
 @dataclasses.dataclass
@@ -69,6 +73,7 @@ class Layers:
         self.blocked = walls.copy()
         self.terrain = np.zeros(walls.shape, np.int32)
         self.terrain_ids: dict[str | None, int] = {None: 0}
+        self._kept_terrains = 0  # How many were left when those on no cell were last forgotten.
         self._terrain_by_node: Ints | None = None  # Made for the first profile with speeds.
         # By id, oldest first. No id is used twice, so one stays good through copies and saves.
         self.obstacles: dict[int, ObstacleData] = {}
@@ -141,9 +146,15 @@ class Layers:
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
-        if layer is self.terrain and self._terrain_by_node is not None:
-            self._terrain_by_node[self.geometry.nodes_at(cells)] = value
         self._refresh(cells, obstacles=0)
+
+    def write_terrain(self, cells: Longs, name: str | None) -> None:
+        if len(self.terrain_ids) > 2 * self._kept_terrains + _SPARE_TERRAINS:
+            self._forget_unused_terrains()
+        number = self.terrain_ids.setdefault(name, len(self.terrain_ids))
+        if self._terrain_by_node is not None:
+            self._terrain_by_node[self.geometry.nodes_at(cells)] = number
+        self.write(self.terrain, cells, number)
 
     def write_edges(self, nodes: Ints, steps: Ints, is_barred: bool) -> None:
         """Bar or clear the side that each step crosses, out of its node and into another cell of the map."""
@@ -166,6 +177,10 @@ class Layers:
 
     def add_switch(self, data: SwitchData) -> None:
         """Put an obstacle, link or zone on the map, enabled, and give it its id."""
+        if self.last_id >= MOST_IDS:
+            raise ValueError(
+                f"a grid can be given {MOST_IDS} obstacles, links and zones, removed ones included"
+            )
         data.id = self.last_id = self.last_id + 1
         if isinstance(data, ObstacleData):
             self.obstacles[self.last_id] = data
@@ -243,7 +258,7 @@ class Layers:
             self.release_table(table.narrow)
 
     def speeds(self, profile: Profile) -> Speeds:
-        """Good for as long as the map learns of no terrain that `profile` names."""
+        """Good for as long as no terrain is written."""
         if not (factors := profile.speeds):
             return EVEN_SPEEDS
         if self._terrain_by_node is None:
@@ -269,6 +284,16 @@ class Layers:
         """Every table that follows this map, after its profile and whether it is relaxed."""
         tables = [*self._tables.values(), *(self._retired or ())]
         return [(table._key[0], table._key[1], table) for table in tables]
+
+    def _forget_unused_terrains(self) -> None:
+        is_used = np.zeros(len(self.terrain_ids), bool)
+        is_used[self.terrain] = True
+        is_used[0] = True  # None keeps its number.
+        names = itertools.compress(self.terrain_ids, is_used)
+        self.terrain_ids = {name: number for number, name in enumerate(names)}
+        self.terrain[:] = (is_used.cumsum(dtype=np.int32) - 1)[self.terrain]
+        self._terrain_by_node = None
+        self._kept_terrains = len(self.terrain_ids)
 
     def _check_size(self, profile: Profile) -> None:
         if profile.size > 1 and self.rule == HEXAGONS:
