@@ -174,8 +174,7 @@ class Grid:
         """Name the terrain of one cell or many, for a `Profile` to price. None clears it."""
         if name is not None and not isinstance(name, str):
             raise TypeError(f"name must be a string or None, not {name!r}")
-        where, ids = self._distinct(cells), self._layers.terrain_ids
-        self._layers.write(self._layers.terrain, where, ids.setdefault(name, len(ids)))
+        self._layers.write_terrain(self._distinct(cells), name)
 
     def add_obstacle(self, cells: Cells, *, key: str | None = None) -> Obstacle:
         """Block cells with something that can be switched off or removed. Overlaps are counted.
