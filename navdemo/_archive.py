@@ -34,6 +34,7 @@ INT32, FLAG = Range(-(2**31), 2**31 - 1), Range(0, 1)
 MOST_ITEMS = 2**24  # In a list, and numbers outside arrays in all.
 _LENGTHS = Range(0, MOST_ITEMS)
 MOST_BYTES = 2**31  # In each part of a save, once it is unpacked.
+_MOST_ARRAY_BYTES = 2 * MOST_BYTES  # Zeros take memory too, though they are not stored.
 
 # For records: by field, or by several with spaces between, and None for scratch, which is not stored.
 # A float that is left out is `FINITE`.
@@ -156,8 +157,21 @@ class Writer(Archive):
     def __init__(self, interned: dict[type, dict[Any, int]], write: Callable[[Any], object]) -> None:
         super().__init__(interned)
         self._write, self._integers, self._reals = write, list[int](), list[float]()
+        self._array_bytes = 0
+        self._excess = ""
+
+    def check_limits(self) -> None:
+        """Raise if it has been given more than a `Reader` takes."""
+        if len(self._integers) + len(self._reals) > MOST_ITEMS:
+            raise SaveError(f"it has more than {MOST_ITEMS} numbers")
+        if self._array_bytes > _MOST_ARRAY_BYTES:
+            raise SaveError(f"it has more than {_MOST_ARRAY_BYTES} bytes of arrays")
+        if self._excess:
+            raise SaveError(self._excess)
 
     def integer(self, value: int, bounds: Range = COUNT) -> int:
+        if value > bounds.most:
+            self._excess = f"it has a count of {value}, and the limit is {bounds.most}"
         self._integers.append(value)
         return value
 
@@ -167,6 +181,7 @@ class Writer(Archive):
 
     def _column(self, values: NDArray[Any], bounds: Range, name: str) -> None:
         data = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        self._array_bytes += len(data)
         if self.flag(np.count_nonzero(data)):  # A feature that is not in use leaves only zeros.
             self._write(data)
 
@@ -183,7 +198,7 @@ class Reader(Archive):
 
     def __init__(self, interned: dict[type, dict[Any, int]], read: Callable[[int], bytes]) -> None:
         super().__init__(interned)
-        self._read, self._room = read, 2 * MOST_BYTES  # Zeros take memory too, though they are not stored.
+        self._read, self._room = read, _MOST_ARRAY_BYTES
         integers, reals = np.frombuffer(read(16), np.uint64).tolist()
         self.require(integers + reals <= MOST_ITEMS, "more numbers than the limit")
         self._integers = iter(np.frombuffer(read(8 * integers), np.int64).tolist())
