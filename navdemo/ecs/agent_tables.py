@@ -83,7 +83,6 @@ class SavedAgents:
 
     def __init__(self, save: schema.Save, saved_map: SavedMap) -> None:
         self.count = len(save.agents.get("entity", b"")) // 8
-        schema.require_at_most(self.count, schema.MOST_AGENTS, "agents")
         self.table = table = schema.unpack_table(save.agents, schema.AGENTS, self.count)
         order_count = self.count + int(table["queued"].sum(dtype=np.int64))
         schema.require_at_most(order_count, schema.MOST_ORDERS, "orders")
@@ -190,10 +189,6 @@ class SavedAgents:
         most = 1 if is_exclusive or geometry.plane.hexagonal else MAX_SIZE
         require(max([sizes.max(initial=1), *leads]) <= most, f"an agent wider than {most} cells")
         require(not geometry.plane.hexagonal or (profile_sizes == 1).all(), "a wide profile on hexagons")
-        kinds = len(self.profiles) + len(set((table["profile"] * 2 * MAX_SIZE + sizes)[sizes > 1].tolist()))
-        schema.require_at_most(
-            kinds * geometry.node_count, schema.MOST_TABLE_NODES, "nodes over all profiles"
-        )
         for name in ("acceleration", "turn_rate", "layers", "avoids") if is_exclusive else ():
             try:
                 refuse_on_tiles(name, table[name])

@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import warnings
 from typing import Any
 
 import esper
@@ -38,14 +39,27 @@ def save(binding: Binding) -> bytes:
         raise SaveError("a crowd cannot be saved between its processors: save after esper.process")
     agents = binding.registry.present()
     roster, interned = _roster_of(binding, agents), Interned({Profile: {}, Formation: {}})
-    arrays = container.Compressor(_QUICK_LEVEL)
-    serialize_exact_part(writer := Writer(interned, arrays.write), binding.state, roster)
+    exact = _exact_part(binding.state, roster, interned)
     document = schema.encode(_durable_part(binding, agents, roster, interned))
-    read_back = schema.decode(document)  # A game past a limit must hear so now, and not when it loads.
+    read_back = schema.decode(document)  # A game that cannot be restored must hear so now.
     SavedAgents(read_back, SavedMap(read_back.map))
-    return container.pack(
-        container.compressed(document), container.compressed(writer.numbers()), arrays.close()
-    )
+    return container.pack(container.compressed(document), *exact)
+
+
+def _exact_part(state: CrowdState, roster: Roster, interned: Interned) -> list[container.Part]:
+    """Its pieces. No one call makes it too large, and a game is better saved without it than not at all."""
+    arrays = container.Compressor(_QUICK_LEVEL)
+    writer = Writer(interned, arrays.write)
+    try:
+        serialize_exact_part(writer, state, roster)
+        writer.check_limits()
+        pieces = [container.compressed(writer.numbers()), arrays.close()]
+        container.checked_total(*pieces)
+    except SaveError as error:
+        message = f"the exact part is left out, so the restored game will plan its routes again: {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return []
+    return pieces
 
 
 def _roster_of(binding: Binding, agents: dict[int, Agent]) -> Roster:

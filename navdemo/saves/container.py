@@ -64,9 +64,14 @@ def content_of(part: Part) -> bytes:
     return Decompressor(part).read(part.size)
 
 
+def checked_total(*pieces: Part) -> int:
+    """The size of the part that they make up."""
+    return _checked_size(sum(each.size for each in pieces))
+
+
 def pack(durable: Part, *exact: Part) -> bytes:
     """The exact part may come in pieces, which are stored end to end."""
-    stored, size = sum(len(each.stored) for each in exact), _checked_size(sum(each.size for each in exact))
+    stored, size = sum(len(each.stored) for each in exact), checked_total(*exact)
     sizes, checksum = _PARTS.pack(len(durable.stored), durable.size, stored, size, _build()), 0
     body = [sizes, durable.stored, *(each.stored for each in exact)]
     for piece in body:

@@ -12,14 +12,14 @@ from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.grid import Profile
 from navdemo.grid.grid import zone_sets_of
 from navdemo.saves.agent_records import check_records, serialize_records
-from navdemo.saves.schema import MOST_AGENTS
 
 _MOST_POOLED = 2**27  # Nodes.
+_MOST_SLOTS = 2**22  # A crowd that has grown to more has too many agents for an exact part.
 
 
 def serialize_crowd(archive: Archive, state: CrowdState) -> None:
     """After its navigation system."""
-    capacity = archive.integer(len(state.agents.inbox), Range(len(state.agents.inbox), 2 * MOST_AGENTS))
+    capacity = archive.integer(len(state.agents.inbox), Range(len(state.agents.inbox), _MOST_SLOTS))
     if archive.is_loading:
         state.grow(capacity)
     state.clock, state.frame = archive.real(state.clock, SIZE), archive.integer(state.frame, Range(1, 2**30))

@@ -11,7 +11,7 @@ from navdemo._archive import FLAG, SaveError, below
 from navdemo._kernel import Longs
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
-from navdemo.grid.grid import handles_of, layers_of, shaped_grid, sides_of, terrain_of
+from navdemo.grid.grid import MAX_CELLS, handles_of, layers_of, shaped_grid, sides_of, terrain_of
 from navdemo.grid.layers import LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import COSTS, DIAGONAL_RULES
 from navdemo.grid.switches import data_of
@@ -25,7 +25,6 @@ _MOST_STRETCH = 1e4  # Between any two lengths of a cell, in the world or on the
 def map_of(grid: Grid, removed: Iterable[Link | Zone]) -> schema.Map:
     layers, (names, terrain) = layers_of(grid), terrain_of(grid)
     geometry, (nodes, steps) = layers.geometry, layers.barred_sides()
-    schema.require_at_most(geometry.node_count, schema.MOST_NODES, "nodes")
     switches: dict[type, list[Any]] = {kind: [] for kind in _HANDLES}
     for data in map(data_of, (*grid.obstacles, *grid.links, *grid.zones, *removed)):
         state = "enabled" if data.enabled else "disabled" if layers.find_switch(data.id) else "removed"
@@ -163,6 +162,7 @@ def _lattice_of(geometry: Geometry) -> schema.Lattice | schema.StaggeredLattice:
 
 def _geometry_for(saved: schema.Map) -> Geometry:
     lattice, size = saved.lattice, (saved.width, saved.height)
+    schema.require_at_most(saved.width * saved.height, MAX_CELLS, "cells")
     if isinstance(lattice, schema.Lattice):
         geometry = Geometry(*size, lattice.origin, lattice.u_step, lattice.v_step, lattice.ground_size)
     else:

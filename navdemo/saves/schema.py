@@ -8,21 +8,20 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import DTypeLike, NDArray
 
-from navdemo._archive import ANY, FINITE, FLAG, SIZE_OR_INF, Range, SaveError, below, is_within
+from navdemo._archive import ANY, FINITE, FLAG, MOST_BYTES, SIZE_OR_INF, Range, SaveError, below, is_within
 from navdemo._checks import LARGEST
+from navdemo.grid.grid import MAX_CELLS
+from navdemo.grid.layers import MOST_IDS
 from navdemo.grid.profile import MAX_SIZE
 
-MOST_NODES = 2**25  # In the lattice: the cells, their border, and the corners that a stagger adds.
-MOST_TABLE_NODES = 2**28  # That times the profiles.
-MOST_AGENTS, MOST_ORDERS, MOST_PROFILES, MOST_SWITCHES, MOST_ZONES = 2**20, 2**22, 2**10, 2**16, 2**13
+MOST_NODES = 4 * MAX_CELLS  # More than any grid has. With its border, one of a single row has three a cell.
 
 Real: TypeAlias = Annotated[float, Meta(ge=-1e18, le=1e18)]
 Positive: TypeAlias = Annotated[float, Meta(ge=1 / LARGEST, le=LARGEST)]
 Pair: TypeAlias = tuple[Real, Real]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**31 - 1)]
-Id: TypeAlias = Annotated[int, Meta(ge=1, le=2**30)]
+Id: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_IDS)]
 Key: TypeAlias = Annotated[str, Meta(min_length=1)]
-_SWITCHES, _NAMES = Meta(max_length=MOST_SWITCHES), Meta(max_length=2**16)
 
 
 class Lattice(Struct, tag="regular"):
@@ -72,12 +71,12 @@ class Map(Struct):
     walls: bytes
     costs: bytes
     terrain: bytes
-    terrain_names: Annotated[list[str], _NAMES]
+    terrain_names: list[str]
     edges: bytes
-    obstacles: Annotated[list[Obstacle], _SWITCHES]
-    links: Annotated[list[Link], _SWITCHES]
-    zones: Annotated[list[Zone], Meta(max_length=MOST_ZONES)]
-    last_id: Annotated[int, Meta(ge=0, le=2**30)]
+    obstacles: list[Obstacle]
+    links: list[Link]
+    zones: list[Zone]
+    last_id: Annotated[int, Meta(ge=0, le=MOST_IDS)]
 
 
 class Navigation(Struct):
@@ -98,10 +97,10 @@ class Crowd(Struct):
 
 class Profile(Struct):
     size: Annotated[int, Meta(ge=1, le=MAX_SIZE)]
-    terrain: Annotated[dict[str, float], _NAMES]
+    terrain: dict[str, float]
     elsewhere: float | None
-    keys: Annotated[list[str], _NAMES]
-    speeds: Annotated[dict[str, float], _NAMES]
+    keys: list[str]
+    speeds: dict[str, float]
     flies: bool
 
 
@@ -117,10 +116,10 @@ class Save(Struct):
     map: Map
     navigation: Navigation
     crowd: Crowd
-    profiles: Annotated[list[Profile], Meta(max_length=MOST_PROFILES)]
-    formations: Annotated[list[Formation], Meta(max_length=MOST_AGENTS)]
-    point_lists: Annotated[list[bytes], Meta(max_length=MOST_ORDERS)]
-    zone_sets: Annotated[list[Annotated[list[Id], Meta(max_length=MOST_ZONES)]], Meta(max_length=MOST_AGENTS)]
+    profiles: list[Profile]
+    formations: list[Formation]
+    point_lists: list[bytes]
+    zone_sets: list[list[Id]]
     leaders: bytes  # The living entities that are followed, and are no agents.
     agents: Annotated[dict[str, bytes], Meta(max_length=256)]
     orders: Annotated[dict[str, bytes], Meta(max_length=256)]
@@ -165,6 +164,9 @@ ORDERS = _columns(
     ("<i4 points formation", _INDEX),
     ("? closest in_sight claims", FLAG),
 )
+MOST_ORDERS = MOST_BYTES // sum(
+    np.dtype(dtype).itemsize for dtype, _ in ORDERS.values()
+)  # That a part holds.
 
 
 def require(holds: Any, what: str) -> None:
@@ -179,14 +181,18 @@ def require_at_most(count: int, most: int, things: str) -> None:
 
 
 def encode(save: Save) -> bytes:
-    return msgspec.msgpack.encode(save)
+    try:
+        # A name may be of a subclass of `str`, as numpy's are.
+        return msgspec.msgpack.encode(save, enc_hook=str.__str__)
+    except UnicodeEncodeError as error:
+        raise SaveError(f"the key or terrain {error.object!r} is not valid Unicode") from None
 
 
 def decode(data: bytes) -> Save:
     try:
         return msgspec.msgpack.decode(data, type=Save)
     except (ValueError, RecursionError) as error:
-        raise SaveError(f"the save is damaged, or past a limit: {error}") from None
+        raise SaveError(f"the save is damaged: {error}") from None
 
 
 def array_of(

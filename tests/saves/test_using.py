@@ -148,10 +148,6 @@ def test_a_crowd_that_could_not_be_restored_is_not_saved():
     with pytest.raises(SaveError, match=f"entity {entity} needs a position"):
         game.crowd.save()
     esper.delete_entity(entity)
-    zones = [game.grid.add_zone([]) for _ in range(8193)]
-    with pytest.raises(SaveError, match=r"limit.*8192.*zones"):
-        game.crowd.save()
-    zones[0].remove()
     game.crowd.save()
     game.crowd.uninstall()
     with pytest.raises(SaveError, match="installed in the current esper world"):
