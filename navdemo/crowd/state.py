@@ -68,8 +68,7 @@ class CrowdState:
         self.zones_version = 0  # At which everyone's zones were last reported.
         # It holds each agent's reported set of zones, and these, left or passed, until the next frame.
         self.past_zones: list[Ints] = []
-        self.entered: dict[int, Any] = {}  # By id: the links and zones that agents may have yet to leave...
-        self.kept_entered = 0  # ...and how many were left when those that have gone were last dropped.
+        self.entered: dict[int, Any] = {}  # By id: the links and zones that agents may have yet to leave.
         self.clock, self.frame, self.phase, self.admitted = 0.0, 1, 0, 0
         self.agents = Agents._make([*(np.zeros(0, dtype) for dtype in _RECORDS), None])
         self.nodes, self.leaps = np.zeros(1, PATH_NODE), np.zeros(1, np.uint8)

@@ -7,11 +7,12 @@ import numpy as np
 from navdemo._kernel import Records
 from navdemo.crowd.arrays import MOST_CROSSINGS
 from navdemo.crowd.state import CrowdState
-from navdemo.grid.grid import handle_of
+from navdemo.grid.grid import handle_of, layers_of
 
 LINK_ENTERED, LINK_LEFT = "on_link_entered", "on_link_left"
 ZONE_ENTERED, ZONE_LEFT = "on_zone_entered", "on_zone_left"
 Passage: TypeAlias = tuple[int, str, Any]  # A slot, the name of an event, and its link or zone.
+_SPARE_HANDLES = 16  # Of removed things, which may gather before all agents are looked at.
 
 
 def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
@@ -48,8 +49,9 @@ def _handle_for(state: CrowdState, switch_id: int) -> Any:
 
 
 def _forget_removed(state: CrowdState) -> None:
-    if len(state.entered) > 2 * state.kept_entered + 16:
-        grid, in_use = state.navigation.grid, set(state.agents.reported["link"][state.slots].tolist())
+    grid = state.navigation.grid
+    layers = layers_of(grid)
+    if len(state.entered) > 2 * (len(layers.links) + len(layers.zones)) + _SPARE_HANDLES:
+        in_use = set(state.agents.reported["link"][state.slots].tolist())
         kept = (each for each in state.entered if each in in_use or handle_of(grid, each))
         state.entered = {each: state.entered[each] for each in kept}
-        state.kept_entered = len(state.entered)

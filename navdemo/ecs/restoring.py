@@ -22,7 +22,7 @@ from navdemo.ecs.handle import Handle
 from navdemo.ecs.processors import Binding, add_processors
 from navdemo.ecs.registry import kinds_of, make_ready_to_join
 from navdemo.ecs.roster import NOT_JOINED, Roster, serialize_exact_part
-from navdemo.grid import Grid, Profile
+from navdemo.grid import Grid, Obstacle, Profile
 from navdemo.grid.layers import LinkData
 from navdemo.grid.plane import ground_at, node_at
 from navdemo.navigation.system import NavigationSystem, blank_system, move_system
@@ -67,7 +67,7 @@ def restore(
     if grid is not None:
         switches = saved_map.write_to(grid)
         move_system(state.navigation, grid)
-    state.entered = switches
+    state.entered = {each: handle for each, handle in switches.items() if not isinstance(handle, Obstacle)}
     state.queue.claim()
     binding = Binding(state, position_component, save.crowd.priority, workers)
     _populate(binding, saved, saved_map, roster, mapping, existing)

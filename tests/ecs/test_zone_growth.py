@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import random
 import tracemalloc
+import weakref
 
 import esper
 import numpy as np
@@ -120,6 +121,18 @@ def test_an_aura_that_moves_over_agents_in_every_frame_leaves_nothing_behind():
         game.step()
         aura.remove()
         assert len(zone_sets_of(game.grid)) <= 2
+
+
+def test_a_crowd_lets_go_of_removed_zones_once_they_are_left():
+    game = Game(open_grid(3, 1))
+    game.spawn((0, 0))
+    zones = weakref.WeakSet(game.grid.add_zone((0, 0)) for _ in range(100))
+    game.step()
+    for zone in game.grid.zones:
+        zone.remove()
+    game.grid.add_zone((2, 0))
+    game.step()
+    assert set(zones) == {zone}
 
 
 def test_memory_follows_the_cells_of_the_zones_however_they_overlap_and_switch():
