@@ -13,6 +13,7 @@ from navdemo.grid.grid import geometry_of
 from navdemo.navigation import profile_use
 from navdemo.navigation.system import pathfinder_of
 from tests.game import Game, open_grid
+from tests.modes import with_each_mover
 from tests.navigation.memory import array_bytes
 from tests.saves import play
 from tests.saves.forging import document_of
@@ -135,18 +136,19 @@ def test_the_room_of_dropped_landmarks_goes_to_a_profile_that_found_none():
     assert pathfinder_of(navigation, Profile(elsewhere=3)).landmarks.count == counts[0]
 
 
-@pytest.mark.slow(cases=2)
-@pytest.mark.parametrize("seed", range(16))
-def test_a_game_of_many_profiles_goes_on_alike_through_restores(seed, monkeypatch):
+@pytest.mark.slow(cases=1)
+@with_each_mover
+@pytest.mark.parametrize("seed", range(6))
+def test_a_game_of_many_profiles_goes_on_alike_through_restores(mode, seed, monkeypatch):
     many = [Profile(terrain={"mud": 2 + n // 2}, keys=["key"] * (n % 2)) for n in range(10)]
     monkeypatch.setattr(play, "PROFILES", [*many, FLYER, Profile(speeds={"mud": 0.5})])
     monkeypatch.setattr(profile_use, "MOST_CASUALS", 1)
     monkeypatch.setattr(profile_use, "MOST_REGULARS", 2)
-    games, choose = [play.Play(seed), play.Play(seed)], random.Random(seed).choice
+    games, choose = [play.Play(mode, seed), play.Play(mode, seed)], random.Random(seed).choice
     with collector_paused():  # So the game that is never restored has all its garbage still.
         for frame in range(120):
             if not choose(range(10)):
-                games.append(play.Play(seed, games[1].save(), with_grid=choose([True, False])))
+                games.append(play.Play(mode, seed, games[1].save(), with_grid=choose([True, False])))
                 games.pop(1).close()
             for game in games:
                 game.step()
