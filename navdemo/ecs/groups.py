@@ -20,9 +20,10 @@ from navdemo.crowd.shapes import Vectors
 from navdemo.crowd.state import CrowdState, ProfileGroup
 from navdemo.crowd.vectors import Vector, pair, span, unit
 from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.components import component_of, kinds_of
 from navdemo.ecs.handle import IN_HANDLER, Handle, shown
 from navdemo.ecs.queues import give_all
-from navdemo.ecs.registry import AgentRegistry, kinds_of
+from navdemo.ecs.registry import AgentRegistry
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import ground_at
@@ -147,10 +148,7 @@ def _handles_of(registry: AgentRegistry, entities: list[int]) -> list[Handle]:
     """From esper, since agents may have come or gone since the last frame."""
     handles, kinds = [], kinds_of(Agent)
     for entity in entities:
-        agent = None
-        for kind in kinds if esper.entity_exists(entity) else ():
-            if (agent := esper.try_component(entity, kind)) is not None:
-                break
+        agent = component_of(entity, kinds) if esper.entity_exists(entity) else None
         if agent is None:
             raise ValueError(f"entity {entity} is not a living entity with an Agent")
         handles.append(handle := handle_of(agent))

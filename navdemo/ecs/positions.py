@@ -5,12 +5,12 @@ import math
 import operator
 from typing import Any
 
-import esper
 import numpy as np
 
 from navdemo import _checks
 from navdemo.crowd import tuning
 from navdemo.crowd.orders import stop
+from navdemo.ecs.components import Queries, are_same, by_entity, queries_for
 from navdemo.ecs.handle import is_displacement, is_longer, shown
 from navdemo.ecs.registry import AgentRegistry
 
@@ -20,15 +20,16 @@ class Positions:
 
     def __init__(self, registry: AgentRegistry, component: type) -> None:
         self._state, self._registry, self._component = registry.state, registry, component
-        self._query: list[tuple[int, Any]] | None = None
+        self._queries: Queries[Any] = []
         self._bodies, self._slots = list[Any](), np.empty(0, np.int32)
 
     def read(self) -> None:
         """Move the agents whose components the game has written to since `write`."""
         state, inbox = self._state, self._state.agents.inbox
-        query: list[tuple[int, Any]] = esper.get_component(self._component)
-        if query is not self._query:  # It is a new list whenever any agent has come or gone, too.
-            bodies, self._query = dict(query), query
+        queries: Queries[Any] = queries_for(self._component)
+        if not are_same(queries, self._queries):  # They are new whenever any agent has come or gone, too.
+            self._queries = queries
+            bodies = by_entity(queries)
             slots = np.fromiter(map(self._registry.slots.get, bodies, itertools.repeat(-1)), np.int32)
             self._bodies = list(itertools.compress(bodies.values(), (slots >= 0).tolist()))
             self._slots = slots[slots >= 0]

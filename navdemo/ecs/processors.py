@@ -1,6 +1,8 @@
 """The four processors, which run a frame's stages and send its events."""
 
+import inspect
 import math
+import traceback
 from typing import Any
 
 import esper
@@ -13,13 +15,14 @@ from navdemo.crowd.orders.target import Ending
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import Agent, handle_of
-from navdemo.ecs.handle import IN_HANDLER
+from navdemo.ecs.events import Event, send
 from navdemo.ecs.map_events import passages_of
 from navdemo.ecs.positions import Positions
 from navdemo.ecs.queues import begin_next_orders
 from navdemo.ecs.registry import AgentRegistry
 
 _EVENT_NAMES = {Ending.ARRIVAL.value: "on_arrived", Ending.FAILURE.value: "on_path_failed"}
+_LAST: Any = -math.inf  # The priority of processors that wait at the end of esper's list.
 _Events = tuple[list[int], list[int], list[Agent]]  # The last frame's entities, `Ending`s and components.
 
 
@@ -47,8 +50,8 @@ class Binding:
             told, agents = entities[order].tolist(), self.registry.agents
             self.events = told, endings[is_told][order].tolist(), [agents[entity] for entity in told]
 
-    def passages(self, changes: Records) -> list[tuple[Agent, str, tuple[Any, ...]]]:
-        """The events of links and zones that have a handler, each with its arguments."""
+    def passages(self, changes: Records) -> list[Event]:
+        """The events of links and zones that have a handler."""
         entities, agents = self.state.agents.inbox["entity"], self.registry.agents
         happened = passages_of(self.state, changes)
         heard = (
@@ -56,7 +59,7 @@ class Binding:
             for slot, name, place in happened
             if esper.event_registry.get(name)
         )
-        return [(agents[entity], name, (entity, place)) for entity, name, place in heard]
+        return [Event(name, entity, agents[entity], (place,)) for entity, name, place in heard]
 
     def reported(self, wanted: Ending) -> list[int]:
         events = zip(*self.events, strict=True)
@@ -116,6 +119,8 @@ class MovementProcessor(_Stage):
     """Follows waypoints, avoids, writes positions and reports arrivals."""
 
     def _run(self, binding: Binding, dt: float) -> None:
+        if self.priority == _LAST:
+            _put_in_order(binding)
         slots, endings, changes = frame.move(binding.state, binding.workers, dt)
         binding.note_events(slots, endings)
         events = binding.passages(changes) if len(changes) else []
@@ -124,17 +129,14 @@ class MovementProcessor(_Stage):
         binding.arrays.clear()
         if any(map(esper.event_registry.get, _EVENT_NAMES.values())):
             ends = zip(*binding.events, strict=True)
-            events += [(agent, _EVENT_NAMES[ending], (entity,)) for entity, ending, agent in ends]
-        token = IN_HANDLER.set(True)
+            events += [Event(_EVENT_NAMES[ending], entity, agent) for entity, ending, agent in ends]
         try:
-            for agent, name, arguments in events:
-                if esper.current_world == binding.world and binding.has(arguments[0], agent):
-                    esper.dispatch_event(name, *arguments)
+            if events:
+                send(events, binding.has)
         finally:
-            IN_HANDLER.reset(token)
-        if binding.state.queueing:  # After the handlers, which may want to read the order that has ended.
-            begin_next_orders(binding.state, binding.registry.handles)
-            binding.arrays.clear()
+            if binding.state.queueing:  # After the handlers, which may want to read the order that has ended.
+                begin_next_orders(binding.state, binding.registry.handles)
+                binding.arrays.clear()
 
 
 class _StandIn(esper.Processor):
@@ -146,13 +148,37 @@ class _StandIn(esper.Processor):
 
 # esper finds processors by exact type, so each needs a stand-in of its own.
 PROCESSORS = LocateProcessor, PathProcessor, WaypointProcessor, MovementProcessor
-_STAND_INS = {kind: type(f"Uninstalled{kind.__name__}", (_StandIn,), {}) for kind in PROCESSORS}
+_STAND_INS: dict[type, type] = {
+    kind: type(f"Uninstalled{kind.__name__}", (_StandIn,), {}) for kind in PROCESSORS
+}
 
 
 def add_processors(binding: Binding) -> None:
-    for place, (kind, stand_in) in enumerate(_STAND_INS.items()):
-        esper.remove_processor(stand_in)
-        esper.add_processor(kind(binding), binding.priority - place)
+    """Put ahead of a running processor, they would make esper run it again. So they go last for a frame."""
+    running, stand_in = _running_processor(), esper.get_processor(_STAND_INS[LocateProcessor])
+    takes_old_place = running and stand_in and stand_in.priority > running.priority
+    must_wait = running and running.priority < binding.priority and not takes_old_place
+    for place, kind in enumerate(PROCESSORS):
+        esper.remove_processor(_STAND_INS[kind])
+        esper.add_processor(kind(binding), _LAST if must_wait else binding.priority - place)
+
+
+def _put_in_order(binding: Binding) -> None:
+    """For the last processor of all to call, since esper's loop has then nothing left to repeat or skip."""
+    for place, kind in enumerate(PROCESSORS):
+        if processor := esper.get_processor(kind):
+            esper.remove_processor(kind)
+            esper.add_processor(processor, binding.priority - place)
+
+
+def _running_processor() -> esper.Processor | None:
+    """The outermost in the current world. Only the call stack knows."""
+    running = None
+    for call, _ in traceback.walk_stack(inspect.currentframe()):
+        owner = call.f_locals.get("self") if call.f_code.co_name == "process" else None
+        if isinstance(owner, esper.Processor) and esper.get_processor(type(owner)):
+            running = owner
+    return running
 
 
 def remove_processors(binding: Binding) -> None:
@@ -161,10 +187,10 @@ def remove_processors(binding: Binding) -> None:
     if binding.world in esper.list_worlds():
         current = esper.current_world
         esper.switch_world(binding.world)
-        for kind, stand_in in _STAND_INS.items():
+        for kind in PROCESSORS:
             if isinstance(processor := esper.get_processor(kind), _Stage) and processor._binding is binding:
                 esper.remove_processor(kind)
-                esper.add_processor(stand_in(), processor.priority)
+                esper.add_processor(_STAND_INS[kind](), processor.priority)
         esper.switch_world(current)
     binding.world = None
     binding.workers.close()

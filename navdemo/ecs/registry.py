@@ -19,6 +19,7 @@ from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
 from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.components import Queries, are_same, by_entity, component_of, kinds_of, queries_for
 from navdemo.ecs.departures import Departures
 from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more, refuse_on_tiles
 
@@ -35,13 +36,12 @@ class AgentRegistry:
         # they had, whatever their entities are now.
         self.ranks: dict[int, int] = {}
         self.departures = Departures(state)
-        self._queries: list[list[tuple[int, Agent]]] = []
+        self._queries: Queries[Agent] = []
 
     def refresh(self) -> None:
         """Let new agents in and deleted ones out. If a newcomer is refused, nothing changes."""
-        # esper returns the very same list until some component is added or removed.
-        queries = [esper.get_component(kind) for kind in kinds_of(Agent)]
-        if len(queries) != len(self._queries) or not all(map(operator.is_, queries, self._queries)):
+        queries = queries_for(Agent)
+        if not are_same(queries, self._queries):
             new, gone = self._changes_in(queries)
             handles = list(map(handle_of, new.values()))
             inboxes = self._checked_inboxes(new, handles, gone) if new else None
@@ -53,7 +53,7 @@ class AgentRegistry:
 
     def present(self) -> dict[int, Agent]:
         """The living agents of the world, in order, whether or not they have joined."""
-        present = _agents_in([esper.get_component(kind) for kind in kinds_of(Agent)])
+        present = _agents_in(queries_for(Agent))
         return {entity: present[entity] for entity in self.in_order(filter(esper.entity_exists, present))}
 
     def in_order(self, entities: Iterable[int]) -> list[int]:
@@ -66,7 +66,7 @@ class AgentRegistry:
             else entities
         )
 
-    def _changes_in(self, queries: list[list[tuple[int, Agent]]]) -> tuple[dict[int, Agent], set[int]]:
+    def _changes_in(self, queries: Queries[Agent]) -> tuple[dict[int, Agent], set[int]]:
         """Who is new, by entity, and who is gone. This sees every agent, so it leaves the loops to C."""
         known, present = self.agents, _agents_in(queries)
         now = list(map(present.pop, known, itertools.repeat(None)))  # That leaves the new entities.
@@ -89,7 +89,7 @@ class AgentRegistry:
             leaders[np.isin(leaders, slots)] = LOST_LEADER
 
     def _position_of(self, entity: int) -> complex:
-        body: Any = self.position_component and esper.try_component(entity, self.position_component)
+        body: Any = self.position_component and component_of(entity, kinds_of(self.position_component))
         name = f"the position of entity {entity}"
         return NOWHERE if body is None else complex(*_checks.point((body.x, body.y), name))
 
@@ -191,15 +191,9 @@ def make_ready_to_join(
     inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
 
 
-def _agents_in(queries: list[list[tuple[int, Agent]]]) -> dict[int, Agent]:
-    present = dict(itertools.chain(*queries))
+def _agents_in(queries: Queries[Agent]) -> dict[int, Agent]:
+    present = by_entity(queries)
     if len(present) < sum(map(len, queries)):
         counts = collections.Counter(entity for entity, _ in itertools.chain(*queries))
         raise ValueError(f"entity {counts.most_common()[0][0]} has two kinds of Agent; remove one")
     return present
-
-
-def kinds_of(kind: type[Agent]) -> list[type[Agent]]:
-    """A class and all that derive from it, since esper looks components up by exact type."""
-    descendants = (each for child in kind.__subclasses__() for each in kinds_of(child))
-    return list(dict.fromkeys([kind, *descendants]))

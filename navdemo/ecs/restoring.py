@@ -17,10 +17,11 @@ from navdemo.crowd.vectors import NOWHERE
 from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import Agent, agent_with, handle_of
 from navdemo.ecs.agent_tables import SavedAgents
+from navdemo.ecs.components import by_entity, kinds_of, queries_for
 from navdemo.ecs.crowd import Crowd, check_room_for_crowd
 from navdemo.ecs.handle import Handle
 from navdemo.ecs.processors import Binding, add_processors
-from navdemo.ecs.registry import kinds_of, make_ready_to_join
+from navdemo.ecs.registry import make_ready_to_join
 from navdemo.ecs.roster import NOT_JOINED, Roster, serialize_exact_part
 from navdemo.grid import Grid, Obstacle, Profile
 from navdemo.grid.layers import LinkData
@@ -149,7 +150,7 @@ def _write_bodies(
     """Give the game's position components what they held."""
     points = saved.table["position"]
     points = np.where(np.isnan(roster.bodies), points, roster.bodies) if roster else points
-    bodies: dict[int | None, Any] = dict(esper.get_component(component)) if component else {}
+    bodies: dict[Any, Any] = by_entity(queries_for(component)) if component else {}
     for entity, point in zip(saved.table["entity"].tolist(), points.tolist(), strict=True) if bodies else ():
         if (body := bodies.get(mapping.get(entity))) is not None:
             body.x, body.y = point.real, point.imag

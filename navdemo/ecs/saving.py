@@ -17,6 +17,7 @@ from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs import agent_tables
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.agent_tables import Interned, SavedAgents
+from navdemo.ecs.components import by_entity, queries_for
 from navdemo.ecs.handle import IN_HANDLER, Handle, last_inboxes
 from navdemo.ecs.positions import points_in
 from navdemo.ecs.processors import Binding
@@ -73,7 +74,7 @@ def _roster_of(binding: Binding, agents: dict[int, Agent]) -> Roster:
     roster.endings[:] = list(map(endings.get, agents, itertools.repeat(0)))
     roster.bodies[:] = NOWHERE
     if registry.position_component is not None:
-        bodies = list(map(dict(esper.get_component(registry.position_component)).get, agents))
+        bodies = list(map(by_entity(queries_for(registry.position_component)).get, agents))
         has_body = np.array([body is not None for body in bodies], bool)
         roster.bodies[has_body] = points_in([body for body in bodies if body is not None])
     roster.gone_slots = np.setdiff1d(np.fromiter(registry.handles, np.int32), roster.slots)

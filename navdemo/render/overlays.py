@@ -8,7 +8,7 @@ import numpy as np
 
 from navdemo import Agent, Grid, NavigationSystem
 from navdemo._kernel import Bytes
-from navdemo.ecs.registry import kinds_of
+from navdemo.ecs.components import kinds_of
 from navdemo.grid.grid import geometry_of, move_table_of, zone_sets_of
 from navdemo.grid.strokes import LOCKED, Strokes, edge_strokes, link_strokes, locked_cells, zone_strokes
 from navdemo.navigation.system import flow_field_maps_of, region_map_of

@@ -1,0 +1,39 @@
+"""Finding components by a class and all that derive from it, since esper looks them up by exact type."""
+
+import operator
+from typing import Any, TypeAlias, TypeVar
+
+import esper
+
+_Component = TypeVar("_Component")
+Queries: TypeAlias = list[list[tuple[int, _Component]]]
+
+
+def kinds_of(kind: type[_Component]) -> list[type[_Component]]:
+    """The class itself comes first."""
+    descendants = (each for child in type.__subclasses__(kind) for each in kinds_of(child))
+    return list(dict.fromkeys([kind, *descendants]))
+
+
+def queries_for(kind: type[_Component]) -> Queries[_Component]:
+    return list(map(esper.get_component, kinds_of(kind)))
+
+
+def are_same(queries: Queries[Any], others: Queries[Any]) -> bool:
+    """esper returns the very same lists until some component is added or removed."""
+    return len(queries) == len(others) and all(map(operator.is_, queries, others))
+
+
+def by_entity(queries: Queries[_Component]) -> dict[int, _Component]:
+    """Of an entity's several, the one that `component_of` gives."""
+    components: dict[int, _Component] = {}
+    for query in reversed(queries):
+        components.update(query)
+    return components
+
+
+def component_of(entity: int, kinds: list[type[_Component]]) -> _Component | None:
+    for kind in kinds:
+        if (component := esper.try_component(entity, kind)) is not None:
+            return component
+    return None
