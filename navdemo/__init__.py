@@ -1,7 +1,7 @@
 """Exact, fast NPC navigation and crowds for esper and pyglet games, on Tiled levels."""
 
 from navdemo._archive import SaveError
-from navdemo._compiler.extension import build_digest
+from navdemo._compiler.extension import build_digest, require_processor
 from navdemo._kernel import warm_up
 from navdemo._version import __version__
 from navdemo.crowd.report import Status
@@ -13,6 +13,8 @@ from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 from navdemo.tiled import Level, LevelError, Rules, load_level
+
+require_processor()
 
 # It differs whenever positions could, so lockstep peers compare it. It is the same on every platform.
 build_id = f"{__version__}+{build_digest()[:16]}"

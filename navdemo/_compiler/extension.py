@@ -9,9 +9,22 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from navdemo._compiler import sources
 
 NAME = "_compiled"
+_X86_64_V2 = {"SSE3", "SSSE3", "SSE41", "SSE42", "POPCNT", "X86_V2"}  # As the versions of numpy name them.
+
+
+def require_processor() -> None:
+    """An instruction that the processor lacks would end the program with no word of why."""
+    missing = _X86_64_V2.intersection(np.show_config("dicts").get("SIMD Extensions", {}).get("not found", ()))
+    if missing:
+        raise ImportError(
+            f"navdemo needs a processor with SSE4.2, and this one lacks {', '.join(sorted(missing))}. "
+            "In a virtual machine, choose the CPU type x86-64-v2 or host"
+        )
 
 
 @functools.cache

@@ -28,6 +28,7 @@ _PASSES = (
     untyped_passes.IRProcessing,
     untyped_passes.GenericRewrites,
     untyped_passes.ReconstructSSA,
+    vectors.ReplaceProducts,
     typed_passes.NopythonTypeInference,
     typed_passes.PreLowerStripPhis,
     typed_passes.IRLegalization,
@@ -66,7 +67,6 @@ def _declare_marked_functions(bounds_checks: bool) -> None:
         _declare(function, function, bounds_checks)
     for function in INTRINSICS:
         instructions.declare(function)
-    vectors.declare()
     memory.declare(_TARGET)
 
 

@@ -65,3 +65,23 @@ def test_a_games_own_numba_code_still_counts_from_the_end(clone):
         print(values.tolist())
     """
     assert clone.answer(textwrap.dedent(program)) == "[4.0, 5.0, 7.0, 6.0]"
+
+
+@pytest.mark.slow
+@needs_numba
+def test_a_games_own_numba_code_multiplies_as_it_did_before_a_kernel_was_compiled(clone):
+    program = """
+        import numba, numpy as np
+        from navdemo.kernels import element
+
+        def products():
+            multiply = numba.njit(lambda one, other: one * other)
+            pairs = [(np.complex64(1 + 2j), np.complex64(3j)), (np.complex64(0.1j), np.float32(3))]
+            pairs += [(complex(np.inf, 1), 2.0), (3, 4)]
+            return repr([multiply(*pair) for pair in pairs]), repr(multiply.nopython_signatures)
+
+        before = products()
+        element(np.zeros(1), 0)
+        print(products() == before)
+    """
+    assert clone.answer(textwrap.dedent(program)) == "True"

@@ -6,7 +6,7 @@ import navdemo
 from navdemo._compiler import sources
 from navdemo._compiler.extension import build_digest
 from navdemo._compiler.platforms import this_platform
-from tests.compiler.support import WITHOUT_NUMBA, needs_numba, printed
+from tests.compiler.support import WITHOUT_NUMBA, needs_numba, printed, python
 
 REPLAY = "from tests import replay; replay.main()"
 DIGEST_WITH_NO_SOURCE = """
@@ -41,3 +41,15 @@ def test_the_build_id_follows_the_source_and_nothing_else(tmp_path):
     module.write_text(source + "LOCAL_NODE_NS += 1\n", encoding="utf-8")
     assert build_id() != navdemo.build_id
     assert build_id().startswith(navdemo.__version__)
+
+
+def test_a_processor_without_sse4_is_refused_at_import():
+    """The features are those that numpy 2.0 reports on a Core 2."""
+    features = {
+        "baseline": ["SSE", "SSE2", "SSE3"],
+        "found": ["SSSE3"],
+        "not found": ["SSE41", "SSE42", "AVX"],
+    }
+    config = {"SIMD Extensions": features}
+    program = f"import numpy; numpy.show_config = lambda mode: {config}; import navdemo"
+    assert "ImportError: navdemo needs a processor with SSE4.2" in python("-c", program).stderr
