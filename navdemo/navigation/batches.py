@@ -15,7 +15,6 @@ from navdemo.navigation.queries import NO_NODES, Goal, Lane, PathResult
 from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable, ResultBatch
 from navdemo.navigation.scheduler import Scheduler, rank_for
 from navdemo.navigation.sliced_queries import begin_query
-from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
 from navdemo.search.regions import CLOSED
 from navdemo.search.tracing import new_path_batch, trace_many
@@ -97,11 +96,15 @@ class Batch(Job):
         taken, self._requests = self._requests[:count], self._requests[count:]
         return taken
 
-    def _complete(self, served: Records, stale: bool, answers: tuple[Bytes, Floats, Ints, Ints]) -> None:
+    def _complete(self, served: Records, answers: tuple[Bytes, Floats, Ints, Ints]) -> None:
         """`answers` are the outcomes, costs, lengths and nodes."""
         keys, serials, (outcomes, *paths) = served["key"].copy(), served["serial"].copy(), answers
-        batch = ResultBatch._make([keys, serials, outcomes, np.full(len(served), stale), *paths])
+        batch = ResultBatch._make([keys, serials, outcomes, np.zeros(len(served), bool), *paths])
         self.context.request_table.complete(batch)
+
+    def _complete_first(self, revised: PathResult) -> None:
+        serial, key = self._take(1).item(0)[:2]
+        self.context.request_table.complete_one(key, serial, revised, stale=revised.has_path)
 
 
 class SearchBatch(Batch):
@@ -189,6 +192,8 @@ class FlowFieldBatch(Batch, RestartableJob):
             self._begin_destination(meter)
         elif self.phase == _FIND_DESTINATION and self._search.advance(meter):
             self.phase = _READ_FIELD if len(self._search.destination.goals) else _REFUSE
+        elif self.phase == _REFUSE and self._is_stale():
+            self._deliver_revised(PathResult(self._search.destination.outcome), meter)
         elif self.phase == _REFUSE:
             count = len(self._affordable(meter))
             meter.left -= count * prices.DELIVER_PATH_NS
@@ -239,6 +244,9 @@ class FlowFieldBatch(Batch, RestartableJob):
             self._take_field(meter)
         elif not (field.has_settled(ahead.item(0)) and field.has_settled(ahead.item(-1))):
             field.grow(jumps, meter)
+        elif self._is_stale():
+            path = field.searcher.path_from(ahead.item(0), jumps.stride, meter)
+            self._deliver_revised(PathResult(self._search.destination.outcome, *path), meter)
         elif len(starts := self._affordable(meter)["start"].copy()):
             paths = new_path_batch(self._workspace.context.searcher.path_buffer, len(starts))
             count, spent = trace_many(field.searcher.state, jumps.stride, starts, paths, max(meter.left, 1))
@@ -261,7 +269,14 @@ class FlowFieldBatch(Batch, RestartableJob):
         """Answer the first `len(costs)` requests."""
         outcome = self._search.destination.outcome
         outcomes = np.full(len(costs), outcome.value, np.uint8)
-        if outcome in (Outcome.FOUND, Outcome.PARTIAL):
-            outcomes[lengths == 0] = Outcome.UNREACHABLE.value  # Only if the map changed under the field.
-        self._complete(self._take(len(costs)), self._is_stale(), (outcomes, costs, lengths, nodes))
+        self._complete(self._take(len(costs)), (outcomes, costs, lengths, nodes))
         meter.left -= prices.DELIVER_BATCH_NS
+
+    def _deliver_revised(self, result: PathResult, meter: Meter) -> None:
+        """Answer the first request from a stale `result`."""
+        serial, key, start = self._requests.item(0)[:3]
+        request_table, query = self.context.request_table, Goal(self._goal, self.context.closest)
+        if not request_table.is_waiting(key, serial):
+            self._first_waiting(tuning.BATCH_SLICE, meter)
+        elif answer := self._revise(start, query, result, tuning.MEND_NS):
+            self._complete_first(answer)

@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo._archive import MOST_ITEMS, SIZE_OR_INF, Archive, Range, below
 from navdemo.grid.journal import Changes
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.moves import Moves, MoveTable
 from navdemo.navigation.queries import NO_GOAL, NO_NODES, OUTCOMES, Goal, Nearest, PathResult, serialize_query
 from navdemo.paths import Outcome
 from navdemo.search import prices
@@ -15,7 +15,7 @@ from navdemo.search.astar import NO_NODE
 from navdemo.search.detours import may_be_beaten
 from navdemo.search.heuristics import LandmarkDistances
 from navdemo.search.jumps import Jumps
-from navdemo.search.tracing import path_cost
+from navdemo.search.mending import path_cost
 from navdemo.search.work import Meter
 
 _ENTRY_BYTES = 500  # The Python objects around an entry's nodes.
@@ -96,14 +96,15 @@ def has_survived(
     query: Goal | Nearest,
     result: PathResult,
     changes: Changes,
+    moves: Moves,
     jumps: Jumps,
     landmarks: LandmarkDistances,
     meter: Meter,
 ) -> bool:
     """Whether `result`, right before `changes`, is sure to be right still. The tables must show them."""
     outcome, nodes, cost = result
-    meter.left -= prices.CACHE_CHECK_NS + prices.CACHE_CHECK_NODE_NS * len(nodes)
-    if not len(nodes) or path_cost(jumps, nodes) > cost * (1 + _SAME_COST):
+    meter.left -= prices.CACHE_CHECK_NS + prices.CHECK_NODE_NS * len(nodes)
+    if not len(nodes) or path_cost(moves, nodes) > cost * (1 + _SAME_COST):
         return False
     if outcome is Outcome.PARTIAL and (changes["opened"] | (changes["link"] & changes["cheaper"])).any():
         return False

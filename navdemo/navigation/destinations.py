@@ -43,7 +43,7 @@ class DestinationSearch(SlicedTask):
 
     def __init__(self, pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> None:
         self._pathfinder, self._start, self._query = pathfinder, start, query
-        self._region, self._version = CLOSED, pathfinder.version
+        self._region, self._version = CLOSED, pathfinder.regions.version
         self._goals = query.nodes if isinstance(query, Nearest) else np.array([query.node], np.int32)
         self._open_goals: list[Ints] = []
         self._reaches_any = False

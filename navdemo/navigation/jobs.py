@@ -7,13 +7,14 @@ from navdemo._archive import INT32, Archive, Range
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.path_tasks import PathTask
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import NO_RESULT, Goal, Lane, Nearest, PathResult, serialize_result
+from navdemo.navigation.queries import NO_RESULT, Goal, Lane, Nearest, PathResult, Query, serialize_result
 from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable
 from navdemo.navigation.requests import RequestWaiter, serialize_request
+from navdemo.navigation.revision import revised
 from navdemo.navigation.sliced_queries import GoalQuery, begin_query
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
-from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
+from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter, SlicedTask
 
 _SEARCHING, _DELIVERING = range(1, 3)
 
@@ -65,7 +66,11 @@ class Job:
 
 
 class RestartableJob(Job, SlicedTask):
-    """A job that starts afresh if the map changes while it is paused. Its last try runs on regardless."""
+    """A job that starts afresh if the map changes while it is paused, until that would starve it.
+
+    Then it runs on regardless, and revises its answers. If they are past mending it tries again, and at last
+    all in one turn, in which no edit can fall.
+    """
 
     _workspace: Workspace
     _last_phase: int
@@ -73,6 +78,7 @@ class RestartableJob(Job, SlicedTask):
     def __init__(self, pathfinder: Pathfinder, lane: Lane) -> None:
         self.pathfinder, self.lane = pathfinder, lane
         self._version, self._restarts = pathfinder.table.version, 0
+        self._has_waited = False  # For a whole update in which to revise the answer in hand.
 
     @property
     def is_outdated(self) -> bool:
@@ -94,9 +100,33 @@ class RestartableJob(Job, SlicedTask):
         self.phase = archive.integer(self.phase, Range(DONE, self._last_phase))
         self._version = archive.integer(self._version, Range(0, self.pathfinder.table.version))
         self._restarts = archive.integer(self._restarts)
+        self._has_waited = archive.flag(self._has_waited)
 
     def _is_stale(self) -> bool:
         return self.pathfinder.table.version != self._version
+
+    def _revise(self, start: int, query: Query, result: PathResult, allowance: int) -> PathResult | None:
+        """What may be delivered for a stale answer. With None, the job comes back to it or tries again."""
+        context = self._workspace.context
+        answer = revised(self.pathfinder, start, query, result, context, allowance)
+        if answer:
+            self._has_waited = False
+        elif self._has_waited:
+            self._try_again(context.meter)
+        else:
+            self._has_waited = True
+            context.meter.left = min(context.meter.left, 0)
+        return answer
+
+    def _try_again(self, meter: Meter) -> None:
+        self.phase = BEGIN
+        self._version = self.pathfinder.table.version
+        self._has_waited = False
+        self._restarts += 1
+        if self._restarts > tuning.MOST_TRIES and self._workspace.context.waits_for_tables:
+            meter.left += UNLIMITED
+            self.advance(meter)
+            meter.left -= UNLIMITED
 
 
 class Waiter(Protocol):
@@ -173,21 +203,22 @@ class SearchJob(RestartableJob):
 
     def _conclude(self, result: PathResult, meter: Meter) -> None:
         meter.left -= prices.ANSWER_NS
-        if not len(result.nodes) and self._is_stale() and self._restarts < 2 * tuning.MOST_RESTARTS:
-            # The tables may have been repaired under it, which can hide a way that there is.
-            self.phase = BEGIN
-            self._restarts += 1
-            self._version = self.pathfinder.table.version
-        else:
-            self._result = result
-            self._deliver(meter)
+        self._result = result
+        self.phase = _DELIVERING
+        self._deliver(meter)
 
     def _deliver(self, meter: Meter) -> None:
-        served, is_stale = slice(tuning.WAITERS_AT_ONCE), self._is_stale()
+        if is_stale := self._is_stale():
+            _, start, query, _ = self.key
+            answer = self._revise(start, query, self._result, max(meter.left, tuning.MEND_NS))
+            if answer is None:
+                return
+            self._result = answer
+        served = slice(tuning.WAITERS_AT_ONCE)
         for waiter in self.waiters[served]:
             meter.left -= prices.WAITER_NS
             if waiter.is_waiting():
-                waiter.receive(self._result, is_stale)
+                waiter.receive(self._result, is_stale and self._result.has_path)
         self._drop_waiters(served)
         self.phase = _DELIVERING if self.waiters else DONE
 

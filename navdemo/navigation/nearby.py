@@ -6,8 +6,9 @@ from navdemo._archive import Archive
 from navdemo._kernel import Records
 from navdemo.navigation.batches import Batch
 from navdemo.navigation.jobs import Job, RestartableJob, Workspace
-from navdemo.navigation.queries import Goal
+from navdemo.navigation.queries import Goal, PathResult
 from navdemo.navigation.request_table import RequestRef, RequestTable
+from navdemo.navigation.revision import mended
 from navdemo.paths import Outcome
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbyPaths
@@ -40,12 +41,25 @@ class NearbyBatch(Batch, RestartableJob):
 
     def _step(self, meter: Meter) -> None:
         resumes, searcher = self.phase == _FLEEING, self._workspace.nearby
-        count = 1 if resumes else min(max(self.context.scheduler.searches_left, 1), tuning.BATCH_SLICE)
+        most = 1 if resumes or self._restarts else tuning.BATCH_SLICE
+        count = min(max(self.context.scheduler.searches_left, 1), most)
         paths = searcher.serve(self.pathfinder.table, self._first_waiting(count, meter), resumes, meter)
         self.phase = _FLEEING if searcher.is_paused else DONE
-        if len(paths.costs):
+        if len(paths.nodes) and self._is_stale():
+            self._deliver_mended(paths, meter)
+        elif len(paths.costs):
             self._deliver(self._take(len(paths.costs)), paths, meter)
             self._restarts = 0
+
+    def _deliver_mended(self, paths: NearbyPaths, meter: Meter) -> None:
+        """`paths` holds just the flight that paused."""
+        self.pathfinder.stats.searches += 1
+        flight = PathResult(Outcome(paths.outcomes.item()), paths.nodes)
+        if answer := mended(self.pathfinder, flight, self._workspace.context, tuning.MEND_NS):
+            self._complete_first(answer)
+            self._restarts = 0
+        else:
+            self._try_again(meter)
 
     def _deliver(self, served: Records, paths: NearbyPaths, meter: Meter) -> None:
         outcomes, costs, lengths, nodes = paths
@@ -57,7 +71,7 @@ class NearbyBatch(Batch, RestartableJob):
             served, outcomes, costs, lengths = (each[~is_astray] for each in (served, *paths[:3]))
         for index in np.flatnonzero(lengths == 0).tolist():
             outcomes[index] = self.pathfinder.refusal_for(served["start"].item(index)).value
-        self._complete(served, self._is_stale(), (outcomes, costs, lengths, nodes))
+        self._complete(served, (outcomes, costs, lengths, nodes))
 
     def _send_home(self, wanderers: Records) -> None:
         scheduler, request_table, pathfinder, _, lane, _ = self.context

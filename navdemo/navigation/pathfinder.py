@@ -39,7 +39,7 @@ class Pathfinder:
         self.table, self.landmarks, self.regions = table, landmarks, Regions(table)
         self.jump_table = BorrowedJumpTable(table, lender) if lender else JumpTable(table)
         self.version = -1  # Of the map that all the tables last showed.
-        self.destinations: dict[tuple[int, Goal | Nearest], Destination] = {}  # By region, at that version.
+        self.destinations: dict[tuple[int, Goal | Nearest], Destination] = {}  # By the start's region.
         self.stats, self.cache, self.fields = shared.stats, shared.cache, shared.fields
         break_even = len(self.table.floor) // tuning.FLOW_FIELD_NODES_PER_REQUEST
         self.requests_per_field = min(
@@ -49,21 +49,21 @@ class Pathfinder:
 
     def catch_up(self, version: int, meter: Meter) -> bool:
         """Bring the tables up to `version` of the map or later. Returns False if `meter` runs out first."""
-        if not build_within(self.table, meter):
+        if not (self.catch_up_regions(version, meter) and self.jump_table.reach(version, meter)):
             return False
-        for derived in self.regions, self.jump_table:
-            while derived.version < version:
-                if meter.left <= 0:
-                    return False
-                derived.catch_up(meter)
         if self.version < version:
             share = meter.split(tuning.LANDMARK_PROMPT_REPAIR_NS)
             self.landmarks.repair(share)
             meter.join(share)
-            self.destinations.clear()
             self.version = version
             meter.left -= prices.CAUGHT_UP_NS
         return True
+
+    def catch_up_regions(self, version: int, meter: Meter) -> bool:
+        """Likewise, but only as much as tells where a query leads."""
+        if self.regions.version < version:
+            self.destinations.clear()
+        return build_within(self.table, meter) and self.regions.reach(version, meter)
 
     def shares_jumps_with(self, other: "Pathfinder") -> bool:
         return self.jump_table.jumps.nodes is other.jump_table.jumps.nodes
@@ -83,7 +83,9 @@ class Pathfinder:
         result, version, _ = entry
         if version != self.table.version:
             changes, jumps = self.table.changes_since(version), self.jump_table.jumps
-            if not has_survived(query, result, changes, jumps, self.landmarks.distances, meter):
+            if not has_survived(
+                query, result, changes, self.table.moves, jumps, self.landmarks.distances, meter
+            ):
                 return None
             if self.version == self.table.version:
                 self.remember(start, query, result)

@@ -59,6 +59,10 @@ class PathResult(NamedTuple):
     nodes: Ints = NO_NODES
     cost: float = math.inf
 
+    @property
+    def has_path(self) -> bool:
+        return len(self.nodes) > 0
+
 
 OUTCOMES = tuple(Outcome)  # By value.
 NO_GOAL = Goal(0)

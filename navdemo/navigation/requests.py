@@ -33,7 +33,7 @@ class PathRequest:
 
     @property
     def stale(self) -> bool:
-        """Whether the map kept changing under the search, so `path` may be blocked or not the cheapest."""
+        """Whether the map kept changing under the search, so that `path` may not be the cheapest."""
         return self._stale
 
     def cancel(self) -> None:

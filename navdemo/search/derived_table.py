@@ -21,6 +21,12 @@ class DerivedTable(SlicedTask):
         if self.advance(meter):
             self.version = self._next_version
 
+    def reach(self, version: int, meter: Meter) -> bool:
+        """Catch up with `version` of the map or later. Returns False if `meter` runs out first."""
+        while self.version < version and meter.left > 0:
+            self.catch_up(meter)
+        return self.version >= version
+
     def _serialize_versions(self, archive: Archive) -> None:
         """After its phase."""
         newest = self.table.version if self.table.is_built else -1

@@ -27,6 +27,7 @@ from navdemo.search.local_search import (
     is_closed,
     is_dear,
     least_key,
+    length_between,
     open_length,
     place_of,
     pop,
@@ -124,12 +125,6 @@ def advance_flight(chase: Chase, moves: Moves, allowance: int) -> int:
 
 
 @subkernel
-def _length_between(moves: Moves, node: int, other: int) -> int:
-    (u, v), (to_u, to_v) = place_of(moves, node), place_of(moves, other)
-    return open_length(moves, to_u - u, to_v - v)
-
-
-@subkernel
 def _locate(chase: Chase, moves: Moves) -> int:
     """Look through one more ring round the threat for an open node. Of equals, it takes the runner's side."""
     flight, rows = chase.flight[0], len(moves.cost) // moves.stride
@@ -138,11 +133,11 @@ def _locate(chase: Chase, moves: Moves) -> int:
         for column in range(u - ring, u + ring + 1, 1 if abs(row - v) == ring else 2 * ring):
             node = row * moves.stride + column
             if 0 <= column < moves.stride and moves.cost[node] < math.inf:
-                rank = open_length(moves, column - u, row - v), _length_between(moves, node, flight.start)
+                rank = open_length(moves, column - u, row - v), length_between(moves, node, flight.start)
                 if rank < best:
                     best, threat = rank, node
     flight.cursor += 1
-    if _length_between(moves, threat if threat else flight.place, flight.start) >= flight.distance:
+    if length_between(moves, threat if threat else flight.place, flight.start) >= flight.distance:
         flight.phase = DONE
     elif threat:
         if threat != flight.threat or flight.flooded != flight.horizon:
@@ -175,8 +170,8 @@ def _safety_of(chase: Chase, moves: Moves, node: int) -> int:
     cell = cell_at(chase.threat, u, v)
     if is_closed(chase.threat, cell):
         return int(min(cell.cost, flight.horizon))
-    frontier = (least_key(chase.threat) >> _TIE_BITS) - _length_between(moves, node, flight.aim)
-    return int(min(max(frontier, _length_between(moves, node, flight.threat)), flight.horizon))
+    frontier = (least_key(chase.threat) >> _TIE_BITS) - length_between(moves, node, flight.aim)
+    return int(min(max(frontier, length_between(moves, node, flight.threat)), flight.horizon))
 
 
 @subroutine
@@ -187,7 +182,7 @@ def _pursue(chase: Chase, moves: Moves, quarry: int, allowance: int) -> int:
     if quarry:
         if _is_measured(chase, moves, quarry):
             return 0
-        enough = flight.distance + _length_between(moves, quarry, flight.aim) << _TIE_BITS
+        enough = flight.distance + length_between(moves, quarry, flight.aim) << _TIE_BITS
     while spent < allowance and least_key(search) < enough:
         node = pop(search, moves)
         if node == NO_NODE:
@@ -294,7 +289,7 @@ def _end_run(chase: Chase, moves: Moves) -> int:
     flight.phase, flight.cursor, flight.most_safety = TRIM, 0, flight.head_start
     if not flight.flooded:
         aim = 0
-        while _length_between(moves, path[aim], flight.threat) < flight.distance:
+        while length_between(moves, path[aim], flight.threat) < flight.distance:
             aim += 1
         _aim_threat(chase, moves, path[aim])
     return int(flight.count * prices.LOCAL_PATH_NODE_NS)

@@ -96,6 +96,12 @@ def open_length(moves: Moves, du: int, dv: int) -> int:
 
 
 @subkernel
+def length_between(moves: Moves, node: int, other: int) -> int:
+    (u, v), (to_u, to_v) = place_of(moves, node), place_of(moves, other)
+    return open_length(moves, to_u - u, to_v - v)
+
+
+@subkernel
 def step_length(moves: Moves, step: int) -> int:
     return _DIAGONAL if step >= 4 and moves.rule != HEXAGONS else UNIT
 

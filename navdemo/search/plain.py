@@ -10,7 +10,7 @@ from navdemo.grid.moves import Moves
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at, forget, record
 from navdemo.search.intrinsics import lowest_bit, signed
-from navdemo.search.local_search import UNIT, open_length, place_of
+from navdemo.search.local_search import UNIT, length_between
 from navdemo.search.open_list import clear, pop, push, room
 from navdemo.search.successors import ROUNDING, offset_of, step_cost
 
@@ -18,7 +18,8 @@ _IS_GOAL = 1  # In a stamp, where other searches keep the step that arrived.
 
 
 @subkernel
-def _first_link_from(moves: Moves, node: int) -> int:
+def first_link_from(moves: Moves, node: int) -> int:
+    """Where the links that begin at `node` are, if there are any."""
     low, high = 0, len(moves.link_source)
     while low < high:
         middle = (low + high) >> 1
@@ -34,8 +35,7 @@ def _mark_at(state: SearchState, node: int) -> int:
 @subkernel
 def _relax(state: SearchState, moves: Moves, node: int, end: int, cost: float, aim: int) -> None:
     if cost < cost_at(state, end) * (1 - ROUNDING):
-        (u, v), (aim_u, aim_v) = place_of(moves, end), place_of(moves, aim)
-        rest = open_length(moves, aim_u - u, aim_v - v) * (state.progress[0].rate / UNIT)
+        rest = length_between(moves, end, aim) * (state.progress[0].rate / UNIT)
         record(state, end, cost, node, _mark_at(state, end))
         push(state.open_list, end, cost, cost + rest)
 
@@ -65,7 +65,7 @@ def find_plainly(
             continue
         if _mark_at(state, node):
             goal, best = node, cost
-        steps, link = signed(moves.neighbour_mask[node]), _first_link_from(moves, node)
+        steps, link = signed(moves.neighbour_mask[node]), first_link_from(moves, node)
         while steps:
             step, steps = lowest_bit(steps), steps & steps - 1
             end = node + offset_of(moves.stride, step)
@@ -74,11 +74,12 @@ def find_plainly(
             if moves.cost[moves.link_target[link]] < math.inf:
                 _relax(state, moves, node, moves.link_target[link], cost + moves.link_cost[link], goals[0])
             link += 1
-    return _write_path(state, goal, path) if goal else 0, best, spent
+    return write_branch(state, goal, path) if goal else 0, best, spent
 
 
 @subkernel
-def _write_path(state: SearchState, goal: int, path: Ints) -> int:
+def write_branch(state: SearchState, goal: int, path: Ints) -> int:
+    """Write the nodes that lead to `goal`, where each is the parent of the next. Returns how many."""
     length, node = 1, goal
     while state.visits[node].parent != node:
         length, node = length + 1, state.visits[node].parent

@@ -77,11 +77,15 @@ LANDMARK_SKIP_NS = 1  # A sweep passing a row, or a node in it...
 LANDMARK_LOWER_NS = 30  # ...and lowering the neighbours of one that is marked.
 UNAIDED_SEARCH_NS = 40  # A search without landmarks, for each squared cell between its ends.
 
+# Paths that are older than the map
+REVISE_NS = 2 * CALL_NS  # Python's share of looking at one again.
+CHECK_NODE_NS = 8  # Walking one of its steps.
+MEND_NODE_NS = 25  # Marking and following one node, if it is broken.
+
 # The cache and the choice of search
 CACHE_CHECK_NS = 4 * CALL_NS  # Checking an entry against the journal...
 CACHE_CHANGE_NS = 20  # ...each change in it...
 CACHE_BOUND_NS = 25  # ...and each node of a change that lies near enough to matter.
-CACHE_CHECK_NODE_NS = 8  # Walking one step of a cached path again.
 DESTINATION_SLICE_NS = 10 * NUMPY_NS  # Finding which of some goals a region can reach...
 DESTINATION_GOAL_NS = 30  # ...and for each goal.
 DESTINATION_NS = 15 * NUMPY_NS  # Deciding from that where the query leads.

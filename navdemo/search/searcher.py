@@ -13,6 +13,7 @@ from navdemo.search import astar, prices, tuning
 from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, PROGRESS, VISIT, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.jumps import NO_STEP, Jumps
+from navdemo.search.mending import mend, path_cost
 from navdemo.search.open_list import doubled, new_open_list, serialize_entries, with_room
 from navdemo.search.plain import find_plainly
 from navdemo.search.successors import ALONG_U, ALONG_V
@@ -83,6 +84,16 @@ class Searcher:
         )
         meter.left -= spent + prices.CALL_NS
         return self.path_buffer[:length].copy(), cost
+
+    def mend(self, table: MoveTable, nodes: Ints, allowance: int, meter: Meter) -> tuple[Ints, float]:
+        """A path and its cost, led round its breaks. There are no nodes if that takes over `allowance`."""
+        meter.left -= prices.CHECK_NODE_NS * len(nodes)
+        if (cost := path_cost(table.moves, nodes)) < math.inf:
+            return nodes, cost
+        length, spent = mend(self.state, table.moves, table.least_cost, nodes, self.path_buffer, allowance)
+        meter.left -= spent + 2 * prices.CALL_NS + prices.CHECK_NODE_NS * length
+        nodes = self.path_buffer[:length].copy()
+        return nodes, path_cost(table.moves, nodes) if length else math.inf
 
     def begin_flood(self, jumps: Jumps, goals: Ints, meter: Meter) -> None:
         """Set out in all directions from `goals`, which are open."""

@@ -1,4 +1,4 @@
-"""Reading paths out of a search, and finding what they cost."""
+"""Reading paths out of a search."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from navdemo.search import prices
 from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, search
 from navdemo.search.heuristics import LandmarkDistances, is_best_landmark_beyond
 from navdemo.search.intrinsics import prefetch, signed
-from navdemo.search.jumps import NO_STEP, Jumps, first_link_to
+from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.straighten import straighten
 from navdemo.search.successors import offset_of
 
@@ -154,27 +154,3 @@ def _trace_into(
         node = parent
         spent += prices.TRACE_SEGMENT_NS
     return used, spent
-
-
-@kernel
-def path_cost(jumps: Jumps, nodes: Ints) -> float:
-    """The cost of walking `nodes`, or inf if it cannot be done."""
-    total = 0.0 if jumps.cost[nodes[0]] < math.inf else math.inf
-    for i in range(1, len(nodes)):
-        total += _hop_cost(jumps, nodes[i - 1], nodes[i])
-    return total
-
-
-@subkernel
-def _hop_cost(jumps: Jumps, node: int, end: int) -> float:
-    here, there, cost = jumps.cost[node], jumps.cost[end], math.inf
-    for step in range(8):
-        if (offset_of(jumps.stride, step) == end - node) & (jumps.neighbour_mask[node] >> step & 1):
-            cost = (here + there) * 0.5 * (jumps.diagonal_length if step >= 4 else 1.0)
-    if jumps.nodes[end].stops and there < math.inf:
-        index = first_link_to(jumps, end)
-        while index < len(jumps.links) and jumps.links[index].target == end:
-            if jumps.links[index].source == node:
-                cost = min(cost, jumps.links[index].cost)
-            index += 1
-    return cost

@@ -71,6 +71,10 @@ REMEMBERED_GOALS = 256  # The latest goals whose requests are counted, and likew
 # The queue
 LEAST_BUDGET_SHARE = 4  # However much is owed, an update gets one part in this many, so the queue moves.
 MOST_RESTARTS = 2  # Of a search that edits keep interrupting. Then it finishes, so that it cannot starve.
+MOST_TRIES = 4  # Restarts in all, with those for answers that were past mending. The next ignores the budget.
+# What mending a path may always take: enough to get round a cart. It is also the most for a path from a flow
+# field, since one new field would serve all the others too.
+MEND_NS = 50_000
 # A priority is a head start in the queue. It grows with the priority but stays under this many updates, so
 # a request that has waited twice as long goes before any newcomer.
 LONGEST_LEAD = 60
