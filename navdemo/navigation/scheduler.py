@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from navdemo._archive import SIGNED, SIZE, Archive, Range
 from navdemo.grid.pages import untouched_zeros
+from navdemo.navigation.backlog import Backlog
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
 from navdemo.navigation.pathfinder import Pathfinder
@@ -72,6 +73,7 @@ class Scheduler:
         self.context, self._stats = context, stats
         self.now = 0  # Updates so far.
         self.search_jobs: dict[SearchKey, SearchJob] = {}
+        self.backlog = Backlog()
         self._main, self._spare, self._tickets = _Track(), _Track(), _Queue()
         self._main_workspace = Workspace(context, NearbySearcher())
         self._trial_workspace = self._workspace_of(idle_searcher, uses_fields=False)
@@ -134,6 +136,8 @@ class Scheduler:
         if self._tickets.waiting():
             self._share_with_trials((most_searches + self.now % tuning.TRIAL_SHARE) // tuning.TRIAL_SHARE)
         self._drain(main, self._main_workspace)
+        if not main.queue.waiting():
+            self.backlog.clear()
         if meter.left > 0 and spare.queue.waiting() and self._spare_workspace.context.searcher.touch(meter):
             self._drain(spare, self._spare_workspace)
         return not (main.paused or spare.paused)
@@ -157,6 +161,7 @@ class Scheduler:
         self, archive: Archive, pathfinders: list[Pathfinder], serialize_job: Callable[[Job | None], Job]
     ) -> None:
         self.now, self._next_place = archive.integer(self.now), archive.integer(self._next_place)
+        self.backlog.serialize(archive, pathfinders)
         for workspace in self._main_workspace, self._trial_workspace:
             workspace.context.searcher.serialize(archive)
         if archive.flag(self._spare.queue or "_spare_workspace" in vars(self)):
@@ -235,7 +240,11 @@ class Scheduler:
             if job is None or meter.left <= 0:
                 return
             meter.left = max(meter.left - prices.RUN_JOB_NS, 1)
+            searcher = workspace.context.searcher
+            work, pending = searcher.search_work, self._stats.pending
             track.paused = job.run(workspace, meter)
+            if track is self._main:
+                self.backlog.note(job.pathfinder, searcher.search_work - work, pending - self._stats.pending)
 
     def _first_of(self, heaps: list[list[Any]]) -> Job | None:
         """The wanted job of least rank, unless the meter runs out before it is found."""

@@ -137,6 +137,8 @@ class NavigationSystem:
         self._pathfinders.free_unused()
         self._budget.open()
         self._pathfinders.build_move_tables(meter)
+        pathfinders = self._pathfinders.by_profile.values()
+        self._scheduler.backlog.build_landmarks(self._shared.stats.pending, pathfinders, meter)
         if self._scheduler.serve(self._max_queries):
             self._pathfinders.prepare(meter)
         self._budget.close()

@@ -35,6 +35,7 @@ class Searcher:
         """numpy's huge pages are quicker to search, but one made during play needs `untouched_zeros`."""
         self.state = SearchState(np.zeros(1, PROGRESS), zeros(node_count, VISIT), new_open_list())
         self.path_buffer: Ints = zeros(node_count, np.int32)  # Only touched as far as the longest path.
+        self.search_work = 0  # A running total for A*, the work that landmarks cut.
         self._touched = 0
         self._fault_ns = node_count * prices.FIRST_FLOOD_NODE_NS  # Not yet paid for.
         self._other_goals = RESUME  # Those that the search has not yet set out from.
@@ -69,6 +70,7 @@ class Searcher:
                 self.state, jumps, landmarks, goals, start, self.path_buffer, meter.left
             )
             meter.left -= spent + prices.CALL_NS
+            self.search_work += spent
             if status == FINISHED:
                 return self.path_buffer[:length].copy(), cost
             if status == PAUSED:

@@ -81,6 +81,10 @@ LONGEST_LEAD = 60
 HALF_LEAD_PRIORITY = 4  # The priority that gets half of that.
 CATCH_UP_SHARE = 2  # Tables that are behind get one part in this many, while other profiles have work.
 TRIAL_SHARE = 3  # Likewise the trials of new orders, while there is a backlog.
+BACKLOG_LANDMARK_SHARE = 2  # Likewise landmarks, while there is a backlog that would repay them.
+# It would if the searches to come cost this for each node of the map, which is about what measuring does.
+BACKLOG_NODE_NS = 2_000
+BACKLOG_SAMPLE = 8  # Answers, before their cost is taken to tell that of the rest.
 TRIAL_NS = 250_000  # The most for one trial. It covers nearly any search that has landmarks.
 BATCH_TRIALS = 3  # That may answer nobody. A batch's shortest go first, so the rest would do no better.
 SHORT_ORDER = 48  # Cells: about as far as a flow field spreads in those trials.
