@@ -3,8 +3,8 @@
 python benchmarks/digging.py [FOLDER] [--frames N] [--paths N]
 
 A frame is one `unblock`, one `update()` at the default budget, and some calls of `find_path` with the cache
-off. They are timed once, as they come, with whatever repairs the update left to them. Each peer is given the
-map as it ends, with its set-up outside the timing; it repeats the same trips, and its best pass counts.
+off, each for a new random trip. They are timed as they come, with whatever repairs the update left to them.
+Each peer gets the map as it ends, with its set-up outside the timing, and one of each frame's trips, once.
 """
 
 import argparse
@@ -21,7 +21,6 @@ from scipy.sparse.csgraph import dijkstra
 
 import navdemo
 
-TRIPS = 40
 CHECKS = 8  # Frames on each map whose paths are held against SciPy's.
 
 
@@ -46,32 +45,31 @@ def true_costs(blocked, costs, trips):
     return dijkstra(graph, directed=False, indices=starts)[range(len(trips)), goals]
 
 
-def dig(level, frames, paths_each):
+def dig(level, trips_by_frame):
     """Microseconds a path before and while digging, each update's milliseconds, the map and some answers."""
-    grid, trips = navdemo.Grid(level.blocked, costs=level.weights()), level.sample(TRIPS)
+    grid, frames = navdemo.Grid(level.blocked, costs=level.weights()), len(trips_by_frame)
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     navigation.prepare()
-    still = timed(navigation.find_path, trips)[0]
-    searching, updates, answers = 0.0, [], []
+    still = timed(navigation.find_path, level.random_trips(frames, seed=1))[0]
+    searching, updates, answers = [], [], []
     for frame, wall in enumerate(walls_to_dig(level, frames)):
-        asked = [trips[(frame * paths_each + turn) * 7 % TRIPS] for turn in range(paths_each)]
+        asked = trips_by_frame[frame]
         began = time.perf_counter()
         grid.unblock(wall)
         navigation.update()
-        updated = time.perf_counter()
-        paths = [navigation.find_path(*trip) for trip in asked]
-        searching += time.perf_counter() - updated
-        updates.append((updated - began) * 1e3)
+        updates.append((time.perf_counter() - began) * 1e3)
+        microseconds, paths = timed(navigation.find_path, asked)
+        searching.append(microseconds)
         if (frame + 1) % (frames // CHECKS) == 0:
             answers.append((grid.blocked.copy(), asked[:2], [path.cost for path in paths[:2]]))
-    return still, searching / (len(updates) * paths_each) * 1e6, updates, grid, answers
+    return still, statistics.mean(searching), updates, grid, answers
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--frames", type=int, default=400)
-    parser.add_argument("--paths", type=int, default=TRIPS, help="paths in each frame")
+    parser.add_argument("--paths", type=int, default=40, help="paths in each frame")
     options = parser.parse_args()
     navdemo.warm_up()
     print(f"{machine()}\n\nMicroseconds a path, and milliseconds for an `unblock` with its update\n")
@@ -79,10 +77,12 @@ def main():
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     still_leads, leads, checked = [], [], 0
     for level in load_maps(options.folder):
-        still, ours, updates, grid, answers = dig(level, options.frames, options.paths)
+        asked = level.random_trips(options.frames * options.paths)
+        by_frame = [asked[frame :: options.frames] for frame in range(options.frames)]
+        still, ours, updates, grid, answers = dig(level, by_frame)
         finders = {name: make(grid.blocked, grid.costs) for name, make in peers.COMPILED.items()}
         best, peer = min(
-            (timed(find, level.sample(TRIPS))[0], name) for name, find in finders.items() if find
+            (timed(find, asked[: options.frames])[0], name) for name, find in finders.items() if find
         )
         for blocked, trips, costs in answers:
             if not np.allclose(costs, true_costs(blocked, grid.costs, trips), rtol=1e-9, atol=0):

@@ -2,12 +2,12 @@
 
 python benchmarks/edges.py [FOLDER] [--against OTHER_CHECKOUT]
 
-Edges are put across the very paths that are timed. All cases take turns, and each one's best pass counts, in
-processor time. The other checkout needs no `block_edge`: it finds paths on the bare map, in its own process.
+Edges are put across the very paths that are timed. Each case answers every trip once, in processor time. They
+take turns, each at another part of the trips. The other checkout needs no `block_edge`: it finds paths on the
+bare map, in its own process.
 """
 
 import argparse
-import math
 import os
 import pathlib
 import subprocess
@@ -19,7 +19,7 @@ from maps import load_maps, machine
 
 import navdemo
 
-TRIPS, ROUNDS, EDGES = 200, 25, 8
+TRIPS, ROUNDS, EDGES = 200, 5, 8
 
 
 def prepared(level, sides=(), both_ways=True):
@@ -31,9 +31,10 @@ def prepared(level, sides=(), both_ways=True):
     return navigation
 
 
-def microseconds(navigation, trips):
+def microseconds(navigation, trips, turn):
+    """Its share of the mean time of all `trips`, for the part that has this turn."""
     began = time.process_time()
-    for start, goal in trips:
+    for start, goal in trips[turn % ROUNDS :: ROUNDS]:
         navigation.find_path(start, goal)
     return (time.process_time() - began) / len(trips) * 1e6
 
@@ -49,13 +50,14 @@ def sides_on_paths(navigation, trips):
 
 
 def serve(folder):
-    """For each map's name on standard input, time one pass over the bare map."""
+    """For each turn and map's name on standard input, time that turn on the bare map."""
     levels, name = {level.name: level for level in load_maps(folder)}, None
     for line in sys.stdin:
-        if line != name:
-            name, level = line, levels[line.strip()]
+        turn, asked = line.strip().split(maxsplit=1)
+        if asked != name:
+            name, level = asked, levels[asked]
             navigation, trips = prepared(level), level.sample(TRIPS)
-        print(microseconds(navigation, trips), flush=True)
+        print(microseconds(navigation, trips, int(turn)), flush=True)
 
 
 def worker_in(checkout, folder):
@@ -65,18 +67,18 @@ def worker_in(checkout, folder):
 
 
 def row_for(level, workers):
-    trips, bare = level.sample(TRIPS), prepared(level)
-    sides = list(sides_on_paths(bare, trips))
-    cases = bare, prepared(level, sides), prepared(level, sides, both_ways=False)
-    best = np.full(len(cases) + len(workers), math.inf)
-    for _ in range(ROUNDS):
-        times = [microseconds(navigation, trips) for navigation in cases]
-        for worker in workers:
-            print(level.name, file=worker.stdin, flush=True)
+    trips = level.sample(TRIPS)
+    sides = list(sides_on_paths(prepared(level), trips))
+    cases = prepared(level), prepared(level, sides), prepared(level, sides, both_ways=False)
+    means = np.zeros(len(cases) + len(workers))
+    for first in range(ROUNDS):
+        times = [microseconds(navigation, trips, turn) for turn, navigation in enumerate(cases, first)]
+        for turn, worker in enumerate(workers, first + len(cases)):
+            print(turn, level.name, file=worker.stdin, flush=True)
             times.append(float(worker.stdout.readline()))
-        best = np.minimum(best, times)
-    ratios = [*best[1:3] / best[0], *best[3:4] / best[4:]]
-    return f"| {level.name} | {best[0]:.1f} | {' | '.join(f'{ratio:.2f}x' for ratio in ratios)} |"
+        means += times
+    ratios = [*means[1:3] / means[0], *means[3:4] / means[4:]]
+    return f"| {level.name} | {means[0]:.1f} | {' | '.join(f'{ratio:.2f}x' for ratio in ratios)} |"
 
 
 def main():
@@ -85,6 +87,7 @@ def main():
     parser.add_argument("--against")
     parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    navdemo.warm_up()
     if options.serve:
         serve(options.folder)
         return

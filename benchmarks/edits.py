@@ -17,6 +17,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).parent.parent))  # First, since a 
 from tests.navigation.memory import array_bytes
 
 TOGGLES = 400
+QUERIES = 1000  # Each is asked once.
 QUERIES_PER_FRAME = (1, 10)
 REPEATS = 9
 PROFILES = {
@@ -45,25 +46,24 @@ def door_costs(side):
     navigation = navdemo.NavigationSystem(navdemo.Grid(level.blocked), cache_size=0)
     door = navigation.grid.add_obstacle([(105, 100)])
     navigation.prepare()
-    trips = level.sample(40)
 
     def toggle(_):
         door.enabled = not door.enabled
         navigation.reachable((105, 99), (105, 101))
 
-    def query_time(count, toggles):
+    def query_time(count, toggles, seed):
         """Queries pay for the repairs; the game's own assignment to `enabled` is left out."""
-        spent = 0.0
-        for frame in range(len(trips) * 2):
+        trips, spent = level.random_trips(QUERIES, seed), 0.0
+        for first in range(0, QUERIES, count):
             door.enabled ^= toggles
             began = time.perf_counter()
-            for turn in range(count):
-                navigation.find_path(*trips[(frame * count + turn) % len(trips)])
+            for trip in trips[first : first + count]:
+                navigation.find_path(*trip)
             spent += time.perf_counter() - began
-        return spent / (len(trips) * 2 * count) * 1e6
+        return spent / QUERIES * 1e6
 
     cases = [(1, False), *((count, True) for count in QUERIES_PER_FRAME)]
-    return [microseconds(toggle, TOGGLES), *(min(query_time(*case) for _ in range(3)) for case in cases)]
+    return [microseconds(toggle, TOGGLES), *(query_time(*case, seed) for seed, case in enumerate(cases))]
 
 
 def milliseconds(action):
@@ -132,8 +132,9 @@ def preparing(level, memory_mb):
     build, built = time.perf_counter() - began, array_bytes(navigation)
     prepare = milliseconds(navigation.prepare) / 1e3
     build_mb, prepare_mb = (built - array_bytes(grid)) / 2**20, (array_bytes(navigation) - built) / 2**20
-    trips = level.sample(20)
-    query = microseconds(lambda turn: navigation.find_path(*trips[turn]), len(trips))
+    query = (
+        milliseconds(lambda: [navigation.find_path(*trip) for trip in level.trips]) * 1e3 / len(level.trips)
+    )
     return f"{build:.2f} | {build_mb:.0f} | {prepare:.2f} | {prepare_mb:.0f} | {query:,.0f}"
 
 

@@ -18,8 +18,13 @@ class Map:
     lengths: list | None = None
 
     def sample(self, count):
-        """`count` trips spread evenly through the list."""
-        return [self.trips[i] for i in np.linspace(0, len(self.trips) - 1, count).astype(int)]
+        """`count` trips spread evenly through the list, or all of them if it has fewer."""
+        places = np.linspace(0, len(self.trips) - 1, min(count, len(self.trips)))
+        return [self.trips[i] for i in places.astype(int)]
+
+    def random_trips(self, count, seed=0):
+        """For a benchmark that asks more than the list has."""
+        return _trips_between(self.free_cells(2 * count, seed))
 
     def weights(self):
         """Blurred noise cut into ground of cost 1, 2, 3 and 6."""
@@ -61,8 +66,7 @@ def generate(kind, side):
         blocked = ((x % 20 == 0) | (y % 20 == 0)) & ~is_door
     else:
         blocked = random.random((side, side)) < 0.2
-    ends = _free_cells(blocked, 400, random).reshape(-1, 2, 2).tolist()
-    return Map(kind, blocked, [(tuple(start), tuple(goal)) for start, goal in ends])
+    return Map(kind, blocked, _trips_between(_free_cells(blocked, 400, random)))
 
 
 def machine():
@@ -71,6 +75,10 @@ def machine():
     names = [line for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
     processor = names[0].split(":")[1].strip() if names else platform.processor()
     return f"{processor}, Python {platform.python_version()}"
+
+
+def _trips_between(cells):
+    return [(tuple(start), tuple(goal)) for start, goal in cells.reshape(-1, 2, 2).tolist()]
 
 
 def _free_cells(blocked, count, random):

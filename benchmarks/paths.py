@@ -3,7 +3,7 @@
 python benchmarks/paths.py [FOLDER] [--trips N] [--chart FILE] [--verify]
 
 FOLDER holds Moving AI .map and .scen files; without one, maps are generated. Every finder gets its set-up
-outside the timing, then repeats the trips for 0.4 s, and its best pass counts. navdemo's cache is off.
+outside the timing, and then answers each trip once, as in a game. navdemo's cache is off.
 """
 
 import argparse
@@ -21,18 +21,16 @@ import navdemo
 from navdemo.navigation.system import pathfinder_of
 from navdemo.search.successors import packed
 
-SECONDS_EACH = 0.4  # Long enough to outlast a spell of noise from the rest of the machine.
 PYTHON_TRIPS = 4  # The pure Python package is there for scale, and takes up to seconds a path.
+LEAST_TRIPS = 40  # That a patch must leave possible, for its time to mean anything.
 PATCHES = ("one swamp", "four links", "size 2")
 
 
 def timed(find, trips):
-    """Microseconds a path, and the paths."""
-    best, deadline = math.inf, time.perf_counter() + SECONDS_EACH
-    while (began := time.perf_counter()) < deadline or best == math.inf:
-        paths = [find(start, goal) for start, goal in trips]
-        best = min(best, time.perf_counter() - began)
-    return best / len(trips) * 1e6, paths
+    """Microseconds a path, and the paths. A second pass would find the processor trained on these trips."""
+    began = time.perf_counter()
+    paths = [find(start, goal) for start, goal in trips]
+    return (time.perf_counter() - began) / len(trips) * 1e6, paths
 
 
 def ours(navigation, profile=None):
@@ -60,8 +58,8 @@ def faults(path, blocked, costs, optimum):
 def race(level, costs, trips, verdicts):
     """Microseconds a path for each finder on one map. Adds each one's faults to `verdicts`."""
     grid = navdemo.Grid(level.blocked, costs=costs)
-    navigation = navdemo.NavigationSystem(grid, cache_size=0)
-    optima = [navigation.find_path(*trip).cost for trip in trips]
+    referee = navdemo.NavigationSystem(grid, cache_size=0)
+    optima = [referee.find_path(*trip).cost for trip in trips]
     times, kind = {}, "uniform" if costs is None else "weighted"
 
     def enter(name, find, picked=slice(None)):
@@ -78,7 +76,8 @@ def race(level, costs, trips, verdicts):
         stride = max(len(trips) // PYTHON_TRIPS, 1)
         enter("pathfinding", peers.pure_python(level.blocked, costs), slice(stride // 2, None, stride))
     enter("plain A*", plain_astar(grid))
-    enter("no landmarks", ours(navigation))
+    enter("no landmarks", ours(navdemo.NavigationSystem(grid, cache_size=0)))
+    navigation = navdemo.NavigationSystem(grid, cache_size=0)
     navigation.prepare()
     enter("prepared", ours(navigation))
     return times
@@ -100,9 +99,8 @@ def patched(level, patch, trips):
         profile = navdemo.Profile(size=2)
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     navigation.prepare(profile=profile)
-    possible = [trip for trip in level.trips if navigation.reachable(*trip, profile=profile)]
-    spread = possible[:: max(len(possible) // len(trips), 1)]
-    return timed(ours(navigation, profile), spread)[0] if len(spread) >= len(trips) else math.nan
+    possible = [trip for trip in trips if navigation.reachable(*trip, profile=profile)]
+    return timed(ours(navigation, profile), possible)[0] if len(possible) >= LEAST_TRIPS else math.nan
 
 
 def fastest_peer(times):
@@ -152,7 +150,7 @@ def verify(levels):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?")
-    parser.add_argument("--trips", type=int, default=40, help="scenarios to time on each map")
+    parser.add_argument("--trips", type=int, default=200, help="scenarios to time on each map")
     parser.add_argument("--chart", default="paths.png", help="where to save the chart")
     parser.add_argument("--verify", action="store_true", help="check all published lengths, and time nothing")
     options = parser.parse_args()
@@ -161,6 +159,7 @@ def main():
     levels = load_maps(options.folder, smallest=0 if options.verify else 100 * 100)
     if options.verify:
         return verify(levels)
+    navdemo.warm_up()
     print(machine())
     uniform, weighted, patchy, verdicts = {}, {}, {}, {}
     for level in levels:
