@@ -48,6 +48,7 @@ def update(dt):
             nuggets.remove(agent.goal)
 
 
+pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(1024, 768, caption="Colony")
 scenery, people = LevelRenderer(level), CrowdRenderer(crowd)
 label = pyglet.text.Label(x=8, y=8)

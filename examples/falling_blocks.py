@@ -141,6 +141,7 @@ for priority, processor in enumerate([Gravity(), Pilot(), Planner()]):
     esper.add_processor(processor, priority)
 spawn()
 
+pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(WIDTH * TILE, HEIGHT * TILE, caption="Falling blocks")
 
 

@@ -36,6 +36,7 @@ class Unit:
 
 level = navdemo.load_level("town")
 crowd = navdemo.install(navdemo.NavigationSystem(level.grid))
+pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(1024, 768, caption="Skirmish")
 scenery, people, label = LevelRenderer(level), CrowdRenderer(crowd), pyglet.text.Label(x=8, y=8)
 selection, drag, shots, chosen = set(), [], [], {"formation": "box"}

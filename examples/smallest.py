@@ -11,6 +11,7 @@ crowd = navdemo.install(navdemo.NavigationSystem(level.grid))
 for _ in range(100):
     esper.create_entity(navdemo.Agent(level.point("player"), speed=60, goal=level.point("vault")))
 
+pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(1024, 768)
 scenery, people = LevelRenderer(level), CrowdRenderer(crowd)
 

@@ -77,6 +77,7 @@ def update(dt):
     esper.process(dt)
 
 
+pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(1024, 768, caption="Stealth")
 window.push_handlers(keys := key.KeyStateHandler())
 scenery, people = LevelRenderer(level), CrowdRenderer(crowd)

@@ -79,6 +79,7 @@ def update(dt):
         shoot(grid.center_of(*tower.cells), dt)
 
 
+pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(WIDTH * TILE, HEIGHT * TILE, caption="Tower defence")
 pyglet.gl.glClearColor(0.2, 0.3, 0.2, 1)
 creeps, overlays = CrowdRenderer(crowd), Overlays(navigation)

@@ -44,6 +44,17 @@ def integer(name: int) -> int:
     return value.value
 
 
+def current_window() -> pyglet.window.BaseWindow | None:
+    """The one that is being drawn in."""
+    return next((window for window in pyglet.app.windows if window.context is gl.current_context), None)
+
+
+def pixel_density() -> float:
+    """The screen's pixels to one of the window's own: 2 on a Retina screen that pyglet stretches it over."""
+    window = current_window()
+    return max(window.get_framebuffer_size()[0], 1) / max(window.width, 1) if window else 1.0
+
+
 def viewport_size() -> tuple[int, int]:
     viewport = (gl.GLint * 4)()
     gl.glGetIntegerv(gl.GL_VIEWPORT, viewport)

@@ -11,7 +11,7 @@ from pyglet import gl
 from pyglet.graphics.vertexarray import VertexArray
 
 from navdemo._kernel import Bytes, Floats, Longs, Singles
-from navdemo.render.graphics import blending, new_program, new_texture, viewport_size
+from navdemo.render.graphics import blending, current_window, new_program, new_texture, viewport_size
 from navdemo.render.level_atlas import MIP_LEVELS
 from navdemo.tiled.projection import apply, inverse
 
@@ -80,14 +80,13 @@ class View(NamedTuple):
 
 def current_view() -> View:
     """The whole world, under a camera that is not a flat view."""
-    for window in pyglet.app.windows:
-        if window.context is gl.current_context:
-            to_clip = np.reshape(window.projection @ window.view, (4, 4)).T[np.ix_([0, 1, 3], [0, 1, 3])]
-            magnification = abs(np.linalg.det(to_clip)) * math.prod(viewport_size()) / 4  # Of areas.
-            if tuple(to_clip[2]) == (0, 0, 1) and 0 < magnification < math.inf:
-                corners = apply(inverse(to_clip), [(-1, -1), (1, -1), (1, 1), (-1, 1)])
-                mip_level = min(max(round(-math.log2(magnification) / 2), 0), MIP_LEVELS)
-                return View(corners.min(axis=0), corners.max(axis=0), mip_level)
+    if window := current_window():
+        to_clip = np.reshape(window.projection @ window.view, (4, 4)).T[np.ix_([0, 1, 3], [0, 1, 3])]
+        magnification = abs(np.linalg.det(to_clip)) * math.prod(viewport_size()) / 4  # Of areas.
+        if tuple(to_clip[2]) == (0, 0, 1) and 0 < magnification < math.inf:
+            corners = apply(inverse(to_clip), [(-1, -1), (1, -1), (1, 1), (-1, 1)])
+            mip_level = min(max(round(-math.log2(magnification) / 2), 0), MIP_LEVELS)
+            return View(corners.min(axis=0), corners.max(axis=0), mip_level)
     return View(np.full(2, -np.inf), np.full(2, np.inf), 0)
 
 

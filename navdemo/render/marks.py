@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from navdemo._kernel import Bytes, Floats
 from navdemo.grid.geometry import Geometry
-from navdemo.render.graphics import viewport_size
+from navdemo.render.graphics import pixel_density, viewport_size
 from navdemo.render.instances import Instances
 
 _BOX = np.dtype([("least", "f4", 2), ("most", "f4", 2)])
@@ -102,7 +102,7 @@ void main() { pixel = premultiplied(color); }
 
 
 class Lines:
-    """Lines through world points, as wide on screen at any zoom."""
+    """Lines through world points, as wide on screen at any zoom and density."""
 
     def __init__(self) -> None:
         self._segments = Instances(_SEGMENT, _LINES_VERTEX, _LINES_FRAGMENT)
@@ -117,6 +117,7 @@ class Lines:
         """Likewise for separate segments, each the x and y of one end and then of the other."""
         if len(segments):
             self._segments.upload(np.ascontiguousarray(segments, np.float32).reshape(-1, 4).view(_SEGMENT))
+            width *= pixel_density()
             self._segments.draw(color=tuple(np.divide(color, 255)), width=width, viewport=viewport_size())
 
     def delete(self) -> None:

@@ -48,7 +48,7 @@ def play(display, fresh_world, monkeypatch):
     import pyglet.app
 
     scheduled = []
-    monkeypatch.setattr(pyglet.app, "run", lambda: None)
+    monkeypatch.setattr(pyglet.app, "run", lambda *interval: None)
     monkeypatch.setattr(pyglet.clock, "schedule_interval", lambda update, _: scheduled.append(update))
     windows = []
 
