@@ -7,6 +7,8 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
+  schedule:
+    - cron: "17 5 * * 1" # numba and the runners change when navdemo does not.
 
 permissions:
   contents: read
@@ -20,12 +22,12 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: python tools/build_wheels.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheels
           path: dist/*.whl
@@ -35,7 +37,7 @@ jobs:
           python -m pip install dist/*linux*x86_64.whl
           mkdir saves
           python -m tests.saves.relay write saves > saves/expected.txt
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: saves
           path: saves
@@ -50,11 +52,11 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: wheels
           path: dist
@@ -65,11 +67,11 @@ jobs:
           python -m pip install chosen/*.whl pymunk pytest scipy
       - name: Replay
         run: python -m tests.replay | tr -d '\r' > replay.txt
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: replay-${{ matrix.system }}-${{ matrix.python }}
           path: replay.txt
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: saves
           path: saves
@@ -87,7 +89,28 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 5
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: replay-*
       - run: diff --from-file replay-ubuntu-24.04-3.11/replay.txt replay-*/replay.txt
+
+  newest-numba: # Tells whether the pin in pyproject.toml can be widened.
+    needs: test
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    continue-on-error: ${{ github.event_name != 'schedule' }} # A new numba is no fault of a change.
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.14"
+      - run: python -m pip install -e ".[test]"
+      - run: python -m pip install --upgrade numba
+      - run: python -m pytest -n 2 --slow
+        env:
+          CI: ""
+          NAVDEMO_TESTS_HEADLESS: "1"
+      - uses: actions/download-artifact@v8
+        with:
+          name: replay-ubuntu-24.04-3.14
+      - run: python -m tests.replay | diff - replay.txt
