@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from navdemo import _checks
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
+from navdemo._names import normalized
 from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
@@ -174,7 +175,7 @@ class Grid:
         """Name the terrain of one cell or many, for a `Profile` to price. None clears it."""
         if name is not None and not isinstance(name, str):
             raise TypeError(f"name must be a string or None, not {name!r}")
-        self._layers.write_terrain(self._distinct(cells), name)
+        self._layers.write_terrain(self._distinct(cells), name and normalized(name))
 
     def add_obstacle(self, cells: Cells, *, key: str | None = None) -> Obstacle:
         """Block cells with something that can be switched off or removed. Overlaps are counted.

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from navdemo import _checks
+from navdemo._names import ByName, normalized
 
 MAX_SIZE = 64  # Cells. An edit costs the fourth power of the size.
 
@@ -28,7 +29,8 @@ class Profile:
     `terrain` maps a name to this kind's cost there: a finite cost opens that terrain's blocked cells, and
     `math.inf` forbids it. `elsewhere` is the cost of all other free cells. `keys` open the obstacles and
     links that have them. `speeds` maps a terrain's name to a factor on an agent's speed there, which sways no
-    route. To one that `flies`, every cell of the map is free and costs 1.
+    route. To one that `flies`, every cell of the map is free and costs 1. Names and keys match whatever their
+    stray spaces and Unicode form.
 
     >>> import math
     >>> Profile(terrain={"water": 1}, elsewhere=math.inf)
@@ -81,7 +83,7 @@ class Profile:
     @property
     def terrain(self) -> Mapping[str, float]:
         """This kind's cost on each named terrain."""
-        return MappingProxyType(dict(self._traits.terrain))
+        return MappingProxyType(ByName(self._traits.terrain))
 
     @property
     def elsewhere(self) -> float | None:
@@ -96,7 +98,7 @@ class Profile:
     @property
     def speeds(self) -> Mapping[str, float]:
         """The factor on an agent's speed on each named terrain."""
-        return MappingProxyType(dict(self._traits.speeds))
+        return MappingProxyType(ByName(self._traits.speeds))
 
     @property
     def flies(self) -> bool:
@@ -142,9 +144,9 @@ def without_keys(profile: Profile) -> Profile:
 def checked_key(key: object, name: str = "key") -> str:
     if not isinstance(key, str):
         raise TypeError(f"{name} must be a string, not {key!r}")
-    if not key:
-        raise ValueError(f"{name} must not be empty")
-    return str(key)
+    if not normalized(key):
+        raise ValueError(f"{name} must not be empty or only spaces")
+    return normalized(key)
 
 
 def _with(profile: Profile, **changes: Any) -> Profile:
@@ -163,9 +165,13 @@ def _checked_by_terrain(
     values = {} if values is None else values
     if not isinstance(values, Mapping) or not all(isinstance(terrain, str) for terrain in values):
         raise TypeError(f"{name} must map names to {noun}, not {values!r}")
-    return tuple(
-        (each, _checks.positive(values[each], f"{name}[{each!r}]", or_inf=or_inf)) for each in sorted(values)
-    )
+    checked: dict[str, float] = {}
+    for spelling, value in values.items():
+        terrain = normalized(spelling)
+        number = _checks.positive(value, f"{name}[{spelling!r}]", or_inf=or_inf)
+        if checked.setdefault(terrain, number) != number:
+            raise ValueError(f"{name} spells {terrain!r} in two ways, with different {noun}: {values!r}")
+    return tuple(sorted(checked.items()))
 
 
 def _checked_keys(keys: object) -> tuple[str, ...]:

@@ -87,7 +87,7 @@ class Candidates:
         for item in self._items:
             by_layer[item.layer].append(item)
         for layer, items in by_layer.items():
-            name = layer.source.name
+            name = layer.name
             markup = Markup(str(layer), f"thing.layer == {name!r}", "layers" if name.strip() else "", name)
             is_suspect = (
                 _looks_solid(name, items)
@@ -190,7 +190,7 @@ def _looks_solid(name: str, items: list[Item]) -> bool:
 
 
 def _is_bare(entry: MapObject) -> bool:
-    return not (entry.source.name or entry.kind or entry.properties)
+    return not (entry.name or entry.kind or entry.properties)
 
 
 def _beside(cells: Bools) -> Bools:

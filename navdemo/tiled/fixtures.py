@@ -7,6 +7,7 @@ import numpy as np
 
 from navdemo._checks import LARGEST
 from navdemo._kernel import Longs
+from navdemo._names import normalized
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.tiled.cover import Tracer
@@ -19,7 +20,7 @@ from navdemo.tiled.properties import ObjectId, is_true, lookup, name_in
 
 def name_of(entry: MapObject) -> str:
     """What a game finds a door, link or zone by."""
-    return entry.source.name or f"#{entry.source.id}"
+    return normalized(entry.name) or f"#{entry.source.id}"
 
 
 def add_doors(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Obstacle]:

@@ -55,12 +55,12 @@ def items_of(layer: Layer) -> list[Item]:
     for number, placed in enumerate(layer.palette):
         if placed:
             entries.setdefault(placed.tile, []).append(number)
-    name = layer.source.name
+    name = layer.name
     return [
         Item(Thing("", tile.kind, tile.properties, name, True), layer, tile, flips)
         for tile, flips in entries.items()
     ] + [
-        Item(Thing(entry.source.name, entry.kind, entry.properties, name, False), layer, entry, [])
+        Item(Thing(entry.name, entry.kind, entry.properties, name, False), layer, entry, [])
         for entry in layer.objects
     ]
 

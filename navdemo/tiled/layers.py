@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
+from navdemo._names import normalized
 from navdemo.tiled import schema
 from navdemo.tiled.errors import MAX_GROUP_DEPTH, Allowance, LevelError, inside, quoted
 from navdemo.tiled.library import Resolved
@@ -19,6 +20,7 @@ from navdemo.tiled.projection import Projection, affine, apply, compose, turn
 from navdemo.tiled.properties import Properties, properties_of
 from navdemo.tiled.shapes import UNIT_SQUARE, Shape, shape_of
 from navdemo.tiled.tiles import Placed
+from navdemo.tiled.vocabulary import folded
 
 
 class MapObject:
@@ -28,6 +30,7 @@ class MapObject:
         self, resolved: Resolved, defaults: Properties, offset: Point, projection: Projection
     ) -> None:
         self.source, self.placed = resolved.source, resolved.placed
+        self.name = normalized(self.source.name, "NFC")
         self.kind = resolved.kind
         self.properties = defaults | (self.placed.tile.stated if self.placed else {}) | resolved.properties
         self._projection = projection
@@ -38,7 +41,7 @@ class MapObject:
             self.shape = shape_of(self.source, self._to_screen)
 
     def __str__(self) -> str:
-        return f"object {self.source.id}" + (f" {quoted(self.source.name)}" if self.source.name else "")
+        return f"object {self.source.id}" + (f" {quoted(self.name)}" if self.name else "")
 
     @property
     def anchor(self) -> Floats:
@@ -50,7 +53,7 @@ class MapObject:
         return self._projection.cell_at(self.shape.centre)
 
     def is_a(self, kind: str) -> bool:
-        return self.kind.casefold() == kind
+        return folded(self.kind) == kind
 
     def image_matrix(self, image_size: Point, frame_size: Point | None = None) -> Floats:
         """From the unit square of a tile object's image, or of a frame of its animation, to the screen."""
@@ -87,11 +90,15 @@ class Layer:
     objects: list[MapObject] = dataclasses.field(default_factory=list)
 
     def __str__(self) -> str:
-        return f"layer {quoted(self.source.name)}"
+        return f"layer {quoted(self.name)}"
 
     @property
     def source(self) -> schema.Layer:
         return self.lineage[-1]
+
+    @property
+    def name(self) -> str:
+        return normalized(self.source.name, "NFC")
 
     @property
     def offset(self) -> Point:

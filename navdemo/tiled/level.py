@@ -7,6 +7,7 @@ import warnings
 from typing import Any
 
 from navdemo._checks import Point
+from navdemo._names import ByName
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import shaped_grid
 from navdemo.tiled.bundled import bundled_levels
@@ -50,17 +51,17 @@ class Level:
         costs = survey.costs.per_cell(1.0) if survey.costs.values else None
         terrain = survey.terrains.distinct() if survey.terrains.values else None
         self.grid = shaped_grid(document.projection.geometry, survey.walls.blocked, costs, diagonals, terrain)
-        self.doors = add_doors(document, self.grid, survey.tracer)
-        self.links = add_links(document, self.grid, survey.cost_reader)
-        self.zones = add_zones(document, self.grid, survey.tracer)
+        self.doors = ByName(add_doors(document, self.grid, survey.tracer))
+        self.links = ByName(add_links(document, self.grid, survey.cost_reader))
+        self.zones = ByName(add_zones(document, self.grid, survey.tracer))
         add_edges(document, self.grid)
         self.objects = [_in_world(entry, document) for entry in document.objects]
+        self._points = ByName((entry.name, entry.center) for entry in reversed(self.objects))
 
     def point(self, name: str) -> Point:
         """The centre of the first object called `name`. Raises `KeyError` if there is none."""
-        for entry in self.objects:
-            if entry.name == name:
-                return entry.center
+        if name in self._points:
+            return self._points[name]
         names = sorted({entry.name for entry in self.objects} - {""})[:_NAMES_SUGGESTED]
         raise KeyError(
             f"no object is named {name!r}; names include: {', '.join(map(quoted, names)) or 'none'}"
@@ -118,4 +119,4 @@ def _in_world(entry: MapObject, document: Document) -> LevelObject:
     shape = entry.shape.moved(document.projection.screen_to_world)
     x, y = shape.centre.tolist()
     outline = tuple(map(tuple, shape.vertices.tolist()))
-    return LevelObject(entry.source.name, entry.kind, dict(entry.properties), (x, y), outline)
+    return LevelObject(entry.name, entry.kind, ByName(entry.properties), (x, y), outline)

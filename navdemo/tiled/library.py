@@ -10,7 +10,7 @@ from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
 from navdemo.tiled.files import beside, checked, read
 from navdemo.tiled.project import Project
 from navdemo.tiled.projection import affine, compose, isometric_objects
-from navdemo.tiled.properties import Properties, properties_of
+from navdemo.tiled.properties import Properties, class_of, properties_of
 from navdemo.tiled.shapes import Shape, shape_of
 from navdemo.tiled.tiles import GlobalIds, Placed, Tile, Tileset
 
@@ -28,7 +28,7 @@ class Resolved(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return self.source.class_ or self.source.type or (self.placed.tile.kind if self.placed else "")
+        return class_of(self.source) or (self.placed.tile.kind if self.placed else "")
 
 
 class Library:

@@ -3,6 +3,7 @@
 import itertools
 from typing import Any
 
+from navdemo._names import ByName
 from navdemo.tiled import vocabulary
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import quoted
@@ -46,14 +47,14 @@ def says_it_is_free(item: Item) -> bool:
 
 def _decide(item: Item, rules: Rules) -> None:
     assert rules.decide
-    answer = rules.decide(item.thing._replace(properties=dict(item.thing.properties)))
+    answer = rules.decide(item.thing._replace(properties=ByName(item.thing.properties)))
     if answer is not None and can_be_wall(item):
         item.is_ruled_out, item.is_doubtful = not is_true(answer), False
         item.mark = None if item.is_ruled_out else _DECIDED
 
 
 def _layer_mark(layer: Layer, basis: Basis) -> Mark:
-    return Mark(str(layer), basis, "layers", layer.source.name)
+    return Mark(str(layer), basis, "layers", layer.name)
 
 
 def _property_mark(name: str, basis: Basis = Basis.STATED) -> Mark:

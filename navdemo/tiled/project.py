@@ -5,6 +5,7 @@ import os
 import pathlib
 from typing import Any, TypeAlias
 
+from navdemo._names import normalized
 from navdemo.tiled import schema
 from navdemo.tiled.errors import LevelError, inside
 from navdemo.tiled.files import checked, read
@@ -22,7 +23,7 @@ class Project:
 
     def defaults(self, kind: str, use: str) -> Properties:
         """What the class `kind` gives to a "tile", an "object" or a "layer"."""
-        return self._classes.get((kind, use), {}) if kind else {}
+        return self._classes.get((normalized(kind), use), {}) if kind else {}
 
     def has_default(self, name: str, value: Any) -> bool:
         """Whether any class gives this value to the property `name`."""
@@ -48,5 +49,5 @@ def _classes_in(project: schema.Project) -> _Classes:
         members = properties_of(schema.Node(properties=entry.members))
         # Empty text is a field still to be filled in, not a tag that every member of the class has.
         members = {name: value for name, value in members.items() if value != ""}
-        classes |= {(entry.name, use): members for use in entry.use_as}
+        classes |= {(normalized(entry.name), use): members for use in entry.use_as}
     return classes

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+from navdemo._names import normalized
 from navdemo.tiled import schema
 from navdemo.tiled.errors import inside, quoted
 from navdemo.tiled.files import checked
@@ -21,7 +22,7 @@ def properties_of(node: schema.Node) -> Properties:
     if isinstance(entries, dict):
         types = node.propertytypes
         entries = [schema.Property(name, types.get(name, "string"), value) for name, value in entries.items()]
-    return {entry.name: _value_of(entry) for entry in entries}
+    return {normalized(entry.name): _value_of(entry) for entry in entries}
 
 
 def _value_of(entry: schema.Property) -> Any:
@@ -48,11 +49,16 @@ def lookup(properties: Properties, name: str, default: Any = None) -> Any:
 def name_in(properties: Properties, name: str) -> str | None:
     """Text, or an enum saved as its number. A flag, or a reference to an object, is the game's own."""
     value = lookup(properties, name, "")
-    return (str(value) or None) if type(value) in (str, int) else None
+    return (normalized(str(value)) or None) if type(value) in (str, int) else None
+
+
+def class_of(node: schema.Node) -> str:
+    """Of a tile or an object. Tiled has kept it in two fields."""
+    return normalized(node.class_, "NFC") or normalized(node.type, "NFC")
 
 
 def is_true(value: Any) -> bool:
     """Untyped properties are text, in which "false" is not true."""
     if isinstance(value, str):
-        return value.strip().casefold() not in ("", "false", "0", "no", "off", "none")
+        return folded(value) not in ("", "false", "0", "no", "off", "none")
     return bool(value)

@@ -10,7 +10,7 @@ from navdemo._kernel import Floats
 from navdemo.tiled import schema
 from navdemo.tiled.errors import quoted
 from navdemo.tiled.projection import Projection, affine, compose, turn
-from navdemo.tiled.properties import Properties
+from navdemo.tiled.properties import Properties, class_of
 from navdemo.tiled.shapes import Shape
 
 MIRROR_X, MIRROR_Y, SWAP_AXES, TURN_120 = 1 << 31, 1 << 30, 1 << 29, 1 << 28
@@ -44,7 +44,7 @@ class Tile:
 
     @property
     def kind(self) -> str:
-        return self.source.class_ or self.source.type
+        return class_of(self.source)
 
     @property
     def size(self) -> tuple[int, int]:

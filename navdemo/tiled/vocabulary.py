@@ -3,6 +3,8 @@
 import functools
 import re
 
+from navdemo._names import normalized
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -54,9 +56,10 @@ _QUALIFIERS = _FILLER | _nouns(
 _remembered = functools.lru_cache(4096)  # A level asks about a few names many times.
 
 
+@_remembered
 def folded(name: str) -> str:
-    """For comparing names, whatever their letter case and kind of spaces."""
-    return " ".join(name.split()).casefold()
+    """For comparing names, whatever their letter case, spaces and Unicode form."""
+    return normalized(name).casefold()
 
 
 def words_in(name: str) -> set[str]:
