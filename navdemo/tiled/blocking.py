@@ -122,7 +122,7 @@ class Walls:
             layer for layer in self._by_layer if any(folded(part.name) in names for part in layer.lineage)
         ]
         covered = self._tiled(layers)
-        if areas := [entry.shape for layer in layers for entry in layer.objects if entry.shape.closed]:
+        if areas := [entry.shape for layer in layers for entry in layer.objects if entry.is_area]:
             covered[self._tracer.covered(self._tracer.trace(areas))] = True
         return covered
 

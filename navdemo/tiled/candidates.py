@@ -14,9 +14,9 @@ from navdemo.tiled.blocking import Walls
 from navdemo.tiled.errors import quoted
 from navdemo.tiled.items import Census, Item, in_palette
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.marking import can_be_wall, says_it_is_free
+from navdemo.tiled.marking import can_be_wall
 from navdemo.tiled.projection import Projection
-from navdemo.tiled.properties import is_true
+from navdemo.tiled.properties import is_true, say_free
 from navdemo.tiled.rules import Rules
 from navdemo.tiled.sides import names_sides
 
@@ -105,7 +105,7 @@ class Candidates:
                 yield _Sighting(markup, [item], item.is_doubtful)
             if kind.strip():
                 markup = Markup(f"class {quoted(kind)}", f"thing.kind == {kind!r}", "classes", kind)
-                is_scenery = is_tile and vocabulary.is_scenery(kind) and not says_it_is_free(item)
+                is_scenery = is_tile and vocabulary.is_scenery(kind) and not say_free(item.thing.properties)
                 is_suspect = (is_scenery and kind not in used_classes) or (item.is_doubtful and not name)
                 yield _Sighting(markup, [item], is_suspect)
             for key, value in properties.items():
@@ -156,7 +156,9 @@ class Candidates:
 
     def _is_mostly_silent(self, items: list[Item]) -> bool:
         """Where much of a layer is marked, as wall or as free, the rest was left open on purpose."""
-        silent = {item for item in items if not (item.mark or says_it_is_free(item) or _names_sides(item))}
+        silent = {
+            item for item in items if not (item.mark or say_free(item.thing.properties) or _names_sides(item))
+        }
         spoken = [item for item in items if item not in silent]
         return self._on_floor.count(silent) > 2 * (
             self._on_floor.count(spoken) + self._on_walls.count(spoken)

@@ -10,6 +10,7 @@ from navdemo.tiled.layers import Layer, MapObject, flattened
 from navdemo.tiled.library import Library
 from navdemo.tiled.project import Project
 from navdemo.tiled.projection import Projection
+from navdemo.tiled.properties import properties_of
 from navdemo.tiled.tile_data import Extent
 from navdemo.tiled.tiles import Placed
 
@@ -23,6 +24,7 @@ class Document:
         self.warnings: list[str] = []
         self.header = checked(read(path, "map"), schema.Map)
         self.project = Project(path, self.warnings)
+        self.properties = self.project.defaults(self.header.class_, "map") | properties_of(self.header)
         self.layers = list(flattened(self.header.layers, self.project, self.allowance))
         chunks = dict(self._chunks())
         self.projection = Projection(self.header, self._extent(chunks), y_up)

@@ -1,8 +1,10 @@
 """Reading one file, JSON or XML, into the schema."""
 
+import contextlib
 import json
 import os
 import pathlib
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,11 +18,22 @@ T = TypeVar("T")
 _XML_SUFFIXES = ".tmx", ".tsx", ".tx", ".xml"
 _LEAD_IN = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # Byte-order marks and white space, in any Unicode encoding.
 _MAPS_NAMED = 12
+_ABSOLUTE = re.compile(r"\w*:|[/\\]")  # A drive, a URL, one of Tiled's own resources, or the root.
 
 
 def beside(file: pathlib.Path, reference: str) -> pathlib.Path:
     """The file that `file` refers to. Tiled on Windows may write backslashes."""
     return pathlib.Path(os.path.normpath(file.parent / reference.replace("\\", "/")))
+
+
+def seen_from(map_file: pathlib.Path, file: pathlib.Path, reference: str) -> str:
+    """How the map would spell a reference that `file` makes."""
+    if file.parent == map_file.parent or not reference or _ABSOLUTE.match(reference):
+        return reference
+    target = beside(file, reference)
+    with contextlib.suppress(ValueError):  # On Windows, nothing relative leads to another drive.
+        target = pathlib.Path(os.path.relpath(target, map_file.parent))
+    return target.as_posix()
 
 
 def checked(raw: Any, kind: type[T]) -> T:
@@ -42,6 +55,8 @@ def read(path: pathlib.Path, kind: str) -> dict[str, Any]:
     found = _kind_of(raw)
     if found == "world":
         raise LevelError(f"this is a Tiled world, where a {kind} is needed. Its maps: {_maps_in(raw)}")
+    if found is None and kind == "tileset" and "tilewidth" not in raw:
+        raise LevelError("this is not a Tiled tileset: it has no `tilewidth`")
     if found not in (kind, None):
         raise LevelError(f"this is a Tiled {found}, where a {kind} is needed")
     return raw
@@ -57,7 +72,8 @@ def _kind_of(raw: dict[str, Any]) -> str | None:
         return "world"
     if raw.keys() & {"folders", "propertyTypes"}:
         return "project"
-    return "tileset" if raw.keys() & {"tilecount", "tiles", "image"} or raw.get("type") == "tileset" else None
+    is_tileset = raw.keys() & {"tilecount", "tiles", "image"} or raw.get("type") == "tileset"
+    return "tileset" if is_tileset else None
 
 
 def _maps_in(raw: dict[str, Any]) -> str:

@@ -117,7 +117,7 @@ def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner], T | No
                 coat = layer.per_cell(np.array(of_tiles, np.int32), document.projection)
                 np.copyto(painted, coat, where=coat > 0)
             for entry in layer.objects:
-                is_area = entry.shape.closed and not entry.is_a("link")
+                is_area = entry.is_area and not entry.is_a("link")
                 if is_area and (number := number_of(entry, of_layer)):
                     painted[tracer.covered(tracer.trace([entry.shape]))] = number
     return Painting(values, list(numbers), painted.astype(np.min_scalar_type(len(values))))

@@ -52,6 +52,14 @@ class MapObject:
         """The cell under its centre, which may be off the map."""
         return self._projection.cell_at(self.shape.centre)
 
+    @property
+    def is_text(self) -> bool:
+        return self.source.text is not None
+
+    @property
+    def is_area(self) -> bool:
+        return self.shape.closed and not self.is_text
+
     def is_a(self, kind: str) -> bool:
         return folded(self.kind) == kind
 

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import pathlib
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from navdemo._checks import Point
@@ -14,7 +15,7 @@ from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, printable, quoted
 from navdemo.tiled.fixtures import add_doors, add_links, add_zones
-from navdemo.tiled.layers import MapObject
+from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.rules import Rules
 from navdemo.tiled.sides import add_edges
 from navdemo.tiled.survey import Survey
@@ -27,7 +28,7 @@ class LevelObject:
     """An object drawn in Tiled, in world coordinates. `kind` is its class.
 
     `outline` is its vertices in order: one for a point, and the route of a polyline. `center` is the middle
-    of their bounding box.
+    of their bounding box. `id` is Tiled's, or 0 in a file too old to have any. `layer` is a name.
     """
 
     name: str
@@ -35,6 +36,8 @@ class LevelObject:
     properties: dict[str, Any]
     center: Point
     outline: tuple[Point, ...]
+    id: int
+    layer: str
 
 
 class Level:
@@ -42,6 +45,8 @@ class Level:
 
     grid: Grid
     objects: list[LevelObject]
+    by_id: Mapping[int, LevelObject]
+    properties: dict[str, Any]
     doors: dict[str, Obstacle]
     links: dict[str, Link]
     zones: dict[str, Zone]
@@ -55,7 +60,11 @@ class Level:
         self.links = ByName(add_links(document, self.grid, survey.cost_reader))
         self.zones = ByName(add_zones(document, self.grid, survey.tracer))
         add_edges(document, self.grid)
-        self.objects = [_in_world(entry, document) for entry in document.objects]
+        self.properties = ByName(document.properties)
+        self.objects = [
+            _in_world(entry, layer, document) for layer in document.layers for entry in layer.objects
+        ]
+        self.by_id = {entry.id: entry for entry in self.objects if entry.id}
         self._points = ByName((entry.name, entry.center) for entry in reversed(self.objects))
 
     def point(self, name: str) -> Point:
@@ -115,8 +124,10 @@ def read_level(
             raise LevelError("its groups or values are nested too deep") from None
 
 
-def _in_world(entry: MapObject, document: Document) -> LevelObject:
+def _in_world(entry: MapObject, layer: Layer, document: Document) -> LevelObject:
     shape = entry.shape.moved(document.projection.screen_to_world)
     x, y = shape.centre.tolist()
     outline = tuple(map(tuple, shape.vertices.tolist()))
-    return LevelObject(entry.name, entry.kind, ByName(entry.properties), (x, y), outline)
+    return LevelObject(
+        entry.name, entry.kind, ByName(entry.properties), (x, y), outline, entry.source.id, layer.name
+    )

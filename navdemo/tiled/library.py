@@ -1,21 +1,24 @@
 """The tilesets and templates that a map refers to, each read once."""
 
+import functools
+import os
 import pathlib
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from navdemo.tiled import schema
+from navdemo.tiled import schema, vocabulary
 from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
-from navdemo.tiled.files import beside, checked, read
+from navdemo.tiled.files import beside, checked, read, seen_from
 from navdemo.tiled.project import Project
 from navdemo.tiled.projection import affine, compose, isometric_objects
-from navdemo.tiled.properties import Properties, class_of, properties_of
+from navdemo.tiled.properties import Properties, class_of, is_true, properties_of, say_free, say_solid
 from navdemo.tiled.shapes import Shape, shape_of
-from navdemo.tiled.tiles import GlobalIds, Placed, Tile, Tileset
+from navdemo.tiled.tiles import GlobalIds, MissingTileset, Placed, Tile, Tileset
 
 _MAX_NESTING = 16  # Tiled nests a template, its tileset and that one's templates: three files.
 _UNSET_WHEN_EMPTY = "name", "type", "class", "width", "height", "gid"
+_FORMS = "point", "ellipse", "capsule", "polygon", "polyline", "text"  # An object has at most one.
 
 
 class Resolved(NamedTuple):
@@ -39,6 +42,7 @@ class Library:
         self.stray = Tileset(schema.Tileset(), map_file, cell_size)
         self.unsized: list[Tile] = []  # Those whose collision shapes are placed by a guess.
         self._cell_size, self._project, self._allowance = cell_size, project, allowance
+        self._map_file = map_file
         self._tilesets: dict[pathlib.Path, Tileset] = {}
         self._templates: dict[pathlib.Path, Resolved] = {}
         self._reading: list[pathlib.Path] = []
@@ -55,17 +59,22 @@ class Library:
     def resolve(self, raw: dict[str, Any], file: pathlib.Path, ids: GlobalIds) -> Resolved:
         """An object of `file`. Its own fields win over its template's, except empty names and sizes."""
         source = checked(raw, schema.Object)
-        own = Resolved(raw, source, properties_of(source), ids.placed(source.gid))
+        own = Resolved(raw, source, self._properties(source, file), ids.placed(source.gid))
         if not source.template:
             return own
         base = self._template(self.note(file, source.template))
         self._allowance.use(base.raw, base.properties, base.source.polygon or base.source.polyline or ())
-        raw = base.raw | {key: value for key, value in raw.items() if value or key not in _UNSET_WHEN_EMPTY}
+        replaced = _FORMS if any(getattr(source, form) for form in _FORMS) else ()
+        inherited = {key: value for key, value in base.raw.items() if key not in replaced}
+        raw = inherited | {key: value for key, value in raw.items() if value or key not in _UNSET_WHEN_EMPTY}
         if source.type and not source.class_:
             raw.pop("class", None)
         return Resolved(
             raw, checked(raw, schema.Object), base.properties | own.properties, own.placed or base.placed
         )
+
+    def _properties(self, node: schema.Node, file: pathlib.Path) -> Properties:
+        return properties_of(node, functools.partial(seen_from, self._map_file, file))
 
     def _template(self, path: pathlib.Path) -> Resolved:
         if path not in self._templates:
@@ -82,20 +91,26 @@ class Library:
                 return self._built(entry, file)
         path = self.note(file, entry.source)
         if path not in self._tilesets:
-            with inside(f"tileset {path}"):
-                source = checked(self._open(path, "tileset"), schema.Tileset)
-                if not source.tilewidth and not source.tiles:
-                    raise LevelError("this is not a Tiled tileset: it has no `tilewidth`")
-                self._tilesets[path] = self._built(source, path)
-            self._reading.pop()
+            self._tilesets[path] = self._external(path)
         return self._tilesets[path]
+
+    def _external(self, path: pathlib.Path) -> Tileset:
+        try:
+            with inside(f"tileset {path}"):
+                tileset = self._built(checked(self._open(path, "tileset"), schema.Tileset), path)
+        except LevelError as error:
+            if os.path.exists(path):
+                raise
+            tileset = MissingTileset(schema.Tileset(), path, self._cell_size, complaint=str(error))
+        self._reading.pop()
+        return tileset
 
     def _open(self, path: pathlib.Path, kind: str) -> dict[str, Any]:
         if path in self._reading:
             raise LevelError(f"the {kind} refers to itself")
-        if len(self._reading) == _MAX_NESTING:
-            raise LevelError(f"files refer to each other more than {_MAX_NESTING} deep")
         self._reading.append(path)
+        if len(self._reading) > _MAX_NESTING:
+            raise LevelError(f"files refer to each other more than {_MAX_NESTING} deep")
         return read(path, kind)
 
     def _built(self, source: schema.Tileset, file: pathlib.Path) -> Tileset:
@@ -105,9 +120,9 @@ class Library:
             self.note(file, image)
         for entry in entries:
             with inside(f"tile {entry.id}"):
-                tile = tileset.tiles[entry.id] = Tile(tileset, entry, properties_of(entry))
+                tile = tileset.tiles[entry.id] = Tile(tileset, entry, self._properties(entry, file))
                 if entry.objectgroup:
-                    tile.stated = properties_of(entry.objectgroup) | tile.stated
+                    tile.stated = self._properties(entry.objectgroup, file) | tile.stated
                     tile.shapes = self._shapes(tile, entry.objectgroup)
                 self._allowance.use(defaults := self._project.defaults(tile.kind, "tile"))
                 tile.properties = defaults | tile.stated
@@ -124,10 +139,22 @@ class Library:
             across, down = (grid.width, grid.height) if grid.width and grid.height else tile.size
             to_image = compose(affine(origin=(0, height - down)), isometric_objects(across, down, 1))
         no_ids = GlobalIds({}, self.stray)
-        sources = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids).source for raw in group.objects)
+        drawn = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids) for raw in group.objects)
+        sources = (entry.source for entry in drawn if self._is_solid(entry))
         to_unit_square = affine((1 / width, 0), (0, 1 / height))
         shapes = (shape_of(source, to_image).moved(to_unit_square) for source in sources)
         return [shape for shape in shapes if len(shape.vertices) > 1]  # Points mark places, such as a muzzle.
+
+    def _is_solid(self, shape: Resolved) -> bool:
+        """A tile's shape is a wall unless it says otherwise."""
+        self._allowance.use(defaults := self._project.defaults(shape.kind, "object"))
+        properties = defaults | shape.properties
+        is_sensor = any(vocabulary.is_sensor(name) and is_true(value) for name, value in properties.items())
+        if shape.source.text is not None or is_sensor:
+            return False
+        labels = shape.kind, shape.source.name
+        is_trigger = any(map(vocabulary.is_trigger, labels))
+        return say_solid(properties) or not (is_trigger or say_free(properties))
 
 
 def _listed_tiles(source: schema.Tileset) -> list[schema.Tile]:

@@ -9,7 +9,7 @@ from navdemo.tiled.document import Document
 from navdemo.tiled.errors import quoted
 from navdemo.tiled.items import Basis, Item, Mark, items_of
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.properties import Properties, is_true, lookup
+from navdemo.tiled.properties import Properties, is_true, lookup, say_free
 from navdemo.tiled.rules import Rules, is_automatic
 from navdemo.tiled.vocabulary import folded
 
@@ -29,20 +29,12 @@ def marked_items(document: Document, rules: Rules) -> dict[Layer, list[Item]]:
 
 
 def can_be_wall(item: Item) -> bool:
-    """Doors and links are switchable, and a stray click leaves a rectangle of no size."""
+    """Doors and links are switchable, text is a note, and a stray click leaves a rectangle of no size."""
     entry = item.source
     if not isinstance(entry, MapObject):
         return True
     is_stray_click = len(entry.shape.vertices) == 1 and not entry.source.point
-    return not (is_stray_click or entry.is_a("door") or entry.is_a("link"))
-
-
-def says_it_is_free(item: Item) -> bool:
-    """Whether it has a property such as `collides: false` or `walkable: true`."""
-    return any(
-        value != "" and vocabulary.property_blocks(name) == (not is_true(value))
-        for name, value in item.thing.properties.items()
-    )
+    return not (is_stray_click or entry.is_text or entry.is_a("door") or entry.is_a("link"))
 
 
 def _decide(item: Item, rules: Rules) -> None:
@@ -171,7 +163,7 @@ class _Automatic:
         if (
             not (by_kind or by_name)
             or vocabulary.is_place(kind)
-            or says_it_is_free(item)
+            or say_free(item.thing.properties)
             or self._is_exempt(item)
         ):
             return None
@@ -201,7 +193,8 @@ def _walls_among_tiles(layer: Layer, items: list[Item]) -> list[Item]:
     walls = [
         item
         for item in items
-        if item.mark or not (says_it_is_free(item) or (is_filled and vocabulary.is_empty(item.thing.kind)))
+        if item.mark
+        or not (say_free(item.thing.properties) or (is_filled and vocabulary.is_empty(item.thing.kind)))
     ]
     return walls or items  # A layer painted in one tile means the same whichever it is.
 
@@ -218,7 +211,7 @@ def _walls_among_objects(items: list[Item]) -> list[Item]:
     }
     walls = []
     for item in items:
-        if not item.mark and (item in places or says_it_is_free(item)):
+        if not item.mark and (item in places or say_free(item.thing.properties)):
             continue
         labels = list(filter(None, (item.thing.name, item.thing.kind)))
         is_unknown = not item.mark and bool(labels) and not any(map(vocabulary.is_scenery, labels))

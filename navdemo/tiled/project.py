@@ -3,12 +3,13 @@
 import functools
 import os
 import pathlib
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from navdemo._names import normalized
 from navdemo.tiled import schema
 from navdemo.tiled.errors import LevelError, inside
-from navdemo.tiled.files import checked, read
+from navdemo.tiled.files import checked, read, seen_from
 from navdemo.tiled.properties import Properties, lookup, properties_of
 
 _Classes: TypeAlias = dict[tuple[str, str], Properties]  # By name and use.
@@ -22,7 +23,7 @@ class Project:
         self._map_file, self._warnings = map_file, warnings
 
     def defaults(self, kind: str, use: str) -> Properties:
-        """What the class `kind` gives to a "tile", an "object" or a "layer"."""
+        """What the class `kind` gives to a "tile", an "object", a "layer" or the "map"."""
         return self._classes.get((normalized(kind), use), {}) if kind else {}
 
     def has_default(self, name: str, value: Any) -> bool:
@@ -37,16 +38,17 @@ class Project:
         for file in self.files:
             try:
                 with inside(file):
-                    classes |= _classes_in(checked(read(file, "project"), schema.Project))
+                    project = checked(read(file, "project"), schema.Project)
+                    classes |= _classes_in(project, functools.partial(seen_from, self._map_file, file))
             except LevelError as error:  # The map does not name this file, and may well not need it.
                 self._warnings.append(f"class defaults are left out: {error}")
         return classes
 
 
-def _classes_in(project: schema.Project) -> _Classes:
+def _classes_in(project: schema.Project, locate: Callable[[str], str]) -> _Classes:
     classes: _Classes = {}
     for entry in project.property_types:
-        members = properties_of(schema.Node(properties=entry.members))
+        members = properties_of(schema.Node(properties=entry.members), locate)
         # Empty text is a field still to be filled in, not a tag that every member of the class has.
         members = {name: value for name, value in members.items() if value != ""}
         classes |= {(normalized(entry.name), use): members for use in entry.use_as}

@@ -62,6 +62,7 @@ class Object(Node):
     capsule: bool = False
     polygon: list[Vertex] | None = None
     polyline: list[Vertex] | None = None
+    text: Any = None
     template: str = ""
 
 
@@ -155,7 +156,7 @@ class Template(Struct):
     tileset: Tileset | None = None
 
 
-class Map(Struct):
+class Map(Node, kw_only=True):
     width: Count
     height: Count
     tilewidth: TileSide
@@ -180,7 +181,7 @@ class PropertyType(Struct, rename="camel"):
 
     name: str = ""
     members: list[Property] = []
-    use_as: list[str] = field(default_factory=lambda: ["tile", "object", "layer"])
+    use_as: list[str] = field(default_factory=lambda: ["tile", "object", "layer", "map"])
 
 
 class Project(Struct, rename="camel"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from navdemo._checks import Point
 from navdemo._kernel import Floats
 from navdemo.tiled import schema
-from navdemo.tiled.errors import quoted
+from navdemo.tiled.errors import LevelError, quoted
 from navdemo.tiled.projection import Projection, affine, compose, turn
 from navdemo.tiled.properties import Properties, class_of
 from navdemo.tiled.shapes import Shape
@@ -29,6 +29,16 @@ class Tileset:
         if number not in self.tiles:
             self.tiles[number] = Tile(self, schema.Tile(id=number))
         return self.tiles[number]
+
+
+@dataclasses.dataclass(eq=False, kw_only=True)
+class MissingTileset(Tileset):
+    """Stands in for a file that is not there, which matters only if one of its tiles is used."""
+
+    complaint: str
+
+    def tile(self, number: int) -> "Tile":
+        raise LevelError(self.complaint)
 
 
 @dataclasses.dataclass(eq=False)

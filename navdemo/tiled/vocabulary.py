@@ -42,6 +42,7 @@ _EVENTS = _nouns("spawn spawner trigger teleport teleporter warp portal camera e
 _PLACES = (
     _ACTORS | _EVENTS | _nouns("item pickup coin loot event entrance transition checkpoint waypoint patrol")
 )
+_SENSORS = _nouns("sensor trigger hurtbox interact interaction interactable detector detection")
 _EFFECTS = _nouns("light lamp torch camera sound audio particle effect label sign decoration")
 _EMPTY = _words("void empty none blank air free floor ground") | _PASSABLE
 _OVERHEAD = _words("above over overhead foreground top roof")
@@ -152,6 +153,17 @@ def is_overhead(name: str) -> bool:
 def is_place(name: str) -> bool:
     """Whether it names a spawn, an item, a portal or the like. A "blocked zone" is none."""
     return _subject(name) in _PLACES or folded(name) == "zone" or (_has(name, _EVENTS) and not is_wall(name))
+
+
+def is_sensor(name: str) -> bool:
+    """Whether it names a shape that notices bodies and does not stop them."""
+    return _has(name, _SENSORS) and not _has(name, _NEGATIONS)
+
+
+def is_trigger(name: str) -> bool:
+    """Whether a tile's shape of this name is there for something other than blocking."""
+    is_event = is_place(name) and not is_spawn(name)  # A shape named "enemy" may be a body.
+    return is_event or is_sensor(name) or layer_blocks(name) is False
 
 
 def is_spawn(name: str) -> bool:

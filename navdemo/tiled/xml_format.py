@@ -132,6 +132,8 @@ def _as_json(element: Element) -> dict[str, Any]:
                 node["animation"] = [frame.attrib for frame in child]
             case "object", "point" | "ellipse" | "capsule":
                 node[child.tag] = True
+            case "object", "text":
+                node["text"] = {"text": child.text or ""}
             case "object", "polygon" | "polyline":
                 node[child.tag] = _vertices_as_json(child.get("points", ""))
     return node | lists

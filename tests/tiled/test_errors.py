@@ -55,7 +55,9 @@ MISTAKES = {
         "patterns": [{"regexp": "cave.*"}],
     },
     "unknown orientation 'spherical'": document(floor(1, 1), orientation="spherical"),
-    r"tileset .*gone\.tsj: cannot read": document(tilesets=[{"firstgid": 1, "source": "gone.tsj"}]),
+    r"tileset .*gone\.tsj: cannot read": document(
+        floor(1, 1), tilesets=[{"firstgid": 1, "source": "gone.tsj"}]
+    ),
     "a Tiled map, where a tileset is needed": document(tilesets=[{"firstgid": 1, "source": "bad.tmj"}]),
     r"layer 'things': object 1: template .*gone\.tj: cannot read": document(objects({"template": "gone.tj"})),
     "layer 'ground': data: wrong length: 2 x 2 needs 4 tiles, and it has 3": document(
@@ -145,7 +147,7 @@ def test_text_from_a_level_cannot_drive_the_terminal(load):
     for layers, fields in [
         ([tiles("..", hostile, data=[1])], {}),
         ([objects(box(0, 0, 9, 9, name=hostile, properties=props(cost=hostile)))], {}),
-        ([], {"tilesets": [{"source": hostile}]}),
+        ([floor(1, 1)], {"tilesets": [{"source": hostile}]}),
     ]:
         with pytest.raises(navdemo.LevelError) as caught:
             load(*layers, **fields)
