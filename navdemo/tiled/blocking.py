@@ -9,61 +9,100 @@ from navdemo._kernel import Bools
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import inside
+from navdemo.tiled.floor import Floor, cells_with_tiles
 from navdemo.tiled.items import Basis, Census, Item, Mark, in_palette
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.marking import can_be_wall, marked_items
+from navdemo.tiled.passages import Passages
+from navdemo.tiled.patches import beside
 from navdemo.tiled.projection import affine, compose
 from navdemo.tiled.rules import Rules, is_automatic
 from navdemo.tiled.shapes import Shape
-from navdemo.tiled.vocabulary import folded
+from navdemo.tiled.visitors import Visitors
+from navdemo.tiled.void import Void
 
 TILE_SHAPES = Mark("tiles' collision shapes", Basis.STATED, "tile_shapes")
 THIN_SHAPES = "shapes that cross a step"
 UNWALKABLE = "cells off the walkable layers"
 VOID = "cells with no tile"
 
+_PICTURE_REACH = 2  # In cells. How far the picture of a wall may rise above the shape at its foot.
+_CONTESTED = 1 / 8  # Of the pictures of walls. Shapes on more than this may be meant to replace them.
+_SLIGHT = 4  # Markup on this many times fewer cells than the pictures of walls is not how walls are marked.
+
 
 class Walls:
     """`blocked` by [y, x], and `counts` of cells by rule. A cell counts for the first rule that blocks it.
 
-    Afterwards, an item among `items` has a mark only if it was applied.
+    Afterwards, an item among `items` has a mark only if it was applied. No rule blocks a door's cells.
+    `contested` is the pictures of walls that blocked although shapes mark a part of them too, and
+    `hidden_floors` the layers whose tiles lie on cells that blocked for having none that is seen.
     """
 
-    def __init__(self, document: Document, rules: Rules, tracer: Tracer) -> None:
+    def __init__(self, document: Document, rules: Rules, tracer: Tracer, passages: Passages) -> None:
         self._tracer, self._projection = tracer, document.projection
         self._cover = tracer.blank()  # One for all rules, since their shapes may share a cell.
         self._by_layer = marked_items(document, rules)
         self.items = [item for of_layer in self._by_layer.values() for item in of_layer]
         self.blocked: Bools = np.zeros((self._projection.extent.height, self._projection.extent.width), bool)
         self.counts: collections.Counter[str] = collections.Counter()
+        self.contested: list[Item] = []
+        self.hidden_floors: list[Layer] = []
+        self._doorways = np.zeros_like(self.blocked)
+        for cells in passages.doorways.values():
+            self._doorways[cells] = True
         self._block_marked(
             uses_shapes=is_automatic(rules) if rules.tile_shapes is None else rules.tile_shapes
         )
         if rules.walkable is not None:
             self._block(~self.covered_by(rules.walkable), UNWALKABLE)
-        if rules.void_blocks:
-            self._block_void()
+        elif rules.void_blocks:
+            self._block_void(Floor(document, tracer), passages)
         # Last, because a step needs no sealing where any other rule has already closed it.
         if self._cover.cuts.any():
-            self._block(tracer.sealed(self._cover, self.blocked), THIN_SHAPES)
-        del self._cover  # Nine bytes a cell, which building the grid can use.
+            self._block(self._sealed(), THIN_SHAPES)
+        del self._cover, self._doorways  # Ten bytes a cell, which building the grid can use.
 
     def _block_marked(self, uses_shapes: bool) -> None:
         self._block_items(self._based_on(Basis.STATED))
         if uses_shapes:
             self._block_tile_shapes()
-        has_stated_walls = self.blocked.any() or self._cover.cuts.any()
+        pictures = self._based_on(Basis.PICTURED)
+        are_art = bool(pictures) and self._has_walls_stated_without(pictures)
         self._block_items(self._based_on(Basis.IMPLIED))
-        if pictures := self._based_on(Basis.PICTURED):
-            on_walls, on_floor = (
-                Census(cells, self._projection).count(pictures) for cells in (self.blocked, ~self.blocked)
-            )
-            if has_stated_walls or on_walls > on_floor:
-                for item in pictures:
-                    item.mark = TILE_SHAPES if uses_shapes and _has_shapes(item) else None
-            else:
-                self._block_items(pictures)
+        if are_art or (pictures and self._are_traced(pictures)):
+            for item in pictures:
+                item.mark = TILE_SHAPES if uses_shapes and _has_shapes(item) else None
+        elif pictures:
+            if self._count(pictures, self._shaped()) > _CONTESTED * self._count(pictures):
+                self.contested = pictures
+            self._block_items(pictures)
         self._block_items(self._based_on(Basis.DECIDED))
+
+    def _has_walls_stated_without(self, pictures: list[Item]) -> bool:
+        """One solid chest is not a level's way of marking walls."""
+        stated = [item for item in self._based_on(Basis.STATED) if not item.is_prop]
+        marked = int(np.count_nonzero(self.blocked | self._shaped()))
+        return bool(stated) and _SLIGHT * marked > self._count(pictures)
+
+    def _are_traced(self, pictures: list[Item]) -> bool:
+        """Whether other walls lie on most of them. Thin shapes along them mark the foot of taller art."""
+        traced = self._shaped() & ~self.blocked
+        if 2 * self._count(pictures, traced) > np.count_nonzero(traced):
+            for _ in range(_PICTURE_REACH):
+                traced |= beside(traced)
+        return 2 * self._count(pictures, self.blocked | traced) > self._count(pictures)
+
+    def _shaped(self) -> Bools:
+        """The cells that any shape lies in, however thin."""
+        shaped = np.zeros_like(self.blocked)
+        if self._cover.cuts.any():
+            shaped[self._tracer.touched(self._cover)] = shaped[self._sealed()] = True
+        return shaped
+
+    def _count(self, items: list[Item], cells: Bools | None = None) -> int:
+        """How often `items` occur on `cells`, or anywhere."""
+        return Census(np.ones_like(self.blocked) if cells is None else cells, self._projection).count(items)
 
     def _based_on(self, basis: Basis) -> list[Item]:
         return [item for item in self.items if item.mark and item.mark.basis is basis]
@@ -117,30 +156,46 @@ class Walls:
 
     def covered_by(self, layer_names: Iterable[str]) -> Bools:
         """The cells under the tiles and areas of some layers or groups."""
-        names = set(map(folded, layer_names))
-        layers = [
-            layer for layer in self._by_layer if any(folded(part.name) in names for part in layer.lineage)
-        ]
-        covered = self._tiled(layers)
+        layers = [layer for layer in self._by_layer if layer.is_among(layer_names)]
+        covered = cells_with_tiles(layers, self._projection)
         if areas := [entry.shape for layer in layers for entry in layer.objects if entry.is_area]:
             covered[self._tracer.covered(self._tracer.trace(areas))] = True
         return covered
 
-    def _tiled(self, layers: list[Layer]) -> Bools:
-        tiled = np.zeros_like(self.blocked)
-        for layer in layers:
-            if layer.palette:
-                tiled |= layer.per_cell([placed is not None for placed in layer.palette], self._projection)
-        return tiled
+    def _block_void(self, floor: Floor, passages: Passages) -> None:
+        if (
+            floor.is_a_picture
+            or floor.drawn.all()
+            or not (floor.drawn & ~self.blocked & ~self._doorways).any()
+        ):
+            return
+        walls = self.blocked.copy()
+        if self._cover.cuts.any():  # Thin walls close a room as well as thick ones.
+            walls[self._sealed()] = True
+        walls &= ~self._doorways
+        drawn = floor.drawn | self._doorways
+        visitors = Visitors(self.items, drawn, walls, passages, self._tracer, self._projection)
+        walked = Void(walls, floor.ground, drawn, self._projection.geometry).walked_on(
+            visitors, has_floor_layer=floor.is_named
+        )
+        void = ~(drawn | walked | self.blocked)
+        self._block(void, VOID)
+        self.hidden_floors = [
+            layer for layer in floor.hidden if (cells_with_tiles([layer], self._projection) & void).any()
+        ]
 
-    def _block_void(self) -> None:
-        drawn = self._tiled(list(self._by_layer))
-        if (drawn & ~self.blocked).any() and not drawn.all():
-            self._block(~drawn, VOID)
+    def _sealed(self) -> Places:
+        """A door stands in for the wall on every step that leads into it."""
+        return self._tracer.sealed(self._cover, self.blocked | self._doorways)
 
     def _block(self, cells: Bools | Places, rule: str) -> None:
-        self.counts[rule] += int(np.count_nonzero(~self.blocked[cells]))
-        self.blocked[cells] = True
+        if isinstance(cells, tuple):
+            is_new = ~(self.blocked[cells] | self._doorways[cells])
+            self.blocked[cells] |= is_new
+        else:
+            is_new = cells & ~(self.blocked | self._doorways)
+            self.blocked |= is_new
+        self.counts[rule] += int(np.count_nonzero(is_new))
 
 
 def _has_shapes(item: Item) -> bool:

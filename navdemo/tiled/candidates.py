@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bools
 from navdemo.tiled import vocabulary
 from navdemo.tiled.advice import Adviser, Markup
 from navdemo.tiled.blocking import Walls
@@ -15,6 +14,7 @@ from navdemo.tiled.errors import quoted
 from navdemo.tiled.items import Census, Item, in_palette
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.marking import can_be_wall
+from navdemo.tiled.patches import beside
 from navdemo.tiled.projection import Projection
 from navdemo.tiled.properties import is_true, say_free
 from navdemo.tiled.rules import Rules
@@ -45,7 +45,7 @@ class Candidates:
 
     def __init__(self, walls: Walls, projection: Projection, rules: Rules) -> None:
         self._walls, self._projection, self._rules = walls, projection, rules
-        self._items = list(filter(can_be_wall, walls.items))
+        self._items = [item for item in walls.items if can_be_wall(item) and not item.layer.has_parallax]
         self._adviser = Adviser(rules, self._items)
         self._on_floor, self._on_walls = Census(~walls.blocked, projection), Census(walls.blocked, projection)
         self._free_cells = walls.blocked.size - walls.counts.total()
@@ -169,8 +169,8 @@ class Candidates:
         if not layer.palette:
             return False
         drawn, free = layer.per_cell(in_palette(layer, items), self._projection), ~self._walls.blocked
-        ways_in = np.count_nonzero(drawn & free & _beside(~drawn & free))
-        return bool(2 * ways_in <= np.count_nonzero(drawn & _beside(~drawn)))
+        ways_in = np.count_nonzero(drawn & free & beside(~drawn & free))
+        return bool(2 * ways_in <= np.count_nonzero(drawn & beside(~drawn)))
 
 
 def _is_unused(item: Item) -> bool:
@@ -193,8 +193,3 @@ def _looks_solid(name: str, items: list[Item]) -> bool:
 
 def _is_bare(entry: MapObject) -> bool:
     return not (entry.name or entry.kind or entry.properties)
-
-
-def _beside(cells: Bools) -> Bools:
-    padded = np.pad(cells, 1)
-    return padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]

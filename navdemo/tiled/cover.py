@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from navdemo._checks import Cell
 from navdemo._kernel import Bools, Bytes, Longs, Words
 from navdemo.tiled import raster
 from navdemo.tiled.errors import Allowance
@@ -96,6 +97,33 @@ class Tracer:
         is_on_map[is_on_map] = ~walls[cells]
         free[free] = is_on_map
         return self._on_map(raster.sealing(cover.cuts, free, self._steps), cover.window)[1]
+
+    def touched(self, cover: Cover) -> Places:
+        """The cells of which any share is covered."""
+        return self._on_map(cover.samples > 0, cover.window)[1]
+
+    def closing(self, shapes: list[Shape], centre: Cell, walls: Bools) -> Places:
+        """The cells of a door or a zone: however small it is, one; and however thin, no step crosses it."""
+        cover = self.trace(shapes)
+        y, x = np.hstack([self.covered(cover), self.sealed(cover, walls)])
+        return self._or_centre(y, x, centre)
+
+    def under(self, shapes: list[Shape], centre: Cell) -> Places:
+        """As `closing` with no walls, but without the cells that only an end of the shapes reaches into."""
+        y, x = self.closing(
+            shapes, centre, np.broadcast_to(False, (self._geometry.height, self._geometry.width))
+        )
+        vertices = np.concatenate([self._on_lattice(shape).vertices for shape in shapes])
+        low, high = vertices.min(axis=0), vertices.max(axis=0)
+        centres = np.stack(self._geometry.lattice_of(x, y), axis=-1) + 0.5
+        is_spanned = (low - raster.TOUCH <= centres) & (centres <= high + raster.TOUCH)
+        is_under = (is_spanned | (high - low < 1 - raster.TOUCH)).all(axis=1)
+        return self._or_centre(y[is_under], x[is_under], centre)
+
+    def _or_centre(self, y: Longs, x: Longs, centre: Cell) -> Places:
+        if len(x) or not self._geometry.contains(centre):
+            return y, x
+        return np.array([centre[1]]), np.array([centre[0]])
 
     def _is_covered(self, cover: Cover) -> Bools:
         return np.bitwise_count(cover.samples) >= self._samples_needed

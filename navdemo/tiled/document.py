@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from navdemo.tiled import schema, tile_data
 from navdemo.tiled.errors import Allowance, inside, quoted
-from navdemo.tiled.files import checked, read
+from navdemo.tiled.files import Files, checked, read
 from navdemo.tiled.layers import Layer, MapObject, flattened
 from navdemo.tiled.library import Library
 from navdemo.tiled.project import Project
@@ -18,7 +18,8 @@ from navdemo.tiled.tiles import Placed
 class Document:
     """What a map's files say, before any rule gives it a meaning."""
 
-    def __init__(self, path: pathlib.Path, y_up: bool) -> None:
+    def __init__(self, path: pathlib.Path, y_up: bool, files: Files) -> None:
+        """It adds to `files` each that the map refers to, so that the caller has them even if it fails."""
         self.path = path
         self.allowance = Allowance()
         self.warnings: list[str] = []
@@ -29,7 +30,7 @@ class Document:
         chunks = dict(self._chunks())
         self.projection = Projection(self.header, self._extent(chunks), y_up)
         self._reserve(chunks)
-        self.library = Library(path, self.projection.tile_size, self.project, self.allowance)
+        self.library = Library(path, files, self.projection.tile_size, self.project, self.allowance)
         self._ids = self.library.global_ids(self.header.tilesets, path)
         for layer in self.layers:
             with inside(layer):
@@ -49,6 +50,10 @@ class Document:
     @property
     def objects(self) -> list[MapObject]:
         return [entry for layer in self.layers for entry in layer.objects]
+
+    @property
+    def layers_on_the_ground(self) -> list[Layer]:
+        return [layer for layer in self.layers if not layer.has_parallax]
 
     @property
     def files(self) -> list[pathlib.Path]:

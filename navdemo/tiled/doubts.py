@@ -18,6 +18,8 @@ from navdemo.tiled.sides import names_any_side
 from navdemo.tiled.vocabulary import folded
 
 _LEAST_FLOOR = 0.02  # As a share of the cells that have a tile.
+_SPECK = 0.01  # Likewise. Walls on fewer cells are props, whatever they are called.
+_FEW_PROPS = 12  # With more, solid objects are how the level is made.
 _USUAL_MARKUP = (
     "give wall tiles the property `collides`, put them on a layer named 'collision', "
     "or name your own markup with Rules"
@@ -37,11 +39,24 @@ def doubts_about(walls: Walls, document: Document, rules: Rules) -> Iterator[str
     yield from _lack_of_floor(walls)
     yield from _unused_markup(walls, document, rules)
     yield from _guessed_walls(walls.items)
-    if walls.counts[VOID] and any(layer.source.image and layer.is_visible for layer in document.layers):
+    yield from _floor_left_out(walls, document)
+    if walls.contested:
+        yield (
+            f"{walls.contested[0].layer} holds pictures of walls, which blocked, though shapes mark some of "
+            "them too. If only the shapes are walls, name those with Rules"
+        )
+
+
+def _floor_left_out(walls: Walls, document: Document) -> Iterator[str]:
+    if not walls.counts[VOID]:
+        return
+    if any(layer.source.image and layer.is_visible for layer in document.layers_on_the_ground):
         yield (
             f"{walls.counts[VOID]:,} cells have no tile and are blocked; "
             "if an image layer is the floor, pass Rules(void_blocks=False)"
         )
+    if hidden := listed(list(map(str, walls.hidden_floors))):
+        yield f"cells with no tile but on the hidden {hidden} are blocked; if it is the floor, show it"
 
 
 def _unknown_names(document: Document, rules: Rules) -> Iterator[str]:
@@ -66,12 +81,27 @@ def _unused_markup(walls: Walls, document: Document, rules: Rules) -> Iterator[s
     """A caller who names any markup has chosen, and hears only if it matched nothing."""
     is_unaided = is_automatic(rules) and rules.decide is None and rules.walkable is None
     is_unmarked = walls.counts.total() == walls.counts[VOID] and not names_any_side(document)
-    advice = _USUAL_MARKUP if is_unmarked else ""
+    finding = "nothing is marked as blocking: " * is_unmarked
+    if is_unaided and (props := _lone_props(walls, document)):
+        finding = f"nothing is marked as blocking but {listed(props)}: "
+    advice = _USUAL_MARKUP if finding else ""
     if is_unaided and (likely := Candidates(walls, document.projection, rules).found(only_likely=True)):
         labels = listed([entry.label for entry in likely])
         advice = f"{labels} may mean walls, and did not block: try {likely[0].rules}"
     if advice:
-        yield f"{'nothing is marked as blocking: ' * is_unmarked}{advice}. {_SEE_INSPECT}"
+        yield f"{finding}{advice}. {_SEE_INSPECT}"
+
+
+def _lone_props(walls: Walls, document: Document) -> list[str]:
+    """The few props that are all that blocks, in a level whose tiles may hold walls as well as a floor."""
+    marked = [item for item in walls.items if item.mark]
+    cells = walls.counts.total() - walls.counts[VOID]
+    are_specks = cells <= _FEW_PROPS and cells < _SPECK * (walls.blocked.size - walls.counts[VOID])
+    are_props = len(marked) <= _FEW_PROPS and all(item.is_prop for item in marked)
+    if not (are_specks or are_props) or names_any_side(document):
+        return []
+    unmarked_tiles = sum(item.thing.is_tile and not (item.mark or item.is_ruled_out) for item in walls.items)
+    return [str(item.source) for item in marked] if unmarked_tiles > 1 else []
 
 
 def _guessed_walls(items: list[Item]) -> Iterator[str]:
@@ -87,7 +117,7 @@ def misplaced_points(items: list[Item], blocked: Bools, projection: Projection) 
     """Points, spawns and the stops of patrol routes that are in a wall or off the map."""
     for item in items:
         entry = item.source
-        if not isinstance(entry, MapObject) or item.mark:
+        if not isinstance(entry, MapObject) or item.mark or item.layer.has_parallax:
             continue
         is_spawn = _is_spawn(item, entry)
         for x, y in _stops(entry, is_spawn, projection):

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import pathlib
 from collections.abc import Iterator, Sequence, Sized
 
 MAX_CELLS = 4096 * 4096
@@ -25,6 +26,8 @@ _LONGEST_QUOTE = 60
 
 class LevelError(Exception):
     """A level cannot be used. The message names the file, the place in it and the cause."""
+
+    files: Sequence[pathlib.Path] = ()  # Those that had been read or looked for: the mend is in one of them.
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ import json
 import os
 import pathlib
 import re
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
@@ -14,6 +14,7 @@ from navdemo.tiled.errors import MAX_FILE_BYTES, LevelError, listed, printable, 
 from navdemo.tiled.xml_format import from_xml
 
 T = TypeVar("T")
+Files: TypeAlias = dict[pathlib.Path, None]  # An ordered set.
 
 _XML_SUFFIXES = ".tmx", ".tsx", ".tx", ".xml"
 _LEAD_IN = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # Byte-order marks and white space, in any Unicode encoding.

@@ -10,12 +10,13 @@ from navdemo._kernel import Longs
 from navdemo._names import normalized
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import geometry_of, walls_of
-from navdemo.tiled.cover import Tracer
+from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
 from navdemo.tiled.ground import Costs, as_number
 from navdemo.tiled.layers import MapObject
-from navdemo.tiled.properties import ObjectId, is_true, lookup, name_in
+from navdemo.tiled.passages import Passages
+from navdemo.tiled.properties import is_true, lookup, name_in
 
 
 def name_of(entry: MapObject) -> str:
@@ -23,11 +24,12 @@ def name_of(entry: MapObject) -> str:
     return normalized(entry.name) or f"#{entry.source.id}"
 
 
-def add_doors(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Obstacle]:
-    """Doors that share a name are the leaves of one door. It starts closed unless one has a true `open`."""
+def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages) -> dict[str, Obstacle]:
+    """Doors that share a name are the leaves of one door."""
     doors = {}
     for name, entries in _by_name(document, "door").items():
-        cells = np.concatenate([_cells_of(entry, grid, tracer) for entry in entries])
+        doorways = [passages.doorways[entry] for entry in entries]
+        cells = _as_cells([*doorways, *(_closing(entry, grid, tracer) for entry in entries)])
         keys = list(dict.fromkeys(filter(None, map(_key_of, entries))))
         if len(keys) > 1:
             choices = listed(list(map(quoted, keys)))
@@ -35,31 +37,38 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Obsta
                 f"door {quoted(name)} has the keys {choices}, and only the first opens it"
             )
         doors[name] = grid.add_obstacle(cells, key=keys[0] if keys else None)
-        doors[name].enabled = not any(is_true(lookup(entry.properties, "open")) for entry in entries)
+        doors[name].enabled = not _starts_open(entries, passages)
     return doors
 
 
-def add_links(document: Document, grid: Grid, costs: Costs) -> dict[str, Link]:
-    """A link leads to the object that its first object property refers to. With none it is a plain object."""
-    by_id = {entry.source.id: entry for entry in document.objects}
+def add_links(document: Document, grid: Grid, passages: Passages, costs: Costs) -> dict[str, Link]:
     links: dict[str, Link] = {}
-    for entry in document.objects:
-        targets = [value for value in entry.properties.values() if isinstance(value, ObjectId) and value]
-        if entry.is_a("link") and targets:
-            with inside(entry):
-                if targets[0] not in by_id:
-                    raise LevelError(f"the link leads to object {targets[0]}, which does not exist")
-                link = _add_link(entry, by_id[targets[0]], grid, costs)
-            links[f"#{entry.source.id}" if name_of(entry) in links else name_of(entry)] = link
+    walled = []
+    for entry, end in passages.link_ends.items():
+        with inside(entry):
+            link = _add_link(entry, end, grid, costs)
+        links[f"#{entry.source.id}" if name_of(entry) in links else name_of(entry)] = link
+        walled += [f"{entry} at cell ({x}, {y})" for x, y in (entry.cell, end.cell) if walls_of(grid)[y, x]]
+    if walled:
+        document.warnings.append(f"a link ends in a wall, where no walker can use it: {listed(walled)}")
     return links
 
 
 def add_zones(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Zone]:
     """Zones that share a name are the parts of one zone."""
     return {
-        name: grid.add_zone(np.concatenate([_cells_of(entry, grid, tracer) for entry in entries]))
+        name: grid.add_zone(_as_cells([_closing(entry, grid, tracer) for entry in entries]))
         for name, entries in _by_name(document, "zone").items()
     }
+
+
+def _starts_open(leaves: list[MapObject], passages: Passages) -> bool:
+    """A door that leads to another map is there to be walked into, unless it says that it is shut."""
+    stated = [lookup(leaf.properties, "open", "") for leaf in leaves]
+    if any(value != "" for value in stated):
+        return any(map(is_true, stated))
+    is_locked = any(_key_of(leaf) or is_true(lookup(leaf.properties, "locked")) for leaf in leaves)
+    return not is_locked and any(map(passages.is_exit, leaves))
 
 
 def _by_name(document: Document, kind: str) -> dict[str, list[MapObject]]:
@@ -101,11 +110,11 @@ def _add_link(start: MapObject, end: MapObject, grid: Grid, costs: Costs) -> Lin
     )
 
 
-def _cells_of(entry: MapObject, grid: Grid, tracer: Tracer) -> Longs:
-    """However small a door or a zone is drawn, it has a cell, and however thin, no step crosses it."""
+def _closing(entry: MapObject, grid: Grid, tracer: Tracer) -> Places:
     with inside(entry):
-        cover = tracer.trace(entry.footprint())
-    y, x = np.hstack([tracer.covered(cover), tracer.sealed(cover, walls_of(grid))])
-    if len(x) or not geometry_of(grid).contains(entry.cell):
-        return np.stack([x, y], axis=-1)
-    return np.array([entry.cell])
+        return tracer.closing(entry.footprint(), entry.cell, walls_of(grid))
+
+
+def _as_cells(parts: list[Places]) -> Longs:
+    y, x = np.hstack(parts)
+    return np.stack([x, y], axis=-1)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from navdemo._checks import LARGEST
 from navdemo._kernel import Ints
+from navdemo.tiled import vocabulary
 from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
@@ -21,6 +22,7 @@ Owner: TypeAlias = Layer | Tile | MapObject
 
 _COST_RANGE = 1 / LARGEST, LARGEST  # What a Grid accepts.
 _OTHER_MEANING = "If the property means something else, pass Rules(cost_property=None) or another name"
+_ITEM_SIZE = 1.5  # In cells. An area larger than this is no item.
 
 
 class Painting(NamedTuple, Generic[T]):
@@ -49,19 +51,51 @@ class Costs:
     """Reads walking costs. The same word is often a price, so not every bad one refuses the level."""
 
     def __init__(self, document: Document, name: str | None) -> None:
-        self._project, self._name = document.project, name
+        self._project = document.project
+        self._name = None if name is None else folded(name)
+        self._to_lattice = document.projection.screen_to_lattice
         self._ignored: dict[str, None] = {}
+        self._unclear: list[str] = []
 
-    def of(self, owner: Owner) -> float | None:
-        return None if self._name is None else self._read(owner, folded(self._name))
+    def of(self, owner: Owner, layer: Layer) -> float | None:
+        """Under any name but the usual one, the caller has said that it is a walking cost."""
+        if self._name is None or lookup(owner.properties, self._name, ...) is ...:
+            return None
+        is_price = self._name == "cost" and self._is_price(owner, layer)
+        if is_price:
+            return None
+        cost = self._read(owner, self._name)
+        if cost is not None and is_price is None:
+            self._unclear.append(f"cost {cost:g} of {owner}")
+            return None
+        return cost
 
     def of_link(self, link: MapObject) -> float | None:
         """A link's `cost` can mean nothing else."""
-        return self.of(link) or self._read(link, "cost")
+        return self._read(link, self._name or "cost") or self._read(link, "cost")
 
     def warnings(self) -> Iterator[str]:
         if ignored := listed(list(self._ignored)):
             yield f"a walking cost must be above 0, so this is ignored: {ignored}. {_OTHER_MEANING}"
+        if self._unclear:
+            yield (
+                f"this may be a price, and is not taken for a walking cost: {listed(self._unclear)}. "
+                "Give the object the class `terrain` or `item`"
+            )
+
+    def _is_price(self, owner: Owner, layer: Layer) -> bool | None:
+        """None for a small object or a picture that does not say what it is."""
+        if isinstance(owner, Layer) or terrain_in(owner):
+            return False
+        if isinstance(owner, Tile):
+            return vocabulary.is_item(owner.kind or layer.name)
+        for label in owner.kind, owner.name, layer.name:
+            if vocabulary.is_for_sale(label):
+                return True
+            if vocabulary.is_terrain(label):
+                return False
+        is_small = owner.shape.moved(self._to_lattice).area <= _ITEM_SIZE
+        return None if owner.placed or (is_small and (owner.name or owner.kind)) else False
 
     def _read(self, owner: Owner, name: str) -> float | None:
         value = lookup(owner.properties, name, ...)
@@ -94,30 +128,30 @@ def terrain_in(owner: Owner) -> str | None:
     return name_in(owner.properties, "terrain")
 
 
-def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner], T | None]) -> Painting[T]:
+def paint(document: Document, tracer: Tracer, value_of: Callable[[Owner, Layer], T | None]) -> Painting[T]:
     extent = document.projection.extent
     painted = np.zeros((extent.height, extent.width), np.int32)
     values: list[T] = []
     numbers: dict[Owner, int] = {}  # Only of those that state a value.
 
-    def number_of(owner: Owner, otherwise: int) -> int:
+    def number_of(owner: Owner, layer: Layer, otherwise: int) -> int:
         if owner.properties and owner not in numbers:
             with inside(owner):
-                value = value_of(owner)
+                value = value_of(owner, layer)
             if value is not None:
                 values.append(value)
                 numbers[owner] = len(values)
         return numbers.get(owner, otherwise)
 
-    for layer in document.layers:
-        of_layer = number_of(layer, 0)
+    for layer in document.layers_on_the_ground:
+        of_layer = number_of(layer, layer, 0)
         with inside(layer):
-            of_tiles = [number_of(use.tile, of_layer) if use else 0 for use in layer.palette]
+            of_tiles = [number_of(use.tile, layer, of_layer) if use else 0 for use in layer.palette]
             if any(of_tiles):
                 coat = layer.per_cell(np.array(of_tiles, np.int32), document.projection)
                 np.copyto(painted, coat, where=coat > 0)
             for entry in layer.objects:
                 is_area = entry.is_area and not entry.is_a("link")
-                if is_area and (number := number_of(entry, of_layer)):
+                if is_area and (number := number_of(entry, layer, of_layer)):
                     painted[tracer.covered(tracer.trace([entry.shape]))] = number
     return Painting(values, list(numbers), painted.astype(np.min_scalar_type(len(values))))

@@ -40,6 +40,7 @@ class Item:
     entries: list[int]  # For a tile, the palette entries of its flips.
     mark: Mark | None = None
     is_ruled_out: bool = False  # Not even its collision shapes block.
+    is_prop: bool = False  # A chest or the like, which says nothing of how the level marks its walls.
     is_doubtful: bool = False  # It lies among walls, and whether it is one was guessed.
 
     @property

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,10 @@ class MapObject:
     @property
     def is_area(self) -> bool:
         return self.shape.closed and not self.is_text
+
+    @property
+    def is_named_point(self) -> bool:
+        return self.source.point and bool(self.name or self.kind)
 
     def is_a(self, kind: str) -> bool:
         return folded(self.kind) == kind
@@ -116,6 +120,17 @@ class Layer:
     @property
     def is_visible(self) -> bool:
         return all(part.visible for part in self.lineage)
+
+    @functools.cached_property
+    def has_parallax(self) -> bool:
+        """Whether it slides against the ground as the view moves."""
+        factors = ((part.parallaxx, part.parallaxy) for part in self.lineage)
+        return any(math.prod(along) != 1 for along in zip(*factors, strict=True))
+
+    def is_among(self, names: Iterable[str]) -> bool:
+        """Whether it, or a group around it, has one of `names`."""
+        own = {folded(part.name) for part in self.lineage} - {""}
+        return not own.isdisjoint(map(folded, names))
 
     def per_cell(self, per_tile: Any, projection: Projection) -> NDArray[Any]:
         """Values by palette entry as a [y, x] array, on the cells where the layer's offset puts them."""

@@ -14,6 +14,7 @@ from navdemo.grid.grid import shaped_grid
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, printable, quoted
+from navdemo.tiled.files import Files
 from navdemo.tiled.fixtures import add_doors, add_links, add_zones
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.rules import Rules
@@ -56,8 +57,8 @@ class Level:
         costs = survey.costs.per_cell(1.0) if survey.costs.values else None
         terrain = survey.terrains.distinct() if survey.terrains.values else None
         self.grid = shaped_grid(document.projection.geometry, survey.walls.blocked, costs, diagonals, terrain)
-        self.doors = ByName(add_doors(document, self.grid, survey.tracer))
-        self.links = ByName(add_links(document, self.grid, survey.cost_reader))
+        self.doors = ByName(add_doors(document, self.grid, survey.tracer, survey.passages))
+        self.links = ByName(add_links(document, self.grid, survey.passages, survey.cost_reader))
         self.zones = ByName(add_zones(document, self.grid, survey.tracer))
         add_edges(document, self.grid)
         self.properties = ByName(document.properties)
@@ -114,14 +115,23 @@ def read_level(
     file = pathlib.Path(path)
     if not os.path.isfile(file):
         file = bundled_levels().get(str(file), file)
-    with inside(file):
-        if file.stem == str(file) and not os.path.exists(file):
-            raise LevelError(f"no such file, nor one of the bundled levels: {', '.join(bundled_levels())}")
-        try:
-            survey = Survey(Document(file, bool(y_up)), rules)
-            return Level(survey, diagonals), survey
-        except RecursionError:
-            raise LevelError("its groups or values are nested too deep") from None
+    files = {file: None}
+    try:
+        with inside(file):
+            return _read(file, files, bool(y_up), diagonals, rules)
+    except LevelError as error:
+        error.files = list(files)
+        raise
+
+
+def _read(file: pathlib.Path, files: Files, y_up: bool, diagonals: str, rules: Rules) -> tuple[Level, Survey]:
+    if file.stem == str(file) and not os.path.exists(file):
+        raise LevelError(f"no such file, nor one of the bundled levels: {', '.join(bundled_levels())}")
+    try:
+        survey = Survey(Document(file, y_up, files), rules)
+        return Level(survey, diagonals), survey
+    except RecursionError:
+        raise LevelError("its groups or values are nested too deep") from None
 
 
 def _in_world(entry: MapObject, layer: Layer, document: Document) -> LevelObject:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from navdemo.tiled import schema, vocabulary
 from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
-from navdemo.tiled.files import beside, checked, read, seen_from
+from navdemo.tiled.files import Files, beside, checked, read, seen_from
 from navdemo.tiled.project import Project
 from navdemo.tiled.projection import affine, compose, isometric_objects
 from navdemo.tiled.properties import Properties, class_of, is_true, properties_of, say_free, say_solid
@@ -36,9 +36,14 @@ class Resolved(NamedTuple):
 
 class Library:
     def __init__(
-        self, map_file: pathlib.Path, cell_size: tuple[int, int], project: Project, allowance: Allowance
+        self,
+        map_file: pathlib.Path,
+        files: Files,
+        cell_size: tuple[int, int],
+        project: Project,
+        allowance: Allowance,
     ) -> None:
-        self.files = {map_file: None}  # An ordered set of all that the level came from, images included.
+        self.files = files
         self.stray = Tileset(schema.Tileset(), map_file, cell_size)
         self.unsized: list[Tile] = []  # Those whose collision shapes are placed by a guess.
         self._cell_size, self._project, self._allowance = cell_size, project, allowance

@@ -22,7 +22,11 @@ def marked_items(document: Document, rules: Rules) -> dict[Layer, list[Item]]:
     items = {layer: items_of(layer) for layer in document.layers}
     marker = _Automatic(document, items) if is_automatic(rules) else _Named(rules)
     for layer, of_layer in items.items():
-        marker.mark(layer, list(filter(can_be_wall, of_layer)))
+        if layer.has_parallax and not layer.is_among(rules.layers or ()):
+            for item in of_layer:
+                item.is_ruled_out = True
+        else:
+            marker.mark(layer, list(filter(can_be_wall, of_layer)))
         for item in of_layer if rules.decide else ():
             _decide(item, rules)
     return items
@@ -69,9 +73,9 @@ class _Named:
     """The markup that the caller named, taken at its word."""
 
     def __init__(self, rules: Rules) -> None:
-        self._layers, self._properties, self._classes, self._objects = (
-            set(map(folded, names or ())) - {""}
-            for names in (rules.layers, rules.properties, rules.classes, rules.objects)
+        self._layers = rules.layers or ()
+        self._properties, self._classes, self._objects = (
+            set(map(folded, names or ())) - {""} for names in (rules.properties, rules.classes, rules.objects)
         )
 
     def mark(self, layer: Layer, items: list[Item]) -> None:
@@ -82,9 +86,8 @@ class _Named:
     def _of_layer(self, layer: Layer) -> Mark | None:
         if mark := self._of_properties(layer.properties):
             return _inherited(layer, mark)
-        is_named = any(
-            folded(part.name) in self._layers or folded(part.class_) in self._classes
-            for part in layer.lineage
+        is_named = layer.is_among(self._layers) or any(
+            folded(part.class_) in self._classes for part in layer.lineage
         )
         return _layer_mark(layer, Basis.STATED) if is_named else None
 
@@ -128,6 +131,9 @@ class _Automatic:
                 of_layer = of_layer._replace(argument="")  # Naming the layer would block all of it.
             for item in walls:
                 item.mark = _combined(item, of_layer)
+        else:
+            for item in items:
+                item.is_prop = _is_prop(item)
 
     def _of_layer(self, layer: Layer, name_blocks: bool | None) -> Mark | None:
         if mark := self._of_properties(layer.properties):
@@ -137,7 +143,7 @@ class _Automatic:
         own_names = layer.source.name, layer.source.class_
         if any(map(vocabulary.is_barrier, own_names)):
             return _layer_mark(layer, Basis.IMPLIED)
-        return _layer_mark(layer, Basis.PICTURED) if any(map(vocabulary.is_wall, own_names)) else None
+        return _layer_mark(layer, Basis.PICTURED) if any(map(vocabulary.is_wall_layer, own_names)) else None
 
     def _of_properties(self, properties: Properties) -> Mark | None:
         marks = filter(None, itertools.starmap(self._of_property, properties.items()))
@@ -226,8 +232,17 @@ def _calls_itself_a_place(item: Item) -> bool:
 
 
 def _is_named_point(item: Item) -> bool:
-    is_point = isinstance(item.source, MapObject) and item.source.source.point
-    return is_point and bool(item.thing.name or item.thing.kind)
+    return isinstance(item.source, MapObject) and item.source.is_named_point
+
+
+def _is_prop(item: Item) -> bool:
+    """An object with a picture or a name of its own, or a tile that calls itself an item."""
+    thing = item.thing
+    if thing.is_tile:
+        return vocabulary.is_item(thing.kind)
+    labels = thing.name, thing.kind
+    is_wall = any(vocabulary.is_wall(label) or vocabulary.is_blocker(label) for label in labels)
+    return bool(item.tile or any(labels)) and not is_wall
 
 
 def _combined(item: Item, of_layer: Mark) -> Mark:

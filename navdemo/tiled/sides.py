@@ -35,7 +35,7 @@ _CLOCKWISE: dict[_Way, str] = {
 def add_edges(document: Document, grid: Grid) -> None:
     """Nobody enters a tile by a side of either kind, and nobody leaves by a blocked one."""
     projection, sides = document.projection, _Sides(document.projection)
-    for layer in document.layers:
+    for layer in document.layers_on_the_ground:
         for name in SIDE_PROPERTIES:
             with inside(layer):
                 of_tiles = [sides.named_by(placed, name) if placed else 0 for placed in layer.palette]
@@ -49,7 +49,7 @@ def add_edges(document: Document, grid: Grid) -> None:
 
 
 def names_any_side(document: Document) -> bool:
-    tiles = (placed.tile for layer in document.layers for placed in layer.palette if placed)
+    tiles = (placed.tile for layer in document.layers_on_the_ground for placed in layer.palette if placed)
     return any(names_sides(tile.properties) for tile in tiles if tile.properties)
 
 

@@ -5,6 +5,7 @@ from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.doubts import doubts_about, misplaced_points, spawns_in_walls
 from navdemo.tiled.ground import Costs, paint, terrain_in
+from navdemo.tiled.passages import Passages
 from navdemo.tiled.rules import Rules
 
 
@@ -14,10 +15,11 @@ class Survey:
     def __init__(self, document: Document, rules: Rules) -> None:
         self.document, self.rules = document, rules
         self.tracer = Tracer(document.projection, rules.coverage, document.allowance)
-        self.walls = Walls(document, rules, self.tracer)
+        self.passages = Passages(document, self.tracer)
+        self.walls = Walls(document, rules, self.tracer, self.passages)
         self.cost_reader = Costs(document, rules.cost_property)
         self.costs = paint(document, self.tracer, self.cost_reader.of)
-        self.terrains = paint(document, self.tracer, terrain_in)
+        self.terrains = paint(document, self.tracer, lambda owner, _: terrain_in(owner))
         self._misplaced = list(misplaced_points(self.walls.items, self.walls.blocked, document.projection))
         self._doubts = list(doubts_about(self.walls, document, rules))
 

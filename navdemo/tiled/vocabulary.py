@@ -1,13 +1,26 @@
 """What names in a level usually mean. Every word of the automatic rules is here."""
 
 import functools
+import itertools
 import re
+import unicodedata
 
 from navdemo._names import normalized
+from navdemo.tiled import languages
+
+_UNACCENTED = str.maketrans("\u0131\u0142\u00f8", "ilo")  # Unicode does not take these letters apart.
+
+
+def _unaccented(text: str) -> str:
+    """Only the accents of alphabets go. In Japanese, a mark makes another word."""
+    if text.isascii():
+        return text
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    return normalized(bare).translate(_UNACCENTED)
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    return frozenset(_unaccented(text).split())
 
 
 def _nouns(text: str) -> frozenset[str]:
@@ -17,18 +30,22 @@ def _nouns(text: str) -> frozenset[str]:
     )
 
 
-_COLLISION = _nouns("collision collide collider collidable collideable colliding colision colisión kollision")
+_COLLISION = _nouns("collision collide collider collidable collideable colliding") | _words(
+    languages.COLLISION
+)
 # Words that say that a thing blocks, or that it does not.
 _BLOCKING = (
     _COLLISION
     | _nouns("solid obstacle obstruction blocker")
+    | _words(languages.OBSTACLES)
     | _words("blocking blocked boundaries impassable impassible unpassable unwalkable nonwalkable nowalk")
 )
 _PASSABLE = _words("walkable passable traversable navigable walk pass")
-_NEGATIONS = _words("no non not cannot cant dont")
+_NEGATIONS = _words("no non not cannot cant dont") | _words(languages.NEGATIONS)
 
 # Nouns for things that block. A wall may be only a picture of one, with its real shape marked elsewhere.
-_WALLS = _nouns("wall block")
+_LEADING_WALLS = _words(languages.LEADING_WALLS)
+_WALLS = _nouns("wall block") | _words(languages.WALLS) | _LEADING_WALLS
 _BARRIERS = _nouns("barrier border boundary hitbox")
 _SCENERY = _nouns(
     "tree bush hedge forest rock stone boulder cliff mountain hill water river lake sea ocean lava pit hole "
@@ -42,16 +59,50 @@ _EVENTS = _nouns("spawn spawner trigger teleport teleporter warp portal camera e
 _PLACES = (
     _ACTORS | _EVENTS | _nouns("item pickup coin loot event entrance transition checkpoint waypoint patrol")
 )
+_WAYS_OUT = _nouns("exit entrance portal teleport teleporter warp transition door doorway stair staircase")
+_ITEMS = _nouns(
+    "item pickup powerup collectible collectable coin gem loot treasure chest key weapon sword axe bow gun "
+    "ammo armor armour shield helmet ring potion scroll food equipment upgrade goods merchandise"
+)
+_TRADE = _nouns("shop store merchant vendor sale")
 _SENSORS = _nouns("sensor trigger hurtbox interact interaction interactable detector detection")
 _EFFECTS = _nouns("light lamp torch camera sound audio particle effect label sign decoration")
+_FLOORS = _nouns("floor ground") | _words(languages.FLOORS)
 _EMPTY = _words("void empty none blank air free floor ground") | _PASSABLE
+_DECOR = _nouns("scenery decor deco decoration prop object detail furniture shadow")
+# Nouns for ground that has a walking cost.
+_TERRAINS = _FLOORS | _nouns(
+    "terrain zone area region cost slow rough difficult road path trail bridge grass dirt sand gravel mud "
+    "swamp bog marsh puddle water river ford lava snow ice forest bush hill rubble web fire trap spike "
+    "hazard danger door gate stair ladder"
+)
 _OVERHEAD = _words("above over overhead foreground top roof")
 
+# Words for properties that say where something leads.
+_HEADINGS = _words("target destination dest to goto next leads link exit warp teleport transition")
+_MAPS = _words("map level scene world stage")
+_HANDLES = _words("is name id file path object point room")
+
 # Words that add nothing to a name. `ge` is the prefix of the Grid Engine library.
-_FILLER = _words("is can has ge tile tiles object objects layer map world level invisible movement")
+_FILLER = _words("is can has ge tile tiles object objects layer map world level invisible movement") | _words(
+    languages.FILLER
+)
 _QUALIFIERS = _FILLER | _nouns(
     "box rect rectangle shape polygon line area zone point position location "
     "north south east west left right top bottom upper lower front back inner outer"
+)
+
+_PREPOSITIONS = _words(languages.PREPOSITIONS)
+
+# Chinese, Japanese and Korean may write words with nothing between them. The longest is tried first.
+_FIRST_UNSPACED = "\u3040"
+_UNSPACED = re.compile(
+    "|".join(
+        sorted(
+            (word for word in _BLOCKING | _WALLS | _FLOORS | _NEGATIONS | _FILLER if word >= _FIRST_UNSPACED),
+            key=lambda word: (-len(word), word),
+        )
+    )
 )
 
 _remembered = functools.lru_cache(4096)  # A level asks about a few names many times.
@@ -74,7 +125,8 @@ def words_in(name: str) -> set[str]:
 
 @_remembered
 def _in_order(name: str) -> tuple[str, ...]:
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)  # But "NPCs" is one word.
+    spaced = _UNSPACED.sub(r" \g<0> ", _unaccented(name))
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", spaced)  # "NPCs" is one word.
     return tuple(re.findall(r"[^\W\d_]+", parted.casefold()))
 
 
@@ -82,7 +134,11 @@ def _in_order(name: str) -> tuple[str, ...]:
 def _subject(name: str) -> str:
     """The word that says what a thing is: "wall" in "house wall left", but "torch" in "wall torch"."""
     words = [word for word in _in_order(name) if word not in _QUALIFIERS]
-    return words[-1] if words and _NEGATIONS.isdisjoint(words) else ""
+    if not words or not _NEGATIONS.isdisjoint(words):
+        return ""
+    if words[0] in _LEADING_WALLS:
+        return words[0]
+    return next((word for word, after in itertools.pairwise(words) if after in _PREPOSITIONS), words[-1])
 
 
 def _has(name: str, words: frozenset[str]) -> bool:
@@ -127,6 +183,11 @@ def is_wall(name: str) -> bool:
     return _subject(name) in _WALLS
 
 
+def is_wall_layer(name: str) -> bool:
+    """The German for one wall is also a wizard's stick, which has no layer to itself."""
+    return is_wall(name) or words_in(name) - _QUALIFIERS == {"wand"}
+
+
 def is_scenery(name: str) -> bool:
     """Whether it names something that would block in most games."""
     return _subject(name) in _SCENERY | _WALLS | _BARRIERS and not is_place(name)
@@ -168,6 +229,44 @@ def is_trigger(name: str) -> bool:
 
 def is_spawn(name: str) -> bool:
     return _subject(name) in _ACTORS
+
+
+def is_way_out(name: str) -> bool:
+    """Whether it names an exit, as "portal" and "to town" do."""
+    return _has(name, _WAYS_OUT) or _in_order(name)[:1] in (("to",), ("goto",))
+
+
+def is_item(name: str) -> bool:
+    return _subject(name) in _ITEMS
+
+
+def is_for_sale(name: str) -> bool:
+    """Whether the `cost` of something so named is a price."""
+    return is_item(name) or is_spawn(name) or (_has(name, _TRADE) and not is_terrain(name))
+
+
+def is_terrain(name: str) -> bool:
+    """Whether the `cost` of something so named is that of walking over it."""
+    return _has(name, _TERRAINS)
+
+
+def is_heading(name: str) -> bool:
+    """Whether a property says where its owner leads, as `target` and `next_level` do."""
+    return _has(name, _HEADINGS) and words_in(name) <= _HEADINGS | _MAPS | _HANDLES
+
+
+def is_map(name: str) -> bool:
+    """Whether a property holds a map, as `map_name` and `next_level` do."""
+    return _has(name, _MAPS) and words_in(name) <= _HEADINGS | _MAPS | _HANDLES
+
+
+def is_floor(name: str) -> bool:
+    return (_subject(name) in _FLOORS or is_walkable(name)) and not is_overhead(name)
+
+
+def is_decor(name: str) -> bool:
+    """Whether a layer is drawn on a floor and is none itself."""
+    return _has(name, _DECOR) or is_wall_layer(name) or is_overhead(name)
 
 
 def is_effect(name: str) -> bool:

@@ -100,7 +100,8 @@ def test_a_few_tiles_that_speak_of_walking_are_no_cause_for_doubt(load, marked):
 
 def test_one_marked_tile_does_not_excuse_a_layer_of_walls(load):
     with pytest.warns(UserWarning, match="layer 'walls' may mean walls"):
-        load(floor(6, 2), tiles("#bbbb |      ", "walls"))
+        load(floor(6, 2), tiles("#bbb  |      ", "walls"))
+    assert picture(load(floor(6, 2), tiles("#bbbb |      ", "walls"))) == "#####.|......"
     load(floor(6, 2), tiles("###bb |      ", "walls"))
 
 
@@ -128,8 +129,8 @@ def test_a_suggestion_keeps_the_other_arguments_and_the_levels_text_as_text(load
 
 @pytest.mark.parametrize("price", [0, -5, "ten gold"])
 def test_a_price_that_is_no_walking_cost_is_ignored_aloud(load, price):
-    shop = objects(at(1, name="potion", type="item", properties=props(cost=price)))
-    with pytest.warns(UserWarning, match="object 1 'potion'.*cost_property"):
+    shop = objects(at(1, name="relic", type="unique", properties=props(cost=price)))
+    with pytest.warns(UserWarning, match="object 1 'relic'.*cost_property"):
         assert load(tiles("#."), shop).grid.costs.tolist() == [[1, 1]]
     load(tiles("#."), shop, rules=Rules(cost_property=None))
 

@@ -69,9 +69,9 @@ def test_decide_cannot_change_the_level_and_its_errors_are_its_own(load):
 
 @pytest.mark.parametrize(("name", "expected"), [("cost", [50, 1]), ("Effort", [1, 3]), (None, [1, 1])])
 def test_cost_property_names_the_walking_cost_or_turns_it_off(load, name, expected):
-    potion = objects(box(0, 0, 16, 16, name="potion", properties=props(cost=50)))
+    mud = objects(box(0, 0, 16, 16, name="mud", properties=props(cost=50)))
     art = [tileset({"id": 2, "properties": props(effort=3)})]
-    level = load(tiles(".b"), potion, tilesets=art, rules=Rules(cost_property=name))
+    level = load(tiles(".b"), mud, tilesets=art, rules=Rules(cost_property=name))
     assert level.grid.costs.tolist() == [expected]
 
 
