@@ -16,6 +16,7 @@ from navdemo._checks import Point
 from navdemo._kernel import Longs
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.system import region_map_of
+from navdemo.tiled.level import document_of
 
 STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
@@ -39,7 +40,9 @@ def open_level(path: str | os.PathLike[str], rules: Rules | None = None) -> Leve
     """A level on which there is somewhere to stand."""
     level = navdemo.load_level(path, rules=rules or Rules())
     if level.grid.blocked.all():
-        raise navdemo.LevelError(f"{path}: every cell is blocked; 'navdemo inspect' shows why")
+        error = navdemo.LevelError(f"{path}: every cell is blocked; 'navdemo inspect' shows why")
+        error.files = document_of(level).files
+        raise error
     return level
 
 

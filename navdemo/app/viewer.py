@@ -222,6 +222,8 @@ class Viewer:
             level = open_level(file, self._rules.get(file))
         except LevelError as error:
             self.error = f"Keeping the last good level. {printable(error)}"
+            if file == self._file:
+                self._watcher.watch_too(error.files)
             return False
         self.scene.close()
         self._enter(level, npc_count)

@@ -9,8 +9,12 @@ class Watcher:
     """Polls files. A change counts once it has lasted two looks, so a half-written save is not read."""
 
     def __init__(self, files: Iterable[pathlib.Path]) -> None:
-        self._files = list(files)
+        self._files = list(dict.fromkeys(files))
         self._reported = self._last_seen = self._look()
+
+    def watch_too(self, files: Iterable[pathlib.Path]) -> None:
+        """A file that is new to it counts as changed, since it may have been finished meanwhile."""
+        self._files = list(dict.fromkeys([*self._files, *files]))
 
     def has_changed(self) -> bool:
         """True once for each change."""
