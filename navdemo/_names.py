@@ -26,7 +26,7 @@ class ByName(dict[str, T]):
     """A dictionary in which any spelling of a name finds its entry."""
 
     def __init__(self, entries: Mapping[str, T] | Iterable[tuple[str, T]] = ()) -> None:
-        pairs = entries.items() if isinstance(entries, Mapping) else entries
+        pairs = dict(entries).items()
         super().__init__((_key(name), value) for name, value in pairs)
 
     def __getitem__(self, name: str) -> T:

@@ -1,9 +1,10 @@
 """Tiled files to a `Level`.
 
 `document` reads the files into one flat map. `survey` applies the rules to it: `marking` says which things
-are walls, `blocking` which cells they block, `ground` what the rest cost, and `doubts` whether that looks
-right. `level` builds the grid, with the doors, links and zones of `fixtures` and the edges of `sides`. All of
-it is numpy, so loading compiles nothing.
+are walls, `blocking` which cells they block, `void` which empty cells do, `ground` what the rest cost,
+`passages` where doors and links lead, and `doubts` whether that looks right. `level` builds the grid, with
+the doors, links and zones of `fixtures` and the edges of `sides`. All of it is numpy, so loading compiles
+nothing.
 """
 
 from navdemo.tiled.errors import LevelError

@@ -33,7 +33,10 @@ class Floor:
         counted = [layer for layer in tiled if layer not in self.hidden]
         grounds = named or [layer for layer in counted if not vocabulary.is_decor(layer.name)]
         self.ground = cells_with_tiles(grounds, projection)
-        if areas := [entry.shape for layer in layers for entry in layer.objects if _is_floor(entry, layer)]:
+        entries = ((entry, layer) for layer in layers for entry in layer.objects)
+        if not self.ground.all() and (
+            areas := [entry.shape for entry, layer in entries if _is_floor(entry, layer)]
+        ):
             self.ground[tracer.covered(tracer.trace(areas))] = True
         self.drawn = self.ground.copy()
         if not self.drawn.all():
@@ -44,7 +47,7 @@ def cells_with_tiles(layers: list[Layer], projection: Projection) -> Bools:
     tiled = np.zeros((projection.extent.height, projection.extent.width), bool)
     for layer in layers:
         if layer.palette:
-            tiled |= layer.per_cell([placed is not None for placed in layer.palette], projection)
+            tiled |= layer.tiled_cells(projection)
     return tiled
 
 

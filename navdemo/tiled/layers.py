@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Floats
+from navdemo._kernel import Bools, Floats
 from navdemo._names import normalized
 from navdemo.tiled import schema
 from navdemo.tiled.errors import MAX_GROUP_DEPTH, Allowance, LevelError, inside, quoted
@@ -32,6 +32,7 @@ class MapObject:
         self.source, self.placed = resolved.source, resolved.placed
         self.name = normalized(self.source.name, "NFC")
         self.kind = resolved.kind
+        self._folded_kind = folded(self.kind)
         self.properties = defaults | (self.placed.tile.stated if self.placed else {}) | resolved.properties
         self._projection = projection
         self._to_screen = compose(affine(origin=offset), projection.objects_to_screen)
@@ -65,7 +66,7 @@ class MapObject:
         return self.source.point and bool(self.name or self.kind)
 
     def is_a(self, kind: str) -> bool:
-        return folded(self.kind) == kind
+        return self._folded_kind == kind
 
     def image_matrix(self, image_size: Point, frame_size: Point | None = None) -> Floats:
         """From the unit square of a tile object's image, or of a frame of its animation, to the screen."""
@@ -108,7 +109,7 @@ class Layer:
     def source(self) -> schema.Layer:
         return self.lineage[-1]
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         return normalized(self.source.name, "NFC")
 
@@ -135,7 +136,18 @@ class Layer:
     def per_cell(self, per_tile: Any, projection: Projection) -> NDArray[Any]:
         """Values by palette entry as a [y, x] array, on the cells where the layer's offset puts them."""
         assert self.indices is not None
-        values: NDArray[Any] = np.asarray(per_tile)[self.indices]
+        return self._shifted(np.take(per_tile, self.indices), projection)
+
+    def tiled_cells(self, projection: Projection) -> Bools:
+        """By [y, x], where it has a tile. Comparing is far quicker than `per_cell`'s look-up."""
+        assert self.indices is not None
+        has_tile = np.ones(self.indices.shape, bool)
+        for number, placed in enumerate(self.palette):
+            if placed is None:
+                has_tile &= self.indices != number
+        return self._shifted(has_tile, projection)
+
+    def _shifted(self, values: NDArray[Any], projection: Projection) -> NDArray[Any]:
         shift = apply(affine(*projection.screen_to_lattice[:2, :2].T), self.offset)
         step_u, step_v = np.copysign(np.ceil(np.abs(shift) - 0.5 - 1e-9), shift).astype(np.int64)
         if not step_u and not step_v:

@@ -133,7 +133,7 @@ class _Automatic:
                 item.mark = _combined(item, of_layer)
         else:
             for item in items:
-                item.is_prop = _is_prop(item)
+                item.is_prop = bool(item.mark or (item.tile and item.tile.shapes)) and _is_prop(item)
 
     def _of_layer(self, layer: Layer, name_blocks: bool | None) -> Mark | None:
         if mark := self._of_properties(layer.properties):

@@ -17,29 +17,39 @@ class Patches:
         self._members = members
         self._offsets = side_offsets(geometry)
         self._changes = np.flatnonzero(members[1:] != members[:-1]) + 1
-        self._starts = self._changes[::2]
+        self._starts = self._changes[::2].copy()
         roots = _roots(len(self._starts), *self._touching_runs())
-        first_runs, self._of_run = np.unique(roots, return_inverse=True)
-        self.count = len(first_runs)
+        is_root = roots == np.arange(len(roots))
+        self._of_run = (np.cumsum(is_root) - 1)[roots]
+        self.count = int(np.count_nonzero(is_root))
 
     def at(self, nodes: Longs) -> Longs:
         """The patch of each of some members."""
-        return np.asarray(self._of_run[self._run_at(nodes)])
+        return np.asarray(self._of_run.take(self._run_at(nodes)))
 
     def sides_by_kind(self, kinds: Bytes, kind_count: int) -> Longs:
         """By [kind, patch], how many of the patch's outer sides face a node of that kind."""
         sides = np.zeros(kind_count * self.count, np.int64)
         for offset in self._offsets:
-            nodes = np.flatnonzero(self._members & ~np.roll(self._members, -offset))
-            faced = kinds[nodes + offset].astype(np.int64)
-            sides += np.bincount(faced * self.count + self.at(nodes), minlength=len(sides))
+            nodes, patches = self._facing_out(offset)
+            faced = kinds.take(nodes + offset).astype(np.int64)
+            sides += np.bincount(faced * self.count + patches, minlength=len(sides))
         return sides.reshape(kind_count, self.count)
 
     def nodes_in(self, chosen: Bools) -> Bools:
         """By node, whether it is in one of the chosen patches."""
+        if not chosen.any():
+            return np.zeros_like(self._members)
         spans = np.zeros(len(self._changes) + 1, bool)  # Gaps and runs, in turn.
         spans[1::2] = chosen[self._of_run]
         return np.repeat(spans, np.diff(self._changes, prepend=0, append=len(self._members)))
+
+    def _facing_out(self, offset: int) -> tuple[Longs, Longs]:
+        """The members from which `offset` leads to no member, and their patches."""
+        if abs(offset) == 1:
+            return self._starts if offset < 0 else self._changes[1::2] - 1, self._of_run
+        nodes = np.flatnonzero(self._members & ~np.roll(self._members, -offset))
+        return nodes, self.at(nodes)
 
     def _run_at(self, nodes: Longs) -> Longs:
         return np.searchsorted(self._starts, nodes, side="right") - 1

@@ -47,7 +47,10 @@ def _value_of(entry: schema.Property, locate: Callable[[str], str]) -> Any:
 
 def lookup(properties: Properties, name: str, default: Any = None) -> Any:
     """The property called `name` in any letter case."""
-    return next((value for key, value in properties.items() if folded(key) == name), default)
+    for key, value in properties.items():
+        if folded(key) == name:
+            return value
+    return default
 
 
 def name_in(properties: Properties, name: str) -> str | None:

@@ -29,8 +29,8 @@ class Rules:
     `tile_shapes=True` keeps the shapes. `decide` is asked first about each object and each distinct tile of
     each layer: True blocks, False does not, and None leaves it to the other rules.
 
-    A cell also blocks if nothing on the `walkable` layers covers it, or with `void_blocks` if it has no tile,
-    unless that would leave no floor. A shape blocks the cells of which it covers at least the share
+    A cell also blocks if nothing on the `walkable` layers covers it, or with `void_blocks` if it has no tile
+    and nothing says that it is walked on. A shape blocks the cells of which it covers at least the share
     `coverage`, and enough others that no step crosses it. `cost_property` holds walking costs.
     """
 

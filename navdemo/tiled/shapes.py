@@ -28,7 +28,8 @@ class Shape(NamedTuple):
     @property
     def centre(self) -> Floats:
         """The middle of its bounding box."""
-        return np.asarray((self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2)
+        along_axes = self.vertices.T.tolist()  # For a few vertices, numpy's own least and most are slower.
+        return np.array([(min(along) + max(along)) / 2 for along in along_axes])
 
     @property
     def area(self) -> float:
@@ -39,17 +40,19 @@ class Shape(NamedTuple):
 def shape_of(source: schema.Object, to_screen: Floats) -> Shape:
     """The shape of any object but a tile object. Tiled projects first, then turns about the anchor."""
     anchor = apply(to_screen, (source.x, source.y))
-    projection = affine(to_screen[:2, 0], to_screen[:2, 1])
     vertices = _vertices(source)
     shape = Shape(vertices, closed=len(vertices) > 2 and not source.polyline)
-    return shape.moved(compose(affine(origin=anchor), turn(source.rotation), projection))
+    u_step, v_step, _ = to_screen[:2].T.tolist()
+    if not source.rotation:
+        return shape.moved(affine(u_step, v_step, anchor.tolist()))
+    return shape.moved(compose(affine(origin=anchor), turn(source.rotation), affine(u_step, v_step)))
 
 
 def _vertices(source: schema.Object) -> Floats:
     if corners := source.polygon or source.polyline:
         return np.array([(corner.x, corner.y) for corner in corners], np.float64)
     size = np.array([source.width, source.height], np.float64)
-    if source.point or not size.any():
+    if source.point or not (source.width or source.height):
         return np.zeros((1, 2))
     if source.ellipse:
         return apply(affine((size[0] / 2, 0), (0, size[1] / 2), size / 2), _ARCS[:, :-1].reshape(-1, 2))
@@ -57,4 +60,4 @@ def _vertices(source: schema.Object) -> Floats:
         radius = np.abs(size).min() / 2
         arcs = size / 2 + _ARC_SIDES * (np.abs(size) / 2 - radius) + _ARCS * radius
         return np.asarray(arcs.reshape(-1, 2))
-    return apply(affine((size[0], 0), (0, size[1])), UNIT_SQUARE)
+    return np.asarray(UNIT_SQUARE * size)

@@ -74,7 +74,7 @@ def with_palette(gids: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     used = np.flatnonzero(is_used).astype(np.uint32)
     index_of = np.zeros(len(is_used), np.min_scalar_type(len(used)))
     index_of[used] = np.arange(len(used))
-    return _rotated(used, 32 - _FLAG_BITS), index_of[keys]
+    return _rotated(used, 32 - _FLAG_BITS), index_of.take(keys)
 
 
 def _rotated(words: NDArray[np.uint32], bits: int) -> NDArray[np.uint32]:

@@ -13,8 +13,6 @@ _UNACCENTED = str.maketrans("\u0131\u0142\u00f8", "ilo")  # Unicode does not tak
 
 def _unaccented(text: str) -> str:
     """Only the accents of alphabets go. In Japanese, a mark makes another word."""
-    if text.isascii():
-        return text
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
     return normalized(bare).translate(_UNACCENTED)
 
@@ -105,7 +103,10 @@ _UNSPACED = re.compile(
     )
 )
 
-_remembered = functools.lru_cache(4096)  # A level asks about a few names many times.
+_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # But "NPCs" is one word.
+_WORD = re.compile(r"[^\W\d_]+")
+
+_remembered = functools.lru_cache(16384)  # A level asks about a few names many times.
 
 
 @_remembered
@@ -125,9 +126,9 @@ def words_in(name: str) -> set[str]:
 
 @_remembered
 def _in_order(name: str) -> tuple[str, ...]:
-    spaced = _UNSPACED.sub(r" \g<0> ", _unaccented(name))
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", spaced)  # "NPCs" is one word.
-    return tuple(re.findall(r"[^\W\d_]+", parted.casefold()))
+    if not name.isascii():
+        name = _UNSPACED.sub(r" \g<0> ", _unaccented(name))
+    return tuple(_WORD.findall(_CAPITAL.sub(" ", name).casefold()))
 
 
 @_remembered
@@ -162,10 +163,12 @@ def property_blocks(name: str) -> bool | None:
     return meant.isdisjoint(_PASSABLE) == (meant == words)
 
 
+@_remembered
 def mentions_blocking(name: str) -> bool:
     return _has(name, _BLOCKING | {"block", "blocks"}) and not _has(name, _NEGATIONS)
 
 
+@_remembered
 def is_blocker(name: str) -> bool:
     """Whether an object's or a tile's name or class says that it is there to block."""
     if _has(name, _COLLISION) and not (_has(name, _NEGATIONS) or is_place(name)):
@@ -188,6 +191,7 @@ def is_wall_layer(name: str) -> bool:
     return is_wall(name) or words_in(name) - _QUALIFIERS == {"wand"}
 
 
+@_remembered
 def is_scenery(name: str) -> bool:
     """Whether it names something that would block in most games."""
     return _subject(name) in _SCENERY | _WALLS | _BARRIERS and not is_place(name)
@@ -211,6 +215,7 @@ def is_overhead(name: str) -> bool:
     return _has(name, _OVERHEAD)
 
 
+@_remembered
 def is_place(name: str) -> bool:
     """Whether it names a spawn, an item, a portal or the like. A "blocked zone" is none."""
     return _subject(name) in _PLACES or folded(name) == "zone" or (_has(name, _EVENTS) and not is_wall(name))
@@ -260,6 +265,7 @@ def is_map(name: str) -> bool:
     return _has(name, _MAPS) and words_in(name) <= _HEADINGS | _MAPS | _HANDLES
 
 
+@_remembered
 def is_floor(name: str) -> bool:
     return (_subject(name) in _FLOORS or is_walkable(name)) and not is_overhead(name)
 

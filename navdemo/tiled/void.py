@@ -1,7 +1,5 @@
 """Which cells with no tile block: those of which nothing in the level says that they are walked on."""
 
-import enum
-
 import numpy as np
 
 from navdemo._checks import Cell
@@ -14,26 +12,28 @@ _MOSTLY = 4  # Sides of wall to one side of floor. A pit that has floor along on
 _SCATTERED = 2  # Bare sides to a tile. Even a bridge one tile wide has no more.
 
 
-class _Kind(enum.IntEnum):
-    OFF_MAP = 0
-    WALL = 1
-    GROUND = 2
-    DECOR = 3  # A free cell with a tile that is no floor, such as a rug, or with a door.
-    EMPTY = 4
+class _Kind:
+    """What is on a node. These are bytes, since numpy would widen a map's worth of an enum."""
+
+    OFF_MAP = np.uint8(0)
+    WALL = np.uint8(1)
+    GROUND = np.uint8(2)
+    DECOR = np.uint8(3)  # A free cell with a tile that is no floor, such as a rug, or with a door.
+    EMPTY = np.uint8(4)
+    COUNT = 5
 
 
 class Void:
     """The empty cells of a map, in patches. The arrays are by [y, x], and each wins over those after it."""
 
     def __init__(self, walls: Bools, ground: Bools, decor: Bools, geometry: Geometry) -> None:
-        kinds = np.full(walls.shape, _Kind.EMPTY, np.uint8)
-        kinds[decor] = _Kind.DECOR
-        kinds[ground] = _Kind.GROUND
-        kinds[walls] = _Kind.WALL
+        kinds = np.full(walls.shape, _Kind.EMPTY)
+        for cells, kind in (decor, _Kind.DECOR), (ground, _Kind.GROUND), (walls, _Kind.WALL):
+            kinds -= cells * (kinds - kind)  # As `kinds[cells] = kind`, but with no branch for each cell.
         self._geometry = geometry
-        self._kinds = geometry.as_lattice(kinds, _Kind.OFF_MAP)
+        self._kinds = geometry.as_lattice(kinds, int(_Kind.OFF_MAP))
         self._patches = Patches(self._kinds == _Kind.EMPTY, geometry)
-        self._sides = self._patches.sides_by_kind(self._kinds, len(_Kind))
+        self._sides = self._patches.sides_by_kind(self._kinds, _Kind.COUNT)
 
     def walked_on(self, visitors: Visitors, *, has_floor_layer: bool) -> Bools:
         """By [y, x]. `has_floor_layer` is whether a layer calls itself the floor."""
@@ -73,7 +73,7 @@ class Void:
         if not is_visited.any():
             return is_visited, goals
         groups = Patches(is_visited, self._geometry)
-        adjoins = _touch_floor(groups.sides_by_kind(self._kinds, len(_Kind)))
+        adjoins = _touch_floor(groups.sides_by_kind(self._kinds, _Kind.COUNT))
         return groups.nodes_in(adjoins), goals[~adjoins[groups.at(goals)]]
 
     def _nodes_of(self, cells: list[Cell]) -> Longs:
