@@ -5,7 +5,7 @@ import numpy as np
 from navdemo import Level
 from navdemo.render.level_atlas import Atlas
 from navdemo.render.level_feet import Feet, cells_with_tiles
-from navdemo.render.level_layers import first_overhead, has_parallax, layers_named
+from navdemo.render.level_layers import first_overhead, layers_named
 from navdemo.tiled.layers import Layer
 from navdemo.tiled.level import document_of
 from navdemo.tiled.vocabulary import words_in
@@ -21,7 +21,7 @@ def scenery_layers(level: Level) -> list[str]:
     chosen: list[Layer] = []
     passed: list[Layer] = []
     for layer in layers:
-        if not layer.is_visible or has_parallax(layer):
+        if not layer.is_visible or layer.has_parallax:
             continue
         if layer not in overhead and _is_ground(layer, level, feet):
             chosen, passed = [], []

@@ -91,7 +91,6 @@ class SavedAgents:
         entities = np.sort(np.append(table["entity"], self.leaders))
         require((entities[1:] != entities[:-1]).all(), "one entity twice")
         self.profiles = list(map(_profile_for, save.profiles))
-        require(len(set(self.profiles)) == len(self.profiles), "one profile twice")
         self.formations = list(map(self._formation_for, save.formations))
         self._point_lists, self.zone_sets = save.point_lists, save.zone_sets
         self._check_orders()

@@ -29,6 +29,7 @@ from navdemo.grid.plane import ground_at, node_at
 from navdemo.navigation.system import NavigationSystem, blank_system, move_system
 from navdemo.saves import container, schema
 from navdemo.saves.maps import SavedMap
+from navdemo.saves.names import normalize_names
 
 
 @collector_paused()
@@ -56,6 +57,8 @@ def restore(
 
     durable, exact = container.unpack(memoryview(bytes(data)))
     save = schema.decode(container.content_of(durable))
+    if exact is None:
+        normalize_names(save)
     saved_map = SavedMap(save.map)
     if grid is not None:
         saved_map.check_fit(grid)
@@ -123,6 +126,7 @@ def _new_state(save: schema.Save, grid: Grid, *, is_blank: bool) -> CrowdState:
 def _read_exact_part(
     part: container.Part, state: CrowdState, saved: SavedAgents, saved_map: SavedMap
 ) -> Roster:
+    schema.require(len(set(saved.profiles)) == len(saved.profiles), "one profile twice")
     interned: Any = {Profile: saved.profiles, Formation: saved.formations}
     reader, roster = Reader(interned, container.Decompressor(part).read), Roster.blank(saved.count)
     serialize_exact_part(reader, state, roster)

@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from navdemo._names import normalized
 from navdemo.tiled.layers import Layer
 from navdemo.tiled.vocabulary import words_in
 
@@ -22,8 +23,9 @@ def stacked(layers: list[Layer], above: str | None, among: str | Iterable[str] |
     """Unless `above` says otherwise, the layers after those named in `among` stay over them, as in Tiled."""
     named = {layer for name in _listed(among) for layer in layers_named(layers, name, "among")}
     walked = [layer for layer in layers if layer in named]
-    for layer in filter(has_parallax, walked):
-        raise ValueError(f"among cannot take {layer}: with parallax, it has no place on the ground")
+    for layer in walked:
+        if layer.has_parallax:
+            raise ValueError(f"among cannot take {layer}: with parallax, it has no place on the ground")
     if above is not None:
         first_over = layers.index(layers_named(layers, above, "above")[0])
     else:
@@ -47,7 +49,9 @@ def _listed(among: str | Iterable[str] | None) -> list[str]:
 
 def layers_named(layers: list[Layer], name: str, argument: str) -> list[Layer]:
     """The layers of that name, and those in groups of that name."""
-    found = [layer for layer in layers if any(part.name == name for part in layer.lineage)]
+    found = [
+        layer for layer in layers if any(normalized(part.name) == normalized(name) for part in layer.lineage)
+    ]
     if not found:
         names = list(dict.fromkeys(part.name for layer in layers for part in layer.lineage))
         raise ValueError(f"{argument} must name one of {names}, not {name!r}")
@@ -57,7 +61,3 @@ def layers_named(layers: list[Layer], name: str, argument: str) -> list[Layer]:
 def first_overhead(layers: list[Layer]) -> int:
     is_overhead = [any(words_in(part.name) & _ABOVE_WORDS for part in layer.lineage) for layer in layers]
     return [*is_overhead, True].index(True)
-
-
-def has_parallax(layer: Layer) -> bool:
-    return any((part.parallaxx, part.parallaxy) != (1, 1) for part in layer.lineage)

@@ -21,9 +21,8 @@ from navdemo._kernel import Floats, Singles
 from navdemo.grid.grid import walls_of
 from navdemo.render.level_atlas import Atlas, Flat, Picture, rgba_of
 from navdemo.render.level_feet import Feet
-from navdemo.tiled.fixtures import name_of
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.level import document_of
+from navdemo.tiled.level import document_of, swinging_door
 from navdemo.tiled.projection import affine, apply, inverse
 from navdemo.tiled.shapes import UNIT_SQUARE
 from navdemo.tiled.tiles import Tile
@@ -140,8 +139,8 @@ class Scene:
         tile = entry.placed.tile
         flat = Flat(_flat_colour(tile, is_wall=True), UNIT_SQUARE, tile.size)
         stamp = self._add(tile, matrix_for, flat, entry.source.opacity)
-        if entry.is_a("door") and name_of(entry) in self._level.doors:
-            self.doors[stamp] = self._level.doors[name_of(entry)]
+        if door := swinging_door(self._level, entry):
+            self.doors[stamp] = door
         return stamp
 
     def _image_quads(self, layer: Layer) -> tuple[Singles, Floats]:

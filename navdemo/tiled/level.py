@@ -15,7 +15,7 @@ from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, printable, quoted
 from navdemo.tiled.files import Files
-from navdemo.tiled.fixtures import add_doors, add_links, add_zones
+from navdemo.tiled.fixtures import add_doors, add_links, add_zones, name_of
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.rules import Rules
 from navdemo.tiled.sides import add_edges
@@ -58,6 +58,8 @@ class Level:
         terrain = survey.terrains.distinct() if survey.terrains.values else None
         self.grid = shaped_grid(document.projection.geometry, survey.walls.blocked, costs, diagonals, terrain)
         self.doors = ByName(add_doors(document, self.grid, survey.tracer, survey.passages))
+        exits = map(name_of, filter(survey.passages.is_exit, survey.passages.doorways))
+        self._open_exits = {name for name in exits if not self.doors[name].enabled}
         self.links = ByName(add_links(document, self.grid, survey.passages, survey.cost_reader))
         self.zones = ByName(add_zones(document, self.grid, survey.tracer))
         add_edges(document, self.grid)
@@ -81,6 +83,12 @@ class Level:
 def document_of(level: Level) -> Document:
     """What the level's files say: its layers, its `projection` and the `files` themselves."""
     return level._document
+
+
+def swinging_door(level: Level, entry: MapObject) -> Obstacle | None:
+    """The door whose opening hides an object's picture. One that leads away is open from the start."""
+    name = name_of(entry)
+    return level.doors.get(name) if entry.is_a("door") and name not in level._open_exits else None
 
 
 def load_level(
