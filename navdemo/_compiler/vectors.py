@@ -14,6 +14,7 @@ from numba.core.typing import templates
 from numba.extending import lower_builtin
 
 _VECTOR, _FACTOR = types.complex128, types.float64
+_PRODUCTS = operator.mul, operator.imul
 
 
 def _times(one: Any, other: Any) -> Any:
@@ -31,7 +32,7 @@ class ReplaceProducts(FunctionPass):  # type: ignore[misc]
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
             for expression in block.find_exprs():
-                if getattr(expression, "fn", None) in (operator.mul, operator.imul):
+                if expression.op in ("binop", "inplace_binop") and expression.fn in _PRODUCTS:
                     expression.fn = expression.immutable_fn = _times
         return True
 
