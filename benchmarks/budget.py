@@ -19,7 +19,7 @@ from maps import generate, machine, read_map
 import navdemo
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.path_queue import NEARBY_REQUEST
-from navdemo.navigation.queries import Lane, Nearest
+from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 
 AGENTS = 10_000
@@ -89,12 +89,12 @@ def kinds_of_work(level):
         requests["key"] = requests["seed"] = range(count)
         requests["start"], requests["place"] = nodes[:count], nodes[:count] + flees
         requests["distance"], requests["flees"] = distance, flees
-        queue.submit_nearby(requests, None, Lane.FIRST)
+        queue.submit_nearby(requests, None, Purpose.FIRST)
         drain(name, navigation)
     for count, goals in (500, 20), (200, 1000), (5, 50_000):
         for key in range(count):
             query = Nearest(nodes[1000 + key :][:goals].tobytes())
-            queue.submit_query(key, nodes[key], query, 0, None, Lane.FIRST)
+            queue.submit_query(key, nodes[key], query, 0, None, Purpose.FIRST)
         drain(f"{count} to the nearest of {goals:,}", navigation)
     for start, wall in zip(cells[:500], np.argwhere(level.blocked)[::97, ::-1], strict=False):
         navigation.request(start, wall, closest=True)
@@ -106,16 +106,18 @@ def crowded_queue(level):
     navigation = prepared(level)
     queue, keys = path_queue_of(navigation), np.arange(AGENTS, dtype=np.int32)
     starts, goals = geometry_of(navigation.grid).nodes_of(level.free_cells(2 * AGENTS)).reshape(2, -1)
-    for name, ends, lane in (
-        ("10,000 new orders", goals, Lane.FIRST),
-        ("10,000 spare replans", goals[::-1], Lane.SPARE),
-        ("10,000 new orders for one goal", goals[keys * 0], Lane.FIRST),
-        ("10,000 new orders for 50 goals", goals[keys % 50], Lane.FIRST),
+    for name, ends, purpose in (
+        ("10,000 new orders", goals, Purpose.FIRST),
+        ("10,000 spare replans", goals[::-1], Purpose.SPARE),
+        ("10,000 new orders for one goal", goals[keys * 0], Purpose.FIRST),
+        ("10,000 new orders for 50 goals", goals[keys % 50], Purpose.FIRST),
     ):
         drain(
-            name, navigation, functools.partial(queue.submit, keys, starts, ends, keys * 0, None, False, lane)
+            name,
+            navigation,
+            functools.partial(queue.submit, keys, starts, ends, keys * 0, None, False, purpose),
         )
-    queue.submit(keys, starts, goals, keys * 0, None, False, Lane.FIRST)
+    queue.submit(keys, starts, goals, keys * 0, None, False, Purpose.FIRST)
     drain("10,000 withdrawn", navigation, lambda: queue.withdraw(keys[:-1]))
     cells = level.free_cells(AGENTS + 1).tolist()
     for request in [navigation.request(cell, cells[0]) for cell in cells][:-1]:

@@ -81,7 +81,8 @@ def main():
         data, seconds = timed(crowd.save)
         saves.append(seconds)
         restores.append(restore_aside(data))
-    unit, (durable, exact) = statistics.median(frames), unpack(memoryview(data))
+    unit = statistics.median(frames)
+    durable, exact, _ = unpack(memoryview(data))
     print(f"{machine()}\n{count:,} agents, {unit * 1e3:.1f} ms a frame")
     print(f"size: {len(durable.stored) / 2**20:.2f} MB durable and {len(exact.stored) / 2**20:.1f} MB exact")
     for name, seconds, action in (

@@ -19,8 +19,8 @@ def walking(**options):
     return frames.on_their_way(scenes.open_map(), **options), frames.frame
 
 
-def few():
-    return frames.on_their_way(scenes.open_map(n=100, size=256)), frames.frame
+def few(count=100):
+    return frames.on_their_way(scenes.open_map(n=count, size=256)), frames.frame
 
 
 def jammed():
@@ -44,10 +44,12 @@ def churning():
 CASES = {
     "avoiding": walking,
     "following": lambda: walking(avoidance=False),
+    "tiles": lambda: walking(avoidance="tiles"),
     "resting": resting,
     "churning": churning,
     "jammed": jammed,
     "few": few,
+    "a dozen": lambda: few(12),
 }
 
 

@@ -4,11 +4,11 @@ from navdemo._archive import SaveError
 from navdemo._compiler.extension import build_digest, require_processor
 from navdemo._kernel import warm_up
 from navdemo._version import __version__
-from navdemo.crowd.report import Status
+from navdemo.crowd.agents.records import Status
 from navdemo.ecs.agent import Agent
 from navdemo.ecs.crowd import Crowd, install
 from navdemo.ecs.processors import LocateProcessor, MovementProcessor, PathProcessor, WaypointProcessor
-from navdemo.ecs.restoring import restore
+from navdemo.ecs.saving.restore import restore
 from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path

@@ -7,12 +7,13 @@ with the bounds within which they are safe, and `require` states what must hold 
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 _T = TypeVar("_T")
+_Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 class SaveError(ValueError):
@@ -26,11 +27,16 @@ class Range(NamedTuple):
 
 
 _HUGE = 1e36  # More than any argument can lead to, and it fits single precision.
-FINITE, FINITE_OR_NAN = Range(-_HUGE, _HUGE), Range(-_HUGE, _HUGE, True)
-SIZE, SIZE_OR_INF = Range(0, _HUGE), Range(0, math.inf)
+FINITE = Range(-_HUGE, _HUGE)
+FINITE_OR_NAN = Range(-_HUGE, _HUGE, True)
+SIZE = Range(0, _HUGE)
+SIZE_OR_INF = Range(0, math.inf)
 ANY = Range(-math.inf, math.inf)
-COUNT, SIGNED = Range(0, 2**61), Range(-(2**61), 2**61)  # Adding to these never overflows.
-INT32, FLAG = Range(-(2**31), 2**31 - 1), Range(0, 1)
+# Adding to these never overflows.
+COUNT = Range(0, 2**61)
+SIGNED = Range(-(2**61), 2**61)
+INT32 = Range(-(2**31), 2**31 - 1)
+FLAG = Range(0, 1)
 MOST_ITEMS = 2**24  # In a list, and numbers outside arrays in all.
 _LENGTHS = Range(0, MOST_ITEMS)
 MOST_BYTES = 2**31  # In each part of a save, once it is unpacked.
@@ -52,7 +58,8 @@ def is_within(values: NDArray[Any], bounds: Range) -> bool:
     if values.dtype.kind in "bc":
         values = np.ascontiguousarray(values).view(values.real.dtype if values.dtype.kind == "c" else "u1")
     lesser, greater = (np.fmin, np.fmax) if bounds.allows_nan else (np.minimum, np.maximum)
-    least, most = lesser.reduce(values, None).item(), greater.reduce(values, None).item()
+    least = lesser.reduce(values, None).item()
+    most = greater.reduce(values, None).item()
     return bounds.allows_nan if least != least else bool(bounds.least <= least and most <= bounds.most)
 
 
@@ -109,10 +116,10 @@ class Archive:
             if stored := by_field[name] if kind in "iu" else by_field.get(name, field):
                 self._column(values[name], stored, f"the field {name}")
 
-    def array(self, values: NDArray[Any], bounds: Bounds = FINITE, lengths: Range = _LENGTHS) -> NDArray[Any]:
+    def array(self, values: _Array, bounds: Bounds = FINITE, lengths: Range = _LENGTHS) -> _Array:
         """A flat array of any length. While loading, `values` only gives the type."""
         length = self.integer(len(values), lengths)
-        values = np.zeros(length, values.dtype) if self.is_loading else values
+        values = cast(_Array, np.zeros(length, values.dtype)) if self.is_loading else values
         self.fill(values, bounds)
         return values
 
@@ -156,7 +163,9 @@ class Writer(Archive):
 
     def __init__(self, interned: dict[type, dict[Any, int]], write: Callable[[Any], object]) -> None:
         super().__init__(interned)
-        self._write, self._integers, self._reals = write, list[int](), list[float]()
+        self._write = write
+        self._integers = list[int]()
+        self._reals = list[float]()
         self._array_bytes = 0
         self._excess = ""
 
@@ -198,7 +207,8 @@ class Reader(Archive):
 
     def __init__(self, interned: dict[type, dict[Any, int]], read: Callable[[int], bytes]) -> None:
         super().__init__(interned)
-        self._read, self._room = read, _MOST_ARRAY_BYTES
+        self._read = read
+        self._room = _MOST_ARRAY_BYTES
         integers, reals = np.frombuffer(read(16), np.uint64).tolist()
         self.require(integers + reals <= MOST_ITEMS, "more numbers than the limit")
         self._integers = iter(np.frombuffer(read(8 * integers), np.int64).tolist())
@@ -220,10 +230,12 @@ class Reader(Archive):
         return number
 
     def _column(self, values: NDArray[Any], bounds: Range, name: str) -> None:
-        self._room, is_sound = self._room - values.nbytes, bounds.least <= 0 <= bounds.most or not values.size
+        self._room = self._room - values.nbytes
+        is_sound = bounds.least <= 0 <= bounds.most or not values.size
         self.require(self._room >= 0, "more arrays than the limit")
         if self.flag(False):
             stored = np.frombuffer(self._read(values.nbytes), values.dtype)
-            values[...], is_sound = stored.reshape(values.shape), is_within(stored, bounds)
+            values[...] = stored.reshape(values.shape)
+            is_sound = is_within(stored, bounds)
         if not is_sound:
             self.require(False, f"a value in {name} outside {bounds.least} to {bounds.most}")

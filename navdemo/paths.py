@@ -21,7 +21,8 @@ class Outcome(enum.Enum):
 
 
 NO_CELLS: Ints = np.empty((0, 2), np.int32)
-_CELL, _POINT = np.dtype((np.int32, 2)), np.dtype((np.float64, 2))
+_CELL = np.dtype((np.int32, 2))
+_POINT = np.dtype((np.float64, 2))
 
 
 class Path:
@@ -31,8 +32,11 @@ class Path:
 
     def __init__(self, outcome: Outcome, cells: Ints, cost: float, geometry: Geometry, inset: float) -> None:
         # Arrays are kept as bytes, over which no array can be made writable.
-        self._outcome, self._cells, self._cost = outcome, cells.tobytes(), cost
-        self._geometry, self._inset = geometry, inset
+        self._outcome = outcome
+        self._cells = cells.tobytes()
+        self._cost = cost
+        self._geometry = geometry
+        self._inset = inset
         self._waypoints: bytes | None = None
 
     @property

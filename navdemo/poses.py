@@ -106,7 +106,8 @@ def plan_drop(
     for value, kind in (grid, Grid), (shape, Shape):
         if not isinstance(value, kind):
             raise TypeError(f"{kind.__name__.lower()} must be a {kind.__name__}, not {value!r}")
-    start, goal = _checked_pose(start, shape, "start"), _checked_pose(goal, shape, "goal")
+    start = _checked_pose(start, shape, "start")
+    goal = _checked_pose(goal, shape, "goal")
     given = {"down_cost": down_cost, "turn_cost": turn_cost, "side_cost": side_cost, "run_cost": run_cost}
     costs = _Costs(*(_checks.number(cost, name, least=0) for name, cost in given.items()))
     drop = _Drop(grid, shape, goal, costs)
@@ -129,7 +130,8 @@ class _Drop:
     def __init__(self, grid: Grid, shape: Shape, goal: Pose, costs: _Costs) -> None:
         self._edges = _Edges(grid, shape)
         self.fits = _fit_test(grid, shape, self._edges)
-        self._goal, self._costs = goal, costs
+        self._goal = goal
+        self._costs = costs
         self._heights = [_height(rotation) for rotation in shape.rotations]
         self._shift_cost = functools.cache(self._least_shift_cost)
         self._shortest_run: dict[tuple[int, int, int], int] = {}
@@ -154,8 +156,10 @@ class _Drop:
         if not self._is_worth_trying(x, y, turn, run):
             return
         self._shortest_run[x, y, turn] = run
-        costs, turns = self._costs, len(self._heights)
-        allow, pose = self._edges.allow, (x, y, turn)
+        costs = self._costs
+        turns = len(self._heights)
+        allow = self._edges.allow
+        pose = (x, y, turn)
         for turned in (turn + 1) % turns, (turn - 1) % turns:
             if self._is_worth_trying(x, y, turned, run) and allow(pose, (x, y, turned)):
                 yield (x, y, turned, run), costs.turn
@@ -177,7 +181,8 @@ class _Drop:
 
     def _least_shift_cost(self, columns: int, turn: int) -> float:
         """Turn to whichever rotation pays best, cross the columns, and turn to the goal's."""
-        costs, turns = self._costs, len(self._heights)
+        costs = self._costs
+        turns = len(self._heights)
 
         def turning(first: int, last: int) -> float:
             return costs.turn * min((last - first) % turns, (first - last) % turns)
@@ -192,7 +197,9 @@ class _Edges:
     """What thin walls and ledges forbid a piece."""
 
     def __init__(self, grid: Grid, shape: Shape) -> None:
-        self._edges, self._geometry, self._shape = edges_of(grid), geometry_of(grid), shape
+        self._edges = edges_of(grid)
+        self._geometry = geometry_of(grid)
+        self._shape = shape
 
     def split(self, pose: tuple[int, int, int]) -> bool:
         """Whether a thin wall runs through a piece that is on the map."""
@@ -203,7 +210,8 @@ class _Edges:
         """Whether a piece may go from one pose that fits to the next."""
         if not len(self._edges):
             return True
-        before, after = self._cells(pose), self._cells(next_pose)
+        before = self._cells(pose)
+        after = self._cells(next_pose)
         if pose[2] == next_pose[2]:
             return not any(b in self._barred_from(a) for a, b in zip(before, after, strict=True))
         box = set(
@@ -218,13 +226,16 @@ class _Edges:
 
     def _barred_from(self, cell: Cell) -> list[Cell]:
         geometry = self._geometry
-        (u, v), sides = geometry.lattice_of(*cell), self._edges.item(geometry.node_of(cell))
+        u, v = geometry.lattice_of(*cell)
+        sides = self._edges.item(geometry.node_of(cell))
         steps = (step for step in sides_of(geometry) if sides >> step & 1)
         return [geometry.cell_of(u + STEP_U[step], v + STEP_V[step]) for step in steps]
 
 
 def _fit_test(grid: Grid, shape: Shape, edges: _Edges) -> Callable[[int, int, int], bool]:
-    width, height, blocked = grid.width, grid.height, grid.blocked.data
+    width = grid.width
+    height = grid.height
+    blocked = grid.blocked.data
 
     @functools.cache
     def fits(x: int, y: int, turn: int) -> bool:

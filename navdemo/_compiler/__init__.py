@@ -5,5 +5,6 @@ with our own code for `memory`, `vectors` and `instructions`. `entry` adds the f
 calls a kernel with its `arguments`, and `backend` makes an object file. `build` links those into an
 extension, and `jit` links one into the running process.
 
-A wheel needs only `registry`, `signature`, `sources` and `extension`, which import neither numba nor LLVM.
+A wheel needs only `loader`, `registry`, `signature`, `records`, `sources` and `extension`, which import
+neither numba nor LLVM.
 """

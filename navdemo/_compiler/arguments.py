@@ -15,8 +15,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing import templates
-from numba.extending import lower_getattr_generic, models, register_model
+from numba.extending import lower_builtin, lower_getattr_generic, models, register_model
 
+from navdemo._compiler.records import View
 from navdemo._compiler.signature import Fields, Parameter
 
 WORD = ir.IntType(64)
@@ -24,7 +25,7 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 class Reference(types.Type):  # type: ignore[misc]
-    """A NamedTuple among the arguments."""
+    """A NamedTuple or the `Rows` of a view, among the arguments."""
 
     def __init__(self, fields: Fields) -> None:
         super().__init__(f"{fields.kind.__module__}.{fields.kind.__qualname__}")
@@ -32,7 +33,7 @@ class Reference(types.Type):  # type: ignore[misc]
 
 
 class Row(types.Type):  # type: ignore[misc]
-    """What `records_at` returns: a `Reference` and an index, which applies to its arrays of records."""
+    """What indexing `Rows` gives: their `Reference` and the index, which applies to its arrays."""
 
     def __init__(self, whole: Reference) -> None:
         super().__init__(f"{whole.name}.row")
@@ -94,7 +95,9 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
         items = [read(context, builder, *each) for each in zip(parameter.items.values(), places, strict=True)]
         return context.make_tuple(builder, kind, items)
     if isinstance(parameter, np.dtype):
-        layout, size, length = context.data_model_manager[kind], WORD(parameter.itemsize), load(1, WORD)
+        layout = context.data_model_manager[kind]
+        size = WORD(parameter.itemsize)
+        length = load(1, WORD)
         array = ir.Constant(layout.get_value_type(), None)
         parts = {
             "data": load(0, layout.get_model(layout.get_field_position("data")).get_value_type()),
@@ -113,25 +116,43 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
     )
 
 
-def _holds_records(kind: Any) -> bool:
-    return isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record)
+def _is_rows(kind: Any) -> bool:
+    return isinstance(kind, Reference) and issubclass(kind.fields.kind, View)
+
+
+def _type_of_item(kind: Reference, name: str) -> Any:
+    return type_of(kind.fields.items[name]) if name in kind.fields.items else None
 
 
 @templates.infer_getattr
 class _ReferenceItems(templates.AttributeTemplate):  # type: ignore[misc]
-    key: type = Reference
+    key = Reference
 
     def generic_resolve(self, kind: Reference, name: str) -> Any:
-        return type_of(kind.fields.items[name]) if name in kind.fields.items else None
+        item = _type_of_item(kind, name)
+        # mypy would not know the fields of a whole array, so a kernel must go by rows.
+        return None if _is_rows(kind) and isinstance(item, types.Array) else item
 
 
 @templates.infer_getattr
-class _RowItems(_ReferenceItems):
+class _RowItems(templates.AttributeTemplate):  # type: ignore[misc]
     key = Row
 
     def generic_resolve(self, kind: Row, name: str) -> Any:
-        item = super().generic_resolve(kind.whole, name)
-        return item.dtype if _holds_records(item) else item
+        item = _type_of_item(kind.whole, name)
+        return item.dtype if isinstance(item, types.Array) else item
+
+
+@templates.infer_global(operator.getitem)
+class _RowOfRows(templates.AbstractTemplate):  # type: ignore[misc]
+    def generic(self, positional: Any, named: Any) -> Any:
+        rows, index = positional
+        return Row(rows)(rows, types.int64) if _is_rows(rows) and isinstance(index, types.Integer) else None
+
+
+@lower_builtin(operator.getitem, Reference, types.Integer)  # type: ignore[untyped-decorator]
+def _row_of_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return cgutils.make_anonymous_struct(builder, arguments)
 
 
 @lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
@@ -142,7 +163,7 @@ def _item_of_reference(context: Any, builder: Any, kind: Reference, words: Any, 
 @lower_getattr_generic(Row)  # type: ignore[untyped-decorator]
 def _item_of_row(context: Any, builder: Any, kind: Row, row: Any, name: str) -> Any:
     item = _item_of_reference(context, builder, kind.whole, builder.extract_value(row, 0), name)
-    if not _holds_records(array := type_of(kind.whole.fields.items[name])):
+    if not isinstance(array := _type_of_item(kind.whole, name), types.Array):
         return item
     get_item = context.get_function(operator.getitem, array.dtype(array, types.int64))
     return get_item(builder, (item, builder.extract_value(row, 1)))

@@ -64,7 +64,8 @@ def object_file(kernel: Kernel, machine: Machine) -> bytes:
 
 
 def _optimise(module: Any, generator: Any, public_name: str) -> None:
-    module.triple, module.data_layout = generator.triple, str(generator.target_data)
+    module.triple = generator.triple
+    module.data_layout = str(generator.target_data)
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != public_name:
             symbol.linkage = "internal"

@@ -48,8 +48,10 @@ _METH_O = 8
 
 def build(folder: pathlib.Path, platform: Platform) -> pathlib.Path:
     """Write the extension into `folder`, and return its path."""
-    machine, kernels = Machine(platform.tag, platform.triple, platform.cpu), all_kernels()
-    workers, spawn = min(os.cpu_count() or 1, _MOST_WORKERS), multiprocessing.get_context("spawn")
+    machine = Machine(platform.tag, platform.triple, platform.cpu)
+    kernels = all_kernels()
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    spawn = multiprocessing.get_context("spawn")
     with concurrent.futures.ProcessPoolExecutor(workers, spawn, all_kernels) as pool:
         names = [kernel.name for kernel in kernels]
         objects = list(pool.map(_object_file, names, itertools.repeat(machine), chunksize=_KERNELS_A_TURN))
@@ -73,7 +75,8 @@ def _object_file(name: str, machine: Machine) -> bytes:
 
 def _module_object(kernels: list[Kernel], machine: Machine) -> bytes:
     """A module with a function for each kernel. Every docstring is the digest of the source behind it."""
-    declarations, methods = [], []
+    declarations = []
+    methods = []
     for index, kernel in enumerate(kernels):
         declarations += [
             f'declare hidden ptr @"{kernel.name}"(ptr, ptr)',
@@ -91,8 +94,10 @@ def _module_object(kernels: list[Kernel], machine: Machine) -> bytes:
         digest=_text(str(sources.digest("navdemo"))),
         init=_INIT,
     )
-    module, generator = llvm.parse_assembly(code), machine.llvm()
-    module.triple, module.data_layout = machine.triple, str(generator.target_data)
+    module = llvm.parse_assembly(code)
+    generator = machine.llvm()
+    module.triple = machine.triple
+    module.data_layout = str(generator.target_data)
     return bytes(generator.emit_object(module))
 
 

@@ -20,7 +20,8 @@ def cached(kernel: Kernel, variant: str, make: Callable[[], bytes]) -> bytes:
     digest = sources.digest(kernel.module)
     if digest is None:
         return make()
-    file, key = _FOLDER / f"{kernel.name}.{variant}", f"{kernel.name} {variant} {digest} {_tools()}".encode()
+    file = _FOLDER / f"{kernel.name}.{variant}"
+    key = f"{kernel.name} {variant} {digest} {_tools()}".encode()
     with contextlib.suppress(OSError):
         stored = file.read_bytes()
         if stored[:_SEAL_BYTES] == hashlib.sha256(key + stored[_SEAL_BYTES:]).digest():

@@ -23,7 +23,9 @@ from navdemo._compiler.arguments import WORD, place_of, read, words_in
 from navdemo._compiler.registry import Kernel
 from navdemo._compiler.signature import FIRST_DTYPE, NDARRAY, REFUSE, RERAISE, Fields, Parameter
 
-_POINTER, _INT, _DOUBLE = cgutils.voidptr_t, ir.IntType(32), ir.DoubleType()
+_POINTER = cgutils.voidptr_t
+_INT = ir.IntType(32)
+_DOUBLE = ir.DoubleType()
 _NULL = _POINTER(None)
 _UNPACKER = ir.FunctionType(ir.IntType(1), [_POINTER, _POINTER, WORD.as_pointer(), WORD])
 
@@ -40,7 +42,8 @@ _ARRAY = {
     "flags": _INT,
 }
 _CONTIGUOUS_ALIGNED_WRITEABLE = 0x0001 | 0x0100 | 0x0400
-_METH_VARARGS, _PY_EQ = 1, 2
+_METH_VARARGS = 1
+_PY_EQ = 2
 
 
 def entry_module(target: Any, kernel: Kernel, compiled: Any) -> Any:
@@ -55,7 +58,8 @@ def entry_module(target: Any, kernel: Kernel, compiled: Any) -> Any:
 
 class _Writer:
     def __init__(self, target: Any, function: Any) -> None:
-        self._target, self._function = target, function
+        self._target = target
+        self._function = function
         self._builder = ir.IRBuilder(function.append_basic_block())
         self._dtype_places = itertools.count(FIRST_DTYPE)
 
@@ -71,7 +75,8 @@ class _Writer:
         self._builder.ret(self._call(_POINTER, "PyCMethod_New", definition, context, _NULL, _NULL))
 
     def write_entry(self, parameters: Fields, compiled: Any) -> None:
-        builder, arguments = self._builder, self._function.args[1]
+        builder = self._builder
+        arguments = self._function.args[1]
         with builder.goto_block(self._refusal):
             self._call(ir.VoidType(), "PyErr_Clear")
             self._return_call(REFUSE, "(O)", arguments)
@@ -84,7 +89,9 @@ class _Writer:
         builder.ret(builder.call(run, [self._function.args[0], words]))
 
     def write_run(self, parameters: Fields, compiled: Any) -> None:
-        builder, signature, words = self._builder, compiled.signature, self._function.args[1]
+        builder = self._builder
+        signature = compiled.signature
+        words = self._function.args[1]
         values = cgutils.unpack_tuple(builder, read(self._target, builder, parameters, words))
         thread = self._call(_POINTER, "PyEval_SaveThread")
         status, result = self._target.call_internal_no_propagate(builder, compiled.fndesc, signature, values)
@@ -100,7 +107,8 @@ class _Writer:
 
     def write_unpacker(self, parameter: Parameter) -> None:
         """The body of `bool unpack(context, given, words, dtype_place)`, for a number or any array."""
-        builder, (_, given, words, dtype_place) = self._builder, self._function.args
+        builder = self._builder
+        _, given, words, dtype_place = self._function.args
         with builder.goto_block(self._refusal):
             builder.ret(cgutils.false_bit)
         parts = (
@@ -144,7 +152,8 @@ class _Writer:
 
     def _array(self, given: Any, dtype_place: Any) -> list[Any]:
         """Its data and its length."""
-        builder, context = self._builder, self._function.args[0]
+        builder = self._builder
+        context = self._function.args[0]
         header = builder.bitcast(given, ir.LiteralStructType(_ARRAY.values()).as_pointer())
 
         def field(name: str) -> Any:
@@ -164,7 +173,8 @@ class _Writer:
 
     def _pack(self, kind: Any, value: Any) -> tuple[str, list[Any]]:
         """The format and the values from which `Py_BuildValue` makes a result."""
-        builder, kind = self._builder, types.unliteral(kind)
+        builder = self._builder
+        kind = types.unliteral(kind)
         if kind == types.none:
             return "", []
         if kind == types.boolean:
@@ -190,7 +200,8 @@ class _Writer:
         self._require(self._builder.icmp_unsigned("==", value, wanted))
 
     def _return_call(self, place: int, layout: str, argument: Any) -> None:
-        callee, text = self._item(self._function.args[0], WORD(place)), self._text(layout)
+        callee = self._item(self._function.args[0], WORD(place))
+        text = self._text(layout)
         self._builder.ret(self._call(_POINTER, "PyObject_CallFunction", callee, text, more=[argument]))
 
     def _item(self, items: Any, index: Any) -> Any:

@@ -20,7 +20,8 @@ from navdemo._compiler.entry import entry_module
 from navdemo._compiler.library import Library, link_into
 from navdemo._compiler.registry import INTRINSICS, KERNELS, SUBKERNELS, Function, Kernel
 
-_TYPING, _TARGET = registry.cpu_target.typing_context, registry.cpu_target.target_context
+_TYPING = registry.cpu_target.typing_context
+_TARGET = registry.cpu_target.target_context
 _DOUBLES = {types.float32: types.float64, types.complex64: types.complex128}
 _PASSES = (
     untyped_passes.TranslateByteCode,

@@ -9,10 +9,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from navdemo._compiler.arguments import Row
 from navdemo._compiler.registry import LANES, Function
 
-_SHORT, _WORD, _LONG = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+_SHORT = ir.IntType(16)
+_WORD = ir.IntType(32)
+_LONG = ir.IntType(64)
 _RUN = ir.VectorType(_SHORT, LANES)
 _CACHE_LINE = 64  # Bytes.
 _ZEROS = ir.Constant(_RUN, None)
@@ -60,18 +61,22 @@ def _narrow_gaps(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return builder.icmp_unsigned("!=", builder.bitcast(above, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
 
-def _records_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return cgutils.make_anonymous_struct(builder, arguments)
-
-
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array, index = arguments
     data = context.make_array(signature.args[0])(context, builder, array).data
-    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    size = getattr(signature.args[0].dtype, "size", 1)  # Only a record can lie on several cache lines.
+    return _prefetch_bytes(context, builder, builder.gep(data, [index]), size)
+
+
+def _prefetch_record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _prefetch_bytes(context, builder, arguments[0], signature.args[0].size)
+
+
+def _prefetch_bytes(context: Any, builder: Any, start: Any, size: int) -> Any:
+    address = builder.bitcast(start, cgutils.voidptr_t)
     hint = builder.module.declare_intrinsic(
         "llvm.prefetch", [address.type], ir.FunctionType(ir.VoidType(), [address.type, _WORD, _WORD, _WORD])
     )
-    size = getattr(signature.args[0].dtype, "size", 1)  # Only a record can lie on several cache lines.
     last = size - math.gcd(size, _CACHE_LINE)
     for offset in sorted({*range(0, size, _CACHE_LINE), last}):
         place = builder.gep(address, [_LONG(offset)])
@@ -87,7 +92,7 @@ _INSTRUCTIONS: dict[str, tuple[Function, Function]] = {
         lambda values, source, target, count, gap: types.boolean(values, *[types.int64] * 4),
         _narrow_gaps,
     ),
-    "records_at": (lambda arrays, index: Row(arrays)(arrays, types.int64), _records_at),
+    "prefetch_record": (lambda record: types.none(record), _prefetch_record),
     "prefetch": (lambda array, index: types.none(array, types.int64), _prefetch),
 }
 

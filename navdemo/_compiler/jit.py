@@ -29,7 +29,8 @@ def link(kernel: Kernel) -> Function:
 
 @functools.cache
 def _this_machine() -> Machine:
-    triple, cpu = llvm.get_process_triple(), llvm.get_host_cpu_name()
+    triple = llvm.get_process_triple()
+    cpu = llvm.get_host_cpu_name()
     features = llvm.get_host_cpu_features().flatten()
     return Machine(
         f"{cpu}-{zlib.crc32((triple + features).encode()):x}", triple, cpu, features, in_memory=True

@@ -18,7 +18,8 @@ class Library(codegen.CodeLibrary):  # type: ignore[misc]
 
     def __init__(self, generator: Any, name: str) -> None:
         super().__init__(generator, name)
-        self.code, self.callees = "", list[Any]()
+        self.code = ""
+        self.callees = list[Any]()
 
     def add_ir_module(self, module: Any) -> None:
         self.code += str(module)

@@ -18,7 +18,8 @@ from numba.np import arrayobj
 
 from navdemo._compiler.library import Library
 
-_BYTE, _LONG = ir.IntType(8), ir.IntType(64)
+_BYTE = ir.IntType(8)
+_LONG = ir.IntType(64)
 
 
 def _tag(builder: Any, name: str) -> Any:
@@ -52,8 +53,10 @@ def _is_ours(context: Any) -> bool:
 
 
 def _place_of_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    (kind, index_kind, *_), (array, index, *_) = signature.args, arguments
-    layout, index = context.data_model_manager[kind], context.cast(builder, index, index_kind, types.int64)
+    kind, index_kind, *_ = signature.args
+    array, index, *_ = arguments
+    layout = context.data_model_manager[kind]
+    index = context.cast(builder, index, index_kind, types.int64)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, index, layout.get(builder, array, "nitems"))
     return builder.gep(layout.get(builder, array, "data"), [index])

@@ -6,9 +6,11 @@ import operator
 import pickle
 import reprlib
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, NamedTuple, NoReturn, TypeAlias, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, NoReturn, TypeAlias, get_args, get_origin, get_type_hints
 
 import numpy as np
+
+from navdemo._compiler.records import Record, Rows, Table, members_of
 
 # Places in `Signature.context`.
 REFUSE, RERAISE, NDARRAY, FIRST_DTYPE = range(4)
@@ -61,16 +63,28 @@ def _named_tuple(kind: type) -> Fields:
     return Fields(kind, _annotated_in(kind))
 
 
+@functools.cache
+def _view(view: type) -> Fields:
+    members = members_of(view).items()
+    return Fields(
+        view, {name: kind.dtype if issubclass(kind, Record) else _parameter(kind) for name, kind in members}
+    )
+
+
 def _parameter(hint: Any) -> Parameter:
-    origin, arguments = get_origin(hint), get_args(hint)
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if origin is None:
         return hint if hint in (int, float, bool) else _named_tuple(hint)
+    if origin is Table:
+        record: type[Record] = arguments[0]
+        return record.dtype
+    if isinstance(origin, type) and issubclass(origin, Rows):
+        return _view(arguments[0])
     if origin is tuple:
         return Fields(tuple, {str(index): _parameter(item) for index, item in enumerate(arguments)})
-    if origin is Annotated:
-        element = arguments[1]
-    else:  # From numpy 2.5, `NDArray` is an alias that keeps its own name.
-        element = get_args(arguments[1])[0] if origin is np.ndarray else arguments[0]
+    # From numpy 2.5, `NDArray` is an alias that keeps its own name.
+    element = get_args(arguments[1])[0] if origin is np.ndarray else arguments[0]
     dtype: np.dtype[Any] = np.dtype(element)
     return dtype
 

@@ -13,7 +13,8 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
-_VECTOR, _FACTOR = types.complex128, types.float64
+_VECTOR = types.complex128
+_FACTOR = types.float64
 _PRODUCTS = operator.mul, operator.imul
 
 

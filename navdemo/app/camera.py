@@ -17,7 +17,8 @@ class Camera:
         left, bottom, right, top = bounds
         self.zoom = min(width / (right - left), height / (top - bottom))
         self._offset = (width - (left + right) * self.zoom) / 2, (height - (bottom + top) * self.zoom) / 2
-        self._least_zoom, self._most_zoom = self.zoom * _LEAST_FILL, max(_LARGEST_TILE / tile, self.zoom)
+        self._least_zoom = self.zoom * _LEAST_FILL
+        self._most_zoom = max(_LARGEST_TILE / tile, self.zoom)
 
     @property
     def view(self) -> Mat4:

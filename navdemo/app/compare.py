@@ -12,7 +12,8 @@ from navdemo.app.simulation import mainland
 from navdemo.navigation.system import query_context_of
 from navdemo.textbook import explore
 
-_MOST_PAIRS, _LEAST_PAIRS = 50, 5
+_MOST_PAIRS = 50
+_LEAST_PAIRS = 5
 _CELLS_PER_SEARCH = 400_000  # Over all pairs. Large maps get fewer pairs, as plain Python is slow.
 _ROW = "{:36}{:>7}{:>11}{:>12}{:>12}{:>10}"
 
@@ -72,7 +73,8 @@ def _textbook(grid: Grid, strategy: str, heuristic: str, reopen: bool, start: Ce
 def _production(navigation: NavigationSystem, start: Cell, goal: Cell) -> _Trial:
     """The kernel keeps no count, but it stamps each cell that it opens."""
     stamps = query_context_of(navigation).searcher.state.visits["stamp"]
-    before, began = stamps.copy(), time.perf_counter()
+    before = stamps.copy()
+    began = time.perf_counter()
     path = navigation.find_path(start, goal)
     seconds = time.perf_counter() - began
     return _Trial(path.cost, int((stamps != before).sum()), seconds)

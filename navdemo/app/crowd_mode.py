@@ -12,7 +12,8 @@ from navdemo.app.hud import ACCENT, Row, heading
 from navdemo.app.mode import Control, next_after
 from navdemo.app.scene import Scene
 from navdemo.app.simulation import MOST_NPCS, STEP
-from navdemo.crowd import tuning
+from navdemo.crowd.following.records import LinkState, RightOfWay
+from navdemo.crowd.following.tuning import STALLED
 from navdemo.ecs.agent import handle_of
 
 _COUNTS = 0, 1, 10, 50, 100, 250, 500, 1000, 2000, 3000, 5000, 10_000, 20_000, 50_000, MOST_NPCS
@@ -20,7 +21,9 @@ _REASONS = {
     Status.STOPPED_SHORT: "This is as near as it can get.",
     Status.WAITING: "Its request is in the queue.",
 }
-_CHEST_HEIGHT, _PICK_REACH = 0.3, 0.5  # Tiles. People click on the body, and an agent's point is at its feet.
+# Tiles. People click on the body, and an agent's point is at its feet.
+_CHEST_HEIGHT = 0.3
+_PICK_REACH = 0.5
 _RALLY = 255, 255, 255
 _FORMATIONS = "box", "wedge", "line", "keep"
 
@@ -29,10 +32,12 @@ class CrowdMode:
     shows_crowd = True
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._simulation = scene, scene.simulation
+        self._scene = scene
+        self._simulation = scene.simulation
         self._chosen: int | None = None
         self._selected: list[int] = []
-        self._formation, self._steps = _FORMATIONS[0], 0
+        self._formation = _FORMATIONS[0]
+        self._steps = 0
 
     def advance(self, dt: float) -> None:
         self._simulation.step(dt)
@@ -52,9 +57,12 @@ class CrowdMode:
             self._simulation.rally(point)
 
     def select(self, corner: Point, other: Point) -> None:
-        crowd, least, most = self._simulation.crowd, np.minimum(corner, other), np.maximum(corner, other)
+        crowd = self._simulation.crowd
+        least = np.minimum(corner, other)
+        most = np.maximum(corner, other)
         is_inside = ((least <= crowd.positions) & (crowd.positions <= most)).all(axis=1)
-        self._selected, self._chosen = crowd.entities[is_inside].tolist(), None
+        self._selected = crowd.entities[is_inside].tolist()
+        self._chosen = None
 
     def draw_on_top(self) -> None:
         scene = self._scene
@@ -85,10 +93,12 @@ class CrowdMode:
         ]
 
     def readings(self) -> list[Row]:
-        simulation, stats = self._simulation, self._simulation.navigation.stats
+        simulation = self._simulation
+        stats = self._simulation.navigation.stats
         statuses = np.bincount(simulation.crowd.statuses, minlength=len(Status))
         hit_rate = stats.cache_hits / max(stats.cache_hits + stats.searches, 1)
-        steps, self._steps = max(self._steps, 1), 0
+        steps = max(self._steps, 1)
+        self._steps = 0
         times = {name: seconds / steps for name, seconds in simulation.seconds_in.items()}
         simulation.seconds_in.clear()
         return [
@@ -128,21 +138,26 @@ class CrowdMode:
         return esper.component_for_entity(self._chosen, Agent)
 
     def _entity_at(self, point: Point) -> int | None:
-        crowd, tile = self._simulation.crowd, self._scene.tile
+        crowd = self._simulation.crowd
+        tile = self._scene.tile
         gaps = np.hypot(*(crowd.positions - (point[0], point[1] - _CHEST_HEIGHT * tile)).T)
         return int(crowd.entities[gaps.argmin()]) if (gaps < _PICK_REACH * tile).any() else None
 
 
 def hold_up(agent: Agent) -> str:
     """Why an agent stands still, if it does."""
-    status, path = agent.status, agent.path
+    status = agent.status
+    path = agent.path
     if status == Status.NO_PATH and path is not None:
         return f"No route: {path.outcome.name.lower().replace('_', ' ')}."
     if status not in (Status.MOVING, Status.BLOCKED) or (handle := handle_of(agent)).state is None:
         return _REASONS.get(status, "")
     if agent.speed == 0:
         return "Its speed is 0."
-    seen = handle.state.agents.presence[handle.slot]
-    if seen["yielding"]:
+    agents = handle.state.agents
+    if agents.crossing["state"][handle.slot] == LinkState.QUEUED:
+        return "It is waiting for its turn on a link."
+    if agents.surroundings["right_of_way"][handle.slot] == RightOfWay.GIVING_WAY:
         return "It is giving way."
-    return "Others are in its way." if status == Status.BLOCKED or seen["progress"] < tuning.STALLED else ""
+    is_held_up = status == Status.BLOCKED or agents.intent["progress"][handle.slot] < STALLED
+    return "Others are in its way." if is_held_up else ""

@@ -2,7 +2,8 @@
 
 import pyglet
 
-_SIZE, _LEAST_SIZE = (1280, 800), (640, 400)
+_SIZE = (1280, 800)
+_LEAST_SIZE = (640, 400)
 
 
 class NoDisplayError(Exception):

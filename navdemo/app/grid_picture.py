@@ -14,7 +14,10 @@ from navdemo.tiled.projection import affine, apply, inverse
 
 _CELL_PIXELS = 12
 _PICTURE_SIDE = 2048  # Cells are drawn smaller where the picture would exceed this.
-_OUTSIDE, _WALL, _DOOR, _POINT = (16, 16, 20), (52, 54, 66), (226, 140, 40), (220, 40, 60)
+_OUTSIDE = (16, 16, 20)
+_WALL = (52, 54, 66)
+_DOOR = (226, 140, 40)
+_POINT = (220, 40, 60)
 _MAIN_REGION = 244, 242, 232
 _OTHER_REGIONS = (150, 200, 245), (170, 225, 160), (240, 175, 215), (245, 225, 120), (190, 170, 240)
 _DEAREST_SHADE = 0.6  # The brightness that ever dearer ground approaches.
@@ -36,7 +39,8 @@ def picture_of(level: Level, regions: Ints) -> Image.Image:
         if len(entry.outline) == 1:
             x, y = np.clip(apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest)
             ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
-    pen, to_pixels = ImageDraw.Draw(image), inverse(pixels_to_world)
+    pen = ImageDraw.Draw(image)
+    to_pixels = inverse(pixels_to_world)
     for segments, color in (*zone_strokes(level.grid), *edge_strokes(level.grid), *link_strokes(level.grid)):
         for ends in apply(to_pixels, segments).reshape(-1, 4).tolist():
             pen.line(ends, color, width=2 if scale * min(projection.tile_size) > _CELL_PIXELS / 2 else 1)
@@ -49,7 +53,8 @@ def _node_colours(level: Level, regions: Ints) -> Bytes:
     colours = palette[np.where(regions > 0, (regions - 1) % len(_OTHER_REGIONS) + 1, 0)]
     dear = grid.costs > 1
     colours[dear] = colours[dear] * (_DEAREST_SHADE + (1 - _DEAREST_SHADE) / grid.costs[dear, None])
-    colours[grid.blocked], colours[walls_of(grid)] = _DOOR, _WALL
+    colours[grid.blocked] = _DOOR
+    colours[walls_of(grid)] = _WALL
     colours[locked_cells(grid)] = LOCKED
     return np.stack(
         [geometry_of(grid).as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1

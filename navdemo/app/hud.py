@@ -14,8 +14,14 @@ DIM = 150, 158, 180
 FONT = "Segoe UI", "Helvetica Neue", "DejaVu Sans"
 
 PANEL_WIDTH = 272
-_PAPER, _ALARM, _BAR = (27, 30, 42), (150, 36, 44), (44, 58, 96)
-_MARGIN, _ROW_HEIGHT, _HEADING_GAP, _FONT_SIZE = 14, 19, 10, 9.5  # Pixels, and points for the font.
+_PAPER = (27, 30, 42)
+_ALARM = (150, 36, 44)
+_BAR = (44, 58, 96)
+# Pixels, and points for the font.
+_MARGIN = 14
+_ROW_HEIGHT = 19
+_HEADING_GAP = 10
+_FONT_SIZE = 9.5
 _KEYS_WIDTH = 92
 _LONGEST_NOTICE = 400  # Characters.
 
@@ -48,9 +54,13 @@ class Panel:
         self._shown: dict[tuple[Row, int, int], list[Any]] = {}
 
     def show(self, rows: Sequence[Row], right: int, top: int) -> None:
-        left, y = right - PANEL_WIDTH, top - _MARGIN // 2
-        self._paper.x, self._paper.width, self._paper.height = left, PANEL_WIDTH, top
-        before, self._shown = self._shown, {}
+        left = right - PANEL_WIDTH
+        y = top - _MARGIN // 2
+        self._paper.x = left
+        self._paper.width = PANEL_WIDTH
+        self._paper.height = top
+        before = self._shown
+        self._shown = {}
         for row in rows:
             y -= _ROW_HEIGHT + _HEADING_GAP * row.is_heading
             self._shown[row, left, y] = before.pop((row, left, y), []) or self._lay_out(row, left, y)
@@ -62,7 +72,8 @@ class Panel:
         self._batch.draw()
 
     def _lay_out(self, row: Row, left: int, y: int) -> list[Any]:
-        left, width = left + _MARGIN, PANEL_WIDTH - 2 * _MARGIN
+        left = left + _MARGIN
+        width = PANEL_WIDTH - 2 * _MARGIN
         style = {"y": y, "batch": self._batch, "group": self._layers[2]}
         bright, dim = (ACCENT, ACCENT) if row.is_lit else (TEXT, DIM)
         if row.is_key:
@@ -88,12 +99,16 @@ class Notice:
         self._label = label(x=_MARGIN, width=1, multiline=True, anchor_y="bottom", font_size=_FONT_SIZE + 1)
 
     def show(self, text: str, right: int, top: int) -> None:
-        text, width = text[:_LONGEST_NOTICE], max(right - 2 * _MARGIN, 1)
+        text = text[:_LONGEST_NOTICE]
+        width = max(right - 2 * _MARGIN, 1)
         if (text, width) != (self._label.text, self._label.width):
-            self._label.width, self._label.text = width, text
+            self._label.width = width
+            self._label.text = text
         height = self._label.content_height + _MARGIN
         bottom = top - height if self._is_alarm else 0
-        self._paper.y, self._paper.width, self._paper.height = bottom, right, height
+        self._paper.y = bottom
+        self._paper.width = right
+        self._paper.height = height
         self._label.y = bottom + _MARGIN // 2
 
     def draw(self) -> None:

@@ -48,7 +48,8 @@ def _by_size(regions: Ints) -> Ints:
 
 
 def _facts(level: Level, survey: Survey, regions: Ints) -> dict[str, Any]:
-    document, grid = survey.document, level.grid
+    document = survey.document
+    grid = level.grid
     door_cells = int(np.count_nonzero(grid.blocked & ~walls_of(grid)))
     numbers, firsts, sizes = np.unique(regions, return_index=True, return_counts=True)
     costs, cells_of_cost = np.unique(grid.costs[~grid.blocked], return_counts=True)

@@ -18,14 +18,16 @@ class Gesture:
 
     def __init__(self, x: float, y: float, button: int, *, selects: bool) -> None:
         self._first = self._last = x, y
-        self._button, self._selects = button, selects and button == mouse.LEFT
+        self._button = button
+        self._selects = selects and button == mouse.LEFT
         self._is_drag = self._builds = False
 
     def move(self, x: float, y: float, scene: Scene, camera: Camera) -> None:
         if not self._is_drag:
             if math.dist(self._last, (x, y)) < _DRAG_PIXELS:
                 return
-            self._is_drag, self._builds = True, not scene.is_wall(camera.world_at(*self._last))
+            self._builds = not scene.is_wall(camera.world_at(*self._last))
+            self._is_drag = True
         if self._button != mouse.LEFT:
             camera.pan(x - self._last[0], y - self._last[1])
         elif not self._selects:
@@ -34,7 +36,8 @@ class Gesture:
 
     def draw(self, scene: Scene, camera: Camera) -> None:
         if self._selects and self._is_drag:
-            (left, bottom), (right, top) = camera.world_at(*self._first), camera.world_at(*self._last)
+            left, bottom = camera.world_at(*self._first)
+            right, top = camera.world_at(*self._last)
             corners = (left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)
             scene.draw_marked([np.array(corners)], ACCENT)
 

@@ -12,7 +12,7 @@ from navdemo._kernel import Floats
 from navdemo.app.mode import Mode
 from navdemo.app.scenery import scenery_layers
 from navdemo.app.simulation import SavedGame, Simulation
-from navdemo.crowd.tuning import MOST_DELAY
+from navdemo.crowd.planning.tuning import MOST_DELAY
 from navdemo.ecs.crowd import delay_map_of
 from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
@@ -29,27 +29,34 @@ OVERLAYS: dict[str, Callable[["Scene"], None]] = {
 }
 _OVER_SCENERY = {"blocked cells", "congestion"}  # On the ground, what they mark would hide them.
 
-_BUILT, _CLEARED, _CLOSED_DOOR = (62, 66, 88, 255), (206, 186, 142, 235), (150, 70, 20, 130)
+_BUILT = (62, 66, 88, 255)
+_CLEARED = (206, 186, 142, 235)
+_CLOSED_DOOR = (150, 70, 20, 130)
 _GAP = *_CLEARED[:3], 90  # Over everything, since a cleared hedge is still drawn, and hides the ground.
 _RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.linspace(0, math.tau, 25)])
 _RING_EDGE = 15, 15, 25, 200
-_JAM, _JAM_OPACITY = (255, 30, 60), (90, 230)  # From the least delay to the most.
+# From the least delay to the most.
+_JAM = (255, 30, 60)
+_JAM_OPACITY = (90, 230)
 
 
 class Scene:
     """Fills the current esper world, until `close`."""
 
     def __init__(self, level: Level, npc_count: int | None, seed: int) -> None:
-        self.level, self.grid = level, level.grid
+        self.level = level
+        self.grid = level.grid
         self.tile = geometry_of(level.grid).tile
         self.simulation = Simulation(level, npc_count, seed)
         self._scenery = LevelRenderer(level, among=scenery_layers(level))
         self.saved: SavedGame | None = None
-        self._lines, self.search_cells = Lines(), CellColors(geometry_of(self.grid))
+        self._lines = Lines()
+        self.search_cells = CellColors(geometry_of(self.grid))
         self.edits = 0
         self._walls_as_loaded = walls_of(self.grid).copy()
         self._changes = CellColors(geometry_of(self.grid))
-        self._gaps, self._jams = CellColors(geometry_of(self.grid)), CellColors(geometry_of(self.grid))
+        self._gaps = CellColors(geometry_of(self.grid))
+        self._jams = CellColors(geometry_of(self.grid))
         self._paint_changes()
         self._show_crowd()
 
@@ -106,7 +113,8 @@ class Scene:
 
     def draw_congestion(self) -> None:
         delays = delay_map_of(self.simulation.crowd)
-        colors, is_marked = np.zeros((*delays.shape, 4), np.uint8), delays > 0
+        colors = np.zeros((*delays.shape, 4), np.uint8)
+        is_marked = delays > 0
         colors[is_marked] = *_JAM, 0
         colors[is_marked, 3] = np.interp(delays[is_marked], (0, MOST_DELAY), _JAM_OPACITY)
         self._jams.paint(colors)

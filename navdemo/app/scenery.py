@@ -17,18 +17,21 @@ _GROUND_SHARE = 1 / 3  # Of the free cells. A layer that covers more is taken fo
 def scenery_layers(level: Level) -> list[str]:
     """The names of the layers of tile objects or tall tiles that lie over all the ground."""
     layers = document_of(level).layers
-    feet, overhead = Feet(level, Atlas(None)), layers[first_overhead(layers) :]
+    feet = Feet(level, Atlas(None))
+    overhead = layers[first_overhead(layers) :]
     chosen: list[Layer] = []
     passed: list[Layer] = []
     for layer in layers:
         if not layer.is_visible or layer.has_parallax:
             continue
         if layer not in overhead and _is_ground(layer, level, feet):
-            chosen, passed = [], []
+            chosen = []
+            passed = []
         elif _has_scenery(layer, feet, is_overhead=layer in overhead):
             # What was passed over goes under all that is chosen, so it must not have been laid on any of it.
             chosen = [kept for kept in chosen if not any(_overlap(kept, flat) for flat in passed)]
-            chosen, passed = [*chosen, layer], []
+            chosen = [*chosen, layer]
+            passed = []
         elif layer not in overhead:
             passed.append(layer)
     if chosen:  # Left out, the layers after the last would go over NPCs, and walls would hide their heads.

@@ -11,8 +11,11 @@ from navdemo.textbook import explore
 from navdemo.textbook.grids import HEURISTICS
 from navdemo.textbook.loop import STRATEGIES
 
-_OPEN, _CLOSED_NEAR, _CLOSED_FAR = (60, 255, 170, 235), (40, 80, 230, 175), (220, 70, 200, 175)
-_START, _GOAL = (255, 255, 255), (255, 80, 80)
+_OPEN = (60, 255, 170, 235)
+_CLOSED_NEAR = (40, 80, 230, 175)
+_CLOSED_FAR = (220, 70, 200, 175)
+_START = (255, 255, 255)
+_GOAL = (255, 80, 80)
 _PLAY_SECONDS = 6.0  # A long search is sped up to take this long.
 _LEAST_STEPS_A_SECOND = 20.0
 
@@ -21,11 +24,14 @@ class SearchMode:
     shows_crowd = False
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._cells = scene, scene.search_cells
+        self._scene = scene
+        self._cells = scene.search_cells
         places = scene.simulation.places
         across = places[np.argsort(places.sum(axis=1))]
         self._start, self._goal = (scene.grid.cell_at(across[len(across) * part // 8]) for part in (1, 7))
-        self._strategy, self._heuristic, self._reopen = "astar", "octile", True
+        self._strategy = "astar"
+        self._heuristic = "octile"
+        self._reopen = True
         self._search()
 
     def advance(self, dt: float) -> None:
@@ -67,7 +73,8 @@ class SearchMode:
         ]
 
     def readings(self) -> list[Row]:
-        path, total = self._exploration.path, len(self._exploration.steps)
+        path = self._exploration.path
+        total = len(self._exploration.steps)
         result = f"cost {path.cost:.1f}" if path else path.outcome.name.lower().replace("_", " ")
         return [
             heading("search", self._strategy),
@@ -98,13 +105,15 @@ class SearchMode:
         self._search()
 
     def _search(self) -> None:
-        ends, grid = (self._start, self._goal), self._scene.grid
+        ends = (self._start, self._goal)
+        grid = self._scene.grid
         self._exploration = explore(
             grid, *ends, strategy=self._strategy, heuristic=self._heuristic, reopen=self._reopen
         )
         self._optimum = self._scene.simulation.navigation.find_path(*ends)
         self._greatest_g = max((step.closed.g for step in self._exploration.steps), default=0) or 1
-        self._edits, self._playhead = self._scene.edits, 0.0
+        self._edits = self._scene.edits
+        self._playhead = 0.0
         self._show(0)
 
     def _wind(self, steps: float) -> None:

@@ -22,7 +22,9 @@ STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
 
 _BUDGET_MS = 6.0  # This game does nothing else, and thousands may all want a route at once.
-_USUAL_NPCS, _USUAL_CELLS = 2000, 8000  # The default crowd, and the free cells that it needs.
+# The default crowd, and the free cells that it needs.
+_USUAL_NPCS = 2000
+_USUAL_CELLS = 8000
 _CELLS_PER_NPC = 8  # The default on smaller levels, whose corridors would choke.
 _SPEEDS = 2.2, 3.4  # Tiles a second.
 _HAUNTS = 8  # Places that many NPCs make for, so that there are searches to share.
@@ -79,7 +81,8 @@ class Simulation:
         self.level = level
         self.navigation = NavigationSystem(level.grid, budget_ms=_BUDGET_MS)
         self.navigation.prepare()
-        self.crowd, self._seed = navdemo.install(self.navigation, seed=seed), seed
+        self.crowd = navdemo.install(self.navigation, seed=seed)
+        self._seed = seed
         self.is_on_tiles = False
         self.arrivals = 0
         self.rally_point: Point | None = None
@@ -119,7 +122,8 @@ class Simulation:
 
     def rally(self, point: Point | None) -> None:
         """Send everyone to a point and keep them there, or with None, let them roam again."""
-        self.rally_point, self._commanded = point, set()
+        self.rally_point = point
+        self._commanded = set()
         self._give_goals(self._npcs.values())
 
     def move_group(self, entities: list[int], point: Point, formation: str) -> None:
@@ -147,15 +151,18 @@ class Simulation:
         self.crowd = navdemo.restore(saved.crowd, grid=self.level.grid, entities=living)
         entities = map(self.crowd.restored.__getitem__, saved.npcs)
         self._npcs = {entity: esper.component_for_entity(entity, Agent) for entity in entities}
-        self.navigation, self._random = self.crowd.navigation, copy.deepcopy(saved.random)
-        self.arrivals, self.rally_point = saved.arrivals, saved.rally_point
+        self._random = copy.deepcopy(saved.random)
+        self.navigation = self.crowd.navigation
+        self.arrivals = saved.arrivals
+        self.rally_point = saved.rally_point
         self._commanded = set(map(self.crowd.restored.__getitem__, saved.commanded))
         self.is_on_tiles = saved.is_on_tiles
         self._time_processors()
 
     def time_processor(self, processor: Any) -> None:
         """Count its time in `seconds_in`. `esper.timed_process` rounds to whole milliseconds."""
-        process, name = processor.process, type(processor).__name__.removesuffix("Processor").lower()
+        process = processor.process
+        name = type(processor).__name__.removesuffix("Processor").lower()
 
         def timed_process(dt: float) -> None:
             began = time.perf_counter()

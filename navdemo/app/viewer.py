@@ -28,7 +28,9 @@ from navdemo.tiled.errors import printable
 from navdemo.tiled.level import document_of
 
 _LONGEST_FRAME = 1 / 15  # Seconds. On a slower machine play slows down, rather than take ever longer steps.
-_SLOWEST, _FASTEST = 0.125, 8.0  # Times real time.
+# Times real time.
+_SLOWEST = 0.125
+_FASTEST = 8.0
 _PANEL_SECONDS = 0.3  # Between new readings, and between looks at the level's files.
 _PAN_SPEED = 700.0  # Pixels a second.
 _ZOOM_PER_NOTCH = 1.25
@@ -81,15 +83,19 @@ class Viewer:
     def __init__(
         self, window: BaseWindow, level: Level, npc_count: int | None, seed: int, rules: Rules | None = None
     ) -> None:
-        self._window, self._seed = window, seed
+        self._window = window
+        self._seed = seed
         self._rules = {document_of(level).path: rules}  # They are not for the bundled levels.
         self._panel = hud.Panel()
-        self._notice, self._alarm = hud.Notice(is_alarm=False), hud.Notice(is_alarm=True)
+        self._notice = hud.Notice(is_alarm=False)
+        self._alarm = hud.Notice(is_alarm=True)
         self._held = key.KeyStateHandler()
         self._pointer = 0.0, 0.0
         self._gesture: Gesture | None = None
         self._overlays: set[str] = set()
-        self._speed, self._is_paused, self._has_panel = 1.0, False, True
+        self._speed = 1.0
+        self._is_paused = False
+        self._has_panel = True
         self.frames = 0
         self._last_reading = -math.inf, 0  # Its time and its frame.
         self._readings: list[hud.Row] = []
@@ -99,8 +105,10 @@ class Viewer:
         window.push_handlers(self)
 
     def advance(self, dt: float) -> None:
-        dt, held = min(dt, _LONGEST_FRAME), self._held
-        right, up = held[key.RIGHT] - held[key.LEFT], held[key.UP] - held[key.DOWN]
+        dt = min(dt, _LONGEST_FRAME)
+        held = self._held
+        right = held[key.RIGHT] - held[key.LEFT]
+        up = held[key.UP] - held[key.DOWN]
         self.camera.pan(-right * _PAN_SPEED * dt, -up * _PAN_SPEED * dt)
         self.mode.advance(0.0 if self._is_paused else dt * self._speed)
         self.frames += 1
@@ -200,10 +208,12 @@ class Viewer:
         ]
 
     def _take_readings(self) -> None:
-        now, (then, frames_then) = time.perf_counter(), self._last_reading
+        now = time.perf_counter()
+        then, frames_then = self._last_reading
         rate = (self.frames - frames_then) / (now - then)
         title = hud.heading(printable(self._file.stem)[:_LONGEST_TITLE], f"{rate:.0f} fps")
-        self._readings, self._last_reading = [title, *self.mode.readings()], (now, self.frames)
+        self._readings = [title, *self.mode.readings()]
+        self._last_reading = (now, self.frames)
         self.refresh_text()
 
     def _enter(self, level: Level, npc_count: int | None) -> None:
@@ -212,7 +222,8 @@ class Viewer:
         self.mode.advance(0.0)
         self.error = ""
         document = document_of(level)
-        self._file, self._watcher = document.path, Watcher(document.files)
+        self._watcher = Watcher(document.files)
+        self._file = document.path
         self._bounds = document.projection.bounds
         self._window.set_caption(f"navdemo: {printable(self._file.name)}")
 

@@ -18,7 +18,8 @@ class Watcher:
 
     def has_changed(self) -> bool:
         """True once for each change."""
-        before, self._last_seen = self._last_seen, self._look()
+        before = self._last_seen
+        self._last_seen = self._look()
         if self._last_seen != before or self._last_seen == self._reported:
             return False
         self._reported = self._last_seen

@@ -8,11 +8,11 @@ from typing import Any
 from navdemo import _checks
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
+from navdemo._kernel.vectors import pair, unit
 from navdemo.crowd import orders
-from navdemo.crowd.filters import ALL_LAYERS, NO_TEAM
+from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
+from navdemo.crowd.agents.records import Status
 from navdemo.crowd.orders.target import Order
-from navdemo.crowd.report import Status
-from navdemo.crowd.vectors import pair, unit
 from navdemo.ecs.handle import Handle
 from navdemo.grid import Link, Profile
 from navdemo.grid.profile import checked_profile
@@ -49,18 +49,21 @@ class Agent:
         turn_rate: float | None = None,
     ) -> None:
         self._handle = Handle(checked_profile(profile))
-        self.speed, self.priority = speed, priority
+        self.speed = speed
+        self.priority = priority
         if position is not None:
             self.position = position
         if radius is not None:
             self.radius = radius
         if mass is not None:
             self.mass = mass
-        self.layers, self.avoids = layers, avoids
+        self.layers = layers
+        self.avoids = avoids
         if team is not None:
             self.team = team
         if acceleration is not None or turn_rate is not None:
-            self.acceleration, self.turn_rate = acceleration, turn_rate
+            self.acceleration = acceleration
+            self.turn_rate = turn_rate
         if goal is not None:
             self.go_to(goal)
 
@@ -223,7 +226,8 @@ class Agent:
     @property
     def path(self) -> Path | None:
         """The last answer that it got for its order, or None."""
-        snapshot, geometry = self._handle.path(), self._handle.geometry
+        snapshot = self._handle.path()
+        geometry = self._handle.geometry
         return snapshot.path(geometry) if snapshot and geometry else None
 
     @property
@@ -313,7 +317,8 @@ class Agent:
             self._handle.write(**{name: math.nan})
 
     def _world_vector(self, name: str) -> complex:
-        geometry, vector = self._handle.geometry, complex(self._handle.read(name))
+        geometry = self._handle.geometry
+        vector = complex(self._handle.read(name))
         return complex(*geometry.world_offsets(vector.real, vector.imag)) if geometry else 0j
 
     def __getstate__(self) -> tuple[Any, dict[str, Any]]:

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from navdemo import _checks
 from navdemo._checks import Point
 from navdemo._kernel import Bytes, Floats, Longs, warm_up
-from navdemo.crowd.congestion import list_delays, ticks_at
-from navdemo.crowd.orders.target import Ending
+from navdemo.crowd import movers
+from navdemo.crowd.following.advance import Ending
+from navdemo.crowd.movers.mover import Mover
+from navdemo.crowd.movers.workers import Workers
+from navdemo.crowd.planning.congestion import list_delays
 from navdemo.crowd.state import CrowdState
-from navdemo.crowd.workers import Workers
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.handle import shown
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
-from navdemo.ecs.saving import save
+from navdemo.ecs.saving.save import save
 from navdemo.ecs.whereabouts import cells_of, slots_inside, slots_near
 from navdemo.grid import Zone
 from navdemo.grid.grid import handle_of, read_only
@@ -51,19 +53,24 @@ def install(
     priority = _checks.integer(priority, "priority")
     facings = _checks.integer(facings, "facings", least=1, most=256)
     workers = Workers(threads)
-    exclusive = isinstance(avoidance, str) and bool(avoidance)
-    if exclusive and avoidance != "tiles":
-        raise ValueError(f'avoidance must be True, False or "tiles", not {avoidance!r}')
-    if exclusive and not move:
-        raise ValueError('avoidance="tiles" moves the agents itself, so it cannot go with move=False')
+    mover = _mover_for(avoidance)
+    mover.check("move", move)
     check_room_for_crowd(position_component)
     warm_up()
     state = CrowdState(
-        navigation, bool(avoidance) and not exclusive, bool(move), seed, bool(congestion), facings, exclusive
+        navigation, mover, moves_bodies=bool(move), seed=seed, congestion=bool(congestion), facings=facings
     )
     state.queue.claim()
     add_processors(binding := Binding(state, position_component, priority, workers))
     return Crowd(binding, {})
+
+
+def _mover_for(avoidance: Any) -> type[Mover]:
+    choice = avoidance if isinstance(avoidance, str) and avoidance else bool(avoidance)
+    for mover in movers.MOVERS:
+        if mover.avoidance == choice:
+            return mover
+    raise ValueError(f'avoidance must be True, False or "tiles", not {avoidance!r}')
 
 
 def check_room_for_crowd(position_component: type | None) -> None:
@@ -77,7 +84,9 @@ class Crowd:
     """The agents of one esper world. Its arrays are read-only, match row for row, and hold for one frame."""
 
     def __init__(self, binding: Binding, restored: dict[int, int]) -> None:
-        self._binding, self._state, self._restored = binding, binding.state, restored
+        self._binding = binding
+        self._state = binding.state
+        self._restored = restored
 
     @property
     def navigation(self) -> NavigationSystem:
@@ -146,7 +155,8 @@ class Crowd:
 
     def near(self, point: Point, distance: float) -> list[int]:
         """The living entities whose centres are within `distance` of `point`, nearest first."""
-        point, distance = _checks.point(point, "point"), _checks.number(distance, "distance", least=0)
+        point = _checks.point(point, "point")
+        distance = _checks.number(distance, "distance", least=0)
         return self._binding.living(slots_near(self._state, point, distance))
 
     def inside(self, zone: Zone) -> list[int]:
@@ -189,7 +199,8 @@ class Crowd:
         remove_processors(self._binding)
 
     def _array(self, name: str) -> NDArray[Any]:
-        arrays, state = self._binding.arrays, self._state
+        arrays = self._binding.arrays
+        state = self._state
         if name not in arrays:
             values = cells_of(state) if name == "cell" else shown(state, name, state.slots)
             if name == "position":
@@ -205,5 +216,5 @@ def delay_map_of(crowd: Crowd) -> Floats:
     """A [y, x] array of the delay that detours now reckon with in each cell."""
     state = crowd._state
     delays = np.empty(state.geometry.node_count)
-    list_delays(state.congestion._replace(now=ticks_at(state.clock)), delays)
+    list_delays(state.detours.congestion(), delays)
     return state.geometry.as_map(delays)

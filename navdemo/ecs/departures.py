@@ -4,54 +4,74 @@ import weakref
 
 import numpy as np
 
-from navdemo._kernel import Ints
-from navdemo.crowd.arrays import Agents
-from navdemo.crowd.state import CrowdState, raw
+from navdemo._kernel import Ints, records_of, rows_class
+from navdemo.crowd.agents.fields import Bound
+from navdemo.crowd.agents.population import raw
+from navdemo.crowd.agents.profile_data import PathNode
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.reporting.snapshot import Traced
+from navdemo.crowd.state import CrowdState
 
 _MOST_MEMBERS = 256  # So that needing one slot again copies little.
-# The arrays that `snapshot.py` reads, each with its fields that are indices of nodes.
-_KEPT = dict.fromkeys(["target", "params", "detour"], "")
-_KEPT |= {"path": "first last", "corners": "smoothed last", "move": "via aim"}
+# The fields of each array that are indices of nodes.
+_INDICES = {
+    name: [field for field, bounds in record.bounds.items() if bounds is Bound.INDEX]
+    for name, record in records_of(Traced).items()
+}
 
 
 class Departure:
     """Agents of one profile that left together, in order of slot. It lives as long as any of them."""
 
-    def __init__(self, agents: Agents, slots: Ints) -> None:
-        self._agents, self.slots, self._is_copied = agents, slots, False
+    def __init__(self, agents: Agents[Traced], slots: Ints) -> None:
+        self._agents = agents
+        self.slots = slots
+        self._is_copied = False
 
-    def records_of(self, slot: int) -> tuple[Agents, int]:
+    def records_of(self, slot: int) -> tuple[Agents[Traced], int]:
         """The arrays that hold the member who had this slot, and its place in them."""
         return self._agents, int(self.slots.searchsorted(slot)) if self._is_copied else slot
 
     def copy_out(self) -> None:
-        agents, profile, slots = self._agents, self._agents.profile, self.slots
+        agents = self._agents
+        profile = self._agents.profile
+        slots = self.slots
         firsts = agents.path["first"][slots]
         counts = np.maximum(agents.path["last"][slots] + 1 - firsts, 0)
-        old_nodes = profile.nodes, profile.leaps
         blocks = [slice(1), *map(slice, firsts.tolist(), (firsts + counts).tolist())]
-        nodes, leaps = (np.concatenate([*map(raw(old).__getitem__, blocks)]) for old in old_nodes)
-        arrays, shift = {}, counts.cumsum() - counts + 1 - firsts
-        for name, old in zip(Agents._fields, agents[:-1], strict=False):
-            arrays[name] = raw(old)[slots if name in _KEPT else slots[:1]].view(old.dtype)
-            for field in _KEPT.get(name, "").split():
-                arrays[name][field] += shift * (arrays[name][field] != 0)
-        profile = profile._replace(nodes=nodes.view(profile.nodes.dtype), leaps=leaps.view(np.uint8))
-        self._agents, self._is_copied = Agents(**arrays, profile=profile), True
+        pool = profile.nodes, profile.segment_nodes
+        nodes, segment_nodes = (
+            np.concatenate([*map(raw(old).__getitem__, blocks)]).view(old.dtype) for old in pool
+        )
+        shift = counts.cumsum() - counts + 1 - firsts
+        arrays = []
+        for name, indices in _INDICES.items():
+            old = getattr(agents, name)
+            arrays.append(new := raw(old)[slots].view(old.dtype) if len(old) else old)
+            for field in indices if len(old) else ():
+                new[field] += shift * (new[field] != 0)
+        self._agents = rows_class(Traced)(
+            profile._replace(nodes=PathNode.table(nodes), segment_nodes=segment_nodes), *arrays
+        )
+        self._is_copied = True
 
 
 class Departures:
     """Those that still read the crowd's own arrays."""
 
     def __init__(self, state: CrowdState) -> None:
-        self._state, self._uncopied = state, weakref.WeakSet[Departure]()
+        self._state = state
+        self._uncopied = weakref.WeakSet[Departure]()
 
     def add(self, slots: Ints) -> dict[int, Departure]:
         """Returns the departure of each slot."""
-        state, slots, by_slot = self._state, np.sort(slots), dict[int, Departure]()
-        indices = state.agents.given["group"][slots]
+        state = self._state
+        slots = np.sort(slots)
+        by_slot = dict[int, Departure]()
+        indices = state.agents.traits["group"][slots]
         for index in np.flatnonzero(np.bincount(indices)).tolist():
-            agents, members = state.agents_of(state.group_at(index)), slots[indices == index]
+            agents = state.rows(Traced, state.group_at(index))
+            members = slots[indices == index]
             for first in range(0, len(members), _MOST_MEMBERS):
                 self._uncopied.add(departure := Departure(agents, members[first : first + _MOST_MEMBERS]))
                 by_slot |= dict.fromkeys(departure.slots.tolist(), departure)

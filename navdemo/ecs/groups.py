@@ -13,12 +13,14 @@ import numpy as np
 from navdemo import _checks
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Ints
-from navdemo.crowd import places, shapes, tuning
+from navdemo._kernel.vectors import Vector, norm, pair, unit
+from navdemo.crowd.agents.population import ProfileGroup
+from navdemo.crowd.agents.tuning import LEAST_RADIUS
+from navdemo.crowd.formations import places, shapes
+from navdemo.crowd.formations.shapes import Vectors
 from navdemo.crowd.orders import move_group
 from navdemo.crowd.orders.target import Formation
-from navdemo.crowd.shapes import Vectors
-from navdemo.crowd.state import CrowdState, ProfileGroup
-from navdemo.crowd.vectors import Vector, pair, span, unit
+from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.components import component_of, kinds_of
 from navdemo.ecs.handle import IN_HANDLER, Handle, shown
@@ -38,9 +40,12 @@ def order_group(
     together: bool,
     queue: bool,
 ) -> None:
-    state, geometry = registry.state, registry.state.geometry
-    point, entities = _checks.point(point, "point"), _checked_entities(entities)
-    shape, forward = _checked_formation(formation, len(entities)), _checked_facing(geometry, facing)
+    state = registry.state
+    geometry = registry.state.geometry
+    point = _checks.point(point, "point")
+    entities = _checked_entities(entities)
+    shape = _checked_formation(formation, len(entities))
+    forward = _checked_facing(geometry, facing)
     if not (handles := _handles_of(registry, entities)):
         return
     call = _digest_of(point, shape, forward, together)
@@ -60,15 +65,14 @@ def order_group(
     middle = shapes.mean_of(starts)
     end = _first_free(state, lead, complex(*ground_at(geometry.plane, *point)), middle)
     forward = forward or (
-        unit(end - middle) if span(end - middle) > 1e-6 else _heading_of(handles[0], geometry)
+        unit(end - middle) if norm(end - middle) > 1e-6 else _heading_of(handles[0], geometry)
     )
     offsets = _offsets_for(geometry, shape, starts, radii, forward)
     fitted = end + offsets
     for each in lead, *(group for group in groups if _walks_elsewhere(group.profile, lead.profile)):
-        centre, may_move = _first_free(state, each, end, middle), (indices == each.index) | (each is lead)
-        fitted = places.fitted(
-            state.profile_of(each), state.detour_search.local, centre, fitted, radii, may_move
-        )
+        centre = _first_free(state, each, end, middle)
+        may_move = (indices == each.index) | (each is lead)
+        fitted = places.fitted(state.profile_of(each), state.local_search, centre, fitted, radii, may_move)
 
     group = Formation(complex(*geometry.world_at(*pair(end))), forward, lead.profile, together, call)
     goals = _vectors(*geometry.world_at(fitted.real, fitted.imag))
@@ -146,7 +150,8 @@ def _checked_facing(geometry: Geometry, facing: Any) -> Vector | None:
 
 def _handles_of(registry: AgentRegistry, entities: list[int]) -> list[Handle]:
     """From esper, since agents may have come or gone since the last frame."""
-    handles, kinds = [], kinds_of(Agent)
+    handles = []
+    kinds = kinds_of(Agent)
     for entity in entities:
         agent = component_of(entity, kinds) if esper.entity_exists(entity) else None
         if agent is None:
@@ -163,13 +168,16 @@ def _survey(
     """Their world positions, their radii in tiles, and the indices of their groups."""
     state: CrowdState = registry.state
     slots = np.array([handle.slot if handle.state else -1 for handle in handles])
-    positions, radii = shown(state, "position", slots), state.agents.inbox["radius"][slots]
+    positions = shown(state, "position", slots)
+    radii = state.agents.inbox["radius"][slots]
     indices = state.agents.inbox["group"][slots]
     if len(new := np.flatnonzero(slots < 0)):
         newcomers = [entities[i] for i in new.tolist()], [handles[i] for i in new.tolist()]
         inboxes = registry.inboxes_for(*newcomers)
-        positions[new], radii[new], indices[new] = inboxes["position"], inboxes["radius"], inboxes["group"]
-    return positions, np.maximum(radii / state.geometry.tile, tuning.LEAST_RADIUS), indices
+        positions[new] = inboxes["position"]
+        radii[new] = inboxes["radius"]
+        indices[new] = inboxes["group"]
+    return positions, np.maximum(radii / state.geometry.tile, LEAST_RADIUS), indices
 
 
 def _end_of_orders(handle: Handle, position: Vector) -> Vector:

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._kernel import Floats, Record, Records
-from navdemo.crowd import tuning
-from navdemo.crowd.arrays import INBOX, LOST_LEADER, NO_LEADER, SHOWN, Agents, Query, record
-from navdemo.crowd.filters import DEFAULT_LAYERS, NO_TEAM
-from navdemo.crowd.locate import pushed
+from navdemo._kernel import Floats, Records
+from navdemo._kernel.vectors import NOWHERE, Vector, pair
+from navdemo.crowd.agents.filters import DEFAULT_LAYERS, NO_TEAM
+from navdemo.crowd.agents.placing import pushed
+from navdemo.crowd.agents.population import raw
+from navdemo.crowd.agents.records import LOST_LEADER, NO_LEADER, Agents, Inbox, Relation, Shown, Status
+from navdemo.crowd.agents.tuning import ROUNDING, TELEPORT
+from navdemo.crowd.following.records import Follower
 from navdemo.crowd.orders import KIND_NUMBERS, stop
-from navdemo.crowd.orders.target import Order
-from navdemo.crowd.repeats import outcome_holds
-from navdemo.crowd.report import Status, status_when_ordered
-from navdemo.crowd.snapshot import PathSnapshot, snapshot_of, waypoints_of
-from navdemo.crowd.state import CrowdState, raw
-from navdemo.crowd.vectors import NOWHERE, Vector, pair
+from navdemo.crowd.orders.target import POINT_BYTES, Order
+from navdemo.crowd.reporting.repeats import outcome_holds
+from navdemo.crowd.reporting.report import status_when_ordered
+from navdemo.crowd.reporting.snapshot import PathSnapshot, Traced, snapshot_of, waypoints_of
+from navdemo.crowd.state import CrowdState
 from navdemo.ecs.departures import Departure
 from navdemo.ecs.point_lists import PointList
 from navdemo.grid import Link, Profile
@@ -27,22 +29,29 @@ from navdemo.grid.geometry import Geometry
 
 IN_HANDLER = contextvars.ContextVar("navdemo_in_handler", default=False)
 # For each shown field, the count by which to tell that the inbox is ahead of the results.
-_COUNTS = dict.fromkeys(record(*SHOWN).names or (), "ordered") | {"placed": "placed", "position": "placed"}
-_BLANK = np.zeros(1, INBOX)
+_COUNTS = dict.fromkeys(Shown.dtype.names or (), "ordered") | {"placed": "placed", "position": "placed"}
+_BLANK = Inbox.zeros(1)
 _BLANK["position"] = _BLANK["goal"] = NOWHERE
-_BLANK[["radius", "mass", "acceleration", "turn_rate"]], _BLANK["remaining"] = math.nan, math.inf
-_BLANK["team"], _BLANK["layers"], _BLANK["avoids"], _BLANK["over"] = NO_TEAM, DEFAULT_LAYERS, -1, True
+_BLANK[["radius", "mass", "acceleration", "turn_rate"]] = math.nan
+_BLANK["remaining"] = math.inf
+_BLANK["team"] = NO_TEAM
+_BLANK["layers"] = DEFAULT_LAYERS
+_BLANK["avoids"] = -1
+_BLANK["over"] = True
 _KEPT_BY_AN_ORDER = "status", "remaining", "velocity", "heading", "facing"
 _ALIKE_IN_A_GROUP = (
-    *("kind", "query", "distance", "point_count", "closest", "in_sight", "claims", "leader", "march"),
+    *("kind", "relation", "distance", "point_count", "closest", "in_sight", "claims", "leader", "march"),
     *("leg", "finished", "over", "displaced", "told"),
 )
-_NO_POINTS, _NO_PATH = PointList(), (None, np.empty((0, 2)))
+_NO_POINTS = PointList()
+_NO_PATH = (None, np.empty((0, 2)))
 
 
 def shown(state: CrowdState, name: str, slots: Any) -> Any:
     """One field of many agents, as the game sees it."""
-    inbox, result, count = state.agents.inbox, state.agents.result, _COUNTS.get(name)
+    inbox = state.agents.inbox
+    result = state.agents.result
+    count = _COUNTS.get(name)
     if count is None:
         return inbox[name][slots]
     return np.where(inbox[count][slots] == result[count][slots], result[name][slots], inbox[name][slots])
@@ -50,19 +59,12 @@ def shown(state: CrowdState, name: str, slots: Any) -> Any:
 
 def last_inboxes(state: CrowdState, slots: Any) -> Records:
     """Copies that hold all that the game sees of these agents."""
-    inboxes: Records = raw(state.agents.inbox)[slots].view(INBOX)
+    inboxes: Records = raw(state.agents.inbox)[slots].view(Inbox.dtype)
     for name in _COUNTS:
         inboxes[name] = shown(state, name, slots)
-    inboxes["faced"] = inboxes["faced"] != state.agents.given["faced"][slots]  # Unless it has turned already.
+    # Unless it has turned already.
+    inboxes["faced"] = inboxes["faced"] != state.agents.settings["faced"][slots]
     return inboxes
-
-
-def refuse_on_tiles(name: str, values: Any) -> None:
-    """Raise for a trait that one agent to a tile cannot honour."""
-    if name in ("acceleration", "turn_rate") and np.isfinite(values).any():
-        raise ValueError(f'with avoidance="tiles" agents step from cell to cell, and can have no {name}')
-    if name in ("layers", "avoids") and not np.all(values & DEFAULT_LAYERS):
-        raise ValueError(f'with avoidance="tiles" all agents avoid each other, so {name} must include 1')
 
 
 def is_longer(geometry: Geometry, offset: Any, tiles: float) -> Any:
@@ -76,7 +78,7 @@ def is_displacement(geometry: Geometry, placed: Any, position: Any, point: Any) 
 
     `placed` is where it last put them.
     """
-    return (position == placed) | is_longer(geometry, point - position, tuning.ROUNDING)
+    return (position == placed) | is_longer(geometry, point - position, ROUNDING)
 
 
 class Handle:
@@ -91,10 +93,12 @@ class Handle:
     )
 
     def __init__(self, profile: Profile, inbox: bytes = _BLANK.tobytes(), *rest: Any) -> None:
-        self.inbox = self.result = np.ndarray(1, INBOX, bytearray(inbox))[0]
+        self.inbox = self.result = np.ndarray(1, Inbox.dtype, bytearray(inbox))[0]
         self.state: CrowdState | None = None
         self.departure: Departure | None = None
-        self.profile, self.slot, self.points = profile, 0, _NO_POINTS
+        self.profile = profile
+        self.slot = 0
+        self.points = _NO_POINTS
         self.order, self.geometry, self.last, queue = rest or (stop.ORDER, None, _NO_PATH, None)
         self.queue = collections.deque[Order](queue) if queue else None  # The orders that wait, if any.
 
@@ -112,7 +116,7 @@ class Handle:
     def read(self, name: str) -> Any:
         return self._latest(_COUNTS[name])[name]
 
-    def _latest(self, count: str) -> Record:
+    def _latest(self, count: str) -> Any:
         state = self.state  # Each field of a record is slow to get, so first see if the two can differ.
         is_reported = state is None or not (state.phase or self.slot in state.written)
         return self.result if is_reported or self.inbox[count] == self.result[count] else self.inbox
@@ -120,8 +124,8 @@ class Handle:
     def change(self, name: str, value: float) -> None:
         """Games set the same value in every frame, which must not bring the agent to planning's notice."""
         if self.inbox[name] != value:
-            if self.state is not None and self.state.exclusive:
-                refuse_on_tiles(name, value)
+            if self.state is not None:
+                self.state.mover.check(name, value)
             self.write(**{name: value})
 
     def write(self, **fields: Any) -> None:
@@ -137,22 +141,24 @@ class Handle:
 
     def link(self) -> Link | None:
         return (
-            self.state.entered.get(int(self.state.agents.reported["link"][self.slot])) if self.state else None
+            self.state.passages.entered.get(int(self.state.agents.announced["link"][self.slot]))
+            if self.state
+            else None
         )
 
     def waypoints(self) -> Floats:
         return waypoints_of(*records) if (records := self._records()) else np.array(self.last[1])
 
-    def _records(self) -> tuple[Agents, int] | None:
+    def _records(self) -> tuple[Agents[Traced], int] | None:
         if (state := self.state) is None:
             return self.departure.records_of(self.slot) if self.departure else None
-        return state.agents_of(state.group_at(state.agents.given[self.slot]["group"])), self.slot
+        return state.rows(Traced, state.group_at(state.agents.traits[self.slot]["group"])), self.slot
 
     def teleport(self, point: Vector) -> None:
         """Taken far from where it arrived, an agent has no more to do with that order."""
         position = self.read("position")
         if self.geometry and self.read("over"):
-            if self.read("finished") and is_longer(self.geometry, point - position, tuning.TELEPORT):
+            if self.read("finished") and is_longer(self.geometry, point - position, TELEPORT):
                 self.give(stop.ORDER)
             self.inbox["displaced"] |= is_displacement(self.geometry, self.inbox["position"], position, point)
         self._place(point)
@@ -167,7 +173,7 @@ class Handle:
         if self.state is None:  # It takes walls to know where a push ends.
             return self.write(push=self.inbox["push"] + offset)
         (group := self.state.group_at(self.inbox["group"])).table.build()
-        profile = self.state.agents_of(group).profile
+        profile = self.state.profile_of(group)
         end = pushed(profile, pair(complex(self.read("position"))), pair(offset), float(self.inbox["radius"]))
         self.inbox["push"] = 0
         self._place(complex(*end))
@@ -194,9 +200,11 @@ class Handle:
         state = self.state
         if state is None or self.result["ordered"] != self.inbox["ordered"]:
             return not is_displaced  # This crowd did not see it end.
-        group = state.group_at(state.agents.given[self.slot]["group"])
+        group = state.group_at(state.agents.traits[self.slot]["group"])
         position = pair(complex(self.read("position")))
-        return outcome_holds(state.agents_of(group), self.slot, position, is_displaced, group.table.version)
+        return outcome_holds(
+            state.rows(Follower, group), self.slot, position, is_displaced, group.table.version
+        )
 
     def enqueue(self, order: Order) -> None:
         if not self.queue and self.read("over"):
@@ -207,23 +215,32 @@ class Handle:
             self.state.queueing.add(self.slot)
 
     def give(self, order: Order) -> None:
-        before, inbox, query, self.order = self._latest("ordered"), self.inbox, int(order.query), order
-        inbox["status"] = status = status_when_ordered(int(before["status"]), query)
+        before = self._latest("ordered")
+        inbox = self.inbox
+        relation = int(order.relation)
+        self.order = order
+        inbox["status"] = status = status_when_ordered(int(before["status"]), relation)
         walks_on = status > Status.WAITING
         point = self.read("position") if order.point is None else order.point
         inbox["remaining"] = before["remaining"] if walks_on else math.inf
         rolls_on = walks_on or not math.isnan(inbox["acceleration"])
-        inbox["velocity"], inbox["heading"] = before["velocity"] if rolls_on else 0, before["heading"]
+        inbox["velocity"] = before["velocity"] if rolls_on else 0
+        inbox["heading"] = before["heading"]
         inbox["facing"] = before["facing"]
-        inbox["goal"] = point if order.point is not None and 0 < query <= Query.WITHIN else NOWHERE
-        inbox["kind"], inbox["query"], inbox["point"] = KIND_NUMBERS[order.kind], query, point
-        inbox["distance"], inbox["point_count"] = order.distance, len(order.points) // 16
+        inbox["goal"] = point if order.point is not None and 0 < relation <= Relation.WITHIN else NOWHERE
+        inbox["kind"] = KIND_NUMBERS[order.kind]
+        inbox["relation"] = relation
+        inbox["point"] = point
+        inbox["distance"] = order.distance
+        inbox["point_count"] = len(order.points) // POINT_BYTES
         inbox["leg"] = inbox["finished"] = inbox["displaced"] = inbox["march"] = inbox["told"] = 0
-        inbox["in_sight"], inbox["claims"], inbox["over"] = order.in_sight, order.claims, not query
+        inbox["in_sight"] = order.in_sight
+        inbox["claims"] = order.claims
+        inbox["over"] = not relation
         inbox["offset"] = order.offset
         self.write(closest=order.closest, leader=NO_LEADER, ordered=int(inbox["ordered"]) + 1)
         state = self.state
-        if state is not None and (refers_to_more(order) or self.slot in state.points):
+        if state is not None and (refers_to_more(order) or self.slot in state.planner.points):
             state.unresolved.add(self.slot)
 
 
@@ -234,15 +251,18 @@ def refers_to_more(order: Order) -> bool:
 
 def give_to_group(state: CrowdState, handles: list[Handle], orders: list[Order]) -> None:
     """`Handle.give` for many members of a crowd at once. Their orders differ only in `point` and `offset`."""
-    inbox, slots = state.agents.inbox, np.array(list(map(operator.attrgetter("slot"), handles)))
+    inbox = state.agents.inbox
+    slots = np.array(list(map(operator.attrgetter("slot"), handles)))
     for name in _KEPT_BY_AN_ORDER:
         inbox[name][slots] = shown(state, name, slots)
     handles[0].give(orders[0])
-    first, slots = slots[0], slots[1:]
+    first = slots[0]
+    slots = slots[1:]
     for name in _ALIKE_IN_A_GROUP:
         inbox[name][slots] = inbox[name][first]
     waiting = slots[~np.isin(inbox["status"][slots], (Status.MOVING, Status.BLOCKED))]
-    inbox["status"][waiting], inbox["remaining"][waiting] = Status.WAITING, math.inf
+    inbox["status"][waiting] = Status.WAITING
+    inbox["remaining"][waiting] = math.inf
     inbox["velocity"][waiting[np.isnan(inbox["acceleration"][waiting])]] = 0
     inbox["goal"][slots] = inbox["point"][slots] = list(map(operator.attrgetter("point"), orders[1:]))
     inbox["offset"][slots] = list(map(operator.attrgetter("offset"), orders[1:]))

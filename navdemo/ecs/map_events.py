@@ -5,30 +5,35 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from navdemo._kernel import Records
-from navdemo.crowd.arrays import MOST_CROSSINGS
+from navdemo.crowd.following.records import MOST_CROSSINGS
 from navdemo.crowd.state import CrowdState
 from navdemo.grid.grid import handle_of, layers_of
 
-LINK_ENTERED, LINK_LEFT = "on_link_entered", "on_link_left"
-ZONE_ENTERED, ZONE_LEFT = "on_zone_entered", "on_zone_left"
+LINK_ENTERED = "on_link_entered"
+LINK_LEFT = "on_link_left"
+ZONE_ENTERED = "on_zone_entered"
+ZONE_LEFT = "on_zone_left"
 Passage: TypeAlias = tuple[int, str, Any]  # A slot, the name of an event, and its link or zone.
 _SPARE_HANDLES = 16  # Of removed things, which may gather before all agents are looked at.
 
 
 def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
     """Each agent's in the order that they happened, and the oldest agent's first."""
-    agents, members, events = state.agents, state.zones.members, list[Passage]()
-    changes = changes[np.argsort(agents.given["number"][changes["slot"]])]
+    agents = state.agents
+    members = state.zones.members
+    events = list[Passage]()
+    changes = changes[np.argsort(agents.traits["number"][changes["slot"]])]
     for slot, before, between, link, count in changes.tolist():
-        reported, crossed = agents.reported[slot], agents.transit[slot]["crossed"].tolist()
+        announced = agents.announced[slot]
+        crossed = agents.crossing[slot]["crossed"].tolist()
         happened = _zone_events(members(before), members(between)) if before != between else []
-        ends = _zone_events(members(between), members(reported["zones"]))
+        ends = _zone_events(members(between), members(announced["zones"]))
         happened += [event for event in ends if event[0] == ZONE_LEFT]
-        for index in range(count, reported["crossings"]):
+        for index in range(count, announced["crossings"]):
             happened += [(LINK_ENTERED, crossed[index % MOST_CROSSINGS])] * (not link)
             happened.append((LINK_LEFT, crossed[index % MOST_CROSSINGS]))
             link = 0
-        happened += [(LINK_ENTERED, int(reported["link"]))] * bool(reported["link"] and not link)
+        happened += [(LINK_ENTERED, int(announced["link"]))] * bool(announced["link"] and not link)
         happened += [event for event in ends if event[0] == ZONE_ENTERED]
         # A zone that was passed may have been removed in mid-frame, before anyone was told of it.
         events += [(slot, name, place) for name, each in happened if (place := _handle_for(state, each))]
@@ -43,15 +48,15 @@ def _zone_events(before: list[int], after: list[int]) -> list[tuple[str, int]]:
 
 def _handle_for(state: CrowdState, switch_id: int) -> Any:
     """The grid forgets what is removed, and an agent may have yet to leave that."""
-    if switch_id not in state.entered:
-        state.entered[switch_id] = handle_of(state.navigation.grid, switch_id)
-    return state.entered[switch_id]
+    if switch_id not in state.passages.entered:
+        state.passages.entered[switch_id] = handle_of(state.navigation.grid, switch_id)
+    return state.passages.entered[switch_id]
 
 
 def _forget_removed(state: CrowdState) -> None:
     grid = state.navigation.grid
     layers = layers_of(grid)
-    if len(state.entered) > 2 * (len(layers.links) + len(layers.zones)) + _SPARE_HANDLES:
-        in_use = set(state.agents.reported["link"][state.slots].tolist())
-        kept = (each for each in state.entered if each in in_use or handle_of(grid, each))
-        state.entered = {each: state.entered[each] for each in kept}
+    if len(state.passages.entered) > 2 * (len(layers.links) + len(layers.zones)) + _SPARE_HANDLES:
+        in_use = set(state.agents.announced["link"][state.slots].tolist())
+        kept = (each for each in state.passages.entered if each in in_use or handle_of(grid, each))
+        state.passages.entered = {each: state.passages.entered[each] for each in kept}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from navdemo import _checks
-from navdemo.crowd import tuning
+from navdemo.crowd.agents.tuning import TELEPORT
 from navdemo.crowd.orders import stop
 from navdemo.ecs.components import Queries, are_same, by_entity, queries_for
 from navdemo.ecs.handle import is_displacement, is_longer, shown
@@ -19,13 +19,17 @@ class Positions:
     """The game's position components on the entities that are agents."""
 
     def __init__(self, registry: AgentRegistry, component: type) -> None:
-        self._state, self._registry, self._component = registry.state, registry, component
+        self._state = registry.state
+        self._registry = registry
+        self._component = component
         self._queries: Queries[Any] = []
-        self._bodies, self._slots = list[Any](), np.empty(0, np.int32)
+        self._bodies = list[Any]()
+        self._slots = np.empty(0, np.int32)
 
     def read(self) -> None:
         """Move the agents whose components the game has written to since `write`."""
-        state, inbox = self._state, self._state.agents.inbox
+        state = self._state
+        inbox = self._state.agents.inbox
         queries: Queries[Any] = queries_for(self._component)
         if not are_same(queries, self._queries):  # They are new whenever any agent has come or gone, too.
             self._queries = queries
@@ -33,19 +37,22 @@ class Positions:
             slots = np.fromiter(map(self._registry.slots.get, bodies, itertools.repeat(-1)), np.int32)
             self._bodies = list(itertools.compress(bodies.values(), (slots >= 0).tolist()))
             self._slots = slots[slots >= 0]
-        points, known = points_in(self._bodies), inbox["known"][self._slots]
+        points = points_in(self._bodies)
+        known = inbox["known"][self._slots]
         for axis, values in ("x", points.real), ("y", points.imag):
             for index in np.flatnonzero(~(np.abs(values) <= _checks.LARGEST)):
                 entity = inbox["entity"][self._slots[index]]
                 _checks.number(float(values[index]), f"{self._component.__name__}.{axis} of entity {entity}")
         written = (points != known) & ~np.isnan(known)  # A newcomer's own position counts.
-        inbox["known"][self._slots], slots, points = points, self._slots[written], points[written]
+        inbox["known"][self._slots] = points
+        slots = self._slots[written]
+        points = points[written]
         if len(slots):
             positions = shown(state, "position", slots)
-            moved = is_longer(state.geometry, points - positions, tuning.TELEPORT)
+            moved = is_longer(state.geometry, points - positions, TELEPORT)
             for slot in slots[moved & shown(state, "finished", slots)].tolist():
                 self._registry.handles[slot].give(stop.ORDER)
-            if state.move:  # Otherwise the game's physics is only carrying them where they would go.
+            if state.moves_bodies:  # Otherwise the game's physics is only carrying them where they would go.
                 moved = is_displacement(state.geometry, inbox["position"][slots], positions, points)
             inbox["displaced"][slots] |= moved & shown(state, "over", slots)
             inbox["position"][slots] = points
@@ -55,7 +62,8 @@ class Positions:
 
     def write(self) -> None:
         """Give the components of the agents that moved their new positions."""
-        known, points = self._state.agents.inbox["known"], shown(self._state, "position", self._slots)
+        known = self._state.agents.inbox["known"]
+        points = shown(self._state, "position", self._slots)
         moved = np.flatnonzero(points != known[self._slots])
         bodies = [self._bodies[index] for index in moved.tolist()]
         for body, x, y in zip(bodies, points.real[moved].tolist(), points.imag[moved].tolist(), strict=True):

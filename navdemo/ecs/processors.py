@@ -11,9 +11,9 @@ import numpy as np
 from navdemo import _checks
 from navdemo._kernel import Bytes, Ints, Records
 from navdemo.crowd import frame
-from navdemo.crowd.orders.target import Ending
+from navdemo.crowd.following.advance import Ending
+from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.state import CrowdState
-from navdemo.crowd.workers import Workers
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.events import Event, send
 from navdemo.ecs.map_events import passages_of
@@ -33,7 +33,9 @@ class Binding:
         self, state: CrowdState, position_component: type | None, priority: int, workers: Workers
     ) -> None:
         self.workers = workers
-        self.state, self.registry, self.priority = state, AgentRegistry(state, position_component), priority
+        self.state = state
+        self.registry = AgentRegistry(state, position_component)
+        self.priority = priority
         self.positions = None if position_component is None else Positions(self.registry, position_component)
         self.world: str | None = esper.current_world  # None once uninstalled.
         self.events: _Events = [], [], []
@@ -42,17 +44,20 @@ class Binding:
     def note_events(self, slots: Ints, endings: Bytes) -> None:
         self.events = [], [], []
         if len(slots):
-            inbox, result = self.state.agents.inbox, self.state.agents.result
+            inbox = self.state.agents.inbox
+            result = self.state.agents.result
             # An order that was replaced in mid-frame says nothing.
             is_told = (endings != Ending.NONE) & (inbox["ordered"][slots] == result["ordered"][slots])
             entities = inbox["entity"][slots[is_told]]
             order = np.argsort(self.registry.ranks_of(entities))
-            told, agents = entities[order].tolist(), self.registry.agents
+            told = entities[order].tolist()
+            agents = self.registry.agents
             self.events = told, endings[is_told][order].tolist(), [agents[entity] for entity in told]
 
     def passages(self, changes: Records) -> list[Event]:
         """The events of links and zones that have a handler."""
-        entities, agents = self.state.agents.inbox["entity"], self.registry.agents
+        entities = self.state.agents.inbox["entity"]
+        agents = self.registry.agents
         happened = passages_of(self.state, changes)
         heard = (
             (entities.item(slot), name, place)
@@ -66,7 +71,8 @@ class Binding:
         return [entity for entity, how, agent in events if how == wanted and self.has(entity, agent)]
 
     def living(self, slots: Ints) -> list[int]:
-        entities, agents = self.state.agents.inbox["entity"][slots].tolist(), self.registry.agents
+        entities = self.state.agents.inbox["entity"][slots].tolist()
+        agents = self.registry.agents
         return [entity for entity in entities if self.has(entity, agents[entity])]
 
     def has(self, entity: int, agent: Agent) -> bool:
@@ -83,7 +89,8 @@ class _Stage(esper.Processor):
         self._binding = binding
 
     def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
-        dt, binding = _checks.number(dt, "dt", least=0), self._binding
+        dt = _checks.number(dt, "dt", least=0)
+        binding = self._binding
         if binding.world == esper.current_world:  # An earlier processor may have switched it.
             self._run(binding, dt)
 
@@ -155,7 +162,8 @@ _STAND_INS: dict[type, type] = {
 
 def add_processors(binding: Binding) -> None:
     """Put ahead of a running processor, they would make esper run it again. So they go last for a frame."""
-    running, stand_in = _running_processor(), esper.get_processor(_STAND_INS[LocateProcessor])
+    running = _running_processor()
+    stand_in = esper.get_processor(_STAND_INS[LocateProcessor])
     takes_old_place = running and stand_in and stand_in.priority > running.priority
     must_wait = running and running.priority < binding.priority and not takes_old_place
     for place, kind in enumerate(PROCESSORS):

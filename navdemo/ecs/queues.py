@@ -22,7 +22,8 @@ def give_all(state: CrowdState, orders: dict[Handle, Order]) -> None:
 
 def begin_next_orders(state: CrowdState, handles: dict[int, Handle]) -> None:
     """Give each agent whose order is over the next in its queue."""
-    slots, orders = np.fromiter(state.queueing, np.int32, len(state.queueing)), dict[Handle, Order]()
+    slots = np.fromiter(state.queueing, np.int32, len(state.queueing))
+    orders = dict[Handle, Order]()
     for slot in np.sort(slots[shown(state, "over", slots)]).tolist():
         if queue := handles[slot].queue:
             orders[handles[slot]] = queue.popleft()

@@ -12,23 +12,25 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._kernel import Ints, Longs, Records
-from navdemo.crowd import tuning
-from navdemo.crowd.arrays import FIXED_LEADER, INBOX, LOST_LEADER, NO_LEADER, Query
+from navdemo._kernel.vectors import NOWHERE
+from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER, NO_LEADER, Inbox, Relation
+from navdemo.crowd.agents.tuning import DEFAULT_RADIUS
+from navdemo.crowd.movers.mover import CHECKED_TRAITS
 from navdemo.crowd.orders import KIND_NUMBERS, go_to
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
-from navdemo.crowd.vectors import NOWHERE
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.components import Queries, are_same, by_entity, component_of, kinds_of, queries_for
 from navdemo.ecs.departures import Departures
-from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more, refuse_on_tiles
+from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more
 
 
 class AgentRegistry:
     """Keeps the crowd's slots in step with esper's `Agent` components."""
 
     def __init__(self, state: CrowdState, position_component: type | None) -> None:
-        self.state, self.position_component = state, position_component
+        self.state = state
+        self.position_component = position_component
         self.agents: dict[int, Agent] = {}  # By entity.
         self.slots: dict[int, int] = {}  # By entity.
         self.handles: dict[int, Handle] = {}  # By slot.
@@ -49,7 +51,10 @@ class AgentRegistry:
             if inboxes is not None:
                 self.admit(new, handles, inboxes)
             self._queries = queries
-        self._resolve_orders()
+        if self.state.unresolved:
+            self._resolve_orders()
+        if self.position_component is not None:
+            self._locate_leaders()
 
     def present(self) -> dict[int, Agent]:
         """The living agents of the world, in order, whether or not they have joined."""
@@ -68,7 +73,8 @@ class AgentRegistry:
 
     def _changes_in(self, queries: Queries[Agent]) -> tuple[dict[int, Agent], set[int]]:
         """Who is new, by entity, and who is gone. This sees every agent, so it leaves the loops to C."""
-        known, present = self.agents, _agents_in(queries)
+        known = self.agents
+        present = _agents_in(queries)
         now = list(map(present.pop, known, itertools.repeat(None)))  # That leaves the new entities.
         has_changed = map(operator.is_not, now, known.values())
         changed = dict(itertools.compress(zip(known, now, strict=True), has_changed))
@@ -81,7 +87,9 @@ class AgentRegistry:
             slots = np.array([self.slots.pop(entity) for entity in entities], np.int32)
             departures = self.departures.add(slots)
             for handle, inbox in zip(handles, last_inboxes(self.state, slots), strict=True):
-                handle.inbox, handle.result, handle.state = inbox, inbox, None
+                handle.inbox = inbox
+                handle.result = inbox
+                handle.state = None
                 handle.departure = departures[handle.slot]
                 del self.handles[handle.slot]
             self.state.dismiss(slots)
@@ -94,7 +102,9 @@ class AgentRegistry:
         return NOWHERE if body is None else complex(*_checks.point((body.x, body.y), name))
 
     def _checked_inboxes(self, new: dict[int, Agent], handles: list[Handle], gone: set[int]) -> Records:
-        state, entities, seen = self.state, list(new), set[Handle]()
+        state = self.state
+        entities = list(new)
+        seen = set[Handle]()
         for entity, handle in zip(entities, handles, strict=True):
             if handle in seen or (handle.state is state and handle.inbox["entity"] not in gone):
                 raise ValueError(f"the Agent of entity {entity} is on another entity too; make one for each")
@@ -107,7 +117,7 @@ class AgentRegistry:
 
     def inboxes_for(self, entities: list[int], handles: list[Handle]) -> Records:
         """Those of agents that are yet to join, as they will be in this crowd."""
-        inboxes = np.frombuffer(bytearray().join(map(Handle.inbox_bytes, handles)), INBOX)
+        inboxes = np.frombuffer(bytearray().join(map(Handle.inbox_bytes, handles)), Inbox.dtype)
         for index in np.flatnonzero(np.isnan(inboxes["position"])).tolist():
             inboxes["position"][index] = self._position_of(entities[index])
             if np.isnan(inboxes["position"][index]):
@@ -118,7 +128,8 @@ class AgentRegistry:
 
     def admit(self, new: dict[int, Agent], handles: list[Handle], inboxes: Records) -> Ints:
         """Returns their slots."""
-        state, has_grown = self.state, self.state.reserve(len(new))
+        state = self.state
+        has_grown = self.state.reserve(len(new))
         slots = state.take_slots(len(new))
         self.departures.copy_out(slots.max(initial=-1))
         state.admit(slots, inboxes)
@@ -129,65 +140,87 @@ class AgentRegistry:
 
     def bind(self, new: dict[int, Agent], slots: Ints, has_grown: bool = False) -> None:
         """Have agents read and write the slots that hold them."""
-        state, added = self.state, dict(zip(slots.tolist(), map(handle_of, new.values()), strict=True))
+        state = self.state
+        added = dict(zip(slots.tolist(), map(handle_of, new.values()), strict=True))
         self.agents |= new
         self.slots.update(zip(new, added, strict=True))
         self.handles |= added
-        inbox, result, geometry = state.agents.inbox, state.agents.result, state.geometry
+        inbox = state.agents.inbox
+        result = state.agents.result
+        geometry = state.geometry
         for slot, handle in (self.handles if has_grown else added).items():
-            handle.inbox, handle.result, handle.slot = inbox[slot], result[slot], slot
+            handle.inbox = inbox[slot]
+            handle.result = result[slot]
+            handle.slot = slot
         for slot, handle in added.items():
-            handle.state, handle.geometry, handle.departure = state, geometry, None
+            handle.state = state
+            handle.geometry = geometry
+            handle.departure = None
             if refers_to_more(handle.order):
                 state.unresolved.add(slot)
             if handle.queue:
                 state.queueing.add(slot)
 
     def _resolve_orders(self) -> None:
-        """Complete the inbox with what new orders refer to, and with where other entities now are."""
-        state, inbox = self.state, self.state.agents.inbox
+        """Complete the inbox with what new orders refer to."""
+        state = self.state
+        inbox = self.state.agents.inbox
         groups = collections.defaultdict[Formation, list[int]](list)
         for slot in sorted(state.unresolved & self.handles.keys()):
             order = self.handles[slot].order
-            if not order.claims and slot in state.points:
-                state.claims.release([slot])
+            if not order.claims and slot in state.planner.points:
+                state.planner.claims.release([slot])
             if order.points:
-                state.points[slot] = order.points
+                state.planner.points[slot] = order.points
             else:
-                state.points.pop(slot, None)
+                state.planner.points.pop(slot, None)
             if order.claims:
-                state.claims.renew(slot, complex(inbox["goal"][slot]) if inbox["finished"][slot] else None)
+                state.planner.claims.renew(
+                    slot, complex(inbox["goal"][slot]) if inbox["finished"][slot] else None
+                )
             if order.formation:
                 groups[order.formation].append(slot)
             if order.leader is not None:
                 leader = self.slots.get(order.leader, FIXED_LEADER)
-                inbox["leader_entity"][slot], inbox["leader"][slot] = order.leader, leader
+                inbox["leader_entity"][slot] = order.leader
+                inbox["leader"][slot] = leader
                 if leader == slot or (leader == FIXED_LEADER and self.position_component is None):
                     inbox["leader"][slot] = LOST_LEADER
         state.unresolved.clear()
         for formation, members in groups.items():
             state.group_for(formation.profile, 0.0)
             inbox["march"][members] = state.marches.join(formation, members)
-        if self.position_component is not None:
-            followers = np.flatnonzero(inbox["leader"] == FIXED_LEADER)
-            entities, which = np.unique(inbox["leader_entity"][followers], return_inverse=True)
-            inbox["point"][followers] = np.array(list(map(self._position_of, entities.tolist())))[which]
-            inbox["leader"][followers[np.isnan(inbox["point"][followers])]] = LOST_LEADER
+
+    def _locate_leaders(self) -> None:
+        """Those that are no agents."""
+        inbox = self.state.agents.inbox
+        followers = np.flatnonzero(inbox["leader"] == FIXED_LEADER)
+        entities, which = np.unique(inbox["leader_entity"][followers], return_inverse=True)
+        inbox["point"][followers] = np.array(list(map(self._position_of, entities.tolist())))[which]
+        inbox["leader"][followers[np.isnan(inbox["point"][followers])]] = LOST_LEADER
 
 
 def make_ready_to_join(
     state: CrowdState, inboxes: Records, entities: list[int], handles: list[Handle]
 ) -> None:
     """Fill in what depends on the crowd. They must have their positions."""
-    inboxes["entity"], inboxes["known"], inboxes["placed"], inboxes["ordered"] = entities, NOWHERE, 1, 1
-    point, finished = inboxes["point"], inboxes["finished"]  # A finished order is only its goal now.
+    inboxes["entity"] = entities
+    inboxes["known"] = NOWHERE
+    inboxes["placed"] = 1
+    inboxes["ordered"] = 1
+    # A finished order is only its goal now.
+    point = inboxes["point"]
+    finished = inboxes["finished"]
     point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
-    inboxes["kind"][finished], inboxes["query"][finished] = KIND_NUMBERS[go_to.__name__], Query.POINT
-    inboxes["radius"][np.isnan(inboxes["radius"])] = tuning.DEFAULT_RADIUS * state.geometry.tile
-    for name in ("acceleration", "turn_rate", "layers", "avoids") if state.exclusive else ():
-        refuse_on_tiles(name, inboxes[name])
-    inboxes["leader"], inboxes["march"] = NO_LEADER, 0
-    profiles, radii = [handle.profile for handle in handles], inboxes["radius"].tolist()
+    inboxes["kind"][finished] = KIND_NUMBERS[go_to.__name__]
+    inboxes["relation"][finished] = Relation.POINT
+    inboxes["radius"][np.isnan(inboxes["radius"])] = DEFAULT_RADIUS * state.geometry.tile
+    for name in CHECKED_TRAITS:
+        state.mover.check(name, inboxes[name])
+    inboxes["leader"] = NO_LEADER
+    inboxes["march"] = 0
+    profiles = [handle.profile for handle in handles]
+    radii = inboxes["radius"].tolist()
     inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
 
 

@@ -10,9 +10,12 @@ from navdemo._kernel import Bytes, subkernel
 from navdemo.grid.plane import STEP_U, STEP_V
 
 NO_EDGES: Bytes = np.zeros(0, np.uint8)
-SQUARE_SIDES, HEXAGON_SIDES = (0, 1, 2, 3), (0, 1, 2, 3, 5, 7)  # The steps that cross one.
+# The steps that cross one.
+SQUARE_SIDES = (0, 1, 2, 3)
+HEXAGON_SIDES = (0, 1, 2, 3, 5, 7)
 
-_ALONG_U, _ALONG_V = np.array(STEP_U), np.array(STEP_V)
+_ALONG_U = np.array(STEP_U)
+_ALONG_V = np.array(STEP_V)
 
 
 @subkernel
@@ -49,7 +52,10 @@ def is_beside_ledge(edges: Bytes, stride: int, node: int) -> bool:
 @subkernel
 def edges_of_column(edges: Bytes, stride: int, size: int, node: int) -> tuple[int, bool, bool]:
     """For a column of a footprint: all its bits, and whether a thin wall is within it or before it."""
-    top, sides, is_split, is_fenced = node - (size - 1) // 2 * stride, 0, False, False
+    top = node - (size - 1) // 2 * stride
+    sides = 0
+    is_split = False
+    is_fenced = False
     for row in range(size):
         cell = top + row * stride
         if 0 <= cell < len(edges) and edges[cell]:

@@ -124,7 +124,9 @@ class Geometry:
 
     def corners(self) -> Floats:
         """A cell's corners in order, as k x 2 ground offsets from its centre."""
-        width, height, shear = self.plane.cell_width, self.plane.cell_height, self.plane.shear
+        width = self.plane.cell_width
+        height = self.plane.cell_height
+        shear = self.plane.shear
         if not self.plane.hexagonal:
             return np.array(
                 [(x * width / 2, y * height / 2) for x, y in [(-1, -1), (1, -1), (1, 1), (-1, 1)]]
@@ -132,8 +134,10 @@ class Geometry:
         # Each corner is as far from this centre as from two adjacent neighbours.
         ring = np.array([(width, 0), (shear, height), (shear - width, height)])
         ring = np.concatenate([ring, -ring])
-        (x, y), (next_x, next_y) = ring.T, np.roll(ring, -1, axis=0).T
-        square, next_square = x * x + y * y, next_x * next_x + next_y * next_y
+        x, y = ring.T
+        next_x, next_y = np.roll(ring, -1, axis=0).T
+        square = x * x + y * y
+        next_square = next_x * next_x + next_y * next_y
         corners = np.stack([square * next_y - next_square * y, next_square * x - square * next_x], axis=-1)
         return np.asarray(corners / (2 * (x * next_y - y * next_x))[:, None])
 
@@ -181,7 +185,9 @@ class StaggeredGeometry(Geometry):
     ) -> None:
         self.width, self.height = width, height
         self.arguments = first_centre, pitch, axis, bool(first_shifted), bool(hexagonal)
-        self._swapped, self._first_shifted, self._hexagonal = axis == "x", int(first_shifted), hexagonal
+        self._swapped = axis == "x"
+        self._first_shifted = int(first_shifted)
+        self._hexagonal = hexagonal
         # Work as if rows were shifted: `along` runs within a line of cells and `across` from line to line.
         length, lines = self._swap(width, height)
         along, across = self._swap(*pitch)

@@ -17,10 +17,10 @@ from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, Zone
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
-from navdemo.grid.room import has_room, nearest_room
-from navdemo.grid.sight import is_in_sight
 from navdemo.grid.speeds import Speeds
 from navdemo.grid.switches import Link, Obstacle, Zone
+from navdemo.grid.walls.room import has_room, nearest_room
+from navdemo.grid.walls.sight import is_in_sight
 from navdemo.grid.zones import ZoneSets
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
@@ -121,8 +121,10 @@ class Grid:
 
         Blocked cells and thin walls hide what is behind them. Ledges do not.
         """
-        start, end = _checks.point(from_point, "from_point"), _checks.point(to_point, "to_point")
-        geometry, blocked = self._layers.geometry, self._layers.blocked
+        start = _checks.point(from_point, "from_point")
+        end = _checks.point(to_point, "to_point")
+        geometry = self._layers.geometry
+        blocked = self._layers.blocked
         self._sight = self._sight or move_table_of(self)
         ends = geometry.cell_at(start), geometry.cell_at(end)
         if not all(geometry.contains(cell) and not blocked[cell[::-1]] for cell in ends):
@@ -239,7 +241,8 @@ class Grid:
     def _sides(self, from_cell: Cell, to_cell: Cell, both_ways: bool) -> tuple[Ints, Ints]:
         """The nodes and steps that lead across the side between two checked cells."""
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
-        count, geometry = 1 + _checks.flag(both_ways, "both_ways"), self._layers.geometry
+        count = 1 + _checks.flag(both_ways, "both_ways")
+        geometry = self._layers.geometry
         self._distinct(ends)
         (u, v), (to_u, to_v) = (geometry.lattice_of(*end) for end in ends)
         for step in sides_of(geometry):

@@ -10,30 +10,33 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from navdemo._archive import ANY, Archive, Range, below
-from navdemo._kernel import Bools, Ints, Record, Records, kernel, subkernel
+from navdemo._kernel import Bools, Ints, Record, Table, kernel, subkernel
+from navdemo._kernel.intrinsics import Shorts
 from navdemo.grid.plane import Plane
 
 CHUNK = 16  # Nodes to a side: a row of them is one word of a change's `nodes`.
 _UNMERGED = 512  # The latest changes, which are kept as they came.
 _CLOSED, _DEARER, _CHEAPER, _OPENED = range(4)  # A barred side counts as closed.
 
-CHANGE = np.dtype(
-    [
-        ("version", "i8"),  # Of the table, once it was made.
-        # The box round every node whose cost, steps or links changed, ends included.
-        *((side, "i4") for side in ("left", "top", "right", "bottom")),
-        ("nodes", "u2", CHUNK),  # A bit for each node of the chunk whose cost or edges changed.
-        ("dearer", "?"),  # Something closed or went up in cost.
-        ("closed", "?"),
-        ("cheaper", "?"),  # Something opened or went down in cost.
-        ("opened", "?"),
-        ("link", "?"),  # The end of a link that was switched is in the box.
-    ],
-    align=True,
-)
-Changes: TypeAlias = Annotated[Records, CHANGE]
 
-_BYTES = np.dtype((np.void, CHANGE.itemsize))  # numpy copies records field by field, which is far slower.
+class Change(Record):
+    version: Annotated[int, "i8"]  # Of the table, once it was made.
+    left: Annotated[int, "i4"]
+    top: Annotated[int, "i4"]
+    right: Annotated[int, "i4"]
+    bottom: Annotated[int, "i4"]
+    nodes: Annotated[Shorts, f"{CHUNK}u2"]  # A bit for each node of the chunk whose cost or edges changed.
+    dearer: bool  # Something closed or went up in cost.
+    closed: bool
+    cheaper: bool  # Something opened or went down in cost.
+    opened: bool
+    link: bool  # The end of a link that was switched is in the box.
+
+
+Changes: TypeAlias = Table[Change]
+
+# numpy copies records field by field, which is far slower.
+_BYTES = np.dtype((np.void, Change.dtype.itemsize))
 
 
 class Draft(NamedTuple):
@@ -50,9 +53,11 @@ class Journal:
     """An edit takes a `draft`, has kernels `note` what they change, and then `commit`s it."""
 
     def __init__(self, plane: Plane) -> None:
-        self._stride, self._rows = plane.stride, plane.rows
+        self._stride = plane.stride
+        self._rows = plane.rows
         self._places = np.zeros((plane.stride // CHUNK + 1) * (plane.rows // CHUNK + 1), np.int32)
-        self._log, self._count = np.zeros(0, CHANGE), 0
+        self._log = Change.zeros(0)
+        self._count = 0
 
     def since(self, version: int) -> Changes:
         """The changes after `version`, oldest first. Later edits leave the array as it is."""
@@ -60,7 +65,7 @@ class Journal:
 
     def draft(self, most_chunks: int, version: int) -> Draft:
         """Room for the changes that make `version`."""
-        changes = np.zeros(min(most_chunks, len(self._places)), CHANGE)
+        changes = Change.zeros(min(most_chunks, len(self._places)))
         return Draft(changes, np.zeros(1, np.int32), self._places, self._stride, version)
 
     def commit(self, changes: Changes) -> None:
@@ -78,9 +83,9 @@ class Journal:
 
     def _make_room(self, count: int) -> None:
         old = max(self._count - _UNMERGED, 0)
-        spare = np.zeros(count + min(self._count, _UNMERGED), CHANGE)
+        spare = Change.zeros(count + min(self._count, _UNMERGED))
         parts = self.merged(self._log[:old]), self._log[old : self._count], spare
-        self._log = np.concatenate([part.view(_BYTES) for part in parts]).view(CHANGE)
+        self._log = Change.table(np.concatenate([part.view(_BYTES) for part in parts]))
         self._count = len(self._log) - len(spare)
 
     def nodes_in(self, changes: Changes) -> Ints:
@@ -93,7 +98,8 @@ class Journal:
         changes = self.serialize_changes(archive, self._log[: self._count], version)
         room = archive.integer(len(self._log) - self._count, Range(0, _UNMERGED + len(self._places)))
         if archive.is_loading:
-            self._log, self._count = np.append(changes, np.zeros(room, CHANGE)), len(changes)
+            self._log = Change.table(np.append(changes, Change.zeros(room)))
+            self._count = len(changes)
 
     def serialize_changes(self, archive: Archive, changes: Changes, version: int) -> Changes:
         """Some changes to this journal's map, up to `version`."""
@@ -115,7 +121,7 @@ def drafted(draft: Draft) -> Changes:
 
 def picked(changes: Changes, which: Bools | slice) -> Changes:
     """Some of `changes`, as `changes[which]` but quickly."""
-    return np.ascontiguousarray(changes.view(_BYTES)[which]).view(CHANGE)
+    return Change.table(np.ascontiguousarray(changes.view(_BYTES)[which]))
 
 
 @kernel
@@ -132,19 +138,19 @@ def node_count_of(changes: Changes) -> int:
 
 
 @subkernel
-def has_new_cost(change: Record, u: int, v: int) -> bool:
+def has_new_cost(change: Change, u: int, v: int) -> bool:
     """Whether a node is one of those whose cost or edges changed."""
     is_inside = change.left < u < change.right and change.top < v < change.bottom
     return bool(is_inside and change.nodes[v % CHUNK] >> u % CHUNK & 1)
 
 
 @subkernel
-def _change_round(draft: Draft, u: int, v: int) -> Record:
+def _change_round(draft: Draft, u: int, v: int) -> Change:
     """The change to the chunk of node (u, v), with its box widened round that node."""
     chunk = v // CHUNK * (draft.stride // CHUNK + 1) + u // CHUNK
-    place = draft.places[chunk]
+    place: int = draft.places[chunk]
     if place >= draft.used[0] or not _is_to_chunk_of(draft.changes[place], u, v):
-        place = draft.places[chunk] = draft.used[0]
+        place = draft.places[chunk] = int(draft.used[0])
         draft.used[0] += 1
         draft.changes[place].version = draft.version
         draft.changes[place].left = u
@@ -155,12 +161,12 @@ def _change_round(draft: Draft, u: int, v: int) -> Record:
 
 
 @subkernel
-def _is_to_chunk_of(change: Record, u: int, v: int) -> bool:
+def _is_to_chunk_of(change: Change, u: int, v: int) -> bool:
     return bool((change.left + 1) // CHUNK == u // CHUNK and (change.top + 1) // CHUNK == v // CHUNK)
 
 
 @subkernel
-def _widen(change: Record, left: int, top: int, right: int, bottom: int) -> None:
+def _widen(change: Change, left: int, top: int, right: int, bottom: int) -> None:
     change.left, change.top = min(change.left, left), min(change.top, top)
     change.right, change.bottom = max(change.right, right), max(change.bottom, bottom)
 
@@ -177,9 +183,11 @@ def kind_of(old_cost: float, cost: float) -> int:
 def note(draft: Draft, first: int, last: int, kind: int) -> None:
     """Note that the nodes from `first` up to `last`, in one row, changed cost in this `kind` of way."""
     v = int(np.uint32(first) // np.uint32(draft.stride))
-    u, end = first - v * draft.stride, last - v * draft.stride
+    u = first - v * draft.stride
+    end = last - v * draft.stride
     while u < end:
-        change, count = _change_round(draft, u, v), min(end - u, CHUNK - u % CHUNK)
+        change = _change_round(draft, u, v)
+        count = min(end - u, CHUNK - u % CHUNK)
         _widen(change, u, v, u + count, v)
         change.nodes[v % CHUNK] |= (1 << count) - 1 << u % CHUNK
         change.dearer |= kind <= _DEARER
@@ -210,11 +218,13 @@ def note_link(draft: Draft, source: int, target: int, is_on: bool) -> None:
     """Note that a link was switched."""
     for end in (source, target):
         change = _change_round(draft, end % draft.stride, end // draft.stride)
-        change.link, change.cheaper, change.dearer = True, is_on, not is_on
+        change.link = True
+        change.cheaper = is_on
+        change.dearer = not is_on
 
 
 @subkernel
-def note_box(draft: Draft, other: Record) -> Record:
+def note_box(draft: Draft, other: Change) -> Change:
     """Note all of another change but its nodes. Returns the draft's."""
     change = _change_round(draft, other.left + 1, other.top + 1)
     _widen(change, other.left, other.top, other.right, other.bottom)

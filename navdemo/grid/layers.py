@@ -19,8 +19,8 @@ from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import Profile, resized, without_keys, without_speeds
-from navdemo.grid.sight import Ground
 from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
+from navdemo.grid.walls.sweep import Ground
 from navdemo.grid.zones import ZoneSets
 
 MOST_IDS = 2**30  # Of obstacles, links and zones together. Kernels and saves keep an id in 32 bits.
@@ -68,7 +68,9 @@ class Layers:
     """Arrays are indexed [y, x]. `cells` are distinct indices into them when flattened."""
 
     def __init__(self, geometry: Geometry, walls: Bools, costs: Floats, rule: int) -> None:
-        self.geometry, self.walls, self.costs = geometry, walls, costs
+        self.geometry = geometry
+        self.walls = walls
+        self.costs = costs
         self.rule = HEXAGONS if geometry.plane.hexagonal else rule
         self.blocked = walls.copy()
         self.terrain = np.zeros(walls.shape, np.int32)
@@ -113,7 +115,9 @@ class Layers:
         self.write_edges(*self.barred_sides(), False)
 
     def write_all(self, walls: Bools, costs: Floats, terrain: Ints, terrain_names: list[str]) -> None:
-        self.walls[:], self.costs[:], self.terrain[:] = walls, costs, terrain
+        self.walls[:] = walls
+        self.costs[:] = costs
+        self.terrain[:] = terrain
         self.terrain_ids = {name: number for number, name in enumerate([None, *terrain_names])}
         self._terrain_by_node = None
         self._refresh(np.arange(walls.size), obstacles=0)
@@ -121,7 +125,8 @@ class Layers:
     def take_readers_of(self, twin: "Layers") -> None:
         """Have the tables and zones of a map with the same content follow this one, in place of its own."""
         self._retired.update(self._tables.values())
-        self._tables, self.zone_sets = twin._tables, twin.zone_sets
+        self._tables = twin._tables
+        self.zone_sets = twin.zone_sets
         self._share_edges(twin.edges)
         for table in self._tables.values():
             table._layers = self
@@ -134,7 +139,8 @@ class Layers:
 
     def indices_of(self, pairs: Longs) -> Longs:
         """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
-        (x, y), (height, width) = pairs.T, self.walls.shape
+        x, y = pairs.T
+        height, width = self.walls.shape
         is_off = (x.view(np.uint64) >= width) | (y.view(np.uint64) >= height)  # Negatives wrap round.
         if is_off.any():
             x, y = pairs[is_off.argmax()]
@@ -162,9 +168,11 @@ class Layers:
             if not (is_barred and len(nodes)):
                 return
             self._begin_edges()
-        edges, thin_walls = self.edges[False], self.edges[True]
+        edges = self.edges[False]
+        thin_walls = self.edges[True]
         offsets = self.geometry.step_offsets()
-        beyond, bits = nodes + offsets[steps], (1 << steps).astype(np.uint8)
+        beyond = nodes + offsets[steps]
+        bits = (1 << steps).astype(np.uint8)
         touched = np.unique(np.append(nodes, beyond))
         old = {relaxed: array[touched] for relaxed, array in self.edges.items()}
         _write_bits(edges, nodes, bits, is_barred)
@@ -307,7 +315,8 @@ class Layers:
     def _links_for(self, profile: Profile, relaxed: bool) -> LinkSteps:
         if profile.flies:
             return NO_LINKS
-        keys, keyed = profile.keys, () if relaxed else self._keyed_links.values()
+        keys = profile.keys
+        keyed = () if relaxed else self._keyed_links.values()
         return self._link_steps[relaxed].without([link.id for link in keyed if link.key not in keys])
 
     def _write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
@@ -319,7 +328,8 @@ class Layers:
         for name, cost in profile.terrain.items():
             if name in self.terrain_ids:
                 by_terrain[self.terrain_ids[name]] = cost
-        layers, elsewhere = self._flattened(), profile.elsewhere or 0.0
+        layers = self._flattened()
+        elsewhere = profile.elsewhere or 0.0
         _price(layers, cells, by_terrain, elsewhere, relaxed, floor)
         if (keys := profile.keys) and self._locks.by_key:
             places = np.flatnonzero((layers.obstacle_count[cells] > 0) & (cells >= 0))
@@ -341,7 +351,8 @@ class Layers:
         self.blocked.ravel()[cells] = self.walls.ravel()[cells] | (count > 0)
         if not (tables := self._followers()):
             return
-        nodes, floor = self.geometry.nodes_at(cells), np.empty(len(cells))
+        nodes = self.geometry.nodes_at(cells)
+        floor = np.empty(len(cells))
         for profile, relaxed, table in tables:
             if table.narrow is None and not (relaxed and obstacles) and not profile.flies:
                 self._write_floor(profile, relaxed, cells, floor)
@@ -380,7 +391,8 @@ class _LiveTable(MoveTable):
     def __init__(self, layers: Layers, profile: Profile, relaxed: bool, narrow: MoveTable | None) -> None:
         links = layers._links_for(profile, relaxed)
         super().__init__(layers.geometry, layers.rule, links, profile.size, narrow)
-        self._layers, self._key = layers, (profile, relaxed)
+        self._layers = layers
+        self._key = (profile, relaxed)
         self.users = 0
         if not profile.flies:
             self.take_edges(layers.edges[relaxed])

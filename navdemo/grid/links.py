@@ -1,15 +1,21 @@
 """The links of a map as searches take them: one step for each direction, in arrays."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Records
+from navdemo._kernel import Floats, Ints, Record, Records, Table
 
 # Of the link that a step belongs to. Its id lasts through switches and copies, and is the same both ways.
-LINK_TRAITS = np.dtype([("id", "i4"), ("capacity", "i4"), ("duration", "f8")], align=True)
-LinkTraits: TypeAlias = Annotated[Records, LINK_TRAITS]
+
+
+class LinkTraits(Record):
+    id: Annotated[int, "i4"]
+    capacity: Annotated[int, "i4"]
+    duration: float
+
+
 ANY_NUMBER = 2**31 - 1  # As a capacity.
 
 
@@ -19,7 +25,7 @@ class LinkSteps(NamedTuple):
     source: Ints
     target: Ints
     cost: Floats
-    traits: LinkTraits
+    traits: Table[LinkTraits]
 
     def switched(
         self, source: int, target: int, cost: float, traits: tuple[int, int, float], is_on: bool
@@ -45,4 +51,4 @@ class LinkSteps(NamedTuple):
         return LinkSteps._make(column[is_kept] for column in list[Records](self))
 
 
-NO_LINKS = LinkSteps(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, LINK_TRAITS))
+NO_LINKS = LinkSteps(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), LinkTraits.zeros(0))

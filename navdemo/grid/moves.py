@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo._archive import SIZE, SIZE_OR_INF, Archive, Range
 from navdemo._checks import LARGEST
-from navdemo._kernel import Bytes, Floats, Ints, kernel, subkernel
+from navdemo._kernel import Bytes, Floats, Ints, Table, kernel, subkernel
 from navdemo.grid.edges import NO_EDGES, barred_steps, edges_of_column
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import (
@@ -26,7 +26,7 @@ from navdemo.grid.journal import (
 from navdemo.grid.links import LinkSteps, LinkTraits
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.grid.sight import Ground
+from navdemo.grid.walls.sweep import Ground
 
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
 DIAGONAL_RULES = {"never": NEVER, "both_free": BOTH_FREE, "one_free": ONE_FREE, "always": ALWAYS}
@@ -48,7 +48,7 @@ class Moves(NamedTuple):
     link_source: Ints
     link_target: Ints
     link_cost: Floats
-    link_traits: LinkTraits
+    link_traits: Table[LinkTraits]
 
 
 class MoveTable:
@@ -61,7 +61,9 @@ class MoveTable:
     def __init__(
         self, geometry: Geometry, rule: int, links: LinkSteps, size: int, narrow: "MoveTable | None"
     ) -> None:
-        self.geometry, self.size, self.narrow = geometry, size, narrow
+        self.geometry = geometry
+        self.size = size
+        self.narrow = narrow
         self.inset = 0.0 if size % 2 else 0.5  # From a node's centre to its footprint's, in cells.
         self.moves = Moves(
             geometry.plane.stride,
@@ -78,17 +80,22 @@ class MoveTable:
         # By node: how many enabled locks its footprint meets, which is where keys can change the table.
         # Only a table for no keys counts them, from its first.
         self.locks: Ints = np.zeros(0, np.int32)
-        self.least_cost, self.greatest_cost = math.inf, 0.0  # Of open nodes. Edits only widen these bounds.
+        # Of open nodes. Edits only widen these bounds.
+        self.least_cost = math.inf
+        self.greatest_cost = 0.0
         # No walk costs less than `base_cost` times its length, less `discount`. That bound is the better one
         # where only a few cells have become cheaper than any was at first.
-        self.base_cost, self.discount = 0.0, 0.0
-        self.journal, self.version = Journal(geometry.plane), 0
+        self.base_cost = 0.0
+        self.discount = 0.0
+        self.journal = Journal(geometry.plane)
+        self.version = 0
         self.is_built = False  # Until it is, nothing above may be read.
         self._built_nodes = 0  # Over both passes.
 
     def build(self, most: int = 1 << 60) -> int:
         """Go on building, for about `most` visits to a node. Returns how many it made."""
-        visits, count = self.narrow.build(most) if self.narrow else 0, len(self.floor)
+        visits = self.narrow.build(most) if self.narrow else 0
+        count = len(self.floor)
         while visits < most and not self.is_built:
             has_costs, first = divmod(self._built_nodes, count)
             last = min(first + min((most - visits) // self._visits_each(has_costs) + 1, _SLICE), count)
@@ -188,12 +195,14 @@ class MoveTable:
             self._widen_bounds(self.floor[first : first + count])
         self._built_nodes += count
         if self._built_nodes == 2 * len(self.floor):
-            self.is_built, self.base_cost = True, self.least_cost if self.least_cost < math.inf else 1.0
+            self.is_built = True
+            self.base_cost = self.least_cost if self.least_cost < math.inf else 1.0
             self._take_bounds()
 
     def _widen_bounds(self, costs: Floats) -> None:
         least, greatest = _extremes(costs)
-        self.least_cost, self.greatest_cost = min(self.least_cost, least), max(self.greatest_cost, greatest)
+        self.least_cost = min(self.least_cost, least)
+        self.greatest_cost = max(self.greatest_cost, greatest)
 
     def _price_nodes(self, first: int, last: int) -> None:
         """Write `floor` from `first` up to `last`, as the map is now."""
@@ -206,8 +215,10 @@ class MoveTable:
 
     def _take_bounds(self) -> None:
         if narrow := self.narrow:
-            self.least_cost, self.greatest_cost = narrow.least_cost, narrow.greatest_cost
-            self.base_cost, self.discount = narrow.base_cost, narrow.discount
+            self.least_cost = narrow.least_cost
+            self.greatest_cost = narrow.greatest_cost
+            self.base_cost = narrow.base_cost
+            self.discount = narrow.discount
 
     def _commit(self, draft: Draft) -> Changes:
         changes = drafted(draft)
@@ -242,7 +253,8 @@ _STEPS_BY_PATTERN = _steps_by_pattern()
 @kernel
 def _find_steps(moves: Moves, first: int, last: int) -> None:
     """Work out the steps of the nodes from `first` up to `last`."""
-    first, last = max(first, moves.stride + 1), min(last, len(moves.cost) - moves.stride - 1)
+    first = max(first, moves.stride + 1)
+    last = min(last, len(moves.cost) - moves.stride - 1)
     pattern = 0
     for node in range(first - 2, last if first < last else 0):
         pattern >>= 3
@@ -270,13 +282,15 @@ def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: flo
     saving = 0.0
     first = last = kind = 0  # A run of nodes that changed alike is noted as one.
     for i in range(len(nodes)):
-        node, cost = nodes[i], costs[i]
+        node = nodes[i]
+        cost = costs[i]
         old = moves.cost[node]
         if cost != old:
             moves.cost[node] = cost
             if node != last or kind_of(old, cost) != kind:
                 note(draft, first, last, kind)
-                first, kind = node, kind_of(old, cost)
+                first = node
+                kind = kind_of(old, cost)
             last = node + 1
             saving += min(old, base) - min(cost, base)
     note(draft, first, last, kind)
@@ -286,9 +300,11 @@ def _set_costs(moves: Moves, draft: Draft, nodes: Ints, costs: Floats, base: flo
 @kernel
 def _extremes(costs: Floats) -> tuple[float, float]:
     """The least and the greatest that are finite."""
-    least, greatest = math.inf, 0.0
+    least = math.inf
+    greatest = 0.0
     for cost in costs:
-        least, greatest = min(least, cost), max(greatest, cost if cost < math.inf else 0.0)
+        least = min(least, cost)
+        greatest = max(greatest, cost if cost < math.inf else 0.0)
     return least, greatest
 
 
@@ -336,7 +352,9 @@ def _set_sides(moves: Moves, draft: Draft, node: int, recent: _Recent) -> None:
 @kernel
 def _fit(moves: Moves, ground: Ground, size: int, draft: Draft, first: int, last: int) -> None:
     """Price the footprints of the nodes from `first` up to `last`, noting changes if `draft` has any room."""
-    floor, first, free_columns = ground.floor, max(first, 0), 0
+    floor = ground.floor
+    first = max(first, 0)
+    free_columns = 0
     recent = 0, 0, 0, 0  # For each side, how many more footprints cover the last column that bars it.
     # A footprint that wraps round a row crosses the closed border.
     for node in range(first - size + 1, min(last, len(floor))):

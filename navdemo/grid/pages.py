@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 _FEW_BYTES = 1 << 15  # Quicker to clear than to map.
 
 
-def untouched_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+def untouched_zeros(count: int, dtype: DTypeLike) -> Any:
     """Zeros on small pages of their own. numpy may clear them all at once, or a huge page at a time."""
     size = count * np.dtype(dtype).itemsize
     if size <= _FEW_BYTES:

@@ -114,11 +114,15 @@ def _node_in(plane: Plane, u: float, v: float, origin_u: float, origin_v: float)
 @subroutine
 def nearest_hexagon(plane: Plane, u: float, v: float) -> tuple[int, int]:
     """The step to the centre nearest a point that lies (u, v) from one centre, each within a half."""
-    best, best_u, best_v = math.inf, 0, 0
+    best = math.inf
+    best_u = 0
+    best_v = 0
     for step_v in range(-1, 2):
         for step_u in range(-1, 2):
             x = (u - step_u) * plane.cell_width + (v - step_v) * plane.shear
             y = (v - step_v) * plane.cell_height
             if x * x + y * y < best:
-                best, best_u, best_v = x * x + y * y, step_u, step_v
+                best = x * x + y * y
+                best_u = step_u
+                best_v = step_v
     return best_u, best_v

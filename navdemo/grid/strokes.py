@@ -8,12 +8,18 @@ from numpy.typing import NDArray
 from navdemo._kernel import Bools, Floats, Ints
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.grid import Grid, edges_of, geometry_of, sides_of, walls_of, zone_sets_of
-from navdemo.grid.sight import Ground, side_of
 from navdemo.grid.switches import Link
+from navdemo.grid.walls.sweep import Ground, side_of
 
 LOCKED = 235, 185, 20
-_THIN_WALL, _LEDGE, _LINK, _ZONE = (235, 50, 60), (255, 130, 30), (30, 200, 220), (220, 70, 230)
-_BARB, _RUNG, _RUNG_GAP = 0.25, 0.15, 0.3  # Tiles.
+_THIN_WALL = (235, 50, 60)
+_LEDGE = (255, 130, 30)
+_LINK = (30, 200, 220)
+_ZONE = (220, 70, 230)
+# Tiles.
+_BARB = 0.25
+_RUNG = 0.15
+_RUNG_GAP = 0.3
 _BOX = 0.35 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j, 1 + 1j])
 
 _Points: TypeAlias = NDArray[np.complex128]  # On the ground.
@@ -37,7 +43,8 @@ def edge_counts(grid: Grid) -> tuple[int, int]:
 
 def edge_strokes(grid: Grid) -> list[Strokes]:
     """A line on each. A ledge has an arrow too, which points the way that stays open."""
-    geometry, (thin_walls, ledges) = geometry_of(grid), _edges(grid)
+    geometry = geometry_of(grid)
+    thin_walls, ledges = _edges(grid)
     tips = ledges.start + ledges.run / 2 + 1j * ledges.run / abs(ledges.run) * _BARB
     barbs = [(tips, ledges.start + ledges.run * share) for share in (0.3, 0.7)]
     return [
@@ -48,7 +55,8 @@ def edge_strokes(grid: Grid) -> list[Strokes]:
 
 def zone_strokes(grid: Grid) -> list[Strokes]:
     """The outlines of those that are enabled."""
-    geometry, numbers = geometry_of(grid), zone_sets_of(grid).by_node
+    geometry = geometry_of(grid)
+    numbers = zone_sets_of(grid).by_node
     nodes = np.flatnonzero(numbers).astype(np.int32)
     chosen = {
         step: nodes[numbers[_beyond(geometry, nodes, step)] < numbers[nodes]] for step in sides_of(geometry)
@@ -59,7 +67,8 @@ def zone_strokes(grid: Grid) -> list[Strokes]:
 
 def link_strokes(grid: Grid) -> list[Strokes]:
     """An arrow for each that is enabled: with rungs if it takes time, and boxes if it has a capacity."""
-    geometry, links = geometry_of(grid), [link for link in grid.links if link.enabled]
+    geometry = geometry_of(grid)
+    links = [link for link in grid.links if link.enabled]
     return [
         _strokes(
             geometry,
@@ -91,7 +100,9 @@ def _centres(geometry: Geometry, nodes: Ints) -> _Points:
 
 
 def _sides(geometry: Geometry, nodes_by_step: dict[int, Ints]) -> _Sides:
-    ground, starts, runs = Ground(geometry.plane, geometry.corners().ravel(), np.zeros(0)), [], []
+    ground = Ground(geometry.plane, geometry.corners().ravel(), np.zeros(0))
+    starts = []
+    runs = []
     for step, nodes in nodes_by_step.items():
         x, y, run_x, run_y = side_of(ground, step)
         starts.append(_centres(geometry, nodes) + complex(x, y))
@@ -101,18 +112,23 @@ def _sides(geometry: Geometry, nodes_by_step: dict[int, Ints]) -> _Sides:
 
 def _edges(grid: Grid) -> tuple[_Sides, _Sides]:
     """The thin walls, each once, and the ledges as seen from their feet."""
-    geometry, edges, thin_walls, ledges = geometry_of(grid), edges_of(grid), {}, {}
+    geometry = geometry_of(grid)
+    edges = edges_of(grid)
+    thin_walls = {}
+    ledges = {}
     barring = np.flatnonzero(edges).astype(np.int32)
     for step in sides_of(geometry):
         nodes = barring[edges[barring] >> step & 1 != 0]
         is_thin = edges[_beyond(geometry, nodes, step)] >> (step ^ 2) & 1 != 0
-        thin_walls[step], ledges[step] = nodes[is_thin & (step < step ^ 2)], nodes[~is_thin]
+        thin_walls[step] = nodes[is_thin & (step < step ^ 2)]
+        ledges[step] = nodes[~is_thin]
     return _sides(geometry, thin_walls), _sides(geometry, ledges)
 
 
 def _arrow(geometry: Geometry, link: Link) -> list[tuple[_Points, _Points]]:
     start, end = _centres(geometry, geometry.nodes_of(np.array([link.from_cell, link.to_cell])))
-    ahead, parts = (end - start) / abs(end - start), [(np.array([start]), np.array([end]))]
+    ahead = (end - start) / abs(end - start)
+    parts = [(np.array([start]), np.array([end]))]
     for entrance, exit_, way in [(start, end, ahead), (end, start, -ahead)][: 1 + link.both_ways]:
         parts.append((np.full(2, exit_), exit_ - way * _BARB * np.array([1 + 0.7j, 1 - 0.7j])))
         if link.capacity:

@@ -11,7 +11,7 @@ from navdemo.navigation.destinations import DestinationSearch
 from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.jobs import Job, RestartableJob, SearchJob, Workspace, span_between
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import NO_NODES, Goal, Lane, PathResult
+from navdemo.navigation.queries import NO_NODES, Goal, PathResult, Purpose
 from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable, ResultBatch
 from navdemo.navigation.scheduler import Scheduler, rank_for
 from navdemo.navigation.sliced_queries import begin_query
@@ -30,7 +30,7 @@ class BatchContext(NamedTuple):
     request_table: RequestTable
     pathfinder: Pathfinder
     closest: bool
-    lane: Lane
+    purpose: Purpose
     arrived: int
 
 
@@ -40,12 +40,13 @@ class Batch(Job):
     trials = tuning.BATCH_TRIALS
 
     def __init__(self, context: BatchContext, requests: Records) -> None:
-        super().__init__(context.pathfinder, context.lane)
-        self.context, self._requests = context, requests
+        super().__init__(context.pathfinder, context.purpose)
+        self.context = context
+        self._requests = requests
 
     def enqueue(self) -> None:
-        scheduler, _, _, _, lane, arrived = self.context
-        scheduler.add(self, self._requests.item(0)[4], arrived, is_new_order=lane is Lane.FIRST)
+        scheduler, _, _, _, purpose, arrived = self.context
+        scheduler.add(self, self._requests.item(0)[4], arrived, is_new_order=purpose is Purpose.FIRST)
 
     def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
         super().serialize(archive, workspace, request_table)
@@ -61,7 +62,7 @@ class Batch(Job):
         self._requests = archive.array(self._requests, bounds)
 
     @property
-    def span(self) -> float:
+    def distance(self) -> float:
         return span_between(self.pathfinder, *self._requests.item(0)[2:4])
 
     def is_wanted(self, meter: Meter) -> bool:
@@ -69,7 +70,8 @@ class Batch(Job):
             serial, key, _, _, priority = self._requests.item(0)[:5]
             if self.context.request_table.is_waiting(key, serial):
                 if priority < self.priority:
-                    self.priority, self.rank = priority, rank_for(priority, self.context.arrived)
+                    self.rank = rank_for(priority, self.context.arrived)
+                    self.priority = priority
                 return True
             if meter.left <= 0:
                 return True
@@ -93,12 +95,15 @@ class Batch(Job):
         return head
 
     def _take(self, count: int) -> Records:
-        taken, self._requests = self._requests[:count], self._requests[count:]
+        taken = self._requests[:count]
+        self._requests = self._requests[count:]
         return taken
 
     def _complete(self, served: Records, answers: tuple[Bytes, Floats, Ints, Ints]) -> None:
         """`answers` are the outcomes, costs, lengths and nodes."""
-        keys, serials, (outcomes, *paths) = served["key"].copy(), served["serial"].copy(), answers
+        keys = served["key"].copy()
+        serials = served["serial"].copy()
+        outcomes, *paths = answers
         batch = ResultBatch._make([keys, serials, outcomes, np.zeros(len(served), bool), *paths])
         self.context.request_table.complete(batch)
 
@@ -108,18 +113,19 @@ class Batch(Job):
 
 
 class SearchBatch(Batch):
-    """`REQUEST`s, grouped. A turn serves those of one start and goal, or splits off a popular goal's."""
+    """Requests, grouped. A turn serves those of one start and goal, or splits off a popular goal's."""
 
     def run(self, workspace: Workspace, meter: Meter) -> Job | None:
-        scheduler, request_table, pathfinder, closest, lane, arrived = self.context
+        scheduler, request_table, pathfinder, closest, purpose, arrived = self.context
         _, _, start, goal, priority, sharers = self._requests.item(0)
         if sharers:
             meter.left -= prices.NEW_BATCH_NS
             FlowFieldBatch(self.context, self._take(min(sharers, tuning.LARGEST_FIELD_BATCH))).enqueue()
             return None
-        query, waiters = Goal(goal, closest), self._take_twins(start, goal)
+        query = Goal(goal, closest)
+        waiters = self._take_twins(start, goal)
         pathfinder.count_request(query)
-        key = pathfinder, start, query, lane is Lane.SPARE
+        key = pathfinder, start, query, purpose is Purpose.SPARE
         job = scheduler.search_jobs.get(key)
         if job is None:
             answer = begin_query(pathfinder, start, query, workspace.context)
@@ -128,15 +134,18 @@ class SearchBatch(Batch):
                 for _, waiter, serial in waiters:
                     request_table.complete_one(waiter, serial, answer, False)
                 return None
-            job = SearchJob(key, lane, scheduler.search_jobs)
+            job = SearchJob(key, purpose, scheduler.search_jobs)
             job.take_over(answer)
         job.waiters += waiters
         scheduler.add(job, priority, arrived)
         return job
 
     def _take_twins(self, start: int, goal: int) -> list[RequestRef]:
-        request_table, requests, waiters = self.context.request_table, self._requests, []
-        count, most = 0, min(len(requests), tuning.WAITERS_AT_ONCE)
+        request_table = self.context.request_table
+        requests = self._requests
+        waiters = []
+        count = 0
+        most = min(len(requests), tuning.WAITERS_AT_ONCE)
         while count < most and (row := requests.item(count))[2:4] == (start, goal):
             if request_table.is_waiting(row[1], row[0]):
                 waiters.append(RequestRef(request_table, row[1], row[0]))
@@ -165,13 +174,15 @@ class FlowFieldBatch(Batch, RestartableJob):
 
     def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
         super().serialize(archive, workspace, request_table)
-        fields, nodes = self.pathfinder.fields, below(len(self.pathfinder.table.floor))
+        fields = self.pathfinder.fields
+        nodes = below(len(self.pathfinder.table.floor))
         archive.require(fields.capacity and not (self.phase == DONE and len(self._requests)), "a stray batch")
         self._field = archive.choice(self._field, [None, *fields.live.values()])
         self._generation = archive.integer(self._generation)
         self._fields_lost = archive.integer(self._fields_lost)
         if self.phase >= _FIND_DESTINATION:
-            self._start, self._goal = archive.integer(self._start, nodes), archive.integer(self._goal, nodes)
+            self._start = archive.integer(self._start, nodes)
+            self._goal = archive.integer(self._goal, nodes)
             self._search = self._new_search() if archive.is_loading else self._search
             self._search.serialize(archive)
             archive.require(
@@ -187,7 +198,8 @@ class FlowFieldBatch(Batch, RestartableJob):
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
-            self._field, self.phase = None, _CATCH_UP
+            self._field = None
+            self.phase = _CATCH_UP
         elif self.phase == _CATCH_UP and self.pathfinder.catch_up(self._version, meter):
             self._begin_destination(meter)
         elif self.phase == _FIND_DESTINATION and self._search.advance(meter):
@@ -207,7 +219,8 @@ class FlowFieldBatch(Batch, RestartableJob):
         self._keep_largest_region(meter)
         if len(self._requests):
             self._start, self._goal = self._requests.item(0)[2:4]
-            self._search, self.phase = self._new_search(), _FIND_DESTINATION
+            self._search = self._new_search()
+            self.phase = _FIND_DESTINATION
 
     def _new_search(self) -> DestinationSearch:
         return DestinationSearch(self.pathfinder, self._start, Goal(self._goal, self.context.closest))
@@ -237,7 +250,8 @@ class FlowFieldBatch(Batch, RestartableJob):
         return self._first_waiting(meter.left // prices.DELIVER_PATH_NS + 1, meter)
 
     def _read_field(self, meter: Meter) -> None:
-        field, jumps = self._field, self.pathfinder.jump_table.jumps
+        field = self._field
+        jumps = self.pathfinder.jump_table.jumps
         # It grows for all that this turn could deliver: a few at a time would be dear.
         ahead = self._requests["start"][: meter.left // prices.DELIVER_PATH_NS + 1]
         if field is None or field.generation != self._generation:
@@ -275,7 +289,8 @@ class FlowFieldBatch(Batch, RestartableJob):
     def _deliver_revised(self, result: PathResult, meter: Meter) -> None:
         """Answer the first request from a stale `result`."""
         serial, key, start = self._requests.item(0)[:3]
-        request_table, query = self.context.request_table, Goal(self._goal, self.context.closest)
+        request_table = self.context.request_table
+        query = Goal(self._goal, self.context.closest)
         if not request_table.is_waiting(key, serial):
             self._first_waiting(tuning.BATCH_SLICE, meter)
         elif answer := self._revise(start, query, result, tuning.MEND_NS):

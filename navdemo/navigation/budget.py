@@ -11,17 +11,20 @@ class Budget:
     def __init__(self, milliseconds: float | None, meter: Meter) -> None:
         self.per_frame = UNLIMITED if milliseconds is None else min(round(milliseconds * 1e6), UNLIMITED)
         self.owed = self.spent = 0
-        self._meter, self._granted = meter, 0
+        self._meter = meter
+        self._granted = 0
 
     def open(self) -> None:
         """Begin an update."""
         least = max(self.per_frame // tuning.LEAST_BUDGET_SHARE, prices.LEAST_UPDATE_NS)
         self._granted = max(self.per_frame - self.owed, least)
-        self._meter.left, self.owed = self._granted, 0
+        self._meter.left = self._granted
+        self.owed = 0
 
     def close(self) -> None:
         """End it."""
         self.spent = self._granted - self._meter.left
 
     def serialize(self, archive: Archive) -> None:
-        self.owed, self.spent = archive.integer(self.owed), archive.integer(self.spent, SIGNED)
+        self.owed = archive.integer(self.owed)
+        self.spent = archive.integer(self.spent, SIGNED)

@@ -33,7 +33,8 @@ class PathCache:
     """At most `size` paths in `most_bytes`, each with the version of the map that it was last true for."""
 
     def __init__(self, size: int, most_bytes: int) -> None:
-        self.size, self._most_bytes = size, most_bytes
+        self.size = size
+        self._most_bytes = most_bytes
         self.bytes = 0
         self._entries: OrderedDict[_Key, tuple[PathResult, int, int]] = OrderedDict()
 
@@ -50,7 +51,8 @@ class PathCache:
     def put(self, key: _Key, result: PathResult, version: int) -> None:
         """Keep a path, and drop those least recently used to make room."""
         key_bytes = len(key[2].goals) if isinstance(key[2], Nearest) else 0
-        entries, size = self._entries, _ENTRY_BYTES + key_bytes + result.nodes.nbytes
+        entries = self._entries
+        size = _ENTRY_BYTES + key_bytes + result.nodes.nbytes
         if old := entries.pop(key, None):
             self.bytes -= old[2]
         entries[key] = result, version, size

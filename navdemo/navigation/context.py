@@ -24,6 +24,8 @@ class QueryContext:
     """The memory and the meter for one query at a time. The queue and `find_path` each have their own."""
 
     def __init__(self, searcher: Searcher, meter: Meter, *, uses_fields: bool) -> None:
-        self.searcher, self.meter, self.uses_fields = searcher, meter, uses_fields
+        self.searcher = searcher
+        self.meter = meter
+        self.uses_fields = uses_fields
         self.waits_for_tables = True  # If not, a query gives up unless plain A* answers it at once.
         self.goal = np.zeros(1, np.int32)

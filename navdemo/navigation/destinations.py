@@ -24,7 +24,8 @@ _CHECK_GOALS, _DECIDE, _FIND_CLOSEST = range(1, 4)
 
 def known_destination(pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> Destination | None:
     """The destination, if it is plain or was found before from the same region."""
-    regions, region = pathfinder.regions, pathfinder.regions.region_of(start)
+    regions = pathfinder.regions
+    region = pathfinder.regions.region_of(start)
     if remembered := pathfinder.destinations.get((region, query)):
         return remembered
     if isinstance(query, Goal):
@@ -42,14 +43,18 @@ class DestinationSearch(SlicedTask):
     _closest: ClosestSearch
 
     def __init__(self, pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> None:
-        self._pathfinder, self._start, self._query = pathfinder, start, query
-        self._region, self._version = CLOSED, pathfinder.regions.version
+        self._pathfinder = pathfinder
+        self._start = start
+        self._query = query
+        self._region = CLOSED
+        self._version = pathfinder.regions.version
         self._goals = query.nodes if isinstance(query, Nearest) else np.array([query.node], np.int32)
         self._open_goals: list[Ints] = []
         self._reaches_any = False
 
     def serialize(self, archive: Archive) -> None:
-        table, phases = self._pathfinder.table, {DONE: 0, BEGIN: 0, _DECIDE: 0, _FIND_CLOSEST: 0}
+        table = self._pathfinder.table
+        phases = {DONE: 0, BEGIN: 0, _DECIDE: 0, _FIND_CLOSEST: 0}
         self._serialize_phase(archive, {**phases, _CHECK_GOALS: len(self._goals)})
         self._region = archive.integer(self._region, below(2**31))
         self._version = archive.integer(self._version, Range(-1, table.version))
@@ -65,9 +70,11 @@ class DestinationSearch(SlicedTask):
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
             if known := known_destination(self._pathfinder, self._start, self._query):
-                self.destination, self.phase = known, DONE
+                self.destination = known
+                self.phase = DONE
             else:
-                self._region, self.phase = self._pathfinder.regions.region_of(self._start), _CHECK_GOALS
+                self._region = self._pathfinder.regions.region_of(self._start)
+                self.phase = _CHECK_GOALS
         elif self.phase == _CHECK_GOALS:
             self._check_goals(meter)
         elif self.phase == _DECIDE:
@@ -82,7 +89,8 @@ class DestinationSearch(SlicedTask):
 
     def _check_goals(self, meter: Meter) -> None:
         first, last = self._next_slice(len(self._goals), prices.DESTINATION_GOAL_NS, meter, then=_DECIDE)
-        regions, goals = self._pathfinder.regions, self._goals[first:last]
+        regions = self._pathfinder.regions
+        goals = self._goals[first:last]
         goal_regions = regions.regions_of(goals)
         self._reaches_any = self._reaches_any or not regions.reach_of(self._region).isdisjoint(
             goal_regions.tolist()
@@ -98,15 +106,19 @@ class DestinationSearch(SlicedTask):
         elif not (self._query.closest and len(self._goals)):
             self._finish(Destination(Outcome.UNREACHABLE if len(open_goals) else Outcome.GOAL_BLOCKED))
         else:
-            self._closest, self.phase = self._new_closest_search(), _FIND_CLOSEST
+            self._closest = self._new_closest_search()
+            self.phase = _FIND_CLOSEST
 
     def _new_closest_search(self) -> ClosestSearch:
-        query, regions, geometry = self._query, self._pathfinder.regions, self._pathfinder.table.geometry
+        query = self._query
+        regions = self._pathfinder.regions
+        geometry = self._pathfinder.table.geometry
         place = (isinstance(query, Goal) and query.beyond) or geometry.lattice_of_node(self._goals.item(0))
         return ClosestSearch(regions, regions.reach_of(self._region), place)
 
     def _finish(self, destination: Destination) -> None:
-        self.destination, self.phase = destination, DONE
+        self.destination = destination
+        self.phase = DONE
         remembered = self._pathfinder.destinations
         if self._version == self._pathfinder.table.version:
             if len(remembered) == tuning.REMEMBERED_GOALS:

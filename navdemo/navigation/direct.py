@@ -45,20 +45,26 @@ class DirectSearch:
     """Answers a query for one goal in the start's own region, if the tables are up to date."""
 
     def __init__(self, geometry: Geometry, context: QueryContext) -> None:
-        self._geometry, self._searcher, self._meter = geometry, context.searcher, context.meter
+        self._geometry = geometry
+        self._searcher = context.searcher
+        self._meter = context.meter
         self._room = 0 if geometry.is_staggered else tuning.LONGEST_DIRECT_PATH  # See `write_cells`.
         self._cells = np.zeros((self._room, 2), np.int32)
 
     def find(self, pathfinder: Pathfinder, start: int, goal: int) -> Path | None:
         """None leaves the query to `begin_query`."""
-        table, landmarks, searcher = pathfinder.table, pathfinder.landmarks, self._searcher
+        table = pathfinder.table
+        landmarks = pathfinder.landmarks
+        searcher = self._searcher
         if pathfinder.version < table.version or landmarks.is_suspended:
             return None
         query = Goal(goal) if pathfinder.cache.size else None
         if query and (cached := pathfinder.cached(start, query, self._meter)):
             return pathfinder.path_of(cached)
-        jumps, components = pathfinder.jump_table.jumps, pathfinder.regions.components
-        nodes, cells = searcher.path_buffer, self._cells
+        jumps = pathfinder.jump_table.jumps
+        components = pathfinder.regions.components
+        nodes = searcher.path_buffer
+        cells = self._cells
         spent, length, cost = _find_in_region(
             searcher.state, jumps, landmarks.distances, components, start, goal, nodes, cells.ravel()
         )

@@ -7,7 +7,7 @@ from navdemo._archive import INT32, Archive, Range
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.path_tasks import PathTask
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import NO_RESULT, Goal, Lane, Nearest, PathResult, Query, serialize_result
+from navdemo.navigation.queries import NO_RESULT, Goal, Nearest, PathResult, Purpose, Query, serialize_result
 from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable
 from navdemo.navigation.requests import RequestWaiter, serialize_request
 from navdemo.navigation.revision import revised
@@ -31,14 +31,17 @@ class Workspace(NamedTuple):
 class Job:
     """Something that waits its turn. The scheduler gives it a priority, a rank and a place."""
 
-    priority, rank, place = 0, math.inf, -1
+    priority = 0
+    rank = math.inf
+    place = -1
     trials = 1  # How many may answer nobody before it gets no more.
 
-    def __init__(self, pathfinder: Pathfinder, lane: Lane) -> None:
-        self.pathfinder, self.lane = pathfinder, lane
+    def __init__(self, pathfinder: Pathfinder, purpose: Purpose) -> None:
+        self.pathfinder = pathfinder
+        self.purpose = purpose
 
     @property
-    def span(self) -> float:
+    def distance(self) -> float:
         """About how many cells its next path must cover."""
         raise NotImplementedError
 
@@ -59,8 +62,9 @@ class Job:
         """Give up the search under way, as its workspace is needed."""
 
     def serialize(self, archive: Archive, workspace: Workspace, request_table: RequestTable) -> None:
-        """All but what it was made from. `workspace` is that of its lane."""
-        self.priority, self.rank = archive.integer(self.priority, INT32), archive.real(self.rank)
+        """All but what it was made from. `workspace` is that of its purpose."""
+        self.priority = archive.integer(self.priority, INT32)
+        self.rank = archive.real(self.rank)
         self.place = archive.integer(self.place)
         self.trials = archive.integer(self.trials, Range(0, tuning.BATCH_TRIALS))
 
@@ -75,9 +79,11 @@ class RestartableJob(Job, SlicedTask):
     _workspace: Workspace
     _last_phase: int
 
-    def __init__(self, pathfinder: Pathfinder, lane: Lane) -> None:
-        self.pathfinder, self.lane = pathfinder, lane
-        self._version, self._restarts = pathfinder.table.version, 0
+    def __init__(self, pathfinder: Pathfinder, purpose: Purpose) -> None:
+        self.pathfinder = pathfinder
+        self.purpose = purpose
+        self._version = pathfinder.table.version
+        self._restarts = 0
         self._has_waited = False  # For a whole update in which to revise the answer in hand.
 
     @property
@@ -86,7 +92,8 @@ class RestartableJob(Job, SlicedTask):
 
     def run(self, workspace: Workspace, meter: Meter) -> Job | None:
         if self.is_outdated:
-            self.phase, self._restarts = BEGIN, self._restarts + 1
+            self.phase = BEGIN
+            self._restarts = self._restarts + 1
         if self.phase == BEGIN:
             self._version = self.pathfinder.table.version
         self._workspace = workspace
@@ -144,13 +151,15 @@ class SearchJob(RestartableJob):
     _result = NO_RESULT
     _last_phase = _DELIVERING
 
-    def __init__(self, key: SearchKey, lane: Lane, by_key: "dict[SearchKey, SearchJob]") -> None:
-        super().__init__(key[0], lane)
+    def __init__(self, key: SearchKey, purpose: Purpose, by_key: "dict[SearchKey, SearchJob]") -> None:
+        super().__init__(key[0], purpose)
         self.waiters: list[Waiter] = []
-        self.key, self._by_key, by_key[key] = key, by_key, self
+        self.key = key
+        self._by_key = by_key
+        by_key[key] = self
 
     @property
-    def span(self) -> float:
+    def distance(self) -> float:
         pathfinder, start, query, _ = self.key
         if isinstance(query, Goal):
             return span_between(pathfinder, start, query.node)
@@ -158,7 +167,8 @@ class SearchJob(RestartableJob):
 
     def take_over(self, task: PathTask) -> None:
         """Go on with the task that `begin_query` has just returned for this query."""
-        self._task, self.phase = task, _SEARCHING
+        self._task = task
+        self.phase = _SEARCHING
 
     def is_wanted(self, meter: Meter) -> bool:
         while self.waiters and meter.left > 0 and not self.waiters[-1].is_waiting():

@@ -18,12 +18,12 @@ _FLEEING = 1
 
 
 class NearbyBatch(Batch, RestartableJob):
-    """`NEARBY_REQUEST`s. A turn answers a slice of them, or goes on with a flight that paused."""
+    """`NearbyRequest.dtype`s. A turn answers a slice of them, or goes on with a flight that paused."""
 
     _last_phase = _FLEEING
 
     @property
-    def span(self) -> float:
+    def distance(self) -> float:
         return float(self._requests["distance"].item(0))
 
     def run(self, workspace: Workspace, meter: Meter) -> Job | None:
@@ -37,10 +37,11 @@ class NearbyBatch(Batch, RestartableJob):
         super().serialize(archive, workspace, request_table)
         if self.phase == _FLEEING and not self.is_outdated:
             archive.require(len(self._requests) and self._requests["flees"][0], "a flight for nobody")
-            workspace.nearby.serialize_flight(archive, self.pathfinder.table.moves, self.span)
+            workspace.nearby.serialize_flight(archive, self.pathfinder.table.moves, self.distance)
 
     def _step(self, meter: Meter) -> None:
-        resumes, searcher = self.phase == _FLEEING, self._workspace.nearby
+        resumes = self.phase == _FLEEING
+        searcher = self._workspace.nearby
         most = 1 if resumes or self._restarts else tuning.BATCH_SLICE
         count = min(max(self.context.scheduler.searches_left, 1), most)
         paths = searcher.serve(self.pathfinder.table, self._first_waiting(count, meter), resumes, meter)
@@ -74,7 +75,7 @@ class NearbyBatch(Batch, RestartableJob):
         self._complete(served, (outcomes, costs, lengths, nodes))
 
     def _send_home(self, wanderers: Records) -> None:
-        scheduler, request_table, pathfinder, _, lane, _ = self.context
+        scheduler, request_table, pathfinder, _, purpose, _ = self.context
         for serial, key, start, home, priority, *_ in wanderers.tolist():
             waiter = RequestRef(request_table, key, serial)
-            scheduler.submit(pathfinder, start, Goal(home, closest=True), waiter, priority, lane)
+            scheduler.submit(pathfinder, start, Goal(home, closest=True), waiter, priority, purpose)

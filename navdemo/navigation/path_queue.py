@@ -11,19 +11,19 @@ from navdemo.grid.moves import MoveTable
 from navdemo.navigation.batches import BatchContext, FlowFieldBatch, SearchBatch
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.context import SharedState
-from navdemo.navigation.grouping import REQUEST, by_priority, grouped
+from navdemo.navigation.grouping import RequestRow, by_priority, grouped
 from navdemo.navigation.jobs import Job, SearchJob
 from navdemo.navigation.nearby import NearbyBatch
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.pathfinder_pool import PathfinderPool
-from navdemo.navigation.queries import NO_GOAL, Goal, Lane, Query, serialize_query
+from navdemo.navigation.queries import NO_GOAL, Goal, Purpose, Query, serialize_query
 from navdemo.navigation.request_table import Answers, RequestTable
 from navdemo.navigation.requests import PathRequest, serialize_request
 from navdemo.navigation.scheduler import Scheduler
 from navdemo.search import prices, tuning
-from navdemo.search.nearby import NEARBY_REQUEST
+from navdemo.search.nearby import NearbyRequest
 
-__all__ = ["NEARBY_REQUEST", "Answers", "Lane", "PathQueue"]
+__all__ = ["Answers", "PathQueue", "Purpose"]
 
 
 class PathQueue:
@@ -36,7 +36,9 @@ class PathQueue:
     def __init__(
         self, pathfinders: PathfinderPool, scheduler: Scheduler, budget: Budget, shared: SharedState
     ) -> None:
-        self._pathfinders, self._scheduler, self._budget = pathfinders, scheduler, budget
+        self._pathfinders = pathfinders
+        self._scheduler = scheduler
+        self._budget = budget
         self._has_fields = shared.fields.capacity > 0
         self._request_table = RequestTable(shared.stats, scheduler.context.meter)
         self._is_claimed = False
@@ -94,26 +96,31 @@ class PathQueue:
         priorities: Ints,
         profile: Profile | None,
         closest: bool,
-        lane: Lane = Lane.REPAIR,
+        purpose: Purpose = Purpose.REPAIR,
     ) -> None:
         """Ask for a path for each key. Equal priorities go as given, but short new orders first."""
-        pathfinder, closest = self._pathfinders.get(profile), bool(closest)
+        pathfinder = self._pathfinders.get(profile)
+        closest = bool(closest)
         if len(keys) <= tuning.LARGEST_UNBATCHED:
             rows = zip(keys.tolist(), starts.tolist(), goals.tolist(), priorities.tolist(), strict=True)
             for key, start, goal, priority in rows:
                 request = self._request_table.issue_one(key)
-                self._scheduler.submit(pathfinder, start, Goal(goal, closest), request, priority, lane)
+                self._scheduler.submit(pathfinder, start, Goal(goal, closest), request, priority, purpose)
             return
-        requests = np.empty(len(keys), REQUEST)
-        requests["key"], requests["serial"] = keys, self._request_table.issue(keys)
-        requests["start"], requests["goal"], requests["priority"] = starts, goals, priorities
-        stride, spans = pathfinder.table.moves.stride, None
-        if lane is Lane.FIRST:
+        requests = np.empty(len(keys), RequestRow.dtype)
+        requests["key"] = keys
+        requests["serial"] = self._request_table.issue(keys)
+        requests["start"] = starts
+        requests["goal"] = goals
+        requests["priority"] = priorities
+        stride = pathfinder.table.moves.stride
+        distances = None
+        if purpose is Purpose.FIRST:
             rise = goals // stride - starts // stride
-            spans = np.maximum(abs(goals - starts - rise * stride), abs(rise))
+            distances = np.maximum(abs(goals - starts - rise * stride), abs(rise))
         popular = pathfinder.requests_per_field if self._has_fields else len(keys) + 1
-        context = self._context_for(pathfinder, closest, lane, len(keys))
-        SearchBatch(context, grouped(by_priority(requests, spans), popular)).enqueue()
+        context = self._context_for(pathfinder, closest, purpose, len(keys))
+        SearchBatch(context, grouped(by_priority(requests, distances), popular)).enqueue()
 
     def submit_query(
         self,
@@ -122,21 +129,23 @@ class PathQueue:
         query: Query,
         priority: int,
         profile: Profile | None,
-        lane: Lane = Lane.REPAIR,
+        purpose: Purpose = Purpose.REPAIR,
     ) -> None:
         """Ask for one key."""
         pathfinder = self._pathfinders.get(profile)
         request = self._request_table.issue_one(int(key))
-        self._scheduler.submit(pathfinder, int(start), query, request, int(priority), lane)
+        self._scheduler.submit(pathfinder, int(start), query, request, int(priority), purpose)
 
-    def submit_nearby(self, requests: Records, profile: Profile | None, lane: Lane = Lane.REPAIR) -> None:
-        """Ask for a flight or a stroll for each `NEARBY_REQUEST`. The queue keeps no hold on the array."""
+    def submit_nearby(
+        self, requests: Records, profile: Profile | None, purpose: Purpose = Purpose.REPAIR
+    ) -> None:
+        """Ask for a flight or a stroll for each `NearbyRequest`. The queue keeps no hold on the array."""
         pathfinder = self._pathfinders.get(profile)
         if len(requests):
             requests = requests.copy()
             requests["serial"] = self._request_table.issue(requests["key"])
             NearbyBatch(
-                self._context_for(pathfinder, True, lane, len(requests)), by_priority(requests)
+                self._context_for(pathfinder, True, purpose, len(requests)), by_priority(requests)
             ).enqueue()
 
     def withdraw(self, keys: Ints) -> None:
@@ -170,25 +179,31 @@ class PathQueue:
         scheduler = self._scheduler
         kind = archive.choice(type(job), [SearchJob, SearchBatch, FlowFieldBatch, NearbyBatch])
         pathfinder = archive.choice(job and job.pathfinder, pathfinders)
-        lane, node_count = archive.choice(job and job.lane, list(Lane)), len(pathfinder.table.floor)
+        purpose = archive.choice(job and job.purpose, list(Purpose))
+        node_count = len(pathfinder.table.floor)
         if kind is SearchJob:
             start, query = job.key[1:3] if job else (0, NO_GOAL)
             start = archive.integer(start, below(node_count))
             query = serialize_query(archive, query, node_count)
-            key, is_wanted = (pathfinder, start, query, lane is Lane.SPARE), archive.flag(job and job.waiters)
+            key = (pathfinder, start, query, purpose is Purpose.SPARE)
+            is_wanted = archive.flag(job and job.waiters)
             archive.require(not (is_wanted and key in scheduler.search_jobs), "one search twice")
-            job = job or SearchJob(key, lane, scheduler.search_jobs if is_wanted else {})
+            job = job or SearchJob(key, purpose, scheduler.search_jobs if is_wanted else {})
         else:
             closest = archive.flag(job and job.context.closest)
             arrived = archive.integer(job and job.context.arrived)
-            context = BatchContext(scheduler, self._request_table, pathfinder, closest, lane, arrived)
-            job = job or kind(context, np.zeros(0, NEARBY_REQUEST if kind is NearbyBatch else REQUEST))
-        job.serialize(archive, scheduler.workspace_for(lane), self._request_table)
+            context = BatchContext(scheduler, self._request_table, pathfinder, closest, purpose, arrived)
+            job = job or kind(
+                context, np.zeros(0, NearbyRequest.dtype if kind is NearbyBatch else RequestRow.dtype)
+            )
+        job.serialize(archive, scheduler.workspace_for(purpose), self._request_table)
         archive.require(kind is not SearchJob or is_wanted == bool(job.waiters), "a search for nobody")
         return job  # type: ignore[no-any-return]
 
-    def _context_for(self, pathfinder: Pathfinder, closest: bool, lane: Lane, count: int) -> BatchContext:
+    def _context_for(
+        self, pathfinder: Pathfinder, closest: bool, purpose: Purpose, count: int
+    ) -> BatchContext:
         """Also charges the next update for putting `count` requests in order."""
         self.spend(prices.SUBMIT_BATCH_NS + prices.SUBMIT_ROW_NS * count)
         scheduler = self._scheduler
-        return BatchContext(scheduler, self._request_table, pathfinder, closest, lane, scheduler.now)
+        return BatchContext(scheduler, self._request_table, pathfinder, closest, purpose, scheduler.now)

@@ -39,7 +39,10 @@ class PathSearch(PathTask):
         destination: Destination,
         phase: int = BEGIN,
     ) -> None:
-        self._pathfinder, self._searcher, self._start, self.phase = pathfinder, searcher, start, phase
+        self._pathfinder = pathfinder
+        self._searcher = searcher
+        self._start = start
+        self.phase = phase
         self._outcome, self._goals = destination
         self._repair_share = pathfinder.repair_share(start, self._goals.item(0)) if phase == BEGIN else 0
 
@@ -65,18 +68,21 @@ class PathSearch(PathTask):
 
     def _search(self, meter: Meter) -> None:
         self._repair_share = 0
-        jumps, landmarks = self._pathfinder.jump_table.jumps, self._pathfinder.landmarks.distances
+        jumps = self._pathfinder.jump_table.jumps
+        landmarks = self._pathfinder.landmarks.distances
         goals = self._goals if self.phase == BEGIN else RESUME
         found = self._searcher.find(jumps, landmarks, goals, self._start, meter)
         if found is None:
             self.phase = SEARCHING
             return
-        (nodes, cost), self.phase = found, DONE
+        nodes, cost = found
+        self.phase = DONE
         if len(nodes) and cost <= self.result.cost * (1 + _TIE):
             self.result = PathResult(self._outcome, nodes, cost)
             # Of equally near and equally cheap places the first by row and column wins, so try those before.
             if len(self._goals) > 1 and self._outcome is Outcome.PARTIAL and nodes[-1] != self._goals[0]:
-                self._goals, self.phase = self._goals[: (self._goals == nodes[-1]).argmax()], BEGIN
+                self._goals = self._goals[: (self._goals == nodes[-1]).argmax()]
+                self.phase = BEGIN
 
 
 class FlowFieldRead(PathSearch):
@@ -91,7 +97,8 @@ class FlowFieldRead(PathSearch):
         field: FlowField,
     ) -> None:
         super().__init__(pathfinder, searcher, start, destination)
-        self._field, self._generation = field, field.generation
+        self._field = field
+        self._generation = field.generation
 
     def serialize(self, archive: Archive) -> None:
         super().serialize(archive)

@@ -36,11 +36,15 @@ class Pathfinder:
     def __init__(
         self, table: MoveTable, landmarks: Landmarks, shared: SharedState, lender: JumpTable | None = None
     ) -> None:
-        self.table, self.landmarks, self.regions = table, landmarks, Regions(table)
+        self.table = table
+        self.landmarks = landmarks
+        self.regions = Regions(table)
         self.jump_table = BorrowedJumpTable(table, lender) if lender else JumpTable(table)
         self.version = -1  # Of the map that all the tables last showed.
         self.destinations: dict[tuple[int, Goal | Nearest], Destination] = {}  # By the start's region.
-        self.stats, self.cache, self.fields = shared.stats, shared.cache, shared.fields
+        self.stats = shared.stats
+        self.cache = shared.cache
+        self.fields = shared.fields
         break_even = len(self.table.floor) // tuning.FLOW_FIELD_NODES_PER_REQUEST
         self.requests_per_field = min(
             max(break_even, tuning.FLOW_FIELD_FEWEST_REQUESTS), tuning.FLOW_FIELD_MOST_REQUESTS
@@ -82,7 +86,8 @@ class Pathfinder:
             return None
         result, version, _ = entry
         if version != self.table.version:
-            changes, jumps = self.table.changes_since(version), self.jump_table.jumps
+            changes = self.table.changes_since(version)
+            jumps = self.jump_table.jumps
             if not has_survived(
                 query, result, changes, self.table.moves, jumps, self.landmarks.distances, meter
             ):
@@ -127,7 +132,8 @@ class Pathfinder:
 
     def path_of(self, result: PathResult) -> Path:
         """An answer in the public form."""
-        (outcome, nodes, cost), geometry = result, self.table.geometry
+        outcome, nodes, cost = result
+        geometry = self.table.geometry
         if geometry.is_staggered:
             cells = geometry.cells_of(nodes)
         else:
@@ -137,7 +143,8 @@ class Pathfinder:
 
     def serialize(self, archive: Archive) -> None:
         """All but what it shares."""
-        count, counts = len(self.table.floor), self._request_counts
+        count = len(self.table.floor)
+        counts = self._request_counts
         for table in self.table, self.regions, self.jump_table:
             table.serialize(archive)
         self.version = archive.integer(

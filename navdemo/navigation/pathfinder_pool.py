@@ -18,7 +18,8 @@ class PathfinderPool:
     """Makes a profile's pathfinder on first use, and frees it once unused. All share `landmark_bytes`."""
 
     def __init__(self, grid: Grid, shared: SharedState, scheduler: Scheduler, landmark_bytes: int) -> None:
-        self._grid, self._shared = grid, shared
+        self._grid = grid
+        self._shared = shared
         self._scheduler = scheduler
         self._use = ProfileUse()
         self._landmark_room = landmark_bytes // geometry_of(grid).node_count  # Bytes for each node.

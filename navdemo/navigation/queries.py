@@ -14,7 +14,7 @@ from navdemo.paths import Outcome
 NO_NODES: Ints = np.empty(0, np.int32)
 
 
-class Lane(enum.IntEnum):
+class Purpose(enum.IntEnum):
     """Why a path is asked for, which decides how long it may wait."""
 
     FIRST = 0  # An agent has no route for a new order.
@@ -87,7 +87,9 @@ def serialize_query(archive: Archive, query: Goal | Nearest, node_count: int) ->
             archive.array(nodes, below(node_count), Range(1, 2 * node_count + 2**18)).tobytes(), closest
         )
     node, _, beyond = query if isinstance(query, Goal) else NO_GOAL
-    node, (u, v), is_beyond = archive.integer(node, below(node_count)), beyond or (0, 0), archive.flag(beyond)
+    node = archive.integer(node, below(node_count))
+    u, v = beyond or (0, 0)
+    is_beyond = archive.flag(beyond)
     return Goal(node, closest, (archive.integer(u, INT32), archive.integer(v, INT32)) if is_beyond else None)
 
 

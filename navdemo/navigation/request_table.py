@@ -47,7 +47,8 @@ class RequestTable:
     """Each key's latest request has a serial. Work or answers that carry another are for nobody."""
 
     def __init__(self, stats: Stats, meter: Meter) -> None:
-        self._stats, self._meter = stats, meter
+        self._stats = stats
+        self._meter = meter
         self._serials = np.zeros(0, np.int64)  # By key; negated once answered.
         self._last_serial = 0
         self._batches: list[ResultBatch] = []
@@ -77,7 +78,8 @@ class RequestTable:
         keys = (
             np.arange(len(self._serials), dtype=np.int32) if keys is None else keys[keys < len(self._serials)]
         )
-        were_waiting, marks = self._serials[keys] > _NOT_WAITING, np.arange(len(keys))
+        were_waiting = self._serials[keys] > _NOT_WAITING
+        marks = np.arange(len(keys))
         self._serials[keys] = marks  # So that a repeated key counts once, with no sorting.
         self._stats.pending -= int(np.count_nonzero(were_waiting & (self._serials[keys] == marks)))
         self._serials[keys] = _NOT_WAITING
@@ -110,7 +112,9 @@ class RequestTable:
         """Take all answers that are still for someone."""
         if self._singles:
             self._batches.append(self._batch_of_singles())
-        batches, self._batches, self._singles = self._batches, [], []
+        batches = self._batches
+        self._batches = []
+        self._singles = []
         if not batches:
             return _NO_ANSWERS
         whole = (

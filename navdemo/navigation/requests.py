@@ -58,7 +58,8 @@ class RequestWaiter:
         return self.request._stats is not None
 
     def receive(self, result: PathResult, stale: bool) -> None:
-        self.request._result, self.request._stale = result, stale
+        self.request._result = result
+        self.request._stale = stale
         self.request.cancel()
 
 

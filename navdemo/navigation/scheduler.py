@@ -17,19 +17,19 @@ from navdemo.navigation.backlog import Backlog
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Goal, Lane, Nearest, Stats
+from navdemo.navigation.queries import Goal, Nearest, Purpose, Stats
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
 from navdemo.search.searcher import Searcher
 
 
-class _Ticket(NamedTuple):
+class _Trial(NamedTuple):
     """A new order's claim to a trial. The least goes first: the newest, and of those the shortest."""
 
     minus_priority: int
     failures: int
     minus_arrived: int
-    span: float
+    distance: float
     place: int
     job: Job
 
@@ -70,11 +70,14 @@ class Scheduler:
     """
 
     def __init__(self, context: QueryContext, idle_searcher: Searcher, stats: Stats) -> None:
-        self.context, self._stats = context, stats
+        self.context = context
+        self._stats = stats
         self.now = 0  # Updates so far.
         self.search_jobs: dict[SearchKey, SearchJob] = {}
         self.backlog = Backlog()
-        self._main, self._spare, self._tickets = _Track(), _Track(), _Queue()
+        self._main = _Track()
+        self._spare = _Track()
+        self._trials = _Queue()
         self._main_workspace = Workspace(context, NearbySearcher())
         self._trial_workspace = self._workspace_of(idle_searcher, uses_fields=False)
         self._trial_workspace.context.waits_for_tables = False
@@ -91,12 +94,14 @@ class Scheduler:
     def add(self, job: Job, priority: int, arrived: int, *, is_new_order: bool = False) -> None:
         """Queue a job that came in update `arrived`, or move it up. Among equal ranks it keeps its place."""
         if job.place < 0:
-            job.place, self._next_place = self._next_place, self._next_place + 1
+            job.place = self._next_place
+            self._next_place = self._next_place + 1
         if (rank := rank_for(priority, arrived)) < job.rank:
-            job.priority, job.rank = priority, rank
-            (self._spare if job.lane is Lane.SPARE else self._main).queue.push((rank, job.place, job))
+            job.priority = priority
+            job.rank = rank
+            (self._spare if job.purpose is Purpose.SPARE else self._main).queue.push((rank, job.place, job))
         if is_new_order and job.trials:
-            self._tickets.push(_Ticket(-priority, 0, -arrived, job.span, job.place, job))
+            self._trials.push(_Trial(-priority, 0, -arrived, job.distance, job.place, job))
 
     def submit(
         self,
@@ -105,19 +110,24 @@ class Scheduler:
         query: Goal | Nearest,
         waiter: Waiter,
         priority: int,
-        lane: Lane = Lane.REPAIR,
+        purpose: Purpose = Purpose.REPAIR,
     ) -> None:
         """Queue one query. Those who ask the same thing share a search, at the best rank among them."""
         pathfinder.count_request(query)
-        key = pathfinder, start, query, lane is Lane.SPARE
-        job = self.search_jobs.get(key) or SearchJob(key, lane, self.search_jobs)
+        key = pathfinder, start, query, purpose is Purpose.SPARE
+        job = self.search_jobs.get(key) or SearchJob(key, purpose, self.search_jobs)
         job.waiters.append(waiter)
-        self.add(job, priority, self.now, is_new_order=lane is Lane.FIRST)
+        self.add(job, priority, self.now, is_new_order=purpose is Purpose.FIRST)
 
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
-        meter, main, spare = self.context.meter, self._main, self._spare
+        meter = self.context.meter
+        main = self._main
+        spare = self._spare
+        if not (main.paused or spare.paused or self._has_queued() or self._pursuits or self._behind_since):
+            self.backlog.clear()
+            return True
         self._last_search = self._stats.searches + most_searches
         for track in main, spare:
             if track.paused and track.paused.is_outdated:
@@ -128,12 +138,12 @@ class Scheduler:
         awaited = [
             each
             for each in main.queue.waiting()
-            if not (in_use and each.shares_jumps_with(in_use)) or self._tickets.get(each)
+            if not (in_use and each.shares_jumps_with(in_use)) or self._trials.get(each)
         ]
         self._catch_up(awaited, meter.left // tuning.CATCH_UP_SHARE)
         behind = (each for each in main.queue.waiting() if not _is_current(each))
         self._behind_since = {each: self._behind_since.get(each, self.now) for each in behind}
-        if self._tickets.waiting():
+        if self._trials.waiting():
             self._share_with_trials((most_searches + self.now % tuning.TRIAL_SHARE) // tuning.TRIAL_SHARE)
         self._drain(main, self._main_workspace)
         if not main.queue.waiting():
@@ -141,6 +151,9 @@ class Scheduler:
         if meter.left > 0 and spare.queue.waiting() and self._spare_workspace.context.searcher.touch(meter):
             self._drain(spare, self._spare_workspace)
         return not (main.paused or spare.paused)
+
+    def _has_queued(self) -> bool:
+        return any(self._main.queue.values()) or any(self._spare.queue.values()) or any(self._trials.values())
 
     def busy_pathfinders(self) -> set[Pathfinder]:
         """Those with a job that may yet run."""
@@ -150,17 +163,18 @@ class Scheduler:
 
     def is_empty(self) -> bool:
         """Whether it refers to no job at all."""
-        return not (self.busy_pathfinders() or self._tickets.waiting())
+        return not (self.busy_pathfinders() or self._trials.waiting())
 
     def forget(self, pathfinder: Pathfinder) -> None:
         """It must not be busy."""
-        for each in self._main.queue, self._spare.queue, self._tickets, self._pursuits, self._behind_since:
+        for each in self._main.queue, self._spare.queue, self._trials, self._pursuits, self._behind_since:
             each.pop(pathfinder, None)
 
     def serialize(
         self, archive: Archive, pathfinders: list[Pathfinder], serialize_job: Callable[[Job | None], Job]
     ) -> None:
-        self.now, self._next_place = archive.integer(self.now), archive.integer(self._next_place)
+        self.now = archive.integer(self.now)
+        self._next_place = archive.integer(self._next_place)
         self.backlog.serialize(archive, pathfinders)
         for workspace in self._main_workspace, self._trial_workspace:
             workspace.context.searcher.serialize(archive)
@@ -168,7 +182,8 @@ class Scheduler:
             self._spare_workspace.context.searcher.serialize(archive)
         for pathfinder in pathfinders:
             if archive.flag(pathfinder in self._pursuits):
-                (version, reached), table = self._pursuits.get(pathfinder, (0, 0)), pathfinder.table
+                version, reached = self._pursuits.get(pathfinder, (0, 0))
+                table = pathfinder.table
                 version = archive.integer(version, Range(-1, table.version))
                 self._pursuits[pathfinder] = (
                     version,
@@ -191,9 +206,9 @@ class Scheduler:
             if archive.flag(track.paused):
                 track.paused = archive.shared(track.paused, Job, serialize_job)
                 archive.require(track.paused.pathfinder.table.is_built, "a search with no map")
-        for pathfinder, heap in self._tickets.serialize_heaps(archive, pathfinders):
+        for pathfinder, heap in self._trials.serialize_heaps(archive, pathfinders):
             heap[:] = [
-                _Ticket._make(
+                _Trial._make(
                     [
                         *(archive.integer(number, SIGNED) for number in each[:3]),
                         archive.real(each[3], SIZE),
@@ -203,8 +218,8 @@ class Scheduler:
                 for each in archive.each(heap, (0, 0, 0, 0.0, 0, None))
             ]
 
-    def workspace_for(self, lane: Lane) -> Workspace:
-        return self._spare_workspace if lane is Lane.SPARE else self._main_workspace
+    def workspace_for(self, purpose: Purpose) -> Workspace:
+        return self._spare_workspace if purpose is Purpose.SPARE else self._main_workspace
 
     def _drain(self, track: _Track, workspace: Workspace) -> None:
         self._run(track, workspace)
@@ -213,7 +228,8 @@ class Scheduler:
 
     def _catch_up(self, pathfinders: Iterable[Pathfinder], allowance: int) -> bool:
         """Share `allowance` among those whose tables are behind. Returns whether any got some."""
-        behind, meter = [each for each in pathfinders if not _is_current(each)], self.context.meter
+        behind = [each for each in pathfinders if not _is_current(each)]
+        meter = self.context.meter
         if meter.left <= 0:
             return False
         for pathfinder in behind:
@@ -221,7 +237,8 @@ class Scheduler:
             version, reached = self._pursuits.get(pathfinder, (-1, -1))
             while share.left > 0 and not _is_current(pathfinder):
                 if version <= pathfinder.version:
-                    version, reached = pathfinder.table.version, reached + 1
+                    version = pathfinder.table.version
+                    reached = reached + 1
                 pathfinder.catch_up(version, share)
             self._pursuits[pathfinder] = version, reached
             meter.join(share)
@@ -232,7 +249,8 @@ class Scheduler:
         return _is_current(pathfinder) or self._pursuits.get(pathfinder, (0, 0))[1] >= tuning.MOST_RESTARTS
 
     def _run(self, track: _Track, workspace: Workspace) -> None:
-        meter, heaps = self.context.meter, track.queue.heaps(self._is_ready)
+        meter = self.context.meter
+        heaps = track.queue.heaps(self._is_ready)
         while meter.left > 0:
             if track.paused and not track.paused.is_wanted(meter):
                 track.paused = None
@@ -241,7 +259,8 @@ class Scheduler:
                 return
             meter.left = max(meter.left - prices.RUN_JOB_NS, 1)
             searcher = workspace.context.searcher
-            work, pending = searcher.search_work, self._stats.pending
+            work = searcher.search_work
+            pending = self._stats.pending
             track.paused = job.run(workspace, meter)
             if track is self._main:
                 self.backlog.note(job.pathfinder, searcher.search_work - work, pending - self._stats.pending)
@@ -268,12 +287,15 @@ class Scheduler:
         self._last_search -= searches
         self._run(self._main, self._main_workspace)
         self._last_search += searches
-        rest, meter.left = meter.left, share.left
+        rest = meter.left
+        meter.left = share.left
         self._hold_trials()
         meter.left += rest
 
     def _hold_trials(self) -> None:
-        meter, main, heaps = self.context.meter, self._main, self._tickets.heaps(self._can_try)
+        meter = self.context.meter
+        main = self._main
+        heaps = self._trials.heaps(self._can_try)
         length = max(min(tuning.TRIAL_NS, meter.left // 2), 1)
         first = self._first_of(main.queue.heaps(self._is_ready))
         while (
@@ -281,8 +303,9 @@ class Scheduler:
             and self.searches_left > 0
             and (heap := min(filter(None, heaps), default=None))
         ):
-            ticket: _Ticket = heap[0]
-            job, has_expired = ticket.job, self.now + ticket.minus_arrived > tuning.TICKET_UPDATES
+            trial: _Trial = heap[0]
+            job = trial.job
+            has_expired = self.now + trial.minus_arrived > tuning.TICKET_UPDATES
             is_next = job is main.paused or (job is first and not main.paused and _is_current(job.pathfinder))
             if has_expired or is_next or not job.is_wanted(meter):
                 meter.left -= prices.SKIP_JOB_NS
@@ -291,10 +314,10 @@ class Scheduler:
                 return
             else:
                 heapq.heappop(heap)
-                failures = ticket.failures + (not self._try(job, length))
+                failures = trial.failures + (not self._try(job, length))
                 if failures < job.trials and job.is_wanted(meter):
-                    self._tickets.push(
-                        _Ticket(-job.priority, failures, ticket.minus_arrived, job.span, job.place, job)
+                    self._trials.push(
+                        _Trial(-job.priority, failures, trial.minus_arrived, job.distance, job.place, job)
                     )
 
     def _can_try(self, pathfinder: Pathfinder) -> bool:
@@ -306,8 +329,10 @@ class Scheduler:
 
     def _try(self, job: Job, length: int) -> bool:
         """Give a job `length`, and drop what it leaves unfinished. Returns whether any were answered."""
-        meter, pending = self.context.meter, self._stats.pending
-        rest, meter.left = meter.left - length - prices.RUN_JOB_NS, length
+        meter = self.context.meter
+        pending = self._stats.pending
+        rest = meter.left - length - prices.RUN_JOB_NS
+        meter.left = length
         unfinished: Job | None = job
         while unfinished and unfinished is not self._main.paused:
             if meter.left <= 0:

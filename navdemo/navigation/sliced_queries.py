@@ -48,7 +48,8 @@ def _find_plainly(
     pathfinder: Pathfinder, start: int, query: Goal | Nearest, context: QueryContext
 ) -> PathResult | None:
     """A path that needs none of the tables that are behind, if the meter pays for finding it."""
-    context.goal[0], meter = query.node if isinstance(query, Goal) else 0, context.meter
+    context.goal[0] = query.node if isinstance(query, Goal) else 0
+    meter = context.meter
     goals = context.goal if isinstance(query, Goal) else query.nodes
     if 0 < len(goals) * prices.PUSH_GOAL_NS < meter.left:
         pathfinder.stats.searches += 1
@@ -63,7 +64,9 @@ def _begin_path(
     pathfinder: Pathfinder, start: int, query: Goal, context: QueryContext
 ) -> PathResult | PathTask:
     """The path to a goal that is within reach, or the task that will find it."""
-    goals, meter, searcher = context.goal, context.meter, context.searcher
+    goals = context.goal
+    meter = context.meter
+    searcher = context.searcher
     goals[0] = query.node
     if context.uses_fields and (field := pathfinder.earned_field(query, goals, meter)):
         return FlowFieldRead(pathfinder, searcher, start, Destination(_FOUND, goals), field)
@@ -85,16 +88,21 @@ class GoalQuery(PathTask):
     def __init__(
         self, pathfinder: Pathfinder, start: int, query: Goal | Nearest, context: QueryContext
     ) -> None:
-        self._pathfinder, self._start, self._query, self._context = pathfinder, start, query, context
+        self._pathfinder = pathfinder
+        self._start = start
+        self._query = query
+        self._context = context
         self._version = pathfinder.table.version
 
     def skip_to(self, path: PathTask) -> "GoalQuery":
         """Go on with the task that finds the path."""
-        self._path, self.phase = path, _FIND_PATH
+        self._path = path
+        self.phase = _FIND_PATH
         return self
 
     def serialize(self, archive: Archive) -> None:
-        pathfinder, start = self._pathfinder, self._start
+        pathfinder = self._pathfinder
+        start = self._start
         self._serialize_phase(archive, {BEGIN: 0, _FIND_DESTINATION: 0, _FIND_PATH: 0})
         self._version = archive.integer(self._version, Range(0, pathfinder.table.version))
         if self.phase == _FIND_DESTINATION:
@@ -122,16 +130,21 @@ class GoalQuery(PathTask):
             self._remember(self._path.result)
 
     def _look_up(self, meter: Meter) -> None:
-        pathfinder, start, query = self._pathfinder, self._start, self._query
+        pathfinder = self._pathfinder
+        start = self._start
+        query = self._query
         if pathfinder.cache.size and (result := pathfinder.cached(start, query, meter)):
             self._finish(result)
         elif destination := known_destination(pathfinder, start, query):
             self._choose_method(destination, meter)
         else:
-            self._destination, self.phase = DestinationSearch(pathfinder, start, query), _FIND_DESTINATION
+            self._destination = DestinationSearch(pathfinder, start, query)
+            self.phase = _FIND_DESTINATION
 
     def _choose_method(self, destination: Destination, meter: Meter) -> None:
-        pathfinder, context, (outcome, goals) = self._pathfinder, self._context, destination
+        pathfinder = self._pathfinder
+        context = self._context
+        outcome, goals = destination
         has_ties = len(goals) > 1 and outcome is Outcome.PARTIAL  # A field would not break them by row.
         may_use_field = context.uses_fields and not has_ties
         meter.left -= prices.HASH_GOAL_NS * len(goals)
@@ -149,4 +162,5 @@ class GoalQuery(PathTask):
         self._finish(result)
 
     def _finish(self, result: PathResult) -> None:
-        self.result, self.phase = result, DONE
+        self.result = result
+        self.phase = DONE

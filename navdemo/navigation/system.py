@@ -71,7 +71,8 @@ class NavigationSystem:
         cache_size = _checks.integer(cache_size, "cache_size", least=0)
         memory = _checks.number(memory_mb, "memory_mb", least=0) * 2**20
         self._options = budget_ms, max_queries and self._max_queries, cache_size, memory / 2**20
-        self._grid, self._geometry = grid, geometry_of(grid)
+        self._geometry = geometry_of(grid)
+        self._grid = grid
         self._reader = CellReader(self._geometry)
         nodes = self._geometry.node_count
         self._shared = SharedState(
@@ -125,8 +126,10 @@ class NavigationSystem:
         profile: Profile | None = None,
     ) -> PathRequest:
         """Queue a path for `update` to find. Higher priority goes first, and waiting raises it."""
-        start, goal = self._reader.node(start_cell, "start_cell"), self._reader.goal(goal_cell, closest)
-        priority, pathfinder = _checks.integer(priority, "priority"), self._pathfinders.get(profile)
+        start = self._reader.node(start_cell, "start_cell")
+        goal = self._reader.goal(goal_cell, closest)
+        priority = _checks.integer(priority, "priority")
+        pathfinder = self._pathfinders.get(profile)
         request = PathRequest(pathfinder, self._shared.stats)
         self._scheduler.submit(pathfinder, start, goal, RequestWaiter(request), priority)
         return request
@@ -151,15 +154,18 @@ class NavigationSystem:
 
     def reachable(self, start_cell: Cell, goal_cell: Cell, *, profile: Profile | None = None) -> bool:
         """Whether there is a path. It takes no search."""
-        start, goal = self._reader.node(start_cell, "start_cell"), self._reader.node(goal_cell, "goal_cell")
+        start = self._reader.node(start_cell, "start_cell")
+        goal = self._reader.node(goal_cell, "goal_cell")
         return self._current_pathfinder(profile).regions.connects(start, goal)
 
     def would_disconnect(
         self, cells: Cells, start_cells: Cells, goal_cell: Cell, *, profile: Profile | None = None
     ) -> bool:
         """Whether blocking `cells` would cut off any start that can reach the goal now. Changes nothing."""
-        walls, starts = self._reader.nodes(cells, "cells"), self._reader.nodes(start_cells, "start_cells")
-        goal, pathfinder = self._reader.node(goal_cell, "goal_cell"), self._current_pathfinder(profile)
+        walls = self._reader.nodes(cells, "cells")
+        starts = self._reader.nodes(start_cells, "start_cells")
+        goal = self._reader.node(goal_cell, "goal_cell")
+        pathfinder = self._current_pathfinder(profile)
         before = pathfinder.regions
         after = before.without(pathfinder.table.nodes_covering(walls))
         return bool((before.connects_each(starts, goal) & ~after.connects_each(starts, goal)).any())
@@ -170,7 +176,8 @@ class NavigationSystem:
         """A [y, x] array of the cost from the nearest of `cells`; inf beyond `max_cost` or out of reach."""
         origins = self._reader.nodes(cells, "cells")
         max_cost = math.inf if _is_infinite(max_cost) else _checks.number(max_cost, "max_cost", least=0)
-        pathfinder, searcher = self._current_pathfinder(profile), self._context.searcher
+        pathfinder = self._current_pathfinder(profile)
+        searcher = self._context.searcher
         origins = origins[pathfinder.regions.regions_of(origins) != CLOSED]
         self._shared.stats.searches += 1
         with pathfinder.jump_table.reversed() as jumps:
@@ -207,7 +214,8 @@ def blank_system(grid: Grid, options: Options) -> NavigationSystem:
 
 
 def serialize_system(archive: Archive, navigation: NavigationSystem) -> None:
-    shared, pathfinders = navigation._shared, navigation._pathfinders
+    shared = navigation._shared
+    pathfinders = navigation._pathfinders
     shared.stats.searches, shared.stats.cache_hits = map(
         archive.integer, (shared.stats.searches, shared.stats.cache_hits)
     )

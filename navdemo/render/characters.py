@@ -92,7 +92,8 @@ def texture() -> pyglet.image.Texture:
 
 
 def _sheet() -> Bytes:
-    (side, back, front), strides = _drawings(_BODIES), _drawings(_STRIDES)
+    side, back, front = _drawings(_BODIES)
+    strides = _drawings(_STRIDES)
     right = [_frame(side, stride) for stride in strides[:3]]
     away, towards = ([_frame(body, stride) for stride in strides[3:]] for body in (back, front))
     left = [frame[:, ::-1] for frame in right]

@@ -41,7 +41,8 @@ class CrowdRenderer:
         columns, rows = (_checks.integer(side, "sheet", least=1) for side in _checks.cell(sheet, "sheet"))
         anchor = _checks.point(anchor, "anchor")
         if image is None:
-            (columns, rows), anchor = characters.SHEET, characters.ANCHOR
+            columns, rows = characters.SHEET
+            anchor = characters.ANCHOR
         self._looks = Looks(columns * rows)
         self._sprites = Sprites(crowd, self._looks, image, (columns, rows), anchor, sort_by_y)
         self._instances = Instances(SPRITE, _VERTEX, _FRAGMENT)

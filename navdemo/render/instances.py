@@ -23,15 +23,18 @@ class Instances:
     def __init__(self, record: np.dtype[Any], vertex_source: str, fragment_source: str) -> None:
         assert record.fields
         self._program = new_program(_QUAD_CORNER + vertex_source, fragment_source)
-        self._count, self._is_deleted = 0, False
-        self._buffer, self._layout = BufferObject(record.itemsize), VertexArray()
+        self._count = 0
+        self._is_deleted = False
+        self._buffer = BufferObject(record.itemsize)
+        self._layout = VertexArray()
         self._layout.bind()
         self._buffer.bind()
         for name, attribute in self._program.attributes.items():
             if name.startswith("gl_"):  # Some drivers list gl_VertexID.
                 continue
             field, offset, *_ = record.fields[name]
-            location, length = attribute["location"], field.itemsize // field.base.itemsize
+            location = attribute["location"]
+            length = field.itemsize // field.base.itemsize
             gl.glEnableVertexAttribArray(location)
             gl.glVertexAttribPointer(
                 location, length, _GL_TYPES[field.base.name], True, record.itemsize, offset

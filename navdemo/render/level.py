@@ -46,15 +46,19 @@ class LevelRenderer:
         if not isinstance(level, Level):
             raise TypeError(f"level must be the Level that load_level returned, not {level!r}")
         document = document_of(level)
-        self._layers, self._stack = document.layers, stacked(document.layers, above, among)
+        self._layers = document.layers
+        self._stack = stacked(document.layers, above, among)
         self._halves = stacked(document.layers, above, None)
         atlas = Atlas(None if images is None else pathlib.Path(images))
         scene = Scene(level, atlas, self._stack.among)
         pixels, self._boxes = atlas.packed(integer(gl.GL_MAX_TEXTURE_SIZE))
         for doubt in atlas.warnings:
             warnings.warn(printable(f"{document.path}: {doubt}"), stacklevel=2)
-        self._clock, self._animations, self._doors = clock, scene.animations, scene.doors
-        self._stamps, self._changes = scene.stamps, dict[int, Stamp]()
+        self._clock = clock
+        self._animations = scene.animations
+        self._doors = scene.doors
+        self._stamps = scene.stamps
+        self._changes = dict[int, Stamp]()
         self._table = self._rows(scene.stamps)
         self._painter: Painter | None = Painter(pixels, self._table)
         parallax_origin = document.header.parallaxoriginx, document.header.parallaxoriginy

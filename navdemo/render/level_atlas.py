@@ -49,7 +49,9 @@ class Atlas:
 
     def of_tile(self, tile: Tile) -> Picture | None:
         """None if its image is missing, or has no such tile."""
-        own, sheet, image = tile.source, tile.tileset.source, self._image_of(tile)
+        own = tile.source
+        sheet = tile.tileset.source
+        image = self._image_of(tile)
         if image is None:
             return None
         if own.image:
@@ -163,5 +165,6 @@ def _shelved(sizes: Longs) -> Longs:
         if left + width > shelf_width:
             left, top = 0, bottom
         corners[number] = left, top
-        left, bottom = left + width, max(bottom, top + height)
+        left = left + width
+        bottom = max(bottom, top + height)
     return corners

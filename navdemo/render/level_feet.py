@@ -21,7 +21,9 @@ class Feet:
     """Ask it for the tile layers that are sorted together from the bottom up."""
 
     def __init__(self, level: Level, atlas: Atlas) -> None:
-        self._document, self._atlas, self._walls = document_of(level), atlas, walls_of(level.grid)
+        self._document = document_of(level)
+        self._atlas = atlas
+        self._walls = walls_of(level.grid)
         self._projection = self._document.projection
         self._cell_width, self._cell_height = self._projection.tile_size
         # A square cell shows its front edge. A diamond or a hexagon is passed on either side of its middle.
@@ -33,7 +35,8 @@ class Feet:
         if shapes := entry.tile_shapes():
             return self._of_footprint(shapes)
         assert entry.placed
-        tile, source = entry.placed.tile, entry.source
+        tile = entry.placed.tile
+        source = entry.source
         offset = tile.tileset.source.tileoffset
         scale = np.divide((source.width or tile.size[0], source.height or tile.size[1]), tile.size)
         shift = apply(turn(source.rotation), scale * (offset.x, offset.y))

@@ -30,7 +30,8 @@ def stacked(layers: list[Layer], above: str | None, among: str | Iterable[str] |
         first_over = layers.index(layers_named(layers, above, "above")[0])
     else:
         first_over = min(first_overhead(layers), layers.index(walked[-1]) + 1 if walked else len(layers))
-    under, over = layers[:first_over], layers[first_over:]
+    under = layers[:first_over]
+    over = layers[first_over:]
     return Stack(
         [layer for layer in under if layer not in named],
         walked,

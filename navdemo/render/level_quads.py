@@ -16,7 +16,10 @@ from navdemo.render.level_atlas import MIP_LEVELS
 from navdemo.tiled.projection import apply, inverse
 
 _RUN = 32  # Quads that are culled together. They are in the order of painting, so they lie side by side.
-_ATLAS_UNIT, _STAMPS_UNIT, _QUADS_UNIT = 1, 2, 3  # The first is for a crowd's image.
+# The first is for a crowd's image.
+_ATLAS_UNIT = 1
+_STAMPS_UNIT = 2
+_QUADS_UNIT = 3
 _TABLE_WIDTH = 4096  # Also in the shader. The largest layer then makes a square.
 _FLAT = gl.GL_TEXTURE_2D
 
@@ -134,11 +137,13 @@ class Quads:
     """One layer's quads. `reaches` is by stamp."""
 
     def __init__(self, quads: Singles, reaches: Floats) -> None:
-        self._table, self._runs = Table(quads), Runs(quads[:, :2], reaches[quads[:, 2].astype(np.int32)])
+        self._table = Table(quads)
+        self._runs = Runs(quads[:, :2], reaches[quads[:, 2].astype(np.int32)])
 
     def draw_within(self, low: Floats, high: Floats) -> None:
         vertices = (6 * self._runs.spans_within(low, high)).astype(np.int32)
-        firsts, counts = vertices[::2].copy(), vertices[1::2] - vertices[::2]
+        firsts = vertices[::2].copy()
+        counts = vertices[1::2] - vertices[::2]
         first, count = (array.ctypes.data_as(ctypes.POINTER(gl.GLint)) for array in (firsts, counts))
         self._table.texture.bind(_QUADS_UNIT)
         gl.glMultiDrawArrays(gl.GL_TRIANGLES, first, count, len(firsts))
@@ -168,7 +173,8 @@ class Painter:
             for name, value in (self.bind(view) | {"quads": _QUADS_UNIT}).items():
                 self._program[name] = value
             for quads, shift, tint in layers:
-                self._program["shift"], self._program["layer_tint"] = shift.tolist(), tint.tolist()
+                self._program["shift"] = shift.tolist()
+                self._program["layer_tint"] = tint.tolist()
                 quads.draw_within(view.low - shift, view.high - shift)
 
     def delete(self) -> None:

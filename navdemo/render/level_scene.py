@@ -71,8 +71,12 @@ class Scene:
         self.stamps: list[Stamp] = [Stamp(0, 0, 0, 0, 0, 0, 0, 0)]
         self.animations: list[Animation] = []
         self.doors: dict[int, Obstacle] = {}  # By stamp.
-        self._level, self._atlas, self._among, self._feet = level, atlas, among, Feet(level, atlas)
-        self._document, self._projection = document_of(level), document_of(level).projection
+        self._level = level
+        self._atlas = atlas
+        self._among = among
+        self._feet = Feet(level, atlas)
+        self._document = document_of(level)
+        self._projection = document_of(level).projection
         self._to_world = self._projection.screen_to_world
         self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
         cell_on_screen = apply(self._turned, self._projection.geometry.outline())
@@ -87,13 +91,16 @@ class Scene:
         return np.asarray(reaches)
 
     def _sheet(self, layer: Layer) -> Sheet:
-        offset, period = apply(self._turned, layer.offset), np.zeros(2)
+        offset = apply(self._turned, layer.offset)
+        period = np.zeros(2)
         if layer.indices is not None:
             quads = self._tile_quads(layer)
         elif layer.source.type == "imagelayer":
             quads, period = self._image_quads(layer)
         else:
-            quads, offset = self._object_quads(layer), np.zeros(2)  # Objects already include the offset.
+            # Objects already include the offset.
+            quads = self._object_quads(layer)
+            offset = np.zeros(2)
         parallax = np.prod([(part.parallaxx, part.parallaxy) for part in layer.lineage], axis=0)
         tint = np.prod([np.divide(rgba_of(part.tintcolor), 255) for part in layer.lineage], axis=0)
         alpha = tint[3] * math.prod(min(max(part.opacity, 0), 1) for part in layer.lineage)
@@ -101,7 +108,8 @@ class Scene:
 
     def _tile_quads(self, layer: Layer) -> Singles:
         assert layer.indices is not None
-        count, projection = len(layer.palette), self._projection
+        count = len(layer.palette)
+        projection = self._projection
         on_walls = np.bincount(layer.indices[walls_of(self._level.grid)], minlength=count)
         is_wall = 2 * on_walls > np.bincount(layer.indices.ravel(), minlength=count)
         stamps = np.zeros(count, np.int32)
@@ -144,14 +152,16 @@ class Scene:
         return stamp
 
     def _image_quads(self, layer: Layer) -> tuple[Singles, Floats]:
-        source, file = layer.source, self._document.path
+        source = layer.source
+        file = self._document.path
         picture = source.image and self._atlas.whole(file, source.image, source.transparentcolor)
         if not picture:
             return np.empty((0, 4), np.float32), np.zeros(2)
         self.stamps.append(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
         period = np.multiply(picture.size, (source.repeatx, source.repeaty)).astype(np.float64)
         # Enough copies to cover the map, with the layer's shift brought to within one period.
-        bounds, corner = np.reshape(self._projection.bounds, (2, 2)), apply(self._to_world, (0, 0))
+        bounds = np.reshape(self._projection.bounds, (2, 2))
+        corner = apply(self._to_world, (0, 0))
         places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
         feet = apply(inverse(self._to_world), points)[:, 1] + layer.offset[1] + picture.size[1]
@@ -186,7 +196,9 @@ class Scene:
 
 def _quads(points: Floats, stamps: ArrayLike, depths: ArrayLike) -> Singles:
     quads = np.zeros((len(points), 4), np.float32)
-    quads[:, :2], quads[:, 2], quads[:, 3] = points, stamps, depths
+    quads[:, :2] = points
+    quads[:, 2] = stamps
+    quads[:, 3] = depths
     return quads
 
 

@@ -43,7 +43,9 @@ class SortedScenery:
         pieces = np.concatenate([np.empty(0, SPRITE), *map(_pieces_of, sheets)])
         depths = np.concatenate([np.empty(0, np.float32), *(sheet.quads[:, 3] for sheet in sheets)])
         order = np.argsort(depths, kind="stable")  # Level pieces keep Tiled's order.
-        self._pieces, self._depths, self._up = pieces.take(order), depths[order], up
+        self._pieces = pieces.take(order)
+        self._depths = depths[order]
+        self._up = up
         self._runs = Runs(self._pieces["point"], reaches[self._pieces["stamp"].astype(np.int32)])
         self._instances = Instances(
             SPRITE, SPRITE_VERTEX + STAMP_VERTEX + _VERTEX, SPRITE_FRAGMENT + STAMP_FRAGMENT + _FRAGMENT
@@ -68,6 +70,7 @@ class SortedScenery:
 
 def _pieces_of(sheet: Sheet) -> NDArray[Any]:
     pieces = np.zeros(len(sheet.quads), SPRITE)
-    pieces["point"], pieces["stamp"] = sheet.quads[:, :2] + sheet.offset, sheet.quads[:, 2]
+    pieces["point"] = sheet.quads[:, :2] + sheet.offset
+    pieces["stamp"] = sheet.quads[:, 2]
     pieces["color"] = np.rint(sheet.tint * 255)
     return pieces

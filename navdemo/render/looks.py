@@ -50,7 +50,8 @@ class Looks:
         # An entity outside the crowd may only be waiting for its first frame.
         absent = np.delete(np.arange(len(self._entities)), places[rows])
         if dead := [place for place in absent if not esper.entity_exists(int(self._entities[place]))]:
-            self._entities, self._looks = np.delete(self._entities, dead), np.delete(self._looks, dead)
+            self._entities = np.delete(self._entities, dead)
+            self._looks = np.delete(self._looks, dead)
 
 
 def _checked(values: ArrayLike, name: str, kinds: str, least: float, most: float) -> NDArray[Any]:

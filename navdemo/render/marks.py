@@ -47,7 +47,8 @@ class CellColors:
     """A colour for each cell of a map of any orientation. It is one texture and one quad, however many."""
 
     def __init__(self, geometry: Geometry) -> None:
-        self._geometry, plane = geometry, geometry.plane
+        self._geometry = geometry
+        plane = geometry.plane
         self._texture = pyglet.image.Texture.create(plane.stride, plane.rows)
         fragment = _CELLS_FRAGMENT.replace("HEXAGONAL", str(plane.hexagonal).lower())
         self._quad = Instances(_BOX, _CELLS_VERTEX, fragment)

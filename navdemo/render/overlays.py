@@ -15,8 +15,10 @@ from navdemo.navigation.system import flow_field_maps_of, region_map_of
 from navdemo.render.marks import CellColors, Lines
 
 _BLOCKED = 235, 50, 60, 150
-_CHEAP, _DEAR = (60, 170, 255), (255, 110, 0)
-_ROUTE, _ROUTE_EDGE = (255, 245, 170, 235), (20, 20, 30, 130)
+_CHEAP = (60, 170, 255)
+_DEAR = (255, 110, 0)
+_ROUTE = (255, 245, 170, 235)
+_ROUTE_EDGE = (20, 20, 30, 130)
 _HUES = np.array(
     [
         (70, 140, 255),
@@ -40,7 +42,8 @@ class Overlays:
     def __init__(self, navigation: NavigationSystem) -> None:
         if not isinstance(navigation, NavigationSystem):
             raise TypeError(f"navigation must be a NavigationSystem, not {navigation!r}")
-        self._navigation, self._grid = navigation, navigation.grid
+        self._navigation = navigation
+        self._grid = navigation.grid
         self._table = move_table_of(self._grid)
         self._layers: dict[str, tuple[int, CellColors]] = {}
         self._lines = Lines()

@@ -70,7 +70,9 @@ class Sprites:
         sort_by_y: bool,
     ) -> None:
         columns, rows = sheet
-        self._crowd, self._sort_by_y, self._is_character = crowd, sort_by_y, image is None
+        self._crowd = crowd
+        self._sort_by_y = sort_by_y
+        self._is_character = image is None
         self._texture = characters.texture() if image is None else image.get_texture()
         self._frame_width = self._texture.width / columns
         self._aspect = self._texture.height / rows / self._frame_width
@@ -82,7 +84,8 @@ class Sprites:
             "is_character": self._is_character,
         }
         self._looks = looks
-        self._up, self._is_deleted = 1, False
+        self._up = 1
+        self._is_deleted = False
         self._prepared: NDArray[Any] | None = None
 
     def prepare(self) -> None:
@@ -98,7 +101,8 @@ class Sprites:
         if self._is_deleted:
             raise ValueError("this CrowdRenderer was deleted")
         prepared = self._prepared if up == self._up else None
-        self._prepared, self._up = None, up
+        self._prepared = None
+        self._up = up
         return self._gathered(up) if prepared is None else prepared
 
     def bind(self, up: int) -> dict[str, Any]:
@@ -121,7 +125,8 @@ class Sprites:
         records = np.zeros(len(crowd.entities), SPRITE)
         records["point"] = crowd.positions
         if not self._is_character:
-            records["size"], records["color"] = self._frame_width, 255
+            records["size"] = self._frame_width
+            records["color"] = 255
             return records
         records["size"] = crowd.radii * characters.SIZE_IN_RADII
         records["frame"] = characters.frames_of(

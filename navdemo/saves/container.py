@@ -14,7 +14,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MAGIC, VERSION = b"\x89NAVSAVE", 2
+MAGIC = b"\x89NAVSAVE"
+VERSION = 2
 _START = struct.Struct("<8sII")  # The magic, the version, and the CRC-32 of all that follows.
 _PARTS = struct.Struct("<4Q16s")  # Each part's stored and full size, and the build that wrote the exact one.
 
@@ -28,7 +29,9 @@ class Compressor:
     """Makes a part from pieces, so that its content is never all in memory."""
 
     def __init__(self, level: int = 1) -> None:
-        self._stream, self._pieces, self._size = zstd.ZstdCompressor(level), list[bytes](), 0
+        self._stream = zstd.ZstdCompressor(level)
+        self._pieces = list[bytes]()
+        self._size = 0
 
     def write(self, data: Any) -> None:
         self._size = _checked_size(self._size + len(data))
@@ -42,7 +45,8 @@ class Decompressor:
     """Gives a part's content piece by piece, and never more than its stated size."""
 
     def __init__(self, part: Part) -> None:
-        self._stream, self._left = zstd.ZstdFile(io.BytesIO(part.stored)), part.size
+        self._stream = zstd.ZstdFile(io.BytesIO(part.stored))
+        self._left = part.size
 
     def read(self, count: int) -> bytes:
         try:
@@ -71,16 +75,18 @@ def checked_total(*pieces: Part) -> int:
 
 def pack(durable: Part, *exact: Part) -> bytes:
     """The exact part may come in pieces, which are stored end to end."""
-    stored, size = sum(len(each.stored) for each in exact), checked_total(*exact)
-    sizes, checksum = _PARTS.pack(len(durable.stored), durable.size, stored, size, _build()), 0
+    stored = sum(len(each.stored) for each in exact)
+    size = checked_total(*exact)
+    sizes = _PARTS.pack(len(durable.stored), durable.size, stored, size, _build())
+    checksum = 0
     body = [sizes, durable.stored, *(each.stored for each in exact)]
     for piece in body:
         checksum = zlib.crc32(piece, checksum)
     return b"".join([_START.pack(MAGIC, VERSION, checksum), *body])
 
 
-def unpack(data: memoryview) -> tuple[Part, Part | None]:
-    """The durable part, and the exact one if this build wrote it."""
+def unpack(data: memoryview) -> tuple[Part, Part | None, int]:
+    """The durable part, the exact one if this build wrote it, and the version."""
     if data[: len(MAGIC)] != MAGIC[: len(data)]:
         raise SaveError(f"this is not a navdemo save: it begins with {bytes(data[: len(MAGIC)])!r}")
     start = _START.size + _PARTS.size
@@ -91,13 +97,14 @@ def unpack(data: memoryview) -> tuple[Part, Part | None]:
         raise SaveError(f"the save is from a newer navdemo: its format is version {version}, not {VERSION}")
     durable_stored, durable_size, exact_stored, exact_size, build = _PARTS.unpack_from(data, _START.size)
     _checked_size(max(durable_size, exact_size))
-    middle, end = start + durable_stored, start + durable_stored + exact_stored
+    middle = start + durable_stored
+    end = start + durable_stored + exact_stored
     if len(data) < end:
         raise SaveError(f"the save is truncated: it has {len(data)} of its {end} bytes")
     if len(data) > end or not version or zlib.crc32(data[_START.size :]) != checksum:
         raise SaveError("the save is damaged: its length, version or checksum is wrong")
     exact = Part(data[middle:], exact_size) if exact_stored and build == _build() else None
-    return Part(data[start:middle], durable_size), exact
+    return Part(data[start:middle], durable_size), exact, version
 
 
 def _checked_size(size: int) -> int:

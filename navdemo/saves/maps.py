@@ -23,8 +23,10 @@ _MOST_STRETCH = 1e4  # Between any two lengths of a cell, in the world or on the
 
 
 def map_of(grid: Grid, removed: Iterable[Link | Zone]) -> schema.Map:
-    layers, (names, terrain) = layers_of(grid), terrain_of(grid)
-    geometry, (nodes, steps) = layers.geometry, layers.barred_sides()
+    layers = layers_of(grid)
+    names, terrain = terrain_of(grid)
+    geometry = layers.geometry
+    nodes, steps = layers.barred_sides()
     switches: dict[type, list[Any]] = {kind: [] for kind in _HANDLES}
     for data in map(data_of, (*grid.obstacles, *grid.links, *grid.zones, *removed)):
         state = "enabled" if data.enabled else "disabled" if layers.find_switch(data.id) else "removed"
@@ -53,7 +55,9 @@ class SavedMap:
     """A map that has been read and checked."""
 
     def __init__(self, saved: schema.Map) -> None:
-        self._saved, shape, count = saved, (saved.height, saved.width), saved.width * saved.height
+        self._saved = saved
+        shape = (saved.height, saved.width)
+        count = saved.width * saved.height
         self.geometry = geometry = _geometry_for(saved)
         self.last_id = saved.last_id
         self._walls = array_of(saved.walls, "?", FLAG, "walls", count).reshape(shape)
@@ -77,7 +81,8 @@ class SavedMap:
         return shaped_grid(self.geometry, np.zeros_like(self._walls), None, self._saved.diagonals)
 
     def check_fit(self, grid: Grid) -> None:
-        saved, geometry = self._saved, layers_of(grid).geometry
+        saved = self._saved
+        geometry = layers_of(grid).geometry
         if (grid.width, grid.height) != (saved.width, saved.height):
             raise SaveError(
                 f"the save is of a {saved.width} x {saved.height} map, not {grid.width} x {grid.height}"
@@ -92,7 +97,8 @@ class SavedMap:
 
     def write_to(self, grid: Grid) -> dict[int, Any]:
         """Returns the handles by id. One that the grid has had for the same thing serves again."""
-        layers, handles = layers_of(grid), handles_of(grid)
+        layers = layers_of(grid)
+        handles = handles_of(grid)
         known = sorted({*layers.handles, *handles.values()}, key=lambda handle: data_of(handle).id)
         layers.clear()
         handles.clear()
@@ -161,7 +167,8 @@ def _lattice_of(geometry: Geometry) -> schema.Lattice | schema.StaggeredLattice:
 
 
 def _geometry_for(saved: schema.Map) -> Geometry:
-    lattice, size = saved.lattice, (saved.width, saved.height)
+    lattice = saved.lattice
+    size = (saved.width, saved.height)
     schema.require_at_most(saved.width * saved.height, MAX_CELLS, "cells")
     if isinstance(lattice, schema.Lattice):
         geometry = Geometry(*size, lattice.origin, lattice.u_step, lattice.v_step, lattice.ground_size)

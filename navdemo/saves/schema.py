@@ -1,4 +1,4 @@
-"""The durable part: one MessagePack document. Every later release must read it as it stands here."""
+"""The durable part: one MessagePack document. A change here needs a step in `migrations`."""
 
 import math
 from typing import Annotated, Any, Literal, TypeAlias
@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from navdemo._archive import ANY, FINITE, FLAG, MOST_BYTES, SIZE_OR_INF, Range, SaveError, below, is_within
 from navdemo._checks import LARGEST
+from navdemo.crowd.orders import KINDS
 from navdemo.grid.grid import MAX_CELLS
 from navdemo.grid.layers import MOST_IDS
 from navdemo.grid.profile import MAX_SIZE
@@ -87,7 +88,7 @@ class Navigation(Struct):
 
 
 class Crowd(Struct):
-    avoidance: Literal["none", "discs", "tiles"]
+    avoidance: str  # The name of its mover.
     move: bool
     seed: Annotated[int, Meta(ge=0)]
     priority: Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
@@ -109,7 +110,7 @@ class Formation(Struct):
     facing: Pair
     profile: Index
     together: bool
-    call: Annotated[bytes, Meta(max_length=8)] = b""  # Version 1 lacks it.
+    call: Annotated[bytes, Meta(max_length=8)]
 
 
 class Save(Struct):
@@ -129,9 +130,11 @@ class Save(Struct):
 Table: TypeAlias = dict[str, NDArray[Any]]
 Columns: TypeAlias = dict[str, tuple[str, Range]]
 WORLD = Range(-1e18, 1e18)
-_WORLD_OR_NAN, _LIMIT = WORLD._replace(allows_nan=True), Range(1 / LARGEST, math.inf, True)
-_LENGTH, _MASK, _INDEX = Range(0, LARGEST), Range(-(2**31), 2**32 - 1), below(2**31)
-KINDS = "stop", "go_to", "go_to_nearest", "flee", "patrol", "follow", "wander", "move_group"
+_WORLD_OR_NAN = WORLD._replace(allows_nan=True)
+_LIMIT = Range(1 / LARGEST, math.inf, True)
+_LENGTH = Range(0, LARGEST)
+_MASK = Range(-(2**31), 2**32 - 1)
+_INDEX = below(2**31)
 
 
 def _columns(*lines: tuple[str, Range]) -> Columns:
@@ -164,9 +167,8 @@ ORDERS = _columns(
     ("<i4 points formation", _INDEX),
     ("? closest in_sight claims", FLAG),
 )
-MOST_ORDERS = MOST_BYTES // sum(
-    np.dtype(dtype).itemsize for dtype, _ in ORDERS.values()
-)  # That a part holds.
+# That a part holds.
+MOST_ORDERS = MOST_BYTES // sum(np.dtype(dtype).itemsize for dtype, _ in ORDERS.values())
 
 
 def require(holds: Any, what: str) -> None:

@@ -10,7 +10,8 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Ints, Records, kernel, subkernel
+from navdemo._kernel import Ints, Record, Table, kernel, subkernel
+from navdemo._kernel.intrinsics import lowest_bit, prefetch, signed
 from navdemo.search import prices, tuning
 from navdemo.search.heuristics import (
     LandmarkDistances,
@@ -19,7 +20,6 @@ from navdemo.search.heuristics import (
     shortcut_bound_from,
     walk_length,
 )
-from navdemo.search.intrinsics import lowest_bit, prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, prefetch_node, successors_after
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
@@ -27,37 +27,37 @@ from navdemo.search.successors import ALONG_U, ALONG_V, ROUNDING, offset_of
 NO_NODE = 0  # As a start: flood. It is a border node, so no search reaches it.
 FINISHED, PAUSED, OPEN_LIST_FULL = range(3)  # OPEN_LIST_FULL: call again with a larger open list.
 
-VISIT = np.dtype(
-    [
-        ("cost", "f8"),  # From here to the nearest goal.
-        ("parent", "i4"),  # The far end of the straight segment or link towards that goal; at a goal, itself.
-        ("stamp", "u4"),  # The search's generation, plus the step that arrived. Older stamps mean unvisited.
-    ],
-    align=True,
-)
+
+class NodeVisit(Record):
+    cost: float  # From here to the nearest goal.
+    # The far end of the straight segment or link towards that goal; at a goal, itself.
+    parent: Annotated[int, "i4"]
+    # The search's generation, plus the step that arrived. Older stamps mean unvisited.
+    stamp: Annotated[int, "u4"]
+
+
 GENERATION = 16  # Leaves a stamp's low bits for the step.
 LAST_GENERATION = 2**32 - 2 * GENERATION
-PROGRESS = np.dtype(
-    [
-        ("generation", "i8"),
-        ("start", "i8"),  # Where the search ends. In a forward one, start and goal have changed places.
-        ("start_u", "i8"),
-        ("start_v", "i8"),
-        ("rate", "f8"),  # The heuristic takes all ground to cost this, and then subtracts `discount`.
-        ("discount", "f8"),
-        ("shortcut_bound", "f8"),  # The least cost from the start through any shortcut.
-        ("settled", "f8"),  # In a flood, costs up to this are final.
-        ("is_forward", "?"),  # Whether it goes the way that agents do.
-    ],
-    align=True,
-)
+
+
+class Progress(Record):
+    generation: Annotated[int, "i8"]
+    # Where the search ends. In a forward one, start and goal have changed places.
+    start: Annotated[int, "i8"]
+    start_u: Annotated[int, "i8"]
+    start_v: Annotated[int, "i8"]
+    rate: float  # The heuristic takes all ground to cost this, and then subtracts `discount`.
+    discount: float
+    shortcut_bound: float  # The least cost from the start through any shortcut.
+    settled: float  # In a flood, costs up to this are final.
+    is_forward: bool  # Whether it goes the way that agents do.
 
 
 class SearchState(NamedTuple):
     """The state of one search."""
 
-    progress: Annotated[Records, PROGRESS]  # One record.
-    visits: Annotated[Records, VISIT]
+    progress: Table[Progress]  # One record.
+    visits: Table[NodeVisit]
     open_list: OpenList
 
 
@@ -78,7 +78,9 @@ def arrival_at(state: SearchState, node: int) -> int:
 def record(state: SearchState, node: int, cost: float, parent: int, step: int) -> None:
     """Note a better way to `node`."""
     visit = state.visits[node]
-    visit.cost, visit.parent, visit.stamp = cost, parent, state.progress[0].generation + step
+    visit.cost = cost
+    visit.parent = parent
+    visit.stamp = state.progress[0].generation + step
 
 
 @subkernel
@@ -96,9 +98,12 @@ def begin(state: SearchState, jumps: Jumps, goal: int, start: int, is_forward: b
     """Forget the last search and set out from `goal`, which is an open node."""
     progress = state.progress[0]
     forget(state)
-    progress.start, progress.settled, progress.is_forward = start, 0.0, is_forward
+    progress.start = start
+    progress.settled = 0.0
+    progress.is_forward = is_forward
     progress.start_v, progress.start_u = divmod(start, jumps.stride)
-    progress.rate, progress.discount = jumps.least_cost, 0.0
+    progress.rate = jumps.least_cost
+    progress.discount = 0.0
     if start == NO_NODE:
         clear(state.open_list, tuning.FLOOD_BUCKET_WIDTH * progress.rate)
     else:
@@ -128,19 +133,23 @@ def _choose_bound(state: SearchState, jumps: Jumps, goal: int) -> None:
     v, u = divmod(goal, jumps.stride)
     half_way = walk_length(jumps, u - progress.start_u, v - progress.start_v) / 2
     if half_way * (jumps.base_cost - jumps.least_cost) > jumps.discount:
-        progress.rate, progress.discount = jumps.base_cost, jumps.discount
+        progress.rate = jumps.base_cost
+        progress.discount = jumps.discount
     progress.shortcut_bound = shortcut_bound_from(jumps, progress.rate, progress.start_u, progress.start_v)
 
 
 @subkernel
 def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allowance: int) -> tuple[int, int]:
     """Go on until the start's cost is final or `allowance` is spent. Returns the status and the work done."""
-    start, open_list = state.progress[0].start, state.open_list
-    width, spent = open_list.header[0].width, 0
+    start = state.progress[0].start
+    open_list = state.open_list
+    width = open_list.header[0].width
+    spent = 0
     while open_list.header[0].size:
         if spent >= allowance or room(open_list) < 8 + len(jumps.links):
             return (PAUSED if spent >= allowance else OPEN_LIST_FULL), spent
-        entry, best = pop(open_list), cost_at(state, start)
+        entry = pop(open_list)
+        best = cost_at(state, start)
         node = entry.node
         spent += prices.POP_NS
         if entry.key - width > best:
@@ -158,13 +167,16 @@ def flood(
     state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, limit: float, allowance: int
 ) -> tuple[int, int]:
     """Go on until all costs up to `limit` are final or `allowance` is spent. Returns as `search` does."""
-    progress, open_list = state.progress[0], state.open_list
-    width, spent = open_list.header[0].width, 0
+    progress = state.progress[0]
+    open_list = state.open_list
+    width = open_list.header[0].width
+    spent = 0
     while open_list.header[0].size:
         if spent >= allowance or room(open_list) < 8 + len(jumps.links):
             return (PAUSED if spent >= allowance else OPEN_LIST_FULL), spent
         entry = pop(open_list)
-        node, progress.settled = entry.node, entry.key - width
+        node = entry.node
+        progress.settled = entry.key - width
         if progress.settled > limit:
             return FINISHED, spent
         if entry.cost == state.visits[node].cost:
@@ -188,14 +200,17 @@ class _Origin(NamedTuple):
 
 @subkernel
 def _origin_at(state: SearchState, jumps: Jumps, node: int) -> _Origin:
-    visit, generation = state.visits[node], state.progress[0].generation
-    ground, parent = cost_of(jumps, node), signed(visit.parent)
+    visit = state.visits[node]
+    generation = state.progress[0].generation
+    ground = cost_of(jumps, node)
+    parent = signed(visit.parent)
     return _Origin(signed(node), visit.cost, ground, parent, arrival_at(state, node), generation)
 
 
 @subkernel
 def _expand_neighbours(state: SearchState, jumps: Jumps, node: int) -> int:
-    origin, spent = _origin_at(state, jumps, node), prices.POP_NS
+    origin = _origin_at(state, jumps, node)
+    spent = prices.POP_NS
     steps = successors_after(jumps, node, origin.arrival, state.progress[0].is_forward)
     while steps:
         step = lowest_bit(steps)
@@ -211,10 +226,13 @@ def _expand_neighbours(state: SearchState, jumps: Jumps, node: int) -> int:
 
 @subkernel
 def _expand_jumps(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, node: int) -> int:
-    progress, origin = state.progress[0], _origin_at(state, jumps, node)
+    progress = state.progress[0]
+    origin = _origin_at(state, jumps, node)
     v = signed(np.uint32(node) // np.uint32(jumps.stride))
     u = node - v * jumps.stride
-    steps, lengths, spent = successors_after(jumps, node, origin.arrival, progress.is_forward), 0, 0
+    steps = successors_after(jumps, node, origin.arrival, progress.is_forward)
+    lengths = 0
+    spent = 0
     # Find all the jump points first, a byte each, so that their memory is fetched together.
     while steps:
         step = lowest_bit(steps)
@@ -252,7 +270,8 @@ def _relax(state: SearchState, jumps: Jumps, origin: _Origin, step: int, length:
     visit = state.visits[end]
     if (visit.stamp >= origin.generation) & (cost >= visit.cost * (1 - ROUNDING)):
         return NO_NODE, cost
-    visit.cost, visit.stamp = cost, origin.generation + step
+    visit.cost = cost
+    visit.stamp = origin.generation + step
     visit.parent = origin.parent if step == origin.arrival else origin.node
     return end, cost
 

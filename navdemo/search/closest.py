@@ -21,16 +21,20 @@ class ClosestSearch(SlicedTask):
     """Finds the `nodes` of the `wanted` regions that are equally near to lattice cell `place`."""
 
     def __init__(self, regions: Regions, wanted: Collection[int], place: tuple[int, int]) -> None:
-        self._plane, self._regions, self._place = regions.table.geometry.plane, regions, place
+        self._plane = regions.table.geometry.plane
+        self._regions = regions
+        self._place = place
         self._wanted = np.array(sorted(wanted), np.int32)
-        self._ties, self._progress = np.zeros(_MOST_TIES, np.int32), (0, 0, math.inf)
+        self._ties = np.zeros(_MOST_TIES, np.int32)
+        self._progress = (0, 0, math.inf)
 
     @property
     def nodes(self) -> Ints:
         return self._ties[: self._progress[1]].copy()
 
     def serialize(self, archive: Archive) -> None:
-        plane, (turn, count, best) = self._plane, self._progress
+        plane = self._plane
+        turn, count, best = self._progress
         self._wanted = archive.array(self._wanted, below(2**31))
         self._progress = (
             archive.integer(turn, below(2 * plane.rows)),
@@ -61,7 +65,8 @@ def _scan(
 ) -> tuple[tuple[int, int, float], int]:
     """Scan rows outwards from `place`. `progress` is rows done, ties found and their squared distance."""
     turn, count, best = progress
-    middle, spent = min(max(place[1], 0), plane.rows - 1), 0
+    middle = min(max(place[1], 0), plane.rows - 1)
+    spent = 0
     while turn < 2 * plane.rows and spent < allowance:
         row = middle + (turn + 1 >> 1) * (1 if turn & 1 else -1)
         turn += 1
@@ -73,10 +78,12 @@ def _scan(
         last = int(min(max((reach - x) / plane.cell_width + 2, 0.0), plane.stride))
         spent += prices.CLOSEST_ROW_NS + prices.CLOSEST_NODE_NS * (last - first)
         for column in range(first, last):
-            node, distance = row * plane.stride + column, (x + column * plane.cell_width) ** 2 + y * y
+            node = row * plane.stride + column
+            distance = (x + column * plane.cell_width) ** 2 + y * y
             if distance <= best + _TIE and _is_wanted(components, wanted, node):
                 if distance < best - _TIE:
-                    count, best = 0, distance
+                    count = 0
+                    best = distance
                 if count < len(ties):
                     ties[count] = node
                     count += 1
@@ -87,7 +94,8 @@ def _scan(
 def _is_wanted(components: Components, wanted: Ints, node: int) -> bool:
     if components.labels[node] <= 0:
         return False
-    region, is_wanted = root_of(components, components.labels[node]), False
+    region = root_of(components, components.labels[node])
+    is_wanted = False
     for candidate in wanted:
         is_wanted |= candidate == region
     return is_wanted

@@ -14,23 +14,25 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._archive import ANY, Archive, Range, below
-from navdemo._kernel import Bytes, Ints, Longs, Records, kernel, subkernel
+from navdemo._kernel import Bytes, Ints, Longs, Record, Table, kernel, subkernel
 from navdemo.grid.edges import barred_steps, is_beside_ledge
 from navdemo.grid.moves import HEXAGONS, Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 
-SPLIT_CHECK = np.dtype(
-    [
-        ("labels_used", "i8"),
-        ("region", "i8"),  # The label of the region that is being checked, or 0.
-        ("head", "i8"),
-        ("tail", "i8"),
-        ("running", "i8"),  # Groups of floods that can still grow.
-    ],
-    align=True,
-)
-SIDE = np.dtype([("group", "i8"), ("queued", "i8"), ("label", "i8")], align=True)
+
+class SplitCheck(Record):
+    labels_used: Annotated[int, "i8"]
+    region: Annotated[int, "i8"]  # The label of the region that is being checked, or 0.
+    head: Annotated[int, "i8"]
+    tail: Annotated[int, "i8"]
+    running: Annotated[int, "i8"]  # Groups of floods that can still grow.
+
+
+class Side(Record):
+    group: Annotated[int, "i8"]
+    queued: Annotated[int, "i8"]
+    label: Annotated[int, "i8"]
 
 
 class Components(NamedTuple):
@@ -42,8 +44,8 @@ class Components(NamedTuple):
     steps: Longs  # ...and the steps to them.
     barred: Bytes  # By node: a bit for each step that an edge bars. Empty if there are none.
     queue: Ints  # Room for every node, while any are being closed.
-    split: Annotated[Records, SPLIT_CHECK]  # One record.
-    sides: Annotated[Records, SIDE]  # One for each neighbour.
+    split: Table[SplitCheck]  # One record.
+    sides: Table[Side]  # One for each neighbour.
 
 
 def serialize_components(archive: Archive, components: Components, moves: Moves, is_void: bool) -> Components:
@@ -57,7 +59,8 @@ def serialize_components(archive: Archive, components: Components, moves: Moves,
         archive.fill(barred := barred if len(barred) else untouched_zeros(count, np.uint8), ANY)
     if archive.flag(len(queue)) and not len(queue):
         queue = untouched_zeros(count, np.int32)
-    names, flood = below(len(parent)), {"head tail": Range(0, count), "running": Range(0, len(sides))}
+    names = below(len(parent))
+    flood = {"head tail": Range(0, count), "running": Range(0, len(sides))}
     archive.fill(split, {"labels_used region": names, **flood})
     _, region, head, tail, running = split.item()
     archive.require(not region or len(queue), "a flood with no queue")
@@ -93,7 +96,8 @@ def root_of(components: Components, label: int) -> int:
 @subkernel
 def _label_beyond(components: Components, node: int, index: int) -> int:
     """The label of one of a node's neighbours, or 0 if an edge parts them."""
-    neighbour, barred = node + components.neighbours[index], components.barred
+    neighbour = node + components.neighbours[index]
+    barred = components.barred
     if len(barred):
         step = components.steps[index]
         if (barred[node] >> step | barred[neighbour] >> (step ^ 2)) & 1:
@@ -164,7 +168,9 @@ def open_nodes(components: Components, moves: Moves, nodes: Ints) -> int:
 @kernel
 def close_nodes(components: Components, nodes: Ints, allowance: int) -> tuple[int, int]:
     """Close `nodes` until `allowance` is spent. Returns how many are done with, and the work done."""
-    split, done, spent = components.split[0], 0, 0
+    split = components.split[0]
+    done = 0
+    spent = 0
     while done < len(nodes) and spent < allowance:
         if not split.region:
             _begin_check(components, nodes[done])
@@ -192,12 +198,16 @@ def _new_label(components: Components) -> int:
 @subkernel
 def _begin_check(components: Components, node: int) -> None:
     split = components.split[0]
-    split.region, components.labels[node] = components.labels[node], 0
+    split.region = components.labels[node]
+    components.labels[node] = 0
     split.head = split.tail = split.running = 0
     if split.region:
         for index in range(len(components.neighbours)):
-            side, neighbour = components.sides[index], node + components.neighbours[index]
-            side.group, side.queued, side.label = index, 0, 0
+            side = components.sides[index]
+            neighbour = node + components.neighbours[index]
+            side.group = index
+            side.queued = 0
+            side.label = 0
             if _label_beyond(components, node, index):
                 _enqueue(components, neighbour, index)
                 split.running += 1
@@ -206,17 +216,26 @@ def _begin_check(components: Components, node: int) -> None:
 @subkernel
 def _enqueue(components: Components, node: int, group: int) -> None:
     split = components.split[0]
-    components.labels[node], components.queue[split.tail] = -1 - group, node
+    components.labels[node] = -1 - group
+    components.queue[split.tail] = node
     split.tail += 1
     components.sides[group].queued += 1
 
 
 @subkernel
+def _side_at(components: Components, node: int) -> Side:
+    """The one whose flood has reached a node."""
+    label: int = components.labels[node]
+    return components.sides[-1 - label]
+
+
+@subkernel
 def _flood_one(components: Components) -> None:
-    split, sides = components.split[0], components.sides
+    split = components.split[0]
+    sides = components.sides
     node = components.queue[split.head]
     split.head += 1
-    group = sides[-1 - components.labels[node]].group
+    group = _side_at(components, node).group
     for index in range(len(components.neighbours)):
         label = _label_beyond(components, node, index)
         if label > 0:
@@ -239,5 +258,5 @@ def _paint_one(components: Components) -> None:
     split = components.split[0]
     split.tail -= 1
     node = components.queue[split.tail]
-    label = components.sides[components.sides[-1 - components.labels[node]].group].label
+    label = components.sides[_side_at(components, node).group].label
     components.labels[node] = label if label else split.region

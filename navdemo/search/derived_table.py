@@ -11,7 +11,8 @@ class DerivedTable(SlicedTask):
     """Something derived from a built move table. Between repairs it is true to the map at `version`."""
 
     def __init__(self, table: MoveTable) -> None:
-        self.table, self.phase = table, DONE
+        self.table = table
+        self.phase = DONE
         self.version = self._next_version = -1
 
     def catch_up(self, meter: Meter) -> None:

@@ -3,14 +3,13 @@
 import math
 from typing import NamedTuple
 
-from navdemo._kernel import Record, kernel, subkernel
-from navdemo.grid.journal import Changes, has_new_cost
+from navdemo._kernel import kernel, subkernel
+from navdemo.grid.journal import Change, Changes, has_new_cost
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE
 from navdemo.search.heuristics import LandmarkDistances, landmark_bound, shortcut_bound_from, walk_length
 from navdemo.search.jumps import Jumps
-
-_Box = tuple[int, int, int, int]  # Left, top, right and bottom.
+from navdemo.search.octile import Box, box_of, octile_to_box
 
 
 class _Trip(NamedTuple):
@@ -35,7 +34,7 @@ def may_be_beaten(
     spent = 4 * prices.CACHE_CHANGE_NS * len(jumps.shortcuts)
     for change in changes:
         spent += prices.CACHE_CHANGE_NS
-        box = int(change.left), int(change.top), int(change.right), int(change.bottom)
+        box = box_of(change)
         if change.cheaper and _open_bound(jumps, trips, box) < cost:
             spent += (
                 prices.CACHE_BOUND_NS * (change.right - change.left + 1) * (change.bottom - change.top + 1)
@@ -49,7 +48,9 @@ def may_be_beaten(
 
 @subkernel
 def _trip_at(jumps: Jumps, rate: float, start: int, goal: int) -> _Trip:
-    (start_v, start_u), (v, u), way_out = divmod(start, jumps.stride), divmod(goal, jumps.stride), math.inf
+    start_v, start_u = divmod(start, jumps.stride)
+    v, u = divmod(goal, jumps.stride)
+    way_out = math.inf
     for link in jumps.shortcuts:
         way_out = min(way_out, link.cost + walk_length(jumps, u - link.u, v - link.v) * rate)
     return _Trip(rate, start, goal, shortcut_bound_from(jumps, rate, start_u, start_v), way_out)
@@ -57,10 +58,11 @@ def _trip_at(jumps: Jumps, rate: float, start: int, goal: int) -> _Trip:
 
 @subkernel
 def _has_detour(
-    jumps: Jumps, landmarks: LandmarkDistances, trips: tuple[_Trip, _Trip], change: Record, cost: float
+    jumps: Jumps, landmarks: LandmarkDistances, trips: tuple[_Trip, _Trip], change: Change, cost: float
 ) -> bool:
     """Try each node that a new step touches. Beside an opening there may be a new diagonal."""
-    start, goal = trips[0].start, trips[0].goal
+    start = trips[0].start
+    goal = trips[0].goal
     for v in range(change.top, change.bottom + 1):
         for u in range(change.left, change.right + 1):
             node = v * jumps.stride + u
@@ -74,19 +76,17 @@ def _has_detour(
 
 
 @subkernel
-def _open_bound(jumps: Jumps, trips: tuple[_Trip, _Trip], box: _Box) -> float:
+def _open_bound(jumps: Jumps, trips: tuple[_Trip, _Trip], box: Box) -> float:
     return max(_cost_through(jumps, trips[0], box), _cost_through(jumps, trips[1], box) - jumps.discount)
 
 
 @subkernel
-def _cost_through(jumps: Jumps, trip: _Trip, box: _Box) -> float:
+def _cost_through(jumps: Jumps, trip: _Trip, box: Box) -> float:
     way_in = min(_length_to(jumps, trip.start, box) * trip.rate, trip.shortcut_in)
     way_out = min(_length_to(jumps, trip.goal, box) * trip.rate, trip.shortcut_out)
     return way_in if trip.goal == NO_NODE else way_in + way_out
 
 
 @subkernel
-def _length_to(jumps: Jumps, node: int, box: _Box) -> float:
-    v, u = divmod(node, jumps.stride)
-    du, dv = max(box[0] - u, u - box[2], 0), max(box[1] - v, v - box[3], 0)
-    return walk_length(jumps, du, -dv)  # A falling diagonal is never the dearer.
+def _length_to(jumps: Jumps, node: int, box: Box) -> float:
+    return octile_to_box(jumps.stride, node, box, jumps.falling_extra)  # That is never the dearer.

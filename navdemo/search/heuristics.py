@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import subkernel
+from navdemo._kernel.intrinsics import LANES, Shorts, signed, widest_gap
 from navdemo.search import tuning
-from navdemo.search.intrinsics import LANES, Shorts, signed, widest_gap
 from navdemo.search.jumps import Jumps
+from navdemo.search.octile import octile
 
 FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
 
@@ -29,7 +30,7 @@ NO_LANDMARKS = LandmarkDistances(np.zeros(LANES, np.uint16), 0, 0, 0.0)
 def walk_length(jumps: Jumps, du: int, dv: int) -> float:
     """The length of going (du, dv) over open ground."""
     extra = jumps.rising_extra if du * dv > 0 else jumps.falling_extra
-    return max(abs(du), abs(dv)) + extra * min(abs(du), abs(dv))
+    return octile(du, dv, 1, extra)
 
 
 @subkernel
@@ -69,5 +70,6 @@ def is_best_landmark_beyond(landmarks: LandmarkDistances, node: int, other: int)
     for i in range(landmarks.ready):
         here = landmarks.values[node * landmarks.pitch + i]
         there = landmarks.values[other * landmarks.pitch + i]
-        beyond, behind = max(beyond, signed(there) - signed(here)), max(behind, signed(here) - signed(there))
+        beyond = max(beyond, signed(there) - signed(here))
+        behind = max(behind, signed(here) - signed(there))
     return beyond > behind

@@ -24,7 +24,8 @@ class Islands(SlicedTask):
     """
 
     def __init__(self, table: MoveTable) -> None:
-        self.jump_table, self._regions = JumpTable(table, snapshot=True), Regions(table)
+        self.jump_table = JumpTable(table, snapshot=True)
+        self._regions = Regions(table)
         self.of_node = untouched_zeros(len(table.floor), np.int32)
         self.seeds: list[int] = []
         self._sizes: list[int] = []
@@ -32,7 +33,8 @@ class Islands(SlicedTask):
 
     def arrays(self) -> list[Records]:
         """Those that are as large as the map."""
-        jumps, labels = self.jump_table.jumps, self._regions.components.labels
+        jumps = self.jump_table.jumps
+        labels = self._regions.components.labels
         return [jumps.cost, jumps.neighbour_mask, jumps.nodes, jumps.scan_through, labels, self.of_node]
 
     def serialize(self, archive: Archive) -> None:

@@ -8,21 +8,21 @@ import numpy as np
 
 from navdemo._archive import ANY, INT32, SIZE, Archive, Range, below
 from navdemo._kernel import Ints, Longs, kernel, subkernel
+from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.journal import Changes
 from navdemo.grid.moves import COSTS, HEXAGONS, NEVER, Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable, build_within
-from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.jumps import (
     DEAD_END,
-    JUMP_NODE,
     JUNCTION,
-    LINK,
     LINK_TARGET,
     LONGEST_JUMP,
-    SHORTCUT,
+    JumpNode,
     Jumps,
+    LinkStep,
+    Shortcut,
     first_link_to,
     has_turn,
 )
@@ -55,10 +55,10 @@ class JumpTable(DerivedTable):
             *extras,
             untouched_zeros(count, np.float64) if snapshot else moves.cost,
             untouched_zeros(count, np.uint8) if snapshot else moves.neighbour_mask,
-            untouched_zeros(count, JUMP_NODE),
+            untouched_zeros(count, JumpNode.dtype),
             untouched_zeros(count, np.uint8),
-            np.zeros(0, LINK),
-            np.zeros(0, SHORTCUT),
+            LinkStep.zeros(0),
+            Shortcut.zeros(0),
         )
         self._known = np.zeros(256, np.int64)
         self._dirty = Spans.below(count)
@@ -66,7 +66,8 @@ class JumpTable(DerivedTable):
     @contextlib.contextmanager
     def reversed(self) -> Iterator[Jumps]:
         """The map with all one-way moves turned round, for a flood that measures from its origins."""
-        links, stops = self.jumps.links, self.jumps.nodes["stops"]
+        links = self.jumps.links
+        stops = self.jumps.nodes["stops"]
         turned = links[np.argsort(links["source"], kind="stable")]
         turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
         before = stops[turned["target"]]
@@ -94,7 +95,8 @@ class JumpTable(DerivedTable):
             archive.require(_stays_on_map(jumps), "a jump off the map")
 
     def _serialize_bounds_and_links(self, archive: Archive) -> None:
-        jumps, nodes = self.jumps, below(len(self.jumps.nodes))
+        jumps = self.jumps
+        nodes = below(len(self.jumps.nodes))
         self._serialize_versions(archive)
         self.jumps = jumps._replace(
             least_cost=archive.real(jumps.least_cost, COSTS),
@@ -109,15 +111,19 @@ class JumpTable(DerivedTable):
         if self.phase == BEGIN:
             self._begin(meter)
             return
-        count, first = len(self._dirty), self._cursor
+        count = len(self._dirty)
+        first = self._cursor
         last = min(first + min(meter.left // prices.PRUNE_KNOWN_NS + 1, tuning.JUMP_SLICE), count)
         # A jump is measured from the one ahead of it, so go through the nodes against its step.
         if self.phase == _MEASURE_DOWNWARDS:
-            nodes, steps = self._dirty.nodes(count - last, count - first)[::-1].copy(), 0b0011
+            nodes = self._dirty.nodes(count - last, count - first)[::-1].copy()
+            steps = 0b0011
         else:
-            nodes, steps = self._dirty.nodes(first, last), 0b1100
+            nodes = self._dirty.nodes(first, last)
+            steps = 0b1100
         if self.phase == _PRUNE:
-            moves, locks = self.table.moves, self.table.locks
+            moves = self.table.moves
+            locks = self.table.locks
             done, spent = _prune_nodes(self.jumps, moves, locks, nodes, self._known, meter.left)
         else:
             done, spent = _measure_jumps(self.jumps, nodes, steps, count < len(self.jumps.nodes), meter.left)
@@ -140,7 +146,9 @@ class JumpTable(DerivedTable):
 
     def _take_bounds_and_links(self, meter: Meter) -> Changes | None:
         """Returns the changes, as `_read_journal` does."""
-        changes, table, jumps = self._read_journal(meter), self.table, self.jumps
+        changes = self._read_journal(meter)
+        table = self.table
+        jumps = self.jumps
         bounds = min(table.least_cost, table.base_cost), table.base_cost, table.discount, table.greatest_cost
         if bounds != (jumps.least_cost, jumps.base_cost, jumps.discount, jumps.greatest_cost):
             least, base, discount, greatest = bounds
@@ -152,12 +160,14 @@ class JumpTable(DerivedTable):
         return changes
 
     def _copy_links(self, meter: Meter) -> None:
-        moves, jumps = self.table.moves, self.jumps
-        links = np.zeros(len(moves.link_cost), LINK)
-        links["source"], links["target"] = moves.link_source, moves.link_target
+        moves = self.table.moves
+        jumps = self.jumps
+        links = LinkStep.zeros(len(moves.link_cost))
+        links["source"] = moves.link_source
+        links["target"] = moves.link_target
         links["cost"] = moves.link_cost
         links = links[np.argsort(moves.link_target, kind="stable")]
-        candidates = np.zeros(len(links), SHORTCUT)
+        candidates = Shortcut.zeros(len(links))
         candidates["source_v"], candidates["source_u"] = np.divmod(links["source"], moves.stride)
         candidates["v"], candidates["u"] = np.divmod(links["target"], moves.stride)
         candidates["cost"] = links["cost"]
@@ -175,7 +185,8 @@ class BorrowedJumpTable(JumpTable):
 
     def __init__(self, table: MoveTable, lender: JumpTable) -> None:
         DerivedTable.__init__(self, table)
-        self._lender, self._awaited = lender, -1
+        self._lender = lender
+        self._awaited = -1
         self.jumps = lender.jumps._replace(cost=table.moves.cost, neighbour_mask=table.moves.neighbour_mask)
 
     def serialize(self, archive: Archive) -> None:
@@ -189,7 +200,8 @@ class BorrowedJumpTable(JumpTable):
         lender = self._lender
         if self.phase == BEGIN and build_within(lender.table, meter):
             self._take_bounds_and_links(meter)
-            self.phase, self._awaited = _AWAIT_LENDER, lender.table.version
+            self.phase = _AWAIT_LENDER
+            self._awaited = lender.table.version
         if self.phase == _AWAIT_LENDER:
             if lender.version < self._awaited:
                 lender.catch_up(meter)
@@ -199,9 +211,10 @@ class BorrowedJumpTable(JumpTable):
 @kernel
 def _stays_on_map(jumps: Jumps) -> bool:
     """Whether no step leads out of the first or the last row, and no jump beyond them."""
-    count, stays = len(jumps.nodes), True
+    count = len(jumps.nodes)
+    stays = True
     for node in range(count):
-        here = jumps.nodes[node]
+        here: JumpNode = jumps.nodes[node]
         if not jumps.stride < node < count - jumps.stride - 1:
             stays &= not (here.turns or here.onward or here.stops & JUNCTION or jumps.scan_through[node])
             stays &= not jumps.neighbour_mask[node]
@@ -219,7 +232,8 @@ def _is_link_target(jumps: Jumps, node: int) -> bool:
 
 @subkernel
 def _scan_through_at(jumps: Jumps, node: int) -> int:
-    here, scan_through = jumps.nodes[node], 0
+    here = jumps.nodes[node]
+    scan_through = 0
     scans = jumps.neighbour_mask[node] & ~jumps.precomputed_steps
     while scans:
         step = lowest_bit(scans)
@@ -247,14 +261,18 @@ def _prune_nodes(
     """Prune the steps of `nodes`. Returns how many `allowance` covered, and the work."""
     done = spent = 0
     while done < len(nodes) and spent < allowance:
-        node, done = nodes[done], done + 1
-        jumps.cost[node], jumps.neighbour_mask[node] = moves.cost[node], moves.neighbour_mask[node]
-        here, is_by_edge = jumps.nodes[node], moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
+        node = nodes[done]
+        done += 1
+        jumps.cost[node] = moves.cost[node]
+        jumps.neighbour_mask[node] = moves.neighbour_mask[node]
+        here: JumpNode = jumps.nodes[node]
+        is_by_edge = moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
         is_link_target = here.stops & LINK_TARGET != 0 and _is_link_target(jumps, node)
         is_junction = is_by_edge or _is_by_lock(locks, moves.stride, node)
         here.stops = LINK_TARGET * is_link_target | JUNCTION * is_junction
         successors, was_hard = (0, False) if is_junction else successors_of(moves, node, known)
-        here.turns, here.onward = successors & 0xFFFF_FFFF, successors >> 32
+        here.turns = successors & 0xFFFF_FFFF
+        here.onward = successors >> 32
         spent += prices.PRUNE_NS if was_hard else prices.PRUNE_KNOWN_NS
     return done, spent
 
@@ -266,14 +284,16 @@ def _measure_jumps(
     """Measure the jumps from `nodes` and, if it `propagates`, into them. Returns how many, and the work."""
     done = spent = 0
     while done < len(nodes) and spent < allowance:
-        first, done = nodes[done], done + 1
+        first = nodes[done]
+        done += 1
         remaining = steps & jumps.precomputed_steps
         while remaining:
             step = lowest_bit(remaining)
             remaining &= remaining - 1
-            node, offset = first, offset_of(jumps.stride, step)
+            node = first
+            offset = offset_of(jumps.stride, step)
             while True:
-                here = jumps.nodes[node]
+                here: JumpNode = jumps.nodes[node]
                 difference = _jump_distance(jumps, node, step) ^ signed(here.jump_distances) >> 8 * step & 255
                 here.jump_distances ^= difference << 8 * step
                 spent += prices.JUMP_DISTANCE_NS

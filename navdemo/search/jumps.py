@@ -12,30 +12,39 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Floats, Record, Records, subkernel
+from navdemo._kernel import Bytes, Floats, Record, Table, subkernel
+from navdemo._kernel.intrinsics import prefetch, signed
 from navdemo.search import tuning
-from navdemo.search.intrinsics import prefetch, signed
 from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
-LINK_TARGET, JUNCTION = 1, 2
+LINK_TARGET = 1
+JUNCTION = 2
 
 # A jump distance is a byte: a length, and whether it ends at a wall with nowhere to turn on the way.
 LONGEST_JUMP = 127  # Nodes. Also bounds how far an edit ripples.
 DEAD_END = 128
 
-JUMP_NODE = np.dtype(
-    [
-        ("jump_distances", "u4"),  # A byte for each of the four straight steps.
-        ("turns", "u4"),  # For each step of arrival, a nibble of the turns worth taking...
-        ("onward", "u1"),  # ...and a bit for whether to go straight on.
-        ("stops", "u1"),  # Why every jump ends here, if it does: LINK_TARGET and JUNCTION.
-    ]
-)
-LINK = np.dtype([("source", "i4"), ("target", "i4"), ("cost", "f8")], align=True)
-SHORTCUT = np.dtype(
-    [("source_u", "i4"), ("source_v", "i4"), ("u", "i4"), ("v", "i4"), ("cost", "f8")], align=True
-)
+
+class JumpNode(Record, is_packed=True):
+    jump_distances: Annotated[int, "u4"]  # A byte for each of the four straight steps.
+    turns: Annotated[int, "u4"]  # For each step of arrival, a nibble of the turns worth taking...
+    onward: Annotated[int, "u1"]  # ...and a bit for whether to go straight on.
+    stops: Annotated[int, "u1"]  # Why every jump ends here, if it does: LINK_TARGET and JUNCTION.
+
+
+class LinkStep(Record):
+    source: Annotated[int, "i4"]
+    target: Annotated[int, "i4"]
+    cost: float
+
+
+class Shortcut(Record):
+    source_u: Annotated[int, "i4"]
+    source_v: Annotated[int, "i4"]
+    u: Annotated[int, "i4"]
+    v: Annotated[int, "i4"]
+    cost: float
 
 
 class Jumps(NamedTuple):
@@ -54,10 +63,10 @@ class Jumps(NamedTuple):
     falling_extra: float
     cost: Floats
     neighbour_mask: Bytes
-    nodes: Annotated[Records, JUMP_NODE]
+    nodes: Table[JumpNode]
     scan_through: Bytes  # A bit for each scan that goes straight through a node. Apart, to stay in cache.
-    links: Annotated[Records, LINK]  # Sorted by target.
-    shortcuts: Annotated[Records, SHORTCUT]  # The links that are cheaper than a walk at `base_cost`.
+    links: Table[LinkStep]  # Sorted by target.
+    shortcuts: Table[Shortcut]  # The links that are cheaper than a walk at `base_cost`.
 
 
 @subkernel
@@ -116,7 +125,7 @@ def first_link_to(jumps: Jumps, node: int) -> int:
 
 
 @subkernel
-def _turns_after(here: Record, step: int) -> int:
+def _turns_after(here: JumpNode, step: int) -> int:
     return signed(TURN_STEPS[16 * step + (signed(here.turns) >> 4 * step & 15)])
 
 
@@ -153,7 +162,8 @@ _DEAD_ENDS = np.array(
 @subkernel
 def _scan(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
     """Step on while there is nothing to turn for."""
-    offset, length = offset_of(jumps.stride, step), 1
+    offset = offset_of(jumps.stride, step)
+    length = 1
     while length < limit and jumps.scan_through[node + length * offset] >> step & 1:
         length += 1
     here = jumps.nodes[node + length * offset]
@@ -162,7 +172,7 @@ def _scan(jumps: Jumps, node: int, step: int, limit: int) -> tuple[int, int]:
 
 
 @subkernel
-def has_turn(jumps: Jumps, here: Record, step: int) -> bool:
+def has_turn(jumps: Jumps, here: JumpNode, step: int) -> bool:
     """Whether a scan that reaches `here` could usefully do anything but go straight on."""
     turns = _turns_after(here, step)
     is_unusual = turns & ~(_SIDES[step] & jumps.precomputed_steps) != 0

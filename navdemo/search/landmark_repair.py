@@ -14,17 +14,23 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._archive import Archive, Range, below
-from navdemo._kernel import Bools, Ints, Records, kernel, subkernel
+from navdemo._kernel import Bools, Ints, Record, Table, kernel, subkernel
+from navdemo._kernel.intrinsics import narrow_gaps, signed
 from navdemo.grid.journal import CHUNK, Changes
 from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 from navdemo.search.heuristics import FARTHEST, LandmarkDistances
-from navdemo.search.intrinsics import narrow_gaps, signed
 from navdemo.search.successors import ROUNDING, offset_of
 from navdemo.search.work import DONE, Meter, SlicedTask
 
-_SWEEP = np.dtype([("row", "i8"), ("direction", "i8"), ("has_worked", "i8")], align=True)
+
+class _Sweep(Record):
+    row: Annotated[int, "i8"]
+    direction: Annotated[int, "i8"]
+    has_worked: Annotated[int, "i8"]
+
+
 _NOWHERE = 2**31 - 1
 
 _MARK_CHUNK_NS = prices.LANDMARK_MARK_NS * (CHUNK + 2) ** 2
@@ -38,16 +44,19 @@ class Marks(NamedTuple):
     nodes: Bools
     first: Ints  # By row: the first column that may be marked, or _NOWHERE...
     last: Ints  # ...and the last.
-    sweep: Annotated[Records, _SWEEP]  # One record.
+    sweep: Table[_Sweep]  # One record.
 
 
 class LandmarkRepair(SlicedTask):
     """Keeps `distances`, measured at `version` of a relaxed table, true to it. They are while it is done."""
 
     def __init__(self, table: MoveTable, distances: LandmarkDistances, version: int) -> None:
-        self.distances, self.phase = distances, DONE
-        self._table, self._version = table, version
-        rows, sweep = table.geometry.plane.rows, np.array([(0, 1, 0)], _SWEEP)
+        self.distances = distances
+        self.phase = DONE
+        self._table = table
+        self._version = version
+        rows = table.geometry.plane.rows
+        sweep = _Sweep.table(np.array([(0, 1, 0)], _Sweep.dtype))
         nodes = untouched_zeros(len(table.floor), np.bool_)
         self._marks = Marks(nodes, np.full(rows, _NOWHERE, np.int32), np.zeros(rows, np.int32), sweep)
         self._changes = table.changes_since(table.version)  # Those that are being marked.
@@ -58,14 +67,18 @@ class LandmarkRepair(SlicedTask):
         """Take up the changes so far, unless it is still marking those before."""
         if self.phase in (_MARK_ALL, _MARK_CHEAPER) or self._version == self._table.version:
             return
-        changes, self._version = self._table.changes_since(self._version), self._table.version
+        changes = self._table.changes_since(self._version)
+        self._version = self._table.version
         if changes["cheaper"].any():
-            self._changes, self.phase = changes, _MARK_CHEAPER if self._is_rounded else _MARK_ALL
+            self._changes = changes
+            self.phase = _MARK_CHEAPER if self._is_rounded else _MARK_ALL
             self._is_rounded = True
 
     def serialize(self, archive: Archive) -> None:
         """All but the distances."""
-        marks, table, rows = self._marks, self._table, len(self._marks.first)
+        marks = self._marks
+        table = self._table
+        rows = len(self._marks.first)
         self._version = archive.integer(self._version, Range(0, table.version))
         self._changes = table.journal.serialize_changes(archive, self._changes, table.version)
         self._serialize_phase(
@@ -85,7 +98,8 @@ class LandmarkRepair(SlicedTask):
             stride = self._table.moves.stride
             first, last = self._next_slice(len(marks.first), stride, meter, then=_SPREAD)
             marks.nodes[first * stride : last * stride] = True
-            marks.first[first:last], marks.last[first:last] = 0, stride - 1
+            marks.first[first:last] = 0
+            marks.last[first:last] = stride - 1
             meter.left -= 3 * prices.NUMPY_NS + stride * (last - first)
         elif self.phase == _MARK_CHEAPER:
             first, last = self._next_slice(len(self._changes), _MARK_CHUNK_NS, meter, then=_SPREAD)
@@ -100,7 +114,8 @@ class LandmarkRepair(SlicedTask):
 
 @subkernel
 def _mark_row(marks: Marks, row: int, first: int, last: int) -> None:
-    marks.first[row], marks.last[row] = min(marks.first[row], first), max(marks.last[row], last)
+    marks.first[row] = min(marks.first[row], first)
+    marks.last[row] = max(marks.last[row], last)
 
 
 @kernel
@@ -119,7 +134,8 @@ def _mark_cheaper(marks: Marks, stride: int, changes: Changes) -> int:
 @kernel
 def _spread(distances: LandmarkDistances, moves: Moves, marks: Marks, allowance: int) -> tuple[bool, int]:
     """Sweep until a whole sweep is idle or `allowance` is spent. Returns which, and the work done."""
-    sweep, spent = marks.sweep[0], 0
+    sweep = marks.sweep[0]
+    spent = 0
     while spent < allowance:
         if marks.first[sweep.row] != _NOWHERE:
             spent += _sweep_row(distances, moves, marks, sweep.row)
@@ -131,15 +147,22 @@ def _spread(distances: LandmarkDistances, moves: Moves, marks: Marks, allowance:
         spent += len(moves.link_cost) * prices.RELAX_JUMP_NS
         if not (_follow_links(distances, moves, marks) or sweep.has_worked):
             return True, spent
-        sweep.direction, sweep.has_worked = -sweep.direction, False
+        sweep.direction = -sweep.direction
+        sweep.has_worked = False
     return False, spent
 
 
 @subkernel
 def _sweep_row(distances: LandmarkDistances, moves: Moves, marks: Marks, row: int) -> int:
-    first, last, origin = signed(marks.first[row]), signed(marks.last[row]), row * moves.stride
-    marks.first[row], marks.last[row] = _NOWHERE, 0
-    left, right, spent = _NOWHERE, 0, 0  # The columns within which something fell.
+    first = signed(marks.first[row])
+    last = signed(marks.last[row])
+    origin = row * moves.stride
+    marks.first[row] = _NOWHERE
+    marks.last[row] = 0
+    # The columns within which something fell.
+    left = _NOWHERE
+    right = 0
+    spent = 0
     for direction in (1, -1):
         column = first if direction > 0 else last
         while first <= column <= last:
@@ -147,7 +170,8 @@ def _sweep_row(distances: LandmarkDistances, moves: Moves, marks: Marks, row: in
                 spent += prices.LANDMARK_LOWER_NS
                 if _pass_round(distances, moves, marks, origin + column):
                     left, right = min(left, column - 1), max(right, column + 1)
-                    first, last = min(first, left), max(last, right)
+                    first = min(first, left)
+                    last = max(last, right)
             column += direction
     if left != _NOWHERE:
         for near in range(row - 1, row + 2):
@@ -159,7 +183,8 @@ def _sweep_row(distances: LandmarkDistances, moves: Moves, marks: Marks, row: in
 def _pass_round(distances: LandmarkDistances, moves: Moves, marks: Marks, node: int) -> bool:
     """Lower and mark the neighbours that are too far above a node. Returns whether there were any."""
     marks.nodes[node] = has_lowered = False
-    steps, here = signed(moves.neighbour_mask[node]), moves.cost[node]
+    steps = signed(moves.neighbour_mask[node])
+    here = moves.cost[node]
     for step in range(8):
         if steps >> step & 1:
             end = node + offset_of(moves.stride, step)
@@ -172,7 +197,8 @@ def _pass_round(distances: LandmarkDistances, moves: Moves, marks: Marks, node: 
 def _follow_links(distances: LandmarkDistances, moves: Moves, marks: Marks) -> bool:
     has_lowered = False
     for i in range(len(moves.link_cost)):
-        source, target = moves.link_source[i], moves.link_target[i]
+        source = moves.link_source[i]
+        target = moves.link_target[i]
         is_open = max(moves.cost[source], moves.cost[target]) < math.inf
         if is_open and _pass_on(distances, marks, source, target, moves.link_cost[i]):
             row, column = divmod(target, moves.stride)
@@ -183,7 +209,8 @@ def _follow_links(distances: LandmarkDistances, moves: Moves, marks: Marks) -> b
 
 @subkernel
 def _pass_on(distances: LandmarkDistances, marks: Marks, node: int, end: int, cost: float) -> bool:
-    pitch, units = distances.pitch, int(min(cost * ((1 + ROUNDING / 100) / distances.unit), FARTHEST))
+    pitch = distances.pitch
+    units = int(min(cost * ((1 + ROUNDING / 100) / distances.unit), FARTHEST))
     has_fallen = narrow_gaps(distances.values, node * pitch, end * pitch, pitch, units)
     marks.nodes[end] |= has_fallen  # No branch, which the processor could not predict.
     return has_fallen

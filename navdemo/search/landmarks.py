@@ -12,6 +12,7 @@ import numpy as np
 
 from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints, Records, Singles, kernel
+from navdemo._kernel.intrinsics import LANES, Shorts
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table, layers_of
 from navdemo.grid.journal import node_count_of, picked
@@ -21,7 +22,6 @@ from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at
 from navdemo.search.derived_table import build_within
 from navdemo.search.heuristics import FARTHEST, NO_LANDMARKS, LandmarkDistances
-from navdemo.search.intrinsics import LANES, Shorts
 from navdemo.search.islands import NO_ISLAND, Islands
 from navdemo.search.jumps import Jumps
 from navdemo.search.landmark_repair import LandmarkRepair
@@ -51,7 +51,9 @@ class Landmarks:
     """The landmarks of one profile. After `review`, `distances` is safe to use, complete or not."""
 
     def __init__(self, grid: Grid, profile: Profile, count: int) -> None:
-        self.grid, self._profile, self.count = grid, profile, count
+        self.grid = grid
+        self._profile = profile
+        self.count = count
         self.distances = NO_LANDMARKS
         self.is_complete = count == 0  # Whether nothing is left to measure.
         self.is_suspended = False  # Whether `repair` would bring the bounds back.
@@ -84,10 +86,12 @@ class Landmarks:
         """Suspend the bounds if an edit may have made them too high."""
         if self._table is None or self._version == self._table.version:
             return
-        changes, self._version = self._table.changes_since(self._version), self._table.version
+        changes = self._table.changes_since(self._version)
+        self._version = self._table.version
         self._wear += node_count_of(picked(changes, changes["dearer"]))
         if changes["cheaper"].any():
-            self._is_task_true, self._calm = False, 0
+            self._is_task_true = False
+            self._calm = 0
         self._publish()
 
     def repair(self, meter: Meter) -> None:
@@ -115,7 +119,8 @@ class Landmarks:
         self.is_complete = archive.flag(self.is_complete)
         self._is_task_true = archive.flag(self._is_task_true)
         archive.require(self.count or self.is_complete, "no landmarks to measure")
-        self._wear, self._calm = archive.integer(self._wear), archive.integer(self._calm)
+        self._wear = archive.integer(self._wear)
+        self._calm = archive.integer(self._calm)
         if not (self.count and archive.flag(self._table)):
             return
         table = self._table = self._table or begin_move_table(self.grid, self._profile, relaxed=True)
@@ -125,7 +130,8 @@ class Landmarks:
             self._serialize_work(archive, table)
 
     def _serialize_work(self, archive: Archive, table: MoveTable) -> None:
-        size, sources = len(table.floor) * self.count + LANES, [NO_LANDMARKS]
+        size = len(table.floor) * self.count + LANES
+        sources = [NO_LANDMARKS]
         if archive.flag(self._repair):
             if self._repair is None:
                 unit = LandmarkDistances(_aligned_zeros(size), self.count, self.count, 1.0)
@@ -165,22 +171,28 @@ class Landmarks:
         if not build_within(table, meter):
             return
         if self._task is None:
-            self._task, self._version, self._wear, self._is_task_true = Islands(table), table.version, 0, True
+            self._task = Islands(table)
+            self._version = table.version
+            self._wear = 0
+            self._is_task_true = True
             meter.left -= prices.LANDMARK_BEGIN_NS
         if isinstance(self._task, Islands) and self._task.advance(meter):
             if self._repair:  # There is memory for only one set of distances.
-                self._litter, self._repair = [*self._litter, self._repair.distances.values], None
+                self._litter = [*self._litter, self._repair.distances.values]
+                self._repair = None
             self._task = _Measurement(self._task, self.count)
         self._clear_litter(meter)
         if isinstance(self._task, _Measurement) and self._task.advance(meter):
             if self._task.distances.ready:
                 self._repair = LandmarkRepair(table, self._task.distances, self._task.version)
             self._litter = self._task.workspace
-            self._task, self.is_complete = None, True
+            self._task = None
+            self.is_complete = True
         self._publish()
 
     def _publish(self) -> None:
-        self.distances, self.is_suspended = NO_LANDMARKS, False
+        self.distances = NO_LANDMARKS
+        self.is_suspended = False
         if self._repair:
             self._repair.review()
             self.is_suspended = self._repair.phase != DONE
@@ -212,7 +224,8 @@ class _Measurement(SlicedTask):
         self.distances = LandmarkDistances(_aligned_zeros(size * count + LANES), count, 0, 1.0)
         self.version = islands.jump_table.version
         self.phase = BEGIN if islands.seeds else DONE
-        self._jump_table, self._searcher = islands.jump_table, Searcher(size, untouched_zeros)
+        self._jump_table = islands.jump_table
+        self._searcher = Searcher(size, untouched_zeros)
         self._selection = Selection(
             islands.of_node,
             untouched_zeros(size, np.float32),
@@ -225,7 +238,8 @@ class _Measurement(SlicedTask):
         self._column = -1
 
     def serialize(self, archive: Archive) -> None:
-        (islands, nearest, total, best, next_landmarks), count = self._selection, len(self._selection.nearest)
+        islands, nearest, total, best, next_landmarks = self._selection
+        count = len(self._selection.nearest)
         self._jump_table.serialize(archive)
         self.version = self._jump_table.version
         self._serialize_phase(archive, {BEGIN: count, _BEGIN_FLOOD: 0, _FLOOD: 0, _STORE: count})
@@ -256,8 +270,11 @@ class _Measurement(SlicedTask):
 
     def _touch_memory(self, meter: Meter) -> None:
         """The system hands out memory on first touch, and a flood that met it all would stall a frame."""
-        visits, nearest, total = self._searcher.state.visits, self._selection.nearest, self._selection.total
-        values, pitch = self.distances.values, self.distances.pitch
+        visits = self._searcher.state.visits
+        nearest = self._selection.nearest
+        total = self._selection.total
+        values = self.distances.values
+        pitch = self.distances.pitch
         node_bytes = visits.itemsize + nearest.itemsize + total.itemsize + pitch * values.itemsize
         node_ns = node_bytes * prices.LANDMARK_TOUCH_BYTE_NS
         first, last = self._next_slice(len(nearest), node_ns, meter, then=_BEGIN_FLOOD)
@@ -301,7 +318,7 @@ def _unit_for(distances: Singles, jumps: Jumps) -> float:
 
 def _aligned_zeros(count: int) -> Shorts:
     """Zeros that begin on a cache line, so that one line holds all of a node's distances."""
-    spare = untouched_zeros(count + LANES, np.uint16)
+    spare: Shorts = untouched_zeros(count + LANES, np.uint16)
     skip = -spare.ctypes.data % (LANES * _BYTES_PER_DISTANCE) // _BYTES_PER_DISTANCE
     return spare[skip : skip + count]
 
@@ -318,9 +335,12 @@ def _store_column(
     state: SearchState, distances: LandmarkDistances, column: int, selection: Selection, first: int, last: int
 ) -> None:
     """Keep a flood's costs for the nodes from `first` up to `last`, and score them as the next landmark."""
-    nearest, total, next_landmarks = selection.nearest, selection.total, selection.next_landmarks
+    nearest = selection.nearest
+    total = selection.total
+    next_landmarks = selection.next_landmarks
     for node in range(first, last):
-        cost, island = cost_at(state, node), selection.islands[node]
+        cost = cost_at(state, node)
+        island = selection.islands[node]
         nearest[node] = min(nearest[node], cost) if column > 0 else cost
         total[node] = total[node] + cost if column > 0 else cost
         if island != NO_ISLAND and next_landmarks[island] != NO_NODE:
@@ -331,4 +351,5 @@ def _store_column(
             square = np.float64(total[node]) * total[node]  # The total varies little, so it needs a power.
             score = nearest[node] * square * square
             if score > selection.best[island]:
-                selection.best[island], next_landmarks[island] = score, node
+                selection.best[island] = score
+                next_landmarks[island] = node

@@ -6,10 +6,10 @@ Both read only the move table, which no edit leaves behind.
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import Moves
 from navdemo.search import prices, tuning
 from navdemo.search.astar import SearchState, cost_at, forget, record
-from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.jumps import NO_STEP
 from navdemo.search.local_search import UNIT, length_between
 from navdemo.search.open_list import clear, pop, push, room
@@ -101,7 +101,8 @@ def _go_round(
     spent = 0
     while open_list.header[0].size and spent < allowance and room(open_list) >= 8:
         entry = pop(open_list)
-        node, cost = entry.node, entry.cost
+        node = entry.node
+        cost = entry.cost
         spent += prices.LOCAL_NODE_NS
         steps = signed(moves.neighbour_mask[node])
         while steps:

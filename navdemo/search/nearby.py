@@ -6,13 +6,13 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from navdemo._archive import SIGNED, SIZE, Archive, Range, below
-from navdemo._kernel import Bytes, Floats, Ints, Record, Records, kernel
+from navdemo._kernel import Bytes, Floats, Ints, Record, Records, Table, kernel
+from navdemo._kernel.intrinsics import signed
 from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.paths import Outcome
 from navdemo.search import prices
-from navdemo.search.flee import FLIGHT, LOCATE, RUN, TRIM, Chase, advance_flight, begin_flight, flight_reach
-from navdemo.search.intrinsics import signed
+from navdemo.search.flee import LOCATE, RUN, TRIM, Chase, Flight, advance_flight, begin_flight, flight_reach
 from navdemo.search.local_search import (
     UNIT,
     cost_along,
@@ -26,22 +26,23 @@ from navdemo.search.work import DONE, Meter
 
 # One row for each request. `place` is the threat or the home, only a stroll has a seed, and the queue sets
 # the serial.
-NEARBY_REQUEST = np.dtype(
-    [
-        ("serial", "i8"),
-        ("key", "i4"),
-        ("start", "i4"),
-        ("place", "i4"),
-        ("priority", "i4"),
-        ("distance", "f8"),
-        ("seed", "u8"),
-        ("flees", "?"),
-    ],
-    align=True,
-)
 
-_FOUND, _PARTIAL = Outcome.FOUND.value, Outcome.PARTIAL.value
-_UNREACHABLE, _START_BLOCKED = Outcome.UNREACHABLE.value, Outcome.START_BLOCKED.value
+
+class NearbyRequest(Record):
+    serial: Annotated[int, "i8"]
+    key: Annotated[int, "i4"]
+    start: Annotated[int, "i4"]
+    place: Annotated[int, "i4"]
+    priority: Annotated[int, "i4"]
+    distance: float
+    seed: Annotated[int, "u8"]
+    flees: bool
+
+
+_FOUND = Outcome.FOUND.value
+_PARTIAL = Outcome.PARTIAL.value
+_UNREACHABLE = Outcome.UNREACHABLE.value
+_START_BLOCKED = Outcome.START_BLOCKED.value
 _NODES_PER_CALL = 1 << 14
 
 
@@ -74,7 +75,13 @@ class NearbySearcher:
         size = len(requests)
         paths = NearbyPaths(np.empty(size, np.uint8), np.empty(size), np.empty(size, np.int32), self._nodes)
         count, used, spent = _serve(
-            self._chase, table.moves, table.least_cost, requests, resumes, paths, max(meter.left, 1)
+            self._chase,
+            table.moves,
+            table.least_cost,
+            NearbyRequest.table(requests),
+            resumes,
+            paths,
+            max(meter.left, 1),
         )
         meter.left -= prices.NEARBY_SLICE_NS + spent
         outcomes, costs, lengths, nodes = paths
@@ -82,7 +89,9 @@ class NearbySearcher:
 
     def serialize_flight(self, archive: Archive, moves: Moves, distance: float) -> None:
         """The one that is paused, for a request of this `distance`."""
-        flight, nodes, lengths = self._chase.flight.copy(), below(len(moves.cost)), Range(0, 2**26)
+        flight = self._chase.flight.copy()
+        nodes = below(len(moves.cost))
+        lengths = Range(0, 2**26)
         places = {"start place threat aim refuge": nodes, "phase": Range(LOCATE, TRIM), "footing": SIZE}
         sizes = {"distance horizon flooded head_start surcharge": lengths, "cursor count": below(2**31)}
         archive.fill(flight, {**places, **sizes, "merit most_safety": SIGNED})
@@ -106,7 +115,7 @@ class NearbySearcher:
             is_inner = (moves.stride < path) & (path < len(moves.cost) - moves.stride - 1)
             archive.require(is_inside.all() and is_inner.all(), "a flight that leaves its window")
 
-    def _serialize_searches(self, archive: Archive, moves: Moves, flight: Record, reach: int) -> None:
+    def _serialize_searches(self, archive: Archive, moves: Moves, flight: Flight, reach: int) -> None:
         nodes, costs = serialize_window(archive, self._chase.threat, moves, int(flight.threat), reach)
         archive.require((costs >= UNIT * _rings(moves, nodes, flight.threat)).all(), "a threat too quick")
         if flight.phase == RUN:
@@ -115,13 +124,14 @@ class NearbySearcher:
 
     def _reserve(self, area: int) -> None:
         searches = new_local_search(area), new_local_search(area)
-        self._chase = Chase(np.zeros(1, FLIGHT), *searches, untouched_zeros(area, np.int32))
+        self._chase = Chase(Flight.zeros(1), *searches, untouched_zeros(area, np.int32))
         self._nodes = untouched_zeros(area + _NODES_PER_CALL, np.int32)
 
 
 def _rings(moves: Moves, nodes: Any, centre: int) -> Any:
     """The columns or the rows between nodes, whichever are more."""
-    (v, u), (centre_v, centre_u) = np.divmod(nodes, moves.stride), divmod(centre, moves.stride)
+    v, u = np.divmod(nodes, moves.stride)
+    centre_v, centre_u = divmod(centre, moves.stride)
     return np.maximum(abs(u - centre_u), abs(v - centre_v))
 
 
@@ -130,21 +140,26 @@ def _serve(
     chase: Chase,
     moves: Moves,
     least_cost: float,
-    requests: Annotated[Records, NEARBY_REQUEST],
+    requests: Table[NearbyRequest],
     resumes: bool,
     paths: NearbyPaths,
     allowance: int,
 ) -> tuple[int, int, int]:
     """Returns how many it answered, their nodes in all, and the work of finding and delivering them."""
-    flight, path = chase.flight[0], chase.path
+    flight = chase.flight[0]
+    path = chase.path
     if not resumes:
-        flight.phase, flight.flooded = DONE, 0
+        flight.phase = DONE
+        flight.flooded = 0
     used = spent = 0
     for i in range(len(requests)):
         if spent >= allowance or used > _NODES_PER_CALL:
             return i, used, spent
-        request, count, outcome = requests[i], 0, _START_BLOCKED
-        start, place = signed(request.start), signed(request.place)
+        request = requests[i]
+        count = 0
+        outcome = _START_BLOCKED
+        start = signed(request.start)
+        place = signed(request.place)
         if moves.cost[start] == math.inf:
             flight.phase = DONE
         elif request.flees:
@@ -153,13 +168,16 @@ def _serve(
             spent += advance_flight(chase, moves, allowance - spent)
             if flight.phase != DONE:
                 return i, used, spent
-            count, outcome = flight.count, _FOUND if flight.is_safe else _PARTIAL
+            count = flight.count
+            outcome = _FOUND if flight.is_safe else _PARTIAL
         else:
             u, v = place_of(moves, place)
             disc = u, v, request.distance
             count, work = stroll(chase.runner, moves, start, disc, signed(request.seed), least_cost, path)
-            outcome, spent = _FOUND if count else _UNREACHABLE, spent + work
-        paths.outcomes[i], paths.lengths[i] = outcome, count
+            outcome = _FOUND if count else _UNREACHABLE
+            spent += work
+        paths.outcomes[i] = outcome
+        paths.lengths[i] = count
         paths.costs[i] = cost_along(moves, path, count) if count else math.inf
         for j in range(count):
             paths.nodes[used + j] = path[j]

@@ -10,62 +10,69 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._archive import ANY, SIZE, Archive, Range, below
-from navdemo._kernel import Ints, Record, Records, kernel, subkernel, subroutine
+from navdemo._kernel import Ints, Record, Table, kernel, subkernel, subroutine
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import tuning
 
 NO_ENTRY = -1
 
-ENTRY = np.dtype([("key", "f8"), ("cost", "f8"), ("node", "i4"), ("next", "i4")], align=True)
-HEADER = np.dtype(
-    [
-        ("base", "f8"),  # The least key of bucket 0.
-        ("width", "f8"),
-        ("per_width", "f8"),
-        ("lowest", "i8"),  # All buckets outside lowest to highest are empty.
-        ("highest", "i8"),
-        ("size", "i8"),
-        ("used", "i8"),  # Entries from here on have never been handed out.
-        ("free", "i8"),  # The head of the list of those handed back.
-        ("overflowed", "i8"),
-    ],
-    align=True,
-)
+
+class Entry(Record):
+    key: float
+    cost: float
+    node: Annotated[int, "i4"]
+    next: Annotated[int, "i4"]
+
+
+class Header(Record):
+    base: float  # The least key of bucket 0.
+    width: float
+    per_width: float
+    lowest: Annotated[int, "i8"]  # All buckets outside lowest to highest are empty.
+    highest: Annotated[int, "i8"]
+    size: Annotated[int, "i8"]
+    used: Annotated[int, "i8"]  # Entries from here on have never been handed out.
+    free: Annotated[int, "i8"]  # The head of the list of those handed back.
+    overflowed: Annotated[int, "i8"]
 
 
 class OpenList(NamedTuple):
     """The arrays of one open list."""
 
-    header: Annotated[Records, HEADER]  # One record.
+    header: Table[Header]  # One record.
     heads: Ints  # The newest entry of each bucket.
-    entries: Annotated[Records, ENTRY]
+    entries: Table[Entry]
     overflow: Ints  # A binary heap of entries.
 
 
 def new_open_list() -> OpenList:
     """An empty open list."""
     return OpenList(
-        np.zeros(1, HEADER),
+        Header.zeros(1),
         np.full(tuning.BUCKETS, NO_ENTRY, np.int32),
-        np.zeros(tuning.OPEN_LIST_CAPACITY, ENTRY),
+        Entry.zeros(tuning.OPEN_LIST_CAPACITY),
         np.zeros(tuning.OPEN_LIST_CAPACITY, np.int32),
     )
 
 
 def doubled(open_list: OpenList) -> OpenList:
     """The same open list with room for twice the entries."""
-    entries, overflow = np.tile(open_list.entries, 2), np.tile(open_list.overflow, 2)
-    return open_list._replace(entries=entries, overflow=overflow)
+    entries = np.tile(open_list.entries, 2)
+    overflow = np.tile(open_list.overflow, 2)
+    return open_list._replace(entries=Entry.table(entries), overflow=overflow)
 
 
 def serialize_entries(archive: Archive, open_list: OpenList, node_count: int) -> Ints:
     """They are stored in the order in which they would leave, and linked anew. Returns their nodes."""
-    header, buckets = open_list.header, below(tuning.BUCKETS)
+    header = open_list.header
+    buckets = below(tuning.BUCKETS)
     layout = {"base": ANY, "width per_width": Range(1e-18, 1e18), "lowest highest": buckets}
     archive.fill(header, {**layout, "size overflowed": Range(0, len(open_list.entries)), "used free": None})
-    size, overflowed = header["size"].item(), header["overflowed"].item()
+    size = header["size"].item()
+    overflowed = header["overflowed"].item()
     archive.require(overflowed <= size, "an open list of the wrong size")
-    order, places = np.zeros(size, np.int32), np.zeros(size - overflowed, np.int32)
+    order = np.zeros(size, np.int32)
+    places = np.zeros(size - overflowed, np.int32)
     if not archive.is_loading:
         _list_entries(open_list, order, places)
     archive.fill(
@@ -75,25 +82,33 @@ def serialize_entries(archive: Archive, open_list: OpenList, node_count: int) ->
     if archive.is_loading:
         archive.require((np.diff(places) >= 0).all(), "buckets out of order")
         used, firsts, counts = np.unique(places, return_index=True, return_counts=True)
-        entries["next"], open_list.heads[used] = np.arange(1, size + 1), firsts
-        entries["next"][firsts + counts - 1], header["used"], header["free"] = NO_ENTRY, size, NO_ENTRY
-        open_list.entries[:size], open_list.overflow[:overflowed] = entries, np.arange(len(places), size)
+        entries["next"] = np.arange(1, size + 1)
+        open_list.heads[used] = firsts
+        entries["next"][firsts + counts - 1] = NO_ENTRY
+        header["used"] = size
+        header["free"] = NO_ENTRY
+        open_list.entries[:size] = entries
+        open_list.overflow[:overflowed] = np.arange(len(places), size)
     return entries["node"]
 
 
 def with_room(open_list: OpenList, capacity: int) -> OpenList:
     """It must be empty, or about to be cleared."""
-    entries, overflow = untouched_zeros(capacity, ENTRY), untouched_zeros(capacity, np.int32)
-    return open_list._replace(entries=entries, overflow=overflow)
+    entries = untouched_zeros(capacity, Entry.dtype)
+    overflow = untouched_zeros(capacity, np.int32)
+    return open_list._replace(entries=Entry.table(entries), overflow=overflow)
 
 
 @kernel
 def _list_entries(open_list: OpenList, order: Ints, buckets: Ints) -> None:
-    header, count = open_list.header[0], 0
+    header = open_list.header[0]
+    count = 0
     for bucket in range(header.lowest, header.highest + 1):
-        index = open_list.heads[bucket]
+        index: int = open_list.heads[bucket]
         while index != NO_ENTRY:
-            order[count], buckets[count], count = index, bucket, count + 1
+            order[count] = index
+            buckets[count] = bucket
+            count += 1
             index = open_list.entries[index].next
     for i in range(header.overflowed):
         order[count + i] = open_list.overflow[i]
@@ -105,7 +120,9 @@ def clear(open_list: OpenList, width: float) -> None:
     header = open_list.header[0]
     for bucket in range(header.lowest, header.highest + 1):
         open_list.heads[bucket] = NO_ENTRY
-    header.base, header.width, header.per_width = -np.inf, width, 1 / width
+    header.base = -np.inf
+    header.width = width
+    header.per_width = 1 / width
     header.lowest = header.highest = header.size = header.used = header.overflowed = 0
     header.free = NO_ENTRY
 
@@ -128,7 +145,9 @@ def push(open_list: OpenList, node: int, cost: float, key: float) -> None:
         header.free = open_list.entries[index].next
     header.size += 1
     entry = open_list.entries[index]
-    entry.node, entry.cost, entry.key = node, cost, key
+    entry.node = node
+    entry.cost = cost
+    entry.key = key
     place = (key - header.base) * header.per_width
     if place < tuning.BUCKETS:
         _add_to_bucket(open_list, index, place)
@@ -138,7 +157,7 @@ def push(open_list: OpenList, node: int, cost: float, key: float) -> None:
 
 
 @subkernel
-def pop(open_list: OpenList) -> Record:
+def pop(open_list: OpenList) -> Entry:
     """Remove an entry of the lowest bucket. It may be read until the next push. There must be one."""
     header = open_list.header[0]
     if header.size == header.overflowed:
@@ -147,10 +166,11 @@ def pop(open_list: OpenList) -> Record:
     while open_list.heads[bucket] == NO_ENTRY:
         bucket += 1
         header.lowest = bucket
-    index = open_list.heads[bucket]
+    index: int = open_list.heads[bucket]
     entry = open_list.entries[index]
     open_list.heads[bucket] = entry.next
-    entry.next, header.free = header.free, index
+    entry.next = header.free
+    header.free = index
     header.size -= 1
     return entry
 
@@ -164,9 +184,14 @@ def _add_to_bucket(open_list: OpenList, index: int, place: float) -> None:
     open_list.heads[bucket] = index
 
 
+@subkernel
+def _key_of(entries: Table[Entry], index: int) -> float:
+    return entries[index].key
+
+
 @subroutine
-def _sift_up(entries: Annotated[Records, ENTRY], heap: Ints, hole: int, index: int) -> None:
-    while hole > 0 and entries[heap[(hole - 1) >> 1]].key > entries[index].key:
+def _sift_up(entries: Table[Entry], heap: Ints, hole: int, index: int) -> None:
+    while hole > 0 and _key_of(entries, heap[(hole - 1) >> 1]) > entries[index].key:
         heap[hole] = heap[(hole - 1) >> 1]
         hole = (hole - 1) >> 1
     heap[hole] = index
@@ -175,10 +200,14 @@ def _sift_up(entries: Annotated[Records, ENTRY], heap: Ints, hole: int, index: i
 @subroutine
 def _refill(open_list: OpenList) -> None:
     """Lay the empty buckets out afresh from the least key, and move into them all that fits."""
-    header, entries, heap = open_list.header[0], open_list.entries, open_list.overflow
-    header.base, header.lowest, header.highest = entries[heap[0]].key, 0, 0
+    header = open_list.header[0]
+    entries = open_list.entries
+    heap = open_list.overflow
+    header.base = _key_of(entries, heap[0])
+    header.lowest = 0
+    header.highest = 0
     while header.overflowed:
-        place = (entries[heap[0]].key - header.base) * header.per_width
+        place = (_key_of(entries, heap[0]) - header.base) * header.per_width
         if place >= tuning.BUCKETS:
             break
         _add_to_bucket(open_list, heap[0], place)
@@ -186,6 +215,7 @@ def _refill(open_list: OpenList) -> None:
         hole = 0
         while 2 * hole + 1 < header.overflowed:
             child = 2 * hole + 1
-            child += entries[heap[child + 1]].key < entries[heap[child]].key
-            heap[hole], hole = heap[child], child
+            child += _key_of(entries, heap[child + 1]) < _key_of(entries, heap[child])
+            heap[hole] = heap[child]
+            hole = child
         _sift_up(entries, heap, hole, heap[header.overflowed])

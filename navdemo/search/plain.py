@@ -6,10 +6,10 @@ It runs forwards, reads nothing that is derived, and gives up where other search
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import Moves
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at, forget, record
-from navdemo.search.intrinsics import lowest_bit, signed
 from navdemo.search.local_search import UNIT, length_between
 from navdemo.search.open_list import clear, pop, push, room
 from navdemo.search.successors import ROUNDING, offset_of, step_cost
@@ -45,7 +45,10 @@ def find_plainly(
     state: SearchState, moves: Moves, least_cost: float, start: int, goals: Ints, path: Ints, allowance: int
 ) -> tuple[int, float, int]:
     """Write a cheapest path to any of `goals`. Returns its length or 0, its cost and the work."""
-    progress, open_list, goal, best = state.progress[0], state.open_list, NO_NODE, math.inf
+    progress = state.progress[0]
+    open_list = state.open_list
+    goal = NO_NODE
+    best = math.inf
     forget(state)
     # The straight-line bound holds only for one goal, and with no link that could be a short cut.
     progress.rate = least_cost if len(goals) == 1 and not len(moves.link_source) else 0.0
@@ -57,17 +60,22 @@ def find_plainly(
     while open_list.header[0].size:
         if spent >= allowance or room(open_list) < 8 + len(moves.link_source):
             return 0, math.inf, spent
-        entry, spent = pop(open_list), spent + prices.LOCAL_NODE_NS
-        node, cost = entry.node, entry.cost
+        entry = pop(open_list)
+        spent += prices.LOCAL_NODE_NS
+        node = entry.node
+        cost = entry.cost
         if entry.key - open_list.header[0].width > best:
             break
         if cost != cost_at(state, node) or entry.key >= best:
             continue
         if _mark_at(state, node):
-            goal, best = node, cost
-        steps, link = signed(moves.neighbour_mask[node]), first_link_from(moves, node)
+            goal = node
+            best = cost
+        steps = signed(moves.neighbour_mask[node])
+        link = first_link_from(moves, node)
         while steps:
-            step, steps = lowest_bit(steps), steps & steps - 1
+            step = lowest_bit(steps)
+            steps &= steps - 1
             end = node + offset_of(moves.stride, step)
             _relax(state, moves, node, end, cost + step_cost(moves, node, step), goals[0])
         while link < len(moves.link_source) and moves.link_source[link] == node:
@@ -80,9 +88,12 @@ def find_plainly(
 @subkernel
 def write_branch(state: SearchState, goal: int, path: Ints) -> int:
     """Write the nodes that lead to `goal`, where each is the parent of the next. Returns how many."""
-    length, node = 1, goal
+    length = 1
+    node = goal
     while state.visits[node].parent != node:
-        length, node = length + 1, state.visits[node].parent
+        length += 1
+        node = state.visits[node].parent
     for i in range(length):
-        path[length - 1 - i], goal = goal, state.visits[goal].parent
+        path[length - 1 - i] = goal
+        goal = state.visits[goal].parent
     return length

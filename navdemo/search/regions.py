@@ -12,9 +12,9 @@ from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.components import (
-    SIDE,
-    SPLIT_CHECK,
     Components,
+    Side,
+    SplitCheck,
     close_nodes,
     list_beside_ledges,
     list_closures,
@@ -41,7 +41,8 @@ class Regions(DerivedTable):
 
     def __init__(self, table: MoveTable) -> None:
         super().__init__(table)
-        moves, count = table.moves, len(table.floor)
+        moves = table.moves
+        count = len(table.floor)
         # A diagonal that needs a free cell beside it joins nothing that straight steps do not.
         steps = np.array({ALWAYS: range(8), HEXAGONS: HEXAGON_SIDES}.get(moves.rule, SQUARE_SIDES), np.int64)
         self.components = Components(
@@ -51,8 +52,8 @@ class Regions(DerivedTable):
             steps,
             NO_EDGES,
             _NO_NODES,
-            np.zeros(1, SPLIT_CHECK),
-            np.zeros(len(steps), SIDE),
+            SplitCheck.zeros(1),
+            Side.zeros(len(steps)),
         )
         self._changed = self._closed = _NO_NODES  # Those of the repair in hand, and those still to be closed.
         self._beside_ledges = _NO_NODES  # All the nodes that are, and some that no longer are.
@@ -63,7 +64,8 @@ class Regions(DerivedTable):
 
     def region_of(self, node: int) -> int:
         """The region of one node."""
-        label, parent = self.components.labels.item(node), self.components.parent
+        label = self.components.labels.item(node)
+        parent = self.components.parent
         while (above := parent.item(label)) != label:
             label = above
         return label
@@ -89,7 +91,8 @@ class Regions(DerivedTable):
 
     def connects(self, start: int, goal: int) -> bool:
         """Whether there is a path from one node to another."""
-        origin, end = self.region_of(start), self.region_of(goal)
+        origin = self.region_of(start)
+        end = self.region_of(goal)
         return origin != CLOSED and (origin == end or end in self.reach_of(origin))
 
     def connects_each(self, starts: Ints, goal: int) -> Bools:
@@ -102,7 +105,8 @@ class Regions(DerivedTable):
 
     def without(self, nodes: Ints) -> "Regions":
         """A copy of these regions, which must be up to date, as they would be with `nodes` closed."""
-        components, twin = self.components, copy.copy(self)
+        components = self.components
+        twin = copy.copy(self)
         twin.components = components._replace(
             labels=components.labels.copy(),
             parent=components.parent.copy(),
@@ -115,9 +119,11 @@ class Regions(DerivedTable):
         return twin
 
     def serialize(self, archive: Archive) -> None:
-        moves, count = self.table.moves, len(self.components.labels)
+        moves = self.table.moves
+        count = len(self.components.labels)
         nodes = below(count)
-        self._changed, self._closed = archive.array(self._changed, nodes), archive.array(self._closed, nodes)
+        self._changed = archive.array(self._changed, nodes)
+        self._closed = archive.array(self._closed, nodes)
         self._beside_ledges = archive.array(self._beside_ledges, below(len(moves.edges)))
         passes = {_CLEAR: count, _LABEL_ALL: count, _OPEN: len(self._changed), _REOPEN: len(self._changed)}
         self._serialize_phase(archive, {DONE: 0, BEGIN: 0, _CLOSE: 0, _JOIN: 0, **passes})
@@ -159,7 +165,8 @@ class Regions(DerivedTable):
             self.phase = DONE
 
     def _begin(self, meter: Meter) -> None:
-        changes, node_count = self._read_journal(meter), len(self.components.labels)
+        changes = self._read_journal(meter)
+        node_count = len(self.components.labels)
         if changes is not None:
             changes = picked(changes, changes["opened"] | changes["closed"] | changes["link"])
         most = min(node_count // tuning.REBUILD_SHARE + tuning.ALWAYS_REPAIRED, tuning.SLICE_MOST)
@@ -220,56 +227,71 @@ class Regions(DerivedTable):
             self._reserve_labels(_LABELS_PER_CLOSURE * len(nodes))
             done, spent = close_nodes(self.components, nodes, min(meter.left, self._patience))
             meter.left -= prices.LABEL_SLICE_NS + spent
-            self._closed, self._patience = self._closed[done:], self._patience - spent
+            self._closed = self._closed[done:]
+            self._patience = self._patience - spent
 
     def _labels_used(self) -> int:
         return int(self.components.split["labels_used"].item())
 
     def _reserve_labels(self, count: int) -> None:
-        parent, needed = self.components.parent, self._labels_used() + count + 1
+        parent = self.components.parent
+        needed = self._labels_used() + count + 1
         if needed > len(parent):
             spare = np.zeros(needed + needed // 4 - len(parent), np.int32)
             self.components = self.components._replace(parent=np.concatenate([parent, spare]))
 
     def _join(self) -> int:
         """Make the graph of regions. Returns the work done."""
-        sources, targets, work = self.table.moves.link_source, self.table.moves.link_target, 0
-        self._exits, self._reach = self._exits[:0], {}
+        sources = self.table.moves.link_source
+        targets = self.table.moves.link_target
+        work = 0
+        self._exits = self._exits[:0]
+        self._reach = {}
         if len(self._beside_ledges):
             self._beside_ledges = np.unique(self._those_beside_ledges(self._beside_ledges))
             tops, feet = self._one_way_steps()
-            sources, targets = np.append(sources, tops), np.append(targets, feet)
+            sources = np.append(sources, tops)
+            targets = np.append(targets, feet)
             work = prices.JOIN_LEDGES_NS + prices.JOIN_LINK_NS * len(self._beside_ledges) * len(
                 self.components.steps
             )
         if not len(sources):
             return work
-        sources, targets = self.regions_of(sources), self.regions_of(targets)
+        sources = self.regions_of(sources)
+        targets = self.regions_of(targets)
         leads_out = (sources != targets) & (sources != CLOSED) & (targets != CLOSED)
         self._exits = np.sort(sources[leads_out].astype(np.int64) << 32 | targets[leads_out])
         return work + prices.JOIN_REGIONS_NS + prices.JOIN_LINK_NS * len(sources)
 
     def _one_way_steps(self) -> tuple[Ints, Ints]:
         """Where each begins and ends. One end or both are beside a ledge."""
-        masks, steps = self.table.moves.neighbour_mask, self.components.steps
+        masks = self.table.moves.neighbour_mask
+        steps = self.components.steps
         nodes = self._beside_ledges.repeat(len(steps)).reshape(-1, len(steps))
         others = (nodes + self.components.neighbours).astype(np.int32)
-        leaves, enters = masks[nodes] >> steps & 1, masks[others] >> (steps ^ 2) & 1
-        is_out, is_in = leaves > enters, enters > leaves
+        leaves = masks[nodes] >> steps & 1
+        enters = masks[others] >> (steps ^ 2) & 1
+        is_out = leaves > enters
+        is_in = enters > leaves
         return np.append(nodes[is_out], others[is_in]), np.append(others[is_out], nodes[is_in])
 
 
 @kernel
 def _list_reach(exits: Longs, region: int, is_taken: Bools, found: Longs) -> int:
     """List `region` and all that exits lead to from it, breadth first, with repeats. Returns how many."""
-    found[0], head, count = region, 0, 1
+    found[0] = region
+    head = 0
+    count = 1
     while head < count:
-        index, high = 0, len(exits)
+        index = 0
+        high = len(exits)
         while index < high:
             middle = (index + high) >> 1
             index, high = (middle + 1, high) if exits[middle] >> 32 < found[head] else (index, middle)
         while index < len(exits) and exits[index] >> 32 == found[head] and not is_taken[index]:
-            is_taken[index], found[count] = True, exits[index] & 0xFFFF_FFFF
-            index, count = index + 1, count + 1
+            is_taken[index] = True
+            found[count] = exits[index] & 0xFFFF_FFFF
+            index += 1
+            count += 1
         head += 1
     return count

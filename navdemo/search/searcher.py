@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from navdemo._archive import ANY, SIZE, SIZE_OR_INF, Archive, Range, below
-from navdemo._kernel import Floats, Ints, Records
+from navdemo._kernel import Floats, Ints
 from navdemo.grid.moves import MoveTable
 from navdemo.search import astar, prices, tuning
-from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, PROGRESS, VISIT, SearchState
+from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, NodeVisit, Progress, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.mending import mend, path_cost
@@ -25,15 +25,15 @@ RESUME: Ints = np.empty(0, np.int32)
 
 def bytes_for(node_count: int) -> int:
     """The memory that a new `Searcher` reserves."""
-    return node_count * (VISIT.itemsize + 4) + sum(array.nbytes for array in new_open_list())
+    return node_count * (NodeVisit.dtype.itemsize + 4) + sum(array.nbytes for array in new_open_list())
 
 
 class Searcher:
     """Runs one search at a time on any map of `node_count` nodes. Beginning the next clears nothing."""
 
-    def __init__(self, node_count: int, zeros: Callable[[int, Any], Records] = np.zeros) -> None:
+    def __init__(self, node_count: int, zeros: Callable[[int, Any], Any] = np.zeros) -> None:
         """numpy's huge pages are quicker to search, but one made during play needs `untouched_zeros`."""
-        self.state = SearchState(np.zeros(1, PROGRESS), zeros(node_count, VISIT), new_open_list())
+        self.state = SearchState(Progress.zeros(1), zeros(node_count, NodeVisit.dtype), new_open_list())
         self.path_buffer: Ints = zeros(node_count, np.int32)  # Only touched as far as the longest path.
         self.search_work = 0  # A running total for A*, the work that landmarks cut.
         self._touched = 0
@@ -42,7 +42,8 @@ class Searcher:
 
     def touch(self, meter: Meter) -> bool:
         """Take the page faults of new memory, which no search pays for. Returns whether all are taken."""
-        stamps, price = self.state.visits["stamp"], VISIT.itemsize // prices.TOUCHED_BYTES_PER_NS
+        stamps = self.state.visits["stamp"]
+        price = NodeVisit.dtype.itemsize // prices.TOUCHED_BYTES_PER_NS
         fresh = stamps[self._touched :][: max(meter.left, 0) // price + 1]
         fresh[:] = 0
         self._touched += len(fresh)
@@ -138,7 +139,8 @@ class Searcher:
 
     def serialize(self, archive: Archive) -> None:
         """What its memory has cost so far."""
-        open_list, count = self.state.open_list, len(self.path_buffer)
+        open_list = self.state.open_list
+        count = len(self.path_buffer)
         room = archive.integer(len(open_list.entries), Range(tuning.OPEN_LIST_CAPACITY, 32 * count + 2**22))
         if room != len(open_list.entries):
             self.state = self.state._replace(open_list=with_room(open_list, room))
@@ -147,7 +149,8 @@ class Searcher:
 
     def serialize_search(self, archive: Archive, stride: int) -> None:
         """The search under way, after `serialize`."""
-        (progress, visits, open_list), nodes = self.state, below(len(self.path_buffer))
+        progress, visits, open_list = self.state
+        nodes = below(len(self.path_buffer))
         archive.require(not self._generation(), "two searches in one workspace")
         searches = Range(1, astar.LAST_GENERATION // astar.GENERATION)
         generation = archive.integer(self._generation() // astar.GENERATION, searches) * astar.GENERATION
@@ -164,7 +167,8 @@ class Searcher:
         room = len(open_list.entries) - len(waiting) if len(waiting) else 0
         self._other_goals = archive.array(self._other_goals, nodes, Range(0, room))
         if archive.is_loading:
-            parents, steps = visits["parent"][seen], visits["stamp"][seen] % astar.GENERATION
+            parents = visits["parent"][seen]
+            steps = visits["stamp"][seen] % astar.GENERATION
             lengths, rest = np.divmod(seen - parents, (ALONG_V * stride + ALONG_U)[steps % NO_STEP])
             archive.require((((lengths > 0) & (rest == 0)) | (steps == NO_STEP)).all(), "a crooked segment")
             archive.require(
@@ -182,7 +186,8 @@ class Searcher:
         """Returns whether all are in the open list."""
         while len(self._other_goals) and meter.left > 0:
             count = meter.left // prices.PUSH_GOAL_NS + tuning.SLICE_LEAST
-            goals, self._other_goals = self._other_goals[:count], self._other_goals[count:]
+            goals = self._other_goals[:count]
+            self._other_goals = self._other_goals[count:]
             astar.add_goals(self.state, jumps, landmarks, goals)
             meter.left -= prices.CALL_NS + prices.PUSH_GOAL_NS * len(goals)
         return not len(self._other_goals)

@@ -59,21 +59,27 @@ def _list_rows(changes: Changes, stride: int, rows: Longs) -> int:
 @kernel
 def _join(rows: Longs) -> int:
     """Turn sorted rows into runs, in place. Returns how many."""
-    count, total, end = 0, 0, -1
+    count = 0
+    total = 0
+    end = -1
     for row in rows:
-        first, last = row >> 32, (row >> 32) + (row & _LOW)
+        first = row >> 32
+        last = (row >> 32) + (row & _LOW)
         if first > end:
-            rows[count], end = (first << 32) + total, first
+            rows[count] = (first << 32) + total
+            end = first
             count += 1
         gain = max(last - end, 0)
         rows[count - 1] += gain
-        total, end = total + gain, end + gain
+        total += gain
+        end += gain
     return count
 
 
 @kernel
 def _list_nodes(runs: Longs, first: int, nodes: Ints) -> None:
-    run, high = 0, len(runs) - 1
+    run = 0
+    high = len(runs) - 1
     while run < high:
         middle = (run + high) >> 1
         run, high = (middle + 1, high) if runs[middle] & _LOW <= first else (run, middle)
@@ -83,4 +89,5 @@ def _list_nodes(runs: Longs, first: int, nodes: Ints) -> None:
         count = min((runs[run] & _LOW) - first, len(nodes)) - done
         for i in range(count):
             nodes[done + i] = node + i
-        run, done = run + 1, done + count
+        run += 1
+        done += count

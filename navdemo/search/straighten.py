@@ -30,7 +30,8 @@ def _end_of_stretch(jumps: Jumps, path: Ints, first: int) -> int:
     """How far the path goes on even ground, by no link or junction, and in at most two directions."""
     one = other = path[first + 1] - path[first]
     for last in range(first, min(len(path) - 1, first + _LONGEST)):
-        node, step = path[last + 1], path[last + 1] - path[last]
+        node: int = path[last + 1]
+        step = path[last + 1] - path[last]
         other = step if other == one else other
         is_even = jumps.cost[node] == jumps.cost[path[first]] and not jumps.nodes[node].stops
         if not is_even or step not in (one, other):
@@ -42,13 +43,15 @@ def _end_of_stretch(jumps: Jumps, path: Ints, first: int) -> int:
 def _redraw(jumps: Jumps, stretch: Ints, writes: bool) -> bool:
     """Whether the line between its ends is on the same ground, and passes no junction, so no edge."""
     one = other = stretch[1] - stretch[0]
-    count, others = len(stretch) - 1, 0
+    count = len(stretch) - 1
+    others = 0
     for i in range(count):
         if stretch[i + 1] - stretch[i] != one:
-            other, others = stretch[i + 1] - stretch[i], others + 1
+            other = stretch[i + 1] - stretch[i]
+            others += 1
     for i in range(1, count):
         taken = (2 * i * others + count) // (2 * count)
-        node = stretch[0] + taken * other + (i - taken) * one
+        node: int = stretch[0] + taken * other + (i - taken) * one
         if not 0 <= node < len(jumps.cost):  # A stale search may not know a link for one.
             return False
         if jumps.cost[node] != jumps.cost[stretch[0]] or jumps.nodes[node].stops & JUNCTION:

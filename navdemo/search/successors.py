@@ -12,12 +12,13 @@ import math
 import numpy as np
 
 from navdemo._kernel import Longs, subkernel
+from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import Moves
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.search.intrinsics import lowest_bit, signed
 
 # As arrays, because indexing a tuple with a variable compiles to a branch.
-ALONG_U, ALONG_V = np.array(STEP_U), np.array(STEP_V)
+ALONG_U = np.array(STEP_U)
+ALONG_V = np.array(STEP_V)
 ROUNDING = 1e-12  # Costs that differ by less than this share are equal.
 
 _RANK = np.array([3, 2, 3, 2, 0, 1, 0, 1])
@@ -78,14 +79,16 @@ def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
     """
     if moves.neighbour_mask[node] == 0:
         return 0, False
-    pattern, is_level = 0, True
+    pattern = 0
+    is_level = True
     for step in range(8):
         cost = moves.cost[node + offset_of(moves.stride, step)]
         pattern |= (cost < math.inf) << step
         is_level &= (cost == math.inf) | (cost == moves.cost[node])
     if is_level and known[pattern]:
         return known[pattern], False
-    successors, ways_in = 0, signed(moves.neighbour_mask[node])
+    successors = 0
+    ways_in = signed(moves.neighbour_mask[node])
     while ways_in:
         behind = lowest_bit(ways_in)
         ways_in &= ways_in - 1
@@ -98,20 +101,23 @@ def successors_of(moves: Moves, node: int, known: Longs) -> tuple[int, bool]:
 @subkernel
 def _pruned(moves: Moves, node: int, behind: int) -> int:
     """A bit for each neighbour that neighbour `behind` should reach round the ring, not through `node`."""
-    pruned, origin = 1 << behind, node + offset_of(moves.stride, behind)
+    pruned = 1 << behind
+    origin = node + offset_of(moves.stride, behind)
     cost_in = step_cost(moves, node, behind)
     firsts = moves.neighbour_mask[origin] & _RING_STEPS[behind]
     while firsts:
         first = lowest_bit(firsts)
         firsts &= firsts - 1
-        middle, first_cost = _RING_AFTER[8 * behind + first], step_cost(moves, origin, first)
+        middle = _RING_AFTER[8 * behind + first]
+        first_cost = step_cost(moves, origin, first)
         pruned |= _is_better(first_cost, first, cost_in + step_cost(moves, node, middle), middle) << middle
         corner = origin + offset_of(moves.stride, first)
         seconds = moves.neighbour_mask[corner] & _RING_STEPS[middle]
         while seconds:
             second = lowest_bit(seconds)
             seconds &= seconds - 1
-            end, way_round = _RING_AFTER[8 * middle + second], first_cost + step_cost(moves, corner, second)
+            end = _RING_AFTER[8 * middle + second]
+            way_round = first_cost + step_cost(moves, corner, second)
             pruned |= _is_better(way_round, second, cost_in + step_cost(moves, node, end), end) << end
     return int(pruned)
 

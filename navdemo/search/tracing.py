@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
+from navdemo._kernel.intrinsics import prefetch, signed
 from navdemo.search import prices
 from navdemo.search.astar import FINISHED, SearchState, arrival_at, begin, cost_at, search
 from navdemo.search.heuristics import LandmarkDistances, is_best_landmark_beyond
-from navdemo.search.intrinsics import prefetch, signed
 from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.straighten import straighten
 from navdemo.search.successors import offset_of
@@ -22,7 +22,8 @@ def _write_segment(
     state: SearchState, stride: int, node: int, path_buffer: Ints, end: int
 ) -> tuple[int, int]:
     """Write the nodes up to the next turn, as far as they fit. Returns that turn and the next index."""
-    step, parent = arrival_at(state, node), state.visits[node].parent
+    step = arrival_at(state, node)
+    parent = state.visits[node].parent
     prefetch(state.visits, parent)
     offset = parent - node if step == NO_STEP else -offset_of(stride, step)
     while end < len(path_buffer):
@@ -40,7 +41,10 @@ def trace(state: SearchState, stride: int, start: int, path_buffer: Ints) -> tup
 
     Returns how many, the cost and the work done. If `start` was not reached, that is 0 and inf.
     """
-    node, cost, end, spent = start, cost_at(state, start), 0, 0
+    node = start
+    cost = cost_at(state, start)
+    end = 0
+    spent = 0
     while cost < math.inf and end < len(path_buffer):
         parent, end = _write_segment(state, stride, node, path_buffer, end)
         if parent == node:
@@ -87,7 +91,8 @@ def write_cells(nodes: Ints, stride: int, cells: Ints) -> None:
     per_stride = 1 / stride  # Exact enough for any 32-bit node, and unlike a division it vectorises.
     for i in range(len(nodes)):
         v = np.int32((nodes[i] + 0.5) * per_stride)
-        cells[2 * i], cells[2 * i + 1] = nodes[i] - v * stride - 1, v - 1
+        cells[2 * i] = nodes[i] - v * stride - 1
+        cells[2 * i + 1] = v - 1
 
 
 class PathBatch(NamedTuple):
@@ -125,7 +130,8 @@ def trace_many(
         if cost < math.inf and end == used > 0:
             return i, spent
         spent += work + prices.DELIVER_PATH_NS + prices.DELIVER_NODE_NS * (end - used)
-        batch.ends[i], batch.costs[i] = end, cost if end > used else math.inf
+        batch.ends[i] = end
+        batch.costs[i] = cost if end > used else math.inf
         used = end
     return len(starts), spent
 
@@ -135,7 +141,9 @@ def _trace_into(
     state: SearchState, stride: int, node: int, batch: PathBatch, path: int, used: int
 ) -> tuple[int, int]:
     """Write one path from index `used`. Returns the next index (`used` if it cannot fit) and the work."""
-    nodes, end, spent = batch.nodes, used, 0
+    nodes = batch.nodes
+    end = used
+    spent = 0
     while end < len(nodes):
         slot = 2 * (node & _TURNS - 1)
         first = batch.turns[slot]
@@ -147,7 +155,8 @@ def _trace_into(
                 nodes[end + i] = nodes[first + i]
             spent += (end - used) * prices.TRACE_NODE_NS + count // prices.NODES_COPIED_PER_NS
             return end + count, spent
-        batch.turns[slot], batch.turns[slot + 1] = end, path
+        batch.turns[slot] = end
+        batch.turns[slot + 1] = path
         parent, end = _write_segment(state, stride, node, nodes, end)
         if parent == node:
             return end, spent + (end - used) * prices.TRACE_NODE_NS

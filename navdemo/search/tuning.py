@@ -38,7 +38,8 @@ ALWAYS_REPAIRED = 16  # Nodes on top of that, as on a tiny map a rebuild's calls
 
 # Fleeing and wandering
 # Cells. To be no dead end, a refuge must lead on as far again as was asked, within these limits.
-FLEE_LEAST_LOOK_AHEAD, FLEE_MOST_LOOK_AHEAD = 4.0, 10.0
+FLEE_LEAST_LOOK_AHEAD = 4.0
+FLEE_MOST_LOOK_AHEAD = 10.0
 FLEE_LEAST_BERTH = 2  # Cells. Any nearer to the threat, every step must lead away from it.
 FLEE_STRAIGHTNESS = 0.7  # The cost of a cell aside from straight away. Under 0.5, all flee along diagonals.
 FLEE_OVERSHOOT = (
@@ -52,7 +53,8 @@ WANDER_PATIENCE = 6  # Nodes for each cell to the place drawn: enough to get rou
 LOCAL_GREED = 2  # The heuristic's weight. These paths need not be the cheapest.
 # Times the cost of ordinary ground. Nobody chooses to stop on dear ground, and no wanderer enters it. Not
 # even the cornered enter deadly ground.
-DEAR_GROUND, DEADLY_GROUND = 4.0, 16.0
+DEAR_GROUND = 4.0
+DEADLY_GROUND = 16.0
 
 # Paths
 LONGEST_DIRECT_PATH = 8192  # Cells that `find_path` has room for. A longer path takes a second call.
@@ -60,7 +62,9 @@ LONGEST_DIRECT_PATH = 8192  # Cells that `find_path` has room for. A longer path
 # Flow fields
 # A field costs about one search for this many nodes of the map, so a goal gets one after that many requests.
 FLOW_FIELD_NODES_PER_REQUEST = 2048
-FLOW_FIELD_FEWEST_REQUESTS, FLOW_FIELD_MOST_REQUESTS = 8, 128  # The limits on that number.
+# The limits on that number.
+FLOW_FIELD_FEWEST_REQUESTS = 8
+FLOW_FIELD_MOST_REQUESTS = 128
 MOST_FLOW_FIELDS = 32  # Whatever the memory: a moving goal leaves fields that nobody will ask for again.
 FLOW_FIELD_GROWTH_NS = 60_000  # Work at a time, so that a field overshoots its farthest start by little.
 
@@ -96,4 +100,6 @@ BATCH_SLICE = 256  # Requests of a batch that one turn looks at.
 LARGEST_UNBATCHED = 12  # Requests. Up to this many are quicker one by one than through numpy.
 
 # Shares of `memory_mb`. At 256 they give a map of 1620 x 1620 28 landmarks, and a flow field.
-LANDMARK_MEMORY, FLOW_FIELD_MEMORY, CACHE_MEMORY = 0.65, 0.27, 0.08
+LANDMARK_MEMORY = 0.65
+FLOW_FIELD_MEMORY = 0.27
+CACHE_MEMORY = 0.08

@@ -3,9 +3,9 @@
 import math
 
 from navdemo._kernel import Ints, subkernel, subroutine
+from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.grid.moves import HEXAGONS, Moves
 from navdemo.search import prices, tuning
-from navdemo.search.intrinsics import lowest_bit
 from navdemo.search.local_search import (
     NO_NODE,
     UNIT,
@@ -40,9 +40,13 @@ def stroll(
     Returns how many nodes it has, and the work done. It has none if the disc is too far to find, and one only
     if there is nowhere to go.
     """
-    footing, seed = footing_at(moves, least, start), _scrambled(_scrambled(seed >> 32) ^ seed)
-    goal, end, best = _draw(moves, start, disc, seed, footing), NO_NODE, -1
-    (start_u, start_v), (goal_u, goal_v) = place_of(moves, start), place_of(moves, goal)
+    footing = footing_at(moves, least, start)
+    seed = _scrambled(_scrambled(seed >> 32) ^ seed)
+    goal = _draw(moves, start, disc, seed, footing)
+    end = NO_NODE
+    best = -1
+    start_u, start_v = place_of(moves, start)
+    goal_u, goal_v = place_of(moves, goal)
     away = min(open_length(moves, goal_u - start_u, goal_v - start_v) // UNIT, tuning.WANDER_FARTHEST)
     set_out(search, moves, start, start, STROLL_REACH)
     expanded = 0
@@ -50,13 +54,15 @@ def stroll(
         node = pop(search, moves)
         if node == NO_NODE:
             break
-        (u, v), expanded = place_of(moves, node), expanded + 1
+        u, v = place_of(moves, node)
+        expanded += 1
         if _is_inside(moves, disc, u, v):
             # Failing the goal, any node that the search met will do: the nearest to it would hug a wall.
             luck = 1 << 33 if node == goal else _scrambled(seed ^ node)
             merit = 0 if node == start else 1 + luck + (not is_dear(moves, node, footing)) * (1 << 32)
             if merit > best:
-                end, best = node, merit
+                end = node
+                best = merit
         if max(abs(u - start_u), abs(v - start_v)) < STROLL_REACH:
             _expand(search, moves, node, (goal_u, goal_v), disc, footing)
     count = write_path(search, moves, end, path) if end else 0
@@ -66,18 +72,22 @@ def stroll(
 @subkernel
 def _draw(moves: Moves, start: int, disc: _Disc, seed: int, footing: float) -> int:
     """The first of a few random nodes of the disc that is not dear, or the cheapest, or else home."""
-    (u, v), (home_u, home_v, radius), farthest = place_of(moves, start), disc, tuning.WANDER_FARTHEST
-    span = int(min(radius * (2 / math.sqrt(3) if moves.rule == HEXAGONS else 1), len(moves.cost)))
-    left, top = max(home_u - span, u - farthest, 0), max(home_v - span, v - farthest, 0)
-    width = min(home_u + span, u + farthest, moves.stride - 1) + 1 - left
-    height = min(home_v + span, v + farthest, len(moves.cost) // moves.stride - 1) + 1 - top
-    goal, cost = home_v * moves.stride + home_u, math.inf
+    u, v = place_of(moves, start)
+    home_u, home_v, radius = disc
+    farthest = tuning.WANDER_FARTHEST
+    reach = int(min(radius * (2 / math.sqrt(3) if moves.rule == HEXAGONS else 1), len(moves.cost)))
+    left, top = max(home_u - reach, u - farthest, 0), max(home_v - reach, v - farthest, 0)
+    width = min(home_u + reach, u + farthest, moves.stride - 1) + 1 - left
+    height = min(home_v + reach, v + farthest, len(moves.cost) // moves.stride - 1) + 1 - top
+    goal = home_v * moves.stride + home_u
+    cost = math.inf
     for _ in range(tuning.WANDER_DRAWS if width > 0 and height > 0 else 0):
         seed = _scrambled(seed)
         u, v = left + ((seed >> 16) * width >> 16), top + ((seed & 0xFFFF) * height >> 16)
         node = v * moves.stride + u
         if node != start and moves.cost[node] < cost and _is_inside(moves, disc, u, v):
-            goal, cost = node, moves.cost[node]
+            goal = node
+            cost = moves.cost[node]
             if not is_dear(moves, node, footing):
                 break
     return goal if goal != start else start + 1
@@ -89,13 +99,17 @@ def _expand(
 ) -> None:
     """No step leaves the disc."""
     u, v = place_of(moves, node)
-    so_far, is_astray = cell_at(search, u, v).cost, not _is_inside(moves, disc, u, v)
+    so_far = cell_at(search, u, v).cost
+    is_astray = not _is_inside(moves, disc, u, v)
     steps = steps_to_try(search, moves, u, v) & steps_under(moves, node, tuning.DEAR_GROUND * footing)
     while steps:
         step = lowest_bit(steps)
         steps &= steps - 1
-        end, end_u, end_v = node + offset_of(moves.stride, step), u + ALONG_U[step], v + ALONG_V[step]
-        cell, cost = cell_at(search, end_u, end_v), so_far + step_price(moves, end, step, footing)
+        end = node + offset_of(moves.stride, step)
+        end_u = u + ALONG_U[step]
+        end_v = v + ALONG_V[step]
+        cell = cell_at(search, end_u, end_v)
+        cost = so_far + step_price(moves, end, step, footing)
         if improves(search, cell, cost) and (is_astray or _is_inside(moves, disc, end_u, end_v)):
             rest = tuning.LOCAL_GREED * open_length(moves, goal[0] - end_u, goal[1] - end_v)
             reach_cell(search, cell, end, step, cost, cost + rest)

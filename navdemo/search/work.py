@@ -5,7 +5,9 @@ from navdemo.search import tuning
 
 UNLIMITED = 1 << 60
 
-BEGIN, DONE = 0, -1  # The phases that every task has. It numbers its own from 1.
+# The phases that every task has. It numbers its own from 1.
+BEGIN = 0
+DONE = -1
 
 
 class Meter:

@@ -81,7 +81,8 @@ def explore(
     """
     if not isinstance(grid, Grid):
         raise TypeError(f"grid must be a Grid, not {grid!r}")
-    start, goal = _checks.cell(start_cell, "start_cell"), _checks.cell(goal_cell, "goal_cell")
+    start = _checks.cell(start_cell, "start_cell")
+    goal = _checks.cell(goal_cell, "goal_cell")
     choose(STRATEGIES, strategy, "strategy")
     graph = _Graph(grid, heuristic)
     if refusal := _refusal(grid, start, goal):
@@ -120,7 +121,8 @@ class _Graph:
         moves = self._moves
         u, v = self._geometry.lattice_of(*cell)
         node = v * moves.stride + u
-        allowed, cost_here = moves.neighbour_mask.item(node), moves.cost.item(node)
+        allowed = moves.neighbour_mask.item(node)
+        cost_here = moves.cost.item(node)
         for step, (step_u, step_v) in enumerate(zip(STEP_U, STEP_V, strict=True)):
             if allowed >> step & 1:
                 length = moves.diagonal_length if step_u and step_v else 1.0
@@ -133,7 +135,8 @@ class _Graph:
         least_cost = float(self._moves.cost.min())
 
         def walk(cell: Cell, other: Cell) -> float:
-            (u, v), (other_u, other_v) = self._geometry.lattice_of(*cell), self._geometry.lattice_of(*other)
+            u, v = self._geometry.lattice_of(*cell)
+            other_u, other_v = self._geometry.lattice_of(*other)
             return least_cost * self._distance(other_u - u, other_v - v)
 
         if not self._links:

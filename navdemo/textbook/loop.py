@@ -30,7 +30,8 @@ class Node(Generic[State]):
 
     def route(self) -> list[State]:
         """The states from the start to this one."""
-        node, states = self, [self.state]
+        node = self
+        states = [self.state]
         while node.parent is not None:
             node = node.parent
             states.append(node.state)

@@ -40,7 +40,8 @@ class Walls:
     """
 
     def __init__(self, document: Document, rules: Rules, tracer: Tracer, passages: Passages) -> None:
-        self._tracer, self._projection = tracer, document.projection
+        self._tracer = tracer
+        self._projection = document.projection
         self._cover = tracer.blank()  # One for all rules, since their shapes may share a cell.
         self._by_layer = marked_items(document, rules)
         self.items = [item for of_layer in self._by_layer.values() for item in of_layer]

@@ -44,10 +44,13 @@ class Candidates:
     """A suspect is **likely** if it stands mostly on free cells. Otherwise it is the art of other markup."""
 
     def __init__(self, walls: Walls, projection: Projection, rules: Rules) -> None:
-        self._walls, self._projection, self._rules = walls, projection, rules
+        self._walls = walls
+        self._projection = projection
+        self._rules = rules
         self._items = [item for item in walls.items if can_be_wall(item) and not item.layer.has_parallax]
         self._adviser = Adviser(rules, self._items)
-        self._on_floor, self._on_walls = Census(~walls.blocked, projection), Census(walls.blocked, projection)
+        self._on_floor = Census(~walls.blocked, projection)
+        self._on_walls = Census(walls.blocked, projection)
         self._free_cells = walls.blocked.size - walls.counts.total()
         self._ever_true = {
             name for item in self._items for name, value in item.thing.properties.items() if is_true(value)
@@ -114,8 +117,10 @@ class Candidates:
 
     def _by_property(self, item: Item, name: str, value: Any) -> Iterator[_Sighting]:
         """An object's properties are mostly the game's own data. A tile's are mostly about movement."""
-        label, read = f"property {quoted(name)}", f"thing.properties.get({name!r})"
-        is_tile, is_about_blocking = item.thing.is_tile, vocabulary.mentions_blocking(name)
+        label = f"property {quoted(name)}"
+        read = f"thing.properties.get({name!r})"
+        is_tile = item.thing.is_tile
+        is_about_blocking = vocabulary.mentions_blocking(name)
         if value == "":
             argument = "" if name in self._ever_true else "properties"
             markup = Markup(f"{label} with no value", f"{read} == ''", argument, name)
@@ -168,7 +173,8 @@ class Candidates:
         """A lake or a mountain needs walls only around its edge."""
         if not layer.palette:
             return False
-        drawn, free = layer.per_cell(in_palette(layer, items), self._projection), ~self._walls.blocked
+        drawn = layer.per_cell(in_palette(layer, items), self._projection)
+        free = ~self._walls.blocked
         ways_in = np.count_nonzero(drawn & free & beside(~drawn & free))
         return bool(2 * ways_in <= np.count_nonzero(drawn & beside(~drawn)))
 

@@ -37,7 +37,8 @@ class Cover(NamedTuple):
     def merged(self, part: "Cover") -> "Cover":
         """Add `part` to this cover of the whole map, and return that window of the sum."""
         u, v, width, height = part.window
-        samples, cuts = self.samples[v : v + height, u : u + width], self.cuts[v : v + height, u : u + width]
+        samples = self.samples[v : v + height, u : u + width]
+        cuts = self.cuts[v : v + height, u : u + width]
         samples |= part.samples
         cuts |= part.cuts
         return Cover(part.window, samples, cuts)
@@ -47,7 +48,9 @@ class Tracer:
     """Turns shapes on the screen into cells of one map."""
 
     def __init__(self, projection: Projection, coverage: float, allowance: Allowance) -> None:
-        self._projection, self._geometry, self._allowance = projection, projection.geometry, allowance
+        self._projection = projection
+        self._geometry = projection.geometry
+        self._allowance = allowance
         self._plane = plane = projection.geometry.plane
         self._whole = Window(0, 0, plane.stride, plane.rows)
         self._steps = raster.HEXAGON_STEPS if plane.hexagonal else raster.SQUARE_STEPS
@@ -136,7 +139,8 @@ class Tracer:
         return is_on_map, (y[is_on_map], x[is_on_map])
 
     def _on_lattice(self, shape: Shape) -> Shape:
-        projection, geometry = self._projection, self._geometry
+        projection = self._projection
+        geometry = self._geometry
         if len(shape.vertices) > 1:
             return shape.moved(projection.screen_to_lattice)
         cell = projection.cell_at(shape.vertices[0])
@@ -151,7 +155,8 @@ def _is_pebble(shape: Shape) -> bool:
 def _around(shapes: list[Shape], within: Window) -> Window:
     """With cells to spare, so that both ends of every cut step are in it."""
     vertices = np.concatenate([shape.vertices for shape in shapes])
-    least, most = (within.u, within.v), (within.u + within.width, within.v + within.height)
+    least = (within.u, within.v)
+    most = (within.u + within.width, within.v + within.height)
     low = np.clip(np.floor(vertices.min(axis=0)) - 2, least, most).astype(np.int64)
     high = np.clip(np.floor(vertices.max(axis=0)) + 3, least, most).astype(np.int64)
     return Window(*low.tolist(), *(high - low).tolist())

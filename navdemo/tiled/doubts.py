@@ -68,7 +68,8 @@ def _unknown_names(document: Document, rules: Rules) -> Iterator[str]:
 
 
 def _lack_of_floor(walls: Walls) -> Iterator[str]:
-    free, drawn = walls.blocked.size - walls.counts.total(), walls.blocked.size - walls.counts[VOID]
+    free = walls.blocked.size - walls.counts.total()
+    drawn = walls.blocked.size - walls.counts[VOID]
     if free < _LEAST_FLOOR * drawn:
         rule, cells = next(count for count in walls.counts.most_common() if count[0] != VOID)
         yield (
@@ -135,7 +136,9 @@ def spawns_in_walls(misplaced: list[Misplaced]) -> Iterator[str]:
 
 def _is_spawn(item: Item, entry: MapObject) -> bool:
     """Any named point is somewhere to stand, unless it says otherwise."""
-    name, kind, layer = item.thing.name, item.thing.kind, item.thing.layer
+    name = item.thing.name
+    kind = item.thing.kind
+    layer = item.thing.layer
     if len(entry.shape.vertices) > 1:
         return entry.shape.closed and vocabulary.is_spawn(kind or name)
     is_named = bool(name or kind) or vocabulary.is_spawn(layer)

@@ -77,7 +77,8 @@ class Census:
     """Counts how often items occur on some cells. An object is counted by its centre."""
 
     def __init__(self, cells: Bools, projection: Projection) -> None:
-        self._cells, self._projection = cells, projection
+        self._cells = cells
+        self._projection = projection
         self._by_layer: dict[Layer, Longs] = {}
 
     def count(self, items: Iterable[Item]) -> int:

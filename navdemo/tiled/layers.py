@@ -29,7 +29,8 @@ class MapObject:
     def __init__(
         self, resolved: Resolved, defaults: Properties, offset: Point, projection: Projection
     ) -> None:
-        self.source, self.placed = resolved.source, resolved.placed
+        self.source = resolved.source
+        self.placed = resolved.placed
         self.name = normalized(self.source.name, "NFC")
         self.kind = resolved.kind
         self._folded_kind = folded(self.kind)
@@ -152,7 +153,8 @@ class Layer:
         step_u, step_v = np.copysign(np.ceil(np.abs(shift) - 0.5 - 1e-9), shift).astype(np.int64)
         if not step_u and not step_v:
             return values
-        geometry, (y, x) = projection.geometry, np.nonzero(values)
+        geometry = projection.geometry
+        y, x = np.nonzero(values)
         u, v = geometry.lattice_of(x, y)
         to_x, to_y = geometry.cell_of(u + step_u, v + step_v)
         stays = (to_x >= 0) & (to_x < geometry.width) & (to_y >= 0) & (to_y < geometry.height)

@@ -46,7 +46,9 @@ class Library:
         self.files = files
         self.stray = Tileset(schema.Tileset(), map_file, cell_size)
         self.unsized: list[Tile] = []  # Those whose collision shapes are placed by a guess.
-        self._cell_size, self._project, self._allowance = cell_size, project, allowance
+        self._cell_size = cell_size
+        self._project = project
+        self._allowance = allowance
         self._map_file = map_file
         self._tilesets: dict[pathlib.Path, Tileset] = {}
         self._templates: dict[pathlib.Path, Resolved] = {}
@@ -137,7 +139,8 @@ class Library:
 
     def _shapes(self, tile: Tile, group: schema.Shapes) -> list[Shape]:
         self._allowance.spend(len(group.objects), "objects")
-        (width, height), grid = tile.size, tile.tileset.source.grid
+        width, height = tile.size
+        grid = tile.tileset.source.grid
         to_image = affine()
         if grid.orientation == "isometric":
             # They are drawn on one diamond, at the bottom left of the image.
@@ -169,6 +172,7 @@ def _listed_tiles(source: schema.Tileset) -> list[schema.Tile]:
     else:
         tiles = {number: replace(tile, id=number) for number, tile in source.tiles.items()}
     for number, properties in source.tileproperties.items():
-        tile, types = tiles.get(number, schema.Tile(id=number)), source.tilepropertytypes.get(number, {})
+        tile = tiles.get(number, schema.Tile(id=number))
+        types = source.tilepropertytypes.get(number, {})
         tiles[number] = replace(tile, properties=properties, propertytypes=types)
     return list(tiles.values())

@@ -45,7 +45,8 @@ def _decide(item: Item, rules: Rules) -> None:
     assert rules.decide
     answer = rules.decide(item.thing._replace(properties=ByName(item.thing.properties)))
     if answer is not None and can_be_wall(item):
-        item.is_ruled_out, item.is_doubtful = not is_true(answer), False
+        item.is_ruled_out = not is_true(answer)
+        item.is_doubtful = False
         item.mark = None if item.is_ruled_out else _DECIDED
 
 

@@ -55,7 +55,8 @@ class Patches:
         return np.searchsorted(self._starts, nodes, side="right") - 1
 
     def _touching_runs(self) -> tuple[Longs, Longs]:
-        upper, lower = [], []
+        upper = []
+        lower = []
         for offset in (offset for offset in self._offsets if offset > 1):
             touch = self._members[:-offset] & self._members[offset:]
             firsts = np.flatnonzero(touch[1:] & ~touch[:-1]) + 1

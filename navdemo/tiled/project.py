@@ -20,7 +20,8 @@ class Project:
 
     def __init__(self, map_file: pathlib.Path, warnings: list[str]) -> None:
         self.files: list[pathlib.Path] = []  # Empty until a class is asked for.
-        self._map_file, self._warnings = map_file, warnings
+        self._map_file = map_file
+        self._warnings = warnings
 
     def defaults(self, kind: str, use: str) -> Properties:
         """What the class `kind` gives to a "tile", an "object", a "layer" or the "map"."""

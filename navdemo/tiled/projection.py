@@ -43,7 +43,9 @@ def turn(degrees: float) -> Floats:
 def direction(degrees: float) -> Point:
     """The cosine and sine, to 15 places, by their power series."""
     quarters, rest = divmod(degrees, 90)
-    angle, cos, sin = math.radians(rest), 1.0, 0.0
+    angle = math.radians(rest)
+    cos = 1.0
+    sin = 0.0
     for term in range(24, 0, -1):
         cos, sin = 1 - sin * angle / term, cos * angle / term
     for _ in range(int(quarters) % 4):
@@ -83,7 +85,8 @@ class Projection:
 
     def __init__(self, header: schema.Map, extent: Extent, y_up: bool) -> None:
         _check(header, extent)
-        self.extent, self.y_up = extent, y_up
+        self.extent = extent
+        self.y_up = y_up
         self.orientation = header.orientation
         self.tile_size = header.tilewidth, header.tileheight
         self.is_square = header.orientation in ("orthogonal", "oblique")
@@ -130,7 +133,8 @@ class Projection:
         return line % 2 == (self._header.staggerindex == "odd")
 
     def _matrices(self) -> tuple[Floats, Floats]:
-        header, (width, height) = self._header, self.tile_size
+        header = self._header
+        width, height = self.tile_size
         if self.orientation == "isometric":
             objects = isometric_objects(width, height, header.height)
             return objects, affine((width / 2, height / 2), (-width / 2, height / 2), objects[:2, 2])
@@ -165,7 +169,8 @@ class Projection:
         else:
             corners = [(x, y) for x in (column, column + width) for y in (row, row + height)]
             points = apply(self._cells_to_screen, corners)
-        (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+        left, top = points.min(axis=0).tolist()
+        right, bottom = points.max(axis=0).tolist()
         return left, top, right, bottom
 
     def _regular_geometry(self) -> Geometry:

@@ -42,7 +42,8 @@ class Edges(NamedTuple):
 
 def samples_in(polygons: Edges, width: int, height: int, allowance: Allowance) -> Words:
     """The samples inside any polygon, by scan lines, so overlapping areas cost nothing more."""
-    lines, length = height * SIDE, width * SIDE
+    lines = height * SIDE
+    length = width * SIDE
     edge, line, x = _crossings(polygons.starts * SIDE - 0.5, polygons.ends * SIDE - 0.5, lines, 0, allowance)
     # Lay the scan lines end to end. A polygon's crossings then pair up, in order, into the spans inside it.
     place = line * length + np.clip(np.ceil(x), 0, length).astype(np.int64)
@@ -66,12 +67,14 @@ def as_hexagons(samples: Words, plane: Plane) -> Words:
 
 
 def cuts_by(walls: Edges, steps: tuple[Step, ...], width: int, height: int, allowance: Allowance) -> Bytes:
-    cuts, lines = np.zeros((height, width), np.uint8), width + height
+    cuts = np.zeros((height, width), np.uint8)
+    lines = width + height
     for number, step in enumerate(steps):
         # In these axes, centres lie at whole numbers and the step is one along x.
         to_cell = np.array([step, (1, 0) if step[1] else (0, 1)])
         from_cell = inverse(affine(*to_cell))[:2, :2].T  # Of ones and zeros, so `@` is exact.
-        starts, ends = (walls.starts - 0.5) @ from_cell, (walls.ends - 0.5) @ from_cell
+        starts = (walls.starts - 0.5) @ from_cell
+        ends = (walls.ends - 0.5) @ from_cell
         _, line, x = _crossings(starts, ends, lines, TOUCH, allowance)
         nearest = np.ceil(np.clip(x, -lines, lines) - 0.5 - TOUCH)
         marks = (x - nearest > -TOUCH) + 2 * (x - nearest < TOUCH)
@@ -87,7 +90,8 @@ def sealing(cuts: Bytes, free: Bools, steps: tuple[Step, ...]) -> Bools:
     for number, step in enumerate(steps):
         here, there = _pairs(step)
         is_open = free[here] & free[there]
-        cut_here, cut_there = (cuts[here] & 1 << 2 * number) > 0, (cuts[there] & 2 << 2 * number) > 0
+        cut_here = (cuts[here] & 1 << 2 * number) > 0
+        cut_there = (cuts[there] & 2 << 2 * number) > 0
         sealed[here] |= is_open & cut_here
         sealed[there] |= is_open & cut_there & ~cut_here
     return sealed
@@ -108,13 +112,15 @@ def _crossings(
     allowance.spend(int(counts.sum()), "points along shape outlines")
     edge = np.repeat(np.arange(len(starts)), counts)
     line = np.arange(len(edge)) - (np.cumsum(counts) - counts - first)[edge]
-    start, along = starts[edge], (ends - starts)[edge]
+    start = starts[edge]
+    along = (ends - starts)[edge]
     return edge, line, start[:, 0] + np.clip((line - start[:, 1]) / along[:, 1], 0, 1) * along[:, 0]
 
 
 def _bits_in(spans: Longs, size: int) -> Bytes:
     """`size` bytes whose bits are set inside the union of n x 2 half-open spans."""
-    starts, stops = np.sort(spans[:, 0]), np.sort(spans[:, 1])
+    starts = np.sort(spans[:, 0])
+    stops = np.sort(spans[:, 1])
     gap_follows = stops[:-1] < starts[1:]
     toggles = np.concatenate([starts[:1], stops[:-1][gap_follows], starts[1:][gap_follows], stops[-1:]])
     # Each end of a merged span flips every bit from there on: the rest of its own byte, then all later bytes.

@@ -33,7 +33,8 @@ class Shape(NamedTuple):
 
     @property
     def area(self) -> float:
-        (x, y), (next_x, next_y) = self.vertices.T, np.roll(self.vertices, -1, axis=0).T
+        x, y = self.vertices.T
+        next_x, next_y = np.roll(self.vertices, -1, axis=0).T
         return abs(math.fsum(x * next_y - y * next_x)) / 2 if self.closed else 0.0
 
 

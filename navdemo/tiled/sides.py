@@ -34,7 +34,8 @@ _CLOCKWISE: dict[_Way, str] = {
 
 def add_edges(document: Document, grid: Grid) -> None:
     """Nobody enters a tile by a side of either kind, and nobody leaves by a blocked one."""
-    projection, sides = document.projection, _Sides(document.projection)
+    projection = document.projection
+    sides = _Sides(document.projection)
     for layer in document.layers_on_the_ground:
         for name in SIDE_PROPERTIES:
             with inside(layer):
@@ -59,7 +60,8 @@ def names_sides(properties: Properties) -> bool:
 
 def _crossings(projection: Projection, steps_by_cell: Bytes) -> tuple[Ints, Ints, Ints]:
     """Each step that stays on the map: its node, the node beyond, and the step."""
-    geometry, cells = projection.geometry, np.flatnonzero(steps_by_cell)
+    geometry = projection.geometry
+    cells = np.flatnonzero(steps_by_cell)
     places, steps = np.nonzero(np.unpackbits(steps_by_cell.ravel()[cells, None], axis=1, bitorder="little"))
     nodes = geometry.nodes_at(cells[places])
     beyond = (nodes + geometry.step_offsets()[steps]).astype(np.int32)
@@ -85,7 +87,9 @@ class _Sides:
             return functools.reduce(int.__or__, steps, 0)
 
     def _way_of(self, projection: Projection, step: int) -> _Way:
-        u, v, plane = STEP_U[step], STEP_V[step], projection.geometry.plane
+        u = STEP_U[step]
+        v = STEP_V[step]
+        plane = projection.geometry.plane
         if self._is_square:
             return u, v
         x, y = u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y

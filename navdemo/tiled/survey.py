@@ -13,7 +13,8 @@ class Survey:
     """A `Level` is built from this and then lets go of it. `navdemo inspect` reports it."""
 
     def __init__(self, document: Document, rules: Rules) -> None:
-        self.document, self.rules = document, rules
+        self.document = document
+        self.rules = rules
         self.tracer = Tracer(document.projection, rules.coverage, document.allowance)
         self.passages = Passages(document, self.tracer)
         self.walls = Walls(document, rules, self.tracer, self.passages)

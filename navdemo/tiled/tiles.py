@@ -13,7 +13,10 @@ from navdemo.tiled.projection import Projection, affine, compose, turn
 from navdemo.tiled.properties import Properties, class_of
 from navdemo.tiled.shapes import Shape
 
-MIRROR_X, MIRROR_Y, SWAP_AXES, TURN_120 = 1 << 31, 1 << 30, 1 << 29, 1 << 28
+MIRROR_X = 1 << 31
+MIRROR_Y = 1 << 30
+SWAP_AXES = 1 << 29
+TURN_120 = 1 << 28
 ID_BITS = TURN_120 - 1
 
 
@@ -59,12 +62,14 @@ class Tile:
     @property
     def size(self) -> tuple[int, int]:
         """The size of its image, as far as the files state it."""
-        (width, height), cell = self.stated_size, self.tileset.cell_size
+        width, height = self.stated_size
+        cell = self.tileset.cell_size
         return width or cell[0], height or cell[1]
 
     @property
     def stated_size(self) -> tuple[int, int]:
-        tile, tileset = self.source, self.tileset.source
+        tile = self.source
+        tileset = self.tileset.source
         return (
             tile.width or tile.imagewidth or tileset.tilewidth,
             tile.height or tile.imageheight or tileset.tileheight,
@@ -88,7 +93,8 @@ class Placed(NamedTuple):
 
     def in_box(self, size: Point, image_size: Point, *, hexagonal: bool = False) -> Floats:
         """The matrix in a box of `size`, from the box's bottom-left corner."""
-        tileset, (width, height) = self.tile.tileset.source, size
+        tileset = self.tile.tileset.source
+        width, height = size
         scale_x, scale_y = width / image_size[0], height / image_size[1]
         if tileset.fillmode == "preserve-aspect-fit":
             scale_x = scale_y = min(scale_x, scale_y)
@@ -99,7 +105,8 @@ class Placed(NamedTuple):
             degrees = 60 * bool(self.flags & SWAP_AXES) + 120 * bool(self.flags & TURN_120)
             flips = compose(turn(degrees), flips)
         elif self.flags & SWAP_AXES:
-            flips, (width, height) = compose(flips, affine((0, 1), (1, 0))), (height, width)
+            flips = compose(flips, affine((0, 1), (1, 0)))
+            width, height = (height, width)
         centre = width / 2 + tileset.tileoffset.x * scale_x, tileset.tileoffset.y * scale_y - height / 2
         return compose(affine(origin=centre), flips, image)
 

@@ -37,7 +37,9 @@ class Visitors:
         self._bare = ~drawn
         self._empty = self._bare & ~walls
         self._floor = drawn & ~walls
-        self._passages, self._tracer, self._projection = passages, tracer, projection
+        self._passages = passages
+        self._tracer = tracer
+        self._projection = projection
         self._link_ends = {*passages.link_ends, *passages.link_ends.values()}
         pictures = []
         for item in items:

@@ -32,7 +32,8 @@ class _Parser:
     """Builds the tree, and stops at the first element that is past a limit."""
 
     def __init__(self) -> None:
-        self._builder, self._allowance = TreeBuilder(), Allowance()
+        self._builder = TreeBuilder()
+        self._allowance = Allowance()
         self._open: list[Element | None] = []
         self._text = io.StringIO()  # Since the last tag. The builder would keep each piece apart.
         self._cells_left = 0
@@ -40,9 +41,11 @@ class _Parser:
     def parse(self, content: bytes) -> Element:
         parser = expat.ParserCreate()
         parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text.write
-        parser.StartDoctypeDeclHandler, parser.SkippedEntityHandler = _check_doctype, _refuse_entity
+        parser.StartDoctypeDeclHandler = _check_doctype
+        parser.SkippedEntityHandler = _refuse_entity
         try:
             parser.Parse(content, True)
         except expat.ExpatError as error:
@@ -124,7 +127,8 @@ def _as_json(element: Element) -> dict[str, Any]:
             case _, "properties":
                 lists.setdefault("properties", []).extend(map(_property_as_json, child))
             case _, "image":
-                node["image"], node["transparentcolor"] = child.get("source", ""), child.get("trans", "")
+                node["image"] = child.get("source", "")
+                node["transparentcolor"] = child.get("trans", "")
                 node["imagewidth"], node["imageheight"] = child.get("width", 0), child.get("height", 0)
             case "layer", "data":
                 node |= _data_as_json(child)

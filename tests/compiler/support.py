@@ -38,8 +38,8 @@ class Clone:
         self.root, self.package = root, root / "navdemo"
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(sources.PACKAGE / "_compiler", self.package / "_compiler", ignore=ignored)
-        for name in "_collector.py", "_kernel.py":
-            shutil.copy(sources.PACKAGE / name, self.package)
+        shutil.copytree(sources.PACKAGE / "_kernel", self.package / "_kernel", ignore=ignored)
+        shutil.copy(sources.PACKAGE / "_collector.py", self.package)
         self.write("__init__", "")
 
     def write(self, module, source):

@@ -13,16 +13,19 @@ KERNELS = """
 
     import numpy as np
 
-    from navdemo._kernel import Floats, Ints, Records, kernel, subkernel, subroutine
+    from navdemo._kernel import Floats, Ints, Record, Table, kernel, subkernel, subroutine
     from navdemo.near import (
         FACTOR,
     )
 
-    BODY = np.dtype([("mass", np.float32), ("place", np.float64, (2,))])
     PRIMES = np.array([2, 3, 5])
 
+    class Body(Record):
+        mass: Annotated[float, "f4"]
+        place: Annotated[Floats, "2f8"]
+
     class Inner(NamedTuple):
-        bodies: Annotated[Records, BODY]
+        bodies: Table[Body]
         is_on: bool
 
     class Outer(NamedTuple):
@@ -56,11 +59,11 @@ KERNELS = """
             flags[2] += 1
 """
 USE_ALL = """
-import threading
+import copy, threading
 import numpy as np
 from navdemo.kernels import *
 
-bodies, counts = np.zeros(2, np.dtype(BODY.descr)).view(np.recarray), np.zeros(3, np.int32)
+bodies, counts = np.zeros(2, copy.deepcopy(Body.dtype)).view(np.recarray), np.zeros(3, np.int32)
 bodies.place[1] = 3, 4
 print(mixed(Outer(Inner(bodies, np.True_), (np.int8(-1), -1)), counts), bodies.mass, counts)
 
@@ -122,6 +125,26 @@ def test_an_edit_while_a_program_runs_is_not_taken_for_compiled(clone):
     edit = "import navdemo.kernels; open('navdemo/far.py', 'w').write('FACTOR = 5')\n"
     assert clone.answer(edit + SCALED) == "6"
     assert clone.answer(SCALED) == "15"
+
+
+@pytest.mark.parametrize(("array", "answer"), [("body", "2.0"), ("secret", "Unknown attribute 'secret'")])
+def test_a_kernel_reads_the_arrays_of_its_view_and_no_other(clone, array, answer):
+    viewer = f"""
+    from navdemo._kernel import Rows, View, rows_class
+
+    class Seen(View):
+        body: Body
+
+    class Whole(Seen):
+        secret: Body
+
+    @kernel
+    def mass(rows: Rows[Seen]) -> float:
+        return rows[1].{array}.mass
+    """
+    clone.write("kernels", KERNELS + viewer)
+    program = "bodies = Body.zeros(2); bodies['mass'] = 1, 2; print(mass(rows_class(Seen)(bodies)))"
+    assert answer in clone.answer(f"from navdemo.kernels import *; {program}")
 
 
 def test_kernels_run_where_the_cache_cannot_be_written(clone):

@@ -5,7 +5,7 @@ import cmath
 import numpy as np
 import pytest
 
-from navdemo.crowd.orca import HALF_PLANE, new_velocity, way_out
+from navdemo.crowd.movers.discs.orca import HalfPlane, new_velocity, way_out
 
 AXIS = np.linspace(-1, 1, 301)
 MESH = (AXIS[:, None] + 1j * AXIS).ravel()
@@ -47,7 +47,7 @@ def test_discs_that_overlap_may_only_come_no_closer():
 @pytest.mark.parametrize("seed", range(40))
 def test_the_new_velocity_is_the_allowed_one_nearest_to_the_preferred(seed):
     rng = np.random.default_rng(seed)
-    planes = np.zeros(rng.integers(1, 11), HALF_PLANE).view(np.recarray)
+    planes = np.zeros(rng.integers(1, 11), HalfPlane.dtype).view(np.recarray)
     planes.normal = [cmath.rect(1, 2 * np.pi * turn) for turn in rng.random(len(planes))]
     planes.least = dot(random_vector(rng, 0.8), planes.normal) - rng.uniform(0.05, 0.4, len(planes))
     preferred = random_vector(rng, 1)
@@ -59,5 +59,5 @@ def test_the_new_velocity_is_the_allowed_one_nearest_to_the_preferred(seed):
 
 
 def test_of_two_half_planes_that_conflict_the_earlier_wins():
-    planes = np.array([(1, 0.5), (-1, 0.5)], HALF_PLANE).view(np.recarray)
+    planes = np.array([(1, 0.5), (-1, 0.5)], HalfPlane.dtype).view(np.recarray)
     assert new_velocity(planes, 2, 0.3j, 1.0) == 0.5 + 0.3j

@@ -2,29 +2,32 @@
 
 import pytest
 
-from navdemo.crowd.arrays import NEVER, Move, Query, Request
-from navdemo.crowd.plan import Replan, should_replan
-from tests.crowd.records import write
+from navdemo.crowd.agents.records import Relation
+from navdemo.crowd.following.records import Trip
+from navdemo.crowd.planning.records import INTACT, RequestState
+from navdemo.crowd.planning.requests import Planned, Replan, should_replan
+from tests.crowd.bench import blank_crowd, write
+from tests.game import open_grid
 
 WALKING = {
     "target.serial": 3,
-    "target.query": Query.POINT,
+    "target.relation": Relation.POINT,
     "request.seen": 3,
-    "request.state": Request.VALID,
+    "request.state": RequestState.VALID,
     "path.target": 3,
-    "move.routed": True,
-    "move.state": Move.WALKING,
-    "move.to_aim": 20,
-    "validity.urgency": NEVER,
+    "intent.routed": True,
+    "intent.state": Trip.WALKING,
+    "intent.to_corner": 20,
+    "validity.urgency": INTACT,
 }
 PENDING = {
-    "request.state": Request.PENDING,
+    "request.state": RequestState.PENDING,
     "path.target": 2,
-    "move.routed": False,
-    "move.state": Move.RESTING,
+    "intent.routed": False,
+    "intent.state": Trip.RESTING,
 }
-FAILED = {"request.state": Request.FAILED, "move.routed": False, "move.state": Move.RESTING}
-SHORT = {"request.state": Request.PARTIAL, "move.routed": False, "move.state": Move.SHORT}
+FAILED = {"request.state": RequestState.FAILED, "intent.routed": False, "intent.state": Trip.RESTING}
+SHORT = {"request.state": RequestState.PARTIAL, "intent.routed": False, "intent.state": Trip.SHORT}
 
 CASES = {
     "all is well": ({}, Replan.NO),
@@ -33,14 +36,17 @@ CASES = {
     "its answer was for an earlier target": ({"path.target": 2}, Replan.NEW_TARGET),
     "it waits for its answer": (PENDING, Replan.NO),
     "an opening while it waits": (PENDING | {"validity.opened": True}, Replan.NO),
-    "a new priority while it waits": (PENDING | {"given.priority": 1}, Replan.NEW_PRIORITY),
-    "a new priority while it walks": ({"given.priority": 1}, Replan.NO),
+    "a new priority while it waits": (PENDING | {"traits.priority": 1}, Replan.NEW_PRIORITY),
+    "a new priority while it walks": ({"traits.priority": 1}, Replan.NO),
     "a teleport": ({"validity.void": True}, Replan.PATH_VOID),
     "a teleport while it waits": (PENDING | {"validity.void": True}, Replan.PATH_VOID),
     "a teleport with a new target": ({"validity.void": True, "target.serial": 4}, Replan.PATH_VOID),
-    "it cannot see its path": ({"move.lost": True}, Replan.OFF_PATH),
-    "a cut path has run out": ({"move.routed": False, "move.state": Move.RESTING}, Replan.OFF_PATH),
-    "it must go back to its goal": ({"move.routed": False, "move.state": Move.RETURNING}, Replan.OFF_PATH),
+    "it cannot see its path": ({"intent.lost": True}, Replan.OFF_PATH),
+    "a cut path has run out": ({"intent.routed": False, "intent.state": Trip.RESTING}, Replan.OFF_PATH),
+    "it must go back to its goal": (
+        {"intent.routed": False, "intent.state": Trip.RETURNING},
+        Replan.OFF_PATH,
+    ),
     "a wall ahead": ({"validity.urgency": 7}, Replan.PATH_BROKEN),
     "a wall ahead and an opening": ({"validity.urgency": 7, "validity.opened": True}, Replan.PATH_BROKEN),
     "an opening": ({"validity.opened": True}, Replan.MAP_OPENED),
@@ -51,15 +57,17 @@ CASES = {
     "a far leader moves a little": ({"target.moving": True, "target.point": 4j}, Replan.NO),
     "a far leader moves a lot": ({"target.moving": True, "target.point": 6j}, Replan.TARGET_MOVED),
     "a near leader moves a little": (
-        {"target.moving": True, "target.point": 2j, "move.to_aim": 2},
+        {"target.moving": True, "target.point": 2j, "intent.to_corner": 2},
         Replan.TARGET_MOVED,
     ),
 }
 
 
 @pytest.mark.parametrize(("changes", "reason"), CASES.values(), ids=CASES)
-def test_the_reason_to_replan(agent, changes, reason):
+def test_the_reason_to_replan(changes, reason):
+    state, group = blank_crowd(open_grid(9, 9))
+    agent = state.rows(Planned, group)[0]
     write(agent, WALKING | changes)
-    before = [record.tobytes() for record in agent[:-1]]
+    before = [array.tobytes() for array in vars(state.agents).values()]
     assert should_replan(agent) == reason
-    assert [record.tobytes() for record in agent[:-1]] == before
+    assert [array.tobytes() for array in vars(state.agents).values()] == before

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import inspect
 import pickle
 import re
 
@@ -11,18 +10,36 @@ import numpy as np
 import pytest
 
 from navdemo import Agent
-from navdemo.crowd import arrays, collide, frame, step
-from navdemo.crowd.workers import Workers
+from navdemo._kernel import records_of
+from navdemo.crowd import frame
+from navdemo.crowd.agents.intake import Intake
+from navdemo.crowd.formations.records import Marcher
+from navdemo.crowd.movers import MOVERS
+from navdemo.crowd.movers.discs import collide, step
+from navdemo.crowd.movers.workers import Workers
+from navdemo.crowd.planning.requests import Planned
+from navdemo.crowd.reporting.report import Reported
 from navdemo.ecs.agent import handle_of
 from tests.ecs.test_random_play import DTS, Play
 from tests.modes import MODES, in_every_mode, with_each_mover
 from tests.support import ROOT
 
 CROWD = ROOT / "navdemo" / "crowd"
-WRITERS = dict(
-    re.findall(r"^    (\w+): Annotated.*  # (the game|\w+)", inspect.getsource(arrays.Agents), re.MULTILINE)
-)
-WRITERS |= {"nodes": "deliver", "leaps": "smooth"}
+VIEWS = Intake, Planned, Reported, Marcher, *(mover.view for mover in MOVERS)
+# An array is written by the package that declares it, but for these.
+WRITERS = {
+    name: {record.__module__.split(".")[2]} for view in VIEWS for name, record in records_of(view).items()
+}
+WRITERS |= {
+    "inbox": set(),  # The game's.
+    "body": {"agents", "movers"},
+    "surroundings": {"movers"},
+    "target": {"orders", "formations"},
+    "announced": {"reporting"},
+    "result": {"reporting"},
+    "nodes": {"planning"},
+    "segment_nodes": {"following"},
+}
 
 
 def named_in(node):
@@ -39,32 +56,28 @@ def writes(file):
             yield next((name for name in named_in(node.value) if name in WRITERS), ast.unparse(node))
 
 
-def test_each_array_is_written_by_its_own_stage_alone():
+def test_each_array_is_written_by_its_own_package_alone():
     found = {}
-    for file in set(CROWD.rglob("*.py")) - {CROWD / "state.py"}:  # That only makes room, and clears slots.
+    for file in set(CROWD.rglob("*.py")) - {CROWD / "agents" / "population.py"}:  # That only clears slots.
         for name in writes(file):
-            found.setdefault(name, set()).add(file.stem if file.parent == CROWD else file.parent.name)
-    assert {name: found.pop(name, {"the game"}) for name in WRITERS} == {
-        name: {by} for name, by in WRITERS.items()
-    }
+            found.setdefault(name, set()).add(file.relative_to(CROWD))
+    assert {name: {file.parts[0] for file in found.pop(name, ())} for name in WRITERS} == WRITERS
     aliases = (by for name, by in found.items() if re.match(r"(me|other|seen|agents?|leader)\b", name))
-    assert set().union(*aliases) == {"tiles"}  # There one agent pushes another.
+    assert {file.stem for file in set().union(*aliases)} == {"pibt"}  # There one agent pushes another.
 
 
 @pytest.mark.parametrize(
-    ("pattern", "files"),
+    ("pattern", "packages"),
     [
-        (r"\binbox\b", {"latch", "state"}),
-        (r"\.status\b", {"report"}),
-        (r'\.kind\b|"kind"', {"frame"}),
+        (r"\binbox\b", {"agents"}),
+        (r"\.status\b", {"reporting"}),
+        (r'\.kind\b|"kind"', {"agents", "orders"}),
     ],
     ids=["the inbox", "a status", "an order's kind"],
 )
-def test_what_the_stages_may_not_read(pattern, files):
-    sources = {
-        file.stem: file.read_text(encoding="utf-8") for file in CROWD.rglob("*.py") if file.stem != "arrays"
-    }
-    assert {name for name, source in sources.items() if re.search(pattern, source)} == files
+def test_what_only_some_packages_may_read(pattern, packages):
+    readers = (file for file in CROWD.rglob("*.py") if re.search(pattern, file.read_text(encoding="utf-8")))
+    assert {file.relative_to(CROWD).parts[0] for file in readers} == packages
 
 
 def history(mode, seed, after_each=lambda play: None):
@@ -100,8 +113,8 @@ def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world,
     resolve = collide.resolve_collisions
 
     def in_parts(stage):
-        return lambda agents, slots, *rest: max(
-            [stage(agents, part, *rest) or 0 for part in np.array_split(rng.permutation(slots), 2)]
+        return lambda slots, *rest: max(
+            [stage(part, *rest) or 0 for part in np.array_split(rng.permutation(slots), 2)]
         )
 
     monkeypatch.setattr(step, "predict", in_parts(step.predict))

@@ -5,11 +5,13 @@ import math
 import numpy as np
 import pytest
 
-from navdemo import Grid, NavigationSystem, Profile
-from navdemo.crowd import walls
-from navdemo.crowd.escape import nearest_open_node
-from navdemo.crowd.state import CrowdState
+from navdemo import Grid
+from navdemo.crowd.agents.escape import nearest_open_node
 from navdemo.grid.grid import move_table_of
+from navdemo.grid.walls.nearest import NO_WALL, nearest_wall
+from navdemo.grid.walls.slide import clear_of_walls, slide
+from navdemo.grid.walls.sweep import in_wall
+from tests.crowd.bench import blank_crowd
 from tests.game import wall_depth
 from tests.support import draw
 
@@ -33,8 +35,8 @@ def scatter(seed, count=60):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_nearest_wall_is_the_nearest_and_its_normal_leads_away(seed):
     _, grid, ground, points = scatter(seed)
-    for point in (point for point in points if not walls.in_wall(ground, point)):
-        normal, distance = walls.nearest_wall(ground, point, 0.8, walls.NO_WALL)
+    for point in (point for point in points if not in_wall(ground, point)):
+        normal, distance = nearest_wall(ground, point, 0.8, NO_WALL)
         truth = -depth(grid, point, 0)
         assert distance == pytest.approx(truth if truth < 0.8 else math.inf)
         assert truth >= 0.8 or depth(grid, point - normal * distance, 0) == pytest.approx(0, abs=1e-9)
@@ -48,7 +50,7 @@ def test_a_slide_of_any_length_ends_clear_of_walls_and_on_the_same_side(seed):
     for point in points:
         radius, by = rng.uniform(0.05, 0.49), complex(*rng.normal(0, 4, 2))
         if depth(grid, point, radius) < 0:
-            end, slides = walls.slide(ground, point, by, radius), slides + 1
+            end, slides = slide(ground, point, by, radius), slides + 1
             assert depth(grid, end, radius) < 1e-6
             assert (end.real < 6) == (point.real < 6)
             assert abs(end - point) <= 1.1 * abs(by)  # Rounding a corner pushes it out a little.
@@ -57,23 +59,23 @@ def test_a_slide_of_any_length_ends_clear_of_walls_and_on_the_same_side(seed):
 
 def test_a_slide_keeps_the_part_that_runs_along_a_wall():
     ground = ground_of(draw("...... ...... ######")[0])
-    assert walls.slide(ground, BORDER + 1 + 1j, 3 + 3j, 0.25) - BORDER == pytest.approx(4 + 1.75j)
+    assert slide(ground, BORDER + 1 + 1j, 3 + 3j, 0.25) - BORDER == pytest.approx(4 + 1.75j)
 
 
 def test_a_disc_fits_into_a_corner_but_not_into_a_gap_that_is_too_narrow():
     ground = ground_of(draw("...#. ...#. ...#.")[0])
-    assert walls.clear_of_walls(ground, BORDER + 0.1 + 0.2j, 0.7) == (
+    assert clear_of_walls(ground, BORDER + 0.1 + 0.2j, 0.7) == (
         pytest.approx(BORDER + 0.7 + 0.7j),
         True,
     )
-    assert not walls.clear_of_walls(ground, BORDER + 4.5 + 1.5j, 0.7)[1]
+    assert not clear_of_walls(ground, BORDER + 4.5 + 1.5j, 0.7)[1]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_nearest_open_node_is_the_nearest(seed):
     _, grid, ground, points = scatter(seed)
-    state = CrowdState(NavigationSystem(grid), avoidance=True, move=True, seed=0)
-    profile = state.agents_of(state.group_at(state.group_for(Profile(), 0))).profile
+    state, group = blank_crowd(grid)
+    profile = state.profile_of(group)
     centres = np.argwhere(~grid.blocked) @ (1j, 1) + BORDER + 0.5 + 0.5j
     for point in points:
         v, u = divmod(nearest_open_node(profile, point, 99, 0)[0], ground.plane.stride)

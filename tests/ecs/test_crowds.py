@@ -10,7 +10,7 @@ import scenes
 from scipy.spatial import KDTree
 
 from navdemo import Status
-from navdemo.crowd.arrays import MOST_NEIGHBOURS
+from navdemo.crowd.movers.discs.records import MOST_NEIGHBOURS
 from tests.game import Game, length_of, open_grid, wall_depth
 from tests.selection import kept
 from tests.support import draw
@@ -120,7 +120,7 @@ def test_two_hundred_sent_to_one_point_all_finish_and_then_stand_exactly_still()
     assert sorted(game.arrived) == list(range(1, 201))
     assert np.array_equal(game.crowd.positions, before)
     assert not game.crowd.velocities.any()
-    assert not game.crowd._state.agents.move["awake"].any()
+    assert not game.crowd._state.agents.intent["awake"].any()
 
 
 @pytest.mark.parametrize("dt", [1 / 60, 0.5])

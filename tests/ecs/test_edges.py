@@ -10,8 +10,9 @@ import pytest
 
 import navdemo
 from navdemo import Status
-from navdemo.crowd.edits import new_raises
-from navdemo.crowd.locate import slid
+from navdemo.crowd.agents.edits import new_increases
+from navdemo.crowd.movers.walking.records import Room
+from navdemo.crowd.movers.walking.walk import slid
 from navdemo.grid.grid import move_table_of
 from tests.fences import Fences, draw_edges
 from tests.game import Game, length_of, open_grid
@@ -143,12 +144,12 @@ def test_a_disc_that_has_dropped_since_it_looked_round_is_not_jostled_back_up():
     table = move_table_of(grid)
     brink = 1.5 + 2j  # On the ground, which has a border.
     agent = SimpleNamespace(
-        profile=SimpleNamespace(ground=table.ground, raises=new_raises(table)),
-        boundary=SimpleNamespace(centre=brink - 0.05j, room=0.4, version=0),
-        params=SimpleNamespace(clearance=0.1),
+        profile=SimpleNamespace(ground=table.ground, increases=new_increases(table)),
+        traits=SimpleNamespace(clearance=0.1),
     )
-    assert slid(agent, brink - 0.05j, 0.1j) == pytest.approx(brink + 0.05j)
-    assert slid(agent, brink + 0.05j, -0.1j) == pytest.approx(brink + 0.05j)
+    room = Room(brink - 0.05j, 0.4, 0)
+    assert slid(agent, room, brink - 0.05j, 0.1j) == pytest.approx(brink + 0.05j)
+    assert slid(agent, room, brink + 0.05j, -0.1j) == pytest.approx(brink + 0.05j)
 
 
 def test_a_link_leads_over_a_thin_wall_between_its_two_ends(avoidance):

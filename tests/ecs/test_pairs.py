@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 
 import navdemo
 from navdemo import Profile, Status
-from navdemo.crowd import tuning
+from navdemo.crowd.movers import workers
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import shaped_grid
 from tests.game import Game
@@ -248,7 +248,7 @@ def test_a_wide_agent_goes_round_a_fence_and_over_a_ledge(radius):
 @pytest.mark.parametrize("lattice", ["diamonds", "hexagons"])
 @pytest.mark.parametrize("mode", ["tiles", "vehicles"])
 def test_saves_in_mid_stride_and_threads_change_nothing_on_a_queued_errand(lattice, mode, monkeypatch):
-    monkeypatch.setattr(tuning, "LEAST_PER_THREAD", 1)
+    monkeypatch.setattr(workers, "LEAST_PER_THREAD", 1)
     stories = []
     for threads in 1, 2:
         game = Yards(lattice, mode, "#o", threads=threads)

@@ -8,7 +8,7 @@ import pytest
 
 import navdemo
 from navdemo import Agent, Profile, Status
-from navdemo.crowd.arrays import Query
+from navdemo.crowd.agents.records import Relation
 from tests.game import wall_depth
 from tests.modes import MODES, in_every_mode
 from tests.oracles import Oracle
@@ -152,7 +152,7 @@ class Play:
     def wide_and_escaping(self):
         """One that is too wide for where it was put walks straight to where it fits, past any corner."""
         wide = [agent for agent in self.agents.values() if agent.profile.size > 1 and agent.cell]
-        return [agent for agent in wide if self.read(agent, "move")["escape"]]
+        return [agent for agent in wide if self.read(agent, "intent")["escape"]]
 
     def frame(self, dt):
         blocked = self.grid.blocked
@@ -208,7 +208,7 @@ class Play:
         path = agent.path if is_current else None
         if (
             path
-            and self.read(agent, "corners")["final"]
+            and self.read(agent, "corridor")["final"]
             and agent.radius < 0.5
             and agent.profile == Profile()
         ):
@@ -220,7 +220,7 @@ class Play:
             ]
             oracle = Oracle.of(self.grid, diagonals=self.rule, links=links)
             cheapest = oracle.cost_between(tuple(path.cells[0]), tuple(path.cells[-1]))
-            if self.read(agent, "request")["query"] in (Query.AWAY_FROM, Query.NEAR):
+            if self.read(agent, "request")["relation"] in (Relation.AWAY_FROM, Relation.NEAR):
                 assert path.cost >= cheapest - 1e-9  # These keep from a threat, or within a disc.
             else:
                 assert path.cost == pytest.approx(cheapest)

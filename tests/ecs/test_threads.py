@@ -8,7 +8,7 @@ import pytest
 import scenes
 
 import navdemo
-from navdemo.crowd import tuning
+from navdemo.crowd.movers import workers
 from tests.crowd.test_rules import history
 from tests.game import DT
 from tests.modes import in_every_mode
@@ -57,10 +57,10 @@ def test_a_save_goes_on_alike_with_another_number_of_threads():
 def test_random_play_with_every_feature_gives_the_same_bits(mode, seed, monkeypatch):
     esper.switch_world("one test")
     expected = history(mode, seed)
-    monkeypatch.setattr(tuning, "LEAST_PER_THREAD", 1)
+    monkeypatch.setattr(workers, "LEAST_PER_THREAD", 1)
     monkeypatch.setattr(navdemo, "install", functools.partial(navdemo.install, threads=3))
     plays, before = [], our_threads()
     seen, has_used_threads = history(mode, seed, plays.append), our_threads() != before
     assert seen == expected
-    assert has_used_threads or plays[0].crowd._state.exclusive  # Tiles are granted in one sequence.
+    assert has_used_threads or mode.avoidance == "tiles"  # Tiles are granted in one sequence.
     plays[0].crowd.uninstall()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, Profile
-from navdemo.crowd.corridor import NO_LINK, link_between
+from navdemo.crowd.following.corridor import NO_LINK, link_between
 from navdemo.grid.grid import handle_of, move_table_of
 from navdemo.grid.links import ANY_NUMBER
 

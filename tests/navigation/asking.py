@@ -6,9 +6,9 @@ import numpy as np
 
 from navdemo import Grid, NavigationSystem, Outcome, Path
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.queries import Lane, Nearest
+from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, region_map_of
-from navdemo.search.nearby import NEARBY_REQUEST
+from navdemo.search.nearby import NearbyRequest
 from tests.support import shared
 
 PATIENCE = 100_000  # Updates.
@@ -25,14 +25,14 @@ def wait_for(navigation, request):
 
 
 def submit(
-    navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False, lane=Lane.REPAIR
+    navigation, starts, goals, *, keys=None, priorities=0, profile=None, closest=False, purpose=Purpose.REPAIR
 ):
     """Submit trips in cells to the path queue, under keys 0, 1, 2... unless told otherwise."""
     geometry, count = geometry_of(navigation.grid), len(starts)
     starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
     keys = np.array(range(count) if keys is None else keys, np.int32)
     priorities = np.broadcast_to(priorities, count).astype(np.int32)
-    path_queue_of(navigation).submit(keys, starts, goals, priorities, profile, closest, lane)
+    path_queue_of(navigation).submit(keys, starts, goals, priorities, profile, closest, purpose)
 
 
 def collect(navigation):
@@ -68,14 +68,14 @@ def node(navigation, cell):
     return geometry_of(navigation.grid).node_of(cell)
 
 
-def submit_query(navigation, key, start, query, priority, profile, lane=Lane.REPAIR):
+def submit_query(navigation, key, start, query, priority, profile, purpose=Purpose.REPAIR):
     """Any kind, from a node."""
     if isinstance(query, Flee | Wander):
         seed, flees = getattr(query, "seed", 0), isinstance(query, Flee)
         row = 0, key, start, query[0], priority, query.distance, seed, flees
-        path_queue_of(navigation).submit_nearby(np.array([row], NEARBY_REQUEST), profile, lane)
+        path_queue_of(navigation).submit_nearby(np.array([row], NearbyRequest.dtype), profile, purpose)
     else:
-        path_queue_of(navigation).submit_query(key, start, query, priority, profile, lane)
+        path_queue_of(navigation).submit_query(key, start, query, priority, profile, purpose)
 
 
 def ask_one(navigation, start, query, profile=None):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.navigation.queries import Lane
+from navdemo.navigation.queries import Purpose
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 from tests.navigation.asking import Wander, collect, node, submit, submit_query
 from tests.oracles import Oracle
@@ -32,15 +32,15 @@ def answers_by_update(navigation):
     return answers
 
 
-@pytest.mark.parametrize("lane", [Lane.FIRST, Lane.REPAIR])
+@pytest.mark.parametrize("purpose", [Purpose.FIRST, Purpose.REPAIR])
 @pytest.mark.parametrize("profile", [None, Profile(size=2)])
-def test_a_long_backlog_takes_little_longer_than_idling_for_the_landmarks_first(lane, profile):
+def test_a_long_backlog_takes_little_longer_than_idling_for_the_landmarks_first(purpose, profile):
     def updates_after_idling(navigation, idles):
         count = 0
         while idles and not pathfinder_of(navigation, profile).landmarks.is_complete:
             navigation.update()
             count += 1
-        submit(navigation, *trips(1000), lane=lane, profile=profile)
+        submit(navigation, *trips(1000), purpose=purpose, profile=profile)
         return count + len(answers_by_update(navigation))
 
     at_once = updates_after_idling(weighted_system(), False)

@@ -14,7 +14,7 @@ from navdemo import Grid, NavigationSystem, Profile
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.cells import goal_query
 from navdemo.navigation.path_tasks import PathSearch
-from navdemo.navigation.queries import Lane
+from navdemo.navigation.queries import Purpose
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 from navdemo.search.jump_table import JumpTable
 from navdemo.search.work import DONE, SlicedTask
@@ -63,13 +63,13 @@ class Game:
         profile = (None, scene.profile, Profile(elsewhere=2), Profile(keys=["red"]))[random.integers(4)]
         options = {"profile": profile, "closest": bool(random.integers(2))}
         kind, start, goal = random.integers(10), scene.cell(), scene.cell(margin=2)
-        lane = Lane(random.integers(3))
+        purpose = Purpose(random.integers(3))
         if kind < 2:
             for _ in range((1, 9)[kind]):
                 self.requests.append(navigation.request(scene.cell(), goal, priority=int(kind), **options))
         elif kind < 4:
             goals = goal if kind == 2 else [scene.cell() for _ in range(14)]
-            submit(navigation, [scene.cell() for _ in range(14)], goals, lane=lane, **options)
+            submit(navigation, [scene.cell() for _ in range(14)], goals, purpose=purpose, **options)
         elif kind == 4:
             navigation.find_path(start, goal, **options)
             path_queue_of(navigation).withdraw(random.integers(20, size=2, dtype=np.int32))
@@ -85,7 +85,7 @@ class Game:
                 Flee(geometry.node_of(goal), 4.0),
                 Wander(there, 4.0, int(random.integers(99))),
             )[kind - 5]
-            submit_query(navigation, int(random.integers(20)), here, query, 0, profile, lane)
+            submit_query(navigation, int(random.integers(20)), here, query, 0, profile, purpose)
 
 
 def plain_objects_in(root):

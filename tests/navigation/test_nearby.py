@@ -7,7 +7,7 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.path_queue import NEARBY_REQUEST
+from navdemo.navigation.path_queue import NearbyRequest
 from navdemo.navigation.system import path_queue_of
 from tests.navigation.asking import collect, drain, moving_ai
 from tests.navigation.scenes import Scene
@@ -15,7 +15,7 @@ from tests.support import draw
 
 
 def submit(navigation, starts, places, distance, *, flees, profile=None):
-    geometry, requests = geometry_of(navigation.grid), np.zeros(len(starts), NEARBY_REQUEST)
+    geometry, requests = geometry_of(navigation.grid), np.zeros(len(starts), NearbyRequest.dtype)
     requests["key"] = requests["seed"] = range(len(starts))
     requests["start"] = geometry.nodes_of(np.array(starts))
     requests["place"] = geometry.nodes_of(np.broadcast_to(places, (len(starts), 2)))

@@ -7,7 +7,7 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.queries import Goal, Lane
+from navdemo.navigation.queries import Goal, Purpose
 from navdemo.navigation.system import path_queue_of
 from tests.navigation.asking import Flee, Wander, collect, nearest_of, node, submit, submit_query
 from tests.navigation.scenes import Scene
@@ -22,14 +22,14 @@ def ask_everything(scene, navigation):
     random, asked = scene.random, []
 
     def ask(start, query, goals=(), closest=False):
-        lane = Lane(random.integers(3))
-        submit_query(navigation, len(asked), node(navigation, start), query, 0, scene.profile, lane)
+        purpose = Purpose(random.integers(3))
+        submit_query(navigation, len(asked), node(navigation, start), query, 0, scene.profile, purpose)
         asked.append((start, goals, closest))
 
     for closest in False, True:
         popular, starts = scene.cell(), [scene.cell() for _ in range(30)]
         goals = [popular] * 24 + [scene.cell() for _ in range(6)]
-        options = {"closest": closest, "profile": scene.profile, "lane": Lane(random.integers(3))}
+        options = {"closest": closest, "profile": scene.profile, "purpose": Purpose(random.integers(3))}
         submit(navigation, starts, goals, keys=range(len(asked), len(asked) + 30), **options)
         asked += [(start, [goal], closest) for start, goal in zip(starts, goals, strict=True)]
         # Twins share a search, and those with only the goal in common earn a field.

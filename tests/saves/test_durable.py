@@ -17,7 +17,7 @@ from tests.game import open_grid
 from tests.modes import with_each_mover
 from tests.saves.forging import durable_only
 from tests.saves.play import EVENTS, Play
-from tests.saves.village import ENTITIES, SAMPLE, village
+from tests.saves.village import ENTITIES, SAMPLES, village
 from tests.support import ROOT
 
 TRAITS = "position speed radius mass team layers avoids acceleration turn_rate profile priority order queued"
@@ -43,7 +43,9 @@ def saved_by_another_build():
 
 
 @pytest.mark.parametrize(
-    "read", [SAMPLE.read_bytes, saved_by_another_build], ids=["version 1", "another build"]
+    "read",
+    [*(each.read_bytes for each in SAMPLES), saved_by_another_build],
+    ids=[*(each.stem for each in SAMPLES), "another build"],
 )
 def test_the_village_opens_whole_and_goes_on(read):
     crowd = navdemo.restore(read())
@@ -171,7 +173,7 @@ def test_the_manual_names_all_that_the_format_holds():
     names = {
         *schema.AGENTS,
         *schema.ORDERS,
-        *schema.KINDS,
+        *(kind.__name__.rpartition(".")[2] for kind in schema.KINDS),
         *(name for each in structs for name in each.__struct_fields__),
     }
     assert names - set(re.findall(r"`(\w+)`", page)) == set()

@@ -116,7 +116,7 @@ def test_a_game_whose_exact_part_is_past_a_limit_is_saved_without_it(cause, monk
     game.spawn((0, 0), goal=(9, 9))
     game.run(0.5)
     if cause == "bytes":
-        durable, exact = container.unpack(memoryview(game.crowd.save()))
+        durable, exact, _ = container.unpack(memoryview(game.crowd.save()))
         monkeypatch.setattr(container, "MOST_BYTES", max(durable.size, exact.size - 1))
     else:
         move_table_of(game.grid).version = 2**30 + 1

@@ -1,6 +1,6 @@
-"""The game in `version_1.sav`, with one agent in each state that the durable part has to hold.
+"""The game in each `version_*.sav`, with one agent in each state that the durable part has to hold.
 
-`python -m tests.saves.village` wrote that file. Never write it again: add another for each new version.
+`python -m tests.saves.village` writes the present version's. Never write one again.
 """
 
 import math
@@ -11,8 +11,9 @@ import numpy as np
 
 import navdemo
 from navdemo import Agent, Profile
+from navdemo.saves.container import VERSION
 
-SAMPLE = pathlib.Path(__file__).with_name("version_1.sav")
+SAMPLES = [pathlib.Path(__file__).with_name(f"version_{each}.sav") for each in range(1, VERSION + 1)]
 NAMES = [
     "arrived",
     "failed",
@@ -75,7 +76,7 @@ def village():
 
 
 if __name__ == "__main__":
-    with SAMPLE.open("xb") as file:
+    with SAMPLES[-1].open("xb") as file:
         from tests.saves.forging import durable_only
 
         file.write(durable_only(village().save()))

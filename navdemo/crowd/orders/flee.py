@@ -1,12 +1,14 @@
 """Get a distance away from a point, as measured on foot."""
 
 from navdemo import _checks
-from navdemo.crowd.arrays import Query
+from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.orders.target import Order, emit_once
 
+RELATION = Relation.AWAY_FROM
+REFERS_TO = None
 update = emit_once
 
 
 def order(point: _checks.Point, distance: float) -> Order:
     threat = complex(*_checks.point(point, "point"))
-    return Order(__name__, Query.AWAY_FROM, threat, _checks.number(distance, "distance", least=0))
+    return Order(__name__, RELATION, threat, _checks.number(distance, "distance", least=0))

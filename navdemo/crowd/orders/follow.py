@@ -2,20 +2,23 @@
 
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo.crowd import tuning
-from navdemo.crowd.arrays import FIXED_LEADER, LOST_LEADER, Agents, Query
-from navdemo.crowd.orders.target import Order, emit, is_new
-from navdemo.crowd.profile_data import ProfileData, to_ground
-from navdemo.crowd.ranges import sees
-from navdemo.crowd.vectors import Vector, span
-from navdemo.crowd.walls import can_pass
-from navdemo.search.intrinsics import records_at
+from navdemo._kernel.vectors import Vector, norm
+from navdemo.crowd.agents.profile_data import ProfileData, to_ground
+from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER, Agents, Relation
+from navdemo.crowd.agents.tuning import LEAST_PACE
+from navdemo.crowd.orders import tuning
+from navdemo.crowd.orders.target import Order, Ordered, emit, is_new
+from navdemo.grid.walls.sight import sees
+from navdemo.grid.walls.sweep import can_pass
+
+RELATION = Relation.POINT
+REFERS_TO = "leader"
 
 
 def order(entity: int, distance: float) -> Order:
     entity = _checks.integer(entity, "entity", most=2**63 - 1)
     distance = _checks.number(distance, "distance", least=0)
-    return Order(__name__, Query.POINT, distance=distance, closest=True, leader=entity)
+    return Order(__name__, RELATION, distance=distance, closest=True, leader=entity)
 
 
 @subkernel
@@ -25,27 +28,33 @@ def _is_in_view(profile: ProfileData, here: Vector, leader: Vector) -> bool:
 
 
 @kernel
-def update(agents: Agents, slots: Ints) -> None:
+def update(agents: Agents[Ordered], slots: Ints) -> None:
     profile = agents.profile
     for slot in slots:
-        agent = records_at(agents, slot)
-        target, here, world, leader = agent.target, agent.body.position, agent.given.point, agent.given.leader
+        agent = agents[slot]
+        target = agent.target
+        here = agent.body.position
+        world = agent.order.point
+        leader = agent.order.leader
         if is_new(agent) or (leader == LOST_LEADER) == target.moving:  # It has lost or regained its leader.
             emit(agent, world, leader == LOST_LEADER)
         if leader == LOST_LEADER:
-            target.query = Query.NONE
+            target.relation = Relation.NONE
             continue
         if leader != FIXED_LEADER:
-            result, given = agents.result[leader], agents.given[leader]
-            world = result.position if result.placed == given.placed else given.position
+            result = agents[leader].result
+            settings = agents[leader].settings
+            world = result.position if result.placed == settings.placed else settings.position
         has_moved = target.moving and world != target.world
         target.motion_left = tuning.LEADER_FRAMES if has_moved else max(target.motion_left - 1, 0)
-        target.world, target.point, target.moving = world, to_ground(profile, world), True
-        depth = target.radius - span(target.point - here)
-        is_near = depth >= 0 and not agent.validity.held and _is_in_view(profile, here, target.point)
+        target.point = to_ground(profile, world)
+        target.world = world
+        target.moving = True
+        depth = target.radius - norm(target.point - here)
+        is_near = depth >= 0 and not agent.validity.is_held and _is_in_view(profile, here, target.point)
         # The deeper in range the slower it goes, which settles at the leader's own pace.
-        waits = target.satisfied and not agent.neighbours.contacts  # In a party it would hold up the rest.
+        waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.
         is_trailing = is_near and target.motion_left > 0 and not (waits or profile.tile_by_tile)
         pace = 1 - depth / (tuning.TRAILING_DEPTH * target.radius + 1e-9) if is_trailing else 0.0
-        target.satisfied = is_near and pace < tuning.LEAST_PACE
+        target.satisfied = is_near and pace < LEAST_PACE
         target.pace = pace if is_near and not target.satisfied else 1.0

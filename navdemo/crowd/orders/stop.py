@@ -1,6 +1,9 @@
 """Have no target."""
 
-from navdemo.crowd.arrays import Query
+from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.orders.target import Order, emit_once
 
-ORDER, update = Order(__name__, Query.NONE, 0j), emit_once
+RELATION = Relation.NONE
+REFERS_TO = None
+ORDER = Order(__name__, RELATION, 0j)
+update = emit_once

@@ -1,18 +1,21 @@
-"""What all order kinds share: an order's arguments, and how to emit a target and hear how it ended."""
+"""What all order kinds share: an order's arguments, and how to emit a target."""
 
 import dataclasses
-import enum
 import struct
 from typing import NamedTuple
 
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
-from navdemo.crowd.arrays import Agent, Agents, Guidance, Move, Query
-from navdemo.crowd.profile_data import to_ground
-from navdemo.crowd.vectors import Vector
+from navdemo._kernel.vectors import Vector
+from navdemo.crowd.agents.profile_data import to_ground
+from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result
+from navdemo.crowd.following.advance import Ending
+from navdemo.crowd.following.records import Follower
+from navdemo.crowd.orders.records import Guidance
 from navdemo.grid import Profile
-from navdemo.search.intrinsics import records_at
+
+POINT_BYTES = 16  # Of a packed point.
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Order(NamedTuple):
     """An order as the game gave it, in world units. Equal orders are repeats."""
 
     kind: str  # The name of its module.
-    query: Query
+    relation: Relation
     point: Vector | None = None  # None is where the agent stands.
     distance: float = 0.0
     closest: bool = False
@@ -43,73 +46,89 @@ class Order(NamedTuple):
 
 
 def order_of_points(
-    kind: str, query: Query, points: bytes, within: float = 0.0, claims: bool = False
+    kind: str, relation: Relation, points: bytes, within: float = 0.0, claims: bool = False
 ) -> Order:
     if not points:
         raise ValueError("points must hold at least one point")
     return Order(
-        kind, query, complex(*struct.unpack_from("2d", points)), within, points=points, claims=claims
+        kind, relation, complex(*struct.unpack_from("2d", points)), within, points=points, claims=claims
     )
 
 
-class Ending(enum.IntEnum):
-    NONE, ARRIVAL, FAILURE = range(3)
+def relation_for(widest: Relation, distance: float) -> Relation:
+    """To be within no distance of a point is to be at it."""
+    return Relation.POINT if widest == Relation.WITHIN and not distance else widest
+
+
+class Ordered(Follower):
+    """An agent as its order sees it. Results are for reading those of a leader."""
+
+    order: Arguments
+    result: Result
 
 
 @subkernel
-def ending_of(agent: Agent) -> Ending:
-    """How its target has gone. One with no query fails at once, if it reports failure at all."""
-    target, path = agent.target, agent.path
-    if target.query == Query.NONE:
-        return Ending.FAILURE if target.reports_failure else Ending.NONE
-    if agent.goal.target == target.serial and agent.move.state >= Move.ARRIVED:
-        return Ending.FAILURE if agent.move.state == Move.SHORT else Ending.ARRIVAL
-    return Ending.FAILURE if path.target == target.serial and not path.last else Ending.NONE
-
-
-@subkernel
-def is_new(agent: Agent) -> bool:
+def is_new(agent: Ordered) -> bool:
     """Whether the order has yet to emit its first target."""
-    return bool(agent.target.ordered != agent.given.ordered)
+    return bool(agent.target.ordered != agent.order.ordered)
 
 
 @subkernel
-def emit(agent: Agent, world: Vector, reports: bool) -> None:
+def emit(agent: Ordered, world: Vector, reports: bool) -> None:
     """Begin a new target, by default the order's last. It `reports` its arrival and failure, once each.
 
     A target that is `NOWHERE` is at the one of its order's points that `target.leg` counts.
     """
-    target, given = agent.target, agent.given
+    target = agent.target
+    order = agent.order
     if is_new(agent):
-        target.ordered, target.leg, target.tries = given.ordered, given.leg, 0
-        target.failures = given.point_count if given.told & Ending.FAILURE.value else 0
-    target.serial, target.query = target.serial + 1, given.query
-    target.radius = given.distance / agent.profile.tile
-    target.world, target.point, target.satisfied = world, to_ground(agent.profile, world), given.finished
-    target.reports_arrival = target.reports_failure = reports and not given.finished
-    target.moving, target.goes_on, target.pace, target.motion_left = False, False, 1.0, 0
-    target.guidance, target.facing = Guidance.SEARCH, 0j
+        target.ordered = order.ordered
+        target.leg = order.leg
+        target.tries = 0
+        target.failures = order.point_count if order.told & Ending.FAILURE.value else 0
+    target.serial += 1
+    target.relation = order.relation
+    target.radius = order.distance / agent.profile.tile
+    target.point = to_ground(agent.profile, world)
+    target.world = world
+    target.satisfied = order.finished
+    target.reports_arrival = target.reports_failure = reports and not order.finished
+    target.closest = order.closest
+    target.needs_sight = order.in_sight
+    target.party = order.march
+    target.moving = False
+    target.goes_on = False
+    target.pace = 1.0
+    target.motion_left = 0
+    target.guidance = Guidance.SEARCH
+    target.facing = 0j
 
 
 @kernel
-def emit_once(agents: Agents, slots: Ints) -> None:
-    """The `update` of a kind whose one target is its own query and point."""
+def emit_once(agents: Agents[Ordered], slots: Ints) -> None:
+    """The `update` of a kind whose one target is at its own point."""
     for slot in slots:
-        agent = records_at(agents, slot)
+        agent = agents[slot]
         if is_new(agent):
-            emit(agent, agent.given.point, agent.given.query != Query.NONE)
+            emit(agent, agent.order.point, agent.order.relation != Relation.NONE)
 
 
-def look_up_points(agents: Agents, slots: Ints, points: dict[int, bytes]) -> None:
+def look_up_points(agents: Agents[Ordered], slots: Ints, points: dict[int, bytes]) -> None:
     """Place the targets that are `NOWHERE`. An order may have thousands of points, so no array holds them."""
-    slots = slots[np.isnan(agents.target["world"][slots]) & (agents.given["point_count"][slots] > 0)]
-    legs = agents.target["leg"][slots] % agents.given["point_count"][slots]
-    places = zip(slots.tolist(), (16 * legs).tolist(), strict=True)
-    _place(agents, slots, np.frombuffer(bytearray().join(points[slot][at : at + 16] for slot, at in places)))
+    slots = slots[np.isnan(agents.target["world"][slots]) & (agents.order["point_count"][slots] > 0)]
+    legs = agents.target["leg"][slots] % agents.order["point_count"][slots]
+    places = zip(slots.tolist(), (POINT_BYTES * legs).tolist(), strict=True)
+    _place(
+        agents,
+        slots,
+        np.frombuffer(bytearray().join(points[slot][at : at + POINT_BYTES] for slot, at in places)),
+    )
 
 
 @kernel
-def _place(agents: Agents, slots: Ints, points: Floats) -> None:
+def _place(agents: Agents[Ordered], slots: Ints, points: Floats) -> None:
     for i in range(len(slots)):
-        target, world = agents.target[slots[i]], complex(points[2 * i], points[2 * i + 1])
-        target.world, target.point = world, to_ground(agents.profile, world)
+        target = agents[slots[i]].target
+        world = complex(points[2 * i], points[2 * i + 1])
+        target.point = to_ground(agents.profile, world)
+        target.world = world

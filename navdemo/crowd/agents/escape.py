@@ -1,0 +1,77 @@
+"""The way out for an agent that is in a wall. Nothing here writes."""
+
+import math
+
+from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel.vectors import Vector, norm
+from navdemo.crowd.agents import tuning
+from navdemo.crowd.agents.profile_data import ProfileData, node_under, stand_at
+from navdemo.grid.plane import OFF_MAP
+from navdemo.grid.walls.nearest import SLACK
+from navdemo.grid.walls.slide import off_edge
+from navdemo.grid.walls.sweep import cell_under, crosses_edge, has_edges, in_wall
+
+
+@subroutine
+def is_cut_off(profile: ProfileData, point: Vector, target: Vector) -> bool:
+    """Whether an edge bars a disc's way to a point. Tile by tile, one may walk along a ledge, on it."""
+    ground = profile.ground
+    is_there = norm(target - point) < 100 * SLACK
+    if not has_edges(ground) or (
+        profile.tile_by_tile and (is_there or not crosses_edge(ground, point, target))
+    ):
+        return False
+    return crosses_edge(ground, off_edge(ground, point), target)
+
+
+@subkernel
+def has_dropped_from(profile: ProfileData, point: Vector, node: int) -> bool:
+    """Whether a disc has gone over a ledge that its node lies on, as the node of an even footprint may."""
+    return profile.inset > 0 and is_cut_off(profile, point, stand_at(profile, node))
+
+
+@subkernel
+def _meets_older_wall(profile: ProfileData, origin: int, end: Vector, version: int) -> tuple[bool, int]:
+    """Whether a line from `end` meets an edge or a wall from before `version`, and the samples taken."""
+    start = stand_at(profile, origin)
+    samples = int(tuning.ESCAPE_SAMPLES * norm(end - start)) + 1
+    if is_cut_off(profile, end, start):
+        return True, samples
+    for i in range(1, samples):
+        point = start + (end - start) * (i / samples)
+        is_older = profile.increases.by_node[cell_under(profile.ground, point)] < version
+        if is_older and in_wall(profile.ground, point):
+            return True, i
+    return False, samples
+
+
+@subroutine
+def nearest_open_node(profile: ProfileData, point: Vector, rings: int, version: int) -> tuple[int, int]:
+    """The nearest node with room to stand, or `OFF_MAP`, and how many cells it read.
+
+    If it can, it takes one that no edge, and no wall from before `version`, hides.
+    """
+    plane = profile.ground.plane
+    best = math.inf
+    nearest = OFF_MAP
+    visited = 0
+    row, column = divmod(node_under(profile, point), plane.stride)
+    least = math.inf
+    fallback = OFF_MAP
+    for ring in range(rings):
+        is_choosy = (version > 0 or has_edges(profile.ground)) and visited < tuning.ESCAPE_PATIENCE
+        nearest_in_ring = (ring - 1) * (tuning.HEXAGON_LEAN if plane.hexagonal else 1.0)
+        if nearest_in_ring > (best if is_choosy else least):
+            break
+        visited += 8 * ring
+        for v in range(max(row - ring, 0), min(row + ring + 1, plane.rows)):
+            for u in range(column - ring, column + ring + 1, 1 if abs(v - row) == ring else 2 * ring):
+                node = v * plane.stride + u
+                if 0 <= u < plane.stride and profile.moves.cost[node] < math.inf:
+                    distance = norm(stand_at(profile, node) - point)
+                    least, fallback = (distance, node) if distance < least else (least, fallback)
+                    if is_choosy and distance < best:
+                        is_hidden, samples = _meets_older_wall(profile, node, point, version)
+                        best, nearest = (best, nearest) if is_hidden else (distance, node)
+                        visited += tuning.SAMPLE_READS * samples
+    return nearest or fallback, visited

@@ -1,0 +1,109 @@
+"""Stage: take in what the game wrote, once a frame. No other stage reads the inbox."""
+
+import math
+
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.crowd.agents import tuning
+from navdemo.crowd.agents.filters import ALL_LAYERS, is_filtered
+from navdemo.crowd.agents.profile_data import ProfileData
+from navdemo.crowd.agents.records import IMMOVABLE, UNLIMITED, Agents, Arguments, Inbox, Member, Settings
+from navdemo.crowd.following.records import Crossing, LinkState
+
+_STANDSTILL = 1e-12  # Tiles a second. Dividing by less would overflow.
+_WITHIN_LIMIT = 0.999  # Velocities and headings are rounded to single precision, which must not pass a limit.
+
+
+class Intake(Member):
+    inbox: Inbox
+    settings: Settings
+    order: Arguments
+    crossing: Crossing
+
+
+@subkernel
+def clearance_of(profile: ProfileData, world_radius: float) -> float:
+    """A thin agent with a wide profile must not be smoothed through gaps that it may not take."""
+    least = profile.size / 2 - tuning.PROFILE_PLAY if profile.size > 1 else tuning.LEAST_RADIUS
+    most = tuning.HEXAGON_CLEARANCE if profile.ground.plane.hexagonal else math.inf
+    return min(max(world_radius / profile.tile, least), most)
+
+
+@subkernel
+def _limit_of(rate: float) -> float:
+    return UNLIMITED if math.isnan(rate) else min(rate * _WITHIN_LIMIT, UNLIMITED)
+
+
+@subkernel
+def _take_in_traits(agent: Intake) -> None:
+    inbox = agent.inbox
+    settings = agent.settings
+    traits = agent.traits
+    tile = agent.profile.tile
+    layers = inbox.layers & ALL_LAYERS
+    avoids = inbox.avoids & ALL_LAYERS
+    has_new_filter = (inbox.team, layers, avoids) != (traits.team, traits.layers, traits.avoids)
+    # On a link it is the library's to move, whatever the game's physics does.
+    is_gliding = agent.crossing.state == LinkState.ON_LINK and settings.placed != 0
+    traits.is_placed = inbox.placed != settings.placed and (agent.profile.moves_bodies or not is_gliding)
+    traits.is_regrouped = inbox.group != traits.group
+    traits.is_resized = inbox.radius != settings.radius or traits.is_regrouped
+    traits.has_new_gaze = inbox.faced != settings.faced
+    traits.has_new_traits = inbox.speed != settings.speed or has_new_filter or traits.has_new_gaze
+
+    traits.speed = inbox.speed / tile if inbox.speed / tile > _STANDSTILL else 0.0
+    traits.radius = max(inbox.radius / tile, tuning.LEAST_RADIUS)
+    area = (traits.radius / tuning.DEFAULT_RADIUS) ** 2
+    traits.mass = area if math.isnan(inbox.mass) else min(max(inbox.mass, 1 / IMMOVABLE), IMMOVABLE)
+    traits.clearance = clearance_of(agent.profile, inbox.radius)
+    traits.team = inbox.team
+    traits.layers = layers
+    traits.avoids = avoids
+    traits.turn_rate = _limit_of(inbox.turn_rate)
+    traits.acceleration = _limit_of(inbox.acceleration / tile)
+    traits.is_vehicle = min(traits.acceleration, traits.turn_rate) < UNLIMITED
+    traits.number = inbox.number
+    traits.group = inbox.group
+    traits.priority = inbox.priority
+
+
+@subkernel
+def _take_in_settings(settings: Settings, inbox: Inbox) -> None:
+    settings.position = inbox.position
+    settings.gaze = inbox.gaze
+    settings.speed = inbox.speed
+    settings.radius = inbox.radius
+    settings.placed = inbox.placed
+    settings.faced = inbox.faced
+
+
+@subkernel
+def _take_in_order(order: Arguments, inbox: Inbox) -> None:
+    order.point = inbox.point
+    order.offset = inbox.offset
+    order.distance = inbox.distance
+    order.ordered = inbox.ordered
+    order.leader = inbox.leader
+    order.point_count = inbox.point_count
+    order.march = inbox.march
+    order.leg = inbox.leg
+    order.kind = inbox.kind
+    order.relation = inbox.relation
+    order.told = inbox.told
+    order.closest = inbox.closest
+    order.in_sight = inbox.in_sight
+    order.claims = inbox.claims
+    order.finished = inbox.finished
+
+
+@kernel
+def take_in(agents: Agents[Intake], slots: Ints) -> tuple[bool, bool]:
+    """Returns whether any has a team or masks, and whether any is a vehicle."""
+    any_filtered = any_vehicle = False
+    for slot in slots:
+        agent = agents[slot]
+        _take_in_traits(agent)
+        _take_in_settings(agent.settings, agent.inbox)
+        _take_in_order(agent.order, agent.inbox)
+        any_filtered |= is_filtered(agent.traits)
+        any_vehicle |= agent.traits.is_vehicle
+    return any_filtered, any_vehicle

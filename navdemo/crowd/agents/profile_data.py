@@ -1,0 +1,97 @@
+"""The map as the agents of one profile feel it, and the ways between world, ground and nodes."""
+
+from typing import Annotated, NamedTuple
+
+from navdemo._kernel import Bytes, Ints, Record, Table, subkernel
+from navdemo._kernel.vectors import Vector
+from navdemo.crowd.agents import tuning
+from navdemo.crowd.agents.edits import CostIncreases
+from navdemo.grid import plane
+from navdemo.grid.moves import Moves
+from navdemo.grid.speeds import Speeds
+from navdemo.grid.walls.sweep import ANY_COST, Ground, cell_under
+
+
+class PathNode(Record):
+    node: Annotated[int, "i4"]
+    onward: Annotated[int, "u1"]  # How it leads to the next, as `way_between` says.
+    run: Annotated[int, "u1"]  # The nodes ahead that are ground of the same cost.
+    added: bool  # It is not in the path that a game reads.
+
+
+class Gait(NamedTuple):
+    """What the mover asks of a corridor."""
+
+    tile_by_tile: bool = False  # It must lead from centre to centre.
+    must_finish_step: bool = False  # It must last to the next centre, whatever the order does.
+
+
+class ProfileData(NamedTuple):
+    ground: Ground
+    sight: Ground  # What `Grid.line_of_sight` sees, whatever this profile can cross.
+    moves: Moves
+    speeds: Speeds
+    zones: Ints  # As `ZoneSets.by_node`.
+    increases: CostIncreases
+    nodes: Table[PathNode]  # The pool of all agents' paths. Index 0 stands for none.
+    segment_nodes: Bytes  # At a corner's index, the nodes to the next corner.
+    inset: float  # Cells from a node's centre to its footprint's, on both axes.
+    tile: float  # World units to a tile.
+    size: int
+    group: int  # The index that its agents have.
+    tile_by_tile: bool  # As in `Gait`, like the next.
+    must_finish_step: bool
+    moves_bodies: bool  # If not, the game's physics does.
+    has_filters: bool  # Some agent has had a team or masks. Until then nobody pays for testing them.
+    has_links: bool  # Likewise, the map has had one.
+
+
+@subkernel
+def to_ground(profile: ProfileData, world: Vector) -> Vector:
+    return complex(*plane.ground_at(profile.ground.plane, world.real, world.imag))
+
+
+@subkernel
+def to_world(profile: ProfileData, point: Vector) -> Vector:
+    return complex(*plane.world_of(profile.ground.plane, point.real, point.imag))
+
+
+@subkernel
+def world_offset(profile: ProfileData, offset: Vector) -> Vector:
+    lattice = profile.ground.plane
+    u, v = plane.lattice_of(lattice, offset.real, offset.imag)
+    return complex(u * lattice.u_x + v * lattice.v_x, u * lattice.u_y + v * lattice.v_y)
+
+
+@subkernel
+def inset_of(profile: ProfileData) -> Vector:
+    return complex(*plane.ground_of(profile.ground.plane, profile.inset, profile.inset))
+
+
+@subkernel
+def stand_at(profile: ProfileData, node: int) -> Vector:
+    return complex(*plane.centre_of(profile.ground.plane, node)) + inset_of(profile)
+
+
+@subkernel
+def node_under(profile: ProfileData, point: Vector) -> int:
+    """The node whose footprint is centred nearest to a ground point."""
+    return cell_under(profile.ground, point - inset_of(profile))
+
+
+@subkernel
+def node_of(profile: ProfileData, world: Vector) -> int:
+    """Likewise for a world point, exactly as `Grid.cell_at` would round it."""
+    return plane.node_at_world(profile.ground.plane, world.real, world.imag, profile.inset)
+
+
+@subkernel
+def dearest_from(cost: float) -> float:
+    """The dearest ground that an agent on ground of this cost will stray onto."""
+    return float(min(max(cost, 1.0) * tuning.DEAR_GROUND, ANY_COST))
+
+
+@subkernel
+def zones_at(profile: ProfileData, point: Vector) -> int:
+    """The number of the set of zones that cover a point, or 0 for none."""
+    return int(profile.zones[cell_under(profile.ground, point)]) if len(profile.zones) else 0

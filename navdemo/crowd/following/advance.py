@@ -1,0 +1,182 @@
+"""Stage: take in a step's motion. This alone decides that a corridor is over, for every mover alike."""
+
+import enum
+
+from navdemo._kernel import subkernel
+from navdemo._kernel.vectors import norm
+from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.records import Relation
+from navdemo.crowd.following import tuning
+from navdemo.crowd.following.corridor import covers_steer_target, remaining_of
+from navdemo.crowd.following.intents import set_speed
+from navdemo.crowd.following.links import is_on_link, is_queued
+from navdemo.crowd.following.ranges import has_sight, is_in_range
+from navdemo.crowd.following.records import Follower, Footing, Motion, RightOfWay, Trip
+from navdemo.crowd.following.waypoints import measure, steer_for
+from navdemo.crowd.planning.records import FOUND
+
+
+class Ending(enum.IntEnum):
+    NONE, ARRIVAL, FAILURE = range(3)
+
+
+@subkernel
+def ending_of(agent: Follower) -> Ending:
+    """How its target has gone. One with no query fails at once, if it reports failure at all."""
+    target = agent.target
+    path = agent.path
+    if target.relation == Relation.NONE:
+        return Ending.FAILURE if target.reports_failure else Ending.NONE
+    if agent.destination.target == target.serial and agent.intent.state >= Trip.ARRIVED:
+        return Ending.FAILURE if agent.intent.state == Trip.SHORT else Ending.ARRIVAL
+    return Ending.FAILURE if path.target == target.serial and not path.last else Ending.NONE
+
+
+@subkernel
+def _finish(agent: Follower, on_end: bool) -> None:
+    """The corridor is over: the agent is on its end, or as near as others let it come."""
+    intent = agent.intent
+    destination = agent.destination
+    path = agent.path
+    target = agent.target
+    intent.routed = intent.walking = intent.squeezing = False
+    intent.halted = agent.profile.moves_bodies
+    intent.stuck_time = 0.0
+    intent.has_changed = agent.visit.is_due = True
+    has_left = target.moving and path.outcome == FOUND and norm(target.point - path.goal) >= tuning.ON_POINT
+    # The map has changed on its way.
+    has_left |= path.outcome == FOUND and not has_sight(agent, agent.body.position)
+    was_away = destination.backs_off
+    destination.backs_off = False
+    if was_away or (on_end and (has_left or not agent.corridor.final or path.target != target.serial)):
+        intent.state = Trip.RETURNING if intent.state == Trip.RETURNING else Trip.RESTING
+        return
+    intent.state = Trip.ARRIVED if path.outcome == FOUND or intent.state == Trip.RETURNING else Trip.SHORT
+    destination.point = target.point if target.moving else agent.corridor.end
+    destination.rest = agent.body.position
+    has_own_place = (
+        (on_end or is_in_range(agent)) and target.relation <= Relation.ANY_OF and not target.moving
+    )
+    destination.keeps_place = has_own_place and path.outcome == FOUND
+    destination.settled = True
+    intent.gaze = target.facing if target.facing else intent.gaze
+
+
+@subkernel
+def _measure_headway(agent: Follower, time: float) -> None:
+    intent = agent.intent
+    measure(agent)
+    intent.stuck_time += time
+    if remaining_of(agent) < intent.least_remaining - tuning.HEADWAY * min(intent.speed, 1.0):
+        intent.least_remaining = remaining_of(agent)
+        intent.stuck_time = 0.0
+    intent.least_remaining = max(intent.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
+    intent.gain = intent.least_remaining - remaining_of(agent)
+
+
+@subkernel
+def _pass_reached(agent: Follower, motion: Motion) -> None:
+    intent = agent.intent
+    reached = motion.reached
+    if motion.rejoins:
+        index = max(min(motion.rejoins, agent.corridor.last), intent.waypoint)
+        centre = stand_at(agent.profile, agent.surroundings.node)
+        if index != intent.waypoint or centre != intent.steer_target or motion.steps_away:
+            steer_for(agent, index)
+            intent.waypoint_to_corner = max(norm(intent.steer_target - centre), motion.steps_away)
+            intent.steer_target = centre
+    elif 0 < reached < agent.corridor.last:
+        steer_for(agent, reached)
+        steer_for(agent, reached + (agent.profile.segment_nodes[reached] if reached == intent.corner else 1))
+        intent.has_changed = True
+        intent.look_in = 0.0
+
+
+@subkernel
+def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
+    intent = agent.intent
+    last = agent.corridor.last
+    is_pressed_onto_end = (
+        intent.waypoint == last and intent.progress < tuning.PRESSED and covers_steer_target(agent)
+    )
+    if motion.reached == last or is_pressed_onto_end:
+        _finish(agent, True)
+    elif motion.has_settled or (motion.may_stop and is_in_range(agent)):
+        _finish(agent, False)
+    else:
+        intent.look_in -= time
+        _measure_headway(agent, 0.0 if motion.is_manoeuvring or is_queued(agent) else time)
+
+
+@subkernel
+def _rest(agent: Follower, motion: Motion, dt: float) -> None:
+    """Fall asleep, or go back to the goal off which it was shoved."""
+    intent = agent.intent
+    destination = agent.destination
+    here = agent.body.position
+    right_of_way = agent.surroundings.right_of_way
+    intent.calm = 0.0 if agent.body.step or right_of_way != RightOfWay.KEEPING_WAY else intent.calm + dt
+    is_turning = intent.gaze != 0 and agent.body.heading != intent.gaze
+    intent.awake = intent.calm <= tuning.SLEEP_TIME + dt or is_turning
+
+    fell_short = norm(destination.rest - destination.point) > tuning.RETURN_DISTANCE
+    place = destination.point if destination.evictions < tuning.MOST_RETRIES else destination.rest
+    is_far = norm(place - here) > tuning.RETURN_DISTANCE
+    is_nudged = intent.has_range and not is_far and here != destination.rest  # A range's edge has no leeway.
+    is_off = intent.calm >= tuning.RETURN_TIME and (is_far or is_nudged) and not is_in_range(agent)
+    insists = right_of_way == RightOfWay.INSISTING
+    if intent.state == Trip.ARRIVED and destination.keeps_place and (is_off or insists):
+        is_evicted = motion.is_evicted or insists
+        destination.evictions = destination.evictions + 1 if is_evicted or fell_short or is_nudged else 0
+        destination.keeps_place = agent.visit.is_due = destination.evictions < tuning.MOST_EVICTIONS
+        is_out_of_order = is_evicted and motion.is_hemmed_in and destination.evictions > 1
+        destination.backs_off = destination.keeps_place and is_out_of_order and not intent.has_range
+        intent.state = Trip.RETURNING if destination.keeps_place else Trip.ARRIVED
+
+
+@subkernel
+def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: float) -> None:
+    """The mover calls this after each step of an agent, or else `coast`, as it has for `coasted` seconds."""
+    intent = agent.intent
+    time = dt + coasted
+    intent.has_changed = False
+    intent.halted = False
+    intent.stepped_in = frame
+    intent.squeezing = motion.squeezing
+    intent.on_segment = motion.on_segment
+    if motion.has_escaped or motion.is_lost:
+        intent.footing = Footing.CLEAR
+        intent.escape = 0
+        intent.lost |= motion.is_lost
+        agent.visit.is_due = True
+    intent.disturbed &= intent.speed == 0 or intent.footing == Footing.ESCAPING
+    if intent.speed > 0:
+        intent.headway += (motion.headway - intent.headway) * min(time * (1 / tuning.HEADWAY_MEMORY), 1.0)
+        intent.progress += (motion.made_good - intent.progress) * min(
+            time * (1 / tuning.PROGRESS_MEMORY), 1.0
+        )
+    if intent.walking:
+        _pass_reached(agent, motion)
+
+    if is_on_link(agent):
+        intent.calm = 0.0
+        intent.progress = intent.headway = 1.0
+        intent.has_changed = True
+        coast(agent, frame)
+    elif intent.walking:
+        intent.calm = 0.0
+        _walk_on(agent, motion, time)
+    elif agent.surroundings.node:  # Its mover brings it back.
+        intent.awake = agent.body.velocity != 0
+    else:
+        _rest(agent, motion, dt)
+    if len(agent.profile.speeds.factors):
+        set_speed(agent)
+
+
+@subkernel
+def coast(agent: Follower, frame: int) -> None:
+    """All of `advance` that cannot wait, after a step that reached nothing and met nothing new."""
+    intent = agent.intent
+    intent.stepped_in = frame
+    intent.to_corner = norm(intent.steer_target - agent.body.position) + intent.waypoint_to_corner

@@ -1,0 +1,177 @@
+"""Stage: turn the news from orders and planning into what the mover is to do."""
+
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel.vectors import norm, unit
+from navdemo.crowd.agents.profile_data import to_ground
+from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.following import tuning
+from navdemo.crowd.following.corridor import SQUEEZE, remaining_of
+from navdemo.crowd.following.links import is_on_link, leave_link
+from navdemo.crowd.following.ranges import centre_of_target, has_range
+from navdemo.crowd.following.records import Follower, Footing, Trip
+from navdemo.crowd.following.waypoints import measure, steer_for
+from navdemo.crowd.orders.records import Guidance
+from navdemo.grid.speeds import speed_factor_at
+from navdemo.grid.walls.sweep import cell_under
+
+
+@subkernel
+def set_speed(agent: Follower) -> None:
+    profile = agent.profile
+    factor = speed_factor_at(profile.speeds, cell_under(profile.ground, agent.body.position))
+    agent.intent.speed = agent.traits.speed * agent.target.pace * factor
+
+
+@subkernel
+def wake(agent: Follower) -> None:
+    agent.intent.awake = agent.intent.has_changed = True
+    agent.intent.calm = min(agent.intent.calm, tuning.DOZE_TIME)
+
+
+@subkernel
+def _next_state(agent: Follower) -> int:
+    """The transitions that planning causes. Those at the end of a corridor are in `advance.py`."""
+    intent = agent.intent
+    destination = agent.destination
+    corridor = agent.corridor
+    state = intent.state
+    if agent.target.satisfied and not (agent.profile.must_finish_step and intent.routed):
+        return Trip.ARRIVED.value
+    if state == Trip.RETURNING:
+        return Trip.RETURNING.value if destination.keeps_place else Trip.ARRIVED.value
+    if state == Trip.ARRIVED and (destination.settled or not agent.target.moving):
+        return Trip.ARRIVED.value
+    if state == Trip.SHORT and not (corridor.laid or corridor.dropped):
+        return Trip.SHORT.value
+    return Trip.WALKING.value if intent.routed else Trip.RESTING.value
+
+
+@subkernel
+def _take_up_target(agent: Follower, clock: float) -> None:
+    intent = agent.intent
+    destination = agent.destination
+    target = agent.target
+    if destination.target != target.serial:
+        destination.target = target.serial
+        destination.since = clock
+        destination.evictions = 0
+        destination.keeps_place = False
+        intent.state = Trip.RESTING
+        destination.settled = False
+        destination.backs_off = False
+        if not intent.routed:
+            intent.stuck_time = 0.0
+            intent.progress = intent.headway = 1.0
+    has_failed = agent.corridor.dropped and not agent.path.last
+    is_moved = agent.traits.is_placed
+    destination.keeps_place &= not (has_failed or (is_moved and agent.profile.moves_bodies))
+    drift = norm(target.point - destination.point)
+    distance = norm(target.point - agent.body.position)
+    destination.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
+    if target.satisfied and not destination.settled:
+        destination.point = target.point
+        intent.stuck_time = 0.0
+
+
+@subkernel
+def _take_up_gaze(agent: Follower) -> None:
+    """It keeps a gaze until it sets off, so that it turns back after making way."""
+    intent = agent.intent
+    if agent.traits.has_new_gaze:
+        offset = to_ground(agent.profile, agent.settings.gaze) - agent.body.position
+        intent.gaze = unit(offset) if norm(offset) > 1e-9 else intent.gaze
+    if intent.state == Trip.WALKING:
+        intent.gaze = 0j
+
+
+@subkernel
+def _describe_target(agent: Follower) -> None:
+    """In the terms that a mover knows."""
+    destination = agent.destination
+    target = agent.target
+    destination.centre = centre_of_target(agent)
+    destination.radius = target.radius
+    destination.party = target.party
+    destination.exists = target.relation != Relation.NONE
+    destination.is_answered = agent.path.target == target.serial
+    destination.has_no_path = destination.is_answered and not agent.path.last
+    destination.needs_sight = target.needs_sight
+    destination.moving = target.moving
+    destination.is_in_motion = target.motion_left > 0
+    destination.satisfied = target.satisfied
+    agent.intent.has_range = has_range(target)
+    agent.intent.looks_far = target.needs_sight and target.radius > tuning.SIGHT_RANGE
+    agent.intent.is_guided = target.guidance != Guidance.SEARCH
+
+
+@subkernel
+def _take_up_footing(agent: Follower) -> None:
+    intent = agent.intent
+    validity = agent.validity
+    intent.escape = validity.escape
+    intent.footing = (
+        Footing.ESCAPING if validity.escape else Footing.HELD if validity.is_held else Footing.CLEAR
+    )
+    if validity.disturbed:
+        intent.disturbed = True
+        intent.calm = 0.0
+    if agent.traits.is_placed:
+        intent.on_segment = False
+        intent.look_in = 0.0 if agent.profile.moves_bodies else intent.look_in
+
+
+@subkernel
+def _take_up_corridor(agent: Follower) -> None:
+    intent = agent.intent
+    corridor = agent.corridor
+    was_walking = intent.walking
+    if corridor.laid:
+        intent.passed = corridor.passed
+        intent.corner = corridor.first
+        intent.along = 0.0
+        intent.on_segment = corridor.on_segment
+        steer_for(agent, corridor.first)
+    intent.routed = corridor.laid or (intent.routed and not corridor.dropped)
+    intent.state = _next_state(agent)
+    # A follower keeps its path for later.
+    intent.routed &= intent.state != Trip.ARRIVED or agent.target.moving
+    intent.walking = intent.routed and intent.state != Trip.ARRIVED
+    intent.halted |= was_walking and not intent.walking
+    is_on_its_way = intent.walking and intent.on_segment and intent.passed < intent.corner
+    intent.squeezing = is_on_its_way and agent.profile.nodes[intent.passed].onward == SQUEEZE
+    if agent.target.guidance == Guidance.STRAIGHT and intent.routed:
+        ground = agent.profile.ground
+        intent.steer_target = corridor.end
+        intent.waypoint_to_corner = agent.target.beyond
+        intent.on_segment = False
+        intent.path_cost = ground.floor[cell_under(ground, corridor.end)]
+    if intent.routed:
+        measure(agent)
+    if corridor.laid:  # One that gets a new path in every frame is not stuck.
+        intent.least_remaining = remaining_of(agent) + intent.gain * was_walking
+
+
+@kernel
+def take_up(agents: Agents[Follower], slots: Ints, clock: float, frame: int) -> None:
+    for slot in slots:
+        agent = agents[slot]
+        intent = agent.intent
+        corridor = agent.corridor
+        was_walking = intent.walking
+        has_news = (
+            agent.destination.target != agent.target.serial or corridor.laid or agent.traits.has_new_traits
+        )
+        # A save may put a newcomer on one.
+        if agent.traits.is_placed and is_on_link(agent) and intent.planned_in:
+            leave_link(agent.crossing)
+        intent.planned_in = frame
+        intent.lost = False
+        _take_up_target(agent, clock)
+        _describe_target(agent)
+        _take_up_footing(agent)
+        set_speed(agent)
+        _take_up_corridor(agent)
+        _take_up_gaze(agent)
+        agent.visit.is_due = agent.validity.has_news or agent.target.moving or intent.lost or corridor.dropped
+        if has_news or intent.walking != was_walking or agent.validity.disturbed:
+            wake(agent)

@@ -1,0 +1,34 @@
+"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed."""
+
+# String pulling
+SMOOTH_SHARE = 5  # Smoothing takes one part in so many of the budget.
+FIRST_PROBE = 12  # Nodes ahead at which string pulling first looks: a usual segment.
+PULL_BACK = 16  # The most nodes by which a corner is moved back to the wall that causes it.
+SHORT_SEGMENT = 3  # Nodes. The corner of one no longer is not worth moving back.
+
+# Following a corridor
+LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see...
+LOOK_EVERY_ALONE = 0.3  # ...and with nobody pushing it.
+CORNER_DISTANCE = 1.5  # Tiles from a corner within which a deflected agent looks round it.
+SIGHT_CLEARANCE = 0.6  # The share of its clearance that must fit along that look; sliding finds the rest.
+BACKTRACK = 8  # Nodes behind its last corner at which a pushed agent can still pick its path up.
+ON_POINT = 0.1  # Tiles within which a body that the game moves, or a moving target, counts as at a point.
+TARGET_DRIFT = 0.25  # The share of its distance by which a target may move and keep the same path.
+SIGHT_RANGE = 20.0  # Tiles from a point within which a search tests cells for sight of it.
+
+# Getting on
+PROGRESS_MEMORY = 0.15  # Seconds over which progress is averaged: a few steps.
+HEADWAY_MEMORY = 0.5  # Seconds over which headway is averaged.
+HEADWAY = 0.25  # An agent that gains fewer tiles than this...
+BLOCKED_TIME = 2.0  # ...in these seconds is blocked.
+STALLED = 0.35  # Below this progress an agent is held up.
+STOPPED = 0.1  # Below this it is going nowhere.
+PRESSED = 0.5  # With less progress, one that covers its goal has reached that.
+
+# Rest
+SLEEP_TIME = 0.5  # Seconds of calm after which an agent is skipped.
+DOZE_TIME = 0.35  # The calm to which a passer-by rouses it, so that it soon sleeps again.
+RETURN_TIME = 0.3  # Seconds of calm before it goes back to its goal...
+RETURN_DISTANCE = 0.15  # ...if it is these tiles off that.
+MOST_RETRIES = 3  # Evictions after which it makes do with the nearest that it got to its goal.
+MOST_EVICTIONS = 16  # Two in a passage, in the wrong order for their goals, would never be done.

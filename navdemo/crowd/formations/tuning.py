@@ -1,0 +1,31 @@
+"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed."""
+
+# Formations
+LONGEST_RANK = 96  # Members. A longer line has more ranks.
+SCATTERED = 2.0  # Spacings between neighbours, or across an empty strip, past which a group is closed up.
+MOST_SWAP_TESTS = 400_000  # Pairs of members tried in assigning places: a full solution up to about 200.
+WAY_ROUND = 2.1  # Tiles that a tree may add to the walk to a place. With more, it is beyond a wall.
+ELBOW_ROOM = 0.3  # Tiles between the rims of a place that is moved and the rest, while there is room.
+NUDGE = 3  # Cells by which a place may be moved, before it goes to wherever there is room.
+
+# Marching. Paces are shares of the slowest member's speed.
+STATION_EVERY = 0.12  # Seconds between a member's looks ahead.
+REJOIN_EVERY = 0.5  # Likewise, for a stray.
+JOINING = 16.0  # Tiles beyond its place from which a member makes for the route, and not for its goal.
+LEAD = 1.5  # Tiles along its lane at which a member aims, at least.
+CATCH_UP_TIME = 0.5  # Seconds in which it means to make good its distance from its place.
+SLACK_IN_RANK = 0.25  # Tiles of lag that nobody waits for.
+LAG_TO_WAIT = 1.0  # More tiles, for all to wait.
+WAITING_PACE = 0.25  # The least in the open.
+SQUEEZED_PACE = 0.8  # The least while walls narrow the formation.
+LESSER_HASTE = 0.3  # How much being out of its lane hurries a member on one side, for 1 on the other.
+QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
+
+WIDENING_BACK_OFF = 0.7  # What is left of a shift that does not fit.
+LANE_CLEARANCE = 0.95  # The share of its clearance that must fit along a lane.
+GENTLE_TURN = 0.5  # The cosine of one whose tip sees only one side of its wall.
+LANE_LOOKS = 4  # From a lane to the route ahead...
+LANE_SIGHT = 4.5  # ...spread over these tiles.
+SIDESTEP = 0.6  # Tiles beyond its clearance by which a member steps round a tree.
+LEAD_BACK_OFF = 0.6  # What is left of a lead that is hidden.
+MOSTLY_IN = 0.75  # The share of the way to the route that it tries before the whole.

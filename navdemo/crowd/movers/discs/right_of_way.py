@@ -1,0 +1,143 @@
+"""Which of two agents must make way, and by which side. Nothing here writes."""
+
+from navdemo._kernel import subkernel
+from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo.crowd.agents.records import IMMOVABLE
+from navdemo.crowd.agents.tuning import HEAVY, LONG_PATIENCE, TOUCHING
+from navdemo.crowd.following.corridor import remaining_of
+from navdemo.crowd.following.ranges import is_in_range
+from navdemo.crowd.following.records import Trip
+from navdemo.crowd.following.tuning import STALLED, STOPPED
+from navdemo.crowd.movers.discs import tuning
+from navdemo.crowd.movers.discs.bearing import along_wall
+from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence, gives_way
+from navdemo.crowd.movers.walking.tuning import PATIENCE
+from navdemo.grid.walls.sweep import can_pass
+
+
+@subkernel
+def outranks(other: Avoider, agent: Avoider) -> bool:
+    """The lighter gives way, until one of them is blocked. Then, as between equals, priority decides."""
+    seen = other.presence
+    mass = agent.presence.mass
+    if mass == IMMOVABLE or seen.priority == NO_PRIORITY:
+        return False
+    holds_ground = agent.intent.walking or mass >= HEAVY  # Nobody plans round a lighter one at rest.
+    if max(mass, seen.mass) >= tuning.HEAVIER * min(mass, seen.mass) and seen.walking and holds_ground:
+        is_blocked = max(other.intent.stuck_time, agent.intent.stuck_time) > LONG_PATIENCE
+        if seen.mass == IMMOVABLE or not is_blocked:
+            return bool(seen.mass > mass)
+    return bool(seen.priority > agent.steering.priority)
+
+
+@subkernel
+def fills_goal_of(other: Avoider, agent: Avoider) -> bool:
+    """Whether `other`, at rest, is on the goal of the walking `agent`, or in a cluster that covers it."""
+    theirs = other.destination
+    own = agent.destination
+    end = agent.corridor.end
+    state = other.intent.state
+    is_waiting = state == Trip.RESTING and theirs.exists and not theirs.is_answered
+    is_final = own.moving or (agent.corridor.final and own.is_answered)
+    if other.intent.walking or is_waiting or not is_final:
+        return False
+    home = theirs.point if theirs.keeps_place else other.body.position  # Not where it has stepped aside to.
+    radii = agent.traits.radius + other.traits.radius
+    if norm(home - end) < radii or state < Trip.ARRIVED:
+        return norm(home - end) < radii
+    if own.moving and theirs.moving:
+        return own.centre == theirs.centre and norm(home - own.centre) < remaining_of(agent)
+    return norm(theirs.point - end) < radii + norm(home - theirs.point) / 2
+
+
+@subkernel
+def holds_goal_of(agent: Avoider, other: Avoider) -> bool:
+    """Whether `agent` may keep the place that `other` walks to. In a range it can move up instead."""
+    can_move_up = is_in_range(agent) or (agent.destination.satisfied and not agent.destination.is_in_motion)
+    return bool(other.presence.walking and fills_goal_of(agent, other) and not can_move_up)
+
+
+@subkernel
+def shares_range(other: Avoider, agent: Avoider) -> bool:
+    """Whether `other` has stopped for the same range, and `agent` has no long way round to that."""
+    centre = agent.destination.centre
+    if not agent.intent.has_range or other.intent.state != Trip.ARRIVED or other.destination.centre != centre:
+        return False
+    return remaining_of(agent) < norm(centre - agent.body.position)
+
+
+@subkernel
+def _ends_before(other: Avoider, agent: Avoider, gap: float) -> bool:
+    """Whether `other` will have stopped before it needs the place of `agent`."""
+    beyond = agent.body.position - other.corridor.end
+    radii = agent.traits.radius + other.traits.radius
+    is_clear = norm(beyond) > radii - TOUCHING and dot(beyond, other.presence.direction) > 0
+    return bool(remaining_of(other) < gap or (is_clear and remaining_of(other) < gap + radii))
+
+
+@subkernel
+def is_in_way_of(agent: Avoider, other: Avoider, gap: float, bearing: float, agreement: float) -> bool:
+    """Whether `other` cannot get on unless `agent` moves. `bearing` is 1 if it heads straight at it."""
+    seen = other.presence
+    narrow = agent.boundary.narrow
+    walking = agent.intent.walking
+    if seen.progress >= STALLED and not narrow and not seen.narrow:
+        return False
+    is_fresh = walking and not narrow and other.intent.stuck_time < PATIENCE
+    if is_fresh and not seen.narrow and agent.boundary.gap < tuning.BY_WALL:  # The other has the room.
+        return False
+    is_swept = walking and not (narrow or seen.narrow) and agent.intent.headway < tuning.SWEPT
+    if is_swept and other.intent.stuck_time < LONG_PATIENCE:
+        return False
+    is_crossing = is_fresh and agreement > tuning.ONCOMING
+    stops_first = other.intent.stuck_time < LONG_PATIENCE and _ends_before(other, agent, gap)
+    if not gives_way(seen) and (is_crossing or stops_first):
+        return False
+    # One that has come to a dead stop may be wedged by those beside it, and not only by those ahead.
+    return bool(
+        bearing
+        > (
+            tuning.DEAD_AHEAD
+            if seen.progress >= STOPPED
+            else tuning.WEDGING
+            if walking
+            else tuning.WEDGING_AT_REST
+        )
+    )
+
+
+@subkernel
+def _has_way(agent: Avoider, direction: Vector) -> bool:
+    here = agent.body.position
+    radius = agent.traits.clearance
+    return can_pass(agent.profile.ground, here, here + direction * (2 * radius), radius / 2)
+
+
+@subkernel
+def way_aside(agent: Avoider, other: Presence, away: Vector) -> tuple[Vector, bool]:
+    """Out of the other's way or, where there is no room, back before it. Also whether that is walled off."""
+    boundary = agent.boundary
+    walking = agent.intent.walking
+    aside = other.direction * 1j
+    side = 1.0 if dot(aside, away) >= tuning.OWN_SIDE * walking else -1.0
+    if agent.destination.evictions > 1:  # The natural side has not helped so far.
+        side = 1.0 if agent.destination.evictions % 2 else -1.0
+    flip = -1.0 if agent.steering.cornered > tuning.DEAD_END_TIME / 2 else 1.0  # Its first choice is blocked.
+    way = away * (1.0 if walking or boundary.narrow else tuning.RESTING_RETREAT) + aside * side * flip
+    back = away + other.direction - boundary.normal * dot(away + other.direction, boundary.normal)
+    # A file of them backs out faster down the middle.
+    if boundary.narrow and walking and norm(back) > tuning.LEAST_RETREAT:
+        way = back
+    way = along_wall(boundary, unit(way))
+    if boundary.gap > tuning.AGAINST_WALL:
+        return way, False
+    for turn in 1 + 0j, 1j * flip, -1j * flip:  # It may have backed into a bend.
+        if _has_way(agent, way * turn):
+            return way * turn, False
+    return way, True
+
+
+@subkernel
+def is_driven_back(agent: Avoider) -> bool:
+    """A walker that loses ground without meaning to stands firm, or a stream would carry it off."""
+    return bool(agent.intent.walking and agent.steering.yield_time == 0 and agent.intent.headway < 0)

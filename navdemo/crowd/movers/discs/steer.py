@@ -1,0 +1,215 @@
+"""Stage: each agent's preferred velocity, with what geometry does not settle: lanes and right of way."""
+
+import math
+
+from navdemo._kernel import subkernel
+from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo.crowd.agents.bins import bin_at
+from navdemo.crowd.agents.filters import jitter_of
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.tuning import LONG_PATIENCE, PASSAGE_PRIORITY, TOUCHING
+from navdemo.crowd.following.records import RightOfWay, Trip
+from navdemo.crowd.following.tuning import RETURN_TIME, STALLED, STOPPED
+from navdemo.crowd.movers.discs import tuning
+from navdemo.crowd.movers.discs.bearing import (
+    along_wall,
+    bias_from_traffic,
+    has_company,
+    orbiting_direction,
+    passing_direction,
+    room_round_corner,
+    swing_of,
+    swinging_direction,
+)
+from navdemo.crowd.movers.discs.proximity import ProximityGrid, landing_of
+from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Steering, gives_way, is_firm
+from navdemo.crowd.movers.discs.right_of_way import (
+    fills_goal_of,
+    holds_goal_of,
+    is_in_way_of,
+    outranks,
+    shares_range,
+    way_aside,
+)
+from navdemo.crowd.movers.walking.tuning import PATIENCE
+from navdemo.grid.walls.sweep import crosses_edge
+
+_DEFERENCE = 1e-7  # A priority inherited by yielding is this much less than the original.
+
+
+@subkernel
+def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
+    """Settle if this is as near as the cluster's size allows. If not, there is a hollow further round."""
+    steering = agent.steering
+    intent = agent.intent
+    end = agent.corridor.end
+    rim = math.sqrt(grid.traffic[bin_at(grid.bins, end)].cluster / tuning.PACKING) + 2 * agent.traits.radius
+    time_tried = max(steering.circling, intent.stuck_time if agent.boundary.gap < math.inf else 0.0)
+    radii = agent.traits.radius + other.traits.radius
+    distance = norm(end - agent.body.position)
+    is_beside = distance < radii + 2 * TOUCHING and other.intent.calm >= RETURN_TIME
+    if intent.has_range or (
+        agent.destination.moving and agent.destination.radius > rim - 2 * agent.traits.radius
+    ):
+        side = dot(agent.body.position - end, (agent.destination.centre - end) * 1j)
+        steering.orbit = steering.orbit or (1 if side > 0 else -1)  # It has a whole range to find room in.
+    elif is_beside or distance < rim or time_tried > tuning.CIRCLE_TIME:
+        is_hindered = intent.progress < STALLED or steering.bias == tuning.ROUND_CLUSTER
+        steering.settles |= is_beside or is_hindered
+    elif intent.progress < STALLED or intent.stuck_time > PATIENCE / 2:
+        steering.bias = tuning.ROUND_CLUSTER
+
+
+@subkernel
+def age_priority(agent: Avoider, dt: float) -> None:
+    """Let inherited priority and yielding run out. A convoy keeps its priority until it is through."""
+    steering = agent.steering
+    intent = agent.intent
+    destination = agent.destination
+    narrow = agent.boundary.narrow
+    if intent.has_changed and steering.target != destination.target:
+        # The oldest target has right of way, so nobody waits for ever.
+        steering.own_priority = -destination.since + tuning.TIE_BREAK * jitter_of(agent)
+        steering.target = destination.target
+        steering.circling = 0.0
+        steering.orbit = 0
+        steering.choices = agent.traits.number  # So that agents take turns at counting traffic.
+    if steering.walking and not intent.walking:
+        steering.yield_time = steering.bias = 0.0
+    if intent.state == Trip.SHORT:  # If a way opens, it will meet another cluster.
+        steering.circling = 0.0
+    steering.priority_left -= 0.0 if narrow and intent.progress > STALLED else dt
+    steering.priority_left = 0.0 if 0 < steering.yield_time <= dt else steering.priority_left
+    steering.yield_time = max(steering.yield_time - dt, 0.0)
+    steering.walking = intent.walking
+    if steering.orbit and (destination.is_in_motion or not intent.walking):
+        steering.orbit = 0
+    steering.circling += dt * (steering.bias == tuning.ROUND_CLUSTER or steering.orbit != 0)
+    is_in_corner = agent.boundary.other_gap < tuning.BY_WALL and not narrow  # Shuffling there is no progress.
+    is_stopped = steering.yield_time > 0 and (intent.progress < STOPPED or is_in_corner)
+    is_cornered = is_stopped and (intent.walking or destination.keeps_place)
+    steering.cornered = (
+        steering.cornered + dt if is_cornered else max(steering.cornered - tuning.RELIEF * dt, 0.0)
+    )
+    steering.insists = steering.cornered > tuning.DEAD_END_TIME
+    steering.settles = False
+    if steering.insists:
+        steering.own_priority = steering.priority + 1
+        steering.yield_time = 0.0
+        steering.cornered = 0.0
+    own = steering.own_priority + PASSAGE_PRIORITY * narrow if intent.walking else NO_PRIORITY
+    has_lapsed = steering.priority_left <= 0 or steering.priority <= own or not intent.walking
+    if steering.yield_time == 0 and has_lapsed:
+        steering.priority = own
+        steering.priority_left = tuning.INHERIT_TIME
+        steering.evicted &= not intent.walking
+        steering.hemmed_in &= not intent.walking
+
+
+@subkernel
+def _yield_to(agent: Avoider, other: Avoider, away: Vector, dt: float) -> None:
+    steering = agent.steering
+    seen = other.presence
+    way, is_walled = way_aside(agent, other.presence, away)
+    if is_walled and agent.intent.walking:  # Waiting would make no room, unless the wall is only a bend.
+        has_failed = agent.intent.stuck_time > LONG_PATIENCE
+        steering.cornered += tuning.WALLED_HASTE * dt if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
+    steering.direction = way
+    steering.evicted = seen.state >= Trip.ARRIVED
+    steering.hemmed_in |= agent.boundary.narrow or seen.narrow
+    steering.priority = seen.priority - _DEFERENCE
+    steering.yield_time = tuning.YIELD_TIME
+    steering.priority_left = other.signal.priority_left - dt if gives_way(seen) else tuning.INHERIT_TIME
+
+
+@subkernel
+def _meet(
+    grid: ProximityGrid, agent: Avoider, other: Avoider, index: int, direction: Vector, dt: float
+) -> None:
+    """Settle against a near neighbour, join its convoy, or give way to it."""
+    steering = agent.steering
+    intent = agent.intent
+    seen = other.presence
+    narrow = agent.boundary.narrow
+    if intent.walking and not seen.walking and (fills_goal_of(other, agent) or shares_range(other, agent)):
+        if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
+            return  # A cluster beyond a fence is none to join.
+        _join_cluster(grid, agent, other)
+    is_owed_way = outranks(other, agent) and not is_firm(agent.neighbours, index)
+    if not is_owed_way or other.signal.priority_left <= dt or seen.speed == 0:
+        return
+    agreement = dot(direction, seen.direction)
+    away = unit(agent.body.position - seen.position)
+    if agreement > tuning.SAME_WAY and not gives_way(seen) and seen.walking:
+        # In the open, whole crowds would take turns to back away.
+        if (narrow or seen.narrow) and seen.priority > steering.priority:
+            steering.priority = seen.priority
+            steering.priority_left = other.signal.priority_left - dt
+            steering.yield_time = 0.0
+            steering.direction = direction
+        return
+    is_in_way = is_in_way_of(agent, other, agent.neighbours.gaps[index], dot(away, seen.direction), agreement)
+    if is_in_way and not holds_goal_of(agent, other):
+        _yield_to(agent, other, away, dt)
+
+
+@subkernel
+def _choose_lane(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, straight: Vector) -> Vector:
+    steering = agent.steering
+    intent = agent.intent
+    if steering.orbit:
+        overtime = steering.circling - tuning.ORBIT_LENGTH * agent.destination.radius / (intent.speed + 1e-9)
+        steering.settles = overtime > tuning.CIRCLE_TIME
+        steering.bears_off = True
+        inward = unit(agent.destination.centre - agent.body.position)  # If the rim is full, it must open.
+        direction = inward if overtime > 0 else orbiting_direction(agents, agent, inward)
+        return along_wall(agent.boundary, direction)
+    steering.choices += 1
+    if steering.choices % tuning.BIAS_EVERY == 0:
+        steering.bias = bias_from_traffic(grid, agent, straight)
+        offset = steering.pivot - agent.body.position  # It sees past a corner before it is round it.
+        if not (steering.room and dot(offset, straight) > 0 and norm(offset) < 2 * tuning.WIDEST_SWING):
+            steering.pivot = intent.steer_target
+            steering.swing = 0.0
+            steering.room = room_round_corner(agent) if has_company(agents, agent, straight) else 0.0
+    direction = unit(straight * complex(1.0, steering.bias)) if steering.bias else straight
+    if steering.room and not steering.bias:
+        steering.swing = swing_of(agents, agent, straight)
+        direction = swinging_direction(agent, straight)
+    if intent.stuck_time <= PATIENCE:  # After that there is no way round, and trying is jitter.
+        direction = passing_direction(agents, agent, direction)
+    steering.bears_off = direction != straight
+    return along_wall(agent.boundary, direction)
+
+
+@subkernel
+def choose_landing(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: float) -> None:
+    agents[slot].steering.landing = landing_of(grid, agents, slot, dt)
+
+
+@subkernel
+def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, dt: float) -> None:
+    steering = agent.steering
+    intent = agent.intent
+    neighbours = agent.neighbours
+    speed = intent.speed
+    ahead = intent.steer_target - agent.body.position
+    direction = 0j
+    if intent.walking:
+        direction = _choose_lane(grid, agents, agent, unit(ahead))
+    steering.direction = direction if steering.yield_time == 0 else steering.direction
+    for i in range(neighbours.contacts if speed > 0 else 0):
+        if neighbours.gaps[i] <= tuning.CONTACT_DISTANCE:
+            _meet(grid, agent, agents[neighbours.slots[i]], i, direction, dt)
+    if steering.yield_time == 0 and agent.surroundings.jostled and not agent.traits.is_vehicle:
+        speed *= min(tuning.CRAWL + tuning.PICK_UP * max(intent.progress, 0.0), 1.0)
+    is_arriving = steering.yield_time == 0 and intent.waypoint == agent.corridor.last
+    steering.speed = min(speed, norm(ahead) / dt) if is_arriving else speed
+    agent.surroundings.right_of_way = _right_of_way(steering)
+
+
+@subkernel
+def _right_of_way(steering: Steering) -> RightOfWay:
+    if steering.insists:
+        return RightOfWay.INSISTING
+    return RightOfWay.GIVING_WAY if steering.yield_time > 0 else RightOfWay.KEEPING_WAY

@@ -1,0 +1,89 @@
+"""No avoidance: each agent walks the lines of its corridor as if it were alone."""
+
+import math
+
+from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo._kernel.vectors import norm, unit
+from navdemo.crowd.agents.population import ProfileGroup
+from navdemo.crowd.agents.profile_data import Gait
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.following.advance import advance, coast
+from navdemo.crowd.following.corridor import is_unchecked
+from navdemo.crowd.following.records import Follower
+from navdemo.crowd.movers.walking import WalkingMover
+from navdemo.crowd.movers.walking.commit import commit, motion_of
+from navdemo.crowd.movers.walking.cruise import cruise, only_walks
+from navdemo.crowd.movers.walking.records import Walking, alone
+from navdemo.crowd.movers.walking.walk import integrate
+from navdemo.crowd.movers.workers import Workers
+from navdemo.grid.moves import NEVER, MoveTable
+
+
+class LineMover(WalkingMover):
+    avoidance = False
+    name = "none"
+    view = Walking
+
+    @staticmethod
+    def gait_on(table: MoveTable) -> Gait:
+        """With no diagonals a game expects walks from centre to centre."""
+        is_by_tiles = table.moves.rule == NEVER
+        return Gait(tile_by_tile=is_by_tiles, must_finish_step=is_by_tiles)
+
+    def take_up(self, group: ProfileGroup, slots: Ints) -> None:
+        _drop_courses(self._population.rows(Walking, group), slots)
+
+    def _needs_short_steps(self) -> bool:
+        """At a steady speed, one step of any length is exact."""
+        return self._population.has_vehicles or any(group.has_speeds for group in self._population.active())
+
+    def _step(self, workers: Workers, dt: float) -> None:
+        population = self._population
+        population.drift = math.inf
+        for group in population.active():
+            views = population.rows(Walking, group), population.rows(Follower, group)
+            workers.run(_step, group.slots, *views, population.frame, dt)
+
+
+@kernel
+def _drop_courses(agents: Agents[Walking], slots: Ints) -> None:
+    for slot in slots:
+        agents[slot].course.time_left = 0.0
+
+
+@subkernel
+def _is_cruising(agent: Walking, dt: float) -> bool:
+    if agent.course.time_left <= dt:
+        return False
+    return not is_unchecked(agent, agent.body.position, norm(agent.course.velocity * dt))
+
+
+@subkernel
+def _set_course(agent: Walking) -> None:
+    """It holds until the next corner."""
+    intent = agent.intent
+    agent.course.time_left = 0.0
+    if intent.on_segment and only_walks(agent):
+        ahead = intent.steer_target - agent.body.position
+        agent.course.velocity = unit(ahead) * intent.speed
+        agent.course.time_left = (norm(ahead) - 1e-6) / intent.speed
+
+
+@subroutine
+def _take_whole_step(agent: Walking, follower: Follower, frame: int, dt: float) -> None:
+    integrate(agent, alone(), dt)
+    commit(agent, alone(), agent.predicted.position, dt)
+    advance(follower, motion_of(agent), frame, dt, 0.0)
+    _set_course(agent)
+
+
+@kernel
+def _step(slots: Ints, agents: Agents[Walking], followers: Agents[Follower], frame: int, dt: float) -> None:
+    for slot in slots:
+        agent = agents[slot]
+        if _is_cruising(agent, dt):
+            cruise(agent, dt)
+            agent.body.heading = agent.course.velocity * (1 / agent.intent.speed)
+            coast(followers[slot], frame)
+        elif agent.intent.awake:
+            _take_whole_step(agent, followers[slot], frame, dt)

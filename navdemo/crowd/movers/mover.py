@@ -1,0 +1,50 @@
+"""What the crowd asks of a way of moving."""
+
+from typing import Any, ClassVar
+
+from navdemo._archive import Archive
+from navdemo._kernel import Ints
+from navdemo._kernel.vectors import Vector
+from navdemo.crowd.agents.population import Population, ProfileGroup
+from navdemo.crowd.agents.profile_data import Gait
+from navdemo.crowd.following.records import Walker
+from navdemo.crowd.movers.workers import Workers
+from navdemo.grid.moves import MoveTable
+
+CHECKED_TRAITS = "acceleration", "turn_rate", "layers", "avoids"  # Those that a mover may refuse.
+
+
+class Mover:
+    """It takes each agent's `Intent`, moves its body, and gives following the `Motion` that came of that."""
+
+    avoidance: ClassVar[bool | str]  # That chooses it in `install`.
+    name: ClassVar[str]  # In saves.
+    view: ClassVar[type[Walker]]  # With its own arrays.
+    takes_detours: ClassVar[bool] = False
+
+    def __init__(self, population: Population) -> None:
+        self._population = population
+
+    @classmethod
+    def check(cls, name: str, values: Any) -> None:
+        """Raise if it cannot honour `move`, a profile's `size`, or a trait of one agent or of many."""
+
+    @staticmethod
+    def gait_on(table: MoveTable) -> Gait:
+        return Gait()
+
+    def take_up(self, group: ProfileGroup, slots: Ints) -> None:
+        """These agents' intents may have changed since their last step."""
+
+    def move(self, workers: Workers, dt: float) -> None:
+        """Move everyone through a frame, and call `advance` or `coast` for each who is awake."""
+        raise NotImplementedError
+
+    def dismiss(self, slots: Ints) -> None:
+        """These agents are gone."""
+
+    def put_on_link(self, slot: int, start: Vector, end: Vector) -> None:
+        """A newcomer from a save is part of the way between two points on the ground."""
+
+    def serialize(self, archive: Archive) -> None:
+        """All but its agents' arrays, which come first. While loading, it checks what must hold of those."""

@@ -1,0 +1,117 @@
+"""One agent to a tile.
+
+`seat` gives everyone a cell. Then, in rounds, `prefer` ranks each one's next steps, `pibt` grants them, and
+`stride` carries them out, until nobody ends a step with time to spare.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from navdemo._archive import Archive, below
+from navdemo._kernel import Ints
+from navdemo._kernel.vectors import Vector
+from navdemo.crowd.agents.filters import DEFAULT_LAYERS
+from navdemo.crowd.agents.population import Population, ProfileGroup
+from navdemo.crowd.agents.profile_data import Gait
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.following.records import Follower
+from navdemo.crowd.movers.mover import Mover
+from navdemo.crowd.movers.tiles import pibt, prefer, seat, stride, tuning
+from navdemo.crowd.movers.tiles.board import Board, Square
+from navdemo.crowd.movers.tiles.records import TileWalker
+from navdemo.crowd.movers.tiles.way import NO_NODE
+from navdemo.crowd.movers.workers import Workers
+from navdemo.grid.moves import MoveTable
+from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import node_at
+
+
+class TileMover(Mover):
+    avoidance = "tiles"
+    name = "tiles"
+    view = TileWalker
+
+    def __init__(self, population: Population) -> None:
+        super().__init__(population)
+        self._squares = untouched_zeros(population.geometry.node_count, Square.dtype)
+        self._turn = 0  # The rounds so far.
+
+    @classmethod
+    def check(cls, name: str, values: Any) -> None:
+        if name == "move" and not values:
+            raise ValueError('avoidance="tiles" moves the agents itself, so it cannot go with move=False')
+        if name == "size" and values > 1:
+            raise ValueError(f'with avoidance="tiles" an agent must fit one cell, not size {values}')
+        if name in ("acceleration", "turn_rate") and np.isfinite(values).any():
+            raise ValueError(f'with avoidance="tiles" agents step from cell to cell, and can have no {name}')
+        if name in ("layers", "avoids") and not np.all(values & DEFAULT_LAYERS):
+            raise ValueError(f'with avoidance="tiles" all agents avoid each other, so {name} must include 1')
+
+    @staticmethod
+    def gait_on(table: MoveTable) -> Gait:
+        """It finishes each step itself."""
+        return Gait(tile_by_tile=True)
+
+    def move(self, workers: Workers, dt: float) -> None:
+        """Steps are granted in one sequence, so it has no use for threads."""
+        population = self._population
+        board = Board(self._squares, population.local_search, population.local_way, *population.lists)
+        groups = [(group, population.rows(TileWalker, group)) for group in population.active()]
+        for group, agents in groups:
+            seat.seat_fixed(board, agents, group.slots)
+        for group, agents in groups:
+            seat.seat_others(board, agents, group.slots, dt)
+        self._take_rounds(board, groups)
+        for group, agents in groups:
+            stride.conclude(agents, population.rows(Follower, group), group.slots, population.frame, dt)
+        population.drift = math.inf
+
+    def _take_rounds(self, board: Board, groups: list[tuple[ProfileGroup, Agents[TileWalker]]]) -> None:
+        population = self._population
+        everyone = groups[-1][1]
+        nodes_left = tuning.TILE_SEARCH_NODES
+        for _ in range(tuning.MOST_ROUNDS):
+            self._turn += 1
+            count = 0
+            for group, agents in groups:
+                count, nodes_left = prefer.prefer(
+                    board, agents, group.slots, population.clock, count, nodes_left
+                )
+            pibt.grant_steps(board, everyone, count, self._turn, population.clock)
+            has_time = False
+            for group, agents in groups if population.has_links else ():
+                has_time |= stride.cross_links(board, agents, group.slots)
+            if not (stride.stride(board, everyone, population.slots) or has_time):
+                break
+
+    def dismiss(self, slots: Ints) -> None:
+        tile = self._population.agents.tile
+        tile["node"][slots] = tile["origin"][slots] = NO_NODE
+
+    def put_on_link(self, slot: int, start: Vector, end: Vector) -> None:
+        plane = self._population.geometry.plane
+        entry = node_at(plane, start.real, start.imag)
+        exit = node_at(plane, end.real, end.imag)
+        tile = self._population.agents.tile[slot]
+        tile["origin"] = entry
+        tile["node"] = tile["home"] = tile["followed"] = exit
+        tile["next_index"] = 1
+        tile["position"] = end
+        tile["by_link"] = True
+        self._squares["leaver"][entry] = self._squares["holder"][exit] = slot
+
+    def serialize(self, archive: Archive) -> None:
+        population = self._population
+        self._turn = archive.integer(self._turn)
+        archive.fill(self._squares, {"holder leaver": below(population.capacity)})
+        if archive.is_loading:
+            tile = population.agents.tile
+            is_live = population.are_live()
+            is_seated = (tile["node"] | tile["origin"]) != NO_NODE
+            archive.require((is_live | ~is_seated).all(), "an agent that is gone still in play")
+            row = population.geometry.plane.stride
+            is_inner = (row < tile["ranked"]) & (tile["ranked"] < population.geometry.node_count - row - 1)
+            has_steps = is_live & ((tile["allowed"] | tile["onward"]) != 0)
+            archive.require((is_inner | ~has_steps).all(), "a step off the map")

@@ -1,0 +1,65 @@
+"""Who holds each cell. An entry counts only while its agent's own record agrees, so none is ever cleared."""
+
+from typing import Annotated, NamedTuple
+
+from navdemo._kernel import Ints, Record, Table, subkernel
+from navdemo.crowd.agents.filters import are_opposed
+from navdemo.crowd.agents.records import IMMOVABLE, Agents
+from navdemo.crowd.following.records import Footing
+from navdemo.crowd.movers.tiles.records import Tile, TileWalker
+from navdemo.search import local_search as local
+
+NOBODY = -1
+
+
+class Square(Record):
+    holder: Annotated[int, "i4"]  # The slot of who stands in the cell or is stepping into it...
+    leaver: Annotated[int, "i4"]  # ...and of who is stepping out.
+
+
+class Board(NamedTuple):
+    squares: Table[Square]  # By node.
+    search: local.LocalSearch  # Scratch, like the rest.
+    found: Ints
+    deciders: Ints
+    stack: Ints
+
+
+@subkernel
+def holder_of(board: Board, agents: Agents[TileWalker], node: int) -> int:
+    slot = board.squares[node].holder
+    return int(slot) if agents[slot].tile.node == node else NOBODY
+
+
+@subkernel
+def leaver_of(board: Board, agents: Agents[TileWalker], node: int) -> int:
+    slot = board.squares[node].leaver
+    return int(slot) if agents[slot].tile.origin == node and agents[slot].tile.node != node else NOBODY
+
+
+@subkernel
+def is_standing(tile: Tile) -> bool:
+    return bool(tile.progress == 1)
+
+
+@subkernel
+def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
+    """Whether `other` will not make way for this agent."""
+    traits = agents[other].traits
+    is_fixed = traits.speed == 0 or traits.mass == IMMOVABLE or agents[other].intent.footing == Footing.HELD
+    return bool(is_fixed or are_opposed(agents[slot].traits.team, traits.team))
+
+
+@subkernel
+def is_rested_on(board: Board, agents: Agents[TileWalker], node: int) -> bool:
+    holder = holder_of(board, agents, node)
+    return holder != NOBODY and not agents[holder].tile.path
+
+
+@subkernel
+def is_barred(board: Board, agents: Agents[TileWalker], slot: int, node: int) -> bool:
+    """Whether one who will not make way stands there, and is not just passing."""
+    other = holder_of(board, agents, node)
+    if other in (NOBODY, slot) or not is_standing(agents[other].tile):
+        return False
+    return is_firm(agents, slot, other)

@@ -1,0 +1,75 @@
+"""Passages one tile wide: when to wait at the mouth, and when two must change places. Nothing here writes."""
+
+from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel.intrinsics import lowest_bit, signed
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY
+from navdemo.crowd.movers.tiles import tuning
+from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of
+from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
+from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, place_on_way
+from navdemo.grid.moves import Moves
+from navdemo.search.successors import offset_of
+
+
+@subroutine
+def _exits(moves: Moves, node: int, before: int) -> tuple[int, int]:
+    """How many steps lead out of a node, counting to three, and a neighbour other than `before`."""
+    steps = int(moves.neighbour_mask[node])
+    count = 0
+    onward = NO_NODE
+    while steps and count < 3:
+        end = node + offset_of(moves.stride, lowest_bit(steps))
+        steps &= steps - 1
+        if can_step(moves, node, end):
+            count += 1
+            onward = onward if end == before else end
+    return count, onward
+
+
+@subkernel
+def is_passage(moves: Moves, node: int) -> bool:
+    return _exits(moves, node, NO_NODE)[0] <= 2
+
+
+@subkernel
+def _has_junction_behind(moves: Moves, node: int, before: int) -> bool:
+    for _ in range(tuning.PASSAGE_SIGHT):
+        count, onward = _exits(moves, node, before)
+        if count != 2:
+            return count > 2
+        before = node
+        node = onward
+    return True
+
+
+@subkernel
+def must_swap(agent: TileWalker, other: TileWalker) -> bool:
+    """Whether a push would only drive `other` past its goal, with no side exit, and backing out helps."""
+    moves = agent.profile.moves
+    count = 0
+    other_next = ahead(other, 0)
+    while ahead(agent, count) != NO_NODE:
+        if count == tuning.PASSAGE_SIGHT or not is_passage(moves, ahead(agent, count)):
+            return False
+        count += 1
+    goes_in = other_next not in (NO_NODE, signed(agent.tile.node))
+    goes_further = goes_in and place_on_way(agent, end_of(other), count) < 0
+    return not goes_further and _has_junction_behind(moves, agent.tile.node, ahead(agent, 0))
+
+
+@subkernel
+def meets_oncoming(board: Board, agents: Agents[TileWalker], agent: TileWalker) -> bool:
+    """Whether someone is on the way out of the passage before it, and it has not yet waited too long."""
+    before = signed(agent.tile.node)
+    for count in range(tuning.PASSAGE_SIGHT if agent.intent.stuck_time < PASSAGE_PRIORITY else 0):
+        node = ahead(agent, count)
+        if node == NO_NODE or not is_passage(agent.profile.moves, node):
+            return False
+        holder = holder_of(board, agents, node)
+        if holder != NOBODY:
+            other = agents[holder].tile
+            is_coming = other.next == before if other.origin == node else other.origin != before
+            return bool(other.path != 0 and is_coming and not gives_way(other))
+        before = node
+    return False

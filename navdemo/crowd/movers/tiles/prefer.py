@@ -1,0 +1,153 @@
+"""How each agent that stands ranks its next steps. This is all that PIBT needs to know of its map."""
+
+from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo._kernel.intrinsics import lowest_bit
+from navdemo._kernel.vectors import norm
+from navdemo.crowd.agents.filters import jitter_of
+from navdemo.crowd.agents.profile_data import dearest_from, stand_at, zones_at
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.tuning import DETOUR_BACK_OFF
+from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
+from navdemo.crowd.following.ranges import is_in_range
+from navdemo.crowd.following.records import Trip
+from navdemo.crowd.following.tuning import RETURN_TIME
+from navdemo.crowd.movers.tiles import tuning
+from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_barred, is_firm, is_standing
+from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
+from navdemo.crowd.movers.tiles.passages import is_passage, meets_oncoming, must_swap
+from navdemo.crowd.movers.tiles.records import TileWalker
+from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, follow_step, take_up_path
+from navdemo.search.successors import offset_of
+
+
+@subkernel
+def _rank_steps(agent: TileWalker) -> None:
+    """Nobody is pushed into lava or over a ledge."""
+    tile = agent.tile
+    moves = agent.profile.moves
+    next_node = ahead(agent, 0)
+    version = agent.profile.increases.version
+    is_current = (tile.ranked, tile.next, tile.version) == (tile.node, next_node, version)
+    if is_current and not agent.traits.is_regrouped:
+        return
+    tile.ranked = tile.node
+    tile.version = version
+    steps = int(moves.neighbour_mask[tile.node])
+    tile.allowed = 0
+    tile.onward = 0
+    dearest = dearest_from(moves.cost[tile.node])
+    while steps:
+        step = lowest_bit(steps)
+        steps &= steps - 1
+        node = tile.node + offset_of(moves.stride, step)
+        is_safe = moves.cost[node] <= dearest and moves.neighbour_mask[node] >> (step ^ 2) & 1
+        if (is_safe or node == next_node) and can_step(moves, tile.node, node):
+            tile.allowed |= 1 << step
+            is_onward = node == next_node or (
+                node == ahead(agent, 1) or can_step(moves, node, ahead(agent, 1))
+            )
+            tile.onward |= (is_onward and moves.cost[node] <= moves.cost[next_node]) << step
+    tile.in_passage = is_passage(moves, tile.node)
+    tile.next = next_node
+    tile.takes_link = next_node != NO_NODE and way_between(moves, tile.node, next_node) == LINK
+
+
+@subkernel
+def _has_ended(agent: TileWalker) -> bool:
+    return agent.intent.state >= Trip.ARRIVED or agent.destination.has_no_path
+
+
+@subkernel
+def _meets_cluster(
+    board: Board, agents: Agents[TileWalker], agent: TileWalker, slot: int, holder: int
+) -> bool:
+    """Whether the one in its way has its goal for a home, or has stopped as near to that as it could."""
+    other = agents[holder]
+    end = end_of(agent)
+    if other.tile.path or (other.destination.exists and not _has_ended(other)):
+        return False
+    if other.tile.home == end or not agent.tile.path:
+        return bool(other.tile.home == end)
+    if not (agent.corridor.final and other.intent.state >= Trip.ARRIVED):
+        return False
+    if agent.intent.has_range:
+        return bool(
+            other.destination.centre == agent.destination.centre
+            and remaining_of(agent) < 2 * agent.destination.radius + tuning.CLUSTER_REACH
+        )
+    return bool(norm(other.destination.point - agent.corridor.end) < tuning.SAME_GOAL)
+
+
+@subroutine
+def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: float) -> int:
+    """Settle, or mend its way, if it cannot simply take the next step. Returns the nodes tried."""
+    agent = agents[slot]
+    moves = agents.profile.moves
+    tile = agent.tile
+    next_node = ahead(agent, 0)
+    holder = holder_of(board, agents, next_node)
+    seeks_hollow = tile.is_settling and (
+        not tile.trail_length or holder_of(board, agents, tile.trail[0]) != NOBODY
+    )
+    if seeks_hollow or (holder != NOBODY and _meets_cluster(board, agents, agent, slot, holder)):
+        point = (
+            agent.destination.centre
+            if agent.intent.has_range and tile.path
+            else stand_at(agent.profile, end_of(agent))
+        )
+        tile.is_settling = tile.path != 0 and not is_in_range(agent) and go_nearer(board, agents, slot, point)
+        tile.settles = not tile.is_settling
+        return tuning.HOLLOW_NODES
+    is_open = can_step(moves, tile.node, next_node) or way_between(moves, tile.node, next_node) == LINK
+    if clock < tile.look_at or (is_open and not is_barred(board, agents, slot, next_node)):
+        return 0
+    is_found, tried = go_round(board, agents, slot)
+    if not is_found:
+        tile.look_at = clock + tuning.LOOK_AGAIN + DETOUR_BACK_OFF * tried
+        tile.is_lost = tile.path != 0 and not is_open
+        tile.settles = not (tile.path or is_open)
+    return tried
+
+
+@kernel
+def prefer(
+    board: Board, agents: Agents[TileWalker], slots: Ints, clock: float, count: int, most: int
+) -> tuple[int, int]:
+    """Add those who want a step to `count` deciders, trying about `most` nodes. Returns what both become."""
+    for slot in slots:
+        agent = agents[slot]
+        tile = agent.tile
+        if tile.node == NO_NODE:
+            continue
+        follow_step(agent)
+        take_up_path(agent)
+        if agent.destination.target != tile.target or ahead(agent, 0) == NO_NODE:
+            # The oldest errand has right of way, so nobody waits for ever.
+            tile.since = clock + 1e-6 * jitter_of(agent)
+            tile.target = agent.destination.target
+        # It stays for the rest of the frame in a zone that it has just entered.
+        tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.announced.zones
+        # So it does at the end of its path, or it could be pushed off again before it has arrived.
+        tile.is_ready &= not (tile.path and ahead(agent, 0) == NO_NODE)
+        if not tile.is_ready:
+            continue
+        wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
+        wants = wants and (tile.path != 0 or clock >= tile.pushed_at + RETURN_TIME + 1 / agent.intent.speed)
+        if wants and most > 0:
+            most -= _find_way_on(board, agents, slot, clock)
+        is_moved_up = tile.node != tile.home and tile.position == agent.body.position and is_in_range(agent)
+        if (tile.settles or is_moved_up) and not tile.path:
+            tile.home = tile.node
+            tile.next_index = 1
+            tile.trail_length = 0
+            tile.settles = False
+            wants = False
+        _rank_steps(agent)
+        holder = holder_of(board, agents, tile.next) if wants and tile.next != NO_NODE else NOBODY
+        is_met = holder != NOBODY and is_standing(agents[holder].tile) and not is_firm(agents, slot, holder)
+        tile.swaps = is_met and not tile.takes_link and must_swap(agent, agents[holder])
+        wants = wants and not tile.settles and tile.next != NO_NODE
+        if wants and (tile.in_passage or tile.swaps or not meets_oncoming(board, agents, agent)):
+            board.deciders[count] = slot
+            count += 1
+    return count, most

@@ -1,0 +1,135 @@
+"""Giving a cell to each agent that is new, has been moved by the game, or has lost the one that it held."""
+
+import math
+
+from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.tuning import DETOUR_REACH
+from navdemo.crowd.following.links import is_on_link
+from navdemo.crowd.following.records import Footing
+from navdemo.crowd.movers.tiles import tuning
+from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
+from navdemo.crowd.movers.tiles.records import TileWalker
+from navdemo.crowd.movers.tiles.way import NO_NODE, can_step
+from navdemo.grid.walls.sweep import cell_under
+from navdemo.search import local_search as local
+
+
+@subkernel
+def _is_free_for(board: Board, agents: Agents[TileWalker], slot: int, node: int) -> bool:
+    holder = holder_of(board, agents, node)
+    leaver = leaver_of(board, agents, node)
+    is_left = leaver in (NOBODY, slot) or agents[leaver].tile.progress > 0.5
+    return holder in (NOBODY, slot) and is_left
+
+
+@subroutine
+def _nearest_free(board: Board, agents: Agents[TileWalker], slot: int, start: int) -> tuple[int, int]:
+    """On foot, or `NO_NODE`. Also how many nodes it tried."""
+    moves = agents.profile.moves
+    search = board.search
+    tried = 0
+    local.set_out(search, moves, start, start, DETOUR_REACH)
+    while True:
+        node = local.pop(search, moves)
+        tried += 1
+        if node == local.NO_NODE or _is_free_for(board, agents, slot, node):
+            return node, tried
+        steps = local.steps_within(search, moves, node, start, DETOUR_REACH)
+        while steps:
+            step, _, steps = local.take_step(moves, node, steps)
+            local.relax(search, moves, node, step, local.step_length(moves, step), 0)
+
+
+@subkernel
+def _is_fixed(agent: TileWalker) -> bool:
+    return bool(agent.traits.speed == 0 or agent.intent.footing == Footing.HELD)
+
+
+@subkernel
+def _leave_board(agent: TileWalker) -> None:
+    tile = agent.tile
+    tile.node = NO_NODE
+    tile.origin = NO_NODE
+    tile.position = agent.body.position
+    tile.time = 0.0
+
+
+@subkernel
+def _sit(board: Board, agent: TileWalker, slot: int, node: int, is_there: bool) -> None:
+    """One that is in the cell walks to its centre, and any other is put there."""
+    tile = agent.tile
+    centre = stand_at(agent.profile, node)
+    is_own_doing = tile.node != NO_NODE and tile.position == agent.body.position
+    tile.start = tile.position = agent.body.position if is_there else centre
+    tile.node = node
+    tile.origin = node
+    tile.by_link = False
+    board.squares[node].holder = slot
+    tile.progress = 1.0 if tile.start == centre or _is_fixed(agent) else 0.0
+    tile.has_jumped = tile.is_lost = not is_there
+    if not (tile.path or (is_own_doing and is_there and not _is_fixed(agent))):
+        tile.home = node
+        tile.followed = node
+        tile.next_index = 1
+        tile.trail_length = 0
+
+
+@subkernel
+def _has_lost_seat(board: Board, agents: Agents[TileWalker], agent: TileWalker, slot: int) -> bool:
+    tile = agent.tile
+    moves = agent.profile.moves
+    if (
+        tile.position != agent.body.position
+        or tile.node == NO_NODE
+        or holder_of(board, agents, tile.node) != slot
+    ):
+        return True
+    if is_standing(tile):
+        return bool(agent.intent.escape != 0 or tile.position != stand_at(agent.profile, tile.node))
+    is_crossing = tile.origin != tile.node and tile.progress < 0.5 and not tile.by_link
+    return bool(
+        moves.cost[tile.node] == math.inf or (is_crossing and not can_step(moves, tile.origin, tile.node))
+    )
+
+
+@kernel
+def seat_fixed(board: Board, agents: Agents[TileWalker], slots: Ints) -> None:
+    """Those whom only the game moves take their cells first."""
+    for slot in slots:
+        agent = agents[slot]
+        agent.tile.has_jumped = False
+        agent.tile.is_lost = False
+        agent.tile.walked = 0.0
+        if _is_fixed(agent) and not is_on_link(agent):
+            node = cell_under(agents.profile.ground, agent.body.position)
+            if node != NO_NODE:
+                _sit(board, agent, slot, node, True)
+            else:
+                _leave_board(agent)
+
+
+@kernel
+def seat_others(board: Board, agents: Agents[TileWalker], slots: Ints, dt: float) -> None:
+    """Also hands out the frame's time. One that finds no cell, or no time to look, waits off the board."""
+    profile = agents.profile
+    tries_left = tuning.SEATING_NODES
+    for slot in slots:
+        agent = agents[slot]
+        agent.tile.time = 0.0 if _is_fixed(agent) else dt
+        if _is_fixed(agent) or is_on_link(agent) or not _has_lost_seat(board, agents, agent, slot):
+            continue
+        here = cell_under(profile.ground, agent.body.position)
+        node = start = agent.intent.escape or here
+        if profile.moves.cost[start] == math.inf or not (
+            tries_left > 0 or _is_free_for(board, agents, slot, start)
+        ):
+            node = NO_NODE
+        elif not _is_free_for(board, agents, slot, start):
+            node, tried = _nearest_free(board, agents, slot, start)
+            tries_left -= tried
+        if node == NO_NODE:
+            _leave_board(agent)
+        else:
+            _sit(board, agent, slot, node, node == here)

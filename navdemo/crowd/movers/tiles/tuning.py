@@ -1,0 +1,14 @@
+"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed."""
+
+# One agent to a tile
+PASSAGE_SIGHT = 64  # Cells along a passage in which it looks for a side exit.
+HOLLOW_NODES = 120  # That it tries round a cluster, for a place nearer to its goal.
+SEATING_NODES = 100_000  # In one frame, to part piles.
+TILE_SEARCH_NODES = 10_000  # In one frame, to go round bodies.
+MOST_ROUNDS = 64  # Steps that an agent may take in one frame.
+
+HOLLOW_SIGHT = 1.5  # Tiles towards its goal that must be clear from a hollow.
+WAY_AHEAD = 4  # Nodes of its way that an agent looks along, to keep it clear or to rejoin it.
+SAME_GOAL = 0.5  # Tiles between two that count as one.
+CLUSTER_REACH = 3  # Tiles beyond the far side of a range from which those in it count.
+LOOK_AGAIN = 0.3  # Seconds after a search for a way round has failed.

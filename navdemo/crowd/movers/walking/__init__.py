@@ -1,0 +1,26 @@
+"""What movers share that walk a corridor freely: its segments, its links, and the limits of vehicles."""
+
+import math
+
+from navdemo.crowd.following.permits import give_permits
+from navdemo.crowd.movers.mover import Mover
+from navdemo.crowd.movers.walking import tuning
+from navdemo.crowd.movers.workers import Workers
+
+
+class WalkingMover(Mover):
+    def move(self, workers: Workers, dt: float) -> None:
+        population = self._population
+        if population.has_links:
+            give_permits(population)
+        # Under the game's physics a step is only a forecast.
+        most = tuning.MOST_STEPS if population.moves_bodies and self._needs_short_steps() else 1
+        steps = min(math.ceil(dt / tuning.LONGEST_STEP), most)
+        for _ in range(steps):
+            self._step(workers, dt / steps)
+
+    def _needs_short_steps(self) -> bool:
+        return True
+
+    def _step(self, workers: Workers, dt: float) -> None:
+        raise NotImplementedError

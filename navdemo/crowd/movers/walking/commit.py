@@ -1,0 +1,96 @@
+"""The end of a step."""
+
+from navdemo._kernel import subkernel
+from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo.crowd.agents.records import Body
+from navdemo.crowd.following.links import is_on_link
+from navdemo.crowd.following.records import Motion
+from navdemo.crowd.following.zones import share_before_second_change
+from navdemo.crowd.movers.turning import turn_body
+from navdemo.crowd.movers.walking import tuning
+from navdemo.crowd.movers.walking.records import Avoidance, Walking
+from navdemo.crowd.movers.walking.walk import slid
+from navdemo.grid.walls.sweep import crosses_edge, may_cross_edge
+
+
+@subkernel
+def _falls_unbidden(agent: Walking, point: Vector) -> bool:
+    """Whether being jostled to a point takes it over a ledge that is not on its way."""
+    ground = agent.profile.ground
+    start = agent.predicted.position
+    intent = agent.intent
+    if not (may_cross_edge(ground, start, point) and crosses_edge(ground, point, start)):
+        return False
+    return not (intent.walking and crosses_edge(ground, intent.steer_target, start))
+
+
+@subkernel
+def turn_with_swerve(body: Body, speed: float, dt: float) -> None:
+    """Smoothly, and only as fast as it walks: a shuffle is no reason to spin."""
+    rate = min(dt * (1 / tuning.TURN_TIME), 1.0) * min(norm(body.velocity), speed) / (speed * speed)
+    heading = body.heading + body.velocity * rate
+    body.heading = unit(heading) if heading else body.heading
+
+
+@subkernel
+def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -> None:
+    """Under the game's physics a step is only a forecast, which becomes the velocity to apply."""
+    body = agent.body
+    intent = agent.intent
+    predicted = agent.predicted
+    is_deflected = shoved_to != predicted.position
+    point = shoved_to if is_deflected and not _falls_unbidden(agent, shoved_to) else predicted.position
+    predicted.on_segment &= agent.profile.moves_bodies and not is_deflected
+    body.step = point - predicted.start
+    body.velocity = predicted.velocity
+    if is_on_link(agent):
+        turn_body(agent, unit(point - agent.crossing.start), dt)
+    elif predicted.heading:  # A wall takes the speed that it stops. In a press that would stall every queue.
+        body.heading = predicted.heading
+        made_good = max(dot(body.step, body.heading) / dt, 0.0)
+        is_stopped = made_good < tuning.UNCHECKED * norm(body.velocity) and not agent.surroundings.contacts
+        body.velocity = body.heading * made_good if is_stopped else body.velocity
+    elif predicted.swerves:
+        turn_with_swerve(body, intent.speed, dt)
+    elif body.velocity:
+        body.heading = body.velocity * (1 / intent.speed)
+    elif intent.gaze and not intent.walking:
+        turn_body(agent, intent.gaze, dt)
+    if len(agent.profile.zones) and (is_deflected or predicted.heading) and not predicted.jumped:
+        share = share_before_second_change(agent, predicted.start, body.step)
+        point = slid(agent, avoidance.room, predicted.start, body.step * share) if share < 1 else point
+    if agent.profile.moves_bodies or predicted.jumped:
+        body.position = point
+    else:
+        body.velocity = body.step * (1 / dt)
+
+
+@subkernel
+def motion_of(
+    agent: Walking,
+    made_good: float = 1.0,
+    headway: float = 1.0,
+    seeks_room: bool = False,
+    has_settled: bool = False,
+    is_evicted: bool = False,
+    is_hemmed_in: bool = False,
+) -> Motion:
+    """After `commit`. The defaults are for one that nobody hinders."""
+    predicted = agent.predicted
+    is_turning = predicted.heading != 0 and not agent.surroundings.contacts  # Or gathering speed.
+    return Motion(
+        reached=predicted.reached,
+        rejoins=0,
+        steps_away=0,
+        made_good=made_good,
+        headway=headway,
+        on_segment=predicted.on_segment or predicted.squeezing,
+        squeezing=predicted.squeezing,
+        is_manoeuvring=is_turning and agent.body.velocity == predicted.velocity,
+        may_stop=seeks_room or agent.intent.looks_far,
+        has_settled=has_settled,
+        has_escaped=predicted.escaped,
+        is_lost=False,
+        is_evicted=is_evicted,
+        is_hemmed_in=is_hemmed_in,
+    )

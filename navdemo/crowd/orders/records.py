@@ -1,0 +1,41 @@
+"""What orders hand to planning."""
+
+import enum
+from typing import Annotated
+
+from navdemo._archive import Range
+from navdemo._kernel import Record
+from navdemo.crowd.agents.fields import Byte, Count, PointOrNowhere, Serial, ShortVector, Size, one_of
+from navdemo.crowd.agents.records import RelationField
+
+
+class Guidance(enum.IntEnum):
+    """How a target is reached: by a search, not yet, or by straight lines that its order keeps giving."""
+
+    SEARCH, WAIT, STRAIGHT = range(3)
+
+
+class Target(Record):
+    serial: Serial
+    ordered: Serial  # The order that it is for.
+    point: PointOrNowhere
+    world: PointOrNowhere
+    radius: Size
+    pace: Annotated[float, "f4", Range(0, 1)]  # The share of its speed at which to go.
+    party: Count  # Those who share one, other than 0, walk as a body.
+    leg: Count  # What an order remembers from one target to the next, like the next two.
+    failures: Count
+    tries: Annotated[int, "i4", Range(-1, 2**30)]
+    guide_point: complex  # With straight guidance: the point to make for now...
+    beyond: float  # ...and the distance left from there.
+    facing: ShortVector  # The heading to take on arrival, or 0.
+    guidance: Annotated[int, "u1", one_of(Guidance)]
+    relation: RelationField
+    motion_left: Byte  # A `moving` one is taken to be in motion for this many more frames.
+    moving: bool
+    satisfied: bool  # Its order says that it is there already.
+    closest: bool
+    needs_sight: bool
+    goes_on: bool  # Another target follows it.
+    reports_arrival: bool
+    reports_failure: bool

@@ -1,0 +1,1 @@
+"""Keeps each agent's path true to its target and to the map, within the budget."""

@@ -1,0 +1,231 @@
+"""The path queue's queries for the requests that are more than a goal node."""
+
+import cmath
+import math
+
+import numpy as np
+
+from navdemo._checks import Point
+from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel
+from navdemo._kernel.vectors import Vector, norm, pair
+from navdemo.crowd.agents.profile_data import ProfileData, node_of, stand_at, to_ground
+from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.following.tuning import SIGHT_RANGE
+from navdemo.crowd.orders.claims import Claims
+from navdemo.crowd.planning import tuning
+from navdemo.crowd.planning.requests import Planned, list_points_met
+from navdemo.grid.geometry import Geometry
+from navdemo.grid.plane import OFF_MAP, lattice_of
+from navdemo.grid.walls.sight import depth_in_wall, sees
+from navdemo.grid.walls.sweep import lattice_reach
+from navdemo.navigation import queries
+from navdemo.navigation.cells import goal_query
+from navdemo.search import prices
+from navdemo.search.nearby import NearbyRequest
+
+
+def nearby_requests(agents: Agents[Planned], slots: Ints, seed: int) -> Records:
+    """Flights and strolls. A stroll's draw rests on nothing that a restored game would lack."""
+    _fill_nearby(agents, slots, rows := NearbyRequest.zeros(len(slots)))
+    rows["seed"] += np.uint64((seed * 1_000_003 << 24) % 2**64)
+    return rows
+
+
+@kernel
+def _fill_nearby(agents: Agents[Planned], slots: Ints, rows: Table[NearbyRequest]) -> None:
+    plane = agents.profile.ground.plane
+    for i in range(len(slots)):
+        row = rows[i]
+        request = agents[slots[i]].request
+        target = agents[slots[i]].target
+        row.key = slots[i]
+        row.start = request.start
+        row.priority = request.priority
+        row.distance = target.radius
+        row.flees = request.relation == Relation.AWAY_FROM
+        draw = (agents[slots[i]].traits.number << 24) + request.target
+        destination = agents[slots[i]].destination
+        home = target.point
+        if destination.backs_off and destination.target == target.serial:
+            row.distance = tuning.BACK_OFF * destination.evictions
+            home = destination.point
+            draw += destination.evictions << 16
+        row.seed = draw
+        u, v = lattice_of(plane, home.real, home.imag)
+        column = int(min(max(u, 1), plane.stride - 2))
+        line = int(min(max(v, 1), plane.rows - 2))
+        row.place = request.node if (column, line) == (int(u), int(v)) else line * plane.stride + column
+
+
+class QueryMaker:
+    """Makes queries one by one, and counts the work."""
+
+    def __init__(
+        self,
+        agents: Agents[Planned],
+        geometry: Geometry,
+        points: dict[int, bytes],
+        claims: Claims,
+        node_flags: Bools,
+    ) -> None:
+        self.agents = agents
+        self.geometry = geometry
+        self._points = points
+        self._claims = claims
+        self._node_flags = node_flags
+        self.work = 0
+        self.searching = 0  # The least work that its queries will be for the path queue.
+        self._goals: dict[tuple[complex | bytes, float, bool], bytes] = {}  # Many ask the same.
+        self._free: dict[bytes, bytes] = {}  # The unclaimed of each list of points.
+
+    def query_of(self, slot: int) -> queries.Query:
+        agents = self.agents
+        geometry = self.geometry
+        request = self.agents.request[slot]
+        relation = request["relation"]
+        closest = bool(request["closest"])
+        point = complex(request["world"])
+        point = 0j if cmath.isnan(point) else point
+        self.work = self.work + prices.CROWD_QUERY_NS
+        radius = float(agents.target[slot]["radius"])
+        x, y = geometry.cell_at((point.real, point.imag))
+        if relation == Relation.ANY_OF:
+            goals = self._any_of(slot, radius)
+            self.searching += prices.PUSH_GOAL_NS * len(goals) // 4
+            return queries.Nearest(goals)
+        in_sight = bool(agents.target[slot]["needs_sight"])
+        if relation == Relation.WITHIN and (point, radius, in_sight) not in self._goals:
+            edge = min(max(x, 0), geometry.width - 1), min(max(y, 0), geometry.height - 1)
+            own = request["node"] if geometry.contains((x, y)) else geometry.node_of(edge)
+            goals = self._in_sight(point, radius) if in_sight else self._rim(point, radius)
+            self._goals[point, radius, in_sight] = goals and np.int32(own).tobytes() + goals
+        if relation == Relation.WITHIN and (goals := self._goals[point, radius, in_sight]):
+            return queries.Nearest(goals, closest)
+        return goal_query(geometry, (x, y), closest)
+
+    def _room_for_rim(self, radius: float) -> int:
+        plane = self.geometry.plane  # The rim is under twice the sides of a cell wide.
+        area = 16 * (radius + 1) * (plane.cell_width + plane.cell_height)
+        return int(min(area, self.geometry.node_count)) + len(self.agents.profile.moves.link_target) + 2
+
+    def _rim(self, world: Vector, radius: float) -> bytes:
+        rim = np.empty(self._room_for_rim(radius), np.int32)
+        count, tested = _list_rim(self.agents.profile, pair(world), radius, rim)
+        self.work += prices.CROWD_RIM_NODE_NS * tested
+        return rim[:count].tobytes()
+
+    def _in_sight(self, world: Vector, radius: float) -> bytes:
+        radius = min(radius, SIGHT_RANGE)
+        nodes = np.empty(int(2 * radius + 4) ** 2 * 3, np.int32)
+        count, tested = _list_in_sight(self.agents.profile, pair(world), radius, nodes)
+        self.work += prices.CROWD_SIGHT_NS * tested
+        return nodes[:count].tobytes()
+
+    def _any_of(self, slot: int, radius: float) -> bytes:
+        agents = self.agents
+        packed = self._points_for(slot)
+        points = np.frombuffer(bytearray(packed))
+        if (packed, radius, False) not in self._goals:
+            rim = np.empty(self._room_for_rim(radius), np.int32)
+            count = len(points) // 2
+            goals = np.empty(
+                min(count * len(rim) if radius else count, self.geometry.node_count) + 1, np.int32
+            )
+            count, tested = _list_goals(agents.profile, points, radius, rim, self._node_flags, goals)
+            self._goals[packed, radius, False] = goals[:count].tobytes() or np.int32(OFF_MAP).tobytes()
+            self.work += prices.CROWD_RIM_NODE_NS * tested
+        self.work += prices.CROWD_POINT_NS * len(points) // 2
+        start = int(agents.request[slot]["start"])
+        is_there = radius > 0 and list_points_met(
+            agents, slot, points, start, np.empty(len(points), np.int32)
+        )
+        return np.int32(start).tobytes() if is_there else self._goals[packed, radius, False]
+
+    def _points_for(self, slot: int) -> bytes:
+        """Those of its points that it may go to."""
+        claims = self._claims
+        packed = self._points.get(slot, b"")
+        order = self.agents.order[slot]
+        if not order["claims"]:
+            return packed
+        claims.asked[slot] = claims.frees
+        points = np.frombuffer(packed, np.complex128)
+        if (held := claims.point_of(slot, order["ordered"])) is not None:
+            return np.complex128(held).tobytes()
+        if packed not in self._free:
+            is_taken = np.fromiter(map(claims.holders.__contains__, points.tolist()), bool, len(points))
+            self._free[packed] = points[~is_taken].tobytes()
+            self.work += prices.CROWD_CLAIM_NS * len(points)
+        own = points[points == claims.held[slot][0]].tobytes() if slot in claims.held else b""
+        return self._free[packed] + own
+
+
+@kernel
+def _list_goals(
+    profile: ProfileData, points: Floats, radius: float, rim: Ints, is_listed: Bools, goals: Ints
+) -> tuple[int, int]:
+    """The nodes of points and of the rims round them, once each. Returns how many, of how many."""
+    count = tested = 0
+    for i in range(0, len(points), 2):
+        found, more = _list_rim(profile, (points[i], points[i + 1]), radius, rim[1:]) if radius else (0, 0)
+        rim[0] = node_of(profile, complex(points[i], points[i + 1]))
+        tested += more
+        for node in rim[: found + 1]:
+            goals[count] = node
+            count += not is_listed[node]
+            is_listed[node] = True
+    for node in goals[:count]:
+        is_listed[node] = False
+    return count, tested
+
+
+@kernel
+def _list_in_sight(profile: ProfileData, world: Point, radius: float, goals: Ints) -> tuple[int, int]:
+    """The open nodes within a radius of a point that see it. Returns how many, of how many."""
+    plane = profile.ground.plane
+    point = to_ground(profile, complex(*world))
+    count = 0
+    tested = 0
+    u, v = lattice_of(plane, point.real, point.imag)
+    reach_u, reach_v = lattice_reach(plane, radius + 1)
+    depth = depth_in_wall(profile.sight, point)
+    for row in range(int(max(v - reach_v, 0)), int(min(max(v + reach_v + 1, 0), plane.rows))):
+        for column in range(int(max(u - reach_u, 0)), int(min(max(u + reach_u + 1, 0), plane.stride))):
+            node = row * plane.stride + column
+            if profile.moves.cost[node] < math.inf and norm(stand_at(profile, node) - point) <= radius:
+                goals[count] = node
+                tested += 1
+                count += sees(profile.sight, stand_at(profile, node), point, depth)
+    return count, tested
+
+
+@kernel
+def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> tuple[int, int]:
+    """The nodes by which a path can first come within a radius of a point. Returns how many, of how many."""
+    plane = profile.ground.plane
+    point = to_ground(profile, complex(*world))
+    count = 0
+    for node in profile.moves.link_target:
+        rim[count] = node
+        count += norm(stand_at(profile, node) - point) <= radius
+    inner = radius - norm(complex(plane.cell_width, plane.cell_height)) - 1e-6
+    tested = count
+    corner = stand_at(profile, 0)
+    width = plane.cell_width
+    middle = (point - corner).imag / plane.cell_height
+    reach = radius / plane.cell_height + 1e-6
+    top = int(min(max(middle - reach, 0), plane.rows))
+    bottom = int(min(max(middle + reach + 1, 0), plane.rows))
+    for row in range(top, bottom):
+        offset = point - corner - complex(row * plane.shear, row * plane.cell_height)
+        chord = math.sqrt(max(radius**2 - offset.imag**2, 0.0)) + 1e-6
+        hole = math.sqrt(max(max(inner, 0.0) ** 2 - offset.imag**2, 0.0))
+        column = math.ceil(min(max((offset.real - chord) / width, 0), plane.stride))
+        while column < plane.stride and column * width <= offset.real + chord and count < len(rim):
+            rim[count] = row * plane.stride + column
+            tested += 1
+            distance = norm(point - stand_at(profile, rim[count]))
+            count += inner < distance <= radius
+            past_hole = int(min((offset.real + hole) / width, plane.stride)) if distance <= inner else 0
+            column = max(column + 1, past_hole)
+    return count, tested

@@ -1,0 +1,308 @@
+"""Stage: the state machine of each agent's path request. `planner.py` speaks to the path queue for it."""
+
+import enum
+import math
+
+from navdemo._kernel import Bytes, Floats, Ints, Records, kernel, subkernel
+from navdemo._kernel.vectors import Vector, norm
+from navdemo.crowd.agents.escape import has_dropped_from, nearest_open_node
+from navdemo.crowd.agents.profile_data import node_of, node_under, stand_at, to_ground
+from navdemo.crowd.agents.records import Agents, Arguments, Relation
+from navdemo.crowd.agents.tuning import MOST_RESTARTS, MOST_STRETCH
+from navdemo.crowd.following.corridor import held_node, remaining_of
+from navdemo.crowd.following.ranges import has_range, meets_target
+from navdemo.crowd.following.records import Follower, Trip
+from navdemo.crowd.following.tuning import TARGET_DRIFT
+from navdemo.crowd.orders.records import Guidance
+from navdemo.crowd.planning import tuning
+from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
+from navdemo.grid.plane import OFF_MAP
+from navdemo.grid.walls.sweep import can_pass, cell_under, in_wall
+from navdemo.navigation.path_queue import Answers, Purpose
+
+
+class Planned(Follower):
+    """An agent as planning sees it."""
+
+    order: Arguments
+    request: Request
+
+
+class Replan(enum.IntEnum):
+    NO, PATH_VOID, NEW_TARGET, NEW_PRIORITY, OFF_PATH, PATH_BROKEN, TARGET_MOVED = range(7)
+    # These leave it a path that is still valid.
+    PATH_DEARER = 7
+    MAP_OPENED = 8
+
+
+class Form(enum.IntEnum):
+    """How a request goes to the path queue: in one of three kinds of batch, or on its own."""
+
+    PLAIN, CLOSEST, NEARBY, SINGLE = range(4)
+
+
+@subkernel
+def _awaits_answer(agent: Planned) -> bool:
+    """A spare search may take any time, so nothing that matters waits for one."""
+    return bool(agent.request.state == RequestState.PENDING and agent.request.purpose != Purpose.SPARE)
+
+
+@subkernel
+def should_replan(agent: Planned) -> Replan:
+    """The first reason why an agent with a target to reach needs a new search. It changes nothing."""
+    request = agent.request
+    target = agent.target
+    intent = agent.intent
+    validity = agent.validity
+    is_pending = request.state == RequestState.PENDING
+    is_waiting = is_pending or request.state == RequestState.WANTED
+    if validity.void and (intent.routed or is_pending):
+        return Replan.PATH_VOID
+    if request.seen != target.serial or (agent.path.target != target.serial and not is_waiting):
+        return Replan.NEW_TARGET
+    if _awaits_answer(agent):
+        return Replan.NEW_PRIORITY if request.priority != agent.traits.priority else Replan.NO
+    if (
+        intent.lost
+        or agent.path.straight
+        or not (intent.routed or intent.state == Trip.SHORT or request.state == RequestState.FAILED)
+    ):
+        return Replan.OFF_PATH
+    if validity.urgency != INTACT and validity.broken_at != INTACT:
+        return Replan.PATH_BROKEN
+    distance = remaining_of(agent) if intent.routed else norm(target.point - agent.body.position)
+    leeway = max(min(target.radius / 2, 1.0), TARGET_DRIFT * max(distance, 1.0))
+    if target.moving and norm(target.point - agent.path.goal) > leeway:
+        return Replan.TARGET_MOVED
+    if is_pending or not (validity.opened or validity.urgency != INTACT):
+        return Replan.NO
+    return Replan.MAP_OPENED if validity.urgency == INTACT else Replan.PATH_DEARER
+
+
+@subkernel
+def _can_put_off(agent: Planned, reason: Replan, clock: float) -> bool:
+    """Paths to neighbouring goals, or through a flapping door, can part at once. Taking each is dithering."""
+    request = agent.request
+    target = agent.target
+    if reason != Replan.MAP_OPENED and (reason != Replan.NEW_TARGET or request.seen == target.serial):
+        return False
+    is_soon = clock - request.prompted_at < tuning.QUICK_SUCCESSION
+    request.prompted_at = clock
+    request.prompts = min(request.prompts + 1, tuning.PROMPTS_TO_COMMIT) if is_soon else 0
+    is_close = norm(target.point - agent.corridor.end) < TARGET_DRIFT * remaining_of(agent)
+    is_chasing = is_close and target.relation <= Relation.WITHIN and not agent.profile.tile_by_tile
+    is_restless = request.prompts == tuning.PROMPTS_TO_COMMIT and agent.intent.routed
+    return bool(is_restless and (is_chasing or reason == Replan.MAP_OPENED))
+
+
+@subkernel
+def _purpose_for(agent: Planned, reason: Replan) -> int:
+    if agent.path.target != agent.target.serial:
+        return Purpose.FIRST.value
+    return (
+        Purpose.SPARE.value if reason >= Replan.PATH_DEARER and agent.intent.routed else Purpose.REPAIR.value
+    )
+
+
+@subkernel
+def _want(agent: Planned, reason: Replan, clock: float) -> None:
+    """Go to `WANTED`, unless the search under way serves as well or has been restarted often enough."""
+    request = agent.request
+    target = agent.target
+    due = request.asked_at + tuning.COMMIT_TIME if _can_put_off(agent, reason, clock) else clock
+    request.seen = target.serial
+    if _awaits_answer(agent) and reason != Replan.PATH_VOID:
+        key = target.relation, node_of(agent.profile, target.world), target.closest, agent.traits.priority
+        is_same = key == (request.relation, request.node, request.closest, request.priority)
+        if is_same and request.relation == Relation.POINT and request.node != OFF_MAP:
+            request.target = target.serial
+            request.world = target.world
+            return
+        if due > clock or request.restarts == MOST_RESTARTS:
+            return
+        request.restarts += 1
+    if request.state != RequestState.WANTED:
+        request.state = RequestState.WANTED
+        request.purpose = Purpose.SPARE
+        request.due = due
+        request.deadline = math.inf
+    time_left = tuning.OPENING_DEADLINE if reason == Replan.MAP_OPENED else 0.0
+    if reason == Replan.PATH_BROKEN or reason == Replan.PATH_DEARER:
+        time_left = (agent.validity.urgency + 1) / max(agent.traits.speed, 1.0)
+    request.purpose = min(request.purpose, _purpose_for(agent, reason))
+    request.due = min(request.due, due)
+    request.deadline = min(request.deadline, clock + time_left)
+
+
+@kernel
+def review(agents: Agents[Planned], slots: Ints, clock: float, void: Ints) -> tuple[int, bool]:
+    """List those whose search is void. Returns how many, and whether any agent wants a search."""
+    count = 0
+    any_wanted = False
+    for slot in slots:
+        agent = agents[slot]
+        request = agent.request
+        target = agent.target
+        was_pending = request.state == RequestState.PENDING
+        has_arrived = agent.destination.target == target.serial and agent.intent.state == Trip.ARRIVED
+        is_guided = target.guidance != Guidance.SEARCH
+        if target.relation == Relation.NONE or target.satisfied or has_arrived or is_guided:
+            request.state = RequestState.NONE
+        elif should_replan(agent) != Replan.NO:
+            _want(agent, should_replan(agent), clock)
+        if was_pending and request.state != RequestState.PENDING:
+            void[count] = slot
+            count += 1
+        any_wanted |= request.state == RequestState.WANTED
+    return count, any_wanted
+
+
+@kernel
+def list_wanted(agents: Agents[Planned], slots: Ints, clock: float, ready: Ints) -> tuple[int, int, int]:
+    """List who may ask now. Returns how many, how many want to, and the spare searches under way."""
+    count = wanted = spare = 0
+    for slot in slots:
+        request = agents[slot].request
+        spare += request.state == RequestState.PENDING and request.purpose == Purpose.SPARE
+        if request.state == RequestState.WANTED:
+            ready[count] = slot
+            wanted += 1
+            count += request.due <= clock and not agents[slot].validity.is_held
+    return count, wanted, spare
+
+
+@subkernel
+def _start_node(agent: Planned) -> int:
+    profile = agent.profile
+    ground = profile.ground
+    here = agent.body.position
+    if agent.validity.escape:
+        return int(agent.validity.escape)
+    if held_node(agent):
+        return held_node(agent)
+    if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
+        return node_under(profile, agent.intent.steer_target)
+    node = node_under(profile, here)
+    reach = 2 * agent.traits.clearance + 1
+    is_open = profile.moves.cost[node] < math.inf and not has_dropped_from(profile, here, node)
+    if is_open or in_wall(ground, here):
+        return node
+    # A disc is no square, so it may stand where its footprint cannot.
+    near, _ = nearest_open_node(profile, here, int(MOST_STRETCH * reach) + 2, 0)
+    is_close = norm(stand_at(profile, near) - here) <= reach
+    return near if is_close and can_pass(ground, here, stand_at(profile, near)) else node
+
+
+@kernel
+def fill_in(agents: Agents[Planned], slots: Ints, forms: Bytes) -> None:
+    """Say what each would ask for now, and in which `Form`."""
+    for i in range(len(slots)):
+        agent = agents[slots[i]]
+        request = agent.request
+        target = agent.target
+        start = _start_node(agent)
+        request.target = target.serial
+        request.relation = target.relation
+        request.world = target.world
+        is_returning = agent.destination.target == target.serial and agent.intent.state == Trip.RETURNING
+        if is_returning and target.relation != Relation.WITHIN:
+            way_back = Relation.WITHIN if has_range(target) else Relation.POINT
+            request.relation = Relation.NEAR if agent.destination.backs_off else way_back
+            request.world = agent.path.world_goal
+        is_there = request.relation == Relation.WITHIN and meets_target(agent)
+        request.node = start if is_there else node_of(agent.profile, request.world)
+        request.start = start
+        request.closest = target.closest
+        request.priority = agent.traits.priority
+        request.origin = agent.body.position
+        request.version = agents.profile.increases.version
+        is_plain = is_there or (request.relation == Relation.POINT and request.node != OFF_MAP)
+        forms[i] = Form.NEARBY if request.relation >= Relation.AWAY_FROM else Form.SINGLE
+        if is_plain:
+            forms[i] = Form.CLOSEST if request.closest else Form.PLAIN
+
+
+def mark_pending(agents: Agents[Planned], slots: Ints, clock: float) -> None:
+    agents.request["state"][slots] = RequestState.PENDING
+    agents.request["asked_at"][slots] = clock
+
+
+@kernel
+def list_points_met(agents: Agents[Planned], slot: int, points: Floats, node: int, met: Ints) -> int:
+    """List the points that a path ending at a node leads to, and return how many."""
+    profile = agents.profile
+    request = agents[slot].request
+    radius = agents[slot].target.radius
+    count = 0
+    end = stand_at(profile, node)
+    here = agents[slot].body.position
+    for i in range(len(points) // 2):
+        world = complex(points[2 * i], points[2 * i + 1])
+        is_met = node_of(profile, world) == node
+        if radius > 0:
+            point = to_ground(profile, world)
+            is_met |= norm(point - end) <= radius or (node == request.start and norm(point - here) <= radius)
+        met[count] = i
+        count += is_met
+    return count
+
+
+def choose_point(agents: Agents[Planned], slot: int, world: Vector) -> None:
+    """Say which of its points the answer leads to. `NOWHERE` voids the answer."""
+    agents.request["world"][slot] = world
+
+
+def ask_again(request: Records, slots: Ints, due: Floats | float) -> None:
+    request["state"][slots] = RequestState.WANTED
+    request["due"][slots] = due
+    request["deadline"][slots] = due
+
+
+@subkernel
+def is_void(agent: Planned) -> bool:
+    return bool(agent.request.relation == Relation.ANY_OF and math.isnan(agent.request.world.real))
+
+
+@subkernel
+def is_stale(agent: Planned, answers: Answers, index: int) -> bool:
+    """A failure may be true only of where it stood when it asked, if a wall has gone up since."""
+    request = agent.request
+    ground = agent.profile.ground
+    has_failed = not _length_of(answers, index)
+    has_moved = cell_under(ground, request.origin) != cell_under(ground, agent.body.position)
+    has_changed = agent.profile.increases.latest > request.version
+    return bool(answers.stale[index] or is_void(agent) or (has_failed and has_moved and has_changed))
+
+
+@subkernel
+def _length_of(answers: Answers, index: int) -> int:
+    return int(answers.offsets[index + 1] - answers.offsets[index])
+
+
+@kernel
+def mark_answered(agents: Agents[Planned], group: int, answers: Answers) -> bool:
+    """Returns whether any agent of `group` must ask again."""
+    any_wanted = False
+    for i in range(len(answers.keys)):
+        agent = agents[answers.keys[i]]
+        request = agent.request
+        path = agent.path
+        if agent.traits.group != group:
+            continue
+        state = (
+            RequestState.VALID
+            if path.outcome == FOUND
+            else RequestState.PARTIAL
+            if path.last
+            else RequestState.FAILED
+        )
+        request.state = state
+        request.restarts = 0
+        if is_stale(agent, answers, i) or request.target != request.seen:
+            request.state = RequestState.WANTED
+            any_wanted = True
+            if path.target != request.seen:
+                request.purpose = Purpose.FIRST
+            elif _length_of(answers, i):
+                request.purpose = Purpose.REPAIR if path.broken_at else Purpose.SPARE
+    return any_wanted

@@ -1,0 +1,46 @@
+"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed."""
+
+# The frame
+VALIDATE_SHARE = 4  # Checking against edits takes one part in so many of the budget.
+DETOUR_SHARE = 2  # Likewise detours.
+
+# Bodies and walls
+FURTHEST_ESCAPE = 128  # Cells. It bounds the work for an agent lost deep in solid rock.
+
+# Replanning
+PROMPTS_TO_COMMIT = 4  # After this many reasons to replan in quick succession...
+COMMIT_TIME = 0.4  # ...it keeps to each path for this many seconds, so that it does not dither.
+QUICK_SUCCESSION = 0.1  # Seconds between reasons to replan.
+OPENING_DEADLINE = 2.0  # Seconds. Dear ground that is nearer in time goes before a possible short cut.
+LEAST_BATCH = 256  # Requests that a frame may make, however small its budget.
+LEAST_SPARE = 8  # Searches for a better path that may always be in the queue at once.
+MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that no search is needed.
+
+# Rest
+BACK_OFF = 2.0  # Tiles, for each eviction, that one evicted in a passage strolls off before it returns.
+
+# Congestion. Delay is in tiles that an agent could have walked meanwhile.
+MARK_EVERY = 0.1  # Seconds between markings of the map.
+MARKS_TO_FADE = 3  # Markings for which a body stays on the map.
+JAMMED = 0.7  # A walker with less headway marks a jam.
+MOST_DELAY = 8.0  # Of one cell of a jam.
+DELAY_FADES = 4.0  # How much of that is forgotten in a second.
+BODY_DELAY = 60.0  # Of a cell with a body that will not move, and so the longest way round one.
+
+# Detours
+DETOUR_EVERY = 1.2  # Seconds between an agent's looks ahead.
+DETOUR_FRAMES = 16  # To go round them all.
+DETOUR_SIGHT = 110.0  # Tiles of its way that it looks along.
+SURVEY_OVERHEAD = 8  # Tiles, as work.
+WORTH_A_SEARCH = 12.0  # The least delay in a jam for which it looks for another way.
+JAM_ENDS = 0.5  # What each tile takes off the delay of the jam that a way is in.
+LEAST_WEIGHT = 1.1  # How much an agent minds delay...
+WEIGHT_SPREAD = 0.8  # ...which is unequally, or all would turn at once.
+LEAST_SAVING = 3.0  # What another way must save...
+SAVING_SHARE = 0.25  # ...plus this share of the delay, so that nobody dithers.
+BOTTLENECK = 3  # Cells round the head of a jam that another way must keep out of.
+STRAIGHT_DELAY = 1.2  # How much more a straight line may have than the nodes that it stands in for.
+DEAREST_STEP = 1e4  # So that a price fits an integer.
+
+# Ranges and claims
+CLAIM_TURN = 1 / 64  # Seconds between the new searches of those who were beaten to one point.

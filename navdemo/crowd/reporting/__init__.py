@@ -1,0 +1,1 @@
+"""What the game reads of an agent. Nothing here sways the simulation."""

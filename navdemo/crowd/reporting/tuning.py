@@ -1,0 +1,5 @@
+"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed."""
+
+# Facing
+FACING_SLACK = 0.25  # Radians past a direction's sector before it changes.
+FACING_TIME = 0.3  # Seconds for which it keeps one.

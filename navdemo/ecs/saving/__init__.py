@@ -1,0 +1,1 @@
+"""A crowd in an esper world, to and from a save."""

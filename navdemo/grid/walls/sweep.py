@@ -1,0 +1,242 @@
+"""Straight lines on the ground: whether a disc can slide along one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo._kernel import Bytes, Floats, kernel, subkernel, subroutine
+from navdemo._kernel.vectors import Vector
+from navdemo.grid.edges import NO_EDGES, is_thin_wall
+from navdemo.grid.plane import Plane, centre_of, ground_of, lattice_of, node_at
+
+TOUCH = 1e-9  # Tiles. A gap this small is rounding error.
+ANY_COST = 1e300  # As `dearest`: only walls matter.
+LEDGE_REACH = 0.5  # Tiles. The most of a radius that a ledge keeps off: a wide agent may stand astride one.
+
+CELLS_ONLY, THIN_WALLS, LEDGES_TOO = range(3)  # Which edges a sweep heeds.
+# By step, on squares and then on hexagons: the corner at which the side that it crosses begins.
+_FIRST_CORNER = np.array([1, 2, 3, 0, 0, 0, 0, 0, 5, 0, 2, 3, 0, 1, 0, 4])
+
+
+class Ground(NamedTuple):
+    """What a disc can touch."""
+
+    plane: Plane
+    corners: Floats  # x, y of each corner of a cell, in order, from its centre.
+    floor: Floats  # Cost by node; inf is a wall.
+    edges: Bytes = NO_EDGES
+
+
+@subkernel
+def offset_from_segment(
+    x: float, y: float, start_x: float, start_y: float, run_x: float, run_y: float
+) -> tuple[float, float]:
+    """The vector to (x, y) from the nearest point of a segment."""
+    x, y = x - start_x, y - start_y
+    share = min(max((x * run_x + y * run_y) / (run_x * run_x + run_y * run_y + 1e-300), 0.0), 1.0)
+    return x - share * run_x, y - share * run_y
+
+
+@subkernel
+def offset_from_cell(ground: Ground, x: float, y: float) -> tuple[float, float]:
+    """The vector to (x, y), given from a cell's centre, from the nearest point of that cell; zero inside."""
+    corners = ground.corners
+    if not ground.plane.hexagonal:
+        return x - min(max(x, corners[0]), -corners[0]), y - min(max(y, corners[1]), -corners[1])
+    best = math.inf
+    best_x = 0.0
+    best_y = 0.0
+    inside = True
+    for i in range(0, 12, 2):
+        run_x, run_y = corners[(i + 2) % 12] - corners[i], corners[(i + 3) % 12] - corners[i + 1]
+        inside &= run_x * (y - corners[i + 1]) >= run_y * (x - corners[i])
+        gap_x, gap_y = offset_from_segment(x, y, corners[i], corners[i + 1], run_x, run_y)
+        if gap_x * gap_x + gap_y * gap_y < best:
+            best = gap_x * gap_x + gap_y * gap_y
+            best_x = gap_x
+            best_y = gap_y
+    return (0.0, 0.0) if inside else (best_x, best_y)
+
+
+@subkernel
+def side_of(ground: Ground, step: int) -> tuple[float, float, float, float]:
+    """The start, from a cell's centre, and the run of the side that a step crosses.
+
+    (run_y, -run_x) points out of the cell.
+    """
+    corners = ground.corners
+    i = 2 * _FIRST_CORNER[8 * ground.plane.hexagonal + step]
+    j = (i + 2) % len(corners)
+    return corners[i], corners[i + 1], corners[j] - corners[i], corners[j + 1] - corners[i + 1]
+
+
+@subkernel
+def lattice_reach(plane: Plane, radius: float) -> tuple[float, float]:
+    """How far in u and v the cells that a disc touches can lie from its centre."""
+    if plane.hexagonal:  # Hexagons lean, and bulge out of their lattice cells.
+        return radius * 1.5 + 0.25, radius / plane.cell_height + 0.5
+    return radius / plane.cell_width, radius / plane.cell_height
+
+
+@subkernel
+def _sweep_meets_cell(ground: Ground, x: float, y: float, run_x: float, run_y: float, radius: float) -> bool:
+    """Whether a disc that starts at (x, y) from a cell's centre comes closer to the cell than `radius`."""
+    corners = ground.corners
+    limit = radius * radius
+    least = math.inf
+    most = -math.inf
+    for i in range(0, len(corners), 2):
+        gap_x, gap_y = offset_from_segment(corners[i], corners[i + 1], x, y, run_x, run_y)
+        if gap_x * gap_x + gap_y * gap_y < limit:
+            return True
+        side = run_x * (corners[i + 1] - y) - run_y * (corners[i] - x)
+        least = min(least, side)
+        most = max(most, side)
+    for end in range(2):
+        gap_x, gap_y = offset_from_cell(ground, x + end * run_x, y + end * run_y)
+        if gap_x * gap_x + gap_y * gap_y < limit:
+            return True
+    if not least < 0 < most:
+        return False
+    # The line goes through the cell and both ends are outside it: see whether the cell lies between them.
+    for i in range(0, len(corners), 2):
+        j = (i + 2) % len(corners)
+        edge_x, edge_y = corners[j] - corners[i], corners[j + 1] - corners[i + 1]
+        start_side = edge_x * (y - corners[i + 1]) - edge_y * (x - corners[i])
+        if start_side < 0 and start_side + edge_x * run_y - edge_y * run_x < 0:
+            return False
+    return True
+
+
+_Segment = tuple[float, float, float, float]  # The x and y of its start, and of its run.
+
+
+@subkernel
+def _is_near(x: float, y: float, segment: _Segment, radius: float) -> bool:
+    gap_x, gap_y = offset_from_segment(x, y, segment[0], segment[1], segment[2], segment[3])
+    return gap_x * gap_x + gap_y * gap_y < radius * radius
+
+
+@subkernel
+def _sweep_meets_side(side: _Segment, sweep: _Segment, radius: float, is_ledge: bool) -> bool:
+    """A ledge stops only a disc that is at its foot and makes for the top, so one can drop clear of it."""
+    side_x, side_y, along_x, along_y = side
+    x, y, run_x, run_y = sweep
+    depth = along_x * (y - side_y) - along_y * (x - side_x)
+    approach = along_y * run_x - along_x * run_y
+    share = depth / approach if abs(approach) > TOUCH else math.inf  # Of the run, until it is level.
+    if is_ledge:
+        if approach <= TOUCH or depth < -TOUCH:
+            return False
+        share = min(max(share, 0.0), 1.0)
+        radius = min(radius, LEDGE_REACH - TOUCH)
+        run_x, run_y = run_x * share, run_y * share
+    elif 0 <= share <= 1 and _is_near(x + share * run_x, y + share * run_y, side, radius):
+        return True
+    return (
+        _is_near(x, y, side, radius)
+        or _is_near(x + run_x, y + run_y, side, radius)
+        or _is_near(side_x, side_y, (x, y, run_x, run_y), radius)
+        or _is_near(side_x + along_x, side_y + along_y, (x, y, run_x, run_y), radius)
+    )
+
+
+@subroutine
+def _sweep_meets_edge(ground: Ground, node: int, sweep: _Segment, radius: float, heeds: int) -> bool:
+    centre_x, centre_y = centre_of(ground.plane, node)
+    sweep = sweep[0] - centre_x, sweep[1] - centre_y, sweep[2], sweep[3]
+    for step in range(8):
+        if ground.edges[node] >> step & 1:
+            is_ledge = not is_thin_wall(ground.edges, ground.plane.stride, node, step)
+            is_heeded = heeds == LEDGES_TOO or not is_ledge
+            if is_heeded and _sweep_meets_side(side_of(ground, step), sweep, radius, is_ledge):
+                return True
+    return False
+
+
+@subroutine
+def sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float, heeds: int) -> bool:
+    plane = ground.plane
+    x, y, to_x, to_y = ends
+    has_edges = heeds != CELLS_ONLY and len(ground.edges) > 0
+    u, v = lattice_of(plane, x, y)
+    to_u, to_v = lattice_of(plane, to_x, to_y)
+    if not (min(u, to_u, v, to_v) >= 0 and max(u, to_u) < plane.stride and max(v, to_v) < plane.rows):
+        return False
+    radius = max(radius - TOUCH, TOUCH)
+    reach_u, reach_v = lattice_reach(plane, radius)
+    if to_v < v:
+        u, v, to_u, to_v = to_u, to_v, u, v
+    slope = (to_u - u) / (to_v - v) if to_v - v > TOUCH else math.inf
+    for row in range(max(int(v - reach_v), 0), min(int(to_v + reach_v) + 1, plane.rows)):
+        enter = u
+        leave = to_u
+        if slope != math.inf:
+            enter = u + slope * (min(max(row - reach_v, v), to_v) - v)
+            leave = u + slope * (min(max(row + 1 + reach_v, v), to_v) - v)
+        first = int(min(enter, leave) - reach_u)
+        last = int(max(enter, leave) + reach_u)
+        for column in range(max(first, 0), min(last + 1, plane.stride)):
+            node = row * plane.stride + column
+            cost = ground.floor[node]
+            has_edge = has_edges and ground.edges[node] != 0
+            if has_edge and _sweep_meets_edge(ground, node, (x, y, to_x - x, to_y - y), radius, heeds):
+                return False
+            if cost > dearest:
+                centre_x, centre_y = ground_of(plane, column + 0.5, row + 0.5)
+                margin = radius if cost == math.inf else TOUCH
+                if _sweep_meets_cell(ground, x - centre_x, y - centre_y, to_x - x, to_y - y, margin):
+                    return False
+    return True
+
+
+@kernel
+def is_clear(
+    ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
+) -> bool:
+    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`.
+
+    It must climb no ledge. With inf as `dearest`, only edges matter.
+    """
+    return sweeps_clear(ground, (x, y, to_x, to_y), radius, dearest, LEDGES_TOO)
+
+
+@subkernel
+def cell_under(ground: Ground, point: Vector) -> int:
+    return node_at(ground.plane, point.real, point.imag)
+
+
+@subkernel
+def in_wall(ground: Ground, point: Vector) -> bool:
+    return bool(ground.floor[cell_under(ground, point)] == math.inf)
+
+
+@subkernel
+def has_edges(ground: Ground) -> bool:
+    return len(ground.edges) > 0
+
+
+@subkernel
+def can_pass(ground: Ground, start: Vector, end: Vector, radius: float = 0.0, cost: float = ANY_COST) -> bool:
+    """Whether a disc slides between two points touching no wall, its centre on nothing dearer than `cost`."""
+    return is_clear(ground, start.real, start.imag, end.real, end.imag, radius, min(cost, ANY_COST))
+
+
+@subkernel
+def crosses_edge(ground: Ground, start: Vector, end: Vector) -> bool:
+    """Whether a line passes through a thin wall, or up a ledge."""
+    if not has_edges(ground):
+        return False
+    return not is_clear(ground, start.real, start.imag, end.real, end.imag, 0.0, math.inf)
+
+
+@subkernel
+def may_cross_edge(ground: Ground, start: Vector, end: Vector) -> bool:
+    """A quick test, which is false for most short steps and on any map without edges."""
+    return has_edges(ground) and _changes_cell(ground, start, end)
+
+
+@subroutine
+def _changes_cell(ground: Ground, start: Vector, end: Vector) -> bool:
+    return cell_under(ground, start) != cell_under(ground, end)
