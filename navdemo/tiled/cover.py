@@ -113,11 +113,14 @@ class Tracer:
 
     def under(self, shapes: list[Shape], centre: Cell) -> Places:
         """As `closing` with no walls, but without the cells that only an end of the shapes reaches into."""
-        y, x = self.closing(
-            shapes, centre, np.broadcast_to(False, (self._geometry.height, self._geometry.width))
-        )
         vertices = np.concatenate([self._on_lattice(shape).vertices for shape in shapes])
         low, high = vertices.min(axis=0), vertices.max(axis=0)
+        # Closing may take the cell on either side of a thin shape, though that lies within one row.
+        is_in_one_row = (np.floor(low + raster.TOUCH) == np.floor(high - raster.TOUCH)).any()
+        y, x = self.touched(self.trace(shapes))
+        if not (is_in_one_row and len(x)):
+            no_walls = np.broadcast_to(False, (self._geometry.height, self._geometry.width))
+            y, x = self.closing(shapes, centre, no_walls)
         centres = np.stack(self._geometry.lattice_of(x, y), axis=-1) + 0.5
         is_spanned = (low - raster.TOUCH <= centres) & (centres <= high + raster.TOUCH)
         is_under = (is_spanned | (high - low < 1 - raster.TOUCH)).all(axis=1)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from navdemo._checks import LARGEST
-from navdemo._kernel import Longs
+from navdemo._kernel import Bools, Longs
 from navdemo._names import normalized
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import geometry_of, walls_of
@@ -27,9 +27,14 @@ def name_of(entry: MapObject) -> str:
 def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages) -> dict[str, Obstacle]:
     """Doors that share a name are the leaves of one door."""
     doors = {}
+    walls = walls_of(grid).copy()
     for name, entries in _by_name(document, "door").items():
         doorways = [passages.doorways[entry] for entry in entries]
-        cells = _as_cells([*doorways, *(_closing(entry, grid, tracer) for entry in entries)])
+        own = tuple(np.hstack(doorways))
+        before = walls[own]
+        walls[own] = True  # It needs more cells only where those under it leave a way past.
+        cells = _as_cells([*doorways, *(_closing(entry, walls, tracer) for entry in entries)])
+        walls[own] = before
         keys = list(dict.fromkeys(filter(None, map(_key_of, entries))))
         if len(keys) > 1:
             choices = listed(list(map(quoted, keys)))
@@ -57,7 +62,7 @@ def add_links(document: Document, grid: Grid, passages: Passages, costs: Costs) 
 def add_zones(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Zone]:
     """Zones that share a name are the parts of one zone."""
     return {
-        name: grid.add_zone(_as_cells([_closing(entry, grid, tracer) for entry in entries]))
+        name: grid.add_zone(_as_cells([_closing(entry, walls_of(grid), tracer) for entry in entries]))
         for name, entries in _by_name(document, "zone").items()
     }
 
@@ -110,9 +115,9 @@ def _add_link(start: MapObject, end: MapObject, grid: Grid, costs: Costs) -> Lin
     )
 
 
-def _closing(entry: MapObject, grid: Grid, tracer: Tracer) -> Places:
+def _closing(entry: MapObject, walls: Bools, tracer: Tracer) -> Places:
     with inside(entry):
-        return tracer.closing(entry.footprint(), entry.cell, walls_of(grid))
+        return tracer.closing(entry.footprint(), entry.cell, walls)
 
 
 def _as_cells(parts: list[Places]) -> Longs:

@@ -7,7 +7,7 @@ from navdemo._names import normalized
 from navdemo.tiled import vocabulary
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
-from navdemo.tiled.errors import LevelError, inside, listed, quoted
+from navdemo.tiled.errors import inside, listed, quoted
 from navdemo.tiled.layers import MapObject
 from navdemo.tiled.properties import ObjectId, is_true
 from navdemo.tiled.vocabulary import folded
@@ -35,7 +35,7 @@ class Passages:
             _complaint(link, ends)
             for link, ends in found.items()
             if link not in self.link_ends
-            and (_targets(link) or link not in joined)
+            and (_targets(link) or _object_ids(link) or link not in joined)
             and not _names_a_map(link)
         ]
         if loose:
@@ -51,11 +51,8 @@ class Passages:
 
     def _ends_of(self, link: MapObject) -> list[MapObject]:
         """Its first object property decides. Without one, all the objects that its target may mean."""
-        for value in link.properties.values():
-            if isinstance(value, ObjectId) and value:
-                if value not in self._by_id:
-                    raise LevelError(f"{link}: the link leads to object {value}, which does not exist")
-                return [self._by_id[value]]
+        if ids := _object_ids(link):
+            return [self._by_id[ids[0]]] if ids[0] in self._by_id else []
         if _names_a_map(link):
             return []
         meant = (end for target in _targets(link) for end in self._meant_by(target) if end is not link)
@@ -68,6 +65,11 @@ class Passages:
         digits = target.removeprefix("#")
         entry = self._by_id.get(int(digits[:18])) if digits.isdecimal() else None
         return [entry] if entry else []
+
+
+def _object_ids(entry: MapObject) -> list[int]:
+    """Those of its properties of type object that are set."""
+    return [int(value) for value in entry.properties.values() if isinstance(value, ObjectId) and value]
 
 
 def _targets(entry: MapObject) -> list[str]:
@@ -98,6 +100,8 @@ def _is_word(value: Any) -> bool:
 
 
 def _complaint(link: MapObject, ends: list[MapObject]) -> str:
+    if ids := _object_ids(link):
+        return f"{link} names object {ids[0]}, which does not exist"
     if not (targets := _targets(link)):
         return f"{link} has no target"
     return f"the target {quoted(targets[0])} of {link} means {len(ends) or 'no'} other objects"

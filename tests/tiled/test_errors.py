@@ -74,7 +74,6 @@ MISTAKES = {
     "cost must be .* not inf": with_cost(float("inf")),
     "cost must be .* not None": with_cost(None),
     "cost must be .* not True": with_cost(True),
-    "object 1: the link leads to object 9, which does not exist": document(objects(link(9))),
     r"begins and ends in cell \(0, 0\)": document(objects(link(1))),
     "is off the map": document(objects(link(2), box(-99, 0, 1, 1))),
     "0 x 4 cells": document(width=0),

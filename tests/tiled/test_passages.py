@@ -43,6 +43,17 @@ def test_a_door_on_an_unbroken_wall_opens_and_shuts(load, tmp_path, walls, door)
     assert not opened[:, [0, 3, 4]].any()
 
 
+@pytest.mark.parametrize("inset", [0, 3, 6, 12])
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_a_thin_door_is_the_wall_cell_that_it_lies_in(load, inset, is_upright):
+    walls = tiles(" # | # | # " if is_upright else "   |###|   ")
+    door = box(16 + inset, 16, 4, 16) if is_upright else box(16, 16 + inset, 16, 4)
+    level = load(floor(3, 3), walls, objects(door | {"name": "gate", "type": "door"}))
+    assert level.doors["gate"].cells == ((1, 1),)
+    level.doors["gate"].enabled = False
+    assert NavigationSystem(level.grid).reachable((0, 0), (2, 2))
+
+
 @pytest.mark.parametrize("name", [name for name in ORIENTATIONS if name not in ("isometric", "oblique")])
 def test_a_door_opens_just_its_own_cell_under_any_rules(load, name):
     gids = np.pad(np.full((3, 3), 2), 1, constant_values=1)
@@ -95,6 +106,7 @@ def test_a_link_may_lead_to_its_namesake(load):
         (props(capacity=2), "has no target"),
         ([{"name": "target", "type": "object", "value": 0}], "has no target"),
         (props(target="attic"), "'attic' of object 1 'ladder' means no other objects"),
+        ([{"name": "target", "type": "object", "value": 9}], "names object 9, which does not exist"),
         (props(target=9), "'9' .* means no other objects"),
         (props(target="loft"), "'loft' .* means 2 other objects"),
     ],
