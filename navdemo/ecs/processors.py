@@ -183,7 +183,9 @@ def _running_processor() -> esper.Processor | None:
     """The outermost in the current world. Only the call stack knows."""
     running = None
     for call, _ in traceback.walk_stack(inspect.currentframe()):
-        owner = call.f_locals.get("self") if call.f_code.co_name == "process" else None
+        is_called_by_esper = call.f_back and call.f_back.f_globals is vars(esper)
+        is_process = (is_called_by_esper or call.f_code.co_name == "process") and call.f_code.co_argcount
+        owner = call.f_locals.get(call.f_code.co_varnames[0]) if is_process else None
         if isinstance(owner, esper.Processor) and esper.get_processor(type(owner)):
             running = owner
     return running

@@ -116,6 +116,19 @@ def test_a_handler_may_delete_the_component_that_it_is_a_method_of():
     assert list(esper.get_entities()) == []
 
 
+def test_a_processor_that_installs_may_name_its_method_and_its_self_as_it_likes():
+    calls = []
+
+    def update(loader, dt):
+        calls.append(dt)
+        if len(calls) == 1:
+            navdemo.install(navdemo.NavigationSystem(open_grid(9, 1)))
+
+    esper.add_processor(type("Loader", (esper.Processor,), {"process": update})())
+    esper.process(DT)
+    assert calls == [DT]
+
+
 @pytest.mark.parametrize("priority", [200, 100, 99, 0, -5])
 @pytest.mark.parametrize("installs", [1, 2])
 def test_installing_inside_a_processor_runs_each_processor_once_a_frame(priority, installs):
