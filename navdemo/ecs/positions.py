@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from navdemo import _checks
-from navdemo.crowd.agents.tuning import TELEPORT
+from navdemo._kernel import Bools, Ints, Records
+from navdemo.crowd.agents.tuning import ROUNDING, TELEPORT
 from navdemo.crowd.orders import stop
 from navdemo.ecs.components import Queries, are_same, by_entity, queries_for
 from navdemo.ecs.handle import is_displacement, is_longer, shown
@@ -45,6 +46,8 @@ class Positions:
                 _checks.number(float(values[index]), f"{self._component.__name__}.{axis} of entity {entity}")
         written = (points != known) & ~np.isnan(known)  # A newcomer's own position counts.
         inbox["known"][self._slots] = points
+        if state.moves_bodies and written.any():
+            written[written] = ~self._are_rounded(self._slots[written], known[written], points[written])
         slots = self._slots[written]
         points = points[written]
         if len(slots):
@@ -59,6 +62,15 @@ class Positions:
             inbox["placed"][slots] += 1
             state.written.update(slots.tolist())
             state.drift = math.inf
+
+    def _are_rounded(self, slots: Ints, given: Records, points: Records) -> Bools:
+        """Whether the game has only rounded where walkers got to, to whole pixels or to float32."""
+        pairs = given.view(np.float64)
+        roundings = np.rint(pairs), np.floor(pairs), np.trunc(pairs), pairs.astype(np.float32).astype(float)
+        is_rounding = np.any([each.view(np.complex128) == points for each in roundings], axis=0)
+        is_walking = shown(self._state, "velocity", slots) != 0
+        is_slight = ~is_longer(self._state.geometry, points - given, ROUNDING)
+        return np.asarray(is_rounding & is_walking & is_slight)
 
     def write(self) -> None:
         """Give the components of the agents that moved their new positions."""

@@ -216,6 +216,21 @@ def test_the_games_own_position_is_read_and_written(kind, avoidance):
     assert game.arrived == [entity]
 
 
+@pytest.mark.parametrize("snap", [round, int, lambda x: float(np.float32(x))], ids=["round", "int", "f32"])
+@pytest.mark.parametrize(("speed", "rate"), [(90, 60), (64, 10), (25, 60)])
+def test_a_game_that_rounds_positions_after_each_frame_stops_nobody(avoidance, snap, speed, rate):
+    grid = open_grid(14, 10, tile_size=16)
+    grid.block([(6, y) for y in range(7)])
+    game = Game(grid, avoidance=avoidance, position_component=Position)
+    places = Position(24, 24), Position(24, 56)
+    for place in places:
+        esper.create_entity(place, Agent(speed=speed, goal=(180.4, 50.3)))
+    for _ in game.frames(2 + 330 / speed, 1 / rate):
+        for place in places:
+            place.x, place.y = snap(place.x), snap(place.y)
+    assert len(set(game.arrived)) == len(game.arrived) == 2
+
+
 def test_an_entity_with_only_a_position_can_be_followed():
     game = Game(open_grid(20, 20), position_component=Position)
     target = esper.create_entity(body := Position(10.5, 0.5))
