@@ -4,7 +4,7 @@ from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.profile_data import ProfileData, to_ground
-from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER, Agents, Relation
+from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.target import Order, Ordered, emit, is_new
@@ -36,9 +36,10 @@ def update(agents: Agents[Ordered], slots: Ints) -> None:
         here = agent.body.position
         world = agent.order.point
         leader = agent.order.leader
-        if is_new(agent) or (leader == LOST_LEADER) == target.moving:  # It has lost or regained its leader.
-            emit(agent, world, leader == LOST_LEADER)
-        if leader == LOST_LEADER:
+        is_lost = leader < 0 and leader != FIXED_LEADER
+        if is_new(agent) or is_lost == target.moving:  # It has lost or regained its leader.
+            emit(agent, world, is_lost)
+        if is_lost:
             target.relation = Relation.NONE
             continue
         if leader != FIXED_LEADER:
