@@ -116,11 +116,11 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
     )
 
 
-def _is_rows(kind: Any) -> bool:
+def is_rows(kind: Any) -> bool:
     return isinstance(kind, Reference) and issubclass(kind.fields.kind, View)
 
 
-def _type_of_item(kind: Reference, name: str) -> Any:
+def type_of_item(kind: Reference, name: str) -> Any:
     return type_of(kind.fields.items[name]) if name in kind.fields.items else None
 
 
@@ -129,9 +129,9 @@ class _ReferenceItems(templates.AttributeTemplate):  # type: ignore[misc]
     key = Reference
 
     def generic_resolve(self, kind: Reference, name: str) -> Any:
-        item = _type_of_item(kind, name)
+        item = type_of_item(kind, name)
         # mypy would not know the fields of a whole array, so a kernel must go by rows.
-        return None if _is_rows(kind) and isinstance(item, types.Array) else item
+        return None if is_rows(kind) and isinstance(item, types.Array) else item
 
 
 @templates.infer_getattr
@@ -139,7 +139,7 @@ class _RowItems(templates.AttributeTemplate):  # type: ignore[misc]
     key = Row
 
     def generic_resolve(self, kind: Row, name: str) -> Any:
-        item = _type_of_item(kind.whole, name)
+        item = type_of_item(kind.whole, name)
         return item.dtype if isinstance(item, types.Array) else item
 
 
@@ -147,7 +147,7 @@ class _RowItems(templates.AttributeTemplate):  # type: ignore[misc]
 class _RowOfRows(templates.AbstractTemplate):  # type: ignore[misc]
     def generic(self, positional: Any, named: Any) -> Any:
         rows, index = positional
-        return Row(rows)(rows, types.int64) if _is_rows(rows) and isinstance(index, types.Integer) else None
+        return Row(rows)(rows, types.int64) if is_rows(rows) and isinstance(index, types.Integer) else None
 
 
 @lower_builtin(operator.getitem, Reference, types.Integer)  # type: ignore[untyped-decorator]
@@ -156,14 +156,14 @@ def _row_of_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> 
 
 
 @lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
-def _item_of_reference(context: Any, builder: Any, kind: Reference, words: Any, name: str) -> Any:
+def item_of_reference(context: Any, builder: Any, kind: Reference, words: Any, name: str) -> Any:
     return read(context, builder, kind.fields.items[name], place_of(builder, kind.fields, name, words))
 
 
 @lower_getattr_generic(Row)  # type: ignore[untyped-decorator]
 def _item_of_row(context: Any, builder: Any, kind: Row, row: Any, name: str) -> Any:
-    item = _item_of_reference(context, builder, kind.whole, builder.extract_value(row, 0), name)
-    if not isinstance(array := _type_of_item(kind.whole, name), types.Array):
+    item = item_of_reference(context, builder, kind.whole, builder.extract_value(row, 0), name)
+    if not isinstance(array := type_of_item(kind.whole, name), types.Array):
         return item
     get_item = context.get_function(operator.getitem, array.dtype(array, types.int64))
     return get_item(builder, (item, builder.extract_value(row, 1)))

@@ -9,6 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from navdemo._compiler import gathers, lanes
 from navdemo._compiler.registry import LANES, Function
 
 _SHORT = ir.IntType(16)
@@ -94,6 +95,8 @@ _INSTRUCTIONS: dict[str, tuple[Function, Function]] = {
     ),
     "prefetch_record": (lambda record: types.none(record), _prefetch_record),
     "prefetch": (lambda array, index: types.none(array, types.int64), _prefetch),
+    **lanes.INSTRUCTIONS,
+    **gathers.INSTRUCTIONS,
 }
 
 

@@ -27,16 +27,16 @@ def _tag(builder: Any, name: str) -> Any:
     return builder.module.add_metadata([kind, kind, _LONG(0)])
 
 
-def _load(context: Any, builder: Any, kind: Any, place: Any, name: str, align: int | None = None) -> Any:
+def load(context: Any, builder: Any, kind: Any, place: Any, name: str, align: int | None = None) -> Any:
     value = builder.load(builder.bitcast(place, context.get_data_type(kind).as_pointer()), align=align)
     value.set_metadata("tbaa", _tag(builder, name))
     return builder.icmp_unsigned("!=", value, _BYTE(0)) if kind == types.boolean else value
 
 
-def _store(builder: Any, kind: Any, value: Any, place: Any, name: str, align: int | None = None) -> None:
+def store(builder: Any, kind: Any, value: Any, place: Any, name: str, align: int | None = None) -> None:
     value = builder.zext(value, _BYTE) if kind == types.boolean else value
-    store = builder.store(value, builder.bitcast(place, value.type.as_pointer()), align=align)
-    store.set_metadata("tbaa", _tag(builder, name))
+    access = builder.store(value, builder.bitcast(place, value.type.as_pointer()), align=align)
+    access.set_metadata("tbaa", _tag(builder, name))
 
 
 def _is_scalar(kind: Any) -> bool:
@@ -67,7 +67,7 @@ def _get_element(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     if not (_is_ours(context) and _is_flat(kind)):
         return arrayobj.getitem_arraynd_intp(context, builder, signature, arguments)
     place = _place_of_element(context, builder, signature, arguments)
-    return _load(context, builder, kind.dtype, place, kind.dtype.name) if _is_scalar(kind.dtype) else place
+    return load(context, builder, kind.dtype, place, kind.dtype.name) if _is_scalar(kind.dtype) else place
 
 
 def _set_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -76,20 +76,24 @@ def _set_element(context: Any, builder: Any, signature: Any, arguments: Any) -> 
         return arrayobj.setitem_array(context, builder, signature, arguments)
     value = context.cast(builder, arguments[2], signature.args[2], kind.dtype)
     place = _place_of_element(context, builder, signature, arguments)
-    _store(builder, kind.dtype, value, place, kind.dtype.name)
+    store(builder, kind.dtype, value, place, kind.dtype.name)
     return context.get_dummy_value()
+
+
+def tag_of_field(kind: Any, name: str) -> str:
+    return f"{name} at {kind.offset(name)} of {kind.size}"
 
 
 def _field_of(builder: Any, kind: Any, record: Any, name: str) -> tuple[Any, str, int | None]:
     """Its place, its tag's name and its alignment."""
     place = builder.gep(record, [_LONG(0), _LONG(kind.offset(name))], inbounds=True)
-    return place, f"{name} at {kind.offset(name)} of {kind.size}", None if kind.aligned else 1
+    return place, tag_of_field(kind, name), None if kind.aligned else 1
 
 
 def _get_field(context: Any, builder: Any, kind: Any, record: Any, name: str) -> Any:
     if not (_is_ours(context) and _is_scalar(kind.typeof(name))):
         return arrayobj.record_getattr(context, builder, kind, record, name)
-    return _load(context, builder, kind.typeof(name), *_field_of(builder, kind, record, name))
+    return load(context, builder, kind.typeof(name), *_field_of(builder, kind, record, name))
 
 
 def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> Any:
@@ -97,7 +101,7 @@ def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name:
     if not (_is_ours(context) and _is_scalar(kind.typeof(name))):
         return arrayobj.record_setattr(context, builder, signature, arguments, name)
     value = context.cast(builder, arguments[1], given, kind.typeof(name))
-    _store(builder, kind.typeof(name), value, *_field_of(builder, kind, arguments[0], name))
+    store(builder, kind.typeof(name), value, *_field_of(builder, kind, arguments[0], name))
 
 
 @functools.cache

@@ -11,6 +11,8 @@ from navdemo._compiler.signature import Signature
 Function: TypeAlias = Callable[..., Any]
 
 LANES = 32  # Of 16 bits each, in the vectors of `widest_gap`: one cache line.
+WIDTH = 8  # Lanes of 32 bits, each for one agent.
+LIST_LENGTH = 10  # Of a list of those.
 
 KERNELS: dict[str, "Kernel"] = {}
 SUBKERNELS: dict[Function, bool] = {}  # Whether each is inlined.

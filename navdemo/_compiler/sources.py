@@ -39,4 +39,5 @@ def _imports_of(module: str) -> set[str]:
     imported = set()
     for package, names, whole in _IMPORT.findall(SOURCES[module]):
         imported |= {package, whole, *(f"{package}.{name}" for name in re.findall(r"\w+", names))}
-    return imported & SOURCES.keys()
+    # The package itself only gathers the public names, and with those all would depend on all.
+    return (imported & SOURCES.keys()) - {"navdemo"}

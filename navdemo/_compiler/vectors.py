@@ -13,6 +13,8 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
+from navdemo._compiler.lanes import widest_of
+
 _VECTOR = types.complex128
 _FACTOR = types.float64
 _PRODUCTS = operator.mul, operator.imul
@@ -42,7 +44,7 @@ class ReplaceProducts(FunctionPass):  # type: ignore[misc]
 class _Product(templates.AbstractTemplate):  # type: ignore[misc]
     def generic(self, positional: Any, named: Any) -> Any:
         kinds = [_VECTOR if isinstance(each, types.Complex) else _FACTOR for each in positional]
-        if _VECTOR in kinds:
+        if _VECTOR in kinds and not widest_of(*positional):
             return _VECTOR(*kinds)
         return self.context.resolve_function_type(operator.mul, tuple(map(types.unliteral, positional)), {})
 

@@ -20,6 +20,12 @@ def dot(a: Vector, b: Vector) -> float:
 
 
 @subkernel
+def left_of(v: Vector) -> Vector:
+    """`v * 1j`, for lanes too."""
+    return complex(-v.imag, v.real)
+
+
+@subkernel
 def norm(v: Vector) -> float:
     """Its length. `abs` is slower, and differs between platforms."""
     return math.sqrt(dot(v, v))
