@@ -109,6 +109,8 @@ def avoidance():
     twins = twin_of(crowd), twin_of(crowd, threads=2), twin_of(crowd, newcomer=giant)
     one, two, with_giant, theirs = side_by_side(*twins, rvo_step(scene, crowd), rounds=12, frames=10)
     print(f"10,000 avoiding: esper.process {one:.2f} ms, pyrvo do_step {theirs:.1f} ms: {theirs / one:.1f}x")
+    later = np.mean([timed(twins[0]) for _ in range(round(28 / DT))])
+    print(f"  the mean of the next 28 s: {later:.2f} ms: {theirs / later:.1f}x")
     print(f"  with threads=2: {two:.2f} ms: {theirs / two:.1f}x")
     print(f"  with one more of radius 4: {with_giant:.2f} ms: {with_giant / one:.2f} of the time without")
     print(f"  with 50 spawns and 50 deletes: {side_by_side(churn(crowd, scene))[0]:.2f} ms")

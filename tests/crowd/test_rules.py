@@ -15,7 +15,7 @@ from navdemo.crowd import frame
 from navdemo.crowd.agents.intake import Intake
 from navdemo.crowd.formations.records import Marcher
 from navdemo.crowd.movers import MOVERS
-from navdemo.crowd.movers.discs import collide, step
+from navdemo.crowd.movers.discs import conclude, look, predict
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.planning.requests import Planned
 from navdemo.crowd.reporting.report import Reported
@@ -110,20 +110,15 @@ def history(mode, seed, after_each=lambda play: None):
 def test_a_step_may_take_the_agents_in_any_order_and_in_parts(seed, fresh_world, monkeypatch):
     mode = MODES[seed]
     expected, rng = history(mode, seed), np.random.default_rng(seed)
-    resolve = collide.resolve_collisions
 
     def in_parts(stage):
         return lambda slots, *rest: max(
             [stage(part, *rest) or 0 for part in np.array_split(rng.permutation(slots), 2)]
         )
 
-    monkeypatch.setattr(step, "predict", in_parts(step.predict))
-    monkeypatch.setattr(step, "conclude", in_parts(step.conclude))
-    monkeypatch.setattr(
-        collide,
-        "resolve_collisions",
-        lambda agents, slots, *lists: resolve(agents, rng.permutation(slots), *lists),
-    )
+    monkeypatch.setattr(predict, "predict", in_parts(predict.predict))
+    monkeypatch.setattr(conclude, "conclude", in_parts(conclude.conclude))
+    monkeypatch.setattr(look, "look", in_parts(look.look))
     assert history(mode, seed) == expected
 
 

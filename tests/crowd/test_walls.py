@@ -8,9 +8,9 @@ import pytest
 from navdemo import Grid
 from navdemo.crowd.agents.escape import nearest_open_node
 from navdemo.grid.grid import move_table_of
-from navdemo.grid.walls.nearest import NO_WALL, nearest_wall
+from navdemo.grid.walls.nearest import faces_round, nearest_wall
 from navdemo.grid.walls.slide import clear_of_walls, slide
-from navdemo.grid.walls.sweep import in_wall
+from navdemo.grid.walls.sweep import ANY_COST, in_wall
 from tests.crowd.bench import blank_crowd
 from tests.game import wall_depth
 from tests.support import draw
@@ -36,7 +36,7 @@ def scatter(seed, count=60):
 def test_the_nearest_wall_is_the_nearest_and_its_normal_leads_away(seed):
     _, grid, ground, points = scatter(seed)
     for point in (point for point in points if not in_wall(ground, point)):
-        normal, distance = nearest_wall(ground, point, 0.8, NO_WALL)
+        normal, distance = nearest_wall(ground, point, 0.8)
         truth = -depth(grid, point, 0)
         assert distance == pytest.approx(truth if truth < 0.8 else math.inf)
         assert truth >= 0.8 or depth(grid, point - normal * distance, 0) == pytest.approx(0, abs=1e-9)
@@ -80,3 +80,18 @@ def test_the_nearest_open_node_is_the_nearest(seed):
     for point in points:
         v, u = divmod(nearest_open_node(profile, point, 99, 0)[0], ground.plane.stride)
         assert abs(complex(u + 0.5, v + 0.5) - point) == pytest.approx(np.abs(centres - point).min())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_behind_its_two_faces_and_within_its_room_a_disc_touches_no_wall(seed):
+    rng, grid, ground, points = scatter(seed)
+    checked = 0
+    for point in (point for point in points if depth(grid, point, 0.3) <= 0):
+        *faces, room = faces_round(ground, point, 0.3, 0.7, (ANY_COST, 0.0))
+        steps = room * np.sqrt(rng.random(200)) * np.exp(2j * np.pi * rng.random(200))
+        for normal, distance in faces:
+            steps = steps[(steps * np.conj(normal)).real >= 0.3 - distance]
+        checked += len(steps)
+        ends = np.append(steps, 0) + point - BORDER
+        assert wall_depth(grid.blocked, np.c_[ends.real, ends.imag], 0.3) < 1e-6
+    assert checked > 1000

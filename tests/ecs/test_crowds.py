@@ -52,7 +52,7 @@ def test_whoever_overlaps_an_agent_with_room_round_it_is_among_its_contacts():
         has_room = agents.presence["awake"][one] & (seen["count"] < MOST_NEIGHBOURS)
         noticed.extend((is_contact & (seen["slots"] == other[:, None])).any(axis=1)[has_room].tolist())
 
-    scenes.play(scenes.open_map(seed=1, n=2000, size=80), 10, watch=watch)
+    scenes.play(scenes.open_map(seed=1, n=2000, size=80), 20, watch=watch)
     assert len(noticed) > 10_000
     assert noticed.count(False) == 0
 

@@ -17,7 +17,7 @@ def is_filtered(one: Traits) -> bool:
 
 @subkernel
 def keeps_clear(one: Traits, other: Traits) -> bool:
-    return bool(one.avoids & other.layers)
+    return one.avoids & other.layers != 0
 
 
 @subkernel

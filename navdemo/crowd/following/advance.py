@@ -109,15 +109,15 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
 
 
 @subkernel
-def _rest(agent: Follower, motion: Motion, dt: float) -> None:
+def _rest(agent: Follower, motion: Motion, time: float) -> None:
     """Fall asleep, or go back to the goal off which it was shoved."""
     intent = agent.intent
     destination = agent.destination
     here = agent.body.position
     right_of_way = agent.surroundings.right_of_way
-    intent.calm = 0.0 if agent.body.step or right_of_way != RightOfWay.KEEPING_WAY else intent.calm + dt
+    intent.calm = 0.0 if agent.body.step or right_of_way != RightOfWay.KEEPING_WAY else intent.calm + time
     is_turning = intent.gaze != 0 and agent.body.heading != intent.gaze
-    intent.awake = intent.calm <= tuning.SLEEP_TIME + dt or is_turning
+    intent.awake = intent.calm <= tuning.SLEEP_TIME + time or is_turning
 
     fell_short = norm(destination.rest - destination.point) > tuning.RETURN_DISTANCE
     place = destination.point if destination.evictions < tuning.MOST_RETRIES else destination.rest
@@ -169,7 +169,7 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
     elif agent.surroundings.node:  # Its mover brings it back.
         intent.awake = agent.body.velocity != 0
     else:
-        _rest(agent, motion, dt)
+        _rest(agent, motion, time)
     if len(agent.profile.speeds.factors):
         set_speed(agent)
 

@@ -8,8 +8,9 @@ SHORT_SEGMENT = 3  # Nodes. The corner of one no longer is not worth moving back
 
 # Following a corridor
 LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see...
-LOOK_EVERY_ALONE = 0.3  # ...and with nobody pushing it.
+LOOK_EVERY_ALONE = 0.45  # ...and with nobody pushing it.
 CORNER_DISTANCE = 1.5  # Tiles from a corner within which a deflected agent looks round it.
+CORNER_LOOK = 0.6  # Tiles from it at which it looks in any case, and from there each time that it has halved.
 SIGHT_CLEARANCE = 0.6  # The share of its clearance that must fit along that look; sliding finds the rest.
 BACKTRACK = 8  # Nodes behind its last corner at which a pushed agent can still pick its path up.
 ON_POINT = 0.1  # Tiles within which a body that the game moves, or a moving target, counts as at a point.

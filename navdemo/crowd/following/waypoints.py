@@ -107,6 +107,9 @@ def _look_ahead(agent: Follower) -> None:
         seen = furthest_in_sight(agent, here, seen, intent.waypoint, radius, cost)
         intent.passed = min(intent.passed, seen)
     steer_for(agent, seen)
+    distance = norm(intent.steer_target - here)
+    to_go = max(distance - tuning.CORNER_LOOK, distance / 2) if seen < agent.corridor.last else math.inf
+    intent.look_in = min(intent.look_in, to_go / (intent.speed + 1e-9))
 
 
 @subkernel

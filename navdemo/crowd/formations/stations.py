@@ -103,7 +103,10 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
         return NOWHERE, 0.0, True
     close = place if station.lane + near >= total else point_at(route, station.lane + near) + offset
     if station.lane + far >= total and _can_walk(agent, here, place, cost):
-        is_in_lane = _can_walk(agent, here, close, cost) and not crosses_edge(ground, close, place)
+        leads_there = norm(place - close) <= max(total - station.lane, 0.0)  # Walls may have moved its place.
+        is_in_lane = (
+            leads_there and _can_walk(agent, here, close, cost) and not crosses_edge(ground, close, place)
+        )
         return close if is_in_lane else place, station.lane + near, False
     if station.lane + near >= total and norm(place - here) < far:  # A short search finds the rest.
         return NOWHERE, 0.0, True
@@ -124,13 +127,15 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
         if norm(point - here) > DEFAULT_RADIUS:
             return point, lane, True
     radius = agent.traits.clearance * SIGHT_CLEARANCE
-    while agent.target.guidance and near > DEFAULT_RADIUS:  # A stray needs more than this to rejoin.
-        ahead = min(station.abreast + near, vertex.last)
+    for share in tuning.HIDDEN_LEADS:
+        ahead = min(max(station.abreast + near * share, vertex.first), vertex.last)
         point = point_at(route, ahead)
         dearest = max(cost, route[index_at(route, ahead)].cost)
-        if norm(point - here) > DEFAULT_RADIUS and can_pass(ground, here, point, radius, dearest):
-            return point, station.lane + near, True
-        near *= tuning.LEAD_BACK_OFF
+        is_in_sight = norm(point - here) > DEFAULT_RADIUS and can_pass(ground, here, point, radius, dearest)
+        # The route itself may be shut to it, and a stray needs more than this to rejoin.
+        leads_on = share > 0 or can_pass(ground, point, point_at(route, min(station.abreast + near, total)))
+        if is_in_sight and leads_on and agent.target.guidance:
+            return point, station.lane + near * share, True
     return NOWHERE, 0.0, True
 
 

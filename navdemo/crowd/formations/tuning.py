@@ -27,5 +27,5 @@ GENTLE_TURN = 0.5  # The cosine of one whose tip sees only one side of its wall.
 LANE_LOOKS = 4  # From a lane to the route ahead...
 LANE_SIGHT = 4.5  # ...spread over these tiles.
 SIDESTEP = 0.6  # Tiles beyond its clearance by which a member steps round a tree.
-LEAD_BACK_OFF = 0.6  # What is left of a lead that is hidden.
+HIDDEN_LEADS = 1.0, 0.6, 0.3, 0.0, -0.5  # Shares of its lead that it tries when a wall hides the way ahead.
 MOSTLY_IN = 0.75  # The share of the way to the route that it tries before the whole.

@@ -112,7 +112,7 @@ def _mark_body(congestion: CongestionMap, agent: Member, is_fixed: bool) -> int:
 def _will_not_move(agent: Walker) -> bool:
     intent = agent.intent
     if intent.speed == 0 or intent.walking:
-        return intent.speed == 0
+        return intent.speed == 0 and not agent.traits.is_placed  # A player on the move leaves no trail.
     surroundings = agent.surroundings
     is_cornered = surroundings.right_of_way == RightOfWay.GIVING_WAY and surroundings.is_by_wall
     is_harried = agent.destination.evictions >= MOST_RETRIES  # Making way has not helped.

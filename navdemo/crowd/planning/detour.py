@@ -26,6 +26,7 @@ from navdemo.crowd.agents.tuning import (
 from navdemo.crowd.following.corridor import LINK, leg_after, point_of, way_between
 from navdemo.crowd.following.pulling import next_probe
 from navdemo.crowd.following.records import Follower, Walker
+from navdemo.crowd.following.tuning import BLOCKED_TIME
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.congestion import (
     CongestionMap,
@@ -153,6 +154,10 @@ def _survey(congestion: CongestionMap, agent: Follower) -> tuple[_Survey, Vector
     left = int(agent.intent.detour_left)
     sight = tuning.DETOUR_SIGHT
     survey = _no_survey()
+    if agent.intent.stuck_time > BLOCKED_TIME:  # Its line may only clip the cell of the body that stops it.
+        survey = _survey_line(
+            congestion, agent, start, start + unit(end - start) * (2 * agent.traits.radius), survey
+        )
     while True:
         length = norm(end - start)
         end = start + (end - start) * (sight / length) if length > sight else end
@@ -271,6 +276,7 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
     footing = min(profile.moves.cost[start], profile.moves.cost[goal])
     is_held_up = survey.meets_body or (survey.bottleneck != 0 and survey.worst_jam >= tuning.WORTH_A_SEARCH)
     if not is_held_up or survey.cost + profile.moves.cost[start] + profile.moves.cost[goal] == math.inf:
+        detour.look_at += tuning.CLEAR_BACK_OFF * length
         return False, work
     weight = tuning.LEAST_WEIGHT + tuning.WEIGHT_SPREAD * jitter_of(agent)
     saving = tuning.LEAST_SAVING + tuning.SAVING_SHARE * min(weight * survey.delay, tuning.BODY_DELAY / 2)

@@ -29,10 +29,11 @@ BODY_DELAY = 60.0  # Of a cell with a body that will not move, and so the longes
 
 # Detours
 DETOUR_EVERY = 1.2  # Seconds between an agent's looks ahead.
+CLEAR_BACK_OFF = 0.02  # Seconds more for each tile that it saw to be clear.
 DETOUR_FRAMES = 16  # To go round them all.
 DETOUR_SIGHT = 110.0  # Tiles of its way that it looks along.
 SURVEY_OVERHEAD = 8  # Tiles, as work.
-WORTH_A_SEARCH = 12.0  # The least delay in a jam for which it looks for another way.
+WORTH_A_SEARCH = 24.0  # The least delay in a jam for which it looks for another way.
 JAM_ENDS = 0.5  # What each tile takes off the delay of the jam that a way is in.
 LEAST_WEIGHT = 1.1  # How much an agent minds delay...
 WEIGHT_SPREAD = 0.8  # ...which is unequally, or all would turn at once.

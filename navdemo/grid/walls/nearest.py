@@ -22,6 +22,7 @@ SLACK = 1e-7  # Tiles of overlap that are rounding error.
 Face = tuple[Vector, float]  # Of a wall: its unit normal and its distance.
 _Dear = tuple[float, float]  # Ground over this cost counts as a wall that stands this much further back.
 NO_WALL = (0j, math.inf)
+_Skips = tuple[Face, Face]  # What lies behind either does not count.
 # As a `heading`: every ledge is in the way, or none is.
 ANY_WAY = NOWHERE
 NO_WAY = 0j
@@ -46,9 +47,24 @@ def _offset_from_edge(
     return unit(away) * (radius + max(norm(away) - min(radius, LEDGE_REACH), 0.0))
 
 
+@subkernel
+def _is_behind(away: Vector, bulge: float, face: Face) -> bool:
+    """Whether a shape lies behind a face. It bulges so far from a point, from which it is `away`."""
+    return dot(away, face[0]) - bulge >= face[1] - SLACK
+
+
+@subkernel
+def _bulge_of_cell(ground: Ground, way: Vector) -> float:
+    """From its centre. Half of its corners will do, since the rest are opposite."""
+    bulge = 0.0
+    for i in range(0, len(ground.corners) // 2, 2):
+        bulge = max(bulge, abs(dot(complex(ground.corners[i], ground.corners[i + 1]), way)))
+    return bulge
+
+
 @subroutine
 def nearest_edge(
-    ground: Ground, at: Vector, reach: float, skip: Face, radius: float, heading: Vector
+    ground: Ground, at: Vector, reach: float, skips: _Skips, radius: float, heading: Vector
 ) -> Face:
     """Like `nearest_wall`, among thin walls and the ledges that `heading` would climb."""
     plane = ground.plane
@@ -62,7 +78,8 @@ def nearest_edge(
             for step in range(8 if ground.edges[node] else 0):
                 if ground.edges[node] >> step & 1:
                     away = _offset_from_edge(ground, node, step, at, radius, heading)
-                    if 0 < dot(away, away) < best and dot(away, skip[0]) < skip[1] - SLACK:
+                    is_skipped = _is_behind(away, 0.0, skips[0]) or _is_behind(away, 0.0, skips[1])
+                    if 0 < dot(away, away) < best and not is_skipped:
                         best = dot(away, away)
                         nearest = away
     return (unit(nearest), math.sqrt(best)) if nearest else NO_WALL
@@ -73,18 +90,30 @@ def nearest_wall(
     ground: Ground,
     at: Vector,
     reach: float,
-    skip: Face,
+    skips: _Skips = (NO_WALL, NO_WALL),
     dear: _Dear = (ANY_COST, 0.0),
     radius: float = 0.0,
     heading: Vector = ANY_WAY,
 ) -> Face:
-    """The face of the nearest wall in `reach`, thick or thin, that is not behind the face `skip`.
+    """The face of the nearest wall in `reach`, thick or thin.
 
     Given a disc's `radius`, it puts no ledge nearer than that, so nothing tries to throw the disc clear.
     """
-    face = _nearest_cell(ground, at, reach, skip, dear)
-    edge = nearest_edge(ground, at, reach, skip, radius, heading) if len(ground.edges) else NO_WALL
+    face = _nearest_cell(ground, at, reach, skips, dear)
+    edge = nearest_edge(ground, at, reach, skips, radius, heading) if len(ground.edges) else NO_WALL
     return edge if edge[1] < face[1] else face
+
+
+@subkernel
+def faces_round(
+    ground: Ground, at: Vector, radius: float, sight: float, dear: _Dear
+) -> tuple[Face, Face, float]:
+    """The two faces nearest to a disc, and how far it can go, up to `sight`, before it meets any other."""
+    reach = radius + sight
+    first = nearest_wall(ground, at, reach, (NO_WALL, NO_WALL), dear, radius)
+    second = nearest_wall(ground, at, reach, (first, NO_WALL), dear, radius) if first[0] else NO_WALL
+    third = nearest_wall(ground, at, reach, (first, second), dear, radius) if second[0] else NO_WALL
+    return first, second, min(third[1] - radius, sight)
 
 
 @subkernel
@@ -99,7 +128,7 @@ def _walls_in_block(ground: Ground, first: int, dearest: float) -> int:
 
 
 @subroutine
-def _nearest_cell(ground: Ground, at: Vector, reach: float, skip: Face, dear: _Dear) -> Face:
+def _nearest_cell(ground: Ground, at: Vector, reach: float, skips: _Skips, dear: _Dear) -> Face:
     plane = ground.plane
     best = reach * reach
     nearest = 0j
@@ -117,11 +146,15 @@ def _nearest_cell(ground: Ground, at: Vector, reach: float, skip: Face, dear: _D
                 walls &= walls - 1
                 column, row = first_column + (place & 3), first_row + (place >> 2)
                 x, y = ground_of(plane, column + 0.5, row + 0.5)
-                away = complex(*offset_from_cell(ground, at.real - x, at.imag - y))
-                if ground.floor[row * plane.stride + column] < math.inf:
-                    away += unit(away) * setback
+                offset = at - complex(x, y)
+                away = complex(*offset_from_cell(ground, offset.real, offset.imag))
+                back = setback if ground.floor[row * plane.stride + column] < math.inf else 0.0
+                away += unit(away) * back if back else 0j
                 square = dot(away, away)
-                is_nearer = (square > 0) & (square < best) & (dot(away, skip[0]) < skip[1] - SLACK)
+                is_nearer = (square > 0) & (square < best)
+                for face in skips:
+                    if face[0]:
+                        is_nearer &= not _is_behind(offset, _bulge_of_cell(ground, face[0]) - back, face)
                 best, nearest = (square, away) if is_nearer else (best, nearest)
             left += 3
         top += 3

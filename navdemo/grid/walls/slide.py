@@ -42,7 +42,9 @@ def off_edge(ground: Ground, point: Vector) -> Vector:
 @subkernel
 def push_from_wall(ground: Ground, point: Vector, radius: float, heading: Vector) -> Vector:
     """What takes a disc out of the wall that it overlaps most, or 0."""
-    normal, distance = nearest_wall(ground, point, radius - SLACK, NO_WALL, (ANY_COST, 0.0), 0.0, heading)
+    normal, distance = nearest_wall(
+        ground, point, radius - SLACK, (NO_WALL, NO_WALL), (ANY_COST, 0.0), 0.0, heading
+    )
     return normal * (radius - distance) if distance < math.inf else 0j
 
 
@@ -67,7 +69,7 @@ def _short_of_edges(ground: Ground, point: Vector, by: Vector, radius: float) ->
     """As much of a stride as edges allow. They have no inside, so nothing would undo an overshoot."""
     face = NO_WALL
     for _ in range(2):  # For a corner.
-        normal, distance = face = nearest_edge(ground, point, radius + norm(by), face, radius, by)
+        normal, distance = face = nearest_edge(ground, point, radius + norm(by), (face, NO_WALL), radius, by)
         if distance == math.inf:
             break
         by += normal * max(-dot(by, normal) - max(distance - radius, 0.0), 0.0)

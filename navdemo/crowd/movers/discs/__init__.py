@@ -1,13 +1,18 @@
-"""Agents are discs, which avoid each other by ORCA and are parted when they overlap."""
+"""Agents are discs, which dodge and cushion each other, and glide.
+
+A step is three stages: those who are due `look` round, all `predict` their steps, and all `conclude` them. In
+each an agent writes only its own records, and reads of others only what that stage does not write. So the
+slots may be taken in any order, or split between threads.
+"""
 
 import math
 
 from navdemo._archive import Archive
 from navdemo._kernel import Ints
-from navdemo.crowd.agents.population import Population, ProfileGroup, raw
+from navdemo.crowd.agents.population import Population, ProfileGroup
 from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.following.records import Follower
-from navdemo.crowd.movers.discs import collide, proximity, step
+from navdemo.crowd.movers.discs import conclude, course, look, predict, proximity, tuning
 from navdemo.crowd.movers.discs.records import Avoider
 from navdemo.crowd.movers.walking import WalkingMover
 from navdemo.crowd.movers.workers import Workers
@@ -22,16 +27,21 @@ class DiscMover(WalkingMover):
     def __init__(self, population: Population) -> None:
         super().__init__(population)
         self._traffic = proximity.Traffic.zeros(0)
-        self._scratch: dict[int, step.Scratch] = {}  # By thread.
+        self._sorting = proximity.Sorting.of(0)
+        self._scratch: dict[int, predict.Scratch] = {}  # By thread.
 
     def take_up(self, group: ProfileGroup, slots: Ints) -> None:
-        step.show_intents(self._population.rows(Avoider, group), slots)
+        course.show_intents(self._population.rows(Avoider, group), slots)
 
     def dismiss(self, slots: Ints) -> None:
-        disc = self._population.agents.disc
-        raw(disc)[slots] = bytes(disc.itemsize)
+        presence = self._population.agents.presence  # Their neighbours still list them.
+        presence["is_absent"][slots] = True
 
     def serialize(self, archive: Archive) -> None:
+        traffic = self._grid().traffic
+        archive.sparse(
+            traffic, (traffic["layers"] != 0) | (traffic["cluster"] != 0), proximity.Traffic.bounds
+        )
         if archive.is_loading:
             agents = self._population.agents
             is_live = self._population.are_live()
@@ -46,30 +56,36 @@ class DiscMover(WalkingMover):
             is_astray = is_live & agents.presence["walking"] & ~agents.intent["routed"]
             archive.require(not is_astray.any(), "an agent that walks with no route")
 
-    def _step(self, workers: Workers, dt: float) -> None:
+    def _step(self, workers: Workers, clock: float, dt: float) -> None:
         population = self._population
         groups = population.active()
         views = [population.rows(Avoider, group) for group in groups]
-        are_bins_current = population.drift == 0 and not population.unbinned
-        if are_bins_current and not proximity.is_anyone_awake(views[0], population.slots):
+        if not proximity.is_anyone_awake(views[0], population.slots):
             return
-        if len(self._traffic) <= population.bins.mask:
-            self._traffic = proximity.Traffic.zeros(population.bins.mask + 1)
-        grid, awake = proximity.filled(population.bins, self._traffic, views[0], population.slots)
+        grid = self._grid()
+        if clock // tuning.COUNT_EVERY != (clock + dt) // tuning.COUNT_EVERY:
+            proximity.count_traffic(grid, views[0], population.slots)
+        grid, due = proximity.filled(grid, self._sorting, views[0], population.slots, dt)
         population.bins = grid.bins
-        population.drift = math.inf if grid.has_wide else 0.0
+        population.drift = 0.0 if grid.is_plain else math.inf
         population.unbinned &= population.written
-        if not awake:
-            return
+        workers.run(look.look, due, views[0], grid, clock, dt)
         for group, agents in zip(groups, views, strict=True):
-            workers.run(step.predict, group.slots, agents, grid, dt, scratch=self._scratch_for)
-        collide.resolve_collisions(views, population.slots, *population.lists)
+            workers.run(predict.predict, group.slots, agents, grid, dt, scratch=self._scratch_for)
         for group, agents in zip(groups, views, strict=True):
             arguments = agents, population.rows(Follower, group), population.frame, dt
-            longest = workers.run(step.conclude, group.slots, *arguments, scratch=self._scratch_for)
+            longest = workers.run(conclude.conclude, group.slots, *arguments, scratch=self._scratch_for)
             population.drift = max(population.drift, *longest)
 
-    def _scratch_for(self, thread: int) -> step.Scratch:
+    def _grid(self) -> proximity.ProximityGrid:
+        """With room for the population as it is now."""
+        population = self._population
+        if len(self._sorting.homes) != population.capacity:
+            self._sorting = proximity.Sorting.of(population.capacity)
+            self._traffic = proximity.Traffic.zeros(population.bins.mask + 1)
+        return proximity.ProximityGrid(population.bins, self._traffic)
+
+    def _scratch_for(self, thread: int) -> predict.Scratch:
         if thread not in self._scratch:
-            self._scratch[thread] = step.new_scratch()
+            self._scratch[thread] = predict.new_scratch()
         return self._scratch[thread]

@@ -1,45 +1,97 @@
-"""What the disc mover keeps of each agent."""
+"""What the disc mover keeps of each agent. Lanes read the first four, each of a cache line at most."""
 
 from typing import Annotated
 
 from navdemo._archive import ANY, SIZE, Range
-from navdemo._kernel import Ints, Record, Singles, subkernel
-from navdemo.crowd.agents.fields import UNSAVED, Bound, Byte, Serial, ShortVector, Single, Version, one_of
-from navdemo.crowd.following.records import RightOfWay, Trip
-from navdemo.crowd.movers.walking.records import Room, Walking
+from navdemo._kernel import Ints, Record, subkernel
+from navdemo._kernel.vectors import norm
+from navdemo.crowd.agents.fields import UNSAVED, Bound, Byte, Count, Serial, ShortVector, Single, Version
+from navdemo.crowd.movers.walking.records import Walking
 from navdemo.grid.profile import MAX_SIZE
 
 MOST_NEIGHBOURS = 8
 NO_PRIORITY = -1e18
-ON_LINK = len(Trip)  # As a `Presence.state`: nobody is there.
+FAR = 1e6  # Tiles.
+ROUNDING = 1e-5  # Tiles by which a step in 32 bits may be wrong.
 
 _NeighbourCount = Annotated[int, "u1", Range(0, MOST_NEIGHBOURS)]
-_Gap = Annotated[float, "f4", ANY]
+_Size = Annotated[float, "f4", SIZE]
+
+
+class Presence(Record):
+    """What neighbours read of it during a step."""
+
+    position: complex
+    velocity: ShortVector
+    direction: ShortVector
+    radius: Annotated[float, "f4", Range(0, MAX_SIZE)]
+    speed: _Size
+    mass: _Size  # Less at rest, and `IMMOVABLE` if for now nothing can move it.
+    party: Count  # The group that it marches with, or 0.
+    look_in: Single  # Seconds for which its neighbours hold.
+    walking: bool
+    gives_way: bool
+    narrow: bool
+    awake: bool
+    movable: bool  # Its step may be changed.
+    calm: bool
+    is_absent: bool  # On a link, or gone.
+    has_stopped: bool  # For a goal.
+    is_guided: bool
+    is_vehicle: bool
+    has_jumped: bool  # Since it last looked, so its neighbours do not know that it is there.
+    is_driven: bool  # The game moves it, in its `direction`.
 
 
 class Neighbours(Record):
-    age: Single  # Seconds since it looked...
-    lifetime: Single  # ...and for which what it saw holds.
+    slots: Annotated[Ints, f"{MOST_NEIGHBOURS}i4", Bound.SLOT]  # Nearest first, and then its own.
+    sideways: ShortVector  # The velocity by which it dodges them, or leaves a pile.
+    longest_step: _Size  # That cannot reach anyone whom it has missed.
     count: _NeighbourCount
-    contacts: _NeighbourCount  # The first so many of them may touch it in that time.
+    contacts: _NeighbourCount  # The first so many may touch it before it looks again.
     firm: Byte  # A bit for each that will not be moved by this agent.
     opposed: Byte  # A bit for each of another team.
-    fresh: bool  # It looked in this step.
-    slots: Annotated[Ints, f"{MOST_NEIGHBOURS}i4", Bound.SLOT]  # Nearest first...
-    gaps: Annotated[Singles, f"{MOST_NEIGHBOURS}f4"]  # ...with the distance between rims.
+    is_piled: bool  # It was put on top of several, and must be free to spread.
+
+
+class Glide(Record):
+    """What steering asks of the next steps, and what came of the last."""
+
+    target: complex  # It heads for this...
+    pace: _Size  # ...at this speed...
+    beyond: Single  # ...and has so much further to go from there.
+    planned: ShortVector  # Its velocity, unless it `is_free`.
+    step: Annotated[complex, "c8", UNSAVED]  # If it `is_deflected`.
+    top_speed: _Size
+    stuck_time: Single
+    patience: Annotated[float, "f4", Range(0, 1)]  # How much more it gives to one in front of it.
+    is_gliding: bool  # If not, and it walks, it keeps to its line exactly.
+    is_free: bool  # Easing and cushions choose its step.
+    is_guarded: bool
+    must_stop: bool
+    is_chasing: bool
+    dodges: bool
+    crawls: bool
+    is_pressed: bool  # Someone hindered its last step...
+    is_held_up: bool  # ...so much that it got little further.
+    may_slip: Annotated[bool, "?", UNSAVED]  # A wall may turn that step a little.
+    is_deflected: Annotated[bool, "?", UNSAVED]
+    is_attended: Annotated[bool, "?", UNSAVED]  # It takes a whole step.
 
 
 class Boundary(Record):
-    """Its two nearest walls."""
+    """Its two nearest walls, as they were from `centre`."""
 
     centre: complex
     version: Version
     normal: ShortVector
     other_normal: ShortVector
-    gap: _Gap  # Or inf.
-    other_gap: _Gap
-    room: Single  # No wall can be touched within this of `centre`.
-    narrow: bool  # Walls on both sides leave no room to pass it.
+    gap: Single  # Or `FAR`, like the next.
+    other_gap: Single
+    room: Single  # Within this of `centre` it can touch no wall but those.
+    narrow: bool  # Walls on both sides leave no room to pass it...
+    is_tight: bool  # ...or none to spare.
+    is_whole: bool  # Keeping behind those two is enough, and it need not slide.
 
 
 class Alarm(Record):
@@ -54,90 +106,58 @@ class Steering(Record):
     swing: Single  # ...how wide...
     room: Single  # ...and how wide it could. Both are signed by the side.
     direction: ShortVector
-    landing: ShortVector  # From the exit of a link that it is about to take.
-    speed: Single
+    bearing: ShortVector  # The turn from its steer target to that, less 1, so that 0 is none.
+    landing: Annotated[complex, "c8", UNSAVED]  # As in `Avoidance`.
     bias: Annotated[float, "f4", Range(-16, 16)]
-    priority_left: Single  # Seconds, like the next three.
+    age: Single  # Seconds since it steered, apart from those that it has coasted.
+    survey_in: Single  # Seconds, like the next four.
+    priority_left: Single
     yield_time: Single
     cornered: Single
     circling: Single
-    choices: Byte
     orbit: Annotated[int, "i1", Range(-1, 1)]  # The side by which it goes round a full range, or 0.
     walking: bool
-    bears_off: bool
     settles: bool
     insists: bool
     evicted: bool  # As in `Motion`, like the next.
     hemmed_in: bool
 
 
-class Chosen(Record):
-    velocity: ShortVector
-    swerves: bool  # That differs from walking on.
-
-
-class Disc(Record):
-    """Each step writes this before it reads it. Zeros touch nobody."""
-
-    position: Annotated[complex, "c16", UNSAVED]
-    start: Annotated[complex, "c16", UNSAVED]
-    shift: Annotated[complex, "c16", UNSAVED]
-    radius: Annotated[float, "f4", UNSAVED]
-    inverse_mass: Annotated[float, "f4", UNSAVED]
-    group: Annotated[int, "i4", UNSAVED]
-    listed: Annotated[bool, "?", UNSAVED]
-
-
-class Presence(Record):
-    """What neighbours read of it during a step, in one cache line."""
-
-    position: complex
-    priority: float
-    velocity: ShortVector
-    direction: ShortVector
-    radius: Annotated[float, "f4", Range(0, MAX_SIZE)]
-    speed: Annotated[float, "f4", SIZE]
-    mass: Annotated[float, "f4", SIZE]
-    progress: Single
-    state: Annotated[int, "u1", Range(0, ON_LINK)]  # Or a `Trip`.
-    walking: bool
-    right_of_way: Annotated[int, "u1", one_of(RightOfWay)]
-    narrow: bool
-    awake: bool
-    movable: bool
-    has_changed: bool
-    calm: bool
-
-
 class Signal(Record):
-    """What they seldom read."""
+    """What neighbours read of its steering."""
 
+    priority: Annotated[float, "f8", ANY]
     priority_left: Single
     swing: Single
 
 
 class Avoider(Walking):
+    presence: Presence
     neighbours: Neighbours
+    glide: Glide
     boundary: Boundary
     alarm: Alarm
     steering: Steering
-    chosen: Chosen
-    disc: Disc
-    presence: Presence
     signal: Signal
 
 
 @subkernel
-def room_of(boundary: Boundary) -> Room:
-    return Room(boundary.centre, 1.0 * boundary.room, boundary.version)
+def gap_between(one: Presence, other: Presence) -> float:
+    return norm(one.position - other.position) - one.radius - other.radius
 
 
 @subkernel
 def is_firm(neighbours: Neighbours, index: int) -> bool:
     """Whether a neighbour will neither make way for this agent nor be moved by it."""
-    return bool(neighbours.firm >> index & 1)
+    return neighbours.firm & (1 << index) != 0
 
 
 @subkernel
-def gives_way(presence: Presence) -> bool:
-    return bool(presence.right_of_way == RightOfWay.GIVING_WAY)
+def is_opposed(neighbours: Neighbours, index: int) -> bool:
+    return neighbours.opposed & (1 << index) != 0
+
+
+@subkernel
+def marches_with(agent: Avoider, other: Presence) -> bool:
+    """Among the moving ranks of its own group, one that tried to go round would only dither."""
+    return agent.presence.is_guided & other.walking & (other.party == agent.presence.party)

@@ -1,85 +1,145 @@
-"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed."""
+"""Tuning numbers. Lengths are tiles, times seconds, and progress a share of top speed.
 
-# Bodies and walls
-WALL_DISTANCE = 0.45  # Tiles beyond its disc at which it notices a wall: both sides of a one-tile gap.
-LANDING_PLACES = 20  # That it tries round a link's exit, out to five times its radius.
+A size is the smaller radius of a pair, and overlap a share of their summed radii. `benchmarks/crowds.py` and
+`benchmarks/smoothness.py` show what a change does: firmer cushions empty a door sooner, and judder more.
+"""
 
-# Avoidance
-NEIGHBOUR_DISTANCE = 1.2  # Tiles between rims at which agents begin to avoid each other.
-CONTACT_DISTANCE = 0.3  # Tiles between rims within which they give way and may collide.
-JOSTLED_HOLD = 0.035  # Seconds for which an agent keeps a velocity at most, while jostled...
-NEAR_HOLD = 0.069  # ...with neighbours...
-LONE_HOLD = 0.135  # ...and with none.
+# Looking round
+NEIGHBOUR_DISTANCE = 1.2  # Tiles between rims at which agents begin to avoid each other...
+LONGEST_SIGHT = 16.0  # ...and the most that this grows to, for those who would cover it in a step.
+CONTACT_DISTANCE = 0.33  # Tiles between rims within which they give way.
+JOSTLE = 0.25  # Radii between rims within which it is jostled.
+LOOK_EVERY = 1 / 15  # Seconds, unless someone unseen could reach it sooner.
+TURNS = 4  # In that time, among the rows of bins. A power of two.
+MOST_BINS = 96  # That those who look together may have to read.
+PREFETCHED = 3  # Nearest neighbours.
 WIDE = 1.0  # The radius past which an agent is in every bin that it covers, so nobody seeks further for it.
-BIN_CAPACITY = 0.3  # Discs to a squared radius of area, packed as tightly as can be.
-TIME_HORIZON = 0.3  # Seconds for which a new velocity is safe from others...
-QUEUE_HORIZON = 0.07  # ...and, shorter so that gaps fill, from a queue...
-WALL_HORIZON = 0.05  # ...and from walls.
-LONGEST_SWERVE = 0.3  # Tiles in one step, among others. A longer one could meet walls that it has not seen.
-WALL_PLAY = 0.01  # Tiles by which a disc that exactly fits a gap may aim into its walls, or it would stick.
-CRAWL = 0.6  # In a press, speed is limited to this share...
-PICK_UP = 1.5  # ...plus this much for its progress.
+BIN_CAPACITY = 512  # The smallest discs could not fill it. The rest of a pile is unseen, and stalls no frame.
 
-# Collisions. Overlap is a share of the summed radii.
-TOLERATED_OVERLAP = 0.01  # It is left alone, so that clusters come to rest.
-MOST_OVERLAP = 0.035  # No step may take a pair past it.
-STACKED_OVERLAP = 0.2  # Past it two were put on top of each other, and must be free to spread.
-COLLISION_PASSES = 12  # What is left after these is settled by shortening steps...
-COLLISION_VISITS = 8000  # ...or after this many visits and one an agent, so that a pile stalls no frame.
-LEAST_CUT = 0.2  # The share of a step that is taken back beyond what is needed, for each pass so far.
-YIELDING_MASS = 1 / 3  # A factor, for one that gives way.
-BRACED_MASS = 10.0  # A factor, for one that is driven back.
+# Steering afresh
+HELD_UP = 0.6  # With less progress than this...
+PRESSED_HOLD = 0.04  # ...it does so this often, in seconds...
+SWINGING_HOLD = 0.15  # ...and likewise while it rounds a corner with others...
+FREE_HOLD = 0.45  # ...at any other time on its way...
+RESTING_HOLD = 0.11  # ...and at rest, until it sleeps.
+WAKEFUL = 0.1  # Seconds of calm before which a passer-by need not rouse it.
+
+# Easing
+USUAL_SPEED = 4.0  # Tiles a second. The times of one that is faster shrink in proportion.
+EASE_TIME = 0.04  # Seconds in which its velocity catches up with its wish.
+ACCELERATION = 12.0  # The most, in top speeds a second...
+AGILITY = 10.0  # ...and in its present speed, so that it turns as tightly at any.
+LANDING = 0.45  # Its share of top speed for each radius that it has left to go...
+LEAST_LANDING = 0.25  # ...and at least.
+SETTLED = 0.02  # The share of top speed within which its velocity is its wish.
+STILL = 0.025  # One at rest that is pushed more slowly stands.
+
+# Cushions
+COMFORT = 0.24  # Sizes between rims at which one wakes...
+RANK_COMFORT = 0.2  # ...and in the ranks of a group, whose places may be closer.
+COMFORT_FADE = 0.25  # It is no larger than this share of the way left, so that goals may lie side by side.
+SPRING = 2.4  # Top speeds for each size of depth.
+STIFFNESS = 21.5  # A second: how quickly it acts.
+UNYIELDING = 14.0  # The weight of one that does not heed it, where an equal's is 1.
+LEAST_LOAD = 1e-3  # A cushion of less weight disturbs nobody.
+RESTING_MASS = 0.4  # A factor, so that a walker gets through those who stand.
+TOLERATED_OVERLAP = 0.01  # Those at rest leave it alone, so that clusters come to rest.
+SQUEEZE_TIME = 0.5  # Seconds stuck after which it keeps no distance from what will not move.
+
+# Queueing. Even pressure would build arches.
+PATIENCE = 0.52  # In a slow queue the one behind gives this much more, and the one in front less.
+FILE_SHARPNESS = 4.5  # How little it need be in front to count as that.
+QUEUE_CLOSING = 1.1  # It wishes to close on a walker at these top speeds for each size of gap...
+RESTRAINT = 0.35  # ...and gives up this share of the rest.
+CRAWL = 0.5  # In a press its speed is limited to this share...
+PICK_UP = 2.2  # ...plus so many times the speed that it has.
+
+# The guard
+MOST_OVERLAP = 0.031  # No step may take a pair past it.
+SQUASHED = 0.035  # Past this they part at once...
+STACKED = 0.066  # ...and past this they were put on top of each other.
+PILE = 2  # With so many such neighbours it is in a pile.
+SCATTER = 0.25  # The share of its speed at which it then leaves the nearest.
+
+# Dodging
+CLEARANCE = 1.1  # Sizes by which it means to miss.
+DODGE = 1.3  # How hard it dodges one who crosses its way, and half as hard as one who comes towards it...
+DODGE_RESTING = 1.3  # ...and how hard one who stands.
+SOON = 3.8  # Sizes added to the way until they meet, so that the urge is bounded.
+CALM = 0.12  # The square of the share of its speed at which two hardly close.
+MEANT = 0.3  # How far it foresees by its wish, and not by its velocity.
+SHARPNESS = 4.0  # For each size of miss: how soon a side is chosen for good.
+KEEP = 1.0  # Sizes by which one who comes towards it must be to its right, to be passed on the left.
+DEAD_ON = 0.1  # Sizes of miss within which it has no side yet.
+SWERVE = 2.5  # The tangent of the widest dodge.
+LEAST_URGE = 0.02  # A share of its speed that is not worth leaving its line for.
+GIVE_UP = 1.0  # Seconds stuck after which it no longer dodges those who stand.
+
+# Walls
+WALL_DISTANCE = 0.65  # Tiles beyond its disc at which it notices one.
+ALONG_WALL = 0.1  # Tiles that it may go, beyond the gap, before it looks whether the wall has ended.
+WALL_TIME = 0.03  # Seconds in which a glider closes most of its gap to one.
+WALL_PLAY = 0.001  # Tiles by which a disc that exactly fits a gap may aim into its walls, or it would stick.
+LEAST_STRIDE = 0.02  # Tiles that it may go in a step, however many walls it touches.
+BY_WALL = 0.1  # Tiles within which a wall turns an agent, and leaves it no side to step to.
+BACK_TO_WALL = 0.02  # Tiles within which it may leave it no way to back out by.
+HEAD_ON = 0.98  # The cosine from which it meets a wall too squarely to slide.
+FACING_WALLS = -0.5  # The cosine below which two walls make a passage.
+DEAR_MARGIN = 0.1  # Tiles that steering keeps between its centre and dear ground.
+
+# Links
+LANDING_PLACES = 20  # That it tries round an exit, out to five times its radius.
+LANDING_DENSITY = 6  # Places tried for each radius further out.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.
-BIAS_EVERY = 7  # Choices of velocity. Traffic changes slowly, and counting it is dear.
-TRAFFIC_SIGHT = 10.0  # Tiles of its way on which oncoming traffic counts.
-BIAS_ROOM = 2.0  # Tiles that must be clear that way.
+COUNT_EVERY = 0.15  # Seconds between counts of the traffic...
+SURVEY_EVERY = 0.4  # ...and between one agent's looks at that.
+TRAFFIC_SIGHT = 28.0  # Tiles of its way on which oncoming traffic counts. A dense crowd is slow to make room.
+STREAM = 1.4  # Oncoming agents to ignore. One may be itself, where its way turns back.
+BIAS_EACH = 0.33  # The bias for each more.
+MOST_BIAS = 5.0  # Its limit.
 LEAST_BIAS = 0.2  # Below this, halving it is no use.
-STREAM = 0.4  # Oncoming agents to ignore.
-BIAS_EACH = 0.3  # The bias for each more.
-MOST_BIAS = 2.0  # Its limit.
-ROUND_CLUSTER = 3.0  # Nearly a right angle, to find a hollow...
-CIRCLE_TIME = 3.0  # ...for at most these seconds.
-ORBIT_LENGTH = 4.0  # Radii that it walks round a range in search of a gap: a good half circle.
-PACKING = 0.7  # The share of an arrival cluster's area that discs can be expected to cover.
-BERTH = 0.08  # Tiles by which it clears a body that it passes.
+BIAS_ROOM = 1.1  # Tiles that must be clear that way...
+WIDE_BIAS_ROOM = 4.5  # ...and if it leaves the others...
+LANE_ROOM = 3.5  # ...so many already.
 
-# Width round corners
+# Passing, and width round corners
+PASSING_SIGHT = 4.0  # Times their summed radii, from which it turns to pass a body.
+BERTH = 0.08  # Tiles by which it clears that.
+PASSING_CLEARANCE = 0.9  # The share of its clearance that must fit beside it.
+SAME_WAY = 0.5  # The cosine between the ways of two in one stream...
+ALONGSIDE = 0.7  # ...and of two who walk abreast.
+FLOWING = 0.6  # With less progress it does not swing wide, which would only widen the jam.
 WIDEST_SWING = 3.5  # Tiles from the corner at most.
+SWING_BACK_OFF = 0.6  # What is left of a swing that does not fit.
 LANE = 0.9  # Tiles between those who round it abreast.
 ABREAST = 0.2  # Tiles to its side from which another is in the next lane, and not in its own.
 
-# Dear ground
-DEAR_MARGIN = 0.1  # Tiles that steering keeps between its centre and dear ground.
+# Clusters and ranges
+ROUND_CLUSTER = 3.0  # A bias of nearly a right angle, to find a hollow...
+CIRCLE_TIME = 3.0  # ...for at most these seconds.
+ORBIT_LENGTH = 4.0  # Radii that it walks round a range in search of a gap: a good half circle.
+PACKING = 0.7  # The share of an arrival cluster's area that discs can be expected to cover.
 
 # Right of way. Priorities are seconds of seniority.
-AGAINST_WALL = 0.02  # Tiles within which a wall turns an agent.
-BY_WALL = 0.1  # Tiles within which it leaves it no side to step to.
-YIELD_TIME = 0.15  # Seconds for which one meeting makes it give way.
-DEAD_END_TIME = 2.0  # Seconds without room to give way, after which it is the other's turn.
-WALLED_HASTE = 7.0  # How many times as fast those pass for one long stuck with a wall at its back.
-INHERIT_TIME = 1.0  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.
+TIE_BREAK = 0.01  # Seconds of seniority that tell apart those ordered together.
+INHERIT_TIME = 0.8  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.
 HEAVIER = 2.0  # The ratio of masses that decides who gives way.
-SWEPT = -0.1  # With less headway than this it stops giving way in the open, or a stream would carry it off.
-OWN_SIDE = 0.7  # How strongly one that yields prefers its own right, so that jams sort into lanes.
-RESTING_RETREAT = 0.2  # One at rest mostly steps aside: driven ahead, it would have to come back past.
-
-ALONGSIDE = 0.7  # The cosine between the ways of two who walk abreast.
-SWING_BACK_OFF = 0.6  # What is left of a swing that does not fit.
-SAME_WAY = 0.5  # The cosine between the ways of two in one stream.
-PASSING_CLEARANCE = 0.9  # The share of its clearance that must fit beside a body.
-HEAD_ON = 0.98  # The cosine from which it meets a wall too squarely to slide.
-PILED = 4  # Times the most overlap, past which an agent is in a pile.
-PREFETCH_AHEAD = 8  # Agents.
-LANDING_DENSITY = 6  # Places tried for each radius further out.
+HELD = 0.08  # In the open it gives way with less progress than this...
+AGAINST = 0.3  # ...to one whose way has less than this cosine with its own...
+BEARING = 0.55  # ...and more than this with the line to it...
+INSIST_TIME = 4.0  # ...or to one that has been stuck for these seconds.
+SWEPT = -0.05  # With less headway than this it stops giving way in the open, or a stream would carry it off.
 ONCOMING = -0.3  # The cosine below which two meet, and do not just cross.
 DEAD_AHEAD = 0.4  # The cosine of the bearing within which one is in the way...
 WEDGING = 0.05  # ...of one that has stopped...
 WEDGING_AT_REST = -0.1  # ...and likewise, if it rests itself.
+YIELD_TIME = 0.2  # Seconds for which one meeting makes it give way.
+OWN_SIDE = 0.7  # How strongly one that yields prefers its own right, so that jams sort into lanes.
+RETRACE = -0.3  # It backs along its route, if that has more than this cosine with the way from the other.
+RESTING_RETREAT = 0.2  # One at rest mostly steps aside: driven ahead, it would have to come back past.
 LEAST_RETREAT = 0.1  # A shorter vector gives no way to back out by.
-FACING_WALLS = -0.5  # The cosine below which two walls make a passage.
-PREFETCHED = 4  # Nearest neighbours.
-STAGGER = 8  # The different first holds among those ordered together.
-TIE_BREAK = 0.01  # Seconds of seniority that tell apart those ordered together.
-RELIEF = 4  # How many times as fast as it builds up, being cornered is forgotten.
+DEAD_END_TIME = 2.0  # Seconds without room to give way, after which it is the other's turn.
+WALLED_HASTE = 7.0  # How many times as fast those pass for one long stuck with a wall at its back.
+RELIEF = 2.0  # How many times as fast as it builds up, being cornered is forgotten.
 AT_ONCE = 1.5  # Times the wait in a dead end, so that the wait is over at once.

@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import norm, unit
+from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.population import ProfileGroup
 from navdemo.crowd.agents.profile_data import Gait
 from navdemo.crowd.agents.records import Agents
@@ -12,7 +12,7 @@ from navdemo.crowd.following.corridor import is_unchecked
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.movers.walking import WalkingMover
 from navdemo.crowd.movers.walking.commit import commit, motion_of
-from navdemo.crowd.movers.walking.cruise import cruise, only_walks
+from navdemo.crowd.movers.walking.cruise import cruise, set_course
 from navdemo.crowd.movers.walking.records import Walking, alone
 from navdemo.crowd.movers.walking.walk import integrate
 from navdemo.crowd.movers.workers import Workers
@@ -37,7 +37,7 @@ class LineMover(WalkingMover):
         """At a steady speed, one step of any length is exact."""
         return self._population.has_vehicles or any(group.has_speeds for group in self._population.active())
 
-    def _step(self, workers: Workers, dt: float) -> None:
+    def _step(self, workers: Workers, clock: float, dt: float) -> None:
         population = self._population
         population.drift = math.inf
         for group in population.active():
@@ -58,23 +58,12 @@ def _is_cruising(agent: Walking, dt: float) -> bool:
     return not is_unchecked(agent, agent.body.position, norm(agent.course.velocity * dt))
 
 
-@subkernel
-def _set_course(agent: Walking) -> None:
-    """It holds until the next corner."""
-    intent = agent.intent
-    agent.course.time_left = 0.0
-    if intent.on_segment and only_walks(agent):
-        ahead = intent.steer_target - agent.body.position
-        agent.course.velocity = unit(ahead) * intent.speed
-        agent.course.time_left = (norm(ahead) - 1e-6) / intent.speed
-
-
 @subroutine
 def _take_whole_step(agent: Walking, follower: Follower, frame: int, dt: float) -> None:
     integrate(agent, alone(), dt)
     commit(agent, alone(), agent.predicted.position, dt)
     advance(follower, motion_of(agent), frame, dt, 0.0)
-    _set_course(agent)
+    set_course(agent)
 
 
 @kernel

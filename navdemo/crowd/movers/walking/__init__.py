@@ -16,11 +16,11 @@ class WalkingMover(Mover):
         # Under the game's physics a step is only a forecast.
         most = tuning.MOST_STEPS if population.moves_bodies and self._needs_short_steps() else 1
         steps = min(math.ceil(dt / tuning.LONGEST_STEP), most)
-        for _ in range(steps):
-            self._step(workers, dt / steps)
+        for step in range(steps):
+            self._step(workers, population.clock + dt * step / steps, dt / steps)
 
     def _needs_short_steps(self) -> bool:
         return True
 
-    def _step(self, workers: Workers, dt: float) -> None:
+    def _step(self, workers: Workers, clock: float, dt: float) -> None:
         raise NotImplementedError

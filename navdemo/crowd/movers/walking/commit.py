@@ -50,7 +50,8 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
         is_stopped = made_good < tuning.UNCHECKED * norm(body.velocity) and not agent.surroundings.contacts
         body.velocity = body.heading * made_good if is_stopped else body.velocity
-    elif predicted.swerves:
+    elif is_deflected and not agent.traits.is_vehicle:
+        body.velocity = body.step * (1 / dt)
         turn_with_swerve(body, intent.speed, dt)
     elif body.velocity:
         body.heading = body.velocity * (1 / intent.speed)

@@ -1,9 +1,9 @@
 """Most steps only repeat the last. An agent then cruises: it skips the stages."""
 
 from navdemo._kernel import subkernel
+from navdemo._kernel.vectors import norm, unit
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.records import Footing
-from navdemo.crowd.movers.walking import tuning
 from navdemo.crowd.movers.walking.records import Walking
 
 
@@ -19,11 +19,25 @@ def only_walks(agent: Walking) -> bool:
         | intent.squeezing
         | (intent.footing == Footing.ESCAPING)
     )
-    is_held_up = (intent.stuck_time >= tuning.PATIENCE) | (intent.headway < 0) | (intent.speed == 0)
     is_closing = intent.corner == agent.corridor.last and agent.destination.moving
     return bool(
-        is_plain and intent.walking and not (is_special | is_held_up | is_closing | is_on_link(agent))
+        is_plain
+        and intent.walking
+        and not (is_special | (intent.speed == 0) | is_closing | is_on_link(agent))
     )
+
+
+@subkernel
+def set_course(agent: Walking) -> None:
+    """On a clear line it holds until the next corner."""
+    intent = agent.intent
+    course = agent.course
+    course.velocity = 0j
+    course.time_left = 0.0
+    if intent.on_segment and only_walks(agent):
+        ahead = intent.steer_target - agent.body.position
+        course.velocity = unit(ahead) * intent.speed
+        course.time_left = (norm(ahead) - 1e-6) / intent.speed
 
 
 @subkernel

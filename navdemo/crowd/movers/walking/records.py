@@ -13,10 +13,10 @@ class Predicted(Record):
 
     position: Annotated[complex, "c16", UNSAVED]
     start: Annotated[complex, "c16", UNSAVED]  # A link moves this too.
-    velocity: Annotated[complex, "c8", UNSAVED]  # A swerve is only in this, for walls to check.
+    velocity: Annotated[complex, "c8", UNSAVED]
     heading: Annotated[complex, "c8", UNSAVED]  # Only a vehicle under way has one.
     reached: Annotated[int, "i4", UNSAVED]  # As in `Motion`, like the last three.
-    swerves: Annotated[bool, "?", UNSAVED]
+    swerves: Annotated[bool, "?", UNSAVED]  # It leaves its step to avoidance.
     jumped: Annotated[bool, "?", UNSAVED]
     escaped: Annotated[bool, "?", UNSAVED]
     on_segment: Annotated[bool, "?", UNSAVED]
@@ -47,10 +47,10 @@ class Avoidance(NamedTuple):
 
     is_among_others: bool
     swerves: bool
-    velocity: complex  # If it swerves.
+    velocity: complex  # That a vehicle wishes for, if it swerves.
     direction: complex  # The way that it would like to go.
     gives_way: bool
-    landing: complex  # From the exit of a link that it is about to take.
+    landing: complex  # From the exit of a link that it is about to take, or `NOWHERE` if it must wait.
     room: Room
 
 

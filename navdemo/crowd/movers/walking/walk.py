@@ -15,7 +15,6 @@ from navdemo.crowd.following.corridor import (
     is_unchecked,
     makes_for_link,
     point_of,
-    remaining_of,
     way_between,
 )
 from navdemo.crowd.following.links import enter, glide, has_permit, is_on_link, leave_queue, may_enter
@@ -109,6 +108,7 @@ def _walk(agent: Walking, avoidance: Avoidance, distance: float) -> None:
         if is_link and not (
             has_permit(agent, profile.nodes[waypoint].node, profile.nodes[waypoint + 1].node)
             and may_enter(agent, predicted.position)
+            and not math.isnan(avoidance.landing.real)
         ):
             predicted.velocity = 0j
             return
@@ -244,11 +244,11 @@ def integrate(agent: Walking, avoidance: Avoidance, dt: float) -> None:
         return
     swerves = avoidance.swerves and not intent.squeezing
     if swerves and intent.walking:
-        swerves = (
-            remaining_of(agent) > distance if intent.waypoint == last else not covers_steer_target(agent)
+        is_near = norm(intent.steer_target - predicted.position) <= distance and not intent.detour_left
+        swerves = avoidance.gives_way or not (
+            is_near or (intent.waypoint != last and covers_steer_target(agent))
         )
     if swerves:
-        predicted.velocity = avoidance.velocity
         predicted.swerves = True
         predicted.on_segment = False
     elif intent.walking:
@@ -258,11 +258,18 @@ def integrate(agent: Walking, avoidance: Avoidance, dt: float) -> None:
 
 
 @subkernel
+def is_in_room(agent: Walking, room: Room, point: Vector, by: Vector) -> bool:
+    """Whether a step is known to meet no wall."""
+    profile = agent.profile
+    start = point - room.centre
+    is_inside = (max(dot(start, start), dot(start + by, start + by)) < room.radius**2) & (room.radius > 0)
+    is_inside &= not may_cross_edge(profile.ground, point, point + by)  # From above, a ledge is no room.
+    return is_inside and not is_dearer_near(profile.increases, profile.ground.plane, point, room.version)
+
+
+@subkernel
 def slid(agent: Walking, room: Room, point: Vector, by: Vector) -> Vector:
     """`slide`, without reading the map where `room` shows that no wall is near."""
-    profile = agent.profile
-    is_inside = norm(point - room.centre) + norm(by) < room.radius
-    is_inside &= not may_cross_edge(profile.ground, point, point + by)  # From above, a ledge is no room.
-    if is_inside and not is_dearer_near(profile.increases, profile.ground.plane, point, room.version):
+    if is_in_room(agent, room, point, by):
         return point + by
-    return slide(profile.ground, point, by, agent.traits.clearance)
+    return slide(agent.profile.ground, point, by, agent.traits.clearance)

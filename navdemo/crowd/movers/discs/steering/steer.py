@@ -1,4 +1,4 @@
-"""Stage: each agent's preferred velocity, with what geometry does not settle: lanes and right of way."""
+"""Stage: the way that an agent prefers, with what geometry does not settle: lanes and right of way."""
 
 import math
 
@@ -6,13 +6,23 @@ from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.bins import bin_at
 from navdemo.crowd.agents.filters import jitter_of
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.agents.tuning import LONG_PATIENCE, PASSAGE_PRIORITY, TOUCHING
 from navdemo.crowd.following.records import RightOfWay, Trip
 from navdemo.crowd.following.tuning import RETURN_TIME, STALLED, STOPPED
 from navdemo.crowd.movers.discs import tuning
-from navdemo.crowd.movers.discs.bearing import (
-    along_wall,
+from navdemo.crowd.movers.discs.boundary import along_wall
+from navdemo.crowd.movers.discs.proximity import ProximityGrid
+from navdemo.crowd.movers.discs.records import (
+    FAR,
+    NO_PRIORITY,
+    Avoider,
+    Steering,
+    gap_between,
+    is_firm,
+    is_opposed,
+)
+from navdemo.crowd.movers.discs.steering.bearing import (
     bias_from_traffic,
     has_company,
     orbiting_direction,
@@ -21,9 +31,7 @@ from navdemo.crowd.movers.discs.bearing import (
     swing_of,
     swinging_direction,
 )
-from navdemo.crowd.movers.discs.proximity import ProximityGrid, landing_of
-from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Steering, gives_way, is_firm
-from navdemo.crowd.movers.discs.right_of_way import (
+from navdemo.crowd.movers.discs.steering.right_of_way import (
     fills_goal_of,
     holds_goal_of,
     is_in_way_of,
@@ -44,7 +52,7 @@ def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
     intent = agent.intent
     end = agent.corridor.end
     rim = math.sqrt(grid.traffic[bin_at(grid.bins, end)].cluster / tuning.PACKING) + 2 * agent.traits.radius
-    time_tried = max(steering.circling, intent.stuck_time if agent.boundary.gap < math.inf else 0.0)
+    time_tried = max(steering.circling, intent.stuck_time if agent.boundary.gap < FAR else 0.0)
     radii = agent.traits.radius + other.traits.radius
     distance = norm(end - agent.body.position)
     is_beside = distance < radii + 2 * TOUCHING and other.intent.calm >= RETURN_TIME
@@ -61,7 +69,7 @@ def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
 
 
 @subkernel
-def age_priority(agent: Avoider, dt: float) -> None:
+def _age_priority(agent: Avoider, dt: float) -> None:
     """Let inherited priority and yielding run out. A convoy keeps its priority until it is through."""
     steering = agent.steering
     intent = agent.intent
@@ -73,7 +81,7 @@ def age_priority(agent: Avoider, dt: float) -> None:
         steering.target = destination.target
         steering.circling = 0.0
         steering.orbit = 0
-        steering.choices = agent.traits.number  # So that agents take turns at counting traffic.
+        steering.survey_in = tuning.SURVEY_EVERY * jitter_of(agent)  # So that agents take turns.
     if steering.walking and not intent.walking:
         steering.yield_time = steering.bias = 0.0
     if intent.state == Trip.SHORT:  # If a way opens, it will meet another cluster.
@@ -107,24 +115,26 @@ def age_priority(agent: Avoider, dt: float) -> None:
 
 
 @subkernel
-def _yield_to(agent: Avoider, other: Avoider, away: Vector, dt: float) -> None:
+def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: float) -> None:
     steering = agent.steering
     seen = other.presence
     way, is_walled = way_aside(agent, other.presence, away)
     if is_walled and agent.intent.walking:  # Waiting would make no room, unless the wall is only a bend.
         has_failed = agent.intent.stuck_time > LONG_PATIENCE
-        steering.cornered += tuning.WALLED_HASTE * dt if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
+        steering.cornered += (
+            tuning.WALLED_HASTE * age if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
+        )
     steering.direction = way
-    steering.evicted = seen.state >= Trip.ARRIVED
+    steering.evicted = other.intent.state >= Trip.ARRIVED
     steering.hemmed_in |= agent.boundary.narrow or seen.narrow
-    steering.priority = seen.priority - _DEFERENCE
+    steering.priority = other.signal.priority - _DEFERENCE
     steering.yield_time = tuning.YIELD_TIME
-    steering.priority_left = other.signal.priority_left - dt if gives_way(seen) else tuning.INHERIT_TIME
+    steering.priority_left = other.signal.priority_left - dt if seen.gives_way else tuning.INHERIT_TIME
 
 
 @subkernel
 def _meet(
-    grid: ProximityGrid, agent: Avoider, other: Avoider, index: int, direction: Vector, dt: float
+    grid: ProximityGrid, agent: Avoider, other: Avoider, index: int, direction: Vector, age: float, dt: float
 ) -> None:
     """Settle against a near neighbour, join its convoy, or give way to it."""
     steering = agent.steering
@@ -135,22 +145,40 @@ def _meet(
         if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
+    away = unit(agent.body.position - seen.position)
+    is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
+    if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
+        steering.direction = way_aside(agent, seen, away)[0]
+        steering.yield_time = tuning.YIELD_TIME
     is_owed_way = outranks(other, agent) and not is_firm(agent.neighbours, index)
     if not is_owed_way or other.signal.priority_left <= dt or seen.speed == 0:
         return
     agreement = dot(direction, seen.direction)
-    away = unit(agent.body.position - seen.position)
-    if agreement > tuning.SAME_WAY and not gives_way(seen) and seen.walking:
+    if agreement > tuning.SAME_WAY and not seen.gives_way and seen.walking:
         # In the open, whole crowds would take turns to back away.
-        if (narrow or seen.narrow) and seen.priority > steering.priority:
-            steering.priority = seen.priority
+        if (narrow or seen.narrow) and other.signal.priority > steering.priority:
+            steering.priority = other.signal.priority
             steering.priority_left = other.signal.priority_left - dt
             steering.yield_time = 0.0
             steering.direction = direction
         return
-    is_in_way = is_in_way_of(agent, other, agent.neighbours.gaps[index], dot(away, seen.direction), agreement)
+    gap = gap_between(agent.presence, seen)
+    is_in_way = is_in_way_of(agent, other, gap, dot(away, seen.direction), agreement)
     if is_in_way and not holds_goal_of(agent, other):
-        _yield_to(agent, other, away, dt)
+        _yield_to(agent, other, away, age, dt)
+
+
+@subkernel
+def _survey(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, straight: Vector) -> None:
+    """Look further than its neighbours: for oncoming traffic, and for room round its corner."""
+    steering = agent.steering
+    steering.survey_in = tuning.SURVEY_EVERY
+    steering.bias = bias_from_traffic(grid, agent, straight)
+    offset = steering.pivot - agent.body.position  # It sees past a corner before it is round it.
+    if not (steering.room and dot(offset, straight) > 0 and norm(offset) < 2 * tuning.WIDEST_SWING):
+        steering.pivot = agent.intent.steer_target
+        steering.swing = 0.0
+        steering.room = room_round_corner(agent) if has_company(agents, agent, straight) else 0.0
 
 
 @subkernel
@@ -160,52 +188,48 @@ def _choose_lane(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, s
     if steering.orbit:
         overtime = steering.circling - tuning.ORBIT_LENGTH * agent.destination.radius / (intent.speed + 1e-9)
         steering.settles = overtime > tuning.CIRCLE_TIME
-        steering.bears_off = True
         inward = unit(agent.destination.centre - agent.body.position)  # If the rim is full, it must open.
-        direction = inward if overtime > 0 else orbiting_direction(agents, agent, inward)
-        return along_wall(agent.boundary, direction)
-    steering.choices += 1
-    if steering.choices % tuning.BIAS_EVERY == 0:
-        steering.bias = bias_from_traffic(grid, agent, straight)
-        offset = steering.pivot - agent.body.position  # It sees past a corner before it is round it.
-        if not (steering.room and dot(offset, straight) > 0 and norm(offset) < 2 * tuning.WIDEST_SWING):
-            steering.pivot = intent.steer_target
-            steering.swing = 0.0
-            steering.room = room_round_corner(agent) if has_company(agents, agent, straight) else 0.0
+        return inward if overtime > 0 else orbiting_direction(agents, agent, inward)
+    if steering.survey_in <= 0 and agent.traits.mass < IMMOVABLE:
+        _survey(grid, agents, agent, straight)
     direction = unit(straight * complex(1.0, steering.bias)) if steering.bias else straight
-    if steering.room and not steering.bias:
+    if steering.room and not steering.bias and intent.progress > tuning.FLOWING:
         steering.swing = swing_of(agents, agent, straight)
         direction = swinging_direction(agent, straight)
     if intent.stuck_time <= PATIENCE:  # After that there is no way round, and trying is jitter.
         direction = passing_direction(agents, agent, direction)
-    steering.bears_off = direction != straight
-    return along_wall(agent.boundary, direction)
+    return direction
 
 
 @subkernel
-def choose_landing(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: float) -> None:
-    agents[slot].steering.landing = landing_of(grid, agents, slot, dt)
-
-
-@subkernel
-def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, dt: float) -> None:
+def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, age: float, dt: float) -> None:
+    """It last did so `age` seconds ago."""
     steering = agent.steering
     intent = agent.intent
-    neighbours = agent.neighbours
-    speed = intent.speed
-    ahead = intent.steer_target - agent.body.position
-    direction = 0j
-    if intent.walking:
-        direction = _choose_lane(grid, agents, agent, unit(ahead))
-    steering.direction = direction if steering.yield_time == 0 else steering.direction
-    for i in range(neighbours.contacts if speed > 0 else 0):
-        if neighbours.gaps[i] <= tuning.CONTACT_DISTANCE:
-            _meet(grid, agent, agents[neighbours.slots[i]], i, direction, dt)
-    if steering.yield_time == 0 and agent.surroundings.jostled and not agent.traits.is_vehicle:
-        speed *= min(tuning.CRAWL + tuning.PICK_UP * max(intent.progress, 0.0), 1.0)
-    is_arriving = steering.yield_time == 0 and intent.waypoint == agent.corridor.last
-    steering.speed = min(speed, norm(ahead) / dt) if is_arriving else speed
-    agent.surroundings.right_of_way = _right_of_way(steering)
+    surroundings = agent.surroundings
+    me = agent.presence
+    _age_priority(agent, age)
+    steering.survey_in = max(steering.survey_in - age, 0.0)
+    straight = unit(intent.steer_target - agent.body.position) * intent.walking
+    direction = _choose_lane(grid, agents, agent, straight) if intent.walking else straight
+    steering.bearing = direction * straight.conjugate() - 1 if direction != straight and straight else 0j
+    direction = along_wall(agent.boundary, direction)
+    surroundings.contacts = surroundings.walkers = 0
+    surroundings.jostled = False
+    for i in range(agent.neighbours.contacts):
+        other = agents[agent.neighbours.slots[i]]
+        gap = gap_between(me, other.presence)
+        if (
+            gap <= tuning.CONTACT_DISTANCE + (me.speed + other.presence.speed) * dt
+            and not other.presence.is_absent
+        ):
+            surroundings.contacts += 1
+            surroundings.walkers += other.presence.walking
+            surroundings.jostled |= gap < TOUCHING + tuning.JOSTLE * me.radius
+            if gap <= tuning.CONTACT_DISTANCE and intent.speed > 0:
+                _meet(grid, agent, other, i, direction, age, dt)
+    surroundings.is_by_wall = agent.boundary.gap < tuning.BY_WALL
+    surroundings.right_of_way = _right_of_way(steering)
 
 
 @subkernel

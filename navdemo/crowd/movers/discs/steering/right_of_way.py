@@ -4,13 +4,13 @@ from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.records import IMMOVABLE
 from navdemo.crowd.agents.tuning import HEAVY, LONG_PATIENCE, TOUCHING
-from navdemo.crowd.following.corridor import remaining_of
+from navdemo.crowd.following.corridor import WALK, nearest_node, point_of, remaining_of
 from navdemo.crowd.following.ranges import is_in_range
 from navdemo.crowd.following.records import Trip
-from navdemo.crowd.following.tuning import STALLED, STOPPED
+from navdemo.crowd.following.tuning import BACKTRACK, STALLED, STOPPED
 from navdemo.crowd.movers.discs import tuning
-from navdemo.crowd.movers.discs.bearing import along_wall
-from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence, gives_way
+from navdemo.crowd.movers.discs.boundary import along_wall
+from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence
 from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.sweep import can_pass
 
@@ -18,16 +18,17 @@ from navdemo.grid.walls.sweep import can_pass
 @subkernel
 def outranks(other: Avoider, agent: Avoider) -> bool:
     """The lighter gives way, until one of them is blocked. Then, as between equals, priority decides."""
-    seen = other.presence
-    mass = agent.presence.mass
-    if mass == IMMOVABLE or seen.priority == NO_PRIORITY:
+    mass = agent.traits.mass
+    other_mass = other.traits.mass
+    if mass == IMMOVABLE or other.signal.priority == NO_PRIORITY:
         return False
     holds_ground = agent.intent.walking or mass >= HEAVY  # Nobody plans round a lighter one at rest.
-    if max(mass, seen.mass) >= tuning.HEAVIER * min(mass, seen.mass) and seen.walking and holds_ground:
+    is_unequal = max(mass, other_mass) >= tuning.HEAVIER * min(mass, other_mass)
+    if is_unequal and other.presence.walking and holds_ground:
         is_blocked = max(other.intent.stuck_time, agent.intent.stuck_time) > LONG_PATIENCE
-        if seen.mass == IMMOVABLE or not is_blocked:
-            return bool(seen.mass > mass)
-    return bool(seen.priority > agent.steering.priority)
+        if other_mass == IMMOVABLE or not is_blocked:
+            return bool(other_mass > mass)
+    return bool(other.signal.priority > agent.steering.priority)
 
 
 @subkernel
@@ -81,29 +82,24 @@ def is_in_way_of(agent: Avoider, other: Avoider, gap: float, bearing: float, agr
     seen = other.presence
     narrow = agent.boundary.narrow
     walking = agent.intent.walking
-    if seen.progress >= STALLED and not narrow and not seen.narrow:
+    is_in_open = not (narrow or seen.narrow)
+    is_patient = other.intent.stuck_time < LONG_PATIENCE
+    if walking and is_in_open:
+        if agent.intent.headway < tuning.SWEPT and is_patient:
+            return False
+        if agent.intent.progress < tuning.HELD and agreement < tuning.AGAINST and bearing > tuning.BEARING:
+            return True
+        if other.intent.stuck_time < tuning.INSIST_TIME:  # Dodging may yet part them.
+            return False
+    if other.intent.progress >= STALLED and is_in_open:
         return False
     is_fresh = walking and not narrow and other.intent.stuck_time < PATIENCE
-    if is_fresh and not seen.narrow and agent.boundary.gap < tuning.BY_WALL:  # The other has the room.
-        return False
-    is_swept = walking and not (narrow or seen.narrow) and agent.intent.headway < tuning.SWEPT
-    if is_swept and other.intent.stuck_time < LONG_PATIENCE:
-        return False
     is_crossing = is_fresh and agreement > tuning.ONCOMING
-    stops_first = other.intent.stuck_time < LONG_PATIENCE and _ends_before(other, agent, gap)
-    if not gives_way(seen) and (is_crossing or stops_first):
+    if not seen.gives_way and (is_crossing or (is_patient and _ends_before(other, agent, gap))):
         return False
     # One that has come to a dead stop may be wedged by those beside it, and not only by those ahead.
-    return bool(
-        bearing
-        > (
-            tuning.DEAD_AHEAD
-            if seen.progress >= STOPPED
-            else tuning.WEDGING
-            if walking
-            else tuning.WEDGING_AT_REST
-        )
-    )
+    wedging = tuning.WEDGING if walking else tuning.WEDGING_AT_REST
+    return bool(bearing > (tuning.DEAD_AHEAD if other.intent.progress >= STOPPED else wedging))
 
 
 @subkernel
@@ -114,30 +110,39 @@ def _has_way(agent: Avoider, direction: Vector) -> bool:
 
 
 @subkernel
+def _way_back(agent: Avoider) -> Vector:
+    """Along its own route, which knows the bends of a passage. Or 0, where that began."""
+    first = max(agent.intent.passed - BACKTRACK, agent.corridor.passed)
+    while first < agent.intent.passed and agent.profile.nodes[first].onward != WALK:
+        first += 1
+    index = nearest_node(agent, min(first, agent.intent.waypoint), agent.intent.waypoint) - 1
+    if index < first or agent.profile.nodes[index].onward != WALK:
+        return 0j
+    return unit(point_of(agent, index) - agent.body.position)
+
+
+@subkernel
 def way_aside(agent: Avoider, other: Presence, away: Vector) -> tuple[Vector, bool]:
     """Out of the other's way or, where there is no room, back before it. Also whether that is walled off."""
     boundary = agent.boundary
     walking = agent.intent.walking
+    retrace = _way_back(agent) if walking and boundary.narrow else 0j
+    if retrace and dot(retrace, away) > tuning.RETRACE:
+        return retrace, False
     aside = other.direction * 1j
     side = 1.0 if dot(aside, away) >= tuning.OWN_SIDE * walking else -1.0
     if agent.destination.evictions > 1:  # The natural side has not helped so far.
         side = 1.0 if agent.destination.evictions % 2 else -1.0
     flip = -1.0 if agent.steering.cornered > tuning.DEAD_END_TIME / 2 else 1.0  # Its first choice is blocked.
-    way = away * (1.0 if walking or boundary.narrow else tuning.RESTING_RETREAT) + aside * side * flip
+    way = away * (1.0 if boundary.narrow or walking else tuning.RESTING_RETREAT) + aside * side * flip
     back = away + other.direction - boundary.normal * dot(away + other.direction, boundary.normal)
     # A file of them backs out faster down the middle.
     if boundary.narrow and walking and norm(back) > tuning.LEAST_RETREAT:
         way = back
     way = along_wall(boundary, unit(way))
-    if boundary.gap > tuning.AGAINST_WALL:
+    if boundary.gap > tuning.BACK_TO_WALL:
         return way, False
     for turn in 1 + 0j, 1j * flip, -1j * flip:  # It may have backed into a bend.
         if _has_way(agent, way * turn):
             return way * turn, False
     return way, True
-
-
-@subkernel
-def is_driven_back(agent: Avoider) -> bool:
-    """A walker that loses ground without meaning to stands firm, or a stream would carry it off."""
-    return bool(agent.intent.walking and agent.steering.yield_time == 0 and agent.intent.headway < 0)

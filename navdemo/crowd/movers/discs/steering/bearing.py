@@ -6,15 +6,15 @@ Nothing here writes.
 import math
 
 from navdemo._kernel import subkernel
-from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo._kernel.vectors import Vector, dot, left_of, norm, unit
 from navdemo.crowd.agents.bins import bin_at
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.agents.tuning import BIN, DEFAULT_RADIUS, LEAST_TURN, SLOWER
 from navdemo.crowd.following.corridor import WALK, leg_after, point_of, remaining_of
 from navdemo.crowd.movers.discs import tuning
+from navdemo.crowd.movers.discs.boundary import dearest_ground
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
-from navdemo.crowd.movers.discs.records import Avoider, Boundary, Presence, is_firm
-from navdemo.crowd.movers.discs.sense import dearest_ground
+from navdemo.crowd.movers.discs.records import Avoider, Presence, is_firm, marches_with
 from navdemo.grid.walls.sweep import can_pass
 
 
@@ -41,9 +41,8 @@ def _oncoming(grid: ProximityGrid, agent: Avoider) -> float:
         while next_look < gone + length and next_look <= tuning.TRAFFIC_SIGHT:
             there = grid.traffic[bin_at(grid.bins, start + way * (next_look - gone))]
             against = -dot(there.directions, way)
-            in_line = dot(there.axes, way * way)
-            if not agent.profile.has_filters or there.layers & agent.traits.avoids:
-                oncoming += max(against, (against + in_line) / 2, 0.0)  # The second sees a mixed bin.
+            in_line = dot(there.axes, way * way)  # This sees a mixed bin.
+            oncoming += max(against, (against + in_line) / 2, 0.0) * (there.layers & agent.traits.avoids != 0)
             next_look += BIN
         if next_look > tuning.TRAFFIC_SIGHT:
             return oncoming
@@ -61,7 +60,9 @@ def bias_from_traffic(grid: ProximityGrid, agent: Avoider, direction: Vector) ->
     ground = agent.profile.ground
     radius = agent.traits.clearance / 2
     bias = min(max(_oncoming(grid, agent) - tuning.STREAM, 0.0) * tuning.BIAS_EACH, tuning.MOST_BIAS)
-    look = direction * min(norm(agent.intent.steer_target - here) + 1, tuning.BIAS_ROOM)
+    has_left_room = bias > 0 and can_pass(ground, here, here - left_of(direction) * tuning.LANE_ROOM)
+    room = tuning.WIDE_BIAS_ROOM if has_left_room else tuning.BIAS_ROOM  # Then it need not hug its wall.
+    look = direction * min(norm(agent.intent.steer_target - here) + 1, room)
     while bias > 0 and not can_pass(ground, here, here + look * unit(complex(1, bias)), radius):
         bias = bias / 2 if bias > tuning.LEAST_BIAS else 0.0
     return bias
@@ -133,22 +134,15 @@ def swinging_direction(agent: Avoider, direction: Vector) -> Vector:
 
 
 @subkernel
-def _must_pass(me: Presence, other: Presence, direction: Vector, stands_firm: bool) -> bool:
+def _must_pass(agent: Avoider, other: Avoider, direction: Vector, stands_firm: bool) -> bool:
     """Whether `other` is slower by choice, or will not make way."""
-    if other.walking:
-        return bool(other.speed < SLOWER * me.speed and dot(other.direction, direction) > tuning.SAME_WAY)
-    return bool(stands_firm or other.speed == 0 or other.mass >= tuning.HEAVIER * me.mass)
-
-
-@subkernel
-def shoulders_past(agents: Agents[Avoider], agent: Avoider, slot: int) -> bool:
-    """Among the moving ranks of its own group, a straggler that tried to go round would only dither."""
-    if not agent.intent.is_guided:
-        return False
-    me = agent.presence
-    other = agents[slot].presence
-    can_shift = other.walking and other.speed < SLOWER * me.speed and other.mass < tuning.HEAVIER * me.mass
-    return bool(can_shift and agents[slot].destination.party == agent.destination.party)
+    seen = other.presence
+    if not seen.walking:
+        return bool(stands_firm or seen.speed == 0 or other.traits.mass >= tuning.HEAVIER * agent.traits.mass)
+    # Those who follow one leader slow down and speed up all the time.
+    keeps_line = agent.destination.is_in_motion or agent.traits.mass == IMMOVABLE or marches_with(agent, seen)
+    is_slower = seen.speed < SLOWER * agent.presence.speed
+    return bool(is_slower and dot(seen.direction, direction) > tuning.SAME_WAY and not keeps_line)
 
 
 @subkernel
@@ -159,15 +153,15 @@ def passing_direction(agents: Agents[Avoider], agent: Avoider, direction: Vector
     here = agent.body.position
     for i in range(agent.neighbours.count):
         other = agents[agent.neighbours.slots[i]].presence
-        if not _must_pass(me, other, direction, is_firm(agent.neighbours, i)):
-            continue
-        if shoulders_past(agents, agent, agent.neighbours.slots[i]):
+        if not _must_pass(agent, agents[agent.neighbours.slots[i]], direction, is_firm(agent.neighbours, i)):
             continue
         offset = other.position - here
         radii = me.radius + other.radius + tuning.BERTH
         ahead = dot(offset, direction)
         beside = dot(offset, direction * 1j)
-        if not (0 < ahead < remaining_of(agent) - radii and abs(beside) < radii):
+        if not (
+            0 < ahead < min(remaining_of(agent) - radii, tuning.PASSING_SIGHT * radii) and abs(beside) < radii
+        ):
             continue
         near = -1.0 if beside >= 0 else 1.0
         for width in near * radii, near * (radii - tuning.BERTH), -near * radii:
@@ -194,11 +188,3 @@ def orbiting_direction(agents: Agents[Avoider], agent: Avoider, way: Vector) -> 
         if not other.walking and 0 < dot(offset, way) < 2 * radii and abs(dot(offset, way * 1j)) < radii:
             way = _tangent(offset, agent.steering.orbit * (radii + tuning.BERTH))
     return way
-
-
-@subkernel
-def along_wall(boundary: Boundary, direction: Vector) -> Vector:
-    """Where an agent really goes when it heads in `direction` while touching a wall."""
-    into = dot(direction, boundary.normal)
-    slides = boundary.gap <= tuning.AGAINST_WALL and -tuning.HEAD_ON < into < 0
-    return unit(direction - boundary.normal * into) if slides else direction

@@ -1,0 +1,116 @@
+"""Where an agent comes out of a link. Nothing here writes."""
+
+import math
+
+from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
+from navdemo.crowd.agents.bins import bin_at
+from navdemo.crowd.agents.filters import keeps_clear
+from navdemo.crowd.agents.profile_data import dearest_from
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.tuning import BIN
+from navdemo.crowd.following.corridor import link_between, makes_for_link, point_of
+from navdemo.crowd.following.links import is_on_link
+from navdemo.crowd.movers.discs import tuning
+from navdemo.crowd.movers.discs.proximity import ProximityGrid
+from navdemo.crowd.movers.discs.records import Avoider
+from navdemo.crowd.movers.walking.tuning import PATIENCE
+from navdemo.grid.walls.sweep import can_pass, cell_under
+
+_GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fills a disc evenly.
+
+
+@subroutine
+def _overlap_at(
+    grid: ProximityGrid, agents: Agents[Avoider], slot: int, point: Vector, radius: float
+) -> float:
+    """The deepest that a disc at `point` would overlap anybody that this agent keeps clear of, or 0."""
+    reach = min(math.ceil((radius + grid.largest_radius) / BIN), grid.bins.columns // 4)
+    deepest = 0.0
+    for row in range(-reach, reach + 1):
+        for column in range(-reach, reach + 1):
+            home = bin_at(grid.bins, point + complex(column, row) * BIN)
+            first = grid.bins.starts[home]
+            for i in range(first, grid.bins.starts[home + 1]):
+                member = grid.bins.members[i]
+                depth = radius + member.radius - norm(member.position - point)
+                is_deeper = member.slot != slot and depth > deepest
+                if is_deeper and keeps_clear(agents[slot].traits, agents[member.slot].traits):
+                    deepest = depth
+    return deepest
+
+
+@subroutine
+def _room_round(
+    grid: ProximityGrid,
+    agents: Agents[Avoider],
+    slot: int,
+    end: Vector,
+    onward: Vector,
+    may_wait: bool,
+    dt: float,
+) -> Vector:
+    agent = agents[slot]
+    ground = agents.profile.ground
+    radius = agent.traits.radius
+    dearest = dearest_from(ground.floor[cell_under(ground, end)])
+    offset = 0j
+    way = unit(onward - end + 1e-6)
+    best = 0j
+    least = math.inf
+    for i in range(tuning.LANDING_PLACES):
+        fits = i == 0 or can_pass(ground, end, end + offset, agent.traits.clearance, dearest)
+        margin = 2 * grid.highest_speed * dt  # Others take this step and the next before they see it.
+        overlap = _overlap_at(grid, agents, slot, end + offset, radius + margin) if fits else math.inf
+        if overlap == 0:
+            return offset
+        best, least = (offset, overlap) if overlap < least else (best, least)
+        offset = way * (radius * (2 + i / tuning.LANDING_DENSITY))
+        way = way * _GOLDEN_TURN
+    return NOWHERE if may_wait and least > margin else best
+
+
+@subkernel
+def _is_next(agents: Agents[Avoider], slot: int) -> bool:
+    """Two who took a link in one step would not see each other land."""
+    intent = agents[slot].intent
+    neighbours = agents[slot].neighbours
+    for other_slot in neighbours.slots[: neighbours.contacts]:
+        other = agents[other_slot].intent
+        is_rival = other.walking and other.speed > 0 and other.steer_target == intent.steer_target
+        if (
+            is_rival
+            and (other.to_corner, other_slot) < (intent.to_corner, slot)
+            and makes_for_link(agents[other_slot])
+        ):
+            return False
+    return True
+
+
+@subkernel
+def landing_of(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: float) -> Vector:
+    """As it comes out, the offset from the exit to a place with room, or else to the least crowded.
+
+    It is `NOWHERE` for one that had better wait before a link that takes no time.
+    """
+    agent = agents[slot]
+    profile = agent.profile
+    intent = agent.intent
+    here = agent.body.position
+    last = agent.corridor.last
+    if is_on_link(agent):
+        onward = point_of(agent, min(intent.corner + 1, last)) if intent.walking else here
+        is_across = agent.crossing.time_left <= dt + 1e-9
+        return _room_round(grid, agents, slot, here, onward, False, dt) if is_across else 0j
+    is_near = intent.walking and intent.to_corner <= intent.speed * dt + agent.traits.radius
+    if not (is_near and makes_for_link(agent)):
+        return 0j
+    nodes = profile.nodes
+    link = link_between(profile.moves, nodes[intent.corner].node, nodes[intent.corner + 1].node)
+    if link < 0 or profile.moves.link_traits[link].duration > dt:
+        return 0j
+    if not _is_next(agents, slot):
+        return NOWHERE
+    end = point_of(agent, intent.corner + 1)
+    onward = point_of(agent, min(intent.corner + 2, last))
+    return _room_round(grid, agents, slot, end, onward, intent.stuck_time < PATIENCE, dt)
