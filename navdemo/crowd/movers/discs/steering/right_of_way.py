@@ -16,6 +16,13 @@ from navdemo.grid.walls.sweep import can_pass
 
 
 @subkernel
+def is_wedged(agent: Avoider) -> bool:
+    """Two who enter a gap abreast can pinch each other against its sides."""
+    intent = agent.intent
+    return bool(agent.presence.narrow and intent.progress < STOPPED and intent.stuck_time > PATIENCE)
+
+
+@subkernel
 def outranks(other: Avoider, agent: Avoider) -> bool:
     """The lighter gives way, until one of them is blocked. Then, as between equals, priority decides."""
     mass = agent.traits.mass
@@ -28,6 +35,8 @@ def outranks(other: Avoider, agent: Avoider) -> bool:
         is_blocked = max(other.intent.stuck_time, agent.intent.stuck_time) > LONG_PATIENCE
         if other_mass == IMMOVABLE or not is_blocked:
             return bool(other_mass > mass)
+    if other.signal.priority == agent.steering.priority:  # They are one convoy.
+        return is_wedged(other) and is_wedged(agent) and other.traits.number < agent.traits.number
     return bool(other.signal.priority > agent.steering.priority)
 
 
@@ -98,7 +107,7 @@ def is_in_way_of(agent: Avoider, other: Avoider, gap: float, bearing: float, agr
     if not seen.gives_way and (is_crossing or (is_patient and _ends_before(other, agent, gap))):
         return False
     # One that has come to a dead stop may be wedged by those beside it, and not only by those ahead.
-    wedging = tuning.WEDGING if walking else tuning.WEDGING_AT_REST
+    wedging = tuning.WEDGING if walking and not is_wedged(other) else tuning.FIRM_WEDGING
     return bool(bearing > (tuning.DEAD_AHEAD if other.intent.progress >= STOPPED else wedging))
 
 

@@ -35,6 +35,7 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     fills_goal_of,
     holds_goal_of,
     is_in_way_of,
+    is_wedged,
     outranks,
     shares_range,
     way_aside,
@@ -154,7 +155,7 @@ def _meet(
     if not is_owed_way or other.signal.priority_left <= dt or seen.speed == 0:
         return
     agreement = dot(direction, seen.direction)
-    if agreement > tuning.SAME_WAY and not seen.gives_way and seen.walking:
+    if agreement > tuning.SAME_WAY and seen.walking and not (seen.gives_way or is_wedged(other)):
         # In the open, whole crowds would take turns to back away.
         if (narrow or seen.narrow) and other.signal.priority > steering.priority:
             steering.priority = other.signal.priority
