@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Ints, Records
+from navdemo._kernel import Bytes, Floats, Ints, Records
 from navdemo.crowd import orders
 from navdemo.crowd.agents.edits import with_new_edits
 from navdemo.crowd.agents.intake import Intake, take_in
@@ -14,8 +14,9 @@ from navdemo.crowd.following.tuning import SMOOTH_SHARE
 from navdemo.crowd.following.waypoints import take_detours
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.orders.target import Ordered
+from navdemo.crowd.planning.tuning import EARLY_SHARE
 from navdemo.crowd.planning.validate import validate_against_edits, validate_moves
-from navdemo.crowd.reporting.report import Reported, report
+from navdemo.crowd.reporting.report import Reported, report, report_early_steps
 from navdemo.crowd.state import CrowdState
 
 LOCATED = 1
@@ -60,7 +61,8 @@ def _locate(state: CrowdState, dt: float) -> None:
 
 
 def _find_paths(state: CrowdState, dt: float) -> None:
-    state.planner.ask()
+    state.planner.ask(dt)
+    state.link_queues.share_out(dt)
     state.navigation.update()
     state.planner.take_answers()
 
@@ -116,3 +118,22 @@ def move(state: CrowdState, workers: Workers, dt: float) -> tuple[Ints, Bytes, R
     state.frame = state.frame % 2**30 + 1
     state.phase = 0
     return slots, endings, passages
+
+
+def go_on(state: CrowdState, slots: Ints, times: Floats, dt: float) -> Records:
+    """After a frame, plan the next one early, and let these agents walk for the time that they had left.
+
+    Only their new places are shown. Anything that ends is reported by the next frame. Returns the passages.
+    """
+    written = set(state.written)
+    _locate(state, 0.0)
+    state.planner.ask()
+    state.queue.serve_early(state.queue.frame_budget // EARLY_SHARE)
+    state.planner.take_answers()
+    _make_intents(state, dt)
+    state.written |= written  # Their results are still behind.
+    may_walk = state.agents.intent["walking"][slots] & ~state.agents.traits["is_placed"][slots]
+    state.mover.use_time_left(slots[may_walk], times[may_walk])
+    for group in state.active():
+        report_early_steps(state.rows(Reported, group), group.slots, state.facings, state.frame, state.clock)
+    return state.passages.changes()

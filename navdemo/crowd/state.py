@@ -8,6 +8,7 @@ from navdemo.crowd.agents.population import Population, ProfileGroup
 from navdemo.crowd.formations.march import Marches
 from navdemo.crowd.movers.mover import Mover
 from navdemo.crowd.planning.detour import Detours
+from navdemo.crowd.planning.link_queues import LinkQueues
 from navdemo.crowd.planning.planner import Planner
 from navdemo.crowd.planning.requests import Planned
 from navdemo.crowd.reporting.facing import new_facings
@@ -37,10 +38,11 @@ class CrowdState(Population):
         self.allocate(mover.view, without="detour")
         self.planner = Planner(self, seed)
         self.detours = Detours(self, congestion)
+        self.link_queues = LinkQueues(self, self.planner, congestion, mover.most_on_link)
         self.marches = Marches(self)
         self.mover = mover(self)
         self.passages = Passages(self)
-        self.facings = new_facings(facings)
+        self.facings = new_facings(facings, self.geometry)
         self.phase = 0  # Of the frame's planning.
         self.unresolved: set[int] = set()  # The slots whose new order has points, a leader or a group.
         self.queueing: set[int] = set()  # Those that may have orders waiting.

@@ -94,6 +94,7 @@ class Agent:
     @radius.setter
     def radius(self, radius: float) -> None:
         self._handle.refit(self.profile, _checks.number(radius, "radius", least=0))
+        self._handle.inbox["has_default_radius"] = False
 
     @property
     def mass(self) -> float | None:
@@ -300,7 +301,7 @@ class Agent:
     def _give(self, order: Order, queue: bool = False) -> None:
         if queue:
             return self._handle.enqueue(order)
-        self._handle.queue = None
+        self._handle.clear_queue()
         if order == self._handle.order:
             self._handle.repeat()
         else:

@@ -176,16 +176,19 @@ class Crowd:
         formation: str | Iterable[Point] = "keep",
         facing: Point | None = None,
         together: bool = True,
+        closest: bool = False,
         queue: bool = False,
     ) -> None:
         """Send each of `entities` to a place of its own round `point`, all by one route.
 
         `formation` is "keep", "box", "line", "wedge", or an offset for each with +x forward. `facing` is a
         vector, by default the direction of travel. With `together` they hold the shape on the way.
+        With `closest`, a point that cannot be reached is approached as far as possible.
         """
         if self._binding.world != esper.current_world:
             raise ValueError("move_group needs a crowd that is installed in the current esper world")
-        order_group(self._binding.registry, entities, point, formation, facing, bool(together), bool(queue))
+        options = bool(together), bool(closest), bool(queue)
+        order_group(self._binding.registry, entities, point, formation, facing, *options)
 
     def save(self) -> bytes:
         """The map, the options and every agent with its orders, for `restore`. It changes nothing.

@@ -4,8 +4,10 @@ import collections
 import contextvars
 import math
 import operator
-from typing import Any
+import weakref
+from typing import Any, NamedTuple
 
+import esper
 import numpy as np
 
 from navdemo._kernel import Floats, Records
@@ -31,17 +33,17 @@ IN_HANDLER = contextvars.ContextVar("navdemo_in_handler", default=False)
 # For each shown field, the count by which to tell that the inbox is ahead of the results.
 _COUNTS = dict.fromkeys(Shown.dtype.names or (), "ordered") | {"placed": "placed", "position": "placed"}
 _BLANK = Inbox.zeros(1)
-_BLANK["position"] = _BLANK["goal"] = NOWHERE
+_BLANK["position"] = _BLANK["goal"] = _BLANK["onward"] = NOWHERE
 _BLANK[["radius", "mass", "acceleration", "turn_rate"]] = math.nan
 _BLANK["remaining"] = math.inf
 _BLANK["team"] = NO_TEAM
 _BLANK["layers"] = DEFAULT_LAYERS
 _BLANK["avoids"] = -1
-_BLANK["over"] = True
+_BLANK["over"] = _BLANK["has_default_radius"] = True
 _KEPT_BY_AN_ORDER = "status", "remaining", "velocity", "heading", "facing"
 _ALIKE_IN_A_GROUP = (
     *("kind", "relation", "distance", "point_count", "closest", "in_sight", "claims", "leader", "march"),
-    *("leg", "finished", "over", "displaced", "told"),
+    *("leg", "finished", "over", "displaced", "told", "onward"),
 )
 _NO_POINTS = PointList()
 _NO_PATH = (None, np.empty((0, 2)))
@@ -81,6 +83,14 @@ def is_displacement(geometry: Geometry, placed: Any, position: Any, point: Any) 
     return (position == placed) | is_longer(geometry, point - position, ROUNDING)
 
 
+class Followed(NamedTuple):
+    """Whom a `follow` turned out to mean. Its entity means something else in another world."""
+
+    world: str
+    follower: int
+    leader: weakref.ref[Any] | None  # Its `Agent`, if it has one.
+
+
 class Handle:
     """Out of a crowd, `state` is None and its own inbox serves as its result too.
 
@@ -88,13 +98,15 @@ class Handle:
     """
 
     __slots__ = (
-        *("departure", "geometry", "inbox", "last", "order", "points", "profile", "queue", "result", "slot"),
-        "state",
+        *("departure", "followed", "geometry", "inbox", "last", "order", "points", "profile", "queue"),
+        *("registry", "result", "slot", "state"),
     )
 
     def __init__(self, profile: Profile, inbox: bytes = _BLANK.tobytes(), *rest: Any) -> None:
         self.inbox = self.result = np.ndarray(1, Inbox.dtype, bytearray(inbox))[0]
         self.state: CrowdState | None = None
+        self.registry: Any = None  # That holds it in that state.
+        self.followed: Followed | None = None
         self.departure: Departure | None = None
         self.profile = profile
         self.slot = 0
@@ -155,13 +167,17 @@ class Handle:
         return state.rows(Traced, state.group_at(state.agents.traits[self.slot]["group"])), self.slot
 
     def teleport(self, point: Vector) -> None:
-        """Taken far from where it arrived, an agent has no more to do with that order."""
         position = self.read("position")
         if self.geometry and self.read("over"):
-            if self.read("finished") and is_longer(self.geometry, point - position, TELEPORT):
-                self.give(stop.ORDER)
             self.inbox["displaced"] |= is_displacement(self.geometry, self.inbox["position"], position, point)
         self._place(point)
+        if self.geometry and self.read("finished"):
+            self.drop_if_undone(bool(is_longer(self.geometry, point - position, TELEPORT)))
+
+    def drop_if_undone(self, is_far: bool) -> None:
+        """Put somewhere else than where it arrived, an agent has no more to do with that order."""
+        if is_far or (self.inbox["displaced"] and self.state and not self._outcome_holds()):
+            self.give(stop.ORDER)
 
     def _place(self, point: Vector) -> None:
         self.write(position=point, placed=self.inbox["placed"] + 1)
@@ -189,6 +205,8 @@ class Handle:
         """Its order is given again, which starts it afresh only in a handler or if its outcome is undone."""
         if IN_HANDLER.get() or not self._outcome_holds():
             self.give(self.order)
+        elif self.followed and (self.state is None or self.followed.world != esper.current_world):
+            self.followed = None
         elif self.order.leader is not None and self.state and self.inbox["leader"] == LOST_LEADER:
             self.state.unresolved.add(self.slot)  # That entity may be one to follow again.
             self.write()
@@ -213,12 +231,19 @@ class Handle:
         self.queue.append(order)
         if self.state is not None:
             self.state.queueing.add(self.slot)
+            self.write()
+
+    def clear_queue(self) -> None:
+        if self.queue:
+            self.write(onward=NOWHERE)
+        self.queue = None
 
     def give(self, order: Order) -> None:
         before = self._latest("ordered")
         inbox = self.inbox
         relation = int(order.relation)
         self.order = order
+        self.followed = None
         inbox["status"] = status = status_when_ordered(int(before["status"]), relation)
         walks_on = status > Status.WAITING
         point = self.read("position") if order.point is None else order.point
@@ -238,6 +263,7 @@ class Handle:
         inbox["claims"] = order.claims
         inbox["over"] = not relation
         inbox["offset"] = order.offset
+        inbox["onward"] = NOWHERE
         self.write(closest=order.closest, leader=NO_LEADER, ordered=int(inbox["ordered"]) + 1)
         state = self.state
         if state is not None and (refers_to_more(order) or self.slot in state.planner.points):

@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from navdemo import _checks
 from navdemo._kernel import Bools, Ints, Records
 from navdemo.crowd.agents.tuning import ROUNDING, TELEPORT
-from navdemo.crowd.orders import stop
 from navdemo.ecs.components import Queries, are_same, by_entity, queries_for
 from navdemo.ecs.handle import is_displacement, is_longer, shown
 from navdemo.ecs.registry import AgentRegistry
@@ -52,25 +52,52 @@ class Positions:
         points = points[written]
         if len(slots):
             positions = shown(state, "position", slots)
-            moved = is_longer(state.geometry, points - positions, TELEPORT)
-            for slot in slots[moved & shown(state, "finished", slots)].tolist():
-                self._registry.handles[slot].give(stop.ORDER)
+            moved = is_far = is_longer(state.geometry, points - positions, TELEPORT)
             if state.moves_bodies:  # Otherwise the game's physics is only carrying them where they would go.
                 moved = is_displacement(state.geometry, inbox["position"][slots], positions, points)
+            elif state.has_links:
+                self._warn_of_undone_jumps(slots, positions, points)
             inbox["displaced"][slots] |= moved & shown(state, "over", slots)
             inbox["position"][slots] = points
             inbox["placed"][slots] += 1
             state.written.update(slots.tolist())
             state.drift = math.inf
+            for row in np.flatnonzero(moved & shown(state, "finished", slots)).tolist():
+                self._registry.handles[slots[row]].drop_if_undone(is_far[row])
+
+    def _warn_of_undone_jumps(self, slots: Ints, positions: Records, points: Records) -> None:
+        """A game whose bodies never take up what is written to their components strands them at links."""
+        state = self._state
+        crossing = state.agents.crossing[slots]
+        x, y = state.geometry.world_at(crossing["start"].real, crossing["start"].imag)
+        is_at_entry = ~is_longer(state.geometry, points - (x + 1j * y), ROUNDING)
+        is_put_back = (
+            (crossing["count"] > 0)
+            & is_at_entry
+            & is_longer(state.geometry, points - positions, 2 * ROUNDING)
+        )
+        for entity in state.agents.inbox["entity"][slots[is_put_back]][:1]:
+            warnings.warn(
+                f"entity {entity} crossed a link and was put back at its entry. With move=False, copy "
+                f"{self._component.__name__} back to the physics body after each esper.process",
+                stacklevel=1,
+            )
 
     def _are_rounded(self, slots: Ints, given: Records, points: Records) -> Bools:
         """Whether the game has only rounded where walkers got to, to whole pixels or to float32."""
         pairs = given.view(np.float64)
         roundings = np.rint(pairs), np.floor(pairs), np.trunc(pairs), pairs.astype(np.float32).astype(float)
         is_rounding = np.any([each.view(np.complex128) == points for each in roundings], axis=0)
-        is_walking = shown(self._state, "velocity", slots) != 0
+        has_walked = shown(self._state, "position", slots) != self._state.agents.inbox["position"][slots]
         is_slight = ~is_longer(self._state.geometry, points - given, ROUNDING)
-        return np.asarray(is_rounding & is_walking & is_slight)
+        return np.asarray(is_rounding & has_walked & is_slight)
+
+    def are_untouched(self, slots: Ints) -> Bools:
+        """Whether the game has left these agents' components as they were written."""
+        rows = np.flatnonzero(np.isin(self._slots, slots))
+        points = points_in([self._bodies[row] for row in rows.tolist()])
+        touched = self._slots[rows][points != self._state.agents.inbox["known"][self._slots[rows]]]
+        return ~np.isin(slots, touched)
 
     def write(self) -> None:
         """Give the components of the agents that moved their new positions."""

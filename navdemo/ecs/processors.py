@@ -9,8 +9,9 @@ import esper
 import numpy as np
 
 from navdemo import _checks
-from navdemo._kernel import Bytes, Ints, Records
+from navdemo._kernel import Bytes, Floats, Ints, Records
 from navdemo.crowd import frame
+from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.following.advance import Ending
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.state import CrowdState
@@ -18,10 +19,11 @@ from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.events import Event, send
 from navdemo.ecs.map_events import passages_of
 from navdemo.ecs.positions import Positions
-from navdemo.ecs.queues import begin_next_orders
+from navdemo.ecs.queues import begin_next_orders, note_onward
 from navdemo.ecs.registry import AgentRegistry
 
 _EVENT_NAMES = {Ending.ARRIVAL.value: "on_arrived", Ending.FAILURE.value: "on_path_failed"}
+_INSTANT = 1e-6  # Seconds.
 _LAST: Any = -math.inf  # The priority of processors that wait at the end of esper's list.
 _Events = tuple[list[int], list[int], list[Agent]]  # The last frame's entities, `Ending`s and components.
 
@@ -40,6 +42,15 @@ class Binding:
         self.world: str | None = esper.current_world  # None once uninstalled.
         self.events: _Events = [], [], []
         self.arrays: dict[str, Records] = {}  # What `Crowd` has gathered since agents last changed.
+
+    def take_in_game(self) -> None:
+        """Notice what it has changed in esper, and not through an `Agent`."""
+        self.registry.refresh()
+        self.arrays.clear()
+        if self.positions:
+            self.positions.read()
+        if self.state.queueing:
+            note_onward(self.state, self.registry.handles)
 
     def note_events(self, slots: Ints, endings: Bytes) -> None:
         self.events = [], [], []
@@ -105,10 +116,7 @@ class LocateProcessor(_Stage):
         if binding.state.phase:  # The last frame was cut short.
             frame.plan_until(binding.state, frame.PLANNED, 0.0)
         binding.state.phase = 0
-        binding.registry.refresh()
-        binding.arrays.clear()
-        if binding.positions:
-            binding.positions.read()
+        binding.take_in_game()
         frame.plan_until(binding.state, frame.LOCATED, dt)
 
 
@@ -130,6 +138,10 @@ class MovementProcessor(_Stage):
             _put_in_order(binding)
         slots, endings, changes = frame.move(binding.state, binding.workers, dt)
         binding.note_events(slots, endings)
+        arrivals = (
+            slots[endings == Ending.ARRIVAL] if len(slots) and binding.state.moves_bodies else slots[:0]
+        )
+        times = binding.state.mover.time_left_of(arrivals) if len(arrivals) else None
         events = binding.passages(changes) if len(changes) else []
         if binding.positions:
             binding.positions.write()
@@ -144,6 +156,32 @@ class MovementProcessor(_Stage):
             if binding.state.queueing:  # After the handlers, which may want to read the order that has ended.
                 begin_next_orders(binding.state, binding.registry.handles)
                 binding.arrays.clear()
+        if times is not None and binding.world == esper.current_world:
+            _use_time_left(binding, arrivals, times, dt)
+
+
+def _use_time_left(binding: Binding, slots: Ints, times: Floats, dt: float) -> None:
+    """Those who have arrived and have more to do set off at once, so that no frame rate loses time."""
+    state = binding.state
+    agents = state.agents
+    has_new_order = agents.inbox["ordered"][slots] != agents.result["ordered"][slots]
+    goes_on = np.where(
+        has_new_order, agents.inbox["relation"][slots] != Relation.NONE, agents.target["goes_on"][slots]
+    )
+    goes_on &= (times > _INSTANT) & (
+        times < dt - _INSTANT
+    )  # One that never had to walk might report for ever.
+    if binding.positions and goes_on.any():
+        goes_on &= binding.positions.are_untouched(slots)
+    if goes_on.any() and binding.registry.resolve_early():
+        note_onward(state, binding.registry.handles)
+        changes = frame.go_on(state, slots[goes_on], times[goes_on], dt)
+        events = binding.passages(changes) if len(changes) else []
+        if binding.positions:
+            binding.positions.write()
+        binding.arrays.clear()
+        if events:
+            send(events, binding.has)
 
 
 class _StandIn(esper.Processor):

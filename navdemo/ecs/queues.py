@@ -1,12 +1,18 @@
 """Orders that wait their turn, and giving many at once."""
 
 import collections
+import itertools
 
 import numpy as np
 
+from navdemo._kernel.vectors import NOWHERE, Vector, dot, unit
+from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.handle import Handle, give_to_group, shown
+
+_MOST_AHEAD = 32  # Queued orders that a vehicle looks along...
+_IN_LINE = 0.99  # ...and the cosine within which it takes them for one straight run.
 
 
 def give_all(state: CrowdState, orders: dict[Handle, Order]) -> None:
@@ -30,3 +36,24 @@ def begin_next_orders(state: CrowdState, handles: dict[int, Handle]) -> None:
         if not queue:
             state.queueing.remove(slot)
     give_all(state, orders)
+
+
+def note_onward(state: CrowdState, handles: dict[int, Handle]) -> None:
+    """Tell vehicles where their queues lead, so that they need not brake for each point."""
+    for slot in state.queueing & state.written:
+        handle = handles[slot]
+        if handle.queue and handle.inbox["acceleration"] > 0:
+            handle.inbox["onward"] = _end_of_run(complex(handle.inbox["point"]), handle.queue)
+
+
+def _end_of_run(start: Vector, queue: collections.deque[Order]) -> Vector:
+    end = NOWHERE
+    way = 0j
+    for order in itertools.islice(queue, _MOST_AHEAD):
+        if order.relation != Relation.POINT or order.point is None or order.points:
+            break
+        way = way or unit(order.point - start)
+        if not dot(unit(order.point - start), way) >= _IN_LINE:
+            break
+        start = end = order.point
+    return end

@@ -4,6 +4,7 @@ import collections
 import functools
 import itertools
 import operator
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,7 +23,9 @@ from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.components import Queries, are_same, by_entity, component_of, kinds_of, queries_for
 from navdemo.ecs.departures import Departures
-from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more
+from navdemo.ecs.handle import Followed, Handle, last_inboxes, refers_to_more
+
+_NO_ENTITY = 0  # esper counts from 1.
 
 
 class AgentRegistry:
@@ -30,6 +33,7 @@ class AgentRegistry:
 
     def __init__(self, state: CrowdState, position_component: type | None) -> None:
         self.state = state
+        self.world = esper.current_world
         self.position_component = position_component
         self.agents: dict[int, Agent] = {}  # By entity.
         self.slots: dict[int, int] = {}  # By entity.
@@ -55,6 +59,12 @@ class AgentRegistry:
             self._resolve_orders()
         if self.position_component is not None:
             self._locate_leaders()
+
+    def resolve_early(self) -> bool:
+        """Complete new orders between frames. It cannot if they may refer to agents that have yet to join."""
+        if self.state.unresolved and are_same(queries_for(Agent), self._queries):
+            self.refresh()
+        return not self.state.unresolved
 
     def present(self) -> dict[int, Agent]:
         """The living agents of the world, in order, whether or not they have joined."""
@@ -89,7 +99,7 @@ class AgentRegistry:
             for handle, inbox in zip(handles, last_inboxes(self.state, slots), strict=True):
                 handle.inbox = inbox
                 handle.result = inbox
-                handle.state = None
+                handle.state = handle.registry = None
                 handle.departure = departures[handle.slot]
                 del self.handles[handle.slot]
             self.state.dismiss(slots)
@@ -108,12 +118,28 @@ class AgentRegistry:
         for entity, handle in zip(entities, handles, strict=True):
             if handle in seen or (handle.state is state and handle.inbox["entity"] not in gone):
                 raise ValueError(f"the Agent of entity {entity} is on another entity too; make one for each")
-            if handle.state is not None and handle.state is not state:
-                raise ValueError(
-                    f"the Agent of entity {entity} is in another crowd; uninstall that one first"
-                )
+            self.take_over(entity, handle)
             seen.add(handle)
         return self.inboxes_for(entities, handles)
+
+    def take_over(self, entity: int, handle: Handle) -> None:
+        """Have any other crowd let go of an agent. A world that is not processed never notices a deletion."""
+        if (other := handle.registry) is not None and other is not self:
+            old_entity = int(handle.inbox["entity"])
+            if other.world != self.world and other.still_has(old_entity):
+                whose = f"the Agent of entity {entity}"
+                raise ValueError(f"{whose} is in another crowd; delete it from world {other.world!r} first")
+            other.release([old_entity])
+
+    def still_has(self, entity: int) -> bool:
+        """Whether its own world, which is not the current one, has that entity's agent."""
+        if self.world not in esper.list_worlds():
+            return False
+        current = esper.current_world
+        esper.switch_world(self.world)
+        agent = component_of(entity, kinds_of(Agent)) if esper.entity_exists(entity) else None
+        esper.switch_world(current)
+        return agent is self.agents[entity]
 
     def inboxes_for(self, entities: list[int], handles: list[Handle]) -> Records:
         """Those of agents that are yet to join, as they will be in this crowd."""
@@ -154,6 +180,7 @@ class AgentRegistry:
             handle.slot = slot
         for slot, handle in added.items():
             handle.state = state
+            handle.registry = self
             handle.geometry = geometry
             handle.departure = None
             if refers_to_more(handle.order):
@@ -167,7 +194,9 @@ class AgentRegistry:
         inbox = self.state.agents.inbox
         groups = collections.defaultdict[Formation, list[int]](list)
         for slot in sorted(state.unresolved & self.handles.keys()):
-            order = self.handles[slot].order
+            if (handle := self.handles[slot]).order.leader is not None:
+                self._identify_leader(handle, handle.order.leader)
+            order = handle.order
             if not order.claims and slot in state.planner.points:
                 state.planner.claims.release([slot])
             if order.points:
@@ -191,6 +220,19 @@ class AgentRegistry:
             state.group_for(formation.profile, 0.0)
             inbox["march"][members] = state.marches.join(formation, members)
 
+    def _identify_leader(self, handle: Handle, leader: int) -> None:
+        """A follower that has come from elsewhere keeps to the same agent, or else to nobody."""
+        follower = int(handle.inbox["entity"])
+        if followed := handle.followed:
+            agent = followed.leader() if followed.leader else None
+            if agent is not None and handle_of(agent).state is self.state:
+                leader = int(handle_of(agent).inbox["entity"])
+            elif (followed.world, followed.follower) != (self.world, follower):
+                leader = _NO_ENTITY
+            handle.order = handle.order._replace(leader=leader)
+        agent = self.agents.get(leader)
+        handle.followed = Followed(self.world, follower, None if agent is None else weakref.ref(agent))
+
     def _locate_leaders(self) -> None:
         """Those that are no agents."""
         inbox = self.state.agents.inbox
@@ -205,7 +247,7 @@ def make_ready_to_join(
 ) -> None:
     """Fill in what depends on the crowd. They must have their positions."""
     inboxes["entity"] = entities
-    inboxes["known"] = NOWHERE
+    inboxes["known"] = inboxes["onward"] = NOWHERE
     inboxes["placed"] = 1
     inboxes["ordered"] = 1
     # A finished order is only its goal now.
@@ -213,8 +255,9 @@ def make_ready_to_join(
     finished = inboxes["finished"]
     point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
     inboxes["kind"][finished] = KIND_NUMBERS[go_to.__name__]
-    inboxes["relation"][finished] = Relation.POINT
-    inboxes["radius"][np.isnan(inboxes["radius"])] = DEFAULT_RADIUS * state.geometry.tile
+    had_range = (inboxes["relation"] <= Relation.ANY_OF) & (inboxes["distance"] > 0)
+    inboxes["relation"][finished] = np.where(had_range, Relation.WITHIN, Relation.POINT)[finished]
+    inboxes["radius"][inboxes["has_default_radius"]] = DEFAULT_RADIUS * state.geometry.tile
     for name in CHECKED_TRAITS:
         state.mover.check(name, inboxes[name])
     inboxes["leader"] = NO_LEADER

@@ -58,6 +58,13 @@ class PathQueue:
         """Charge work done elsewhere against the next update."""
         self._budget.owed += int(nanoseconds)
 
+    def serve_early(self, nanoseconds: int) -> None:
+        """Do up to so much of the next update's work now."""
+        meter = self._scheduler.context.meter
+        meter.left = nanoseconds
+        self._scheduler.serve_more()
+        self.spend(nanoseconds - meter.left)
+
     def claim(self) -> None:
         """Take the path queue for one crowd."""
         if self._is_claimed:

@@ -122,13 +122,13 @@ class Scheduler:
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
         self.now += 1
+        self._last_search = self._stats.searches + most_searches
         meter = self.context.meter
         main = self._main
         spare = self._spare
         if not (main.paused or spare.paused or self._has_queued() or self._pursuits or self._behind_since):
             self.backlog.clear()
             return True
-        self._last_search = self._stats.searches + most_searches
         for track in main, spare:
             if track.paused and track.paused.is_outdated:
                 track.paused = None
@@ -151,6 +151,11 @@ class Scheduler:
         if meter.left > 0 and spare.queue.waiting() and self._spare_workspace.context.searcher.touch(meter):
             self._drain(spare, self._spare_workspace)
         return not (main.paused or spare.paused)
+
+    def serve_more(self) -> None:
+        """With the searches that the last `serve` could still have begun."""
+        if self._last_search > self._stats.searches:
+            self.serve(self._last_search - self._stats.searches)
 
     def _has_queued(self) -> bool:
         return any(self._main.queue.values()) or any(self._spare.queue.values()) or any(self._trials.values())

@@ -111,6 +111,7 @@ class Formation(Struct):
     profile: Index
     together: bool
     call: Annotated[bytes, Meta(max_length=8)]
+    wheels: bool = False
 
 
 class Save(Struct):

@@ -97,7 +97,7 @@ def _draw(moves: Moves, start: int, disc: _Disc, seed: int, footing: float) -> i
 def _expand(
     search: LocalSearch, moves: Moves, node: int, goal: tuple[int, int], disc: _Disc, footing: float
 ) -> None:
-    """No step leaves the disc."""
+    """No step leaves the disc, or drops over a ledge in it."""
     u, v = place_of(moves, node)
     so_far = cell_at(search, u, v).cost
     is_astray = not _is_inside(moves, disc, u, v)
@@ -110,7 +110,10 @@ def _expand(
         end_v = v + ALONG_V[step]
         cell = cell_at(search, end_u, end_v)
         cost = so_far + step_price(moves, end, step, footing)
-        if improves(search, cell, cost) and (is_astray or _is_inside(moves, disc, end_u, end_v)):
+        can_return = moves.neighbour_mask[end] >> (step ^ 2) & 1
+        if improves(search, cell, cost) and (
+            is_astray or (can_return and _is_inside(moves, disc, end_u, end_v))
+        ):
             rest = tuning.LOCAL_GREED * open_length(moves, goal[0] - end_u, goal[1] - end_v)
             reach_cell(search, cell, end, step, cost, cost + rest)
 

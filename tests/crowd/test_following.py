@@ -9,7 +9,7 @@ from tests.crowd.bench import Bench
 
 pytestmark = pytest.mark.usefixtures("fresh_world")
 
-STILL = Motion(0, 0, 0, 0.0, 0.0, *[False] * 9)
+STILL = Motion._make(kind() for kind in Motion.__annotations__.values())
 ROUND_A_WALL = "....#....", "....#....", "....#....", "........."
 
 

@@ -8,10 +8,11 @@ import pytest
 from navdemo._kernel import records_of
 from navdemo.crowd import movers
 from navdemo.crowd.following.advance import advance
-from navdemo.crowd.following.records import Follower, Motion, Trip, Walker
+from navdemo.crowd.following.records import Follower, Trip, Walker
 from navdemo.crowd.movers import MOVERS
 from navdemo.crowd.movers.mover import Mover
 from tests.crowd.bench import Bench, row_of
+from tests.crowd.test_following import STILL
 from tests.game import wall_depth
 
 pytestmark = pytest.mark.usefixtures("fresh_world")
@@ -102,7 +103,7 @@ class Hopper(Mover):
                 agent = row_of(self._population.rows(Follower, group), slot)
                 if agent.intent.walking:
                     agent.body.position = agent.intent.steer_target
-                    motion = Motion(agent.intent.waypoint, 0, 0, 1.0, 1.0, True, *[False] * 8)
+                    motion = STILL._replace(reached=agent.intent.waypoint, made_good=1.0, on_segment=True)
                     advance(agent, motion, self._population.frame, dt, 0.0)
 
 

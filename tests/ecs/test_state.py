@@ -1,6 +1,7 @@
 """An agent's state does not depend on when an order comes, which world is current, or who copied it."""
 
 import copy
+import math
 import pickle
 
 import esper
@@ -117,9 +118,9 @@ def test_a_finished_order_stays_finished_in_a_new_crowd_until_a_far_teleport(ord
     game.run(0.5)
     assert (agent.status, agent.position, agent.goal, game.arrived) == (*ended, [])
     agent.push((3, 3))
-    agent.position = np.add(agent.position, 0.5)
-    game.run(0.5)
-    assert agent.status == Status.ARRIVED
+    game.run(2)
+    assert (agent.status, game.arrived) == (Status.ARRIVED, [])
+    assert math.dist(agent.position, agent.goal) <= max(math.dist(*ended[1:]) + 1, 1e-6)
     agent.position = (25.5, 25.5)
     game.run(0.5)
     assert (agent.status, agent.goal, agent.path, agent.position) == (Status.IDLE, None, None, (25.5, 25.5))

@@ -6,10 +6,10 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.profile_data import ProfileData, node_under, stand_at
-from navdemo.grid.plane import OFF_MAP
+from navdemo.grid.plane import OFF_MAP, lattice_of
 from navdemo.grid.walls.nearest import SLACK
-from navdemo.grid.walls.slide import off_edge
-from navdemo.grid.walls.sweep import cell_under, crosses_edge, has_edges, in_wall
+from navdemo.grid.walls.slide import off_edge, slide
+from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge, has_edges, in_wall, lattice_reach
 
 
 @subroutine
@@ -75,3 +75,27 @@ def nearest_open_node(profile: ProfileData, point: Vector, rings: int, version: 
                         best, nearest = (best, nearest) if is_hidden else (distance, node)
                         visited += tuning.SAMPLE_READS * samples
     return nearest or fallback, visited
+
+
+@subroutine
+def node_slid_to(profile: ProfileData, here: Vector, radius: float) -> int:
+    """The nearest open node to which a disc gets by heading straight for it, along any wall. Or 0."""
+    plane = profile.ground.plane
+    least = 2 * radius + 1
+    nearest = 0
+    u, v = lattice_of(plane, here.real, here.imag)
+    reach_u, reach_v = lattice_reach(plane, least + profile.size)
+    for row in range(int(max(v - reach_v, 0)), int(min(v + reach_v + 1, plane.rows))):
+        for column in range(int(max(u - reach_u, 0)), int(min(u + reach_u + 1, plane.stride))):
+            node = row * plane.stride + column
+            there = stand_at(profile, node)
+            if norm(there - here) > least or profile.moves.cost[node] == math.inf:
+                continue
+            end = here
+            for _ in range(tuning.SLIDES):
+                end = slide(profile.ground, end, there - end, radius)
+            is_reached = norm(there - end) < radius / 2 and can_pass(profile.ground, here, there)
+            if is_reached and not has_dropped_from(profile, here, node):
+                nearest = node
+                least = norm(there - here)
+    return nearest

@@ -70,6 +70,7 @@ def _take_in_traits(agent: Intake) -> None:
 def _take_in_settings(settings: Settings, inbox: Inbox) -> None:
     settings.position = inbox.position
     settings.gaze = inbox.gaze
+    settings.onward = inbox.onward
     settings.speed = inbox.speed
     settings.radius = inbox.radius
     settings.placed = inbox.placed

@@ -216,6 +216,11 @@ class Population:
         self._vacant = np.sort(np.concatenate([self._vacant, slots]), kind="stable")
 
 
+def is_due(period: float, clock: float, dt: float) -> bool:
+    """For what is done once in each period."""
+    return clock // period != (clock + dt) // period
+
+
 def raw(records: Records) -> Records:
     """Records as blocks of bytes. numpy copies them field by field, which is a hundred times slower."""
     return records.view((np.void, records.itemsize))

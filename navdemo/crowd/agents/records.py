@@ -85,6 +85,7 @@ class Inbox(Shown):
     faced: Serial
     offset: complex  # Of its place from the middle of its formation, on the ground.
     point: PointOrNowhere  # Its order's.
+    onward: PointOrNowhere  # Where its queued orders lead on to, in about a straight line.
     push: complex  # Those from before it joined.
     known: PointOrNowhere  # What its position component held.
     distance: Size
@@ -103,6 +104,7 @@ class Inbox(Shown):
     in_sight: bool
     claims: bool
     displaced: bool  # The game has moved it since its order ended.
+    has_default_radius: bool
 
 
 class Result(Shown):
@@ -120,6 +122,7 @@ class Settings(Record):
 
     position: complex
     gaze: complex
+    onward: PointOrNowhere
     speed: Size
     radius: Size
     placed: Serial

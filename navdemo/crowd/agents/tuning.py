@@ -11,6 +11,7 @@ TELEPORT = 2.0  # Tiles. Moved further than this by the game, an agent needs a n
 ROUNDING = 0.25  # Tiles. Set this near to where it has just walked, an agent has only had its place rounded.
 ESCAPE_PATIENCE = 40_000  # Cells read in seeking a way out that crosses no older wall.
 ESCAPE_SAMPLES = 4  # To a tile, along a way out.
+SLIDES = 4  # Towards a node, to tell whether walls let a disc get there.
 SAMPLE_READS = 3  # Cells read, as work, for each sample.
 
 # Avoidance

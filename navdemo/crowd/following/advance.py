@@ -10,7 +10,7 @@ from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import covers_steer_target, remaining_of
 from navdemo.crowd.following.intents import set_speed
 from navdemo.crowd.following.links import is_on_link, is_queued
-from navdemo.crowd.following.ranges import has_sight, is_in_range
+from navdemo.crowd.following.ranges import cells_from_goal, has_sight, is_in_range
 from navdemo.crowd.following.records import Follower, Footing, Motion, RightOfWay, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.planning.records import FOUND
@@ -47,26 +47,36 @@ def _finish(agent: Follower, on_end: bool) -> None:
     # The map has changed on its way.
     has_left |= path.outcome == FOUND and not has_sight(agent, agent.body.position)
     was_away = destination.backs_off
+    has_moved_up = destination.vacancy != 0
     destination.backs_off = False
-    if was_away or (on_end and (has_left or not agent.corridor.final or path.target != target.serial)):
+    destination.vacancy = 0j
+    is_unfinished = on_end and (has_left or not agent.corridor.final or path.target != target.serial)
+    if was_away or (is_unfinished and not has_moved_up):
         intent.state = Trip.RETURNING if intent.state == Trip.RETURNING else Trip.RESTING
         return
     intent.state = Trip.ARRIVED if path.outcome == FOUND or intent.state == Trip.RETURNING else Trip.SHORT
-    destination.point = target.point if target.moving else agent.corridor.end
+    is_second_best = has_moved_up and norm(agent.corridor.end - destination.point) > tuning.ON_POINT
+    if not is_second_best or is_in_range(agent):
+        destination.point = target.point if target.moving else agent.corridor.end
     destination.rest = agent.body.position
-    has_own_place = (
-        (on_end or is_in_range(agent)) and target.relation <= Relation.ANY_OF and not target.moving
-    )
-    destination.keeps_place = has_own_place and path.outcome == FOUND
+    has_own_place = (on_end and not is_second_best) or is_in_range(agent)
+    is_fixed = target.relation <= Relation.ANY_OF and not target.moving
+    destination.keeps_place = has_own_place and is_fixed and path.outcome == FOUND
     destination.settled = True
     intent.gaze = target.facing if target.facing else intent.gaze
 
 
 @subkernel
 def _measure_headway(agent: Follower, time: float) -> None:
+    """`stuck_time` soon forgets a setback, for steering's sake. To and fro is futile all the same."""
     intent = agent.intent
     measure(agent)
-    intent.stuck_time += time
+    intent.setback += remaining_of(agent) - (intent.least_remaining - intent.gain)
+    intent.setback = min(intent.setback, tuning.LONGEST_SETBACK)
+    intent.futile_time += time
+    if intent.setback < -tuning.HEADWAY * min(intent.speed, 1.0):
+        intent.setback = intent.futile_time = 0.0
+    intent.stuck_time += 0.0 if is_queued(agent) else time
     if remaining_of(agent) < intent.least_remaining - tuning.HEADWAY * min(intent.speed, 1.0):
         intent.least_remaining = remaining_of(agent)
         intent.stuck_time = 0.0
@@ -93,6 +103,16 @@ def _pass_reached(agent: Follower, motion: Motion) -> None:
 
 
 @subkernel
+def _has_moved_up(agent: Follower) -> bool:
+    """Whether it has pushed in as far as its vacancy lies, and so moved others up, or can get no further."""
+    vacancy = agent.destination.vacancy * 1.0
+    if not (vacancy and agent.surroundings.jostled):
+        return False
+    is_as_near = cells_from_goal(agent, agent.body.position) <= cells_from_goal(agent, vacancy)
+    return is_as_near or agent.intent.futile_time > tuning.MOVE_UP_PATIENCE
+
+
+@subkernel
 def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
     intent = agent.intent
     last = agent.corridor.last
@@ -101,16 +121,17 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
     )
     if motion.reached == last or is_pressed_onto_end:
         _finish(agent, True)
-    elif motion.has_settled or (motion.may_stop and is_in_range(agent)):
+        intent.calm = motion.time_left
+    elif motion.has_settled or _has_moved_up(agent) or (motion.may_stop and is_in_range(agent)):
         _finish(agent, False)
     else:
         intent.look_in -= time
-        _measure_headway(agent, 0.0 if motion.is_manoeuvring or is_queued(agent) else time)
+        _measure_headway(agent, 0.0 if motion.is_manoeuvring else time)
 
 
 @subkernel
 def _rest(agent: Follower, motion: Motion, time: float) -> None:
-    """Fall asleep, or go back to the goal off which it was shoved."""
+    """Fall asleep, go back to the goal off which it was shoved, or move up towards one that was taken."""
     intent = agent.intent
     destination = agent.destination
     here = agent.body.position
@@ -132,6 +153,11 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
         is_out_of_order = is_evicted and motion.is_hemmed_in and destination.evictions > 1
         destination.backs_off = destination.keeps_place and is_out_of_order and not intent.has_range
         intent.state = Trip.RETURNING if destination.keeps_place else Trip.ARRIVED
+    elif intent.state == Trip.ARRIVED and motion.vacancy:
+        destination.vacancy = motion.vacancy
+        intent.setback = intent.futile_time = 0.0
+        intent.state = Trip.RETURNING
+        agent.visit.is_due = True
 
 
 @subkernel

@@ -1,18 +1,18 @@
 """Stage: turn the news from orders and planning into what the mover is to do."""
 
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import norm, unit
-from navdemo.crowd.agents.profile_data import to_ground
+from navdemo._kernel.vectors import Vector, norm, unit
+from navdemo.crowd.agents.profile_data import dearest_from, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import SQUEEZE, remaining_of
 from navdemo.crowd.following.links import is_on_link, leave_link
-from navdemo.crowd.following.ranges import centre_of_target, has_range
+from navdemo.crowd.following.ranges import centre_of_target, has_range, is_in_range
 from navdemo.crowd.following.records import Follower, Footing, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid.speeds import speed_factor_at
-from navdemo.grid.walls.sweep import cell_under
+from navdemo.grid.walls.sweep import can_pass, cell_under
 
 
 @subkernel
@@ -38,12 +38,22 @@ def _next_state(agent: Follower) -> int:
     if agent.target.satisfied and not (agent.profile.must_finish_step and intent.routed):
         return Trip.ARRIVED.value
     if state == Trip.RETURNING:
-        return Trip.RETURNING.value if destination.keeps_place else Trip.ARRIVED.value
+        return Trip.RETURNING.value if destination.keeps_place or destination.vacancy else Trip.ARRIVED.value
     if state == Trip.ARRIVED and (destination.settled or not agent.target.moving):
         return Trip.ARRIVED.value
     if state == Trip.SHORT and not (corridor.laid or corridor.dropped):
         return Trip.SHORT.value
     return Trip.WALKING.value if intent.routed else Trip.RESTING.value
+
+
+@subkernel
+def _is_knocked_away(agent: Follower) -> bool:
+    """Whether the game has undone its arrival. It sets out again, and reports nothing more."""
+    has_arrived = agent.intent.state in (Trip.ARRIVED.value, Trip.RETURNING.value) and not agent.target.moving
+    if not (has_arrived and agent.traits.is_placed and agent.profile.moves_bodies):
+        return False
+    is_off = norm(agent.body.position - agent.destination.rest) > tuning.RETURN_DISTANCE
+    return is_off and not is_in_range(agent)
 
 
 @subkernel
@@ -59,18 +69,26 @@ def _take_up_target(agent: Follower, clock: float) -> None:
         intent.state = Trip.RESTING
         destination.settled = False
         destination.backs_off = False
+        destination.vacancy = 0j
+        intent.setback = min(intent.setback, 0.0)
         if not intent.routed:
-            intent.stuck_time = 0.0
+            intent.stuck_time = intent.futile_time = 0.0
             intent.progress = intent.headway = 1.0
     has_failed = agent.corridor.dropped and not agent.path.last
-    is_moved = agent.traits.is_placed
-    destination.keeps_place &= not (has_failed or (is_moved and agent.profile.moves_bodies))
+    destination.keeps_place &= not has_failed
+    if has_failed or target.satisfied or target.motion_left:
+        destination.vacancy = 0j
+    if _is_knocked_away(agent):
+        intent.state = Trip.RESTING
+        intent.setback = intent.futile_time = 0.0
+        destination.keeps_place = False
+        destination.vacancy = 0j
     drift = norm(target.point - destination.point)
     distance = norm(target.point - agent.body.position)
     destination.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
     if target.satisfied and not destination.settled:
         destination.point = target.point
-        intent.stuck_time = 0.0
+        intent.stuck_time = intent.setback = intent.futile_time = 0.0
 
 
 @subkernel
@@ -85,6 +103,19 @@ def _take_up_gaze(agent: Follower) -> None:
 
 
 @subkernel
+def _run_on_of(agent: Follower) -> Vector:
+    profile = agent.profile
+    end = complex(agent.corridor.end)
+    if not (agent.traits.is_vehicle and agent.corridor.final) or agent.target.moving:
+        return 0j
+    onward = agent.target.onward if agent.target.goes_on else to_ground(profile, agent.settings.onward)
+    if not norm(onward - end) > 0:
+        return 0j
+    dearest = dearest_from(profile.ground.floor[cell_under(profile.ground, end)])
+    return onward - end if can_pass(profile.ground, end, onward, agent.traits.clearance, dearest) else 0j
+
+
+@subkernel
 def _describe_target(agent: Follower) -> None:
     """In the terms that a mover knows."""
     destination = agent.destination
@@ -92,6 +123,7 @@ def _describe_target(agent: Follower) -> None:
     destination.centre = centre_of_target(agent)
     destination.radius = target.radius
     destination.party = target.party
+    destination.run_on = _run_on_of(agent)
     destination.exists = target.relation != Relation.NONE
     destination.is_answered = agent.path.target == target.serial
     destination.has_no_path = destination.is_answered and not agent.path.last
@@ -148,7 +180,8 @@ def _take_up_corridor(agent: Follower) -> None:
     if intent.routed:
         measure(agent)
     if corridor.laid:  # One that gets a new path in every frame is not stuck.
-        intent.least_remaining = remaining_of(agent) + intent.gain * was_walking
+        intent.gain *= was_walking
+        intent.least_remaining = remaining_of(agent) + intent.gain
 
 
 @kernel

@@ -2,10 +2,12 @@
 
 from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm
+from navdemo.crowd.agents.profile_data import ProfileData
 from navdemo.crowd.agents.records import Member, Relation
-from navdemo.crowd.following.records import Follower, Walker
+from navdemo.crowd.following.records import Follower, Trip, Walker
 from navdemo.crowd.orders.records import Target
 from navdemo.grid.walls.sight import depth_in_wall, sees
+from navdemo.grid.walls.sweep import can_pass
 
 
 @subkernel
@@ -41,8 +43,52 @@ def meets_target(agent: Follower) -> bool:
 
 
 @subkernel
-def is_in_range(agent: Walker) -> bool:
-    destination = agent.destination
+def is_in_view(profile: ProfileData, here: Vector, leader: Vector) -> bool:
+    """What it can walk or fly through hides nothing, or two swimmers could never see each other."""
+    return can_pass(profile.ground, here, leader) or sees(profile.sight, here, leader, 0.0)
+
+
+@subkernel
+def is_with_leader(agent: Follower) -> bool:
     here = agent.body.position
-    is_near = agent.intent.has_range and norm(destination.centre - here) <= destination.radius
-    return is_near and (not destination.needs_sight or _sees_centre(agent, here, destination.centre))
+    target = agent.target
+    if target.satisfied or norm(target.point - here) > target.reach:
+        return bool(target.satisfied)
+    return is_in_view(agent.profile, here, target.point)
+
+
+@subkernel
+def would_do(agent: Walker, place: Vector) -> bool:
+    """Whether a place is in the range of its target or its leader, with sight if it needs that."""
+    destination = agent.destination
+    if not norm(destination.centre - place) <= destination.radius:
+        return False
+    if destination.moving:
+        return is_in_view(agent.profile, place, destination.centre)
+    return agent.intent.has_range and (
+        not destination.needs_sight or _sees_centre(agent, place, destination.centre)
+    )
+
+
+@subkernel
+def is_in_range(agent: Walker) -> bool:
+    return agent.intent.has_range and would_do(agent, agent.body.position)
+
+
+@subkernel
+def goal_of(agent: Walker) -> Vector:
+    """The point that it gathers round with others, or has stopped for."""
+    destination = agent.destination
+    if agent.intent.has_range or destination.moving:
+        return complex(destination.centre)
+    return complex(destination.point if agent.intent.state >= Trip.ARRIVED else agent.corridor.end)
+
+
+@subkernel
+def cells_from_goal(agent: Walker, place: Vector) -> float:
+    """Like the cost of a route, this takes no account of a cell's shape."""
+    offset = place - goal_of(agent)
+    plane = agent.profile.ground.plane
+    if plane.hexagonal:
+        return norm(offset)
+    return norm(complex(offset.real / plane.cell_width, offset.imag / plane.cell_height))

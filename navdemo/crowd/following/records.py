@@ -89,6 +89,8 @@ class Intent(Record):
     stuck_time: Single
     least_remaining: Single
     gain: Single  # The headway made since `stuck_time` began.
+    setback: Single  # The ground that it has lost, and not yet made up...
+    futile_time: Single  # ...and for how long it has gained none.
     look_in: Single  # Seconds until it checks what it can see.
     calm: Single  # Seconds for which it has stood undisturbed.
     gaze: ShortVector  # The heading to keep while it stands, or 0.
@@ -119,6 +121,8 @@ class Destination(Record):
     radius: Size
     point: PointOrNowhere  # What it stopped for...
     rest: complex  # ...and where.
+    vacancy: ShortVector  # A free place nearer than that, to which it is moving up, or 0.
+    run_on: ShortVector  # From its end to the next order's point, if a vehicle can roll on to that. Or 0.
     party: Count
     evictions: Byte
     exists: bool
@@ -176,17 +180,19 @@ class Motion(NamedTuple):
     """What a step came to. The mover has put the position and the velocity in the body."""
 
     reached: int  # The last index of its corridor that it got to, or 0.
-    rejoins: int  # If it goes by its `Surroundings.node`, the index that it makes for next, or else 0...
-    steps_away: int  # ...and how many steps off its corridor lie before that.
-    made_good: float  # The share of its speed that it made, the way that it steered...
-    headway: float  # ...and towards its steer target.
+    time_left: float  # Of the step, if that was the end.
     on_segment: bool
-    squeezing: bool
-    is_manoeuvring: bool  # It is slow by its own limits, so it is not held up.
     may_stop: bool  # If it is in range, here is as good as its corridor's end.
     has_settled: bool  # Others keep it from getting any nearer.
     has_escaped: bool
+    rejoins: int  # If it goes by its `Surroundings.node`, the index that it makes for next...
+    steps_away: int  # ...and how many steps off its corridor lie before that.
     is_lost: bool
+    made_good: float  # The share of its speed that it made, the way that it steered...
+    headway: float  # ...and towards its steer target.
+    vacancy: complex  # A free place, better than the one at which it has settled.
+    squeezing: bool
+    is_manoeuvring: bool  # It is slow by its own limits, so it is not held up.
     is_evicted: bool  # It has made way for one that had arrived too...
     is_hemmed_in: bool  # ...with no room to pass.
 

@@ -104,6 +104,8 @@ def _look_ahead(agent: Follower) -> None:
         if not seen:
             intent.lost = agent.visit.is_due = True
             return
+        is_on_node = norm(point_of(agent, seen) - here) < tuning.ON_NODE
+        seen = min(seen + is_on_node, intent.waypoint)
         seen = furthest_in_sight(agent, here, seen, intent.waypoint, radius, cost)
         intent.passed = min(intent.passed, seen)
     steer_for(agent, seen)
@@ -140,3 +142,4 @@ def take_detours(agents: Agents[Follower], slots: Ints) -> None:
         agent.intent.has_changed = True
         measure(agent)
         agent.intent.least_remaining = remaining_of(agent)
+        agent.intent.gain = 0.0

@@ -8,20 +8,21 @@ from navdemo._archive import SIZE, Archive, Range, below
 from navdemo._kernel import Ints
 from navdemo._kernel.vectors import pair
 from navdemo.crowd.agents.population import Population
-from navdemo.crowd.agents.profile_data import node_under, to_ground
+from navdemo.crowd.agents.profile_data import node_under, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import QUERY_SHARE
 from navdemo.crowd.formations import tuning
 from navdemo.crowd.formations.places import first_free
 from navdemo.crowd.formations.records import Marcher
-from navdemo.crowd.formations.route import Vertex, is_broken, route_along
-from navdemo.crowd.formations.shapes import mean_of
+from navdemo.crowd.formations.route import Vertex, is_broken, route_along, turn_at
+from navdemo.crowd.formations.shapes import mean_of, nearest_of
 from navdemo.crowd.formations.stations import MarchStep, keep_members, keep_stations
 from navdemo.crowd.orders.target import Formation
 from navdemo.grid.grid import geometry_of
 from navdemo.grid.walls.sweep import ANY_COST, is_clear
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.navigation.system import path_queue_of
+from navdemo.paths import Outcome
 from navdemo.search import prices
 
 _NO_ROUTE = Vertex.zeros(0)
@@ -38,11 +39,13 @@ class March:
         self.version = 0  # Of the map, when `nodes` were last checked.
         self.route = _NO_ROUTE
         self.serial = 0
+        self.extent = 0.0  # The radius of its shape.
         self.middle = self.slowest = self.pace = 0.0  # `pace` is the share of `slowest` that it goes at.
 
     def has_members(self, agents: Agents[Marcher]) -> bool:
         """Let go of those who have left, or are at rest in their places."""
-        count, slowest = keep_members(agents, self.slots, self.number)
+        left = self.route["at"].item(-1) - self.middle if len(self.route) else 0.0
+        count, slowest = keep_members(agents, self.slots, self.number, left)
         self.slots = self.slots[:count]
         self.slowest = slowest if self.formation.together else math.inf
         return count > 0
@@ -62,20 +65,24 @@ class March:
             self.middle = 0.0
             self.route = _NO_ROUTE
             if path:
-                end = to_ground(profile, self.formation.point)
+                is_whole = path.outcome == Outcome.FOUND
+                end = (
+                    to_ground(profile, self.formation.point)
+                    if is_whole
+                    else stand_at(profile, self.nodes.item(-1))
+                )
                 offsets = agents.order["offset"][self.slots]
-                extent = math.sqrt((offsets.real**2 + offsets.imag**2).max())
-                radii = min(agents.traits["clearance"][self.slots].max(), profile.size / 2), extent
+                self.extent = math.sqrt((offsets.real**2 + offsets.imag**2).max())
+                radii = min(agents.traits["clearance"][self.slots].max(), profile.size / 2), self.extent
                 self.route = route_along(profile, self.nodes, self.start, end, radii)
             pulling = prices.CROWD_SEGMENT_NODE_NS * len(self.nodes) + prices.CROWD_SEGMENT_NS * len(
                 self.route
             )
             return prices.CROWD_ROUTE_NS + pulling
-        if (
-            self.request
-            or profile.tile_by_tile
-            or (self.serial and self.version == profile.increases.version)
-        ):
+        if len(self.slots) == 1 and not (self.serial or self.request):  # One alone finds its own way.
+            self.serial = 1
+        is_current = self.serial and self.version == profile.increases.version
+        if self.request or profile.tile_by_tile or is_current:
             return 0
         self.version = profile.increases.version
         if must_ask := not self.serial or is_broken(profile.moves, self.nodes):
@@ -87,9 +94,7 @@ class March:
         geometry = geometry_of(navigation.grid)
         positions = agents.body["position"][self.slots]
         middle = mean_of(positions - agents.order["offset"][self.slots])
-        central = complex(
-            positions[np.argmin((positions - middle).real ** 2 + (positions - middle).imag ** 2)]
-        )
+        central = nearest_of(positions, middle)
         end = to_ground(profile, self.formation.point)
         start = middle if is_clear(profile.ground, *pair(central), *pair(middle), 0.0, ANY_COST) else central
         self.start = complex(*first_free(profile, pair(start), pair(end if start == central else central)))
@@ -97,13 +102,18 @@ class March:
             geometry.cell_of(*geometry.lattice_of_node(node_under(profile, at))) for at in (self.start, end)
         )
         priority = int(agents.traits["priority"][self.slots].max())
-        self.request = navigation.request(*cells, priority=priority, profile=self.formation.profile)
+        closest = bool(agents.order["closest"][self.slots[0]])
+        self.request = navigation.request(
+            *cells, priority=priority, closest=closest, profile=self.formation.profile
+        )
 
     def lead(self, groups: list[tuple[int, Agents[Marcher]]], clock: float, dt: float) -> int:
         """Guide the members, and move on as fast as the hindmost allow. Returns the work."""
         speed = self.pace * self.slowest if self.slowest < math.inf else 0.0
         facing = pair(self.formation.facing)
-        step = MarchStep(self.route, self.serial, self.middle, speed, self.slowest, facing, clock, dt)
+        is_wheeling = self.formation.wheels and len(self.route)
+        turn = turn_at(self.route, self.middle, self.extent) if is_wheeling else (1.0, 0.0)
+        step = MarchStep(self.route, self.serial, self.middle, speed, self.slowest, facing, turn, clock, dt)
         lags, squeezed, looks = zip(
             *(keep_stations(agents, self.slots, index, step) for index, agents in groups), strict=True
         )
@@ -126,6 +136,7 @@ class March:
         self.serial = archive.integer(self.serial)
         self.route = archive.array(self.route, Vertex.bounds)
         self.middle = archive.real(self.middle, SIZE)
+        self.extent = archive.real(self.extent, SIZE)
         self.pace = archive.real(self.pace, Range(0, 1))
 
 

@@ -1,4 +1,4 @@
-"""Fitting a formation to the map: every place is free, on the near side of walls, and clear of the rest."""
+"""Fitting a formation to the map: each place is free, this side of walls and hazards, and clear of others."""
 
 import math
 from typing import NamedTuple
@@ -89,7 +89,8 @@ def _flood(profile: ProfileData, site: _Site, distance: float, enough: int, floo
         steps = local.steps_within(search, moves, node, site.middle, site.reach)
         while steps:
             step, end, steps = local.take_step(moves, node, steps)
-            if way_between(moves, node, end) <= LINK and moves.neighbour_mask[end] >> (step ^ 2) & 1:
+            is_safe = moves.cost[end] <= site.dearest and moves.neighbour_mask[end] >> (step ^ 2) & 1
+            if is_safe and way_between(moves, node, end) <= LINK:
                 local.relax(search, moves, node, step, local.step_length(moves, step), 0)
     return count
 
@@ -110,7 +111,9 @@ def _is_on_near_side(profile: ProfileData, site: _Site, node: int) -> bool:
     u, v = local.place_of(profile.moves, node)
     middle_u, middle_v = local.place_of(profile.moves, site.middle)
     if _index_in_window(profile, site, u, v) < 0:
-        return can_pass(profile.ground, stand_at(profile, site.middle), stand_at(profile, node))
+        return can_pass(
+            profile.ground, stand_at(profile, site.middle), stand_at(profile, node), 0.0, site.dearest
+        )
     cell = local.cell_at(site.search, u, v)
     direct = local.open_length(profile.moves, u - middle_u, v - middle_v)
     return bool(local.is_closed(site.search, cell) and cell.cost <= direct + tuning.WAY_ROUND * local.UNIT)

@@ -11,6 +11,7 @@ class Station(Record):
 
     target: Serial  # The one that all this is for.
     route: Serial  # Likewise.
+    offset: complex  # Of its place from the middle, as the shape is turned now.
     lane: float  # How far it has come, by where its place would be...
     abreast: float  # ...and by where it is itself.
     sighted: float  # How far along the route it last looked.

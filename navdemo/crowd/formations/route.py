@@ -174,3 +174,18 @@ def nearest_on(
             least = norm(place - point)
             nearest = at
     return nearest
+
+
+@kernel
+def turn_at(route: Route, at: float, extent: float) -> tuple[float, float]:
+    """How a shape of that radius has wheeled there. It begins and ends unturned."""
+    total = route[len(route) - 1].at
+    span = max(extent, tuning.LEAST_WHEELING)
+    overall = unit(route[len(route) - 1].point - route[0].point)
+    way = unit(point_at(route, at + span) - point_at(route, at - span))
+    share = min(max(min(at, total - at) / (2 * span), 0.0), 1.0)
+    # By halves, so that it comes round steadily where the route doubles back.
+    whole = way * overall.conjugate() if way and overall else 1 + 0j
+    half = unit(1 + whole) if whole != -1 else 1j
+    half = unit(1 + (half - 1) * share)
+    return pair(half * half)

@@ -16,9 +16,17 @@ Vectors: TypeAlias = NDArray[np.complex128]
 _SAMPLE = 48  # Members whose nearest neighbours tell whether a group is scattered.
 
 
+def vectors(x: Floats, y: Floats) -> Vectors:
+    return np.stack([x, y], axis=-1).view(np.complex128).ravel()
+
+
 def mean_of(vectors: Vectors) -> Vector:
     """Rounded alike on every platform."""
     return complex(math.fsum(vectors.real.tolist()), math.fsum(vectors.imag.tolist())) / len(vectors)
+
+
+def nearest_of(points: Vectors, point: Vector) -> Vector:
+    return complex(points[np.argmin((points - point).real ** 2 + (points - point).imag ** 2)])
 
 
 def turned_to(offsets: Vectors, forward: Vector) -> Vectors:

@@ -8,12 +8,13 @@ import math
 from typing import NamedTuple
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm
+from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.crowd.agents.filters import jitter_of
 from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DEFAULT_RADIUS, LEAST_PACE, LONG_PATIENCE, MOST_RESTARTS
 from navdemo.crowd.following.advance import Ending, ending_of
+from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import BLOCKED_TIME, HEADWAY, SIGHT_CLEARANCE
 from navdemo.crowd.formations import tuning
@@ -32,13 +33,22 @@ class MarchStep(NamedTuple):
     speed: float  # ...how fast that goes...
     slowest: float  # ...and how fast it could. Infinite if they need not keep together.
     facing: tuple[float, float]
+    turn: tuple[float, float]  # Of the shape, from how it will stand in the end.
     clock: float
     dt: float
 
 
+@subkernel
+def _left_for(agent: Marcher) -> float:
+    return remaining_of(agent) if agent.intent.routed else norm(agent.target.point - agent.body.position)
+
+
 @kernel
-def keep_members(agents: Agents[Marcher], slots: Ints, march: int) -> tuple[int, float]:
-    """Move to the front those still on the march. Returns how many, and the least speed of any that moves."""
+def keep_members(agents: Agents[Marcher], slots: Ints, march: int, left: float) -> tuple[int, float]:
+    """Move to the front those still on the march, whose middle has `left` to go.
+
+    Returns how many, and the speed at which it outruns none that moves. It may gain on those who are ahead.
+    """
     count = 0
     slowest = math.inf
     for slot in slots:
@@ -47,7 +57,9 @@ def keep_members(agents: Agents[Marcher], slots: Ints, march: int) -> tuple[int,
         if agent.order.march == march and (agent.intent.awake or not has_ended or agent.target.guidance):
             slots[count] = slot
             count += 1
-            slowest = min(slowest, agent.traits.speed) if agent.traits.speed and not has_ended else slowest
+            if agent.traits.speed and not has_ended:
+                head_start = max(left - _left_for(agent) - tuning.HEAD_START, 0.0)
+                slowest = min(slowest, agent.traits.speed + head_start / tuning.HEAD_START_TIME)
     return count, slowest
 
 
@@ -93,7 +105,7 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
     """The point to make for, how far along its lane that is, and whether it is out of that lane."""
     station = agent.station
     ground = agent.profile.ground
-    offset = agent.order.offset
+    offset = agent.station.offset
     here = agent.body.position
     place = agent.target.point
     vertex = route[index_at(route, station.abreast)]
@@ -161,12 +173,12 @@ def _find_route(agent: Marcher, route: Route) -> bool:
     """Take up the route at the nearest place in sight."""
     station = agent.station
     here = agent.body.position
-    reach = norm(agent.order.offset) + 1
+    reach = norm(agent.station.offset) + 1
     at = nearest_on(route, here, station.abreast, math.inf, agent.profile, reach + tuning.JOINING)
     if at >= 0:
         vertex = route[index_at(route, at)]
         ends = max(at - reach, vertex.first), min(at + reach, vertex.last)
-        station.lane = nearest_on(route, here - agent.order.offset, ends[0], ends[1], agent.profile, 0.0)
+        station.lane = nearest_on(route, here - agent.station.offset, ends[0], ends[1], agent.profile, 0.0)
         station.abreast = station.sighted = at
     return bool(at >= 0)
 
@@ -189,7 +201,7 @@ def _look(agent: Marcher, step: MarchStep, is_on_route: bool) -> None:
         wait = station.absence
         station.absence = 2 * station.absence
     elif is_on_route:
-        offset = agent.order.offset
+        offset = agent.station.offset
         way = route[index_at(route, station.abreast)].way
         near = max(tuning.LEAD, 2 * agent.traits.speed * (tuning.STATION_EVERY + step.dt))
         near += norm(here - offset - point_at(route, station.lane)) / 2
@@ -203,7 +215,9 @@ def _look(agent: Marcher, step: MarchStep, is_on_route: bool) -> None:
         left = max(route[len(route) - 1].at - at, norm(target.point - point))
         target.guide_point = point
         target.beyond = 0.0 if point == target.point else left
-        wait = tuning.STATION_EVERY
+        # It would never get under way, if it were sent another way each time that it had turned.
+        bend = norm(unit(point - here) - agent.body.heading) if not agent.body.velocity else 0.0
+        wait = tuning.STATION_EVERY + min(math.pi * bend / agent.traits.turn_rate, LONG_PATIENCE)
     station.look_at = step.clock + wait * (0.5 + jitter_of(agent))
 
 
@@ -214,25 +228,29 @@ def _keep_pace(agent: Marcher, step: MarchStep) -> float:
     target = agent.target
     route = step.route
     way = route[index_at(route, station.lane)].way
-    off = agent.body.position - agent.order.offset - point_at(route, station.lane)
+    off = agent.body.position - agent.station.offset - point_at(route, station.lane)
     behind = step.middle - station.lane - dot(off, way)
     aside = 0.0 if station.in_file else dot(off, way * 1j)
     # Two that must cross would walk side by side for ever, if they hurried alike.
-    haste = behind + (aside if aside > 0 else -aside * tuning.LESSER_HASTE)
+    haste = aside if aside > 0 else -aside * tuning.LESSER_HASTE
     aside = abs(aside)
+    haste += max(behind, 0.0) if aside > tuning.OUT_OF_LANE else behind
     speed = step.speed + haste / max(tuning.CATCH_UP_TIME, 2 * step.dt)
     is_final = target.guide_point == target.point
     speed = max(speed, step.slowest) if is_final else speed
+    # Waiting would gain nothing, if it is nearer to its place than to the rest or would hold them back.
+    if -behind > tuning.HEAD_START and (_left_for(agent) < -behind or agent.traits.speed < step.slowest):
+        speed = math.inf
     target.pace = min(max(speed / (agent.traits.speed + 1e-9), LEAST_PACE), 1.0)
     is_missed = agent.traits.speed > 0 and agent.intent.stuck_time < BLOCKED_TIME and not is_final
-    return float(max(behind, 0.0) + aside / 2) if is_missed and behind + aside > -1 else 0.0
+    return float(max(behind + aside / 2, 0.0)) if is_missed else 0.0
 
 
 @subkernel
 def _follow_route(agent: Marcher, route: Route) -> None:
     station = agent.station
     here = agent.body.position
-    offset = agent.order.offset
+    offset = agent.station.offset
     profile = agent.profile
     vertex = route[index_at(route, station.abreast)]
     first = max(station.abreast - 1, vertex.first)
@@ -256,9 +274,8 @@ def _follow_route(agent: Marcher, route: Route) -> None:
 def _guide_back(agent: Marcher) -> None:
     """One that is shoved off its place needs no search to go back. All others here are left to searches."""
     target = agent.target
-    is_going_back = (
-        agent.intent.state == Trip.RETURNING and agent.path.straight and not agent.destination.backs_off
-    )
+    is_elsewhere = agent.destination.backs_off or agent.destination.vacancy != 0
+    is_going_back = agent.intent.state == Trip.RETURNING and agent.path.straight and not is_elsewhere
     is_near = is_going_back and _can_walk(agent, agent.body.position, target.point, math.inf)
     target.guidance = Guidance.STRAIGHT if is_near else Guidance.SEARCH
     target.guide_point = target.point
@@ -295,6 +312,7 @@ def keep_stations(
             continue
         if station.target != target.serial:
             _fall_in(agent)
+        station.offset = agent.order.offset * complex(*step.turn)
         target.facing = complex(*step.facing)
         target.pace = min(step.slowest / (agent.traits.speed + 1e-9), 1.0)
         has_ended = ending_of(agent) != Ending.NONE or target.satisfied

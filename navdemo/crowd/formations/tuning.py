@@ -14,10 +14,14 @@ REJOIN_EVERY = 0.5  # Likewise, for a stray.
 JOINING = 16.0  # Tiles beyond its place from which a member makes for the route, and not for its goal.
 LEAD = 1.5  # Tiles along its lane at which a member aims, at least.
 CATCH_UP_TIME = 0.5  # Seconds in which it means to make good its distance from its place.
+HEAD_START = 3.0  # Tiles ahead of its place, beyond which a member is not with the group...
+HEAD_START_TIME = 2.0  # ...and the seconds in which the group may take up the rest of its lead.
+LEAST_WHEELING = 2.0  # Tiles on each side of a corner over which a shape turns, at least.
 SLACK_IN_RANK = 0.25  # Tiles of lag that nobody waits for.
 LAG_TO_WAIT = 1.0  # More tiles, for all to wait.
 WAITING_PACE = 0.25  # The least in the open.
 SQUEEZED_PACE = 0.8  # The least while walls narrow the formation.
+OUT_OF_LANE = 1.0  # Tiles to the side from which a member hurries, though it is ahead.
 LESSER_HASTE = 0.3  # How much being out of its lane hurries a member on one side, for 1 on the other.
 QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
 

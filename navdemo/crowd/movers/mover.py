@@ -2,13 +2,16 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from navdemo._archive import Archive
-from navdemo._kernel import Ints
+from navdemo._kernel import Floats, Ints
 from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents.population import Population, ProfileGroup
 from navdemo.crowd.agents.profile_data import Gait
 from navdemo.crowd.following.records import Walker
 from navdemo.crowd.movers.workers import Workers
+from navdemo.grid.links import ANY_NUMBER
 from navdemo.grid.moves import MoveTable
 
 CHECKED_TRAITS = "acceleration", "turn_rate", "layers", "avoids"  # Those that a mover may refuse.
@@ -21,6 +24,7 @@ class Mover:
     name: ClassVar[str]  # In saves.
     view: ClassVar[type[Walker]]  # With its own arrays.
     takes_detours: ClassVar[bool] = False
+    most_on_link: ClassVar[int] = ANY_NUMBER  # At once, whatever its capacity.
 
     def __init__(self, population: Population) -> None:
         self._population = population
@@ -39,6 +43,13 @@ class Mover:
     def move(self, workers: Workers, dt: float) -> None:
         """Move everyone through a frame, and call `advance` or `coast` for each who is awake."""
         raise NotImplementedError
+
+    def time_left_of(self, slots: Ints) -> Floats:
+        """Of this frame, for agents who have got to the end of their corridors in it."""
+        return np.asarray(self._population.agents.intent["calm"][slots], float)
+
+    def use_time_left(self, slots: Ints, times: Floats) -> None:
+        """Move these agents alone, along the new corridors that they have since been given."""
 
     def dismiss(self, slots: Ints) -> None:
         """These agents are gone."""

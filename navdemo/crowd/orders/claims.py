@@ -12,6 +12,7 @@ class Claims:
         self.frees = 0  # How many points have been let go.
         self.asked: dict[int, int] = {}  # By slot: `frees` when it last asked.
         self.waiting: set[int] = set()  # Those who found nothing free.
+        self.shunned: dict[int, list[Vector]] = {}  # By slot: the points that it could not get through to.
         self._is_due = False
 
     def point_of(self, slot: int, ordered: int) -> Vector | None:
@@ -32,6 +33,7 @@ class Claims:
     def renew(self, slot: int, arrived_at: Vector | None) -> None:
         """Begin a new claiming order. One that joins the crowd at a point that it claimed has that still."""
         self.waiting.discard(slot)
+        self.shunned.pop(slot, None)
         if arrived_at is not None and self.is_free_for(slot, arrived_at):
             self.take(slot, arrived_at, 1)
 
@@ -40,6 +42,14 @@ class Claims:
             del self.holders[held[0]]
             self.frees = self.frees + 1
             self._is_due = True
+
+    def give_up(self, slot: int) -> None:
+        """It takes that point again only if nobody else wants it and no other is free."""
+        shunned = self.shunned.setdefault(slot, [])
+        if (point := self.held[slot][0]) in shunned:  # It has tried them all.
+            shunned.clear()
+        shunned.append(point)
+        self.let_go(slot)
 
     def wait(self, slot: int) -> None:
         self.waiting.add(slot)
@@ -51,6 +61,7 @@ class Claims:
             self.let_go(slot)
             self.waiting.discard(slot)
             self.asked.pop(slot, None)
+            self.shunned.pop(slot, None)
 
     def take_due(self) -> list[int]:
         """Those who should ask again, because a point has been freed."""
@@ -69,5 +80,8 @@ class Claims:
         asked = archive.each(self.asked.items(), (0, 0))
         self.asked = {archive.integer(slot, slots): archive.integer(frees) for slot, frees in asked}
         self.waiting = {archive.integer(slot, slots) for slot in archive.each(sorted(self.waiting), 0)}
+        for slot, points in archive.each(self.shunned.items(), (0, [])):
+            slot = archive.integer(slot, slots)
+            self.shunned[slot] = [archive.vector(point) for point in archive.each(points, 0j)]
         self.frees = archive.integer(self.frees)
         self._is_due = archive.flag(self._is_due)

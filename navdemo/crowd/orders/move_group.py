@@ -9,7 +9,7 @@ REFERS_TO = "formation"
 update = emit_once
 
 
-def orders(formation: Formation, places: list[Vector], offsets: list[Vector]) -> list[Order]:
-    shared = Order(__name__, RELATION, formation=formation)[3:-1]
+def orders(formation: Formation, places: list[Vector], offsets: list[Vector], closest: bool) -> list[Order]:
+    shared = Order(__name__, RELATION, closest=closest, formation=formation)[3:-1]
     pairs = zip(places, offsets, strict=True)
     return [Order._make((__name__, RELATION, place, *shared, offset)) for place, offset in pairs]

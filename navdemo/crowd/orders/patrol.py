@@ -22,13 +22,14 @@ def update(agents: Agents[Ordered], slots: Ints) -> None:
         ending = ending_of(agent)
         count = agent.order.point_count
         if not is_new(agent):
-            # After a whole round of failures it waits until any leg may be open, this one too.
+            # After a whole round that has got it nowhere, it waits until any leg may be open, this one too.
             target.tries = -1 if agent.validity.opened else target.tries
-            is_shut_in = ending == Ending.FAILURE and target.tries >= count - 1
-            if ending == Ending.NONE or count == 1 or is_shut_in:
+            was_there = agent.corridor.end == target.origin == agent.body.position
+            is_futile = ending == Ending.FAILURE or was_there
+            if ending == Ending.NONE or count == 1 or (is_futile and target.tries >= count - 1):
                 continue
             target.failures = min(target.failures + 1, count) if ending == Ending.FAILURE else 0
-            target.tries = target.tries + 1 if ending == Ending.FAILURE else 0
+            target.tries = target.tries + 1 if is_futile else 1  # The stop that it is at needs no try.
             target.leg = (target.leg + 1) % count
         emit(agent, NOWHERE, True)
         target.goes_on = count > 1

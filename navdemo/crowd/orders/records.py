@@ -20,7 +20,10 @@ class Target(Record):
     ordered: Serial  # The order that it is for.
     point: PointOrNowhere
     world: PointOrNowhere
+    onward: PointOrNowhere  # Where the next will be, if its order knows.
+    origin: complex  # Where the agent stood when it began.
     radius: Size
+    reach: Size  # Within this of a leader it is with that, which it may touch before it is in range.
     pace: Annotated[float, "f4", Range(0, 1)]  # The share of its speed at which to go.
     party: Count  # Those who share one, other than 0, walk as a body.
     leg: Count  # What an order remembers from one target to the next, like the next two.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
-from navdemo._kernel.vectors import Vector
+from navdemo._kernel.vectors import NOWHERE, Vector
 from navdemo.crowd.agents.profile_data import to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result
 from navdemo.crowd.following.advance import Ending
@@ -26,6 +26,7 @@ class Formation:
     facing: Vector  # On the ground.
     profile: Profile  # Of their one route.
     together: bool
+    wheels: bool  # Its shape turns with its route.
     call: bytes  # A digest of the arguments, by which a repeat is known.
 
 
@@ -91,6 +92,8 @@ def emit(agent: Ordered, world: Vector, reports: bool) -> None:
     target.radius = order.distance / agent.profile.tile
     target.point = to_ground(agent.profile, world)
     target.world = world
+    target.onward = NOWHERE
+    target.origin = agent.body.position
     target.satisfied = order.finished
     target.reports_arrival = target.reports_failure = reports and not order.finished
     target.closest = order.closest
@@ -111,24 +114,27 @@ def emit_once(agents: Agents[Ordered], slots: Ints) -> None:
         agent = agents[slot]
         if is_new(agent):
             emit(agent, agent.order.point, agent.order.relation != Relation.NONE)
+        elif agent.traits.is_placed and agent.profile.moves_bodies:
+            agent.target.satisfied = False  # One that joined with its order done must now see to that itself.
 
 
 def look_up_points(agents: Agents[Ordered], slots: Ints, points: dict[int, bytes]) -> None:
     """Place the targets that are `NOWHERE`. An order may have thousands of points, so no array holds them."""
     slots = slots[np.isnan(agents.target["world"][slots]) & (agents.order["point_count"][slots] > 0)]
-    legs = agents.target["leg"][slots] % agents.order["point_count"][slots]
-    places = zip(slots.tolist(), (POINT_BYTES * legs).tolist(), strict=True)
-    _place(
-        agents,
-        slots,
-        np.frombuffer(bytearray().join(points[slot][at : at + POINT_BYTES] for slot, at in places)),
-    )
+    legs = agents.target["leg"][slots].tolist()
+    found = bytearray()
+    for slot, leg in zip(slots.tolist(), legs, strict=True):
+        for each in leg, leg + 1:
+            at = POINT_BYTES * each % len(points[slot])
+            found += points[slot][at : at + POINT_BYTES]
+    _place(agents, slots, np.frombuffer(found))
 
 
 @kernel
 def _place(agents: Agents[Ordered], slots: Ints, points: Floats) -> None:
+    """`points` has each one's own, and then its next."""
     for i in range(len(slots)):
         target = agents[slots[i]].target
-        world = complex(points[2 * i], points[2 * i + 1])
-        target.point = to_ground(agents.profile, world)
-        target.world = world
+        target.world = complex(points[4 * i], points[4 * i + 1])
+        target.point = to_ground(agents.profile, target.world)
+        target.onward = to_ground(agents.profile, complex(points[4 * i + 2], points[4 * i + 3]))

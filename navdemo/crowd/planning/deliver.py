@@ -9,6 +9,7 @@ from navdemo.crowd.agents.profile_data import PathNode, node_of, node_under, sta
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
 from navdemo.crowd.following.ranges import has_range, has_sight
+from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning.pool import take_block
 from navdemo.crowd.planning.records import FOUND, PARTIAL, START_BLOCKED
@@ -67,6 +68,12 @@ def _end_of(agent: Planned, node: int) -> Vector:
     profile = agent.profile
     path = agent.path
     middle = stand_at(profile, node)
+    vacancy = agent.destination.vacancy * 1.0
+    if vacancy and agent.destination.target == agent.target.serial:
+        is_whole = node == node_under(profile, vacancy)
+        is_goal = norm(vacancy - path.goal) < ON_POINT
+        end, fits = clear_of_walls(profile.ground, path.goal if is_goal else vacancy, agent.traits.clearance)
+        return end if fits and is_whole else middle
     if agent.request.relation == Relation.WITHIN or (
         agent.request.relation == Relation.ANY_OF and has_range(agent.target)
     ):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, Longs
-from navdemo.crowd.agents.population import Population, ProfileGroup
+from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.agents.tuning import QUERY_SHARE
+from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning import requests, tuning
 from navdemo.crowd.planning.deliver import deliver, deliver_straight
@@ -27,7 +28,7 @@ class Planner:
         self.points: dict[int, bytes] = {}  # By slot: the x and y of each of its order's points.
         self._node_flags = untouched_zeros(population.geometry.node_count, bool)  # Scratch, left clear.
 
-    def ask(self) -> None:
+    def ask(self, dt: float = 0.0) -> None:
         population = self._population
         scratch = population.lists[0]
         for group in population.listed():
@@ -35,8 +36,11 @@ class Planner:
             count, any_wanted = requests.review(agents, group.listed, population.clock, scratch)
             population.queue.withdraw(scratch[:count])
             group.has_wanted |= any_wanted
-        if due := self.claims.take_due():
-            self._ask_again(due, population.clock)
+        if self.claims.held and is_due(tuning.REVIEW_CLAIMS_EVERY, population.clock, dt):
+            self._give_up_blocked_claims()
+        if due := self.claims.take_due():  # Those who have been blocked themselves let others go first.
+            has_failed = np.array([slot in self.claims.shunned for slot in due])
+            self._ask_again(due, population.clock + has_failed * (tuning.CLAIM_GRACE / 2))
         asking = [group for group in population.groups.values() if group.has_wanted]
         for group in asking:
             allowance = population.queue.frame_budget // (QUERY_SHARE * len(asking))
@@ -50,6 +54,15 @@ class Planner:
             for group in population.active():
                 population.queue.spend(self._deliver(group, answers))
 
+    def divert(self, group: ProfileGroup, answers: Answers) -> None:
+        """Give agents other paths to the goals that they have paths to."""
+        population = self._population
+        self.pool.reserve(len(answers.nodes))
+        deliver(
+            population.rows(Planned, group), self.pool.free_blocks, group.index, group.table.version, answers
+        )
+        group.listed = np.concatenate([group.listed, answers.keys[~population.is_listed[answers.keys]]])
+
     def give_straight_paths(self, group: ProfileGroup) -> None:
         self.pool.reserve(0)
         deliver_straight(self._population.rows(Planned, group), group.listed, self.pool.free_blocks)
@@ -59,6 +72,19 @@ class Planner:
         for slot in self.points.keys() & slots.tolist():
             del self.points[slot]
         self.claims.release(slots)
+
+    def _give_up_blocked_claims(self) -> None:
+        agents = self._population.agents
+        clock = self._population.clock
+        slots = np.sort(np.fromiter(self.claims.held, np.int32))
+        futile_time = np.minimum(
+            agents.intent["futile_time"][slots], clock - agents.request["asked_at"][slots]
+        )
+        is_blocked = (agents.intent["state"][slots] == Trip.WALKING) & (futile_time > tuning.CLAIM_PATIENCE)
+        if blocked := slots[is_blocked].tolist():
+            for slot in blocked:
+                self.claims.give_up(slot)
+            self._ask_again(blocked, clock + tuning.CLAIM_GRACE)
 
     def _submit(self, group: ProfileGroup, allowance: int) -> int:
         """Returns the work, which stops at about `allowance`."""

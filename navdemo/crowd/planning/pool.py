@@ -42,13 +42,14 @@ class Pool:
     def serialize_nodes(self, archive: Archive) -> None:
         """All of them, since a mover may look at the path that a neighbour had a moment ago."""
         population = self._population
-        used = archive.integer(self.used, Range(1, _MOST_SAVED))
+        # Differences compress far better. They come first, lest room be made for nodes that a save lacks.
+        steps = np.diff(population.nodes["node"][: self.used], prepend=np.int32(0))
+        steps = archive.array(steps, INT32, Range(1, _MOST_SAVED))
+        used = len(steps)
         if archive.is_loading and used > 1:
             self.reserve(used // 4 + 1)
             self.free_blocks[0] = used
         nodes = population.nodes[:used]
-        steps = np.diff(nodes["node"], prepend=np.int32(0))  # These compress far better.
-        archive.fill(steps, INT32)
         archive.fill(nodes, {"node": None, "onward": below(CUTS_CORNER), "run": ANY})
         archive.fill(population.segment_nodes[:used], ANY)
         if archive.is_loading:

@@ -157,6 +157,9 @@ class QueryMaker:
             self._free[packed] = points[~is_taken].tobytes()
             self.work += prices.CROWD_CLAIM_NS * len(points)
         own = points[points == claims.held[slot][0]].tobytes() if slot in claims.held else b""
+        if slot in claims.shunned:
+            free = np.frombuffer(self._free[packed], np.complex128)
+            return free[~np.isin(free, claims.shunned[slot])].tobytes() or self._free[packed]
         return self._free[packed] + own
 
 

@@ -5,10 +5,10 @@ import math
 
 from navdemo._kernel import Bytes, Floats, Ints, Records, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
-from navdemo.crowd.agents.escape import has_dropped_from, nearest_open_node
+from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
 from navdemo.crowd.agents.profile_data import node_of, node_under, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation
-from navdemo.crowd.agents.tuning import MOST_RESTARTS, MOST_STRETCH
+from navdemo.crowd.agents.tuning import MOST_RESTARTS
 from navdemo.crowd.following.corridor import held_node, remaining_of
 from navdemo.crowd.following.ranges import has_range, meets_target
 from navdemo.crowd.following.records import Follower, Trip
@@ -17,7 +17,7 @@ from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
 from navdemo.grid.plane import OFF_MAP
-from navdemo.grid.walls.sweep import can_pass, cell_under, in_wall
+from navdemo.grid.walls.sweep import cell_under, in_wall
 from navdemo.navigation.path_queue import Answers, Purpose
 
 
@@ -172,7 +172,7 @@ def list_wanted(agents: Agents[Planned], slots: Ints, clock: float, ready: Ints)
 
 
 @subkernel
-def _start_node(agent: Planned) -> int:
+def start_node_of(agent: Planned) -> int:
     profile = agent.profile
     ground = profile.ground
     here = agent.body.position
@@ -183,14 +183,11 @@ def _start_node(agent: Planned) -> int:
     if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
         return node_under(profile, agent.intent.steer_target)
     node = node_under(profile, here)
-    reach = 2 * agent.traits.clearance + 1
     is_open = profile.moves.cost[node] < math.inf and not has_dropped_from(profile, here, node)
     if is_open or in_wall(ground, here):
         return node
     # A disc is no square, so it may stand where its footprint cannot.
-    near, _ = nearest_open_node(profile, here, int(MOST_STRETCH * reach) + 2, 0)
-    is_close = norm(stand_at(profile, near) - here) <= reach
-    return near if is_close and can_pass(ground, here, stand_at(profile, near)) else node
+    return node_slid_to(profile, here, agent.traits.clearance) or node
 
 
 @kernel
@@ -200,7 +197,7 @@ def fill_in(agents: Agents[Planned], slots: Ints, forms: Bytes) -> None:
         agent = agents[slots[i]]
         request = agent.request
         target = agent.target
-        start = _start_node(agent)
+        start = start_node_of(agent)
         request.target = target.serial
         request.relation = target.relation
         request.world = target.world
@@ -211,6 +208,9 @@ def fill_in(agents: Agents[Planned], slots: Ints, forms: Bytes) -> None:
             request.world = agent.path.world_goal
         is_there = request.relation == Relation.WITHIN and meets_target(agent)
         request.node = start if is_there else node_of(agent.profile, request.world)
+        if is_returning and agent.destination.vacancy:
+            request.relation = Relation.POINT
+            request.node = node_under(agent.profile, agent.destination.vacancy)
         request.start = start
         request.closest = target.closest
         request.priority = agent.traits.priority

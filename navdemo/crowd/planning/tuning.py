@@ -2,7 +2,8 @@
 
 # The frame
 VALIDATE_SHARE = 4  # Checking against edits takes one part in so many of the budget.
-DETOUR_SHARE = 2  # Likewise detours.
+DETOUR_SHARE = 2  # Likewise detours...
+EARLY_SHARE = 4  # ...and searching for those who have ended an order with time left.
 
 # Bodies and walls
 FURTHEST_ESCAPE = 128  # Cells. It bounds the work for an agent lost deep in solid rock.
@@ -45,3 +46,13 @@ DEAREST_STEP = 1e4  # So that a price fits an integer.
 
 # Ranges and claims
 CLAIM_TURN = 1 / 64  # Seconds between the new searches of those who were beaten to one point.
+REVIEW_CLAIMS_EVERY = 1.0  # Seconds.
+CLAIM_PATIENCE = 5.0  # Seconds for which one that gains no ground keeps its claim...
+CLAIM_GRACE = 1.0  # ...and for which others then have the first choice.
+
+# Queues for links
+SHARE_OUT_EVERY = 0.5  # Seconds.
+QUEUE_SIGHT = 16  # Nodes before a link from which an agent counts as in its queue...
+REJOIN_NODES = 8  # ...and after it, by which another way must be back on its path.
+WORTH_A_CHANGE = 0.5  # Seconds that another link must save.
+LINK_SEARCH_NODES = 3000  # Where a search for the way to one, or from it, gives up.

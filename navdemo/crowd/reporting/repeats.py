@@ -20,8 +20,8 @@ def outcome_holds(
     """
     agent = agents[slot]
     here = to_ground(agents.profile, complex(*position))
-    if agent.intent.state < Trip.ARRIVED:  # It has no route, and asks again by itself when it is moved.
-        return True
+    if agent.intent.state < Trip.ARRIVED:  # With no route, it asks again by itself when it is moved.
+        return not (is_displaced and agent.path.last)
     if has_range(agent.target) and norm(centre_of_target(agent) - here) <= agent.target.radius:
         if has_sight(agent, here):
             return True

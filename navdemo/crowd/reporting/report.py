@@ -9,8 +9,9 @@ from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, St
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.links import is_on_link
+from navdemo.crowd.following.ranges import is_with_leader
 from navdemo.crowd.following.records import Follower, Trip
-from navdemo.crowd.following.tuning import BLOCKED_TIME
+from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
 
@@ -31,7 +32,8 @@ def status_when_ordered(status: int, relation: int) -> int:
 
 @subkernel
 def _pace_of(agent: Reported) -> Status:
-    return Status.BLOCKED if agent.intent.stuck_time >= BLOCKED_TIME else Status.MOVING
+    is_blocked = agent.intent.stuck_time >= BLOCKED_TIME or agent.intent.futile_time >= FUTILE_TIME
+    return Status.BLOCKED if is_blocked else Status.MOVING
 
 
 @subkernel
@@ -39,7 +41,9 @@ def status_of(agent: Reported) -> Status:
     if agent.target.relation == Relation.NONE:
         return Status.IDLE
     if ending_of(agent) == Ending.ARRIVAL:
-        return Status.ARRIVED
+        if not agent.target.moving or is_with_leader(agent):
+            return Status.ARRIVED
+        return _pace_of(agent) if agent.intent.walking else Status.BLOCKED
     if ending_of(agent) == Ending.FAILURE:
         return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH
     return _pace_of(agent) if agent.intent.walking else Status.WAITING
@@ -86,6 +90,39 @@ def _report_glide(agent: Reported) -> None:
     result.velocity = run * (is_gliding / crossing.duration)
 
 
+@subkernel
+def _report_facing(agent: Reported, facings: Facings, clock: float) -> None:
+    result = agent.result
+    body = agent.body
+    if clock >= result.may_turn_at or body.heading == agent.intent.gaze:
+        is_steady = body.heading == result.heading
+        heading = world_offset(agent.profile, body.heading)
+        facing = facing_of(facings, result.facing, heading, is_steady and body.velocity != 0)
+        look_again = 0.0 if is_steady else clock + 1e-9
+        result.may_turn_at = clock + tuning.FACING_TIME if facing != result.facing else look_again
+        result.facing = facing
+
+
+@subkernel
+def _report_body(agent: Reported, facings: Facings, frame: int, clock: float) -> None:
+    result = agent.result
+    body = agent.body
+    intent = agent.intent
+    if body.position != result.ground:
+        is_on_goal = not intent.walking and body.position == agent.path.goal
+        result.ground = body.position
+        result.position = agent.path.world_goal if is_on_goal else to_world(agent.profile, body.position)
+    if body.heading != result.heading or result.may_turn_at > 0 or intent.planned_in == frame:
+        _report_facing(agent, facings, clock)
+    is_halted = intent.halted and not agent.traits.is_vehicle
+    result.velocity = 0j if is_halted else body.velocity
+    result.heading = body.heading
+    if is_on_link(agent):
+        _report_glide(agent)
+    has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
+    result.remaining = remaining_of(agent) if intent.routed else 0.0 if has_ended else math.inf
+
+
 @kernel
 def report(
     agents: Agents[Reported], slots: Ints, facings: Facings, frame: int, clock: float, ended: Ints
@@ -95,7 +132,6 @@ def report(
     for slot in slots:
         agent = agents[slot]
         result = agent.result
-        body = agent.body
         intent = agent.intent
         if intent.planned_in != frame and intent.stepped_in != frame:
             continue
@@ -104,20 +140,18 @@ def report(
         elif _report_order(agent):
             ended[count] = slot
             count += 1
-        if body.position != result.ground:
-            is_on_goal = not intent.walking and body.position == agent.path.goal
-            result.ground = body.position
-            result.position = agent.path.world_goal if is_on_goal else to_world(agents.profile, body.position)
-        may_differ = body.heading != result.heading or result.may_turn_at > 0 or intent.planned_in == frame
-        if may_differ and (clock >= result.may_turn_at or body.heading == intent.gaze):
-            facing = facing_of(facings, result.facing, world_offset(agents.profile, body.heading))
-            result.may_turn_at = clock + tuning.FACING_TIME if facing != result.facing else 0.0
-            result.facing = facing
-        is_halted = intent.halted and not agent.traits.is_vehicle
-        result.velocity = 0j if is_halted else body.velocity
-        result.heading = body.heading
-        if is_on_link(agent):
-            _report_glide(agent)
-        has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
-        result.remaining = remaining_of(agent) if intent.routed else 0.0 if has_ended else math.inf
+        _report_body(agent, facings, frame, clock)
     return count
+
+
+@kernel
+def report_early_steps(
+    agents: Agents[Reported], slots: Ints, facings: Facings, frame: int, clock: float
+) -> None:
+    """Those taken before `frame` has begun. It is left to that frame to report what they have ended."""
+    for slot in slots:
+        agent = agents[slot]
+        if agent.intent.stepped_in == frame:
+            if agent.intent.state == Trip.WALKING and ending_of(agent) == Ending.NONE:
+                _report_order(agent)
+            _report_body(agent, facings, frame, clock)

@@ -64,7 +64,12 @@ def indices_in(interned: dict[Any, int], values: Any) -> list[int]:
 def entry_for_formation(formation: Formation, profiles: dict[Profile, int]) -> schema.Formation:
     profile = profiles.setdefault(formation.profile, len(profiles))
     return schema.Formation(
-        pair(formation.point), pair(formation.facing), profile, formation.together, formation.call
+        pair(formation.point),
+        pair(formation.facing),
+        profile,
+        formation.together,
+        formation.call,
+        formation.wheels,
     )
 
 
@@ -93,6 +98,7 @@ class SavedAgents:
         self._point_lists = save.point_lists
         self.zone_sets = save.zone_sets
         self.mover = _mover_named(save.crowd.avoidance)
+        self._default_radius = DEFAULT_RADIUS * saved_map.geometry.tile
         self._check_orders()
         self._check_traits(saved_map.geometry, save.crowd.move)
         self._check_places(saved_map)
@@ -117,6 +123,10 @@ class SavedAgents:
         inboxes["kind"] = self._orders["kind"][present]
         inboxes["relation"] = self._relations()[present]
         inboxes["point_count"] = self.point_counts()
+        inboxes["onward"] = NOWHERE
+        inboxes["has_default_radius"] = np.isnan(inboxes["radius"]) | (
+            inboxes["radius"] == self._default_radius
+        )
         inboxes["faced"] = ~np.isnan(inboxes["gaze"])
         inboxes["gaze"][inboxes["faced"] == 0] = 0
         return inboxes
@@ -165,6 +175,7 @@ class SavedAgents:
             complex(*entry.facing),
             self.profiles[entry.profile],
             entry.together,
+            entry.wheels,
             entry.call,
         )
 

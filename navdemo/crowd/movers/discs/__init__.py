@@ -8,11 +8,12 @@ slots may be taken in any order, or split between threads.
 import math
 
 from navdemo._archive import Archive
-from navdemo._kernel import Ints
-from navdemo.crowd.agents.population import Population, ProfileGroup
+from navdemo._kernel import Floats, Ints
+from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
+from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.following.records import Follower
-from navdemo.crowd.movers.discs import conclude, course, look, predict, proximity, tuning
+from navdemo.crowd.movers.discs import conclude, course, look, predict, proximity, tuning, vacancies
 from navdemo.crowd.movers.discs.records import Avoider
 from navdemo.crowd.movers.walking import WalkingMover
 from navdemo.crowd.movers.workers import Workers
@@ -29,6 +30,9 @@ class DiscMover(WalkingMover):
         self._traffic = proximity.Traffic.zeros(0)
         self._sorting = proximity.Sorting.of(0)
         self._scratch: dict[int, predict.Scratch] = {}  # By thread.
+        self._charts = vacancies.new_scratch()
+        self._vacancy_turn = 0
+        self._unasked = 0  # How many agents have not looked for a vacancy since anyone moved or left.
 
     def take_up(self, group: ProfileGroup, slots: Ints) -> None:
         course.show_intents(self._population.rows(Avoider, group), slots)
@@ -36,8 +40,11 @@ class DiscMover(WalkingMover):
     def dismiss(self, slots: Ints) -> None:
         presence = self._population.agents.presence  # Their neighbours still list them.
         presence["is_absent"][slots] = True
+        self._unasked = len(self._population.slots)
 
     def serialize(self, archive: Archive) -> None:
+        self._vacancy_turn = archive.integer(self._vacancy_turn)
+        self._unasked = archive.integer(self._unasked)
         traffic = self._grid().traffic
         archive.sparse(
             traffic, (traffic["layers"] != 0) | (traffic["cluster"] != 0), proximity.Traffic.bounds
@@ -60,15 +67,20 @@ class DiscMover(WalkingMover):
         population = self._population
         groups = population.active()
         views = [population.rows(Avoider, group) for group in groups]
-        if not proximity.is_anyone_awake(views[0], population.slots):
+        seeks_vacancies = is_due(tuning.VACANCY_EVERY, clock, dt)
+        if proximity.is_anyone_awake(views[0], population.slots):
+            self._unasked = len(population.slots)
+        elif not (seeks_vacancies and self._unasked):
             return
         grid = self._grid()
-        if clock // tuning.COUNT_EVERY != (clock + dt) // tuning.COUNT_EVERY:
+        if is_due(tuning.COUNT_EVERY, clock, dt):
             proximity.count_traffic(grid, views[0], population.slots)
         grid, due = proximity.filled(grid, self._sorting, views[0], population.slots, dt)
         population.bins = grid.bins
         population.drift = 0.0 if grid.is_plain else math.inf
         population.unbinned &= population.written
+        if seeks_vacancies:
+            self._find_vacancies(groups, views)
         workers.run(look.look, due, views[0], grid, clock, dt)
         for group, agents in zip(groups, views, strict=True):
             workers.run(predict.predict, group.slots, agents, grid, dt, scratch=self._scratch_for)
@@ -76,6 +88,24 @@ class DiscMover(WalkingMover):
             arguments = agents, population.rows(Follower, group), population.frame, dt
             longest = workers.run(conclude.conclude, group.slots, *arguments, scratch=self._scratch_for)
             population.drift = max(population.drift, *longest)
+
+    def _step_alone(self, group: ProfileGroup, slots: Ints, times: Floats) -> None:
+        population = self._population
+        views = population.rows(Avoider, group), population.rows(Follower, group)
+        conclude.step_alone(slots, times, *views, population.frame)
+
+    def _find_vacancies(self, groups: list[ProfileGroup], views: list[Agents[Avoider]]) -> None:
+        population = self._population
+        unfinished = []
+        for group, agents in zip(groups, views, strict=True):
+            asked = group.slots, population.slots, self._vacancy_turn
+            if (count := vacancies.find_vacancies(population.bins, agents, *asked, self._charts)) < len(
+                group.slots
+            ):
+                unfinished.append(count)
+        dealt_with = min(unfinished, default=self._unasked)
+        self._vacancy_turn = (self._vacancy_turn + dealt_with) % 2**30 if unfinished else 0
+        self._unasked = max(self._unasked - dealt_with, 0)
 
     def _grid(self) -> proximity.ProximityGrid:
         """With room for the population as it is now."""

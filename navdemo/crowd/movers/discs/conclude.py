@@ -2,8 +2,8 @@
 
 import math
 
-from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
+from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.advance import advance, coast
 from navdemo.crowd.following.corridor import is_unchecked
@@ -33,8 +33,11 @@ def _motion_of(agent: Avoider, dt: float) -> Motion:
     way = unit(intent.steer_target - predicted.start)
     headway = dot(step, way) / (intent.speed * dt) if intent.walking else 1.0
     seeks_room = agent.surroundings.jostled or steering.orbit != 0
+    vacancy = 0j
+    if not intent.walking:
+        vacancy, agent.standing.vacancy = agent.standing.vacancy * 1.0, 0j
     return motion_of(
-        agent, made_good, headway, seeks_room, steering.settles, steering.evicted, steering.hemmed_in
+        agent, made_good, headway, seeks_room, steering.settles, steering.evicted, steering.hemmed_in, vacancy
     )
 
 
@@ -158,3 +161,23 @@ def conclude(
         for slot in scratch.others[:stale]:
             find_boundary(agents[slot])
     return math.sqrt(square)
+
+
+@kernel
+def step_alone(
+    slots: Ints, times: Floats, agents: Agents[Avoider], followers: Agents[Follower], frame: int
+) -> None:
+    """For each that could touch nobody. In a press the time is lost, as it would be in any case."""
+    for i in range(len(slots)):
+        agent = agents[slots[i]]
+        if agent.neighbours.contacts == 0:
+            glide = agent.glide
+            glide.is_attended = True
+            glide.is_free = glide.is_deflected = False
+            agent.course.coasted = 0.0
+            agent.steering.landing = NOWHERE  # It has not looked who is at the far end of any link.
+            integrate(agent, avoidance_of(agent, False), times[i])
+            agent.steering.landing = 0j
+            _take_whole_step(agent, followers[slots[i]], frame, times[i])
+            agent.steering.age = tuning.FREE_HOLD
+            agent.course.time_left = 0.0

@@ -81,7 +81,7 @@ def show(agent: Avoider) -> None:
     mass = agent.traits.mass * (1.0 if intent.walking else tuning.RESTING_MASS)
     presence.mass = IMMOVABLE if is_fixed else mass
     presence.party = agent.destination.party
-    presence.walking = intent.walking
+    presence.walking = intent.walking and intent.speed > 0
     presence.gives_way = gives_way(agent)
     presence.narrow = agent.boundary.narrow
     presence.awake = intent.awake

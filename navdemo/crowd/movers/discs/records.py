@@ -123,6 +123,15 @@ class Steering(Record):
     hemmed_in: bool
 
 
+class Standing(Record):
+    """What it has found and tried, while others keep it from its goal."""
+
+    target: Serial  # The one that this is for.
+    vacancy: ShortVector  # As in `Motion`.
+    nearest: _Size  # The cells from its goal at which it has stood, at best...
+    tries: Byte  # ...and how often it has moved up since.
+
+
 class Signal(Record):
     """What neighbours read of its steering."""
 
@@ -139,6 +148,7 @@ class Avoider(Walking):
     alarm: Alarm
     steering: Steering
     signal: Signal
+    standing: Standing
 
 
 @subkernel

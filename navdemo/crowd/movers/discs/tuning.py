@@ -121,6 +121,19 @@ CIRCLE_TIME = 3.0  # ...for at most these seconds.
 ORBIT_LENGTH = 4.0  # Radii that it walks round a range in search of a gap: a good half circle.
 PACKING = 0.7  # The share of an arrival cluster's area that discs can be expected to cover.
 
+# Moving up
+VACANCY_EVERY = 0.25  # Seconds between looks for free places...
+MOST_CHARTS = 24  # ...and the most agents of a profile that look each time.
+MOVE_UP_SIGHT = 8.0  # Cells from its goal or range beyond which an agent stays where it has settled.
+CHART_SPACING = 0.33  # Radii between the places that it tries.
+LEAST_GAIN = 1.5  # Radii by which one must be nearer...
+ON_GOAL = 0.15  # ...unless it is within these cells of the goal.
+SMALL_CLUSTER = 3.0  # Cells from the goal, beyond which a rim may be ragged...
+RAGGED_RIM = 0.8  # ...by this share of the rest.
+ELBOW_ROOM = 1.05  # Times the room that it needs, which a place must have.
+MOST_MOVES_UP = 4  # That get it no nearer.
+NEW_CLUSTER = 2.0  # Cells further off than it has been, from which it starts afresh.
+
 # Right of way. Priorities are seconds of seniority.
 TIE_BREAK = 0.01  # Seconds of seniority that tell apart those ordered together.
 INHERIT_TIME = 0.8  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.
@@ -133,7 +146,8 @@ SWEPT = -0.05  # With less headway than this it stops giving way in the open, or
 ONCOMING = -0.3  # The cosine below which two meet, and do not just cross.
 DEAD_AHEAD = 0.4  # The cosine of the bearing within which one is in the way...
 WEDGING = 0.05  # ...of one that has stopped...
-FIRM_WEDGING = -0.1  # ...and likewise, if it rests itself or the other is wedged.
+WEDGING_AT_REST = -0.1  # ...and likewise, if it rests itself.
+BESIDE = 0.6  # The cosine of the bearing beyond which it is neither ahead nor behind.
 YIELD_TIME = 0.2  # Seconds for which one meeting makes it give way.
 OWN_SIDE = 0.7  # How strongly one that yields prefers its own right, so that jams sort into lanes.
 RETRACE = -0.3  # It backs along its route, if that has more than this cosine with the way from the other.

@@ -2,7 +2,7 @@
 
 import math
 
-from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.population import ProfileGroup
 from navdemo.crowd.agents.profile_data import Gait
@@ -36,6 +36,12 @@ class LineMover(WalkingMover):
     def _needs_short_steps(self) -> bool:
         """At a steady speed, one step of any length is exact."""
         return self._population.has_vehicles or any(group.has_speeds for group in self._population.active())
+
+    def _step_alone(self, group: ProfileGroup, slots: Ints, times: Floats) -> None:
+        population = self._population
+        _step_alone(
+            slots, times, population.rows(Walking, group), population.rows(Follower, group), population.frame
+        )
 
     def _step(self, workers: Workers, clock: float, dt: float) -> None:
         population = self._population
@@ -76,3 +82,11 @@ def _step(slots: Ints, agents: Agents[Walking], followers: Agents[Follower], fra
             coast(followers[slot], frame)
         elif agent.intent.awake:
             _take_whole_step(agent, followers[slot], frame, dt)
+
+
+@kernel
+def _step_alone(
+    slots: Ints, times: Floats, agents: Agents[Walking], followers: Agents[Follower], frame: int
+) -> None:
+    for i in range(len(slots)):
+        _take_whole_step(agents[slots[i]], followers[slots[i]], frame, times[i])

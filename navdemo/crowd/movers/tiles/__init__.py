@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._archive import Archive, below
-from navdemo._kernel import Ints
+from navdemo._archive import SIZE, Archive, below
+from navdemo._kernel import Floats, Ints
 from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents.filters import DEFAULT_LAYERS
 from navdemo.crowd.agents.population import Population, ProfileGroup
@@ -32,11 +32,13 @@ class TileMover(Mover):
     avoidance = "tiles"
     name = "tiles"
     view = TileWalker
+    most_on_link = 1
 
     def __init__(self, population: Population) -> None:
         super().__init__(population)
         self._squares = untouched_zeros(population.geometry.node_count, Square.dtype)
         self._turn = 0  # The rounds so far.
+        self._stirred_at = 0.0  # When anyone last moved or left.
 
     @classmethod
     def check(cls, name: str, values: Any) -> None:
@@ -56,6 +58,13 @@ class TileMover(Mover):
 
     def move(self, workers: Workers, dt: float) -> None:
         """Steps are granted in one sequence, so it has no use for threads."""
+        self._move(dt, self._population.slots[:0], np.empty(0))
+
+    def use_time_left(self, slots: Ints, times: Floats) -> None:
+        self._move(0.0, slots, times)
+
+    def _move(self, dt: float, slots: Ints, times: Floats) -> None:
+        """Everyone has `dt`, but for those with `times` of their own."""
         population = self._population
         board = Board(self._squares, population.local_search, population.local_way, *population.lists)
         groups = [(group, population.rows(TileWalker, group)) for group in population.active()]
@@ -63,22 +72,24 @@ class TileMover(Mover):
             seat.seat_fixed(board, agents, group.slots)
         for group, agents in groups:
             seat.seat_others(board, agents, group.slots, dt)
+        if len(slots):
+            population.agents.tile["time"][slots] = times * (population.agents.intent["speed"][slots] > 0)
         self._take_rounds(board, groups)
         for group, agents in groups:
-            stride.conclude(agents, population.rows(Follower, group), group.slots, population.frame, dt)
+            if stride.conclude(agents, population.rows(Follower, group), group.slots, population.frame, dt):
+                self._stirred_at = population.clock + dt
         population.drift = math.inf
 
     def _take_rounds(self, board: Board, groups: list[tuple[ProfileGroup, Agents[TileWalker]]]) -> None:
         population = self._population
         everyone = groups[-1][1]
+        times = population.clock, self._stirred_at
         nodes_left = tuning.TILE_SEARCH_NODES
         for _ in range(tuning.MOST_ROUNDS):
             self._turn += 1
             count = 0
             for group, agents in groups:
-                count, nodes_left = prefer.prefer(
-                    board, agents, group.slots, population.clock, count, nodes_left
-                )
+                count, nodes_left = prefer.prefer(board, agents, group.slots, times, count, nodes_left)
             pibt.grant_steps(board, everyone, count, self._turn, population.clock)
             has_time = False
             for group, agents in groups if population.has_links else ():
@@ -89,6 +100,7 @@ class TileMover(Mover):
     def dismiss(self, slots: Ints) -> None:
         tile = self._population.agents.tile
         tile["node"][slots] = tile["origin"][slots] = NO_NODE
+        self._stirred_at = self._population.clock
 
     def put_on_link(self, slot: int, start: Vector, end: Vector) -> None:
         plane = self._population.geometry.plane
@@ -105,6 +117,7 @@ class TileMover(Mover):
     def serialize(self, archive: Archive) -> None:
         population = self._population
         self._turn = archive.integer(self._turn)
+        self._stirred_at = archive.real(self._stirred_at, SIZE)
         archive.fill(self._squares, {"holder leaver": below(population.capacity)})
         if archive.is_loading:
             tile = population.agents.tile

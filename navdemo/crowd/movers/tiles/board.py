@@ -3,9 +3,12 @@
 from typing import Annotated, NamedTuple
 
 from navdemo._kernel import Ints, Record, Table, subkernel
+from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import are_opposed
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
-from navdemo.crowd.following.records import Footing
+from navdemo.crowd.following.ranges import goal_of
+from navdemo.crowd.following.records import Footing, Trip
+from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.records import Tile, TileWalker
 from navdemo.search import local_search as local
 
@@ -48,6 +51,19 @@ def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
     traits = agents[other].traits
     is_fixed = traits.speed == 0 or traits.mass == IMMOVABLE or agents[other].intent.footing == Footing.HELD
     return bool(is_fixed or are_opposed(agents[slot].traits.team, traits.team))
+
+
+@subkernel
+def is_in_cluster_of(agent: TileWalker, other: TileWalker) -> bool:
+    """Whether `other` has stopped for the same goal."""
+    has_stopped = other.intent.state >= Trip.ARRIVED and not other.tile.path
+    return has_stopped and norm(goal_of(other) - goal_of(agent)) < tuning.SAME_GOAL
+
+
+@subkernel
+def moves_up(root: TileWalker, agent: TileWalker) -> bool:
+    """Those between one who seeks a hollow and that hollow each move a cell towards it, and stay there."""
+    return root.tile.is_settling and is_in_cluster_of(root, agent)
 
 
 @subkernel

@@ -3,31 +3,38 @@
 import math
 
 from navdemo._kernel import subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm
-from navdemo.crowd.agents.profile_data import stand_at
+from navdemo._kernel.vectors import norm
+from navdemo.crowd.agents.profile_data import dearest_from, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_GREED, DETOUR_NODES, DETOUR_REACH, TOUCHING
+from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_barred, is_rested_on
+from navdemo.crowd.movers.tiles.board import (
+    NOBODY,
+    Board,
+    holder_of,
+    is_barred,
+    is_in_cluster_of,
+    is_rested_on,
+)
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
 from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, pass_nodes, put_first
+from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local
 
 
 @subroutine
 def _expand(board: Board, agents: Agents[TileWalker], slot: int, node: int, goal: int) -> None:
-    """With no `goal` it floods the cells on which nobody rests."""
     moves = agents.profile.moves
     search = board.search
     own = agents[slot].tile.node
     steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
     while steps:
         step, end, steps = local.take_step(moves, node, steps)
-        is_closed = is_barred(board, agents, slot, end) if goal else is_rested_on(board, agents, end)
-        if not is_closed and can_step(moves, node, end):
+        if not is_barred(board, agents, slot, end) and can_step(moves, node, end):
             price = local.step_price(moves, end, step, max(moves.cost[own], 1.0))
-            estimate = int(DETOUR_GREED * local.length_between(moves, end, goal)) if goal else 0
+            estimate = int(DETOUR_GREED * local.length_between(moves, end, goal))
             local.relax(search, moves, node, step, price, estimate)
 
 
@@ -65,33 +72,64 @@ def go_round(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool,
     return False, DETOUR_NODES * (goal != NO_NODE)
 
 
-@subroutine
-def go_nearer(board: Board, agents: Agents[TileWalker], slot: int, point: Vector) -> bool:
-    """Make for the free cell nearest to a point that it can soon reach, if that is nearer than its own."""
+@subkernel
+def _rank_of(agent: TileWalker, node: int) -> float:
+    """As a place to stop. The lower the better, and any in range is best."""
+    there = stand_at(agent.profile, node)
+    if would_do(agent, there):
+        return 0.0
+    ahead = goal_of(agent) - there
+    ahead *= min(tuning.HOLLOW_SIGHT / (norm(ahead) + 1e-9), 1.0)
+    sight = agent.profile.sight
+    is_in_sight = can_pass(agent.profile.ground, there, there + ahead) or sees(
+        sight, there, goal_of(agent), depth_in_wall(sight, goal_of(agent))
+    )
+    return cells_from_goal(agent, there) + (0.0 if is_in_sight else tuning.HIDDEN_CELLS) + TOUCHING
+
+
+@subkernel
+def _may_pass(board: Board, agents: Agents[TileWalker], slot: int, node: int) -> bool:
     agent = agents[slot]
-    profile = agents.profile
-    best = agent.tile.node
-    least = norm(stand_at(profile, agent.tile.node) - point) - TOUCHING
-    local.set_out(board.search, profile.moves, best, best, DETOUR_REACH)
-    for _ in range(tuning.HOLLOW_NODES):
-        node = local.pop(board.search, profile.moves)
+    if agent.tile.shoves < tuning.MOST_SHOVES or not is_rested_on(board, agents, node):
+        return not is_barred(board, agents, slot, node)
+    return is_in_cluster_of(agent, agents[holder_of(board, agents, node)]) and not is_barred(
+        board, agents, slot, node
+    )
+
+
+@subroutine
+def go_nearer(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool, int]:
+    """Make for the best free cell near its goal, if that beats its own. Also returns the nodes tried."""
+    agent = agents[slot]
+    moves = agents.profile.moves
+    search = board.search
+    own = best = agent.tile.node
+    least = _rank_of(agent, own) - TOUCHING
+    farthest = cells_from_goal(agent, stand_at(agents.profile, own)) + tuning.HOLLOW_DETOUR
+    dearest = dearest_from(moves.cost[own])
+    tried = 0
+    local.set_out(search, moves, own, own, DETOUR_REACH)
+    while least > 0 and tried < tuning.HOLLOW_NODES:
+        node = local.pop(search, moves)
         if node == local.NO_NODE:
             break
-        there = stand_at(profile, node)
-        is_free = holder_of(board, agents, node) == NOBODY
-        if (
-            is_free
-            and norm(there - point) < least
-            and can_pass(
-                profile.ground,
-                there,
-                there + (point - there) * min(tuning.HOLLOW_SIGHT / (norm(there - point) + 1e-9), 1.0),
-            )
-        ):
+        tried += 1
+        if holder_of(board, agents, node) == NOBODY and _rank_of(agent, node) < least:
             best = node
-            least = norm(there - point)
-        _expand(board, agents, slot, node, NO_NODE)
-    if best != agent.tile.node:
-        pass_nodes(agent, max(agent.tile.trail_length + agent.tile.last - agent.tile.next_index, 0))
+            least = _rank_of(agent, node) - TOUCHING
+        steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
+        while steps:
+            step, end, steps = local.take_step(moves, node, steps)
+            is_near = cells_from_goal(agent, stand_at(agents.profile, end)) <= farthest
+            is_open = moves.cost[end] <= dearest and can_step(moves, node, end) and can_step(moves, end, node)
+            if is_near and is_open and _may_pass(board, agents, slot, end):
+                price = local.step_length(moves, step) * (
+                    tuning.SHOVE_PRICE if is_rested_on(board, agents, end) else 1
+                )
+                local.relax(search, moves, node, step, price, 0)
+    if best != own:
+        tile = agent.tile
+        tile.trail_length = 0
+        tile.next_index = tile.last if tile.path else 0
         _lay_trail(board, agent, best)
-    return bool(best != agent.tile.node)
+    return bool(best != own), tried

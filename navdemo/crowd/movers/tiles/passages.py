@@ -2,26 +2,32 @@
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit, signed
+from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of
+from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_barred, is_rested_on
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, place_on_way
 from navdemo.grid.moves import Moves
 from navdemo.search.successors import offset_of
 
 
+@subkernel
+def _is_safe_step(moves: Moves, node: int, end: int) -> bool:
+    return can_step(moves, node, end) and moves.cost[end] <= dearest_from(moves.cost[node])
+
+
 @subroutine
 def _exits(moves: Moves, node: int, before: int) -> tuple[int, int]:
-    """How many steps lead out of a node, counting to three, and a neighbour other than `before`."""
+    """How many safe steps lead out of a node, counting to three, and a neighbour other than `before`."""
     steps = int(moves.neighbour_mask[node])
     count = 0
     onward = NO_NODE
     while steps and count < 3:
         end = node + offset_of(moves.stride, lowest_bit(steps))
         steps &= steps - 1
-        if can_step(moves, node, end):
+        if _is_safe_step(moves, node, end):
             count += 1
             onward = onward if end == before else end
     return count, onward
@@ -32,10 +38,45 @@ def is_passage(moves: Moves, node: int) -> bool:
     return _exits(moves, node, NO_NODE)[0] <= 2
 
 
+@subroutine
+def _free_exits(
+    board: Board, agents: Agents[TileWalker], slot: int, node: int, before: int
+) -> tuple[int, int]:
+    """Like `_exits`, but for those that nobody could be pushed into: one is barred, or a full dead end."""
+    moves = agents.profile.moves
+    steps = int(moves.neighbour_mask[node])
+    count = 0
+    onward = NO_NODE
+    while steps and count < 3:
+        end = node + offset_of(moves.stride, lowest_bit(steps))
+        steps &= steps - 1
+        if end == before or (
+            _is_safe_step(moves, node, end) and not _is_full(board, agents, slot, end, node)
+        ):
+            count += 1
+            onward = onward if end == before else end
+    return count, onward
+
+
 @subkernel
-def _has_junction_behind(moves: Moves, node: int, before: int) -> bool:
+def _is_full(board: Board, agents: Agents[TileWalker], slot: int, node: int, before: int) -> bool:
     for _ in range(tuning.PASSAGE_SIGHT):
-        count, onward = _exits(moves, node, before)
+        if is_barred(board, agents, slot, node):
+            return True
+        count, onward = _exits(agents.profile.moves, node, before)
+        if count != 2 or not is_rested_on(board, agents, node):
+            return count < 2 and is_rested_on(board, agents, node)
+        before = node
+        node = onward
+    return False
+
+
+@subkernel
+def _has_junction_behind(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+    node = signed(agents[slot].tile.node)
+    before = ahead(agents[slot], 0)
+    for _ in range(tuning.PASSAGE_SIGHT):
+        count, onward = _free_exits(board, agents, slot, node, before)
         if count != 2:
             return count > 2
         before = node
@@ -44,18 +85,21 @@ def _has_junction_behind(moves: Moves, node: int, before: int) -> bool:
 
 
 @subkernel
-def must_swap(agent: TileWalker, other: TileWalker) -> bool:
+def must_swap(board: Board, agents: Agents[TileWalker], slot: int, other: TileWalker) -> bool:
     """Whether a push would only drive `other` past its goal, with no side exit, and backing out helps."""
-    moves = agent.profile.moves
+    agent = agents[slot]
     count = 0
+    before = signed(agent.tile.node)
     other_next = ahead(other, 0)
     while ahead(agent, count) != NO_NODE:
-        if count == tuning.PASSAGE_SIGHT or not is_passage(moves, ahead(agent, count)):
+        node = ahead(agent, count)
+        if count == tuning.PASSAGE_SIGHT or _free_exits(board, agents, slot, node, before)[0] > 2:
             return False
+        before = node
         count += 1
     goes_in = other_next not in (NO_NODE, signed(agent.tile.node))
     goes_further = goes_in and place_on_way(agent, end_of(other), count) < 0
-    return not goes_further and _has_junction_behind(moves, agent.tile.node, ahead(agent, 0))
+    return not goes_further and _has_junction_behind(board, agents, slot)
 
 
 @subkernel

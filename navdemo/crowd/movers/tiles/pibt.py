@@ -10,9 +10,17 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY, SLOWER
 from navdemo.crowd.following.records import RightOfWay
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_firm, is_standing, leaver_of
+from navdemo.crowd.movers.tiles.board import (
+    NOBODY,
+    Board,
+    holder_of,
+    is_firm,
+    is_standing,
+    leaver_of,
+    moves_up,
+)
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
-from navdemo.crowd.movers.tiles.way import NO_NODE, end_of, place_on_way
+from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, end_of, make_home, place_on_way
 from navdemo.search.local_search import step_between
 from navdemo.search.successors import ALONG_U, offset_of
 
@@ -76,7 +84,9 @@ def _dislike(board: Board, agents: Agents[TileWalker], depth: int, step: int, no
         dislike += _SHOVES_WALKER if other.path and other.next != tile.node else _HOLDS_UP
     elif leaver != NOBODY and agents[leaver].intent.speed < SLOWER * agent.intent.speed:
         dislike += _HOLDS_UP
-    if depth and place_on_way(root, node, tuning.WAY_AHEAD) >= 0:
+    if depth and moves_up(root, agent):
+        dislike = _IN_THE_WAY * (node != ahead(root, depth))
+    elif depth and place_on_way(root, node, tuning.WAY_AHEAD) >= 0:
         stops_on_way = not tile.path or place_on_way(root, end_of(agent), tuning.PASSAGE_SIGHT) >= 0
         dislike += _IN_THE_WAY * (stops_on_way or not is_onward)
     return int(dislike + ((agent.traits.number * 31 + node * 17 + turn * 7 + step) * 40503 >> 7 & 7))
@@ -113,6 +123,7 @@ def _begin_step(board: Board, agents: Agents[TileWalker], slot: int, node: int) 
     leaver = leaver_of(board, agents, node)
     if (
         leaver != NOBODY
+        and tile.path
         and agents[leaver].tile.in_passage
         and node == tile.next
         and not gives_way(agents[leaver].tile)
@@ -128,6 +139,14 @@ def _begin_step(board: Board, agents: Agents[TileWalker], slot: int, node: int) 
     tile.choice = NO_NODE
     tile.progress = 0.0
     tile.is_ready = False
+
+
+@subkernel
+def _count_shove(root: TileWalker, agent: TileWalker, level: int) -> None:
+    if root.tile.path and not root.destination.moving:
+        agent.tile.shoves = 0
+    elif level == 1 and not moves_up(root, agent):
+        root.tile.shoves = min(root.tile.shoves + 1, tuning.MOST_SHOVES)
 
 
 @subkernel
@@ -151,8 +170,13 @@ def _push(board: Board, agents: Agents[TileWalker], root: int, turn: int, clock:
             for level in range(depth, -1, -1):
                 moved = agents[board.stack[level]].tile
                 moved.pushed_at = clock if level and moved.choice != moved.next else moved.pushed_at
-                if level and moved.choice == moved.next and moved.in_passage:
+                if level and not moved.path:  # Going home can wait for anyone who has an errand.
+                    moved.since = clock
+                    _count_shove(agents[root], agents[board.stack[level]], level)
+                elif level and moved.choice == moved.next and moved.in_passage:
                     moved.since = min(moved.since, agents[root].tile.since + 1e-7)
+                if level and moves_up(agents[root], agents[board.stack[level]]):
+                    make_home(moved, moved.choice)
                 _begin_step(board, agents, board.stack[level], moved.choice)
             return True, False
         else:

@@ -1,22 +1,40 @@
 """How each agent that stands ranks its next steps. This is all that PIBT needs to know of its map."""
 
+import math
+
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
-from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import jitter_of
-from navdemo.crowd.agents.profile_data import dearest_from, stand_at, zones_at
+from navdemo.crowd.agents.profile_data import dearest_from, zones_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_BACK_OFF
 from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
-from navdemo.crowd.following.ranges import is_in_range
+from navdemo.crowd.following.ranges import cells_from_goal, is_in_range, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_barred, is_firm, is_standing
+from navdemo.crowd.movers.tiles.board import (
+    NOBODY,
+    Board,
+    holder_of,
+    is_barred,
+    is_firm,
+    is_in_cluster_of,
+    is_standing,
+    moves_up,
+)
 from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
 from navdemo.crowd.movers.tiles.passages import is_passage, meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker
-from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, follow_step, take_up_path
+from navdemo.crowd.movers.tiles.way import (
+    NO_NODE,
+    ahead,
+    can_step,
+    end_of,
+    follow_step,
+    make_home,
+    take_up_path,
+)
 from navdemo.search.successors import offset_of
 
 
@@ -64,18 +82,36 @@ def _meets_cluster(
     """Whether the one in its way has its goal for a home, or has stopped as near to that as it could."""
     other = agents[holder]
     end = end_of(agent)
+    if agent.destination.moving and other.tile.node == end and not other.tile.path:  # Its leader.
+        return True
+    if agent.tile.shoves == tuning.MOST_SHOVES and not other.tile.path:
+        return True
     if other.tile.path or (other.destination.exists and not _has_ended(other)):
         return False
+    if not is_firm(agents, slot, holder):
+        is_anywhere = other.destination.moving and not agent.destination.moving  # A follower has no place.
+        if agent.tile.path and (
+            is_anywhere or way_between(agent.profile.moves, agent.tile.node, other.tile.node) == LINK
+        ):
+            return False
     if other.tile.home == end or not agent.tile.path:
         return bool(other.tile.home == end)
-    if not (agent.corridor.final and other.intent.state >= Trip.ARRIVED):
-        return False
-    if agent.intent.has_range:
-        return bool(
-            other.destination.centre == agent.destination.centre
-            and remaining_of(agent) < 2 * agent.destination.radius + tuning.CLUSTER_REACH
-        )
-    return bool(norm(other.destination.point - agent.corridor.end) < tuning.SAME_GOAL)
+    reach = 2 * agent.destination.radius + tuning.CLUSTER_REACH if agent.intent.has_range else math.inf
+    return bool(agent.corridor.final and is_in_cluster_of(agent, other) and remaining_of(agent) < reach)
+
+
+@subkernel
+def _move_up(board: Board, agents: Agents[TileWalker], slot: int, clock: float) -> int:
+    """Having settled short of its goal, look for a better cell that is free. Returns the nodes tried."""
+    agent = agents[slot]
+    tile = agent.tile
+    tile.look_at = clock + tuning.LOOK_AGAIN
+    is_content = would_do(agent, tile.position) or cells_from_goal(agent, tile.position) < tuning.ON_GOAL
+    if is_content or agent.destination.is_in_motion or agent.destination.satisfied:
+        return 0
+    tile.is_settling, tried = go_nearer(board, agents, slot)
+    tile.pushed_at = min(tile.pushed_at, clock - RETURN_TIME - 1 / agent.intent.speed - 1e-6)
+    return tried
 
 
 @subroutine
@@ -90,14 +126,11 @@ def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: flo
         not tile.trail_length or holder_of(board, agents, tile.trail[0]) != NOBODY
     )
     if seeks_hollow or (holder != NOBODY and _meets_cluster(board, agents, agent, slot, holder)):
-        point = (
-            agent.destination.centre
-            if agent.intent.has_range and tile.path
-            else stand_at(agent.profile, end_of(agent))
-        )
-        tile.is_settling = tile.path != 0 and not is_in_range(agent) and go_nearer(board, agents, slot, point)
+        tried = 0
+        if tile.path or tile.is_settling:
+            tile.is_settling, tried = go_nearer(board, agents, slot)
         tile.settles = not tile.is_settling
-        return tuning.HOLLOW_NODES
+        return tried
     is_open = can_step(moves, tile.node, next_node) or way_between(moves, tile.node, next_node) == LINK
     if clock < tile.look_at or (is_open and not is_barred(board, agents, slot, next_node)):
         return 0
@@ -109,11 +142,25 @@ def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: flo
     return tried
 
 
+@subkernel
+def _chooses_to_swap(board: Board, agents: Agents[TileWalker], slot: int, holder: int) -> bool:
+    """If backing out keeps failing, as when two do it at once, it pushes for a while instead."""
+    agent = agents[slot]
+    if agent.tile.takes_link or moves_up(agent, agents[holder]):
+        return False
+    is_pushing = int(agent.intent.futile_time / tuning.SWAP_PATIENCE) % 2 == 1
+    return not is_pushing and must_swap(board, agents, slot, agents[holder])
+
+
 @kernel
 def prefer(
-    board: Board, agents: Agents[TileWalker], slots: Ints, clock: float, count: int, most: int
+    board: Board, agents: Agents[TileWalker], slots: Ints, times: tuple[float, float], count: int, most: int
 ) -> tuple[int, int]:
-    """Add those who want a step to `count` deciders, trying about `most` nodes. Returns what both become."""
+    """Add those who want a step to `count` deciders, trying about `most` nodes. Returns what both become.
+
+    `times` are the clock, and when anyone last moved or left.
+    """
+    clock, stirred_at = times
     for slot in slots:
         agent = agents[slot]
         tile = agent.tile
@@ -124,28 +171,30 @@ def prefer(
         if agent.destination.target != tile.target or ahead(agent, 0) == NO_NODE:
             # The oldest errand has right of way, so nobody waits for ever.
             tile.since = clock + 1e-6 * jitter_of(agent)
+            tile.shoves *= agent.destination.target == tile.target
             tile.target = agent.destination.target
+        tile.shoves *= not agent.destination.is_in_motion or tile.shoves < tuning.MOST_SHOVES
         # It stays for the rest of the frame in a zone that it has just entered.
         tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.announced.zones
         # So it does at the end of its path, or it could be pushed off again before it has arrived.
         tile.is_ready &= not (tile.path and ahead(agent, 0) == NO_NODE)
         if not tile.is_ready:
             continue
+        has_news = tile.look_at <= min(clock, stirred_at + tuning.LOOK_AGAIN) and tile.time > 0 and most > 0
+        if has_news and agent.intent.state == Trip.ARRIVED and ahead(agent, 0) == NO_NODE:
+            most -= _move_up(board, agents, slot, clock)
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
         wants = wants and (tile.path != 0 or clock >= tile.pushed_at + RETURN_TIME + 1 / agent.intent.speed)
         if wants and most > 0:
             most -= _find_way_on(board, agents, slot, clock)
         is_moved_up = tile.node != tile.home and tile.position == agent.body.position and is_in_range(agent)
         if (tile.settles or is_moved_up) and not tile.path:
-            tile.home = tile.node
-            tile.next_index = 1
-            tile.trail_length = 0
-            tile.settles = False
+            make_home(tile, tile.node)
             wants = False
         _rank_steps(agent)
         holder = holder_of(board, agents, tile.next) if wants and tile.next != NO_NODE else NOBODY
         is_met = holder != NOBODY and is_standing(agents[holder].tile) and not is_firm(agents, slot, holder)
-        tile.swaps = is_met and not tile.takes_link and must_swap(agent, agents[holder])
+        tile.swaps = is_met and _chooses_to_swap(board, agents, slot, holder)
         wants = wants and not tile.settles and tile.next != NO_NODE
         if wants and (tile.in_passage or tile.swaps or not meets_oncoming(board, agents, agent)):
             board.deciders[count] = slot

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from navdemo._archive import ANY, Range, below
 from navdemo._kernel import Ints, Record, subkernel
-from navdemo.crowd.agents.fields import Bound, Count, Index, Node, Serial, ShortVector, Version, one_of
+from navdemo.crowd.agents.fields import Bound, Byte, Count, Index, Node, Serial, ShortVector, Version, one_of
 from navdemo.crowd.following.records import RightOfWay, Walker
 
 LONGEST_TRAIL = 24  # Cells that it remembers.
@@ -46,6 +46,7 @@ class Tile(Record):
     allowed: _Steps
     onward: _Steps
     tried: Annotated[int, "u2", ANY]
+    shoves: Byte  # How often it has pushed one who rests, just to get home, since any errand disturbed it.
     right_of_way: Annotated[int, "u1", one_of(RightOfWay)]
     is_ready: bool
     takes_link: bool

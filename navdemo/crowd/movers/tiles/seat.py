@@ -11,7 +11,7 @@ from navdemo.crowd.following.records import Footing
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
-from navdemo.crowd.movers.tiles.way import NO_NODE, can_step
+from navdemo.crowd.movers.tiles.way import NO_NODE, can_step, make_home
 from navdemo.grid.walls.sweep import cell_under
 from navdemo.search import local_search as local
 
@@ -70,10 +70,7 @@ def _sit(board: Board, agent: TileWalker, slot: int, node: int, is_there: bool) 
     tile.progress = 1.0 if tile.start == centre or _is_fixed(agent) else 0.0
     tile.has_jumped = tile.is_lost = not is_there
     if not (tile.path or (is_own_doing and is_there and not _is_fixed(agent))):
-        tile.home = node
-        tile.followed = node
-        tile.next_index = 1
-        tile.trail_length = 0
+        make_home(tile, node)
 
 
 @subkernel

@@ -17,6 +17,7 @@ from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.tiles.way import NO_NODE, ahead
 from navdemo.crowd.movers.turning import turn_body
 
+_INSTANT = 1e-9  # Seconds.
 _MIDWAY = 1e-6  # Nobody stops this near to a border, where rounding would choose its cell.
 
 
@@ -115,19 +116,23 @@ def _motion_of(agent: TileWalker) -> Motion:
     is_on_way = tile.path == agent.corridor.path and tile.node != NO_NODE
     is_standing_on_way = is_on_way and is_standing(tile)
     is_at_end = is_standing_on_way and tile.followed == tile.node and ahead(agent, 0) == NO_NODE
+    reached = agent.corridor.last if is_at_end else 0
+    rejoins = max(tile.next_index, 1) if is_on_way else 0
     return Motion(
-        reached=agent.corridor.last if is_at_end else 0,
-        rejoins=max(tile.next_index, 1) if is_on_way else 0,
-        steps_away=tile.trail_length,
-        made_good=1.0,
-        headway=1.0,
+        reached,
+        tile.time,
         on_segment=True,
-        squeezing=False,
-        is_manoeuvring=False,
         may_stop=is_standing_on_way and agent.intent.looks_far,
         has_settled=is_on_way and tile.settles,
         has_escaped=agent.intent.footing == Footing.ESCAPING and held_node(agent) != NO_NODE,
+        rejoins=rejoins,
+        steps_away=tile.trail_length,
         is_lost=tile.is_lost,
+        made_good=1.0,
+        headway=1.0,
+        vacancy=0j,
+        squeezing=False,
+        is_manoeuvring=False,
         is_evicted=False,
         is_hemmed_in=False,
     )
@@ -136,12 +141,17 @@ def _motion_of(agent: TileWalker) -> Motion:
 @kernel
 def conclude(
     agents: Agents[TileWalker], followers: Agents[Follower], slots: Ints, frame: int, dt: float
-) -> None:
+) -> bool:
+    """Returns whether anyone has moved, or been given something to do."""
+    is_stirred = False
     for slot in slots:
         agent = agents[slot]
         tile = agent.tile
         agent.surroundings.node = tile.node
         agent.surroundings.left_at = tile.position
-        if agent.intent.awake or tile.walked or tile.has_jumped:
-            _commit(agent, dt)
-            advance(followers[slot], _motion_of(agent), frame, dt, 0.0)
+        if (agent.intent.awake and dt > 0) or tile.walked or tile.has_jumped:
+            time = dt or (tile.walked / agent.intent.speed if tile.walked else _INSTANT)
+            _commit(agent, time)
+            advance(followers[slot], _motion_of(agent), frame, time, 0.0)
+            is_stirred = True
+    return is_stirred

@@ -2,13 +2,19 @@
 
 # One agent to a tile
 PASSAGE_SIGHT = 64  # Cells along a passage in which it looks for a side exit.
-HOLLOW_NODES = 120  # That it tries round a cluster, for a place nearer to its goal.
+SWAP_PATIENCE = 4.0  # Seconds without gaining ground, for which it tries backing out and pushing in turn.
+HOLLOW_NODES = 200  # That it tries round a cluster, for a place nearer to its goal.
 SEATING_NODES = 100_000  # In one frame, to part piles.
 TILE_SEARCH_NODES = 10_000  # In one frame, to go round bodies.
 MOST_ROUNDS = 64  # Steps that an agent may take in one frame.
 
 HOLLOW_SIGHT = 1.5  # Tiles towards its goal that must be clear from a hollow.
+HIDDEN_CELLS = 4.0  # How much further off a place counts as, if they are not.
+HOLLOW_DETOUR = 3.0  # Cells further from its goal that it may go, on its way to a hollow.
+SHOVE_PRICE = 4  # Steps that it would rather walk than push one who rests.
+MOST_SHOVES = 12  # After which it stays where it is. Two in a passage could push each other for ever.
 WAY_AHEAD = 4  # Nodes of its way that an agent looks along, to keep it clear or to rejoin it.
 SAME_GOAL = 0.5  # Tiles between two that count as one.
+ON_GOAL = 0.6  # Cells from it, within which no other centre could be much nearer.
 CLUSTER_REACH = 3  # Tiles beyond the far side of a range from which those in it count.
 LOOK_AGAIN = 0.3  # Seconds after a search for a way round has failed.

@@ -6,7 +6,7 @@ Being pushed puts the cell that it left on the trail, so it finds its way back w
 from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd.following.corridor import SQUEEZE, WALK, way_between
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
+from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, Tile, TileWalker
 from navdemo.grid.moves import Moves
 
 NO_NODE = 0
@@ -27,6 +27,15 @@ def ahead(agent: TileWalker, count: int) -> int:
 @subkernel
 def end_of(agent: TileWalker) -> int:
     return int(agent.profile.nodes[agent.tile.last].node if agent.tile.path else agent.tile.home)
+
+
+@subkernel
+def make_home(tile: Tile, node: int) -> None:
+    """For one with no path."""
+    tile.home = tile.followed = node
+    tile.next_index = 1
+    tile.trail_length = 0
+    tile.settles = tile.is_settling = False
 
 
 @subkernel
@@ -95,6 +104,10 @@ def follow_step(agent: TileWalker) -> None:
         return
     before = tile.followed
     tile.followed = tile.node
+    if tile.node == end_of(agent):  # By whatever way it was pushed there.
+        tile.trail_length = 0
+        tile.next_index = tile.last + 1 if tile.path else 1
+        return
     if ahead(agent, 0) == NO_NODE and before == end_of(agent):  # It is pushed off its end.
         tile.next_index = tile.last if tile.path else 0
     else:

@@ -75,23 +75,26 @@ def motion_of(
     has_settled: bool = False,
     is_evicted: bool = False,
     is_hemmed_in: bool = False,
+    vacancy: Vector = 0j,
 ) -> Motion:
     """After `commit`. The defaults are for one that nobody hinders."""
     predicted = agent.predicted
     is_turning = predicted.heading != 0 and not agent.surroundings.contacts  # Or gathering speed.
     return Motion(
-        reached=predicted.reached,
-        rejoins=0,
-        steps_away=0,
-        made_good=made_good,
-        headway=headway,
+        predicted.reached,
+        float(predicted.time_left),
         on_segment=predicted.on_segment or predicted.squeezing,
-        squeezing=predicted.squeezing,
-        is_manoeuvring=is_turning and agent.body.velocity == predicted.velocity,
         may_stop=seeks_room or agent.intent.looks_far,
         has_settled=has_settled,
         has_escaped=predicted.escaped,
+        rejoins=0,
+        steps_away=0,
         is_lost=False,
+        made_good=made_good,
+        headway=headway,
+        vacancy=vacancy,
+        squeezing=predicted.squeezing,
+        is_manoeuvring=is_turning and agent.body.velocity == predicted.velocity,
         is_evicted=is_evicted,
         is_hemmed_in=is_hemmed_in,
     )

@@ -15,7 +15,8 @@ class Predicted(Record):
     start: Annotated[complex, "c16", UNSAVED]  # A link moves this too.
     velocity: Annotated[complex, "c8", UNSAVED]
     heading: Annotated[complex, "c8", UNSAVED]  # Only a vehicle under way has one.
-    reached: Annotated[int, "i4", UNSAVED]  # As in `Motion`, like the last three.
+    reached: Annotated[int, "i4", UNSAVED]  # As in `Motion`, like the next and the last three.
+    time_left: Annotated[float, "f4", UNSAVED]
     swerves: Annotated[bool, "?", UNSAVED]  # It leaves its step to avoidance.
     jumped: Annotated[bool, "?", UNSAVED]
     escaped: Annotated[bool, "?", UNSAVED]

@@ -3,6 +3,7 @@
 # The frame
 LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
+EJECTED = 1.005  # Times its stride, beyond which a wall has thrown an agent and not just turned it.
 
 # Avoidance
 TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.
@@ -12,10 +13,12 @@ BRAKING = 0.8  # The share of its acceleration that it counts on to brake.
 GRIP = 0.8  # The share that it may use to turn.
 DRIFT = 0.2  # Tiles by which the rest of a turn, at its present radius, may carry it wide.
 SHARPEST_BEND = 1.3  # It stops, to turn through more.
+SLIGHT_BEND = 0.1  # Beside a hazard it stops, to turn through more than this.
 PASSING = 0.15  # Tiles within which it has passed a corner.
 DOCKING = 0.02  # Tiles within which it is set down on a point.
 BRAKING_LEGS = 64  # Segments ahead that it brakes for, at most.
 NO_CIRCLING = 3  # A point nearer than this many radii of its turn could be circled for ever.
+OVERSPEED = 1.25  # With so many times the speed for a turn, it brakes first unless it has room to swing.
 UNCHECKED = 0.99  # A vehicle that makes good less of its speed has met a wall.
 
 # Right of way. Priorities are seconds of seniority.

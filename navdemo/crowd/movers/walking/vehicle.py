@@ -7,11 +7,14 @@ import math
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, unit
+from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Traits
 from navdemo.crowd.following.corridor import WALK, leg_after, remaining_of
-from navdemo.crowd.following.records import Routed
+from navdemo.crowd.following.records import Walker
+from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.movers.turning import turned
 from navdemo.crowd.movers.walking import tuning
+from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge
 
 STRAIGHT = 1e-4  # As a bend, which is the distance between two unit vectors.
 
@@ -35,16 +38,18 @@ def _approach_speed(traits: Traits, distance: float, final: float, dt: float) ->
 
 
 @subkernel
-def _stops_at(agent: Routed, index: int, bend: float) -> bool:
+def _stops_at(agent: Walker, index: int, bend: float) -> bool:
     """Links, gaps between two corners and tile centres leave no room to swing."""
     profile = agent.profile
+    must_turn = bend > (STRAIGHT if profile.tile_by_tile else tuning.SHARPEST_BEND)
     if index == agent.corridor.last:
-        return bool(agent.intent.waypoint_to_corner == 0 or index != agent.intent.waypoint)
-    return bool(profile.nodes[index].onward != WALK or (profile.tile_by_tile and bend > STRAIGHT))
+        is_end = agent.intent.waypoint_to_corner == 0 or index != agent.intent.waypoint
+        return bool(is_end and (must_turn or not agent.destination.run_on))
+    return bool(profile.nodes[index].onward != WALK or (profile.tile_by_tile and must_turn))
 
 
 @subroutine
-def speed_limit(agent: Routed, dt: float) -> tuple[float, bool]:
+def speed_limit(agent: Walker, dt: float) -> tuple[float, bool]:
     """The most from which it can brake for what lies ahead, and whether it must stop at its next point."""
     traits = agent.traits
     intent = agent.intent
@@ -53,13 +58,16 @@ def speed_limit(agent: Routed, dt: float) -> tuple[float, bool]:
     index = int(intent.waypoint)
     left = int(intent.detour_left)
     gone = 0.0
-    limit = _approach_speed(traits, remaining_of(agent), 0.0, dt)
+    run_on = agent.destination.run_on * 1.0
+    limit = _approach_speed(traits, remaining_of(agent) + norm(run_on), 0.0, dt)
     must_stop = False
     way = unit(end - start) if norm(end - start) > tuning.DOCKING else complex(agent.body.heading)
     for leg in range(tuning.BRAKING_LEGS):
         gone += norm(end - start)
         after, next_index, next_left = leg_after(agent, index, left)
         onward = unit(after - end) if next_index and norm(after - end) > 1e-9 else way
+        is_end = index == agent.corridor.last and not left
+        onward = unit(run_on) if is_end and run_on else onward
         bend = norm(onward - way)
         stops = not left and (intent.squeezing or _stops_at(agent, index, bend))
         final = 0.0 if stops else cornering_speed(traits, bend, math.inf)
@@ -78,7 +86,7 @@ def speed_limit(agent: Routed, dt: float) -> tuple[float, bool]:
 
 
 @subkernel
-def turned_at_speed(traits: Traits, heading: Vector, speed: float, way: Vector, dt: float) -> Vector:
+def _turned_at_speed(traits: Traits, heading: Vector, speed: float, way: Vector, dt: float) -> Vector:
     sideways = tuning.GRIP * traits.acceleration / (speed + 1e-12)
     return turned(heading, way, min(traits.turn_rate, sideways) * dt)
 
@@ -90,3 +98,29 @@ def next_speed(traits: Traits, speed: float, wanted: float, bend: float, dt: flo
     middle = -speed * bend * bend / 2
     spread = math.sqrt(max((traits.acceleration * dt) ** 2 - (speed * bend) ** 2 + middle * middle, 0.0))
     return max(min(wanted, speed + middle + spread), speed + middle - spread, 0.0)
+
+
+@subkernel
+def has_room_to_brake(agent: Walker, heading: Vector, speed: float, radius: float) -> bool:
+    """Whether it could stop on that heading short of walls, ledges and dear ground."""
+    ground = agent.profile.ground
+    here = agent.body.position
+    end = here + heading * (speed * speed / (2 * tuning.BRAKING * agent.traits.acceleration) + tuning.DRIFT)
+    dearest = dearest_from(max(ground.floor[cell_under(ground, here)], agent.intent.path_cost))
+    is_clear = can_pass(ground, here, end, radius, dearest)
+    return is_clear and not crosses_edge(ground, end, here)
+
+
+@subkernel
+def heading_for(agent: Walker, before: Vector, speed: float, way: Vector, dt: float) -> Vector:
+    """One that is too fast for a turn keeps straight while it brakes, unless it has room to swing."""
+    traits = agent.traits
+    heading = _turned_at_speed(traits, before, speed, way, dt)
+    bend = norm(way - before)
+    radius = traits.clearance * SIGHT_CLEARANCE
+    is_too_fast = speed > tuning.OVERSPEED * cornering_speed(traits, bend, math.inf)
+    if not is_too_fast or has_room_to_brake(agent, heading, speed, radius):
+        return heading
+    return (
+        before if bend > tuning.SHARPEST_BEND or has_room_to_brake(agent, before, speed, radius) else heading
+    )

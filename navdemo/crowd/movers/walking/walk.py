@@ -26,9 +26,10 @@ from navdemo.crowd.movers.walking.records import Avoidance, Room, Walking
 from navdemo.crowd.movers.walking.vehicle import (
     STRAIGHT,
     cornering_speed,
+    has_room_to_brake,
+    heading_for,
     next_speed,
     speed_limit,
-    turned_at_speed,
 )
 from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.sweep import in_wall, may_cross_edge
@@ -116,6 +117,7 @@ def _walk(agent: Walking, avoidance: Avoidance, distance: float) -> None:
             return  # It would finish its next step too, if a handler stopped it.
         predicted.reached = waypoint
         if waypoint == corridor.last:
+            predicted.time_left = distance / agent.intent.speed
             return
         if waypoint == corner:
             predicted.on_segment = profile.segment_nodes[corner] > 1 or _way_on(agent, corner) < CLOSED
@@ -176,10 +178,13 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
         return
     keeps_to_line = intent.squeezing or profile.tile_by_tile  # It stops before it turns.
     is_off_line = keeps_to_line and speed > 0 and norm(way - before) > STRAIGHT
-    heading = before if is_off_line else turned_at_speed(traits, before, speed, way, dt)
+    heading = before if is_off_line else heading_for(agent, before, speed, way, dt)
     bend = norm(way - heading)
     wanted = min(wanted, cornering_speed(traits, bend, distance if intent.walking else math.inf))
-    wanted = 0.0 if keeps_to_line and bend > STRAIGHT else wanted
+    is_at_brink = (
+        wanted > 0 and bend > tuning.SLIGHT_BEND and not has_room_to_brake(agent, heading, speed, 0.0)
+    )
+    wanted = 0.0 if is_at_brink or (keeps_to_line and bend > STRAIGHT) else wanted
     speed = next_speed(traits, speed, wanted, norm(heading - before), dt)
     predicted.velocity = heading * speed
     step = heading * (speed * dt)
@@ -188,10 +193,12 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     predicted.position = (
         here + step if predicted.squeezing or not speed else slid(agent, avoidance.room, here, step)
     )
-    has_next = (
-        intent.walking and not (must_stop or intent.detour_left) and intent.waypoint < agent.corridor.smoothed
+    rolls_on = agent.destination.run_on != 0 and intent.steer_target == agent.corridor.end
+    has_next = intent.waypoint < agent.corridor.smoothed or (
+        rolls_on and intent.waypoint == agent.corridor.last
     )
-    if has_next and norm(intent.steer_target - predicted.position) <= tuning.PASSING + 1e-6:
+    is_passing = intent.walking and has_next and not (must_stop or intent.detour_left)
+    if is_passing and norm(intent.steer_target - predicted.position) <= tuning.PASSING + 1e-6:
         predicted.reached = intent.waypoint
 
 
@@ -205,6 +212,7 @@ def integrate(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     predicted.velocity = 0j
     predicted.heading = 0j
     predicted.reached = 0
+    predicted.time_left = 0.0
     predicted.swerves = predicted.jumped = predicted.escaped = False
     predicted.on_segment = intent.on_segment
     predicted.squeezing = intent.squeezing
@@ -272,4 +280,6 @@ def slid(agent: Walking, room: Room, point: Vector, by: Vector) -> Vector:
     """`slide`, without reading the map where `room` shows that no wall is near."""
     if is_in_room(agent, room, point, by):
         return point + by
-    return slide(agent.profile.ground, point, by, agent.traits.clearance)
+    step = slide(agent.profile.ground, point, by, agent.traits.clearance) - point
+    is_ejected = norm(step) > norm(by) * tuning.EJECTED  # It overlapped a wall, as in a squeeze.
+    return point + (unit(step) * norm(by) if is_ejected else step)

@@ -16,10 +16,12 @@ from navdemo.grid.walls.sweep import can_pass
 
 
 @subkernel
-def is_wedged(agent: Avoider) -> bool:
+def wedges(agent: Avoider, other: Avoider) -> bool:
     """Two who enter a gap abreast can pinch each other against its sides."""
-    intent = agent.intent
-    return bool(agent.presence.narrow and intent.progress < STOPPED and intent.stuck_time > PATIENCE)
+    intent = other.intent
+    is_stuck = other.presence.narrow and intent.progress < STOPPED and intent.stuck_time > PATIENCE
+    bearing = dot(unit(agent.body.position - other.presence.position), other.presence.direction)
+    return bool(is_stuck and abs(bearing) < tuning.BESIDE)
 
 
 @subkernel
@@ -36,8 +38,14 @@ def outranks(other: Avoider, agent: Avoider) -> bool:
         if other_mass == IMMOVABLE or not is_blocked:
             return bool(other_mass > mass)
     if other.signal.priority == agent.steering.priority:  # They are one convoy.
-        return is_wedged(other) and is_wedged(agent) and other.traits.number < agent.traits.number
+        return wedges(agent, other) and other.traits.number < agent.traits.number
     return bool(other.signal.priority > agent.steering.priority)
+
+
+@subkernel
+def _outweighs(agent: Avoider, other: Avoider) -> bool:
+    """By so much that it wades into the cluster that `other` is in, and does not stop at the rim."""
+    return bool(agent.traits.mass > HEAVY * other.traits.mass)
 
 
 @subkernel
@@ -49,11 +57,14 @@ def fills_goal_of(other: Avoider, agent: Avoider) -> bool:
     state = other.intent.state
     is_waiting = state == Trip.RESTING and theirs.exists and not theirs.is_answered
     is_final = own.moving or (agent.corridor.final and own.is_answered)
-    if other.intent.walking or is_waiting or not is_final:
+    is_anywhere = theirs.moving and not own.moving  # A follower has no place of its own.
+    if other.intent.walking or is_waiting or is_anywhere or not is_final:
         return False
     home = theirs.point if theirs.keeps_place else other.body.position  # Not where it has stepped aside to.
     radii = agent.traits.radius + other.traits.radius
-    if norm(home - end) < radii or state < Trip.ARRIVED:
+    if _outweighs(agent, other):
+        return bool(norm(home - end) < other.traits.radius)
+    if norm(home - end) < radii or state < Trip.ARRIVED or own.vacancy:
         return norm(home - end) < radii
     if own.moving and theirs.moving:
         return own.centre == theirs.centre and norm(home - own.centre) < remaining_of(agent)
@@ -73,7 +84,8 @@ def shares_range(other: Avoider, agent: Avoider) -> bool:
     centre = agent.destination.centre
     if not agent.intent.has_range or other.intent.state != Trip.ARRIVED or other.destination.centre != centre:
         return False
-    return remaining_of(agent) < norm(centre - agent.body.position)
+    wades_in = agent.destination.vacancy != 0 or _outweighs(agent, other)
+    return remaining_of(agent) < norm(centre - agent.body.position) and not wades_in
 
 
 @subkernel
@@ -107,8 +119,9 @@ def is_in_way_of(agent: Avoider, other: Avoider, gap: float, bearing: float, agr
     if not seen.gives_way and (is_crossing or (is_patient and _ends_before(other, agent, gap))):
         return False
     # One that has come to a dead stop may be wedged by those beside it, and not only by those ahead.
-    wedging = tuning.WEDGING if walking and not is_wedged(other) else tuning.FIRM_WEDGING
-    return bool(bearing > (tuning.DEAD_AHEAD if other.intent.progress >= STOPPED else wedging))
+    wedging = tuning.WEDGING if walking else tuning.WEDGING_AT_REST
+    least = tuning.DEAD_AHEAD if other.intent.progress >= STOPPED else wedging
+    return bearing > least or wedges(agent, other)
 
 
 @subkernel

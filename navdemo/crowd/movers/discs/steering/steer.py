@@ -35,10 +35,10 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     fills_goal_of,
     holds_goal_of,
     is_in_way_of,
-    is_wedged,
     outranks,
     shares_range,
     way_aside,
+    wedges,
 )
 from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.sweep import crosses_edge
@@ -57,7 +57,9 @@ def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
     radii = agent.traits.radius + other.traits.radius
     distance = norm(end - agent.body.position)
     is_beside = distance < radii + 2 * TOUCHING and other.intent.calm >= RETURN_TIME
-    if intent.has_range or (
+    if agent.destination.vacancy:  # It has been taken meanwhile.
+        steering.settles = True
+    elif intent.has_range or (
         agent.destination.moving and agent.destination.radius > rim - 2 * agent.traits.radius
     ):
         side = dot(agent.body.position - end, (agent.destination.centre - end) * 1j)
@@ -76,7 +78,7 @@ def _age_priority(agent: Avoider, dt: float) -> None:
     intent = agent.intent
     destination = agent.destination
     narrow = agent.boundary.narrow
-    if intent.has_changed and steering.target != destination.target:
+    if steering.target != destination.target:
         # The oldest target has right of way, so nobody waits for ever.
         steering.own_priority = -destination.since + tuning.TIE_BREAK * jitter_of(agent)
         steering.target = destination.target
@@ -155,7 +157,7 @@ def _meet(
     if not is_owed_way or other.signal.priority_left <= dt or seen.speed == 0:
         return
     agreement = dot(direction, seen.direction)
-    if agreement > tuning.SAME_WAY and seen.walking and not (seen.gives_way or is_wedged(other)):
+    if agreement > tuning.SAME_WAY and seen.walking and not (seen.gives_way or wedges(agent, other)):
         # In the open, whole crowds would take turns to back away.
         if (narrow or seen.narrow) and other.signal.priority > steering.priority:
             steering.priority = other.signal.priority

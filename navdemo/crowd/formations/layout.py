@@ -1,0 +1,132 @@
+"""Where each member of a new group is to stand. All is on the ground, in tiles."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from navdemo._checks import Cell
+from navdemo._kernel import Floats, Ints, Longs
+from navdemo._kernel.vectors import Vector, norm, pair, unit
+from navdemo.crowd.agents.population import Population, ProfileGroup
+from navdemo.crowd.agents.profile_data import inset_of, node_under, stand_at
+from navdemo.crowd.formations import places, shapes
+from navdemo.crowd.formations.shapes import Vectors, vectors
+from navdemo.grid import Profile
+from navdemo.grid.geometry import Geometry
+
+_FARTHEST_CELL = 2**20
+
+
+class Members(NamedTuple):
+    starts: Vectors
+    radii: Floats
+    groups: Ints  # The index of each one's profile.
+
+
+class Party(NamedTuple):
+    """Members who can all stand at one `end`, and so go there by one route."""
+
+    rows: Longs
+    groups: list[ProfileGroup]
+    lead: ProfileGroup  # It can go to the fewest places, so the route must suit it.
+    end: Vector
+
+
+class Layout(NamedTuple):
+    facing: Vector
+    offsets: Vectors  # Of the shape that they march in.
+    places: Vectors  # That shape, fitted to the map round the end.
+
+
+def parties_of(population: Population, members: Members, goal: Vector) -> Iterator[Party]:
+    """Mostly there is one. Boats and walkers make two."""
+    left = list(map(population.group_at, np.flatnonzero(np.bincount(members.groups)).tolist()))
+    while left:
+        lead = max(left, key=lambda group: (not group.profile.flies, group.profile.size, -group.index))
+        end = _nearest_end(population, lead, members.starts[members.groups == lead.index], goal)
+        groups = [
+            group
+            for group in left
+            if not _walks_elsewhere(group.profile, lead.profile) or _can_stand(population, group, end)
+        ]
+        left = [group for group in left if group not in groups]
+        yield Party(
+            np.flatnonzero(np.isin(members.groups, [group.index for group in groups])), groups, lead, end
+        )
+
+
+def laid_out(
+    population: Population,
+    members: Members,
+    party: Party,
+    shape: str | Floats,
+    facing: Vector | None,
+    heading: Vector,
+) -> Layout:
+    """By default it faces the way that it goes, or its `heading` if it is there already."""
+    starts = members.starts[party.rows]
+    radii = members.radii[party.rows]
+    indices = members.groups[party.rows]
+    way = party.end - shapes.mean_of(starts)
+    facing = facing or (unit(way) if norm(way) > 1e-6 else heading)
+    offsets = _offsets_for(population.geometry, shape, starts, radii, facing)
+    fitted = party.end + offsets
+    lead = party.lead
+    for each in lead, *(group for group in party.groups if _walks_elsewhere(group.profile, lead.profile)):
+        may_move = (indices == each.index) | (each is lead)
+        profile = population.profile_of(each)
+        fitted = places.fitted(profile, population.local_search, party.end, fitted, radii, may_move)
+    return Layout(facing, offsets, fitted)
+
+
+def _can_stand(population: Population, group: ProfileGroup, point: Vector) -> bool:
+    group.table.build()
+    profile = population.profile_of(group)
+    return bool(profile.moves.cost[node_under(profile, point)] < math.inf)
+
+
+def _nearest_end(population: Population, group: ProfileGroup, starts: Vectors, goal: Vector) -> Vector:
+    """The goal if they could stand there, and otherwise the nearest place that they can reach."""
+    if _can_stand(population, group, goal):
+        return goal
+    geometry = population.geometry
+    profile = population.profile_of(group)
+    middle = shapes.mean_of(starts)
+    start = complex(*places.first_free(profile, pair(shapes.nearest_of(starts, middle)), pair(goal)))
+    cells = (_cell_under(geometry, point - inset_of(profile)) for point in (start, goal))
+    path = population.navigation.find_path(*cells, closest=True, profile=group.profile)
+    return stand_at(profile, geometry.nodes_of(path.cells[-1:].astype(np.int64)).item()) if path else goal
+
+
+def _cell_under(geometry: Geometry, point: Vector) -> Cell:
+    x, y = (
+        min(max(each, -_FARTHEST_CELL), _FARTHEST_CELL)
+        for each in geometry.cell_at(geometry.world_at(*pair(point)))
+    )
+    return x, y
+
+
+def _walks_elsewhere(profile: Profile, lead: Profile) -> bool:
+    """Whether it may be unable to stand where the lead can. Of keys and terrains, none is the strictest."""
+    is_alike = (profile.keys, profile.terrain, profile.elsewhere) == (lead.keys, lead.terrain, lead.elsewhere)
+    return not (profile.flies or is_alike)
+
+
+def _offsets_for(
+    geometry: Geometry, shape: str | Floats, starts: Vectors, radii: Floats, forward: Vector
+) -> Vectors:
+    """Each member's own, on the ground."""
+    if isinstance(shape, str):
+        if shape == "keep" and (kept := shapes.kept(starts, radii)) is not None:
+            return kept
+        offsets = shapes.offsets_of(
+            "box" if shape == "keep" else shape, len(starts), shapes.spacing_for(radii)
+        )
+    else:
+        plane = geometry.plane
+        is_mirrored = plane.u_x * plane.v_y < plane.u_y * plane.v_x  # The ground, from the world.
+        offsets = vectors(shape[:, 0], -shape[:, 1] if is_mirrored else shape[:, 1]) * (1 / geometry.tile)
+    offsets = shapes.turned_to(offsets, forward)
+    return offsets[shapes.assignment(starts, offsets)]
