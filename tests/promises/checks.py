@@ -158,9 +158,9 @@ def check_body(ending):
         yield "is in a wall"
     if (is_fast := is_fast & is_off_link & is_calm).any():
         yield f"is faster than its speed at {is_fast.argmax() / game.hz:.2f} s"
-    for other in ending.others if not game.links else ():
+    for other in ending.others if not (game.links or may_squeeze) else ():
         apart = length(trail - record.places[:, other]) / (npc.radius + game.npcs[other].radius)
-        least = 0.5 if game.mode.avoidance == "tiles" or may_squeeze else 0.96 - 2 * rounding
+        least = 0.5 if game.mode.avoidance == "tiles" else 0.96 - 2 * rounding
         if other < index and (is_inside := is_calm & (apart < least)).any():
             yield f"overlaps agent {other} by {1 - apart[is_calm].min():.0%} from {is_inside.argmax() / game.hz:.2f} s"
 

@@ -149,7 +149,8 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
     if intent.state == Trip.ARRIVED and destination.keeps_place and (is_off or insists):
         is_evicted = motion.is_evicted or insists
         destination.evictions = destination.evictions + 1 if is_evicted or fell_short or is_nudged else 0
-        destination.keeps_place = agent.visit.is_due = destination.evictions < tuning.MOST_EVICTIONS
+        most = tuning.MOST_RETRIES if intent.has_range else tuning.MOST_EVICTIONS
+        destination.keeps_place = agent.visit.is_due = destination.evictions < most
         is_out_of_order = is_evicted and motion.is_hemmed_in and destination.evictions > 1
         destination.backs_off = destination.keeps_place and is_out_of_order and not intent.has_range
         intent.state = Trip.RETURNING if destination.keeps_place else Trip.ARRIVED

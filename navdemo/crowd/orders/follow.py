@@ -7,6 +7,7 @@ from navdemo.crowd.agents.profile_data import to_ground
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TOUCHING
 from navdemo.crowd.following.ranges import is_in_view
+from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.target import Order, Ordered, emit, is_new
 
@@ -36,12 +37,14 @@ def update(agents: Agents[Ordered], slots: Ints) -> None:
             target.relation = Relation.NONE
             continue
         contact = agent.traits.radius
+        is_jostled = False  # Its followers would drive it before them, if they took that for walking.
         if leader != FIXED_LEADER:
+            is_jostled = agents[leader].intent.state != Trip.WALKING and not agents[leader].traits.is_placed
             contact += agents[leader].traits.radius
             result = agents[leader].result
             settings = agents[leader].settings
             world = result.position if result.placed == settings.placed else settings.position
-        has_moved = target.moving and world != target.world
+        has_moved = target.moving and world != target.world and not is_jostled
         target.motion_left = tuning.LEADER_FRAMES if has_moved else max(target.motion_left - 1, 0)
         target.point = to_ground(profile, world)
         target.world = world

@@ -23,7 +23,7 @@ from navdemo.crowd.agents.tuning import (
     DETOUR_NODES,
     DETOUR_REACH,
 )
-from navdemo.crowd.following.corridor import LINK, leg_after, point_of, way_between
+from navdemo.crowd.following.corridor import LINK, leg_after, point_of, remaining_of, way_between
 from navdemo.crowd.following.pulling import next_probe
 from navdemo.crowd.following.records import Follower, Walker
 from navdemo.crowd.following.tuning import BLOCKED_TIME
@@ -289,6 +289,14 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
         return False, work
     count = local.write_path(search.local, profile.moves, goal, search.way)
     corners = _pull_string(congestion, agent, search.way, count, point_of(agent, rejoin))
+    # One that has gained nothing by its last few would go round and round those who shut its goal in.
+    is_repeat = (
+        detour.target == agent.target.serial and abs(remaining_of(agent) - detour.left) < tuning.NO_GAIN
+    )
+    detour.repeats = min(detour.repeats + 1, tuning.MOST_REPEATS) if is_repeat and survey.meets_body else 0
+    detour.look_at += tuning.DETOUR_EVERY * (detour.repeats > 1) * (1 << detour.repeats)
+    detour.target = agent.target.serial
+    detour.left = detour.left if detour.repeats else remaining_of(agent)
     # If cut short, it ends in a new path.
     detour.count = min(corners, MOST_WAYPOINTS)
     detour.rejoin = rejoin

@@ -80,5 +80,8 @@ class Answer(Record):
 class Detour(Record):
     waypoints: Annotated[Floats, f"{2 * MOST_WAYPOINTS}f8"]  # x and y of each, the last first.
     look_at: float  # When it may next look for one.
+    target: Serial  # The one that it was for...
+    left: float  # ...and how far it had to go then.
+    repeats: Annotated[int, "i4", Range(0, 30)]  # Detours in a row that have got it no nearer.
     count: Annotated[int, "i4", Range(0, MOST_WAYPOINTS)]
     rejoin: Index  # The corner that it makes for after its waypoints.

@@ -31,6 +31,8 @@ BODY_DELAY = 60.0  # Of a cell with a body that will not move, and so the longes
 # Detours
 DETOUR_EVERY = 1.2  # Seconds between an agent's looks ahead.
 CLEAR_BACK_OFF = 0.02  # Seconds more for each tile that it saw to be clear.
+NO_GAIN = 2.5  # Tiles. One that is no nearer than this after a detour waits twice as long for the next...
+MOST_REPEATS = 5  # ...up to so many times.
 DETOUR_FRAMES = 16  # To go round them all.
 DETOUR_SIGHT = 110.0  # Tiles of its way that it looks along.
 SURVEY_OVERHEAD = 8  # Tiles, as work.

@@ -11,7 +11,7 @@ from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.ranges import is_with_leader
 from navdemo.crowd.following.records import Follower, Trip
-from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME
+from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIME
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
 
@@ -43,7 +43,8 @@ def status_of(agent: Reported) -> Status:
     if ending_of(agent) == Ending.ARRIVAL:
         if not agent.target.moving or is_with_leader(agent):
             return Status.ARRIVED
-        return _pace_of(agent) if agent.intent.walking else Status.BLOCKED
+        is_moving_up = agent.intent.walking and agent.intent.stuck_time < RETURN_TIME
+        return Status.MOVING if is_moving_up else Status.BLOCKED
     if ending_of(agent) == Ending.FAILURE:
         return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH
     return _pace_of(agent) if agent.intent.walking else Status.WAITING

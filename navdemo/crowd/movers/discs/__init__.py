@@ -30,7 +30,7 @@ class DiscMover(WalkingMover):
         self._traffic = proximity.Traffic.zeros(0)
         self._sorting = proximity.Sorting.of(0)
         self._scratch: dict[int, predict.Scratch] = {}  # By thread.
-        self._charts = vacancies.new_scratch()
+        self._chart = vacancies.new_chart()
         self._vacancy_turn = 0
         self._unasked = 0  # How many agents have not looked for a vacancy since anyone moved or left.
 
@@ -98,10 +98,10 @@ class DiscMover(WalkingMover):
         population = self._population
         unfinished = []
         for group, agents in zip(groups, views, strict=True):
-            asked = group.slots, population.slots, self._vacancy_turn
-            if (count := vacancies.find_vacancies(population.bins, agents, *asked, self._charts)) < len(
-                group.slots
-            ):
+            count = vacancies.find_vacancies(
+                population.bins, agents, group.slots, self._vacancy_turn, self._chart
+            )
+            if count < len(group.slots):
                 unfinished.append(count)
         dealt_with = min(unfinished, default=self._unasked)
         self._vacancy_turn = (self._vacancy_turn + dealt_with) % 2**30 if unfinished else 0

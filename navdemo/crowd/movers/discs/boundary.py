@@ -4,9 +4,12 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.lanes import where
 from navdemo._kernel.vectors import Vector, dot, unit
 from navdemo.crowd.agents.profile_data import dearest_from
+from navdemo.crowd.following.corridor import cost_of
+from navdemo.crowd.following.tuning import BACKTRACK
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import FAR, Avoider, Boundary
 from navdemo.crowd.movers.walking.records import Room
+from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.nearest import SLACK, faces_round
 from navdemo.grid.walls.sweep import cell_under, has_edges
 
@@ -18,7 +21,12 @@ def dearest_ground(agent: Avoider) -> float:
     """Ground far dearer than both its own and its path's is a wall to steering, though not to sliding."""
     ground = agent.profile.ground
     underfoot = ground.floor[cell_under(ground, agent.body.position)]
-    return dearest_from(max(underfoot, agent.intent.path_cost if agent.intent.walking else 0.0))
+    intent = agent.intent
+    cost = max(underfoot, intent.path_cost if intent.walking else 0.0)
+    if intent.walking and intent.futile_time > PATIENCE:  # It may have to back out the way that it came.
+        for index in range(max(intent.waypoint - BACKTRACK, agent.corridor.passed), intent.waypoint):
+            cost = max(cost, cost_of(agent, index))
+    return dearest_from(cost)
 
 
 @subroutine

@@ -34,10 +34,15 @@ def _motion_of(agent: Avoider, dt: float) -> Motion:
     headway = dot(step, way) / (intent.speed * dt) if intent.walking else 1.0
     seeks_room = agent.surroundings.jostled or steering.orbit != 0
     vacancy = 0j
-    if not intent.walking:
-        vacancy, agent.standing.vacancy = agent.standing.vacancy * 1.0, 0j
+    settles = steering.settles
+    if intent.futile_time > tuning.SHUT_OUT_TIME or not intent.walking:
+        standing = agent.standing
+        vacancy = standing.vacancy * 1.0
+        settles |= standing.settles
+        standing.vacancy = 0j
+        standing.settles = False
     return motion_of(
-        agent, made_good, headway, seeks_room, steering.settles, steering.evicted, steering.hemmed_in, vacancy
+        agent, made_good, headway, seeks_room, settles, steering.evicted, steering.hemmed_in, vacancy
     )
 
 

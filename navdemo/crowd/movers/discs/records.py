@@ -130,6 +130,7 @@ class Standing(Record):
     vacancy: ShortVector  # As in `Motion`.
     nearest: _Size  # The cells from its goal at which it has stood, at best...
     tries: Byte  # ...and how often it has moved up since.
+    settles: bool  # No free place is nearer than where it is held up.
 
 
 class Signal(Record):

@@ -126,11 +126,14 @@ VACANCY_EVERY = 0.25  # Seconds between looks for free places...
 MOST_CHARTS = 24  # ...and the most agents of a profile that look each time.
 MOVE_UP_SIGHT = 8.0  # Cells from its goal or range beyond which an agent stays where it has settled.
 CHART_SPACING = 0.33  # Radii between the places that it tries.
+TRAVEL = 0.5  # What each tile of the way to one counts, against a cell from the goal.
 LEAST_GAIN = 1.5  # Radii by which one must be nearer...
 ON_GOAL = 0.15  # ...unless it is within these cells of the goal.
 SMALL_CLUSTER = 3.0  # Cells from the goal, beyond which a rim may be ragged...
 RAGGED_RIM = 0.8  # ...by this share of the rest.
 ELBOW_ROOM = 1.05  # Times the room that it needs, which a place must have.
+SHUT_OUT_TIME = 1.5  # Seconds without gain after which a walker asks if any nearer place is free...
+SHUT_OUT_REACH = 4.0  # ...if it has fewer tiles than this to go.
 MOST_MOVES_UP = 4  # That get it no nearer.
 NEW_CLUSTER = 2.0  # Cells further off than it has been, from which it starts afresh.
 

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Bools, Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm
+from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.bins import Binned, Bins, bin_at
 from navdemo.crowd.agents.filters import keeps_clear
 from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import BIN
+from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
@@ -26,16 +27,10 @@ from navdemo.grid.walls.sweep import can_pass, cell_under, in_wall
 
 _HALF = 28  # Places on each side of the chart's middle.
 _SIDE = 2 * _HALF + 1
-_MOST_MOVING_UP = 64  # At once.
 
 
-class Scratch(NamedTuple):
-    is_taken: Bools  # The chart.
-    moving_up: Ints
-
-
-def new_scratch() -> Scratch:
-    return Scratch(np.zeros(_SIDE * _SIDE, bool), np.zeros(_MOST_MOVING_UP, np.int32))
+def new_chart() -> Bools:
+    return np.zeros(_SIDE * _SIDE, bool)
 
 
 class _Chart(NamedTuple):
@@ -59,8 +54,11 @@ def _paint(chart: _Chart, centre: Vector, radius: float) -> None:
 
 
 @subkernel
-def _paint_bodies(chart: _Chart, bins: Bins, agents: Agents[Avoider], slot: int) -> None:
+def _paint_bodies(chart: _Chart, bins: Bins, agents: Agents[Avoider], slot: int) -> bool:
+    """For one that has yet to settle, walkers take no place. Returns whether any there is going back or moving up."""
+    is_shifting = False
     traits = agents[slot].traits
+    is_walking = agents[slot].presence.walking
     reach = min(
         math.ceil((chart.half * chart.spacing + traits.radius + tuning.WIDE) / BIN), bins.columns // 4
     )
@@ -69,16 +67,22 @@ def _paint_bodies(chart: _Chart, bins: Bins, agents: Agents[Avoider], slot: int)
             home = bin_at(bins, chart.middle + complex(column, row) * BIN)
             for i in range(bins.starts[home], bins.starts[home + 1]):
                 member: Binned = bins.members[i]
-                if member.slot != slot and keeps_clear(traits, agents[member.slot].traits):
+                other = agents[member.slot]
+                is_passing = member.slot == slot or (is_walking and other.presence.walking)
+                if not is_passing and keeps_clear(traits, other.traits):
+                    is_near = norm(member.position - chart.middle) < chart.half * chart.spacing + tuning.WIDE
+                    is_shifting |= is_near and (
+                        other.intent.state == Trip.RETURNING or other.standing.vacancy != 0
+                    )
                     _paint(chart, member.position * 1.0, (member.radius + traits.radius) * tuning.ELBOW_ROOM)
+    return is_shifting
 
 
 @subkernel
-def _rank_of(agent: Avoider, place: Vector) -> float:
-    """The lower the better. Any place in range beats all others, and the nearest to the agent wins."""
-    if would_do(agent, place):
-        return -1 / (1 + norm(place - agent.body.position))
-    return cells_from_goal(agent, place)
+def _rank_of(agent: Avoider, place: Vector, most_cells: float) -> float:
+    """The lower the better, and infinite if it is neither in range nor within `most_cells` of the goal."""
+    cells = 0.0 if would_do(agent, place) else cells_from_goal(agent, place)
+    return cells + tuning.TRAVEL * norm(place - agent.body.position) if cells < most_cells else math.inf
 
 
 @subkernel
@@ -103,18 +107,22 @@ def _fitted(agent: Avoider, place: Vector, spacing: float) -> Vector:
 
 
 @subkernel
-def _best_place(chart: _Chart, agent: Avoider, worst: float) -> Vector:
-    """Of those that rank below `worst`, or 0."""
+def _best_place(chart: _Chart, agent: Avoider, most_cells: float) -> Vector:
+    """Or 0."""
     best = 0j
+    least = math.inf
     for row in range(-chart.half, chart.half + 1):
         for column in range(-chart.half, chart.half + 1):
             place = chart.middle + complex(column, row) * chart.spacing
-            if chart.is_taken[(row + _HALF) * _SIDE + column + _HALF] or _rank_of(agent, place) >= worst:
+            if (
+                chart.is_taken[(row + _HALF) * _SIDE + column + _HALF]
+                or _rank_of(agent, place, most_cells) >= least
+            ):
                 continue
             place = _fitted(agent, place, chart.spacing)
-            if place and _rank_of(agent, place) < worst:
+            if place and _rank_of(agent, place, most_cells) < least:
                 best = place
-                worst = _rank_of(agent, place)
+                least = _rank_of(agent, place, most_cells)
     return best
 
 
@@ -129,19 +137,37 @@ def _is_kept_off(agent: Avoider) -> bool:
 
 
 @subkernel
-def _may_try(agent: Avoider, cells: float) -> bool:
+def _is_shut_out(agent: Avoider) -> bool:
+    """Whether it has long got no nearer to a goal that is close by, as behind those who will not make way."""
+    intent = agent.intent
+    if (
+        intent.futile_time < tuning.SHUT_OUT_TIME
+        or intent.state != Trip.WALKING
+        or agent.destination.is_in_motion
+    ):
+        return False
+    is_near = remaining_of(agent) < tuning.SHUT_OUT_REACH + agent.destination.radius
+    return is_near and agent.corridor.final and _fitted(agent, agent.body.position, math.inf) != 0
+
+
+@subkernel
+def _may_try(agent: Avoider) -> bool:
     """Two could push each other out for ever, so it tries only a few times unless that gets it nearer."""
     standing = agent.standing
+    cells = cells_from_goal(agent, agent.body.position)
     is_new = standing.target != agent.destination.target or cells > standing.nearest + tuning.NEW_CLUSTER
     if is_new or cells < standing.nearest - agent.traits.radius:
         standing.target = agent.destination.target
         standing.nearest = cells
         standing.tries = 0
-    return bool(standing.tries < tuning.MOST_MOVES_UP)
+    return bool(
+        standing.tries < tuning.MOST_MOVES_UP and cells <= tuning.MOVE_UP_SIGHT + agent.destination.radius
+    )
 
 
 @subkernel
-def _vacancy_for(bins: Bins, agents: Agents[Avoider], slot: int, scratch: Scratch, rivals: int) -> Vector:
+def _vacancy_for(bins: Bins, agents: Agents[Avoider], slot: int, is_taken: Bools) -> Vector:
+    """Or 0 if there is none, or `NOWHERE` if it cannot tell yet."""
     agent = agents[slot]
     radius = agent.traits.radius
     plane = agent.profile.ground.plane
@@ -150,44 +176,33 @@ def _vacancy_for(bins: Bins, agents: Agents[Avoider], slot: int, scratch: Scratc
         cells * max(plane.cell_width, plane.cell_height), min(agent.destination.radius, tuning.MOVE_UP_SIGHT)
     )
     spacing = max(radius * tuning.CHART_SPACING, extent / _HALF)
-    chart = _Chart(scratch.is_taken, goal_of(agent), spacing, min(int(extent / spacing) + 1, _HALF))
+    chart = _Chart(is_taken, goal_of(agent), spacing, min(int(extent / spacing) + 1, _HALF))
     for i in range(len(chart.is_taken)):
         chart.is_taken[i] = False
-    _paint_bodies(chart, bins, agents, slot)
-    for other_slot in scratch.moving_up[:rivals]:
-        other = agents[other_slot]
-        _paint(
-            chart, (other.destination.vacancy or other.standing.vacancy) * 1.0, other.traits.radius + radius
-        )
+    if _paint_bodies(chart, bins, agents, slot):  # One at a time, or they would churn.
+        return NOWHERE
     gain = max(tuning.LEAST_GAIN * radius, (cells - tuning.SMALL_CLUSTER) * tuning.RAGGED_RIM)
-    return _best_place(chart, agent, max(cells - gain, tuning.ON_GOAL * (cells > tuning.ON_GOAL)))
+    return _best_place(chart, agent, max(cells - gain, min(tuning.ON_GOAL, cells - tuning.ON_GOAL), 1e-9))
 
 
 @kernel
-def find_vacancies(
-    bins: Bins, agents: Agents[Avoider], slots: Ints, everyone: Ints, turn: int, scratch: Scratch
-) -> int:
+def find_vacancies(bins: Bins, agents: Agents[Avoider], slots: Ints, turn: int, is_taken: Bools) -> int:
     """For some of `slots`, from the one at `turn` on. Returns how many it has dealt with."""
-    rivals = charts = 0
-    for slot in everyone:
-        agent = agents[slot]
-        if agent.presence.walking and agent.destination.vacancy and rivals < _MOST_MOVING_UP:
-            scratch.moving_up[rivals] = slot
-            rivals += 1
+    charts = 0
     for count in range(len(slots)):
         slot = slots[(turn + count) % len(slots)]
         agent = agents[slot]
-        if charts == tuning.MOST_CHARTS or rivals == _MOST_MOVING_UP:
+        standing = agent.standing
+        if charts == tuning.MOST_CHARTS:
             return count
-        if not (agent.presence.has_stopped and _is_kept_off(agent)):
-            continue
-        cells = cells_from_goal(agent, agent.body.position)
-        if cells <= tuning.MOVE_UP_SIGHT + agent.destination.radius and _may_try(agent, cells):
+        if agent.presence.walking and agent.glide.stuck_time > 0 and _is_shut_out(agent):
             charts += 1
-            agent.standing.vacancy = _vacancy_for(bins, agents, slot, scratch, rivals)
-            if agent.standing.vacancy:
-                agent.standing.tries += 1
+            standing.settles = _vacancy_for(bins, agents, slot, is_taken) == 0
+        elif agent.presence.has_stopped and _is_kept_off(agent) and _may_try(agent):
+            charts += 1
+            vacancy = _vacancy_for(bins, agents, slot, is_taken)
+            if norm(vacancy) > 0:
+                standing.vacancy = vacancy
+                standing.tries += 1
                 agent.alarm.rings = True
-                scratch.moving_up[rivals] = slot
-                rivals += 1
     return len(slots)

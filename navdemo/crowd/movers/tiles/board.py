@@ -10,6 +10,7 @@ from navdemo.crowd.following.ranges import goal_of
 from navdemo.crowd.following.records import Footing, Trip
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.records import Tile, TileWalker
+from navdemo.grid.walls.sweep import cell_under
 from navdemo.search import local_search as local
 
 NOBODY = -1
@@ -54,6 +55,15 @@ def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
 
 
 @subkernel
+def is_leader_of(agent: TileWalker, other: TileWalker) -> bool:
+    """Whether `other` is the one that it follows, and is on no errand. That is never pushed."""
+    destination = agent.destination
+    if not destination.moving or other.tile.path:
+        return False
+    return bool(cell_under(agent.profile.ground, destination.centre) == other.tile.node)
+
+
+@subkernel
 def is_in_cluster_of(agent: TileWalker, other: TileWalker) -> bool:
     """Whether `other` has stopped for the same goal."""
     has_stopped = other.intent.state >= Trip.ARRIVED and not other.tile.path
@@ -78,4 +88,13 @@ def is_barred(board: Board, agents: Agents[TileWalker], slot: int, node: int) ->
     other = holder_of(board, agents, node)
     if other in (NOBODY, slot) or not is_standing(agents[other].tile):
         return False
-    return is_firm(agents, slot, other)
+    return is_firm(agents, slot, other) or is_leader_of(agents[slot], agents[other])
+
+
+@subkernel
+def is_shunned(board: Board, agents: Agents[TileWalker], slot: int, node: int) -> bool:
+    """Whether it goes round a cell: one that is barred or, once pushing has long failed, rested on."""
+    agent = agents[slot]
+    has_failed = agent.intent.futile_time > tuning.PUSH_PATIENCE or agent.tile.shoves >= tuning.FEW_SHOVES
+    is_taken = is_rested_on(board, agents, node) and holder_of(board, agents, node) != slot
+    return (has_failed and is_taken) or is_barred(board, agents, slot, node)

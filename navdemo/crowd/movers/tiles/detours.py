@@ -16,6 +16,7 @@ from navdemo.crowd.movers.tiles.board import (
     is_barred,
     is_in_cluster_of,
     is_rested_on,
+    is_shunned,
 )
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
 from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, pass_nodes, put_first
@@ -32,7 +33,7 @@ def _expand(board: Board, agents: Agents[TileWalker], slot: int, node: int, goal
     steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
     while steps:
         step, end, steps = local.take_step(moves, node, steps)
-        if not is_barred(board, agents, slot, end) and can_step(moves, node, end):
+        if not is_shunned(board, agents, slot, end) and can_step(moves, node, end):
             price = local.step_price(moves, end, step, max(moves.cost[own], 1.0))
             estimate = int(DETOUR_GREED * local.length_between(moves, end, goal))
             local.relax(search, moves, node, step, price, estimate)
@@ -52,7 +53,8 @@ def go_round(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool,
     moves = agents.profile.moves
     skipped = 0
     while ahead(agent, skipped) != NO_NODE and (
-        is_barred(board, agents, slot, ahead(agent, skipped)) or moves.cost[ahead(agent, skipped)] == math.inf
+        is_shunned(board, agents, slot, ahead(agent, skipped))
+        or moves.cost[ahead(agent, skipped)] == math.inf
     ):
         skipped += 1
     goal = ahead(agent, skipped)
@@ -120,8 +122,15 @@ def go_nearer(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool
         steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
         while steps:
             step, end, steps = local.take_step(moves, node, steps)
+            farthest = (
+                math.inf if is_barred(board, agents, slot, end) else farthest
+            )  # The way round may be long.
             is_near = cells_from_goal(agent, stand_at(agents.profile, end)) <= farthest
-            is_open = moves.cost[end] <= dearest and can_step(moves, node, end) and can_step(moves, end, node)
+            is_open = (
+                (moves.cost[end] <= dearest or is_rested_on(board, agents, end))
+                and can_step(moves, node, end)
+                and can_step(moves, end, node)
+            )
             if is_near and is_open and _may_pass(board, agents, slot, end):
                 price = local.step_length(moves, step) * (
                     tuning.SHOVE_PRICE if is_rested_on(board, agents, end) else 1

@@ -93,10 +93,14 @@ def must_swap(board: Board, agents: Agents[TileWalker], slot: int, other: TileWa
     other_next = ahead(other, 0)
     while ahead(agent, count) != NO_NODE:
         node = ahead(agent, count)
+        if count and not _is_safe_step(agent.profile.moves, before, node):  # Nobody is pushed on from there.
+            break
         if count == tuning.PASSAGE_SIGHT or _free_exits(board, agents, slot, node, before)[0] > 2:
             return False
         before = node
         count += 1
+    if other.destination.moving and _free_exits(board, agents, slot, before, NO_NODE)[0] == 2:
+        return False  # A follower need not come back.
     goes_in = other_next not in (NO_NODE, signed(agent.tile.node))
     goes_further = goes_in and place_on_way(agent, end_of(other), count) < 0
     return not goes_further and _has_junction_behind(board, agents, slot)

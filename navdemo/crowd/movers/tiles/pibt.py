@@ -15,6 +15,7 @@ from navdemo.crowd.movers.tiles.board import (
     Board,
     holder_of,
     is_firm,
+    is_leader_of,
     is_standing,
     leaver_of,
     moves_up,
@@ -62,7 +63,8 @@ def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, nod
         root = agents[holder].tile
         return _OPEN if depth > 1 and not (root.swaps or root.takes_link) else _SHUT
     other = agents[holder].tile
-    if is_firm(agents, slot, holder) and is_standing(other):
+    is_fixed = is_firm(agents, slot, holder) or is_leader_of(agents[board.stack[0]], agents[holder])
+    if is_fixed and is_standing(other):
         return _SHUT
     if not other.is_ready:
         return _BUSY
@@ -214,7 +216,9 @@ def _priority_of(agents: Agents[TileWalker], slot: int) -> tuple[float, int]:
     """The least goes first. Those who are getting on in a passage are let out before others come in."""
     tile = agents[slot].tile
     is_leaving = tile.in_passage and tile.path != 0 and not gives_way(tile)
-    return tile.since - PASSAGE_PRIORITY * is_leaving, agents[slot].traits.number
+    # Two could have that by turns for ever, so those who get nowhere have it all the time.
+    is_futile = tile.path != 0 and agents[slot].intent.futile_time > tuning.PUSH_PATIENCE
+    return tile.since - PASSAGE_PRIORITY * (2 if is_futile else is_leaving), agents[slot].traits.number
 
 
 @subkernel

@@ -9,7 +9,7 @@ from navdemo.crowd.agents.profile_data import dearest_from, zones_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_BACK_OFF
 from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
-from navdemo.crowd.following.ranges import cells_from_goal, is_in_range, would_do
+from navdemo.crowd.following.ranges import cells_from_goal, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
 from navdemo.crowd.movers.tiles import tuning
@@ -17,15 +17,16 @@ from navdemo.crowd.movers.tiles.board import (
     NOBODY,
     Board,
     holder_of,
-    is_barred,
     is_firm,
     is_in_cluster_of,
+    is_leader_of,
+    is_shunned,
     is_standing,
     moves_up,
 )
 from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
 from navdemo.crowd.movers.tiles.passages import is_passage, meets_oncoming, must_swap
-from navdemo.crowd.movers.tiles.records import TileWalker
+from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.way import (
     NO_NODE,
     ahead,
@@ -82,7 +83,8 @@ def _meets_cluster(
     """Whether the one in its way has its goal for a home, or has stopped as near to that as it could."""
     other = agents[holder]
     end = end_of(agent)
-    if agent.destination.moving and other.tile.node == end and not other.tile.path:  # Its leader.
+    is_at_home = not other.tile.path and other.tile.home == other.tile.node
+    if is_leader_of(agent, other) or (is_at_home and would_do(agent, other.tile.position)):
         return True
     if agent.tile.shoves == tuning.MOST_SHOVES and not other.tile.path:
         return True
@@ -114,6 +116,17 @@ def _move_up(board: Board, agents: Agents[TileWalker], slot: int, clock: float) 
     return tried
 
 
+@subkernel
+def _must_go_round(board: Board, agents: Agents[TileWalker], slot: int, holder: int) -> bool:
+    """Of two walkers who will not make way, one waits a little. If both went round they would meet again."""
+    if holder == NOBODY or not is_shunned(board, agents, slot, agents[holder].tile.node):
+        return False
+    agent = agents[slot]
+    other = agents[holder]
+    has_way = other.tile.path != 0 and other.intent.speed > 0 and agent.traits.number < other.traits.number
+    return not has_way or agent.intent.stuck_time > tuning.LOOK_AGAIN + 1 / other.intent.speed
+
+
 @subroutine
 def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: float) -> int:
     """Settle, or mend its way, if it cannot simply take the next step. Returns the nodes tried."""
@@ -132,7 +145,7 @@ def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: flo
         tile.settles = not tile.is_settling
         return tried
     is_open = can_step(moves, tile.node, next_node) or way_between(moves, tile.node, next_node) == LINK
-    if clock < tile.look_at or (is_open and not is_barred(board, agents, slot, next_node)):
+    if clock < tile.look_at or (is_open and not _must_go_round(board, agents, slot, holder)):
         return 0
     is_found, tried = go_round(board, agents, slot)
     if not is_found:
@@ -179,6 +192,9 @@ def prefer(
         # So it does at the end of its path, or it could be pushed off again before it has arrived.
         tile.is_ready &= not (tile.path and ahead(agent, 0) == NO_NODE)
         if not tile.is_ready:
+            tile.pushed_at = (
+                clock if gives_way(tile) else tile.pushed_at
+            )  # It waits from the end of the step.
             continue
         has_news = tile.look_at <= min(clock, stirred_at + tuning.LOOK_AGAIN) and tile.time > 0 and most > 0
         if has_news and agent.intent.state == Trip.ARRIVED and ahead(agent, 0) == NO_NODE:
@@ -187,7 +203,8 @@ def prefer(
         wants = wants and (tile.path != 0 or clock >= tile.pushed_at + RETURN_TIME + 1 / agent.intent.speed)
         if wants and most > 0:
             most -= _find_way_on(board, agents, slot, clock)
-        is_moved_up = tile.node != tile.home and tile.position == agent.body.position and is_in_range(agent)
+        is_rested = tile.position == agent.body.position or agent.destination.moving
+        is_moved_up = tile.node != tile.home and is_rested and would_do(agent, tile.position)
         if (tile.settles or is_moved_up) and not tile.path:
             make_home(tile, tile.node)
             wants = False

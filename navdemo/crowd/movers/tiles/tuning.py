@@ -2,6 +2,7 @@
 
 # One agent to a tile
 PASSAGE_SIGHT = 64  # Cells along a passage in which it looks for a side exit.
+PUSH_PATIENCE = 2.5  # Seconds without gaining ground, after which it goes first, and round those who rest.
 SWAP_PATIENCE = 4.0  # Seconds without gaining ground, for which it tries backing out and pushing in turn.
 HOLLOW_NODES = 200  # That it tries round a cluster, for a place nearer to its goal.
 SEATING_NODES = 100_000  # In one frame, to part piles.
@@ -12,7 +13,8 @@ HOLLOW_SIGHT = 1.5  # Tiles towards its goal that must be clear from a hollow.
 HIDDEN_CELLS = 4.0  # How much further off a place counts as, if they are not.
 HOLLOW_DETOUR = 3.0  # Cells further from its goal that it may go, on its way to a hollow.
 SHOVE_PRICE = 4  # Steps that it would rather walk than push one who rests.
-MOST_SHOVES = 12  # After which it stays where it is. Two in a passage could push each other for ever.
+FEW_SHOVES = 3  # After which it goes round those who rest, if it can...
+MOST_SHOVES = 9  # ...and after which it stays where it is. Two in a passage could push each other for ever.
 WAY_AHEAD = 4  # Nodes of its way that an agent looks along, to keep it clear or to rejoin it.
 SAME_GOAL = 0.5  # Tiles between two that count as one.
 ON_GOAL = 0.6  # Cells from it, within which no other centre could be much nearer.

@@ -56,7 +56,8 @@ def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
     time_tried = max(steering.circling, intent.stuck_time if agent.boundary.gap < FAR else 0.0)
     radii = agent.traits.radius + other.traits.radius
     distance = norm(end - agent.body.position)
-    is_beside = distance < radii + 2 * TOUCHING and other.intent.calm >= RETURN_TIME
+    has_held = other.intent.calm >= RETURN_TIME or intent.state == Trip.RETURNING  # Or they would take turns.
+    is_beside = distance < radii + 2 * TOUCHING and has_held
     if agent.destination.vacancy:  # It has been taken meanwhile.
         steering.settles = True
     elif intent.has_range or (
@@ -148,6 +149,7 @@ def _meet(
         if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
+    steering.evicted |= not intent.walking and seen.walking and other.intent.state >= Trip.ARRIVED
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
     if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
