@@ -7,6 +7,7 @@ from navdemo._kernel.vectors import Vector, dot, norm
 from navdemo.crowd.agents.edits import BLOCK, is_dearer_near
 from navdemo.crowd.agents.profile_data import stand_at
 from navdemo.crowd.following.records import Routed, Walker
+from navdemo.crowd.following.tuning import HELD_OFF
 from navdemo.grid.moves import ONE_FREE, Moves
 from navdemo.grid.walls.slide import off_edge
 from navdemo.grid.walls.sweep import can_pass, crosses_edge
@@ -135,10 +136,10 @@ def is_unchecked(agent: Walker, point: Vector, distance: float) -> bool:
 def covers_steer_target(agent: Walker) -> bool:
     """In a press nobody gets to stand exactly on a link or a goal, so covering it has to do."""
     intent = agent.intent
-    if (
-        not agent.surroundings.jostled
-        or norm(intent.steer_target - agent.body.position) > agent.traits.radius
-    ):
+    is_hindered = agent.surroundings.jostled or (
+        agent.surroundings.contacts > 0 and intent.stuck_time > HELD_OFF
+    )
+    if not is_hindered or norm(intent.steer_target - agent.body.position) > agent.traits.radius:
         return False
     is_walk = intent.corner < agent.corridor.last and agent.profile.nodes[intent.corner].onward == WALK
     return bool(intent.waypoint == intent.corner and not (is_walk or intent.detour_left))

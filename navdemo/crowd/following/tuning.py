@@ -28,6 +28,7 @@ LONGEST_SETBACK = 5.0  # ...of which it need make up only these tiles.
 STALLED = 0.35  # Below this progress an agent is held up.
 STOPPED = 0.1  # Below this it is going nowhere.
 PRESSED = 0.5  # With less progress, one that covers its goal has reached that.
+HELD_OFF = 0.5  # Seconds stuck beside others, after which it counts as pressed.
 
 # Rest
 SLEEP_TIME = 0.5  # Seconds of calm after which an agent is skipped.

@@ -78,7 +78,12 @@ def _choose_gait(agent: Avoider) -> bool:
     """It glides from being disturbed until it has settled. Returns whether it has just found a clear line."""
     glide = agent.glide
     is_chasing = agent.destination.is_in_motion and agent.intent.walking
-    if _is_disturbed(agent) or agent.steering.bearing or gives_way(agent) or is_chasing:
+    is_stuck = agent.intent.walking and agent.intent.stuck_time > tuning.SQUEEZE_TIME
+    if is_stuck and not (
+        agent.surroundings.contacts or glide.is_pressed
+    ):  # Dear ground is a wall only to a glider.
+        glide.is_gliding = False
+    elif _is_disturbed(agent) or agent.steering.bearing or gives_way(agent) or is_chasing:
         glide.is_gliding = True
     elif glide.is_gliding:
         velocity = agent.steering.direction * glide.pace
@@ -86,9 +91,7 @@ def _choose_gait(agent: Avoider) -> bool:
         if is_settled and only_walks(agent):  # Off a clear line, each step would have to be a whole one.
             glide.is_gliding = not _has_clear_line(agent)
             return not glide.is_gliding
-        # Dear ground is a wall only to a glider.
-        is_barred = agent.intent.stuck_time > tuning.SQUEEZE_TIME and not agent.surroundings.contacts
-        glide.is_gliding = not (is_settled or is_barred or agent.traits.is_vehicle)
+        glide.is_gliding = not (is_settled or agent.traits.is_vehicle)
     return False
 
 

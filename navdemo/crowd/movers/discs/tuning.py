@@ -134,7 +134,7 @@ RAGGED_RIM = 0.8  # ...by this share of the rest.
 ELBOW_ROOM = 1.05  # Times the room that it needs, which a place must have.
 SHUT_OUT_TIME = 1.5  # Seconds without gain after which a walker asks if any nearer place is free...
 SHUT_OUT_REACH = 4.0  # ...if it has fewer tiles than this to go.
-MOST_MOVES_UP = 4  # That get it no nearer.
+MOST_MOVES_UP = 8  # That get it no nearer.
 NEW_CLUSTER = 2.0  # Cells further off than it has been, from which it starts afresh.
 
 # Right of way. Priorities are seconds of seniority.

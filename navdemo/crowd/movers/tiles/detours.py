@@ -99,45 +99,51 @@ def _may_pass(board: Board, agents: Agents[TileWalker], slot: int, node: int) ->
     )
 
 
+@subkernel
+def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, farthest: float) -> bool:
+    """To cells within `farthest` of its goal. Returns whether any was barred."""
+    agent = agents[slot]
+    moves = agents.profile.moves
+    own = agent.tile.node
+    is_barring = False
+    steps = local.steps_within(board.search, moves, node, own, DETOUR_REACH)
+    while steps:
+        step, end, steps = local.take_step(moves, node, steps)
+        is_barring |= is_barred(board, agents, slot, end)
+        price = local.step_price(moves, end, step, max(moves.cost[own], 1.0))
+        price += tuning.SHOVE_PRICE * local.UNIT * is_rested_on(board, agents, end)
+        is_near = cells_from_goal(agent, stand_at(agents.profile, end)) <= farthest
+        is_worth = local.cost_to(board.search, moves, node) + price <= tuning.DEAREST_HOLLOW * local.UNIT
+        is_open = can_step(moves, node, end) and can_step(moves, end, node)
+        if is_near and is_worth and is_open and _may_pass(board, agents, slot, end):
+            local.relax(board.search, moves, node, step, price, 0)
+    return is_barring
+
+
 @subroutine
 def go_nearer(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool, int]:
     """Make for the best free cell near its goal, if that beats its own. Also returns the nodes tried."""
     agent = agents[slot]
+    tile = agent.tile
     moves = agents.profile.moves
-    search = board.search
-    own = best = agent.tile.node
+    own = best = tile.node
     least = _rank_of(agent, own) - TOUCHING
     farthest = cells_from_goal(agent, stand_at(agents.profile, own)) + tuning.HOLLOW_DETOUR
-    dearest = dearest_from(moves.cost[own])
+    dearest = dearest_from(max(moves.cost[own], agent.intent.path_cost))
     tried = 0
-    local.set_out(search, moves, own, own, DETOUR_REACH)
+    local.set_out(board.search, moves, own, own, DETOUR_REACH)
     while least > 0 and tried < tuning.HOLLOW_NODES:
-        node = local.pop(search, moves)
+        node = local.pop(board.search, moves)
         if node == local.NO_NODE:
             break
         tried += 1
-        if holder_of(board, agents, node) == NOBODY and _rank_of(agent, node) < least:
+        is_free = holder_of(board, agents, node) == NOBODY and moves.cost[node] <= dearest
+        if is_free and _rank_of(agent, node) < least:
             best = node
             least = _rank_of(agent, node) - TOUCHING
-        steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
-        while steps:
-            step, end, steps = local.take_step(moves, node, steps)
-            farthest = (
-                math.inf if is_barred(board, agents, slot, end) else farthest
-            )  # The way round may be long.
-            is_near = cells_from_goal(agent, stand_at(agents.profile, end)) <= farthest
-            is_open = (
-                (moves.cost[end] <= dearest or is_rested_on(board, agents, end))
-                and can_step(moves, node, end)
-                and can_step(moves, end, node)
-            )
-            if is_near and is_open and _may_pass(board, agents, slot, end):
-                price = local.step_length(moves, step) * (
-                    tuning.SHOVE_PRICE if is_rested_on(board, agents, end) else 1
-                )
-                local.relax(search, moves, node, step, price, 0)
+        if _flood_from(board, agents, slot, node, farthest):
+            farthest = math.inf  # The way round one who will not move may be long.
     if best != own:
-        tile = agent.tile
         tile.trail_length = 0
         tile.next_index = tile.last if tile.path else 0
         _lay_trail(board, agent, best)

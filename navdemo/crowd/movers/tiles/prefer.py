@@ -20,6 +20,7 @@ from navdemo.crowd.movers.tiles.board import (
     is_firm,
     is_in_cluster_of,
     is_leader_of,
+    is_rested_on,
     is_shunned,
     is_standing,
     moves_up,
@@ -77,6 +78,18 @@ def _has_ended(agent: TileWalker) -> bool:
 
 
 @subkernel
+def _is_shut_out(board: Board, agents: Agents[TileWalker], agent: TileWalker) -> bool:
+    """Whether it has long got no nearer to a goal that is close by, and is another's home."""
+    holder = holder_of(board, agents, end_of(agent))
+    if not (agent.tile.path and agent.corridor.final and is_rested_on(board, agents, end_of(agent))):
+        return False
+    is_futile = (
+        agent.intent.futile_time > tuning.PUSH_PATIENCE and remaining_of(agent) < tuning.SHUT_OUT_REACH
+    )
+    return bool(is_futile and agents[holder].tile.home == end_of(agent))
+
+
+@subkernel
 def _meets_cluster(
     board: Board, agents: Agents[TileWalker], agent: TileWalker, slot: int, holder: int
 ) -> bool:
@@ -86,7 +99,10 @@ def _meets_cluster(
     is_at_home = not other.tile.path and other.tile.home == other.tile.node
     if is_leader_of(agent, other) or (is_at_home and would_do(agent, other.tile.position)):
         return True
-    if agent.tile.shoves == tuning.MOST_SHOVES and not other.tile.path:
+    has_given_up = agent.tile.shoves >= (
+        tuning.MOST_SHOVES if agent.destination.exists else tuning.FEW_SHOVES
+    )
+    if not other.tile.path and (has_given_up or _is_shut_out(board, agents, agent)):
         return True
     if other.tile.path or (other.destination.exists and not _has_ended(other)):
         return False
@@ -107,9 +123,10 @@ def _move_up(board: Board, agents: Agents[TileWalker], slot: int, clock: float) 
     """Having settled short of its goal, look for a better cell that is free. Returns the nodes tried."""
     agent = agents[slot]
     tile = agent.tile
-    tile.look_at = clock + tuning.LOOK_AGAIN
-    is_content = would_do(agent, tile.position) or cells_from_goal(agent, tile.position) < tuning.ON_GOAL
-    if is_content or agent.destination.is_in_motion or agent.destination.satisfied:
+    if agent.destination.is_in_motion or agent.destination.satisfied:
+        return 0
+    tile.looked_at = clock
+    if would_do(agent, tile.position) or cells_from_goal(agent, tile.position) < tuning.ON_GOAL:
         return 0
     tile.is_settling, tried = go_nearer(board, agents, slot)
     tile.pushed_at = min(tile.pushed_at, clock - RETURN_TIME - 1 / agent.intent.speed - 1e-6)
@@ -149,7 +166,7 @@ def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: flo
         return 0
     is_found, tried = go_round(board, agents, slot)
     if not is_found:
-        tile.look_at = clock + tuning.LOOK_AGAIN + DETOUR_BACK_OFF * tried
+        tile.look_at = clock + tuning.LOOK_AGAIN + DETOUR_BACK_OFF * tried if tried else 0.0
         tile.is_lost = tile.path != 0 and not is_open
         tile.settles = not (tile.path or is_open)
     return tried
@@ -196,7 +213,7 @@ def prefer(
                 clock if gives_way(tile) else tile.pushed_at
             )  # It waits from the end of the step.
             continue
-        has_news = tile.look_at <= min(clock, stirred_at + tuning.LOOK_AGAIN) and tile.time > 0 and most > 0
+        has_news = tile.looked_at <= min(clock - tuning.LOOK_AGAIN, stirred_at) and tile.time > 0 and most > 0
         if has_news and agent.intent.state == Trip.ARRIVED and ahead(agent, 0) == NO_NODE:
             most -= _move_up(board, agents, slot, clock)
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles

@@ -23,7 +23,8 @@ class Tile(Record):
     walked: float  # In this frame.
     since: float  # Right of way: the earlier wins.
     pushed_at: float
-    look_at: float
+    look_at: float  # When it may next search for a way round...
+    looked_at: float  # ...and when it last looked for a better place to rest.
     path: Serial  # The one that its way is for.
     target: Serial  # The one that its right of way is for.
     turn: Serial  # Its last round.

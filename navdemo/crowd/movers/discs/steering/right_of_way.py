@@ -25,11 +25,24 @@ def wedges(agent: Avoider, other: Avoider) -> bool:
 
 
 @subkernel
+def _has_no_errand(other: Avoider, agent: Avoider) -> bool:
+    """Whether `other` only follows `agent`, or is shuffling back into place and may yet squeeze by."""
+    if (
+        other.destination.moving
+        and norm(other.destination.centre - agent.body.position) < agent.traits.radius
+    ):
+        return True
+    return bool(other.intent.state == Trip.RETURNING and other.intent.stuck_time < tuning.SQUEEZE_TIME)
+
+
+@subkernel
 def outranks(other: Avoider, agent: Avoider) -> bool:
     """The lighter gives way, until one of them is blocked. Then, as between equals, priority decides."""
     mass = agent.traits.mass
     other_mass = other.traits.mass
     if mass == IMMOVABLE or other.signal.priority == NO_PRIORITY:
+        return False
+    if not agent.intent.walking and _has_no_errand(other, agent):
         return False
     holds_ground = agent.intent.walking or mass >= HEAVY  # Nobody plans round a lighter one at rest.
     is_unequal = max(mass, other_mass) >= tuning.HEAVIER * min(mass, other_mass)

@@ -119,6 +119,15 @@ def _age_priority(agent: Avoider, dt: float) -> None:
 
 
 @subkernel
+def _stays_near(other: Avoider) -> bool:
+    """One that is only passing is no reason to give up a place."""
+    return bool(
+        other.intent.state >= Trip.ARRIVED
+        or (other.destination.moving and not other.destination.is_in_motion)
+    )
+
+
+@subkernel
 def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: float) -> None:
     steering = agent.steering
     seen = other.presence
@@ -129,7 +138,7 @@ def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: floa
             tuning.WALLED_HASTE * age if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
         )
     steering.direction = way
-    steering.evicted = other.intent.state >= Trip.ARRIVED
+    steering.evicted = _stays_near(other)
     steering.hemmed_in |= agent.boundary.narrow or seen.narrow
     steering.priority = other.signal.priority - _DEFERENCE
     steering.yield_time = tuning.YIELD_TIME
@@ -149,7 +158,7 @@ def _meet(
         if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
-    steering.evicted |= not intent.walking and seen.walking and other.intent.state >= Trip.ARRIVED
+    steering.evicted |= not intent.walking and seen.walking and _stays_near(other)
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
     if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
