@@ -65,7 +65,7 @@ def order_group(
         own_shape = shape if isinstance(shape, str) else shape[party.rows]
         layout = laid_out(state, members, party, own_shape, forward, heading)
         end = complex(*geometry.world_at(*pair(party.end)))
-        wheels = not (isinstance(shape, str) and shape == "keep")
+        wheels = forward is None and not (isinstance(shape, str) and shape == "keep")
         group = Formation(end, layout.facing, party.lead.profile, together, wheels, call)
         goals = vectors(*geometry.world_at(layout.places.real, layout.places.imag))
         given = move_group.orders(group, goals.tolist(), layout.offsets.tolist(), closest)

@@ -168,14 +168,14 @@ def _use_time_left(binding: Binding, slots: Ints, times: Floats, dt: float) -> N
     goes_on = np.where(
         has_new_order, agents.inbox["relation"][slots] != Relation.NONE, agents.target["goes_on"][slots]
     )
-    goes_on &= (times > _INSTANT) & (
-        times < dt - _INSTANT
-    )  # One that never had to walk might report for ever.
+    # One that was there as soon as it was sent might report for ever.
+    has_walked = (times < dt - _INSTANT) | (agents.destination["since"][slots] < state.clock - dt - _INSTANT)
+    goes_on &= has_walked & (times > _INSTANT)
     if binding.positions and goes_on.any():
         goes_on &= binding.positions.are_untouched(slots)
     if goes_on.any() and binding.registry.resolve_early():
         note_onward(state, binding.registry.handles)
-        changes = frame.go_on(state, slots[goes_on], times[goes_on], dt)
+        changes = frame.go_on(state, slots[goes_on], np.minimum(times[goes_on], dt), dt)
         events = binding.passages(changes) if len(changes) else []
         if binding.positions:
             binding.positions.write()

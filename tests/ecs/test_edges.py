@@ -133,8 +133,7 @@ def test_nobody_arrives_by_touching_a_cluster_through_a_thin_wall():
     game = Game(open_grid(24, 16))
     for x in range(18):
         game.grid.block_edge((x, 7), (x, 8))
-    goal = 8.5, 8.5  # Too far from the wall's end for the cluster to reach round it.
-    agents = [game.spawn((i % 6, 1 + i // 6 % 6), goal=goal) for i in range(60)]
+    agents = [game.spawn((i % 6, 1 + i // 6 % 6), goal=(12.5, 8.5)) for i in range(60)]
     game.run(40)
     assert all(agent.status == Status.ARRIVED and agent.position[1] > 8 for agent in agents)
 

@@ -79,6 +79,7 @@ def test_together_they_go_at_the_slowest_ones_speed(avoidance, together, dt):
     squad.move((65, 10), together=together)
     times = [(frame + 1) * dt for frame in game.frames(34, dt) for _ in game.crowd.arrived]
     assert times == pytest.approx([30] * 8 if together else [10] * 4 + [30] * 4, abs=1.6)
+    assert game.navigation.stats.searches == 1
 
 
 def test_two_groups_march_through_each_other():
@@ -86,7 +87,7 @@ def test_two_groups_march_through_each_other():
     east, west = Squad(game, (6, 15)), Squad(game, (53, 15))
     east.move((53, 15), formation="box")
     west.move((6, 15), formation="wedge")
-    game.run(32)
+    game.run(28)
     assert (east.is_home(), west.is_home(), len(game.arrived)) == (True, True, 96)
 
 
@@ -110,7 +111,7 @@ def test_a_closed_gap_makes_the_group_plan_once_more():
     game.run(4)
     game.grid.block([(40, y) for y in range(13, 17)])
     assert squad.seconds_until_home(40) < 32
-    assert game.navigation.stats.searches < 8  # Two routes, and a few who lost sight of the second.
+    assert game.navigation.stats.searches <= 4
 
 
 def test_with_no_way_each_fails_once_and_goes_when_one_opens():

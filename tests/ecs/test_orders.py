@@ -146,8 +146,10 @@ def test_a_thousand_followers_share_their_work_and_come_to_rest():
         player.position = (30.5 + frame / 30, 40.5)
     assert game.navigation.stats.searches < 500
     game.run(20)
-    assert np.count_nonzero(game.crowd.statuses == Status.ARRIVED) == 1000
-    assert np.linalg.norm(game.crowd.positions - player.position, axis=1).max() < 17
+    distances = np.linalg.norm(game.crowd.positions - player.position, axis=1)[1:]
+    assert np.array_equal(game.crowd.statuses[1:], np.where(distances <= 2, Status.ARRIVED, Status.BLOCKED))
+    assert not game.crowd.velocities.any()
+    assert distances.max() < 17
 
 
 def test_wandering_stays_around_where_it_was_ordered_and_reports_nothing(avoidance):

@@ -231,10 +231,8 @@ class Play:
             agent.speed = agent.speed or 3  # Or it could bar a way for ever, as these could.
             agent.team, agent.mass, agent.layers, agent.avoids = None, None, 1, -1
         unended = [entity for entity in self.agents if ALLOWED[self.tallies[entity][0]] == (1, 1)]
-        for frame in range(900):
+        for _ in range(600):
             self.frame(0.1)
-            for agent in self.agents.values() if frame == 600 else ():  # A wide one may plug the only way.
-                agent.radius = 0.2
             if not (unended := [entity for entity in unended if self.tallies[entity][1:] == [0, 0]]):
                 break
         assert [(self.tallies[entity], self.agents[entity]) for entity in unended] == []

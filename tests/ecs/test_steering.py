@@ -3,6 +3,7 @@
 import cmath
 import math
 
+import esper
 import numpy as np
 import pytest
 
@@ -43,18 +44,32 @@ def test_a_walker_goes_round_those_who_will_not_move(turned, text, congestion):
 
 
 @pytest.mark.slow(cases=1)
-@pytest.mark.parametrize(("congestion", "least", "most"), [(True, 60, 140), (False, 18, 18)])
+@pytest.mark.parametrize(("congestion", "least", "most"), [(True, 25, 70), (False, 10, 10)])
 def test_a_crowd_shares_two_gates_unless_told_to_keep_to_the_cheapest(congestion, least, most):
-    grid = open_grid(60, 24)
-    grid.block([(30, y) for y in range(24) if y not in (8, 9, 16, 17)])
+    grid = open_grid(40, 24)
+    grid.block([(20, y) for y in range(24) if y not in (8, 9, 16, 17)])
     game, beyond = Game(grid, congestion=congestion), set()
-    for x, y in np.ndindex(18, 12):
-        game.spawn((x + 2, y + 2), goal=(x + 38, y + 2))
-    for _ in game.frames(30):
+    for x, y in np.ndindex(10, 12):
+        game.spawn((x + 2, y + 2), goal=(x + 28, y + 2))
+    for _ in game.frames(25):
         x, y = game.crowd.positions.T
-        beyond |= set(game.crowd.entities[(x // 1 == 30) & (y > 12)])
+        beyond |= set(game.crowd.entities[(x // 1 == 20) & (y > 12)])
     assert least <= len(beyond) <= most
-    assert len(game.arrived) == 216
+    assert len(game.arrived) == 120
+
+
+@pytest.mark.parametrize("count", [40, 64])
+def test_a_small_crowd_uses_a_free_gate_ten_tiles_off(count):
+    grid = open_grid(40, 24)
+    grid.block([(20, y) for y in range(24) if y not in (6, 16)])
+    game, beyond = Game(grid), set()
+    for x, y in np.ndindex(count // 8, 8):
+        game.spawn((x + 8, y + 3), goal=(x + 28, y + 3))
+    for _ in game.frames(20):
+        x, y = game.crowd.positions.T
+        beyond |= set(game.crowd.entities[(x // 1 == 20) & (y > 12)])
+    assert count / 8 <= len(beyond) <= count * 0.55
+    assert len(game.arrived) == count
 
 
 @pytest.mark.parametrize(
@@ -212,9 +227,7 @@ def test_a_group_spreads_round_its_range(turned, order, reach):
             agent.follow(game.entity[target], distance=reach * tile)
     game.run(15)
     assert {agent.status for agent in agents} == {Status.ARRIVED}
-    *others, last = sorted(math.dist(agent.position, target.position) / tile - reach for agent in agents)
-    assert max(others) < 0.5
-    assert last < 0.6  # One may be left a body's width outside, behind one on the rim.
+    assert max(math.dist(agent.position, target.position) for agent in agents) < (reach + 0.5) * tile
 
 
 def test_a_group_too_large_for_the_rim_of_its_range_moves_up():
@@ -308,3 +321,16 @@ def test_one_who_is_backed_into_a_corner_gets_its_turn(turned, radius, is_first)
     game.run(15)
     for agent, (_, goal) in zip(agents, trips, strict=True):
         assert math.dist(agent.position, game.point(goal)) < 0.5 * tile
+
+
+def test_the_four_ways_along_isometric_tiles_show_the_four_diagonal_facings():
+    grid = navdemo.load_level("isometric").grid
+    grid.unblock(everywhere := list(np.ndindex(grid.width, grid.height)))
+    grid.set_cost(everywhere, 1)
+    game, facings = Game(grid, facings=8), set()
+    for goal in (14, 10), (10, 14), (6, 10), (10, 6):
+        walker = game.spawn((10, 10), goal=goal, speed=60)
+        game.run(0.5)
+        facings.add(walker.facing)
+        esper.delete_entity(game.entity[walker])
+    assert facings == {1, 3, 5, 7}

@@ -62,9 +62,9 @@ def test_those_on_other_layers_walk_as_if_alone():
     for x in range(15, 25):
         for y in range(9):
             game.spawn((x, y), goal=(x - 14, y), avoids=1, speed=(x + y) % 2 * 3)
-    bird = game.spawn((1, 4), goal=(38, 4), layers=2, avoids=2)
-    game.run(0.5)
-    assert np.abs(np.diff(game.trail(bird, 8), axis=0) - (4 / 60, 0)).max() < 1e-6
+    bird = game.spawn((1, 4), goal=(38, 4), layers=2, avoids=2, priority=1)  # So it has its path at once.
+    trail = game.trail(bird, 9)
+    assert np.abs(trail - np.linspace((1.5, 4.5), (37.5, 4.5), len(trail))).max() < 1e-6
 
 
 def test_ignored_neighbours_do_not_hide_one_that_matters():

@@ -159,7 +159,7 @@ def test_a_pile_spreads_and_gathers_round_one_goal(rule, within):
     game = TileGame(open_grid(40, 21, diagonals=rule))
     for _ in range(40):
         game.spawn((6, 10)).go_to((30.5, 10.5), within=within)
-    game.run(24)
+    game.run(16)
     assert len(game.arrived) == 40
     assert np.linalg.norm(game.crowd.positions - (30.5, 10.5), axis=1).max() < 6
     assert not game.crowd.velocities.any()

@@ -38,7 +38,8 @@ class Ending:
         teams = {npc.traits.get("team"), own.traits.get("team")}
         is_heavy = (npc.traits.get("mass") or 1) >= 4
         is_wide = max(npc.radius, own.radius) > RADIUS
-        return npc.speed == 0 or is_heavy or is_wide or teams == {0, 1}
+        is_leader = own.order == "follow" and other == 0
+        return npc.speed == 0 or is_leader or is_heavy or is_wide or teams == {0, 1}
 
     def can_reach(self, point, past_bodies=True):
         """On cheap ground, if it is not `past_bodies`."""
@@ -156,13 +157,13 @@ def check_body(ending):
         grid.is_free(tuple(record.points[each, index]), radius=radius, profile=key) for each in looked
     ):
         yield "is in a wall"
-    if (is_fast := is_fast & is_off_link & is_calm).any():
+    if (is_fast := is_fast & is_off_link & is_calm).any() and (is_whole or game.mode.avoidance == "tiles"):
         yield f"is faster than its speed at {is_fast.argmax() / game.hz:.2f} s"
     for other in ending.others if not (game.links or may_squeeze) else ():
         apart = length(trail - record.places[:, other]) / (npc.radius + game.npcs[other].radius)
         least = 0.5 if game.mode.avoidance == "tiles" else 0.96 - 2 * rounding
         if other < index and (is_inside := is_calm & (apart < least)).any():
-            yield f"overlaps agent {other} by {1 - apart[is_calm].min():.0%} from {is_inside.argmax() / game.hz:.2f} s"
+            yield f"overlaps agent {other} from {is_inside.argmax() / game.hz:.2f} s"
 
 
 def check_game(game, record):

@@ -21,7 +21,7 @@ from navdemo.crowd.following.pulling import furthest_in_sight, next_corner
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning.records import INTACT
-from navdemo.grid.walls.sweep import can_pass
+from navdemo.grid.walls.sweep import can_pass, has_edges
 from navdemo.search import prices
 
 
@@ -67,7 +67,9 @@ def _join(agent: Follower, first: int, last: int) -> bool:
     corridor.passed = max(index - 1, first) if profile.tile_by_tile else index
     corridor.first = corridor.smoothed = corner
     corridor.on_segment = corner > index or profile.tile_by_tile
-    if profile.tile_by_tile and profile.size > 1:  # It may begin where its footprint does not fit.
+    if (
+        profile.tile_by_tile and profile.size > 1 and not has_edges(profile.ground)
+    ):  # It may begin where its footprint does not fit.
         corridor.on_segment = can_pass(profile.ground, start, point_of(agent, corner), agent.traits.clearance)
     corridor.length = _length_by_nodes(agent, corner, corridor.last)
     corridor.smoothed_length = 0.0

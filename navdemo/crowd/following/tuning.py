@@ -8,7 +8,8 @@ SHORT_SEGMENT = 3  # Nodes. The corner of one no longer is not worth moving back
 
 # Following a corridor
 LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see...
-LOOK_EVERY_ALONE = 0.45  # ...and with nobody pushing it.
+LOOK_EVERY_ALONE = 0.45  # ...with nobody pushing it...
+LOOK_EVERY_TURNING = 0.03  # ...and for a vehicle near a corner.
 CORNER_DISTANCE = 1.5  # Tiles from a corner within which a deflected agent looks round it.
 CORNER_LOOK = 0.6  # Tiles from it at which it looks in any case, and from there each time that it has halved.
 SIGHT_CLEARANCE = 0.6  # The share of its clearance that must fit along that look; sliding finds the rest.

@@ -88,6 +88,8 @@ def _look_ahead(agent: Follower) -> None:
     intent.look_in = tuning.LOOK_EVERY if is_swerving else tuning.LOOK_EVERY_ALONE
     underfoot = ground.floor[cell_under(ground, here)]
     is_near = norm(intent.steer_target - here) < tuning.CORNER_DISTANCE + agent.traits.radius
+    if is_near and agent.traits.is_vehicle:  # A late turn costs it a swing.
+        intent.look_in = tuning.LOOK_EVERY_TURNING
     if intent.waypoint == intent.corner < agent.corridor.smoothed and nodes[intent.corner].onward == WALK:
         horizon += agent.profile.segment_nodes[intent.corner] if is_near or agent.surroundings.jostled else 0
     cost = max(cost_of(agent, intent.waypoint), cost_of(agent, min(intent.waypoint + 1, horizon)), underfoot)

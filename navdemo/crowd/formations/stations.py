@@ -53,13 +53,15 @@ def keep_members(agents: Agents[Marcher], slots: Ints, march: int, left: float) 
     slowest = math.inf
     for slot in slots:
         agent = agents[slot]
-        has_ended = ending_of(agent) != Ending.NONE
-        if agent.order.march == march and (agent.intent.awake or not has_ended or agent.target.guidance):
+        if agent.order.march == march and agent.traits.speed and ending_of(agent) == Ending.NONE:
+            head_start = max(left - _left_for(agent) - tuning.HEAD_START, 0.0)
+            slowest = min(slowest, agent.traits.speed + head_start / tuning.HEAD_START_TIME)
+    for slot in slots:  # Those in their places stay while others come, who may shove them off.
+        agent = agents[slot]
+        is_done = ending_of(agent) != Ending.NONE and not (agent.intent.awake or agent.target.guidance)
+        if agent.order.march == march and (slowest < math.inf or not is_done):
             slots[count] = slot
             count += 1
-            if agent.traits.speed and not has_ended:
-                head_start = max(left - _left_for(agent) - tuning.HEAD_START, 0.0)
-                slowest = min(slowest, agent.traits.speed + head_start / tuning.HEAD_START_TIME)
     return count, slowest
 
 

@@ -198,11 +198,15 @@ def _search(
         if node == goal or node == local.NO_NODE:
             return node == goal, expanded
         # Edging round a queue to the same gap only jumps the queue.
-        is_queue = bottleneck != 0 and local.cells_between(moves, node, bottleneck) <= tuning.BOTTLENECK
-        steps = 0 if is_queue else local.steps_within(search, moves, node, start, DETOUR_REACH)
+        from_head = local.cells_between(moves, node, bottleneck)
+        is_queue = bottleneck != 0 and from_head <= tuning.BOTTLENECK
+        may_leave = from_head >= max(local.cells_between(moves, start, bottleneck), 2)
+        steps = local.steps_within(search, moves, node, start, DETOUR_REACH)
         while steps:
             step, end, steps = local.take_step(moves, node, steps)
             if way_between(moves, node, end) > LINK:  # Only a corridor knows how to cut a corner or squeeze.
+                continue
+            if is_queue and not (may_leave and local.cells_between(moves, end, bottleneck) > from_head):
                 continue
             delay = _delay_of_step(congestion, node, end, step)
             if delay == tuning.BODY_DELAY and not (has_body(congestion, node) or has_body(congestion, goal)):

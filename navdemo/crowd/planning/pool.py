@@ -10,6 +10,7 @@ from navdemo.crowd.following.corridor import CUTS_CORNER
 _SMALLEST_BLOCK = 3  # As a power of two.
 _FREE_LISTS = 32
 _NODES_EACH = 1024  # Address space set aside for each agent. Memory that no path has touched costs nothing.
+_MOST_AT_FIRST = 2**25  # Nodes.
 _MOST_SAVED = 2**27  # Nodes.
 
 
@@ -33,7 +34,7 @@ class Pool:
         used = self.used
         needed = used + 4 * count + (population.capacity << _SMALLEST_BLOCK)
         if needed > len(population.nodes):
-            size = max(2 * needed, population.capacity * _NODES_EACH)
+            size = max(2 * needed, min(population.capacity * _NODES_EACH, _MOST_AT_FIRST))
             population.nodes = grown(population.nodes, size, used)
             population.segment_nodes = grown(population.segment_nodes, size, used)
             lists = _FREE_LISTS + (size >> _SMALLEST_BLOCK) + 1, _FREE_LISTS + (used >> _SMALLEST_BLOCK)

@@ -24,8 +24,8 @@ BACK_OFF = 2.0  # Tiles, for each eviction, that one evicted in a passage stroll
 MARK_EVERY = 0.1  # Seconds between markings of the map.
 MARKS_TO_FADE = 3  # Markings for which a body stays on the map.
 JAMMED = 0.7  # A walker with less headway marks a jam.
-MOST_DELAY = 8.0  # Of one cell of a jam.
-DELAY_FADES = 4.0  # How much of that is forgotten in a second.
+MOST_DELAY = 10.0  # Of one cell of a jam.
+DELAY_FADES = 5.0  # How much of that is forgotten in a second.
 BODY_DELAY = 60.0  # Of a cell with a body that will not move, and so the longest way round one.
 
 # Detours
@@ -36,7 +36,7 @@ MOST_REPEATS = 5  # ...up to so many times.
 DETOUR_FRAMES = 16  # To go round them all.
 DETOUR_SIGHT = 110.0  # Tiles of its way that it looks along.
 SURVEY_OVERHEAD = 8  # Tiles, as work.
-WORTH_A_SEARCH = 24.0  # The least delay in a jam for which it looks for another way.
+WORTH_A_SEARCH = 8.0  # The least delay in a jam for which it looks for another way.
 JAM_ENDS = 0.5  # What each tile takes off the delay of the jam that a way is in.
 LEAST_WEIGHT = 1.1  # How much an agent minds delay...
 WEIGHT_SPREAD = 0.8  # ...which is unequally, or all would turn at once.

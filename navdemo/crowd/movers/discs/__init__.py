@@ -30,7 +30,7 @@ class DiscMover(WalkingMover):
         self._traffic = proximity.Traffic.zeros(0)
         self._sorting = proximity.Sorting.of(0)
         self._scratch: dict[int, predict.Scratch] = {}  # By thread.
-        self._chart = vacancies.new_chart()
+        self._chart = vacancies.new_scratch()
         self._vacancy_turn = 0
         self._unasked = 0  # How many agents have not looked for a vacancy since anyone moved or left.
 

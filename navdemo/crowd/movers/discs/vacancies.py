@@ -27,10 +27,16 @@ from navdemo.grid.walls.sweep import can_pass, cell_under, in_wall
 
 _HALF = 28  # Places on each side of the chart's middle.
 _SIDE = 2 * _HALF + 1
+_MOST_BODIES = 4096
 
 
-def new_chart() -> Bools:
-    return np.zeros(_SIDE * _SIDE, bool)
+class Scratch(NamedTuple):
+    is_taken: Bools  # For each place of the chart.
+    bodies: Ints
+
+
+def new_scratch() -> Scratch:
+    return Scratch(np.zeros(_SIDE * _SIDE, bool), np.zeros(_MOST_BODIES, np.int32))
 
 
 class _Chart(NamedTuple):
@@ -54,28 +60,43 @@ def _paint(chart: _Chart, centre: Vector, radius: float) -> None:
 
 
 @subkernel
-def _paint_bodies(chart: _Chart, bins: Bins, agents: Agents[Avoider], slot: int) -> bool:
-    """For one that has yet to settle, walkers take no place. Returns whether any there is going back or moving up."""
-    is_shifting = False
+def _list_bodies(chart: _Chart, bins: Bins, agents: Agents[Avoider], slot: int, found: Ints) -> int:
+    """Those on the chart that it keeps clear of, as far as `found` holds them. Returns how many."""
     traits = agents[slot].traits
-    is_walking = agents[slot].presence.walking
-    reach = min(
-        math.ceil((chart.half * chart.spacing + traits.radius + tuning.WIDE) / BIN), bins.columns // 4
-    )
+    extent = chart.half * chart.spacing + traits.radius
+    reach = min(math.ceil((extent + tuning.WIDE) / BIN), bins.columns // 4)
+    count = 0
     for row in range(-reach, reach + 1):
         for column in range(-reach, reach + 1):
             home = bin_at(bins, chart.middle + complex(column, row) * BIN)
             for i in range(bins.starts[home], bins.starts[home + 1]):
                 member: Binned = bins.members[i]
-                other = agents[member.slot]
-                is_passing = member.slot == slot or (is_walking and other.presence.walking)
-                if not is_passing and keeps_clear(traits, other.traits):
-                    is_near = norm(member.position - chart.middle) < chart.half * chart.spacing + tuning.WIDE
-                    is_shifting |= is_near and (
-                        other.intent.state == Trip.RETURNING or other.standing.vacancy != 0
-                    )
-                    _paint(chart, member.position * 1.0, (member.radius + traits.radius) * tuning.ELBOW_ROOM)
-    return is_shifting
+                is_near = norm(member.position - chart.middle) < extent + member.radius + tuning.WIDE
+                if is_near and member.slot != slot and keeps_clear(traits, agents[member.slot].traits):
+                    found[count] = member.slot
+                    count += count < len(found) - 1
+    return count
+
+
+@subkernel
+def _paint_bodies(chart: _Chart, agents: Agents[Avoider], agent: Avoider, bodies: Ints) -> None:
+    """For one that has yet to settle, walkers take no place, and those who are making way take their own."""
+    # To push into a large cluster would open as many hollows as it filled, so there it needs a wide one.
+    spare = min(max(len(bodies) - tuning.FEW_BODIES, 0) * tuning.ROOM_EACH, tuning.MOST_ROOM)
+    is_goal_taken = False
+    for i in range(len(chart.is_taken)):
+        chart.is_taken[i] = False
+    for slot in bodies:
+        other = agents[slot]
+        if not (agent.presence.walking and other.presence.walking):
+            is_away = agent.presence.walking and other.destination.keeps_place
+            place = complex(other.destination.point if is_away else other.presence.position)
+            radii = (other.traits.radius + agent.traits.radius) * (1 + spare)
+            _paint(chart, place, radii * tuning.ELBOW_ROOM)
+            is_goal_taken |= norm(place - chart.middle) < radii / tuning.ELBOW_ROOM
+    chart.is_taken[_HALF * _SIDE + _HALF] = (
+        is_goal_taken  # Goals may lie side by side, with no room to spare.
+    )
 
 
 @subkernel
@@ -133,7 +154,11 @@ def _is_kept_off(agent: Avoider) -> bool:
     if destination.keeps_place or intent.state != Trip.ARRIVED or intent.calm < RETURN_TIME:
         return False
     is_content = destination.satisfied or destination.is_in_motion or would_do(agent, agent.body.position)
-    return bool(agent.traits.speed > 0 and not is_content)
+    return (
+        agent.traits.speed > 0
+        and not is_content
+        and cells_from_goal(agent, agent.body.position) > tuning.ON_GOAL
+    )
 
 
 @subkernel
@@ -166,27 +191,29 @@ def _may_try(agent: Avoider) -> bool:
 
 
 @subkernel
-def _vacancy_for(bins: Bins, agents: Agents[Avoider], slot: int, is_taken: Bools) -> Vector:
+def _vacancy_for(bins: Bins, agents: Agents[Avoider], slot: int, scratch: Scratch) -> Vector:
     """Or 0 if there is none, or `NOWHERE` if it cannot tell yet."""
     agent = agents[slot]
     radius = agent.traits.radius
     plane = agent.profile.ground.plane
     cells = cells_from_goal(agent, agent.body.position)
+    cells += 0.0 if _fitted(agent, agent.body.position, math.inf) else tuning.HIDDEN_CELLS
     extent = max(
         cells * max(plane.cell_width, plane.cell_height), min(agent.destination.radius, tuning.MOVE_UP_SIGHT)
     )
     spacing = max(radius * tuning.CHART_SPACING, extent / _HALF)
-    chart = _Chart(is_taken, goal_of(agent), spacing, min(int(extent / spacing) + 1, _HALF))
-    for i in range(len(chart.is_taken)):
-        chart.is_taken[i] = False
-    if _paint_bodies(chart, bins, agents, slot):  # One at a time, or they would churn.
-        return NOWHERE
+    chart = _Chart(scratch.is_taken, goal_of(agent), spacing, min(int(extent / spacing) + 1, _HALF))
+    bodies = scratch.bodies[: _list_bodies(chart, bins, agents, slot, scratch.bodies)]
+    for other in bodies:  # One at a time, or they would churn.
+        if agents[other].intent.state == Trip.RETURNING or agents[other].standing.vacancy:
+            return NOWHERE
+    _paint_bodies(chart, agents, agent, bodies)
     gain = max(tuning.LEAST_GAIN * radius, (cells - tuning.SMALL_CLUSTER) * tuning.RAGGED_RIM)
-    return _best_place(chart, agent, max(cells - gain, min(tuning.ON_GOAL, cells - tuning.ON_GOAL), 1e-9))
+    return _best_place(chart, agent, max(cells - gain, tuning.ON_GOAL / 2))
 
 
 @kernel
-def find_vacancies(bins: Bins, agents: Agents[Avoider], slots: Ints, turn: int, is_taken: Bools) -> int:
+def find_vacancies(bins: Bins, agents: Agents[Avoider], slots: Ints, turn: int, scratch: Scratch) -> int:
     """For some of `slots`, from the one at `turn` on. Returns how many it has dealt with."""
     charts = 0
     for count in range(len(slots)):
@@ -197,10 +224,10 @@ def find_vacancies(bins: Bins, agents: Agents[Avoider], slots: Ints, turn: int, 
             return count
         if agent.presence.walking and agent.glide.stuck_time > 0 and _is_shut_out(agent):
             charts += 1
-            standing.settles = _vacancy_for(bins, agents, slot, is_taken) == 0
+            standing.settles = _vacancy_for(bins, agents, slot, scratch) == 0
         elif agent.presence.has_stopped and _is_kept_off(agent) and _may_try(agent):
             charts += 1
-            vacancy = _vacancy_for(bins, agents, slot, is_taken)
+            vacancy = _vacancy_for(bins, agents, slot, scratch)
             if norm(vacancy) > 0:
                 standing.vacancy = vacancy
                 standing.tries += 1

@@ -93,8 +93,11 @@ def is_barred(board: Board, agents: Agents[TileWalker], slot: int, node: int) ->
 
 @subkernel
 def is_shunned(board: Board, agents: Agents[TileWalker], slot: int, node: int) -> bool:
-    """Whether it goes round a cell: one that is barred or, once pushing has long failed, rested on."""
+    """Whether it goes round a cell: one that is barred or, once pushing has long failed, not being left."""
     agent = agents[slot]
+    holder = holder_of(board, agents, node)
+    if holder in (NOBODY, slot):
+        return False
     has_failed = agent.intent.futile_time > tuning.PUSH_PATIENCE or agent.tile.shoves >= tuning.FEW_SHOVES
-    is_taken = is_rested_on(board, agents, node) and holder_of(board, agents, node) != slot
-    return (has_failed and is_taken) or is_barred(board, agents, slot, node)
+    stays = not agents[holder].tile.path or agents[holder].intent.stuck_time > tuning.PUSH_PATIENCE
+    return (has_failed and stays) or is_barred(board, agents, slot, node)

@@ -14,12 +14,11 @@ from navdemo.crowd.movers.tiles.board import (
     Board,
     holder_of,
     is_barred,
-    is_in_cluster_of,
     is_rested_on,
     is_shunned,
 )
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
-from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, pass_nodes, put_first
+from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, pass_nodes, put_first
 from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local
@@ -33,7 +32,7 @@ def _expand(board: Board, agents: Agents[TileWalker], slot: int, node: int, goal
     steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
     while steps:
         step, end, steps = local.take_step(moves, node, steps)
-        if not is_shunned(board, agents, slot, end) and can_step(moves, node, end):
+        if (end == goal or not is_shunned(board, agents, slot, end)) and can_step(moves, node, end):
             price = local.step_price(moves, end, step, max(moves.cost[own], 1.0))
             estimate = int(DETOUR_GREED * local.length_between(moves, end, goal))
             local.relax(search, moves, node, step, price, estimate)
@@ -57,6 +56,10 @@ def go_round(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool,
         or moves.cost[ahead(agent, skipped)] == math.inf
     ):
         skipped += 1
+    end = end_of(agent)
+    is_held = is_rested_on(board, agents, end) or is_barred(board, agents, slot, end)
+    if ahead(agent, skipped) == NO_NODE and skipped > 1 and not is_held and moves.cost[end] < math.inf:
+        skipped -= 1  # Whoever is on its goal will leave.
     goal = ahead(agent, skipped)
     local.set_out(board.search, moves, agent.tile.node, agent.tile.node, DETOUR_REACH)
     for tried in range(DETOUR_NODES if goal != NO_NODE else 0):
@@ -90,16 +93,6 @@ def _rank_of(agent: TileWalker, node: int) -> float:
 
 
 @subkernel
-def _may_pass(board: Board, agents: Agents[TileWalker], slot: int, node: int) -> bool:
-    agent = agents[slot]
-    if agent.tile.shoves < tuning.MOST_SHOVES or not is_rested_on(board, agents, node):
-        return not is_barred(board, agents, slot, node)
-    return is_in_cluster_of(agent, agents[holder_of(board, agents, node)]) and not is_barred(
-        board, agents, slot, node
-    )
-
-
-@subkernel
 def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, farthest: float) -> bool:
     """To cells within `farthest` of its goal. Returns whether any was barred."""
     agent = agents[slot]
@@ -115,7 +108,7 @@ def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, 
         is_near = cells_from_goal(agent, stand_at(agents.profile, end)) <= farthest
         is_worth = local.cost_to(board.search, moves, node) + price <= tuning.DEAREST_HOLLOW * local.UNIT
         is_open = can_step(moves, node, end) and can_step(moves, end, node)
-        if is_near and is_worth and is_open and _may_pass(board, agents, slot, end):
+        if is_near and is_worth and is_open and not is_shunned(board, agents, slot, end):
             local.relax(board.search, moves, node, step, price, 0)
     return is_barring
 

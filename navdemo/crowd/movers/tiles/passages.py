@@ -35,7 +35,13 @@ def _exits(moves: Moves, node: int, before: int) -> tuple[int, int]:
 
 @subkernel
 def is_passage(moves: Moves, node: int) -> bool:
-    return _exits(moves, node, NO_NODE)[0] <= 2
+    """The corner of a room is none."""
+    count, one = _exits(moves, node, NO_NODE)
+    if count != 2:
+        return count < 2
+    other = _exits(moves, node, one)[1]
+    across = one + other - node
+    return across == node or not (_is_safe_step(moves, one, across) and _is_safe_step(moves, other, across))
 
 
 @subroutine

@@ -216,9 +216,7 @@ def _priority_of(agents: Agents[TileWalker], slot: int) -> tuple[float, int]:
     """The least goes first. Those who are getting on in a passage are let out before others come in."""
     tile = agents[slot].tile
     is_leaving = tile.in_passage and tile.path != 0 and not gives_way(tile)
-    # Two could have that by turns for ever, so those who get nowhere have it all the time.
-    is_futile = tile.path != 0 and agents[slot].intent.futile_time > tuning.PUSH_PATIENCE
-    return tile.since - PASSAGE_PRIORITY * (2 if is_futile else is_leaving), agents[slot].traits.number
+    return tile.since - PASSAGE_PRIORITY * is_leaving, agents[slot].traits.number
 
 
 @subkernel
@@ -250,4 +248,5 @@ def grant_steps(board: Board, agents: Agents[TileWalker], count: int, turn: int,
             )
             if not (has_moved or is_busy):  # Nothing can be done for it, so it is the others' turn.
                 tile.since = clock + 1e-6
+                tile.shoves = tile.shoves if tile.path else min(tile.shoves + 1, tuning.MOST_SHOVES)
                 tile.right_of_way = RightOfWay.GIVING_WAY

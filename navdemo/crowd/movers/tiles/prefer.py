@@ -210,7 +210,7 @@ def prefer(
         tile.is_ready &= not (tile.path and ahead(agent, 0) == NO_NODE)
         if not tile.is_ready:
             tile.pushed_at = (
-                clock if gives_way(tile) else tile.pushed_at
+                clock if gives_way(tile) and not tile.swaps else tile.pushed_at
             )  # It waits from the end of the step.
             continue
         has_news = tile.looked_at <= min(clock - tuning.LOOK_AGAIN, stirred_at) and tile.time > 0 and most > 0

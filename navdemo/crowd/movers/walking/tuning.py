@@ -3,7 +3,6 @@
 # The frame
 LONGEST_STEP = 1 / 28  # Seconds. Avoidance is tuned for steps no longer than a frame at 30 Hz.
 MOST_STEPS = 8  # In one frame, so that a hitch does not cause the next.
-EJECTED = 1.005  # Times its stride, beyond which a wall has thrown an agent and not just turned it.
 
 # Avoidance
 TURN_TIME = 0.08  # Seconds in which a heading catches up with a swerve.

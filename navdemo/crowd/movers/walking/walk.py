@@ -280,6 +280,4 @@ def slid(agent: Walking, room: Room, point: Vector, by: Vector) -> Vector:
     """`slide`, without reading the map where `room` shows that no wall is near."""
     if is_in_room(agent, room, point, by):
         return point + by
-    step = slide(agent.profile.ground, point, by, agent.traits.clearance) - point
-    is_ejected = norm(step) > norm(by) * tuning.EJECTED and not agent.intent.disturbed  # Out of a squeeze.
-    return point + (unit(step) * norm(by) if is_ejected else step)
+    return slide(agent.profile.ground, point, by, agent.traits.clearance)

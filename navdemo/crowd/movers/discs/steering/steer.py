@@ -158,7 +158,9 @@ def _meet(
         if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
-    steering.evicted |= not intent.walking and seen.walking and _stays_near(other)
+    if not intent.walking and seen.walking and _stays_near(other):
+        steering.evicted = True
+        steering.hemmed_in |= narrow or seen.narrow
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
     if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:

@@ -1,0 +1,46 @@
+import pytest
+
+from tests.modes import in_every_mode
+from tests.promises import checks
+from tests.promises.games import draw_game
+from tests.selection import kept
+
+GAMES_EACH = 8
+
+
+@in_every_mode
+@pytest.mark.parametrize("seed", range(8))
+def test_every_order_keeps_its_promises(mode, seed):
+    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+        game = draw_game(number, mode)
+        assert checks.broken_promises(game) == [], f"\n{game}"
+
+
+@pytest.mark.parametrize(
+    "seed", kept(372, 490, 579, 849, 1667, 1751, 2009, 2737, 2833, 3020, 3135, 3495, 3598)
+)
+def test_games_that_once_broke_one(seed):
+    assert checks.broken_promises(draw_game(seed)) == []
+
+
+@pytest.mark.parametrize(
+    ("spoil", "fault"),
+    [
+        (lambda record: record.statuses[-1].fill(2), "is MOVING at the end"),
+        (lambda record: record.arrivals[0].extend([7, 8, 9, 10]), "arrived in frames"),
+        (lambda record: record.places[5:].__iadd__(3), "faster than its speed"),
+        (lambda record: record.places[5:].__iadd__(3), "from its goal"),
+        (lambda record: record.points[1:].__isub__(5000), "in a wall"),
+    ],
+)
+def test_the_checks_notice_a_spoilt_record(spoil, fault, monkeypatch):
+    def is_plain(game):
+        is_simple = game.lattice == "squares" and game.mode.diagonals == "both_free" and not game.incidents
+        return is_simple and [(npc.order, npc.options, npc.traits) for npc in game.npcs] == [
+            ("go_to", {}, {})
+        ]
+
+    game = next(filter(is_plain, map(draw_game, range(9000))))
+    spoil(record := checks.play(game))
+    monkeypatch.setattr(checks, "play", lambda *_, **__: record)
+    assert any(fault in each for each in checks.broken_promises(game))
