@@ -154,6 +154,7 @@ ONCOMING = -0.3  # The cosine below which two meet, and do not just cross.
 DEAD_AHEAD = 0.4  # The cosine of the bearing within which one is in the way...
 WEDGING = 0.05  # ...of one that has stopped...
 WEDGING_AT_REST = -0.1  # ...and likewise, if it rests itself.
+PINCHED = 0.01  # With less progress, one is held fast and not just in a queue.
 BESIDE = 0.6  # The cosine of the bearing beyond which it is neither ahead nor behind.
 YIELD_TIME = 0.2  # Seconds for which one meeting makes it give way.
 OWN_SIDE = 0.7  # How strongly one that yields prefers its own right, so that jams sort into lanes.

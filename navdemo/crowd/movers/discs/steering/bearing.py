@@ -11,6 +11,7 @@ from navdemo.crowd.agents.bins import bin_at
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.agents.tuning import BIN, DEFAULT_RADIUS, LEAST_TURN, SLOWER
 from navdemo.crowd.following.corridor import WALK, leg_after, point_of, remaining_of
+from navdemo.crowd.following.records import Trip
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.boundary import dearest_ground
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
@@ -138,7 +139,15 @@ def _must_pass(agent: Avoider, other: Avoider, direction: Vector, stands_firm: b
     """Whether `other` is slower by choice, or will not make way."""
     seen = other.presence
     if not seen.walking:
-        return bool(stands_firm or seen.speed == 0 or other.traits.mass >= tuning.HEAVIER * agent.traits.mass)
+        is_owner = (
+            agent.intent.state == Trip.RETURNING and other.destination.keeps_place
+        )  # It would push back.
+        return bool(
+            stands_firm
+            or is_owner
+            or seen.speed == 0
+            or other.traits.mass >= tuning.HEAVIER * agent.traits.mass
+        )
     # Those who follow one leader slow down and speed up all the time.
     keeps_line = agent.destination.is_in_motion or agent.traits.mass == IMMOVABLE or marches_with(agent, seen)
     is_slower = seen.speed < SLOWER * agent.presence.speed
@@ -157,10 +166,11 @@ def passing_direction(agents: Agents[Avoider], agent: Avoider, direction: Vector
             continue
         offset = other.position - here
         radii = me.radius + other.radius + tuning.BERTH
+        room = radii / 2 if agent.intent.state == Trip.RETURNING else radii  # Beyond the body.
         ahead = dot(offset, direction)
         beside = dot(offset, direction * 1j)
         if not (
-            0 < ahead < min(remaining_of(agent) - radii, tuning.PASSING_SIGHT * radii) and abs(beside) < radii
+            0 < ahead < min(remaining_of(agent) - room, tuning.PASSING_SIGHT * radii) and abs(beside) < radii
         ):
             continue
         near = -1.0 if beside >= 0 else 1.0

@@ -19,20 +19,31 @@ from navdemo.grid.walls.sweep import can_pass
 def wedges(agent: Avoider, other: Avoider) -> bool:
     """Two who enter a gap abreast can pinch each other against its sides."""
     intent = other.intent
-    is_stuck = other.presence.narrow and intent.progress < STOPPED and intent.stuck_time > PATIENCE
+    is_narrow = other.presence.narrow or agent.presence.narrow
+    is_stuck = is_narrow and intent.progress < tuning.PINCHED and intent.stuck_time > PATIENCE
     bearing = dot(unit(agent.body.position - other.presence.position), other.presence.direction)
     return bool(is_stuck and abs(bearing) < tuning.BESIDE)
 
 
 @subkernel
+def shuffles_beside(other: Avoider, agent: Avoider) -> bool:
+    """Whether `other` has arrived, and is after room in a cluster or the very place of `agent`."""
+    theirs = other.destination
+    is_rival = norm(theirs.point - agent.destination.point) < agent.traits.radius
+    return bool(
+        other.intent.state == Trip.RETURNING and (is_rival or theirs.vacancy != 0 or other.intent.has_range)
+    )
+
+
+@subkernel
 def _has_no_errand(other: Avoider, agent: Avoider) -> bool:
-    """Whether `other` only follows `agent`, or is shuffling back into place and may yet squeeze by."""
+    """Whether `other` only follows `agent`, or may yet squeeze by."""
     if (
         other.destination.moving
         and norm(other.destination.centre - agent.body.position) < agent.traits.radius
     ):
         return True
-    return bool(other.intent.state == Trip.RETURNING and other.intent.stuck_time < tuning.SQUEEZE_TIME)
+    return shuffles_beside(other, agent) and other.intent.stuck_time < tuning.SQUEEZE_TIME
 
 
 @subkernel
@@ -165,7 +176,8 @@ def way_aside(agent: Avoider, other: Presence, away: Vector) -> tuple[Vector, bo
     if retrace and dot(retrace, away) > tuning.RETRACE:
         return retrace, False
     aside = other.direction * 1j
-    side = 1.0 if dot(aside, away) >= tuning.OWN_SIDE * walking else -1.0
+    keeps_right = walking and agent.intent.futile_time < tuning.INSIST_TIME  # That may lead across the other.
+    side = 1.0 if dot(aside, away) >= tuning.OWN_SIDE * keeps_right else -1.0
     if agent.destination.evictions > 1:  # The natural side has not helped so far.
         side = 1.0 if agent.destination.evictions % 2 else -1.0
     flip = -1.0 if agent.steering.cornered > tuning.DEAD_END_TIME / 2 else 1.0  # Its first choice is blocked.

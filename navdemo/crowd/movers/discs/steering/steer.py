@@ -37,6 +37,7 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     is_in_way_of,
     outranks,
     shares_range,
+    shuffles_beside,
     way_aside,
     wedges,
 )
@@ -119,12 +120,8 @@ def _age_priority(agent: Avoider, dt: float) -> None:
 
 
 @subkernel
-def _stays_near(other: Avoider) -> bool:
-    """One that is only passing is no reason to give up a place."""
-    return bool(
-        other.intent.state >= Trip.ARRIVED
-        or (other.destination.moving and not other.destination.is_in_motion)
-    )
+def _trails_one_at_rest(other: Avoider) -> bool:
+    return bool(other.destination.moving and not other.destination.is_in_motion)
 
 
 @subkernel
@@ -138,7 +135,7 @@ def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: floa
             tuning.WALLED_HASTE * age if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
         )
     steering.direction = way
-    steering.evicted = _stays_near(other)
+    steering.evicted = other.intent.state >= Trip.ARRIVED or _trails_one_at_rest(other)
     steering.hemmed_in |= agent.boundary.narrow or seen.narrow
     steering.priority = other.signal.priority - _DEFERENCE
     steering.yield_time = tuning.YIELD_TIME
@@ -158,7 +155,7 @@ def _meet(
         if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
-    if not intent.walking and seen.walking and _stays_near(other):
+    if not intent.walking and seen.walking and (shuffles_beside(other, agent) or _trails_one_at_rest(other)):
         steering.evicted = True
         steering.hemmed_in |= narrow or seen.narrow
     away = unit(agent.body.position - seen.position)
