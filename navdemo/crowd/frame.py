@@ -103,6 +103,7 @@ def _report(state: CrowdState) -> tuple[Ints, Bytes]:
             going_on = ended[agents.target["goes_on"][ended]]  # These show their next target at once.
             orders.update(state.rows(Ordered, group), going_on, state.planner.points)
             report(agents, going_on, *now, state.lists[1])
+            state.written.update(going_on.tolist())
     return slots, endings
 
 

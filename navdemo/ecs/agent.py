@@ -2,8 +2,11 @@
 
 import copy
 import math
+import weakref
 from collections.abc import Iterable
 from typing import Any
+
+import esper
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
@@ -13,7 +16,8 @@ from navdemo.crowd import orders
 from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
 from navdemo.crowd.agents.records import Status
 from navdemo.crowd.orders.target import Order
-from navdemo.ecs.handle import Handle
+from navdemo.ecs.components import component_of, kinds_of
+from navdemo.ecs.handle import Followed, Handle
 from navdemo.grid import Link, Profile
 from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
@@ -284,7 +288,10 @@ class Agent:
         order = orders.follow.order(entity, distance)
         if self._handle.state and order.leader == self._handle.inbox["entity"]:
             raise ValueError(f"entity {entity} cannot follow itself")
+        is_repeat = order == self._handle.order and self._handle.state and not queue
         self._give(order, queue)
+        if not is_repeat or self._handle.registry.world != esper.current_world:
+            note_leader(self._handle, int(entity))
 
     def wander(self, *, distance: float, queue: bool = False) -> None:
         """Stroll between random places within `distance` of where it is now."""
@@ -329,6 +336,18 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.status.name} at {self.position}>"
+
+
+def note_leader(handle: Handle, entity: int) -> None:
+    """Remember whom an entity of the current world means."""
+    agent = component_of(entity, kinds_of(Agent)) if esper.entity_exists(entity) else None
+    named = {order.leader for order in (handle.order, *(handle.queue or ()))}
+    handle.followed = {each: whom for each, whom in (handle.followed or {}).items() if each in named}
+    is_here = handle.state is not None and handle.registry.world == esper.current_world
+    follower = int(handle.inbox["entity"]) * is_here
+    handle.followed[entity] = Followed(
+        esper.current_world, follower, None if agent is None else weakref.ref(agent)
+    )
 
 
 def agent_with(handle: Handle, agent: Agent | None = None) -> Agent:

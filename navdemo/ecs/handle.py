@@ -7,7 +7,6 @@ import operator
 import weakref
 from typing import Any, NamedTuple
 
-import esper
 import numpy as np
 
 from navdemo._kernel import Floats, Records
@@ -84,10 +83,10 @@ def is_displacement(geometry: Geometry, placed: Any, position: Any, point: Any) 
 
 
 class Followed(NamedTuple):
-    """Whom a `follow` turned out to mean. Its entity means something else in another world."""
+    """Whom a `follow` meant. That entity means something else in another world."""
 
     world: str
-    follower: int
+    follower: int  # Its own entity, or 0 if it had yet to join.
     leader: weakref.ref[Any] | None  # Its `Agent`, if it has one.
 
 
@@ -106,7 +105,7 @@ class Handle:
         self.inbox = self.result = np.ndarray(1, Inbox.dtype, bytearray(inbox))[0]
         self.state: CrowdState | None = None
         self.registry: Any = None  # That holds it in that state.
-        self.followed: Followed | None = None
+        self.followed: dict[int, Followed] | None = None  # By the entities that its orders name.
         self.departure: Departure | None = None
         self.profile = profile
         self.slot = 0
@@ -205,8 +204,6 @@ class Handle:
         """Its order is given again, which starts it afresh only in a handler or if its outcome is undone."""
         if IN_HANDLER.get() or not self._outcome_holds():
             self.give(self.order)
-        elif self.followed and (self.state is None or self.followed.world != esper.current_world):
-            self.followed = None
         elif self.order.leader is not None and self.state and self.inbox["leader"] == LOST_LEADER:
             self.state.unresolved.add(self.slot)  # That entity may be one to follow again.
             self.write()
@@ -243,7 +240,6 @@ class Handle:
         inbox = self.inbox
         relation = int(order.relation)
         self.order = order
-        self.followed = None
         inbox["status"] = status = status_when_ordered(int(before["status"]), relation)
         walks_on = status > Status.WAITING
         point = self.read("position") if order.point is None else order.point

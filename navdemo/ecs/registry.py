@@ -4,7 +4,6 @@ import collections
 import functools
 import itertools
 import operator
-import weakref
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,12 +17,12 @@ from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER, NO_LEADER, I
 from navdemo.crowd.agents.tuning import DEFAULT_RADIUS
 from navdemo.crowd.movers.mover import CHECKED_TRAITS
 from navdemo.crowd.orders import KIND_NUMBERS, go_to
-from navdemo.crowd.orders.target import Formation
+from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
-from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.agent import Agent, handle_of, note_leader
 from navdemo.ecs.components import Queries, are_same, by_entity, component_of, kinds_of, queries_for
 from navdemo.ecs.departures import Departures
-from navdemo.ecs.handle import Followed, Handle, last_inboxes, refers_to_more
+from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more
 
 _NO_ENTITY = 0  # esper counts from 1.
 
@@ -187,6 +186,9 @@ class AgentRegistry:
                 state.unresolved.add(slot)
             if handle.queue:
                 state.queueing.add(slot)
+        for entity, handle in zip(new, added.values(), strict=True):
+            if handle.order.leader is not None or handle.queue:
+                self._keep_to_leaders(handle, entity)
 
     def _resolve_orders(self) -> None:
         """Complete the inbox with what new orders refer to."""
@@ -194,9 +196,7 @@ class AgentRegistry:
         inbox = self.state.agents.inbox
         groups = collections.defaultdict[Formation, list[int]](list)
         for slot in sorted(state.unresolved & self.handles.keys()):
-            if (handle := self.handles[slot]).order.leader is not None:
-                self._identify_leader(handle, handle.order.leader)
-            order = handle.order
+            order = self.handles[slot].order
             if not order.claims and slot in state.planner.points:
                 state.planner.claims.release([slot])
             if order.points:
@@ -220,18 +220,25 @@ class AgentRegistry:
             state.group_for(formation.profile, 0.0)
             inbox["march"][members] = state.marches.join(formation, members)
 
-    def _identify_leader(self, handle: Handle, leader: int) -> None:
-        """A follower that has come from elsewhere keeps to the same agent, or else to nobody."""
-        follower = int(handle.inbox["entity"])
-        if followed := handle.followed:
+    def _keep_to_leaders(self, handle: Handle, entity: int) -> None:
+        """A follower that has come from elsewhere keeps to the same agents, or else to nobody."""
+
+        def brought_over(order: Order) -> Order:
+            followed = None if order.leader is None else (handle.followed or {}).get(order.leader)
+            if followed is None:
+                return order
             agent = followed.leader() if followed.leader else None
             if agent is not None and handle_of(agent).state is self.state:
-                leader = int(handle_of(agent).inbox["entity"])
-            elif (followed.world, followed.follower) != (self.world, follower):
-                leader = _NO_ENTITY
-            handle.order = handle.order._replace(leader=leader)
-        agent = self.agents.get(leader)
-        handle.followed = Followed(self.world, follower, None if agent is None else weakref.ref(agent))
+                return order._replace(leader=int(handle_of(agent).inbox["entity"]))
+            has_stayed = followed.world == self.world and followed.follower in (0, entity)
+            return order if has_stayed else order._replace(leader=_NO_ENTITY)
+
+        handle.order = brought_over(handle.order)
+        handle.queue = handle.queue and collections.deque(map(brought_over, handle.queue))
+        handle.followed = None
+        for order in handle.order, *(handle.queue or ()):
+            if order.leader is not None:
+                note_leader(handle, order.leader)
 
     def _locate_leaders(self) -> None:
         """Those that are no agents."""

@@ -50,7 +50,7 @@ def _finish(agent: Follower, on_end: bool) -> None:
     has_moved_up = destination.vacancy != 0
     destination.backs_off = False
     destination.vacancy = 0j
-    is_unfinished = on_end and (has_left or not agent.corridor.final or path.target != target.serial)
+    is_unfinished = path.target != target.serial or (on_end and (has_left or not agent.corridor.final))
     if was_away or (is_unfinished and not has_moved_up):
         intent.state = Trip.RETURNING if intent.state == Trip.RETURNING else Trip.RESTING
         return

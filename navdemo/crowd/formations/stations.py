@@ -88,16 +88,17 @@ def _is_beside_route(agent: Marcher, route: Route, point: Vector, at: float, las
 
 
 @subroutine
-def _way_round(agent: Marcher, route: Route, wide: Vector, at: float, last: float, cost: float) -> Vector:
+def _way_round(
+    agent: Marcher, route: Route, wide: Vector, at: float, last: float, cost: float, must_close_in: bool
+) -> Vector:
     """The point `wide` of its lane or, in this order, one a little to either side or nearer to the route."""
     inward = point_at(route, at) - wide
     aside = route[index_at(route, at)].way * 1j
     aside *= (1 if dot(aside, inward) >= 0 else -1) * (agent.traits.clearance + tuning.SIDESTEP)
-    for shift in 0j, aside, -aside, 2 * aside, inward / 2, inward * tuning.MOSTLY_IN, inward:
-        point = wide + shift
-        if _can_walk(agent, agent.body.position, point, cost) and _is_beside_route(
-            agent, route, point, at, last
-        ):
+    shifts = 0j, aside, -aside, 2 * aside, inward / 2, inward * tuning.MOSTLY_IN, inward
+    for i in range(4 * must_close_in, len(shifts)):
+        point = wide + shifts[i]
+        if _can_walk(agent, agent.body.position, point, cost) and _is_beside_route(agent, route, point, at, last):
             return point
     return NOWHERE
 
@@ -134,7 +135,9 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
         lane = min(station.lane + lead, vertex.last)
         abreast = min(station.abreast + lead, vertex.last)
         wide = point_at(route, abreast) if lane == total else point_at(route, lane) + offset
-        point = _way_round(agent, route, wide, abreast, vertex.last, cost)
+        # A lane that is clear only close by leads into a pocket, and it would dither there.
+        must_close_in = station.in_file and lead == near
+        point = _way_round(agent, route, wide, abreast, vertex.last, cost, must_close_in)
         is_in_lane = point == wide and lane < total and not crosses_edge(ground, close, wide)
         if is_in_lane and _can_walk(agent, here, close, cost):
             return close, station.lane + near, False

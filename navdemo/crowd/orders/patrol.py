@@ -26,9 +26,13 @@ def update(agents: Agents[Ordered], slots: Ints) -> None:
             target.tries = -1 if agent.validity.opened else target.tries
             was_there = agent.corridor.end == target.origin == agent.body.position
             is_futile = ending == Ending.FAILURE or was_there
-            if ending == Ending.NONE or count == 1 or (is_futile and target.tries >= count - 1):
+            is_told = agent.result.target == target.serial and agent.result.told != 0
+            if ending == Ending.NONE or count == 1 or not is_told:
                 continue
-            target.failures = min(target.failures + 1, count) if ending == Ending.FAILURE else 0
+            if is_futile and target.tries >= count - 1:
+                target.failures = count  # So that trying again reports nothing, until it gets somewhere.
+                continue
+            target.failures = min(target.failures + (ending == Ending.FAILURE), count) if is_futile else 0
             target.tries = target.tries + 1 if is_futile else 1  # The stop that it is at needs no try.
             target.leg = (target.leg + 1) % count
         emit(agent, NOWHERE, True)

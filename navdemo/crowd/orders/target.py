@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel
-from navdemo._kernel.vectors import NOWHERE, Vector
+from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.profile_data import to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result
 from navdemo.crowd.following.advance import Ending
 from navdemo.crowd.following.records import Follower
+from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid import Profile
 
@@ -137,4 +138,5 @@ def _place(agents: Agents[Ordered], slots: Ints, points: Floats) -> None:
         target = agents[slots[i]].target
         target.world = complex(points[4 * i], points[4 * i + 1])
         target.point = to_ground(agents.profile, target.world)
+        target.reports_arrival &= target.reports_failure or norm(target.point - target.origin) > ON_POINT
         target.onward = to_ground(agents.profile, complex(points[4 * i + 2], points[4 * i + 3]))

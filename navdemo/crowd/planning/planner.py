@@ -84,6 +84,7 @@ class Planner:
         if blocked := slots[is_blocked].tolist():
             for slot in blocked:
                 self.claims.give_up(slot)
+            agents.path["target"][blocked] = 0  # It must not arrive where it has no claim.
             self._ask_again(blocked, clock + tuning.CLAIM_GRACE)
 
     def _submit(self, group: ProfileGroup, allowance: int) -> int:

@@ -29,6 +29,7 @@ class DiscMover(WalkingMover):
         super().__init__(population)
         self._traffic = proximity.Traffic.zeros(0)
         self._sorting = proximity.Sorting.of(0)
+        self._filled = proximity.ProximityGrid(population.bins, self._traffic)  # By the last step.
         self._scratch: dict[int, predict.Scratch] = {}  # By thread.
         self._chart = vacancies.new_scratch()
         self._vacancy_turn = 0
@@ -76,6 +77,7 @@ class DiscMover(WalkingMover):
         if is_due(tuning.COUNT_EVERY, clock, dt):
             proximity.count_traffic(grid, views[0], population.slots)
         grid, due = proximity.filled(grid, self._sorting, views[0], population.slots, dt)
+        self._filled = grid
         population.bins = grid.bins
         population.drift = 0.0 if grid.is_plain else math.inf
         population.unbinned &= population.written
@@ -92,7 +94,7 @@ class DiscMover(WalkingMover):
     def _step_alone(self, group: ProfileGroup, slots: Ints, times: Floats) -> None:
         population = self._population
         views = population.rows(Avoider, group), population.rows(Follower, group)
-        conclude.step_alone(slots, times, *views, population.frame)
+        conclude.step_alone(slots, times, *views, self._filled, population.frame)
 
     def _find_vacancies(self, groups: list[ProfileGroup], views: list[Agents[Avoider]]) -> None:
         population = self._population

@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
+from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.advance import advance, coast
 from navdemo.crowd.following.corridor import is_unchecked
@@ -15,7 +15,9 @@ from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.boundary import find_boundary, is_stale, room_of
 from navdemo.crowd.movers.discs.course import avoidance_of, hold_of, set_hold, show
 from navdemo.crowd.movers.discs.predict import BLOCK, Scratch
+from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import ROUNDING, Avoider
+from navdemo.crowd.movers.discs.steering.landing import landing_of
 from navdemo.crowd.movers.walking.commit import commit, motion_of, turn_with_swerve
 from navdemo.crowd.movers.walking.cruise import cruise
 from navdemo.crowd.movers.walking.walk import integrate, is_in_room, slid
@@ -170,7 +172,12 @@ def conclude(
 
 @kernel
 def step_alone(
-    slots: Ints, times: Floats, agents: Agents[Avoider], followers: Agents[Follower], frame: int
+    slots: Ints,
+    times: Floats,
+    agents: Agents[Avoider],
+    followers: Agents[Follower],
+    grid: ProximityGrid,
+    frame: int,
 ) -> None:
     """For each that could touch nobody. In a press the time is lost, as it would be in any case."""
     for i in range(len(slots)):
@@ -180,9 +187,8 @@ def step_alone(
             glide.is_attended = True
             glide.is_free = glide.is_deflected = False
             agent.course.coasted = 0.0
-            agent.steering.landing = NOWHERE  # It has not looked who is at the far end of any link.
+            agent.steering.landing = landing_of(grid, agents, slots[i], times[i])
             integrate(agent, avoidance_of(agent, False), times[i])
-            agent.steering.landing = 0j
             _take_whole_step(agent, followers[slots[i]], frame, times[i])
             agent.steering.age = tuning.FREE_HOLD
             agent.course.time_left = 0.0

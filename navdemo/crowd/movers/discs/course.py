@@ -100,7 +100,6 @@ def show(agent: Avoider) -> None:
 @subkernel
 def avoidance_of(agent: Avoider, swerves: bool) -> Avoidance:
     return Avoidance(
-        is_among_others=True,
         swerves=swerves,
         velocity=wish_of(agent)[0] if agent.traits.is_vehicle else 0j,
         direction=1.0 * agent.steering.direction,

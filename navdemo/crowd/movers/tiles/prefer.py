@@ -102,7 +102,8 @@ def _meets_cluster(
     has_given_up = agent.tile.shoves >= (
         tuning.MOST_SHOVES if agent.destination.exists else tuning.FEW_SHOVES
     )
-    if not other.tile.path and (has_given_up or _is_shut_out(board, agents, agent)):
+    is_shut_out = not is_firm(agents, slot, holder) and _is_shut_out(board, agents, agent)
+    if not other.tile.path and (has_given_up or is_shut_out):
         return True
     if other.tile.path or (other.destination.exists and not _has_ended(other)):
         return False

@@ -9,19 +9,7 @@ from navdemo.crowd.following.zones import share_before_second_change
 from navdemo.crowd.movers.turning import turn_body
 from navdemo.crowd.movers.walking import tuning
 from navdemo.crowd.movers.walking.records import Avoidance, Walking
-from navdemo.crowd.movers.walking.walk import slid
-from navdemo.grid.walls.sweep import crosses_edge, may_cross_edge
-
-
-@subkernel
-def _falls_unbidden(agent: Walking, point: Vector) -> bool:
-    """Whether being jostled to a point takes it over a ledge that is not on its way."""
-    ground = agent.profile.ground
-    start = agent.predicted.position
-    intent = agent.intent
-    if not (may_cross_edge(ground, start, point) and crosses_edge(ground, point, start)):
-        return False
-    return not (intent.walking and crosses_edge(ground, intent.steer_target, start))
+from navdemo.crowd.movers.walking.walk import falls_unbidden, slid
 
 
 @subkernel
@@ -39,7 +27,11 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
     intent = agent.intent
     predicted = agent.predicted
     is_deflected = shoved_to != predicted.position
-    point = shoved_to if is_deflected and not _falls_unbidden(agent, shoved_to) else predicted.position
+    point = (
+        shoved_to
+        if is_deflected and not falls_unbidden(agent, predicted.position, shoved_to)
+        else predicted.position
+    )
     predicted.on_segment &= agent.profile.moves_bodies and not is_deflected
     body.step = point - predicted.start
     body.velocity = predicted.velocity
@@ -62,8 +54,8 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         point = slid(agent, avoidance.room, predicted.start, body.step * share) if share < 1 else point
     if agent.profile.moves_bodies or predicted.jumped:
         body.position = point
-    else:
-        body.velocity = body.step * (1 / dt)
+    else:  # Physics would take a step out of a wall or a body for a speed.
+        body.velocity = unit(body.step) * min(norm(body.step) / dt, max(agent.traits.speed, intent.speed))
 
 
 @subkernel

@@ -46,7 +46,6 @@ class Room(NamedTuple):
 class Avoidance(NamedTuple):
     """What others ask of an agent in this step."""
 
-    is_among_others: bool
     swerves: bool
     velocity: complex  # That a vehicle wishes for, if it swerves.
     direction: complex  # The way that it would like to go.
@@ -57,4 +56,4 @@ class Avoidance(NamedTuple):
 
 @subkernel
 def alone() -> Avoidance:
-    return Avoidance(False, False, 0j, 0j, False, 0j, Room(0j, 0.0, 0))
+    return Avoidance(False, 0j, 0j, False, 0j, Room(0j, 0.0, 0))

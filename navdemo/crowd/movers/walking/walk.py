@@ -32,7 +32,7 @@ from navdemo.crowd.movers.walking.vehicle import (
     speed_limit,
 )
 from navdemo.grid.walls.slide import off_edge, slide
-from navdemo.grid.walls.sweep import in_wall, may_cross_edge
+from navdemo.grid.walls.sweep import crosses_edge, in_wall, may_cross_edge
 
 
 @subkernel
@@ -193,6 +193,9 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     predicted.position = (
         here + step if predicted.squeezing or not speed else slid(agent, avoidance.room, here, step)
     )
+    if falls_unbidden(agent, here, predicted.position):
+        predicted.position = here
+        predicted.velocity = 0j
     rolls_on = agent.destination.run_on != 0 and intent.steer_target == agent.corridor.end
     has_next = intent.waypoint < agent.corridor.smoothed or (
         rolls_on and intent.waypoint == agent.corridor.last
@@ -221,7 +224,7 @@ def integrate(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     if is_on_link(agent):
         is_on_exit = intent.walking and intent.steer_target == predicted.position
         time = _cross(agent, avoidance, intent.waypoint if is_on_exit else 0, dt * (distance > 0))
-        if time < 0 or agent.traits.is_vehicle or avoidance.is_among_others or not profile.moves_bodies:
+        if time < 0 or agent.traits.is_vehicle or not profile.moves_bodies:
             return
         distance = intent.speed * time
     if distance == 0:
@@ -281,3 +284,12 @@ def slid(agent: Walking, room: Room, point: Vector, by: Vector) -> Vector:
     if is_in_room(agent, room, point, by):
         return point + by
     return slide(agent.profile.ground, point, by, agent.traits.clearance)
+
+
+@subkernel
+def falls_unbidden(agent: Walking, start: Vector, end: Vector) -> bool:
+    """Whether a step takes it over a ledge that is not on its way."""
+    ground = agent.profile.ground
+    if not (may_cross_edge(ground, start, end) and crosses_edge(ground, end, start)):
+        return False
+    return not (agent.intent.walking and crosses_edge(ground, agent.intent.steer_target, start))
