@@ -193,7 +193,7 @@ class Motion(NamedTuple):
     vacancy: complex  # A free place, better than the one at which it has settled.
     squeezing: bool
     is_manoeuvring: bool  # It is slow by its own limits, so it is not held up.
-    is_evicted: bool  # It has made way for one that had arrived too...
+    is_evicted: bool  # If it is off its place, that is for others who have arrived too...
     is_hemmed_in: bool  # ...with no room to pass.
 
 

@@ -222,7 +222,8 @@ def _look(agent: Marcher, step: MarchStep, is_on_route: bool) -> None:
         target.beyond = 0.0 if point == target.point else left
         # It would never get under way, if it were sent another way each time that it had turned.
         bend = norm(unit(point - here) - agent.body.heading) if not agent.body.velocity else 0.0
-        wait = tuning.STATION_EVERY + min(math.pi * bend / agent.traits.turn_rate, LONG_PATIENCE)
+        turn_time = bend / agent.traits.turn_rate if bend > tuning.TURN_ON_THE_SPOT else 0.0
+        wait = tuning.STATION_EVERY + min(turn_time, LONG_PATIENCE)
     station.look_at = step.clock + wait * (0.5 + jitter_of(agent))
 
 

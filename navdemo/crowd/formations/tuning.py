@@ -22,6 +22,7 @@ LAG_TO_WAIT = 1.0  # More tiles, for all to wait.
 WAITING_PACE = 0.25  # The least in the open.
 SQUEEZED_PACE = 0.8  # The least while walls narrow the formation.
 OUT_OF_LANE = 1.0  # Tiles to the side from which a member hurries, though it is ahead.
+TURN_ON_THE_SPOT = 1.3  # About the radians of a turn for which a vehicle stands.
 LESSER_HASTE = 0.3  # How much being out of its lane hurries a member on one side, for 1 on the other.
 QUEUE_PATIENCE = 2.0  # How much longer a stuck member keeps to its lane, for each walker that it touches.
 

@@ -47,7 +47,7 @@ def _fill_nearby(agents: Agents[Planned], slots: Ints, rows: Table[NearbyRequest
         destination = agents[slots[i]].destination
         home = target.point
         if destination.backs_off and destination.target == target.serial:
-            row.distance = tuning.BACK_OFF * destination.evictions
+            row.distance = tuning.BACK_OFF * min(destination.evictions, tuning.FURTHEST_BACK_OFF)
             home = destination.point
             draw += destination.evictions << 16
         row.seed = draw

@@ -44,7 +44,7 @@ def _motion_of(agent: Avoider, dt: float) -> Motion:
         standing.vacancy = 0j
         standing.settles = False
     return motion_of(
-        agent, made_good, headway, seeks_room, settles, steering.evicted, steering.hemmed_in, vacancy
+        agent, made_good, headway, seeks_room, settles, not steering.was_passed, steering.hemmed_in, vacancy
     )
 
 

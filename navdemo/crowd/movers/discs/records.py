@@ -119,8 +119,8 @@ class Steering(Record):
     walking: bool
     settles: bool
     insists: bool
-    evicted: bool  # As in `Motion`, like the next.
-    hemmed_in: bool
+    was_passed: bool  # By one on an errand, since it came to rest.
+    hemmed_in: bool  # As in `Motion`.
 
 
 class Standing(Record):

@@ -115,7 +115,7 @@ def _age_priority(agent: Avoider, dt: float) -> None:
     if steering.yield_time == 0 and has_lapsed:
         steering.priority = own
         steering.priority_left = tuning.INHERIT_TIME
-        steering.evicted &= not intent.walking
+        steering.was_passed &= not intent.walking
         steering.hemmed_in &= not intent.walking
 
 
@@ -135,7 +135,6 @@ def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: floa
             tuning.WALLED_HASTE * age if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
         )
     steering.direction = way
-    steering.evicted = other.intent.state >= Trip.ARRIVED or _trails_one_at_rest(other)
     steering.hemmed_in |= agent.boundary.narrow or seen.narrow
     steering.priority = other.signal.priority - _DEFERENCE
     steering.yield_time = tuning.YIELD_TIME
@@ -155,9 +154,11 @@ def _meet(
         if crosses_edge(agent.profile.ground, agent.body.position, seen.position):
             return  # A cluster beyond a fence is none to join.
         _join_cluster(grid, agent, other)
-    if not intent.walking and seen.walking and (shuffles_beside(other, agent) or _trails_one_at_rest(other)):
-        steering.evicted = True
-        steering.hemmed_in |= narrow or seen.narrow
+    if seen.walking and not intent.walking:
+        is_on_errand = other.intent.state == Trip.WALKING and not _trails_one_at_rest(other)
+        steering.was_passed |= is_on_errand
+        steering.hemmed_in |= (narrow or seen.narrow) and shuffles_beside(other, agent)
+    steering.was_passed |= seen.is_driven
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
     if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
