@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 
+import esper
 import numpy as np
 import scenes
 import smoothness
@@ -32,11 +33,12 @@ RULES = {
     "pass": {"PASSING_SIGHT": 0.0},
     "swing wide": {"WIDEST_SWING": 0.0},
     "spread": {"ORBIT_LENGTH": 0.0, "CIRCLE_TIME": 0.0},
+    "move up": {"MOST_MOVES_UP": 0},
 }
 SECONDS = 70
 COLUMNS = (
     "doorway, s | its zigzags | worst overlap | two_way_door, s | crossroads, s | circle, s "
-    "| overtaking, s | hug a corner | gather, tiles"
+    "| overtaking, s | hug a corner | gather, tiles | a freed goal, tiles"
 )
 
 
@@ -67,18 +69,32 @@ def gathering(seed):
     return np.linalg.norm(scenes.play(scene, 30).trails[-1] - scene.goal, axis=1).max()
 
 
+def refilling(seed):
+    """How far from their one goal the nearest of six rests, once the one that held it has gone."""
+    scene = scenes.from_rooms("", (20, 9), [np.s_[:, :]], [(6, np.s_[:, :6], np.s_[:, :])], seed)
+    scene.goal[:] = 15, 4.5
+    crowd = scenes.populate(scene)
+    for frame in range(600):
+        esper.process(1 / 60)
+        distances = np.linalg.norm(crowd.positions - scene.goal[0], axis=1)
+        if frame == 400:
+            esper.delete_entity(int(crowd.entities[distances.argmin()]))
+    scenes.clear(crowd)
+    return distances.min()
+
+
 def figures(seed):
     film = smoothness.Film()
     door = scenes.play(scenes.doorway(seed, 200), SECONDS, watch=film.take)
     zigzags = film.flaws(dict.fromkeys(range(200), scenes.SPEED)).zigzags
     homes = map(home_at, (scenes.two_way_door(seed), scenes.crossroads(seed), scenes.circle(seed, 100)))
-    others = overtaking(seed), hugging(seed), gathering(seed)
+    others = overtaking(seed), hugging(seed), gathering(seed), refilling(seed)
     return min(door.home_at, SECONDS), zigzags, door.overlap, *homes, *others
 
 
 def row(seeds):
     means = np.mean([figures(seed) for seed in range(seeds)], axis=0)
-    forms = [".0f", ".0f", ".1%", ".0f", ".0f", ".1f", ".1f", ".0%", ".1f"]
+    forms = [".0f", ".0f", ".1%", ".0f", ".0f", ".1f", ".1f", ".0%", ".1f", ".1f"]
     return " | ".join(map(format, means, forms))
 
 

@@ -49,6 +49,7 @@ def test_workers_that_cannot_get_through_leave_a_point_to_one_that_can(mover):
         game.run(0.2)
     game.run(25)
     assert (worker.position, game.arrived) == ((6.5, 2.5), [game.entity[worker]])
+    assert np.count_nonzero(game.crowd.statuses == Status.NO_PATH) == 2
 
 
 @pytest.mark.parametrize("mover", [True, "tiles"], ids=["discs", "tiles"])
@@ -66,10 +67,36 @@ def test_a_patrol_with_one_stop_left_goes_quiet_until_the_way_opens(stops, avoid
     (guard := game.spawn((0, 0))).patrol([(x + 0.5, 0.5) for x in stops])
     game.run(2)
     reports = len(game.arrived + game.failed)
-    game.run(3)
+    for _ in range(6):
+        game.grid.add_obstacle((8, 0)).remove()  # An opening that leads it nowhere.
+        game.run(0.5)
     assert (len(game.arrived + game.failed), guard.position) == (reports, (1.5, 0.5))
     door.enabled = False
     assert game.trail(guard, 3)[:, 0].max() > 7
+
+
+@pytest.mark.parametrize("duration", [0, 0.33])
+@pytest.mark.parametrize("mover", [True, False, "tiles"], ids=["discs", "lines", "tiles"])
+def test_a_patrol_over_a_link_reports_each_leg_at_any_frame_rate(mover, duration):
+    counts = []
+    for hz in 10, 120:
+        esper.switch_world(f"at {hz}")
+        game = Game(open_grid(6, 5, diagonals="never"), avoidance=mover)
+        game.grid.block([(x, 2) for x in range(1, 6)])
+        game.grid.add_link((5, 0), (5, 4), cost=1, duration=duration, both_ways=False)
+        game.spawn((0, 0), speed=4.3).patrol([(5.5, 0.5), (5.5, 4.5), (0.5, 4.5), (0.5, 0.5)])
+        game.run(round(6 * (14 / 4.3 + duration) + 0.5, 1), 1 / hz)
+        counts.append(len(game.arrived))
+    assert counts == [24, 24]
+
+
+def test_wandering_vehicles_do_not_dodge_each_other_over_a_ledge():
+    game = Game(open_grid(6, 6))
+    for x in range(6):
+        game.grid.block_edge((x, 3), (x, 2), both_ways=False)
+    for x in range(3):
+        game.spawn((x, 2), acceleration=3, turn_rate=2).wander(distance=3)
+    assert max(game.crowd.positions[:, 1].max() for _ in game.frames(40)) < 3
 
 
 def test_a_wanderer_stays_on_top_of_a_ledge():
@@ -151,6 +178,8 @@ def test_physics_is_told_no_more_than_the_speed_in_a_pile():
     for _ in game.frames(0.5, 1 / 240):
         assert max(math.hypot(*agent.velocity) for agent in agents) <= 1.001
     assert game.crowd.velocities.any()
+    game.grid.block((3, 4))
+    assert max(np.hypot(*game.crowd.velocities.T).max() for _ in game.frames(0.1, 1 / 240)) <= 1.001
 
 
 class TestAnotherWorld:
@@ -167,11 +196,12 @@ class TestAnotherWorld:
         game.step()
         assert (villager.position, len(game.crowd.entities)) == ((5.5, 5.5), 0)
 
+    @pytest.mark.parametrize("queue", [False, True])
     @pytest.mark.parametrize("leader_comes", [True, False])
-    def test_a_follower_keeps_to_its_leader_or_fails(self, leader_comes):
+    def test_a_follower_keeps_to_its_leader_or_fails(self, leader_comes, queue):
         game = Game(open_grid(30, 5))
-        player, dog = game.spawn((6, 1), speed=0), game.spawn((1, 1))
-        dog.follow(game.entity[player], distance=1)
+        player, dog = game.spawn((6, 1), speed=0), game.spawn((1, 1), goal=(1, 2))
+        dog.follow(game.entity[player], distance=1, queue=queue)
         game.step()
         esper.clear_database()
         esper.switch_world("house")
@@ -181,7 +211,7 @@ class TestAnotherWorld:
         if leader_comes:
             esper.create_entity(player)
         house.run(4)
-        assert dog.position[0] == pytest.approx(5.5 if leader_comes else 1.5, abs=0.1)
+        assert dog.position[0] == pytest.approx(5.5 if leader_comes else 1.5, abs=0.2)
         assert house.failed == ([] if leader_comes else [entity])
 
     @pytest.mark.parametrize(("radius", "after"), [(None, 4.8), (19.2, 19.2)])

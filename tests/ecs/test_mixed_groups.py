@@ -107,3 +107,12 @@ def test_with_closest_they_wait_by_a_shut_gate_and_go_on_when_it_opens(mover):
     gate.enabled = False
     assert seconds_until_home(game, squad) < 10
     assert sorted(game.failed) == sorted(game.arrived) == list(range(1, 10))
+
+
+def test_nobody_dithers_at_the_end_of_a_wall(avoidance):
+    game = Game(open_grid(36, 20), avoidance=avoidance)
+    game.grid.block([(15, y) for y in range(15)])
+    shape = [(0, 0), (-1.5, 1.5), (-1.5, -1.5), (-3, 3), (-3, -3), (-4.5, 0)]
+    send(game, block_of(game, 2, 8, 2, 3, speed=3), (30, 10), formation=shape)
+    steps = np.diff([game.crowd.positions for _ in game.frames(18)], axis=0)
+    assert ((steps[1:] * steps[:-1]).sum(axis=2) < -1e-9).sum() <= 2

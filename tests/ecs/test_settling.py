@@ -124,3 +124,11 @@ def test_one_that_is_driven_to_and_fro_is_not_moving():
     for frame in game.frames(4):
         walker.push((-2 * (frame % 30 == 29), 0))
     assert walker.status == Status.BLOCKED
+
+
+def test_two_who_enter_a_gap_abreast_do_not_stay_wedged():
+    game = Game(open_grid(9, 9))
+    game.grid.block([(5, y) for y in range(9) if y != 4])
+    pair = [game.spawn((2.5, 4.5 + side * 0.3), goal=(8.5, 4.5 - side)) for side in (-1, 1)]
+    game.run(8)
+    assert [agent.status for agent in pair] == [Status.ARRIVED] * 2

@@ -26,24 +26,17 @@ def wedges(agent: Avoider, other: Avoider) -> bool:
 
 
 @subkernel
-def shuffles_beside(other: Avoider, agent: Avoider) -> bool:
-    """Whether `other` has arrived, and is after room in a cluster or the very place of `agent`."""
-    theirs = other.destination
-    is_rival = norm(theirs.point - agent.destination.point) < agent.traits.radius
-    return bool(
-        other.intent.state == Trip.RETURNING and (is_rival or theirs.vacancy != 0 or other.intent.has_range)
-    )
-
-
-@subkernel
 def _has_no_errand(other: Avoider, agent: Avoider) -> bool:
-    """Whether `other` only follows `agent`, or may yet squeeze by."""
+    """Whether `other` only follows `agent`, or is going back to its place and may yet squeeze by.
+
+    If each that went back drove others off theirs, a packed formation would never come to rest.
+    """
     if (
         other.destination.moving
         and norm(other.destination.centre - agent.body.position) < agent.traits.radius
     ):
         return True
-    return shuffles_beside(other, agent) and other.intent.stuck_time < tuning.SQUEEZE_TIME
+    return bool(other.intent.state == Trip.RETURNING and other.intent.stuck_time < tuning.SQUEEZE_TIME)
 
 
 @subkernel

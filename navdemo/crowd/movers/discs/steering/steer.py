@@ -37,7 +37,6 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     is_in_way_of,
     outranks,
     shares_range,
-    shuffles_beside,
     way_aside,
     wedges,
 )
@@ -157,7 +156,7 @@ def _meet(
     if seen.walking and not intent.walking:
         is_on_errand = other.intent.state == Trip.WALKING and not _trails_one_at_rest(other)
         steering.was_passed |= is_on_errand
-        steering.hemmed_in |= (narrow or seen.narrow) and shuffles_beside(other, agent)
+        steering.hemmed_in |= (narrow or seen.narrow) and other.intent.state == Trip.RETURNING
     steering.was_passed |= seen.is_driven
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
