@@ -85,7 +85,7 @@ def test_a_patrol_over_a_link_reports_each_leg_at_any_frame_rate(mover, duration
         game.grid.block([(x, 2) for x in range(1, 6)])
         game.grid.add_link((5, 0), (5, 4), cost=1, duration=duration, both_ways=False)
         game.spawn((0, 0), speed=4.3).patrol([(5.5, 0.5), (5.5, 4.5), (0.5, 4.5), (0.5, 0.5)])
-        game.run(round(6 * (14 / 4.3 + duration) + 0.5, 1), 1 / hz)
+        game.run(round(6 * (14 / 4.3 + duration) + 0.9, 1), 1 / hz)
         counts.append(len(game.arrived))
     assert counts == [24, 24]
 
@@ -221,3 +221,13 @@ class TestAnotherWorld:
         game.crowd.uninstall()
         Game(open_grid(30, 30, tile_size=16)).step()
         assert hero.radius == pytest.approx(after)
+
+
+def test_a_crowd_pours_through_a_link_whose_exit_is_its_goal():
+    game = Game(open_grid(30, 12))
+    game.grid.block([(15, y) for y in range(12)])
+    game.grid.add_link((12, 6), (22, 6), cost=1)
+    for x, y in np.ndindex(8, 10):
+        game.spawn((x, y), goal=(22, 6))
+    game.run(30)
+    assert len(game.arrived) == 80

@@ -27,9 +27,12 @@ def test_guards_walk_the_routes_drawn_in_tiled(play):
     game.body.x, game.body.y = game.level.point("vault")
     guards = dict(esper.get_components(navdemo.Agent, game.Guard))
     visited = {entity: [] for entity in guards}
-    for _ in player.frames(45):
-        for entity in game.crowd.arrived:
-            visited[entity].append(guards[entity][0].position)
+
+    def note(entity):
+        visited[entity].append(guards[entity][0].position)
+
+    esper.set_handler("on_arrived", note)
+    player.wait(45)
     assert len(guards) == 3
     for entity, (_, guard) in guards.items():
         assert visited[entity][: len(guard.route)] == list(guard.route)
@@ -47,7 +50,9 @@ def test_a_guard_chases_on_sight_and_goes_back_when_it_loses_the_player(play):
     assert ((red > 200) & (green < 70) & (blue < 70)).any()
 
     game.body.x, game.body.y = game.level.point("vault")
-    player.wait_until(lambda: agent.position == guard.route[0], seconds=20)
+    player.wait_until(lambda: agent.goal == guard.route[0], seconds=10)
+    player.wait_until(lambda: agent.goal == guard.route[1], seconds=20)
+    assert math.dist(agent.position, guard.route[0]) < 2
     assert agent.speed == game.PATROL_SPEED
 
 

@@ -88,7 +88,8 @@ FACING_WALLS = -0.5  # The cosine below which two walls make a passage.
 DEAR_MARGIN = 0.1  # Tiles that steering keeps between its centre and dear ground.
 
 # Links
-LANDING_PLACES = 20  # That it tries round an exit, out to five times its radius.
+LANDING_PLACES = 20  # That it tries round an exit, out to five times its radius...
+FAR_LANDING_PLACES = 80  # ...and if those are full, to fifteen.
 LANDING_DENSITY = 6  # Places tried for each radius further out.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.

@@ -23,10 +23,11 @@ _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fill
 @subroutine
 def _overlap_at(
     grid: ProximityGrid, agents: Agents[Avoider], slot: int, point: Vector, radius: float
-) -> float:
-    """The deepest that a disc at `point` would overlap anybody that this agent keeps clear of, or 0."""
+) -> tuple[float, bool]:
+    """The deepest that a disc at `point` would overlap any that it keeps clear of, and if that walks."""
     reach = min(math.ceil((radius + grid.largest_radius) / BIN), grid.bins.columns // 4)
     deepest = 0.0
+    is_walker = False
     for row in range(-reach, reach + 1):
         for column in range(-reach, reach + 1):
             home = bin_at(grid.bins, point + complex(column, row) * BIN)
@@ -37,7 +38,8 @@ def _overlap_at(
                 is_deeper = member.slot != slot and depth > deepest
                 if is_deeper and keeps_clear(agents[slot].traits, agents[member.slot].traits):
                     deepest = depth
-    return deepest
+                    is_walker = agents[member.slot].presence.walking
+    return deepest, is_walker
 
 
 @subroutine
@@ -58,16 +60,25 @@ def _room_round(
     way = unit(onward - end + 1e-6)
     best = 0j
     least = math.inf
-    for i in range(tuning.LANDING_PLACES):
-        fits = i == 0 or can_pass(ground, end, end + offset, agent.traits.clearance, dearest)
-        margin = 2 * grid.highest_speed * dt  # Others take this step and the next before they see it.
-        overlap = _overlap_at(grid, agents, slot, end + offset, radius + margin) if fits else math.inf
-        if overlap == 0:
-            return offset
-        best, least = (offset, overlap) if overlap < least else (best, least)
+    margin = 2 * grid.highest_speed * dt  # Others take this step and the next before they see it.
+    walkers = 0
+    for i in range(tuning.FAR_LANDING_PLACES):
+        # Only those who walk will make room. Among those who rest it must look further.
+        if i == tuning.LANDING_PLACES and may_wait and least > margin and 2 * walkers > i:
+            return NOWHERE
+        if i == 0 or can_pass(ground, end, end + offset, agent.traits.clearance, dearest):
+            overlap, is_walker = _overlap_at(grid, agents, slot, end + offset, radius + margin)
+            if overlap == 0:
+                return offset
+            best, least = (offset, overlap) if overlap < least else (best, least)
+            walkers += is_walker
+        else:
+            walkers += walkers > 0
+        if i + 1 == tuning.LANDING_PLACES and least <= margin:
+            break
         offset = way * (radius * (2 + i / tuning.LANDING_DENSITY))
         way = way * _GOLDEN_TURN
-    return NOWHERE if may_wait and least > margin else best
+    return best
 
 
 @subkernel
@@ -113,4 +124,4 @@ def landing_of(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: floa
         return NOWHERE
     end = point_of(agent, intent.corner + 1)
     onward = point_of(agent, min(intent.corner + 2, last))
-    return _room_round(grid, agents, slot, end, onward, intent.stuck_time < PATIENCE, dt)
+    return _room_round(grid, agents, slot, end, onward, intent.futile_time < PATIENCE, dt)
