@@ -65,7 +65,7 @@ def test_the_crowd_is_drawn_walking_to_a_click_and_resting_there(game):
     wait_until_all(game, Status.ARRIVED)
     assert len(game.crowd.positions) == 100
     assert np.hypot(*(game.crowd.positions - goal).T).mean() < 60
-    assert np.hypot(*(game.crowd.positions - goal).T).min() < 5
+    assert np.hypot(*(game.crowd.positions - goal).T).min() < 9.6  # No room for another.
     assert min(share(game, game.RESTING, point, reach=1) for point in game.crowd.positions) == 1
     assert share(game, game.FLOOR, start) == 1
 

@@ -53,9 +53,8 @@ def test_towers_shoot_the_leader_and_stop_a_wave(play):
     game = player.game
     build(player, [(x, y) for x in (6, 7, 8) for y in (3, 7)])
     player.wait_until(lambda: game.shots, seconds=10)
-    in_range = [
-        x for x, y in game.crowd.positions if math.dist((x, y), game.shots[0][:2]) <= game.TOWER_RANGE
-    ]
+    muzzle = game.shots[0][:2]
+    in_range = [x for x, y in game.crowd.positions if math.dist((x, y), muzzle) <= game.TOWER_RANGE]
     assert game.shots[0][2] == max(in_range)
     player.wait_until(lambda: not len(game.crowd.entities), seconds=8)
     assert (game.score.lives, game.score.gold) == (20, 30 + 6)

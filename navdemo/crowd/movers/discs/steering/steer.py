@@ -156,7 +156,7 @@ def _meet(
     if seen.walking and not intent.walking:
         is_on_errand = other.intent.state == Trip.WALKING and not _trails_one_at_rest(other)
         steering.was_passed |= is_on_errand
-        steering.hemmed_in |= (narrow or seen.narrow) and other.intent.state == Trip.RETURNING
+        steering.hemmed_in |= (narrow or seen.narrow) and other.destination.vacancy != 0
     steering.was_passed |= seen.is_driven
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
