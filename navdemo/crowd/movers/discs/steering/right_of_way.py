@@ -26,6 +26,14 @@ def wedges(agent: Avoider, other: Avoider) -> bool:
 
 
 @subkernel
+def must_change_places(other: Avoider, agent: Avoider) -> bool:
+    """Whether `other` has arrived, and moves up or goes back to a place beyond that of `agent`."""
+    theirs = other.destination
+    is_swapped = dot(other.body.position - agent.body.position, theirs.point - agent.destination.point) < 0
+    return bool(theirs.vacancy != 0 or (other.intent.state == Trip.RETURNING and is_swapped))
+
+
+@subkernel
 def _has_no_errand(other: Avoider, agent: Avoider) -> bool:
     """Whether `other` only follows `agent`, or is going back to its place and may yet squeeze by.
 

@@ -35,6 +35,7 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     fills_goal_of,
     holds_goal_of,
     is_in_way_of,
+    must_change_places,
     outranks,
     shares_range,
     way_aside,
@@ -156,7 +157,7 @@ def _meet(
     if seen.walking and not intent.walking:
         is_on_errand = other.intent.state == Trip.WALKING and not _trails_one_at_rest(other)
         steering.was_passed |= is_on_errand
-        steering.hemmed_in |= (narrow or seen.narrow) and other.destination.vacancy != 0
+        steering.hemmed_in |= (narrow or seen.narrow) and must_change_places(other, agent)
     steering.was_passed |= seen.is_driven
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
