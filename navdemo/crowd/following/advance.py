@@ -106,7 +106,7 @@ def _pass_reached(agent: Follower, motion: Motion) -> None:
 def _has_moved_up(agent: Follower) -> bool:
     """Whether it has pushed in as far as its vacancy lies, and so moved others up, or can get no further."""
     vacancy = agent.destination.vacancy * 1.0
-    if not (vacancy and agent.surroundings.jostled):
+    if agent.destination.backs_off or not (vacancy and agent.surroundings.jostled):
         return False
     is_as_near = cells_from_goal(agent, agent.body.position) <= cells_from_goal(agent, vacancy)
     return is_as_near or agent.intent.futile_time > tuning.MOVE_UP_PATIENCE
@@ -151,10 +151,11 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
         destination.evictions = destination.evictions + 1 if is_evicted or fell_short or is_nudged else 0
         most = tuning.MOST_RETRIES if intent.has_range else tuning.MOST_EVICTIONS
         destination.keeps_place = agent.visit.is_due = destination.evictions < most
-        is_out_of_order = is_evicted and motion.is_hemmed_in and destination.evictions > 1
+        is_out_of_order = is_evicted and motion.vacancy != 0
         destination.backs_off = destination.keeps_place and is_out_of_order and not intent.has_range
+        destination.vacancy = motion.vacancy * destination.backs_off
         intent.state = Trip.RETURNING if destination.keeps_place else Trip.ARRIVED
-    elif intent.state == Trip.ARRIVED and motion.vacancy:
+    elif intent.state == Trip.ARRIVED and motion.vacancy and not destination.keeps_place:
         destination.vacancy = motion.vacancy
         intent.setback = intent.futile_time = 0.0
         intent.state = Trip.RETURNING

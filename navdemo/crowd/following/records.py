@@ -121,7 +121,7 @@ class Destination(Record):
     radius: Size
     point: PointOrNowhere  # What it stopped for...
     rest: complex  # ...and where.
-    vacancy: ShortVector  # A free place nearer than that, to which it is moving up, or 0.
+    vacancy: ShortVector  # A free place to which it is moving up or backing off, or 0.
     run_on: ShortVector  # From its end to the next order's point, if a vehicle can roll on to that. Or 0.
     party: Count
     evictions: Byte
@@ -132,7 +132,7 @@ class Destination(Record):
     moving: bool  # Its centre can move...
     is_in_motion: bool  # ...and does.
     satisfied: bool
-    backs_off: bool  # Before it goes back it strolls away, so that two in a passage may change their order.
+    backs_off: bool  # It goes back by way of `vacancy`, so that two in a passage may change their order.
     keeps_place: bool  # It goes back after making way.
     settled: bool  # It is as near to a moving target as it can get.
 
@@ -190,11 +190,10 @@ class Motion(NamedTuple):
     is_lost: bool
     made_good: float  # The share of its speed that it made, the way that it steered...
     headway: float  # ...and towards its steer target.
-    vacancy: complex  # A free place, better than the one at which it has settled.
+    vacancy: complex  # A free place, better than where it has settled, or a lay-by if it has its own.
     squeezing: bool
     is_manoeuvring: bool  # It is slow by its own limits, so it is not held up.
-    is_evicted: bool  # If it is off its place, that is for others who have arrived too...
-    is_hemmed_in: bool  # ...with no room to pass.
+    is_evicted: bool  # If it is off its place, that is for others who have arrived too.
 
 
 class Routed(Member):

@@ -282,7 +282,7 @@ def _follow_route(agent: Marcher, route: Route) -> None:
 def _guide_back(agent: Marcher) -> None:
     """One that is shoved off its place needs no search to go back. All others here are left to searches."""
     target = agent.target
-    is_elsewhere = agent.destination.backs_off or agent.destination.vacancy != 0
+    is_elsewhere = agent.destination.vacancy != 0
     is_going_back = agent.intent.state == Trip.RETURNING and agent.path.straight and not is_elsewhere
     is_near = is_going_back and _can_walk(agent, agent.body.position, target.point, math.inf)
     target.guidance = Guidance.STRAIGHT if is_near else Guidance.SEARCH

@@ -55,8 +55,7 @@ def _copy_nodes(agent: Planned, answer: Ints) -> None:
 def _goal_of(agent: Planned, answer: Ints) -> Vector:
     """Where the query left the goal open, the end of the path says which it is."""
     relation = agent.request.relation
-    backs_off = agent.destination.backs_off and relation != agent.target.relation
-    if relation <= Relation.WITHIN or backs_off or (relation == Relation.ANY_OF and len(answer)):
+    if relation <= Relation.WITHIN or (relation == Relation.ANY_OF and len(answer)):
         return complex(agent.request.world)
     last = len(answer) - 1
     return to_world(agent.profile, stand_at(agent.profile, answer[last])) if last >= 0 else NOWHERE

@@ -12,7 +12,6 @@ from navdemo.crowd.agents.profile_data import ProfileData, node_of, stand_at, to
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.tuning import SIGHT_RANGE
 from navdemo.crowd.orders.claims import Claims
-from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.requests import Planned, list_points_met
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
@@ -43,15 +42,8 @@ def _fill_nearby(agents: Agents[Planned], slots: Ints, rows: Table[NearbyRequest
         row.priority = request.priority
         row.distance = target.radius
         row.flees = request.relation == Relation.AWAY_FROM
-        draw = (agents[slots[i]].traits.number << 24) + request.target
-        destination = agents[slots[i]].destination
-        home = target.point
-        if destination.backs_off and destination.target == target.serial:
-            row.distance = tuning.BACK_OFF * min(destination.evictions, tuning.FURTHEST_BACK_OFF)
-            home = destination.point
-            draw += destination.evictions << 16
-        row.seed = draw
-        u, v = lattice_of(plane, home.real, home.imag)
+        row.seed = (agents[slots[i]].traits.number << 24) + request.target
+        u, v = lattice_of(plane, target.point.real, target.point.imag)
         column = int(min(max(u, 1), plane.stride - 2))
         line = int(min(max(v, 1), plane.rows - 2))
         row.place = request.node if (column, line) == (int(u), int(v)) else line * plane.stride + column

@@ -203,8 +203,7 @@ def fill_in(agents: Agents[Planned], slots: Ints, forms: Bytes) -> None:
         request.world = target.world
         is_returning = agent.destination.target == target.serial and agent.intent.state == Trip.RETURNING
         if is_returning and target.relation != Relation.WITHIN:
-            way_back = Relation.WITHIN if has_range(target) else Relation.POINT
-            request.relation = Relation.NEAR if agent.destination.backs_off else way_back
+            request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
             request.world = agent.path.world_goal
         is_there = request.relation == Relation.WITHIN and meets_target(agent)
         request.node = start if is_there else node_of(agent.profile, request.world)

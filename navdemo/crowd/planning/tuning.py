@@ -18,8 +18,6 @@ LEAST_SPARE = 8  # Searches for a better path that may always be in the queue at
 MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that no search is needed.
 
 # Rest
-BACK_OFF = 2.0  # Tiles, for each eviction, that one evicted in a passage strolls off before it returns...
-FURTHEST_BACK_OFF = 3  # ...for at most so many, or it would shove others far and wide.
 
 # Congestion. Delay is in tiles that an agent could have walked meanwhile.
 MARK_EVERY = 0.1  # Seconds between markings of the map.

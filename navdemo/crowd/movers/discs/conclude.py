@@ -18,6 +18,7 @@ from navdemo.crowd.movers.discs.predict import BLOCK, Scratch
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import ROUNDING, Avoider
 from navdemo.crowd.movers.discs.steering.landing import landing_of
+from navdemo.crowd.movers.discs.steering.lay_by import lay_by_of
 from navdemo.crowd.movers.walking.commit import commit, motion_of, turn_with_swerve
 from navdemo.crowd.movers.walking.cruise import cruise
 from navdemo.crowd.movers.walking.walk import integrate, is_in_room, slid
@@ -43,9 +44,9 @@ def _motion_of(agent: Avoider, dt: float) -> Motion:
         settles |= standing.settles
         standing.vacancy = 0j
         standing.settles = False
-    return motion_of(
-        agent, made_good, headway, seeks_room, settles, not steering.was_passed, steering.hemmed_in, vacancy
-    )
+    if steering.hemmed_in and agent.destination.keeps_place and not intent.walking:
+        vacancy = lay_by_of(agent)
+    return motion_of(agent, made_good, headway, seeks_room, settles, not steering.was_passed, vacancy)
 
 
 @subkernel

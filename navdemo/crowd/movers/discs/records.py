@@ -120,7 +120,7 @@ class Steering(Record):
     settles: bool
     insists: bool
     was_passed: bool  # By one on an errand, since it came to rest.
-    hemmed_in: bool  # As in `Motion`.
+    hemmed_in: bool  # It has been shoved along a passage since then.
 
 
 class Standing(Record):

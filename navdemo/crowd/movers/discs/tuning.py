@@ -142,6 +142,12 @@ SHUT_OUT_REACH = 4.0  # ...if it has fewer tiles than this to go.
 MOST_MOVES_UP = 8  # That get it no nearer.
 NEW_CLUSTER = 2.0  # Cells further off than it has been, from which it starts afresh.
 
+# Changing places in a passage
+LONGEST_PASSAGE = 24  # Cells that it follows one for, to find its end.
+BEND = -0.5  # The cosine of the sharpest turn that it follows.
+LAY_BY = 1  # Cells beyond that end to which it backs off, and one more for each eviction...
+FURTHEST_LAY_BY = 5  # ...up to this, or it would shove others far and wide.
+
 # Right of way. Priorities are seconds of seniority.
 TIE_BREAK = 0.01  # Seconds of seniority that tell apart those ordered together.
 INHERIT_TIME = 0.8  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.

@@ -8,6 +8,7 @@ from navdemo.crowd.agents.profile_data import dearest_from, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_GREED, DETOUR_NODES, DETOUR_REACH, TOUCHING
 from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
+from navdemo.crowd.movers.passages import NO_NODE, can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -18,7 +19,7 @@ from navdemo.crowd.movers.tiles.board import (
     is_shunned,
 )
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
-from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, pass_nodes, put_first
+from navdemo.crowd.movers.tiles.way import ahead, end_of, pass_nodes, put_first
 from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local

@@ -2,66 +2,31 @@
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit, signed
-from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY
+from navdemo.crowd.movers.passages import NO_NODE, count_exits, exits_of, is_passage, is_safe_step, safe_steps
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_barred, is_rested_on
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
-from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, can_step, end_of, place_on_way
-from navdemo.grid.moves import Moves
+from navdemo.crowd.movers.tiles.way import ahead, end_of, place_on_way
 from navdemo.search.successors import offset_of
-
-
-@subkernel
-def _is_safe_step(moves: Moves, node: int, end: int) -> bool:
-    return can_step(moves, node, end) and moves.cost[end] <= dearest_from(moves.cost[node])
-
-
-@subroutine
-def _exits(moves: Moves, node: int, before: int) -> tuple[int, int]:
-    """How many safe steps lead out of a node, counting to three, and a neighbour other than `before`."""
-    steps = int(moves.neighbour_mask[node])
-    count = 0
-    onward = NO_NODE
-    while steps and count < 3:
-        end = node + offset_of(moves.stride, lowest_bit(steps))
-        steps &= steps - 1
-        if _is_safe_step(moves, node, end):
-            count += 1
-            onward = onward if end == before else end
-    return count, onward
-
-
-@subkernel
-def is_passage(moves: Moves, node: int) -> bool:
-    """The corner of a room is none."""
-    count, one = _exits(moves, node, NO_NODE)
-    if count != 2:
-        return count < 2
-    other = _exits(moves, node, one)[1]
-    across = one + other - node
-    return across == node or not (_is_safe_step(moves, one, across) and _is_safe_step(moves, other, across))
 
 
 @subroutine
 def _free_exits(
     board: Board, agents: Agents[TileWalker], slot: int, node: int, before: int
 ) -> tuple[int, int]:
-    """Like `_exits`, but for those that nobody could be pushed into: one is barred, or a full dead end."""
+    """Like `exits_of`, without those that nobody could be pushed into: one is barred, or a full dead end."""
     moves = agents.profile.moves
-    steps = int(moves.neighbour_mask[node])
-    count = 0
-    onward = NO_NODE
-    while steps and count < 3:
-        end = node + offset_of(moves.stride, lowest_bit(steps))
-        steps &= steps - 1
-        if end == before or (
-            _is_safe_step(moves, node, end) and not _is_full(board, agents, slot, end, node)
-        ):
-            count += 1
-            onward = onward if end == before else end
-    return count, onward
+    steps = untried = int(moves.neighbour_mask[node])
+    safe = safe_steps(moves, node)
+    while untried:
+        step = lowest_bit(untried)
+        untried &= untried - 1
+        end = node + offset_of(moves.stride, step)
+        if end != before and (not safe >> step & 1 or _is_full(board, agents, slot, end, node)):
+            steps &= ~(1 << step)
+    return count_exits(moves, node, steps, before)
 
 
 @subkernel
@@ -69,7 +34,7 @@ def _is_full(board: Board, agents: Agents[TileWalker], slot: int, node: int, bef
     for _ in range(tuning.PASSAGE_SIGHT):
         if is_barred(board, agents, slot, node):
             return True
-        count, onward = _exits(agents.profile.moves, node, before)
+        count, onward = exits_of(agents.profile.moves, node, before)
         if count != 2 or not is_rested_on(board, agents, node):
             return count < 2 and is_rested_on(board, agents, node)
         before = node
@@ -99,7 +64,7 @@ def must_swap(board: Board, agents: Agents[TileWalker], slot: int, other: TileWa
     other_next = ahead(other, 0)
     while ahead(agent, count) != NO_NODE:
         node = ahead(agent, count)
-        if count and not _is_safe_step(agent.profile.moves, before, node):  # Nobody is pushed on from there.
+        if count and not is_safe_step(agent.profile.moves, before, node):  # Nobody is pushed on from there.
             break
         if count == tuning.PASSAGE_SIGHT or _free_exits(board, agents, slot, node, before)[0] > 2:
             return False

@@ -9,6 +9,7 @@ from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY, SLOWER
 from navdemo.crowd.following.records import RightOfWay
+from navdemo.crowd.movers.passages import NO_NODE
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -21,7 +22,7 @@ from navdemo.crowd.movers.tiles.board import (
     moves_up,
 )
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
-from navdemo.crowd.movers.tiles.way import NO_NODE, ahead, end_of, make_home, place_on_way
+from navdemo.crowd.movers.tiles.way import ahead, end_of, make_home, place_on_way
 from navdemo.search.local_search import step_between
 from navdemo.search.successors import ALONG_U, offset_of
 

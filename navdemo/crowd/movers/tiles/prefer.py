@@ -12,6 +12,7 @@ from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
 from navdemo.crowd.following.ranges import cells_from_goal, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
+from navdemo.crowd.movers.passages import NO_NODE, can_step, is_passage
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -26,17 +27,9 @@ from navdemo.crowd.movers.tiles.board import (
     moves_up,
 )
 from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
-from navdemo.crowd.movers.tiles.passages import is_passage, meets_oncoming, must_swap
+from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
-from navdemo.crowd.movers.tiles.way import (
-    NO_NODE,
-    ahead,
-    can_step,
-    end_of,
-    follow_step,
-    make_home,
-    take_up_path,
-)
+from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
 from navdemo.search.successors import offset_of
 
 

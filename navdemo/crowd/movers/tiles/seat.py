@@ -8,10 +8,11 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.records import Footing
+from navdemo.crowd.movers.passages import NO_NODE, can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
-from navdemo.crowd.movers.tiles.way import NO_NODE, can_step, make_home
+from navdemo.crowd.movers.tiles.way import make_home
 from navdemo.grid.walls.sweep import cell_under
 from navdemo.search import local_search as local
 

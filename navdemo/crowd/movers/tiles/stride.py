@@ -12,9 +12,10 @@ from navdemo.crowd.following.advance import advance
 from navdemo.crowd.following.corridor import LINK, held_node, way_between
 from navdemo.crowd.following.links import enter, glide, is_on_link, may_enter
 from navdemo.crowd.following.records import Follower, Footing, Motion
+from navdemo.crowd.movers.passages import NO_NODE
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
-from navdemo.crowd.movers.tiles.way import NO_NODE, ahead
+from navdemo.crowd.movers.tiles.way import ahead
 from navdemo.crowd.movers.turning import turn_body
 
 _INSTANT = 1e-9  # Seconds.
@@ -134,7 +135,6 @@ def _motion_of(agent: TileWalker) -> Motion:
         squeezing=False,
         is_manoeuvring=False,
         is_evicted=False,
-        is_hemmed_in=False,
     )
 
 

@@ -3,13 +3,10 @@
 Being pushed puts the cell that it left on the trail, so it finds its way back with no search.
 """
 
-from navdemo._kernel import subkernel, subroutine
-from navdemo.crowd.following.corridor import SQUEEZE, WALK, way_between
+from navdemo._kernel import subkernel
+from navdemo.crowd.movers.passages import NO_NODE, can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, Tile, TileWalker
-from navdemo.grid.moves import Moves
-
-NO_NODE = 0
 
 
 @subkernel
@@ -55,12 +52,6 @@ def put_first(agent: TileWalker, node: int) -> None:
             tile.trail[i] = tile.trail[i + 1]
     tile.trail[tile.trail_length] = node
     tile.trail_length += 1
-
-
-@subroutine
-def can_step(moves: Moves, node: int, end: int) -> bool:
-    way = way_between(moves, node, end) if end != NO_NODE and end != node else -1
-    return way in (WALK, SQUEEZE)
 
 
 @subkernel

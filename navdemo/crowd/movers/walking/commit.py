@@ -66,7 +66,6 @@ def motion_of(
     seeks_room: bool = False,
     has_settled: bool = False,
     is_evicted: bool = False,
-    is_hemmed_in: bool = False,
     vacancy: Vector = 0j,
 ) -> Motion:
     """After `commit`. The defaults are for one that nobody hinders."""
@@ -88,5 +87,4 @@ def motion_of(
         squeezing=predicted.squeezing,
         is_manoeuvring=is_turning and agent.body.velocity == predicted.velocity,
         is_evicted=is_evicted,
-        is_hemmed_in=is_hemmed_in,
     )
