@@ -27,10 +27,9 @@ def wedges(agent: Avoider, other: Avoider) -> bool:
 
 @subkernel
 def must_change_places(other: Avoider, agent: Avoider) -> bool:
-    """Whether `other` has arrived, and moves up or goes back to a place beyond that of `agent`."""
-    theirs = other.destination
-    is_swapped = dot(other.body.position - agent.body.position, theirs.point - agent.destination.point) < 0
-    return bool(theirs.vacancy != 0 or (other.intent.state == Trip.RETURNING and is_swapped))
+    """Whether `other` is bound for a place beyond that of `agent`, which rests in its way."""
+    place = other.destination.point if other.destination.backs_off else other.corridor.end
+    return dot(other.body.position - agent.body.position, place - agent.destination.point) < 0
 
 
 @subkernel

@@ -135,7 +135,6 @@ def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: floa
             tuning.WALLED_HASTE * age if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
         )
     steering.direction = way
-    steering.hemmed_in |= agent.boundary.narrow or seen.narrow
     steering.priority = other.signal.priority - _DEFERENCE
     steering.yield_time = tuning.YIELD_TIME
     steering.priority_left = other.signal.priority_left - dt if seen.gives_way else tuning.INHERIT_TIME
