@@ -141,15 +141,15 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
     intent.awake = intent.calm <= tuning.SLEEP_TIME + time or is_turning
 
     fell_short = norm(destination.rest - destination.point) > tuning.RETURN_DISTANCE
-    place = destination.point if destination.evictions < tuning.MOST_RETRIES else destination.rest
-    is_far = norm(place - here) > tuning.RETURN_DISTANCE
+    is_far = norm(destination.point - here) > tuning.RETURN_DISTANCE
     is_nudged = intent.has_range and not is_far and here != destination.rest  # A range's edge has no leeway.
     is_off = intent.calm >= tuning.RETURN_TIME and (is_far or is_nudged) and not is_in_range(agent)
     insists = right_of_way == RightOfWay.INSISTING
     if intent.state == Trip.ARRIVED and destination.keeps_place and (is_off or insists):
         is_evicted = motion.is_evicted or insists
         destination.evictions = destination.evictions + 1 if is_evicted or fell_short or is_nudged else 0
-        most = tuning.MOST_RETRIES if intent.has_range else tuning.MOST_EVICTIONS
+        is_hopeless = intent.has_range or (fell_short and not is_evicted)
+        most = tuning.MOST_RETRIES if is_hopeless else tuning.MOST_EVICTIONS
         destination.keeps_place = agent.visit.is_due = destination.evictions < most
         is_out_of_order = is_evicted and motion.vacancy != 0
         destination.backs_off = destination.keeps_place and is_out_of_order and not intent.has_range

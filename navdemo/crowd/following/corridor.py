@@ -7,7 +7,7 @@ from navdemo._kernel.vectors import Vector, dot, norm
 from navdemo.crowd.agents.edits import BLOCK, is_dearer_near
 from navdemo.crowd.agents.profile_data import stand_at
 from navdemo.crowd.following.records import Routed, Walker
-from navdemo.crowd.following.tuning import HELD_OFF
+from navdemo.crowd.following.tuning import HELD_OFF, LINK_REACH, SHUT_OUT
 from navdemo.grid.moves import ONE_FREE, Moves
 from navdemo.grid.walls.slide import off_edge
 from navdemo.grid.walls.sweep import can_pass, crosses_edge
@@ -139,7 +139,9 @@ def covers_steer_target(agent: Walker) -> bool:
     is_hindered = agent.surroundings.jostled or (
         agent.surroundings.contacts > 0 and intent.stuck_time > HELD_OFF
     )
-    if not is_hindered or norm(intent.steer_target - agent.body.position) > agent.traits.radius:
+    is_shut_out = intent.stuck_time > SHUT_OUT and makes_for_link(agent)  # One may rest on the entry.
+    reach = agent.traits.radius + (LINK_REACH if is_shut_out else 0.0)
+    if not is_hindered or norm(intent.steer_target - agent.body.position) > reach:
         return False
     is_walk = intent.corner < agent.corridor.last and agent.profile.nodes[intent.corner].onward == WALK
     return bool(intent.waypoint == intent.corner and not (is_walk or intent.detour_left))

@@ -30,12 +30,14 @@ STALLED = 0.35  # Below this progress an agent is held up.
 STOPPED = 0.1  # Below this it is going nowhere.
 PRESSED = 0.5  # With less progress, one that covers its goal has reached that.
 HELD_OFF = 0.5  # Seconds stuck beside others, after which it counts as pressed.
+SHUT_OUT = 1.5  # Seconds stuck after which it enters a link...
+LINK_REACH = 0.6  # ...from so many more tiles off.
 
 # Rest
 SLEEP_TIME = 0.5  # Seconds of calm after which an agent is skipped.
 DOZE_TIME = 0.35  # The calm to which a passer-by rouses it, so that it soon sleeps again.
 RETURN_TIME = 0.3  # Seconds of calm before it goes back to its goal...
 RETURN_DISTANCE = 0.15  # ...if it is these tiles off that.
-MOST_RETRIES = 3  # Evictions after which it makes do with the nearest that it got to its goal.
+MOST_RETRIES = 3  # Evictions after which it gives up a place that it has never quite reached.
 MOST_EVICTIONS = 16  # Two in a passage, in the wrong order for their goals, would never be done.
 MOVE_UP_PATIENCE = 1.5  # Seconds stuck after which it gives up a vacancy.

@@ -165,7 +165,6 @@ PINCHED = 0.01  # With less progress, one is held fast and not just in a queue.
 BESIDE = 0.6  # The cosine of the bearing beyond which it is neither ahead nor behind.
 YIELD_TIME = 0.2  # Seconds for which one meeting makes it give way.
 OWN_SIDE = 0.7  # How strongly one that yields prefers its own right, so that jams sort into lanes.
-RETRACE = -0.3  # It backs along its route, if that has more than this cosine with the way from the other.
 RESTING_RETREAT = 0.2  # One at rest mostly steps aside: driven ahead, it would have to come back past.
 LEAST_RETREAT = 0.1  # A shorter vector gives no way to back out by.
 DEAD_END_TIME = 2.0  # Seconds without room to give way, after which it is the other's turn.

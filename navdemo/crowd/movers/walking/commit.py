@@ -39,9 +39,11 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         turn_body(agent, unit(point - agent.crossing.start), dt)
     elif predicted.heading:  # A wall takes the speed that it stops. In a press that would stall every queue.
         body.heading = predicted.heading
+        speed = norm(body.velocity)
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
-        is_stopped = made_good < tuning.UNCHECKED * norm(body.velocity) and not agent.surroundings.contacts
-        body.velocity = body.heading * made_good if is_stopped else body.velocity
+        if made_good < tuning.UNCHECKED * speed and not agent.surroundings.contacts:
+            # A share of its top speed: one of its present speed would compound with the frame rate.
+            body.velocity = body.heading * min(speed, max(intent.speed, speed) * made_good / speed)
     elif is_deflected and not agent.traits.is_vehicle:
         body.velocity = body.step * (1 / dt)
         turn_with_swerve(body, intent.speed, dt)

@@ -11,7 +11,7 @@ from navdemo.search.successors import offset_of
 
 
 @subkernel
-def _step_towards(agent: Avoider, node: int, heading: Vector) -> int:
+def step_towards(agent: Avoider, node: int, heading: Vector) -> int:
     """The neighbour that lies most nearly that way, and not behind. Or `NO_NODE`."""
     profile = agent.profile
     best = NO_NODE
@@ -42,14 +42,14 @@ def lay_by_of(agent: Avoider) -> Vector:
     for _ in range(tuning.LONGEST_PASSAGE):
         if not is_passage(profile.moves, node):
             break
-        end = _step_towards(agent, node, heading)
+        end = step_towards(agent, node, heading)
         if end == NO_NODE:
             return 0j
         heading = unit(stand_at(profile, end) - stand_at(profile, node))
         node = end
     heading *= unit(complex(1.0, 1.0 if destination.evictions % 2 else -1.0))  # Off the others' way.
     for _ in range(min(tuning.LAY_BY + destination.evictions, tuning.FURTHEST_LAY_BY)):
-        end = _step_towards(agent, node, heading)
+        end = step_towards(agent, node, heading)
         if end == NO_NODE or is_passage(profile.moves, end):
             break
         node = end

@@ -2,15 +2,18 @@
 
 from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo.crowd.agents.profile_data import node_under, stand_at
 from navdemo.crowd.agents.records import IMMOVABLE
 from navdemo.crowd.agents.tuning import HEAVY, LONG_PATIENCE, TOUCHING
-from navdemo.crowd.following.corridor import WALK, nearest_node, point_of, remaining_of
+from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.ranges import is_in_range
 from navdemo.crowd.following.records import Trip
-from navdemo.crowd.following.tuning import BACKTRACK, STALLED, STOPPED
+from navdemo.crowd.following.tuning import STALLED, STOPPED
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.boundary import along_wall
 from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence
+from navdemo.crowd.movers.discs.steering.lay_by import step_towards
+from navdemo.crowd.movers.passages import is_passage
 from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.sweep import can_pass
 
@@ -156,25 +159,17 @@ def _has_way(agent: Avoider, direction: Vector) -> bool:
 
 
 @subkernel
-def _way_back(agent: Avoider) -> Vector:
-    """Along its own route, which knows the bends of a passage. Or 0, where that began."""
-    first = max(agent.intent.passed - BACKTRACK, agent.corridor.passed)
-    while first < agent.intent.passed and agent.profile.nodes[first].onward != WALK:
-        first += 1
-    index = nearest_node(agent, min(first, agent.intent.waypoint), agent.intent.waypoint) - 1
-    if index < first or agent.profile.nodes[index].onward != WALK:
-        return 0j
-    return unit(point_of(agent, index) - agent.body.position)
-
-
-@subkernel
 def way_aside(agent: Avoider, other: Presence, away: Vector) -> tuple[Vector, bool]:
     """Out of the other's way or, where there is no room, back before it. Also whether that is walled off."""
     boundary = agent.boundary
     walking = agent.intent.walking
-    retrace = _way_back(agent) if walking and boundary.narrow else 0j
-    if retrace and dot(retrace, away) > tuning.RETRACE:
-        return retrace, False
+    profile = agent.profile
+    node = node_under(profile, agent.body.position)
+    is_single_file = 4 * max(agent.traits.radius, other.radius) > 1
+    if is_single_file and is_passage(profile.moves, node):
+        onward = step_towards(agent, node, away)
+        if onward:
+            return unit(stand_at(profile, onward) - agent.body.position), False
     aside = other.direction * 1j
     keeps_right = walking and agent.intent.futile_time < tuning.INSIST_TIME  # That may lead across the other.
     side = 1.0 if dot(aside, away) >= tuning.OWN_SIDE * keeps_right else -1.0
