@@ -70,8 +70,9 @@ def show(agent: Avoider) -> None:
     presence = agent.presence
     intent = agent.intent
     steering = agent.steering
-    is_heavy = agent.traits.mass == IMMOVABLE
-    is_fixed = intent.speed == 0 or intent.footing != Footing.CLEAR or (is_heavy and not intent.walking)
+    is_rolling = intent.walking or (agent.traits.is_vehicle and agent.body.velocity != 0)
+    is_parked = agent.traits.mass == IMMOVABLE and not is_rolling
+    is_fixed = intent.speed == 0 or intent.footing != Footing.CLEAR or is_parked
     presence.look_in *= presence.awake
     presence.position = agent.body.position
     presence.velocity = agent.body.velocity * (agent.destination.is_in_motion or not intent.halted)

@@ -150,6 +150,7 @@ FURTHEST_LAY_BY = 5  # ...up to this, or it would shove others far and wide.
 
 # Right of way. Priorities are seconds of seniority.
 TIE_BREAK = 0.01  # Seconds of seniority that tell apart those ordered together.
+FOLLOWERS_DEFER = 100.0  # So that they never shut their own leader in.
 INHERIT_TIME = 0.8  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.
 HEAVIER = 2.0  # The ratio of masses that decides who gives way.
 HELD = 0.08  # In the open it gives way with less progress than this...

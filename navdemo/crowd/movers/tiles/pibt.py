@@ -37,16 +37,16 @@ _IN_THE_WAY = 256
 
 
 @subkernel
-def _crosses(board: Board, agents: Agents[TileWalker], one: int, other: int) -> bool:
-    """Whether someone steps, or is about to, from either of two nodes to the other."""
+def _crossing(board: Board, agents: Agents[TileWalker], one: int, other: int) -> int:
+    """The access to a diagonal, given who steps or is about to between the two nodes beside it."""
     for node, end in (one, other), (other, one):
         leaver = leaver_of(board, agents, node)
         holder = holder_of(board, agents, node)
-        if (leaver != NOBODY and agents[leaver].tile.node == end) or (
-            holder != NOBODY and agents[holder].tile.choice == end
-        ):
-            return True
-    return False
+        if leaver != NOBODY and agents[leaver].tile.node == end:
+            return _BUSY
+        if holder != NOBODY and agents[holder].tile.choice == end:  # In this very push, so waiting is no use.
+            return _SHUT
+    return _OPEN
 
 
 @subkernel
@@ -56,8 +56,10 @@ def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, nod
     holder = holder_of(board, agents, node)
     leaver = leaver_of(board, agents, node)
     is_diagonal = 4 <= step < _BY_LINK and not agents.profile.ground.plane.hexagonal
-    if is_diagonal and _crosses(board, agents, tile.node + ALONG_U[step], node - ALONG_U[step]):
-        return _BUSY
+    if is_diagonal:
+        access = _crossing(board, agents, tile.node + ALONG_U[step], node - ALONG_U[step])
+        if access != _OPEN:
+            return access
     if holder == NOBODY:
         return _BUSY if leaver != NOBODY and agents[leaver].tile.by_link else _OPEN
     if holder == board.stack[0]:  # A ring of three or more can turn.

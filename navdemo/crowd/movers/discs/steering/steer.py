@@ -83,6 +83,7 @@ def _age_priority(agent: Avoider, dt: float) -> None:
     if steering.target != destination.target:
         # The oldest target has right of way, so nobody waits for ever.
         steering.own_priority = -destination.since + tuning.TIE_BREAK * jitter_of(agent)
+        steering.own_priority -= tuning.FOLLOWERS_DEFER * destination.moving
         steering.target = destination.target
         steering.circling = 0.0
         steering.orbit = 0
@@ -99,8 +100,7 @@ def _age_priority(agent: Avoider, dt: float) -> None:
         steering.orbit = 0
     steering.circling += dt * (steering.bias == tuning.ROUND_CLUSTER or steering.orbit != 0)
     is_in_corner = agent.boundary.other_gap < tuning.BY_WALL and not narrow  # Shuffling there is no progress.
-    is_stopped = steering.yield_time > 0 and (intent.progress < STOPPED or is_in_corner)
-    is_cornered = is_stopped and (intent.walking or destination.keeps_place)
+    is_cornered = steering.yield_time > 0 and (intent.progress < STOPPED or is_in_corner)
     steering.cornered = (
         steering.cornered + dt if is_cornered else max(steering.cornered - tuning.RELIEF * dt, 0.0)
     )
