@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import NOWHERE
+from navdemo._kernel.vectors import NOWHERE, norm
 from navdemo.crowd.agents.profile_data import to_world, world_offset
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Status
 from navdemo.crowd.following.advance import Ending, ending_of
@@ -11,7 +11,7 @@ from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.ranges import is_with_leader
 from navdemo.crowd.following.records import Follower, Trip
-from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIME
+from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIME, STOPPED
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
 
@@ -44,6 +44,7 @@ def status_of(agent: Reported) -> Status:
         if not agent.target.moving or is_with_leader(agent):
             return Status.ARRIVED
         is_moving_up = agent.intent.walking and agent.intent.stuck_time < RETURN_TIME
+        is_moving_up &= norm(agent.body.velocity) > STOPPED * agent.intent.speed
         return Status.MOVING if is_moving_up else Status.BLOCKED
     if ending_of(agent) == Ending.FAILURE:
         return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH

@@ -22,6 +22,7 @@ from navdemo.grid.walls.sweep import (
 
 _MOST_PUSHES = 5  # Two do for an inner corner. The rest are for a disc that comes to rest on two outer ones.
 _STRIDE = 0.9  # The share of its radius that a disc slides at once, so that it passes through no wall.
+_MOST_STRETCH = 1.2  # That being pushed round a corner gives a stride. It must not gain speed by that.
 _STOPPED = 0.01  # The share of a stride under which it has met a wall head on.
 
 
@@ -87,6 +88,9 @@ def slide(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
             point = off_edge(ground, point)
             stride = _short_of_edges(ground, point, by, radius)
         end, fits = clear_of_walls(ground, point + stride, radius, NO_WAY)
+        if end != point + stride and norm(stride) < norm(end - point) < _MOST_STRETCH * norm(stride):
+            share = dot(stride, stride) / dot(end - point, end - point)
+            end, fits = clear_of_walls(ground, point + stride * share, radius, NO_WAY)
         fits = fits and not (end != point + stride and crosses_edge(ground, point, end))
         if not fits or dot(end - point, by) < _STOPPED * dot(by, by):
             return end if fits else point

@@ -6,6 +6,7 @@ from navdemo._kernel import Ints, Record, Table, subkernel
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import are_opposed
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
+from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.ranges import goal_of
 from navdemo.crowd.following.records import Footing, Trip
 from navdemo.crowd.movers.tiles import tuning
@@ -61,6 +62,18 @@ def is_leader_of(agent: TileWalker, other: TileWalker) -> bool:
     if not destination.moving or other.tile.path:
         return False
     return bool(cell_under(agent.profile.ground, destination.centre) == other.tile.node)
+
+
+@subkernel
+def keeps_file(agent: TileWalker) -> bool:
+    """Whether it is close behind a leader on the move. To overtake or push its fellows would be to weave."""
+    return bool(agent.destination.is_in_motion and remaining_of(agent) < tuning.FILE)
+
+
+@subkernel
+def trails_with(agent: TileWalker, other: TileWalker) -> bool:
+    is_fellow = other.destination.is_in_motion and other.destination.centre == agent.destination.centre
+    return is_fellow and keeps_file(agent) and other.tile.next != agent.tile.node
 
 
 @subkernel

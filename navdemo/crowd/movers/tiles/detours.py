@@ -100,6 +100,7 @@ def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, 
     moves = agents.profile.moves
     own = agent.tile.node
     is_barring = False
+    has_tried = agent.tile.path != 0 or agent.tile.shoves >= tuning.MOST_SHOVES
     steps = local.steps_within(board.search, moves, node, own, DETOUR_REACH)
     while steps:
         step, end, steps = local.take_step(moves, node, steps)
@@ -109,7 +110,8 @@ def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, 
         is_near = cells_from_goal(agent, stand_at(agents.profile, end)) <= farthest
         is_worth = local.cost_to(board.search, moves, node) + price <= tuning.DEAREST_HOLLOW * local.UNIT
         is_open = can_step(moves, node, end) and can_step(moves, end, node)
-        if is_near and is_worth and is_open and not is_shunned(board, agents, slot, end):
+        is_shut = is_shunned(board, agents, slot, end) if has_tried else is_barred(board, agents, slot, end)
+        if is_near and is_worth and is_open and not is_shut:
             local.relax(board.search, moves, node, step, price, 0)
     return is_barring
 

@@ -6,6 +6,7 @@ stand decide or are pushed.
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
+from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY, SLOWER
 from navdemo.crowd.following.records import RightOfWay
@@ -18,14 +19,17 @@ from navdemo.crowd.movers.tiles.board import (
     is_firm,
     is_leader_of,
     is_standing,
+    keeps_file,
     leaver_of,
     moves_up,
+    trails_with,
 )
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.way import ahead, end_of, make_home, place_on_way
 from navdemo.search.local_search import step_between
 from navdemo.search.successors import ALONG_U, offset_of
 
+_LAST = 1e9  # As a priority.
 _BY_LINK = 8  # As a step.
 _OPEN, _BUSY, _SHUT = range(3)  # A busy cell will open by itself.
 # What counts against a step, in rising order. A pushed agent must above all get off its pusher's way.
@@ -69,7 +73,7 @@ def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, nod
     is_fixed = is_firm(agents, slot, holder) or is_leader_of(agents[board.stack[0]], agents[holder])
     if is_fixed and is_standing(other):
         return _SHUT
-    if not other.is_ready:
+    if not other.is_ready or (depth == 0 and trails_with(agents[slot], agents[holder])):
         return _BUSY
     return _OPEN if other.turn != turn else _BUSY if other.waits else _SHUT
 
@@ -218,6 +222,8 @@ def _swap(board: Board, agents: Agents[TileWalker], root: int, turn: int, clock:
 def _priority_of(agents: Agents[TileWalker], slot: int) -> tuple[float, int]:
     """The least goes first. Those who are getting on in a passage are let out before others come in."""
     tile = agents[slot].tile
+    if keeps_file(agents[slot]):  # From the front, so that the whole file sets off at once.
+        return _LAST + norm(agents[slot].destination.centre - tile.position), agents[slot].traits.number
     is_leaving = tile.in_passage and tile.path != 0 and not gives_way(tile)
     return tile.since - PASSAGE_PRIORITY * is_leaving, agents[slot].traits.number
 

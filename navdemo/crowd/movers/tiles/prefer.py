@@ -24,6 +24,7 @@ from navdemo.crowd.movers.tiles.board import (
     is_rested_on,
     is_shunned,
     is_standing,
+    keeps_file,
     moves_up,
 )
 from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
@@ -56,9 +57,8 @@ def _rank_steps(agent: TileWalker) -> None:
         is_safe = moves.cost[node] <= dearest and moves.neighbour_mask[node] >> (step ^ 2) & 1
         if (is_safe or node == next_node) and can_step(moves, tile.node, node):
             tile.allowed |= 1 << step
-            is_onward = node == next_node or (
-                node == ahead(agent, 1) or can_step(moves, node, ahead(agent, 1))
-            )
+            is_beside = node == ahead(agent, 1) or can_step(moves, node, ahead(agent, 1))
+            is_onward = node == next_node or (is_beside and not keeps_file(agent))
             tile.onward |= (is_onward and moves.cost[node] <= moves.cost[next_node]) << step
     tile.in_passage = is_passage(moves, tile.node)
     tile.next = next_node

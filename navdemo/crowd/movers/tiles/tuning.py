@@ -21,4 +21,5 @@ SAME_GOAL = 0.5  # Tiles between two that count as one.
 ON_GOAL = 0.6  # Cells from it, within which no other centre could be much nearer.
 SHUT_OUT_REACH = 8  # Tiles from a taken goal within which one that gets no further may settle.
 CLUSTER_REACH = 3  # Tiles beyond the far side of a range from which those in it count.
+FILE = 8  # Tiles behind a leader on the move within which followers keep in file.
 LOOK_AGAIN = 0.3  # Seconds after a search for a way round has failed.
