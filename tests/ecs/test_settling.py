@@ -132,3 +132,37 @@ def test_two_who_enter_a_gap_abreast_do_not_stay_wedged():
     pair = [game.spawn((2.5, 4.5 + side * 0.3), goal=(8.5, 4.5 - side)) for side in (-1, 1)]
     game.run(8)
     assert [agent.status for agent in pair] == [Status.ARRIVED] * 2
+
+
+@pytest.mark.parametrize("depth", [2, 3, 4])
+@pytest.mark.parametrize("radius", [0.3, 0.45])
+def test_two_who_enter_a_dead_end_in_the_wrong_order_change_places(depth, radius):
+    game = Game(open_grid(14, 11))
+    game.grid.block([(x, y) for x in range(7, 8 + depth) for y in (4, 6)] + [(7 + depth, 5)])
+    first = game.spawn((6, 5), goal=(7, 5), radius=radius)
+    last = game.spawn((2, 5), goal=(6 + depth, 5), radius=radius)
+    game.run(14)
+    assert [first.cell, last.cell] == [(7, 5), (6 + depth, 5)]
+    assert not any(game.crowd.velocities.any() for _ in game.frames(3))
+
+
+def test_one_who_rests_on_a_link_in_a_corner_does_not_shut_it():
+    game = Game(open_grid(9, 5))
+    game.grid.block([(4, y) for y in range(5)])
+    game.grid.add_link((0, 0), (6, 2), cost=1)
+    game.spawn((0, 0), goal=(0, 0), radius=0.4)
+    traveller = game.spawn((3, 3), goal=(8, 2), radius=0.4)
+    game.run(8)
+    assert traveller.cell == (8, 2)
+
+
+@pytest.mark.parametrize(("count", "distance"), [(2, 2), (3, 1.5), (5, 2)])
+def test_a_party_on_tiles_keeps_in_file_at_its_leaders_pace(count, distance):
+    game = Game(open_grid(50, 11), avoidance="tiles")
+    leader = game.spawn((8, 5), goal=(48, 5), speed=3)
+    party = [game.spawn((6 - place, 5), speed=6) for place in range(count)]
+    for member in party:
+        member.follow(game.entity[leader], distance=distance)
+    game.run(2)
+    velocities = [member.velocity for _ in game.frames(8) for member in party]
+    assert np.allclose(velocities, (3, 0), atol=0.5)

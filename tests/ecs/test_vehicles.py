@@ -137,3 +137,14 @@ def test_face_leaves_an_order_alone():
     game.run(1)
     assert (agent.heading, agent.status, agent.order) == (pytest.approx((-1, 0)), Status.ARRIVED, "go_to")
     assert game.arrived == [entity for entity, _ in esper.get_component(navdemo.Agent)]
+
+
+def test_scraping_a_corner_costs_it_as_much_time_at_any_frame_rate():
+    times = []
+    for hz in 30, 60, 240:
+        esper.switch_world(f"at {hz} Hz")
+        game = Game(open_grid(8, 10, diagonals="never"))
+        game.grid.block([(1, 7)])
+        cart = game.spawn((0, 9), goal=(2, 6), speed=2, acceleration=8, turn_rate=2)
+        times.append(next(frame for frame in game.frames(9, 1 / hz) if cart.status == Status.ARRIVED) / hz)
+    assert max(times) < 1.1 * min(times)

@@ -17,7 +17,11 @@ def test_every_order_keeps_its_promises(mode, seed):
 
 
 @pytest.mark.parametrize(
-    "seed", kept(372, 490, 579, 849, 1667, 1751, 2009, 2737, 2833, 3020, 3135, 3495, 3598)
+    "seed",
+    [
+        *kept(372, 490, 579, 849, 1667, 1751, 2009, 2737, 2833, 3020, 3135, 3495, 3598),
+        *kept(50313, 50381, 50585, 50751, 50875, 51447, 51865, 60949),
+    ],
 )
 def test_games_that_once_broke_one(seed):
     assert checks.broken_promises(draw_game(seed)) == []

@@ -222,9 +222,9 @@ def _swap(board: Board, agents: Agents[TileWalker], root: int, turn: int, clock:
 def _priority_of(agents: Agents[TileWalker], slot: int) -> tuple[float, int]:
     """The least goes first. Those who are getting on in a passage are let out before others come in."""
     tile = agents[slot].tile
-    if keeps_file(agents[slot]):  # From the front, so that the whole file sets off at once.
-        return _LAST + norm(agents[slot].destination.centre - tile.position), agents[slot].traits.number
     is_leaving = tile.in_passage and tile.path != 0 and not gives_way(tile)
+    if keeps_file(agents[slot]) and not is_leaving:  # From the front, so that a whole file sets off at once.
+        return _LAST + norm(agents[slot].destination.centre - tile.position), agents[slot].traits.number
     return tile.since - PASSAGE_PRIORITY * is_leaving, agents[slot].traits.number
 
 
@@ -247,7 +247,8 @@ def _sort_by_priority(agents: Agents[TileWalker], slots: Ints) -> None:
 def grant_steps(board: Board, agents: Agents[TileWalker], count: int, turn: int, clock: float) -> None:
     """For the first `count` deciders. `turn` is a number that this round alone has."""
     _sort_by_priority(agents, board.deciders[:count])
-    for slot in board.deciders[:count]:
+    for rank in range(count):
+        slot = board.deciders[rank]
         tile = agents[slot].tile
         if tile.turn != turn:
             has_moved, is_busy = (
@@ -256,6 +257,6 @@ def grant_steps(board: Board, agents: Agents[TileWalker], count: int, turn: int,
                 else _push(board, agents, slot, turn, clock)
             )
             if not (has_moved or is_busy):  # Nothing can be done for it, so it is the others' turn.
-                tile.since = clock + 1e-6
+                tile.since = clock + 1e-6 * (2 - rank / count)  # Of two who fail together, it goes last.
                 tile.shoves = tile.shoves if tile.path else min(tile.shoves + 1, tuning.MOST_SHOVES)
                 tile.right_of_way = RightOfWay.GIVING_WAY

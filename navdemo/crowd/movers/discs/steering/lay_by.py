@@ -29,7 +29,7 @@ def step_towards(agent: Avoider, node: int, heading: Vector) -> int:
 
 @subroutine
 def lay_by_of(agent: Avoider) -> Vector:
-    """Open ground that it comes to if it goes back to its place and walks on. Or 0, if that is a dead end.
+    """A place past the passage's end, if it goes back to its own and walks on. Or 0, in a dead end.
 
     On its way there it drives out whoever belongs further in, and they are back before it is.
     """
@@ -47,10 +47,10 @@ def lay_by_of(agent: Avoider) -> Vector:
             return 0j
         heading = unit(stand_at(profile, end) - stand_at(profile, node))
         node = end
-    heading *= unit(complex(1.0, 1.0 if destination.evictions % 2 else -1.0))  # Off the others' way.
+    heading *= unit(complex(1.0, 1.5 if destination.evictions % 2 else -1.5))  # Off the others' way.
     for _ in range(min(tuning.LAY_BY + destination.evictions, tuning.FURTHEST_LAY_BY)):
         end = step_towards(agent, node, heading)
-        if end == NO_NODE or is_passage(profile.moves, end):
+        if end == NO_NODE:
             break
         node = end
     return stand_at(profile, node)
