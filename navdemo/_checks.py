@@ -14,14 +14,15 @@ Point: TypeAlias = tuple[float, float]
 
 # Far beyond any game, and small enough that squares and sums stay finite.
 LARGEST = 1e15
+_PLAIN = frozenset((float, int))
 
 
 def number(value: Any, name: str, *, least: float = -LARGEST) -> float:
     """A finite real of at least `least`."""
-    if type(value) is float and least <= value <= LARGEST:
-        return value
+    if type(value) in _PLAIN and least <= value <= LARGEST:
+        return value * 1.0  # type: ignore[no-any-return]
     real: Any = value.item() if isinstance(value, np.generic) else value  # LARGEST overflows a float16.
-    if type(real) not in (float, int) and not isinstance(value, numbers.Real):
+    if type(real) not in _PLAIN and not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
     if not least <= real <= LARGEST:
         raise ValueError(f"{name} must be from {least:g} to {LARGEST:g}, not {reprlib.repr(value)}")
@@ -55,7 +56,9 @@ def flag(value: Any, name: str) -> bool:
 
 def point(value: Any, name: str) -> Point:
     """Two finite numbers."""
-    x, y = _pair(value, name)
+    x, y = value if type(value) is tuple and len(value) == 2 else _pair(value, name)
+    if type(x) is float is type(y) and -LARGEST <= x <= LARGEST and -LARGEST <= y <= LARGEST:
+        return x, y
     return number(x, name), number(y, name)
 
 

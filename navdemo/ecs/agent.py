@@ -3,26 +3,34 @@
 import copy
 import math
 import weakref
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
 import esper
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
-from navdemo._kernel.vectors import pair, unit
 from navdemo.crowd import orders
 from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
 from navdemo.crowd.agents.records import Status
-from navdemo.crowd.orders.target import Order
 from navdemo.ecs.components import component_of, kinds_of
+from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.handle import Followed, Handle
 from navdemo.grid import Link, Profile
 from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
 
 _STATUSES = tuple(Status)
+# A game reads these of every agent in every frame, so they go straight to its memory.
+_Reader: TypeAlias = Callable[[Any, int], Point]
+_POSITION: _Reader = FIELDS["position"].unpack
+_VELOCITY: _Reader = FIELDS["velocity"].unpack
+_HEADING: _Reader = FIELDS["heading"].unpack
+_GOAL: _Reader = FIELDS["goal"].unpack
+_REMAINING: _Reader = FIELDS["remaining"].unpack
+_STATUS = FIELDS["status"].offset
+_FACING = FIELDS["facing"].offset
 
 
 class Agent:
@@ -54,15 +62,16 @@ class Agent:
     ) -> None:
         self._handle = Handle(checked_profile(profile))
         self.speed = speed
-        self.priority = priority
         if position is not None:
             self.position = position
         if radius is not None:
             self.radius = radius
         if mass is not None:
             self.mass = mass
-        self.layers = layers
-        self.avoids = avoids
+        if (priority, layers, avoids) != (0, 1, -1):
+            self.priority = priority
+            self.layers = layers
+            self.avoids = avoids
         if team is not None:
             self.team = team
         if acceleration is not None or turn_rate is not None:
@@ -74,17 +83,19 @@ class Agent:
     @property
     def position(self) -> Point:
         """Its centre in the world. Assigning teleports it."""
-        return pair(complex(self._handle.read("position")))
+        handle = self._handle
+        return _POSITION(handle.shown, handle.shown_at)
 
     @position.setter
     def position(self, position: Point) -> None:
-        if (point := complex(*_checks.point(position, "position"))) != self._handle.read("position"):
-            self._handle.teleport(point)
+        handle = self._handle
+        if (point := _checks.point(position, "position")) != _POSITION(handle.shown, handle.shown_at):
+            handle.teleport(point)
 
     @property
     def speed(self) -> float:
         """World units a second. Nothing in the library moves an agent of speed 0."""
-        return float(self._handle.inbox["speed"])
+        return float(self._handle.read("speed"))
 
     @speed.setter
     def speed(self, speed: float) -> None:
@@ -98,7 +109,7 @@ class Agent:
     @radius.setter
     def radius(self, radius: float) -> None:
         self._handle.refit(self.profile, _checks.number(radius, "radius", least=0))
-        self._handle.inbox["has_default_radius"] = False
+        self._handle.change("has_default_radius", False)
 
     @property
     def mass(self) -> float | None:
@@ -112,7 +123,7 @@ class Agent:
     @property
     def team(self) -> int | None:
         """Agents of two teams never push or step aside for each other. None is everyone's friend."""
-        team = int(self._handle.inbox["team"])
+        team = self._handle.read("team")
         return None if team == NO_TEAM else team
 
     @team.setter
@@ -125,7 +136,7 @@ class Agent:
     @property
     def layers(self) -> int:
         """A 32-bit mask: `a` keeps clear of `b` when `a.avoids & b.layers`."""
-        return int(self._handle.inbox["layers"])
+        return int(self._handle.read("layers"))
 
     @layers.setter
     def layers(self, layers: int) -> None:
@@ -134,7 +145,7 @@ class Agent:
     @property
     def avoids(self) -> int:
         """A 32-bit mask of the `layers` that it keeps clear of."""
-        return int(self._handle.inbox["avoids"])
+        return int(self._handle.read("avoids"))
 
     @avoids.setter
     def avoids(self, avoids: int) -> None:
@@ -165,12 +176,12 @@ class Agent:
 
     @profile.setter
     def profile(self, profile: Profile | None) -> None:
-        self._handle.refit(checked_profile(profile), self._handle.inbox["radius"])
+        self._handle.refit(checked_profile(profile), self._handle.read("radius"))
 
     @property
     def priority(self) -> int:
         """Higher gets its routes first."""
-        return int(self._handle.inbox["priority"])
+        return int(self._handle.read("priority"))
 
     @priority.setter
     def priority(self, priority: int) -> None:
@@ -179,7 +190,8 @@ class Agent:
     @property
     def status(self) -> Status:
         """What it is doing, or why it stands still."""
-        return _STATUSES[int(self._handle.read("status"))]
+        handle = self._handle
+        return _STATUSES[handle.shown[handle.shown_at + _STATUS]]
 
     @property
     def order(self) -> str | None:
@@ -199,29 +211,32 @@ class Agent:
     @property
     def goal(self) -> Point | None:
         """Where its order leads now; None without an order, or until the place is chosen."""
-        goal = complex(self._handle.read("goal"))
-        return None if math.isnan(goal.real) else pair(goal)
+        goal = _GOAL(self._handle.shown, self._handle.shown_at)
+        return None if math.isnan(goal[0]) else goal
 
     @property
     def velocity(self) -> Point:
         """Its own walking, in world units a second. Pushes and jumps are not in it."""
-        return pair(self._world_vector("velocity"))
+        handle = self._handle
+        return _VELOCITY(handle.shown, handle.shown_at)
 
     @property
     def heading(self) -> Point:
         """The unit vector in which it faces. It is kept at rest."""
-        return pair(unit(self._world_vector("heading") or 1))
+        handle = self._handle
+        return _HEADING(handle.shown, handle.shown_at)
 
     @property
     def facing(self) -> int:
         """Which of the crowd's directions it shows, from 0 at +x towards +y. It does not flicker."""
-        return int(self._handle.read("facing"))
+        handle = self._handle
+        return handle.shown[handle.shown_at + _FACING]
 
     @property
     def remaining(self) -> float:
         """The distance left along its route: 0 once that is walked, and inf without one."""
-        geometry = self._handle.geometry
-        return float(self._handle.read("remaining")) * (geometry.tile if geometry else 1.0)
+        handle = self._handle
+        return _REMAINING(handle.shown, handle.shown_at)[0]
 
     @property
     def cell(self) -> Cell | None:
@@ -248,7 +263,8 @@ class Agent:
     def face(self, point: Point) -> None:
         """Turn a standing agent towards `point`, from the next frame. Its order is left alone."""
         gaze = complex(*_checks.point(point, "point"))
-        self._handle.write(gaze=gaze, faced=self._handle.inbox["faced"] + 1)
+        self._handle.write("gaze", gaze)
+        self._handle.write("faced", self._handle.read("faced") + 1)
 
     def go_to(
         self,
@@ -264,7 +280,7 @@ class Agent:
         With `closest`, a point that cannot be reached is approached as far as possible. With `in_sight`, it
         ends where it can also see the point.
         """
-        self._give(orders.go_to.order(point, within, closest, in_sight), queue)
+        self._handle.obey(orders.go_to.order(point, within, closest, in_sight), queue)
 
     def go_to_nearest(
         self, points: Iterable[Point], *, within: float = 0, claim: bool = False, queue: bool = False
@@ -273,61 +289,47 @@ class Agent:
 
         No two agents that `claim` hold one point. A claim lasts until the agent's next order or its deletion.
         """
-        self._give(orders.go_to_nearest.order(self._packed(points), within, claim), queue)
+        self._handle.obey(orders.go_to_nearest.order(self._packed(points), within, claim), queue)
 
     def flee(self, point: Point, *, distance: float, queue: bool = False) -> None:
         """Get `distance` away from `point`, as measured on foot."""
-        self._give(orders.flee.order(point, distance), queue)
+        self._handle.obey(orders.flee.order(point, distance), queue)
 
     def patrol(self, points: Iterable[Point], *, queue: bool = False) -> None:
         """Walk to each of `points` in turn, and round again. A leg with no route is skipped."""
-        self._give(orders.patrol.order(self._packed(points)), queue)
+        self._handle.obey(orders.patrol.order(self._packed(points)), queue)
 
     def follow(self, entity: int, *, distance: float, queue: bool = False) -> None:
         """Stay within `distance` and in sight of an entity that has an `Agent` or the position component."""
         order = orders.follow.order(entity, distance)
-        if self._handle.state and order.leader == self._handle.inbox["entity"]:
+        if self._handle.state and order.leader == self._handle.read("entity"):
             raise ValueError(f"entity {entity} cannot follow itself")
         is_repeat = order == self._handle.order and self._handle.state and not queue
-        self._give(order, queue)
+        self._handle.obey(order, queue)
         if not is_repeat or self._handle.registry.world != esper.current_world:
             note_leader(self._handle, int(entity))
 
     def wander(self, *, distance: float, queue: bool = False) -> None:
         """Stroll between random places within `distance` of where it is now."""
-        self._give(orders.wander.order(distance), queue)
+        self._handle.obey(orders.wander.order(distance), queue)
 
     def stop(self) -> None:
         """Drop the order and those queued, and stand still."""
-        self._give(orders.stop.ORDER)
+        self._handle.obey(orders.stop.ORDER)
 
     def _packed(self, points: Iterable[Point]) -> bytes:
         self._handle.points = self._handle.points.updated(points)
         return self._handle.points.packed
 
-    def _give(self, order: Order, queue: bool = False) -> None:
-        if queue:
-            return self._handle.enqueue(order)
-        self._handle.clear_queue()
-        if order == self._handle.order:
-            self._handle.repeat()
-        else:
-            self._handle.give(order)
-
     def _optional(self, name: str) -> float | None:
-        value = float(self._handle.inbox[name])
+        value = self._handle.read(name)
         return None if math.isnan(value) else value
 
     def _set_optional(self, name: str, value: float | None) -> None:
         if value is not None:
             self._handle.change(name, _checks.positive(value, name, or_inf=True))
         elif self._optional(name) is not None:
-            self._handle.write(**{name: math.nan})
-
-    def _world_vector(self, name: str) -> complex:
-        geometry = self._handle.geometry
-        vector = complex(self._handle.read(name))
-        return complex(*geometry.world_offsets(vector.real, vector.imag)) if geometry else 0j
+            self._handle.write(name, math.nan)
 
     def __getstate__(self) -> tuple[Any, dict[str, Any]]:
         """Even a shallow copy gets a handle of its own."""
@@ -344,7 +346,7 @@ def note_leader(handle: Handle, entity: int) -> None:
     named = {order.leader for order in (handle.order, *(handle.queue or ()))}
     handle.followed = {each: whom for each, whom in (handle.followed or {}).items() if each in named}
     is_here = handle.state is not None and handle.registry.world == esper.current_world
-    follower = int(handle.inbox["entity"]) * is_here
+    follower = handle.read("entity") * is_here
     handle.followed[entity] = Followed(
         esper.current_world, follower, None if agent is None else weakref.ref(agent)
     )

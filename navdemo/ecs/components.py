@@ -1,5 +1,6 @@
 """Finding components by a class and all that derive from it, since esper looks them up by exact type."""
 
+import itertools
 import operator
 from typing import Any, TypeAlias, TypeVar
 
@@ -11,7 +12,9 @@ Queries: TypeAlias = list[list[tuple[int, _Component]]]
 
 def kinds_of(kind: type[_Component]) -> list[type[_Component]]:
     """The class itself comes first."""
-    descendants = (each for child in type.__subclasses__(kind) for each in kinds_of(child))
+    if not (children := type.__subclasses__(kind)):
+        return [kind]
+    descendants = (each for child in children for each in kinds_of(child))
     return list(dict.fromkeys([kind, *descendants]))
 
 
@@ -22,6 +25,17 @@ def queries_for(kind: type[_Component]) -> Queries[_Component]:
 def are_same(queries: Queries[Any], others: Queries[Any]) -> bool:
     """esper returns the very same lists until some component is added or removed."""
     return len(queries) == len(others) and all(map(operator.is_, queries, others))
+
+
+def are_alike(queries: Queries[Any], others: Queries[Any]) -> bool:
+    """Whether they list the very same components, as they do when only other kinds have come or gone."""
+    if list(map(len, queries)) != list(map(len, others)):
+        return False
+    if all(inherits(type(query[0][1]), "__eq__") for query in queries if query):
+        return queries == others
+    # Equal components may be different ones, and comparing them may be slow.
+    parts = (itertools.chain.from_iterable(itertools.chain(*each)) for each in (queries, others))
+    return all(map(operator.is_, *parts))
 
 
 def by_entity(queries: Queries[_Component]) -> dict[int, _Component]:
@@ -37,3 +51,8 @@ def component_of(entity: int, kinds: list[type[_Component]]) -> _Component | Non
         if (component := esper.try_component(entity, kind)) is not None:
             return component
     return None
+
+
+def inherits(kind: type, method: str) -> bool:
+    """Whether a class has left that method as `object` has it."""
+    return getattr(kind, method) is getattr(object, method)

@@ -16,8 +16,8 @@ from navdemo.crowd.movers.mover import Mover
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.planning.congestion import list_delays
 from navdemo.crowd.state import CrowdState
+from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.groups import order_group
-from navdemo.ecs.handle import shown
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
 from navdemo.ecs.saving.save import save
 from navdemo.ecs.whereabouts import cells_of, slots_inside, slots_near
@@ -205,13 +205,12 @@ class Crowd:
         arrays = self._binding.arrays
         state = self._state
         if name not in arrays:
-            values = cells_of(state) if name == "cell" else shown(state, name, state.slots)
-            if name == "position":
-                values = values.view(np.float64).reshape(-1, 2)
-            elif name in ("velocity", "heading"):
-                values = state.geometry.world_offsets(values.real, values.imag)
-                values /= np.sqrt(values[:, :1] ** 2 + values[:, 1:] ** 2) if name == "heading" else 1
-            arrays[name] = read_only(values * state.geometry.tile if name == "remaining" else values)
+            if name == "cell":
+                values = cells_of(state)
+            else:
+                records = state.agents.shown if FIELDS[name].is_shown else state.agents.inbox
+                values = records[name][state.slots]
+            arrays[name] = read_only(values.view(float).reshape(-1, 2) if values.dtype == complex else values)
         return arrays[name]
 
 

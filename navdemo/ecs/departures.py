@@ -79,6 +79,6 @@ class Departures:
 
     def copy_out(self, last_slot: float) -> None:
         """Let go of the slots up to this one."""
-        for departure in [each for each in self._uncopied if each.slots[0] <= last_slot]:
+        for departure in [each for each in self._uncopied or () if each.slots[0] <= last_slot]:
             departure.copy_out()
             self._uncopied.remove(departure)

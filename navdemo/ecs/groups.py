@@ -23,8 +23,7 @@ from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.components import component_of, kinds_of
-from navdemo.ecs.handle import IN_HANDLER, Handle, shown
-from navdemo.ecs.queues import give_all
+from navdemo.ecs.handle import IN_HANDLER, Handle
 from navdemo.ecs.registry import AgentRegistry
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import ground_at
@@ -51,8 +50,7 @@ def order_group(
     call = _digest_of(point, shape, forward, together, closest)
     if not (queue or IN_HANDLER.get()) and _is_repeat(handles, call):
         for handle in handles:
-            handle.clear_queue()
-            handle.repeat()
+            handle.obey(handle.order)
         return
     starts, radii, indices = _survey(registry, entities, handles)
     if queue:
@@ -68,14 +66,18 @@ def order_group(
         wheels = forward is None and not (isinstance(shape, str) and shape == "keep")
         group = Formation(end, layout.facing, party.lead.profile, together, wheels, call)
         goals = vectors(*geometry.world_at(layout.places.real, layout.places.imag))
-        given = move_group.orders(group, goals.tolist(), layout.offsets.tolist(), closest)
+        given = move_group.orders(group, _pairs(goals), _pairs(layout.offsets), closest)
         orders.update(zip(map(handles.__getitem__, party.rows.tolist()), given, strict=True))
     for handle in handles:
-        if not queue:
+        if queue:
+            handle.enqueue(orders[handle])
+        else:
             handle.clear_queue()
-        elif handle.queue or not handle.read("over"):
-            handle.enqueue(orders.pop(handle))
-    give_all(state, orders)
+            handle.give(orders[handle])
+
+
+def _pairs(points: Vectors) -> list[Point]:
+    return list(zip(points.real.tolist(), points.imag.tolist(), strict=True))
 
 
 def _digest_of(
@@ -147,13 +149,13 @@ def _survey(
     """Their world positions, their radii in tiles, and the indices of their groups."""
     state: CrowdState = registry.state
     slots = np.array([handle.slot if handle.state else -1 for handle in handles])
-    positions = shown(state, "position", slots)
+    positions = state.agents.shown["position"][slots]
     radii = state.agents.inbox["radius"][slots]
     indices = state.agents.inbox["group"][slots]
     if len(new := np.flatnonzero(slots < 0)):
         newcomers = [entities[i] for i in new.tolist()], [handles[i] for i in new.tolist()]
-        inboxes = registry.inboxes_for(*newcomers)
-        positions[new] = inboxes["position"]
+        inboxes, shown = registry.front_for(*newcomers)
+        positions[new] = shown["position"]
         radii[new] = inboxes["radius"]
         indices[new] = inboxes["group"]
     return positions, np.maximum(radii / state.geometry.tile, LEAST_RADIUS), indices
@@ -161,9 +163,9 @@ def _survey(
 
 def _end_of_orders(handle: Handle, position: Vector) -> Vector:
     """Where it will be when it has done all that it has been told, as far as that is known."""
-    goal = handle.queue[-1].point if handle.queue else complex(handle.read("goal"))
-    return position if goal is None or math.isnan(goal.real) else goal
+    goal = handle.queue[-1].point if handle.queue else pair(handle.read("goal"))
+    return position if goal is None or math.isnan(goal[0]) else complex(*goal)
 
 
 def _heading_of(handle: Handle, geometry: Geometry) -> Vector:
-    return unit(complex(handle.read("heading")) or complex(*geometry.ground_offsets(geometry.tile, 0.0)))
+    return unit(complex(*geometry.ground_offsets(*pair(handle.read("heading") * geometry.tile))))

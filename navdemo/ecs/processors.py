@@ -58,7 +58,9 @@ class Binding:
             inbox = self.state.agents.inbox
             result = self.state.agents.result
             # An order that was replaced in mid-frame says nothing.
-            is_told = (endings != Ending.NONE) & (inbox["ordered"][slots] == result["ordered"][slots])
+            is_told = (endings != Ending.NONE) & (
+                self.state.agents.shown["ordered"][slots] == result["ordered"][slots]
+            )
             entities = inbox["entity"][slots[is_told]]
             order = np.argsort(self.registry.ranks_of(entities))
             told = entities[order].tolist()
@@ -164,7 +166,7 @@ def _use_time_left(binding: Binding, slots: Ints, times: Floats, dt: float) -> N
     """Those who have arrived and have more to do set off at once, so that no frame rate loses time."""
     state = binding.state
     agents = state.agents
-    has_new_order = agents.inbox["ordered"][slots] != agents.result["ordered"][slots]
+    has_new_order = agents.shown["ordered"][slots] != agents.result["ordered"][slots]
     goes_on = np.where(
         has_new_order, agents.inbox["relation"][slots] != Relation.NONE, agents.target["goes_on"][slots]
     )

@@ -1,9 +1,10 @@
 """Which agents are in the crowd, and whom they follow. esper has no hooks, so this notices each change."""
 
+import cmath
 import collections
-import functools
 import itertools
 import operator
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,18 +12,26 @@ import esper
 import numpy as np
 
 from navdemo import _checks
-from navdemo._kernel import Ints, Longs, Records
+from navdemo._kernel import Ints, Longs
 from navdemo._kernel.vectors import NOWHERE
-from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER, NO_LEADER, Inbox, Relation
+from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER
 from navdemo.crowd.agents.tuning import DEFAULT_RADIUS
 from navdemo.crowd.movers.mover import CHECKED_TRAITS
-from navdemo.crowd.orders import KIND_NUMBERS, go_to
 from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of, note_leader
-from navdemo.ecs.components import Queries, are_same, by_entity, component_of, kinds_of, queries_for
+from navdemo.ecs.components import (
+    Queries,
+    are_alike,
+    are_same,
+    by_entity,
+    component_of,
+    kinds_of,
+    queries_for,
+)
 from navdemo.ecs.departures import Departures
-from navdemo.ecs.handle import Handle, last_inboxes, refers_to_more
+from navdemo.ecs.front import Front, copy_of, front_of, make_ready, note_lost_leaders
+from navdemo.ecs.handle import Handle, front_for, refers_to_more, seat
 
 _NO_ENTITY = 0  # esper counts from 1.
 
@@ -41,22 +50,25 @@ class AgentRegistry:
         # they had, whatever their entities are now.
         self.ranks: dict[int, int] = {}
         self.departures = Departures(state)
+        self.turnover = 0  # It counts comings and goings.
         self._queries: Queries[Agent] = []
+        self._may_have_fixed_leaders = position_component is not None
 
     def refresh(self) -> None:
         """Let new agents in and deleted ones out. If a newcomer is refused, nothing changes."""
         queries = queries_for(Agent)
-        if not are_same(queries, self._queries):
+        if not (are_same(queries, self._queries) or are_alike(queries, self._queries)):
             new, gone = self._changes_in(queries)
             handles = list(map(handle_of, new.values()))
-            inboxes = self._checked_inboxes(new, handles, gone) if new else None
+            front = self._checked_front(new, handles, gone) if new else None
+            self._queries = []  # So that agents whom the game has dropped are freed, and need no copy.
             self.release(sorted(gone))
-            if inboxes is not None:
-                self.admit(new, handles, inboxes)
-            self._queries = queries
+            if front is not None:
+                self.admit(new, handles, front)
+        self._queries = queries
         if self.state.unresolved:
             self._resolve_orders()
-        if self.position_component is not None:
+        if self._may_have_fixed_leaders:
             self._locate_leaders()
 
     def resolve_early(self) -> bool:
@@ -92,39 +104,42 @@ class AgentRegistry:
 
     def release(self, entities: list[int]) -> None:
         """Give each agent a copy of its last state, and free its slot. Those who followed it have lost it."""
-        if handles := [handle_of(self.agents.pop(entity)) for entity in entities]:
-            slots = np.array([self.slots.pop(entity) for entity in entities], np.int32)
-            departures = self.departures.add(slots)
-            for handle, inbox in zip(handles, last_inboxes(self.state, slots), strict=True):
-                handle.inbox = inbox
-                handle.result = inbox
+        if not entities:
+            return
+        self.turnover += 1
+        slots = [self.slots.pop(entity) for entity in entities]
+        references = [weakref.ref(self.agents.pop(entity)) for entity in entities]
+        handles = [self.handles.pop(slot) for slot in slots]
+        if kept := [handle for handle, agent in zip(handles, references, strict=True) if agent() is not None]:
+            kept_slots = np.array([handle.slot for handle in kept], np.int32)
+            departures = self.departures.add(kept_slots)
+            for handle in kept:
                 handle.state = handle.registry = None
-                handle.departure = departures[handle.slot]
-                del self.handles[handle.slot]
-            self.state.dismiss(slots)
-            leaders = self.state.agents.inbox["leader"]
-            leaders[np.isin(leaders, slots)] = LOST_LEADER
+                handle.departure = departures[handle.slot], handle.slot
+            seat(kept, copy_of(self.state, kept_slots), range(len(kept)))
+        self.state.dismiss(np.array(slots, np.int32))
+        note_lost_leaders(self.state.agents.inbox)
 
     def _position_of(self, entity: int) -> complex:
         body: Any = self.position_component and component_of(entity, kinds_of(self.position_component))
         name = f"the position of entity {entity}"
         return NOWHERE if body is None else complex(*_checks.point((body.x, body.y), name))
 
-    def _checked_inboxes(self, new: dict[int, Agent], handles: list[Handle], gone: set[int]) -> Records:
+    def _checked_front(self, new: dict[int, Agent], handles: list[Handle], gone: set[int]) -> Front:
         state = self.state
         entities = list(new)
         seen = set[Handle]()
         for entity, handle in zip(entities, handles, strict=True):
-            if handle in seen or (handle.state is state and handle.inbox["entity"] not in gone):
+            if handle in seen or (handle.state is state and handle.read("entity") not in gone):
                 raise ValueError(f"the Agent of entity {entity} is on another entity too; make one for each")
             self.take_over(entity, handle)
             seen.add(handle)
-        return self.inboxes_for(entities, handles)
+        return self.front_for(entities, handles)
 
     def take_over(self, entity: int, handle: Handle) -> None:
         """Have any other crowd let go of an agent. A world that is not processed never notices a deletion."""
         if (other := handle.registry) is not None and other is not self:
-            old_entity = int(handle.inbox["entity"])
+            old_entity = handle.read("entity")
             if other.world != self.world and other.still_has(old_entity):
                 whose = f"the Agent of entity {entity}"
                 raise ValueError(f"{whose} is in another crowd; delete it from world {other.world!r} first")
@@ -140,27 +155,29 @@ class AgentRegistry:
         esper.switch_world(current)
         return agent is self.agents[entity]
 
-    def inboxes_for(self, entities: list[int], handles: list[Handle]) -> Records:
-        """Those of agents that are yet to join, as they will be in this crowd."""
-        inboxes = np.frombuffer(bytearray().join(map(Handle.inbox_bytes, handles)), Inbox.dtype)
-        for index in np.flatnonzero(np.isnan(inboxes["position"])).tolist():
-            inboxes["position"][index] = self._position_of(entities[index])
-            if np.isnan(inboxes["position"][index]):
-                whose = f"the Agent of entity {entities[index]}"
+    def front_for(self, entities: list[int], handles: list[Handle]) -> Front:
+        """That of agents that are yet to join, as they will be in this crowd."""
+        front = front_for(handles)
+        positions = front.shown["position"]
+        for row in np.isnan(positions).nonzero()[0].tolist():
+            positions[row] = self._position_of(entities[row])
+            if np.isnan(positions[row]):
+                whose = f"the Agent of entity {entities[row]}"
                 raise ValueError(f"{whose} needs a position, or a position_component beside it")
-        make_ready_to_join(self.state, inboxes, entities, handles)
-        return inboxes
+        make_ready_to_join(self.state, front, entities, handles)
+        return front
 
-    def admit(self, new: dict[int, Agent], handles: list[Handle], inboxes: Records) -> Ints:
+    def admit(self, new: dict[int, Agent], handles: list[Handle], front: Front) -> Ints:
         """Returns their slots."""
         state = self.state
         has_grown = self.state.reserve(len(new))
         slots = state.take_slots(len(new))
-        self.departures.copy_out(slots.max(initial=-1))
-        state.admit(slots, inboxes)
+        if len(slots):
+            self.departures.copy_out(slots.item(-1))
+        state.admit(slots, *front)
         self.bind(new, slots, has_grown)
-        for index in np.flatnonzero(inboxes["push"]).tolist():
-            handles[index].push(inboxes["push"].item(index))
+        for row in front.inbox["push"].nonzero()[0].tolist():
+            handles[row].push(front.inbox["push"].item(row))
         return slots
 
     def bind(self, new: dict[int, Agent], slots: Ints, has_grown: bool = False) -> None:
@@ -170,13 +187,10 @@ class AgentRegistry:
         self.agents |= new
         self.slots.update(zip(new, added, strict=True))
         self.handles |= added
-        inbox = state.agents.inbox
-        result = state.agents.result
+        self.turnover += 1
         geometry = state.geometry
-        for slot, handle in (self.handles if has_grown else added).items():
-            handle.inbox = inbox[slot]
-            handle.result = result[slot]
-            handle.slot = slot
+        moved = self.handles if has_grown else added
+        seat(moved.values(), front_of(state), moved)
         for slot, handle in added.items():
             handle.state = state
             handle.registry = self
@@ -193,7 +207,7 @@ class AgentRegistry:
     def _resolve_orders(self) -> None:
         """Complete the inbox with what new orders refer to."""
         state = self.state
-        inbox = self.state.agents.inbox
+        inbox, shown = front_of(state)
         groups = collections.defaultdict[Formation, list[int]](list)
         for slot in sorted(state.unresolved & self.handles.keys()):
             order = self.handles[slot].order
@@ -205,7 +219,7 @@ class AgentRegistry:
                 state.planner.points.pop(slot, None)
             if order.claims:
                 state.planner.claims.renew(
-                    slot, complex(inbox["goal"][slot]) if inbox["finished"][slot] else None
+                    slot, complex(shown["goal"][slot]) if shown["finished"][slot] else None
                 )
             if order.formation:
                 groups[order.formation].append(slot)
@@ -215,6 +229,8 @@ class AgentRegistry:
                 inbox["leader"][slot] = leader
                 if leader == slot or (leader == FIXED_LEADER and self.position_component is None):
                     inbox["leader"][slot] = LOST_LEADER
+                elif leader == FIXED_LEADER:
+                    self._may_have_fixed_leaders = True
         state.unresolved.clear()
         for formation, members in groups.items():
             state.group_for(formation.profile, 0.0)
@@ -229,7 +245,7 @@ class AgentRegistry:
                 return order
             agent = followed.leader() if followed.leader else None
             if agent is not None and handle_of(agent).state is self.state:
-                return order._replace(leader=int(handle_of(agent).inbox["entity"]))
+                return order._replace(leader=handle_of(agent).read("entity"))
             has_stayed = followed.world == self.world and followed.follower in (0, entity)
             return order if has_stayed else order._replace(leader=_NO_ENTITY)
 
@@ -243,35 +259,25 @@ class AgentRegistry:
     def _locate_leaders(self) -> None:
         """Those that are no agents."""
         inbox = self.state.agents.inbox
-        followers = np.flatnonzero(inbox["leader"] == FIXED_LEADER)
-        entities, which = np.unique(inbox["leader_entity"][followers], return_inverse=True)
-        inbox["point"][followers] = np.array(list(map(self._position_of, entities.tolist())))[which]
-        inbox["leader"][followers[np.isnan(inbox["point"][followers])]] = LOST_LEADER
+        followers = (inbox["leader"] == FIXED_LEADER).nonzero()[0]
+        leaders = inbox["leader_entity"][followers].tolist()
+        points = {entity: self._position_of(entity) for entity in set(leaders)}
+        inbox["point"][followers] = list(map(points.__getitem__, leaders))
+        if any(map(cmath.isnan, points.values())):
+            inbox["leader"][followers[np.isnan(inbox["point"][followers])]] = LOST_LEADER
+        self._may_have_fixed_leaders = bool(leaders)
 
 
-def make_ready_to_join(
-    state: CrowdState, inboxes: Records, entities: list[int], handles: list[Handle]
-) -> None:
+def make_ready_to_join(state: CrowdState, front: Front, entities: list[int], handles: list[Handle]) -> None:
     """Fill in what depends on the crowd. They must have their positions."""
+    inboxes = front.inbox
     inboxes["entity"] = entities
-    inboxes["known"] = inboxes["onward"] = NOWHERE
-    inboxes["placed"] = 1
-    inboxes["ordered"] = 1
-    # A finished order is only its goal now.
-    point = inboxes["point"]
-    finished = inboxes["finished"]
-    point[:] = np.where(finished, inboxes["goal"], np.where(np.isnan(point), inboxes["position"], point))
-    inboxes["kind"][finished] = KIND_NUMBERS[go_to.__name__]
-    had_range = (inboxes["relation"] <= Relation.ANY_OF) & (inboxes["distance"] > 0)
-    inboxes["relation"][finished] = np.where(had_range, Relation.WITHIN, Relation.POINT)[finished]
-    inboxes["radius"][inboxes["has_default_radius"]] = DEFAULT_RADIUS * state.geometry.tile
+    make_ready(front, DEFAULT_RADIUS * state.geometry.tile)
     for name in CHECKED_TRAITS:
         state.mover.check(name, inboxes[name])
-    inboxes["leader"] = NO_LEADER
-    inboxes["march"] = 0
-    profiles = [handle.profile for handle in handles]
-    radii = inboxes["radius"].tolist()
-    inboxes["group"] = list(map(functools.cache(state.group_for), profiles, radii))
+    kinds = list(zip([handle.profile for handle in handles], inboxes["radius"].tolist(), strict=True))
+    groups = {kind: state.group_for(*kind) for kind in dict.fromkeys(kinds)}
+    inboxes["group"] = list(map(groups.__getitem__, kinds))
 
 
 def _agents_in(queries: Queries[Agent]) -> dict[int, Agent]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Ints, Longs, Table, kernel, subkernel
-from navdemo._kernel.vectors import Vector, norm
+from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.bins import Bins, bin_at, clear, count_in, put_in, sum_up
-from navdemo.crowd.agents.records import Inbox, Result
+from navdemo.crowd.agents.records import Shown
 from navdemo.crowd.agents.tuning import BIN
 from navdemo.crowd.state import CrowdState
 from navdemo.grid.plane import Plane, ground_at, ground_of, lattice_offset, nearest_hexagon
@@ -19,14 +19,13 @@ _MOST_UNBINNED = 64  # ...sorting them again is cheaper than looking further.
 
 
 class _View(NamedTuple):
-    inbox: Table[Inbox]
-    result: Table[Result]
+    shown: Table[Shown]
     plane: Plane
     tile: float
 
 
 def _view_of(state: CrowdState) -> _View:
-    return _View(state.agents.inbox, state.agents.result, state.geometry.plane, state.geometry.tile)
+    return _View(state.agents.shown, state.geometry.plane, state.geometry.tile)
 
 
 def slots_near(state: CrowdState, point: Point, distance: float) -> Ints:
@@ -59,15 +58,8 @@ def slots_inside(state: CrowdState, zone_id: int) -> Ints:
 
 
 @subkernel
-def _position_of(view: _View, slot: int) -> Vector:
-    inbox = view.inbox[slot]
-    result = view.result[slot]
-    return complex(result.position if result.placed == inbox.placed else inbox.position)
-
-
-@subkernel
 def _bin_of(bins: Bins, view: _View, slot: int) -> int:
-    world = _position_of(view, slot)
+    world = view.shown[slot].position
     return bin_at(bins, complex(*ground_at(view.plane, world.real, world.imag)))
 
 
@@ -110,7 +102,7 @@ def _list_in_bins(bins: Bins, view: _View, point: Point, reach: float, unbinned:
 def _keep_near(view: _View, point: Point, distance: float, slots: Ints, distances: Floats) -> int:
     count = 0
     for slot in slots:
-        offset = _position_of(view, slot) - complex(*point)
+        offset = view.shown[slot].position - complex(*point)
         tiles = norm(complex(*ground_of(view.plane, *lattice_offset(view.plane, offset.real, offset.imag))))
         slots[count] = slot
         distances[count] = tiles
@@ -123,7 +115,7 @@ def _find_cells(view: _View, slots: Ints, lattice: Longs) -> None:
     """As `Geometry.cell_at` rounds."""
     plane = view.plane
     for i in range(len(slots)):
-        world = _position_of(view, slots[i])
+        world = view.shown[slots[i]].position
         u, v = lattice_offset(plane, world.real - plane.origin_x, world.imag - plane.origin_y)
         column, row = math.floor(u), math.floor(v)
         step_u, step_v = (

@@ -37,6 +37,7 @@ WRITERS |= {
     "target": {"orders", "formations"},
     "announced": {"reporting"},
     "result": {"reporting"},
+    "shown": {"reporting"},
     "nodes": {"planning"},
     "segment_nodes": {"following"},
 }

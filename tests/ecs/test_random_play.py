@@ -160,7 +160,7 @@ class Play:
         waiting = [
             agent for agent in self.agents.values() if agent.status == Status.WAITING and not agent.path
         ]
-        pushed_newcomers = [entity for entity, agent in self.agents.items() if agent._handle.inbox["push"]]
+        pushed_newcomers = [entity for entity, agent in self.agents.items() if agent._handle.read("push")]
         escaping = self.wide_and_escaping()
         esper.process(dt)
         escaping += self.wide_and_escaping()

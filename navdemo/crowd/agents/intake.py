@@ -6,7 +6,16 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.filters import ALL_LAYERS, is_filtered
 from navdemo.crowd.agents.profile_data import ProfileData
-from navdemo.crowd.agents.records import IMMOVABLE, UNLIMITED, Agents, Arguments, Inbox, Member, Settings
+from navdemo.crowd.agents.records import (
+    IMMOVABLE,
+    UNLIMITED,
+    Agents,
+    Arguments,
+    Inbox,
+    Member,
+    Settings,
+    Shown,
+)
 from navdemo.crowd.following.records import Crossing, LinkState
 
 _STANDSTILL = 1e-12  # Tiles a second. Dividing by less would overflow.
@@ -15,6 +24,7 @@ _WITHIN_LIMIT = 0.999  # Velocities and headings are rounded to single precision
 
 class Intake(Member):
     inbox: Inbox
+    shown: Shown
     settings: Settings
     order: Arguments
     crossing: Crossing
@@ -44,7 +54,9 @@ def _take_in_traits(agent: Intake) -> None:
     has_new_filter = (inbox.team, layers, avoids) != (traits.team, traits.layers, traits.avoids)
     # On a link it is the library's to move, whatever the game's physics does.
     is_gliding = agent.crossing.state == LinkState.ON_LINK and settings.placed != 0
-    traits.is_placed = inbox.placed != settings.placed and (agent.profile.moves_bodies or not is_gliding)
+    traits.is_placed = agent.shown.placed != settings.placed and (
+        agent.profile.moves_bodies or not is_gliding
+    )
     traits.is_regrouped = inbox.group != traits.group
     traits.is_resized = inbox.radius != settings.radius or traits.is_regrouped
     traits.has_new_gaze = inbox.faced != settings.faced
@@ -67,33 +79,33 @@ def _take_in_traits(agent: Intake) -> None:
 
 
 @subkernel
-def _take_in_settings(settings: Settings, inbox: Inbox) -> None:
-    settings.position = inbox.position
+def _take_in_settings(settings: Settings, inbox: Inbox, shown: Shown) -> None:
+    settings.position = inbox.put_at
     settings.gaze = inbox.gaze
     settings.onward = inbox.onward
     settings.speed = inbox.speed
     settings.radius = inbox.radius
-    settings.placed = inbox.placed
+    settings.placed = shown.placed
     settings.faced = inbox.faced
 
 
 @subkernel
-def _take_in_order(order: Arguments, inbox: Inbox) -> None:
+def _take_in_order(order: Arguments, inbox: Inbox, shown: Shown) -> None:
     order.point = inbox.point
     order.offset = inbox.offset
     order.distance = inbox.distance
-    order.ordered = inbox.ordered
+    order.ordered = shown.ordered
     order.leader = inbox.leader
     order.point_count = inbox.point_count
     order.march = inbox.march
-    order.leg = inbox.leg
+    order.leg = shown.leg
     order.kind = inbox.kind
     order.relation = inbox.relation
     order.told = inbox.told
     order.closest = inbox.closest
     order.in_sight = inbox.in_sight
     order.claims = inbox.claims
-    order.finished = inbox.finished
+    order.finished = shown.finished
 
 
 @kernel
@@ -103,8 +115,8 @@ def take_in(agents: Agents[Intake], slots: Ints) -> tuple[bool, bool]:
     for slot in slots:
         agent = agents[slot]
         _take_in_traits(agent)
-        _take_in_settings(agent.settings, agent.inbox)
-        _take_in_order(agent.order, agent.inbox)
+        _take_in_settings(agent.settings, agent.inbox, agent.shown)
+        _take_in_order(agent.order, agent.inbox, agent.shown)
         any_filtered |= is_filtered(agent.traits)
         any_vehicle |= agent.traits.is_vehicle
     return any_filtered, any_vehicle

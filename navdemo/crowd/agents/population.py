@@ -1,12 +1,13 @@
 """The agents' arrays and groups. An agent keeps its slot, and the arrays are replaced when they grow."""
 
+import functools
 import math
 import types
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from navdemo._kernel import Bools, Ints, Record, Records, records_of, rows_class
+from navdemo._kernel import Bools, Bytes, Ints, Record, Records, kernel, records_of, rows_class
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.bins import new_bins
 from navdemo.crowd.agents.edits import new_increases
@@ -22,6 +23,7 @@ from navdemo.search.local_search import new_local_search
 
 _View = TypeVar("_View", bound=Member)
 _FIRST_CAPACITY = 64
+_BYTE = np.dtype(np.uint8)
 
 
 class ProfileGroup:
@@ -197,23 +199,33 @@ class Population:
         self.must_regroup = True
         self.regroup()
 
-    def admit(self, slots: Ints, inboxes: Records) -> None:
+    def admit(self, slots: Ints, inboxes: Records, shown: Records) -> None:
         """Put newcomers in slots. A slot keeps only its block of nodes."""
-        blocks = self.agents.path[["first", "power"]][slots]
+        path = self.agents.path
+        block = path["first"][slots], path["power"][slots]
         for array in vars(self.agents).values():
-            raw(array)[slots] = bytes(array.itemsize)
-        self.agents.path[["first", "power"]][slots] = blocks
-        inboxes["number"] = self.admitted + np.arange(len(slots))
+            _clear(array.view(_BYTE), array.itemsize, slots)
+        path["first"][slots], path["power"][slots] = block
+        inboxes["number"] = np.arange(self.admitted, self.admitted + len(slots))
         raw(self.agents.inbox)[slots] = raw(inboxes)
+        raw(self.agents.shown)[slots] = raw(shown)
         self.admitted += len(slots)
         self.must_regroup = True
         self.written.update(slots.tolist())
 
     def dismiss(self, slots: Ints) -> None:
-        raw(self.agents.inbox)[slots] = bytes(self.agents.inbox.itemsize)
+        _clear(self.agents.inbox.view(_BYTE), self.agents.inbox.itemsize, slots)
         self.agents.order["march"][slots] = 0
         self.must_regroup = True
-        self._vacant = np.sort(np.concatenate([self._vacant, slots]), kind="stable")
+        self._vacant = np.concatenate([self._vacant, slots])
+        self._vacant.sort(kind="stable")
+
+
+@kernel
+def _clear(memory: Bytes, size: int, slots: Ints) -> None:
+    for slot in slots:
+        for index in range(slot * size, (slot + 1) * size):
+            memory[index] = 0
 
 
 def is_due(period: float, clock: float, dt: float) -> bool:
@@ -223,7 +235,12 @@ def is_due(period: float, clock: float, dt: float) -> bool:
 
 def raw(records: Records) -> Records:
     """Records as blocks of bytes. numpy copies them field by field, which is a hundred times slower."""
-    return records.view((np.void, records.itemsize))
+    return records.view(_block_of(records.itemsize))
+
+
+@functools.cache
+def _block_of(size: int) -> np.dtype[Any]:
+    return np.dtype((np.void, size))
 
 
 def grown(array: Records, length: int, used: int) -> Any:

@@ -54,25 +54,26 @@ _Mask = Annotated[int, "i8", Range(-(2**31), 2**32 - 1)]
 
 
 class Shown(Record):
-    """What a game reads, in the world."""
+    """What a game reads, in the world. Its own orders and moves show here at once."""
 
     position: complex
-    remaining: SizeOrInf  # In tiles, like the next two.
-    velocity: ShortVector
-    heading: ShortVector
+    velocity: complex
+    heading: complex
+    remaining: SizeOrInf
     status: Annotated[int, "u1", one_of(Status)]
     facing: Byte
     finished: bool  # Its order has arrived for good.
     over: bool  # It has that, or failed.
     leg: Count  # How far its order has got.
-    goal: PointOrNowhere
     placed: Serial  # Of the game's moves.
     ordered: Serial  # Of its orders.
+    goal: PointOrNowhere
 
 
-class Inbox(Shown):
-    """What the game writes, in the world. Its shown fields stand in for the result until that catches up."""
+class Inbox(Record):
+    """What the game writes, in the world."""
 
+    put_at: complex  # Where it last put the agent.
     speed: Size
     radius: Size
     mass: _SizeOrNone
@@ -107,10 +108,13 @@ class Inbox(Shown):
     has_default_radius: bool
 
 
-class Result(Shown):
-    """What the last frame showed."""
+class Result(Record):
+    """What lies behind what the last frame showed."""
 
-    ground: PointOrNowhere  # The point that `position` was made from.
+    ground: PointOrNowhere  # The point that its position was made from...
+    heading: ShortVector  # ...and likewise.
+    placed: Serial  # As in `Shown`, like the next. Until they catch up, what the game did stays shown.
+    ordered: Serial
     target: Serial
     may_turn_at: float
     event: _Endings

@@ -10,5 +10,5 @@ update = emit_once
 
 
 def order(point: _checks.Point, distance: float) -> Order:
-    threat = complex(*_checks.point(point, "point"))
+    threat = _checks.point(point, "point")
     return Order(__name__, RELATION, threat, _checks.number(distance, "distance", least=0))

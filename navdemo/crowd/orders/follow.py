@@ -41,9 +41,7 @@ def update(agents: Agents[Ordered], slots: Ints) -> None:
         if leader != FIXED_LEADER:
             is_jostled = agents[leader].intent.state != Trip.WALKING and not agents[leader].traits.is_placed
             contact += agents[leader].traits.radius
-            result = agents[leader].result
-            settings = agents[leader].settings
-            world = result.position if result.placed == settings.placed else settings.position
+            world = agents[leader].shown.position
         has_moved = target.moving and world != target.world and not is_jostled
         target.motion_left = tuning.LEADER_FRAMES if has_moved else max(target.motion_left - 1, 0)
         target.point = to_ground(profile, world)

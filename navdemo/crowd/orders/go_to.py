@@ -6,11 +6,12 @@ from navdemo.crowd.orders.target import Order, emit_once, relation_for
 
 RELATION = Relation.WITHIN
 REFERS_TO = None
+_AT_POINT = relation_for(RELATION, 0)
 update = emit_once
 
 
 def order(point: _checks.Point, within: float, closest: bool, in_sight: bool) -> Order:
-    goal = complex(*_checks.point(point, "point"))
-    within = _checks.number(within, "within", least=0)
-    in_sight = bool(in_sight) and within > 0
-    return Order(__name__, relation_for(RELATION, within), goal, within, bool(closest), in_sight=in_sight)
+    goal = _checks.point(point, "point")
+    if not (within := _checks.number(within, "within", least=0)):
+        return Order(__name__, _AT_POINT, goal, within, bool(closest))
+    return Order(__name__, RELATION, goal, within, bool(closest), in_sight=bool(in_sight))

@@ -5,5 +5,5 @@ from navdemo.crowd.orders.target import Order, emit_once
 
 RELATION = Relation.NONE
 REFERS_TO = None
-ORDER = Order(__name__, RELATION, 0j)
+ORDER = Order(__name__, RELATION, (0.0, 0.0))
 update = emit_once

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navdemo._checks import Point
 from navdemo._kernel import Floats, Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.profile_data import to_ground
-from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result
+from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown
 from navdemo.crowd.following.advance import Ending
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.following.tuning import ON_POINT
@@ -36,7 +37,7 @@ class Order(NamedTuple):
 
     kind: str  # The name of its module.
     relation: Relation
-    point: Vector | None = None  # None is where the agent stands.
+    point: Point | None = None  # None is where the agent stands.
     distance: float = 0.0
     closest: bool = False
     points: bytes = b""  # Pairs of float64, which compare quickly.
@@ -44,7 +45,7 @@ class Order(NamedTuple):
     in_sight: bool = False
     claims: bool = False
     formation: Formation | None = None
-    offset: Vector = 0j  # Of its place in that, on the ground.
+    offset: Point = 0.0, 0.0  # Of its place in that, on the ground.
 
 
 def order_of_points(
@@ -52,9 +53,7 @@ def order_of_points(
 ) -> Order:
     if not points:
         raise ValueError("points must hold at least one point")
-    return Order(
-        kind, relation, complex(*struct.unpack_from("2d", points)), within, points=points, claims=claims
-    )
+    return Order(kind, relation, struct.unpack_from("2d", points), within, points=points, claims=claims)
 
 
 def relation_for(widest: Relation, distance: float) -> Relation:
@@ -63,10 +62,11 @@ def relation_for(widest: Relation, distance: float) -> Relation:
 
 
 class Ordered(Follower):
-    """An agent as its order sees it. Results are for reading those of a leader."""
+    """An agent as its order sees it. What is shown is for finding a leader."""
 
     order: Arguments
     result: Result
+    shown: Shown
 
 
 @subkernel

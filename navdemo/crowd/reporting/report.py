@@ -3,9 +3,9 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import NOWHERE, norm
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
 from navdemo.crowd.agents.profile_data import to_world, world_offset
-from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Status
+from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown, Status
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.links import is_on_link
@@ -15,19 +15,13 @@ from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIM
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
 
-_IDLE, _WAITING, *_UNDER_WAY = map(int, list(Status)[:4])  # Members of an enum are slow to look up.
-
 
 class Reported(Follower):
     """An agent as reporting sees it."""
 
     order: Arguments
     result: Result
-
-
-def status_when_ordered(status: int, relation: int) -> int:
-    """What an agent shows between an order and the next frame. It walks on until it has a new path."""
-    return _IDLE if not relation else status if status in _UNDER_WAY else _WAITING
+    shown: Shown
 
 
 @subkernel
@@ -58,19 +52,19 @@ def _report_order(agent: Reported) -> bool:
     order = agent.order
     target = agent.target
     ending = ending_of(agent)
-    # The trip to the ground and back rounds, so keep the game's numbers.
-    if result.placed != agent.settings.placed:
+    if result.placed != agent.settings.placed:  # The trip to the ground and back rounds, so show no other.
         result.placed = agent.settings.placed
-        result.position = agent.settings.position
         result.ground = agent.body.placed_at
-    result.status = status_of(agent)
     result.ordered = order.ordered
-    result.leg = target.leg
-    is_last = not (target.moving or target.goes_on)
-    result.finished = is_last and ending == Ending.ARRIVAL
-    result.over = (is_last and ending != Ending.NONE) or target.relation == Relation.NONE
-    chosen = agent.path.world_goal if agent.path.target == target.serial else NOWHERE
-    result.goal = target.world if Relation.NONE < target.relation <= Relation.WITHIN else chosen
+    shown = agent.shown
+    if result.ordered == shown.ordered:
+        is_last = not (target.moving or target.goes_on)
+        chosen = agent.path.world_goal if agent.path.target == target.serial else NOWHERE
+        shown.status = status_of(agent)
+        shown.leg = target.leg
+        shown.finished = is_last and ending == Ending.ARRIVAL
+        shown.over = (is_last and ending != Ending.NONE) or target.relation == Relation.NONE
+        shown.goal = target.world if Relation.NONE < target.relation <= Relation.WITHIN else chosen
     told = result.told if result.target == target.serial else 0 if result.target else order.told
     result.target = target.serial
     result.told = told | ending.value
@@ -80,49 +74,59 @@ def _report_order(agent: Reported) -> bool:
 
 
 @subkernel
-def _report_glide(agent: Reported) -> None:
+def _report_position(agent: Reported) -> None:
     result = agent.result
-    crossing = agent.crossing
-    run = agent.body.position - crossing.start
-    result.position = to_world(
-        agent.profile, agent.body.position - run * (crossing.time_left / crossing.duration)
-    )
-    is_gliding = agent.profile.moves_bodies and agent.intent.speed > 0
-    result.ground = NOWHERE
-    result.velocity = run * (is_gliding / crossing.duration)
+    here = agent.body.position
+    if is_on_link(agent):
+        crossing = agent.crossing
+        left = (here - crossing.start) * (crossing.time_left / crossing.duration)
+        result.ground = NOWHERE
+        agent.shown.position = to_world(agent.profile, here - left)
+    elif here != result.ground:
+        is_on_goal = not agent.intent.walking and here == agent.path.goal
+        result.ground = here
+        agent.shown.position = agent.path.world_goal if is_on_goal else to_world(agent.profile, here)
 
 
 @subkernel
-def _report_facing(agent: Reported, facings: Facings, clock: float) -> None:
+def _report_heading(agent: Reported, facings: Facings, clock: float) -> None:
     result = agent.result
+    shown = agent.shown
     body = agent.body
+    heading = world_offset(agent.profile, body.heading)
+    shown.heading = unit(heading) if heading else shown.heading
     if clock >= result.may_turn_at or body.heading == agent.intent.gaze:
         is_steady = body.heading == result.heading
-        heading = world_offset(agent.profile, body.heading)
-        facing = facing_of(facings, result.facing, heading, is_steady and body.velocity != 0)
+        facing = facing_of(facings, shown.facing, heading, is_steady and body.velocity != 0)
         look_again = 0.0 if is_steady else clock + 1e-9
-        result.may_turn_at = clock + tuning.FACING_TIME if facing != result.facing else look_again
-        result.facing = facing
+        result.may_turn_at = clock + tuning.FACING_TIME if facing != shown.facing else look_again
+        shown.facing = facing
+    result.heading = body.heading
+
+
+@subkernel
+def _velocity_of(agent: Reported) -> Vector:
+    if is_on_link(agent):
+        is_gliding = agent.profile.moves_bodies and agent.intent.speed > 0
+        return (agent.body.position - agent.crossing.start) * (is_gliding / agent.crossing.duration)
+    return 0j if agent.intent.halted and not agent.traits.is_vehicle else 1.0 * agent.body.velocity
 
 
 @subkernel
 def _report_body(agent: Reported, facings: Facings, frame: int, clock: float) -> None:
     result = agent.result
-    body = agent.body
+    shown = agent.shown
     intent = agent.intent
-    if body.position != result.ground:
-        is_on_goal = not intent.walking and body.position == agent.path.goal
-        result.ground = body.position
-        result.position = agent.path.world_goal if is_on_goal else to_world(agent.profile, body.position)
-    if body.heading != result.heading or result.may_turn_at > 0 or intent.planned_in == frame:
-        _report_facing(agent, facings, clock)
-    is_halted = intent.halted and not agent.traits.is_vehicle
-    result.velocity = 0j if is_halted else body.velocity
-    result.heading = body.heading
-    if is_on_link(agent):
-        _report_glide(agent)
-    has_ended = result.status == Status.ARRIVED or result.status == Status.STOPPED_SHORT
-    result.remaining = remaining_of(agent) if intent.routed else 0.0 if has_ended else math.inf
+    if result.placed == shown.placed:
+        _report_position(agent)
+    if result.ordered != shown.ordered:
+        return
+    if agent.body.heading != result.heading or result.may_turn_at > 0 or intent.planned_in == frame:
+        _report_heading(agent, facings, clock)
+    shown.velocity = world_offset(agent.profile, _velocity_of(agent))
+    has_ended = shown.status == Status.ARRIVED or shown.status == Status.STOPPED_SHORT
+    tiles = remaining_of(agent) if intent.routed else 0.0 if has_ended else math.inf
+    shown.remaining = tiles * agent.profile.tile
 
 
 @kernel
@@ -133,12 +137,12 @@ def report(
     count = 0
     for slot in slots:
         agent = agents[slot]
-        result = agent.result
         intent = agent.intent
         if intent.planned_in != frame and intent.stepped_in != frame:
             continue
         if intent.planned_in != frame and intent.state == Trip.WALKING:  # Only its pace can have changed.
-            result.status = _pace_of(agent) if result.status else Status.IDLE
+            if agent.shown.status and agent.shown.ordered == agent.result.ordered:
+                agent.shown.status = _pace_of(agent)
         elif _report_order(agent):
             ended[count] = slot
             count += 1

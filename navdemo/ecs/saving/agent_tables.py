@@ -1,5 +1,6 @@
 """Agents and their orders, to and from the tables of a save's durable part."""
 
+import cmath
 import itertools
 import operator
 from collections import deque
@@ -11,11 +12,13 @@ from navdemo._archive import SaveError
 from navdemo._kernel import Ints, Records
 from navdemo._kernel.vectors import NOWHERE, pair
 from navdemo.crowd import orders
-from navdemo.crowd.agents.records import Inbox, Relation
+from navdemo.crowd.agents.records import Inbox, Relation, Shown
 from navdemo.crowd.agents.tuning import DEFAULT_RADIUS
+from navdemo.crowd.formations.shapes import vectors
 from navdemo.crowd.movers import MOVERS
 from navdemo.crowd.movers.mover import CHECKED_TRAITS, Mover
 from navdemo.crowd.orders.target import POINT_BYTES, Formation, Order, relation_for
+from navdemo.ecs.front import Front, blank_front
 from navdemo.ecs.handle import Handle
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
@@ -28,13 +31,27 @@ from navdemo.saves.schema import Table, require
 Interned = dict[type, dict[Any, int]]
 
 _IN_INBOX = [name for name in schema.AGENTS if name in (Inbox.dtype.names or ())]
+_IN_SHOWN = [name for name in schema.AGENTS if name in (Shown.dtype.names or ())]
 
 
-def inbox_columns(inboxes: Records) -> Table:
-    """Those of the agents' table that an inbox holds."""
-    return {name: inboxes[name] for name in _IN_INBOX} | {
-        "gaze": np.where(inboxes["faced"], inboxes["gaze"], NOWHERE)
+def front_columns(front: Front, geometry: Geometry) -> Table:
+    """Those of the agents' table that a front holds. A save has motions on the ground."""
+    inbox, shown = front
+    table = {name: inbox[name] for name in _IN_INBOX} | {name: shown[name] for name in _IN_SHOWN}
+    velocity, heading = (
+        vectors(*geometry.ground_offsets(shown[name].real, shown[name].imag))
+        for name in ("velocity", "heading")
+    )
+    return table | {
+        "gaze": np.where(inbox["faced"], inbox["gaze"], NOWHERE),
+        "velocity": velocity,
+        "heading": _units(heading),
+        "remaining": shown["remaining"] / geometry.tile,
     }
+
+
+def _units(headings: Records) -> Records:
+    return np.asarray(headings / np.sqrt(headings.real**2 + headings.imag**2))
 
 
 def order_columns(handles: list[Handle], interned: Interned, point_lists: dict[bytes, int]) -> dict[str, Any]:
@@ -46,7 +63,8 @@ def order_columns(handles: list[Handle], interned: Interned, point_lists: dict[b
     )
     return table | {
         "kind": list(map(orders.KIND_NUMBERS.__getitem__, table["kind"])),
-        "point": [NOWHERE if point is None else point for point in table["point"]],
+        "point": [NOWHERE if point is None else complex(*point) for point in table["point"]],
+        "offset": list(itertools.starmap(complex, table["offset"])),
         "points": [point_lists.setdefault(each, len(point_lists)) if each else 0 for each in table["points"]],
         "leader": [leader or 0 for leader in table["leader"]],
         "formation": indices_in(interned[Formation], table["formation"]),
@@ -112,27 +130,32 @@ class SavedAgents:
         counts = np.array([len(points) // POINT_BYTES for points in self._point_lists] + [0], np.int32)
         return counts[np.where(self._refer_to("points"), self._orders["points"], -1)[: self.count]]
 
-    def inboxes(self) -> Records:
-        """As agents have them before they join a crowd."""
-        inboxes = Inbox.zeros(self.count)
+    def front(self, geometry: Geometry) -> Front:
+        """As agents have it before they join a crowd."""
+        inboxes, shown = front = blank_front(self.count)
         present = slice(self.count)
         for name in _IN_INBOX:
             inboxes[name] = self.table[name]
+        for name in _IN_SHOWN:
+            shown[name] = self.table[name]
+        for name in "velocity", "heading":
+            shown[name] = vectors(*geometry.world_offsets(shown[name].real, shown[name].imag).T)
+        shown["heading"] = _units(np.where(shown["heading"], shown["heading"], 1))
+        shown["remaining"] *= geometry.tile
         for name in "distance", "offset", "closest", "in_sight", "claims":
             inboxes[name] = self._orders[name][present]
         inboxes["kind"] = self._orders["kind"][present]
         inboxes["relation"] = self._relations()[present]
         inboxes["point_count"] = self.point_counts()
-        inboxes["onward"] = NOWHERE
         inboxes["has_default_radius"] = np.isnan(inboxes["radius"]) | (
             inboxes["radius"] == self._default_radius
         )
         inboxes["faced"] = ~np.isnan(inboxes["gaze"])
         inboxes["gaze"][inboxes["faced"] == 0] = 0
-        return inboxes
+        return front
 
     def handles(self, entities: dict[int, int]) -> list[Handle]:
-        """With their orders and profiles, but blank inboxes."""
+        """With their orders and profiles, but blank records."""
         columns = self._orders
         kinds = self._orders["kind"]
 
@@ -141,12 +164,11 @@ class SavedAgents:
             values[is_used] = list(map(look_up, columns[name][is_used].tolist()))
             return values.tolist()  # type: ignore[no-any-return]
 
-        fields = {
-            name: columns[name].tolist() for name in ("distance", "closest", "in_sight", "claims", "offset")
-        }
+        fields = {name: columns[name].tolist() for name in ("distance", "closest", "in_sight", "claims")}
+        fields["offset"] = list(map(pair, columns["offset"].tolist()))
         fields["kind"] = [orders.KINDS[kind].__name__ for kind in kinds.tolist()]
         fields["relation"] = self._relations()
-        fields["point"] = only(~np.isnan(columns["point"]), "point", complex, None)
+        fields["point"] = [None if cmath.isnan(point) else pair(point) for point in columns["point"].tolist()]
         fields["points"] = only(self._refer_to("points"), "points", self._point_lists.__getitem__, b"")
         fields["leader"] = only(self._refer_to("leader"), "leader", entities.__getitem__, None)
         fields["formation"] = only(

@@ -20,7 +20,7 @@ from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, agent_with, handle_of
 from navdemo.ecs.components import by_entity, kinds_of, queries_for
 from navdemo.ecs.crowd import Crowd, check_room_for_crowd
-from navdemo.ecs.handle import Handle
+from navdemo.ecs.handle import Handle, seat
 from navdemo.ecs.processors import Binding, add_processors
 from navdemo.ecs.registry import make_ready_to_join
 from navdemo.ecs.saving.agent_tables import SavedAgents
@@ -194,9 +194,9 @@ def _populate(
     if slot_table:
         slots = _seat_as_saved(binding, saved, slot_table, dict(zip(entities, agents, strict=True)), every)
     else:
-        inboxes = saved.inboxes()
-        make_ready_to_join(binding.state, inboxes, entities, handles)
-        slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, inboxes)
+        front = saved.front(binding.state.geometry)
+        make_ready_to_join(binding.state, front, entities, handles)
+        slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, front)
         _resume_motion(binding.state, saved, saved_map, slots)
     _resume_passages(binding.state, saved, slots)
     binding.state.regroup()
@@ -219,9 +219,8 @@ def _seat_as_saved(
     entities = list(agents)
     listed = list(agents.values())
     if len(newcomers := np.flatnonzero(slot_table.slots == NOT_JOINED)):
-        inboxes = saved.inboxes()
-        for row in newcomers.tolist():
-            handle_of(listed[row]).inbox.base[:] = inboxes[row]
+        rows = newcomers.tolist()
+        seat([handle_of(listed[row]) for row in rows], saved.front(state.geometry), rows)
     seats = zip(entities, listed, slot_table.slots.tolist(), strict=True)
     members = {slot: (entity, agent) for entity, agent, slot in seats if slot != NOT_JOINED}
     for slot, entity in zip(slot_table.gone_slots.tolist(), slot_table.gone_entities.tolist(), strict=True):
@@ -256,7 +255,6 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
         abs(table["heading"].real.astype(float) ** 2 + table["heading"].imag.astype(float) ** 2 - 1) < 0.1
     )
     agents.body["heading"][slots] = np.where(is_unit, table["heading"], 0)
-    agents.result["facing"][slots] = table["facing"]
     agents.body["velocity"][slots] = np.where(table["link"] > 0, 0, table["velocity"])
     for row in np.flatnonzero(table["link"]).tolist():
         slot = slots.item(row)
@@ -266,15 +264,11 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
             complex(*ground_at(plane, at.real, at.imag))
             for at in (table["link_start"].item(row), table["link_end"].item(row))
         )
-        inbox = agents.inbox[slot]
-        result = agents.result[slot]
         crossing = agents.crossing[slot]
         crossing["start"] = start
         crossing["duration"] = link.duration
         crossing["time_left"] = table["link_time"][row]
-        result["position"] = inbox["position"]
-        result["placed"] = inbox["placed"]
-        inbox["position"] = table["link_end"][row]  # For all that plans, it is at the exit already.
+        agents.inbox["put_at"][slot] = table["link_end"][row]  # For all that plans, it is there already.
         state.mover.put_on_link(slot, start, end)
 
 

@@ -9,15 +9,14 @@ import esper
 import numpy as np
 
 from navdemo._archive import SaveError, Writer
-from navdemo._kernel import Records
 from navdemo._kernel.vectors import NOWHERE
 from navdemo.crowd.agents.population import raw
-from navdemo.crowd.agents.records import Inbox
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.components import by_entity, queries_for
-from navdemo.ecs.handle import IN_HANDLER, Handle, last_inboxes
+from navdemo.ecs.front import Front, copy_of
+from navdemo.ecs.handle import IN_HANDLER, Handle, front_for
 from navdemo.ecs.positions import points_in
 from navdemo.ecs.processors import Binding
 from navdemo.ecs.saving import agent_tables
@@ -91,7 +90,8 @@ def _durable_part(
     state = binding.state
     handles = list(map(handle_of, agents.values()))
     point_lists = dict[bytes, int]()
-    table: dict[str, Any] = agent_tables.inbox_columns(_inboxes_of(state, list(agents), handles, slot_table))
+    front = _front_of(state, list(agents), handles, slot_table)
+    table: dict[str, Any] = agent_tables.front_columns(front, state.geometry)
     table |= _passage_columns(state, slot_table)
     table["profile"] = agent_tables.indices_in(
         interned[Profile], map(operator.attrgetter("profile"), handles)
@@ -125,30 +125,29 @@ def _durable_part(
     )
 
 
-def _inboxes_of(
-    state: CrowdState, entities: list[int], handles: list[Handle], slot_table: SlotTable
-) -> Records:
+def _front_of(state: CrowdState, entities: list[int], handles: list[Handle], slot_table: SlotTable) -> Front:
     """All that the game sees of each, with the moves that it has made through their components."""
-    inboxes = last_inboxes(state, slot_table.slots)
+    inboxes, shown = front = copy_of(state, slot_table.slots)
     slots = slot_table.slots
     result = state.agents.result
     is_new = slots == NOT_JOINED
-    has_reported = result["ordered"][slots] == state.agents.inbox["ordered"][slots]
+    has_reported = result["ordered"][slots] == shown["ordered"]
     inboxes["told"] = np.where(has_reported, result["told"][slots], inboxes["told"])
-    newcomers = bytearray().join(handles[row].inbox_bytes() for row in np.flatnonzero(is_new).tolist())
-    raw(inboxes)[is_new] = raw(np.frombuffer(newcomers, Inbox.dtype))
+    newcomers = front_for([handles[row] for row in np.flatnonzero(is_new).tolist()])
+    for records, new in zip(front, newcomers, strict=True):
+        raw(records)[is_new] = raw(new)
     was_moved = (
         ~is_new
         & ~np.isnan(inboxes["known"])
         & ~np.isnan(slot_table.bodies)
         & (slot_table.bodies != inboxes["known"])
     )
-    by_component = was_moved | np.isnan(inboxes["position"])
+    by_component = was_moved | np.isnan(shown["position"])
     inboxes["entity"] = entities
-    inboxes["position"][by_component] = slot_table.bodies[by_component]
-    for entity in inboxes["entity"][np.isnan(inboxes["position"])].tolist():
+    shown["position"][by_component] = slot_table.bodies[by_component]
+    for entity in inboxes["entity"][np.isnan(shown["position"])].tolist():
         raise SaveError(f"the Agent of entity {entity} needs a position, or a position_component beside it")
-    return inboxes
+    return front
 
 
 def _passage_columns(state: CrowdState, slot_table: SlotTable) -> schema.Table:
