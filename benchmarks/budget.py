@@ -18,7 +18,7 @@ from maps import generate, machine, read_map
 
 import navdemo
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.path_queue import NEARBY_REQUEST
+from navdemo.navigation.path_queue import NEARBY_REQUEST, Asked
 from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 
@@ -117,7 +117,9 @@ def crowded_queue(level):
             navigation,
             functools.partial(queue.submit, keys, starts, ends, keys * 0, None, False, purpose),
         )
-    queue.submit(keys, starts, goals, keys * 0, None, False, Purpose.FIRST)
+    queue.submit(
+        np.rec.fromarrays([keys, starts, goals, keys * 0, keys * 0], Asked.dtype), None, False, Purpose.FIRST
+    )
     drain("10,000 withdrawn", navigation, lambda: queue.withdraw(keys[:-1]))
     cells = level.free_cells(AGENTS + 1).tolist()
     for request in [navigation.request(cell, cells[0]) for cell in cells][:-1]:

@@ -2,15 +2,13 @@
 
 import contextlib
 import gc
-from collections.abc import Iterator
 
 
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
+class CollectorPaused(contextlib.ContextDecorator):
+    def __enter__(self) -> None:
+        self._was_enabled = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *error: object) -> None:
+        if self._was_enabled:
             gc.enable()

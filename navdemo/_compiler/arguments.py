@@ -17,7 +17,6 @@ from numba.core import cgutils
 from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_getattr_generic, models, register_model
 
-from navdemo._compiler.records import View
 from navdemo._compiler.signature import Fields, Parameter
 
 WORD = ir.IntType(64)
@@ -117,7 +116,7 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
 
 
 def is_rows(kind: Any) -> bool:
-    return isinstance(kind, Reference) and issubclass(kind.fields.kind, View)
+    return isinstance(kind, Reference) and kind.fields.is_view
 
 
 def type_of_item(kind: Reference, name: str) -> Any:

@@ -12,6 +12,7 @@ out the dtype of every array in every call.
 
 import functools
 import itertools
+import zlib
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from numba.core import callconv, cgutils
 
 from navdemo._compiler.arguments import WORD, place_of, read, words_in
 from navdemo._compiler.registry import Kernel
-from navdemo._compiler.signature import FIRST_DTYPE, NDARRAY, REFUSE, RERAISE, Fields, Parameter
+from navdemo._compiler.signature import BYTEARRAY, FIRST_DTYPE, NDARRAY, REFUSE, RERAISE, Fields, Parameter
 
 _POINTER = cgutils.voidptr_t
 _INT = ir.IntType(32)
@@ -121,10 +122,9 @@ class _Writer:
     def _unpack(self, parameter: Parameter, given: Any, words: Any) -> None:
         """Check the object `given`, and lay it out at `words`."""
         if isinstance(parameter, Fields):
-            self._require_equal(self._call(WORD, "PyTuple_Size", given), WORD(len(parameter.items)))
-            for index, (name, item) in enumerate(parameter.items.items()):
-                place = place_of(self._builder, parameter, name, words)
-                self._unpack(item, self._item(given, WORD(index)), place)
+            count = len(parameter.items) + parameter.is_view
+            self._require_equal(self._call(WORD, "PyTuple_Size", given), WORD(count))
+            (self._unpack_once if parameter.is_view else self._unpack_items)(parameter, given, words)
             return
         kind, place = (
             (np.ndarray, next(self._dtype_places)) if isinstance(parameter, np.dtype) else (parameter, 0)
@@ -134,6 +134,31 @@ class _Writer:
             unpack.attributes.add("noinline")  # A kernel may take a hundred items.
             _Writer(self._target, unpack).write_unpacker(kind)
         self._require(self._builder.call(unpack, [self._function.args[0], given, words, WORD(place)]))
+
+    def _unpack_items(self, fields: Fields, given: Any, words: Any) -> None:
+        for index, (name, item) in enumerate(fields.items.items()):
+            self._unpack(item, self._item(given, WORD(index)), place_of(self._builder, fields, name, words))
+
+    def _unpack_once(self, view: Fields, given: Any, words: Any) -> None:
+        """Rows have a hundred items and serve many calls, so their last keeps the words, after a tag."""
+        builder = self._builder
+        tag = WORD(zlib.crc32(f"{view.kind.__module__}.{view.kind.__qualname__}".encode()))
+        size = 8 * words_in(view)
+        kept = self._item(given, WORD(len(view.items)))
+        kind = builder.load(builder.gep(builder.bitcast(kept, _POINTER.as_pointer()), [WORD(1)]))
+        self._require_equal(kind, self._item(self._function.args[0], WORD(BYTEARRAY)))
+
+        def contents() -> Any:
+            return builder.bitcast(self._call(_POINTER, "PyByteArray_AsString", kept), WORD.as_pointer())
+
+        is_new = builder.icmp_unsigned("!=", self._call(WORD, "PyByteArray_Size", kept), WORD(8 + size))
+        with cgutils.if_unlikely(builder, is_new):
+            self._unpack_items(view, given, words)
+            self._require_equal(self._call(_INT, "PyByteArray_Resize", kept, WORD(8 + size)), _INT(0))
+            builder.store(tag, start := contents())
+            cgutils.raw_memcpy(builder, builder.gep(start, [WORD(1)]), words, WORD(size), 1)
+        self._require_equal(builder.load(start := contents()), tag)
+        cgutils.raw_memcpy(builder, words, builder.gep(start, [WORD(1)]), WORD(size), 1)
 
     def _number(self, parameter: Parameter, given: Any) -> Any:
         if parameter is bool:

@@ -13,7 +13,7 @@ from numba.core.compiler_machinery import PassManager
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
-from navdemo._collector import collector_paused
+from navdemo._collector import CollectorPaused
 from navdemo._compiler import instructions, memory, vectors
 from navdemo._compiler.arguments import type_of
 from navdemo._compiler.entry import entry_module
@@ -40,7 +40,7 @@ _PASSES = (
 
 def translate(kernel: Kernel, bounds_checks: bool) -> bytes:
     """The bitcode of a kernel, its entry and all that it calls, not yet optimised as a whole."""
-    with global_compiler_lock, collector_paused():  # Collecting would be a quarter of the time.
+    with global_compiler_lock, CollectorPaused():  # Collecting would be a quarter of the time.
         _declare_marked_functions(bounds_checks)
         arguments = tuple(map(type_of, kernel.signature.parameters.items.values()))
         compiled = _compile(kernel.function, arguments, bounds_checks)

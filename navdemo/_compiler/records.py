@@ -95,6 +95,10 @@ def records_of(view: type) -> dict[str, type[Record]]:
 
 @functools.cache
 def rows_class(view: type) -> Any:
-    """The NamedTuple that holds the members of a view."""
-    members = collections.namedtuple(view.__name__, members_of(view))  # type: ignore[misc]
-    return type(view.__name__, (Rows, members), {})
+    """The NamedTuple that holds the members of a view. Its last item is for `entry.py`, and starts empty."""
+    members = collections.namedtuple(view.__name__, [*members_of(view), "laid_out"])  # type: ignore[misc]
+
+    def new(cls: Any, *items: Any) -> Any:
+        return tuple.__new__(cls, (*items, bytearray()))
+
+    return type(view.__name__, (Rows, members), {"__new__": new})

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias, get_args, get_origin, g
 
 import numpy as np
 
-from navdemo._compiler.records import Record, Rows, Table, members_of
+from navdemo._compiler.records import Record, Rows, Table, View, members_of, rows_class
 
 # Places in `Signature.context`.
-REFUSE, RERAISE, NDARRAY, FIRST_DTYPE = range(4)
+REFUSE, RERAISE, NDARRAY, BYTEARRAY, FIRST_DTYPE = range(5)
 
 
 class KernelArgumentError(TypeError):
@@ -25,6 +25,10 @@ class Fields(NamedTuple):
 
     kind: type
     items: dict[str, "Parameter"]
+
+    @property
+    def is_view(self) -> bool:
+        return issubclass(self.kind, View)
 
 
 # `int`, `float` or `bool`; the dtype of a flat array; or a tuple.
@@ -39,7 +43,7 @@ class Signature:
 
     def context(self) -> tuple[Any, ...]:
         """The Python objects that the kernel's entry needs."""
-        return self._refuse, self._reraise, np.ndarray, *self.dtypes
+        return self._refuse, self._reraise, np.ndarray, bytearray, *self.dtypes
 
     def _refuse(self, arguments: tuple[Any, ...]) -> NoReturn:
         """Called once the entry has found a fault, to say which."""
@@ -99,8 +103,10 @@ def _dtypes_in(parameter: Parameter) -> Iterator[np.dtype[Any]]:
 
 def _faults(parameter: Parameter, value: Any, place: str) -> Iterator[str]:
     if isinstance(parameter, Fields):
-        if issubclass(type(value), tuple) and len(value) == len(parameter.items):
-            for (name, item), given in zip(parameter.items.items(), value, strict=True):
+        if parameter.is_view and type(value) is not rows_class(parameter.kind):
+            yield f"{place} takes the rows of {parameter.kind.__name__}, not {reprlib.repr(value)}"
+        elif issubclass(type(value), tuple) and len(value) == len(parameter.items) + parameter.is_view:
+            for (name, item), given in zip(parameter.items.items(), value, strict=False):
                 yield from _faults(item, given, f"{place}.{name}")
         else:
             yield f"{place} takes a tuple of {len(parameter.items)}, not {reprlib.repr(value)}"

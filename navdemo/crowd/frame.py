@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Floats, Ints, Records
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Records, Table, kernel
 from navdemo.crowd import orders
 from navdemo.crowd.agents.edits import with_new_edits
 from navdemo.crowd.agents.intake import Intake, take_in
 from navdemo.crowd.agents.placing import place
 from navdemo.crowd.following.intents import take_up
-from navdemo.crowd.following.records import Follower
+from navdemo.crowd.following.records import Follower, Visit
 from navdemo.crowd.following.smooth import lay, smooth
 from navdemo.crowd.following.tuning import SMOOTH_SHARE
 from navdemo.crowd.following.waypoints import take_detours
@@ -26,96 +26,137 @@ _INSTANT = 1e-12  # Seconds. Dividing by less would overflow.
 _NO_EVENTS = np.empty(0, np.int32), np.empty(0, np.uint8)
 
 
+@kernel
+def _mark_due(visits: Table[Visit], is_listed: Bools) -> bool:
+    """Returns whether any is."""
+    is_any = False
+    for slot in range(len(is_listed)):
+        is_listed[slot] = visits[slot].is_due
+        is_any |= visits[slot].is_due
+    return is_any
+
+
 def _list_visits(state: CrowdState) -> None:
     """Planning visits only those with news, from the game or from the last frame."""
-    state.is_listed[:] = state.agents.visit["is_due"]
+    is_listed = state.is_listed
+    has_news = _mark_due(state.agents.visit, is_listed) or state.written or state.marches.under_way
+    if not (has_news or state.listed):
+        return
     if state.written:
-        state.is_listed[list(state.written)] = True
+        is_listed[np.fromiter(state.written, np.intp, len(state.written))] = True
         state.written = set()
     for march in state.marches.under_way.values():
-        state.is_listed[march.slots] = True
+        is_listed[march.slots] = True
+    state.listed = []
     for group in state.groups.values():
-        if group.increases.version != group.table.version:
-            group.increases = with_new_edits(group.increases, group.table)
-        state.has_links |= len(group.table.moves.link_source) > 0
-        group.listed = group.slots[state.is_listed[group.slots]]
+        group.listed = group.slots.compress(is_listed.take(group.slots))
+        if len(group.listed):
+            state.listed.append(group)
+
+
+def _notice_edits(state: CrowdState) -> None:
+    for group in state.groups.values():
+        table = group.table
+        if group.increases.version != table.version:
+            group.increases = with_new_edits(group.increases, table)
+            state.renew_views()
+        if not state.has_links and len(table.moves.link_source):
+            state.has_links = True
+            state.renew_views()
 
 
 def _locate(state: CrowdState, dt: float) -> None:
-    state.regroup()
+    if state.must_regroup:
+        state.regroup()
     state.passages.release_past_zones()
+    _notice_edits(state)
     _list_visits(state)
-    for group in state.listed():
+    for group in state.listed:
         agents = state.rows(Intake, group)
         any_filtered, any_vehicle = take_in(agents, group.listed)
-        state.has_filters |= any_filtered
+        if any_filtered and not state.has_filters:
+            state.has_filters = True
+            state.renew_views()
         state.has_vehicles |= any_vehicle
         place(agents, group.listed)
         state.passages.hold_zones_passed(group.listed)
         validate_moves(state, group)
-    state.drop_empty_groups({formation.profile for formation in state.marches.under_way})
+    if len(state.active) < len(state.groups):
+        state.drop_empty_groups({formation.profile for formation in state.marches.under_way})
     validate_against_edits(state)
-    for group in state.listed():  # An order may look at an agent of another group.
+    for group in state.listed:  # An order may look at an agent of another group.
         orders.update(state.rows(Ordered, group), group.listed, state.planner.points)
-    state.marches.lead(dt)
+    if state.marches.under_way:
+        state.marches.lead(dt)
 
 
 def _find_paths(state: CrowdState, dt: float) -> None:
     state.planner.ask(dt)
-    state.link_queues.share_out(dt)
+    if state.has_links:
+        state.link_queues.share_out(dt)
     state.navigation.update()
     state.planner.take_answers()
 
 
 def _make_intents(state: CrowdState, dt: float) -> None:
-    for group in state.listed():
+    for group in state.listed:
         if state.marches.under_way:
             state.planner.give_straight_paths(group)
         agents = state.rows(Follower, group)
         lay(agents, group.listed)
         take_up(agents, group.listed, state.clock, state.frame)
         state.mover.take_up(group, group.listed)
+        group.is_smoothed = False
     work = 0
-    allowance = state.queue.frame_budget // SMOOTH_SHARE
-    for group in state.active():
-        work += smooth(state.rows(Follower, group), group.slots, dt, allowance - work)
-    state.queue.spend(work)
+    for group in state.active:
+        if not group.is_smoothed:
+            allowance = state.queue.frame_budget // SMOOTH_SHARE - work
+            spent, group.is_smoothed = smooth(state.rows(Follower, group), group.slots, dt, allowance)
+            state.queue.spend(spent)
+            work += spent
     for group, slots in state.detours.find() if state.mover.takes_detours else ():
         take_detours(state.rows(Follower, group), slots)
         state.mover.take_up(group, slots)
 
 
+_PHASES = _locate, _find_paths, _make_intents
+
+
 def plan_until(state: CrowdState, phase: int, dt: float) -> None:
     """Run the phases of this frame that have not run, so that no stage ever misses another's news."""
     while state.phase < phase:
-        (_locate, _find_paths, _make_intents)[state.phase](state, dt)
+        _PHASES[state.phase](state, dt)
         state.phase += 1
 
 
 def _report(state: CrowdState) -> tuple[Ints, Bytes]:
     slots, endings = _NO_EVENTS
-    now = state.facings, state.frame, state.clock
-    for group in state.active():
+    facings = state.facings
+    scratch = state.lists
+    for group in state.active:
         agents = state.rows(Reported, group)
-        if len(ended := state.lists[0, : report(agents, group.slots, *now, state.lists[0])]):
-            slots = np.append(slots, ended)
-            endings = np.append(endings, agents.result["event"][ended])
-            going_on = ended[agents.target["goes_on"][ended]]  # These show their next target at once.
-            orders.update(state.rows(Ordered, group), going_on, state.planner.points)
-            report(agents, going_on, *now, state.lists[1])
-            state.written.update(going_on.tolist())
+        if count := report(agents, group.slots, facings, state.frame, state.clock, scratch[0]):
+            ended = scratch[0][:count]
+            slots = np.concatenate([slots, ended])
+            endings = np.concatenate([endings, agents.result["event"][ended]])
+            if len(
+                going_on := ended[agents.target["goes_on"][ended]]
+            ):  # They show their next target at once.
+                orders.update(state.rows(Ordered, group), going_on, state.planner.points)
+                report(agents, going_on, facings, state.frame, state.clock, scratch[1])
+                state.written.update(going_on.tolist())
     return slots, endings
 
 
 def move(state: CrowdState, workers: Workers, dt: float) -> tuple[Ints, Bytes, Records]:
     """End the frame. Returns the slots whose target has ended, the `Ending` of each, and the passages."""
-    plan_until(state, PLANNED, dt)
-    dt = dt if dt > _INSTANT else 0.0
-    if dt and len(state.slots):
+    if state.phase < PLANNED:
+        plan_until(state, PLANNED, dt)
+    if dt > _INSTANT and state.active:
         state.mover.move(workers, dt)
     passages = state.passages.changes()
     slots, endings = _report(state)
-    state.clock += dt
+    state.clock += dt if dt > _INSTANT else 0.0
     state.frame = state.frame % 2**30 + 1
     state.phase = 0
     return slots, endings, passages
@@ -135,6 +176,6 @@ def go_on(state: CrowdState, slots: Ints, times: Floats, dt: float) -> Records:
     state.written |= written  # Their results are still behind.
     may_walk = state.agents.intent["walking"][slots] & ~state.agents.traits["is_placed"][slots]
     state.mover.use_time_left(slots[may_walk], times[may_walk])
-    for group in state.active():
+    for group in state.active:
         report_early_steps(state.rows(Reported, group), group.slots, state.facings, state.frame, state.clock)
     return state.passages.changes()

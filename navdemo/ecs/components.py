@@ -12,13 +12,13 @@ Queries: TypeAlias = list[list[tuple[int, _Component]]]
 
 def kinds_of(kind: type[_Component]) -> list[type[_Component]]:
     """The class itself comes first."""
-    if not (children := type.__subclasses__(kind)):
-        return [kind]
-    descendants = (each for child in children for each in kinds_of(child))
+    descendants = (each for child in type.__subclasses__(kind) for each in kinds_of(child))
     return list(dict.fromkeys([kind, *descendants]))
 
 
 def queries_for(kind: type[_Component]) -> Queries[_Component]:
+    if not type.__subclasses__(kind):
+        return [esper.get_component(kind)]
     return list(map(esper.get_component, kinds_of(kind)))
 
 

@@ -9,6 +9,7 @@ import esper
 import numpy as np
 
 from navdemo import _checks
+from navdemo._collector import CollectorPaused
 from navdemo._kernel import Bytes, Floats, Ints, Records
 from navdemo.crowd import frame
 from navdemo.crowd.agents.records import Relation
@@ -34,6 +35,7 @@ class Binding:
     def __init__(
         self, state: CrowdState, position_component: type | None, priority: int, workers: Workers
     ) -> None:
+        self._collector_paused = CollectorPaused()
         self.workers = workers
         self.state = state
         self.registry = AgentRegistry(state, position_component)
@@ -45,10 +47,11 @@ class Binding:
 
     def take_in_game(self) -> None:
         """Notice what it has changed in esper, and not through an `Agent`."""
-        self.registry.refresh()
         self.arrays.clear()
-        if self.positions:
-            self.positions.read()
+        with self._collector_paused:  # When any entity comes or goes, esper makes a tuple for every agent.
+            self.registry.refresh()
+            if self.positions:
+                self.positions.read()
         if self.state.queueing:
             note_onward(self.state, self.registry.handles)
 
@@ -139,6 +142,13 @@ class MovementProcessor(_Stage):
         if self.priority == _LAST:
             _put_in_order(binding)
         slots, endings, changes = frame.move(binding.state, binding.workers, dt)
+        if len(slots) or len(changes) or binding.events[0] or binding.state.queueing:
+            return self._tell(binding, slots, endings, changes, dt)
+        if binding.positions:
+            binding.positions.write()
+        binding.arrays.clear()
+
+    def _tell(self, binding: Binding, slots: Ints, endings: Bytes, changes: Records, dt: float) -> None:
         binding.note_events(slots, endings)
         arrivals = (
             slots[endings == Ending.ARRIVAL] if len(slots) and binding.state.moves_bodies else slots[:0]

@@ -17,7 +17,6 @@ from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, Zone
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
-from navdemo.grid.speeds import Speeds
 from navdemo.grid.switches import Link, Obstacle, Zone
 from navdemo.grid.walls.room import has_room, nearest_room
 from navdemo.grid.walls.sight import is_in_sight
@@ -310,11 +309,6 @@ def handle_of(grid: Grid, switch_id: int) -> Any:
 def zone_sets_of(grid: Grid) -> ZoneSets:
     """Which zones cover each node. It is live, and only for reading."""
     return grid._layers.zone_sets
-
-
-def speeds_of(grid: Grid, profile: Profile) -> Speeds:
-    """For `speed_factor_at`. Ask again in each frame, which takes microseconds: terrains come to be named."""
-    return grid._layers.speeds(profile)
 
 
 def walls_of(grid: Grid) -> Bools:

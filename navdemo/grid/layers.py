@@ -83,6 +83,7 @@ class Layers:
         self.zones: dict[int, ZoneData] = {}
         self.zone_sets = ZoneSets(geometry.node_count)
         self.last_id = 0
+        self.edits = 0  # It differs whenever a table or a zone may, so that readers can skip looking.
         self._obstacle_count = np.zeros(walls.shape, np.int32)
         self._locks = Locks()
         self._keyed_links: dict[int, LinkData] = {}  # Those that are enabled.
@@ -107,6 +108,7 @@ class Layers:
             self._begin_edges()
         if archive.flag(self.zone_sets.version) and not self.zone_sets.version:
             self.zone_sets.switch(0, np.zeros(0, np.int32))
+            self.edits += 1
 
     def clear(self) -> None:
         """Take away all switches and edges."""
@@ -208,6 +210,7 @@ class Layers:
         if enabled == data.enabled:
             return
         data.enabled = enabled
+        self.edits += 1
         if isinstance(data, ZoneData):
             self.zone_sets.switch(data.id, self.geometry.nodes_at(data.cells))
             return
@@ -289,7 +292,8 @@ class Layers:
         return Ground(plane, self.geometry.corners().ravel(), floor, edges)
 
     def _followers(self) -> list[tuple[Profile, bool, MoveTable]]:
-        """Every table that follows this map, after its profile and whether it is relaxed."""
+        """For an edit: every table that follows this map, after its profile and whether it is relaxed."""
+        self.edits += 1
         tables = [*self._tables.values(), *(self._retired or ())]
         return [(table._key[0], table._key[1], table) for table in tables]
 

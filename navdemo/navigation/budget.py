@@ -11,14 +11,14 @@ class Budget:
     def __init__(self, milliseconds: float | None, meter: Meter) -> None:
         self.per_frame = UNLIMITED if milliseconds is None else min(round(milliseconds * 1e6), UNLIMITED)
         self.owed = self.spent = 0
+        self._least = max(self.per_frame // tuning.LEAST_BUDGET_SHARE, prices.LEAST_UPDATE_NS)
         self._meter = meter
         self._granted = 0
 
     def open(self) -> None:
         """Begin an update."""
-        least = max(self.per_frame // tuning.LEAST_BUDGET_SHARE, prices.LEAST_UPDATE_NS)
-        self._granted = max(self.per_frame - self.owed, least)
-        self._meter.left = self._granted
+        left = self.per_frame - self.owed
+        self._meter.left = self._granted = left if left > self._least else self._least
         self.owed = 0
 
     def close(self) -> None:

@@ -1,11 +1,11 @@
 """Where a crowd asks for paths: in arrays of nodes, under keys of its own choosing."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from navdemo._archive import Archive, below
-from navdemo._kernel import Ints, Longs, Records
+from navdemo._kernel import Ints, Longs, Record, Records
 from navdemo.grid import Profile
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.batches import BatchContext, FlowFieldBatch, SearchBatch
@@ -23,7 +23,17 @@ from navdemo.navigation.scheduler import Scheduler
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbyRequest
 
-__all__ = ["Answers", "PathQueue", "Purpose"]
+__all__ = ["Answers", "Asked", "PathQueue", "Purpose"]
+
+
+class Asked(Record):
+    """A request for a path between two nodes."""
+
+    key: Annotated[int, "i4"]
+    start: Annotated[int, "i4"]
+    goal: Annotated[int, "i4"]
+    priority: Annotated[int, "i4"]
+    batch: Annotated[int, "i4"]  # For the asker's own use.
 
 
 class PathQueue:
@@ -39,15 +49,11 @@ class PathQueue:
         self._pathfinders = pathfinders
         self._scheduler = scheduler
         self._budget = budget
+        self.frame_budget = budget.per_frame  # In nominal nanoseconds.
         self._has_fields = shared.fields.capacity > 0
         self._request_table = RequestTable(shared.stats, scheduler.context.meter)
         self._is_claimed = False
         self._held: dict[Profile, None] = {}  # For the crowd, oldest first.
-
-    @property
-    def frame_budget(self) -> int:
-        """One update's budget in nominal nanoseconds."""
-        return self._budget.per_frame
 
     @property
     def spent(self) -> int:
@@ -96,30 +102,22 @@ class PathQueue:
         self._pathfinders.let_go(profile)
 
     def submit(
-        self,
-        keys: Ints,
-        starts: Ints,
-        goals: Ints,
-        priorities: Ints,
-        profile: Profile | None,
-        closest: bool,
-        purpose: Purpose = Purpose.REPAIR,
+        self, asked: Records, profile: Profile | None, closest: bool, purpose: Purpose = Purpose.REPAIR
     ) -> None:
-        """Ask for a path for each key. Equal priorities go as given, but short new orders first."""
+        """Ask for the path of each `Asked`. Equal priorities go as given, but short new orders first."""
         pathfinder = self._pathfinders.get(profile)
-        closest = bool(closest)
-        if len(keys) <= tuning.LARGEST_UNBATCHED:
-            rows = zip(keys.tolist(), starts.tolist(), goals.tolist(), priorities.tolist(), strict=True)
-            for key, start, goal, priority in rows:
+        if len(asked) <= tuning.LARGEST_UNBATCHED:
+            for key, start, goal, priority, _ in asked.tolist():
                 request = self._request_table.issue_one(key)
-                self._scheduler.submit(pathfinder, start, Goal(goal, closest), request, priority, purpose)
+                self._scheduler.offer((pathfinder, start, Goal(goal, closest), request, priority, purpose))
             return
+        keys, starts, goals = (asked[name].copy() for name in ("key", "start", "goal"))
         requests = np.empty(len(keys), RequestRow.dtype)
         requests["key"] = keys
         requests["serial"] = self._request_table.issue(keys)
         requests["start"] = starts
         requests["goal"] = goals
-        requests["priority"] = priorities
+        requests["priority"] = asked["priority"]
         stride = pathfinder.table.moves.stride
         distances = None
         if purpose is Purpose.FIRST:

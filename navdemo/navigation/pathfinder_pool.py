@@ -19,6 +19,8 @@ class PathfinderPool:
 
     def __init__(self, grid: Grid, shared: SharedState, scheduler: Scheduler, landmark_bytes: int) -> None:
         self._grid = grid
+        self.layers = layers_of(grid)
+        self.prepared_at = -1  # The map's `edits`, if `prepare` has had nothing left to do since then.
         self._shared = shared
         self._scheduler = scheduler
         self._use = ProfileUse()
@@ -30,10 +32,12 @@ class PathfinderPool:
 
     def get(self, profile: Profile | None) -> Pathfinder:
         """The pathfinder of `profile`, however far behind the map its tables are, built or not."""
-        if profile is None:
+        if profile is None or profile is DEFAULT_PROFILE:
             return self.default
         profile = without_speeds(checked_profile(profile))
         if pathfinder := self.by_profile.get(profile):
+            if profile in self._use.dormant:
+                self.prepared_at = -1
             self._use.note_asked(profile)
             return pathfinder
         self.free_unused()
@@ -47,6 +51,7 @@ class PathfinderPool:
 
     def let_go(self, profile: Profile) -> None:
         self._use.let_go(without_speeds(profile))
+        self.prepared_at = -1
 
     def expect(self, profile: Profile | None) -> None:
         """Like `get`, for one that the game will want later."""
@@ -95,6 +100,10 @@ class PathfinderPool:
         for landmarks in sorted(all_landmarks, key=lambda landmarks: not landmarks.has_workspace):
             if meter.left > 0:
                 landmarks.build(meter)
+        is_done = (
+            meter.left > 0 and all(each.is_settled for each in all_landmarks) and not self._use.surplus()
+        )
+        self.prepared_at = self.layers.edits if is_done else -1
 
     def share_room_equally(self) -> None:
         """Landmarks whose number changes are lost, so this is for a caller who will wait for new ones."""
@@ -116,6 +125,8 @@ class PathfinderPool:
     def move_to(self, grid: Grid) -> None:
         """That grid has taken over its tables."""
         self._grid = grid
+        self.layers = layers_of(grid)
+        self.prepared_at = -1
         for landmarks in self._landmarks.values():
             landmarks.grid = grid
 
@@ -129,6 +140,7 @@ class PathfinderPool:
     def _resize_landmarks(self, profile: Profile, count: int) -> None:
         old = self._landmarks[profile]
         if old.count != count:
+            self.prepared_at = -1
             old.release_table()
             self._landmarks[profile] = Landmarks(self._grid, profile, count)
             for pathfinder in self.by_profile.values():
@@ -137,6 +149,7 @@ class PathfinderPool:
 
     def _add(self, profile: Profile) -> Pathfinder:
         """It gets the room that is left, and takes nobody's landmarks away."""
+        self.prepared_at = -1
         table = begin_move_table(self._grid, profile)
         if profile.keys:
             keyless = without_keys(profile)
@@ -159,7 +172,7 @@ class PathfinderPool:
         self._scheduler.forget(pathfinder)
         self._shared.cache.forget(pathfinder.table)
         self._shared.fields.forget(pathfinder.table)
-        layers_of(self._grid).release_table(pathfinder.table)
+        self.layers.release_table(pathfinder.table)
         if profile.keys:
             self._use.let_go(without_keys(profile))
             return

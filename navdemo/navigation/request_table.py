@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navdemo._archive import COUNT, SIGNED, SIZE_OR_INF, Archive, Range, below
-from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, Records
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, Records, kernel
 from navdemo.navigation.queries import NO_NODES, OUTCOMES, PathResult, Stats
 from navdemo.search import prices
 from navdemo.search.work import Meter
@@ -75,14 +75,8 @@ class RequestTable:
 
     def withdraw(self, keys: Ints | None) -> None:
         """Void the serials of `keys`, or of all."""
-        keys = (
-            np.arange(len(self._serials), dtype=np.int32) if keys is None else keys[keys < len(self._serials)]
-        )
-        were_waiting = self._serials[keys] > _NOT_WAITING
-        marks = np.arange(len(keys))
-        self._serials[keys] = marks  # So that a repeated key counts once, with no sorting.
-        self._stats.pending -= int(np.count_nonzero(were_waiting & (self._serials[keys] == marks)))
-        self._serials[keys] = _NOT_WAITING
+        keys = np.arange(len(self._serials), dtype=np.int32) if keys is None else keys
+        self._stats.pending -= _void(self._serials, keys)
 
     def is_waiting(self, key: int, serial: int) -> bool:
         """Whether this is the key's latest request, and unanswered."""
@@ -99,7 +93,7 @@ class RequestTable:
         self._stats.pending -= 1
         self._meter.left -= prices.DELIVER_SINGLE_NS + prices.DELIVER_NODE_NS * len(result.nodes)
         self._singles.append(
-            (key, serial, result.outcome.value, stale, result.cost, len(result.nodes), result.nodes)
+            (key, serial, result.outcome._value_, stale, result.cost, len(result.nodes), result.nodes)
         )
 
     def complete(self, batch: ResultBatch) -> None:
@@ -112,22 +106,21 @@ class RequestTable:
         """Take all answers that are still for someone."""
         if self._singles:
             self._batches.append(self._batch_of_singles())
-        batches = self._batches
-        self._batches = []
-        self._singles = []
-        if not batches:
+            self._singles = []
+        if not (batches := self._batches):
             return _NO_ANSWERS
+        self._batches = []
         whole = (
             batches[0]
             if len(batches) == 1
             else ResultBatch._make(map(np.concatenate, zip(*batches, strict=True)))
         )
-        wanted = self._serials[whole.keys] == -whole.serials
-        if not wanted.all():
+        offsets = np.empty(len(whole.keys) + 1, np.int32)
+        if not _find_offsets(self._serials, whole.keys, whole.serials, whole.lengths, offsets):
+            wanted = self._serials[whole.keys] == -whole.serials
             nodes = whole.nodes[np.repeat(wanted, whole.lengths)]
-            whole = ResultBatch._make([*(column[wanted] for column in whole[:-1]), nodes])
-        offsets = np.zeros(len(whole.keys) + 1, np.int32)
-        np.cumsum(whole.lengths, out=offsets[1:])
+            self._batches = [ResultBatch._make([*(column[wanted] for column in whole[:-1]), nodes])]
+            return self.collect()
         return Answers(whole.keys, whole.outcomes, whole.stale, whole.costs, offsets, whole.nodes)
 
     @property
@@ -173,6 +166,28 @@ class RequestTable:
         *columns, paths = zip(*self._singles, strict=True)
         arrays: list[Any] = list(map(np.array, columns, _DTYPES))
         return ResultBatch._make([*arrays, np.concatenate(paths)])
+
+
+@kernel
+def _find_offsets(latest: Longs, keys: Ints, serials: Longs, lengths: Ints, offsets: Ints) -> bool:
+    """Returns whether all these answers are still for someone."""
+    are_wanted = True
+    offsets[0] = 0
+    for i in range(len(keys)):
+        are_wanted &= latest[keys[i]] == -serials[i]
+        offsets[i + 1] = offsets[i] + lengths[i]
+    return are_wanted
+
+
+@kernel
+def _void(latest: Longs, keys: Ints) -> int:
+    """Returns how many were waiting."""
+    count = 0
+    for key in keys:
+        if key < len(latest):
+            count += latest[key] > _NOT_WAITING
+            latest[key] = _NOT_WAITING
+    return count
 
 
 class RequestRef(NamedTuple):

@@ -6,10 +6,11 @@
 4. the spare track, which has its own workspace, so that it can stop at any moment and lose nothing.
 """
 
+import collections
 import functools
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from navdemo._archive import SIGNED, SIZE, Archive, Range
 from navdemo.grid.pages import untouched_zeros
@@ -17,10 +18,14 @@ from navdemo.navigation.backlog import Backlog
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Goal, Nearest, Purpose, Stats
+from navdemo.navigation.queries import Goal, Nearest, PathResult, Purpose, Stats
+from navdemo.navigation.sliced_queries import begin_query
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
 from navdemo.search.searcher import Searcher
+
+_Offer: TypeAlias = tuple[Pathfinder, int, Goal, Waiter, int, Purpose]  # The arguments of `submit`.
+_SPARE = Purpose.SPARE  # Looking up an enum's member is slow.
 
 
 class _Trial(NamedTuple):
@@ -73,11 +78,13 @@ class Scheduler:
         self.context = context
         self._stats = stats
         self.now = 0  # Updates so far.
+        self.is_idle = True  # Whether the last found nothing to do, and no job has come since.
         self.search_jobs: dict[SearchKey, SearchJob] = {}
         self.backlog = Backlog()
         self._main = _Track()
         self._spare = _Track()
         self._trials = _Queue()
+        self._offered = collections.deque[_Offer]()
         self._main_workspace = Workspace(context, NearbySearcher())
         self._trial_workspace = self._workspace_of(idle_searcher, uses_fields=False)
         self._trial_workspace.context.waits_for_tables = False
@@ -93,6 +100,9 @@ class Scheduler:
 
     def add(self, job: Job, priority: int, arrived: int, *, is_new_order: bool = False) -> None:
         """Queue a job that came in update `arrived`, or move it up. Among equal ranks it keeps its place."""
+        if self._offered:
+            self._queue_offered()
+        self.is_idle = False
         if job.place < 0:
             job.place = self._next_place
             self._next_place = self._next_place + 1
@@ -119,15 +129,62 @@ class Scheduler:
         job.waiters.append(waiter)
         self.add(job, priority, self.now, is_new_order=purpose is Purpose.FIRST)
 
+    def offer(self, offer: _Offer) -> None:
+        """`submit`, just before `serve`. Most answers take less time than a job does, so they go without."""
+        *_, priority, purpose = offer
+        self._offered.append(offer)
+        if priority or purpose is _SPARE:
+            self._queue_offered()
+
+    def _queue_offered(self) -> None:
+        offers = self._offered
+        self._offered = collections.deque()
+        for offer in offers:
+            self.submit(*offer)
+
+    def _answer_offered(self) -> None:
+        """While nothing else waits, for as long as each takes no more than its trial would."""
+        meter = self.context.meter
+        offers = self._offered
+        while offers and meter.left > tuning.TRIAL_NS * tuning.TRIAL_SHARE and self.searches_left > 0:
+            pathfinder, start, query, waiter, priority, purpose = offers[0]
+            if not _is_current(pathfinder):
+                break
+            offers.popleft()
+            if not waiter.is_waiting():
+                continue
+            pathfinder.count_request(query)
+            rest = meter.left - tuning.TRIAL_NS - prices.ANSWER_NS
+            meter.left = tuning.TRIAL_NS
+            answer = begin_query(pathfinder, start, query, self.context)
+            meter.left += rest
+            if isinstance(answer, PathResult):
+                waiter.receive(answer, False)
+                continue
+            job = self._main.paused = SearchJob((pathfinder, start, query, False), purpose, self.search_jobs)
+            job.take_over(answer)
+            job.waiters.append(waiter)
+            self._offered = collections.deque()
+            self.add(job, priority, self.now)
+            self._offered = offers
+            break
+
     def serve(self, most_searches: int) -> bool:
         """Run jobs until the meter is empty or `most_searches` have begun. Returns whether none is paused."""
-        self.now += 1
         self._last_search = self._stats.searches + most_searches
+        if self._offered and self.is_idle:
+            self._answer_offered()
+        if self._offered:
+            self._queue_offered()
+        self.now += 1
+        if self.is_idle:
+            return True
         meter = self.context.meter
         main = self._main
         spare = self._spare
         if not (main.paused or spare.paused or self._has_queued() or self._pursuits or self._behind_since):
             self.backlog.clear()
+            self.is_idle = True
             return True
         for track in main, spare:
             if track.paused and track.paused.is_outdated:
@@ -156,6 +213,7 @@ class Scheduler:
         """With the searches that the last `serve` could still have begun."""
         if self._last_search > self._stats.searches:
             self.serve(self._last_search - self._stats.searches)
+        self._queue_offered()
 
     def _has_queued(self) -> bool:
         return any(self._main.queue.values()) or any(self._spare.queue.values()) or any(self._trials.values())
@@ -179,6 +237,7 @@ class Scheduler:
         self, archive: Archive, pathfinders: list[Pathfinder], serialize_job: Callable[[Job | None], Job]
     ) -> None:
         self.now = archive.integer(self.now)
+        is_idle = archive.flag(self.is_idle)
         self._next_place = archive.integer(self._next_place)
         self.backlog.serialize(archive, pathfinders)
         for workspace in self._main_workspace, self._trial_workspace:
@@ -222,6 +281,7 @@ class Scheduler:
                 )
                 for each in archive.each(heap, (0, 0, 0, 0.0, 0, None))
             ]
+        self.is_idle = is_idle and self.is_empty()
 
     def workspace_for(self, purpose: Purpose) -> Workspace:
         return self._spare_workspace if purpose is Purpose.SPARE else self._main_workspace

@@ -137,13 +137,17 @@ class NavigationSystem:
     def update(self) -> None:
         """Serve requests within the budget, and spend what is left on making later ones quicker."""
         meter = self._scheduler.context.meter
-        self._pathfinders.free_unused()
+        pathfinders = self._pathfinders
         self._budget.open()
-        self._pathfinders.build_move_tables(meter)
-        pathfinders = self._pathfinders.by_profile.values()
-        self._scheduler.backlog.build_landmarks(self._shared.stats.pending, pathfinders, meter)
-        if self._scheduler.serve(self._max_queries):
-            self._pathfinders.prepare(meter)
+        if pathfinders.prepared_at == pathfinders.layers.edits and self._scheduler.is_idle:
+            self._scheduler.serve(self._max_queries)
+        else:
+            pathfinders.free_unused()
+            pathfinders.build_move_tables(meter)
+            pending = self._shared.stats.pending
+            self._scheduler.backlog.build_landmarks(pending, pathfinders.by_profile.values(), meter)
+            if self._scheduler.serve(self._max_queries):
+                pathfinders.prepare(meter)
         self._budget.close()
 
     def prepare(self, *, profile: Profile | None = None) -> None:

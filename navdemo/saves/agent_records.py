@@ -9,6 +9,7 @@ from navdemo._archive import (
     Range,
     below,
 )
+from navdemo._checks import LARGEST
 from navdemo._kernel import Bools, Bytes, Ints, kernel
 from navdemo.crowd import orders
 from navdemo.crowd.agents.fields import Bound
@@ -54,6 +55,9 @@ def check_records(archive: Archive, state: CrowdState) -> None:
     require(is_known, is_taken_in, "an order that was never taken in")
     least = np.minimum(agents.traits["radius"], agents.traits["clearance"])
     require(is_known, least > LEAST_RADIUS / 2, "an agent of no size")
+    for name in "acceleration", "turn_rate":
+        require(is_live, ~(inbox[name] < 1 / LARGEST), f"no {name}")
+        require(is_known, agents.traits[name] > 0.5 / LARGEST**2, f"no {name}")
     sizes = np.array([0, *(group.profile.size for group in state.groups.values())])
     require(is_live, inbox["radius"] <= (sizes[groups] + 1e-6) * state.geometry.tile / 2, "an agent too wide")
     is_built = np.array([True, *(group.table.is_built for group in state.groups.values())])

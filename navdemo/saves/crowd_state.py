@@ -39,6 +39,7 @@ def serialize_crowd(archive: Archive, state: CrowdState) -> None:
     state.mover.serialize(archive)
     if archive.is_loading:
         state.find_vacant_slots()
+        state.renew_views()
         claimants = [*planner.claims.held, *planner.claims.waiting]
         archive.require(np.isin(claimants, state.slots).all(), "a claim for nobody")
         check_records(archive, state)

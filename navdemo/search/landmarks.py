@@ -59,7 +59,7 @@ class Landmarks:
         self.is_suspended = False  # Whether `repair` would bring the bounds back.
         self._table: MoveTable | None = None  # The relaxed one, from when measuring begins.
         self._version = self._wear = 0
-        self._calm = 0  # Calls of `build` since anything became cheaper.
+        self._calm = 0  # Calls of `build` for which they have been worn, and nothing became cheaper.
         self._task: Islands | _Measurement | None = None
         self._is_task_true = True  # Whether nothing has become cheaper since the task began.
         self._repair: LandmarkRepair | None = None
@@ -69,6 +69,15 @@ class Landmarks:
     def has_workspace(self) -> bool:
         """Whether it holds the memory for measuring."""
         return self._task is not None or bool(self._litter)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether `build` has nothing to do until the next edit."""
+        return self.is_complete and not (self.is_suspended or self.has_workspace or self._is_worn)
+
+    @property
+    def _is_worn(self) -> bool:
+        return bool(self._table and self._wear * tuning.LANDMARK_WEAR_SHARE > len(self._table.floor))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -104,10 +113,10 @@ class Landmarks:
     def build(self, meter: Meter) -> None:
         """Go on measuring and repairing until all is done or `meter` is empty."""
         self.repair(meter)
-        self._calm += 1
+        self._calm += self._is_worn
         # Slack bounds are better than none, and new ones are of no use until the end if the map gets cheaper.
         is_calm = self._calm > tuning.LANDMARK_CALM_UPDATES or meter.left > UNLIMITED // 2
-        if is_calm and self._table and self._wear * tuning.LANDMARK_WEAR_SHARE > len(self._table.floor):
+        if is_calm and self._is_worn:
             self.is_complete = False
         if not self.is_complete:
             self._measure(meter)

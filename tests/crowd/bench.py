@@ -33,7 +33,7 @@ class Bench:
         return np.array(trail)
 
     def rows(self, view):
-        return self.state.rows(view, *self.state.active())
+        return self.state.rows(view, *self.state.active)
 
     def agent(self, view, slot=0):
         return row_of(self.rows(view), slot)
@@ -42,7 +42,7 @@ class Bench:
         return on_ground - self.on_ground(0j)
 
     def on_ground(self, point):
-        return to_ground(self.state.profile_of(*self.state.active()), point)
+        return to_ground(self.state.profile_of(*self.state.active), point)
 
 
 def row_of(rows, slot):

@@ -48,7 +48,7 @@ def test_it_walks_a_corridor_at_its_speed_and_clear_of_walls(mover, dt):
 def test_it_goes_by_the_intent_and_not_by_the_agent_s_own_speed(mover):
     bench = crowd(mover.avoidance, HALL, ((0, 2), (10, 2)))
     bench.arrays.intent["speed"][0] = 1
-    bench.state.mover.take_up(*bench.state.active(), bench.state.slots)
+    bench.state.mover.take_up(*bench.state.active, bench.state.slots)
     assert bench.move(2)[-1, 0] == pytest.approx(2.5 + 2.5j)
 
 
@@ -98,7 +98,7 @@ class Hopper(Mover):
     view = Walker
 
     def move(self, workers, dt):
-        for group in self._population.active():
+        for group in self._population.active:
             for slot in group.slots:
                 agent = row_of(self._population.rows(Follower, group), slot)
                 if agent.intent.walking:

@@ -30,7 +30,7 @@ def aim(bench, agent, point, **more):
 def answer(bench):
     """The cells of the path that it has after one round."""
     state = bench.state
-    (group,) = state.active()
+    (group,) = state.active
     group.listed = group.slots
     state.is_listed[group.slots] = True
     state.planner.ask()

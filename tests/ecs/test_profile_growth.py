@@ -8,7 +8,7 @@ import pytest
 
 import navdemo
 from navdemo import Profile, Status
-from navdemo._collector import collector_paused
+from navdemo._collector import CollectorPaused
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation import profile_use
 from navdemo.navigation.system import pathfinder_of
@@ -48,7 +48,7 @@ def test_memory_and_saves_stay_as_they_were_while_profiles_come_and_go(kind):
 @pytest.mark.parametrize("way", ["find_path", "request", "agents", "groups"])
 def test_unused_tables_are_freed_without_the_garbage_collector(way):
     game, tables = Game(open_grid(20, 20)), []
-    with collector_paused():
+    with CollectorPaused():
         for profile in map(KINDS["terrain"], range(20)):
             tables.append(weakref.ref(pathfinder_of(game.navigation, profile).table))
             if way in ("find_path", "request"):
@@ -145,7 +145,7 @@ def test_a_game_of_many_profiles_goes_on_alike_through_restores(mode, seed, monk
     monkeypatch.setattr(profile_use, "MOST_CASUALS", 1)
     monkeypatch.setattr(profile_use, "MOST_REGULARS", 2)
     games, choose = [play.Play(mode, seed), play.Play(mode, seed)], random.Random(seed).choice
-    with collector_paused():  # So the game that is never restored has all its garbage still.
+    with CollectorPaused():  # So the game that is never restored has all its garbage still.
         for frame in range(120):
             if not choose(range(10)):
                 games.append(play.Play(mode, seed, games[1].save(), with_grid=choose([True, False])))

@@ -6,6 +6,7 @@ import numpy as np
 
 from navdemo import Grid, NavigationSystem, Outcome, Path
 from navdemo.grid.grid import geometry_of
+from navdemo.navigation.path_queue import Asked
 from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, region_map_of
 from navdemo.search.nearby import NearbyRequest
@@ -32,7 +33,8 @@ def submit(
     starts, goals = (geometry.nodes_of(np.broadcast_to(cells, (count, 2))) for cells in (starts, goals))
     keys = np.array(range(count) if keys is None else keys, np.int32)
     priorities = np.broadcast_to(priorities, count).astype(np.int32)
-    path_queue_of(navigation).submit(keys, starts, goals, priorities, profile, closest, purpose)
+    asked = np.rec.fromarrays([keys, starts, goals, priorities, keys * 0], Asked.dtype)
+    path_queue_of(navigation).submit(asked, profile, closest, purpose)
 
 
 def collect(navigation):

@@ -2,28 +2,27 @@
 
 import functools
 import math
+import operator
 import types
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from navdemo._kernel import Bools, Bytes, Ints, Record, Records, kernel, records_of, rows_class
+from navdemo._kernel import Bools, Bytes, Ints, Record, Records, Table, kernel, records_of, rows_class
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.bins import new_bins
 from navdemo.crowd.agents.edits import new_increases
 from navdemo.crowd.agents.profile_data import Gait, PathNode, ProfileData
-from navdemo.crowd.agents.records import Agents, Member
+from navdemo.crowd.agents.records import Agents, Member, Traits
 from navdemo.grid import Profile
-from navdemo.grid.grid import geometry_of, speeds_of, zone_sets_of
+from navdemo.grid.grid import layers_of, zone_sets_of
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.speeds import EVEN_SPEEDS
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 from navdemo.search.local_search import new_local_search
 
 _View = TypeVar("_View", bound=Member)
 _FIRST_CAPACITY = 64
-_BYTE = np.dtype(np.uint8)
 
 
 class ProfileGroup:
@@ -44,8 +43,10 @@ class ProfileGroup:
         self.spare = 0  # Its searches under way that can only improve a path.
         self.detour_turn = 0  # Where looking for detours goes on...
         self.detour_credit = 0  # ...and with what work.
-        self.data: ProfileData | None = None  # As `profile_of` last made it...
-        self.rows: dict[type, Any] = {}  # ...and each view that has been asked for since.
+        self.is_smoothed = False  # Whether all its corridors are known to be, to their ends.
+        self.edits = -1  # The map's, when the next was last found to be current.
+        self.data: ProfileData | None = None
+        self.rows: dict[type, Any] = {}  # Each view of that which has been asked for.
 
     def __getstate__(self) -> dict[str, Any]:
         """Rows are of classes that have no name to be pickled by."""
@@ -58,7 +59,8 @@ class Population:
     def __init__(self, navigation: NavigationSystem, moves_bodies: bool) -> None:
         self.navigation = navigation
         self.queue = path_queue_of(navigation)
-        self.geometry = geometry_of(navigation.grid)
+        self.layers = layers_of(navigation.grid)
+        self.geometry = self.layers.geometry
         self.zones = zone_sets_of(navigation.grid)
         self.sight = self.queue.begin_table(None)
         self.moves_bodies = moves_bodies
@@ -75,6 +77,8 @@ class Population:
         self._vacant = self.slots
         self.written: set[int] = set()  # The slots whose inbox the game has written to since the last frame.
         self.groups: dict[Profile, ProfileGroup] = {}  # In order of index, from 1.
+        self.active: list[ProfileGroup] = []  # Those that have agents...
+        self.listed: list[ProfileGroup] = []  # ...and those with any that this frame's planning visits.
         self.must_regroup = False
 
         self.nodes = PathNode.zeros(1)
@@ -86,6 +90,15 @@ class Population:
         self.local_way: Ints = np.zeros(2 * tuning.DETOUR_NODES + 2, np.int32)
         self.grow(_FIRST_CAPACITY)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Copied, two views of one array would be two arrays."""
+        return {name: value for name, value in vars(self).items() if name != "_memories"}
+
+    @functools.cached_property
+    def _memories(self) -> dict[str, tuple[Bytes, int]]:
+        """The bytes of each array, and how many a record has."""
+        return {name: (array.view(np.uint8), array.itemsize) for name, array in vars(self.agents).items()}
+
     def allocate(self, view: type[Member], *, without: str = "") -> None:
         """Make those arrays of a view that it lacks, before there is any group."""
         for name, record in records_of(view).items():
@@ -95,45 +108,51 @@ class Population:
 
     def rows(self, view: type[_View], group: ProfileGroup) -> Agents[_View]:
         """An array that was left out is empty."""
-        profile = self.profile_of(group)
-        rows: Agents[_View] | None = group.rows.get(view)
-        if rows is None:
+        views = self.views_of(group)
+        if view not in views:
             records = records_of(view).items()
             arrays = (getattr(self.agents, name, record.zeros(0)) for name, record in records)
-            rows = group.rows[view] = rows_class(cast(type, view))(profile, *arrays)
-        return rows
+            views[view] = rows_class(cast(type, view))(group.data, *arrays)
+        return views[view]  # type: ignore[no-any-return]
+
+    def views_of(self, group: ProfileGroup) -> dict[type, Any]:
+        """Those made so far. They are kept until a part is replaced, since a small frame asks often."""
+        if group.edits != self.layers.edits:
+            group.edits = self.layers.edits
+            if (data := self._data_of(group)) is not group.data:
+                group.data = data
+                group.rows.clear()
+        return group.rows
 
     def profile_of(self, group: ProfileGroup) -> ProfileData:
-        """It is made again only when a part has been replaced, since a small frame asks for it often."""
+        self.views_of(group)
+        return cast(ProfileData, group.data)
+
+    def renew_views(self) -> None:
+        """For after any change to what `ProfileData` holds, apart from an edit of the map."""
+        for group in self.groups.values():
+            group.edits = -1
+
+    def _data_of(self, group: ProfileGroup) -> ProfileData:
+        """The same one as before, if no part has been replaced."""
         table = group.table
-        speeds = speeds_of(self.navigation.grid, group.profile) if group.has_speeds else EVEN_SPEEDS
-        data = group.data
-        if not (
-            data
-            and data.ground is table.ground
-            and data.sight is self.sight.ground
-            and data.moves is table.moves
-            and data.speeds is speeds
-            and data.zones is self.zones.by_node
-            and data.increases is group.increases
-            and data.nodes is self.nodes
-            and data.has_filters == self.has_filters
-            and data.has_links == self.has_links
-        ):
-            maps = table.ground, self.sight.ground, table.moves, speeds, self.zones.by_node, group.increases
-            sizes = table.inset, self.geometry.tile, table.size, group.index
-            options = self.moves_bodies, self.has_filters, self.has_links
-            data = ProfileData(*maps, self.nodes, self.segment_nodes, *sizes, *group.gait, *options)
-            group.data = data
-            group.rows.clear()
-        return data
+        speeds = self.layers.speeds(group.profile)
+        maps = table.ground, self.sight.ground, table.moves, speeds, self.zones.by_node, group.increases
+        arrays: tuple[Any, ...] = *maps, self.nodes, self.segment_nodes
+        sizes = table.inset, self.geometry.tile, table.size, group.index
+        numbers: tuple[Any, ...] = *sizes, *group.gait, self.moves_bodies, self.has_filters, self.has_links
+        old = group.data
+        if old and old[len(arrays) :] == numbers and all(map(operator.is_, arrays, old)):
+            return old
+        return ProfileData(*arrays, *numbers)
 
-    def active(self) -> list[ProfileGroup]:
-        return [group for group in self.groups.values() if len(group.slots)]
-
-    def listed(self) -> list[ProfileGroup]:
-        """Those with an agent that this frame's planning visits."""
-        return [group for group in self.groups.values() if len(group.listed)]
+    def visit(self, group: ProfileGroup, slots: Ints) -> None:
+        """Have the rest of this frame's planning visit those of `slots` that are in the group too."""
+        new = np.empty(len(group.listed) + len(slots), np.int32)
+        count = _list_more(self.agents.traits, group.index, self.is_listed, group.listed, slots, new)
+        if count and group not in self.listed:
+            self.listed = [each for each in self.groups.values() if each in self.listed or each is group]
+        group.listed = new[:count]
 
     def are_live(self) -> Bools:
         """By slot."""
@@ -148,10 +167,11 @@ class Population:
         if self.must_regroup:
             self.must_regroup = False
             indices = self.agents.inbox["group"].copy()
-            self.slots = np.flatnonzero(indices).astype(np.int32)
+            self.slots = indices.nonzero()[0].astype(np.int32)
             self.drift = math.inf
             for group in self.groups.values():
-                group.slots = np.flatnonzero(indices == group.index).astype(np.int32)
+                group.slots = (indices == group.index).nonzero()[0].astype(np.int32)
+            self.active = [group for group in self.groups.values() if len(group.slots)]
 
     def drop_empty_groups(self, needed: set[Profile]) -> None:
         """Just after `take_in`, when inboxes and traits agree on groups. The rest move up."""
@@ -165,7 +185,7 @@ class Population:
         for index, group in enumerate(self.groups.values(), start=1):
             new_indices[group.index] = index
             group.index = index
-            group.data = None
+        self.renew_views()
         for records in self.agents.inbox, self.agents.traits:
             records["group"] = new_indices[records["group"]]
 
@@ -181,10 +201,11 @@ class Population:
             setattr(self.agents, name, grown(array, capacity, self.capacity))
         for group in self.groups.values():
             group.rows.clear()
+        vars(self).pop("_memories", None)
         self._vacant = np.append(self._vacant, np.arange(self.capacity, capacity, dtype=np.int32))
         self.capacity = capacity
         self.bins = new_bins(capacity)
-        self.lists = np.zeros((2, capacity), np.int32)  # Scratch.
+        self.lists = tuple(np.zeros((2, capacity), np.int32))  # Scratch.
         self.is_listed = np.zeros(capacity, bool)  # Whether this frame's planning visits each slot.
 
     def take_slots(self, count: int) -> Ints:
@@ -203,8 +224,8 @@ class Population:
         """Put newcomers in slots. A slot keeps only its block of nodes."""
         path = self.agents.path
         block = path["first"][slots], path["power"][slots]
-        for array in vars(self.agents).values():
-            _clear(array.view(_BYTE), array.itemsize, slots)
+        for memory, size in self._memories.values():
+            _clear(memory, size, slots)
         path["first"][slots], path["power"][slots] = block
         inboxes["number"] = np.arange(self.admitted, self.admitted + len(slots))
         raw(self.agents.inbox)[slots] = raw(inboxes)
@@ -214,11 +235,24 @@ class Population:
         self.written.update(slots.tolist())
 
     def dismiss(self, slots: Ints) -> None:
-        _clear(self.agents.inbox.view(_BYTE), self.agents.inbox.itemsize, slots)
+        _clear(*self._memories["inbox"], slots)
         self.agents.order["march"][slots] = 0
         self.must_regroup = True
         self._vacant = np.concatenate([self._vacant, slots])
         self._vacant.sort(kind="stable")
+
+
+@kernel
+def _list_more(traits: Table[Traits], group: int, is_listed: Bools, old: Ints, more: Ints, new: Ints) -> int:
+    count = len(old)
+    for i in range(count):
+        new[i] = old[i]
+    for slot in more:
+        if traits[slot].group == group and not is_listed[slot]:
+            is_listed[slot] = True
+            new[count] = slot
+            count += 1
+    return count
 
 
 @kernel

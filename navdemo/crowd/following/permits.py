@@ -13,7 +13,7 @@ from navdemo.grid.links import ANY_NUMBER
 
 
 def give_permits(population: Population) -> None:
-    groups = population.active()
+    groups = population.active
     if not any((group.table.moves.link_traits["capacity"] != ANY_NUMBER).any() for group in groups):
         return
     agents = population.rows(Walker, groups[0])

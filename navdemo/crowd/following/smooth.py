@@ -179,9 +179,13 @@ def _needs_corner(agent: Follower, dt: float) -> bool:
 
 
 @kernel
-def smooth(agents: Agents[Follower], slots: Ints, dt: float, allowance: int) -> int:
-    """Find the corners that are needed now, and others while `allowance` lasts. Returns the work on those."""
+def smooth(agents: Agents[Follower], slots: Ints, dt: float, allowance: int) -> tuple[int, bool]:
+    """Find the corners that are needed now, and others while `allowance` lasts.
+
+    Returns the work on those, and whether none are left.
+    """
     work = 0
+    is_done = True
     for slot in slots:
         agent = agents[slot]
         corridor = agent.corridor
@@ -189,6 +193,7 @@ def smooth(agents: Agents[Follower], slots: Ints, dt: float, allowance: int) -> 
             index = corridor.smoothed
             is_needed = _needs_corner(agent, dt)
             if not is_needed and work >= allowance:
+                is_done = False
                 break
             end = max(next_corner(agent, point_of(agent, index), index), index + 1)
             by_nodes = _length_by_nodes(agent, index, end)
@@ -198,4 +203,4 @@ def smooth(agents: Agents[Follower], slots: Ints, dt: float, allowance: int) -> 
             agents.profile.segment_nodes[index] = end - index
             corridor.smoothed = end
             work += 0 if is_needed else prices.CROWD_SEGMENT_NS + prices.CROWD_SEGMENT_NODE_NS * (end - index)
-    return work
+    return work, is_done

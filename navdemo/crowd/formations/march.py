@@ -158,8 +158,6 @@ class Marches:
         return march.number
 
     def lead(self, dt: float) -> None:
-        if not self.under_way:
-            return
         population = self._population
         groups = {group.index: population.rows(Marcher, group) for group in population.groups.values()}
         allowance = population.queue.frame_budget // QUERY_SHARE  # The oldest groups plan first.

@@ -1,14 +1,13 @@
 """Splitting a kernel's slots between threads. Kernels release the GIL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from navdemo import _checks
 from navdemo._kernel import Ints
 
 _MOST_THREADS = 64
-_T = TypeVar("_T")
 
 LEAST_PER_THREAD = 1000  # Agents. Waking a thread for fewer takes longer than it saves.
 
@@ -22,26 +21,27 @@ class Workers:
 
     def run(
         self,
-        stage: Callable[..., _T],
+        stage: Callable[..., float | None],
         slots: Ints,
-        *arguments: Any,
-        scratch: Callable[[int], Any] | None = None,
-    ) -> list[_T]:
-        """What `stage(slots, *arguments)` returns for each part of the slots.
+        arguments: tuple[Any, ...],
+        scratch: Mapping[int, Any] | None = None,
+    ) -> float:
+        """Call `stage(slots, *arguments)` for each part of the slots. Returns the most that any did, or 0.
 
-        With `scratch`, what that gives for the number of a thread is its last argument.
+        With `scratch`, what that has for the number of a thread is its last argument.
         """
-        parts = min(self._count, len(slots) // LEAST_PER_THREAD)
-        if parts < 2:
-            return [stage(slots, *arguments, scratch(0)) if scratch else stage(slots, *arguments)]
+        if self._count == 1 or (parts := min(self._count, len(slots) // LEAST_PER_THREAD)) < 2:
+            return (
+                stage(slots, *arguments) if scratch is None else stage(slots, *arguments, scratch[0])
+            ) or 0.0
         ends = [len(slots) * part // parts for part in range(parts + 1)]
         calls = [
-            (slots[ends[i] : ends[i + 1]], *arguments, *([scratch(i)] if scratch else []))
+            (slots[ends[i] : ends[i + 1]], *arguments, *([] if scratch is None else [scratch[i]]))
             for i in range(parts)
         ]
         others = [self._pool.submit(stage, *call) for call in calls[1:]]
         try:
-            return [stage(*calls[0]), *(other.result() for other in others)]
+            return max(each or 0.0 for each in [stage(*calls[0]), *(other.result() for other in others)])
         except BaseException:  # Even an interrupt must leave no thread writing to the crowd.
             wait(others)
             raise

@@ -4,10 +4,8 @@ A kind is a module with `order(...)`, which checks the game's arguments, the ker
 of its targets, and what its orders refer to in `REFERS_TO`: "points", "leader", "formation" or None.
 """
 
-import numpy as np
-
-from navdemo._kernel import Ints
-from navdemo.crowd.agents.records import Agents
+from navdemo._kernel import Ints, Table, kernel
+from navdemo.crowd.agents.records import Agents, Arguments
 from navdemo.crowd.orders import flee, follow, go_to, go_to_nearest, move_group, patrol, stop, wander
 from navdemo.crowd.orders.target import Ordered, look_up_points
 
@@ -18,8 +16,20 @@ KIND_NUMBERS = {kind.__name__: number for number, kind in enumerate(KINDS)}
 
 def update(agents: Agents[Ordered], slots: Ints, points: dict[int, bytes]) -> None:
     """`points` holds those of each order that has any, by slot."""
-    kinds = agents.order["kind"][slots]
-    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
-        KINDS[kind].update(agents, slots[kinds == kind])
+    kinds = _kinds_among(Arguments.table(agents.order), slots)
+    is_mixed = kinds & kinds - 1
+    while kinds:
+        kind = (kinds & -kinds).bit_length() - 1
+        kinds &= kinds - 1
+        KINDS[kind].update(agents, slots[agents.order["kind"][slots] == kind] if is_mixed else slots)
     if points:
         look_up_points(agents, slots, points)
+
+
+@kernel
+def _kinds_among(orders: Table[Arguments], slots: Ints) -> int:
+    """A bit for each."""
+    kinds = 0
+    for slot in slots:
+        kinds |= 1 << int(orders[slot].kind)
+    return kinds

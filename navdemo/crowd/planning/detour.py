@@ -4,7 +4,7 @@ A detour is a few waypoints that lead back to the corridor. The path itself stay
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -63,13 +63,16 @@ class Detours:
         now = ticks_at(self._population.clock)
         return CongestionMap(self._marks, self._standers, now, self.sees_jams, self._population.has_filters)
 
-    def find(self) -> Iterator[tuple[ProfileGroup, Ints]]:
-        """Yields the agents of each group that have a new one."""
+    def find(self) -> Iterable[tuple[ProfileGroup, Ints]]:
+        """The agents of each group that have a new one."""
+        clock = self._population.clock
+        is_due = clock >= self._marked_at + tuning.MARK_EVERY
+        is_needed = is_due or ticks_at(clock) < self._congested_until
+        return self._find(is_due) if is_needed and self._population.active else ()
+
+    def _find(self, is_due: bool) -> Iterator[tuple[ProfileGroup, Ints]]:
         population = self._population
-        is_due = population.clock >= self._marked_at + tuning.MARK_EVERY
-        if not (len(population.slots) and (is_due or ticks_at(population.clock) < self._congested_until)):
-            return
-        groups = population.active()
+        groups = population.active
         congestion = self.congestion()
         if is_due:
             latest = mark(congestion, population.rows(Walker, groups[0]), population.slots)

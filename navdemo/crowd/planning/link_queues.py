@@ -57,11 +57,9 @@ class LinkQueues:
 
     def share_out(self, dt: float) -> None:
         population = self._population
-        if not (
-            population.has_links and self._is_on and is_due(tuning.SHARE_OUT_EVERY, population.clock, dt)
-        ):
+        if not (self._is_on and is_due(tuning.SHARE_OUT_EVERY, population.clock, dt)):
             return
-        users = {group: self._users_in(group) for group in population.active() if self._may_queue(group)}
+        users = {group: self._users_in(group) for group in population.active if self._may_queue(group)}
         lengths = collections.Counter(user.link for each in users.values() for user in each)
         ahead = lengths.copy()
         allowance = self._work_left = population.queue.frame_budget // tuning.DETOUR_SHARE

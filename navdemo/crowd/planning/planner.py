@@ -1,5 +1,8 @@
 """Putting the requests that agents want to the path queue, in batches and within the budget."""
 
+import itertools
+import operator
+
 import numpy as np
 
 from navdemo._kernel import Floats, Ints, Longs
@@ -15,8 +18,11 @@ from navdemo.crowd.planning.pool import Pool
 from navdemo.crowd.planning.queries import QueryMaker, nearby_requests
 from navdemo.crowd.planning.requests import Form, Planned
 from navdemo.grid.pages import untouched_zeros
-from navdemo.navigation.path_queue import Answers, Purpose
+from navdemo.navigation.path_queue import Answers, Asked, Purpose
 from navdemo.search import prices
+
+_BATCHES = list(itertools.product(Purpose, Form))
+_has_wanted = operator.attrgetter("has_wanted")
 
 
 class Planner:
@@ -30,18 +36,16 @@ class Planner:
 
     def ask(self, dt: float = 0.0) -> None:
         population = self._population
-        scratch = population.lists[0]
-        for group in population.listed():
+        for group in population.listed:
+            void = population.lists[0]
             agents = population.rows(Planned, group)
-            count, any_wanted = requests.review(agents, group.listed, population.clock, scratch)
-            population.queue.withdraw(scratch[:count])
+            count, any_wanted = requests.review(agents, group.listed, population.clock, void)
+            if count:
+                population.queue.withdraw(void[:count])
             group.has_wanted |= any_wanted
-        if self.claims.held and is_due(tuning.REVIEW_CLAIMS_EVERY, population.clock, dt):
-            self._give_up_blocked_claims()
-        if due := self.claims.take_due():  # Those who have been blocked themselves let others go first.
-            has_failed = np.array([slot in self.claims.shunned for slot in due])
-            self._ask_again(due, population.clock + has_failed * (tuning.CLAIM_GRACE / 2))
-        asking = [group for group in population.groups.values() if group.has_wanted]
+        if self.claims.held or self.claims.waiting:
+            self._review_claims(dt)
+        asking = list(filter(_has_wanted, population.groups.values()))
         for group in asking:
             allowance = population.queue.frame_budget // (QUERY_SHARE * len(asking))
             population.queue.spend(self._submit(group, allowance))
@@ -51,8 +55,8 @@ class Planner:
         population = self._population
         if len((answers := population.queue.collect()).keys):
             self.pool.reserve(len(answers.nodes))
-            for group in population.active():
-                population.queue.spend(self._deliver(group, answers))
+            for group in population.active:
+                self._deliver(group, answers)
 
     def divert(self, group: ProfileGroup, answers: Answers) -> None:
         """Give agents other paths to the goals that they have paths to."""
@@ -61,7 +65,7 @@ class Planner:
         deliver(
             population.rows(Planned, group), self.pool.free_blocks, group.index, group.table.version, answers
         )
-        group.listed = np.concatenate([group.listed, answers.keys[~population.is_listed[answers.keys]]])
+        population.visit(group, answers.keys)
 
     def give_straight_paths(self, group: ProfileGroup) -> None:
         self.pool.reserve(0)
@@ -72,6 +76,14 @@ class Planner:
         for slot in self.points.keys() & slots.tolist():
             del self.points[slot]
         self.claims.release(slots)
+
+    def _review_claims(self, dt: float) -> None:
+        clock = self._population.clock
+        if self.claims.held and is_due(tuning.REVIEW_CLAIMS_EVERY, clock, dt):
+            self._give_up_blocked_claims()
+        if due := self.claims.take_due():  # Those who have been blocked themselves let others go first.
+            has_failed = np.array([slot in self.claims.shunned for slot in due])
+            self._ask_again(due, clock + has_failed * (tuning.CLAIM_GRACE / 2))
 
     def _give_up_blocked_claims(self) -> None:
         agents = self._population.agents
@@ -89,41 +101,47 @@ class Planner:
 
     def _submit(self, group: ProfileGroup, allowance: int) -> int:
         """Returns the work, which stops at about `allowance`."""
-        agents = self._population.rows(Planned, group)
-        queue = self._population.queue
-        request = agents.request
+        population = self._population
+        agents = population.rows(Planned, group)
         slots = self._most_pressing(group, agents)
         slots = slots[: max(allowance // prices.CROWD_REQUEST_NS, tuning.LEAST_BATCH)]
-        if not len(slots):
-            return 0
-        forms = np.empty(len(slots), np.uint8)
-        requests.fill_in(agents, slots, forms)
-        is_asked = forms != Form.SINGLE
-        batches = request["purpose"][slots] * len(Form) + forms
-        for batch in sorted(set(batches[is_asked].tolist())):
-            members = slots[batches == batch]
-            purpose = Purpose(batch // len(Form))
-            form = batch % len(Form)
-            if form == Form.NEARBY:
-                queue.submit_nearby(nearby_requests(agents, members, self.seed), group.profile, purpose)
+        asked = Asked.table(np.empty(len(slots), Asked.dtype))
+        batches, singles, spare = requests.fill_in(agents, slots, population.clock, asked)
+        group.spare += spare
+        is_mixed = singles or batches & batches - 1
+        while batches:
+            batch = (batches & -batches).bit_length() - 1
+            batches &= batches - 1
+            members = asked[asked["batch"] == batch] if is_mixed else asked
+            purpose, form = _BATCHES[batch]
+            if form is Form.NEARBY:
+                rows = nearby_requests(agents, members["key"].copy(), self.seed)
+                population.queue.submit_nearby(rows, group.profile, purpose)
             else:
-                starts, goals, priorities = (request[name][members] for name in ("start", "node", "priority"))
-                queue.submit(members, starts, goals, priorities, group.profile, form == Form.CLOSEST, purpose)
-        maker = QueryMaker(agents, self._population.geometry, self.points, self.claims, self._node_flags)
-        for index in np.flatnonzero(~is_asked).tolist():
-            slot = slots.item(index)
+                population.queue.submit(members, group.profile, form is Form.CLOSEST, purpose)
+        work = prices.CROWD_REQUEST_NS * (len(slots) - singles)
+        if singles:
+            work += self._submit_singly(group, slots[asked["batch"] % len(Form) == Form.SINGLE], allowance)
+        return work
+
+    def _submit_singly(self, group: ProfileGroup, slots: Ints, allowance: int) -> int:
+        population = self._population
+        agents = population.rows(Planned, group)
+        maker = QueryMaker(agents, population.geometry, self.points, self.claims, self._node_flags)
+        count = 0
+        for slot in slots.tolist():
             query = maker.query_of(slot)
-            asked = request[slot]
-            queue.submit_query(
-                slot, asked["start"], query, asked["priority"], group.profile, Purpose(asked["purpose"])
+            asked = agents.request[slot]
+            purpose = Purpose(asked["purpose"])
+            population.queue.submit_query(
+                slot, asked["start"], query, asked["priority"], group.profile, purpose
             )
-            is_asked[index] = True
+            requests.mark_pending(agents, slot, population.clock)
+            group.spare += purpose is Purpose.SPARE
+            count += 1
             if maker.work + maker.searching >= allowance:  # Or a backlog would grow, and go stale.
                 break
-        slots = slots[is_asked]
-        requests.mark_pending(agents, slots, self._population.clock)
-        group.spare += int(np.count_nonzero(request["purpose"][slots] == Purpose.SPARE))
-        return maker.work + prices.CROWD_REQUEST_NS * len(slots)
+        return maker.work + prices.CROWD_REQUEST_NS * count
 
     def _most_pressing(self, group: ProfileGroup, agents: Agents[Planned]) -> Ints:
         """Those who ask in this frame: by priority, and then the earliest deadline first."""
@@ -133,7 +151,7 @@ class Planner:
         room = max(tuning.LEAST_SPARE, 2 * (group.spare - under_way)) - under_way
         group.has_wanted = wanted > 0
         group.spare = under_way
-        slots: Ints = scratch[:count].copy()
+        slots: Ints = scratch[:count]
         if count > 1 or room < 1:
             request = agents.request
             is_spare = request["purpose"][slots] == Purpose.SPARE
@@ -144,22 +162,29 @@ class Planner:
             slots = slots[np.lexsort((request["deadline"][slots], -agents.traits["priority"][slots]))]
         return slots
 
-    def _deliver(self, group: ProfileGroup, answers: Answers) -> int:
-        """Those of one group. Returns the work."""
+    def _deliver(self, group: ProfileGroup, answers: Answers) -> None:
+        """Those of one group."""
         population = self._population
         agents = population.rows(Planned, group)
-        slots = answers.keys
-        is_own = agents.traits["group"][slots] == group.index
-        chooser = PointChooser(agents, self.points, self.claims, population.clock)
-        if self.points:
-            has_choice = is_own & (agents.request["relation"][slots] == Relation.ANY_OF)
-            chooser.choose(answers, np.flatnonzero(has_choice))
+        beaten = self._choose_points(group, answers) if self.points else {}
         deliver(agents, self.pool.free_blocks, group.index, group.table.version, answers)
         group.has_wanted |= requests.mark_answered(agents, group.index, answers)
-        if chooser.beaten:
-            self._ask_again(list(chooser.beaten), np.array(list(chooser.beaten.values())))
-        group.listed = np.concatenate([group.listed, slots[is_own & ~population.is_listed[slots]]])
-        return chooser.work
+        if beaten:
+            self._ask_again(list(beaten), np.array(list(beaten.values())))
+        population.visit(group, answers.keys)
+
+    def _choose_points(self, group: ProfileGroup, answers: Answers) -> dict[int, float]:
+        """Returns, by slot, when those who were beaten to a point may ask again."""
+        population = self._population
+        agents = population.rows(Planned, group)
+        is_own = agents.traits["group"][answers.keys] == group.index
+        has_choice = is_own & (agents.request["relation"][answers.keys] == Relation.ANY_OF)
+        if not has_choice.any():
+            return {}
+        chooser = PointChooser(agents, self.points, self.claims, population.clock)
+        chooser.choose(answers, np.flatnonzero(has_choice))
+        population.queue.spend(chooser.work)
+        return chooser.beaten
 
     def _ask_again(self, slots: list[int], due: Floats | float) -> None:
         requests.ask_again(self._population.agents.request, np.array(slots, np.int32), due)

@@ -37,6 +37,7 @@ class Pool:
             size = max(2 * needed, min(population.capacity * _NODES_EACH, _MOST_AT_FIRST))
             population.nodes = grown(population.nodes, size, used)
             population.segment_nodes = grown(population.segment_nodes, size, used)
+            population.renew_views()
             lists = _FREE_LISTS + (size >> _SMALLEST_BLOCK) + 1, _FREE_LISTS + (used >> _SMALLEST_BLOCK)
             self.free_blocks = grown(self.free_blocks, *lists)
 

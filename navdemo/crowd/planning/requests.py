@@ -3,7 +3,7 @@
 import enum
 import math
 
-from navdemo._kernel import Bytes, Floats, Ints, Records, kernel, subkernel
+from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
 from navdemo.crowd.agents.profile_data import node_of, node_under, stand_at, to_ground
@@ -18,7 +18,7 @@ from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
 from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.walls.sweep import cell_under, in_wall
-from navdemo.navigation.path_queue import Answers, Purpose
+from navdemo.navigation.path_queue import Answers, Asked, Purpose
 
 
 class Planned(Follower):
@@ -39,6 +39,9 @@ class Form(enum.IntEnum):
     """How a request goes to the path queue: in one of three kinds of batch, or on its own."""
 
     PLAIN, CLOSEST, NEARBY, SINGLE = range(4)
+
+
+_FORMS = len(Form)
 
 
 @subkernel
@@ -191,8 +194,12 @@ def start_node_of(agent: Planned) -> int:
 
 
 @kernel
-def fill_in(agents: Agents[Planned], slots: Ints, forms: Bytes) -> None:
-    """Say what each would ask for now, and in which `Form`."""
+def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Asked]) -> tuple[int, int, int]:
+    """Say what each would ask for now, and in which batch. All but those of `Form.SINGLE` are then pending.
+
+    Returns a bit for each batch of those, how many are single, and how many of the others are spare.
+    """
+    batches = singles = spare = 0
     for i in range(len(slots)):
         agent = agents[slots[i]]
         request = agent.request
@@ -216,14 +223,27 @@ def fill_in(agents: Agents[Planned], slots: Ints, forms: Bytes) -> None:
         request.origin = agent.body.position
         request.version = agents.profile.increases.version
         is_plain = is_there or (request.relation == Relation.POINT and request.node != OFF_MAP)
-        forms[i] = Form.NEARBY if request.relation >= Relation.AWAY_FROM else Form.SINGLE
+        form = Form.NEARBY if request.relation >= Relation.AWAY_FROM else Form.SINGLE
         if is_plain:
-            forms[i] = Form.CLOSEST if request.closest else Form.PLAIN
+            form = Form.CLOSEST if request.closest else Form.PLAIN
+        row = asked[i]
+        row.key = slots[i]
+        row.start = start
+        row.goal = request.node
+        row.priority = request.priority
+        row.batch = request.purpose * _FORMS + form.value
+        singles += form == Form.SINGLE
+        if form != Form.SINGLE:
+            batches |= 1 << int(row.batch)
+            spare += request.purpose == Purpose.SPARE
+            mark_pending(agents, slots[i], clock)
+    return batches, singles, spare
 
 
-def mark_pending(agents: Agents[Planned], slots: Ints, clock: float) -> None:
-    agents.request["state"][slots] = RequestState.PENDING
-    agents.request["asked_at"][slots] = clock
+@kernel
+def mark_pending(agents: Agents[Planned], slot: int, clock: float) -> None:
+    agents[slot].request.state = RequestState.PENDING
+    agents[slot].request.asked_at = clock
 
 
 @kernel

@@ -6,8 +6,6 @@ agent takes no line on trust: it slides along walls, so it enters none.
 
 import math
 
-import numpy as np
-
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, samples_for
 from navdemo.crowd.agents.edits import BLOCK, block_of, is_dearer_near
@@ -251,11 +249,12 @@ def validate_moves(population: Population, group: ProfileGroup) -> None:
     group.has_held |= any_held
     if any_resized:
         group.increases = group.increases._replace(oldest=RESIZED)
+        population.renew_views()
 
 
 def validate_against_edits(population: Population) -> None:
     """Those who get news join the agents that this frame's planning visits."""
-    behind = list(filter(_is_behind, population.groups.values()))
+    behind = list(filter(_is_behind, population.active))
     for group in behind:
         table = group.table
         allowance = population.queue.frame_budget // (tuning.VALIDATE_SHARE * len(behind))
@@ -266,13 +265,12 @@ def validate_against_edits(population: Population) -> None:
         tally = _check_in_turn(agents, group.slots, openings, group.turn, allowance, found)
         work, count, group.turn, oldest, group.has_held = tally
         group.increases = group.increases._replace(oldest=oldest)
-        found = found[:count]
-        group.listed = np.append(group.listed, found[~population.is_listed[found]])
-        population.is_listed[found] = True
+        population.renew_views()
+        population.visit(group, found[:count])
         population.queue.spend(work)
 
 
 def _is_behind(group: ProfileGroup) -> bool:
     """Whether some agent has yet to be checked against the map, and can be."""
     has_work = group.has_held or group.increases.oldest < group.increases.version
-    return has_work and group.table.is_built and len(group.slots) > 0
+    return has_work and group.table.is_built

@@ -44,7 +44,7 @@ class Passages:
         self._zones_version = zones.version
         changes = Passage.table(np.empty(len(population.slots), Passage.dtype))
         count = 0
-        for group in population.active():
+        for group in population.active:
             count += _list_changes(population.rows(Walker, group), group.slots, frame, changes[count:])
         changes = changes[:count]
         if count:
@@ -67,8 +67,9 @@ class Passages:
             self._population.zones.release(self._past_zones.pop())
 
     def dismiss(self, slots: Ints) -> None:
-        self._past_zones.append(self._population.agents.announced["zones"][slots])
-        self.release_past_zones()
+        if self._population.zones.version:
+            self._past_zones.append(self._population.agents.announced["zones"][slots])
+            self.release_past_zones()
 
     def serialize(self, archive: Archive) -> None:
         """Only whether it has seen the latest zones matters. The durable part has the rest."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._archive import Reader
-from navdemo._collector import collector_paused
+from navdemo._collector import CollectorPaused
 from navdemo._kernel import Ints, warm_up
 from navdemo._kernel.vectors import NOWHERE
 from navdemo.crowd.following.records import LinkState
@@ -26,6 +26,7 @@ from navdemo.ecs.registry import make_ready_to_join
 from navdemo.ecs.saving.agent_tables import SavedAgents
 from navdemo.ecs.saving.exact import NOT_JOINED, SlotTable, serialize_exact_part
 from navdemo.grid import Grid, Obstacle, Profile
+from navdemo.grid.grid import layers_of
 from navdemo.grid.layers import LinkData
 from navdemo.grid.plane import ground_at
 from navdemo.navigation.system import NavigationSystem, blank_system, move_system
@@ -33,7 +34,7 @@ from navdemo.saves import container, migrations, schema
 from navdemo.saves.maps import SavedMap
 
 
-@collector_paused()
+@CollectorPaused()
 def restore(
     data: bytes,
     *,
@@ -72,6 +73,7 @@ def restore(
     if grid is not None:
         switches = saved_map.write_to(grid)
         move_system(state.navigation, grid)
+        state.layers = layers_of(grid)
     state.passages.entered = {
         each: handle for each, handle in switches.items() if not isinstance(handle, Obstacle)
     }
@@ -200,6 +202,7 @@ def _populate(
         _resume_motion(binding.state, saved, saved_map, slots)
     _resume_passages(binding.state, saved, slots)
     binding.state.regroup()
+    binding.state.renew_views()
 
 
 def _dead_entity() -> int:

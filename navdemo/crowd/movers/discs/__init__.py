@@ -5,12 +5,13 @@ each an agent writes only its own records, and reads of others only what that st
 slots may be taken in any order, or split between threads.
 """
 
+import collections
 import math
+from typing import Any
 
 from navdemo._archive import Archive
 from navdemo._kernel import Floats, Ints
 from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
-from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.movers.discs import conclude, course, look, predict, proximity, tuning, vacancies
@@ -29,8 +30,8 @@ class DiscMover(WalkingMover):
         super().__init__(population)
         self._traffic = proximity.Traffic.zeros(0)
         self._sorting = proximity.Sorting.of(0)
-        self._filled = proximity.ProximityGrid(population.bins, self._traffic)  # By the last step.
-        self._scratch: dict[int, predict.Scratch] = {}  # By thread.
+        self._filled = self._grid()  # By the last step.
+        self._scratch = collections.defaultdict[int, Any](predict.new_scratch)  # By thread.
         self._chart = vacancies.new_scratch()
         self._vacancy_turn = 0
         self._unasked = 0  # How many agents have not looked for a vacancy since anyone moved or left.
@@ -66,40 +67,48 @@ class DiscMover(WalkingMover):
 
     def _step(self, workers: Workers, clock: float, dt: float) -> None:
         population = self._population
-        groups = population.active()
-        views = [population.rows(Avoider, group) for group in groups]
+        presences = population.agents.presence
+        slots = population.slots
         seeks_vacancies = is_due(tuning.VACANCY_EVERY, clock, dt)
-        if proximity.is_anyone_awake(views[0], population.slots):
-            self._unasked = len(population.slots)
+        if proximity.is_anyone_awake(presences, slots):
+            self._unasked = len(slots)
         elif not (seeks_vacancies and self._unasked):
             return
-        grid = self._grid()
+        groups = population.active
+        everyone = population.rows(Avoider, groups[0])
+        grid = self._filled if self._filled.bins is population.bins else self._grid()
         if is_due(tuning.COUNT_EVERY, clock, dt):
-            proximity.count_traffic(grid, views[0], population.slots)
-        grid, due = proximity.filled(grid, self._sorting, views[0], population.slots, dt)
+            proximity.count_traffic(grid, everyone, slots)
+        grid, due = proximity.filled(grid, self._sorting, presences, slots, dt)
         self._filled = grid
         population.bins = grid.bins
         population.drift = 0.0 if grid.is_plain else math.inf
-        population.unbinned &= population.written
+        if population.unbinned:
+            population.unbinned &= population.written
         if seeks_vacancies:
-            self._find_vacancies(groups, views)
-        workers.run(look.look, due, views[0], grid, clock, dt)
-        for group, agents in zip(groups, views, strict=True):
-            workers.run(predict.predict, group.slots, agents, grid, dt, scratch=self._scratch_for)
-        for group, agents in zip(groups, views, strict=True):
-            arguments = agents, population.rows(Follower, group), population.frame, dt
-            longest = workers.run(conclude.conclude, group.slots, *arguments, scratch=self._scratch_for)
-            population.drift = max(population.drift, *longest)
+            self._find_vacancies()
+        if len(due):
+            workers.run(look.look, due, (everyone, grid, clock, dt))
+        for group in groups:
+            arguments = population.rows(Avoider, group), grid, dt
+            workers.run(predict.predict, group.slots, arguments, self._scratch)
+        for group in groups:
+            views = population.rows(Avoider, group), population.rows(Follower, group), population.frame, dt
+            if (
+                longest := workers.run(conclude.conclude, group.slots, views, self._scratch)
+            ) > population.drift:
+                population.drift = longest
 
     def _step_alone(self, group: ProfileGroup, slots: Ints, times: Floats) -> None:
         population = self._population
         views = population.rows(Avoider, group), population.rows(Follower, group)
         conclude.step_alone(slots, times, *views, self._filled, population.frame)
 
-    def _find_vacancies(self, groups: list[ProfileGroup], views: list[Agents[Avoider]]) -> None:
+    def _find_vacancies(self) -> None:
         population = self._population
         unfinished = []
-        for group, agents in zip(groups, views, strict=True):
+        for group in population.active:
+            agents = population.rows(Avoider, group)
             count = vacancies.find_vacancies(
                 population.bins, agents, group.slots, self._vacancy_turn, self._chart
             )
@@ -116,8 +125,3 @@ class DiscMover(WalkingMover):
             self._sorting = proximity.Sorting.of(population.capacity)
             self._traffic = proximity.Traffic.zeros(population.bins.mask + 1)
         return proximity.ProximityGrid(population.bins, self._traffic)
-
-    def _scratch_for(self, thread: int) -> predict.Scratch:
-        if thread not in self._scratch:
-            self._scratch[thread] = predict.new_scratch()
-        return self._scratch[thread]

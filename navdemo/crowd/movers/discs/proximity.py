@@ -48,20 +48,22 @@ class Sorting(NamedTuple):
 
 
 def filled(
-    grid: ProximityGrid, sorting: Sorting, agents: Agents[Avoider], slots: Ints, dt: float
+    grid: ProximityGrid, sorting: Sorting, presences: Table[Presence], slots: Ints, dt: float
 ) -> tuple[ProximityGrid, Ints]:
     """Also returns those who are due. Wide agents may need more room than the bins have."""
     bins = grid.bins
-    size, extremes = _count(grid, sorting, agents, slots, dt)
+    size, extremes = _count(bins, sorting, presences, slots, dt)
     if size > len(bins.members):
         bins = bins._replace(members=Binned.zeros(2 * size))
-    return ProximityGrid(bins, grid.traffic, *extremes), sorting.due[: _enter(bins, sorting, agents, slots)]
+    return ProximityGrid(bins, grid.traffic, *extremes), sorting.due[
+        : _enter(bins, sorting, presences, slots)
+    ]
 
 
 @kernel
-def is_anyone_awake(agents: Agents[Avoider], slots: Ints) -> bool:
+def is_anyone_awake(presences: Table[Presence], slots: Ints) -> bool:
     index = 0
-    while index < len(slots) and not agents[slots[index]].presence.awake:
+    while index < len(slots) and not presences[slots[index]].awake:
         index += 1
     return index < len(slots)
 
@@ -79,15 +81,14 @@ def _bin_beside(bins: Bins, first: int, side: int, index: int) -> int:
 
 @kernel
 def _count(
-    grid: ProximityGrid, sorting: Sorting, agents: Agents[Avoider], slots: Ints, dt: float
+    bins: Bins, sorting: Sorting, presences: Table[Presence], slots: Ints, dt: float
 ) -> tuple[int, tuple[float, float, bool]]:
     """Returns how many members the bins will have, and the grid's last three fields."""
-    bins = grid.bins
     largest = fastest = 0.0
     is_plain = True
     clear(bins)
     for slot in slots:
-        presence = agents[slot].presence
+        presence = presences[slot]
         sorting.is_due[slot] = (
             presence.awake & ((presence.look_in < dt) | presence.has_jumped) & (not presence.is_absent)
         )
@@ -111,11 +112,11 @@ def _count(
 
 
 @kernel
-def _enter(bins: Bins, sorting: Sorting, agents: Agents[Avoider], slots: Ints) -> int:
+def _enter(bins: Bins, sorting: Sorting, presences: Table[Presence], slots: Ints) -> int:
     """Returns how many are due."""
     count = 0
     for slot in slots:
-        presence = agents[slot].presence
+        presence = presences[slot]
         home = sorting.homes[slot]
         if home == _NO_BIN:
             sorting.due[count] = slot

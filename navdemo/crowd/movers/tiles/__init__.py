@@ -67,7 +67,7 @@ class TileMover(Mover):
         """Everyone has `dt`, but for those with `times` of their own."""
         population = self._population
         board = Board(self._squares, population.local_search, population.local_way, *population.lists)
-        groups = [(group, population.rows(TileWalker, group)) for group in population.active()]
+        groups = [(group, population.rows(TileWalker, group)) for group in population.active]
         for group, agents in groups:
             seat.seat_fixed(board, agents, group.slots)
         for group, agents in groups:

@@ -16,8 +16,9 @@ class WalkingMover(Mover):
         if population.has_links:
             give_permits(population)
         # Under the game's physics a step is only a forecast.
-        most = tuning.MOST_STEPS if population.moves_bodies and self._needs_short_steps() else 1
-        steps = min(math.ceil(dt / tuning.LONGEST_STEP), most)
+        if dt <= tuning.LONGEST_STEP or not (population.moves_bodies and self._needs_short_steps()):
+            return self._step(workers, population.clock, dt)
+        steps = min(math.ceil(dt / tuning.LONGEST_STEP), tuning.MOST_STEPS)
         for step in range(steps):
             self._step(workers, population.clock + dt * step / steps, dt / steps)
 
@@ -28,7 +29,7 @@ class WalkingMover(Mover):
     def use_time_left(self, slots: Ints, times: Floats) -> None:
         population = self._population
         population.drift = math.inf
-        for group in population.active():
+        for group in population.active:
             is_member = population.agents.traits["group"][slots] == group.index
             self._step_alone(group, slots[is_member], times[is_member])
 
