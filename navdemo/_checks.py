@@ -47,6 +47,10 @@ def integer(value: Any, name: str, *, least: int = -(2**31), most: int = 2**31 -
     return whole
 
 
+def is_many(value: Any) -> bool:
+    return type(value) not in _PLAIN and np.ndim(value) > 0
+
+
 def flag(value: Any, name: str) -> bool:
     """True or False."""
     if np.ndim(value) or value not in (True, False):

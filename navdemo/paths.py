@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints
+from navdemo._kernel import Floats, Ints, kernel
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.plane import Plane, world_of_lattice
 
 
 class Outcome(enum.Enum):
@@ -59,11 +60,10 @@ class Path:
         """The m x 2 world points at the ends and the turns, unsmoothed."""
         if self._waypoints is None:
             cells = self.cells
-            steps = np.diff(self._geometry.lattice_of(*cells.T), axis=1)
-            is_link = (np.abs(steps) > 1).any(axis=0)
-            is_turn = np.ones(len(cells), bool)
-            is_turn[1:-1] = (steps[:, 1:] != steps[:, :-1]).any(axis=0) | is_link[1:]
-            self._waypoints = self._geometry.centres_of(cells[is_turn], self._inset).tobytes()
+            columns, rows = self._geometry.lattice_of(cells[:, 0], cells[:, 1])
+            points = np.empty(cells.size)
+            count = _list_turns(self._geometry.plane, columns, rows, self._inset, points)
+            self._waypoints = points[: 2 * count].tobytes()
         return np.frombuffer(self._waypoints, _POINT)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,3 +74,20 @@ class Path:
 
     def __repr__(self) -> str:
         return f"<Path {self._outcome.name}, {len(self.cells)} cells, cost {self._cost:g}>"
+
+
+@kernel
+def _list_turns(plane: Plane, columns: Ints, rows: Ints, inset: float, points: Floats) -> int:
+    """Write the x and y of the path's ends, its turns and the ends of its links. Returns how many."""
+    count = 0
+    for i in range(len(columns)):
+        if 0 < i < len(columns) - 1:
+            du, dv = columns[i + 1] - columns[i], rows[i + 1] - rows[i]
+            is_straight = du == columns[i] - columns[i - 1] and dv == rows[i] - rows[i - 1]
+            if is_straight and max(abs(du), abs(dv)) <= 1:
+                continue
+        x, y = world_of_lattice(plane, columns[i] + 0.5 + inset, rows[i] + 0.5 + inset)
+        points[2 * count] = x
+        points[2 * count + 1] = y
+        count += 1
+    return count

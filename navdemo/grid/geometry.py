@@ -7,8 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Floats, Ints, Longs
-from navdemo.grid.plane import OFF_MAP, STEP_U, STEP_V, Plane, lattice_of, lattice_offset, nearest_hexagon
+from navdemo._kernel import Floats, Ints, Longs, kernel
+from navdemo.grid.plane import (
+    OFF_MAP,
+    STEP_U,
+    STEP_V,
+    Plane,
+    lattice_of,
+    lattice_offset,
+    nearest_hexagon,
+    world_of_lattice,
+)
 
 
 class Geometry:
@@ -81,6 +90,12 @@ class Geometry:
         nodes += nodes // self.width * 2 + (self.plane.stride + 1)  # Each row before it has two border nodes.
         return nodes
 
+    def indices_between(self, first: int, last: int) -> Longs:
+        """`indices_of` a range of nodes."""
+        indices = np.empty(last - first, np.int64)
+        _write_indices(first, self.width, self.height, indices)
+        return indices
+
     def indices_of(self, nodes: Ints) -> Longs:
         """The inverse of `nodes_at`, with -1 for a node off the map."""
         v = nodes // self.plane.stride
@@ -113,9 +128,7 @@ class Geometry:
 
     def world_of(self, u: Any, v: Any) -> tuple[Any, Any]:
         """The world point at a lattice point, or arrays of them. Centres lie at halves."""
-        plane = self.plane
-        u, v = u - plane.origin_u, v - plane.origin_v
-        return plane.origin_x + u * plane.u_x + v * plane.v_x, plane.origin_y + u * plane.u_y + v * plane.v_y
+        return world_of_lattice(self.plane, u, v)
 
     def centres_of(self, cells: NDArray[Any], inset: float = 0.0) -> Floats:
         """The n x 2 world centres of n x 2 cells, moved on by `inset` cells along both lattice axes."""
@@ -128,18 +141,17 @@ class Geometry:
         height = self.plane.cell_height
         shear = self.plane.shear
         if not self.plane.hexagonal:
-            return np.array(
-                [(x * width / 2, y * height / 2) for x, y in [(-1, -1), (1, -1), (1, 1), (-1, 1)]]
-            )
+            x, y = width / 2, height / 2
+            return np.array([-x, -y, x, -y, x, y, -x, y]).reshape(4, 2)
         # Each corner is as far from this centre as from two adjacent neighbours.
         ring = np.array([(width, 0), (shear, height), (shear - width, height)])
         ring = np.concatenate([ring, -ring])
-        x, y = ring.T
+        xs, ys = ring.T
         next_x, next_y = np.roll(ring, -1, axis=0).T
-        square = x * x + y * y
+        square = xs * xs + ys * ys
         next_square = next_x * next_x + next_y * next_y
-        corners = np.stack([square * next_y - next_square * y, next_square * x - square * next_x], axis=-1)
-        return np.asarray(corners / (2 * (x * next_y - y * next_x))[:, None])
+        corners = np.stack([square * next_y - next_square * ys, next_square * xs - square * next_x], axis=-1)
+        return np.asarray(corners / (2 * (xs * next_y - ys * next_x))[:, None])
 
     def outline(self) -> Floats:
         """A cell's corners in order, as k x 2 world offsets from its centre."""
@@ -228,6 +240,9 @@ class StaggeredGeometry(Geometry):
         u, v = self.lattice_of(x, y)
         return np.asarray(v * self.plane.stride + u)
 
+    def indices_between(self, first: int, last: int) -> Longs:
+        return self.indices_of(np.arange(first, last, dtype=np.int32))
+
     def _cells_in_lattice(self) -> tuple[Any, Any]:
         y, x = np.indices((self.height, self.width), np.int32)
         u, v = self.lattice_of(x, y)
@@ -236,3 +251,13 @@ class StaggeredGeometry(Geometry):
 
 def _plane(stride: int, rows: int, hexagonal: bool, *reals: float) -> Plane:
     return Plane(int(stride), int(rows), bool(hexagonal), tuple(reals[:3]) == (1, 1, 0), *map(float, reals))
+
+
+@kernel
+def _write_indices(first: int, width: int, height: int, indices: Longs) -> None:
+    """For the nodes from `first` on of a lattice that is not staggered, with -1 for those of the border."""
+    v, u = divmod(first, width + 2)
+    for i in range(len(indices)):
+        indices[i] = (v - 1) * width + u - 1 if 0 < u <= width and 0 < v <= height else -1
+        v += u > width
+        u = 0 if u > width else u + 1

@@ -1,6 +1,7 @@
 """The map that a game builds and edits."""
 
 import copy
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -20,6 +21,7 @@ from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key
 from navdemo.grid.switches import Link, Obstacle, Zone
 from navdemo.grid.walls.room import has_room, nearest_room
 from navdemo.grid.walls.sight import is_in_sight
+from navdemo.grid.walls.sweep import Ground
 from navdemo.grid.zones import ZoneSets
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
@@ -53,10 +55,12 @@ class Grid:
         diagonals: str = "both_free",
     ) -> None:
         walls = _checked_walls(blocked)
-        costs = _checked_costs(costs, walls.shape)
+        costs = np.ones(walls.shape) if costs is None else _checked_costs(costs, walls.shape)
         if not isinstance(diagonals, str) or diagonals not in DIAGONAL_RULES:
             raise ValueError(f"diagonals must be one of {', '.join(DIAGONAL_RULES)}, not {diagonals!r}")
-        sides = _checks.point(tile_size, "tile_size") if np.ndim(tile_size) else (tile_size, tile_size)
+        sides = (
+            _checks.point(tile_size, "tile_size") if _checks.is_many(tile_size) else (tile_size, tile_size)
+        )
         wide, high = (_checks.positive(side, "tile_size") for side in sides)
         if max(wide, high) > MAX_ASPECT * min(wide, high):
             raise ValueError(f"tile_size's sides must be within {MAX_ASPECT} times each other, not {sides}")
@@ -79,6 +83,12 @@ class Grid:
     def height(self) -> int:
         """The number of rows."""
         return self._layers.geometry.height
+
+    @property
+    def tile_size(self) -> tuple[float, float]:
+        """The width and the height of a cell's outline, in world units."""
+        width, height = np.ptp(self._layers.geometry.outline(), axis=0).tolist()
+        return width, height
 
     @property
     def blocked(self) -> Bools:
@@ -115,6 +125,13 @@ class Grid:
         u, v = _checks.point((u, v), "cell")
         return self._layers.geometry.world_of(u + 0.5, v + 0.5)
 
+    def terrain_at(self, cell: Cell) -> str | None:
+        """The name of a cell's terrain. None if it has none, or is off the map."""
+        x, y = cell = _checks.cell(cell, "cell")
+        layers = self._layers
+        number = layers.terrain.item(y, x) if layers.geometry.contains(cell) else 0
+        return next(itertools.islice(layers.terrain_ids, number, None))
+
     def line_of_sight(self, from_point: Point, to_point: Point) -> bool:
         """Whether the straight line between two world points stays on the map and meets no wall.
 
@@ -132,9 +149,8 @@ class Grid:
 
     def is_free(self, point: Point, *, radius: float = 0, profile: Profile | None = None) -> bool:
         """Whether `profile` can stand at a world point, with no wall within `radius`. Agents do not count."""
-        return has_room(
-            self._layers, checked_profile(profile), _checks.point(point, "point"), self._in_tiles(radius)
-        )
+        point = _checks.point(point, "point")
+        return has_room(self._layers, self._ground_for(profile), profile, point, self._in_tiles(radius))
 
     def nearest_free(
         self, point: Point, *, radius: float = 0, profile: Profile | None = None
@@ -145,9 +161,8 @@ class Grid:
         >>> round(x, 6), y
         (20.0, 8.0)
         """
-        return nearest_room(
-            self._layers, checked_profile(profile), _checks.point(point, "point"), self._in_tiles(radius)
-        )
+        point = _checks.point(point, "point")
+        return nearest_room(self._layers, self._ground_for(profile), profile, point, self._in_tiles(radius))
 
     def block(self, cells: Cells) -> None:
         """Make one cell or many into walls."""
@@ -171,6 +186,10 @@ class Grid:
     def set_cost(self, cells: Cells, cost: float) -> None:
         """Set the cost, finite and above 0, of one cell or many."""
         self._layers.write(self._layers.costs, self._distinct(cells), _checks.positive(cost, "cost"))
+
+    def set_costs(self, costs: ArrayLike) -> None:
+        """Set the cost of every cell, from a [y, x] array such as a map of danger."""
+        self._layers.write_costs(_checked_costs(costs, self._layers.costs.shape))
 
     def set_terrain(self, cells: Cells, name: str | None) -> None:
         """Name the terrain of one cell or many, for a `Profile` to price. None clears it."""
@@ -230,6 +249,13 @@ class Grid:
         layers.add_switch(data)
         self._handles[data.id] = handle
         return handle
+
+    def _ground_for(self, profile: Profile | None) -> Ground | None:
+        """It builds no table for another profile, since a budget may be paying for that."""
+        if profile is not None:
+            return self._layers.built_ground(checked_profile(profile))
+        self._sight = self._sight or move_table_of(self)
+        return self._sight.ground
 
     def _in_tiles(self, radius: float) -> float:
         tiles = _checks.number(radius, "radius", least=0) / self._layers.geometry.tile
@@ -362,9 +388,7 @@ def _checked_walls(blocked: ArrayLike) -> Bools:
     return np.ascontiguousarray(array != 0)
 
 
-def _checked_costs(costs: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
-    if costs is None:
-        return np.ones(shape)
+def _checked_costs(costs: ArrayLike, shape: tuple[int, ...]) -> Floats:
     array = np.array(_numeric_map(costs, "costs"), np.float64, order="C")
     if array.shape != shape:
         raise ValueError(f"costs must have the shape of blocked, {shape}, not {array.shape}")

@@ -141,15 +141,21 @@ class Layers:
 
     def indices_of(self, pairs: Longs) -> Longs:
         """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
-        x, y = pairs.T
-        height, width = self.walls.shape
-        is_off = (x.view(np.uint64) >= width) | (y.view(np.uint64) >= height)  # Negatives wrap round.
-        if is_off.any():
-            x, y = pairs[is_off.argmax()]
-            raise ValueError(f"cell ({x}, {y}) is off the {width} x {height} map")
-        cells: Longs = y * width + x
+        try:
+            cells = np.asarray(np.ravel_multi_index((pairs[:, 1], pairs[:, 0]), self.walls.shape), np.int64)
+        except ValueError:
+            x, y = next(cell for cell in pairs.tolist() if not self.geometry.contains(cell))
+            height, width = self.walls.shape
+            raise ValueError(f"cell ({x}, {y}) is off the {width} x {height} map") from None
+        if len(cells) < 2:
+            return cells
         cells.sort()  # With the next line, many times as fast as `np.unique`.
         return np.append(cells[:1], cells[1:][cells[1:] != cells[:-1]])
+
+    def write_costs(self, costs: Floats) -> None:
+        cells = (costs != self.costs).ravel().nonzero()[0]
+        self.costs[:] = costs
+        self._reprice(cells)
 
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
@@ -277,6 +283,11 @@ class Layers:
         by_terrain = [1.0 if name is None else factors.get(name, 1.0) for name in self.terrain_ids]
         return Speeds(self._terrain_by_node, np.array(by_terrain))
 
+    def built_ground(self, profile: Profile) -> Ground | None:
+        """The whole map as `profile` finds it, if some table has that already."""
+        table = self._tables.get((without_speeds(profile), False))
+        return table.ground if table and table.is_built else None
+
     def window(self, profile: Profile, columns: range, rows: range) -> Ground:
         """Part of the lattice as `profile` finds it, as a map of its own with a closed border."""
         self._check_size(profile)
@@ -350,15 +361,19 @@ class Layers:
 
     def _refresh(self, cells: Longs, *, obstacles: int) -> None:
         """Put `obstacles` more on each of `cells`, or with none, follow a write to them."""
-        count = self._obstacle_count.ravel()[cells] + obstacles
-        self._obstacle_count.ravel()[cells] = count
-        self.blocked.ravel()[cells] = self.walls.ravel()[cells] | (count > 0)
+        count = self._obstacle_count.ravel()[cells]
+        if obstacles:
+            self._obstacle_count.ravel()[cells] = count = count + obstacles
+        self.blocked.ravel()[cells] = np.logical_or(self.walls.ravel()[cells], count)
+        self._reprice(cells, only_obstacles=obstacles != 0)
+
+    def _reprice(self, cells: Longs, *, only_obstacles: bool = False) -> None:
         if not (tables := self._followers()):
             return
         nodes = self.geometry.nodes_at(cells)
         floor = np.empty(len(cells))
         for profile, relaxed, table in tables:
-            if table.narrow is None and not (relaxed and obstacles) and not profile.flies:
+            if table.narrow is None and not (relaxed and only_obstacles) and not profile.flies:
                 self._write_floor(profile, relaxed, cells, floor)
                 self._refit_on(table, table.set_floor(nodes, floor))
 
@@ -407,7 +422,7 @@ class _LiveTable(MoveTable):
             self._layers._retired.add(self)  # A restore retired one of the two.
 
     def _price_nodes(self, first: int, last: int) -> None:
-        cells = self.geometry.indices_of(np.arange(first, last, dtype=np.int32))
+        cells = self.geometry.indices_between(first, last)
         self._layers._write_floor(*self._key, cells, self.floor[first:last])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_FEW_BYTES = 1 << 15  # Quicker to clear than to map.
+_FEW_BYTES = 1 << 17  # Quicker to clear than to map.
 
 
 def untouched_zeros(count: int, dtype: DTypeLike) -> Any:

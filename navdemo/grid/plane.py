@@ -57,7 +57,11 @@ def lattice_of(plane: Plane, x: float, y: float) -> tuple[float, float]:
 @subkernel
 def world_of(plane: Plane, x: float, y: float) -> tuple[float, float]:
     """A ground point as a world point."""
-    u, v = lattice_of(plane, x, y)
+    return world_of_lattice(plane, *lattice_of(plane, x, y))
+
+
+@subkernel
+def world_of_lattice(plane: Plane, u: float, v: float) -> tuple[float, float]:
     u, v = u - plane.origin_u, v - plane.origin_v
     return plane.origin_x + u * plane.u_x + v * plane.v_x, plane.origin_y + u * plane.u_y + v * plane.v_y
 

@@ -19,8 +19,9 @@ class CellReader:
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
         # Where a node is a sum of two parts, looking them up also checks that they are integers on the map.
+        stride = geometry.plane.stride
         self._columns = [] if geometry.is_staggered else list(range(geometry.width))
-        self._rows = [geometry.node_of((0, y)) for y in range(geometry.height)]
+        self._rows = list(range(stride + 1, stride * (geometry.height + 1), stride))
 
     def node(self, cell: Cell, name: str) -> int:
         """The node of one cell."""
@@ -35,6 +36,8 @@ class CellReader:
 
     def nodes(self, cells: Cells, name: str) -> Ints:
         """The distinct nodes of those cells that are on the map."""
+        if type(cells) is tuple and len(cells) == 2 and type(cells[0]) is int:
+            return np.array([node] if (node := self.node(cells, name)) else [], np.int32)
         nodes = np.unique(self._geometry.nodes_of(_checks.cells(cells, name)))
         return nodes.compress(nodes != OFF_MAP)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, kernel
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.moves import HEXAGONS
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Goal, PathResult
@@ -15,7 +16,7 @@ from navdemo.search.heuristics import LandmarkDistances
 from navdemo.search.jumps import Jumps
 from navdemo.search.regions import CLOSED
 from navdemo.search.tracing import find, write_cells
-from navdemo.search.work import UNLIMITED
+from navdemo.search.work import UNLIMITED, Meter
 
 _FOUND = Outcome.FOUND  # Looking up an enum's member is slow.
 
@@ -42,21 +43,23 @@ def _find_in_region(
 
 
 class DirectSearch:
-    """Answers a query for one goal in the start's own region, if the tables are up to date."""
+    """Answers a query for one goal in the start's own region."""
 
     def __init__(self, geometry: Geometry, context: QueryContext) -> None:
         self._geometry = geometry
         self._searcher = context.searcher
         self._meter = context.meter
         self._room = 0 if geometry.is_staggered else tuning.LONGEST_DIRECT_PATH  # See `write_cells`.
-        self._cells = np.zeros((self._room, 2), np.int32)
+        self._cells = np.empty((self._room, 2), np.int32)
 
     def find(self, pathfinder: Pathfinder, start: int, goal: int) -> Path | None:
         """None leaves the query to `begin_query`."""
         table = pathfinder.table
         landmarks = pathfinder.landmarks
         searcher = self._searcher
-        if pathfinder.version < table.version or landmarks.is_suspended:
+        if pathfinder.version < table.version:
+            return self._find_plainly(pathfinder, start, goal)
+        if landmarks.is_suspended:
             return None
         query = Goal(goal) if pathfinder.cache.size else None
         if query and (cached := pathfinder.cached(start, query, self._meter)):
@@ -77,3 +80,26 @@ class DirectSearch:
         if length > self._room:
             return pathfinder.path_of(PathResult(_FOUND, nodes[:length], cost))
         return Path(_FOUND, cells[:length], cost, self._geometry, table.inset)
+
+    def _find_plainly(self, pathfinder: Pathfinder, start: int, goal: int) -> Path | None:
+        """A few searches on a new or edited map are quicker without the tables than building those is."""
+        table = pathfinder.table
+        key = table, start, Goal(goal)
+        entry = pathfinder.cache.get(key)
+        if entry and entry[1] == table.version:
+            pathfinder.stats.cache_hits += 1
+            return pathfinder.path_of(entry[0])
+        if entry or table.moves.rule == HEXAGONS:  # Only the tables can vouch for it, or straighten a path.
+            return None
+        table.build()
+        meter = Meter(allowance := pathfinder.rent_left())
+        nodes, cost = self._searcher.find_plainly(table, np.array([goal], np.int32), start, meter)
+        pathfinder.rent += allowance - meter.left
+        self._meter.left -= allowance - meter.left
+        if not len(nodes):
+            return None
+        pathfinder.stats.searches += 1
+        result = PathResult(_FOUND, nodes, cost)
+        if pathfinder.cache.size:
+            pathfinder.cache.put(key, result, table.version)
+        return pathfinder.path_of(result)

@@ -1,11 +1,13 @@
 """One profile's tables, and its share of the cache and the flow fields."""
 
+import functools
 from collections import OrderedDict
 
 import numpy as np
 
 from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
+from navdemo.grid.journal import CHUNK
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.cache import has_survived
 from navdemo.navigation.context import SharedState
@@ -38,8 +40,8 @@ class Pathfinder:
     ) -> None:
         self.table = table
         self.landmarks = landmarks
-        self.regions = Regions(table)
-        self.jump_table = BorrowedJumpTable(table, lender) if lender else JumpTable(table)
+        self._lender = lender
+        self.rent = 0  # The work of the searches that have done without the tables since they fell behind.
         self.version = -1  # Of the map that all the tables last showed.
         self.destinations: dict[tuple[int, Goal | Nearest], Destination] = {}  # By the start's region.
         self.stats = shared.stats
@@ -51,6 +53,21 @@ class Pathfinder:
         )
         self._request_counts: OrderedDict[Goal | Nearest, int] = OrderedDict()
 
+    @functools.cached_property
+    def regions(self) -> Regions:
+        return Regions(self.table)
+
+    @functools.cached_property
+    def jump_table(self) -> JumpTable:
+        return BorrowedJumpTable(self.table, self._lender) if self._lender else JumpTable(self.table)
+
+    def rent_left(self) -> int:
+        """How much more plain searching may do, before bringing the tables up to date would have paid."""
+        nodes = len(self.table.floor)
+        if self.version >= 0:
+            nodes = min(nodes, len(self.table.changes_since(self.version)) * CHUNK**2)
+        return prices.CATCH_UP_AS_SEARCH_NS + prices.TABLE_NODE_AS_SEARCH_NS * nodes - self.rent
+
     def catch_up(self, version: int, meter: Meter) -> bool:
         """Bring the tables up to `version` of the map or later. Returns False if `meter` runs out first."""
         if not (self.catch_up_regions(version, meter) and self.jump_table.reach(version, meter)):
@@ -60,6 +77,7 @@ class Pathfinder:
             self.landmarks.repair(share)
             meter.join(share)
             self.version = version
+            self.rent = 0
             meter.left -= prices.CAUGHT_UP_NS
         return True
 
@@ -150,6 +168,7 @@ class Pathfinder:
         self.version = archive.integer(
             self.version, Range(-1, min(self.regions.version, self.jump_table.version))
         )
+        self.rent = archive.integer(self.rent)
         for (region, query), found in archive.each(self.destinations.items(), ((0, NO_GOAL), NO_DESTINATION)):
             key = archive.integer(region, Range(-8, 2**31)), serialize_query(archive, query, count)
             self.destinations[key] = serialize_destination(archive, found, count)

@@ -93,7 +93,7 @@ class RequestTable:
         self._stats.pending -= 1
         self._meter.left -= prices.DELIVER_SINGLE_NS + prices.DELIVER_NODE_NS * len(result.nodes)
         self._singles.append(
-            (key, serial, result.outcome._value_, stale, result.cost, len(result.nodes), result.nodes)
+            (key, serial, OUTCOMES.index(result.outcome), stale, result.cost, len(result.nodes), result.nodes)
         )
 
     def complete(self, batch: ResultBatch) -> None:

@@ -23,6 +23,7 @@ from navdemo.navigation.sliced_queries import begin_query
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
 from navdemo.search.searcher import Searcher
+from navdemo.search.work import Meter
 
 _Offer: TypeAlias = tuple[Pathfinder, int, Goal, Waiter, int, Purpose]  # The arguments of `submit`.
 _SPARE = Purpose.SPARE  # Looking up an enum's member is slow.
@@ -85,9 +86,7 @@ class Scheduler:
         self._spare = _Track()
         self._trials = _Queue()
         self._offered = collections.deque[_Offer]()
-        self._main_workspace = Workspace(context, NearbySearcher())
-        self._trial_workspace = self._workspace_of(idle_searcher, uses_fields=False)
-        self._trial_workspace.context.waits_for_tables = False
+        self._idle_searcher = idle_searcher
         # For tables that are behind: the version that they make for, and how many others they have reached.
         self._pursuits: dict[Pathfinder, tuple[int, int]] = {}
         self._behind_since: dict[Pathfinder, int] = {}  # The update in which each first kept a job waiting.
@@ -97,6 +96,11 @@ class Scheduler:
     def searches_left(self) -> int:
         """How many more the job in hand may begin."""
         return self._last_search - self._stats.searches
+
+    def touch_memory(self) -> None:
+        """Take the page faults of its workspaces now, and not in some frame."""
+        for workspace in self._main_workspace, self._trial_workspace:
+            workspace.context.searcher.touch(Meter())
 
     def add(self, job: Job, priority: int, arrived: int, *, is_new_order: bool = False) -> None:
         """Queue a job that came in update `arrived`, or move it up. Among equal ranks it keeps its place."""
@@ -406,6 +410,16 @@ class Scheduler:
             unfinished = unfinished.run(self._trial_workspace, meter)
         meter.left += rest
         return self._stats.pending < pending
+
+    @functools.cached_property
+    def _main_workspace(self) -> Workspace:
+        return Workspace(self.context, NearbySearcher())
+
+    @functools.cached_property
+    def _trial_workspace(self) -> Workspace:
+        workspace = self._workspace_of(self._idle_searcher, uses_fields=False)
+        workspace.context.waits_for_tables = False
+        return workspace
 
     @functools.cached_property
     def _spare_workspace(self) -> Workspace:

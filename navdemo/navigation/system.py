@@ -27,7 +27,7 @@ from navdemo.navigation.scheduler import Scheduler
 from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Path
 from navdemo.search import tuning
-from navdemo.search.regions import CLOSED
+from navdemo.search.distances import costs_of_flood
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import UNLIMITED, Meter
 
@@ -59,7 +59,8 @@ class NavigationSystem:
         if not isinstance(grid, Grid):
             raise TypeError(f"grid must be a Grid, not {type(grid).__name__}")
         self._set_up(grid, budget_ms, max_queries, cache_size, memory_mb)
-        self._current_pathfinder(None)
+        if self._geometry.node_count > tuning.LARGEST_UNPREPARED:  # Or it would stall the first update.
+            self._get_ready()
 
     def _set_up(
         self, grid: Grid, budget_ms: float | None, max_queries: int | None, cache_size: int, memory_mb: float
@@ -83,8 +84,7 @@ class NavigationSystem:
         self._context, queue_context = (
             QueryContext(Searcher(nodes), Meter(), uses_fields=is_queue) for is_queue in (False, True)
         )
-        for context in self._context, queue_context:
-            context.searcher.touch(Meter())  # Take the page faults now, not in some frame.
+        self._is_ready = False
         self._direct = DirectSearch(self._geometry, self._context)
         self._scheduler = Scheduler(queue_context, self._context.searcher, self._shared.stats)
         self._budget = Budget(budget_ms, self._scheduler.context.meter)
@@ -129,6 +129,8 @@ class NavigationSystem:
         start = self._reader.node(start_cell, "start_cell")
         goal = self._reader.goal(goal_cell, closest)
         priority = _checks.integer(priority, "priority")
+        if not self._is_ready:
+            self._get_ready()
         pathfinder = self._pathfinders.get(profile)
         request = PathRequest(pathfinder, self._shared.stats)
         self._scheduler.submit(pathfinder, start, goal, RequestWaiter(request), priority)
@@ -136,23 +138,26 @@ class NavigationSystem:
 
     def update(self) -> None:
         """Serve requests within the budget, and spend what is left on making later ones quicker."""
+        if not self._is_ready:
+            self._get_ready()
         meter = self._scheduler.context.meter
         pathfinders = self._pathfinders
         self._budget.open()
-        if pathfinders.prepared_at == pathfinders.layers.edits and self._scheduler.is_idle:
-            self._scheduler.serve(self._max_queries)
-        else:
+        is_prepared = pathfinders.prepared_at == pathfinders.layers.edits
+        if not is_prepared:
             pathfinders.free_unused()
             pathfinders.build_move_tables(meter)
-            pending = self._shared.stats.pending
-            self._scheduler.backlog.build_landmarks(pending, pathfinders.by_profile.values(), meter)
-            if self._scheduler.serve(self._max_queries):
-                pathfinders.prepare(meter)
+        scheduler = self._scheduler
+        scheduler.backlog.build_landmarks(self._shared.stats.pending, pathfinders.by_profile.values(), meter)
+        if scheduler.serve(self._max_queries) and not is_prepared:
+            pathfinders.prepare(meter)
         self._budget.close()
 
     def prepare(self, *, profile: Profile | None = None) -> None:
         """Do now the speed-up work that `update` does with spare budget, for `profile` and all in use."""
         self._pathfinders.expect(profile)
+        if not self._is_ready:
+            self._get_ready()
         self._pathfinders.share_room_equally()
         self._pathfinders.prepare(Meter())
 
@@ -182,14 +187,21 @@ class NavigationSystem:
         max_cost = math.inf if _is_infinite(max_cost) else _checks.number(max_cost, "max_cost", least=0)
         pathfinder = self._current_pathfinder(profile)
         searcher = self._context.searcher
-        origins = origins[pathfinder.regions.regions_of(origins) != CLOSED]
+        origins = origins[pathfinder.table.moves.cost[origins] < math.inf]
         self._shared.stats.searches += 1
         with pathfinder.jump_table.reversed() as jumps:
             searcher.begin_flood(jumps, origins, self._context.meter)
             searcher.flood(jumps, max_cost, self._context.meter)
-        costs = self._geometry.as_map(searcher.costs())
-        costs[costs > max_cost * (1 + 1e-12)] = math.inf
-        return costs
+        return costs_of_flood(searcher.state, jumps, origins, max_cost, self._geometry)
+
+    def _get_ready(self) -> None:
+        """What the queue needs before its first update. A few calls of `find_path` do without."""
+        self._touch_memory()
+        self._current_pathfinder(None)
+
+    def _touch_memory(self) -> None:
+        self._scheduler.touch_memory()
+        self._is_ready = True
 
     def _answer_now(self, start: int, query: Goal, profile: Profile | None) -> Path:
         pathfinder = self._pathfinders.get(profile)
@@ -214,6 +226,7 @@ def blank_system(grid: Grid, options: Options) -> NavigationSystem:
     """One that has derived nothing from its map, for `serialize_system` to fill."""
     navigation = NavigationSystem.__new__(NavigationSystem)
     navigation._set_up(grid, *options)
+    navigation._touch_memory()
     return navigation
 
 
@@ -242,6 +255,8 @@ def move_system(navigation: NavigationSystem, grid: Grid) -> None:
 
 def path_queue_of(navigation: NavigationSystem) -> PathQueue:
     """Where a crowd asks `navigation` for paths."""
+    if not navigation._is_ready:
+        navigation._get_ready()
     return navigation._path_queue
 
 

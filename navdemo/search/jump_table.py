@@ -66,7 +66,9 @@ class JumpTable(DerivedTable):
     @contextlib.contextmanager
     def reversed(self) -> Iterator[Jumps]:
         """The map with all one-way moves turned round, for a flood that measures from its origins."""
-        links = self.jumps.links
+        if not len(links := self.jumps.links):
+            yield Jumps._make((self.jumps.stride, True, *self.jumps[2:]))
+            return
         stops = self.jumps.nodes["stops"]
         turned = links[np.argsort(links["source"], kind="stable")]
         turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
@@ -155,7 +157,7 @@ class JumpTable(DerivedTable):
             self.jumps = jumps._replace(
                 least_cost=least, base_cost=base, discount=discount, greatest_cost=greatest
             )
-        if changes is None or changes["link"].any():
+        if len(table.moves.link_cost) if changes is None else changes["link"].any():
             self._copy_links(meter)
         return changes
 

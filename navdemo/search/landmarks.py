@@ -44,7 +44,9 @@ def count_within(profile: Profile, most_bytes_per_node: int) -> int:
     """The most landmarks that fit. In the open air they could tell a search nothing."""
     if profile.flies:
         return 0
-    return max(count for count in range(LANES + 1) if bytes_per_node(profile, count) <= most_bytes_per_node)
+    return next(
+        count for count in range(LANES, -1, -1) if bytes_per_node(profile, count) <= most_bytes_per_node
+    )
 
 
 class Landmarks:

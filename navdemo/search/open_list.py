@@ -15,6 +15,7 @@ from navdemo.grid.pages import untouched_zeros
 from navdemo.search import tuning
 
 NO_ENTRY = -1
+_EMPTY_BUCKETS = np.full(tuning.BUCKETS, NO_ENTRY, np.int32)
 
 
 class Entry(Record):
@@ -49,7 +50,7 @@ def new_open_list() -> OpenList:
     """An empty open list."""
     return OpenList(
         Header.zeros(1),
-        np.full(tuning.BUCKETS, NO_ENTRY, np.int32),
+        _EMPTY_BUCKETS.copy(),
         Entry.zeros(tuning.OPEN_LIST_CAPACITY),
         np.zeros(tuning.OPEN_LIST_CAPACITY, np.int32),
     )

@@ -1,4 +1,4 @@
-"""Plain A* on the move table alone, for short paths while a large edit keeps the other tables behind.
+"""Plain A* on the move table alone, for while the other tables are behind the map.
 
 It runs forwards, reads nothing that is derived, and gives up where other searches would pause.
 """
@@ -10,6 +10,7 @@ from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import Moves
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at, forget, record
+from navdemo.search.jumps import NO_STEP
 from navdemo.search.local_search import UNIT, length_between
 from navdemo.search.open_list import clear, pop, push, room
 from navdemo.search.successors import ROUNDING, offset_of, step_cost
@@ -57,6 +58,8 @@ def find_plainly(
         record(state, node, math.inf, node, _IS_GOAL)
     _relax(state, moves, start, start, 0.0 if moves.cost[start] < math.inf else math.inf, goals[0])
     spent = prices.PUSH_GOAL_NS * len(goals)
+    if len(goals) == 1 and moves.cost[goals[0]] == math.inf:
+        return 0, math.inf, spent
     while open_list.header[0].size:
         if spent >= allowance or room(open_list) < 8 + len(moves.link_source):
             return 0, math.inf, spent
@@ -82,7 +85,26 @@ def find_plainly(
             if moves.cost[moves.link_target[link]] < math.inf:
                 _relax(state, moves, node, moves.link_target[link], cost + moves.link_cost[link], goals[0])
             link += 1
+    if goal:
+        _keep_straight(state, moves, goal)
     return write_branch(state, goal, path) if goal else 0, best, spent
+
+
+@subkernel
+def _keep_straight(state: SearchState, moves: Moves, node: int) -> None:
+    """Of equally cheap ways back from a node, choose the one that goes straight on. Jumps do so anyway."""
+    step = NO_STEP
+    while state.visits[node].parent != node:
+        visit = state.visits[node]
+        behind = node - offset_of(moves.stride, step % NO_STEP)
+        if step != NO_STEP and moves.neighbour_mask[behind] >> step & 1:
+            cost = cost_at(state, behind)
+            if cost < visit.cost and cost + step_cost(moves, behind, step) <= visit.cost * (1 + ROUNDING):
+                visit.parent = behind
+        step = NO_STEP
+        for each in range(NO_STEP):
+            step = each if visit.parent + offset_of(moves.stride, each) == node else step
+        node = visit.parent
 
 
 @subkernel

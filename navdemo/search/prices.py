@@ -42,6 +42,9 @@ MAP_PAGES_NS = 10_000  # Getting memory from the system, and giving it back.
 BYTES_FREED_PER_NS = 6
 REPAIR_BEGIN_NS = 4 * NUMPY_NS  # Reading the journal...
 REPAIR_CHANGE_NS = 50  # ...and each change in it.
+# Catching up at once, as `find_path` weighs it against searching without the tables.
+CATCH_UP_AS_SEARCH_NS = 1500 * LOCAL_NODE_NS
+TABLE_NODE_AS_SEARCH_NS = LOCAL_NODE_NS * 3 // 2
 CAUGHT_UP_NS = 4 * CALL_NS  # Reviewing the landmarks once a profile's tables are up to date.
 SPANS_NS = 4 * CALL_NS  # Listing the nodes round changes...
 SPANS_CHANGE_NS = 200  # ...and for each change.

@@ -28,6 +28,7 @@ SLICE_MOST = 1 << 16  # Items, so that a slice's temporary arrays stay in the pr
 
 # Tables
 MOVE_TABLE_AT_ONCE = 100_000  # Visits made when a table is first asked for: enough for a map of 100 x 100.
+LARGEST_UNPREPARED = 1 << 16  # Nodes of a map whose tables are left until something needs them.
 MOVE_TABLE_SHARE = 2  # A table that is not built gets one part in this many of an update, before any request.
 JUMP_SLICE = 4096  # Nodes listed at a time, so that few are listed in vain when the budget runs out.
 MOST_REPAIRED_CHUNKS = 8192  # Listing the nodes of more would take over a frame, so it redoes the whole map.

@@ -54,6 +54,7 @@ CALLS = {
     "block_edge both_ways": (FLAGS, lambda s, v: s.grid.block_edge(A, (0, 1), both_ways=v)),
     "unblock_edge": (PAIRS, lambda s, v: s.grid.unblock_edge(v, (0, 1))),
     "set_cost cells": (MANY, lambda s, v: s.grid.set_cost(v, 2)),
+    "terrain_at": (PAIRS, lambda s, v: s.grid.terrain_at(v)),
     "set_cost cost": (NUMBERS, lambda s, v: s.grid.set_cost([(3, y) for y in range(4)], v)),
     "set_terrain cells": (MANY, lambda s, v: s.grid.set_terrain(v, "mud")),
     "set_terrain name": (FLAGS, lambda s, v: s.grid.set_terrain(A, v)),

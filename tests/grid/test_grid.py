@@ -111,3 +111,20 @@ def test_a_mistake_is_named_and_changes_nothing(call, error, words):
         call(grid)
     assert not grid.blocked.any()
     assert (grid.costs == 1).all()
+
+
+def test_tile_size_and_terrain_can_be_read_back():
+    grid = Grid(np.zeros((2, 3)), tile_size=(16, 24))
+    grid.set_terrain((2, 1), "mud")
+    grid.set_terrain((0, 0), "ice")
+    assert grid.tile_size == (16, 24)
+    assert [grid.terrain_at(cell) for cell in [(2, 1), (0, 0), (1, 1), (-1, 1)]] == ["mud", "ice", None, None]
+
+
+def test_set_costs_takes_a_whole_map_or_changes_nothing():
+    grid = Grid(np.zeros((2, 3)))
+    grid.set_costs([[1, 2, 3], [4, 5, 6]])
+    for bad in [[1, 2, 3], [4, 5, 0]], [[1, 2, 3]], [[1, 2, 3], [4, 5, math.nan]]:
+        with pytest.raises(ValueError, match="costs"):
+            grid.set_costs(bad)
+    assert grid.costs.tolist() == [[1, 2, 3], [4, 5, 6]]

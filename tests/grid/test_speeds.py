@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.grid.grid import geometry_of, move_table_of, speeds_of
+from navdemo.grid.grid import geometry_of, layers_of, move_table_of
 from navdemo.grid.profile import resized
 from navdemo.grid.speeds import speed_factor_at
 from navdemo.navigation.system import pathfinder_of
@@ -25,7 +25,7 @@ def test_each_node_has_the_factor_of_its_terrain_as_that_is_edited(seed):
         grid.set_terrain(cells, name)
         names |= dict.fromkeys(cells, name)
         grid = pickle.loads(pickle.dumps(grid))
-        speeds, even = speeds_of(grid, Profile(speeds=FACTORS)), speeds_of(grid, Profile())
+        speeds, even = layers_of(grid).speeds(Profile(speeds=FACTORS)), layers_of(grid).speeds(Profile())
         for cell in itertools.product(range(grid.width), range(grid.height)):
             assert speed_factor_at(speeds, geometry.node_of(cell)) == FACTORS.get(names.get(cell), 1)
             assert speed_factor_at(even, geometry.node_of(cell)) == 1

@@ -128,6 +128,7 @@ def test_landmarks_help_on_every_island_outlive_doors_and_are_repaired_after_dig
 def test_one_swamp_leaves_a_map_near_uniform_speed():
     def work(costs):
         navigation = NavigationSystem(Grid(rooms(200), costs=costs))
+        assert navigation.reachable((1, 1), (190, 150))  # That builds the tables.
         return work_of(navigation, lambda: navigation.find_path((1, 1), (190, 150)))
 
     swamp = np.ones((200, 200))
