@@ -21,7 +21,6 @@ import navdemo
 from navdemo import Agent, Profile, Status
 
 DT, BUDGET_MS, FRAMES, SPEED = 1 / 60, 2, 100, 4
-BULK_MS, CHURN_MS = 0.003, 4  # What spawning or deleting may add: for each agent in bulk, or for a trickle.
 ROWS = {}
 rooms = functools.cache(functools.partial(maps.generate, "rooms"))
 
@@ -58,7 +57,7 @@ class Game:
 
 
 def row(name, agents=2000, side=512):
-    """A row acts once, and may return what to do before each frame. That returns the extra ms allowed."""
+    """A row acts once, and may return what to do before each frame."""
     return lambda act: ROWS.setdefault(name, (act, agents, side))[0]
 
 
@@ -120,14 +119,12 @@ def drop(game):
 def pile(game):
     for _ in range(5000):
         game.spawn((250.5, 250.5))
-    return lambda frame: 5000 * BULK_MS * (frame == 0)
 
 
 @row("delete 10,000", 10_000)
 def delete(game):
     for entity in game.crowd.entities[:10_000].tolist():
         esper.delete_entity(entity)
-    return lambda frame: 10_000 * BULK_MS * (frame == 0)
 
 
 @row("a new radius, 2048 x 2048", side=2048)
@@ -172,7 +169,6 @@ def churn(game):
         for trip in game.points(100).reshape(-1, 2, 2).tolist():
             game.spawn(*trip)
         esper.get_component(Agent)  # esper's own query is not timed.
-        return CHURN_MS
 
     return come_and_go
 
@@ -319,13 +315,14 @@ def timed_frame():
 
 
 def play(act, count, side):
-    """Each frame's milliseconds and what it may add, the frames that a new order waits, the largest crowd."""
+    """Each frame's milliseconds, the frames that a new order waits, the largest crowd."""
     game = Game(count, side)
     gc.collect()
     gc.freeze()  # As a game should after loading: a full collection takes longer than many frames.
-    each_frame, times, allowed, waited = act(game), [], [], 0
+    each_frame, times, waited = act(game), [], 0
     for frame in range(FRAMES):
-        allowed.append((each_frame and each_frame(frame)) or 0)
+        if each_frame:
+            each_frame(frame)
         if frame == 3:
             game.probe.go_to((8.5, 3.5))
         times.append(timed_frame())
@@ -334,7 +331,7 @@ def play(act, count, side):
     game.crowd.uninstall()
     esper.clear_database()
     gc.unfreeze()
-    return times, allowed, waited, count
+    return times, waited, count
 
 
 @functools.cache
@@ -359,9 +356,9 @@ def main():
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, (act, count, side) in list(map(mix, range(options.mixes))) or ROWS.items():
         if any(word in name for word in options.words or [""]):
-            times, allowed, waited, largest = least_of(options.runs, act, count, side)
+            times, waited, largest = least_of(options.runs, act, count, side)
             quiet = least_of(options.runs, nothing, largest, side)[0]
-            excess = max(times - allowed - np.maximum(quiet, np.median(quiet))) / BUDGET_MS
+            excess = max(times - np.maximum(quiet, np.median(quiet))) / BUDGET_MS
             figures = np.median(quiet), *np.percentile(times, [50, 99, 100]), excess
             print(f"| {name} | {' | '.join(f'{value:.1f}' for value in figures)} | {waited} |", flush=True)
 

@@ -1,5 +1,8 @@
 """Exact, fast NPC navigation and crowds for esper and pyglet games, on Tiled levels."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from navdemo._archive import SaveError
 from navdemo._compiler.extension import build_digest, require_processor
 from navdemo._kernel import warm_up
@@ -12,7 +15,20 @@ from navdemo.ecs.saving.restore import restore
 from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
-from navdemo.tiled import Level, LevelError, Rules, load_level
+
+if TYPE_CHECKING:
+    from navdemo.tiled import Level, LevelError, Rules, load_level
+else:
+
+    def __getattr__(name: str) -> object:
+        """The loader is a fifth of the time that importing takes, so it waits until it is wanted."""
+        if name not in __all__:
+            raise AttributeError(f"module 'navdemo' has no attribute {name!r}")
+        return getattr(importlib.import_module("navdemo.tiled"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 require_processor()
 

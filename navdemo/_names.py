@@ -1,5 +1,6 @@
 """Names as people type them: the spellings that look alike mean the same."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,7 @@ T = TypeVar("T")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
+@functools.lru_cache(1024, typed=True)
 def normalized(name: str, form: Literal["NFKC", "NFC"] = "NFKC") -> str:
     """A name without stray spaces, in one Unicode form. "NFC" keeps its look, for a name that is shown.
 

@@ -64,7 +64,7 @@ def build(folder: pathlib.Path, platform: Platform) -> pathlib.Path:
 
 def all_kernels() -> list[Kernel]:
     for module, source in sources.SOURCES.items():
-        if re.search(r"^@kernel\b", source, re.MULTILINE):
+        if re.search(rb"^@kernel\b", source, re.MULTILINE):
             importlib.import_module(module)
     return [KERNELS[name] for name in sorted(KERNELS)]
 
@@ -91,7 +91,7 @@ def _module_object(kernels: list[Kernel], machine: Machine) -> bytes:
         count=len(methods) + 1,
         methods=", ".join(methods),
         name=_text(f"navdemo.{extension.NAME}"),
-        digest=_text(str(sources.digest("navdemo"))),
+        digest=_text(str(sources.core_digest())),
         init=_INIT,
     )
     module = llvm.parse_assembly(code)

@@ -42,9 +42,11 @@ def module() -> ModuleType | None:
 def find(kernel_name: str, kernel_module: str) -> Callable[..., Any] | None:
     """The extension's function for a kernel, unless its docstring is the digest of some other source."""
     bind = getattr(module(), kernel_name, None)
-    return bind if bind and sources.digest(kernel_module) in (bind.__doc__, None) else None
+    if bind is None or sources.core_digest() in (module().__doc__, None):
+        return bind
+    return bind if sources.digest(kernel_module) == bind.__doc__ else None
 
 
 def build_digest() -> str:
     """Of all the source that a game's frames depend on. It is the same on every platform."""
-    return sources.digest("navdemo") or str(module().__doc__)
+    return sources.core_digest() or str(module().__doc__)

@@ -1,12 +1,14 @@
 """What a kernel's annotations allow, and the errors for arguments that do not fit."""
 
+import dataclasses
 import functools
+import inspect
 import math
 import operator
 import pickle
 import reprlib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, NoReturn, TypeAlias, get_args, get_origin, get_type_hints
+from typing import Any, NoReturn, TypeAlias, get_args, get_origin
 
 import numpy as np
 
@@ -20,11 +22,17 @@ class KernelArgumentError(TypeError):
     """A kernel was called with something that its annotations do not allow."""
 
 
-class Fields(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Fields:
     """A tuple's items by name, or by index where `kind` is `tuple` itself."""
 
     kind: type
     items: dict[str, "Parameter"]
+
+    @functools.cached_property
+    def dtypes(self) -> list[np.dtype[Any]]:
+        """Of each array, in the order that they are passed."""
+        return [dtype for item in self.items.values() for dtype in _dtypes_in(item)]
 
     @property
     def is_view(self) -> bool:
@@ -39,11 +47,10 @@ class Signature:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.name = function.__qualname__
         self.parameters = Fields(tuple, _annotated_in(function))
-        self.dtypes = list(_dtypes_in(self.parameters))  # Of each array, in the order that they are passed.
 
     def context(self) -> tuple[Any, ...]:
         """The Python objects that the kernel's entry needs."""
-        return self._refuse, self._reraise, np.ndarray, bytearray, *self.dtypes
+        return self._refuse, self._reraise, np.ndarray, bytearray, *self.parameters.dtypes
 
     def _refuse(self, arguments: tuple[Any, ...]) -> NoReturn:
         """Called once the entry has found a fault, to say which."""
@@ -58,7 +65,7 @@ class Signature:
 
 
 def _annotated_in(owner: Any) -> dict[str, Parameter]:
-    hints = get_type_hints(owner, include_extras=True)
+    hints = inspect.get_annotations(owner, eval_str=True)
     return {name: _parameter(hint) for name, hint in hints.items() if name != "return"}
 
 
@@ -75,6 +82,7 @@ def _view(view: type) -> Fields:
     )
 
 
+@functools.cache
 def _parameter(hint: Any) -> Parameter:
     origin = get_origin(hint)
     arguments = get_args(hint)
@@ -93,12 +101,10 @@ def _parameter(hint: Any) -> Parameter:
     return dtype
 
 
-def _dtypes_in(parameter: Parameter) -> Iterator[np.dtype[Any]]:
+def _dtypes_in(parameter: Parameter) -> list[np.dtype[Any]]:
     if isinstance(parameter, Fields):
-        for item in parameter.items.values():
-            yield from _dtypes_in(item)
-    elif isinstance(parameter, np.dtype):
-        yield parameter
+        return parameter.dtypes
+    return [parameter] if isinstance(parameter, np.dtype) else []
 
 
 def _faults(parameter: Parameter, value: Any, place: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
+from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import CHUNK
 from navdemo.grid.moves import MoveTable
 from navdemo.navigation.cache import has_survived
@@ -150,14 +151,7 @@ class Pathfinder:
 
     def path_of(self, result: PathResult) -> Path:
         """An answer in the public form."""
-        outcome, nodes, cost = result
-        geometry = self.table.geometry
-        if geometry.is_staggered:
-            cells = geometry.cells_of(nodes)
-        else:
-            cells = np.empty((len(nodes), 2), np.int32)
-            write_cells(nodes, geometry.plane.stride, cells.ravel())
-        return Path(outcome, cells, cost, geometry, self.table.inset)
+        return path_through(*result, self.table.geometry, self.table.inset)
 
     def serialize(self, archive: Archive) -> None:
         """All but what it shares."""
@@ -179,3 +173,12 @@ class Pathfinder:
     def refusal_for(self, start: int) -> Outcome:
         """Why no path leads from a closed node."""
         return Outcome.START_BLOCKED if self.table.geometry.contains_node(start) else Outcome.OFF_MAP
+
+
+def path_through(outcome: Outcome, nodes: Ints, cost: float, geometry: Geometry, inset: float) -> Path:
+    if geometry.is_staggered:
+        cells = geometry.cells_of(nodes)
+    else:
+        cells = np.empty((len(nodes), 2), np.int32)
+        write_cells(nodes, geometry.plane.stride, cells.ravel())
+    return Path(outcome, cells, cost, geometry, inset)

@@ -383,7 +383,8 @@ class Scheduler:
                 return
             else:
                 heapq.heappop(heap)
-                failures = trial.failures + (not self._try(job, length))
+                # Even one that succeeds goes behind those who have had no trial yet.
+                failures = max(trial.failures + (not self._try(job, length)), 1)
                 if failures < job.trials and job.is_wanted(meter):
                     self._trials.push(
                         _Trial(-job.priority, failures, trial.minus_arrived, job.distance, job.place, job)

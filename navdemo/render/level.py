@@ -10,7 +10,8 @@ import numpy as np
 from pyglet import gl
 
 from navdemo import Level
-from navdemo._kernel import Floats, Singles
+from navdemo._checks import Point
+from navdemo._kernel import Singles
 from navdemo.render.crowd import CrowdRenderer, sprites_of
 from navdemo.render.graphics import integer
 from navdemo.render.level_atlas import Atlas
@@ -62,7 +63,7 @@ class LevelRenderer:
         self._table = self._rows(scene.stamps)
         self._painter: Painter | None = Painter(pixels, self._table)
         parallax_origin = document.header.parallaxoriginx, document.header.parallaxoriginy
-        self._parallax_origin = apply(document.projection.screen_to_world, parallax_origin)
+        self._parallax_origin = apply(document.projection.screen_to_world, parallax_origin).tolist()
         reaches = scene.reaches()
         self._sheets = {
             layer: (sheet._replace(quads=sheet.quads[:0].copy()), Quads(sheet.quads, reaches))
@@ -104,12 +105,22 @@ class LevelRenderer:
 
     def _draw(self, layers: list[Layer], painter: Painter, view: View) -> None:
         sheets = (self._sheets[layer] for layer in layers if layer in self._sheets)
-        painter.draw([(quads, self._shift(sheet, view), sheet.tint) for sheet, quads in sheets], view)
+        layers_seen = [
+            (quads, self._shift(sheet, view), tuple(sheet.tint.tolist())) for sheet, quads in sheets
+        ]
+        painter.draw(layers_seen, view)
 
-    def _shift(self, sheet: Sheet, view: View) -> Floats:
-        from_origin = np.zeros(2) if view.centre is None else view.centre - self._parallax_origin
-        shift = sheet.offset + from_origin * (1 - sheet.parallax)
-        return np.mod(shift, sheet.period, out=shift, where=sheet.period > 0)
+    def _shift(self, sheet: Sheet, view: View) -> Point:
+        origin = self._parallax_origin
+        axes = (
+            view.centre or origin,
+            origin,
+            sheet.offset.tolist(),
+            sheet.parallax.tolist(),
+            sheet.period.tolist(),
+        )
+        x, y = map(_shift_along, *axes)
+        return x, y
 
     def _update_stamps(self, painter: Painter) -> None:
         now = self._clock()
@@ -126,6 +137,11 @@ class LevelRenderer:
         pictures = [int(stamp.picture) for stamp in stamps]
         boxes = self._boxes[pictures] if len(self._boxes) else np.zeros((len(stamps), 4))
         return np.hstack([stamps, boxes]).astype(np.float32)
+
+
+def _shift_along(centre: float, origin: float, offset: float, parallax: float, period: float) -> float:
+    shift = offset + (centre - origin) * (1 - parallax)
+    return shift % period if period > 0 else shift
 
 
 def draw_with_crowd(

@@ -1,20 +1,23 @@
 """The GL side of drawing a level: one atlas, one table of stamps, and a table of quads for each layer."""
 
-import ctypes
+import functools
 import math
-from typing import NamedTuple
+import operator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyglet
 from numpy.typing import NDArray
 from pyglet import gl
 from pyglet.graphics.vertexarray import VertexArray
+from pyglet.math import Mat4
 
+from navdemo._checks import Point
 from navdemo._kernel import Bytes, Floats, Longs, Singles
 from navdemo.render.graphics import blending, current_window, new_program, new_texture, viewport_size
 from navdemo.render.level_atlas import MIP_LEVELS
-from navdemo.tiled.projection import apply, inverse
 
+_SPARE_VIEW = 0.05  # Of its size, on each side.
 _RUN = 32  # Quads that are culled together. They are in the order of painting, so they lie side by side.
 # The first is for a crowd's image.
 _ATLAS_UNIT = 1
@@ -69,28 +72,51 @@ void main() {
 _FRAGMENT = "void main() { pixel = stamp_pixel(); }"
 
 
+class Box(NamedTuple):
+    low: Point
+    high: Point
+
+    def widened(self, share: float) -> "Box":
+        (left, bottom), (right, top) = self
+        x, y = (right - left) * share, (top - bottom) * share
+        return Box((left - x, bottom - y), (right + x, top + y))
+
+    def suits(self, inner: "Box") -> bool:
+        """Whether it holds another, and not much more."""
+        (left, bottom), (right, top) = self
+        (x, y), (to_x, to_y) = inner
+        return left <= x and bottom <= y and to_x <= right and to_y <= top and right - left <= 2 * (to_x - x)
+
+
 class View(NamedTuple):
     """What the current window shows of the world."""
 
-    low: Floats
-    high: Floats
+    low: Point
+    high: Point
     mip_level: int
+    centre: Point | None = None
 
-    @property
-    def centre(self) -> Floats | None:
-        return (self.low + self.high) / 2 if np.isfinite(self.low).all() else None
+
+_WHOLE_WORLD = View((-math.inf, -math.inf), (math.inf, math.inf), 0)
 
 
 def current_view() -> View:
     """The whole world, under a camera that is not a flat view."""
-    if window := current_window():
-        to_clip = np.reshape(window.projection @ window.view, (4, 4)).T[np.ix_([0, 1, 3], [0, 1, 3])]
-        magnification = abs(np.linalg.det(to_clip)) * math.prod(viewport_size()) / 4  # Of areas.
-        if tuple(to_clip[2]) == (0, 0, 1) and 0 < magnification < math.inf:
-            corners = apply(inverse(to_clip), [(-1, -1), (1, -1), (1, 1), (-1, 1)])
-            mip_level = min(max(round(-math.log2(magnification) / 2), 0), MIP_LEVELS)
-            return View(corners.min(axis=0), corners.max(axis=0), mip_level)
-    return View(np.full(2, -np.inf), np.full(2, np.inf), 0)
+    window = current_window()
+    return _view_through(window.projection, window.view, viewport_size()) if window else _WHOLE_WORLD
+
+
+@functools.lru_cache(4)
+def _view_through(projection: Mat4, camera: Mat4, viewport: tuple[int, int]) -> View:
+    a, d, _, g, b, e, _, h, *_, x, y, _, w = projection @ camera
+    determinant = a * e - b * d
+    magnification = abs(determinant) * math.prod(viewport) / 4  # Of areas.
+    if (g, h, w) != (0, 0, 1) or not 0 < magnification < math.inf:
+        return _WHOLE_WORLD
+    x, y = (b * y - e * x) / determinant, (d * x - a * y) / determinant
+    across, down = (abs(e) + abs(b)) / abs(determinant), (abs(d) + abs(a)) / abs(determinant)
+    mip_level = min(max(round(-math.log2(magnification) / 2), 0), MIP_LEVELS)
+    return View((x - across, y - down), (x + across, y + down), mip_level, (x, y))
 
 
 class Runs:
@@ -105,8 +131,9 @@ class Runs:
 
     def spans_within(self, low: Floats, high: Floats) -> Longs:
         """The first quad of each unbroken span and the one after its last, in turn."""
-        edges = np.flatnonzero(np.diff(self._seen(low, high), prepend=False, append=False))
-        return np.minimum(edges * _RUN, self._count)
+        seen = np.zeros(self._low.shape[1] + 2, bool)
+        seen[1:-1] = self._seen(low, high)
+        return np.minimum(np.flatnonzero(seen[1:] != seen[:-1]) * _RUN, self._count)
 
     def quads_within(self, low: Floats, high: Floats) -> Longs:
         quads = (np.flatnonzero(self._seen(low, high))[:, None] * _RUN + np.arange(_RUN)).ravel()
@@ -139,14 +166,19 @@ class Quads:
     def __init__(self, quads: Singles, reaches: Floats) -> None:
         self._table = Table(quads)
         self._runs = Runs(quads[:, :2], reaches[quads[:, 2].astype(np.int32)])
+        self._box = Box((0, 0), (-1, -1))  # For which it last listed...
+        self._spans: tuple[Any, Any, int] = None, None, 0  # ...the first vertices, the counts, and how many.
 
-    def draw_within(self, low: Floats, high: Floats) -> None:
-        vertices = (6 * self._runs.spans_within(low, high)).astype(np.int32)
-        firsts = vertices[::2].copy()
-        counts = vertices[1::2] - vertices[::2]
-        first, count = (array.ctypes.data_as(ctypes.POINTER(gl.GLint)) for array in (firsts, counts))
+    def draw_within(self, box: Box) -> None:
+        """It lists a little more than is asked for, so that the list lasts while a camera drifts."""
+        if not self._box.suits(box):
+            self._box = box.widened(_SPARE_VIEW)
+            vertices = (6 * self._runs.spans_within(*map(np.array, self._box))).tolist()
+            counts = map(operator.sub, vertices[1::2], vertices[::2])
+            numbers = gl.GLint * (len(vertices) // 2)
+            self._spans = numbers(*vertices[::2]), numbers(*counts), len(vertices) // 2
         self._table.texture.bind(_QUADS_UNIT)
-        gl.glMultiDrawArrays(gl.GL_TRIANGLES, first, count, len(firsts))
+        gl.glMultiDrawArrays(gl.GL_TRIANGLES, *self._spans)
 
     def delete(self) -> None:
         self._table.texture.delete()
@@ -157,6 +189,7 @@ class Painter:
 
     def __init__(self, atlas: Bytes, stamps: Singles) -> None:
         self._program = new_program(STAMP_VERTEX + _VERTEX, STAMP_FRAGMENT + _FRAGMENT)
+        self._uniforms: dict[str, Any] = {}
         self._no_attributes = VertexArray()
         self._atlas = _atlas_texture(atlas)
         self.stamps = Table(stamps)
@@ -167,15 +200,22 @@ class Painter:
         self.stamps.texture.bind(_STAMPS_UNIT)
         return {"atlas": _ATLAS_UNIT, "stamps": _STAMPS_UNIT, "mip_level": view.mip_level}
 
-    def draw(self, layers: list[tuple[Quads, Floats, Floats]], view: View) -> None:
+    def draw(self, layers: list[tuple[Quads, Point, tuple[float, ...]]], view: View) -> None:
         """Draw each layer's quads with its shift and its tint."""
+        if not layers:
+            return
+        (left, bottom), (right, top) = view.low, view.high
         with blending(), self._program, self._no_attributes:
             for name, value in (self.bind(view) | {"quads": _QUADS_UNIT}).items():
-                self._program[name] = value
-            for quads, shift, tint in layers:
-                self._program["shift"] = shift.tolist()
-                self._program["layer_tint"] = tint.tolist()
-                quads.draw_within(view.low - shift, view.high - shift)
+                self._set(name, value)
+            for quads, (x, y), tint in layers:
+                self._set("shift", (x, y))
+                self._set("layer_tint", tint)
+                quads.draw_within(Box((left - x, bottom - y), (right - x, top - y)))
+
+    def _set(self, uniform: str, value: Any) -> None:
+        if self._uniforms.get(uniform) != value:
+            self._program[uniform] = self._uniforms[uniform] = value
 
     def delete(self) -> None:
         for resource in self._atlas, self.stamps.texture, self._no_attributes, self._program:

@@ -54,7 +54,7 @@ class SortedScenery:
     def upload(self, sprites: Sprites, view: View) -> None:
         """Merge the crowd with the scenery in view."""
         records = sprites.records(self._up)
-        if len(seen := self._runs.quads_within(view.low, view.high)):
+        if len(seen := self._runs.quads_within(np.array(view.low), np.array(view.high))):
             # A stable sort merges two sorted runs in one pass, and lets an NPC win a tie.
             depths = np.concatenate([self._depths[seen], depths_of(records, self._up)])
             both = np.concatenate([self._pieces.view(_BYTES).take(seen), records.view(_BYTES)])

@@ -41,7 +41,9 @@ def inside(place: object) -> Iterator[None]:
 
 def printable(text: object) -> str:
     """Text with its control characters spelled out, so that a terminal only shows it."""
-    return "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in str(text))
+    if (whole := str(text)).isprintable():
+        return whole
+    return "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in whole)
 
 
 def quoted(value: object) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from navdemo._checks import Point
+from navdemo._collector import CollectorPaused
 from navdemo._names import ByName
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.grid import shaped_grid
@@ -125,7 +126,7 @@ def read_level(
         file = bundled_levels().get(str(file), file)
     files = {file: None}
     try:
-        with inside(file):
+        with inside(file), CollectorPaused():
             return _read(file, files, bool(y_up), diagonals, rules)
     except LevelError as error:
         error.files = list(files)

@@ -12,7 +12,7 @@ REPLAY = "from tests import replay; replay.main()"
 DIGEST_WITH_NO_SOURCE = """
 from navdemo._compiler import extension, sources
 sources.SOURCES.clear()
-sources.digest.cache_clear()
+sources.core_digest.cache_clear()
 print(extension.build_digest())
 """
 

@@ -110,8 +110,10 @@ class Population:
         """An array that was left out is empty."""
         views = self.views_of(group)
         if view not in views:
-            records = records_of(view).items()
-            arrays = (getattr(self.agents, name, record.zeros(0)) for name, record in records)
+            own = vars(self.agents)
+            arrays = (
+                own[name] if name in own else record.zeros(0) for name, record in records_of(view).items()
+            )
             views[view] = rows_class(cast(type, view))(group.data, *arrays)
         return views[view]  # type: ignore[no-any-return]
 

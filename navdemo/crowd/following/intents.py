@@ -191,9 +191,9 @@ def take_up(agents: Agents[Follower], slots: Ints, clock: float, frame: int) -> 
         intent = agent.intent
         corridor = agent.corridor
         was_walking = intent.walking
-        has_news = (
-            agent.destination.target != agent.target.serial or corridor.laid or agent.traits.has_new_traits
-        )
+        # A walker with a new target goes on as it was until it has a new corridor.
+        has_news = agent.destination.target != agent.target.serial and not was_walking
+        has_news |= corridor.laid or agent.traits.has_new_traits
         # A save may put a newcomer on one.
         if agent.traits.is_placed and is_on_link(agent) and intent.planned_in:
             leave_link(agent.crossing)

@@ -1,7 +1,6 @@
 """Splitting a kernel's slots between threads. Kernels release the GIL."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 from navdemo import _checks
@@ -17,7 +16,11 @@ class Workers:
 
     def __init__(self, threads: int) -> None:
         self._count = _checks.integer(threads, "threads", least=1, most=_MOST_THREADS)
-        self._pool = ThreadPoolExecutor(max(self._count - 1, 1), "navdemo")
+        self._pool: Any = None
+        if self._count > 1:
+            from concurrent.futures import ThreadPoolExecutor  # Importing it takes as long as `install` does.
+
+            self._pool = ThreadPoolExecutor(self._count - 1, "navdemo")
 
     def run(
         self,
@@ -43,8 +46,10 @@ class Workers:
         try:
             return max(each or 0.0 for each in [stage(*calls[0]), *(other.result() for other in others)])
         except BaseException:  # Even an interrupt must leave no thread writing to the crowd.
-            wait(others)
+            for other in others:
+                other.exception()
             raise
 
     def close(self) -> None:
-        self._pool.shutdown()
+        if self._pool:
+            self._pool.shutdown()

@@ -104,7 +104,18 @@ class Planner:
         population = self._population
         agents = population.rows(Planned, group)
         slots = self._most_pressing(group, agents)
-        slots = slots[: max(allowance // prices.CROWD_REQUEST_NS, tuning.LEAST_BATCH)]
+        most = max(allowance // prices.CROWD_REQUEST_NS, tuning.LEAST_BATCH)
+        if len(slots) <= tuning.LEAST_BATCH:
+            return self._submit_these(group, slots, allowance)
+        # A few new orders go apart, or a backlog of old ones would keep them from their trials.
+        is_new = agents.request["deadline"][slots] == population.clock
+        is_new &= np.count_nonzero(is_new) <= tuning.FEW_ORDERS
+        parts = slots[~is_new][:most], slots[is_new]
+        return sum(self._submit_these(group, part, allowance) for part in parts)
+
+    def _submit_these(self, group: ProfileGroup, slots: Ints, allowance: int) -> int:
+        population = self._population
+        agents = population.rows(Planned, group)
         asked = Asked.table(np.empty(len(slots), Asked.dtype))
         batches, singles, spare = requests.fill_in(agents, slots, population.clock, asked)
         group.spare += spare

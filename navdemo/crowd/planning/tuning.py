@@ -13,6 +13,7 @@ PROMPTS_TO_COMMIT = 4  # After this many reasons to replan in quick succession..
 COMMIT_TIME = 0.4  # ...it keeps to each path for this many seconds, so that it does not dither.
 QUICK_SUCCESSION = 0.1  # Seconds between reasons to replan.
 OPENING_DEADLINE = 2.0  # Seconds. Dear ground that is nearer in time goes before a possible short cut.
+FEW_ORDERS = 12  # New in one frame.
 LEAST_BATCH = 256  # Requests that a frame may make, however small its budget.
 LEAST_SPARE = 8  # Searches for a better path that may always be in the queue at once.
 MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that no search is needed.

@@ -14,6 +14,7 @@ from navdemo.crowd.following.records import Routed
 from navdemo.crowd.orders.records import Target
 from navdemo.crowd.planning.records import MOST_WAYPOINTS, Answer
 from navdemo.grid.geometry import Geometry
+from navdemo.navigation.pathfinder import path_through
 from navdemo.paths import Outcome, Path
 
 
@@ -34,8 +35,9 @@ class PathSnapshot(NamedTuple):
 
     def path(self, geometry: Geometry) -> Path:
         nodes = np.frombuffer(self.nodes, PathNode.dtype)
-        cells = geometry.cells_of(nodes["node"][~nodes["added"]])
-        return Path(Outcome(self.outcome), cells, self.cost, geometry, self.inset)
+        return path_through(
+            Outcome(self.outcome), nodes["node"][~nodes["added"]], self.cost, geometry, self.inset
+        )
 
 
 def snapshot_of(agents: Agents[Traced], slot: int, ordered: int) -> PathSnapshot | None:

@@ -161,5 +161,15 @@ def show_intents(agents: Agents[Avoider], slots: Ints) -> None:
         if is_moved:  # Its walls may be others.
             agent.steering.age = tuning.FREE_HOLD
         presence.has_jumped |= is_moved or traits.has_new_traits or traits.is_resized
-        agent.course.time_left = 0.0
+        intent = agent.intent
+        is_as_before = abs(intent.speed - presence.speed) < 1e-6 * intent.speed and not (
+            intent.is_guided or agent.destination.moving
+        )
+        if (
+            intent.has_changed
+            or traits.is_placed
+            or traits.is_vehicle
+            or not (is_as_before and intent.walking)
+        ):
+            agent.course.time_left = 0.0
         show(agent)

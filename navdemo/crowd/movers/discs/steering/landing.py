@@ -9,7 +9,7 @@ from navdemo.crowd.agents.filters import keeps_clear
 from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import BIN
-from navdemo.crowd.following.corridor import link_between, makes_for_link, point_of
+from navdemo.crowd.following.corridor import covers_steer_target, link_between, makes_for_link, point_of
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
@@ -86,7 +86,7 @@ def _is_next(agents: Agents[Avoider], slot: int) -> bool:
     """Two who took a link in one step would not see each other land."""
     intent = agents[slot].intent
     neighbours = agents[slot].neighbours
-    for other_slot in neighbours.slots[: neighbours.contacts]:
+    for other_slot in neighbours.slots[: neighbours.count]:
         other = agents[other_slot].intent
         is_rival = other.walking and other.speed > 0 and other.steer_target == intent.steer_target
         if (
@@ -113,8 +113,8 @@ def landing_of(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: floa
         onward = point_of(agent, min(intent.corner + 1, last)) if intent.walking else here
         is_across = agent.crossing.time_left <= dt + 1e-9
         return _room_round(grid, agents, slot, here, onward, False, dt) if is_across else 0j
-    is_near = intent.walking and intent.to_corner <= intent.speed * dt + agent.traits.radius
-    if not (is_near and makes_for_link(agent)):
+    is_near = intent.to_corner <= intent.speed * dt + agent.traits.radius
+    if not (intent.walking and makes_for_link(agent) and (is_near or covers_steer_target(agent))):
         return 0j
     nodes = profile.nodes
     link = link_between(profile.moves, nodes[intent.corner].node, nodes[intent.corner + 1].node)
