@@ -271,10 +271,8 @@ def queries(floor):
         return not floor.blocked[line[:, 1], line[:, 0]].any()
 
     def four_corners(point):
-        x, y = point
-        return not any(
-            [rows[int(y + down)][int(x + across)] for across in (-0.3, 0.3) for down in (-0.3, 0.3)]
-        )
+        left, right, top, bottom = (int(middle + side) for middle in point for side in (-0.3, 0.3))
+        return not (rows[top][left] or rows[top][right] or rows[bottom][left] or rows[bottom][right])
 
     def few():
         return floor.cells(5)
@@ -366,13 +364,10 @@ def start():
             float(subprocess.check_output([sys.executable, "-c", script], cwd="/")) for _ in range(7)
         )
 
-    ours = microseconds(
-        "from navdemo import Grid, NavigationSystem, install; install(NavigationSystem(Grid([[0]])))"
-    )
+    ours = microseconds("import navdemo as n; n.install(n.NavigationSystem(n.Grid([[0]])))")
     theirs = microseconds("import tcod.path")
-    print(
-        f"| import, and the first `install` | {ours:,.0f} | importing tcod {theirs:,.0f} | {ours / theirs:.2f} |"
-    )
+    figures = f"{ours:,.0f} | importing tcod {theirs:,.0f} | {ours / theirs:.2f}"
+    print(f"| import, and the first `install` | {figures} |")
 
 
 def on_both_maps(part):

@@ -1,6 +1,7 @@
 """What queries work with, besides a profile's tables."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
@@ -23,9 +24,14 @@ class SharedState:
 class QueryContext:
     """The memory and the meter for one query at a time. The queue and `find_path` each have their own."""
 
-    def __init__(self, searcher: Searcher, meter: Meter, *, uses_fields: bool) -> None:
-        self.searcher = searcher
+    def __init__(self, node_count: int, meter: Meter, *, uses_fields: bool) -> None:
+        self._node_count = node_count
         self.meter = meter
         self.uses_fields = uses_fields
         self.waits_for_tables = True  # If not, a query gives up unless plain A* answers it at once.
         self.goal = np.zeros(1, np.int32)
+
+    @functools.cached_property
+    def searcher(self) -> Searcher:
+        """Unless it is given one first."""
+        return Searcher(self._node_count)

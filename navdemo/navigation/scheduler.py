@@ -429,9 +429,9 @@ class Scheduler:
         return self._workspace_of(searcher, uses_fields=True)
 
     def _workspace_of(self, searcher: Searcher, *, uses_fields: bool) -> Workspace:
-        return Workspace(
-            QueryContext(searcher, self.context.meter, uses_fields=uses_fields), NearbySearcher()
-        )
+        context = QueryContext(len(searcher.path_buffer), self.context.meter, uses_fields=uses_fields)
+        context.searcher = searcher
+        return Workspace(context, NearbySearcher())
 
 
 def rank_for(priority: int, arrived: int) -> float:

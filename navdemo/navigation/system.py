@@ -28,7 +28,6 @@ from navdemo.navigation.sliced_queries import begin_query
 from navdemo.paths import Path
 from navdemo.search import tuning
 from navdemo.search.distances import costs_of_flood
-from navdemo.search.searcher import Searcher
 from navdemo.search.work import UNLIMITED, Meter
 
 Options: TypeAlias = tuple[float | None, int | None, int, float]  # The constructor's, in order.
@@ -82,7 +81,7 @@ class NavigationSystem:
             FlowFieldPool(nodes, int(memory * tuning.FLOW_FIELD_MEMORY)),
         )
         self._context, queue_context = (
-            QueryContext(Searcher(nodes), Meter(), uses_fields=is_queue) for is_queue in (False, True)
+            QueryContext(nodes, Meter(), uses_fields=is_queue) for is_queue in (False, True)
         )
         self._is_ready = False
         self._direct = DirectSearch(self._geometry, self._context)

@@ -21,11 +21,12 @@ from navdemo.search.tracing import find, trace
 from navdemo.search.work import Meter
 
 RESUME: Ints = np.empty(0, np.int32)
+_OPEN_LIST_BYTES = sum(array.nbytes for array in new_open_list())
 
 
 def bytes_for(node_count: int) -> int:
     """The memory that a new `Searcher` reserves."""
-    return node_count * (NodeVisit.dtype.itemsize + 4) + sum(array.nbytes for array in new_open_list())
+    return node_count * (NodeVisit.dtype.itemsize + 4) + _OPEN_LIST_BYTES
 
 
 class Searcher:
