@@ -116,8 +116,8 @@ def first_use(level, profile):
     """The call that asks for a profile, the updates that make its tables, and their bytes a cell."""
     navigation = navdemo.NavigationSystem(navdemo.Grid(level.blocked), memory_mb=0)
     queue, before = path_queue_of(navigation), array_bytes(navigation)
-    call, times = milliseconds(lambda: queue.begin_table(profile)), []
-    while not queue.begin_table(profile).is_built:
+    call, times = milliseconds(lambda: queue.hold_table(profile)), []
+    while not queue.hold_table(profile).is_built:
         times.append(milliseconds(navigation.update))
     rest, size = absorbed(navigation, profile), (array_bytes(navigation) - before) / level.blocked.size
     high = np.percentile(times + rest, 99)

@@ -158,7 +158,7 @@ def flee(game):
 @row("5,000 of wander", 5000)
 def wander(game):
     for agent in game.agents:
-        agent.wander(distance=8)
+        agent.wander(distance=8, pause=0)
 
 
 @row("50 spawns and 50 deletes a frame, 10,000 agents", 10_000)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import esper
 import pyglet
-from pyglet import shapes
 from pyglet.window import key
 
 import navdemo
-from navdemo.render import CrowdRenderer, LevelRenderer
+from navdemo.render import CrowdRenderer, LevelRenderer, Overlays
 
 PLAYER_SPEED, PATROL_SPEED, CHASE_SPEED = 90, 40, 75
-SIGHT, HALF_VIEW, REACH = 130, math.radians(50), 14
+VIEW, REACH = {"distance": 130, "angle": math.radians(100)}, 14
 MEMORY = 2  # Seconds for which a guard chases someone that it cannot see.
 
 
@@ -30,26 +29,10 @@ class Guard:
 
 level = navdemo.load_level("dungeon")
 crowd = navdemo.install(navdemo.NavigationSystem(level.grid), position_component=Position)
-# The game moves the player. Being an agent of speed 0 makes NPCs walk around it.
 body = Position(*level.point("player"))
-player = esper.create_entity(body, navdemo.Agent(speed=0))
+player = esper.create_entity(body, hero := navdemo.Agent(speed=PLAYER_SPEED))
 for route in (entry.outline for entry in level.objects if entry.kind == "patrol"):
     esper.create_entity(Position(*route[2]), navdemo.Agent(speed=PATROL_SPEED), Guard(route))
-
-
-def move_player(dt):
-    dx, dy = keys[key.RIGHT] - keys[key.LEFT], keys[key.UP] - keys[key.DOWN]
-    stride = PLAYER_SPEED * dt / (math.hypot(dx, dy) or 1)
-    for step_x, step_y in (dx * stride, 0), (0, dy * stride):  # One axis at a time slides along walls.
-        if level.grid.line_of_sight((body.x, body.y), (body.x + step_x, body.y + step_y)):
-            body.x, body.y = body.x + step_x, body.y + step_y
-
-
-def sees(agent, point):
-    (x, y), (ahead_x, ahead_y) = agent.position, agent.heading
-    distance = math.dist((x, y), point)
-    in_front = (point[0] - x) * ahead_x + (point[1] - y) * ahead_y >= distance * math.cos(HALF_VIEW)
-    return distance <= SIGHT and in_front and level.grid.line_of_sight((x, y), point)
 
 
 def restart(message):
@@ -60,9 +43,9 @@ def restart(message):
 
 
 def update(dt):
-    move_player(dt)
+    hero.steer((keys[key.RIGHT] - keys[key.LEFT], keys[key.UP] - keys[key.DOWN]))
     for entity, (agent, guard) in esper.get_components(navdemo.Agent, Guard):
-        guard.alert_for = MEMORY if sees(agent, (body.x, body.y)) else guard.alert_for - dt
+        guard.alert_for = MEMORY if agent.sees(player, **VIEW) else guard.alert_for - dt
         if guard.alert_for > 0:  # Repeating an order does nothing, so these may run in every frame.
             agent.speed = CHASE_SPEED
             agent.follow(player, distance=REACH - 2)
@@ -80,7 +63,7 @@ def update(dt):
 pyglet.options.dpi_scaling = "stretch"  # Or on a Retina screen the game would fill a quarter of its window.
 window = pyglet.window.Window(1024, 768, caption="Stealth")
 window.push_handlers(keys := key.KeyStateHandler())
-scenery, people = LevelRenderer(level), CrowdRenderer(crowd)
+scenery, people, overlays = LevelRenderer(level), CrowdRenderer(crowd), Overlays(crowd.navigation)
 people.set_look(player, color=(90, 255, 120))
 label = pyglet.text.Label("Reach the teleporter to the east, with the arrow keys.", x=8, y=8)
 
@@ -89,10 +72,7 @@ label = pyglet.text.Label("Reach the teleporter to the east, with the arrow keys
 def on_draw():
     window.clear()
     scenery.draw()
-    view = math.degrees(2 * HALF_VIEW)
-    for _, (agent, _) in esper.get_components(navdemo.Agent, Guard):
-        edge = math.degrees(math.atan2(*agent.heading[::-1]) - HALF_VIEW)
-        shapes.Sector(*agent.position, SIGHT, angle=view, start_angle=edge, color=(255, 240, 150, 50)).draw()
+    overlays.draw_cones([agent for _, (agent, _) in esper.get_components(navdemo.Agent, Guard)], **VIEW)
     people.draw()
     label.draw()
 

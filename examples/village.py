@@ -7,12 +7,11 @@ from pyglet.math import Mat4, Vec3
 from pyglet.window import key
 
 import navdemo
-from navdemo import Agent, Profile, Status
+from navdemo import Agent, Profile
 from navdemo.render import CrowdRenderer, LevelRenderer
 
 SPEED, TRAPPED_FOR, ZOOM, CORNER = 80, 1.5, 2, (592, 176)  # The last is the world point at the bottom left.
 START, KEY, GOLD, WOOD = (42, 78), (56, 66), (255, 205, 60), (110, 70, 30)
-ARROWS = {key.LEFT: (-1, 0), key.RIGHT: (1, 0), key.UP: (0, -1), key.DOWN: (0, 1)}  # Rows count downwards.
 
 level = navdemo.load_level("town", diagonals="never")
 grid = level.grid
@@ -37,7 +36,7 @@ for index in range(24):  # Guards hold the key, and the others take the ladder.
 def on_zone_entered(entity, zone):
     agent = esper.component_for_entity(entity, Agent)
     if zone is trap:
-        trapped[entity], agent.speed = (TRAPPED_FOR, agent.speed), 0
+        trapped[agent], agent.paused = TRAPPED_FOR, True
     elif agent is hero and zone is key_place:
         hero.profile, label.text = Profile(keys=["gate"]), "You have the key. Leave by the gate."
         key_place.remove()
@@ -46,18 +45,18 @@ def on_zone_entered(entity, zone):
 
 
 def update(dt):
-    for arrow, (dx, dy) in ARROWS.items():
-        if keys[arrow] and hero.cell and hero.status in (Status.IDLE, Status.ARRIVED, Status.BLOCKED):
-            x, y = hero.cell
-            ahead = {ladder.from_cell: ladder.to_cell, ladder.to_cell: ladder.from_cell}.get((x, y))
-            ahead = ahead if ahead and (ahead[1] - y) * dy > 0 else (x + dx, y + dy)
-            path = crowd.navigation.find_path((x, y), ahead, profile=hero.profile)
-            if len(path.cells) == 2:  # Not through a wall or a locked gate, and not up the ledge.
-                hero.go_to(grid.center_of(ahead))
-    for entity, (left, speed) in list(trapped.items()):
-        trapped[entity] = left - dt, speed
-        if left <= dt:
-            esper.component_for_entity(entity, Agent).speed = trapped.pop(entity)[1]
+    across, up = keys[key.RIGHT] - keys[key.LEFT], keys[key.UP] - keys[key.DOWN]
+    if other_end := {(ladder.from_cell, 1): ladder.to_cell, (ladder.to_cell, -1): ladder.from_cell}.get(
+        (hero.cell, up)
+    ):
+        hero.go_to(grid.center_of(other_end))
+    elif not hero.link:
+        hero.steer((across, up))
+    for agent in list(trapped):
+        trapped[agent] -= dt
+        if trapped[agent] <= 0:
+            agent.paused = False
+            del trapped[agent]
     esper.process(dt)
 
 

@@ -12,7 +12,7 @@ from navdemo.ecs.agent import Agent
 from navdemo.ecs.crowd import Crowd, install
 from navdemo.ecs.processors import LocateProcessor, MovementProcessor, PathProcessor, WaypointProcessor
 from navdemo.ecs.saving.restore import restore
-from navdemo.grid import Grid, Link, Obstacle, Profile, Zone
+from navdemo.grid import Grid, Hit, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 
@@ -39,6 +39,7 @@ __all__ = [
     "Agent",
     "Crowd",
     "Grid",
+    "Hit",
     "Level",
     "LevelError",
     "Link",

@@ -29,6 +29,11 @@ def number(value: Any, name: str, *, least: float = -LARGEST) -> float:
     return float(value)
 
 
+def distance(value: Any, name: str) -> float:
+    """From 0 up. Infinity becomes the largest number that is safe to reckon with."""
+    return LARGEST if isinstance(value, float) and value == math.inf else number(value, name, least=0)
+
+
 def positive(value: Any, name: str, *, or_inf: bool = False) -> float:
     """A real above 0, finite unless `or_inf`."""
     if or_inf and isinstance(value, numbers.Real) and value == math.inf:
@@ -64,6 +69,14 @@ def point(value: Any, name: str) -> Point:
     if type(x) is float is type(y) and -LARGEST <= x <= LARGEST and -LARGEST <= y <= LARGEST:
         return x, y
     return number(x, name), number(y, name)
+
+
+def point_or_entity(value: Any, name: str) -> Point | int:
+    if is_many(value):
+        return point(value, name)
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a point or an entity, not {reprlib.repr(value)}")
+    return integer(value, name, least=1, most=2**63 - 1)
 
 
 def cell(value: Any, name: str) -> Cell:

@@ -7,6 +7,7 @@ from navdemo._kernel import subkernel
 
 Vector: TypeAlias = complex
 NOWHERE = complex(math.nan, math.nan)
+WHOLE_TURN = 4.0  # As a bearing.
 
 
 @subkernel
@@ -41,3 +42,32 @@ def unit(v: Vector) -> Vector:
 def samples_for(intervals: float) -> int:
     """At least one. A line longer than any map is only sampled more thinly, so that no loop is endless."""
     return int(min(2.0**20, intervals)) + 1
+
+
+@subkernel
+def bearing_of(v: Vector) -> float:
+    """It rises with the angle, nearly evenly, from 0 to `WHOLE_TURN`. `atan2` differs between platforms."""
+    rise = v.imag / (abs(v.real) + abs(v.imag) + 1e-300)
+    return 2 - rise if v.real < 0 else rise if rise >= 0 else WHOLE_TURN + rise
+
+
+@subkernel
+def least_turn(turn: float) -> float:
+    """The same one by the shorter way, for a difference of bearings."""
+    return turn - WHOLE_TURN * math.floor(turn / WHOLE_TURN + 0.5)
+
+
+@subkernel
+def along_bearing(bearing: float) -> Vector:
+    """The unit vector that has it, give or take whole turns."""
+    return unit(complex(1 - abs(least_turn(bearing)), 1 - abs(least_turn(bearing - 1))))
+
+
+@subkernel
+def turn_of(angle: float) -> Vector:
+    """The unit vector at up to a whole turn. By the series, as `cos` and `sin` differ between platforms."""
+    total = term = 1 + 0j
+    for power in range(1, 40):
+        term *= 1j * angle / power
+        total += term
+    return total

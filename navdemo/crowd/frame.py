@@ -7,13 +7,17 @@ from navdemo.crowd import orders
 from navdemo.crowd.agents.edits import with_new_edits
 from navdemo.crowd.agents.intake import Intake, take_in
 from navdemo.crowd.agents.placing import place
+from navdemo.crowd.agents.population import ProfileGroup
 from navdemo.crowd.following.intents import take_up
 from navdemo.crowd.following.records import Follower, Visit
 from navdemo.crowd.following.smooth import lay, smooth
 from navdemo.crowd.following.tuning import SMOOTH_SHARE
 from navdemo.crowd.following.waypoints import take_detours
+from navdemo.crowd.movers.turning import Looker, turn_to_looks
 from navdemo.crowd.movers.workers import Workers
-from navdemo.crowd.orders.target import Ordered
+from navdemo.crowd.orders.records import Target
+from navdemo.crowd.orders.rests import note_time_left
+from navdemo.crowd.orders.target import Moment, Ordered
 from navdemo.crowd.planning.tuning import EARLY_SHARE
 from navdemo.crowd.planning.validate import validate_against_edits, validate_moves
 from navdemo.crowd.reporting.report import Reported, report, report_early_steps
@@ -27,19 +31,20 @@ _NO_EVENTS = np.empty(0, np.int32), np.empty(0, np.uint8)
 
 
 @kernel
-def _mark_due(visits: Table[Visit], is_listed: Bools) -> bool:
+def _mark_due(visits: Table[Visit], targets: Table[Target], clock: float, is_listed: Bools) -> bool:
     """Returns whether any is."""
     is_any = False
     for slot in range(len(is_listed)):
-        is_listed[slot] = visits[slot].is_due
-        is_any |= visits[slot].is_due
+        is_listed[slot] = visits[slot].is_due or (visits[slot].is_timed and targets[slot].leaves_at <= clock)
+        is_any |= is_listed[slot]
     return is_any
 
 
 def _list_visits(state: CrowdState) -> None:
     """Planning visits only those with news, from the game or from the last frame."""
     is_listed = state.is_listed
-    has_news = _mark_due(state.agents.visit, is_listed) or state.written or state.marches.under_way
+    is_any_due = _mark_due(state.agents.visit, state.agents.target, state.clock + 1e-9, is_listed)
+    has_news = is_any_due or state.written or state.marches.under_way
     if not (has_news or state.listed):
         return
     if state.written:
@@ -55,6 +60,9 @@ def _list_visits(state: CrowdState) -> None:
 
 
 def _notice_edits(state: CrowdState) -> None:
+    if state.opacity_seen != (version := state.layers.opacity().version):
+        state.opacity_seen = version
+        state.planner.look_again()
     for group in state.groups.values():
         table = group.table
         if group.increases.version != table.version:
@@ -65,6 +73,11 @@ def _notice_edits(state: CrowdState) -> None:
             state.renew_views()
 
 
+def _update_orders(state: CrowdState, group: ProfileGroup, slots: Ints, clock: float, dt: float) -> bool:
+    moment = Moment(clock, dt, state.planner.seed % 2**31)
+    return orders.update(state.rows(Ordered, group), slots, state.planner.points, moment)
+
+
 def _locate(state: CrowdState, dt: float) -> None:
     if state.must_regroup:
         state.regroup()
@@ -73,19 +86,19 @@ def _locate(state: CrowdState, dt: float) -> None:
     _list_visits(state)
     for group in state.listed:
         agents = state.rows(Intake, group)
-        any_filtered, any_vehicle = take_in(agents, group.listed)
+        any_filtered, any_vehicle, group.has_looks = take_in(agents, group.listed)
         if any_filtered and not state.has_filters:
             state.has_filters = True
             state.renew_views()
         state.has_vehicles |= any_vehicle
-        place(agents, group.listed)
+        place(agents, group.listed, dt)
         state.passages.hold_zones_passed(group.listed)
         validate_moves(state, group)
     if len(state.active) < len(state.groups):
         state.drop_empty_groups({formation.profile for formation in state.marches.under_way})
     validate_against_edits(state)
     for group in state.listed:  # An order may look at an agent of another group.
-        orders.update(state.rows(Ordered, group), group.listed, state.planner.points)
+        group.has_guided = _update_orders(state, group, group.listed, state.clock, dt)
     if state.marches.under_way:
         state.marches.lead(dt)
 
@@ -100,8 +113,8 @@ def _find_paths(state: CrowdState, dt: float) -> None:
 
 def _make_intents(state: CrowdState, dt: float) -> None:
     for group in state.listed:
-        if state.marches.under_way:
-            state.planner.give_straight_paths(group)
+        if state.marches.under_way or group.has_guided:
+            state.planner.give_lines(group)
         agents = state.rows(Follower, group)
         lay(agents, group.listed)
         take_up(agents, group.listed, state.clock, state.frame)
@@ -129,7 +142,7 @@ def plan_until(state: CrowdState, phase: int, dt: float) -> None:
         state.phase += 1
 
 
-def _report(state: CrowdState) -> tuple[Ints, Bytes]:
+def _report(state: CrowdState, dt: float) -> tuple[Ints, Bytes]:
     slots, endings = _NO_EVENTS
     facings = state.facings
     scratch = state.lists
@@ -139,10 +152,10 @@ def _report(state: CrowdState) -> tuple[Ints, Bytes]:
             ended = scratch[0][:count]
             slots = np.concatenate([slots, ended])
             endings = np.concatenate([endings, agents.result["event"][ended]])
-            if len(
-                going_on := ended[agents.target["goes_on"][ended]]
-            ):  # They show their next target at once.
-                orders.update(state.rows(Ordered, group), going_on, state.planner.points)
+            going_on = ended[agents.target["goes_on"][ended]]
+            if len(going_on):  # They show their next target at once.
+                note_time_left(agents.target, going_on, state.mover.time_left_of(going_on).clip(0, dt))
+                _update_orders(state, group, going_on, state.clock + dt, dt)
                 report(agents, going_on, facings, state.frame, state.clock, scratch[1])
                 state.written.update(going_on.tolist())
     return slots, endings
@@ -154,8 +167,11 @@ def move(state: CrowdState, workers: Workers, dt: float) -> tuple[Ints, Bytes, R
         plan_until(state, PLANNED, dt)
     if dt > _INSTANT and state.active:
         state.mover.move(workers, dt)
+    for group in state.listed:
+        if group.has_looks:
+            turn_to_looks(state.rows(Looker, group), group.listed, dt)
     passages = state.passages.changes()
-    slots, endings = _report(state)
+    slots, endings = _report(state, dt)
     state.clock += dt if dt > _INSTANT else 0.0
     state.frame = state.frame % 2**30 + 1
     state.phase = 0

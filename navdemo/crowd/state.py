@@ -43,6 +43,9 @@ class CrowdState(Population):
         self.mover = mover(self)
         self.passages = Passages(self)
         self.facings = new_facings(facings, self.geometry)
+        self.opacity_seen = self.layers.opacity().version
+        self.has_pushes = False  # Whether any may be under way...
+        self.has_looks = False  # ...and whether any agent may look at an entity.
         self.phase = 0  # Of the frame's planning.
         self.unresolved: set[int] = set()  # The slots whose new order has points, a leader or a group.
         self.queueing: set[int] = set()  # Those that may have orders waiting.

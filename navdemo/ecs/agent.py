@@ -11,15 +11,19 @@ import esper
 from navdemo import _checks
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
+from navdemo._kernel.vectors import pair
 from navdemo.crowd import orders
 from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
 from navdemo.crowd.agents.records import Status
+from navdemo.ecs import senses
 from navdemo.ecs.components import component_of, kinds_of
 from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.handle import Followed, Handle
 from navdemo.grid import Link, Profile
 from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
+
+Pause: TypeAlias = float | tuple[float, float]
 
 _STATUSES = tuple(Status)
 # A game reads these of every agent in every frame, so they go straight to its memory.
@@ -30,6 +34,7 @@ _HEADING: _Reader = FIELDS["heading"].unpack
 _GOAL: _Reader = FIELDS["goal"].unpack
 _REMAINING: _Reader = FIELDS["remaining"].unpack
 _STATUS = FIELDS["status"].offset
+_PAUSED = FIELDS["paused"].offset
 _FACING = FIELDS["facing"].offset
 
 
@@ -94,7 +99,7 @@ class Agent:
 
     @property
     def speed(self) -> float:
-        """World units a second. Nothing in the library moves an agent of speed 0."""
+        """World units a second. Only the game and its pushes move an agent of speed 0."""
         return float(self._handle.read("speed"))
 
     @speed.setter
@@ -191,12 +196,40 @@ class Agent:
     def status(self) -> Status:
         """What it is doing, or why it stands still."""
         handle = self._handle
-        return _STATUSES[handle.shown[handle.shown_at + _STATUS]]
+        shown = handle.shown
+        return _STATUSES[-1 if shown[handle.shown_at + _PAUSED] else shown[handle.shown_at + _STATUS]]
+
+    @property
+    def paused(self) -> bool:
+        """If so it stands, and keeps its order and its place in that. It can still face and be pushed."""
+        return bool(self._handle.read("paused"))
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        if _checks.flag(paused, "paused") != self.paused:
+            self._handle.write("paused", paused)
+            self._handle.write("velocity", 0j)
+
+    @property
+    def look_at(self) -> Point | int | None:
+        """A point or an entity that `heading` and `facing` keep to, whichever way it walks. Or None."""
+        handle = self._handle
+        return (handle.read("look_entity") or pair(handle.read("look"))) if handle.read("looks") else None
+
+    @look_at.setter
+    def look_at(self, target: Point | int | None) -> None:
+        handle = self._handle
+        checked = None if target is None else _checks.point_or_entity(target, "look_at")
+        if not isinstance(checked, int):
+            handle.look_at(checked and complex(*checked))
+        elif checked != handle.read("look_entity"):
+            handle.look_at(0j, checked)
+            note_leader(handle, checked)
 
     @property
     def order(self) -> str | None:
         """The name of the method that gave its order, which it keeps once that has ended. None when idle."""
-        return self._handle.order.kind.rpartition(".")[2] if self.status else None
+        return self._handle.order.kind.rpartition(".")[2] if self._handle.read("status") else None
 
     @property
     def queued(self) -> int:
@@ -216,7 +249,7 @@ class Agent:
 
     @property
     def velocity(self) -> Point:
-        """Its own walking, in world units a second. Pushes and jumps are not in it."""
+        """Its walking, or at speed 0 the game's moves, in world units a second. Pushes are not in it."""
         handle = self._handle
         return _VELOCITY(handle.shown, handle.shown_at)
 
@@ -255,10 +288,28 @@ class Agent:
         """The m x 2 smoothed world points that it has yet to pass."""
         return self._handle.waypoints()
 
-    def push(self, offset: Point) -> None:
-        """Knock it back by a world vector. Walls stop it, and on a link it holds on."""
-        if (by := complex(*_checks.point(offset, "offset"))) and self.speed > 0 and not self.link:
-            self._handle.push(by)
+    def push(self, offset: Point, *, duration: float = 0) -> None:
+        """Knock it back by a world vector: at once, or over `duration` seconds in which it does not walk.
+
+        Walls and bodies that cannot be moved stop it. On a link it holds on.
+        """
+        by = complex(*_checks.point(offset, "offset"))
+        duration = _checks.number(duration, "duration", least=0)
+        if by and not self.link:
+            self._handle.push(by, duration)
+
+    def sees(self, target: Point | int, *, distance: float = math.inf, angle: float = math.tau) -> bool:
+        """Whether a point or another entity is that near, in sight, and in a cone of that whole angle ahead.
+
+        It sees nothing until it has joined a crowd.
+        """
+        handle = self._handle
+        target = _checks.point_or_entity(target, "target")
+        cone = senses.checked_cone(distance, angle)
+        if handle.state is None or target == handle.read("entity"):
+            return False
+        point = pair(handle.registry.place_of(target)) if isinstance(target, int) else target
+        return not math.isnan(point[0]) and senses.sees(handle.state, handle.slot, point, cone)
 
     def face(self, point: Point) -> None:
         """Turn a standing agent towards `point`, from the next frame. Its order is left alone."""
@@ -295,13 +346,38 @@ class Agent:
         """Get `distance` away from `point`, as measured on foot."""
         self._handle.obey(orders.flee.order(point, distance), queue)
 
-    def patrol(self, points: Iterable[Point], *, queue: bool = False) -> None:
-        """Walk to each of `points` in turn, and round again. A leg with no route is skipped."""
-        self._handle.obey(orders.patrol.order(self._packed(points)), queue)
+    def patrol(self, points: Iterable[Point], *, pause: Pause = 0, queue: bool = False) -> None:
+        """Walk to each of `points` in turn, and round again. A leg with no route is skipped.
 
-    def follow(self, entity: int, *, distance: float, queue: bool = False) -> None:
-        """Stay within `distance` and in sight of an entity that has an `Agent` or the position component."""
-        order = orders.follow.order(entity, distance)
+        `pause` is the seconds of rest at each: a number, or the least and the most to draw from.
+        """
+        self._handle.obey(orders.patrol.order(self._packed(points), pause), queue)
+
+    def steer(self, direction: Point) -> None:
+        """Walk that way until the next order, sliding along walls. It is for keys and sticks.
+
+        A `direction` shorter than 1 gives that share of `speed`, and (0, 0) stands.
+        """
+        self._handle.obey(orders.steer.order(direction))
+
+    def walk(self, points: Iterable[Point], *, loop: bool = False, queue: bool = False) -> None:
+        """Walk exactly along the lines to each of `points`. It waits for whatever does not make way."""
+        self._handle.obey(orders.walk.order(self._packed(points), loop), queue)
+
+    def follow(
+        self,
+        entity: int,
+        *,
+        distance: float,
+        min_distance: float = 0,
+        surround: bool = False,
+        queue: bool = False,
+    ) -> None:
+        """Stay within `distance` and in sight of an entity that has an `Agent` or the position component.
+
+        It backs off from nearer than `min_distance`. Those who `surround` one leader spread round it.
+        """
+        order = orders.follow.order(entity, distance, min_distance, surround)
         if self._handle.state and order.leader == self._handle.read("entity"):
             raise ValueError(f"entity {entity} cannot follow itself")
         is_repeat = order == self._handle.order and self._handle.state and not queue
@@ -309,9 +385,9 @@ class Agent:
         if not is_repeat or self._handle.registry.world != esper.current_world:
             note_leader(self._handle, int(entity))
 
-    def wander(self, *, distance: float, queue: bool = False) -> None:
-        """Stroll between random places within `distance` of where it is now."""
-        self._handle.obey(orders.wander.order(distance), queue)
+    def wander(self, *, distance: float, pause: Pause = (1, 3), queue: bool = False) -> None:
+        """Stroll between random places within `distance` of where it is now. `pause` is as for `patrol`."""
+        self._handle.obey(orders.wander.order(distance, pause), queue)
 
     def stop(self) -> None:
         """Drop the order and those queued, and stand still."""
@@ -343,7 +419,7 @@ class Agent:
 def note_leader(handle: Handle, entity: int) -> None:
     """Remember whom an entity of the current world means."""
     agent = component_of(entity, kinds_of(Agent)) if esper.entity_exists(entity) else None
-    named = {order.leader for order in (handle.order, *(handle.queue or ()))}
+    named = {order.leader for order in (handle.order, *(handle.queue or ()))} | {handle.read("look_entity")}
     handle.followed = {each: whom for each, whom in (handle.followed or {}).items() if each in named}
     is_here = handle.state is not None and handle.registry.world == esper.current_world
     follower = handle.read("entity") * is_here

@@ -1,5 +1,6 @@
 """`install`, and the `Crowd` through which a game sees all its agents at once."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -10,19 +11,24 @@ from numpy.typing import NDArray
 from navdemo import _checks
 from navdemo._checks import Point
 from navdemo._kernel import Bytes, Floats, Longs, warm_up
+from navdemo._kernel.vectors import pair
 from navdemo.crowd import movers
+from navdemo.crowd.agents.filters import ALL_LAYERS
+from navdemo.crowd.agents.records import Status
 from navdemo.crowd.following.advance import Ending
 from navdemo.crowd.movers.mover import Mover
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.planning.congestion import list_delays
 from navdemo.crowd.state import CrowdState
+from navdemo.ecs import senses
 from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
 from navdemo.ecs.saving.save import save
 from navdemo.ecs.whereabouts import cells_of, slots_inside, slots_near
-from navdemo.grid import Zone
+from navdemo.grid import Hit, Zone
 from navdemo.grid.grid import handle_of, read_only
+from navdemo.grid.hits import first_wall
 from navdemo.grid.switches import id_of
 from navdemo.navigation import NavigationSystem
 
@@ -153,11 +159,46 @@ class Crowd:
         """`Status` values, so that `crowd.statuses == Status.MOVING` is a mask."""
         return self._array("status")
 
-    def near(self, point: Point, distance: float) -> list[int]:
-        """The living entities whose centres are within `distance` of `point`, nearest first."""
+    def near(self, point: Point, distance: float, *, touching: bool = False) -> list[int]:
+        """The living entities whose centres are within `distance` of `point`, nearest first.
+
+        With `touching`, any part of a body counts, as for a blast.
+        """
         point = _checks.point(point, "point")
         distance = _checks.number(distance, "distance", least=0)
-        return self._binding.living(slots_near(self._state, point, distance))
+        return self._binding.living(slots_near(self._state, point, distance, bool(touching)))
+
+    def seeing(
+        self, target: Point | int, *, distance: float = math.inf, angle: float = math.tau
+    ) -> list[int]:
+        """The living entities whose agents' `sees` holds for a point or an entity, nearest first."""
+        target = _checks.point_or_entity(target, "target")
+        cone = senses.checked_cone(distance, angle)
+        point = pair(self._binding.registry.place_of(target)) if isinstance(target, int) else target
+        if math.isnan(point[0]):
+            return []
+        seeing = self._binding.living(senses.slots_seeing(self._state, point, cone))
+        return [entity for entity in seeing if entity != target]
+
+    def raycast(
+        self, from_point: Point, to_point: Point, *, layers: int = -1, ignore: Iterable[int] = ()
+    ) -> Hit | None:
+        """The first opaque thing on a line, or living body on any of `layers`, but for those to `ignore`."""
+        start = _checks.point(from_point, "from_point")
+        end = _checks.point(to_point, "to_point")
+        layers = _checks.integer(layers, "layers", most=ALL_LAYERS) & ALL_LAYERS
+        if not isinstance(ignore, Iterable):
+            raise TypeError(f"ignore must hold entities, not be {ignore!r}")
+        ignored = [_checks.integer(entity, "each of ignore", most=2**63 - 1) for entity in ignore]
+        state = self._state
+        wall = first_wall(state.layers.sight(), state.geometry, start, end)
+        end = wall.point if wall else end
+        while body := senses.first_body(state, start, end, layers, np.array(ignored, np.int64)):
+            assert body.entity
+            if self._binding.has(body.entity, self._binding.registry.agents[body.entity]):
+                return body
+            ignored.append(body.entity)
+        return wall
 
     def inside(self, zone: Zone) -> list[int]:
         """The living entities whose centres are in a zone, which is nobody while it is disabled."""
@@ -210,6 +251,8 @@ class Crowd:
             else:
                 records = state.agents.shown if FIELDS[name].is_shown else state.agents.inbox
                 values = records[name][state.slots]
+            if name == "status":
+                values[state.agents.shown["paused"][state.slots]] = Status.PAUSED
             arrays[name] = read_only(values.view(float).reshape(-1, 2) if values.dtype == complex else values)
         return arrays[name]
 

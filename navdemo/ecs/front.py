@@ -15,7 +15,7 @@ from navdemo.crowd.agents.records import LOST_LEADER, NO_LEADER, Inbox, Relation
 from navdemo.crowd.agents.tuning import ROUNDING, TELEPORT
 from navdemo.crowd.orders import KIND_NUMBERS, go_to
 from navdemo.crowd.state import CrowdState
-from navdemo.grid.plane import Plane, ground_of, lattice_offset
+from navdemo.grid.plane import Plane, ground_offset
 
 _GO_TO = KIND_NUMBERS[go_to.__name__]
 
@@ -73,7 +73,9 @@ def give(
     point: Point,
     distance: float,
     point_count: int,
-    options: tuple[bool, bool, bool],
+    options: tuple[bool, bool, bool, bool, bool],
+    min_distance: float,
+    pause: Point,
     offset: Point,
 ) -> None:
     """The fields of an `Order`. It shows at once, though the agent walks on until it has a new path."""
@@ -94,7 +96,9 @@ def give(
     inbox.point = shown.position if math.isnan(point[0]) else complex(*point)
     inbox.distance = distance
     inbox.point_count = point_count
-    inbox.closest, inbox.in_sight, inbox.claims = options
+    inbox.closest, inbox.in_sight, inbox.claims, inbox.loop, inbox.surround = options
+    inbox.min_distance = min_distance
+    inbox.pause = complex(*pause)
     inbox.offset = complex(*offset)
     inbox.onward = NOWHERE
     inbox.leader = NO_LEADER
@@ -103,7 +107,7 @@ def give(
 @subkernel
 def is_longer(plane: Plane, offset: Vector, tiles: float) -> bool:
     """Whether a world vector is, on the ground."""
-    on_ground = complex(*ground_of(plane, *lattice_offset(plane, offset.real, offset.imag)))
+    on_ground = ground_offset(plane, offset)
     return dot(on_ground, on_ground) > tiles * tiles
 
 
@@ -138,7 +142,7 @@ def make_ready(front: Front, default_radius: float) -> None:
         inbox.put_at = shown.position
         inbox.known = inbox.onward = NOWHERE
         inbox.leader = NO_LEADER
-        inbox.march = 0
+        inbox.march = inbox.pushed = 0
         if inbox.has_default_radius:
             inbox.radius = default_radius
         if math.isnan(inbox.point.real):

@@ -12,7 +12,6 @@ import numpy as np
 from navdemo._checks import Point
 from navdemo._kernel import Floats
 from navdemo._kernel.vectors import NOWHERE, Vector, pair
-from navdemo.crowd.agents.placing import pushed
 from navdemo.crowd.agents.records import LOST_LEADER, Agents, Inbox, Shown
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.orders import KIND_NUMBERS, stop
@@ -24,6 +23,7 @@ from navdemo.ecs.departures import Departure
 from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.front import Front, Undoing, blank_front, copy_of, front_in, give, teleport
 from navdemo.ecs.point_lists import PointList
+from navdemo.ecs.pushes import push_now
 from navdemo.grid import Link, Profile
 
 IN_HANDLER = contextvars.ContextVar("navdemo_in_handler", default=False)
@@ -37,7 +37,7 @@ _NO_PATH = (None, np.empty((0, 2)))
 
 
 class Followed(NamedTuple):
-    """Whom a `follow` meant. That entity means something else in another world."""
+    """Whom a `follow` or a `look_at` meant. That entity means something else in another world."""
 
     world: str
     follower: int  # Its own entity, or 0 if it had yet to join.
@@ -156,16 +156,24 @@ class Handle:
             self.state.written.add(self.slot)
             self.state.unbinned.add(self.slot)
 
-    def push(self, offset: Vector) -> None:
+    def push(self, offset: Vector, duration: float) -> None:
+        """Pushes that overlap add up, and end with the later."""
+        if self.state is not None and not duration:
+            return push_now(self.state, self.slot, offset)
         if self.read("over"):
             self.write("displaced", True)
-        if self.state is None:  # It takes walls to know where a push ends.
-            return self.write("push", self.read("push") + offset)
-        (group := self.state.group_at(self.read("group"))).table.build()
-        profile = self.state.profile_of(group)
-        end = pushed(profile, pair(self.read("position")), pair(offset), self.read("radius"))
-        self.write("push", 0j)
-        self._place(complex(*end))
+        self.write("push", self.read("push") + offset)  # It takes walls to know where that ends.
+        self.write("push_time", max(self.read("push_time"), duration))
+        if self.state is not None:
+            self.state.has_pushes = True
+
+    def look_at(self, point: Vector | None, entity: int = 0) -> None:
+        self.change("looks", point is not None)
+        self.change("look_entity", entity)
+        if point is not None and not entity:
+            self.write("look", point)
+        if entity and self.state is not None:
+            self.state.has_looks = True
 
     def refit(self, profile: Profile, radius: float) -> None:
         if self.state is not None and (group := self.state.group_for(profile, radius)) != self.read("group"):
@@ -217,11 +225,10 @@ class Handle:
         self.queue = None
 
     def give(self, order: Order) -> None:
-        kind, relation, point, distance, closest, points, leader, in_sight, claims, formation, offset = order
+        kind, relation, point, distance, _, points, leader = order[:7]
         self.order = order
         slot = self.slot
-        count = len(points) // POINT_BYTES
-        options = closest, in_sight, claims
+        options = order.closest, order.in_sight, order.claims, order.loop, order.surround
         give(
             self.front,
             slot,
@@ -229,13 +236,15 @@ class Handle:
             relation,
             point or _NO_POINT,
             distance,
-            count,
+            len(points) // POINT_BYTES,
             options,
-            offset,
+            order.min_distance,
+            order.pause,
+            order.offset,
         )
         if (state := self.state) is not None:
             state.written.add(slot)
-            if points or leader is not None or formation or slot in state.planner.points:
+            if points or leader is not None or order.formation or slot in state.planner.points:
                 state.unresolved.add(slot)
 
 

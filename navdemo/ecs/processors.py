@@ -14,12 +14,14 @@ from navdemo._kernel import Bytes, Floats, Ints, Records
 from navdemo.crowd import frame
 from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.following.advance import Ending
+from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
 from navdemo.ecs.events import Event, send
 from navdemo.ecs.map_events import passages_of
 from navdemo.ecs.positions import Positions
+from navdemo.ecs.pushes import push_on
 from navdemo.ecs.queues import begin_next_orders, note_onward
 from navdemo.ecs.registry import AgentRegistry
 
@@ -122,6 +124,8 @@ class LocateProcessor(_Stage):
             frame.plan_until(binding.state, frame.PLANNED, 0.0)
         binding.state.phase = 0
         binding.take_in_game()
+        if binding.state.has_pushes:
+            push_on(binding.state, dt)
         frame.plan_until(binding.state, frame.LOCATED, dt)
 
 
@@ -150,9 +154,10 @@ class MovementProcessor(_Stage):
 
     def _tell(self, binding: Binding, slots: Ints, endings: Bytes, changes: Records, dt: float) -> None:
         binding.note_events(slots, endings)
-        arrivals = (
-            slots[endings == Ending.ARRIVAL] if len(slots) and binding.state.moves_bodies else slots[:0]
-        )
+        arrivals = slots[:0]
+        if len(slots) and binding.state.moves_bodies:  # The points of a rail are passed in silence.
+            is_on_rails = binding.state.agents.intent["conduct"][slots] == Conduct.ON_RAILS
+            arrivals = slots[(endings == Ending.ARRIVAL) | is_on_rails]
         times = binding.state.mover.time_left_of(arrivals) if len(arrivals) else None
         events = binding.passages(changes) if len(changes) else []
         if binding.positions:
@@ -182,6 +187,7 @@ def _use_time_left(binding: Binding, slots: Ints, times: Floats, dt: float) -> N
     )
     # One that was there as soon as it was sent might report for ever.
     has_walked = (times < dt - _INSTANT) | (agents.destination["since"][slots] < state.clock - dt - _INSTANT)
+    has_walked |= ~has_new_order & (agents.intent["conduct"][slots] == Conduct.ON_RAILS)
     goes_on &= has_walked & (times > _INSTANT)
     if binding.positions and goes_on.any():
         goes_on &= binding.positions.are_untouched(slots)

@@ -70,6 +70,8 @@ class AgentRegistry:
             self._resolve_orders()
         if self._may_have_fixed_leaders:
             self._locate_leaders()
+        if self.state.has_looks:
+            self._locate_looks()
 
     def resolve_early(self) -> bool:
         """Complete new orders between frames. It cannot if they may refer to agents that have yet to join."""
@@ -119,6 +121,16 @@ class AgentRegistry:
             seat(kept, copy_of(self.state, kept_slots), range(len(kept)))
         self.state.dismiss(np.array(slots, np.int32))
         note_lost_leaders(self.state.agents.inbox)
+
+    def place_of(self, entity: int) -> complex:
+        """Where an entity is, by its `Agent` or else by the position component. Or `NOWHERE`."""
+        if self.world != esper.current_world:
+            return complex(*self.agents[entity].position) if entity in self.agents else NOWHERE
+        if not esper.entity_exists(entity):
+            return NOWHERE
+        agent = self.agents.get(entity) or component_of(entity, kinds_of(Agent))
+        point = NOWHERE if agent is None else complex(*agent.position)
+        return self._position_of(entity) if cmath.isnan(point) else point
 
     def _position_of(self, entity: int) -> complex:
         body: Any = self.position_component and component_of(entity, kinds_of(self.position_component))
@@ -177,7 +189,9 @@ class AgentRegistry:
         state.admit(slots, *front)
         self.bind(new, slots, has_grown)
         for row in front.inbox["push"].nonzero()[0].tolist():
-            handles[row].push(front.inbox["push"].item(row))
+            if not handles[row].read("push_time"):
+                handles[row].write("push", 0j)
+                handles[row].push(front.inbox["push"].item(row), 0.0)
         return slots
 
     def bind(self, new: dict[int, Agent], slots: Ints, has_grown: bool = False) -> None:
@@ -188,6 +202,7 @@ class AgentRegistry:
         self.slots.update(zip(new, added, strict=True))
         self.handles |= added
         self.turnover += 1
+        state.has_pushes = state.has_looks = True  # The next look at them will tell.
         geometry = state.geometry
         moved = self.handles if has_grown else added
         seat(moved.values(), front_of(state), moved)
@@ -201,7 +216,7 @@ class AgentRegistry:
             if handle.queue:
                 state.queueing.add(slot)
         for entity, handle in zip(new, added.values(), strict=True):
-            if handle.order.leader is not None or handle.queue:
+            if handle.order.leader is not None or handle.queue or handle.followed:
                 self._keep_to_leaders(handle, entity)
 
     def _resolve_orders(self) -> None:
@@ -239,22 +254,41 @@ class AgentRegistry:
     def _keep_to_leaders(self, handle: Handle, entity: int) -> None:
         """A follower that has come from elsewhere keeps to the same agents, or else to nobody."""
 
-        def brought_over(order: Order) -> Order:
-            followed = None if order.leader is None else (handle.followed or {}).get(order.leader)
+        def brought_over(other: int) -> int:
+            followed = (handle.followed or {}).get(other)
             if followed is None:
-                return order
+                return other
             agent = followed.leader() if followed.leader else None
             if agent is not None and handle_of(agent).state is self.state:
-                return order._replace(leader=handle_of(agent).read("entity"))
+                return int(handle_of(agent).read("entity"))
             has_stayed = followed.world == self.world and followed.follower in (0, entity)
-            return order if has_stayed else order._replace(leader=_NO_ENTITY)
+            return other if has_stayed else _NO_ENTITY
 
-        handle.order = brought_over(handle.order)
-        handle.queue = handle.queue and collections.deque(map(brought_over, handle.queue))
+        def renewed(order: Order) -> Order:
+            return order if order.leader is None else order._replace(leader=brought_over(order.leader))
+
+        handle.order = renewed(handle.order)
+        handle.queue = handle.queue and collections.deque(map(renewed, handle.queue))
+        if watched := handle.read("look_entity"):
+            watched = brought_over(watched)
+            handle.look_at(0j if watched else None, watched)
         handle.followed = None
-        for order in handle.order, *(handle.queue or ()):
-            if order.leader is not None:
-                note_leader(handle, order.leader)
+        for other in (watched or None, *(order.leader for order in (handle.order, *(handle.queue or ())))):
+            if other is not None:
+                note_leader(handle, other)
+
+    def _locate_looks(self) -> None:
+        """One that looks at an entity that is gone looks at nothing."""
+        inbox = self.state.agents.inbox
+        lookers = inbox["look_entity"].nonzero()[0]
+        self.state.has_looks = len(lookers) > 0
+        if len(lookers):
+            entities = inbox["look_entity"][lookers].tolist()
+            points = {entity: self.place_of(entity) for entity in set(entities)}
+            looks = np.array(list(map(points.__getitem__, entities)))
+            inbox["look"][lookers] = np.nan_to_num(looks)
+            for slot in lookers[np.isnan(looks)].tolist():
+                self.handles[slot].look_at(None)
 
     def _locate_leaders(self) -> None:
         """Those that are no agents."""

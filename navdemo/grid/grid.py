@@ -14,12 +14,16 @@ from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
 from navdemo._names import normalized
 from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.hits import Hit, first_wall
 from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
+from navdemo.grid.opacity import AS_WALL, CLEAR, OPAQUE
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
 from navdemo.grid.switches import Link, Obstacle, Zone
-from navdemo.grid.walls.room import has_room, nearest_room
+from navdemo.grid.walls.rays import Solids
+from navdemo.grid.walls.room import has_room, nearest_room, window_along
+from navdemo.grid.walls.shadows import mark_view, new_shadows
 from navdemo.grid.walls.sight import is_in_sight
 from navdemo.grid.walls.sweep import Ground
 from navdemo.grid.zones import ZoneSets
@@ -68,7 +72,7 @@ class Grid:
         height, width = walls.shape
         geometry = Geometry(width, height, origin, (wide, 0), (0, high), (wide, high))
         self._layers = Layers(geometry, walls, costs, DIAGONAL_RULES[diagonals])
-        self._sight: MoveTable | None = None
+        self._default_table: MoveTable | None = None
         self._handles: dict[int, Any] = {}  # By id. Those of removed things are swept out now and then.
 
     def __copy__(self) -> Self:
@@ -94,6 +98,11 @@ class Grid:
     def blocked(self) -> Bools:
         """A live, read-only [y, x] view of what is blocked, enabled obstacles included."""
         return read_only(self._layers.blocked)
+
+    @property
+    def opaque(self) -> Bools:
+        """A live, read-only [y, x] view of what blocks sight. By default that is what is blocked."""
+        return read_only(self._layers.opacity().opaque)
 
     @property
     def costs(self) -> Floats:
@@ -133,19 +142,35 @@ class Grid:
         return next(itertools.islice(layers.terrain_ids, number, None))
 
     def line_of_sight(self, from_point: Point, to_point: Point) -> bool:
-        """Whether the straight line between two world points stays on the map and meets no wall.
+        """Whether the straight line between two world points stays on the map and meets nothing opaque.
 
-        Blocked cells and thin walls hide what is behind them. Ledges do not.
+        Opaque cells and thin walls hide what is behind them. Ledges do not.
+        """
+        start = _checks.point(from_point, "from_point")
+        return is_in_sight(self._layers.sight(), start, _checks.point(to_point, "to_point"))
+
+    def raycast(self, from_point: Point, to_point: Point, *, profile: Profile | None = None) -> Hit | None:
+        """The first thing on a line that stops sight or, with a `profile`, that stops it from walking.
+
+        >>> Grid([[0, 0, 1]], tile_size=16).raycast((8, 8), (72, 8))
+        Hit(point=(32.0, 8.0), normal=(-1.0, 0.0), distance=24.0, cell=(2, 0), entity=None)
         """
         start = _checks.point(from_point, "from_point")
         end = _checks.point(to_point, "to_point")
+        layers = self._layers
+        if profile is None:
+            return first_wall(layers.sight(), layers.geometry, start, end)
+        ground = self._ground_for(profile) or window_along(layers, profile, start, end)
+        return first_wall(Solids(ground), layers.geometry, start, end)
+
+    def field_of_view(self, point: Point, distance: float) -> Bools:
+        """By [y, x]: the cells whose centres are that near and in sight, and opaque ones beside them."""
+        point = _checks.point(point, "point")
         geometry = self._layers.geometry
-        blocked = self._layers.blocked
-        self._sight = self._sight or move_table_of(self)
-        ends = geometry.cell_at(start), geometry.cell_at(end)
-        if not all(geometry.contains(cell) and not blocked[cell[::-1]] for cell in ends):
-            return False
-        return is_in_sight(self._sight.ground, *start, *end)
+        radius = _checks.distance(distance, "distance") / geometry.tile
+        is_seen = np.zeros(geometry.node_count, bool)
+        mark_view(new_shadows(geometry.plane, radius), self._layers.sight(), point, radius, is_seen)
+        return geometry.as_map(is_seen)
 
     def is_free(self, point: Point, *, radius: float = 0, profile: Profile | None = None) -> bool:
         """Whether `profile` can stand at a world point, with no wall within `radius`. Agents do not count."""
@@ -197,12 +222,18 @@ class Grid:
             raise TypeError(f"name must be a string or None, not {name!r}")
         self._layers.write_terrain(self._distinct(cells), name and normalized(name))
 
-    def add_obstacle(self, cells: Cells, *, key: str | None = None) -> Obstacle:
+    def set_opaque(self, cells: Cells, opaque: bool | None) -> None:
+        """Say whether cells block sight, as a bush does and water does not. None goes by their walls."""
+        setting = AS_WALL if opaque is None else OPAQUE if _checks.flag(opaque, "opaque") else CLEAR
+        self._layers.opacity().set(self._distinct(cells), setting)
+
+    def add_obstacle(self, cells: Cells, *, key: str | None = None, opaque: bool = True) -> Obstacle:
         """Block cells with something that can be switched off or removed. Overlaps are counted.
 
-        With a `key`, it is open to the profiles that hold it.
+        With a `key`, it is open to the profiles that hold it. One that is not `opaque` is a portcullis.
         """
-        data = ObstacleData(self._distinct(cells), None if key is None else checked_key(key))
+        key = None if key is None else checked_key(key)
+        data = ObstacleData(self._distinct(cells), key, _checks.flag(opaque, "opaque"))
         return self._add(Obstacle(self._layers, data), data)
 
     def add_link(
@@ -254,8 +285,8 @@ class Grid:
         """It builds no table for another profile, since a budget may be paying for that."""
         if profile is not None:
             return self._layers.built_ground(checked_profile(profile))
-        self._sight = self._sight or move_table_of(self)
-        return self._sight.ground
+        self._default_table = self._default_table or move_table_of(self)
+        return self._default_table.ground
 
     def _in_tiles(self, radius: float) -> float:
         tiles = _checks.number(radius, "radius", least=0) / self._layers.geometry.tile

@@ -17,9 +17,11 @@ from navdemo.grid.journal import Changes
 from navdemo.grid.links import ANY_NUMBER, NO_LINKS, LinkSteps
 from navdemo.grid.locks import Locks
 from navdemo.grid.moves import HEXAGONS, MoveTable
+from navdemo.grid.opacity import Opacity
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import Profile, resized, without_keys, without_speeds
 from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
+from navdemo.grid.walls.rays import Solids
 from navdemo.grid.walls.sweep import Ground
 from navdemo.grid.zones import ZoneSets
 
@@ -33,6 +35,7 @@ class ObstacleData:
 
     cells: Longs
     key: str | None
+    opaque: bool
     enabled: bool = False
     id: int = 0
 
@@ -86,6 +89,8 @@ class Layers:
         self.edits = 0  # It differs whenever a table or a zone may, so that readers can skip looking.
         self._obstacle_count = np.zeros(walls.shape, np.int32)
         self._locks = Locks()
+        self._opacity: Opacity | None = None  # Made when first wanted, like the next.
+        self._sight: Solids | None = None
         self._keyed_links: dict[int, LinkData] = {}  # Those that are enabled.
         self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
         self.edges = {False: NO_EDGES, True: NO_EDGES}  # Likewise. A relaxed table has no ledges.
@@ -116,13 +121,16 @@ class Layers:
             self.remove_switch(switch_id)
         self.write_edges(*self.barred_sides(), False)
 
-    def write_all(self, walls: Bools, costs: Floats, terrain: Ints, terrain_names: list[str]) -> None:
+    def write_all(
+        self, walls: Bools, costs: Floats, opacity: Bytes, terrain: Ints, terrain_names: list[str]
+    ) -> None:
         self.walls[:] = walls
         self.costs[:] = costs
         self.terrain[:] = terrain
         self.terrain_ids = {name: number for number, name in enumerate([None, *terrain_names])}
         self._terrain_by_node = None
-        self._refresh(np.arange(walls.size), obstacles=0)
+        self._refresh(cells := np.arange(walls.size), obstacles=0)
+        self.opacity().set(cells, opacity)
 
     def take_readers_of(self, twin: "Layers") -> None:
         """Have the tables and zones of a map with the same content follow this one, in place of its own."""
@@ -132,6 +140,23 @@ class Layers:
         self._share_edges(twin.edges)
         for table in self._tables.values():
             table._layers = self
+
+    def opacity(self) -> Opacity:
+        if self._opacity is None:
+            self._opacity = Opacity(self.geometry, self.walls)
+            for data in self.obstacles.values():
+                if data.enabled and data.opaque:
+                    self._opacity.refresh(data.cells, 1)
+        return self._opacity
+
+    def sight(self) -> Solids:
+        """What hides things. It is live until the map gets its first edge, and then replaced."""
+        if self._sight is None or self._sight.ground.edges is not self.edges[True]:
+            ground = Ground(
+                self.geometry.plane, self.geometry.corners().ravel(), np.zeros(0), self.edges[True]
+            )
+            self._sight = Solids(ground, self.opacity().by_node)
+        return self._sight
 
     def barred_sides(self) -> tuple[Ints, Ints]:
         """The node and the step of each."""
@@ -160,6 +185,8 @@ class Layers:
     def write(self, layer: NDArray[Any], cells: Longs, value: float) -> None:
         """Set cells of `walls`, `costs` or `terrain`."""
         layer.ravel()[cells] = value
+        if self._opacity and layer is self.walls:
+            self._opacity.refresh(cells)
         self._refresh(cells, obstacles=0)
 
     def write_terrain(self, cells: Longs, name: str | None) -> None:
@@ -223,6 +250,8 @@ class Layers:
         if isinstance(data, ObstacleData):
             if data.key:
                 self._locks.switch(data.key, data.cells, enabled)
+            if self._opacity and data.opaque:
+                self._opacity.refresh(data.cells, 1 if enabled else -1)
             self._refresh(data.cells, obstacles=1 if enabled else -1)
         else:
             if data.key and enabled:

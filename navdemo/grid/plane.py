@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel.vectors import Vector
 
 OFF_MAP = 0  # A border node: closed on every map.
 
@@ -73,6 +74,19 @@ def lattice_offset(plane: Plane, x: float, y: float) -> tuple[float, float]:
         return x / plane.u_x, y / plane.v_y
     area = plane.u_x * plane.v_y - plane.u_y * plane.v_x
     return (x * plane.v_y - y * plane.v_x) / area, (y * plane.u_x - x * plane.u_y) / area
+
+
+@subkernel
+def ground_offset(plane: Plane, offset: Vector) -> Vector:
+    """A world vector as a ground vector."""
+    return complex(*ground_of(plane, *lattice_offset(plane, offset.real, offset.imag)))
+
+
+@subkernel
+def world_offset(plane: Plane, offset: Vector) -> Vector:
+    """A ground vector as a world vector."""
+    u, v = lattice_of(plane, offset.real, offset.imag)
+    return complex(u * plane.u_x + v * plane.v_x, u * plane.u_y + v * plane.v_y)
 
 
 @subkernel

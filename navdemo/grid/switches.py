@@ -56,6 +56,11 @@ class Obstacle(_Switch[ObstacleData]):
         """The key that opens it, if any."""
         return self._data.key
 
+    @property
+    def opaque(self) -> bool:
+        """Whether it blocks sight too."""
+        return self._data.opaque
+
 
 class Zone(_Switch[ZoneData]):
     """Cells that report who comes and goes while `enabled`: a trap, a shop. Made by `Grid.add_zone`."""

@@ -87,12 +87,8 @@ class PathQueue:
             self.let_go(profile)
         self._is_claimed = False
 
-    def begin_table(self, profile: Profile | None) -> MoveTable:
-        """A profile's move table. Updates build it, and it must not be read until `is_built`."""
-        return self._pathfinders.get(profile).table
-
     def hold_table(self, profile: Profile) -> MoveTable:
-        """Like `begin_table`, and it stays the profile's until `let_go` or `release`."""
+        """A profile's move table, until `let_go` or `release`. Updates build it: see `is_built`."""
         table = self._pathfinders.hold(profile).table
         self._held[profile] = None
         return table

@@ -1,6 +1,7 @@
 """What the navigation system knows, drawn over the level."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable
 
 import esper
@@ -9,9 +10,11 @@ import numpy as np
 from navdemo import Agent, Grid, NavigationSystem
 from navdemo._kernel import Bytes
 from navdemo.ecs.components import kinds_of
+from navdemo.ecs.senses import checked_cone
 from navdemo.grid.grid import geometry_of, move_table_of, zone_sets_of
 from navdemo.grid.strokes import LOCKED, Strokes, edge_strokes, link_strokes, locked_cells, zone_strokes
 from navdemo.navigation.system import flow_field_maps_of, region_map_of
+from navdemo.render.cones import outline_of_view
 from navdemo.render.marks import CellColors, Lines
 
 _BLOCKED = 235, 50, 60, 150
@@ -19,6 +22,7 @@ _CHEAP = (60, 170, 255)
 _DEAR = (255, 110, 0)
 _ROUTE = (255, 245, 170, 235)
 _ROUTE_EDGE = (20, 20, 30, 130)
+_CONE = (255, 225, 90, 220)
 _HUES = np.array(
     [
         (70, 140, 255),
@@ -71,12 +75,20 @@ class Overlays:
 
     def draw_routes(self, agents: Iterable[Agent] | None = None) -> None:
         """The waypoints left to each of `agents`, or to the first hundred in the current esper world."""
-        if agents is None:
-            everyone = (agent for kind in kinds_of(Agent) for _, agent in esper.get_component(kind))
-            agents = itertools.islice(everyone, _DEFAULT_ROUTES)
-        routes = [np.vstack([agent.position, ahead]) for agent in agents if len(ahead := agent.waypoints)]
+        routes = [
+            np.vstack([each.position, ahead]) for each in _or_first(agents) if len(ahead := each.waypoints)
+        ]
         self._lines.draw(routes, _ROUTE_EDGE, width=4)
         self._lines.draw(routes, _ROUTE, width=2)
+
+    def draw_cones(
+        self, agents: Iterable[Agent] | None = None, *, distance: float, angle: float = math.tau
+    ) -> None:
+        """The outline of all that each `sees` with that `distance` and `angle`. `agents` is as for routes."""
+        cone = checked_cone(distance, angle)
+        outlines = [outline_of_view(self._grid, each, cone) for each in _or_first(agents) if each.cell]
+        self._lines.draw(outlines, _ROUTE_EDGE, width=3)
+        self._lines.draw(outlines, _CONE, width=1.5)
 
     def delete(self) -> None:
         """Free its graphics memory now."""
@@ -124,3 +136,8 @@ class Overlays:
         is_reached = np.isfinite(nearest)
         into_ring = np.where(is_reached, nearest, 0) / _CONTOUR_COST % 1
         return np.dstack([_HUES[owner % len(_HUES)], is_reached * (200 - 130 * into_ring)]).astype(np.uint8)
+
+
+def _or_first(agents: Iterable[Agent] | None) -> Iterable[Agent]:
+    everyone = (agent for kind in kinds_of(Agent) for _, agent in esper.get_component(kind))
+    return itertools.islice(everyone, _DEFAULT_ROUTES) if agents is None else agents

@@ -22,6 +22,8 @@ def serialize_crowd(archive: Archive, state: CrowdState) -> None:
     state.has_links = archive.flag(state.has_links)
     state.has_filters = archive.flag(state.has_filters)
     state.has_vehicles = archive.flag(state.has_vehicles)
+    version = state.layers.opacity().version
+    state.opacity_seen = -1 if archive.flag(state.opacity_seen != version) else version
     for each in archive.each(state.groups):
         profile = archive.interned(each, Profile)
         _serialize_group(archive, state.group_at(state.group_for(profile, 0.0)))

@@ -14,6 +14,7 @@ from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import MAX_CELLS, handles_of, layers_of, shaped_grid, sides_of, terrain_of
 from navdemo.grid.layers import LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import COSTS, DIAGONAL_RULES
+from navdemo.grid.opacity import SETTINGS
 from navdemo.grid.switches import data_of
 from navdemo.saves import schema
 from navdemo.saves.schema import array_of, require
@@ -41,6 +42,7 @@ def map_of(grid: Grid, removed: Iterable[Link | Zone]) -> schema.Map:
         _diagonals_of(grid),
         layers.walls.tobytes(),
         layers.costs.tobytes(),
+        layers.opacity().settings.tobytes(),
         terrain.tobytes(),
         names,
         edges.astype("<i4").tobytes(),
@@ -62,6 +64,7 @@ class SavedMap:
         self.last_id = saved.last_id
         self._walls = array_of(saved.walls, "?", FLAG, "walls", count).reshape(shape)
         self._costs = array_of(saved.costs, "<f8", COSTS, "costs", count).reshape(shape)
+        self._opacity = array_of(saved.opacity, "u1", SETTINGS, "opacity", count)
         names = saved.terrain_names
         require(len(set(names)) == len(names), "two terrains of one name")
         self._terrain = array_of(saved.terrain, "<i4", below(len(names) + 1), "terrain", count).reshape(shape)
@@ -102,7 +105,7 @@ class SavedMap:
         known = sorted({*layers.handles, *handles.values()}, key=lambda handle: data_of(handle).id)
         layers.clear()
         handles.clear()
-        layers.write_all(self._walls, self._costs, self._terrain, self._saved.terrain_names)
+        layers.write_all(self._walls, self._costs, self._opacity, self._terrain, self._saved.terrain_names)
         layers.write_edges(*self._edges, True)
         for handle in known:
             data = data_of(handle)
@@ -130,7 +133,11 @@ class SavedMap:
             )
         cells: Longs = array_of(entry.cells, "<i4", below(count), "cells").astype(np.int64)
         require((np.diff(cells) > 0).all(), "cells out of order")
-        return ZoneData(cells) if isinstance(entry, schema.Zone) else ObstacleData(cells, entry.key)
+        return (
+            ZoneData(cells)
+            if isinstance(entry, schema.Zone)
+            else ObstacleData(cells, entry.key, entry.opaque)
+        )
 
 
 def _entry_for(data: SwitchData, state: Any, geometry: Geometry) -> schema.Switch:
@@ -143,7 +150,7 @@ def _entry_for(data: SwitchData, state: Any, geometry: Geometry) -> schema.Switc
     return (
         schema.Zone(data.id, state, cells)
         if isinstance(data, ZoneData)
-        else schema.Obstacle(data.id, state, cells, data.key)
+        else schema.Obstacle(data.id, state, cells, data.key, data.opaque)
     )
 
 

@@ -32,7 +32,7 @@ def opened(data: bytes, version: int) -> schema.Save:
 
 
 def _from_version_1(save: Document) -> None:
-    """It kept names as they were typed, so some now coincide. Its formations have no `call`."""
+    """It kept names as they were typed, so some now coincide. What it lacks is added as it then behaved."""
     _merge_terrains(save["map"])
     for switch in *save["map"]["obstacles"], *save["map"]["links"]:
         switch["key"] = switch["key"] and _key(switch["key"])
@@ -42,6 +42,17 @@ def _from_version_1(save: Document) -> None:
         profile["speeds"] = _merged(profile["speeds"])
     for formation in save["formations"]:
         formation["call"] = b""
+    save["map"]["opacity"] = bytes(len(save["map"]["walls"]))
+    for obstacle in save["map"]["obstacles"]:
+        obstacle["opaque"] = True
+    _add_zeros(save["agents"], schema.AGENTS, "status", "look look_entity looks paused push_time")
+    _add_zeros(save["orders"], schema.ORDERS, "kind", "loop min_distance pause surround")
+
+
+def _add_zeros(table: dict[str, bytes], columns: schema.Columns, of_bytes: str, names: str) -> None:
+    """`of_bytes` names a column that has one for each row."""
+    for name in names.split():
+        table[name] = np.zeros(len(table[of_bytes]), columns[name][0]).tobytes()
 
 
 def _merge_terrains(saved: Document) -> None:

@@ -48,6 +48,7 @@ class Switch(Struct):
 class Obstacle(Switch):
     cells: bytes
     key: Key | None
+    opaque: bool
 
 
 class Zone(Switch):
@@ -71,6 +72,7 @@ class Map(Struct):
     diagonals: Literal["never", "both_free", "one_free", "always"]
     walls: bytes
     costs: bytes
+    opacity: bytes
     terrain: bytes
     terrain_names: list[str]
     edges: bytes
@@ -122,7 +124,7 @@ class Save(Struct):
     formations: list[Formation]
     point_lists: list[bytes]
     zone_sets: list[list[Id]]
-    leaders: bytes  # The living entities that are followed, and are no agents.
+    leaders: bytes  # The living entities that are followed or looked at, and are no agents.
     agents: Annotated[dict[str, bytes], Meta(max_length=256)]
     orders: Annotated[dict[str, bytes], Meta(max_length=256)]
 
@@ -143,11 +145,11 @@ def _columns(*lines: tuple[str, Range]) -> Columns:
 
 
 AGENTS = _columns(
-    ("<i8 entity team", ANY),
-    ("<c16 position push link_start link_end", WORLD),
+    ("<i8 entity team look_entity", ANY),
+    ("<c16 position push look link_start link_end", WORLD),
     ("<c16 goal point gaze", _WORLD_OR_NAN),
     ("<c8 velocity heading", FINITE),
-    ("<f8 speed link_time", _LENGTH),
+    ("<f8 speed link_time push_time", _LENGTH),
     ("<f8 radius", _LENGTH._replace(allows_nan=True)),
     ("<f8 mass acceleration turn_rate", _LIMIT),
     ("<f8 remaining", SIZE_OR_INF),
@@ -157,16 +159,17 @@ AGENTS = _columns(
     ("u1 status", below(7)),
     ("u1 told", below(4)),
     ("u1 facing", ANY),
-    ("? finished over displaced", FLAG),
+    ("? finished over displaced paused looks", FLAG),
 )
 ORDERS = _columns(
     ("u1 kind", below(len(KINDS))),
     ("<c16 point", _WORLD_OR_NAN),
     ("<c16 offset", FINITE),
-    ("<f8 distance", _LENGTH),
+    ("<c16 pause", _LENGTH),
+    ("<f8 distance min_distance", _LENGTH),
     ("<i8 leader", ANY),
     ("<i4 points formation", _INDEX),
-    ("? closest in_sight claims", FLAG),
+    ("? closest in_sight claims loop surround", FLAG),
 )
 # That a part holds.
 MOST_ORDERS = MOST_BYTES // sum(np.dtype(dtype).itemsize for dtype, _ in ORDERS.values())

@@ -15,6 +15,7 @@ from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
 from navdemo.tiled.ground import Costs, as_number
 from navdemo.tiled.layers import MapObject
+from navdemo.tiled.opacity import stated_opacity
 from navdemo.tiled.passages import Passages
 from navdemo.tiled.properties import is_true, lookup, name_in
 
@@ -41,7 +42,8 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages
             document.warnings.append(
                 f"door {quoted(name)} has the keys {choices}, and only the first opens it"
             )
-        doors[name] = grid.add_obstacle(cells, key=keys[0] if keys else None)
+        is_opaque = False not in map(stated_opacity, entries)
+        doors[name] = grid.add_obstacle(cells, key=keys[0] if keys else None, opaque=is_opaque)
         doors[name].enabled = not _starts_open(entries, passages)
     return doors
 

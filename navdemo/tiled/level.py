@@ -18,6 +18,7 @@ from navdemo.tiled.errors import LevelError, inside, printable, quoted
 from navdemo.tiled.files import Files
 from navdemo.tiled.fixtures import add_doors, add_links, add_zones, name_of
 from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.opacity import add_opacity
 from navdemo.tiled.rules import Rules
 from navdemo.tiled.sides import add_edges
 from navdemo.tiled.survey import Survey
@@ -64,6 +65,7 @@ class Level:
         self.links = ByName(add_links(document, self.grid, survey.passages, survey.cost_reader))
         self.zones = ByName(add_zones(document, self.grid, survey.tracer))
         add_edges(document, self.grid)
+        add_opacity(document, self.grid, survey.tracer, survey.walls.items)
         self.properties = ByName(document.properties)
         self.objects = [
             _in_world(entry, layer, document) for layer in document.layers for entry in layer.objects

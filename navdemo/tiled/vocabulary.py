@@ -74,6 +74,9 @@ _TERRAINS = _FLOORS | _nouns(
     "swamp bog marsh puddle water river ford lava snow ice forest bush hill rubble web fire trap spike "
     "hazard danger door gate stair ladder"
 )
+# Nouns for what may block walking and lies too low to hide anything.
+_LOW = _nouns("water river lake sea ocean pond pool stream moat lava magma acid pit hole chasm abyss")
+_SIGHT = _words("sight vision view visibility los fov")
 _OVERHEAD = _words("above over overhead foreground top roof")
 
 # Words for properties that say where something leads.
@@ -164,8 +167,28 @@ def property_blocks(name: str) -> bool | None:
 
 
 @_remembered
+def property_hides(name: str) -> bool | None:
+    """What a property says by being true: `opaque` that its owner hides, `see_through` that it does not."""
+    words = words_in(name) - _FILLER - {"line", "of"}
+    meant = words - _NEGATIONS
+    is_opaque = meant == {"opaque"} or (
+        _has(name, _SIGHT) and meant - _SIGHT != set() and meant - _SIGHT <= _BLOCKING | {"block", "blocks"}
+    )
+    is_clear = meant in ({"transparent"}, {"see", "through"}, {"seethrough"})
+    return is_opaque == (meant == words) if is_opaque or is_clear else None
+
+
+@_remembered
+def is_low(name: str) -> bool | None:
+    """True for water, a pit or the like, False for other scenery, and None if it does not say."""
+    words = [word for word in _in_order(name) if word not in _BLOCKING | {"deep", "shallow", "edge"}]
+    subject = _subject(" ".join(words))
+    return subject in _LOW if subject in _LOW | _SCENERY | _WALLS else None
+
+
+@_remembered
 def mentions_blocking(name: str) -> bool:
-    return _has(name, _BLOCKING | {"block", "blocks"}) and not _has(name, _NEGATIONS)
+    return _has(name, _BLOCKING | {"block", "blocks"}) and not _has(name, _NEGATIONS | _SIGHT)
 
 
 @_remembered

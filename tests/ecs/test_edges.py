@@ -145,6 +145,7 @@ def test_a_disc_that_has_dropped_since_it_looked_round_is_not_jostled_back_up():
     agent = SimpleNamespace(
         profile=SimpleNamespace(ground=table.ground, increases=new_increases(table)),
         traits=SimpleNamespace(clearance=0.1),
+        intent=SimpleNamespace(conduct=0),
     )
     room = Room(brink - 0.05j, 0.4, 0)
     assert slid(agent, room, brink - 0.05j, 0.1j) == pytest.approx(brink + 0.05j)
@@ -232,7 +233,7 @@ def test_random_orders_pushes_and_edges_never_put_anybody_through_one(seed, avoi
             if kind == 0:
                 agent.flee(point, distance=4 * tile)
             elif kind == 1:
-                agent.wander(distance=3 * tile)
+                agent.wander(distance=3 * tile, pause=0)
             elif kind == 2:
                 for by in [random.uniform(-0.05, 0.05, 2) * tile] * 20:
                     agent.push(by)

@@ -95,7 +95,7 @@ def test_wandering_vehicles_do_not_dodge_each_other_over_a_ledge():
     for x in range(6):
         game.grid.block_edge((x, 3), (x, 2), both_ways=False)
     for x in range(3):
-        game.spawn((x, 2), acceleration=3, turn_rate=2).wander(distance=3)
+        game.spawn((x, 2), acceleration=3, turn_rate=2).wander(distance=3, pause=0)
     assert max(game.crowd.positions[:, 1].max() for _ in game.frames(40)) < 3
 
 
@@ -103,7 +103,7 @@ def test_a_wanderer_stays_on_top_of_a_ledge():
     game = Game(open_grid(12, 12))
     for x in range(12):
         game.grid.block_edge((x, 6), (x, 5), both_ways=False)
-    (villager := game.spawn((6, 4))).wander(distance=3)
+    (villager := game.spawn((6, 4))).wander(distance=3, pause=0)
     assert 5 < game.trail(villager, 30)[:, 1].max() < 6
 
 

@@ -190,7 +190,6 @@ def test_a_change_of_speed_neither_replans_nor_drops_the_order(avoidance):
     agent = game.spawn((0, 1), goal=(19, 1))
     game.run(1)
     agent.speed = 0
-    agent.push((1, 0))
     game.run(1)
     assert agent.position == pytest.approx((4.5, 1.5))
     agent.speed = 15

@@ -155,7 +155,7 @@ def test_a_thousand_followers_share_their_work_and_come_to_rest():
 def test_wandering_stays_around_where_it_was_ordered_and_reports_nothing(avoidance):
     game = Game(open_grid(40, 40), avoidance=avoidance)
     agent = game.spawn((20, 20))
-    agent.wander(distance=5)
+    agent.wander(distance=5, pause=0)
     trail = game.trail(agent, 30)
     assert 4 < np.linalg.norm(trail - 20.5, axis=1).max() <= 5
     assert length_of(trail) > 100

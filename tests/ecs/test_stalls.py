@@ -59,7 +59,7 @@ ONCE = {
     "many points": lambda town: town.order_all(lambda agent, _: agent.go_to_nearest(town.points(300))),
     "long patrols": lambda town: town.order_all(lambda agent, _: agent.patrol(town.points(300))),
     "flight": lambda town: town.order_all(lambda agent, _: agent.flee(agent.position, distance=30)),
-    "strolls": lambda town: town.order_all(lambda agent, _: agent.wander(distance=8)),
+    "strolls": lambda town: town.order_all(lambda agent, _: agent.wander(distance=8, pause=0)),
     "new radii": lambda town: town.order_all(lambda agent, _: setattr(agent, "radius", 0.4)),
     "a new size": lambda town: setattr(town.agents[0], "radius", 0.9),
     "a new profile": lambda town: setattr(town.agents[0], "profile", Profile(elsewhere=2)),
@@ -153,7 +153,7 @@ def test_a_thousand_flee_within_half_a_second_and_thousands_all_stroll():
     game.run(0.5)
     assert np.count_nonzero(game.crowd.statuses == Status.MOVING) == 1000
     for agent in agents:
-        agent.wander(distance=8)
+        agent.wander(distance=8, pause=0)
     game.run(1.5)
     assert np.mean(game.crowd.statuses == Status.MOVING) > 0.97
 

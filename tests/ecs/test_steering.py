@@ -289,7 +289,7 @@ def test_a_stream_does_not_carry_off_one_who_walks_against_it(turned):
     game.run(2)
     middle = at["."][len(at["."]) // 2]
     wanderer = game.spawn(middle, speed=2 * tile)
-    wanderer.wander(distance=2 * tile)
+    wanderer.wander(distance=2 * tile, pause=0)
     assert np.linalg.norm(game.trail(wanderer, 20) - game.point(middle), axis=1).max() < 7 * tile
 
 

@@ -72,7 +72,7 @@ def test_events_agree_with_plain_sets_through_edits_deletions_and_saves(seed, av
             listener.inside = {pair for pair in listener.inside if pair[0] != gone}
         elif len(agents) < 8:
             agent = Agent(grid.center_of(rng.choice(rectangle(rng))), speed=rng.choice([0, 9, 40]))
-            agent.wander(distance=8)
+            agent.wander(distance=8, pause=0)
             agents[esper.create_entity(agent)] = agent
         for _ in range(rng.choice([0, 1, 9])):
             edit_zones(grid, rng)

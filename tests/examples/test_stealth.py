@@ -1,6 +1,7 @@
 import math
 
 import esper
+import pytest
 
 import navdemo
 
@@ -17,7 +18,7 @@ def test_keys_move_the_player_and_walls_stop_it(play):
     player.send("on_key_press", game.key.DOWN, 0)
     player.wait(1)
     assert game.body.x == x
-    assert 48 <= game.body.y < 52 < y
+    assert game.body.y == pytest.approx(48 + game.hero.radius) != y
     assert esper.component_for_entity(game.player, navdemo.Agent).position == (x, game.body.y)
 
 
@@ -60,8 +61,14 @@ def test_a_wall_hides_the_player(play):
     player = play("stealth")
     game = player.game
     agent, _ = hall_guard(game)
-    agent.position = (400, 360)
-    assert [game.sees(agent, point) for point in [(420, 360), (380, 360), (480, 360)]] == [True, False, False]
+    player.wait(0.1)
+    agent.position, agent.look_at = (400, 360), (500, 360)
+    player.wait(1 / 30)
+    assert [agent.sees(point, **game.VIEW) for point in [(420, 360), (380, 360), (480, 360)]] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_being_caught_or_escaping_starts_again(play):

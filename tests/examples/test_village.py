@@ -37,7 +37,7 @@ def test_the_hero_gets_the_key_by_the_road_the_ladder_and_the_trap_and_leaves_by
     hold(village, key.UP, lambda: hero.link is game.ladder)
     village.screen()
     hold(village, key.UP, lambda: hero.cell == (40, 67))
-    hold(village, key.RIGHT, lambda: hero.speed == 0)
+    hold(village, key.RIGHT, lambda: hero.paused)
     assert game.crowd.inside(game.trap) == [game.player]
     route = (
         (key.RIGHT, (56, 67)),

@@ -17,7 +17,7 @@ def test_updates_build_a_table_that_was_asked_for_even_when_the_queue_is_busy(pr
     for y in range(200):
         navigation.request((0, y), (60, y + 60))
     queue = path_queue_of(navigation)
-    table = queue.begin_table(profile)
+    table = queue.hold_table(profile)
     assert not table.is_built
     for _ in range(8):
         navigation.update()
@@ -29,7 +29,7 @@ def test_updates_build_a_table_that_was_asked_for_even_when_the_queue_is_busy(pr
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_caller_who_waits_gets_the_table_at_once_with_the_edits_made_meanwhile(profile):
     navigation = NavigationSystem(Grid(np.zeros((300, 300))), budget_ms=0.1)
-    table = path_queue_of(navigation).begin_table(profile)
+    table = path_queue_of(navigation).hold_table(profile)
     navigation.update()
     navigation.grid.block([(150, y) for y in range(300)])
     assert not table.is_built
@@ -39,7 +39,7 @@ def test_a_caller_who_waits_gets_the_table_at_once_with_the_edits_made_meanwhile
 
 def test_a_small_map_is_built_when_asked_for():
     navigation = NavigationSystem(Grid(np.zeros((64, 64))))
-    assert all(path_queue_of(navigation).begin_table(profile).is_built for profile in PROFILES)
+    assert all(path_queue_of(navigation).hold_table(profile).is_built for profile in PROFILES)
 
 
 @pytest.mark.parametrize("profile", PROFILES[:2])

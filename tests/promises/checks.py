@@ -12,7 +12,7 @@ from tests.promises.play import BUSY, LEGS, STILL, play
 
 SLACK = 0.1  # Tiles.
 NEARER = 0.75  # Tiles by which a free place must be, to count.
-REPORTS = {"queue": 2, "patrol": LEGS, "follow": 0, "wander": 0, "idle": 0}  # Any other order reports once.
+REPORTS = {"queue": 2, "patrol": LEGS, "follow": 0, "wander": 0, "steer": 0, "idle": 0}  # Others report once.
 
 
 def length(vectors):
@@ -39,6 +39,7 @@ class Ending:
         is_heavy = (npc.traits.get("mass") or 1) >= 4
         is_wide = max(npc.radius, own.radius) > RADIUS
         is_leader = own.order == "follow" and other == 0
+        is_heavy |= npc.order == "walk" and self.record.statuses[-1, other] == Status.BLOCKED
         return npc.speed == 0 or is_leader or is_heavy or is_wide or teams == {0, 1}
 
     def can_reach(self, point, past_bodies=True):
@@ -62,9 +63,25 @@ class Ending:
 
     def may_be_blocked(self):
         is_held = any(map(self.is_firm, self.others))
+        if self.npc.order == "walk":
+            return self.has_something_ahead()
+        if math.dist(self.here, self.record.places[-1, 0]) < self.npc.options.get("min_distance", 0):
+            return True  # It is cornered.
         if self.npc.order == "follow":
             return self.better_place() is None or (is_held and not self.can_reach(self.goal, False))
         return is_held and not (self.goal and self.can_reach(self.goal, False))
+
+    def has_something_ahead(self):
+        """A wall or a body, within a step of it."""
+        is_tiled = self.game.mode.avoidance == "tiles" or self.game.mode[:2] == (False, "never")
+        room = max(self.npc.radius, 1.6 * is_tiled) + SLACK
+        gaps = [
+            math.dist(self.here, self.record.places[-1, each]) - self.game.npcs[each].radius
+            for each in self.others
+        ]
+        return min(gaps, default=math.inf) < room or not self.grid.is_free(
+            tuple(self.point), radius=room * self.tile
+        )
 
     def better_place(self):
         """A free one in sight of the goal that it could get to: in range, or else well nearer."""
@@ -113,7 +130,8 @@ def check_arrival(ending):
     is_hidden = needs_sight and not ending.grid.line_of_sight(tuple(ending.point), ending.goal)
     if npc.order == "follow":
         touch = npc.radius + ending.game.npcs[0].radius + 2 * SLACK
-        if (is_off and distance > touch) or is_hidden:
+        is_close = distance < npc.options.get("min_distance", 0) - SLACK
+        if (is_off and distance > touch) or is_hidden or is_close:
             yield f"is ARRIVED {distance:.2f} from its leader" + ", out of sight" * is_hidden
     elif (is_off or is_hidden) and npc.radius == RADIUS and (place := ending.better_place()):
         yield f"is ARRIVED {distance:.2f} from its goal, and {ending.grid.cell_at(place)} has room"
@@ -142,9 +160,16 @@ def check_body(ending):
     time = np.arange(len(trail)) / game.hz
     is_calm = np.ones(len(trail), bool)
     for at, kind, *_ in game.incidents:
-        is_calm &= (time < at - 0.1) | (time > at + {"save": -1, "knock": 1, "wall": 2}[kind])
+        is_calm &= (time < at - 0.1) | (time > at + {"save": -1, "knock": 1, "pause": -1, "wall": 2}[kind])
     rounding = 0.05 * game.is_rounded
-    speeds = [each.speed for each in game.npcs if each is npc or each.traits.get("mass") == math.inf]
+    is_paused = (record.statuses[:, index] == Status.PAUSED) & is_calm & is_off_link
+    if np.diff(trail, axis=0, prepend=trail[:1])[is_paused].any() and game.mode.avoidance != "tiles":
+        yield "moves while it is paused"
+    speeds = [
+        each.speed
+        for each in game.npcs
+        if each is npc or each.traits.get("mass") == math.inf or each.order == "walk"
+    ]
     is_fast = length(np.diff(trail, axis=0, prepend=trail[:1])) > 1.01 * sum(speeds) / game.hz + rounding
     is_whole = game.lattice != "hexagons" and game.mode.diagonals in ("both_free", "never")
     radius = (npc.radius - 0.01 - rounding) * ending.tile * (is_whole and game.mode.avoidance != "tiles")

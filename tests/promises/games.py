@@ -15,6 +15,7 @@ RADIUS, WIDE = 0.3, 0.7
 RATES = 10, 30, 60
 CELLS_EACH = 6  # Of open ground, for each agent.
 DEEPEST_DEAD_END = 3
+FIRST_ACTION_GAME = 1_000_000  # A seed.
 SQUARE = np.ones((2, 2), bool)
 
 
@@ -45,9 +46,8 @@ class Game:
     hz: int
     is_repeated: bool  # Orders are given in every frame.
     is_rounded: bool  # The game rounds positions to whole pixels.
-    incidents: (
-        list  # Each is the time, and "wall" with a cell, "knock" with an agent and an offset, or "save".
-    )
+    # Each is the time, and "wall" with a cell, "knock" or "pause" with an agent and more, or "save".
+    incidents: list
 
     def replace(self, **changes):
         return dataclasses.replace(self, **changes)
@@ -215,4 +215,33 @@ def draw_game(seed, mode=None):
     if game.mode.avoidance != "tiles" and lattice != "hexagons" and dice.chance(0.4):
         _widen_one(dice, game)
     _draw_incidents(dice, game)
-    return game
+    return _as_action_game(dice, game) if seed >= FIRST_ACTION_GAME else game
+
+
+def _for_action(dice, game, npc):
+    if npc.order == "follow":
+        reach = npc.options["distance"] + dice.pick(0, 1)
+        more = {"distance": reach, "surround": dice.chance(0.6), "min_distance": dice.pick(0, reach / 2)}
+        return dataclasses.replace(npc, options=more)
+    if npc.order in ("patrol", "wander"):
+        return dataclasses.replace(npc, options=npc.options | {"pause": dice.pick(0.4, (0, 0.7))})
+    if npc.order == "move_group" or not npc.speed or dice.chance(0.4):
+        return npc
+    if dice.chance(0.5):
+        way = dice.pick((1, 0), (0, -1), (-1, 1), tuple(dice.rng.uniform(-1, 1, 2).round(2).tolist()))
+        return dataclasses.replace(npc, order="steer", target=None, options={"direction": way})
+    stops = dice.shuffled(cells_of(game.chars == "."))[: dice.pick(1, 2)]
+    return dataclasses.replace(npc, order="walk", target=stops, options={})
+
+
+def _as_action_game(dice, game):
+    """One with a player or someone on rails, enemies that keep off or close in, pauses and slow pushes."""
+    npcs = [
+        _for_action(dice, game, npc) if not index or npc.order in ("follow", "patrol", "wander") else npc
+        for index, npc in enumerate(game.npcs)
+    ]
+    incidents = [(*each, dice.pick(0, 0.3)) if each[1] == "knock" else each for each in game.incidents]
+    if dice.chance(0.3):
+        index, time = int(dice.rng.integers(len(npcs))), dice.pick(0.2, 0.9)
+        incidents += [(time, "pause", index, True), (time + dice.pick(0.1, 1.5), "pause", index, False)]
+    return game.replace(npcs=npcs, incidents=incidents)

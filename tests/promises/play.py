@@ -13,11 +13,11 @@ from tests.promises.games import on_ground, profile_of
 
 BUSY = Status.WAITING, Status.MOVING, Status.BLOCKED
 LEGS = 3  # After which the game stops a patrol.
-STROLL = 3  # Seconds after which it stops a wanderer.
+STROLL = 3  # Seconds after which it stops a wanderer, or one that it steers.
 PATIENCE = 15  # Seconds in which nobody gets anywhere new, after which the game is given up.
 LONGEST = 120
 STILL = 0.05  # Tiles.
-LENGTHS = "within", "distance", "radius", "acceleration"
+LENGTHS = "within", "distance", "min_distance", "radius", "acceleration"
 
 
 @dataclasses.dataclass
@@ -78,7 +78,7 @@ class Play:
                     agent.go_to(at(cell), queue=True)
             elif npc.order == "idle" or not (is_first or agent.order):
                 continue
-            elif npc.order in ("wander", "follow"):
+            elif npc.order in ("wander", "follow", "steer"):
                 getattr(agent, npc.order)(*self.entities[: npc.order == "follow"], **options)
             else:
                 target = list(map(at, npc.target)) if isinstance(npc.target, list) else at(npc.target)
@@ -91,7 +91,9 @@ class Play:
         if kind == "wall":
             self.grid.block(*arguments)
         elif kind == "knock" and self.agents[arguments[0]].speed:
-            self.agents[arguments[0]].push(arguments[1])
+            self.agents[arguments[0]].push(arguments[1], duration=sum(arguments[2:]))
+        elif kind == "pause":
+            self.agents[arguments[0]].paused = arguments[1]
         elif kind == "save":
             data, same = self.crowd.save(), {entity: entity for entity in self.entities}
             self.crowd.uninstall()
@@ -138,7 +140,7 @@ class Play:
                 gained = gained if key in visited else max(gained, number)
                 visited.add(key)
                 is_done = legs >= LEGS if npc.order == "patrol" else number == STROLL * game.hz
-                if is_done and npc.order in ("patrol", "wander"):
+                if is_done and npc.order in ("patrol", "wander", "steer"):
                     self.agents[index].stop()
             frames.append((points, places, statuses, links, futile.copy()))
             if any(status in BUSY for status in statuses) or (rest and np.abs(places - anchor).max() > STILL):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.modes import in_every_mode
 from tests.promises import checks
-from tests.promises.games import draw_game
+from tests.promises.games import FIRST_ACTION_GAME, draw_game
 from tests.selection import kept
 
 GAMES_EACH = 8
@@ -13,6 +13,14 @@ GAMES_EACH = 8
 def test_every_order_keeps_its_promises(mode, seed):
     for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
         game = draw_game(number, mode)
+        assert checks.broken_promises(game) == [], f"\n{game}"
+
+
+@in_every_mode
+@pytest.mark.parametrize("seed", range(4))
+def test_so_do_players_and_their_enemies(mode, seed):
+    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+        game = draw_game(FIRST_ACTION_GAME + number, mode)
         assert checks.broken_promises(game) == [], f"\n{game}"
 
 

@@ -64,7 +64,7 @@ def village():
     spawn((5, 8), priority=3).go_to_nearest([at((5, 9)), at((1, 9))], claim=True)
     spawn((18, 8), radius=2).follow(ENTITIES["guard"], distance=20)
     spawn((8, 3), speed=5).flee(at((9, 3)), distance=50)
-    spawn((3, 6)).wander(distance=15)
+    spawn((3, 6)).wander(distance=15, pause=0)
     spawn((14, 11), speed=10), spawn((14, 12), speed=10)
     crowd.move_group([ENTITIES["left"], ENTITIES["right"]], at((21, 12)), formation="line")
     spawn((1, 10), acceleration=5, turn_rate=2, layers=3, avoids=2, goal=at((10, 11)))

@@ -60,9 +60,11 @@ def _take_in_traits(agent: Intake) -> None:
     traits.is_regrouped = inbox.group != traits.group
     traits.is_resized = inbox.radius != settings.radius or traits.is_regrouped
     traits.has_new_gaze = inbox.faced != settings.faced
-    traits.has_new_traits = inbox.speed != settings.speed or has_new_filter or traits.has_new_gaze
+    traits.is_paused = agent.shown.paused or inbox.push_time > 0
+    speed = 0.0 if traits.is_paused else inbox.speed
+    traits.has_new_traits = speed != settings.speed or has_new_filter or traits.has_new_gaze
 
-    traits.speed = inbox.speed / tile if inbox.speed / tile > _STANDSTILL else 0.0
+    traits.speed = speed / tile if speed / tile > _STANDSTILL else 0.0
     traits.radius = max(inbox.radius / tile, tuning.LEAST_RADIUS)
     area = (traits.radius / tuning.DEFAULT_RADIUS) ** 2
     traits.mass = area if math.isnan(inbox.mass) else min(max(inbox.mass, 1 / IMMOVABLE), IMMOVABLE)
@@ -70,7 +72,9 @@ def _take_in_traits(agent: Intake) -> None:
     traits.team = inbox.team
     traits.layers = layers
     traits.avoids = avoids
-    traits.turn_rate = _limit_of(inbox.turn_rate)
+    traits.turn_rate = UNLIMITED if inbox.looks else _limit_of(inbox.turn_rate)  # It then walks any way.
+    settings.look_rate = _limit_of(inbox.turn_rate) * inbox.looks
+    settings.speed = speed
     traits.acceleration = _limit_of(inbox.acceleration / tile)
     traits.is_vehicle = min(traits.acceleration, traits.turn_rate) < UNLIMITED
     traits.number = inbox.number
@@ -83,7 +87,7 @@ def _take_in_settings(settings: Settings, inbox: Inbox, shown: Shown) -> None:
     settings.position = inbox.put_at
     settings.gaze = inbox.gaze
     settings.onward = inbox.onward
-    settings.speed = inbox.speed
+    settings.look = inbox.look
     settings.radius = inbox.radius
     settings.placed = shown.placed
     settings.faced = inbox.faced
@@ -93,7 +97,9 @@ def _take_in_settings(settings: Settings, inbox: Inbox, shown: Shown) -> None:
 def _take_in_order(order: Arguments, inbox: Inbox, shown: Shown) -> None:
     order.point = inbox.point
     order.offset = inbox.offset
+    order.pause = inbox.pause
     order.distance = inbox.distance
+    order.min_distance = inbox.min_distance
     order.ordered = shown.ordered
     order.leader = inbox.leader
     order.point_count = inbox.point_count
@@ -105,13 +111,15 @@ def _take_in_order(order: Arguments, inbox: Inbox, shown: Shown) -> None:
     order.closest = inbox.closest
     order.in_sight = inbox.in_sight
     order.claims = inbox.claims
+    order.loop = inbox.loop
+    order.surround = inbox.surround
     order.finished = shown.finished
 
 
 @kernel
-def take_in(agents: Agents[Intake], slots: Ints) -> tuple[bool, bool]:
-    """Returns whether any has a team or masks, and whether any is a vehicle."""
-    any_filtered = any_vehicle = False
+def take_in(agents: Agents[Intake], slots: Ints) -> tuple[bool, bool, bool]:
+    """Returns whether any has a team or masks, any is a vehicle, and any looks at something."""
+    any_filtered = any_vehicle = any_looks = False
     for slot in slots:
         agent = agents[slot]
         _take_in_traits(agent)
@@ -119,4 +127,5 @@ def take_in(agents: Agents[Intake], slots: Ints) -> tuple[bool, bool]:
         _take_in_order(agent.order, agent.inbox, agent.shown)
         any_filtered |= is_filtered(agent.traits)
         any_vehicle |= agent.traits.is_vehicle
-    return any_filtered, any_vehicle
+        any_looks |= agent.inbox.looks or agent.body.look != 0
+    return any_filtered, any_vehicle, any_looks

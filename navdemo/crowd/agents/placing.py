@@ -1,40 +1,36 @@
 """Stage: where the game's own moves leave a body."""
 
-from navdemo._checks import Point
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm, pair, samples_for, unit
+from navdemo._kernel.vectors import Vector, norm, samples_for, unit
 from navdemo.crowd.agents import tuning
-from navdemo.crowd.agents.intake import Intake, clearance_of
-from navdemo.crowd.agents.profile_data import ProfileData, to_ground, to_world, zones_at
+from navdemo.crowd.agents.intake import Intake
+from navdemo.crowd.agents.profile_data import ProfileData, to_ground, zones_at
 from navdemo.crowd.agents.records import Agents
-from navdemo.grid.plane import ground_of, lattice_offset
-from navdemo.grid.walls.slide import off_edge, slide
-from navdemo.grid.walls.sweep import cell_under, in_wall
+from navdemo.grid.plane import ground_offset
+from navdemo.grid.walls.slide import off_edge
+from navdemo.grid.walls.sweep import cell_under
+
+_INSTANT = 1e-9  # Seconds.
 
 
 @subkernel
-def _ground_offset(profile: ProfileData, x: float, y: float) -> Vector:
-    return complex(*ground_of(profile.ground.plane, *lattice_offset(profile.ground.plane, x, y)))
+def _drive(agent: Intake, step: Vector, dt: float) -> None:
+    """One that only the game moves shows that movement as its own."""
+    is_newcomer = agent.body.heading == 0
+    is_walk = 0 < norm(step) <= tuning.TELEPORT and agent.settings.placed != agent.inbox.pushed
+    if agent.traits.speed == 0 and is_walk and not is_newcomer and dt > _INSTANT:
+        agent.body.driven = step * (1 / dt)
+        agent.body.heading = unit(step)
 
 
 @kernel
-def pushed(profile: ProfileData, position: Point, by: Point, radius: float) -> Point:
-    """Where a push would leave a disc, all in world units."""
-    start = off_edge(profile.ground, to_ground(profile, complex(*position)))
-    if in_wall(profile.ground, start):
-        return position
-    offset = _ground_offset(profile, *by)
-    clearance = clearance_of(profile, radius)
-    return pair(to_world(profile, slide(profile.ground, start, offset, clearance)))
-
-
-@kernel
-def place(agents: Agents[Intake], slots: Ints) -> None:
+def place(agents: Agents[Intake], slots: Ints, dt: float) -> None:
     profile = agents.profile
     ground = agents.profile.ground
     for slot in slots:
         body = agents[slot].body
         body.teleported = body.changed_cell = False
+        body.driven = 0j
         if agents[slot].traits.is_placed:
             point = off_edge(ground, to_ground(profile, agents[slot].settings.position))
             body.changed_cell = cell_under(ground, point) != cell_under(ground, body.position)
@@ -42,8 +38,11 @@ def place(agents: Agents[Intake], slots: Ints) -> None:
             body.teleported = left_its_line or norm(point - body.position) > tuning.TELEPORT
             if len(profile.zones) and not (profile.moves_bodies or body.teleported):
                 body.zones_passed = zones_passed(profile, body.position, point)
+            _drive(agents[slot], point - body.position, dt)
             body.position = body.placed_at = point
-            body.heading = body.heading if body.heading else unit(_ground_offset(profile, profile.tile, 0.0))
+            body.heading = (
+                body.heading if body.heading else unit(ground_offset(ground.plane, profile.tile + 0j))
+            )
 
 
 @subroutine

@@ -40,6 +40,8 @@ class ProfileGroup:
         self.turn = 0  # Where validating goes on.
         self.has_held = False  # Whether any agent may be held.
         self.has_wanted = False  # Whether any may want a search.
+        self.has_guided = False  # Whether any that this frame visits may need a path that no search makes...
+        self.has_looks = False  # ...or looks at something.
         self.spare = 0  # Its searches under way that can only improve a path.
         self.detour_turn = 0  # Where looking for detours goes on...
         self.detour_credit = 0  # ...and with what work.
@@ -62,7 +64,6 @@ class Population:
         self.layers = layers_of(navigation.grid)
         self.geometry = self.layers.geometry
         self.zones = zone_sets_of(navigation.grid)
-        self.sight = self.queue.begin_table(None)
         self.moves_bodies = moves_bodies
         self.clock = 0.0
         self.frame = 1
@@ -139,7 +140,7 @@ class Population:
         """The same one as before, if no part has been replaced."""
         table = group.table
         speeds = self.layers.speeds(group.profile)
-        maps = table.ground, self.sight.ground, table.moves, speeds, self.zones.by_node, group.increases
+        maps = table.ground, self.layers.sight(), table.moves, speeds, self.zones.by_node, group.increases
         arrays: tuple[Any, ...] = *maps, self.nodes, self.segment_nodes
         sizes = table.inset, self.geometry.tile, table.size, group.index
         numbers: tuple[Any, ...] = *sizes, *group.gait, self.moves_bodies, self.has_filters, self.has_links
@@ -238,7 +239,7 @@ class Population:
 
     def dismiss(self, slots: Ints) -> None:
         _clear(*self._memories["inbox"], slots)
-        self.agents.order["march"][slots] = 0
+        self.agents.order["march"][slots] = self.agents.order["surround"][slots] = 0
         self.must_regroup = True
         self._vacant = np.concatenate([self._vacant, slots])
         self._vacant.sort(kind="stable")

@@ -9,6 +9,7 @@ from navdemo.crowd.agents.edits import CostIncreases
 from navdemo.grid import plane
 from navdemo.grid.moves import Moves
 from navdemo.grid.speeds import Speeds
+from navdemo.grid.walls.rays import Solids
 from navdemo.grid.walls.sweep import ANY_COST, Ground, cell_under
 
 
@@ -28,7 +29,7 @@ class Gait(NamedTuple):
 
 class ProfileData(NamedTuple):
     ground: Ground
-    sight: Ground  # What `Grid.line_of_sight` sees, whatever this profile can cross.
+    sight: Solids  # What hides things, whatever this profile can cross.
     moves: Moves
     speeds: Speeds
     zones: Ints  # As `ZoneSets.by_node`.
@@ -54,13 +55,6 @@ def to_ground(profile: ProfileData, world: Vector) -> Vector:
 @subkernel
 def to_world(profile: ProfileData, point: Vector) -> Vector:
     return complex(*plane.world_of(profile.ground.plane, point.real, point.imag))
-
-
-@subkernel
-def world_offset(profile: ProfileData, offset: Vector) -> Vector:
-    lattice = profile.ground.plane
-    u, v = plane.lattice_of(lattice, offset.real, offset.imag)
-    return complex(u * lattice.u_x + v * lattice.v_x, u * lattice.u_y + v * lattice.v_y)
 
 
 @subkernel

@@ -36,13 +36,16 @@ UNLIMITED = 1e12  # As an acceleration or a turn rate. Infinity would make NaN o
 class Status(enum.IntEnum):
     """What an agent is doing, or why it stands still."""
 
-    IDLE, WAITING, MOVING, BLOCKED, ARRIVED, STOPPED_SHORT, NO_PATH = range(7)
+    IDLE, WAITING, MOVING, BLOCKED, ARRIVED, STOPPED_SHORT, NO_PATH, PAUSED = range(8)
 
 
 class Relation(enum.IntEnum):
-    """Where an agent is to be: at a point, or within a radius of, at any of, away from or near it."""
+    """Where an agent is to be: at a point, or within a radius of, at any of, away from or near it.
 
-    NONE, POINT, WITHIN, ANY_OF, AWAY_FROM, NEAR = range(6)
+    One that goes `ALONG` a direction is never there.
+    """
+
+    NONE, POINT, WITHIN, ANY_OF, AWAY_FROM, NEAR, ALONG = range(7)
 
 
 RelationField = Annotated[int, "u1", one_of(Relation)]
@@ -60,7 +63,8 @@ class Shown(Record):
     velocity: complex
     heading: complex
     remaining: SizeOrInf
-    status: Annotated[int, "u1", one_of(Status)]
+    status: Annotated[int, "u1", below(Status.PAUSED)]  # That of its order, which the next hides.
+    paused: bool
     facing: Byte
     finished: bool  # Its order has arrived for good.
     over: bool  # It has that, or failed.
@@ -84,10 +88,16 @@ class Inbox(Record):
     avoids: _Mask
     gaze: complex  # The point that it was last told to face.
     faced: Serial
-    offset: complex  # Of its place from the middle of its formation, on the ground.
+    look: complex  # The point that it keeps facing, if it `looks`...
+    look_entity: Annotated[int, "i8", UNSAVED]  # ...and whose that is, or 0.
+    offset: complex  # As in `Order`, like the next two.
+    pause: complex
+    min_distance: Size
     point: PointOrNowhere  # Its order's.
     onward: PointOrNowhere  # Where its queued orders lead on to, in about a straight line.
-    push: complex  # Those from before it joined.
+    push: complex  # What is still to come...
+    push_time: Size  # ...and over what time. With none, it is waiting to join.
+    pushed: Serial  # The last of the game's moves that was a push.
     known: PointOrNowhere  # What its position component held.
     distance: Size
     entity: Annotated[int, "i8", UNSAVED]
@@ -104,6 +114,9 @@ class Inbox(Record):
     closest: bool
     in_sight: bool
     claims: bool
+    loop: bool
+    surround: bool
+    looks: bool
     displaced: bool  # The game has moved it since its order ended.
     has_default_radius: bool
 
@@ -126,11 +139,13 @@ class Settings(Record):
 
     position: complex
     gaze: complex
+    look: complex
     onward: PointOrNowhere
     speed: Size
     radius: Size
     placed: Serial
     faced: Serial
+    look_rate: Annotated[float, "f4", SIZE]  # At which it turns to `look`, or 0 if it has none.
 
 
 class Arguments(Record):
@@ -138,7 +153,9 @@ class Arguments(Record):
 
     point: PointOrNowhere
     offset: complex
+    pause: complex
     distance: Size
+    min_distance: Size
     ordered: Serial
     leader: Annotated[int, "i4", Bound.LEADER]
     point_count: Count
@@ -150,6 +167,8 @@ class Arguments(Record):
     closest: bool
     in_sight: bool
     claims: bool
+    loop: bool
+    surround: bool
     finished: bool
 
 
@@ -160,6 +179,7 @@ class Traits(Record):
     mass: Annotated[float, "f4", SIZE]
     group: Annotated[int, "i4", Bound.GROUP]
     is_vehicle: bool  # Its acceleration or its turn rate is limited.
+    is_paused: bool  # Or is being knocked back. Its speed is 0 meanwhile.
     is_placed: bool  # News, like the next four.
     is_resized: bool
     is_regrouped: bool
@@ -182,7 +202,9 @@ class Body(Record):
     velocity: ShortVector
     heading: ShortVector
     step: ShortVector  # The last step's whole displacement.
-    teleported: bool  # News, like the rest: what the game's last move came to.
+    look: ShortVector  # The heading that it shows in place of that one, or 0.
+    driven: ShortVector  # News, like the rest: the velocity at which the game moves it...
+    teleported: bool  # ...and what else its last move came to.
     changed_cell: bool
     zones_passed: Annotated[int, "i4", UNSAVED]  # Those that the game's physics carried it through.
 

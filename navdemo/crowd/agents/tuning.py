@@ -41,3 +41,4 @@ MOST_RESTARTS = 2  # Searches abandoned in a row, before one is left to finish.
 # Right of way. Priorities are seconds of seniority.
 PASSAGE_PRIORITY = 10.0  # For being in a narrow passage: those inside are let out first.
 LONG_PATIENCE = 3.0  # Seconds stuck after which it is let by even a heavier one, or one that is swept along.
+UNYIELDING = 1e7  # For one that is steered or on rails, and so makes way for nobody.

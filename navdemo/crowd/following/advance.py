@@ -11,7 +11,7 @@ from navdemo.crowd.following.corridor import covers_steer_target, remaining_of
 from navdemo.crowd.following.intents import set_speed
 from navdemo.crowd.following.links import is_on_link, is_queued
 from navdemo.crowd.following.ranges import cells_from_goal, has_sight, is_in_range
-from navdemo.crowd.following.records import Follower, Footing, Motion, RightOfWay, Trip
+from navdemo.crowd.following.records import Conduct, Follower, Footing, Motion, RightOfWay, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.planning.records import FOUND
 
@@ -63,6 +63,7 @@ def _finish(agent: Follower, on_end: bool) -> None:
     is_fixed = target.relation <= Relation.ANY_OF and not target.moving
     destination.keeps_place = has_own_place and is_fixed and path.outcome == FOUND
     destination.settled = True
+    destination.had_sight = has_sight(agent, agent.body.position)
     intent.gaze = target.facing if target.facing else intent.gaze
 
 
@@ -119,14 +120,16 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
     is_pressed_onto_end = (
         intent.waypoint == last and intent.progress < tuning.PRESSED and covers_steer_target(agent)
     )
-    if motion.reached == last or is_pressed_onto_end:
+    is_free = intent.conduct == Conduct.FREE
+    may_stop = motion.has_settled or _has_moved_up(agent) or (motion.may_stop and is_in_range(agent))
+    if motion.reached == last or (is_pressed_onto_end and is_free):
         _finish(agent, True)
         intent.calm = motion.time_left
-    elif motion.has_settled or _has_moved_up(agent) or (motion.may_stop and is_in_range(agent)):
+    elif may_stop and is_free:
         _finish(agent, False)
     else:
         intent.look_in -= time
-        _measure_headway(agent, 0.0 if motion.is_manoeuvring else time)
+        _measure_headway(agent, 0.0 if motion.is_manoeuvring or agent.traits.is_paused else time)
 
 
 @subkernel

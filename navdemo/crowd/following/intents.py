@@ -7,8 +7,8 @@ from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import SQUEEZE, remaining_of
 from navdemo.crowd.following.links import is_on_link, leave_link
-from navdemo.crowd.following.ranges import centre_of_target, has_range, is_in_range
-from navdemo.crowd.following.records import Follower, Footing, Trip
+from navdemo.crowd.following.ranges import centre_of_target, goes_straight, has_range, is_in_range
+from navdemo.crowd.following.records import Conduct, Follower, Footing, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid.speeds import speed_factor_at
@@ -98,7 +98,8 @@ def _take_up_gaze(agent: Follower) -> None:
     if agent.traits.has_new_gaze:
         offset = to_ground(agent.profile, agent.settings.gaze) - agent.body.position
         intent.gaze = unit(offset) if norm(offset) > 1e-9 else intent.gaze
-    if intent.state == Trip.WALKING:
+    has_set_off = intent.state == Trip.WALKING and intent.speed > 0
+    if has_set_off or (agent.body.driven and not agent.traits.has_new_gaze) or agent.settings.look_rate:
         intent.gaze = 0j
 
 
@@ -106,7 +107,11 @@ def _take_up_gaze(agent: Follower) -> None:
 def _run_on_of(agent: Follower) -> Vector:
     profile = agent.profile
     end = complex(agent.corridor.end)
-    if not (agent.traits.is_vehicle and agent.corridor.final) or agent.target.moving:
+    if (
+        not (agent.traits.is_vehicle and agent.corridor.final)
+        or agent.target.moving
+        or agent.target.guidance == Guidance.ON_RAILS
+    ):
         return 0j
     onward = agent.target.onward if agent.target.goes_on else to_ground(profile, agent.settings.onward)
     if not norm(onward - end) > 0:
@@ -132,8 +137,8 @@ def _describe_target(agent: Follower) -> None:
     destination.is_in_motion = target.motion_left > 0
     destination.satisfied = target.satisfied
     agent.intent.has_range = has_range(target)
-    agent.intent.looks_far = target.needs_sight and target.radius > tuning.SIGHT_RANGE
     agent.intent.is_guided = target.guidance != Guidance.SEARCH
+    agent.intent.conduct = max(target.guidance - Guidance.STRAIGHT.value, Conduct.FREE.value)
 
 
 @subkernel
@@ -171,7 +176,7 @@ def _take_up_corridor(agent: Follower) -> None:
     intent.halted |= was_walking and not intent.walking
     is_on_its_way = intent.walking and intent.on_segment and intent.passed < intent.corner
     intent.squeezing = is_on_its_way and agent.profile.nodes[intent.passed].onward == SQUEEZE
-    if agent.target.guidance == Guidance.STRAIGHT and intent.routed:
+    if goes_straight(agent) and intent.routed:
         ground = agent.profile.ground
         intent.steer_target = corridor.end
         intent.waypoint_to_corner = agent.target.beyond
@@ -205,6 +210,8 @@ def take_up(agents: Agents[Follower], slots: Ints, clock: float, frame: int) -> 
         set_speed(agent)
         _take_up_corridor(agent)
         _take_up_gaze(agent)
-        agent.visit.is_due = agent.validity.has_news or agent.target.moving or intent.lost or corridor.dropped
+        is_restless = agent.target.moving or intent.conduct != Conduct.FREE or agent.settings.look_rate > 0
+        agent.visit.is_due = agent.validity.has_news or is_restless or intent.lost or corridor.dropped
+        agent.visit.is_timed = agent.target.rests and not agent.target.is_frozen
         if has_news or intent.walking != was_walking or agent.validity.disturbed:
             wake(agent)

@@ -5,14 +5,21 @@ from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.profile_data import ProfileData
 from navdemo.crowd.agents.records import Member, Relation
 from navdemo.crowd.following.records import Follower, Trip, Walker
-from navdemo.crowd.orders.records import Target
-from navdemo.grid.walls.sight import depth_in_wall, sees
+from navdemo.crowd.orders.records import Guidance, Target
+from navdemo.grid.walls.sight import depth_in_wall, is_hidden, sees
 from navdemo.grid.walls.sweep import can_pass
 
 
 @subkernel
 def has_range(target: Target) -> bool:
     return target.relation == Relation.WITHIN or (target.relation == Relation.ANY_OF and target.radius > 0)
+
+
+@subkernel
+def goes_straight(agent: Follower) -> bool:
+    """Whether its corridor is only the point that guides it. On tiles, a line is a path of whole steps."""
+    guidance = agent.target.guidance
+    return guidance == Guidance.STRAIGHT or (guidance > Guidance.STRAIGHT and not agent.profile.tile_by_tile)
 
 
 @subkernel
@@ -44,17 +51,21 @@ def meets_target(agent: Follower) -> bool:
 
 @subkernel
 def is_in_view(profile: ProfileData, here: Vector, leader: Vector) -> bool:
-    """What it can walk or fly through hides nothing, or two swimmers could never see each other."""
-    return can_pass(profile.ground, here, leader) or sees(profile.sight, here, leader, 0.0)
+    """Nothing sees a leader that is inside something opaque, so there a clear way to it must do."""
+    is_beside = is_hidden(profile.sight, leader) and can_pass(profile.ground, here, leader)
+    return is_beside or sees(profile.sight, here, leader, 0.0)
 
 
 @subkernel
 def is_with_leader(agent: Follower) -> bool:
     here = agent.body.position
     target = agent.target
-    if target.satisfied or norm(target.point - here) > target.reach:
-        return bool(target.satisfied)
-    return is_in_view(agent.profile, here, target.point)
+    distance = norm(target.leader_at - here)
+    if distance < target.least:
+        return False
+    return target.satisfied or (
+        distance <= target.reach and is_in_view(agent.profile, here, target.leader_at)
+    )
 
 
 @subkernel

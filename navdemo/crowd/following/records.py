@@ -40,6 +40,12 @@ class Footing(enum.IntEnum):
     CLEAR, HELD, ESCAPING = range(3)
 
 
+class Conduct(enum.IntEnum):
+    """Only one that is `FREE` dodges or makes way. The others slide along what they meet, or wait for it."""
+
+    FREE, STEERED, ON_RAILS = range(3)
+
+
 class LinkState(enum.IntEnum):
     """One that is `QUEUED` waits for a place on a link that has a capacity."""
 
@@ -97,6 +103,7 @@ class Intent(Record):
     path_cost: Annotated[float, "f4", SIZE_OR_INF]  # Of the ground on the step to `waypoint`.
     state: Annotated[int, "u1", one_of(Trip)]
     footing: Annotated[int, "u1", one_of(Footing)]
+    conduct: Annotated[int, "u1", one_of(Conduct)]
     detour_left: Annotated[int, "u1", Range(0, MOST_WAYPOINTS)]
     routed: bool  # It has a corridor.
     walking: bool  # It means to walk that.
@@ -106,7 +113,6 @@ class Intent(Record):
     disturbed: bool  # A wall may touch it.
     has_changed: bool  # Since its last step, so the mover must decide afresh.
     has_range: bool
-    looks_far: bool  # It seeks sight from beyond where a search looks for that.
     is_guided: bool
     on_segment: bool  # It is on a line known to be clear...
     squeezing: bool  # ...which passes between two corners.
@@ -134,6 +140,7 @@ class Destination(Record):
     satisfied: bool
     backs_off: bool  # It goes back by way of `vacancy`, so that two in a passage may change their order.
     keeps_place: bool  # It goes back after making way.
+    had_sight: bool  # Of its target, when it stopped.
     settled: bool  # It is as near to a moving target as it can get.
 
 
@@ -161,7 +168,8 @@ class Announced(Record):
 
 
 class Visit(Record):
-    is_due: bool  # The next frame's planning must look at it.
+    is_due: bool  # The next frame's planning must look at it...
+    is_timed: bool  # ...or the first after its target's `leaves_at`.
 
 
 class Surroundings(Record):

@@ -18,8 +18,8 @@ from navdemo.crowd.following.corridor import (
     point_of,
 )
 from navdemo.crowd.following.pulling import furthest_in_sight, next_corner
+from navdemo.crowd.following.ranges import goes_straight
 from navdemo.crowd.following.records import Follower
-from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning.records import INTACT
 from navdemo.grid.walls.sweep import can_pass, has_edges
 from navdemo.search import prices
@@ -128,7 +128,7 @@ def lay(agents: Agents[Follower], slots: Ints) -> None:
         path = agent.path
         intent = agent.intent
         validity = agent.validity
-        if agent.target.guidance == Guidance.STRAIGHT:
+        if goes_straight(agent):
             _lay_straight(agent)
             continue
         first = intent.passed

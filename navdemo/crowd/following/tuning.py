@@ -17,7 +17,6 @@ BACKTRACK = 8  # Nodes behind its last corner at which a pushed agent can still 
 ON_NODE = 0.2  # Tiles within which it has got to a node, and goes on though it cannot see the next.
 ON_POINT = 0.1  # Tiles within which a body that the game moves, or a moving target, counts as at a point.
 TARGET_DRIFT = 0.25  # The share of its distance by which a target may move and keep the same path.
-SIGHT_RANGE = 20.0  # Tiles from a point within which a search tests cells for sight of it.
 
 # Getting on
 PROGRESS_MEMORY = 0.15  # Seconds over which progress is averaged: a few steps.

@@ -1,8 +1,9 @@
 """Turning a heading at a limited rate."""
 
-from navdemo._kernel import subkernel
+from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
-from navdemo.crowd.agents.records import Member
+from navdemo.crowd.agents.profile_data import to_ground
+from navdemo.crowd.agents.records import UNLIMITED, Agents, Member, Settings
 
 _HALF_TURN = 3.3  # Radians asked of `turned` for which it gives just under pi.
 
@@ -21,3 +22,25 @@ def turned(heading: Vector, towards: Vector, angle: float) -> Vector:
 @subkernel
 def turn_body(agent: Member, towards: Vector, dt: float) -> None:
     agent.body.heading = turned(unit(agent.body.heading), towards, agent.traits.turn_rate * dt)
+
+
+class Looker(Member):
+    settings: Settings
+
+
+@kernel
+def turn_to_looks(agents: Agents[Looker], slots: Ints, dt: float) -> None:
+    """After the movers. One that stops looking goes on from that heading, unless it must roll on."""
+    for slot in slots:
+        agent = agents[slot]
+        body = agent.body
+        if agent.settings.look_rate:
+            heading = unit((body.look if body.look else body.heading) * 1.0)
+            offset = to_ground(agents.profile, agent.settings.look) - body.position
+            body.look = turned(
+                heading, unit(offset) if norm(offset) > 1e-9 else heading, agent.settings.look_rate * dt
+            )
+        elif body.look:
+            if not (body.velocity or body.driven) or agent.traits.turn_rate < UNLIMITED:
+                body.heading = body.look
+            body.look = 0j

@@ -6,6 +6,7 @@ from navdemo.crowd.orders.target import Order, emit_once
 
 RELATION = Relation.AWAY_FROM
 REFERS_TO = None
+GUIDES = False
 update = emit_once
 
 

@@ -1,60 +1,177 @@
-"""Stay near to a leader and in sight of it, and fail when it is gone."""
+"""Stay near to a leader and in sight of it, and fail when it is gone.
+
+Its target is the leader itself or, while it backs off or goes round, a place that moves with the leader.
+"""
+
+import math
 
 from navdemo import _checks
-from navdemo._kernel import Ints, kernel
-from navdemo._kernel.vectors import norm
-from navdemo.crowd.agents.profile_data import to_ground
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm
+from navdemo.crowd.agents.profile_data import to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
-from navdemo.crowd.agents.tuning import LEAST_PACE, TOUCHING
+from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
+from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.ranges import is_in_view
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders import tuning
-from navdemo.crowd.orders.target import Order, Ordered, emit, is_new
+from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_of, spread
+from navdemo.crowd.orders.records import Guidance
+from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
 
 RELATION = Relation.POINT
 REFERS_TO = "leader"
+GUIDES = True
 
 
-def order(entity: int, distance: float) -> Order:
+def order(entity: int, distance: float, min_distance: float, surround: bool) -> Order:
     entity = _checks.integer(entity, "entity", most=2**63 - 1)
     distance = _checks.number(distance, "distance", least=0)
-    return Order(__name__, RELATION, distance=distance, closest=True, leader=entity)
+    if (least := _checks.number(min_distance, "min_distance", least=0)) > distance:
+        raise ValueError(f"min_distance must be at most distance, {distance}, not {min_distance}")
+    return Order(
+        __name__,
+        RELATION,
+        distance=distance,
+        closest=True,
+        leader=entity,
+        min_distance=least,
+        surround=bool(surround),
+    )
+
+
+def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
+    if _update(agents, slots, moment):
+        spread(agents)
+
+
+@subkernel
+def _watch_leader(agents: Agents[Ordered], agent: Ordered, world: Vector, dt: float) -> None:
+    profile = agents.profile
+    target = agent.target
+    slot = agent.order.leader
+    contact = agent.traits.radius
+    is_jostled = False  # Its followers would drive it before them, if they took that for walking.
+    if slot != FIXED_LEADER:
+        is_jostled = agents[slot].intent.state != Trip.WALKING and not agents[slot].traits.is_placed
+        contact += agents[slot].traits.radius
+    plane = profile.ground.plane
+    target.contact = max(plane.cell_width, plane.cell_height) if profile.tile_by_tile else contact
+    step = (to_ground(profile, world) - target.leader_at) * (target.moving and not is_jostled)
+    target.leader_at = to_ground(profile, world)
+    target.motion_left = tuning.LEADER_FRAMES if step else max(target.motion_left - 1, 0)
+    if not target.motion_left or norm(step) > TELEPORT:
+        target.leader_velocity = 0j
+    else:
+        target.leader_velocity += (step - target.leader_velocity * dt) * (1 / max(dt, tuning.LEADER_MEMORY))
+    target.tries *= not target.motion_left
+
+
+@subkernel
+def _wants_further_off(agent: Ordered) -> bool:
+    target = agent.target
+    offset = agent.body.position - target.leader_at
+    if norm(offset) < target.least:
+        return True
+    is_pursued = dot(target.leader_velocity * 1.0, offset) > 0
+    return (
+        target.takes_place
+        and not agent.order.surround
+        and norm(offset) < ring_of(agent) + tuning.ON_PLACE * (1 if is_pursued else -1)
+    )
+
+
+@subkernel
+def _wants_side(agent: Ordered) -> bool:
+    target = agent.target
+    if not (agent.order.surround and target.side):
+        return False
+    ring = ring_of(agent)
+    offset = agent.body.position - target.leader_at
+    if target.motion_left:
+        return True
+    leeway = tuning.ON_PLACE if target.takes_place else tuning.OFF_SIDE * ring
+    return norm(offset - target.side * (ring if target.takes_place else norm(offset))) > leeway
+
+
+@subkernel
+def _place_for(agent: Ordered) -> Vector:
+    """Or `NOWHERE`. Round a leader that stands it tries only a few times, so that all come to rest."""
+    target = agent.target
+    if agent.validity.is_held or agent.validity.escape or agent.traits.speed == 0:
+        return NOWHERE
+    if target.takes_place:
+        is_over = ending_of(agent) != Ending.NONE or agent.intent.futile_time > tuning.PLACE_PATIENCE
+        if is_over and not target.motion_left:
+            return NOWHERE
+    elif target.tries >= tuning.MOST_TRIES:
+        return NOWHERE
+    place = place_on_ring(agent) if _wants_side(agent) else NOWHERE
+    return place_further_off(agent) if math.isnan(place.real) and _wants_further_off(agent) else place
+
+
+@subkernel
+def _make_for_place(agent: Ordered, place: Vector) -> None:
+    """Its pace settles at the leader's own."""
+    target = agent.target
+    target.point = target.guide_point = place
+    target.world = to_world(agent.profile, place)
+    target.radius = 0.0
+    target.guidance = Guidance.SEARCH if agent.profile.tile_by_tile else Guidance.STRAIGHT
+    pace = norm(place - agent.body.position) / (tuning.LEAD_TIME * agent.traits.speed)
+    is_free = target.motion_left > 0 and not agent.profile.tile_by_tile
+    target.pace = min(max(pace, LEAST_PACE if is_free else tuning.PLACE_PACE), 1.0)
+
+
+@subkernel
+def _make_for_leader(agent: Ordered, world: Vector) -> None:
+    target = agent.target
+    here = agent.body.position
+    target.point = target.leader_at
+    target.world = world
+    depth = target.radius - norm(target.point - here)
+    is_near = depth >= 0 and not agent.validity.is_held and is_in_view(agent.profile, here, target.point)
+    # The deeper in range the slower it goes, which settles at the leader's own pace.
+    waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.
+    is_trailing = is_near and target.motion_left > 0 and not waits
+    band = tuning.TRAILING_DEPTH * (target.radius - target.least) + 1e-9
+    pace = 1 - depth / band if is_trailing else 0.0
+    target.satisfied = is_near and pace < LEAST_PACE
+    target.pace = pace if is_near and not target.satisfied else 1.0
 
 
 @kernel
-def update(agents: Agents[Ordered], slots: Ints) -> None:
-    profile = agents.profile
+def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
+    """Returns whether any surrounds its leader."""
+    tile = agents.profile.tile
+    any_surrounds = False
     for slot in slots:
         agent = agents[slot]
         target = agent.target
-        here = agent.body.position
-        world = agent.order.point
-        leader = agent.order.leader
-        is_lost = leader < 0 and leader != FIXED_LEADER
+        order = agent.order
+        is_lost = order.leader < 0 and order.leader != FIXED_LEADER
         if is_new(agent) or is_lost == target.moving:  # It has lost or regained its leader.
-            emit(agent, world, is_lost)
+            emit(agent, order.point, is_lost)
+            target.takes_place = False
+            target.side = 0j
         if is_lost:
             target.relation = Relation.NONE
             continue
-        contact = agent.traits.radius
-        is_jostled = False  # Its followers would drive it before them, if they took that for walking.
-        if leader != FIXED_LEADER:
-            is_jostled = agents[leader].intent.state != Trip.WALKING and not agents[leader].traits.is_placed
-            contact += agents[leader].traits.radius
-            world = agents[leader].shown.position
-        has_moved = target.moving and world != target.world and not is_jostled
-        target.motion_left = tuning.LEADER_FRAMES if has_moved else max(target.motion_left - 1, 0)
-        target.point = to_ground(profile, world)
-        target.world = world
+        world = order.point if order.leader == FIXED_LEADER else agents[order.leader].shown.position
+        _watch_leader(agents, agent, world, moment.dt)
+        target.reach = max(order.distance / tile, target.contact + 2 * TOUCHING)
+        target.least = max(min(order.min_distance / tile, order.distance / tile - tuning.LEAST_BAND), 0.0)
+        place = _place_for(agent) if order.surround or target.least else NOWHERE
+        if target.takes_place == math.isnan(place.real):
+            motion_left = target.motion_left
+            emit(agent, world, False)
+            target.motion_left = motion_left
+            target.takes_place = not target.takes_place
+            target.tries += target.takes_place
         target.moving = True
-        plane = profile.ground.plane
-        contact = max(plane.cell_width, plane.cell_height) if profile.tile_by_tile else contact
-        target.reach = max(target.radius, contact + 2 * TOUCHING)
-        depth = target.radius - norm(target.point - here)
-        is_near = depth >= 0 and not agent.validity.is_held and is_in_view(profile, here, target.point)
-        # The deeper in range the slower it goes, which settles at the leader's own pace.
-        waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.
-        is_trailing = is_near and target.motion_left > 0 and not waits
-        pace = 1 - depth / (tuning.TRAILING_DEPTH * target.radius + 1e-9) if is_trailing else 0.0
-        target.satisfied = is_near and pace < LEAST_PACE
-        target.pace = pace if is_near and not target.satisfied else 1.0
+        if target.takes_place:
+            _make_for_place(agent, place)
+        else:
+            _make_for_leader(agent, world)
+        any_surrounds |= order.surround
+    return any_surrounds

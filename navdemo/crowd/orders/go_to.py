@@ -6,6 +6,7 @@ from navdemo.crowd.orders.target import Order, emit_once, relation_for
 
 RELATION = Relation.WITHIN
 REFERS_TO = None
+GUIDES = False
 _AT_POINT = relation_for(RELATION, 0)
 update = emit_once
 

@@ -6,6 +6,7 @@ from navdemo.crowd.orders.target import Order, emit_once, order_of_points
 
 RELATION = Relation.ANY_OF
 REFERS_TO = "points"
+GUIDES = False
 update = emit_once
 
 

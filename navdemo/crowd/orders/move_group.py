@@ -6,6 +6,7 @@ from navdemo.crowd.orders.target import Formation, Order, emit_once
 
 RELATION = Relation.POINT
 REFERS_TO = "formation"
+GUIDES = False
 update = emit_once
 
 

@@ -4,20 +4,23 @@ from navdemo._kernel import Ints, kernel
 from navdemo._kernel.vectors import NOWHERE
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.advance import Ending, ending_of
-from navdemo.crowd.orders.target import Order, Ordered, emit, is_new, order_of_points
+from navdemo.crowd.orders.rests import checked_pause, keep_time, takes_rest
+from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new, is_told, order_of_points
 
 RELATION = Relation.POINT
 REFERS_TO = "points"
+GUIDES = False
 
 
-def order(points: bytes) -> Order:
-    return order_of_points(__name__, RELATION, points)
+def order(points: bytes, pause: float | tuple[float, float]) -> Order:
+    return order_of_points(__name__, RELATION, points)._replace(pause=checked_pause(pause))
 
 
 @kernel
-def update(agents: Agents[Ordered], slots: Ints) -> None:
+def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     for slot in slots:
         agent = agents[slot]
+        keep_time(agent, moment)
         target = agent.target
         ending = ending_of(agent)
         count = agent.order.point_count
@@ -26,8 +29,9 @@ def update(agents: Agents[Ordered], slots: Ints) -> None:
             target.tries = -1 if agent.validity.opened else target.tries
             was_there = agent.corridor.end == target.origin == agent.body.position
             is_futile = ending == Ending.FAILURE or was_there
-            is_told = agent.result.target == target.serial and agent.result.told != 0
-            if ending == Ending.NONE or count == 1 or not is_told:
+            if ending == Ending.NONE or count == 1 or not is_told(agent):
+                continue
+            if ending == Ending.ARRIVAL and takes_rest(agent, moment):
                 continue
             if is_futile and target.tries >= count - 1:
                 target.failures = count  # So that trying again reports nothing, until it gets somewhere.

@@ -3,16 +3,19 @@
 import enum
 from typing import Annotated
 
-from navdemo._archive import Range
+from navdemo._archive import SIZE, Range
 from navdemo._kernel import Record
 from navdemo.crowd.agents.fields import Byte, Count, PointOrNowhere, Serial, ShortVector, Size, one_of
 from navdemo.crowd.agents.records import RelationField
 
 
 class Guidance(enum.IntEnum):
-    """How a target is reached: by a search, not yet, or by straight lines that its order keeps giving."""
+    """How a target is reached: by a search, not yet, or by straight lines that its order keeps giving.
 
-    SEARCH, WAIT, STRAIGHT = range(3)
+    The last two are straight too, with that `Conduct`.
+    """
+
+    SEARCH, WAIT, STRAIGHT, STEERED, ON_RAILS = range(5)
 
 
 class Target(Record):
@@ -23,7 +26,15 @@ class Target(Record):
     onward: PointOrNowhere  # Where the next will be, if its order knows.
     origin: complex  # Where the agent stood when it began.
     radius: Size
-    reach: Size  # Within this of a leader it is with that, which it may touch before it is in range.
+    leader_at: complex
+    leader_velocity: ShortVector
+    side: ShortVector  # The way from its leader to its place in a ring, or 0.
+    least: Size  # From this distance to the next, it is with its leader.
+    reach: Size
+    contact: Size  # At which it touches that, perhaps before it is in range.
+    leaves_at: float  # If it `rests`. While that `is_frozen`, it is the seconds left.
+    time_left: Annotated[float, "f4", SIZE]  # Of the frame in which it arrived.
+    lateness: Annotated[float, "f4", Range(0, 1)]  # With which it left its last stop.
     pace: Annotated[float, "f4", Range(0, 1)]  # The share of its speed at which to go.
     party: Count  # Those who share one, other than 0, walk as a body.
     leg: Count  # What an order remembers from one target to the next, like the next two.
@@ -36,6 +47,9 @@ class Target(Record):
     relation: RelationField
     motion_left: Byte  # A `moving` one is taken to be in motion for this many more frames.
     moving: bool
+    takes_place: bool  # Its point is a place by its leader, and not the leader.
+    rests: bool
+    is_frozen: bool
     satisfied: bool  # Its order says that it is there already.
     closest: bool
     needs_sight: bool

@@ -44,8 +44,18 @@ class Order(NamedTuple):
     leader: int | None = None  # An entity.
     in_sight: bool = False
     claims: bool = False
+    loop: bool = False
+    surround: bool = False
+    min_distance: float = 0.0
+    pause: tuple[float, float] = 0.0, 0.0  # The least and the most seconds.
     formation: Formation | None = None
-    offset: Point = 0.0, 0.0  # Of its place in that, on the ground.
+    offset: Point = 0.0, 0.0  # Of its place in that, on the ground. Or the way to steer, in the world.
+
+
+class Moment(NamedTuple):
+    clock: float
+    dt: float
+    seed: int
 
 
 def order_of_points(
@@ -76,6 +86,12 @@ def is_new(agent: Ordered) -> bool:
 
 
 @subkernel
+def is_told(agent: Ordered) -> bool:
+    """Whether the end of its target has been reported, or passed over in silence."""
+    return agent.result.target == agent.target.serial and agent.result.told != 0
+
+
+@subkernel
 def emit(agent: Ordered, world: Vector, reports: bool) -> None:
     """Begin a new target, by default the order's last. It `reports` its arrival and failure, once each.
 
@@ -87,6 +103,7 @@ def emit(agent: Ordered, world: Vector, reports: bool) -> None:
         target.ordered = order.ordered
         target.leg = order.leg
         target.tries = 0
+        target.lateness = 0.0
         target.failures = order.point_count if order.told & Ending.FAILURE.value else 0
     target.serial += 1
     target.relation = order.relation
@@ -105,11 +122,13 @@ def emit(agent: Ordered, world: Vector, reports: bool) -> None:
     target.pace = 1.0
     target.motion_left = 0
     target.guidance = Guidance.SEARCH
+    target.beyond = 0.0
     target.facing = 0j
+    target.rests = False
 
 
 @kernel
-def emit_once(agents: Agents[Ordered], slots: Ints) -> None:
+def emit_once(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     """The `update` of a kind whose one target is at its own point."""
     for slot in slots:
         agent = agents[slot]
@@ -137,6 +156,6 @@ def _place(agents: Agents[Ordered], slots: Ints, points: Floats) -> None:
     for i in range(len(slots)):
         target = agents[slots[i]].target
         target.world = complex(points[4 * i], points[4 * i + 1])
-        target.point = to_ground(agents.profile, target.world)
+        target.point = target.guide_point = to_ground(agents.profile, target.world)
         target.reports_arrival &= target.reports_failure or norm(target.point - target.origin) > ON_POINT
         target.onward = to_ground(agents.profile, complex(points[4 * i + 2], points[4 * i + 3]))

@@ -3,3 +3,26 @@
 # Following a leader
 LEADER_FRAMES = 8  # For which a leader that has moved is on the move: physics may tick slower than frames.
 TRAILING_DEPTH = 0.3  # The share of the range over which a follower's pace falls to nothing.
+LEADER_MEMORY = 0.15  # Seconds over which its velocity is averaged.
+
+# Places by a leader. A turn is in bearings, of which a quarter turn has 1.
+LEAD_TIME = 0.4  # Seconds in which it means to be at its place.
+PLACE_PACE = 0.4  # The least, for one that is not keeping up with a leader.
+ON_PLACE = 0.15  # Tiles.
+PLACE_PATIENCE = 0.8  # Seconds of getting no nearer, after which it gives a place up...
+MOST_TRIES = 3  # ...and how often it sets out for one while its leader stands.
+LEAST_BAND = 0.1  # Tiles between the least distance and the most.
+BACK_OFF = 0.75  # Tiles past the least, to which it backs off.
+BACK_OFF_TURNS = 6  # That it tries to each side, up to a quarter turn.
+RING_SHARE = 0.8  # Of its range: the radius of a ring...
+TIGHT_RING = 0.6  # ...and the share of that where a wall is in the way.
+RING_REACH = 4.0  # Tiles beyond its range from which it has a side.
+OFF_SIDE = 0.3  # Radians from its side at which one at rest moves round.
+WIDEST_CHORD = 0.6  # The turn round a ring that it cuts across.
+
+# Steering
+HORIZON = 4096.0  # Tiles ahead that it makes for.
+AT_REST = 1e-9  # The length of a direction that means none.
+
+# Rests
+MOST_LATENESS = 0.25  # Seconds that the next one makes up.

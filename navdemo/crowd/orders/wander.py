@@ -1,24 +1,30 @@
-"""Stroll between random places near where the order was order."""
+"""Stroll between random places near where the order was given."""
 
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.advance import Ending, ending_of
-from navdemo.crowd.orders.target import Order, Ordered, emit, is_new
+from navdemo.crowd.orders.rests import checked_pause, keep_time, takes_rest
+from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
 
 RELATION = Relation.NEAR
 REFERS_TO = None
+GUIDES = False
 
 
-def order(distance: float) -> Order:
-    return Order(__name__, RELATION, distance=_checks.number(distance, "distance", least=0))
+def order(distance: float, pause: float | tuple[float, float]) -> Order:
+    distance = _checks.number(distance, "distance", least=0)
+    return Order(__name__, RELATION, distance=distance, pause=checked_pause(pause))
 
 
 @kernel
-def update(agents: Agents[Ordered], slots: Ints) -> None:
+def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     for slot in slots:
         agent = agents[slot]
+        keep_time(agent, moment)
         is_shut_in = agent.path.last - agent.path.first <= 1 and not agent.validity.opened
-        if is_new(agent) or (ending_of(agent) == Ending.ARRIVAL and not is_shut_in):
+        is_shut_in &= not agent.target.rests
+        has_arrived = ending_of(agent) == Ending.ARRIVAL and not is_shut_in
+        if is_new(agent) or (has_arrived and not takes_rest(agent, moment)):
             emit(agent, agent.order.point, False)
             agent.target.goes_on = True

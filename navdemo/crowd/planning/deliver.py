@@ -10,9 +10,8 @@ from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
 from navdemo.crowd.following.ranges import has_range, has_sight
 from navdemo.crowd.following.tuning import ON_POINT
-from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning.pool import take_block
-from navdemo.crowd.planning.records import FOUND, PARTIAL, START_BLOCKED
+from navdemo.crowd.planning.records import PARTIAL, START_BLOCKED
 from navdemo.crowd.planning.requests import Planned, is_stale, is_void
 from navdemo.grid.moves import ONE_FREE
 from navdemo.grid.walls.slide import clear_of_walls, off_edge
@@ -20,7 +19,7 @@ from navdemo.navigation.request_table import Answers
 
 
 @subkernel
-def _put(nodes: Table[PathNode], index: int, node: int, onward: int, added: bool) -> int:
+def put_node(nodes: Table[PathNode], index: int, node: int, onward: int, added: bool) -> int:
     nodes[index].node = node
     nodes[index].onward = onward
     nodes[index].added = added
@@ -40,12 +39,12 @@ def _copy_nodes(agent: Planned, answer: Ints) -> None:
         onward = way_between(moves, node, next_node)
         if onward == CLOSED and not path.broken_at:  # The map changed under the search.
             path.broken_at = index
-        index = _put(nodes, index, node, WALK if onward == CUTS_CORNER else onward, False)
+        index = put_node(nodes, index, node, WALK if onward == CUTS_CORNER else onward, False)
         if onward == CUTS_CORNER:
             rise = moves.stride if next_node > node else -moves.stride
             beside = node + rise if moves.cost[node + rise] < math.inf else next_node - rise
-            index = _put(nodes, index, beside, WALK, True)
-    path.last = _put(nodes, index, answer[len(answer) - 1], WALK, True) - 1
+            index = put_node(nodes, index, beside, WALK, True)
+    path.last = put_node(nodes, index, answer[len(answer) - 1], WALK, True) - 1
     for i in range(path.last - 1, path.first - 1, -1):
         if nodes[i].onward == WALK and moves.cost[nodes[i].node] == moves.cost[nodes[i + 1].node]:
             nodes[i].run = min(nodes[i + 1].run + 1, LONGEST_SEGMENT)
@@ -108,30 +107,6 @@ def _cannot_reach_start(agent: Planned, node: int) -> bool:
     here = agent.body.position
     is_own = here == agent.request.origin and node == node_under(agent.profile, here)
     return is_own and not agent.validity.escape and has_dropped_from(agent.profile, here, node)
-
-
-@kernel
-def deliver_straight(agents: Agents[Planned], slots: Ints, free: Ints) -> None:
-    """Give those who are newly guided a path that is only their goal."""
-    for slot in slots:
-        path = agents[slot].path
-        target = agents[slot].target
-        nodes = agents.profile.nodes
-        if target.guidance == Guidance.STRAIGHT and not (path.straight and path.target == target.serial):
-            path.serial += 1
-            path.target = target.serial
-            path.version = agents.profile.increases.version
-            path.outcome = FOUND
-            path.cost = 0.0
-            path.broken_at = 0
-            path.straight = True
-            path.world_goal = target.world
-            path.goal = target.point
-            path.end = target.point
-            path.final = True
-            path.first, path.power = take_block(free, path.first, path.power, 2)
-            node = node_of(agents.profile, target.world)
-            path.last = _put(nodes, _put(nodes, path.first, node, WALK, False), node, WALK, True) - 1
 
 
 @kernel

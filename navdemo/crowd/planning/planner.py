@@ -12,10 +12,12 @@ from navdemo.crowd.agents.tuning import QUERY_SHARE
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning import requests, tuning
-from navdemo.crowd.planning.deliver import deliver, deliver_straight
+from navdemo.crowd.planning.deliver import deliver
+from navdemo.crowd.planning.lines import deliver_lines
 from navdemo.crowd.planning.point_choice import PointChooser
 from navdemo.crowd.planning.pool import Pool
 from navdemo.crowd.planning.queries import QueryMaker, nearby_requests
+from navdemo.crowd.planning.records import RequestState
 from navdemo.crowd.planning.requests import Form, Planned
 from navdemo.grid.pages import untouched_zeros
 from navdemo.navigation.path_queue import Answers, Asked, Purpose
@@ -67,9 +69,18 @@ class Planner:
         )
         population.visit(group, answers.keys)
 
-    def give_straight_paths(self, group: ProfileGroup) -> None:
-        self.pool.reserve(0)
-        deliver_straight(self._population.rows(Planned, group), group.listed, self.pool.free_blocks)
+    def give_lines(self, group: ProfileGroup) -> None:
+        self.pool.reserve(tuning.LINE_NODES * len(group.listed) * group.gait.tile_by_tile)
+        deliver_lines(self._population.rows(Planned, group), group.listed, self.pool.free_blocks)
+
+    def look_again(self) -> None:
+        """What is opaque has changed, so those who seek sight of a point may find it elsewhere."""
+        agents = self._population.agents
+        slots = self._population.slots
+        is_seeking = agents.target["needs_sight"][slots] & (
+            agents.request["state"][slots] > RequestState.PENDING
+        )
+        self._ask_again(slots[is_seeking].tolist(), self._population.clock)
 
     def dismiss(self, slots: Ints) -> None:
         self._population.queue.withdraw(slots)

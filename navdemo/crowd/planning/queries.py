@@ -10,13 +10,21 @@ from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel
 from navdemo._kernel.vectors import Vector, norm, pair
 from navdemo.crowd.agents.profile_data import ProfileData, node_of, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
-from navdemo.crowd.following.tuning import SIGHT_RANGE
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning.requests import Planned, list_points_met
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
-from navdemo.grid.walls.sight import depth_in_wall, sees
-from navdemo.grid.walls.sweep import lattice_reach
+from navdemo.grid.walls.shadows import (
+    DARK,
+    LIT,
+    UNSURE,
+    Shadows,
+    box_round,
+    cast_shadows,
+    light_at,
+    new_shadows,
+)
+from navdemo.grid.walls.sight import NEAR_FACE, depth_in_wall, is_hidden, sees
 from navdemo.navigation import queries
 from navdemo.navigation.cells import goal_query
 from navdemo.search import prices
@@ -107,10 +115,10 @@ class QueryMaker:
         return rim[:count].tobytes()
 
     def _in_sight(self, world: Vector, radius: float) -> bytes:
-        radius = min(radius, SIGHT_RANGE)
-        nodes = np.empty(int(2 * radius + 4) ** 2 * 3, np.int32)
-        count, tested = _list_in_sight(self.agents.profile, pair(world), radius, nodes)
-        self.work += prices.CROWD_SIGHT_NS * tested
+        nodes = np.empty(min(int(2 * radius + 4) ** 2 * 3, self.geometry.node_count), np.int32)
+        shadows = new_shadows(self.geometry.plane, radius)
+        count, tested, rays = _list_in_sight(self.agents.profile, shadows, pair(world), radius, nodes)
+        self.work += prices.CROWD_RIM_NODE_NS * tested + prices.CROWD_SIGHT_NS * rays
         return nodes[:count].tobytes()
 
     def _any_of(self, slot: int, radius: float) -> bytes:
@@ -175,23 +183,33 @@ def _list_goals(
 
 
 @kernel
-def _list_in_sight(profile: ProfileData, world: Point, radius: float, goals: Ints) -> tuple[int, int]:
-    """The open nodes within a radius of a point that see it. Returns how many, of how many."""
+def _list_in_sight(
+    profile: ProfileData, shadows: Shadows, world: Point, radius: float, goals: Ints
+) -> tuple[int, int, int]:
+    """The open nodes within a radius of a point that see it. Returns how many, of how many, and the rays."""
     plane = profile.ground.plane
     point = to_ground(profile, complex(*world))
-    count = 0
-    tested = 0
-    u, v = lattice_of(plane, point.real, point.imag)
-    reach_u, reach_v = lattice_reach(plane, radius + 1)
+    count = rays = 0
     depth = depth_in_wall(profile.sight, point)
-    for row in range(int(max(v - reach_v, 0)), int(min(max(v + reach_v + 1, 0), plane.rows))):
-        for column in range(int(max(u - reach_u, 0)), int(min(max(u + reach_u + 1, 0), plane.stride))):
-            node = row * plane.stride + column
-            if profile.moves.cost[node] < math.inf and norm(stand_at(profile, node) - point) <= radius:
+    # Shadows cannot tell which faces of its own building it is seen through.
+    near = NEAR_FACE * depth + 2 * max(plane.cell_width, plane.cell_height) if depth else 0.0
+    cast_shadows(shadows, profile.sight, point, radius, near)
+    left, top, right, bottom = box_round(plane, point, radius + 1)
+    for row in range(top, bottom):
+        for node in range(row * plane.stride + left, row * plane.stride + right):
+            eye = stand_at(profile, node)
+            distance = norm(eye - point)
+            if profile.moves.cost[node] == math.inf or distance > radius or is_hidden(profile.sight, eye):
+                continue
+            light = light_at(shadows, eye - point)
+            if light == UNSURE or (light == LIT and depth):
+                eye = point + (eye - point) * (near / distance) if light == LIT and distance > near else eye
+                light = LIT if sees(profile.sight, eye, point, depth) else DARK
+                rays += 1
+            if light == LIT:
                 goals[count] = node
-                tested += 1
-                count += sees(profile.sight, stand_at(profile, node), point, depth)
-    return count, tested
+                count += 1
+    return count, (right - left) * (bottom - top), rays
 
 
 @kernel

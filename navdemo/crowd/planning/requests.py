@@ -33,6 +33,7 @@ class Replan(enum.IntEnum):
     # These leave it a path that is still valid.
     PATH_DEARER = 7
     MAP_OPENED = 8
+    TARGET_DRIFTED = 9
 
 
 class Form(enum.IntEnum):
@@ -77,8 +78,11 @@ def should_replan(agent: Planned) -> Replan:
     leeway = max(min(target.radius / 2, 1.0), TARGET_DRIFT * max(distance, 1.0))
     if target.moving and norm(target.point - agent.path.goal) > leeway:
         return Replan.TARGET_MOVED
-    if is_pending or not (validity.opened or validity.urgency != INTACT):
+    if is_pending:
         return Replan.NO
+    if not (validity.opened or validity.urgency != INTACT):
+        has_drifted = target.moving and norm(target.point - agent.path.goal) > tuning.STALE_GOAL
+        return Replan.TARGET_DRIFTED if has_drifted and intent.routed else Replan.NO
     return Replan.MAP_OPENED if validity.urgency == INTACT else Replan.PATH_DEARER
 
 

@@ -58,3 +58,11 @@ QUEUE_SIGHT = 16  # Nodes before a link from which an agent counts as in its que
 REJOIN_NODES = 8  # ...and after it, by which another way must be back on its path.
 WORTH_A_CHANGE = 0.5  # Seconds that another link must save.
 LINK_SEARCH_NODES = 3000  # Where a search for the way to one, or from it, gives up.
+
+# Following from afar
+STALE_GOAL = 2.0  # Tiles from its leader at which a route's end is renewed, if the budget has room.
+
+# Lines from cell to cell
+LINE_NODES = 24  # That are laid at once.
+LEAST_GAIN = 0.3  # The share of a step that must be towards the line's end.
+OFF_LINE = 0.75  # Cells from the line that count as leaving it.

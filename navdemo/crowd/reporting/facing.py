@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._kernel import Floats, subkernel
-from navdemo._kernel.vectors import Vector, dot, norm
+from navdemo._kernel.vectors import Vector, dot, norm, turn_of
 from navdemo.crowd.reporting import tuning
 from navdemo.grid.geometry import Geometry
 
@@ -19,21 +19,13 @@ class Facings(NamedTuple):
 
 
 def new_facings(count: int, geometry: Geometry) -> Facings:
-    def turned(angle: float) -> complex:
-        """By the series, because `cos` and `sin` differ between platforms."""
-        total = term = 1 + 0j
-        for power in range(1, 40):
-            term *= 1j * angle / power
-            total += term
-        return total
-
     half = math.pi / count
-    directions = np.array([turned(2 * half * index) for index in range(count)]).view(np.float64).round(12)
+    directions = np.array([turn_of(2 * half * index) for index in range(count)]).view(np.float64).round(12)
     across, down = (norm(complex(*geometry.ground_offsets(*axis))) for axis in ((1.0, 0.0), (0.0, 1.0)))
     # With four, the ways along isometric tiles would fall on the borders between them.
     stretch = down / across if count > 4 else 1.0
     wide, narrow = (
-        turned(half + min(slack, half / 2)).real for slack in (tuning.FACING_SLACK, tuning.STEADY_SLACK)
+        turn_of(half + min(slack, half / 2)).real for slack in (tuning.FACING_SLACK, tuning.STEADY_SLACK)
     )
     return Facings(directions, wide, narrow, stretch)
 

@@ -4,7 +4,7 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
-from navdemo.crowd.agents.profile_data import to_world, world_offset
+from navdemo.crowd.agents.profile_data import to_world
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown, Status
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
@@ -14,6 +14,7 @@ from navdemo.crowd.following.records import Follower, Trip
 from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIME, STOPPED
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
+from navdemo.grid.plane import world_offset
 
 
 class Reported(Follower):
@@ -42,7 +43,9 @@ def status_of(agent: Reported) -> Status:
         return Status.MOVING if is_moving_up else Status.BLOCKED
     if ending_of(agent) == Ending.FAILURE:
         return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH
-    return _pace_of(agent) if agent.intent.walking else Status.WAITING
+    if agent.intent.walking:
+        return _pace_of(agent)
+    return Status.BLOCKED if agent.intent.conduct else Status.WAITING
 
 
 @subkernel
@@ -93,15 +96,21 @@ def _report_heading(agent: Reported, facings: Facings, clock: float) -> None:
     result = agent.result
     shown = agent.shown
     body = agent.body
-    heading = world_offset(agent.profile, body.heading)
+    on_ground = body.look if body.look else body.heading
+    heading = world_offset(agent.profile.ground.plane, on_ground)
     shown.heading = unit(heading) if heading else shown.heading
-    if clock >= result.may_turn_at or body.heading == agent.intent.gaze:
-        is_steady = body.heading == result.heading
-        facing = facing_of(facings, shown.facing, heading, is_steady and body.velocity != 0)
+    is_bidden = (
+        body.heading == agent.intent.gaze or body.look != 0 or body.driven != 0 or agent.intent.conduct != 0
+    )
+    if clock >= result.may_turn_at or is_bidden:
+        is_steady = on_ground == result.heading
+        facing = facing_of(
+            facings, shown.facing, heading, is_steady and (body.velocity != 0 or body.look != 0)
+        )
         look_again = 0.0 if is_steady else clock + 1e-9
         result.may_turn_at = clock + tuning.FACING_TIME if facing != shown.facing else look_again
         shown.facing = facing
-    result.heading = body.heading
+    result.heading = on_ground
 
 
 @subkernel
@@ -109,6 +118,8 @@ def _velocity_of(agent: Reported) -> Vector:
     if is_on_link(agent):
         is_gliding = agent.profile.moves_bodies and agent.intent.speed > 0
         return (agent.body.position - agent.crossing.start) * (is_gliding / agent.crossing.duration)
+    if agent.body.driven and agent.profile.moves_bodies:  # Physics would apply it, and never stop.
+        return 1.0 * agent.body.driven
     return 0j if agent.intent.halted and not agent.traits.is_vehicle else 1.0 * agent.body.velocity
 
 
@@ -123,10 +134,10 @@ def _report_body(agent: Reported, facings: Facings, frame: int, clock: float) ->
         return
     if agent.body.heading != result.heading or result.may_turn_at > 0 or intent.planned_in == frame:
         _report_heading(agent, facings, clock)
-    shown.velocity = world_offset(agent.profile, _velocity_of(agent))
+    shown.velocity = world_offset(agent.profile.ground.plane, _velocity_of(agent))
     has_ended = shown.status == Status.ARRIVED or shown.status == Status.STOPPED_SHORT
     tiles = remaining_of(agent) if intent.routed else 0.0 if has_ended else math.inf
-    shown.remaining = tiles * agent.profile.tile
+    shown.remaining = math.inf if agent.order.relation == Relation.ALONG else tiles * agent.profile.tile
 
 
 @kernel

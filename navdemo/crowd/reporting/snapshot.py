@@ -7,7 +7,7 @@ import numpy as np
 from navdemo._kernel import Floats, kernel
 from navdemo._kernel.vectors import NOWHERE, norm
 from navdemo.crowd.agents.profile_data import PathNode, to_world
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.corridor import point_of, waypoint_of
 from navdemo.crowd.following.pulling import next_corner
 from navdemo.crowd.following.records import Routed
@@ -45,13 +45,17 @@ def snapshot_of(agents: Agents[Traced], slot: int, ordered: int) -> PathSnapshot
     path = agents.path[slot]
     target = agents.target[slot]
     is_current = target["ordered"] == ordered and path["target"] == target["serial"]
-    if (is_current or agents.intent[slot]["walking"]) and not path["straight"]:
+    if (is_current or agents.intent[slot]["walking"]) and not (
+        path["straight"] or agents.intent[slot]["conduct"]
+    ):
         nodes = agents.profile.nodes[path["first"] : path["last"]].tobytes()
         return PathSnapshot(int(path["outcome"]), float(path["cost"]), nodes, agents.profile.inset)
     return None
 
 
 def waypoints_of(agents: Agents[Traced], slot: int) -> Floats:
+    if agents.target[slot]["relation"] == Relation.ALONG:
+        return np.empty((0, 2))
     points = np.empty(
         2 * max(agents.path[slot]["last"] - agents.path[slot]["first"] + 1, 0) + 2 * MOST_WAYPOINTS
     )

@@ -31,6 +31,8 @@ from navdemo.saves.schema import Table, require
 Interned = dict[type, dict[Any, int]]
 
 _IN_INBOX = [name for name in schema.AGENTS if name in (Inbox.dtype.names or ())]
+_AS_STORED = "distance", "min_distance", "closest", "in_sight", "claims", "loop", "surround"  # Of an order...
+_PAIRS = "offset", "pause"  # ...like these, which are stored as complex numbers.
 _IN_SHOWN = [name for name in schema.AGENTS if name in (Shown.dtype.names or ())]
 
 
@@ -64,7 +66,7 @@ def order_columns(handles: list[Handle], interned: Interned, point_lists: dict[b
     return table | {
         "kind": list(map(orders.KIND_NUMBERS.__getitem__, table["kind"])),
         "point": [NOWHERE if point is None else complex(*point) for point in table["point"]],
-        "offset": list(itertools.starmap(complex, table["offset"])),
+        **{name: list(itertools.starmap(complex, table[name])) for name in _PAIRS},
         "points": [point_lists.setdefault(each, len(point_lists)) if each else 0 for each in table["points"]],
         "leader": [leader or 0 for leader in table["leader"]],
         "formation": indices_in(interned[Formation], table["formation"]),
@@ -122,8 +124,9 @@ class SavedAgents:
         self._check_places(saved_map)
 
     def followed(self) -> list[int]:
-        """The entities that any order follows, living or not."""
-        return sorted(set(self._orders["leader"][self._refer_to("leader")].tolist()))
+        """The entities that any order follows or any agent looks at, living or not."""
+        watched = set(self.table["look_entity"].tolist()) - {0}
+        return sorted({*self._orders["leader"][self._refer_to("leader")].tolist(), *watched})
 
     def point_counts(self) -> Ints:
         """Of each agent's present order."""
@@ -142,7 +145,7 @@ class SavedAgents:
             shown[name] = vectors(*geometry.world_offsets(shown[name].real, shown[name].imag).T)
         shown["heading"] = _units(np.where(shown["heading"], shown["heading"], 1))
         shown["remaining"] *= geometry.tile
-        for name in "distance", "offset", "closest", "in_sight", "claims":
+        for name in *_AS_STORED, *_PAIRS:
             inboxes[name] = self._orders[name][present]
         inboxes["kind"] = self._orders["kind"][present]
         inboxes["relation"] = self._relations()[present]
@@ -164,8 +167,8 @@ class SavedAgents:
             values[is_used] = list(map(look_up, columns[name][is_used].tolist()))
             return values.tolist()  # type: ignore[no-any-return]
 
-        fields = {name: columns[name].tolist() for name in ("distance", "closest", "in_sight", "claims")}
-        fields["offset"] = list(map(pair, columns["offset"].tolist()))
+        fields = {name: columns[name].tolist() for name in _AS_STORED}
+        fields |= {name: list(map(pair, columns[name].tolist())) for name in _PAIRS}
         fields["kind"] = [orders.KINDS[kind].__name__ for kind in kinds.tolist()]
         fields["relation"] = self._relations()
         fields["point"] = [None if cmath.isnan(point) else pair(point) for point in columns["point"].tolist()]
@@ -204,7 +207,6 @@ class SavedAgents:
     def _check_orders(self) -> None:
         columns = self._orders
         table = self.table
-        self._orders["kind"]
         for points in self._point_lists:
             require(len(schema.array_of(points, "<c16", schema.WORLD, "points")), "an order with no points")
         require(
@@ -215,6 +217,7 @@ class SavedAgents:
             (columns["formation"][self._refer_to("formation")] < len(self.formations)).all(),
             "a group with no formation",
         )
+        require((columns["pause"].real <= columns["pause"].imag).all(), "a pause that ends before it begins")
         require((table["leg"] < np.maximum(self.point_counts(), 1)).all(), "a patrol past its last point")
         require(not np.isnan(table["goal"][table["finished"]]).any(), "an arrival at no goal")
         require(

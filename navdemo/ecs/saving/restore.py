@@ -73,7 +73,9 @@ def restore(
     if grid is not None:
         switches = saved_map.write_to(grid)
         move_system(state.navigation, grid)
+        has_seen_opacity = state.opacity_seen == state.layers.opacity().version
         state.layers = layers_of(grid)
+        state.opacity_seen = state.layers.opacity().version if has_seen_opacity else -1
     state.passages.entered = {
         each: handle for each, handle in switches.items() if not isinstance(handle, Obstacle)
     }
@@ -200,6 +202,10 @@ def _populate(
         make_ready_to_join(binding.state, front, entities, handles)
         slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, front)
         _resume_motion(binding.state, saved, saved_map, slots)
+    for row in np.flatnonzero(saved.table["look_entity"]).tolist():
+        handles[row].front.inbox["look_entity"][handles[row].slot] = every[
+            saved.table["look_entity"].item(row)
+        ]
     _resume_passages(binding.state, saved, slots)
     binding.state.regroup()
     binding.state.renew_views()

@@ -107,7 +107,8 @@ def _durable_part(
     removed = [
         state.passages.entered[each] for each in sorted(places) if not layers_of(grid).find_switch(each)
     ]
-    leaders = list(filter(esper.entity_exists, sorted(set(orders["leader"]) - agents.keys())))
+    named = {*orders["leader"], *table["look_entity"].tolist()}
+    leaders = list(filter(esper.entity_exists, sorted(named - agents.keys())))
     looks = state.detours.sees_jams, len(state.facings.directions) // 2
     return schema.Save(
         map_of(grid, removed),

@@ -53,6 +53,14 @@ def nearest_room(
         reach = distance if distance < math.inf else 4 * reach
 
 
+def window_along(layers: Layers, profile: Profile, start: Point, end: Point) -> Ground:
+    """All that a ray between two world points can touch."""
+    lefts, tops, rights, bottoms = zip(
+        *(_box_round(layers.geometry.plane, each, 0.0, 3) for each in (start, end)), strict=True
+    )
+    return layers.window(profile, range(min(lefts), max(rights)), range(min(tops), max(bottoms)))
+
+
 def _window(layers: Layers, profile: Profile | None, point: Point, reach: float) -> Ground:
     """All that a body can touch within `reach` of a point."""
     profile = checked_profile(profile)

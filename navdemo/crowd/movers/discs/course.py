@@ -6,7 +6,7 @@ from navdemo._kernel.vectors import norm, unit
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import makes_for_link, remaining_of
 from navdemo.crowd.following.links import is_on_link
-from navdemo.crowd.following.records import Footing, Trip
+from navdemo.crowd.following.records import Conduct, Footing, Trip
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.boundary import room_of
 from navdemo.crowd.movers.discs.gliding.dodge import wish_of
@@ -42,7 +42,7 @@ def aim(agent: Avoider) -> None:
     steering = agent.steering
     glide = agent.glide
     ahead = intent.steer_target - agent.body.position
-    walks_on = intent.walking and not gives_way(agent)
+    walks_on = intent.walking and not gives_way(agent) and intent.speed > 0
     if walks_on:
         ahead *= steering.bearing + 1
         steering.direction = unit(ahead)
@@ -58,7 +58,7 @@ def aim(agent: Avoider) -> None:
     glide.patience = clamp(1 - 2 * intent.progress, 0.0, 1.0) * tuning.PATIENCE * intent.walking
     glide.must_stop = walks_on and not (agent.destination.is_in_motion or agent.traits.is_vehicle)
     glide.is_chasing = agent.destination.is_in_motion
-    glide.dodges = walks_on and intent.speed > 0 and not agent.boundary.narrow
+    glide.dodges = walks_on and intent.speed > 0 and not (agent.boundary.narrow or intent.conduct)
     is_in_crowd = agent.surroundings.jostled and agent.surroundings.walkers > 0 and not steering.orbit
     glide.crawls = walks_on and is_in_crowd and not agent.traits.is_vehicle
 
@@ -76,11 +76,12 @@ def show(agent: Avoider) -> None:
     presence.look_in *= presence.awake
     presence.position = agent.body.position
     presence.velocity = agent.body.velocity * (agent.destination.is_in_motion or not intent.halted)
+    presence.velocity += agent.body.driven
     presence.direction = steering.direction
     presence.radius = agent.traits.radius
     presence.speed = intent.speed
     mass = agent.traits.mass * (1.0 if intent.walking else tuning.RESTING_MASS)
-    presence.mass = IMMOVABLE if is_fixed else mass
+    presence.mass = IMMOVABLE if is_fixed or intent.conduct == Conduct.ON_RAILS else mass
     presence.party = agent.destination.party
     presence.walking = intent.walking and intent.speed > 0
     presence.gives_way = gives_way(agent)
@@ -92,7 +93,7 @@ def show(agent: Avoider) -> None:
     presence.has_stopped = intent.state >= Trip.ARRIVED and not (intent.walking or presence.is_absent)
     presence.is_guided = intent.is_guided
     presence.is_vehicle = agent.traits.is_vehicle
-    presence.is_driven = intent.speed == 0 and steering.direction != 0
+    presence.is_driven = (intent.speed == 0 or intent.conduct != Conduct.FREE) and steering.direction != 0
     agent.signal.priority = steering.priority if _is_current(agent) else NO_PRIORITY
     agent.signal.priority_left = steering.priority_left
     agent.signal.swing = steering.swing

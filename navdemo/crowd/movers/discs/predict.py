@@ -14,6 +14,7 @@ from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.corridor import SQUEEZE, makes_for_link
 from navdemo.crowd.following.links import is_on_link
+from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.boundary import find_boundary
 from navdemo.crowd.movers.discs.course import aim, avoidance_of, gives_way, hold_of
@@ -79,7 +80,9 @@ def _choose_gait(agent: Avoider) -> bool:
     glide = agent.glide
     is_chasing = agent.destination.is_in_motion and agent.intent.walking
     is_stuck = agent.intent.walking and agent.intent.stuck_time > tuning.SQUEEZE_TIME
-    if is_stuck and not (
+    if agent.intent.conduct:  # Nothing eases its step, but the guard may turn it or cut it short.
+        glide.is_gliding = agent.intent.conduct == Conduct.STEERED
+    elif is_stuck and not (
         agent.surroundings.contacts or glide.is_pressed
     ):  # Dear ground is a wall only to a glider.
         glide.is_gliding = False
@@ -116,7 +119,8 @@ def _attend(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: float) 
     if agent.profile.has_links:
         steering.landing = landing_of(grid, agents, slot, dt)
     is_docking = glide.must_stop and intent.to_corner <= agent.traits.radius and makes_for_link(agent)
-    integrate(agent, avoidance_of(agent, glide.is_gliding and agent.presence.movable and not is_docking), dt)
+    swerves = glide.is_gliding and agent.presence.movable and not (is_docking or intent.conduct)
+    integrate(agent, avoidance_of(agent, swerves), dt)
     predicted.on_segment |= is_on_line and not predicted.reached
     glide.is_free = predicted.swerves
     glide.is_guarded = agent.presence.movable and not (predicted.jumped or predicted.squeezing)

@@ -40,7 +40,7 @@ class Presence(Record):
     is_guided: bool
     is_vehicle: bool
     has_jumped: bool  # Since it last looked, so its neighbours do not know that it is there.
-    is_driven: bool  # The game moves it, in its `direction`.
+    is_driven: bool  # The game moves or steers it, in its `direction`.
 
 
 class Neighbours(Record):

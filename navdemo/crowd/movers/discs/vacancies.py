@@ -222,7 +222,12 @@ def find_vacancies(bins: Bins, agents: Agents[Avoider], slots: Ints, turn: int, 
         standing = agent.standing
         if charts == tuning.MOST_CHARTS:
             return count
-        if agent.presence.walking and agent.glide.stuck_time > 0 and _is_shut_out(agent):
+        if (
+            agent.presence.walking
+            and agent.glide.stuck_time > 0
+            and not agent.intent.conduct
+            and _is_shut_out(agent)
+        ):
             charts += 1
             standing.settles = _vacancy_for(bins, agents, slot, scratch) == 0
         elif agent.presence.has_stopped and _is_kept_off(agent) and _may_try(agent):

@@ -52,7 +52,9 @@ def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
     """Whether `other` will not make way for this agent."""
     traits = agents[other].traits
     is_fixed = traits.speed == 0 or traits.mass == IMMOVABLE or agents[other].intent.footing == Footing.HELD
-    return bool(is_fixed or are_opposed(agents[slot].traits.team, traits.team))
+    return bool(
+        is_fixed or agents[other].intent.conduct or are_opposed(agents[slot].traits.team, traits.team)
+    )
 
 
 @subkernel

@@ -8,7 +8,7 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.records import Agents
-from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY, SLOWER
+from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY, SLOWER, UNYIELDING
 from navdemo.crowd.following.records import RightOfWay
 from navdemo.crowd.movers.passages import NO_NODE
 from navdemo.crowd.movers.tiles import tuning
@@ -225,7 +225,9 @@ def _priority_of(agents: Agents[TileWalker], slot: int) -> tuple[float, int]:
     is_leaving = tile.in_passage and tile.path != 0 and not gives_way(tile)
     if keeps_file(agents[slot]) and not is_leaving:  # From the front, so that a whole file sets off at once.
         return _LAST + norm(agents[slot].destination.centre - tile.position), agents[slot].traits.number
-    return tile.since - PASSAGE_PRIORITY * is_leaving, agents[slot].traits.number
+    return tile.since - PASSAGE_PRIORITY * is_leaving - UNYIELDING * agents[slot].intent.conduct, agents[
+        slot
+    ].traits.number
 
 
 @subkernel

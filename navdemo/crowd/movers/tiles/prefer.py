@@ -42,7 +42,7 @@ def _rank_steps(agent: TileWalker) -> None:
     next_node = ahead(agent, 0)
     version = agent.profile.increases.version
     is_current = (tile.ranked, tile.next, tile.version) == (tile.node, next_node, version)
-    if is_current and not agent.traits.is_regrouped:
+    if is_current and not (agent.traits.is_regrouped or agent.intent.conduct):
         return
     tile.ranked = tile.node
     tile.version = version
@@ -58,7 +58,7 @@ def _rank_steps(agent: TileWalker) -> None:
         if (is_safe or node == next_node) and can_step(moves, tile.node, node):
             tile.allowed |= 1 << step
             is_beside = node == ahead(agent, 1) or can_step(moves, node, ahead(agent, 1))
-            is_onward = node == next_node or (is_beside and not keeps_file(agent))
+            is_onward = node == next_node or (is_beside and not (keeps_file(agent) or agent.intent.conduct))
             tile.onward |= (is_onward and moves.cost[node] <= moves.cost[next_node]) << step
     tile.in_passage = is_passage(moves, tile.node)
     tile.next = next_node
@@ -170,7 +170,7 @@ def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: flo
 def _chooses_to_swap(board: Board, agents: Agents[TileWalker], slot: int, holder: int) -> bool:
     """If backing out keeps failing, as when two do it at once, it pushes for a while instead."""
     agent = agents[slot]
-    if agent.tile.takes_link or moves_up(agent, agents[holder]):
+    if agent.tile.takes_link or agent.intent.conduct or moves_up(agent, agents[holder]):
         return False
     is_pushing = int(agent.intent.futile_time / tuning.SWAP_PATIENCE) % 2 == 1
     return not is_pushing and must_swap(board, agents, slot, agents[holder])
@@ -212,7 +212,7 @@ def prefer(
             most -= _move_up(board, agents, slot, clock)
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
         wants = wants and (tile.path != 0 or clock >= tile.pushed_at + RETURN_TIME + 1 / agent.intent.speed)
-        if wants and most > 0:
+        if wants and most > 0 and not agent.intent.conduct:
             most -= _find_way_on(board, agents, slot, clock)
         is_rested = tile.position == agent.body.position or agent.destination.moving
         is_moved_up = tile.node != tile.home and is_rested and would_do(agent, tile.position)
@@ -224,7 +224,12 @@ def prefer(
         is_met = holder != NOBODY and is_standing(agents[holder].tile) and not is_firm(agents, slot, holder)
         tile.swaps = is_met and _chooses_to_swap(board, agents, slot, holder)
         wants = wants and not tile.settles and tile.next != NO_NODE
-        if wants and (tile.in_passage or tile.swaps or not meets_oncoming(board, agents, agent)):
+        if wants and (
+            tile.in_passage
+            or tile.swaps
+            or agent.intent.conduct != 0
+            or not meets_oncoming(board, agents, agent)
+        ):
             board.deciders[count] = slot
             count += 1
     return count, most

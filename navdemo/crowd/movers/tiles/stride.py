@@ -123,7 +123,7 @@ def _motion_of(agent: TileWalker) -> Motion:
         reached,
         tile.time,
         on_segment=True,
-        may_stop=is_standing_on_way and agent.intent.looks_far,
+        may_stop=False,
         has_settled=is_on_way and tile.settles,
         has_escaped=agent.intent.footing == Footing.ESCAPING and held_node(agent) != NO_NODE,
         rejoins=rejoins,

@@ -44,12 +44,15 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         if made_good < tuning.UNCHECKED * speed and not agent.surroundings.contacts:
             # A share of its top speed: one of its present speed would compound with the frame rate.
             body.velocity = body.heading * min(speed, max(intent.speed, speed) * made_good / speed)
+    elif intent.conduct and body.velocity and not (agent.traits.is_vehicle or agent.profile.tile_by_tile):
+        body.heading = unit(body.velocity * 1.0)  # It faces the way that it means to go, whatever stops it.
+        body.velocity = body.velocity if predicted.reached else body.step * (1 / dt)
     elif is_deflected and not agent.traits.is_vehicle:
         body.velocity = body.step * (1 / dt)
         turn_with_swerve(body, intent.speed, dt)
     elif body.velocity:
         body.heading = body.velocity * (1 / intent.speed)
-    elif intent.gaze and not intent.walking:
+    elif intent.gaze and not (intent.walking and intent.speed > 0):
         turn_body(agent, intent.gaze, dt)
     if len(agent.profile.zones) and (is_deflected or predicted.heading) and not predicted.jumped:
         share = share_before_second_change(agent, predicted.start, body.step)
@@ -77,7 +80,7 @@ def motion_of(
         predicted.reached,
         float(predicted.time_left),
         on_segment=predicted.on_segment or predicted.squeezing,
-        may_stop=seeks_room or agent.intent.looks_far,
+        may_stop=seeks_room,
         has_settled=has_settled,
         has_escaped=predicted.escaped,
         rejoins=0,

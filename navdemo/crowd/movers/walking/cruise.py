@@ -13,11 +13,7 @@ def only_walks(agent: Walking) -> bool:
     intent = agent.intent
     is_plain = profile.moves_bodies and not (len(profile.zones) or len(profile.speeds.factors))
     is_special = (
-        intent.disturbed
-        | agent.traits.is_vehicle
-        | intent.looks_far
-        | intent.squeezing
-        | (intent.footing == Footing.ESCAPING)
+        intent.disturbed | agent.traits.is_vehicle | intent.squeezing | (intent.footing == Footing.ESCAPING)
     )
     is_closing = intent.corner == agent.corridor.last and agent.destination.moving
     return bool(

@@ -18,7 +18,7 @@ from navdemo.crowd.following.corridor import (
     way_between,
 )
 from navdemo.crowd.following.links import enter, glide, has_permit, is_on_link, leave_queue, may_enter
-from navdemo.crowd.following.records import Footing
+from navdemo.crowd.following.records import Conduct, Footing
 from navdemo.crowd.following.tuning import ON_POINT, STALLED, STOPPED
 from navdemo.crowd.following.zones import has_changed_zones, share_before_second_change
 from navdemo.crowd.movers.walking import tuning
@@ -32,6 +32,7 @@ from navdemo.crowd.movers.walking.vehicle import (
     speed_limit,
 )
 from navdemo.grid.walls.slide import off_edge, slide
+from navdemo.grid.walls.slip import slip, stop_short
 from navdemo.grid.walls.sweep import crosses_edge, in_wall, may_cross_edge
 
 
@@ -176,7 +177,8 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
         predicted.velocity = 0j
         predicted.position = predicted.position if profile.moves_bodies or predicted.jumped else here
         return
-    keeps_to_line = intent.squeezing or profile.tile_by_tile  # It stops before it turns.
+    # It stops before it turns.
+    keeps_to_line = intent.squeezing or profile.tile_by_tile or intent.conduct == Conduct.ON_RAILS
     is_off_line = keeps_to_line and speed > 0 and norm(way - before) > STRAIGHT
     heading = before if is_off_line else heading_for(agent, before, speed, way, dt)
     bend = norm(way - heading)
@@ -280,9 +282,13 @@ def is_in_room(agent: Walking, room: Room, point: Vector, by: Vector) -> bool:
 
 @subkernel
 def slid(agent: Walking, room: Room, point: Vector, by: Vector) -> Vector:
-    """`slide`, without reading the map where `room` shows that no wall is near."""
+    """Where walls let a step end. It does not read the map where `room` shows that none is near."""
     if is_in_room(agent, room, point, by):
         return point + by
+    if agent.intent.conduct == Conduct.STEERED:
+        return slip(agent.profile.ground, point, by, agent.traits.clearance)
+    if agent.intent.conduct == Conduct.ON_RAILS:
+        return stop_short(agent.profile.ground, point, by, agent.traits.clearance)
     return slide(agent.profile.ground, point, by, agent.traits.clearance)
 
 

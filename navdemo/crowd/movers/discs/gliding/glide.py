@@ -102,7 +102,10 @@ def _wanted_step(agent: Avoider, planes: HalfPlanes, press: _Press, dt: float) -
     flight = agent.neighbours.sideways + planes.normals[WALLS] * (glide.top_speed * tuning.SCATTER)
     step = where(agent.neighbours.is_piled, flight + press.wish, velocity) * dt
     for i in range(WALLS, planes.size):
-        step += planes.normals[i] * max(planes.needs[i] - dot(step, planes.normals[i]), 0.0)
+        need = where(
+            is_eased | (planes.needs[i] > ROUNDING), planes.needs[i], -FAR
+        )  # Or a wedge would shake.
+        step += planes.normals[i] * max(need - dot(step, planes.normals[i]), 0.0)
         planes.rooms[i] += press.leeway
     return step
 

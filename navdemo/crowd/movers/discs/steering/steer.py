@@ -7,7 +7,7 @@ from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.bins import bin_at
 from navdemo.crowd.agents.filters import jitter_of
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
-from navdemo.crowd.agents.tuning import LONG_PATIENCE, PASSAGE_PRIORITY, TOUCHING
+from navdemo.crowd.agents.tuning import LONG_PATIENCE, PASSAGE_PRIORITY, TOUCHING, UNYIELDING
 from navdemo.crowd.following.records import RightOfWay, Trip
 from navdemo.crowd.following.tuning import RETURN_TIME, STALLED, STOPPED
 from navdemo.crowd.movers.discs import tuning
@@ -88,7 +88,7 @@ def _age_priority(agent: Avoider, dt: float) -> None:
         steering.circling = 0.0
         steering.orbit = 0
         steering.survey_in = tuning.SURVEY_EVERY * jitter_of(agent)  # So that agents take turns.
-    if steering.walking and not intent.walking:
+    if (steering.walking and not intent.walking) or intent.conduct:
         steering.yield_time = steering.bias = 0.0
     if intent.state == Trip.SHORT:  # If a way opens, it will meet another cluster.
         steering.circling = 0.0
@@ -110,7 +110,11 @@ def _age_priority(agent: Avoider, dt: float) -> None:
         steering.own_priority = steering.priority + 1
         steering.yield_time = 0.0
         steering.cornered = 0.0
-    own = steering.own_priority + PASSAGE_PRIORITY * narrow if intent.walking else NO_PRIORITY
+    own = (
+        steering.own_priority + PASSAGE_PRIORITY * narrow + UNYIELDING * intent.conduct
+        if intent.walking
+        else NO_PRIORITY
+    )
     has_lapsed = steering.priority_left <= 0 or steering.priority <= own or not intent.walking
     if steering.yield_time == 0 and has_lapsed:
         steering.priority = own
@@ -224,7 +228,9 @@ def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, age: flo
     _age_priority(agent, age)
     steering.survey_in = max(steering.survey_in - age, 0.0)
     straight = unit(intent.steer_target - agent.body.position) * intent.walking
-    direction = _choose_lane(grid, agents, agent, straight) if intent.walking else straight
+    direction = (
+        _choose_lane(grid, agents, agent, straight) if intent.walking and not intent.conduct else straight
+    )
     steering.bearing = direction * straight.conjugate() - 1 if direction != straight and straight else 0j
     direction = along_wall(agent.boundary, direction)
     surroundings.contacts = surroundings.walkers = 0
@@ -239,7 +245,7 @@ def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, age: flo
             surroundings.contacts += 1
             surroundings.walkers += other.presence.walking
             surroundings.jostled |= gap < TOUCHING + tuning.JOSTLE * me.radius
-            if gap <= tuning.CONTACT_DISTANCE and intent.speed > 0:
+            if gap <= tuning.CONTACT_DISTANCE and intent.speed > 0 and not intent.conduct:
                 _meet(grid, agent, other, i, direction, age, dt)
     surroundings.is_by_wall = agent.boundary.gap < tuning.BY_WALL
     surroundings.right_of_way = _right_of_way(steering)

@@ -1,0 +1,137 @@
+"""Where a follower would rather be: further from its leader, or at its own side of a ring round that."""
+
+import math
+
+import numpy as np
+
+from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
+from navdemo._kernel.vectors import (
+    NOWHERE,
+    WHOLE_TURN,
+    Vector,
+    along_bearing,
+    bearing_of,
+    dot,
+    least_turn,
+    norm,
+    unit,
+)
+from navdemo.crowd.agents.profile_data import dearest_from, node_under, stand_at
+from navdemo.crowd.agents.records import FIXED_LEADER, Agents
+from navdemo.crowd.following.ranges import is_in_view
+from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
+from navdemo.crowd.orders import tuning
+from navdemo.crowd.orders.target import Ordered
+from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge
+
+_KEYS = 4  # To sort by: a bearing, and then three that tell leaders apart.
+
+
+def spread(agents: Agents[Ordered]) -> None:
+    """Space the sides of each leader's followers evenly. They keep their order, so no two need to cross."""
+    slots = agents.order["surround"].nonzero()[0].astype(np.int32)
+    keys = np.empty(_KEYS * len(slots))
+    count = _list_near(agents, slots, keys)
+    rows = keys.reshape(-1, _KEYS)[:count]
+    order = np.lexsort(rows.T)
+    _give_sides(agents, slots[order], rows[order].ravel())
+
+
+@kernel
+def _list_near(agents: Agents[Ordered], slots: Ints, keys: Floats) -> int:
+    count = 0
+    for slot in slots:
+        agent = agents[slot]
+        order = agent.order
+        offset = agent.body.position - agent.target.leader_at
+        agent.target.side = 0j
+        if agent.target.moving and norm(offset) < order.distance / agents.profile.tile + tuning.RING_REACH:
+            point = order.point if order.leader == FIXED_LEADER else 0j
+            slots[count] = slot
+            keys[_KEYS * count] = bearing_of(offset)
+            keys[_KEYS * count + 1] = point.real
+            keys[_KEYS * count + 2] = point.imag
+            keys[_KEYS * count + 3] = order.leader
+            count += 1
+    return count
+
+
+@subkernel
+def _leader_in(keys: Floats, row: int) -> tuple[float, float, float]:
+    return keys[_KEYS * row + 1], keys[_KEYS * row + 2], keys[_KEYS * row + 3]
+
+
+@kernel
+def _give_sides(agents: Agents[Ordered], slots: Ints, keys: Floats) -> None:
+    first = 0
+    while first < len(slots):
+        count = 0
+        total = 0.0
+        while first + count < len(slots) and _leader_in(keys, first + count) == _leader_in(keys, first):
+            total += keys[_KEYS * (first + count)]
+            count += 1
+        for i in range(count):  # Turned so that on average nobody need move.
+            agents[slots[first + i]].target.side = along_bearing(
+                (total + (i - (count - 1) / 2) * WHOLE_TURN) / count
+            )
+        first += count
+
+
+@subkernel
+def ring_of(agent: Ordered) -> float:
+    """The distance from its leader at which it takes a place."""
+    least = agent.target.least
+    most = agent.order.distance / agent.profile.tile
+    if agent.order.surround:
+        return max(tuning.RING_SHARE * most, (least + most) / 2, agent.target.contact)
+    return min((least + most) / 2, least + tuning.BACK_OFF)
+
+
+@subroutine
+def _usable(agent: Ordered, place: Vector) -> Vector:
+    """That place, or on tiles its cell's middle, if it can walk straight there and see its leader."""
+    profile = agent.profile
+    ground = profile.ground
+    here = agent.body.position
+    leader = agent.target.leader_at
+    place = stand_at(profile, node_under(profile, place)) if profile.tile_by_tile else place
+    radius = agent.traits.clearance
+    dearest = dearest_from(ground.floor[cell_under(ground, here)])
+    is_open = can_pass(ground, place, place, radius) and can_pass(
+        ground, here, place, radius * SIGHT_CLEARANCE, dearest
+    )
+    is_apart = (
+        norm(place - leader) >= agent.target.least
+        and cell_under(ground, place) != cell_under(ground, leader) * profile.tile_by_tile
+    )
+    is_good = (
+        is_open and is_apart and not crosses_edge(ground, place, here) and is_in_view(profile, place, leader)
+    )
+    return place if is_good else NOWHERE
+
+
+@subkernel
+def place_on_ring(agent: Ordered) -> Vector:
+    """The next on its way round to its side, or `NOWHERE`. It aims at where that soon will be."""
+    target = agent.target
+    own = bearing_of(agent.body.position - target.leader_at)
+    turn = least_turn(bearing_of(target.side * 1.0) - own)
+    offset = along_bearing(own + min(max(turn, -tuning.WIDEST_CHORD), tuning.WIDEST_CHORD)) * ring_of(agent)
+    centre = target.leader_at + target.leader_velocity * tuning.LEAD_TIME
+    place = _usable(agent, centre + offset)
+    return _usable(agent, centre + offset * tuning.TIGHT_RING) if math.isnan(place.real) else place
+
+
+@subkernel
+def place_further_off(agent: Ordered) -> Vector:
+    """Straight back or else to one side, or `NOWHERE` in a corner."""
+    target = agent.target
+    offset = agent.body.position - target.leader_at
+    away = unit(offset) if offset else agent.body.heading * -1.0
+    distance = ring_of(agent) + max(dot(target.leader_velocity * 1.0, away), 0.0) * tuning.LEAD_TIME
+    for attempt in range(2 * tuning.BACK_OFF_TURNS + 1):
+        turn = (attempt + 1) // 2 * (1 if attempt % 2 else -1) * (WHOLE_TURN / 4 / tuning.BACK_OFF_TURNS)
+        place = _usable(agent, target.leader_at + along_bearing(bearing_of(away) + turn) * distance)
+        if not math.isnan(place.real):
+            return place
+    return NOWHERE

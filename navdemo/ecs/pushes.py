@@ -1,0 +1,99 @@
+"""Knock-back. It is one of the game's own moves, which walls and bodies that cannot be moved cut short."""
+
+import numpy as np
+
+from navdemo._checks import Point
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo._kernel.vectors import Vector, dot, norm, pair, samples_for
+from navdemo.crowd.agents.filters import ALL_LAYERS
+from navdemo.crowd.agents.intake import clearance_of
+from navdemo.crowd.agents.profile_data import ProfileData, to_ground, to_world
+from navdemo.crowd.agents.records import IMMOVABLE
+from navdemo.crowd.state import CrowdState
+from navdemo.ecs.bodies import Bodies, bodies_of, centre_of_body, list_near, share_to_disc
+from navdemo.grid.plane import ground_offset
+from navdemo.grid.walls.slide import off_edge, slide
+from navdemo.grid.walls.sweep import in_wall
+
+_STRIDE = 0.2  # Tiles. A wall may turn it towards a body.
+_INSTANT = 1e-9  # Seconds.
+
+
+def push_now(state: CrowdState, slot: int, offset: Vector) -> None:
+    group = state.group_at(state.agents.inbox["group"].item(slot))
+    group.table.build()
+    _push(state.profile_of(group), bodies_of(state), slot, pair(offset), bool(state.mover.avoidance))
+    state.written.add(slot)
+    state.unbinned.add(slot)
+
+
+def push_on(state: CrowdState, dt: float) -> None:
+    """This frame's share of those that take time. One that is on a link holds on."""
+    inbox = state.agents.inbox
+    slots = inbox["push_time"].nonzero()[0].astype(np.int32)
+    state.has_pushes = len(slots) > 0
+    if not state.has_pushes:
+        return
+    inbox["push"][slots[state.agents.announced["link"][slots] != 0]] = 0
+    for group in state.groups.values():
+        if len(members := slots[inbox["group"][slots] == group.index]):
+            group.table.build()
+            _push_on(state.profile_of(group), bodies_of(state), members, dt, bool(state.mover.avoidance))
+            state.written.update(listed := members.tolist())
+            state.unbinned.update(listed)
+
+
+@subkernel
+def _list_fixed(bodies: Bodies, slot: int, point: Vector, reach: float) -> int:
+    count = 0
+    for other in bodies.found[: list_near(bodies, point, reach + 2 * bodies.widest)]:
+        inbox = bodies.inbox[other]
+        is_fixed = inbox.speed == 0 or inbox.mass >= IMMOVABLE or bodies.shown[other].paused
+        bodies.found[count] = other
+        count += is_fixed and other != slot and bodies.inbox[slot].avoids & inbox.layers & ALL_LAYERS != 0
+    return count
+
+
+@subkernel
+def _share_allowed(bodies: Bodies, slot: int, fixed: Ints, point: Vector, step: Vector) -> float:
+    share = 1.0
+    for other in fixed:
+        offset = point - centre_of_body(bodies, other)
+        if dot(offset, step) < 0:
+            radii = (bodies.inbox[slot].radius + bodies.inbox[other].radius) / bodies.tile
+            share = min(share, share_to_disc(offset, step, radii))
+    return share
+
+
+@kernel
+def _push(profile: ProfileData, bodies: Bodies, slot: int, by: Point, avoids: bool) -> None:
+    inbox = bodies.inbox[slot]
+    shown = bodies.shown[slot]
+    point = off_edge(profile.ground, to_ground(profile, shown.position))
+    offset = ground_offset(bodies.plane, complex(*by))
+    if in_wall(profile.ground, point) or not offset:
+        return
+    fixed = bodies.found[: _list_fixed(bodies, slot, point, norm(offset)) if avoids else 0]
+    strides = samples_for(norm(offset) / _STRIDE) if len(fixed) else 1
+    for _ in range(strides):
+        end = slide(profile.ground, point, offset * (1 / strides), clearance_of(profile, inbox.radius))
+        share = _share_allowed(bodies, slot, fixed, point, end - point)
+        is_stopped = share < 1 or end == point
+        point = point + (end - point) * share if is_stopped else end
+        if is_stopped:
+            break
+    shown.position = inbox.put_at = to_world(profile, point)
+    shown.placed += 1
+    inbox.pushed = shown.placed
+    inbox.displaced |= shown.over
+
+
+@kernel
+def _push_on(profile: ProfileData, bodies: Bodies, slots: Ints, dt: float, avoids: bool) -> None:
+    for slot in slots:
+        inbox = bodies.inbox[slot]
+        is_last = inbox.push_time <= dt + _INSTANT
+        step = inbox.push * (1.0 if is_last else dt / inbox.push_time)
+        inbox.push -= step
+        inbox.push_time = 0.0 if is_last else inbox.push_time - dt
+        _push(profile, bodies, slot, pair(step), avoids)
