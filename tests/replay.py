@@ -96,6 +96,16 @@ class Replay:
             lambda: agent.go_to(self.point(), within=self.tiles(2, 6), in_sight=True, queue=True),
             lambda: agent.go_to_nearest(self.haunts, within=self.tiles(1, 2), claim=True),
             lambda: agent.face(self.point()),
+            lambda: agent.steer((self.random.uniform(-1, 1), self.random.uniform(-1, 1))),
+            lambda: agent.walk([self.point() for _ in range(2)]),
+            lambda: (
+                others
+                and agent.follow(
+                    others[0], distance=self.tiles(2, 4), min_distance=self.tiles(0, 2), surround=True
+                )
+            ),
+            lambda: agent.push((self.tiles(-2, 2), self.tiles(-2, 2)), duration=0.4),
+            lambda: setattr(agent, "look_at", self.point()),
         ]
         self.random.choice(orders)()
 

@@ -201,6 +201,8 @@ class Handle:
         is_displaced = self.read("displaced")
         if not (is_displaced or (self.order.in_sight and self.read("over"))):
             return True
+        if self.read("push_time"):  # It is too soon to tell.
+            return True
         state = self.state
         if state is None or state.agents.result["ordered"].item(self.slot) != self.read("ordered"):
             return not is_displaced  # This crowd did not see it end.

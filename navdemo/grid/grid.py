@@ -23,7 +23,7 @@ from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key
 from navdemo.grid.switches import Link, Obstacle, Zone
 from navdemo.grid.walls.rays import Solids
 from navdemo.grid.walls.room import has_room, nearest_room, window_along
-from navdemo.grid.walls.shadows import mark_view, new_shadows
+from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import is_in_sight
 from navdemo.grid.walls.sweep import Ground
 from navdemo.grid.zones import ZoneSets
@@ -169,7 +169,7 @@ class Grid:
         geometry = self._layers.geometry
         radius = _checks.distance(distance, "distance") / geometry.tile
         is_seen = np.zeros(geometry.node_count, bool)
-        mark_view(new_shadows(geometry.plane, radius), self._layers.sight(), point, radius, is_seen)
+        mark_view(self._layers.sight(), new_beams(), point, radius, is_seen)
         return geometry.as_map(is_seen)
 
     def is_free(self, point: Point, *, radius: float = 0, profile: Profile | None = None) -> bool:

@@ -5,13 +5,18 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from navdemo._compiler.records import rows_class
 from navdemo._compiler.registry import KERNELS
 from navdemo._compiler.signature import Fields, KernelArgumentError
 
 
+def assembled(fields, items):
+    return rows_class(fields.kind)(*items) if fields.is_view else tuple(items)
+
+
 def fitting(parameter):
     if isinstance(parameter, Fields):
-        return tuple(map(fitting, parameter.items.values()))
+        return assembled(parameter, map(fitting, parameter.items.values()))
     return np.zeros(4, parameter) if isinstance(parameter, np.dtype) else parameter()
 
 
@@ -39,10 +44,12 @@ def spoiled(parameter, place):
     """Values that fit but for one part, each with the place of that part."""
     if isinstance(parameter, Fields):
         good = fitting(parameter)
-        yield from ((place, value) for value in (None, list(good), good[1:], (*good, 0)))
+        yield from ((place, value) for value in (None, list(good), tuple(good)[1:], (*good, 0)))
         for index, (name, item) in enumerate(parameter.items.items()):
             for fault, value in spoiled(item, f"{place}.{name}"):
-                yield fault, (*good[:index], value, *good[index + 1 :])
+                items = list(good)[: len(parameter.items)]
+                items[index] = value
+                yield fault, assembled(parameter, items)
     else:
         unfit = unfit_arrays(parameter) if isinstance(parameter, np.dtype) else UNFIT_SCALARS[parameter]
         yield from ((place, value) for value in unfit)

@@ -82,6 +82,16 @@ def test_it_slips_through_a_door_that_it_is_a_little_off(avoidance, off, radius,
     assert wall_depth(grid.blocked, trail, radius) < 1e-5
 
 
+@MOVERS
+def test_steering_into_a_wall_from_the_start_leaves_it_where_it_is(mover):
+    game = Game(open_grid(1, 1), avoidance=mover)
+    player = game.spawn((0, 0), radius=0.5)
+    for direction in (1, 0), (0, 0):
+        player.steer(direction)
+        game.run(0.2)
+        assert player.position == pytest.approx((0.5, 0.5))
+
+
 def test_a_door_far_off_or_too_narrow_does_not_draw_it(avoidance):
     game = Game(door_grid(), avoidance=avoidance)
     far, wide = game.spawn((3.5, 7.5)), game.spawn((3.5, 4.3), radius=0.6)

@@ -20,6 +20,8 @@ ORDERS = {
     "go_to_nearest": lambda agent: agent.go_to_nearest([FAR, (220, 90)]),
     "flee": lambda agent: agent.flee(NEAR, distance=90),
     "patrol": lambda agent: agent.patrol([NEAR, FAR]),
+    "walk": lambda agent: agent.walk([NEAR, FAR]),
+    "steer": lambda agent: agent.steer((0.5, 0.2)),
     "wander": lambda agent: agent.wander(distance=50),
     "follow one that is gone": lambda agent: agent.follow(99, distance=20),
 }

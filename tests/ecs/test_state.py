@@ -21,7 +21,9 @@ ORDERS = {
     "nearest": lambda agent: agent.go_to_nearest([(7.5, 1.5), (8.5, 8.5)]),
     "flee": lambda agent: agent.flee((0.5, 0.5), distance=6),
     "patrol": lambda agent: agent.patrol([(7.5, 1.5), (1.5, 7.5)]),
-    "wander": lambda agent: agent.wander(distance=3),
+    "wander": lambda agent: agent.wander(distance=3, pause=0),
+    "walk": lambda agent: agent.walk([(7.5, 1.5)]),
+    "steer": lambda agent: agent.steer((1, 0)),
     "stop": lambda agent: agent.stop(),
 }
 

@@ -99,6 +99,19 @@ def test_a_view_is_the_centres_in_sight_and_the_walls_beside_them(seed):
                 assert view[wall[::-1]] or is_fenced or not (opaque & is_near)[wall[::-1]]
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_far_view_among_many_pillars_agrees_with_its_rays(seed):
+    random = np.random.default_rng(seed)
+    size = np.array([(1, 1), (16, 24), (7, 3)][seed % 3])
+    grid = Grid(random.random((50, 60)) < 0.03, tile_size=tuple(size))
+    for eye in (random.uniform(20, 30, 2), (25.5, 25.5), (25, 25), (25, 25.25)) * size:
+        distance = 24 * size.max()
+        view = grid.field_of_view(eye, distance) & ~grid.opaque
+        centres = [grid.center_of((x, y)) for y, x in np.ndindex(view.shape)]
+        expected = [math.dist(eye, each) <= distance and grid.line_of_sight(eye, each) for each in centres]
+        assert view.ravel().tolist() == expected
+
+
 def test_a_view_lights_a_room_s_corners_and_nothing_behind_them():
     grid = Grid(np.pad(np.zeros((3, 3)), 2, constant_values=1))
     assert (grid.field_of_view((3.5, 3.5), 9) == np.pad(np.ones((5, 5)), 1)).all()

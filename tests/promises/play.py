@@ -143,7 +143,13 @@ class Play:
                 if is_done and npc.order in ("patrol", "wander", "steer"):
                     self.agents[index].stop()
             frames.append((points, places, statuses, links, futile.copy()))
-            if any(status in BUSY for status in statuses) or (rest and np.abs(places - anchor).max() > STILL):
+            pairs = zip(game.npcs, statuses, strict=True)
+            is_resting = any("pause" in npc.options and status == Status.ARRIVED for npc, status in pairs)
+            if (
+                is_resting
+                or any(status in BUSY for status in statuses)
+                or (rest and np.abs(places - anchor).max() > STILL)
+            ):
                 anchor, stirred = places, max(stirred, number + 1)
             elif number - stirred >= rest * game.hz:
                 seconds = (stirred + 1) / game.hz

@@ -148,3 +148,15 @@ def test_links_and_zones_are_drawn_over_the_regions_while_enabled(window):
     for switch in switches:
         switch.enabled = False
     assert colors_at(window, overlays.draw_regions, points).tolist() == bare
+
+
+def test_a_cone_is_outlined_as_far_as_its_agent_sees(window, fresh_world):
+    grid = navdemo.Grid([[0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 0, 0]][::-1], tile_size=80)
+    crowd = navdemo.install(navdemo.NavigationSystem(grid))
+    esper.create_entity(navdemo.Agent((40, 160.5), speed=0))
+    esper.process(1 / 60)
+    overlays = Overlays(crowd.navigation)
+    on_wall, at_range, behind_wall, behind_agent = (240, 180), (289, 140), (289, 180), (20, 160)
+    points = on_wall, at_range, behind_wall, behind_agent
+    colors = colors_at(window, lambda: overlays.draw_cones(distance=250, angle=0.5), points)
+    assert (colors[:, 0] > 100).tolist() == [True, True, False, False]

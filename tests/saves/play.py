@@ -201,7 +201,10 @@ class Play:
             lambda: agent.go_to(self.grid.center_of(choose(ends)), queue=queue),
             lambda: agent.go_to_nearest([self.point(), *self.haunts], within=within, claim=flag, queue=queue),
             lambda: agent.flee(choose(self.haunts), distance=reach * choose([1, 10]), queue=queue),
-            lambda: agent.patrol([self.point() for _ in range(3)], queue=queue),
+            lambda: agent.patrol([self.point() for _ in range(3)], pause=choose([0, (0, 1)]), queue=queue),
+            lambda: agent.walk([self.point() for _ in range(2)], loop=flag, queue=queue),
+            lambda: agent.steer((self.random.uniform(-1, 1), choose([-1, 0, 0.5]))),
+            lambda: agent.follow(leader, distance=reach, min_distance=within / 2, surround=flag),
             lambda: agent.follow(leader, distance=reach, queue=queue),
             lambda: agent.wander(distance=reach, queue=queue),
             agent.stop,
@@ -227,7 +230,10 @@ class Play:
         body = esper.try_component(self.entities[choose([name, "flag"])], Body)
         changes = [
             lambda: setattr(agent, "position", self.point()),
-            lambda: agent.push((self.random.uniform(-9, 9), 3)),
+            lambda: agent.push((self.random.uniform(-9, 9), 3), duration=choose([0, 0.5])),
+            lambda: setattr(agent, "paused", choose([True, False, False])),
+            lambda: setattr(agent, "look_at", choose([None, self.point(), *self.entities.values()])),
+            lambda: self.grid.set_opaque(self.patch(), choose([True, False, None])),
             lambda: setattr(agent, "speed", choose([0, 25, 80])),
             lambda: setattr(agent, "profile", choose(PROFILES)),
             lambda: setattr(agent, "radius", choose([2, 3, 5 if self.setting.has_wide else 1])),

@@ -63,7 +63,6 @@ def _finish(agent: Follower, on_end: bool) -> None:
     is_fixed = target.relation <= Relation.ANY_OF and not target.moving
     destination.keeps_place = has_own_place and is_fixed and path.outcome == FOUND
     destination.settled = True
-    destination.had_sight = has_sight(agent, agent.body.position)
     intent.gaze = target.facing if target.facing else intent.gaze
 
 

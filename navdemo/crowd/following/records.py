@@ -140,7 +140,6 @@ class Destination(Record):
     satisfied: bool
     backs_off: bool  # It goes back by way of `vacancy`, so that two in a passage may change their order.
     keeps_place: bool  # It goes back after making way.
-    had_sight: bool  # Of its target, when it stopped.
     settled: bool  # It is as near to a moving target as it can get.
 
 

@@ -107,7 +107,9 @@ def _place_for(agent: Ordered) -> Vector:
     elif target.tries >= tuning.MOST_TRIES:
         return NOWHERE
     place = place_on_ring(agent) if _wants_side(agent) else NOWHERE
-    return place_further_off(agent) if math.isnan(place.real) and _wants_further_off(agent) else place
+    place = place_further_off(agent) if math.isnan(place.real) and _wants_further_off(agent) else place
+    is_there = norm(place - agent.body.position) < tuning.ON_PLACE / 2 and not target.motion_left
+    return NOWHERE if is_there else place
 
 
 @subkernel
@@ -152,7 +154,6 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
         is_lost = order.leader < 0 and order.leader != FIXED_LEADER
         if is_new(agent) or is_lost == target.moving:  # It has lost or regained its leader.
             emit(agent, order.point, is_lost)
-            target.takes_place = False
             target.side = 0j
         if is_lost:
             target.relation = Relation.NONE
@@ -166,7 +167,7 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
             motion_left = target.motion_left
             emit(agent, world, False)
             target.motion_left = motion_left
-            target.takes_place = not target.takes_place
+            target.takes_place = not math.isnan(place.real)
             target.tries += target.takes_place
         target.moving = True
         if target.takes_place:

@@ -30,7 +30,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         is_moved = agent.traits.is_placed and (agents.profile.moves_bodies or agent.body.teleported)
         if is_new(agent) or is_moved or dot(here - target.origin, way) > tuning.HORIZON / 2:
             emit(agent, NOWHERE, False)
-            target.point = here
+            target.point = here + way * (2 * tuning.HORIZON)
         target.pace = min(norm(agent.order.offset), 1.0)
         target.guide_point = here + way * (tuning.HORIZON - dot(here - target.origin, way))
         target.guidance = Guidance.WAIT if agent.validity.is_held else Guidance.STEERED

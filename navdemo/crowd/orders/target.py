@@ -124,7 +124,7 @@ def emit(agent: Ordered, world: Vector, reports: bool) -> None:
     target.guidance = Guidance.SEARCH
     target.beyond = 0.0
     target.facing = 0j
-    target.rests = False
+    target.rests = target.takes_place = False
 
 
 @kernel

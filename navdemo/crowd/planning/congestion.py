@@ -111,6 +111,8 @@ def _mark_body(congestion: CongestionMap, agent: Member, is_fixed: bool) -> int:
 @subkernel
 def _will_not_move(agent: Walker) -> bool:
     intent = agent.intent
+    if intent.conduct and intent.speed > 0:
+        return intent.progress < STOPPED
     if intent.speed == 0 or intent.walking:
         return intent.speed == 0 and not agent.traits.is_placed  # A player on the move leaves no trail.
     surroundings = agent.surroundings

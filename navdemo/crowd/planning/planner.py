@@ -76,11 +76,10 @@ class Planner:
     def look_again(self) -> None:
         """What is opaque has changed, so those who seek sight of a point may find it elsewhere."""
         agents = self._population.agents
-        slots = self._population.slots
-        is_seeking = agents.target["needs_sight"][slots] & (
-            agents.request["state"][slots] > RequestState.PENDING
-        )
-        self._ask_again(slots[is_seeking].tolist(), self._population.clock)
+        slots = self._population.slots[agents.target["needs_sight"][self._population.slots]]
+        agents.path["version"][slots] = -1  # Older than any, so a repeat of its order looks again too.
+        is_answered = agents.request["state"][slots] > RequestState.PENDING
+        self._ask_again(slots[is_answered].tolist(), self._population.clock)
 
     def dismiss(self, slots: Ints) -> None:
         self._population.queue.withdraw(slots)

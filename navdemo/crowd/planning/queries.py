@@ -14,17 +14,8 @@ from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning.requests import Planned, list_points_met
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
-from navdemo.grid.walls.shadows import (
-    DARK,
-    LIT,
-    UNSURE,
-    Shadows,
-    box_round,
-    cast_shadows,
-    light_at,
-    new_shadows,
-)
-from navdemo.grid.walls.sight import NEAR_FACE, depth_in_wall, is_hidden, sees
+from navdemo.grid.walls.shadows import box_round, mark_view, new_beams
+from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.navigation import queries
 from navdemo.navigation.cells import goal_query
 from navdemo.search import prices
@@ -115,9 +106,10 @@ class QueryMaker:
         return rim[:count].tobytes()
 
     def _in_sight(self, world: Vector, radius: float) -> bytes:
+        profile = self.agents.profile
         nodes = np.empty(min(int(2 * radius + 4) ** 2 * 3, self.geometry.node_count), np.int32)
-        shadows = new_shadows(self.geometry.plane, radius)
-        count, tested, rays = _list_in_sight(self.agents.profile, shadows, pair(world), radius, nodes)
+        mark_view(profile.sight, new_beams(), pair(world), radius, self._node_flags)
+        count, tested, rays = _list_in_sight(profile, pair(world), radius, self._node_flags, nodes)
         self.work += prices.CROWD_RIM_NODE_NS * tested + prices.CROWD_SIGHT_NS * rays
         return nodes[:count].tobytes()
 
@@ -184,31 +176,29 @@ def _list_goals(
 
 @kernel
 def _list_in_sight(
-    profile: ProfileData, shadows: Shadows, world: Point, radius: float, goals: Ints
+    profile: ProfileData, world: Point, radius: float, is_seen: Bools, goals: Ints
 ) -> tuple[int, int, int]:
-    """The open nodes within a radius of a point that see it. Returns how many, of how many, and the rays."""
+    """The open nodes within a radius of a point that see it. Returns how many, of how many, and the rays.
+
+    `is_seen` is the view from the point, which it clears. That will not do for one inside a building, nor for
+    agents that stand off centre.
+    """
     plane = profile.ground.plane
     point = to_ground(profile, complex(*world))
     count = rays = 0
     depth = depth_in_wall(profile.sight, point)
-    # Shadows cannot tell which faces of its own building it is seen through.
-    near = NEAR_FACE * depth + 2 * max(plane.cell_width, plane.cell_height) if depth else 0.0
-    cast_shadows(shadows, profile.sight, point, radius, near)
+    needs_rays = depth > 0 or profile.inset != 0
     left, top, right, bottom = box_round(plane, point, radius + 1)
     for row in range(top, bottom):
         for node in range(row * plane.stride + left, row * plane.stride + right):
-            eye = stand_at(profile, node)
-            distance = norm(eye - point)
-            if profile.moves.cost[node] == math.inf or distance > radius or is_hidden(profile.sight, eye):
-                continue
-            light = light_at(shadows, eye - point)
-            if light == UNSURE or (light == LIT and depth):
-                eye = point + (eye - point) * (near / distance) if light == LIT and distance > near else eye
-                light = LIT if sees(profile.sight, eye, point, depth) else DARK
-                rays += 1
-            if light == LIT:
+            is_goal = profile.moves.cost[node] < math.inf and (
+                needs_rays or is_seen[node] > profile.sight.cells[node]
+            )
+            is_seen[node] = False
+            if is_goal and norm(stand_at(profile, node) - point) <= radius:
                 goals[count] = node
-                count += 1
+                count += not needs_rays or sees(profile.sight, stand_at(profile, node), point, depth)
+                rays += needs_rays or plane.hexagonal
     return count, (right - left) * (bottom - top), rays
 
 

@@ -25,8 +25,6 @@ def outcome_holds(
     if has_range(agent.target) and norm(centre_of_target(agent) - here) <= agent.target.radius:
         if has_sight(agent, here):
             return True
-        if agent.intent.state != Trip.SHORT and (
-            agent.path.version != version or agent.destination.had_sight
-        ):
+        if agent.intent.state != Trip.SHORT and agent.path.version != version:
             return False
     return not is_displaced or norm(here - agent.destination.rest) <= RETURN_DISTANCE

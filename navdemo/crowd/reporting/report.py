@@ -28,6 +28,7 @@ class Reported(Follower):
 @subkernel
 def _pace_of(agent: Reported) -> Status:
     is_blocked = agent.intent.stuck_time >= BLOCKED_TIME or agent.intent.futile_time >= FUTILE_TIME
+    is_blocked |= agent.intent.conduct != 0 and not agent.corridor.final and remaining_of(agent) == 0
     return Status.BLOCKED if is_blocked else Status.MOVING
 
 
@@ -43,7 +44,7 @@ def status_of(agent: Reported) -> Status:
         return Status.MOVING if is_moving_up else Status.BLOCKED
     if ending_of(agent) == Ending.FAILURE:
         return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH
-    if agent.intent.walking:
+    if agent.intent.walking or agent.target.takes_place:
         return _pace_of(agent)
     return Status.BLOCKED if agent.intent.conduct else Status.WAITING
 

@@ -130,7 +130,7 @@ def _nudged(ground: Ground, point: Vector, node: int) -> Vector:
 
 
 @subroutine
-def _cast(solids: Solids, start: Vector, end: Vector, first: int, last: int) -> Impact:
+def cast_between(solids: Solids, start: Vector, end: Vector, first: int, last: int) -> Impact:
     """`first` and `last` are the nodes of its ends. It reads the cells that it may touch, in order."""
     ground = solids.ground
     plane = ground.plane
@@ -173,7 +173,7 @@ def _cast(solids: Solids, start: Vector, end: Vector, first: int, last: int) -> 
 @subkernel
 def cast(solids: Solids, start: Vector, end: Vector) -> Impact:
     """Between two points on the ground."""
-    return _cast(solids, start, end, cell_under(solids.ground, start), cell_under(solids.ground, end))
+    return cast_between(solids, start, end, cell_under(solids.ground, start), cell_under(solids.ground, end))
 
 
 @subkernel
@@ -182,4 +182,6 @@ def cast_in_world(solids: Solids, start: tuple[float, float], end: tuple[float, 
     plane = solids.ground.plane
     first = node_at_world(plane, start[0], start[1], 0.0)
     last = node_at_world(plane, end[0], end[1], 0.0)
-    return _cast(solids, complex(*ground_at(plane, *start)), complex(*ground_at(plane, *end)), first, last)
+    return cast_between(
+        solids, complex(*ground_at(plane, *start)), complex(*ground_at(plane, *end)), first, last
+    )

@@ -1,31 +1,44 @@
-"""All that an eye sees. Shadows settle most points at a glance, and a ray decides those on their edges."""
+"""All that an eye sees, by shadow casting. Wherever shadows leave any doubt, a ray decides."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from navdemo._checks import Point
-from navdemo._kernel import Bools, Floats, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import WHOLE_TURN, Vector, bearing_of, dot, least_turn, norm
-from navdemo.grid.edges import barred_steps
-from navdemo.grid.plane import STEP_U, STEP_V, Plane, ground_at, ground_of, lattice_of, node_at_world
-from navdemo.grid.walls.rays import Solids, cast, corner_of, is_solid
-from navdemo.grid.walls.sweep import lattice_reach, offset_from_cell, side_of
+from navdemo._kernel import Bools, Record, Table, kernel, subkernel, subroutine
+from navdemo._kernel.intrinsics import lowest_bit
+from navdemo._kernel.vectors import Vector, dot
+from navdemo.grid.edges import HEXAGON_SIDES, barred_steps
+from navdemo.grid.plane import (
+    STEP_U,
+    STEP_V,
+    Plane,
+    centre_of,
+    ground_at,
+    ground_of,
+    lattice_of,
+    node_at_world,
+)
+from navdemo.grid.walls.rays import Solids, cast_between
+from navdemo.grid.walls.sweep import cell_under, lattice_reach
 
-DARK, UNSURE, LIT = range(3)
-_SECTORS_PER_TILE = 32  # Of its range, so that the furthest cell covers a few.
-_MARGIN = 1e-4  # Of a bearing, and in tiles. It is far more than a ray's tolerance, seen from `_CLOSE`.
-_CLOSE = 1e-3  # Tiles from a wall, within which its bearings are not to be trusted.
+_MOST_BEAMS = 256  # That wait their turn.
+_CLOSE = 1e-3  # Tiles from a wall, within which its shadow is not to be trusted.
+_TIE = 1e-13  # Slopes this near are the same...
+_DOUBT = 1e-5  # ...and this near may be, to a ray.
+_HEXAGON_STEPS = sum(1 << step for step in HEXAGON_SIDES)
 _ALONG_U = np.array(STEP_U)
 _ALONG_V = np.array(STEP_V)
 
 
-class Shadows(NamedTuple):
-    """By sector round an eye, as squares of distances."""
+class Beam(Record):
+    """The slopes between two shadows, from one row of a quadrant on."""
 
-    lit_until: Floats
-    dark_from: Floats
+    low: float
+    high: float
+    row: Annotated[int, "i4"]
+    is_sure: bool  # It has passed no thin wall. Those cast no shadows.
 
 
 class Box(NamedTuple):
@@ -37,17 +50,38 @@ class Box(NamedTuple):
     bottom: int
 
 
-def new_shadows(plane: Plane, radius: float) -> Shadows:
-    """Their number is a power of two, so that an index wraps by a mask."""
-    sectors = 1 << int(_SECTORS_PER_TILE * min(radius + 1, max(plane.stride, plane.rows))).bit_length() - 1
-    return Shadows(np.empty(sectors), np.empty(sectors))
+class _View(NamedTuple):
+    sight: Solids
+    eye: complex  # On the ground...
+    node: int  # ...and in this one, as the world rounds it.
+    limit: float  # The square of its range.
+    is_seen: Bools  # By node.
+
+
+class _Quadrant(NamedTuple):
+    """Its rows lead away from the eye's own, which is row 0. Lengths are cells."""
+
+    node: int  # The eye's.
+    row_step: int  # In nodes, like the next.
+    column_step: int
+    depth: float  # Of the middle of the eye's cell, from the eye...
+    side: float  # ...and likewise across.
+    row_size: float  # In tiles, like the next.
+    column_size: float
+    rows: int  # That the lattice has, from the eye's on.
+    first_column: int
+    last_column: int
+
+
+def new_beams() -> Table[Beam]:
+    return Beam.table(np.empty(_MOST_BEAMS, Beam.dtype))
 
 
 @subkernel
 def box_round(plane: Plane, point: Vector, radius: float) -> Box:
     """The cells that a disc on the ground may touch."""
     u, v = lattice_of(plane, point.real, point.imag)
-    across, down = lattice_reach(plane, radius + _MARGIN)
+    across, down = lattice_reach(plane, radius + _CLOSE)
     return Box(
         int(min(max(u - across, 0), plane.stride)),
         int(min(max(v - down, 0), plane.rows)),
@@ -56,124 +90,147 @@ def box_round(plane: Plane, point: Vector, radius: float) -> Box:
     )
 
 
-@subkernel
-def _shade(shadows: Shadows, least: float, most: float, nearest: float, furthest: float) -> None:
-    """For something that spans those bearings and distances."""
-    sectors = len(shadows.lit_until)
-    scale = sectors / WHOLE_TURN
-    lit = max(nearest - _MARGIN, 0.0) ** 2
-    dark = (furthest + _MARGIN) ** 2
-    for sector in range(math.floor((least - _MARGIN) * scale), math.floor((most + _MARGIN) * scale) + 1):
-        shadows.lit_until[sector & sectors - 1] = min(shadows.lit_until[sector & sectors - 1], lit)
-    for sector in range(math.floor((least + _MARGIN) * scale) + 1, math.floor((most - _MARGIN) * scale)):
-        shadows.dark_from[sector & sectors - 1] = min(shadows.dark_from[sector & sectors - 1], dark)
+@subroutine
+def _mark_walls(view: _View, node: int, offset: Vector, steps: int) -> None:
+    """Those that some steps lead to from a centre, which lies at `offset` from the eye."""
+    plane = view.sight.ground.plane
+    edges = view.sight.ground.edges
+    steps &= _HEXAGON_STEPS if plane.hexagonal else steps
+    steps &= ~barred_steps(edges, plane.stride, plane.hexagonal, node) if len(edges) else steps
+    while steps:
+        step = lowest_bit(steps)
+        steps &= steps - 1
+        there = offset + complex(*ground_of(plane, _ALONG_U[step], _ALONG_V[step]))
+        view.is_seen[node + _ALONG_V[step] * plane.stride + _ALONG_U[step]] |= dot(there, there) <= view.limit
 
 
 @subkernel
-def _shade_cell(shadows: Shadows, sight: Solids, centre: Vector, near: float) -> None:
-    """`centre` is from the eye."""
-    nearest = norm(complex(*offset_from_cell(sight.ground, -centre.real, -centre.imag)))
-    furthest = norm(centre) + norm(corner_of(sight.ground, 0))
-    if furthest < near:
-        return
-    if nearest < _CLOSE:
-        return _shade(shadows, 0.0, WHOLE_TURN, 0.0, math.inf)
-    bearing = bearing_of(centre)
-    least = most = 0.0
-    for index in range(len(sight.ground.corners) // 2):
-        turn = least_turn(bearing_of(centre + corner_of(sight.ground, index)) - bearing)
-        least = min(least, turn)
-        most = max(most, turn)
-    _shade(shadows, bearing + least, bearing + most, nearest, furthest if nearest >= near else math.inf)
+def _mark(view: _View, node: int) -> None:
+    """A centre that is seen, and the opaque cells beside it."""
+    plane = view.sight.ground.plane
+    view.is_seen[node] = True
+    steps = 0
+    for step in range(8):
+        beside = np.uint64(node + _ALONG_V[step] * plane.stride + _ALONG_U[step])
+        steps |= view.sight.cells[beside] << step
+    if steps:
+        _mark_walls(view, node, complex(*centre_of(plane, node)) - view.eye, steps)
 
 
 @subroutine
-def _shade_edges(shadows: Shadows, sight: Solids, node: int, centre: Vector, near: float) -> None:
-    for step in range(8):
-        x, y, run_x, run_y = side_of(sight.ground, step)
-        start = centre + complex(x, y)
-        end = start + complex(run_x, run_y)
-        height = dot(start, complex(run_y, -run_x))
-        if sight.ground.edges[node] >> step & 1 and height > -_CLOSE:  # The other cell has its other face.
-            furthest = max(norm(start), norm(end))
-            nearest = max(furthest - norm(end - start), 0.0)
-            bearing = bearing_of(start)
-            if height < _CLOSE and nearest < _CLOSE:
-                _shade(shadows, 0.0, WHOLE_TURN, 0.0, math.inf)
+def _try_ray(view: _View, node: int) -> None:
+    centre = complex(*centre_of(view.sight.ground.plane, node))
+    is_open = not view.sight.cells[node] and dot(centre - view.eye, centre - view.eye) <= view.limit
+    if is_open and cast_between(view.sight, view.eye, centre, view.node, node).share == math.inf:
+        _mark(view, node)
+
+
+@subkernel
+def _put(beams: Table[Beam], count: int, low: float, high: float, row: int, is_sure: bool) -> int:
+    beam = beams[count]
+    beam.low = low
+    beam.high = high
+    beam.row = row
+    beam.is_sure = is_sure
+    return count + (high - low > _TIE)
+
+
+@subkernel
+def _scan(view: _View, quadrant: _Quadrant, beams: Table[Beam], count: int) -> int:
+    """Take the last beam through its row, and put what is left of it in its place. Returns the new count."""
+    count -= 1
+    low = start = beams[count].low
+    high = beams[count].high
+    row = int(beams[count].row)
+    is_sure = beams[count].is_sure
+    edges = view.sight.ground.edges
+    depth = row + quadrant.depth
+    near = max(depth - 0.5, _TIE)
+    far = max(depth + 0.5, _TIE)
+    if row == quadrant.rows or (near * quadrant.row_size) ** 2 > view.limit:
+        return count
+    width = math.sqrt(view.limit - (near * quadrant.row_size) ** 2) / quadrant.column_size
+    left = max(min(low * near, low * far), -width) - quadrant.side
+    right = min(max(high * near, high * far), width) - quadrant.side
+    first = int(max(math.floor(left + 0.5 - _DOUBT), quadrant.first_column))
+    last = int(min(math.floor(right + 0.5 + _DOUBT), quadrant.last_column))
+    middle = quadrant.node + row * quadrant.row_step
+    for column in range(first, last + 1 if len(edges) else first):
+        is_sure &= edges[middle + column * quadrant.column_step] == 0
+    # Across, at the depth of the row's centres. On a diagonal, a ray grazes a cell of its own row.
+    room = (view.limit - (depth * quadrant.row_size) ** 2) / quadrant.column_size**2
+    least = max(low + _TIE, -1 - _TIE) * depth
+    most = min(high - _TIE, 1 + _TIE) * depth
+    for column in range(first, last + 1):
+        node = middle + column * quadrant.column_step
+        side = column + quadrant.side
+        if view.sight.cells[node]:
+            shadow = (side - 0.5) / (far if side > 0.5 else near)
+            if count < len(beams) - 1:
+                count = _put(beams, count, start, min(shadow, high), row + 1, is_sure)
+                start = max(start, (side + 0.5) / (near if side > -0.5 else far))
             else:
-                other = bearing + least_turn(bearing_of(end) - bearing)
-                dark = furthest if nearest >= near else math.inf
-                _shade(shadows, min(bearing, other), max(bearing, other), nearest, dark)
+                is_sure = False
+        elif least < side < most and side * side <= room:
+            is_plain = is_sure and (low + _DOUBT) * depth < side < (high - _DOUBT) * depth
+            if is_plain and abs(side) > (1 - _DOUBT) * depth:
+                is_plain = not view.sight.cells[node - quadrant.column_step * (1 if side > 0 else -1)]
+            if is_plain:
+                _mark(view, node)
+            else:
+                _try_ray(view, node)
+    return _put(beams, count, start, high, row + 1, is_sure)
 
 
 @subkernel
-def light_at(shadows: Shadows, offset: Vector) -> int:
-    """For a point from the eye, which is in nothing opaque."""
-    sectors = len(shadows.lit_until)
-    sector = int(bearing_of(offset) * (sectors / WHOLE_TURN)) & sectors - 1
-    square = dot(offset, offset)
-    return int(square < shadows.dark_from[sector]) + int(square < shadows.lit_until[sector])
-
-
-@subkernel
-def _outward(first: int, last: int, middle: float, count: int) -> int:
-    """The index that comes after `count` others, going from the middle to the last and then to the first."""
-    start = int(min(max(middle, first), last - 1))
-    return start + count if start + count < last else last - 1 - count
+def _quadrant_of(plane: Plane, eye: Vector, is_across: bool, sign: int) -> _Quadrant:
+    u, v = lattice_of(plane, eye.real, eye.imag)
+    depth, side = (u, v) if is_across else (v, u)
+    steps = (1, plane.stride) if is_across else (plane.stride, 1)
+    sizes = (plane.cell_width, plane.cell_height) if is_across else (plane.cell_height, plane.cell_width)
+    rows, columns = (plane.stride, plane.rows) if is_across else (plane.rows, plane.stride)
+    return _Quadrant(
+        int(v) * plane.stride + int(u),
+        steps[0] * sign,
+        steps[1],
+        (int(depth) + 0.5 - depth) * sign,
+        int(side) + 0.5 - side,
+        sizes[0],
+        sizes[1],
+        rows - int(depth) if sign > 0 else int(depth) + 1,
+        -int(side),
+        columns - 1 - int(side),
+    )
 
 
 @subroutine
-def cast_shadows(shadows: Shadows, sight: Solids, eye: Vector, radius: float, near: float) -> None:
-    """They say nothing of the first `near` tiles of a ray. The near go first, and hide most of the rest."""
-    plane = sight.ground.plane
-    for sector in range(len(shadows.lit_until)):
-        shadows.lit_until[sector] = shadows.dark_from[sector] = math.inf
-    left, top, right, bottom = box_round(plane, eye, radius)
-    u, v = lattice_of(plane, eye.real, eye.imag)
-    size = norm(corner_of(sight.ground, 0))
-    for rows in range(bottom - top):
-        row = _outward(top, bottom, v, rows)
-        for columns in range(right - left):
-            column = _outward(left, right, u, columns)
-            node = row * plane.stride + column
-            centre = complex(*ground_of(plane, column + 0.5, row + 0.5)) - eye
-            if is_solid(sight, node) and dot(centre, centre) <= (radius + size + _MARGIN) ** 2:
-                _shade_cell(shadows, sight, centre, near)
-            if len(sight.ground.edges) and sight.ground.edges[node]:
-                _shade_edges(shadows, sight, node, centre, near)
-
-
-@subkernel
-def _light_walls_round(sight: Solids, node: int, offset: Vector, limit: float, is_seen: Bools) -> None:
-    plane = sight.ground.plane
-    edges = sight.ground.edges
-    for step in range(8):
-        beside = node + _ALONG_V[step] * plane.stride + _ALONG_U[step]
-        if is_solid(sight, beside) and not (plane.hexagonal and step in (4, 6)):
-            there = offset + complex(*ground_of(plane, _ALONG_U[step], _ALONG_V[step]))
-            is_fenced = (
-                len(edges) > 0 and barred_steps(edges, plane.stride, plane.hexagonal, node) >> step & 1
-            )
-            is_seen[beside] |= dot(there, there) <= limit and not is_fenced
+def _mark_all(view: _View, beams: Table[Beam]) -> None:
+    """Hexagons have no rows to cast shadows by."""
+    ground = view.sight.ground
+    plane = ground.plane
+    needs_rays = plane.hexagonal
+    for corner in 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j:
+        needs_rays |= view.sight.cells[cell_under(ground, view.eye + corner * _CLOSE)]
+    if needs_rays:
+        left, top, right, bottom = box_round(plane, view.eye, math.sqrt(view.limit))
+        for row in range(top, bottom):
+            for node in range(row * plane.stride + left, row * plane.stride + right):
+                _try_ray(view, node)
+        return
+    _try_ray(view, cell_under(ground, view.eye))
+    for way in range(4):
+        quadrant = _quadrant_of(plane, view.eye, way < 2, 1 if way % 2 else -1)
+        count = _put(beams, 0, -1 - 2 * _DOUBT, 1 + 2 * _DOUBT, 0, True)
+        while count:
+            count = _scan(view, quadrant, beams, count)
 
 
 @kernel
-def mark_view(shadows: Shadows, sight: Solids, point: Point, radius: float, is_seen: Bools) -> None:
+def mark_view(sight: Solids, beams: Table[Beam], point: Point, radius: float, is_seen: Bools) -> None:
     """By node: the centres within `radius` tiles that a world point sees, and opaque cells beside them."""
     plane = sight.ground.plane
-    if is_solid(sight, node_at_world(plane, point[0], point[1], 0.0)):
+    node = node_at_world(plane, point[0], point[1], 0.0)
+    if sight.cells[node]:
         return
-    eye = complex(*ground_at(plane, *point))
-    cast_shadows(shadows, sight, eye, radius, 0.0)
-    limit = radius * radius * (1 + 1e-12)
-    left, top, right, bottom = box_round(plane, eye, radius)
-    for row in range(top, bottom):
-        for column in range(left, right):
-            node = row * plane.stride + column
-            centre = complex(*ground_of(plane, column + 0.5, row + 0.5))
-            if dot(centre - eye, centre - eye) > limit or is_solid(sight, node):
-                continue
-            light = light_at(shadows, centre - eye)
-            if light == LIT or (light == UNSURE and cast(sight, eye, centre).share == math.inf):
-                is_seen[node] = True
-                _light_walls_round(sight, node, centre - eye, limit, is_seen)
+    view = _View(sight, complex(*ground_at(plane, *point)), node, radius * radius * (1 + 1e-12), is_seen)
+    _mark_all(view, beams)

@@ -10,7 +10,7 @@ from navdemo.grid.walls.sweep import cell_under
 
 _SAMPLE = 0.05  # Tiles between looks along a line that starts in a wall.
 _DEEPEST = 8.0  # Tiles inside a building at which a point can still be seen.
-NEAR_FACE = 1.5  # How much further than its nearest face a point is still seen through its building.
+_NEAR_FACE = 1.5  # How much further than its nearest face a point is still seen through its building.
 _EIGHTH_TURN = complex(math.sqrt(0.5), math.sqrt(0.5))
 
 
@@ -47,7 +47,7 @@ def sees(sight: Solids, eye: Vector, point: Vector, depth: float) -> bool:
     gone = 0.0
     own = cell_under(sight.ground, point)
     while gone < min(norm(eye - point), 2 * _DEEPEST) and is_hidden(sight, point + way * gone):
-        if gone > NEAR_FACE * depth and cell_under(sight.ground, point + way * gone) != own:
+        if gone > _NEAR_FACE * depth and cell_under(sight.ground, point + way * gone) != own:
             return False
         gone += _SAMPLE
     return cast(sight, eye, point + way * min(gone, norm(eye - point))).share == math.inf

@@ -92,6 +92,8 @@ def _meets_cluster(
     is_at_home = not other.tile.path and other.tile.home == other.tile.node
     if is_leader_of(agent, other) or (is_at_home and would_do(agent, other.tile.position)):
         return True
+    if other.intent.conduct and ahead(other, 0) == NO_NODE:  # A wall holds it up.
+        return bool(other.tile.node == end)
     has_given_up = agent.tile.shoves >= (
         tuning.MOST_SHOVES if agent.destination.exists else tuning.FEW_SHOVES
     )

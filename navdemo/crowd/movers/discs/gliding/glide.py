@@ -101,10 +101,9 @@ def _wanted_step(agent: Avoider, planes: HalfPlanes, press: _Press, dt: float) -
     # All in a pile would leave by one way, but for a nudge from the nearest.
     flight = agent.neighbours.sideways + planes.normals[WALLS] * (glide.top_speed * tuning.SCATTER)
     step = where(agent.neighbours.is_piled, flight + press.wish, velocity) * dt
+    is_steered = agent.presence.walking & (not is_eased)  # Easing would damp the shaking of one in a wedge.
     for i in range(WALLS, planes.size):
-        need = where(
-            is_eased | (planes.needs[i] > ROUNDING), planes.needs[i], -FAR
-        )  # Or a wedge would shake.
+        need = where(is_steered & (planes.needs[i] <= ROUNDING), -FAR, planes.needs[i])
         step += planes.normals[i] * max(need - dot(step, planes.normals[i]), 0.0)
         planes.rooms[i] += press.leeway
     return step
