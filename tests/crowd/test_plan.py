@@ -54,7 +54,11 @@ CASES = {
     "a failure, and an opening": (FAILED | {"validity.opened": True}, Replan.MAP_OPENED),
     "stopped short, on a still map": (SHORT, Replan.NO),
     "stopped short, and an opening": (SHORT | {"validity.opened": True}, Replan.MAP_OPENED),
-    "a far leader moves a little": ({"target.moving": True, "target.point": 1.5j}, Replan.NO),
+    "a far leader moves a little": (
+        {"target.moving": True, "target.point": 1.5j, "target.motion_left": 1},
+        Replan.NO,
+    ),
+    "it has stopped there": ({"target.moving": True, "target.point": 1.5j}, Replan.TARGET_DRIFTED),
     "a far leader moves further": ({"target.moving": True, "target.point": 4j}, Replan.TARGET_DRIFTED),
     "a far leader moves a lot": ({"target.moving": True, "target.point": 6j}, Replan.TARGET_MOVED),
     "a near leader moves a little": (

@@ -81,7 +81,8 @@ def should_replan(agent: Planned) -> Replan:
     if is_pending:
         return Replan.NO
     if not (validity.opened or validity.urgency != INTACT):
-        has_drifted = target.moving and norm(target.point - agent.path.goal) > tuning.STALE_GOAL
+        leeway = tuning.STALE_GOAL if target.motion_left else tuning.STALE_GOAL_AT_REST
+        has_drifted = target.moving and norm(target.point - agent.path.goal) > leeway
         return Replan.TARGET_DRIFTED if has_drifted and intent.routed else Replan.NO
     return Replan.MAP_OPENED if validity.urgency == INTACT else Replan.PATH_DEARER
 

@@ -82,9 +82,7 @@ def _choose_gait(agent: Avoider) -> bool:
     is_stuck = agent.intent.walking and agent.intent.stuck_time > tuning.SQUEEZE_TIME
     if agent.intent.conduct:  # Nothing eases its step, but the guard may turn it or cut it short.
         glide.is_gliding = agent.intent.conduct == Conduct.STEERED
-    elif is_stuck and not (
-        agent.surroundings.contacts or glide.is_pressed
-    ):  # Dear ground is a wall only to a glider.
+    elif is_stuck and not agent.surroundings.contacts:  # Dear ground is a wall only to a glider.
         glide.is_gliding = False
     elif _is_disturbed(agent) or agent.steering.bearing or gives_way(agent) or is_chasing:
         glide.is_gliding = True
