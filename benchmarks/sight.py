@@ -2,7 +2,7 @@
 
 python benchmarks/sight.py
 
-Times are microseconds a call, as in calls.py. tcod's views are not exact: this takes its quickest.
+Times are microseconds a call, as in calls.py. tcod's views do not agree exactly with its lines.
 """
 
 import math

@@ -17,12 +17,21 @@ from navdemo.grid.walls.sweep import in_wall
 
 _STRIDE = 0.2  # Tiles. A wall may turn it towards a body.
 _INSTANT = 1e-9  # Seconds.
+_NOBODY, _FIXED, _ANYONE = range(
+    3
+)  # Whose bodies stop it. On tiles, a slow push must keep out of their cells.
 
 
 def push_now(state: CrowdState, slot: int, offset: Vector) -> None:
     group = state.group_at(state.agents.inbox["group"].item(slot))
     group.table.build()
-    _push(state.profile_of(group), bodies_of(state), slot, pair(offset), bool(state.mover.avoidance))
+    _push(
+        state.profile_of(group),
+        bodies_of(state),
+        slot,
+        pair(offset),
+        _FIXED if state.mover.avoidance else _NOBODY,
+    )
     state.written.add(slot)
     state.unbinned.add(slot)
 
@@ -38,46 +47,53 @@ def push_on(state: CrowdState, dt: float) -> None:
     for group in state.groups.values():
         if len(members := slots[inbox["group"][slots] == group.index]):
             group.table.build()
-            _push_on(state.profile_of(group), bodies_of(state), members, dt, bool(state.mover.avoidance))
+            stoppers = _ANYONE if group.gait.tile_by_tile else _FIXED
+            stoppers = stoppers if state.mover.avoidance else _NOBODY
+            _push_on(state.profile_of(group), bodies_of(state), members, dt, stoppers)
             state.written.update(listed := members.tolist())
             state.unbinned.update(listed)
 
 
 @subkernel
-def _list_fixed(bodies: Bodies, slot: int, point: Vector, reach: float) -> int:
+def _list_stoppers(bodies: Bodies, slot: int, point: Vector, reach: float, stoppers: int) -> int:
     count = 0
     for other in bodies.found[: list_near(bodies, point, reach + 2 * bodies.widest)]:
         inbox = bodies.inbox[other]
-        is_fixed = inbox.speed == 0 or inbox.mass >= IMMOVABLE or bodies.shown[other].paused
+        is_fixed = (
+            stoppers == _ANYONE or inbox.speed == 0 or inbox.mass >= IMMOVABLE or bodies.shown[other].paused
+        )
         bodies.found[count] = other
         count += is_fixed and other != slot and bodies.inbox[slot].avoids & inbox.layers & ALL_LAYERS != 0
     return count
 
 
 @subkernel
-def _share_allowed(bodies: Bodies, slot: int, fixed: Ints, point: Vector, step: Vector) -> float:
+def _share_allowed(
+    bodies: Bodies, slot: int, fixed: Ints, point: Vector, step: Vector, least: float
+) -> float:
+    """It keeps at least `least` tiles from their centres."""
     share = 1.0
     for other in fixed:
         offset = point - centre_of_body(bodies, other)
         if dot(offset, step) < 0:
             radii = (bodies.inbox[slot].radius + bodies.inbox[other].radius) / bodies.tile
-            share = min(share, share_to_disc(offset, step, radii))
+            share = min(share, share_to_disc(offset, step, max(radii, least)))
     return share
 
 
 @kernel
-def _push(profile: ProfileData, bodies: Bodies, slot: int, by: Point, avoids: bool) -> None:
+def _push(profile: ProfileData, bodies: Bodies, slot: int, by: Point, stoppers: int) -> None:
     inbox = bodies.inbox[slot]
     shown = bodies.shown[slot]
     point = off_edge(profile.ground, to_ground(profile, shown.position))
     offset = ground_offset(bodies.plane, complex(*by))
     if in_wall(profile.ground, point) or not offset:
         return
-    fixed = bodies.found[: _list_fixed(bodies, slot, point, norm(offset)) if avoids else 0]
+    fixed = bodies.found[: _list_stoppers(bodies, slot, point, norm(offset), stoppers) if stoppers else 0]
     strides = samples_for(norm(offset) / _STRIDE) if len(fixed) else 1
     for _ in range(strides):
         end = slide(profile.ground, point, offset * (1 / strides), clearance_of(profile, inbox.radius))
-        share = _share_allowed(bodies, slot, fixed, point, end - point)
+        share = _share_allowed(bodies, slot, fixed, point, end - point, 1.0 if stoppers == _ANYONE else 0.0)
         is_stopped = share < 1 or end == point
         point = point + (end - point) * share if is_stopped else end
         if is_stopped:
@@ -89,11 +105,11 @@ def _push(profile: ProfileData, bodies: Bodies, slot: int, by: Point, avoids: bo
 
 
 @kernel
-def _push_on(profile: ProfileData, bodies: Bodies, slots: Ints, dt: float, avoids: bool) -> None:
+def _push_on(profile: ProfileData, bodies: Bodies, slots: Ints, dt: float, stoppers: int) -> None:
     for slot in slots:
         inbox = bodies.inbox[slot]
         is_last = inbox.push_time <= dt + _INSTANT
         step = inbox.push * (1.0 if is_last else dt / inbox.push_time)
         inbox.push -= step
         inbox.push_time = 0.0 if is_last else inbox.push_time - dt
-        _push(profile, bodies, slot, pair(step), avoids)
+        _push(profile, bodies, slot, pair(step), stoppers)

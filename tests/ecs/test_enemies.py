@@ -181,3 +181,24 @@ def test_a_far_follower_heads_for_where_its_leader_is():
     chaser.follow(game.entity[leader], distance=1)
     game.step()
     assert max(math.dist(chaser.waypoints[-1], leader.position) for _ in game.frames(20)) < 3
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+@pytest.mark.parametrize(("least", "most"), [(3.5, 4), (1.8, 2)])
+def test_in_a_narrow_band_a_follower_keeps_its_leader_s_pace(avoidance, least, most, hz):
+    game = Game(open_grid(60, 5), avoidance=avoidance)
+    leader, follower = game.spawn((8, 2), speed=1.5, goal=(58, 2)), game.spawn((1, 2))
+    follower.follow(game.entity[leader], distance=most, min_distance=least)
+    game.run(5, 1 / hz)
+    speeds = np.diff(game.trail(follower, 5, 1 / hz)[:, 0]) * hz
+    assert 1.3 < speeds.min() <= speeds.max() < 1.7
+
+
+@pytest.mark.parametrize(("least", "most"), [(3.5, 4), (1.8, 2)])
+def test_on_tiles_a_follower_finds_a_cell_in_a_narrow_band(least, most):
+    game = Game(open_grid(20, 20), avoidance="tiles")
+    leader, follower = game.spawn((10, 10), speed=0), game.spawn((4, 4))
+    follower.follow(game.entity[leader], distance=most, min_distance=least)
+    game.run(6)
+    assert least <= math.dist(leader.position, follower.position) <= most
+    assert follower.status == Status.ARRIVED

@@ -369,3 +369,38 @@ def test_a_mistake_is_named_and_changes_nothing(call, name):
     with pytest.raises((TypeError, ValueError), match=name):
         call(agent)
     assert (agent.order, agent.goal, agent.status, agent.look_at) == ("go_to", (3, 3), Status.WAITING, None)
+
+
+@MOVERS
+@pytest.mark.parametrize("diagonals", ["both_free", "never"])
+def test_a_walk_goes_on_from_where_it_is_knocked_to(mover, diagonals):
+    game = Game(open_grid(20, 12, diagonals=diagonals), avoidance=mover)
+    walker = game.spawn((2, 5))
+    walker.walk([(15.5, 5.5)])
+    game.run(0.5)
+    walker.push((0, 2))
+    game.run(6)
+    assert walker.position == (15.5, 5.5)
+
+
+@RATES
+@pytest.mark.parametrize("degrees", [30, 90, 135, -90])
+@pytest.mark.parametrize("lead", [0, 0.2, -0.5])
+def test_where_rails_cross_one_waits_for_the_other(degrees, lead, hz):
+    game = Game(open_grid(20, 20))
+    way = np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])
+    one, other = game.spawn((4.0, 10.0)), game.spawn(tuple(10 - (6 + lead) * way))
+    one.walk([(16, 10)])
+    other.walk([10 + 6 * way])
+    game.run(6, 1 / hz)
+    assert len(game.arrived) == 2
+
+
+def test_on_tiles_a_slow_push_puts_no_two_in_one_cell():
+    game = Game(open_grid(9, 9), avoidance="tiles")
+    one, other = game.spawn((3, 3), speed=3), game.spawn((3, 2), speed=3)
+    one.steer((0, -1))
+    other.steer((1, 0))
+    game.run(5 * DT)
+    one.push((1, -2), duration=0.4)
+    assert all(one.cell != other.cell for _ in game.frames(1))

@@ -7,7 +7,7 @@ import math
 
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm
+from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.crowd.agents.profile_data import to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
@@ -126,7 +126,16 @@ def _make_for_place(agent: Ordered, place: Vector) -> None:
 
 
 @subkernel
-def _make_for_leader(agent: Ordered, world: Vector) -> None:
+def _pace_in_band(agent: Ordered, depth: float, dt: float) -> float:
+    """Between two distances there may be no room to find the leader's pace by depth alone."""
+    target = agent.target
+    receding = dot(target.leader_velocity * 1.0, unit(target.leader_at - agent.body.position))
+    lag = tuning.TRAILING_DEPTH * (target.radius - target.least) - depth
+    return min((receding + lag / max(2 * dt, tuning.LEADER_MEMORY)) / (agent.traits.speed + 1e-9), 1.0)
+
+
+@subkernel
+def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     target = agent.target
     here = agent.body.position
     target.point = target.leader_at
@@ -136,10 +145,11 @@ def _make_for_leader(agent: Ordered, world: Vector) -> None:
     # The deeper in range the slower it goes, which settles at the leader's own pace.
     waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.
     is_trailing = is_near and target.motion_left > 0 and not waits
-    band = tuning.TRAILING_DEPTH * (target.radius - target.least) + 1e-9
-    pace = 1 - depth / band if is_trailing else 0.0
+    pace = 1 - depth / (tuning.TRAILING_DEPTH * target.radius + 1e-9) if is_trailing else 1.0 - is_near
+    if target.least and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
+        pace = max(_pace_in_band(agent, depth, dt), 0.0 if is_near else tuning.PLACE_PACE)
     target.satisfied = is_near and pace < LEAST_PACE
-    target.pace = pace if is_near and not target.satisfied else 1.0
+    target.pace = 1.0 if target.satisfied else pace
 
 
 @kernel
@@ -173,6 +183,6 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
         if target.takes_place:
             _make_for_place(agent, place)
         else:
-            _make_for_leader(agent, world)
+            _make_for_leader(agent, world, moment.dt)
         any_surrounds |= order.surround
     return any_surrounds

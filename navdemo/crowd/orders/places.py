@@ -129,9 +129,11 @@ def place_further_off(agent: Ordered) -> Vector:
     offset = agent.body.position - target.leader_at
     away = unit(offset) if offset else agent.body.heading * -1.0
     distance = ring_of(agent) + max(dot(target.leader_velocity * 1.0, away), 0.0) * tuning.LEAD_TIME
+    second_best = NOWHERE  # On tiles, the nearest middle may be out of range.
     for attempt in range(2 * tuning.BACK_OFF_TURNS + 1):
         turn = (attempt + 1) // 2 * (1 if attempt % 2 else -1) * (WHOLE_TURN / 4 / tuning.BACK_OFF_TURNS)
         place = _usable(agent, target.leader_at + along_bearing(bearing_of(away) + turn) * distance)
-        if not math.isnan(place.real):
+        if norm(place - target.leader_at) <= max(target.reach, distance + 1e-9):
             return place
-    return NOWHERE
+        second_best = place if math.isnan(second_best.real) else second_best
+    return second_best

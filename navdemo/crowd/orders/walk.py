@@ -27,6 +27,8 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             emit(agent, NOWHERE, True)
             target.goes_on = target.leg + 1 < order.point_count or (order.loop and order.point_count > 1)
             target.reports_arrival &= not (target.goes_on or order.loop)
+        if agent.traits.is_placed:  # Its line is now from there.
+            target.origin = agent.body.position
         if is_told(agent) and not target.goes_on:  # If it is shoved off the end, it finds its own way back.
             target.guidance = Guidance.SEARCH
         else:

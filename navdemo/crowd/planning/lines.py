@@ -48,7 +48,9 @@ def _give_straight_path(agent: Planned, free: Ints) -> None:
 
 
 @subroutine
-def _step_along(profile: ProfileData, node: int, start: Vector, end: Vector) -> tuple[int, float]:
+def _step_along(
+    profile: ProfileData, node: int, start: Vector, end: Vector, least_gain: float
+) -> tuple[int, float]:
     """The open step towards `end` that stays nearest to the line, or `OFF_MAP`; and how near."""
     here = stand_at(profile, node)
     across = unit(end - start) * 1j
@@ -62,7 +64,7 @@ def _step_along(profile: ProfileData, node: int, start: Vector, end: Vector) -> 
         gain = (norm(end - here) - norm(end - there)) / norm(there - here)
         error = abs(dot(there - start, across)) - 1e-6 * gain
         if (
-            gain > tuning.LEAST_GAIN
+            gain > least_gain
             and error < least
             and way_between(profile.moves, node, beside) in (WALK, SQUEEZE)
         ):
@@ -87,7 +89,7 @@ def _give_steps(agent: Planned, free: Ints) -> None:
     index = path.first
     while node != goal and index < path.first + tuning.LINE_NODES:
         end = stand_at(profile, goal) if goal else target.point if is_on_rails else start + run
-        onward, error = _step_along(profile, node, start, end)
+        onward, error = _step_along(profile, node, start, end, 0.0 if is_on_rails else tuning.LEAST_GAIN)
         has_strayed = error > tuning.OFF_LINE * max(plane.cell_width, plane.cell_height)
         if not onward or (has_strayed and is_on_rails):
             break

@@ -65,5 +65,5 @@ STALE_GOAL_AT_REST = 0.3  # ...and once that has stopped. Its followers must gat
 
 # Lines from cell to cell
 LINE_NODES = 24  # That are laid at once.
-LEAST_GAIN = 0.3  # The share of a step that must be towards the line's end.
+LEAST_GAIN = 0.3  # The share of a steered step that must be the way that it is steered.
 OFF_LINE = 0.75  # Cells from the line that count as leaving it.

@@ -12,7 +12,7 @@ from navdemo._kernel.lanes import WIDTH, any_lane, clamp, highest_lane, lanes_fr
 from navdemo._kernel.vectors import Vector, norm, unit
 from navdemo.crowd.agents.bins import Binned
 from navdemo.crowd.agents.filters import are_opposed, keeps_clear
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.agents.tuning import BIN
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.gliding.dodge import dodge
@@ -35,9 +35,9 @@ class _Box(NamedTuple):
 @subkernel
 def _sight_of(me: Presence, dt: float) -> float:
     """The widest gap at which someone is a neighbour."""
-    return clamp(
-        me.speed * (2 * dt) + tuning.CONTACT_DISTANCE, tuning.NEIGHBOUR_DISTANCE, tuning.LONGEST_SIGHT
-    )
+    is_on_rails = me.is_driven & me.walking & (me.mass >= IMMOVABLE)  # It must see a junction in good time.
+    least = where(is_on_rails, tuning.JUNCTION_SIGHT, tuning.NEIGHBOUR_DISTANCE)
+    return clamp(me.speed * (2 * dt) + tuning.CONTACT_DISTANCE, least, tuning.LONGEST_SIGHT)
 
 
 @subkernel

@@ -21,6 +21,7 @@ from navdemo.crowd.movers.discs.course import aim, avoidance_of, gives_way, hold
 from navdemo.crowd.movers.discs.gliding.glide import glide_all
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import Avoider
+from navdemo.crowd.movers.discs.steering.junctions import waits_at_junction
 from navdemo.crowd.movers.discs.steering.landing import landing_of
 from navdemo.crowd.movers.discs.steering.steer import steer
 from navdemo.crowd.movers.walking.cruise import only_walks
@@ -118,7 +119,8 @@ def _attend(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: float) 
         steering.landing = landing_of(grid, agents, slot, dt)
     is_docking = glide.must_stop and intent.to_corner <= agent.traits.radius and makes_for_link(agent)
     swerves = glide.is_gliding and agent.presence.movable and not (is_docking or intent.conduct)
-    integrate(agent, avoidance_of(agent, swerves), dt)
+    waits = intent.conduct == Conduct.ON_RAILS and waits_at_junction(agents, agent, dt)
+    integrate(agent, avoidance_of(agent, swerves), 0.0 if waits else dt)
     predicted.on_segment |= is_on_line and not predicted.reached
     glide.is_free = predicted.swerves
     glide.is_guarded = agent.presence.movable and not (predicted.jumped or predicted.squeezing)

@@ -7,6 +7,7 @@ A size is the smaller radius of a pair, and overlap a share of their summed radi
 # Looking round
 NEIGHBOUR_DISTANCE = 1.2  # Tiles between rims at which agents begin to avoid each other...
 LONGEST_SIGHT = 16.0  # ...and the most that this grows to, for those who would cover it in a step.
+JUNCTION_SIGHT = 4.0  # The least for one on rails: enough for lines that cross at 165 degrees.
 CONTACT_DISTANCE = 0.33  # Tiles between rims within which they give way.
 JOSTLE = 0.25  # Radii between rims within which it is jostled.
 LOOK_EVERY = 1 / 15  # Seconds, unless someone unseen could reach it sooner.
