@@ -14,7 +14,6 @@ TOUCH = 1e-9  # Tiles. A gap this small is rounding error.
 ANY_COST = 1e300  # As `dearest`: only walls matter.
 LEDGE_REACH = 0.5  # Tiles. The most of a radius that a ledge keeps off: a wide agent may stand astride one.
 
-CELLS_ONLY, THIN_WALLS, LEDGES_TOO = range(3)  # Which edges a sweep heeds.
 # By step, on squares and then on hexagons: the corner at which the side that it crosses begins.
 _FIRST_CORNER = np.array([1, 2, 3, 0, 0, 0, 0, 0, 5, 0, 2, 3, 0, 1, 0, 4])
 
@@ -143,23 +142,33 @@ def _sweep_meets_side(side: _Segment, sweep: _Segment, radius: float, is_ledge: 
 
 
 @subroutine
-def _sweep_meets_edge(ground: Ground, node: int, sweep: _Segment, radius: float, heeds: int) -> bool:
+def _sweep_meets_edge(ground: Ground, node: int, sweep: _Segment, radius: float) -> bool:
     centre_x, centre_y = centre_of(ground.plane, node)
     sweep = sweep[0] - centre_x, sweep[1] - centre_y, sweep[2], sweep[3]
     for step in range(8):
         if ground.edges[node] >> step & 1:
             is_ledge = not is_thin_wall(ground.edges, ground.plane.stride, node, step)
-            is_heeded = heeds == LEDGES_TOO or not is_ledge
-            if is_heeded and _sweep_meets_side(side_of(ground, step), sweep, radius, is_ledge):
+            if _sweep_meets_side(side_of(ground, step), sweep, radius, is_ledge):
                 return True
     return False
 
 
+@kernel
+def is_clear(
+    ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
+) -> bool:
+    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`.
+
+    It must climb no ledge. With inf as `dearest`, only edges matter.
+    """
+    return _sweeps_clear(ground, (x, y, to_x, to_y), radius, dearest)
+
+
 @subroutine
-def sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float, heeds: int) -> bool:
+def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float) -> bool:
     plane = ground.plane
     x, y, to_x, to_y = ends
-    has_edges = heeds != CELLS_ONLY and len(ground.edges) > 0
+    has_edges = len(ground.edges) > 0
     u, v = lattice_of(plane, x, y)
     to_u, to_v = lattice_of(plane, to_x, to_y)
     if not (min(u, to_u, v, to_v) >= 0 and max(u, to_u) < plane.stride and max(v, to_v) < plane.rows):
@@ -181,7 +190,7 @@ def sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float, 
             node = row * plane.stride + column
             cost = ground.floor[node]
             has_edge = has_edges and ground.edges[node] != 0
-            if has_edge and _sweep_meets_edge(ground, node, (x, y, to_x - x, to_y - y), radius, heeds):
+            if has_edge and _sweep_meets_edge(ground, node, (x, y, to_x - x, to_y - y), radius):
                 return False
             if cost > dearest:
                 centre_x, centre_y = ground_of(plane, column + 0.5, row + 0.5)
@@ -189,17 +198,6 @@ def sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float, 
                 if _sweep_meets_cell(ground, x - centre_x, y - centre_y, to_x - x, to_y - y, margin):
                     return False
     return True
-
-
-@kernel
-def is_clear(
-    ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
-) -> bool:
-    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`.
-
-    It must climb no ledge. With inf as `dearest`, only edges matter.
-    """
-    return sweeps_clear(ground, (x, y, to_x, to_y), radius, dearest, LEDGES_TOO)
 
 
 @subkernel
