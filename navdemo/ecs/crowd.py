@@ -25,7 +25,7 @@ from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
 from navdemo.ecs.saving.save import save
-from navdemo.ecs.whereabouts import cells_of, slots_inside, slots_near
+from navdemo.ecs.whereabouts import cells_of, nearest_first, slots_inside, slots_near
 from navdemo.grid import Hit, Zone
 from navdemo.grid.grid import handle_of, read_only
 from navdemo.grid.hits import first_wall
@@ -166,7 +166,8 @@ class Crowd:
         """
         point = _checks.point(point, "point")
         distance = _checks.number(distance, "distance", least=0)
-        return self._binding.living(slots_near(self._state, point, distance, bool(touching)))
+        slots, distances = slots_near(self._state, point, distance, bool(touching))
+        return self._binding.living(nearest_first(self._state, slots, distances))
 
     def seeing(
         self, target: Point | int, *, distance: float = math.inf, angle: float = math.tau

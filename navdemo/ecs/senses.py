@@ -7,13 +7,13 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._checks import Point
-from navdemo._kernel import Ints, Longs, Table, kernel, subkernel
+from navdemo._kernel import Floats, Ints, Longs, Table, kernel, subkernel
 from navdemo._kernel.vectors import dot, norm, pair, samples_for, turn_of
 from navdemo.crowd.agents.records import Shown
 from navdemo.crowd.agents.tuning import BIN
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.bodies import Bodies, bodies_of, centre_of_body, list_near, share_to_disc
-from navdemo.ecs.whereabouts import is_within, slots_near
+from navdemo.ecs.whereabouts import is_within, nearest_first, slots_near
 from navdemo.grid import Hit
 from navdemo.grid.hits import describe
 from navdemo.grid.plane import ground_at, ground_offset
@@ -38,8 +38,9 @@ def sees(state: CrowdState, slot: int, point: Point, cone: Cone) -> bool:
 
 def slots_seeing(state: CrowdState, point: Point, cone: Cone) -> Ints:
     """Nearest first, then oldest."""
-    slots = slots_near(state, point, cone.distance)
-    return slots[: _keep_seeing(state.layers.sight(), state.agents.shown, slots, point, cone.angle)]
+    slots, distances = slots_near(state, point, cone.distance, False)
+    count = _keep_seeing(state.layers.sight(), state.agents.shown, slots, distances, point, cone.angle)
+    return nearest_first(state, slots[:count], distances[:count])
 
 
 def first_body(state: CrowdState, start: Point, end: Point, layers: int, ignored: Longs) -> Hit | None:
@@ -65,12 +66,15 @@ def _does_see(sight: Solids, shown: Table[Shown], slot: int, point: Point, cone:
 
 
 @kernel
-def _keep_seeing(sight: Solids, shown: Table[Shown], slots: Ints, point: Point, angle: float) -> int:
+def _keep_seeing(
+    sight: Solids, shown: Table[Shown], slots: Ints, distances: Floats, point: Point, angle: float
+) -> int:
     least_cosine = turn_of(angle / 2).real
     count = 0
-    for slot in slots:
-        slots[count] = slot
-        count += _has_in_view(sight, shown[slot], point, least_cosine)
+    for i in range(len(slots)):
+        slots[count] = slots[i]
+        distances[count] = distances[i]
+        count += _has_in_view(sight, shown[slots[i]], point, least_cosine)
     return count
 
 

@@ -13,13 +13,17 @@ from navdemo.ecs.bodies import Bodies, bodies_of, list_near
 from navdemo.grid.plane import Plane, ground_at, ground_offset, lattice_offset, nearest_hexagon
 
 
-def slots_near(state: CrowdState, point: Point, distance: float, touching: bool = False) -> Ints:
-    """Nearest first, then oldest."""
+def slots_near(state: CrowdState, point: Point, distance: float, touching: bool) -> tuple[Ints, Floats]:
+    """In no order, with their distances. The slots are scratch."""
     bodies = bodies_of(state)
-    distances = np.empty(count := _list_candidates(bodies, point, distance, touching))
+    distances = np.empty(_list_candidates(bodies, point, distance, touching))
     count = _keep_near(bodies, point, distance, touching, distances)
-    slots = bodies.found[:count]
-    return slots.take(np.lexsort((bodies.inbox["number"][slots], distances[:count])))
+    return bodies.found[:count], distances[:count]
+
+
+def nearest_first(state: CrowdState, slots: Ints, distances: Floats) -> Ints:
+    """And then the oldest."""
+    return slots.take(np.lexsort((state.agents.inbox["number"][slots], distances)))
 
 
 def cells_of(state: CrowdState) -> Longs:
