@@ -17,9 +17,8 @@ from navdemo.grid.walls.sweep import in_wall
 
 _STRIDE = 0.2  # Tiles. A wall may turn it towards a body.
 _INSTANT = 1e-9  # Seconds.
-_NOBODY, _FIXED, _ANYONE = range(
-    3
-)  # Whose bodies stop it. On tiles, a slow push must keep out of their cells.
+# Whose bodies stop it. On tiles, a slow push must keep out of their cells.
+_NOBODY, _FIXED, _ANYONE = range(3)
 
 
 def push_now(state: CrowdState, slot: int, offset: Vector) -> None:
@@ -56,8 +55,12 @@ def push_on(state: CrowdState, dt: float) -> None:
 
 @subkernel
 def _list_stoppers(bodies: Bodies, slot: int, point: Vector, reach: float, stoppers: int) -> int:
+    """Exactly those in reach: whom else the bins offer depends on what the game has read."""
     count = 0
-    for other in bodies.found[: list_near(bodies, point, reach + 2 * bodies.widest)]:
+    reach += 2 * bodies.widest
+    for other in bodies.found[: list_near(bodies, point, reach)]:
+        if norm(centre_of_body(bodies, other) - point) > reach:
+            continue
         inbox = bodies.inbox[other]
         is_fixed = (
             stoppers == _ANYONE or inbox.speed == 0 or inbox.mass >= IMMOVABLE or bodies.shown[other].paused

@@ -13,7 +13,7 @@ from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.ground import Owner, paint, terrain_in
 from navdemo.tiled.items import Item, in_palette
-from navdemo.tiled.layers import Layer, MapObject
+from navdemo.tiled.layers import MapObject
 from navdemo.tiled.properties import is_true
 
 
@@ -77,7 +77,6 @@ def _only_blocks(item: Item) -> bool:
 def _cells_of(document: Document, tracer: Tracer, items: list[Item]) -> Bools:
     extent = document.projection.extent
     cells = np.zeros((extent.height, extent.width), bool)
-    layer: Layer
     for layer, group in itertools.groupby(items, lambda item: item.layer):
         of_layer = list(group)
         if layer.palette:

@@ -404,3 +404,17 @@ def test_on_tiles_a_slow_push_puts_no_two_in_one_cell():
     game.run(5 * DT)
     one.push((1, -2), duration=0.4)
     assert all(one.cell != other.cell for _ in game.frames(1))
+
+
+def test_a_body_out_of_reach_does_not_change_a_push():
+    ends = []
+    for statues in [], [(7.9, 7.9)]:
+        esper.switch_world(f"{len(statues)} statues")
+        game = Game(open_grid(20, 20))
+        victim = game.spawn((4.1, 4.3))
+        for point in statues:
+            game.spawn(point, speed=0)
+        game.step()
+        victim.push((1.7, -0.9))
+        ends.append(victim.position)
+    assert ends[0] == ends[1]
