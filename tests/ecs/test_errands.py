@@ -211,7 +211,7 @@ class TestAnotherWorld:
         if leader_comes:
             esper.create_entity(player)
         house.run(4)
-        assert dog.position[0] == pytest.approx(5.5 if leader_comes else 1.5, abs=0.2)
+        assert dog.position[0] == pytest.approx(5.5 if leader_comes else 1.5, abs=0.1)
         assert house.failed == ([] if leader_comes else [entity])
 
     @pytest.mark.parametrize(("radius", "after"), [(None, 4.8), (19.2, 19.2)])
