@@ -22,6 +22,7 @@ from navdemo.crowd.planning.tuning import EARLY_SHARE
 from navdemo.crowd.planning.validate import validate_against_edits, validate_moves
 from navdemo.crowd.reporting.report import Reported, report, report_early_steps
 from navdemo.crowd.state import CrowdState
+from navdemo.grid.moves import has_jumps
 
 LOCATED = 1
 PATHS_FOUND = 2
@@ -68,7 +69,7 @@ def _notice_edits(state: CrowdState) -> None:
         if group.increases.version != table.version:
             group.increases = with_new_edits(group.increases, table)
             state.renew_views()
-        if not state.has_links and len(table.moves.link_source):
+        if not state.has_links and len(table.moves.link_source) and has_jumps(table.moves):
             state.has_links = True
             state.renew_views()
 

@@ -3,6 +3,8 @@
 import math
 
 from navdemo._kernel import Ints
+from navdemo._kernel.vectors import Vector, pair
+from navdemo.crowd.agents.bodies import BodySizes
 from navdemo.crowd.agents.intake import Intake
 from navdemo.crowd.agents.population import Population, ProfileGroup
 from navdemo.crowd.formations.march import Marches
@@ -15,7 +17,7 @@ from navdemo.crowd.reporting.facing import new_facings
 from navdemo.crowd.reporting.passages import Passages
 from navdemo.crowd.reporting.report import Reported
 from navdemo.grid import Profile
-from navdemo.grid.profile import resized
+from navdemo.grid.profile import body_of, resized, with_body
 from navdemo.navigation.system import NavigationSystem
 
 
@@ -44,25 +46,38 @@ class CrowdState(Population):
         self.passages = Passages(self)
         self.facings = new_facings(facings, self.geometry)
         self.opacity_seen = self.layers.opacity().version
+        self.body_sizes = BodySizes(self.geometry)
+        self.has_shapes = self.layers.shapes is not None  # As far as its agents' groups know.
         self.has_pushes = False  # Whether any may be under way...
         self.has_looks = False  # ...and whether any agent may look at an entity.
         self.phase = 0  # Of the frame's planning.
         self.unresolved: set[int] = set()  # The slots whose new order has points, a leader or a group.
         self.queueing: set[int] = set()  # Those that may have orders waiting.
 
-    def group_for(self, profile: Profile, world_radius: float) -> int:
-        """The index of the group for this profile, made wider if the radius needs it."""
-        if (size := math.ceil(2 * world_radius / self.geometry.tile - 1e-9)) > profile.size:
-            try:
-                profile = resized(profile, size)
-            except ValueError as error:
-                raise ValueError(f"radius {world_radius} is too large: {error}") from None
+    def group_for(self, profile: Profile, world_radius: float, box: Vector = 0j) -> int:
+        """The index of the group for an agent. Its profile is made wider if its body needs that."""
+        is_by_tiles = self.mover.gait_on(self.layers.rule).tile_by_tile
+        width = max(box.real, box.imag) if box and is_by_tiles else 2 * world_radius
+        size = max(math.ceil(width / self.geometry.tile - 1e-9), profile.size)
+        try:
+            wider = resized(profile, size) if size > profile.size else profile
+        except ValueError as error:
+            what = f"box {pair(box)}" if box and is_by_tiles else f"radius {world_radius}"
+            raise ValueError(f"{what} is too large: {error}") from None
+        if not is_by_tiles and (box or (self.layers.shapes and not profile.flies)):
+            wider = with_body(wider, self.body_sizes.body_for(profile.size, world_radius, box))
+        return self.group_with(wider)
+
+    def group_with(self, profile: Profile) -> int:
+        """The index of the one for just this profile."""
         if profile not in self.groups:
             self.mover.check("size", profile.size)
             table = self.queue.hold_table(profile)
             self.groups[profile] = ProfileGroup(
-                len(self.groups) + 1, profile, table, self.mover.gait_on(table)
+                len(self.groups) + 1, profile, table, self.mover.gait_on(self.layers.rule)
             )
+            if body_of(profile):
+                self.planner.pool.begin_offsets()
         return self.groups[profile].index
 
     def dismiss(self, slots: Ints) -> None:

@@ -18,8 +18,10 @@ from navdemo.crowd.agents.records import Status
 from navdemo.ecs import senses
 from navdemo.ecs.components import component_of, kinds_of
 from navdemo.ecs.fields import FIELDS
+from navdemo.ecs.front import default_radius
 from navdemo.ecs.handle import Followed, Handle
 from navdemo.grid import Link, Profile
+from navdemo.grid.fitting.hulls import checked_box
 from navdemo.grid.profile import checked_profile
 from navdemo.paths import Path
 
@@ -55,6 +57,7 @@ class Agent:
         *,
         speed: float,
         radius: float | None = None,
+        box: Point | None = None,
         goal: Point | None = None,
         profile: Profile | None = None,
         priority: int = 0,
@@ -71,6 +74,8 @@ class Agent:
             self.position = position
         if radius is not None:
             self.radius = radius
+        if box is not None:
+            self.box = box
         if mass is not None:
             self.mass = mass
         if (priority, layers, avoids) != (0, 1, -1):
@@ -113,8 +118,25 @@ class Agent:
 
     @radius.setter
     def radius(self, radius: float) -> None:
-        self._handle.refit(self.profile, _checks.number(radius, "radius", least=0))
+        self._handle.refit(self.profile, _checks.number(radius, "radius", least=0), self._handle.read("box"))
         self._handle.change("has_default_radius", False)
+
+    @property
+    def box(self) -> Point | None:
+        """The width and the height of an upright box about its position, which walls meet in place of a disc.
+
+        Among agents it is still a disc, whose `radius` is by default half the shorter side.
+        """
+        return pair(box) if (box := self._handle.read("box")) else None
+
+    @box.setter
+    def box(self, box: Point | None) -> None:
+        handle = self._handle
+        sides = 0j if box is None else complex(*checked_box(box))
+        radius = handle.read("radius")
+        if handle.read("has_default_radius"):
+            radius = default_radius(sides, handle.geometry.tile if handle.geometry else math.nan)
+        handle.refit(self.profile, radius, sides)
 
     @property
     def mass(self) -> float | None:
@@ -181,7 +203,7 @@ class Agent:
 
     @profile.setter
     def profile(self, profile: Profile | None) -> None:
-        self._handle.refit(checked_profile(profile), self._handle.read("radius"))
+        self._handle.refit(checked_profile(profile), self._handle.read("radius"), self._handle.read("box"))
 
     @property
     def priority(self) -> int:

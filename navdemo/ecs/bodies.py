@@ -39,7 +39,7 @@ def bodies_of(state: CrowdState) -> Bodies:
         state.drift = 0.0
         state.unbinned = set()
     unbinned = np.array(sorted(state.unbinned), np.int32) if state.unbinned else _NOBODY
-    widest = max([group.table.size for group in state.groups.values()], default=1) / 2
+    widest = max([group.profile.size for group in state.groups.values()], default=1) / 2
     tables = agents.inbox, agents.shown, geometry.plane, state.bins
     bodies = Bodies(*tables, unbinned, state.lists[0], geometry.tile, state.drift, widest)
     if must_sort:

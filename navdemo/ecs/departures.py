@@ -39,8 +39,8 @@ class Departure:
         firsts = agents.path["first"][slots]
         counts = np.maximum(agents.path["last"][slots] + 1 - firsts, 0)
         blocks = [slice(1), *map(slice, firsts.tolist(), (firsts + counts).tolist())]
-        pool = profile.nodes, profile.segment_nodes
-        nodes, segment_nodes = (
+        pool = profile.nodes, profile.segment_nodes, profile.offsets
+        nodes, segment_nodes, offsets = (
             np.concatenate([*map(raw(old).__getitem__, blocks)]).view(old.dtype) for old in pool
         )
         shift = counts.cumsum() - counts + 1 - firsts
@@ -51,7 +51,8 @@ class Departure:
             for field in indices if len(old) else ():
                 new[field] += shift * (new[field] != 0)
         self._agents = rows_class(Traced)(
-            profile._replace(nodes=PathNode.table(nodes), segment_nodes=segment_nodes), *arrays
+            profile._replace(nodes=PathNode.table(nodes), segment_nodes=segment_nodes, offsets=offsets),
+            *arrays,
         )
         self._is_copied = True
 

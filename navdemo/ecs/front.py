@@ -12,7 +12,7 @@ from navdemo._kernel.vectors import NOWHERE, Vector, dot
 from navdemo.crowd.agents.filters import DEFAULT_LAYERS, NO_TEAM
 from navdemo.crowd.agents.population import raw
 from navdemo.crowd.agents.records import LOST_LEADER, NO_LEADER, Inbox, Relation, Shown, Status
-from navdemo.crowd.agents.tuning import ROUNDING, TELEPORT
+from navdemo.crowd.agents.tuning import DEFAULT_RADIUS, ROUNDING, TELEPORT
 from navdemo.crowd.orders import KIND_NUMBERS, go_to
 from navdemo.crowd.state import CrowdState
 from navdemo.grid.plane import Plane, ground_offset
@@ -132,8 +132,13 @@ def teleport(front: Front, slot: int, plane: Plane, point: Point) -> int:
     return displace(front, slot, plane, complex(*point), False)
 
 
+@subkernel
+def default_radius(box: Vector, tile: float) -> float:
+    return min(box.real, box.imag) / 2 if box else DEFAULT_RADIUS * tile
+
+
 @kernel
-def make_ready(front: Front, default_radius: float) -> None:
+def make_ready(front: Front, tile: float) -> None:
     """For agents that are about to join a crowd."""
     for row in range(len(front.inbox)):
         inbox = front.inbox[row]
@@ -144,7 +149,7 @@ def make_ready(front: Front, default_radius: float) -> None:
         inbox.leader = NO_LEADER
         inbox.march = inbox.pushed = 0
         if inbox.has_default_radius:
-            inbox.radius = default_radius
+            inbox.radius = default_radius(inbox.box, tile)
         if math.isnan(inbox.point.real):
             inbox.point = shown.position
         if shown.finished:  # Its order is only its goal now.

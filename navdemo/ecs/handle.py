@@ -105,7 +105,7 @@ class Handle:
         if self.state is not None:
             self.state.written.add(self.slot)
 
-    def change(self, name: str, value: float) -> None:
+    def change(self, name: str, value: complex) -> None:
         """Games set the same value in every frame, which must not bring the agent to planning's notice."""
         if self.read(name) != value:
             if self.state is not None:
@@ -159,6 +159,8 @@ class Handle:
     def push(self, offset: Vector, duration: float) -> None:
         """Pushes that overlap add up, and end with the later."""
         if self.state is not None and not duration:
+            if self.state.layers.shapes and not self.state.has_shapes:
+                self.registry.take_up_shapes()
             return push_now(self.state, self.slot, offset)
         if self.read("over"):
             self.write("displaced", True)
@@ -175,12 +177,14 @@ class Handle:
         if entity and self.state is not None:
             self.state.has_looks = True
 
-    def refit(self, profile: Profile, radius: float) -> None:
-        if self.state is not None and (group := self.state.group_for(profile, radius)) != self.read("group"):
-            self.state.must_regroup = True
+    def refit(self, profile: Profile, radius: float, box: Vector) -> None:
+        state = self.state
+        if state is not None and (group := state.group_for(profile, radius, box)) != self.read("group"):
+            state.must_regroup = True
             self.write("group", group)
         self.profile = profile
         self.change("radius", radius)
+        self.change("box", box)
 
     def obey(self, order: Order, queue: bool = False) -> None:
         """The game's order. A repeat starts afresh only in a handler, or if its outcome is undone."""

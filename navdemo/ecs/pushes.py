@@ -23,7 +23,7 @@ _NOBODY, _FIXED, _ANYONE = range(3)
 
 def push_now(state: CrowdState, slot: int, offset: Vector) -> None:
     group = state.group_at(state.agents.inbox["group"].item(slot))
-    group.table.build()
+    group.table.build_ground()
     _push(
         state.profile_of(group),
         bodies_of(state),
@@ -45,7 +45,7 @@ def push_on(state: CrowdState, dt: float) -> None:
     inbox["push"][slots[state.agents.announced["link"][slots] != 0]] = 0
     for group in state.groups.values():
         if len(members := slots[inbox["group"][slots] == group.index]):
-            group.table.build()
+            group.table.build_ground()
             stoppers = _ANYONE if group.gait.tile_by_tile else _FIXED
             stoppers = stoppers if state.mover.avoidance else _NOBODY
             _push_on(state.profile_of(group), bodies_of(state), members, dt, stoppers)

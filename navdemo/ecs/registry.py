@@ -15,7 +15,6 @@ from navdemo import _checks
 from navdemo._kernel import Ints, Longs
 from navdemo._kernel.vectors import NOWHERE
 from navdemo.crowd.agents.records import FIXED_LEADER, LOST_LEADER
-from navdemo.crowd.agents.tuning import DEFAULT_RADIUS
 from navdemo.crowd.movers.mover import CHECKED_TRAITS
 from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
@@ -66,12 +65,20 @@ class AgentRegistry:
             if front is not None:
                 self.admit(new, handles, front)
         self._queries = queries
+        if self.state.layers.shapes and not self.state.has_shapes:
+            self.take_up_shapes()
         if self.state.unresolved:
             self._resolve_orders()
         if self._may_have_fixed_leaders:
             self._locate_leaders()
         if self.state.has_looks:
             self._locate_looks()
+
+    def take_up_shapes(self) -> None:
+        """The map has got its first, so every body needs a table that has it."""
+        self.state.has_shapes = True
+        for _, handle in sorted(self.handles.items()):
+            handle.refit(handle.profile, handle.read("radius"), handle.read("box"))
 
     def resolve_early(self) -> bool:
         """Complete new orders between frames. It cannot if they may refer to agents that have yet to join."""
@@ -248,7 +255,7 @@ class AgentRegistry:
                     self._may_have_fixed_leaders = True
         state.unresolved.clear()
         for formation, members in groups.items():
-            state.group_for(formation.profile, 0.0)
+            state.group_with(formation.profile)
             inbox["march"][members] = state.marches.join(formation, members)
 
     def _keep_to_leaders(self, handle: Handle, entity: int) -> None:
@@ -306,10 +313,11 @@ def make_ready_to_join(state: CrowdState, front: Front, entities: list[int], han
     """Fill in what depends on the crowd. They must have their positions."""
     inboxes = front.inbox
     inboxes["entity"] = entities
-    make_ready(front, DEFAULT_RADIUS * state.geometry.tile)
+    make_ready(front, state.geometry.tile)
     for name in CHECKED_TRAITS:
         state.mover.check(name, inboxes[name])
-    kinds = list(zip([handle.profile for handle in handles], inboxes["radius"].tolist(), strict=True))
+    profiles = [handle.profile for handle in handles]
+    kinds = list(zip(profiles, inboxes["radius"].tolist(), inboxes["box"].tolist(), strict=True))
     groups = {kind: state.group_for(*kind) for kind in dict.fromkeys(kinds)}
     inboxes["group"] = list(map(groups.__getitem__, kinds))
 

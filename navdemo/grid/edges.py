@@ -7,21 +7,23 @@ has either, its array is empty, so that kernels tell by `len` that there is noth
 import numpy as np
 
 from navdemo._kernel import Bytes, subkernel
-from navdemo.grid.plane import STEP_U, STEP_V
+from navdemo.grid.plane import ALONG_U, ALONG_V, Plane
 
 NO_EDGES: Bytes = np.zeros(0, np.uint8)
 # The steps that cross one.
 SQUARE_SIDES = (0, 1, 2, 3)
 HEXAGON_SIDES = (0, 1, 2, 3, 5, 7)
 
-_ALONG_U = np.array(STEP_U)
-_ALONG_V = np.array(STEP_V)
+
+@subkernel
+def is_side(plane: Plane, step: int) -> bool:
+    return step < 4 or (plane.hexagonal and step & 1 == 1)
 
 
 @subkernel
 def bit_beyond(edges: Bytes, stride: int, node: int, step: int, bit: int) -> int:
     """One bit of the node that a step leads to."""
-    return int(np.int64(edges[node + _ALONG_V[step] * stride + _ALONG_U[step]]) >> bit & 1)
+    return int(np.int64(edges[node + ALONG_V[step] * stride + ALONG_U[step]]) >> bit & 1)
 
 
 @subkernel

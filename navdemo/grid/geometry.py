@@ -261,3 +261,8 @@ def _write_indices(first: int, width: int, height: int, indices: Longs) -> None:
         indices[i] = (v - 1) * width + u - 1 if 0 < u <= width and 0 < v <= height else -1
         v += u > width
         u = 0 if u > width else u + 1
+
+
+def centres_on_ground(plane: Plane, nodes: Ints) -> NDArray[np.complex128]:
+    v, u = np.divmod(nodes, plane.stride)
+    return np.asarray((u + 0.5) * plane.cell_width + (v + 0.5) * complex(plane.shear, plane.cell_height))

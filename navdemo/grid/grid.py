@@ -13,19 +13,24 @@ from navdemo._checks import Cell, Point
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
 from navdemo._names import normalized
 from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
+from navdemo.grid.fitting.hulls import box_body, checked_box, hull_of
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.hits import Hit, first_wall
-from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
+from navdemo.grid.layers import Layers
 from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.opacity import AS_WALL, CLEAR, OPAQUE
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
+from navdemo.grid.shapes.outlines import MOST_VERTICES, Outline, outline_on
+from navdemo.grid.shapes.rounding import filling
+from navdemo.grid.switch_data import LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.switches import Link, Obstacle, Zone
+from navdemo.grid.walls.convex import Hull
+from navdemo.grid.walls.ground import Ground, has_shapes
 from navdemo.grid.walls.rays import Solids
 from navdemo.grid.walls.room import has_room, nearest_room, window_along
 from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import is_in_sight
-from navdemo.grid.walls.sweep import Ground
 from navdemo.grid.zones import ZoneSets
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
@@ -172,13 +177,18 @@ class Grid:
         mark_view(self._layers.sight(), new_beams(), point, radius, is_seen)
         return geometry.as_map(is_seen)
 
-    def is_free(self, point: Point, *, radius: float = 0, profile: Profile | None = None) -> bool:
-        """Whether `profile` can stand at a world point, with no wall within `radius`. Agents do not count."""
+    def is_free(
+        self, point: Point, *, radius: float = 0, box: Point | None = None, profile: Profile | None = None
+    ) -> bool:
+        """Whether `profile` can stand at a world point, with no wall within `radius`. Agents do not count.
+
+        With a `box`, it is that width and height about the point that must be clear, and not a disc.
+        """
         point = _checks.point(point, "point")
-        return has_room(self._layers, self._ground_for(profile), profile, point, self._in_tiles(radius))
+        return has_room(self._layers, self._ground_for(profile), profile, point, self._body_for(radius, box))
 
     def nearest_free(
-        self, point: Point, *, radius: float = 0, profile: Profile | None = None
+        self, point: Point, *, radius: float = 0, box: Point | None = None, profile: Profile | None = None
     ) -> Point | None:
         """The point nearest to `point` at which `is_free` holds, which may lie beyond a wall, or None.
 
@@ -187,15 +197,17 @@ class Grid:
         (20.0, 8.0)
         """
         point = _checks.point(point, "point")
-        return nearest_room(self._layers, self._ground_for(profile), profile, point, self._in_tiles(radius))
+        return nearest_room(
+            self._layers, self._ground_for(profile), profile, point, self._body_for(radius, box)
+        )
 
     def block(self, cells: Cells) -> None:
-        """Make one cell or many into walls."""
-        self._layers.write(self._layers.walls, self._distinct(cells), True)
+        """Make one cell or many into walls, which fill them."""
+        self._layers.write_walls(self._distinct(cells), True)
 
     def unblock(self, cells: Cells) -> None:
-        """Clear the walls from one cell or many. Obstacles stay."""
-        self._layers.write(self._layers.walls, self._distinct(cells), False)
+        """Clear the walls from one cell or many, with the level's shapes in them. Obstacles stay."""
+        self._layers.write_walls(self._distinct(cells), False)
 
     def block_edge(self, from_cell: Cell, to_cell: Cell, *, both_ways: bool = True) -> None:
         """Put a thin wall between two cells that share a side.
@@ -210,7 +222,7 @@ class Grid:
 
     def set_cost(self, cells: Cells, cost: float) -> None:
         """Set the cost, finite and above 0, of one cell or many."""
-        self._layers.write(self._layers.costs, self._distinct(cells), _checks.positive(cost, "cost"))
+        self._layers.write_cost(self._distinct(cells), _checks.positive(cost, "cost"))
 
     def set_costs(self, costs: ArrayLike) -> None:
         """Set the cost of every cell, from a [y, x] array such as a map of danger."""
@@ -225,7 +237,7 @@ class Grid:
     def set_opaque(self, cells: Cells, opaque: bool | None) -> None:
         """Say whether cells block sight, as a bush does and water does not. None goes by their walls."""
         setting = AS_WALL if opaque is None else OPAQUE if _checks.flag(opaque, "opaque") else CLEAR
-        self._layers.opacity().set(self._distinct(cells), setting)
+        self._layers.write_opacity(self._distinct(cells), setting)
 
     def add_obstacle(self, cells: Cells, *, key: str | None = None, opaque: bool = True) -> Obstacle:
         """Block cells with something that can be switched off or removed. Overlaps are counted.
@@ -233,7 +245,24 @@ class Grid:
         With a `key`, it is open to the profiles that hold it. One that is not `opaque` is a portcullis.
         """
         key = None if key is None else checked_key(key)
-        data = ObstacleData(self._distinct(cells), key, _checks.flag(opaque, "opaque"))
+        return add_door(self, cells, (), key, _checks.flag(opaque, "opaque"))
+
+    def add_shape(self, outline: Iterable[Point], *, key: str | None = None, opaque: bool = True) -> Obstacle:
+        """Like `add_obstacle`, for a polygon in world units. Two points make a fence of no thickness.
+
+        >>> grid = Grid([[0, 0]], tile_size=16)
+        >>> post = grid.add_shape([(14, 6), (18, 6), (18, 10), (14, 10)])
+        >>> grid.raycast((2, 8), (30, 8)).point, grid.is_free((16, 3), radius=3)
+        ((14.0, 8.0), True)
+        """
+        geometry = self._layers.geometry
+        points = _checks.points(outline, "outline")
+        if len(np.unique(points[: MOST_VERTICES + 1], axis=0)) < 2:
+            raise ValueError(f"outline must hold two different points or more, not {points.tolist()}")
+        key = None if key is None else checked_key(key)
+        outlines = (outline_on(geometry, points, is_closed=True),)
+        placement = self._layers.checked_placement(outlines, self._layers.last_id + 1)
+        data = ObstacleData(placement, key, _checks.flag(opaque, "opaque"), outlines, True)
         return self._add(Obstacle(self._layers, data), data)
 
     def add_link(
@@ -282,17 +311,23 @@ class Grid:
         return handle
 
     def _ground_for(self, profile: Profile | None) -> Ground | None:
-        """It builds no table for another profile, since a budget may be paying for that."""
+        """It builds no table that a budget may be paying for."""
+        layers = self._layers
         if profile is not None:
-            return self._layers.built_ground(checked_profile(profile))
-        self._default_table = self._default_table or move_table_of(self)
-        return self._default_table.ground
+            return layers.tables.built_ground(layers.among_shapes(checked_profile(profile)))
+        table = self._default_table
+        if table is None or (layers.shapes and not has_shapes(table.ground)):
+            exact = layers.among_shapes(DEFAULT_PROFILE)
+            table = self._default_table = layers.tables.own(exact) if layers.shapes else move_table_of(self)
+        return table.ground
 
-    def _in_tiles(self, radius: float) -> float:
-        tiles = _checks.number(radius, "radius", least=0) / self._layers.geometry.tile
+    def _body_for(self, radius: float, box: Point | None) -> Hull | float:
+        """That of a box, or a radius in tiles."""
+        geometry = self._layers.geometry
+        tiles = _checks.number(radius, "radius", least=0) / geometry.tile
         if tiles > MAX_SIZE / 2:
             raise ValueError(f"radius must be at most {MAX_SIZE // 2} tiles, not {radius}")
-        return tiles
+        return tiles if box is None else hull_of(geometry, box_body(geometry, checked_box(box)))
 
     def _sides(self, from_cell: Cell, to_cell: Cell, both_ways: bool) -> tuple[Ints, Ints]:
         """The nodes and steps that lead across the side between two checked cells."""
@@ -329,6 +364,14 @@ def shaped_grid(
     return grid
 
 
+def add_door(
+    grid: Grid, cells: Cells, outlines: tuple[Outline, ...], key: str | None, opaque: bool
+) -> Obstacle:
+    """An obstacle that fills some cells. Its shapes close what true walls leave beside those."""
+    data = ObstacleData(filling(geometry_of(grid), grid._distinct(cells), outlines), key, opaque, outlines)
+    return grid._add(Obstacle(grid._layers, data), data)
+
+
 def layers_of(grid: Grid) -> Layers:
     return grid._layers
 
@@ -355,7 +398,7 @@ def move_table_of(grid: Grid, profile: Profile = DEFAULT_PROFILE, *, relaxed: bo
 
 def begin_move_table(grid: Grid, profile: Profile, *, relaxed: bool = False) -> MoveTable:
     """Like `move_table_of`, but it leaves the building to the caller."""
-    return grid._layers.table(profile, relaxed)
+    return grid._layers.tables.hold(profile, relaxed)
 
 
 def handle_of(grid: Grid, switch_id: int) -> Any:

@@ -17,6 +17,7 @@ class LinkTraits(Record):
 
 
 ANY_NUMBER = 2**31 - 1  # As a capacity.
+LANE = 0  # As an id: it is walked, and only a table has it.
 
 
 class LinkSteps(NamedTuple):
@@ -42,6 +43,11 @@ class LinkSteps(NamedTuple):
                 np.concatenate([old[:place], np.array([new], old.dtype), old[place:]]) for old, new in parts
             )
         return LinkSteps._make(np.concatenate([old[:place], old[place + 1 :]]) for old, _ in parts)
+
+    def joined(self, other: "LinkSteps") -> "LinkSteps":
+        source, target, cost, traits = map(np.concatenate, zip(self, other, strict=True))
+        order = np.lexsort((traits["id"], cost, target, source))
+        return LinkSteps(source[order], target[order], cost[order], LinkTraits.table(traits[order]))
 
     def without(self, link_ids: Sequence[int]) -> "LinkSteps":
         """These steps, less those of some links."""

@@ -23,10 +23,10 @@ from navdemo.grid.journal import (
     note_link,
     note_sides,
 )
-from navdemo.grid.links import LinkSteps, LinkTraits
+from navdemo.grid.links import LANE, LinkSteps, LinkTraits
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
-from navdemo.grid.walls.sweep import Ground
+from navdemo.grid.walls.ground import Ground, Shapes
 
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
 DIAGONAL_RULES = {"never": NEVER, "both_free": BOTH_FREE, "one_free": ONE_FREE, "always": ALWAYS}
@@ -51,6 +51,15 @@ class Moves(NamedTuple):
     link_traits: Table[LinkTraits]
 
 
+@kernel
+def has_jumps(moves: Moves) -> bool:
+    """Whether any of its links is no lane."""
+    index = 0
+    while index < len(moves.link_traits) and moves.link_traits[index].id == LANE:
+        index += 1
+    return index < len(moves.link_traits)
+
+
 class MoveTable:
     """Keeps `moves` true to its grid, and a journal from which readers catch up when it suits them.
 
@@ -58,11 +67,14 @@ class MoveTable:
     A table for wide agents stands on the `narrow` one of the same prices, and shares its `floor`.
     """
 
+    passes = 2
+
     def __init__(
         self, geometry: Geometry, rule: int, links: LinkSteps, size: int, narrow: "MoveTable | None"
     ) -> None:
         self.geometry = geometry
         self.size = size
+        self.reach = size  # No wall that is more cells from a node limits an agent there.
         self.narrow = narrow
         self.inset = 0.0 if size % 2 else 0.5  # From a node's centre to its footprint's, in cells.
         self.moves = Moves(
@@ -90,18 +102,21 @@ class MoveTable:
         self.journal = Journal(geometry.plane)
         self.version = 0
         self.is_built = False  # Until it is, nothing above may be read.
-        self._built_nodes = 0  # Over both passes.
+        self._built_nodes = 0  # Over all passes.
 
     def build(self, most: int = 1 << 60) -> int:
         """Go on building, for about `most` visits to a node. Returns how many it made."""
         visits = self.narrow.build(most) if self.narrow else 0
         count = len(self.floor)
         while visits < most and not self.is_built:
-            has_costs, first = divmod(self._built_nodes, count)
-            last = min(first + min((most - visits) // self._visits_each(has_costs) + 1, _SLICE), count)
-            self._build_next(last - first)
-            visits += (last - first) * self._visits_each(has_costs)
+            stage, first = divmod(self._built_nodes, count)
+            nodes = min((most - visits) // self._visits_each(stage) + 1, _SLICE, count - first)
+            visits += self._build_next(nodes, most - visits)
         return visits
+
+    def build_ground(self) -> None:
+        """As much as `ground` needs."""
+        self.build()
 
     def serialize(self, archive: Archive) -> None:
         """The map gives the costs and the steps, so only the table's history is stored."""
@@ -111,9 +126,13 @@ class MoveTable:
         if self.narrow:
             self.narrow.serialize(archive)
         may_have_begun = not self.narrow or self.narrow.is_built
-        built = archive.integer(self._built_nodes, Range(self._built_nodes, 2 * count * may_have_begun))
+        built = archive.integer(
+            self._built_nodes, Range(self._built_nodes, self.passes * count * may_have_begun)
+        )
         while self._built_nodes < built:
-            self._build_next(min(built - self._built_nodes, count - self._built_nodes % count, _SLICE))
+            self._build_next(
+                min(built - self._built_nodes, count - self._built_nodes % count, _SLICE), 1 << 60
+            )
         archive.fill(self.moves.cost[built:], SIZE_OR_INF)  # Edits have priced some of these.
         self.least_cost = archive.real(self.least_cost, Range(COSTS.least, self.least_cost))
         self.greatest_cost = archive.real(self.greatest_cost, Range(self.greatest_cost, COSTS.most))
@@ -140,9 +159,15 @@ class MoveTable:
         self.discount = max(self.discount + saving * self.moves.diagonal_length, 0.0)
         return self._commit(draft)
 
-    def take_edges(self, edges: Bytes) -> None:
-        """Follow this array from now on. It must show the same edges, unless building has yet to begin."""
-        self.ground = self.ground._replace(edges=edges)
+    def follow_shapes(self, opened: Ints, closed: Ints) -> Changes:
+        """Like `set_floor`, after fragments have left some nodes and come to others."""
+        draft = self.journal.draft(len(opened) + len(closed), self.version + 1)
+        _note_shapes(draft, opened, closed)
+        return self._commit(draft)
+
+    def take_walls(self, edges: Bytes, thin_walls: Bytes, shapes: Shapes) -> None:
+        """Follow these arrays from now on. They must show the same, unless building has yet to begin."""
+        self.ground = self.ground._replace(edges=edges, shapes=shapes)
         if not (self.narrow and len(self.moves.edges)):
             own = untouched_zeros(len(edges), np.uint8) if self.narrow else edges
             self.moves = self.moves._replace(edges=own)
@@ -162,9 +187,7 @@ class MoveTable:
 
     def switch_link(self, links: LinkSteps, source: int, target: int, is_on: bool) -> None:
         """Take `links`, which differ from the last by one between these nodes."""
-        self.moves = self.moves._replace(
-            link_source=links.source, link_target=links.target, link_cost=links.cost, link_traits=links.traits
-        )
+        self._take_links(links)
         draft = self.journal.draft(2, self.version + 1)
         note_link(draft, source, target, is_on)
         self._commit(draft)
@@ -183,21 +206,32 @@ class MoveTable:
             note_boxes(draft := self.journal.draft(len(nodes), self.version + 1), nodes)
             self._commit(draft)
 
-    def _build_next(self, count: int) -> None:
-        """The next nodes of the present pass."""
-        has_costs, first = divmod(self._built_nodes, len(self.floor))
-        if has_costs:
-            _find_steps(self.moves, first, first + count)
-        elif self.narrow:
-            _fit(self.moves, self.ground, self.size, self.journal.draft(0, 0), first, first + count)
-        else:
-            self._price_nodes(first, first + count)
-            self._widen_bounds(self.floor[first : first + count])
-        self._built_nodes += count
-        if self._built_nodes == 2 * len(self.floor):
+    def _take_links(self, links: LinkSteps) -> None:
+        self.moves = self.moves._replace(
+            link_source=links.source, link_target=links.target, link_cost=links.cost, link_traits=links.traits
+        )
+
+    def _build_next(self, count: int, most: int) -> int:
+        """The next nodes of this pass, or fewer if they take over `most` visits. Returns the visits."""
+        stage, first = divmod(self._built_nodes, len(self.floor))
+        last, extra = self._build_nodes(stage, first, first + count, most)
+        self._built_nodes += last - first
+        if self._built_nodes == self.passes * len(self.floor):
             self.is_built = True
             self.base_cost = self.least_cost if self.least_cost < math.inf else 1.0
             self._take_bounds()
+        return (last - first) * self._visits_each(stage) + extra
+
+    def _build_nodes(self, stage: int, first: int, last: int, most: int) -> tuple[int, int]:
+        """Returns the node that it got to, and any visits beyond `_visits_each`."""
+        if stage:
+            find_steps(self.moves, first, last)
+        elif self.narrow:
+            _fit(self.moves, self.ground, self.size, self.journal.draft(0, 0), first, last)
+        else:
+            self._price_nodes(first, last)
+            self._widen_bounds(self.floor[first:last])
+        return last, 0
 
     def _widen_bounds(self, costs: Floats) -> None:
         least, greatest = _extremes(costs)
@@ -208,10 +242,10 @@ class MoveTable:
         """Write `floor` from `first` up to `last`, as the map is now."""
         raise NotImplementedError
 
-    def _visits_each(self, has_costs: int) -> int:
+    def _visits_each(self, stage: int) -> int:
         """Pricing a node takes about as long as 8 visits, and fitting one looks at a column of them."""
         looks = 2 if len(self.moves.edges) else 1
-        return looks if has_costs else looks * (3 + self.size // 2) if self.narrow else 8
+        return looks if stage else looks * (3 + self.size // 2) if self.narrow else 8
 
     def _take_bounds(self) -> None:
         if narrow := self.narrow:
@@ -251,7 +285,7 @@ _STEPS_BY_PATTERN = _steps_by_pattern()
 
 
 @kernel
-def _find_steps(moves: Moves, first: int, last: int) -> None:
+def find_steps(moves: Moves, first: int, last: int) -> None:
     """Work out the steps of the nodes from `first` up to `last`."""
     first = max(first, moves.stride + 1)
     last = min(last, len(moves.cost) - moves.stride - 1)
@@ -273,7 +307,7 @@ def _find_steps(moves: Moves, first: int, last: int) -> None:
 def _find_steps_round(moves: Moves, changes: Changes) -> None:
     for change in changes:
         for v in range(change.top, change.bottom + 1):
-            _find_steps(moves, v * moves.stride + change.left, v * moves.stride + change.right + 1)
+            find_steps(moves, v * moves.stride + change.left, v * moves.stride + change.right + 1)
 
 
 @kernel
@@ -312,6 +346,14 @@ def _extremes(costs: Floats) -> tuple[float, float]:
 def _note_edges(moves: Moves, draft: Draft, nodes: Ints, old_sides: Bytes) -> None:
     for i in range(len(nodes)):
         note_sides(draft, nodes[i], old_sides[i], moves.edges[nodes[i]])
+
+
+@kernel
+def _note_shapes(draft: Draft, opened: Ints, closed: Ints) -> None:
+    for node in opened:
+        note_sides(draft, node, 1, 0)
+    for node in closed:
+        note_sides(draft, node, 0, 1)
 
 
 @subkernel

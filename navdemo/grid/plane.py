@@ -8,6 +8,8 @@ distances, in tiles; agents move on it. The **world** is the game's own view of 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector
 
@@ -17,6 +19,9 @@ OFF_MAP = 0  # A border node: closed on every map.
 # of d.
 STEP_U = (1, 0, -1, 0, 1, -1, -1, 1)
 STEP_V = (0, 1, 0, -1, 1, 1, -1, -1)
+# As arrays, because indexing a tuple with a variable compiles to a branch.
+ALONG_U = np.array(STEP_U)
+ALONG_V = np.array(STEP_V)
 
 
 class Plane(NamedTuple):
@@ -101,6 +106,11 @@ def centre_of(plane: Plane, node: int) -> tuple[float, float]:
     """The ground point in the middle of a node."""
     v = node // plane.stride
     return ground_of(plane, node - v * plane.stride + 0.5, v + 0.5)
+
+
+@subkernel
+def node_after(plane: Plane, node: int, step: int) -> int:
+    return int(node + ALONG_V[step] * plane.stride + ALONG_U[step])
 
 
 @subkernel

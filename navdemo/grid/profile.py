@@ -9,6 +9,18 @@ from navdemo import _checks
 from navdemo._names import ByName, normalized
 
 MAX_SIZE = 64  # Cells. An edit costs the fourth power of the size.
+PROFILE_PLAY = 0.45  # Tiles by which the disc that walls meet may be less than half of a wide profile.
+
+
+class Body(NamedTuple):
+    """What true walls meet, in tiles: a disc of `radius`, or else a box in the world."""
+
+    radius: float = 0.0
+    width: float = 0.0
+    height: float = 0.0
+
+
+ANY_BODY = Body()  # Its table is closed only where a wall fills the cell.
 
 
 class _Traits(NamedTuple):
@@ -20,6 +32,7 @@ class _Traits(NamedTuple):
     flies: bool = False
     keys: tuple[str, ...] = ()
     speeds: tuple[tuple[str, float], ...] = ()
+    body: tuple[float, ...] = ()  # With none, shapes are whole cells to it. Only the library gives it one.
 
 
 class Profile:
@@ -72,7 +85,7 @@ class Profile:
         # Numbers hash alike in every process. Strings and None do not.
         costs = (cost for _, cost in traits.terrain + traits.speeds)
         keys = zlib.crc32(ascii(traits.keys).encode())
-        self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, keys, *costs))
+        self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, keys, *costs, *traits.body))
         self._without_speeds = _with(self, speeds=()) if traits.speeds else None  # Every query asks for it.
 
     @property
@@ -131,14 +144,31 @@ def resized(profile: Profile, size: int) -> Profile:
     return _with(profile, size=_checked_size(size))
 
 
+def body_of(profile: Profile) -> Body | None:
+    return Body(*profile._traits.body) if profile._traits.body else None
+
+
+def with_body(profile: Profile, body: Body | None) -> Profile:
+    return _with(profile, body=tuple(body or ()))
+
+
+def floor_profile(profile: Profile) -> Profile:
+    """The one that has the prices of this one's cells, each taken alone."""
+    return _with(profile, size=1, body=profile._traits.body and tuple(ANY_BODY))
+
+
 def without_speeds(profile: Profile) -> Profile:
     """The profile whose tables and paths this one shares."""
     return profile._without_speeds or profile
 
 
 def without_keys(profile: Profile) -> Profile:
-    """The profile whose jump table and landmarks this one shares."""
     return _with(profile, keys=()) if profile._traits.keys else profile
+
+
+def landmark_profile(profile: Profile) -> Profile:
+    """The one whose landmarks this one shares. No walk is shorter for this."""
+    return without_keys(floor_profile(profile) if profile._traits.body else profile)
 
 
 def checked_key(key: object, name: str = "key") -> str:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo._kernel import Bools, Floats, Ints
-from navdemo.grid.geometry import Geometry
+from navdemo.grid.geometry import Geometry, centres_on_ground
 from navdemo.grid.grid import Grid, edges_of, geometry_of, sides_of, walls_of, zone_sets_of
 from navdemo.grid.switches import Link
-from navdemo.grid.walls.sweep import Ground, side_of
+from navdemo.grid.walls.ground import Ground, side_of
 
 LOCKED = 235, 185, 20
 _THIN_WALL = (235, 50, 60)
@@ -93,19 +93,13 @@ def _beyond(geometry: Geometry, nodes: Ints, step: int) -> Ints:
     return nodes + geometry.step_offsets().item(step)
 
 
-def _centres(geometry: Geometry, nodes: Ints) -> _Points:
-    plane = geometry.plane
-    v, u = np.divmod(nodes, plane.stride)
-    return np.asarray((u + 0.5) * plane.cell_width + (v + 0.5) * complex(plane.shear, plane.cell_height))
-
-
 def _sides(geometry: Geometry, nodes_by_step: dict[int, Ints]) -> _Sides:
     ground = Ground(geometry.plane, geometry.corners().ravel(), np.zeros(0))
     starts = []
     runs = []
     for step, nodes in nodes_by_step.items():
         x, y, run_x, run_y = side_of(ground, step)
-        starts.append(_centres(geometry, nodes) + complex(x, y))
+        starts.append(centres_on_ground(geometry.plane, nodes) + complex(x, y))
         runs.append(np.full(len(nodes), complex(run_x, run_y)))
     return _Sides(np.concatenate(starts), np.concatenate(runs))
 
@@ -126,7 +120,9 @@ def _edges(grid: Grid) -> tuple[_Sides, _Sides]:
 
 
 def _arrow(geometry: Geometry, link: Link) -> list[tuple[_Points, _Points]]:
-    start, end = _centres(geometry, geometry.nodes_of(np.array([link.from_cell, link.to_cell])))
+    start, end = centres_on_ground(
+        geometry.plane, geometry.nodes_of(np.array([link.from_cell, link.to_cell]))
+    )
     ahead = (end - start) / abs(end - start)
     parts = [(np.array([start]), np.array([end]))]
     for entrance, exit_, way in [(start, end, ahead), (end, start, -ahead)][: 1 + link.both_ways]:

@@ -3,9 +3,12 @@
 import copy
 from typing import Generic, Self, TypeVar
 
-from navdemo._checks import Cell
+from navdemo import _checks
+from navdemo._checks import Cell, Point
 from navdemo._kernel import Longs
-from navdemo.grid.layers import Layers, LinkData, ObstacleData, SwitchData, ZoneData
+from navdemo.grid.layers import Layers
+from navdemo.grid.shapes.outlines import Outline
+from navdemo.grid.switch_data import LinkData, ObstacleData, SwitchData, ZoneData
 
 _Data = TypeVar("_Data", ObstacleData, LinkData, ZoneData)
 
@@ -44,7 +47,10 @@ class _Switch(Generic[_Data]):
 
 
 class Obstacle(_Switch[ObstacleData]):
-    """Cells that are blocked while `enabled`: a door, a tower. Made by `Grid.add_obstacle`."""
+    """Cells that are blocked while `enabled`: a door, a tower. Made by `Grid.add_obstacle`.
+
+    One made by `Grid.add_shape` is a polygon, and its cells are those that stand for it in whole tiles.
+    """
 
     @property
     def cells(self) -> tuple[Cell, ...]:
@@ -60,6 +66,25 @@ class Obstacle(_Switch[ObstacleData]):
     def opaque(self) -> bool:
         """Whether it blocks sight too."""
         return self._data.opaque
+
+    @property
+    def outline(self) -> tuple[Point, ...]:
+        """The vertices of one made by `add_shape`, where it is now. Any other has none."""
+        points = self._data.outlines[0].points if self._data.is_shape else ()
+        return tuple(self._layers.geometry.world_at(point.real, point.imag) for point in points)
+
+    def move(self, offset: Point) -> None:
+        """Shift one made by `add_shape` by a world vector. It shoves agents aside."""
+        x, y = _checks.point(offset, "offset")
+        data = self._data
+        if not data.is_shape:
+            raise TypeError("only an Obstacle made by add_shape can move")
+        if not self._layers.find_switch(data.id):
+            raise ValueError("this Obstacle was removed and cannot move")
+        if shift := complex(*self._layers.geometry.ground_offsets(x, y)):
+            self._layers.move_obstacle(
+                data, (Outline([point + shift for point in data.outlines[0].points], True),)
+            )
 
 
 class Zone(_Switch[ZoneData]):

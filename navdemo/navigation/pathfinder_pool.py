@@ -3,7 +3,14 @@
 from navdemo._archive import Archive
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table, geometry_of, layers_of
-from navdemo.grid.profile import DEFAULT_PROFILE, checked_profile, without_keys, without_speeds
+from navdemo.grid.profile import (
+    DEFAULT_PROFILE,
+    body_of,
+    checked_profile,
+    landmark_profile,
+    without_keys,
+    without_speeds,
+)
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.profile_use import ProfileUse
@@ -26,7 +33,7 @@ class PathfinderPool:
         self._use = ProfileUse()
         self._landmark_room = landmark_bytes // geometry_of(grid).node_count  # Bytes for each node.
         self.by_profile: dict[Profile, Pathfinder] = {}
-        self._landmarks: dict[Profile, Landmarks] = {}  # They are measured with all locks lifted: no keys.
+        self._landmarks: dict[Profile, Landmarks] = {}  # By `landmark_profile`.
         self.default = self._add(DEFAULT_PROFILE)
         self._use.hold(DEFAULT_PROFILE)
 
@@ -151,16 +158,16 @@ class PathfinderPool:
         """It gets the room that is left, and takes nobody's landmarks away."""
         self.prepared_at = -1
         table = begin_move_table(self._grid, profile)
-        if profile.keys:
+        lender = None
+        if _borrows_jumps(profile):
             keyless = without_keys(profile)
-            lender = self.by_profile.get(keyless) or self._add(keyless)
+            lender = (self.by_profile.get(keyless) or self._add(keyless)).jump_table
             self._use.hold(keyless)
-            added = Pathfinder(table, lender.landmarks, self._shared, lender.jump_table)
-        else:
-            self._landmarks[profile] = Landmarks(
-                self._grid, profile, count_within(profile, self._room_left())
+        if (measured := landmark_profile(profile)) not in self._landmarks:
+            self._landmarks[measured] = Landmarks(
+                self._grid, measured, count_within(measured, self._room_left())
             )
-            added = Pathfinder(table, self._landmarks[profile], self._shared)
+        added = Pathfinder(table, self._landmarks[measured], self._shared, lender)
         self.by_profile[profile] = added
         self._use.add(profile)
         table.build(tuning.MOVE_TABLE_AT_ONCE)
@@ -172,11 +179,17 @@ class PathfinderPool:
         self._scheduler.forget(pathfinder)
         self._shared.cache.forget(pathfinder.table)
         self._shared.fields.forget(pathfinder.table)
-        self.layers.release_table(pathfinder.table)
-        if profile.keys:
+        self.layers.tables.release(pathfinder.table)
+        if _borrows_jumps(profile):
             self._use.let_go(without_keys(profile))
+        if any(other.landmarks is pathfinder.landmarks for other in self.by_profile.values()):
             return
-        self._landmarks.pop(profile).release_table()
+        self._landmarks.pop(landmark_profile(profile)).release_table()
         for other, landmarks in self._landmarks.items():  # Its room goes to those who found none.
             if not landmarks.count and other not in self._use.dormant:
                 self._resize_landmarks(other, count_within(other, self._room_left()))
+
+
+def _borrows_jumps(profile: Profile) -> bool:
+    """Among true walls, a key changes more than the cells of its lock."""
+    return bool(profile.keys) and not body_of(profile)

@@ -6,6 +6,7 @@ from collections import Counter, OrderedDict, deque
 
 from navdemo._archive import Archive, below
 from navdemo.grid import Profile
+from navdemo.grid.profile import body_of
 
 # Profiles that nobody holds, and whose tables are kept in case they are wanted again. Each edit of the map
 # takes time for every one, so there are few, unless they have shown that they will be.
@@ -86,4 +87,4 @@ class ProfileUse:
 def _checksum(profile: Profile) -> int:
     """Alike in every process, whatever subclass of `str` the game names its terrains with."""
     traits = profile.size, dict(profile.terrain), profile.elsewhere, sorted(profile.keys), profile.flies
-    return zlib.crc32(json.dumps(traits).encode())
+    return zlib.crc32(json.dumps(traits + (body_of(profile) or ())).encode())

@@ -22,11 +22,13 @@ def serialize_crowd(archive: Archive, state: CrowdState) -> None:
     state.has_links = archive.flag(state.has_links)
     state.has_filters = archive.flag(state.has_filters)
     state.has_vehicles = archive.flag(state.has_vehicles)
+    state.has_shapes = archive.flag(state.has_shapes)
+    state.body_sizes.serialize(archive)
     version = state.layers.opacity().version
     state.opacity_seen = -1 if archive.flag(state.opacity_seen != version) else version
     for each in archive.each(state.groups):
         profile = archive.interned(each, Profile)
-        _serialize_group(archive, state.group_at(state.group_for(profile, 0.0)))
+        _serialize_group(archive, state.group_at(state.group_with(profile)))
     for slots in state.written, state.unresolved:
         slots.update(archive.array(np.array(sorted(slots), np.int32), below(capacity)).tolist())
 

@@ -12,12 +12,13 @@ from navdemo._kernel import Longs
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import MAX_CELLS, handles_of, layers_of, shaped_grid, sides_of, terrain_of
-from navdemo.grid.layers import LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.moves import COSTS, DIAGONAL_RULES
 from navdemo.grid.opacity import SETTINGS
+from navdemo.grid.switch_data import LinkData, ObstacleData, SwitchData, ZoneData
 from navdemo.grid.switches import data_of
 from navdemo.saves import schema
 from navdemo.saves.schema import array_of, require
+from navdemo.saves.shapes import entries_for_outlines, entry_for_shapes, is_moved_copy, obstacle_in, shapes_in
 
 _HANDLES: dict[type, Any] = {ObstacleData: Obstacle, LinkData: Link, ZoneData: Zone}
 _MOST_STRETCH = 1e4  # Between any two lengths of a cell, in the world or on the ground.
@@ -46,6 +47,7 @@ def map_of(grid: Grid, removed: Iterable[Link | Zone]) -> schema.Map:
         terrain.tobytes(),
         names,
         edges.astype("<i4").tobytes(),
+        entry_for_shapes(layers),
         switches[ObstacleData],
         switches[LinkData],
         switches[ZoneData],
@@ -74,6 +76,7 @@ class SavedMap:
         is_side = (ends[1::2] - ends[::2])[:, None] == geometry.step_offsets()[sides]
         require(is_side.any(axis=1).all(), "an edge between cells that share no side")
         self._edges = ends[::2].copy(), sides[is_side.argmax(axis=1)]
+        self._shapes = saved.shapes and shapes_in(saved.shapes, geometry, self._walls)
         entries = sorted([*saved.obstacles, *saved.links, *saved.zones], key=lambda entry: entry.id)
         self.switches = {entry.id: (self._data_for(entry), entry.state) for entry in entries}
         require(len(self.switches) == len(entries), "two switches of one id")
@@ -107,6 +110,8 @@ class SavedMap:
         handles.clear()
         layers.write_all(self._walls, self._costs, self._opacity, self._terrain, self._saved.terrain_names)
         layers.write_edges(*self._edges, True)
+        if self._shapes:
+            layers.write_shapes(*self._shapes)
         for handle in known:
             data = data_of(handle)
             data.id = -abs(data.id)  # Its id may now be another's, and its own again in another save.
@@ -116,7 +121,8 @@ class SavedMap:
             if switch_id not in handles:
                 handles[switch_id] = _HANDLES[type(saved)](layers, dataclasses.replace(saved))
             layers.last_id = switch_id - 1
-            layers.add_switch(data := data_of(handles[switch_id]))
+            vars(data := data_of(handles[switch_id])).update(vars(saved))
+            layers.add_switch(data)
             layers.set_enabled(data, state == "enabled")
             if state == "removed":
                 layers.remove_switch(switch_id)
@@ -133,11 +139,10 @@ class SavedMap:
             )
         cells: Longs = array_of(entry.cells, "<i4", below(count), "cells").astype(np.int64)
         require((np.diff(cells) > 0).all(), "cells out of order")
-        return (
-            ZoneData(cells)
-            if isinstance(entry, schema.Zone)
-            else ObstacleData(cells, entry.key, entry.opaque)
-        )
+        if isinstance(entry, schema.Zone):
+            return ZoneData(cells)
+        require(self._shapes or not entry.outlines, "a shape on a map that has none")
+        return obstacle_in(entry, self.geometry, cells)
 
 
 def _entry_for(data: SwitchData, state: Any, geometry: Geometry) -> schema.Switch:
@@ -150,11 +155,21 @@ def _entry_for(data: SwitchData, state: Any, geometry: Geometry) -> schema.Switc
     return (
         schema.Zone(data.id, state, cells)
         if isinstance(data, ZoneData)
-        else schema.Obstacle(data.id, state, cells, data.key, data.opaque)
+        else schema.Obstacle(
+            data.id, state, cells, data.key, data.opaque, entries_for_outlines(data), data.is_shape
+        )
     )
 
 
 def _is_same(data: SwitchData, other: SwitchData) -> bool:
+    """A shape is the same wherever it has been moved to."""
+    if isinstance(data, ObstacleData) and isinstance(other, ObstacleData):
+        traits = [(each.key, each.opaque, each.is_shape) for each in (data, other)]
+        return traits[0] == traits[1] and (
+            is_moved_copy(data.outlines[0], other.outlines[0])
+            if data.is_shape
+            else np.array_equal(data.cells, other.cells)
+        )
     names = vars(data).keys() - {"id", "enabled"}
     return type(data) is type(other) and all(
         np.array_equal(vars(data)[name], vars(other)[name]) for name in names

@@ -44,8 +44,9 @@ def _from_version_1(save: Document) -> None:
         formation["call"] = b""
     save["map"]["opacity"] = bytes(len(save["map"]["walls"]))
     for obstacle in save["map"]["obstacles"]:
-        obstacle["opaque"] = True
-    _add_zeros(save["agents"], schema.AGENTS, "status", "look look_entity looks paused push_time")
+        obstacle |= {"opaque": True, "outlines": [], "is_shape": False}
+    save["map"]["shapes"] = None
+    _add_zeros(save["agents"], schema.AGENTS, "status", "box look look_entity looks paused push_time")
     _add_zeros(save["orders"], schema.ORDERS, "kind", "loop min_distance pause surround")
 
 

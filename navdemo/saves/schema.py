@@ -12,8 +12,9 @@ from navdemo._archive import ANY, FINITE, FLAG, MOST_BYTES, SIZE_OR_INF, Range, 
 from navdemo._checks import LARGEST
 from navdemo.crowd.orders import KINDS
 from navdemo.grid.grid import MAX_CELLS
-from navdemo.grid.layers import MOST_IDS
 from navdemo.grid.profile import MAX_SIZE
+from navdemo.grid.shapes.outlines import MOST_VERTICES
+from navdemo.grid.switch_data import MOST_IDS
 
 MOST_NODES = 4 * MAX_CELLS  # More than any grid has. With its border, one of a single row has three a cell.
 
@@ -22,6 +23,7 @@ Positive: TypeAlias = Annotated[float, Meta(ge=1 / LARGEST, le=LARGEST)]
 Pair: TypeAlias = tuple[Real, Real]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Id: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_IDS)]
+_Tiles: TypeAlias = Annotated[float, Meta(ge=0, le=2 * MAX_SIZE)]
 Key: TypeAlias = Annotated[str, Meta(min_length=1)]
 
 
@@ -45,10 +47,25 @@ class Switch(Struct):
     state: Literal["enabled", "disabled", "removed"]  # An agent has yet to leave one that is removed.
 
 
+class Polygon(Struct):
+    points: Annotated[bytes, Meta(max_length=16 * MOST_VERTICES)]
+    closed: bool
+
+
 class Obstacle(Switch):
     cells: bytes
     key: Key | None
     opaque: bool
+    outlines: list[Polygon]
+    is_shape: bool
+
+
+class Shapes(Struct):
+    filled: bytes
+    cells: bytes
+    homes: bytes
+    sizes: bytes
+    corners: bytes
 
 
 class Zone(Switch):
@@ -76,6 +93,7 @@ class Map(Struct):
     terrain: bytes
     terrain_names: list[str]
     edges: bytes
+    shapes: Shapes | None
     obstacles: list[Obstacle]
     links: list[Link]
     zones: list[Zone]
@@ -105,6 +123,7 @@ class Profile(Struct):
     keys: list[str]
     speeds: dict[str, float]
     flies: bool
+    body: tuple[_Tiles, _Tiles, _Tiles] | None = None
 
 
 class Formation(Struct):
@@ -147,6 +166,7 @@ def _columns(*lines: tuple[str, Range]) -> Columns:
 AGENTS = _columns(
     ("<i8 entity team look_entity", ANY),
     ("<c16 position push look link_start link_end", WORLD),
+    ("<c16 box", _LENGTH),
     ("<c16 goal point gaze", _WORLD_OR_NAN),
     ("<c8 velocity heading", FINITE),
     ("<f8 speed link_time push_time", _LENGTH),

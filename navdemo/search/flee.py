@@ -14,6 +14,7 @@ from typing import Annotated, NamedTuple
 from navdemo._kernel import Ints, Record, Table, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.grid.moves import Moves
+from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import prices, tuning
 from navdemo.search.local_search import (
     NO_NODE,
@@ -38,7 +39,7 @@ from navdemo.search.local_search import (
     steps_under,
     write_path,
 )
-from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
+from navdemo.search.successors import offset_of
 from navdemo.search.work import DONE
 
 LOCATE, MEASURE, RUN, FLOOD, TRIM = range(1, 6)

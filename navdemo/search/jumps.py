@@ -14,8 +14,9 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Floats, Record, Table, subkernel
 from navdemo._kernel.intrinsics import prefetch, signed
+from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import tuning
-from navdemo.search.successors import ALONG_U, ALONG_V, TURN_STEPS, offset_of
+from navdemo.search.successors import TURN_STEPS, offset_of
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
 LINK_TARGET = 1

@@ -91,7 +91,7 @@ class Landmarks:
     def release_table(self) -> None:
         """For when they are thrown away."""
         if self._table:
-            layers_of(self.grid).release_table(self._table)
+            layers_of(self.grid).tables.release(self._table)
 
     def review(self) -> None:
         """Suspend the bounds if an edit may have made them too high."""

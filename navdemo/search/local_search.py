@@ -14,9 +14,10 @@ from navdemo._kernel import Ints, Longs, Record, Table, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import tuning
 from navdemo.search.octile import octile
-from navdemo.search.successors import ALONG_U, ALONG_V, offset_of, step_cost
+from navdemo.search.successors import offset_of, step_cost
 
 # The lengths of two steps. Their ratio is just under the square root of 2.
 UNIT = 169

@@ -7,7 +7,7 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
-from navdemo.grid.moves import Moves
+from navdemo.grid.moves import Moves, has_jumps
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE, SearchState, cost_at, forget, record
 from navdemo.search.jumps import NO_STEP
@@ -52,7 +52,7 @@ def find_plainly(
     best = math.inf
     forget(state)
     # The straight-line bound holds only for one goal, and with no link that could be a short cut.
-    progress.rate = least_cost if len(goals) == 1 and not len(moves.link_source) else 0.0
+    progress.rate = least_cost if len(goals) == 1 and not has_jumps(moves) else 0.0
     clear(open_list, tuning.SEARCH_BUCKET_WIDTH * least_cost)
     for node in goals:
         record(state, node, math.inf, node, _IS_GOAL)

@@ -10,6 +10,7 @@ from navdemo.grid.edges import HEXAGON_SIDES, NO_EDGES, SQUARE_SIDES
 from navdemo.grid.journal import Changes, node_count_of, picked
 from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import prices, tuning
 from navdemo.search.components import (
     Components,
@@ -23,7 +24,6 @@ from navdemo.search.components import (
 )
 from navdemo.search.derived_table import DerivedTable
 from navdemo.search.spans import Spans
-from navdemo.search.successors import ALONG_U, ALONG_V
 from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter
 
 CLOSED = 0  # The region of a node where nobody can stand.

@@ -9,6 +9,7 @@ import numpy as np
 from navdemo._archive import ANY, SIZE, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints
 from navdemo.grid.moves import MoveTable
+from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import astar, prices, tuning
 from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, NodeVisit, Progress, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
@@ -16,7 +17,6 @@ from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.mending import mend, path_cost
 from navdemo.search.open_list import doubled, new_open_list, serialize_entries, with_room
 from navdemo.search.plain import find_plainly
-from navdemo.search.successors import ALONG_U, ALONG_V
 from navdemo.search.tracing import find, trace
 from navdemo.search.work import Meter
 

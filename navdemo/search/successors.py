@@ -14,11 +14,8 @@ import numpy as np
 from navdemo._kernel import Longs, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import Moves
-from navdemo.grid.plane import STEP_U, STEP_V
+from navdemo.grid.plane import ALONG_U, ALONG_V, STEP_U, STEP_V
 
-# As arrays, because indexing a tuple with a variable compiles to a branch.
-ALONG_U = np.array(STEP_U)
-ALONG_V = np.array(STEP_V)
 ROUNDING = 1e-12  # Costs that differ by less than this share are equal.
 
 _RANK = np.array([3, 2, 3, 2, 0, 1, 0, 1])

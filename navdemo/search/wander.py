@@ -5,6 +5,7 @@ import math
 from navdemo._kernel import Ints, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.grid.moves import HEXAGONS, Moves
+from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import prices, tuning
 from navdemo.search.local_search import (
     NO_NODE,
@@ -24,7 +25,7 @@ from navdemo.search.local_search import (
     steps_under,
     write_path,
 )
-from navdemo.search.successors import ALONG_U, ALONG_V, offset_of
+from navdemo.search.successors import offset_of
 
 STROLL_REACH = tuning.WANDER_FARTHEST + 8  # Of its window, with room for a way round.
 

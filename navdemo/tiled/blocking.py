@@ -18,6 +18,7 @@ from navdemo.tiled.patches import beside
 from navdemo.tiled.projection import affine, compose
 from navdemo.tiled.rules import Rules, is_automatic
 from navdemo.tiled.shapes import Shape
+from navdemo.tiled.true_walls import TrueWalls
 from navdemo.tiled.visitors import Visitors
 from navdemo.tiled.void import Void
 
@@ -36,7 +37,8 @@ class Walls:
 
     Afterwards, an item among `items` has a mark only if it was applied. No rule blocks a door's cells.
     `contested` is the pictures of walls that blocked although shapes mark a part of them too, and
-    `hidden_floors` the layers whose tiles lie on cells that blocked for having none that is seen.
+    `hidden_floors` the layers whose tiles lie on cells that blocked for having none that is seen. `drawn`
+    has the shapes as they are.
     """
 
     def __init__(self, document: Document, rules: Rules, tracer: Tracer, passages: Passages) -> None:
@@ -46,6 +48,7 @@ class Walls:
         self._by_layer = marked_items(document, rules)
         self.items = [item for of_layer in self._by_layer.values() for item in of_layer]
         self.blocked: Bools = np.zeros((self._projection.extent.height, self._projection.extent.width), bool)
+        self.drawn = TrueWalls(document.projection, tracer, document.allowance)
         self.counts: collections.Counter[str] = collections.Counter()
         self.contested: list[Item] = []
         self.hidden_floors: list[Layer] = []
@@ -62,6 +65,7 @@ class Walls:
         # Last, because a step needs no sealing where any other rule has already closed it.
         if self._cover.cuts.any():
             self._block(self._sealed(), THIN_SHAPES)
+        self.drawn.finish(self.blocked, passages.doorways)
         del self._cover, self._doorways  # Ten bytes a cell, which building the grid can use.
 
     def _block_marked(self, uses_shapes: bool) -> None:
@@ -124,6 +128,7 @@ class Walls:
 
     def _block_shapes(self, shapes: list[Shape], rule: str) -> None:
         with inside(rule):
+            self.drawn.add(shapes)
             self._block(self._tracer.covered(self._cover.merged(self._tracer.trace(shapes))), rule)
 
     def _block_tile_shapes(self) -> None:
@@ -154,6 +159,7 @@ class Walls:
                 matrix = compose(anchor, placed.in_cell(self._projection, placed.tile.size))
                 shapes = [shape.moved(matrix) for shape in placed.tile.shapes]
                 self._tracer.stamp(shapes, (y[uses], x[uses]), self._cover)
+                self.drawn.stamp(shapes, (y[uses], x[uses]))
 
     def covered_by(self, layer_names: Iterable[str]) -> Bools:
         """The cells under the tiles and areas of some layers or groups."""
@@ -190,12 +196,14 @@ class Walls:
         return self._tracer.sealed(self._cover, self.blocked | self._doorways)
 
     def _block(self, cells: Bools | Places, rule: str) -> None:
+        """An array is of cells that are filled, and places are those that shapes are rounded to."""
         if isinstance(cells, tuple):
             is_new = ~(self.blocked[cells] | self._doorways[cells])
             self.blocked[cells] |= is_new
         else:
             is_new = cells & ~(self.blocked | self._doorways)
             self.blocked |= is_new
+            self.drawn.filled |= cells
         self.counts[rule] += int(np.count_nonzero(is_new))
 
 

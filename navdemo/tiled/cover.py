@@ -6,6 +6,10 @@ import numpy as np
 
 from navdemo._checks import Cell
 from navdemo._kernel import Bools, Bytes, Longs, Words
+from navdemo.grid.plane import ground_of
+from navdemo.grid.shapes.cutting import cut
+from navdemo.grid.shapes.outlines import Outline
+from navdemo.grid.walls.ground import Box
 from navdemo.tiled import raster
 from navdemo.tiled.errors import Allowance
 from navdemo.tiled.projection import Projection
@@ -125,6 +129,22 @@ class Tracer:
         is_spanned = (low - raster.TOUCH <= centres) & (centres <= high + raster.TOUCH)
         is_under = (is_spanned | (high - low < 1 - raster.TOUCH)).all(axis=1)
         return self._or_centre(y[is_under], x[is_under], centre)
+
+    def parted(self, shapes: list[Shape]) -> Places:
+        """The cells that they lie in, however thinly, and do not fill."""
+        width, height = self._whole[2:]
+        fragments = cut(self._geometry, self.outlines_of(shapes), Box(0, 0, width, height)).fragments
+        x, y = self._geometry.cell_of(fragments["u"].astype(np.int64), fragments["v"].astype(np.int64))
+        is_on_map = (x >= 0) & (x < self._geometry.width) & (y >= 0) & (y < self._geometry.height)
+        return y[is_on_map], x[is_on_map]
+
+    def outlines_of(self, shapes: list[Shape]) -> list[Outline]:
+        """The same shapes on the ground."""
+        outlines = []
+        for vertices, closed in map(self._on_lattice, shapes):
+            points = [complex(*ground_of(self._plane, u, v)) for u, v in vertices.tolist()]
+            outlines.append(Outline(points, closed))
+        return outlines
 
     def _or_centre(self, y: Longs, x: Longs, centre: Cell) -> Places:
         if len(x) or not self._geometry.contains(centre):

@@ -17,6 +17,7 @@ TOTALS = {
     "properties and vertices, counted at each use": 5_000_000,
     "distinct tiles, counted per layer": 500_000,
     "cells under shapes": 4 * MAX_CELLS,
+    "parts of shapes, counted per cell": 2_000_000,
     "points along shape outlines": 8_000_000,
     "XML elements in one file": 2_000_000,
 }

@@ -9,7 +9,7 @@ from navdemo._checks import LARGEST
 from navdemo._kernel import Bools, Longs
 from navdemo._names import normalized
 from navdemo.grid import Grid, Link, Obstacle, Zone
-from navdemo.grid.grid import geometry_of, walls_of
+from navdemo.grid.grid import add_door, geometry_of, layers_of, walls_of
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
@@ -43,7 +43,13 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages
                 f"door {quoted(name)} has the keys {choices}, and only the first opens it"
             )
         is_opaque = False not in map(stated_opacity, entries)
-        doors[name] = grid.add_obstacle(cells, key=keys[0] if keys else None, opaque=is_opaque)
+        shapes = [shape for entry in entries for shape in entry.footprint()] if layers_of(grid).shapes else []
+        try:
+            doors[name] = add_door(
+                grid, cells, tuple(tracer.outlines_of(shapes)), keys[0] if keys else None, is_opaque
+            )
+        except ValueError as error:
+            raise LevelError(f"door {quoted(name)}: {error}") from None
         doors[name].enabled = not _starts_open(entries, passages)
     return doors
 

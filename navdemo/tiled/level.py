@@ -11,7 +11,7 @@ from navdemo._checks import Point
 from navdemo._collector import CollectorPaused
 from navdemo._names import ByName
 from navdemo.grid import Grid, Link, Obstacle, Zone
-from navdemo.grid.grid import shaped_grid
+from navdemo.grid.grid import layers_of, shaped_grid
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, printable, quoted
@@ -59,6 +59,8 @@ class Level:
         costs = survey.costs.per_cell(1.0) if survey.costs.values else None
         terrain = survey.terrains.distinct() if survey.terrains.values else None
         self.grid = shaped_grid(document.projection.geometry, survey.walls.blocked, costs, diagonals, terrain)
+        if len((drawn := survey.walls.drawn).fragments):
+            layers_of(self.grid).write_shapes(drawn.filled, drawn.fragments)
         self.doors = ByName(add_doors(document, self.grid, survey.tracer, survey.passages))
         exits = map(name_of, filter(survey.passages.is_exit, survey.passages.doorways))
         self._open_exits = {name for name in exits if not self.doors[name].enabled}

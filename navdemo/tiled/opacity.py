@@ -27,17 +27,18 @@ def stated_opacity(owner: Owner) -> bool | None:
 
 def add_opacity(document: Document, grid: Grid, tracer: Tracer, items: list[Item]) -> None:
     """What is stated holds, and of that the topmost. Elsewhere a wall is clear if it is only water or so."""
-    is_clear = _low_walls(document, tracer, items) & walls_of(grid)
+    walls = walls_of(grid) | layers_of(grid).shaped_cells()
+    is_clear = _low_walls(document, tracer, items) & walls
     stated = paint(document, tracer, lambda owner, _: None if _is_door(owner) else stated_opacity(owner))
     if stated.values or is_clear.any():
         said = np.array([0, *(OPAQUE if value else CLEAR for value in stated.values)], np.uint8)[
             stated.numbers
         ]
         # A transparent floor does not make a window of the wall on it, nor of one built later.
-        is_said = (said == OPAQUE) | ((said == CLEAR) & walls_of(grid) & ~_solid(document, tracer, items))
+        is_said = (said == OPAQUE) | ((said == CLEAR) & walls & ~_solid(document, tracer, items))
         settings = np.where(is_said, said, is_clear * np.uint8(CLEAR)).ravel()
         cells = np.flatnonzero(settings)
-        layers_of(grid).opacity().set(cells, settings[cells])
+        layers_of(grid).write_opacity(cells, settings[cells])
 
 
 def _is_door(owner: Owner) -> bool:
@@ -55,7 +56,7 @@ def _is_low(item: Item) -> bool:
 
 def _low_walls(document: Document, tracer: Tracer, items: list[Item]) -> Bools:
     """An invisible collision layer may block the water that another draws. Anything else on it hides."""
-    low = [item for item in items if _is_low(item)]
+    low = [item for item in items if _is_low(item) or (item.mark and stated_opacity(item.source) is False)]
     covered = _cells_of(document, tracer, low)
     return covered & ~_solid(document, tracer, items) if low else covered
 
@@ -84,4 +85,7 @@ def _cells_of(document: Document, tracer: Tracer, items: list[Item]) -> Bools:
         objects = (item.source for item in of_layer if isinstance(item.source, MapObject))
         if areas := [entry.shape for entry in objects if entry.is_area]:
             cells[tracer.covered(tracer.trace(areas))] = True
+        walls = (item.source for item in of_layer if isinstance(item.source, MapObject) and item.mark)
+        if shapes := [shape for entry in walls for shape in entry.footprint()]:
+            cells[tracer.parted(shapes)] = True
     return cells

@@ -7,8 +7,8 @@ import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
 from navdemo.grid.grid import geometry_of
-from navdemo.navigation.path_queue import NearbyRequest
 from navdemo.navigation.system import path_queue_of
+from navdemo.search.nearby import NearbyRequest
 from tests.navigation.asking import collect, drain, moving_ai
 from tests.navigation.scenes import Scene
 from tests.support import draw

@@ -10,7 +10,7 @@ import navdemo
 from navdemo import Agent, Profile, Status
 from navdemo.grid.geometry import StaggeredGeometry
 from navdemo.grid.grid import geometry_of, layers_of, move_table_of, shaped_grid, terrain_of
-from navdemo.grid.layers import MOST_IDS
+from navdemo.grid.switch_data import MOST_IDS
 from navdemo.saves import container
 from navdemo.saves.maps import SavedMap, map_of
 from tests.game import Game, open_grid

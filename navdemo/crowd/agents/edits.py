@@ -32,7 +32,7 @@ def new_increases(table: MoveTable) -> CostIncreases:
 
 
 def with_new_edits(increases: CostIncreases, table: MoveTable) -> CostIncreases:
-    margin = BLOCK // 2 + table.size  # A disc is no wider than its footprint, but hexagons lean.
+    margin = BLOCK // 2 + table.reach  # A disc is no wider than its footprint, but hexagons lean.
     changes = table.changes_since(increases.version)
     increases = increases._replace(version=table.version)
     return increases._replace(latest=_mark(increases, table.geometry.plane, changes, margin))

@@ -5,11 +5,12 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents import tuning
-from navdemo.crowd.agents.profile_data import ProfileData, node_under, stand_at
+from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, node_under, stand_at
 from navdemo.grid.plane import OFF_MAP, lattice_of
+from navdemo.grid.walls.ground import cell_under, has_edges, lattice_reach
 from navdemo.grid.walls.nearest import SLACK
 from navdemo.grid.walls.slide import off_edge, slide
-from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge, has_edges, in_wall, lattice_reach
+from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 
 
 @subroutine
@@ -35,7 +36,15 @@ def _meets_older_wall(profile: ProfileData, origin: int, end: Vector, version: i
     """Whether a line from `end` meets an edge or a wall from before `version`, and the samples taken."""
     start = stand_at(profile, origin)
     samples = int(tuning.ESCAPE_SAMPLES * norm(end - start)) + 1
-    if is_cut_off(profile, end, start):
+    if is_fitted(
+        profile
+    ):  # A shape may be too thin for samples, so past the wall that it is in a line decides.
+        inside = 0
+        while inside < samples and in_wall(profile.ground, end + (start - end) * (inside / samples)):
+            inside += 1
+        if not can_pass(profile.ground, end + (start - end) * (inside / samples), start):
+            return True, samples
+    elif is_cut_off(profile, end, start):
         return True, samples
     for i in range(1, samples):
         point = start + (end - start) * (i / samples)
@@ -59,7 +68,9 @@ def nearest_open_node(profile: ProfileData, point: Vector, rings: int, version: 
     least = math.inf
     fallback = OFF_MAP
     for ring in range(rings):
-        is_choosy = (version > 0 or has_edges(profile.ground)) and visited < tuning.ESCAPE_PATIENCE
+        is_choosy = (
+            version > 0 or has_edges(profile.ground) or is_fitted(profile)
+        ) and visited < tuning.ESCAPE_PATIENCE
         nearest_in_ring = (ring - 1) * (tuning.HEXAGON_LEAN if plane.hexagonal else 1.0)
         if nearest_in_ring > (best if is_choosy else least):
             break

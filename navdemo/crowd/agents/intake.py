@@ -4,8 +4,9 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd.agents import tuning
+from navdemo.crowd.agents.bodies import disc_for_walls
 from navdemo.crowd.agents.filters import ALL_LAYERS, is_filtered
-from navdemo.crowd.agents.profile_data import ProfileData
+from navdemo.crowd.agents.profile_data import ProfileData, is_fitted
 from navdemo.crowd.agents.records import (
     IMMOVABLE,
     UNLIMITED,
@@ -17,6 +18,7 @@ from navdemo.crowd.agents.records import (
     Shown,
 )
 from navdemo.crowd.following.records import Crossing, LinkState
+from navdemo.grid.walls.sweep import PLAY
 
 _STANDSTILL = 1e-12  # Tiles a second. Dividing by less would overflow.
 _WITHIN_LIMIT = 0.999  # Velocities and headings are rounded to single precision, which must not pass a limit.
@@ -32,10 +34,9 @@ class Intake(Member):
 
 @subkernel
 def clearance_of(profile: ProfileData, world_radius: float) -> float:
-    """A thin agent with a wide profile must not be smoothed through gaps that it may not take."""
-    least = profile.size / 2 - tuning.PROFILE_PLAY if profile.size > 1 else tuning.LEAST_RADIUS
-    most = tuning.HEXAGON_CLEARANCE if profile.ground.plane.hexagonal else math.inf
-    return min(max(world_radius / profile.tile, least), most)
+    if is_fitted(profile):
+        return profile.ground.hull.radius - PLAY
+    return disc_for_walls(profile.ground.plane, profile.size, world_radius / profile.tile)
 
 
 @subkernel

@@ -7,8 +7,8 @@ from navdemo.crowd.agents.intake import Intake
 from navdemo.crowd.agents.profile_data import ProfileData, to_ground, zones_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.grid.plane import ground_offset
+from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.slide import off_edge
-from navdemo.grid.walls.sweep import cell_under
 
 _INSTANT = 1e-9  # Seconds.
 

@@ -15,6 +15,8 @@ from navdemo.crowd.agents.edits import new_increases
 from navdemo.crowd.agents.profile_data import Gait, PathNode, ProfileData
 from navdemo.crowd.agents.records import Agents, Member, Traits
 from navdemo.grid import Profile
+from navdemo.grid.fitting.table import FittedTable
+from navdemo.grid.fitting.ways import Wayfinder, Waypoint, blank_finder
 from navdemo.grid.grid import layers_of, zone_sets_of
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
@@ -37,6 +39,7 @@ class ProfileGroup:
         self.slots: Ints = np.empty(0, np.int32)
         self.listed = self.slots  # Those that this frame's planning visits.
         self.increases = new_increases(table)
+        self.finder = blank_finder(table.ground)
         self.turn = 0  # Where validating goes on.
         self.has_held = False  # Whether any agent may be held.
         self.has_wanted = False  # Whether any may want a search.
@@ -84,6 +87,8 @@ class Population:
 
         self.nodes = PathNode.zeros(1)
         self.segment_nodes = np.zeros(1, np.uint8)
+        self.offsets = np.zeros(0, np.complex64)  # As long as those, from the first fitted table on.
+        self.way = Waypoint.zeros(0)  # Scratch.
         self.drift = math.inf  # The most that any agent has walked since `bins` were filled...
         self.unbinned: set[int] = set()  # ...and those whom the game has moved since.
         # Scratch: no search outlasts a call.
@@ -141,8 +146,13 @@ class Population:
         table = group.table
         speeds = self.layers.speeds(group.profile)
         maps = table.ground, self.layers.sight(), table.moves, speeds, self.zones.by_node, group.increases
-        arrays: tuple[Any, ...] = *maps, self.nodes, self.segment_nodes
-        sizes = table.inset, self.geometry.tile, table.size, group.index
+        if isinstance(table, FittedTable):
+            finder = table.fitting, table.visits, self.way
+            group.finder = (
+                group.finder if all(map(operator.is_, finder, group.finder)) else Wayfinder(*finder)
+            )
+        arrays: tuple[Any, ...] = *maps, self.nodes, self.segment_nodes, self.offsets, group.finder
+        sizes = table.inset, self.geometry.tile, group.profile.size, group.index
         numbers: tuple[Any, ...] = *sizes, *group.gait, self.moves_bodies, self.has_filters, self.has_links
         old = group.data
         if old and old[len(arrays) :] == numbers and all(map(operator.is_, arrays, old)):

@@ -1,16 +1,24 @@
 """The map as the agents of one profile feel it, and the ways between world, ground and nodes."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from navdemo._kernel import Bytes, Ints, Record, Table, subkernel
 from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.edits import CostIncreases
 from navdemo.grid import plane
+from navdemo.grid.fitting.stands import stand_of
+from navdemo.grid.fitting.ways import Wayfinder
 from navdemo.grid.moves import Moves
 from navdemo.grid.speeds import Speeds
+from navdemo.grid.walls.ground import Ground, cell_under, middle_of
 from navdemo.grid.walls.rays import Solids
-from navdemo.grid.walls.sweep import ANY_COST, Ground, cell_under
+from navdemo.grid.walls.sweep import ANY_COST
+
+ShortVectors: TypeAlias = NDArray[np.complex64]
 
 
 class PathNode(Record):
@@ -36,6 +44,9 @@ class ProfileData(NamedTuple):
     increases: CostIncreases
     nodes: Table[PathNode]  # The pool of all agents' paths. Index 0 stands for none.
     segment_nodes: Bytes  # At a corner's index, the nodes to the next corner.
+    # Among true walls, these have how far each point of the pool is from its node's centre, and the rest.
+    offsets: ShortVectors
+    finder: Wayfinder
     inset: float  # Cells from a node's centre to its footprint's, on both axes.
     tile: float  # World units to a tile.
     size: int
@@ -63,8 +74,26 @@ def inset_of(profile: ProfileData) -> Vector:
 
 
 @subkernel
+def is_fitted(profile: ProfileData) -> bool:
+    """Whether its table is for one body among true walls."""
+    return profile.ground.hull.radius > 0
+
+
+@subkernel
 def stand_at(profile: ProfileData, node: int) -> Vector:
+    if is_fitted(profile):
+        return stand_of(profile.ground, profile.finder.fitting.stands, node)
     return complex(*plane.centre_of(profile.ground.plane, node)) + inset_of(profile)
+
+
+@subkernel
+def point_in_pool(profile: ProfileData, index: int) -> Vector:
+    node = profile.nodes[index].node
+    return (
+        middle_of(profile.ground, node) + profile.offsets[index]
+        if is_fitted(profile)
+        else stand_at(profile, node)
+    )
 
 
 @subkernel

@@ -80,6 +80,7 @@ class Inbox(Record):
     put_at: complex  # Where it last put the agent.
     speed: Size
     radius: Size
+    box: Annotated[complex, "c16", SIZE]  # Its width and its height, or 0.
     mass: _SizeOrNone
     acceleration: _SizeOrNone
     turn_rate: _SizeOrNone

@@ -3,7 +3,6 @@
 # Bodies and walls
 DEFAULT_RADIUS = 0.3  # Tiles: one fits a one-tile gap with ease, and two cannot pass in it.
 LEAST_RADIUS = 0.05  # Tiles. Sliding takes strides shorter than the radius.
-PROFILE_PLAY = 0.45  # Tiles by which the clearance may be less than half of a wide profile.
 HEXAGON_CLEARANCE = 0.28  # Tiles at most. A path may lead through a gap of one side, which is 0.577.
 HEXAGON_LEAN = 0.7  # Tiles that a ring of leaning hexagons adds, at least.
 MOST_STRETCH = 1.5  # The most steps of the lattice in one tile of the ground.

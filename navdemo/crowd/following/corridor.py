@@ -5,26 +5,29 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, norm
 from navdemo.crowd.agents.edits import BLOCK, is_dearer_near
-from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.profile_data import is_fitted, point_in_pool
 from navdemo.crowd.following.records import Routed, Walker
-from navdemo.crowd.following.tuning import HELD_OFF, LINK_REACH, SHUT_OUT
+from navdemo.crowd.following.tuning import HELD_OFF, LINK_REACH, SHUT_OUT, SIGHT_CLEARANCE
+from navdemo.grid.fitting.chart import settled
+from navdemo.grid.links import LANE
 from navdemo.grid.moves import ONE_FREE, Moves
 from navdemo.grid.walls.slide import off_edge
-from navdemo.grid.walls.sweep import can_pass, crosses_edge
+from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
-# How a node leads on to the next. A squeeze passes between two walls that touch at a corner. A cut corner
-# is never stored: a node is added to go round it.
-WALK, LINK, SQUEEZE, CLOSED, CUTS_CORNER = range(5)
+# How a node leads on to the next. A squeeze passes between two walls that touch at a corner. The last two
+# are never stored: nodes are added to go round a corner, and along a lane.
+WALK, LINK, SQUEEZE, CLOSED, CUTS_CORNER, BY_LANE = range(6)
 NO_LINK = -1
 LONGEST_SEGMENT = 255  # Nodes; it fits a byte.
 _BESIDE = 1.5  # Tiles, within which a node can be nearer than those on the agent's own side of an edge.
+_REACH_TRIES = 6
 _STEP_BIT = (64, 8, 128, 4, 0, 1, 32, 2, 16)  # By (dv + 1) * 3 + du + 1.
 
 
 @subkernel
 def point_of(agent: Routed, index: int) -> Vector:
     is_end = index == agent.corridor.last
-    return complex(agent.corridor.end) if is_end else stand_at(agent.profile, agent.profile.nodes[index].node)
+    return complex(agent.corridor.end) if is_end else point_in_pool(agent.profile, index)
 
 
 @subkernel
@@ -73,13 +76,20 @@ def way_between(moves: Moves, node: int, next_node: int) -> int:
         on_foot = length * (moves.cost[node] + moves.cost[next_node]) / 2 if walks else math.inf
         link = link_between(moves, node, next_node)
         if link != NO_LINK and moves.link_cost[link] < on_foot:
-            return LINK
+            return BY_LANE if moves.link_traits[link].id == LANE else LINK
     if not walks:
         return WALK if node == next_node and moves.cost[node] < math.inf else CLOSED
     if moves.rule < ONE_FREE or moves.diagonal_length == 1 or not (rise and shift):
         return WALK
     walls = int(moves.cost[node + shift] == math.inf) + int(moves.cost[next_node - shift] == math.inf)
     return (WALK, CUTS_CORNER, SQUEEZE)[walls]
+
+
+@subkernel
+def node_beside(moves: Moves, node: int, next_node: int) -> int:
+    """The open one by which to go round a corner that a diagonal step cuts."""
+    rise = moves.stride if next_node > node else -moves.stride
+    return node + rise if moves.cost[node + rise] < math.inf else next_node - rise
 
 
 @subroutine
@@ -103,8 +113,10 @@ def nearest_node(agent: Routed, first: int, last: int) -> int:
     best = math.inf
     nearest = first
     here = off_edge(profile.ground, agent.body.position)
+    if is_fitted(profile):
+        return _nearest_in_reach(agent, settled(profile.ground, here)[0], first, last)
     for index in range(first, last + 1):
-        point = stand_at(profile, profile.nodes[index].node)
+        point = point_in_pool(profile, index)
         square = dot(point - here, point - here)
         # A path may come back along the other side of an edge.
         if square < best and not (square < _BESIDE**2 and crosses_edge(profile.ground, here, point)):
@@ -112,7 +124,26 @@ def nearest_node(agent: Routed, first: int, last: int) -> int:
             nearest = index
         if profile.nodes[index].onward == LINK:
             break
-    return nearest if can_pass(profile.ground, here, stand_at(profile, profile.nodes[nearest].node)) else 0
+    return nearest if can_pass(profile.ground, here, point_in_pool(profile, nearest)) else 0
+
+
+@subkernel
+def _nearest_in_reach(agent: Routed, here: Vector, first: int, last: int) -> int:
+    """Among true walls, it may see a node through too narrow a gap. So it tries the nearest few."""
+    profile = agent.profile
+    tried = -1.0, 0
+    for _ in range(_REACH_TRIES):
+        best = math.inf, 0
+        for index in range(first, last + 1):
+            rank = norm(point_in_pool(profile, index) - here), -index
+            best = rank if tried < rank < best else best
+            if profile.nodes[index].onward == LINK:
+                break
+        tried = best
+        point = point_in_pool(profile, -best[1])
+        if best[1] and can_get_by(profile.ground, here, point, agent.traits.clearance * SIGHT_CLEARANCE):
+            return -best[1]
+    return 0
 
 
 @subkernel

@@ -12,7 +12,8 @@ from navdemo.crowd.following.records import Conduct, Follower, Footing, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid.speeds import speed_factor_at
-from navdemo.grid.walls.sweep import can_pass, cell_under
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_pass
 
 
 @subkernel

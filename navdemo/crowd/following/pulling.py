@@ -3,18 +3,20 @@
 from typing import NamedTuple
 
 from navdemo._kernel import Table, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm
-from navdemo.crowd.agents.profile_data import PathNode, ProfileData, stand_at
+from navdemo._kernel.vectors import Vector, norm, unit
+from navdemo.crowd.agents.profile_data import PathNode, ProfileData, ShortVectors, is_fitted, stand_at
 from navdemo.crowd.following import tuning
-from navdemo.crowd.following.corridor import WALK, cost_of
+from navdemo.crowd.following.corridor import WALK, cost_of, point_of
 from navdemo.crowd.following.records import Routed
-from navdemo.grid.walls.sweep import can_pass
+from navdemo.grid.walls.ground import middle_of
+from navdemo.grid.walls.sweep import PLAY, can_get_by, can_pass
 
 
 class Polyline(NamedTuple):
     """The centres of some nodes, but for one exact point."""
 
     nodes: Table[PathNode]
+    offsets: ShortVectors  # As in `ProfileData`.
     last: int  # The index of...
     end: Vector  # ...this.
 
@@ -29,16 +31,27 @@ class Sweep(NamedTuple):
 
 @subkernel
 def polyline_of(agent: Routed) -> Polyline:
-    return Polyline(agent.profile.nodes, int(agent.corridor.last), complex(agent.corridor.end))
+    return Polyline(
+        agent.profile.nodes, agent.profile.offsets, int(agent.corridor.last), complex(agent.corridor.end)
+    )
 
 
 @subkernel
-def _point(profile: ProfileData, line: Polyline, index: int) -> Vector:
-    return line.end if index == line.last else stand_at(profile, line.nodes[index].node)
+def point_on(profile: ProfileData, line: Polyline, index: int) -> Vector:
+    if index == line.last:
+        return line.end
+    node = line.nodes[index].node
+    return (
+        middle_of(profile.ground, node) + line.offsets[index]
+        if is_fitted(profile)
+        else stand_at(profile, node)
+    )
 
 
 @subkernel
 def _reaches(profile: ProfileData, sweep: Sweep, point: Vector) -> bool:
+    if is_fitted(profile) and sweep.radius < profile.ground.hull.radius - 2 * PLAY:
+        return can_get_by(profile.ground, sweep.start, point, sweep.radius, sweep.cost)
     return can_pass(profile.ground, sweep.start, point, sweep.radius, sweep.cost)
 
 
@@ -54,7 +67,7 @@ def _last_in_sight(profile: ProfileData, line: Polyline, sweep: Sweep, seen: int
     probe = min(limit, seen + tuning.FIRST_PROBE)
     hidden = limit + 1
     while hidden - seen > 1:
-        is_seen = _reaches(profile, sweep, _point(profile, line, probe))
+        is_seen = _reaches(profile, sweep, point_on(profile, line, probe))
         seen, hidden = (probe, hidden) if is_seen else (seen, probe)
         probe = next_probe(first, seen, hidden, limit)
     return seen
@@ -73,15 +86,15 @@ def segment_end(profile: ProfileData, line: Polyline, sweep: Sweep, index: int, 
     if not index + tuning.SHORT_SEGMENT < end < limit:
         return end
     # The furthest node in sight can lie far past the wall that hides the next. Turn at that wall.
-    hidden = _point(profile, line, end + 1)
+    hidden = point_on(profile, line, end + 1)
     blind = max(index, end - tuning.PULL_BACK)
     turn = end
     while turn - blind > 1:
         middle = (blind + turn) // 2
-        sees = _reaches(profile, Sweep(_point(profile, line, middle), sweep.radius, sweep.cost), hidden)
+        sees = _reaches(profile, Sweep(point_on(profile, line, middle), sweep.radius, sweep.cost), hidden)
         blind, turn = (blind, middle) if sees else (middle, turn)
-    early = _point(profile, line, turn)
-    late = _point(profile, line, end)
+    early = point_on(profile, line, turn)
+    late = point_on(profile, line, end)
     by_early = norm(early - sweep.start) + norm(hidden - early)
     by_late = norm(late - sweep.start) + norm(hidden - late)
     return turn if by_early < by_late - 1e-9 and _reaches(profile, sweep, early) else end
@@ -96,3 +109,32 @@ def next_corner(agent: Routed, start: Vector, index: int) -> int:
     limit = min(index + max(here.run, 1), agent.corridor.last)
     sweep = Sweep(start, float(agent.traits.clearance), max(cost_of(agent, index), cost_of(agent, limit)))
     return segment_end(agent.profile, polyline_of(agent), sweep, index, limit)
+
+
+@subroutine
+def taut_corner(agent: Routed, start: Vector, after: int, index: int) -> Vector:
+    """Where a segment from `start`, at or beside `after`, turns at `index`.
+
+    Among true walls that is by the wall itself: where the last line in sight from `start` first sees on.
+    """
+    profile = agent.profile
+    nodes = profile.nodes
+    corner = point_of(agent, index)
+    if not is_fitted(profile) or agent.traits.is_vehicle or not after < index < agent.corridor.last:
+        return corner
+    if not (nodes[index].run and nodes[index - 1].run):
+        return corner
+    radius = float(agent.traits.clearance)
+    cost = cost_of(agent, index)
+    onward = point_of(agent, index + 1)
+    seen = corner
+    stride = onward - corner
+    for _ in range(tuning.TAUT_HALVINGS):
+        stride *= 0.5
+        seen += stride * can_pass(profile.ground, start, seen + stride, radius + tuning.BERTH, cost)
+    stride = unit(start - seen) * min(norm(start - seen), tuning.MOST_PULL)
+    for _ in range(tuning.TAUT_HALVINGS):
+        stride *= 0.5
+        seen += stride * can_pass(profile.ground, seen + stride, onward, radius + tuning.BERTH, cost)
+    before = start if index - 1 == after else point_of(agent, index - 1)
+    return seen if can_pass(profile.ground, before, seen, radius + PLAY / 8, cost) else corner

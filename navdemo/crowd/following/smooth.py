@@ -3,9 +3,9 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import norm
+from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, is_cut_off
-from navdemo.crowd.agents.profile_data import node_under, stand_at
+from navdemo.crowd.agents.profile_data import is_fitted, node_under, point_in_pool, stand_at
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import (
@@ -17,11 +17,13 @@ from navdemo.crowd.following.corridor import (
     nearest_node,
     point_of,
 )
-from navdemo.crowd.following.pulling import furthest_in_sight, next_corner
+from navdemo.crowd.following.pulling import furthest_in_sight, next_corner, taut_corner
 from navdemo.crowd.following.ranges import goes_straight
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.planning.records import INTACT
-from navdemo.grid.walls.sweep import can_pass, has_edges
+from navdemo.grid.fitting.chart import settled
+from navdemo.grid.walls.ground import has_edges, middle_of
+from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import prices
 
 
@@ -37,11 +39,19 @@ def _length_by_nodes(agent: Follower, first: int, last: int) -> float:
         difference = abs(nodes[index + 1].node - nodes[index].node)
         if nodes[index].onward == LINK or nodes[index].onward == CLOSED:
             continue
-        if index + 1 == agent.corridor.last:
-            total += norm(agent.corridor.end - point_of(agent, index))
+        if index + 1 == agent.corridor.last or is_fitted(agent.profile):
+            total += norm(point_of(agent, index + 1) - point_of(agent, index))
         else:
             total += width if difference == 1 else across_rows[min(max(difference - plane.stride + 1, 0), 2)]
     return total
+
+
+@subkernel
+def _pull_taut(agent: Follower, start: Vector, after: int, index: int) -> None:
+    profile = agent.profile
+    if is_fitted(profile) and index < agent.corridor.last:
+        centre = middle_of(profile.ground, profile.nodes[index].node)
+        profile.offsets[index] = taut_corner(agent, start, after, index) - centre
 
 
 @subkernel
@@ -56,6 +66,7 @@ def _join(agent: Follower, first: int, last: int) -> bool:
         index = first
     elif not profile.tile_by_tile:
         index = nearest_node(agent, first, last)
+        start = settled(profile.ground, start)[0] if is_fitted(profile) else start
     elif is_cut_off(profile, start, point_of(agent, index)):
         index = 0  # An edge has come between it and the middle of the tile.
     if not index:
@@ -64,6 +75,7 @@ def _join(agent: Follower, first: int, last: int) -> bool:
     if corner == index < corridor.last and profile.nodes[index].onward == WALK and not profile.tile_by_tile:
         # Clipping the corner of a dearer cell is better than turning back to the middle of this one.
         corner = furthest_in_sight(agent, start, index, index + 1, agent.traits.clearance, math.inf)
+    _pull_taut(agent, start, index, corner)
     corridor.passed = max(index - 1, first) if profile.tile_by_tile else index
     corridor.first = corridor.smoothed = corner
     corridor.on_segment = corner > index or profile.tile_by_tile
@@ -153,7 +165,7 @@ def lay(agents: Agents[Follower], slots: Ints) -> None:
         if last and end != INTACT:
             corridor.last = end
             corridor.final = False
-            corridor.end = stand_at(agents.profile, agents.profile.nodes[end].node)
+            corridor.end = point_in_pool(agents.profile, end)
         corridor.laid = last != 0 and _join(agent, min(first, end), min(last, end))
         corridor.dropped = not corridor.laid
         corridor.last_node = max(min(corridor.last, path.last - 1), 0)
@@ -198,9 +210,21 @@ def smooth(agents: Agents[Follower], slots: Ints, dt: float, allowance: int) -> 
             end = max(next_corner(agent, point_of(agent, index), index), index + 1)
             by_nodes = _length_by_nodes(agent, index, end)
             length = norm(point_of(agent, end) - point_of(agent, index)) if end > index + 1 else by_nodes
+            if (
+                is_fitted(agents.profile)
+                and end < corridor.last
+                and agents.profile.nodes[index].onward == WALK
+            ):
+                by_nodes += _length_by_nodes(agent, end, end + 1)
+                _pull_taut(agent, point_of(agent, index), index, end)
+                by_nodes -= _length_by_nodes(agent, end, end + 1)
+                length = norm(point_of(agent, end) - point_of(agent, index))
             corridor.length += length - by_nodes
             corridor.smoothed_length += length
             agents.profile.segment_nodes[index] = end - index
             corridor.smoothed = end
-            work += 0 if is_needed else prices.CROWD_SEGMENT_NS + prices.CROWD_SEGMENT_NODE_NS * (end - index)
+            price = prices.CROWD_SEGMENT_NS + prices.CROWD_SEGMENT_NODE_NS * (end - index)
+            work += (
+                0 if is_needed else price * (prices.TAUT_SEGMENT_SHARE if is_fitted(agents.profile) else 1)
+            )
     return work, is_done

@@ -5,6 +5,9 @@ SMOOTH_SHARE = 5  # Smoothing takes one part in so many of the budget.
 FIRST_PROBE = 12  # Nodes ahead at which string pulling first looks: a usual segment.
 PULL_BACK = 16  # The most nodes by which a corner is moved back to the wall that causes it.
 SHORT_SEGMENT = 3  # Nodes. The corner of one no longer is not worth moving back.
+TAUT_HALVINGS = 4  # In each of the two searches for the place of a corner among true walls...
+MOST_PULL = 2.0  # ...which may be this far back from its node...
+BERTH = 0.01  # ...and keeps this far from the wall.
 
 # Following a corridor
 LOOK_EVERY = 0.125  # Seconds between a deflected agent's checks of what it can see...

@@ -5,6 +5,7 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import prefetch
 from navdemo._kernel.vectors import dot, norm
+from navdemo.crowd.agents.profile_data import is_fitted
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DEAR_GROUND
 from navdemo.crowd.following import tuning
@@ -20,7 +21,8 @@ from navdemo.crowd.following.corridor import (
 )
 from navdemo.crowd.following.pulling import furthest_in_sight
 from navdemo.crowd.following.records import Follower, Footing, Walker
-from navdemo.grid.walls.sweep import can_pass, cell_under
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import PLAY, can_get_by
 
 
 @subroutine
@@ -67,10 +69,10 @@ def _look_round(agent: Follower) -> None:
     is_beside = distance < (tuning.CORNER_DISTANCE if agent.surroundings.jostled else agent.traits.radius)
     # By one who is cornered.
     is_taken = intent.headway < tuning.STOPPED and distance < 2 * agent.traits.radius
-    if distance < tuning.ON_POINT or ((is_beside or is_past) and can_pass(ground, here, after, radius)):
+    if distance < tuning.ON_POINT or ((is_beside or is_past) and can_get_by(ground, here, after, radius)):
         _steer_round(agent, left - 1)
     elif is_taken or (
-        intent.headway < tuning.STALLED and not can_pass(ground, here, intent.steer_target, radius)
+        intent.headway < tuning.STALLED and not can_get_by(ground, here, intent.steer_target, radius)
     ):
         intent.lost = agent.visit.is_due = True  # Going back a waypoint would only repeat what deflected it.
 
@@ -106,7 +108,9 @@ def _look_ahead(agent: Follower) -> None:
         if not seen:
             intent.lost = agent.visit.is_due = True
             return
-        is_on_node = norm(point_of(agent, seen) - here) < tuning.ON_NODE
+        is_on_node = norm(point_of(agent, seen) - here) < (
+            PLAY if is_fitted(agent.profile) else tuning.ON_NODE
+        )
         seen = min(seen + is_on_node, intent.waypoint)
         seen = furthest_in_sight(agent, here, seen, intent.waypoint, radius, cost)
         intent.passed = min(intent.passed, seen)

@@ -10,11 +10,14 @@ from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints, Longs
 from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.population import Population, ProfileGroup
-from navdemo.crowd.agents.profile_data import inset_of, node_under, stand_at
+from navdemo.crowd.agents.profile_data import inset_of, is_fitted, stand_at
 from navdemo.crowd.formations import places, shapes
 from navdemo.crowd.formations.shapes import Vectors, vectors
+from navdemo.crowd.planning.true_ways import node_for_pair
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.walls.convex import reach_of
+from navdemo.grid.walls.sweep import is_clear
 
 _FARTHEST_CELL = 2**20
 
@@ -44,7 +47,7 @@ def parties_of(population: Population, members: Members, goal: Vector) -> Iterat
     """Mostly there is one. Boats and walkers make two."""
     left = list(map(population.group_at, np.flatnonzero(np.bincount(members.groups)).tolist()))
     while left:
-        lead = max(left, key=lambda group: (not group.profile.flies, group.profile.size, -group.index))
+        lead = max(left, key=lambda group: (not group.profile.flies, _width_of(group), -group.index))
         end = _nearest_end(population, lead, members.starts[members.groups == lead.index], goal)
         groups = [
             group
@@ -81,10 +84,19 @@ def laid_out(
     return Layout(facing, offsets, fitted)
 
 
+def _width_of(group: ProfileGroup) -> float:
+    hull = group.table.ground.hull
+    return 2 * reach_of(hull, hull.radius) or group.profile.size
+
+
 def _can_stand(population: Population, group: ProfileGroup, point: Vector) -> bool:
     group.table.build()
     profile = population.profile_of(group)
-    return bool(profile.moves.cost[node_under(profile, point)] < math.inf)
+    node = node_for_pair(profile, pair(point))
+    is_in_shape = is_fitted(profile) and not is_clear(
+        profile.ground, *pair(point), *pair(point), 0.0, math.inf
+    )
+    return bool(profile.moves.cost[node] < math.inf) and not is_in_shape
 
 
 def _nearest_end(population: Population, group: ProfileGroup, starts: Vectors, goal: Vector) -> Vector:

@@ -8,7 +8,7 @@ from navdemo._archive import SIZE, Archive, Range, below
 from navdemo._kernel import Ints
 from navdemo._kernel.vectors import pair
 from navdemo.crowd.agents.population import Population
-from navdemo.crowd.agents.profile_data import node_under, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import is_fitted, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import QUERY_SHARE
 from navdemo.crowd.formations import tuning
@@ -18,8 +18,9 @@ from navdemo.crowd.formations.route import Vertex, is_broken, route_along, turn_
 from navdemo.crowd.formations.shapes import mean_of, nearest_of
 from navdemo.crowd.formations.stations import MarchStep, keep_members, keep_stations
 from navdemo.crowd.orders.target import Formation
+from navdemo.crowd.planning.true_ways import node_for_pair
 from navdemo.grid.grid import geometry_of
-from navdemo.grid.walls.sweep import ANY_COST, is_clear
+from navdemo.grid.walls.sweep import ANY_COST, PLAY, is_clear
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.navigation.system import path_queue_of
 from navdemo.paths import Outcome
@@ -73,7 +74,8 @@ class March:
                 )
                 offsets = agents.order["offset"][self.slots]
                 self.extent = math.sqrt((offsets.real**2 + offsets.imag**2).max())
-                radii = min(agents.traits["clearance"][self.slots].max(), profile.size / 2), self.extent
+                clearance = min(agents.traits["clearance"][self.slots].max(), profile.size / 2)
+                radii = profile.ground.hull.radius - PLAY if is_fitted(profile) else clearance, self.extent
                 self.route = route_along(profile, self.nodes, self.start, end, radii)
             pulling = prices.CROWD_SEGMENT_NODE_NS * len(self.nodes) + prices.CROWD_SEGMENT_NS * len(
                 self.route
@@ -99,7 +101,8 @@ class March:
         start = middle if is_clear(profile.ground, *pair(central), *pair(middle), 0.0, ANY_COST) else central
         self.start = complex(*first_free(profile, pair(start), pair(end if start == central else central)))
         cells = (
-            geometry.cell_of(*geometry.lattice_of_node(node_under(profile, at))) for at in (self.start, end)
+            geometry.cell_of(*geometry.lattice_of_node(node_for_pair(profile, pair(at))))
+            for at in (self.start, end)
         )
         priority = int(agents.traits["priority"][self.slots].max())
         closest = bool(agents.order["closest"][self.slots[0]])

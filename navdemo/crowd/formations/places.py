@@ -12,8 +12,9 @@ from navdemo.crowd.agents.tuning import DETOUR_REACH, MOST_STRETCH
 from navdemo.crowd.following.corridor import LINK, way_between
 from navdemo.crowd.formations import tuning
 from navdemo.crowd.formations.shapes import Vectors
+from navdemo.crowd.planning.true_ways import node_for_pair
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.walls.sweep import can_pass
+from navdemo.grid.walls.sweep import can_pass, in_wall
 from navdemo.search import local_search as local
 
 
@@ -46,7 +47,7 @@ def fitted(
     enough = int(2 * len(places) * (2 * largest + 1) ** 2)
     reach = int(min(max(extent + tuning.NUDGE + 2, enough), DETOUR_REACH))
     area = local.window_area(profile.moves, reach)
-    middle = node_under(profile, point)
+    middle = node_for_pair(profile, pair(point))
     dearest = dearest_from(profile.moves.cost.item(middle))
     lists = untouched_zeros(area, np.int32), np.zeros(len(places), np.int32)
     site = _Site(search, middle, reach, dearest, *lists, places.copy(), radii, may_move)
@@ -68,7 +69,11 @@ def first_free(
     for halves in range(int(2 * min(norm(start - end), longest)), -2, -1):
         node = node_under(profile, start)
         if profile.moves.cost[node] < math.inf:
-            return pair(start) if start == complex(*point) else pair(stand_at(profile, node))
+            return (
+                pair(start)
+                if start == complex(*point) and not in_wall(profile.ground, start)
+                else pair(stand_at(profile, node))
+            )
         start = end + unit(complex(*point) - end) * (max(halves, 0) / 2)
     return point
 

@@ -6,14 +6,18 @@ Links cut it into sections, and nobody walks from one section to the next in a s
 import math
 from typing import TypeAlias
 
+import numpy as np
+
 from navdemo._kernel import Ints, Record, Table, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, norm, pair, unit
 from navdemo.crowd.agents.fields import Size, SizeOrInf
-from navdemo.crowd.agents.profile_data import PathNode, ProfileData, stand_at
+from navdemo.crowd.agents.profile_data import PathNode, ProfileData, ShortVectors, is_fitted
 from navdemo.crowd.agents.tuning import DEFAULT_RADIUS, LEAST_TURN
 from navdemo.crowd.following.corridor import CLOSED, LINK, way_between
-from navdemo.crowd.following.pulling import Polyline, Sweep, segment_end
+from navdemo.crowd.following.pulling import Polyline, Sweep, point_on, segment_end
 from navdemo.crowd.formations import tuning
+from navdemo.crowd.planning.true_ways import landing_for, thread
+from navdemo.grid.geometry import centres_on_ground
 from navdemo.grid.moves import Moves
 from navdemo.grid.walls.sweep import can_pass
 
@@ -35,15 +39,30 @@ def route_along(
     profile: ProfileData, nodes: Ints, start: Vector, end: Vector, radii: tuple[float, float]
 ) -> Route:
     """`radii` are the clearance that it must have, and that which it would like."""
+    ends = (*pair(start), *pair(end))
+    offsets = profile.offsets[:0]
+    if is_fitted(profile) and len(way := profile.finder.way[: _thread(profile, nodes, ends)]):
+        nodes = way["node"]
+        offsets = (way["point"] - centres_on_ground(profile.ground.plane, nodes)).astype(np.complex64)
+    elif is_fitted(profile):
+        offsets = profile.finder.fitting.stands["offset"][nodes]
     route = Vertex.zeros(len(nodes) + 1)
     steps = PathNode.zeros(len(nodes))
     steps["node"] = nodes
-    route = route[: _pull_string(profile, steps, (*pair(start), *pair(end)), radii[0], route)]
+    route = route[: _pull_string(profile, steps, offsets, ends, radii[0], route)]
     route = route[: _drop_needless(profile, route, radii[0])]
     _widen(profile, route, *radii)
     route = route[: _drop_needless(profile, route, radii[1])].copy()
     _measure(route)
     return route
+
+
+@kernel
+def _thread(profile: ProfileData, nodes: Ints, ends: tuple[float, float, float, float]) -> int:
+    """Returns how many waypoints it has, or 0 if they stop short."""
+    start = landing_for(profile, complex(ends[0], ends[1]))[0]
+    count, passed = thread(profile, nodes, start, landing_for(profile, complex(ends[2], ends[3]))[0])
+    return count if passed >= len(nodes) else 0
 
 
 @kernel
@@ -74,30 +93,33 @@ def _drop_needless(profile: ProfileData, route: Route, radius: float) -> int:
 def _pull_string(
     profile: ProfileData,
     nodes: Table[PathNode],
+    offsets: ShortVectors,
     ends: tuple[float, float, float, float],
     radius: float,
     route: Route,
 ) -> int:
     """Returns how many vertices it has: at least two."""
     moves = profile.moves
-    line = Polyline(nodes, -1, 0j)
+    line = Polyline(nodes, offsets, -1, 0j)
     index = 0
     count = 0
     run = 0
     route[0].point = complex(ends[0], ends[1])
     while index < len(nodes) - 1:
         vertex = route[count]
-        cost = moves.cost[nodes[index + 1].node]
+        cost = profile.ground.floor[nodes[index + 1].node]
         vertex.is_link = way_between(moves, nodes[index].node, nodes[index + 1].node) == LINK
-        vertex.cost = max(cost, moves.cost[nodes[index].node])
+        vertex.cost = max(cost, profile.ground.floor[nodes[index].node])
         run = max(run, index + 1)
-        while not vertex.is_link and run < len(nodes) - 1 and moves.cost[nodes[run + 1].node] == cost:
+        while (
+            not vertex.is_link and run < len(nodes) - 1 and profile.ground.floor[nodes[run + 1].node] == cost
+        ):
             if way_between(moves, nodes[run].node, nodes[run + 1].node) == LINK:
                 break
             run += 1
         index = segment_end(profile, line, Sweep(vertex.point, radius, vertex.cost), index + 1, run)
         count += 1
-        route[count].point = stand_at(profile, nodes[index].node)
+        route[count].point = point_on(profile, line, index)
     count = max(count, 1)
     route[count].point = complex(ends[2], ends[3])
     return count + 1

@@ -21,7 +21,8 @@ from navdemo.crowd.formations import tuning
 from navdemo.crowd.formations.records import Marcher
 from navdemo.crowd.formations.route import Route, index_at, nearest_on, point_at
 from navdemo.crowd.orders.records import Guidance
-from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
 
 class MarchStep(NamedTuple):
@@ -67,7 +68,7 @@ def keep_members(agents: Agents[Marcher], slots: Ints, march: int, left: float) 
 
 @subroutine
 def _can_walk(agent: Marcher, start: Vector, end: Vector, cost: float) -> bool:
-    return can_pass(agent.profile.ground, start, end, tuning.LANE_CLEARANCE * agent.traits.clearance, cost)
+    return can_get_by(agent.profile.ground, start, end, tuning.LANE_CLEARANCE * agent.traits.clearance, cost)
 
 
 @subroutine
@@ -150,7 +151,7 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
         ahead = min(max(station.abreast + near * share, vertex.first), vertex.last)
         point = point_at(route, ahead)
         dearest = max(cost, route[index_at(route, ahead)].cost)
-        is_in_sight = norm(point - here) > DEFAULT_RADIUS and can_pass(ground, here, point, radius, dearest)
+        is_in_sight = norm(point - here) > DEFAULT_RADIUS and can_get_by(ground, here, point, radius, dearest)
         # The route itself may be shut to it, and a stray needs more than this to rejoin.
         leads_on = share > 0 or can_pass(ground, point, point_at(route, min(station.abreast + near, total)))
         if is_in_sight and leads_on and agent.target.guidance:

@@ -12,7 +12,6 @@ from navdemo.crowd.agents.profile_data import Gait
 from navdemo.crowd.following.records import Walker
 from navdemo.crowd.movers.workers import Workers
 from navdemo.grid.links import ANY_NUMBER
-from navdemo.grid.moves import MoveTable
 
 CHECKED_TRAITS = "acceleration", "turn_rate", "layers", "avoids"  # Those that a mover may refuse.
 
@@ -34,7 +33,7 @@ class Mover:
         """Raise if it cannot honour `move`, a profile's `size`, or a trait of one agent or of many."""
 
     @staticmethod
-    def gait_on(table: MoveTable) -> Gait:
+    def gait_on(diagonal_rule: int) -> Gait:
         return Gait()
 
     def take_up(self, group: ProfileGroup, slots: Ints) -> None:

@@ -22,7 +22,8 @@ from navdemo.crowd.following.ranges import is_in_view
 from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.target import Ordered
-from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
 _KEYS = 4  # To sort by: a bearing, and then three that tell leaders apart.
 
@@ -97,7 +98,7 @@ def _usable(agent: Ordered, place: Vector) -> Vector:
     place = stand_at(profile, node_under(profile, place)) if profile.tile_by_tile else place
     radius = agent.traits.clearance
     dearest = dearest_from(ground.floor[cell_under(ground, here)])
-    is_open = can_pass(ground, place, place, radius) and can_pass(
+    is_open = can_pass(ground, place, place, radius) and can_get_by(
         ground, here, place, radius * SIGHT_CLEARANCE, dearest
     )
     is_apart = (

@@ -14,7 +14,7 @@ from navdemo.crowd.following.records import RightOfWay, Walker
 from navdemo.crowd.following.tuning import MOST_RETRIES, STOPPED
 from navdemo.crowd.planning import tuning
 from navdemo.grid.plane import centre_of, lattice_of
-from navdemo.grid.walls.sweep import cell_under, lattice_reach
+from navdemo.grid.walls.ground import cell_under, lattice_reach
 
 TICK = 1 / 32  # Seconds.
 _Tick = Annotated[int, "i4", below(2**31)]

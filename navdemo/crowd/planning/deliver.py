@@ -2,18 +2,36 @@
 
 import math
 
-from navdemo._kernel import Ints, Table, kernel, subkernel
+from navdemo._kernel import Floats, Ints, Table, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from
-from navdemo.crowd.agents.profile_data import PathNode, node_of, node_under, stand_at, to_ground, to_world
+from navdemo.crowd.agents.profile_data import (
+    PathNode,
+    is_fitted,
+    node_of,
+    node_under,
+    stand_at,
+    to_ground,
+    to_world,
+)
 from navdemo.crowd.agents.records import Agents, Relation
-from navdemo.crowd.following.corridor import CLOSED, CUTS_CORNER, LONGEST_SEGMENT, WALK, way_between
+from navdemo.crowd.following.corridor import (
+    CLOSED,
+    CUTS_CORNER,
+    LONGEST_SEGMENT,
+    WALK,
+    node_beside,
+    way_between,
+)
 from navdemo.crowd.following.ranges import has_range, has_sight
 from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.planning.pool import take_block
-from navdemo.crowd.planning.records import PARTIAL, START_BLOCKED
+from navdemo.crowd.planning.records import GOAL_BLOCKED, PARTIAL, START_BLOCKED, UNREACHABLE, Answer
 from navdemo.crowd.planning.requests import Planned, is_stale, is_void
+from navdemo.crowd.planning.true_ways import landing_for, thread
+from navdemo.grid.fitting.chart import settled
 from navdemo.grid.moves import ONE_FREE
+from navdemo.grid.walls.ground import middle_of
 from navdemo.grid.walls.slide import clear_of_walls, off_edge
 from navdemo.navigation.request_table import Answers
 
@@ -41,12 +59,15 @@ def _copy_nodes(agent: Planned, answer: Ints) -> None:
             path.broken_at = index
         index = put_node(nodes, index, node, WALK if onward == CUTS_CORNER else onward, False)
         if onward == CUTS_CORNER:
-            rise = moves.stride if next_node > node else -moves.stride
-            beside = node + rise if moves.cost[node + rise] < math.inf else next_node - rise
-            index = put_node(nodes, index, beside, WALK, True)
+            index = put_node(nodes, index, node_beside(moves, node, next_node), WALK, True)
     path.last = put_node(nodes, index, answer[len(answer) - 1], WALK, True) - 1
+    _measure_runs(nodes, path, moves.cost)
+
+
+@subkernel
+def _measure_runs(nodes: Table[PathNode], path: Answer, costs: Floats) -> None:
     for i in range(path.last - 1, path.first - 1, -1):
-        if nodes[i].onward == WALK and moves.cost[nodes[i].node] == moves.cost[nodes[i + 1].node]:
+        if nodes[i].onward == WALK and costs[nodes[i].node] == costs[nodes[i + 1].node]:
             nodes[i].run = min(nodes[i + 1].run + 1, LONGEST_SEGMENT)
 
 
@@ -89,6 +110,67 @@ def _end_of(agent: Planned, node: int) -> Vector:
 
 
 @subkernel
+def _true_end_of(agent: Planned, node: int) -> tuple[Vector, bool]:
+    """`_end_of` among true walls, and whether that meets its target."""
+    profile = agent.profile
+    path = agent.path
+    relation = agent.request.relation
+    middle = stand_at(profile, node)
+    vacancy = agent.destination.vacancy * 1.0
+    if vacancy and agent.destination.target == agent.target.serial:
+        end, fits = settled(profile.ground, path.goal if norm(vacancy - path.goal) < ON_POINT else vacancy)
+        return end if fits else middle, True
+    if relation >= Relation.AWAY_FROM:
+        return middle, True
+    reach = agent.target.radius if relation == Relation.WITHIN or has_range(agent.target) else -1.0
+    here, fits = settled(profile.ground, agent.body.position)
+    if fits and norm(agent.body.position - path.goal) <= reach and has_sight(agent, agent.body.position):
+        return here, True
+    if norm(middle - path.goal) <= reach + 1e-9:
+        return middle, True
+    end, is_there = landing_for(profile, path.goal)
+    is_in_range = end != path.goal and norm(end - path.goal) <= reach
+    return end if is_there or end != path.goal else middle, is_there or is_in_range
+
+
+@subkernel
+def _thread_answer(agent: Planned, answer: Ints, end: Vector) -> tuple[int, int]:
+    """From where it stands or, if it has walked on meanwhile, from the first node. Returns as `thread`."""
+    profile = agent.profile
+    here, fits = settled(profile.ground, agent.body.position)
+    count, passed = thread(profile, answer, here, end) if fits and not agent.validity.escape else (0, 0)
+    if not count and (agent.validity.escape or agent.body.position != agent.request.origin):
+        return thread(profile, answer, stand_at(profile, answer[0]), end)
+    return count, passed
+
+
+@subroutine
+def _store_among_true_walls(agent: Planned, free: Ints, answer: Ints) -> None:
+    profile = agent.profile
+    path = agent.path
+    way = profile.finder.way
+    end, meets_target = _true_end_of(agent, answer[len(answer) - 1])
+    count, passed = _thread_answer(agent, answer, end)
+    is_cut_short = 0 < passed < len(answer)  # The map changed under the search.
+    if not (is_cut_short or (meets_target and passed > len(answer))):
+        may_fall_short = count > 0 and (agent.request.closest or path.outcome == PARTIAL)
+        path.outcome = PARTIAL if may_fall_short else UNREACHABLE if meets_target else GOAL_BLOCKED
+        if not may_fall_short:
+            path.cost = math.inf
+            return
+    path.first, path.power = take_block(free, path.first, path.power, count + 1)
+    path.last = path.first + count - (count > 1 and not is_cut_short)
+    path.broken_at = path.last - 1 if is_cut_short else 0
+    path.end = way[count - 1].point
+    for i in range(path.last + 1 - path.first):
+        each = way[min(i, count - 1)]
+        is_added = i > 0 and each.node == profile.nodes[path.first + i - 1].node
+        put_node(profile.nodes, path.first + i, each.node, each.onward, is_added)
+        profile.offsets[path.first + i] = each.point - middle_of(profile.ground, each.node)
+    _measure_runs(profile.nodes, path, profile.ground.floor)
+
+
+@subkernel
 def _is_of_use(agent: Planned) -> bool:
     """Whether a path that is stale, or for an earlier target, is better than none until the next."""
     request = agent.request
@@ -110,13 +192,22 @@ def _cannot_reach_start(agent: Planned, node: int) -> bool:
 
 
 @kernel
-def deliver(agents: Agents[Planned], free: Ints, group: int, version: int, answers: Answers) -> None:
-    """Store those of `answers` that are for agents of `group`."""
+def deliver(
+    agents: Agents[Planned], free: Ints, group: int, version: int, answers: Answers, first: int
+) -> int:
+    """Store those of `answers`, from `first` on, that are for agents of `group`.
+
+    Returns the index that it got to. Among true walls it stops when the pool has no room for a whole `way`.
+    """
     slots = answers.keys
     outcomes = answers.outcomes
     costs = answers.costs
     offsets = answers.offsets
-    for i in range(len(slots)):
+    for i in range(first, len(slots)):
+        if is_fitted(agents.profile) and free[0] + 2 * len(agents.profile.finder.way) + 2 > len(
+            agents.profile.nodes
+        ):
+            return i
         agent = agents[slots[i]]
         answer = answers.nodes[offsets[i] : offsets[i + 1]]
         path = agent.path
@@ -138,8 +229,11 @@ def deliver(agents: Agents[Planned], free: Ints, group: int, version: int, answe
         if len(answer) and _cannot_reach_start(agent, answer[0]):
             path.outcome = START_BLOCKED
             path.cost = math.inf
+        elif len(answer) and is_fitted(agents.profile):
+            _store_among_true_walls(agent, free, answer)
         elif len(answer):
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
             path.first, path.power = take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)
             path.end = _end_of(agent, answer[len(answer) - 1])
+    return len(slots)

@@ -14,7 +14,7 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.filters import jitter_of
 from navdemo.crowd.agents.population import Population, ProfileGroup
-from navdemo.crowd.agents.profile_data import node_under, stand_at
+from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import (
     DEFAULT_RADIUS,
@@ -39,11 +39,14 @@ from navdemo.crowd.planning.congestion import (
     ticks_at,
 )
 from navdemo.crowd.planning.records import MOST_WAYPOINTS
+from navdemo.crowd.planning.true_ways import node_for, thread
+from navdemo.grid.fitting.chart import settled
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.walls.sweep import can_pass, cell_under
+from navdemo.grid.plane import ALONG_U
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local
 from navdemo.search import prices
-from navdemo.search.successors import ALONG_U
 
 _STRAIGHT_STEPS = 0b1111
 
@@ -107,7 +110,7 @@ class _DetourSearch(NamedTuple):
     """Scratch. No search outlasts a call."""
 
     local: local.LocalSearch
-    way: Ints  # The nodes that it found, and after them those to turn at.
+    way: Ints  # The nodes that it found, and after them where to turn.
 
 
 class _Survey(NamedTuple):
@@ -223,11 +226,29 @@ def _search(
 
 
 @subkernel
+def _point_of_way(profile: ProfileData, way: Ints, index: int) -> Vector:
+    return profile.finder.way[index].point if is_fitted(profile) else stand_at(profile, way[index])
+
+
+@subkernel
+def _threaded(agent: Follower, way: Ints, count: int, end: Vector) -> int:
+    """Among true walls, put in the place of its nodes those of its waypoints. Returns how many, or 0."""
+    profile = agent.profile
+    here, fits = settled(profile.ground, agent.body.position)
+    length, passed = thread(profile, way[:count], here, settled(profile.ground, end)[0]) if fits else (0, 0)
+    if passed <= count or 2 * length > len(way):
+        return 0
+    for index in range(length):
+        way[index] = profile.finder.way[index].node
+    return length
+
+
+@subkernel
 def _is_no_worse(
     congestion: CongestionMap, agent: Follower, way: Ints, first: int, last: int, end: Vector
 ) -> bool:
     """Whether a straight line can stand in for the nodes from `first` to `last`."""
-    start = stand_at(agent.profile, way[first]) if first else complex(agent.body.position)
+    start = _point_of_way(agent.profile, way, first) if first else complex(agent.body.position)
     delay = 0.0
     dearest = 0.0
     for node in way[first : last + 1]:
@@ -242,7 +263,7 @@ def _is_no_worse(
 
 @subkernel
 def _pull_string(congestion: CongestionMap, agent: Follower, way: Ints, count: int, end: Vector) -> int:
-    """Put after the `count` nodes of `way` those to turn at, from its far end back. Returns how many."""
+    """Put after the `count` nodes of `way` the indices to turn at, the last first. Returns how many."""
     index = count - 1
     corners = 0
     while True:
@@ -256,8 +277,8 @@ def _pull_string(congestion: CongestionMap, agent: Follower, way: Ints, count: i
         index -= max(seen, 1) if corners else seen
         if index == 0:
             return corners
-        end = stand_at(agent.profile, way[index])
-        way[count + corners] = way[index]
+        end = _point_of_way(agent.profile, way, index)
+        way[count + corners] = index
         corners += 1
 
 
@@ -268,7 +289,7 @@ def _start_of(congestion: CongestionMap, agent: Follower) -> int:
     here = complex(agent.body.position)
     back = here - unit(agent.intent.steer_target - here) * (agent.traits.radius + DEFAULT_RADIUS)
     is_beside_body = has_body(congestion, cell_under(profile.ground, here))
-    return node_under(profile, back if is_beside_body and can_pass(profile.ground, here, back) else here)
+    return node_for(profile, back if is_beside_body and can_pass(profile.ground, here, back) else here)
 
 
 @subkernel
@@ -278,7 +299,7 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
     detour = agent.detour
     survey, point, rejoin, length = _survey(congestion, agent)
     start = _start_of(congestion, agent)
-    goal = node_under(profile, point)
+    goal = node_for(profile, point)
     work = int(prices.CROWD_SURVEY_NS * (length + tuning.SURVEY_OVERHEAD))
     footing = min(profile.moves.cost[start], profile.moves.cost[goal])
     is_held_up = survey.meets_body or (survey.bottleneck != 0 and survey.worst_jam >= tuning.WORTH_A_SEARCH)
@@ -295,6 +316,9 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
         detour.look_at += DETOUR_BACK_OFF * expanded
         return False, work
     count = local.write_path(search.local, profile.moves, goal, search.way)
+    count = _threaded(agent, search.way, count, point) if is_fitted(profile) else count
+    if not count:
+        return False, work
     corners = _pull_string(congestion, agent, search.way, count, point_of(agent, rejoin))
     # One that has gained nothing by its last few would go round and round those who shut its goal in.
     is_repeat = (
@@ -308,8 +332,8 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
     detour.count = min(corners, MOST_WAYPOINTS)
     detour.rejoin = rejoin
     for i in range(detour.count):
-        node = search.way[count + corners - detour.count + i]
-        detour.waypoints[2 * i], detour.waypoints[2 * i + 1] = pair(stand_at(profile, node))
+        index = search.way[count + corners - detour.count + i]
+        detour.waypoints[2 * i], detour.waypoints[2 * i + 1] = pair(_point_of_way(profile, search.way, index))
     return True, work + 4 * prices.CROWD_SEGMENT_NODE_NS * count
 
 

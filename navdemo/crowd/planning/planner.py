@@ -20,7 +20,9 @@ from navdemo.crowd.planning.queries import QueryMaker, nearby_requests
 from navdemo.crowd.planning.records import RequestState
 from navdemo.crowd.planning.requests import Form, Planned
 from navdemo.grid.pages import untouched_zeros
-from navdemo.navigation.path_queue import Answers, Asked, Purpose
+from navdemo.navigation.path_queue import Asked
+from navdemo.navigation.queries import Purpose
+from navdemo.navigation.request_table import Answers
 from navdemo.search import prices
 
 _BATCHES = list(itertools.product(Purpose, Form))
@@ -64,9 +66,7 @@ class Planner:
         """Give agents other paths to the goals that they have paths to."""
         population = self._population
         self.pool.reserve(len(answers.nodes))
-        deliver(
-            population.rows(Planned, group), self.pool.free_blocks, group.index, group.table.version, answers
-        )
+        self._store(group, answers)
         population.visit(group, answers.keys)
 
     def give_lines(self, group: ProfileGroup) -> None:
@@ -186,13 +186,28 @@ class Planner:
     def _deliver(self, group: ProfileGroup, answers: Answers) -> None:
         """Those of one group."""
         population = self._population
-        agents = population.rows(Planned, group)
         beaten = self._choose_points(group, answers) if self.points else {}
-        deliver(agents, self.pool.free_blocks, group.index, group.table.version, answers)
-        group.has_wanted |= requests.mark_answered(agents, group.index, answers)
+        self._store(group, answers)
+        group.has_wanted |= requests.mark_answered(population.rows(Planned, group), group.index, answers)
         if beaten:
             self._ask_again(list(beaten), np.array(list(beaten.values())))
         population.visit(group, answers.keys)
+
+    def _store(self, group: ProfileGroup, answers: Answers) -> None:
+        population = self._population
+        tally = group.finder.fitting.chart.tally
+        if len(tally):
+            self.pool.reserve_way(int(np.diff(answers.offsets).max()))
+            tally["tests"] = 0
+        done = 0
+        while done < len(answers.keys):
+            if len(tally):
+                self.pool.reserve(len(population.way))
+            agents = population.rows(Planned, group)
+            done = deliver(agents, self.pool.free_blocks, group.index, group.table.version, answers, done)
+        if len(tally):
+            self.pool.reserve(len(answers.nodes))  # For the next group.
+            population.queue.spend(prices.CHART_TEST_NS * tally["tests"].item())
 
     def _choose_points(self, group: ProfileGroup, answers: Answers) -> dict[int, float]:
         """Returns, by slot, when those who were beaten to a point may ask again."""

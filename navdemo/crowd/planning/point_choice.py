@@ -11,7 +11,7 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.requests import Planned, choose_point, list_points_met
-from navdemo.navigation.path_queue import Answers
+from navdemo.navigation.request_table import Answers
 from navdemo.search import prices
 
 

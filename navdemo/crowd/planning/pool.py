@@ -6,11 +6,16 @@ from navdemo._archive import ANY, INT32, Archive, Range, below
 from navdemo._kernel import Ints, subkernel
 from navdemo.crowd.agents.population import Population, grown
 from navdemo.crowd.following.corridor import CUTS_CORNER
+from navdemo.grid.fitting.ways import Waypoint
+from navdemo.grid.pages import untouched_zeros
 
 _SMALLEST_BLOCK = 3  # As a power of two.
 _FREE_LISTS = 32
 _NODES_EACH = 1024  # Address space set aside for each agent. Memory that no path has touched costs nothing.
 _MOST_AT_FIRST = 2**25  # Nodes.
+_WAYPOINTS_EACH = 16  # That a step may need among true walls, on average...
+_SPARE_WAYPOINTS = 8192  # ...and that the lanes of a path may.
+_OFFSETS = Range(-1e6, 1e6)
 _MOST_SAVED = 2**27  # Nodes.
 
 
@@ -37,9 +42,24 @@ class Pool:
             size = max(2 * needed, min(population.capacity * _NODES_EACH, _MOST_AT_FIRST))
             population.nodes = grown(population.nodes, size, used)
             population.segment_nodes = grown(population.segment_nodes, size, used)
+            if len(population.offsets):
+                population.offsets = grown(population.offsets, size, used)
             population.renew_views()
             lists = _FREE_LISTS + (size >> _SMALLEST_BLOCK) + 1, _FREE_LISTS + (used >> _SMALLEST_BLOCK)
             self.free_blocks = grown(self.free_blocks, *lists)
+
+    def begin_offsets(self) -> None:
+        population = self._population
+        if not len(population.offsets):
+            population.offsets = untouched_zeros(len(population.nodes), np.complex64)
+            self.reserve_way(0)
+
+    def reserve_way(self, nodes: int) -> None:
+        """Make sure that there is scratch in which to thread a path of so many."""
+        population = self._population
+        if len(population.way) < (size := _WAYPOINTS_EACH * nodes + _SPARE_WAYPOINTS):
+            population.way = untouched_zeros(2 * size, Waypoint.dtype)
+            population.renew_views()
 
     def serialize_nodes(self, archive: Archive) -> None:
         """All of them, since a mover may look at the path that a neighbour had a moment ago."""
@@ -54,6 +74,9 @@ class Pool:
         nodes = population.nodes[:used]
         archive.fill(nodes, {"node": None, "onward": below(CUTS_CORNER), "run": ANY})
         archive.fill(population.segment_nodes[:used], ANY)
+        if archive.flag(len(population.offsets)):
+            self.begin_offsets()
+            archive.fill(population.offsets[:used], _OFFSETS)
         if archive.is_loading:
             nodes["node"] = steps.cumsum(out=steps)
             is_on_map = steps.min() >= 0 and steps.max() < population.geometry.node_count

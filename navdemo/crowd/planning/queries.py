@@ -8,13 +8,15 @@ import numpy as np
 from navdemo._checks import Point
 from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel
 from navdemo._kernel.vectors import Vector, norm, pair
-from navdemo.crowd.agents.profile_data import ProfileData, node_of, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning.requests import Planned, list_points_met
+from navdemo.crowd.planning.true_ways import node_for_world
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
-from navdemo.grid.walls.shadows import box_round, mark_view, new_beams
+from navdemo.grid.walls.ground import box_round
+from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.navigation import queries
 from navdemo.navigation.cells import goal_query
@@ -92,6 +94,8 @@ class QueryMaker:
             self._goals[point, radius, in_sight] = goals and np.int32(own).tobytes() + goals
         if relation == Relation.WITHIN and (goals := self._goals[point, radius, in_sight]):
             return queries.Nearest(goals, closest)
+        if is_fitted(agents.profile) and geometry.contains((x, y)):
+            return queries.Goal(int(request["node"]), closest)
         return goal_query(geometry, (x, y), closest)
 
     def _room_for_rim(self, radius: float) -> int:
@@ -163,7 +167,7 @@ def _list_goals(
     count = tested = 0
     for i in range(0, len(points), 2):
         found, more = _list_rim(profile, (points[i], points[i + 1]), radius, rim[1:]) if radius else (0, 0)
-        rim[0] = node_of(profile, complex(points[i], points[i + 1]))
+        rim[0] = node_for_world(profile, complex(points[i], points[i + 1]))
         tested += more
         for node in rim[: found + 1]:
             goals[count] = node
@@ -187,10 +191,13 @@ def _list_in_sight(
     point = to_ground(profile, complex(*world))
     count = rays = 0
     depth = depth_in_wall(profile.sight, point)
-    needs_rays = depth > 0 or profile.inset != 0
-    left, top, right, bottom = box_round(plane, point, radius + 1)
+    is_off_centre = depth > 0 or profile.inset != 0
+    left, top, right, bottom = box_round(plane, point, radius + 1.001)
     for row in range(top, bottom):
         for node in range(row * plane.stride + left, row * plane.stride + right):
+            needs_rays = is_off_centre or (
+                is_fitted(profile) and profile.finder.fitting.stands[node].is_charted
+            )
             is_goal = profile.moves.cost[node] < math.inf and (
                 needs_rays or is_seen[node] > profile.sight.cells[node]
             )

@@ -14,6 +14,8 @@ INTACT = 1 << 30  # As the index at which a path is broken, or the count of node
 MOST_WAYPOINTS = 8
 FOUND = Outcome.FOUND.value
 PARTIAL = Outcome.PARTIAL.value
+UNREACHABLE = Outcome.UNREACHABLE.value
+GOAL_BLOCKED = Outcome.GOAL_BLOCKED.value
 START_BLOCKED = Outcome.START_BLOCKED.value
 
 

@@ -6,7 +6,7 @@ import math
 from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
-from navdemo.crowd.agents.profile_data import node_of, node_under, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import is_fitted, node_under, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation
 from navdemo.crowd.agents.tuning import MOST_RESTARTS
 from navdemo.crowd.following.corridor import held_node, remaining_of
@@ -16,9 +16,13 @@ from navdemo.crowd.following.tuning import TARGET_DRIFT
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
+from navdemo.crowd.planning.true_ways import node_for, node_for_world, share_lane
 from navdemo.grid.plane import OFF_MAP
-from navdemo.grid.walls.sweep import cell_under, in_wall
-from navdemo.navigation.path_queue import Answers, Asked, Purpose
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import in_wall
+from navdemo.navigation.path_queue import Asked
+from navdemo.navigation.queries import Purpose
+from navdemo.navigation.request_table import Answers
 
 
 class Planned(Follower):
@@ -120,7 +124,12 @@ def _want(agent: Planned, reason: Replan, clock: float) -> None:
     due = request.asked_at + tuning.COMMIT_TIME if _can_put_off(agent, reason, clock) else clock
     request.seen = target.serial
     if _awaits_answer(agent) and reason != Replan.PATH_VOID:
-        key = target.relation, node_of(agent.profile, target.world), target.closest, agent.traits.priority
+        key = (
+            target.relation,
+            node_for_world(agent.profile, target.world),
+            target.closest,
+            agent.traits.priority,
+        )
         is_same = key == (request.relation, request.node, request.closest, request.priority)
         if is_same and request.relation == Relation.POINT and request.node != OFF_MAP:
             request.target = target.serial
@@ -190,6 +199,8 @@ def start_node_of(agent: Planned) -> int:
         return held_node(agent)
     if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
         return node_under(profile, agent.intent.steer_target)
+    if is_fitted(profile):
+        return node_for(profile, here)
     node = node_under(profile, here)
     is_open = profile.moves.cost[node] < math.inf and not has_dropped_from(profile, here, node)
     if is_open or in_wall(ground, here):
@@ -218,10 +229,14 @@ def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Ask
             request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
             request.world = agent.path.world_goal
         is_there = request.relation == Relation.WITHIN and meets_target(agent)
-        request.node = start if is_there else node_of(agent.profile, request.world)
+        if is_fitted(agents.profile) and request.relation <= Relation.WITHIN:
+            is_there |= share_lane(
+                agents.profile, agent.body.position, to_ground(agents.profile, request.world)
+            )
+        request.node = start if is_there else node_for_world(agent.profile, request.world)
         if is_returning and agent.destination.vacancy:
             request.relation = Relation.POINT
-            request.node = node_under(agent.profile, agent.destination.vacancy)
+            request.node = node_for(agent.profile, agent.destination.vacancy * 1.0)
         request.start = start
         request.closest = target.closest
         request.priority = agent.traits.priority
@@ -262,7 +277,7 @@ def list_points_met(agents: Agents[Planned], slot: int, points: Floats, node: in
     here = agents[slot].body.position
     for i in range(len(points) // 2):
         world = complex(points[2 * i], points[2 * i + 1])
-        is_met = node_of(profile, world) == node
+        is_met = node_for_world(profile, world) == node
         if radius > 0:
             point = to_ground(profile, world)
             is_met |= norm(point - end) <= radius or (node == request.start and norm(point - here) <= radius)

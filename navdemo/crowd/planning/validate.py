@@ -11,7 +11,7 @@ from navdemo._kernel.vectors import Vector, norm, samples_for
 from navdemo.crowd.agents.edits import BLOCK, block_of, is_dearer_near
 from navdemo.crowd.agents.escape import nearest_open_node
 from navdemo.crowd.agents.population import Population, ProfileGroup
-from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.profile_data import is_fitted, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import MOST_STRETCH
 from navdemo.crowd.following.corridor import LINK, WALK, cost_of, is_unchecked, point_of, way_between
@@ -19,8 +19,9 @@ from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.openings import Openings, is_stranded, may_gain
 from navdemo.crowd.planning.records import INTACT, RequestState
 from navdemo.crowd.planning.requests import Planned
+from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.slide import clear_of_walls
-from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge, in_wall
+from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 from navdemo.search import prices
 
 RESIZED = -1  # As a version: older than any.
@@ -49,15 +50,36 @@ def _line_passes_increase(agent: Planned, start: Vector, end: Vector, version: i
 
 
 @subkernel
+def _leads_on(agent: Planned, index: int) -> bool:
+    profile = agent.profile
+    nodes = profile.nodes
+    if is_fitted(profile) and nodes[index].onward == WALK:
+        return can_pass(
+            profile.ground, point_of(agent, index), point_of(agent, index + 1), agent.traits.clearance
+        )
+    return bool(way_between(profile.moves, nodes[index].node, nodes[index + 1].node) == nodes[index].onward)
+
+
+@subkernel
+def _is_closed(agent: Planned, index: int) -> bool:
+    profile = agent.profile
+    if is_fitted(profile):
+        return not can_pass(
+            profile.ground, point_of(agent, index), point_of(agent, index), agent.traits.clearance
+        )
+    return bool(profile.moves.cost[profile.nodes[index].node] == math.inf)
+
+
+@subkernel
 def _check_nodes(agent: Planned, first: int, end: int, beside: int, version: int) -> None:
     profile = agent.profile
     nodes = profile.nodes
     validity = agent.validity
     for i in range(first, end):
-        if way_between(profile.moves, nodes[i].node, nodes[i + 1].node) != nodes[i].onward:
+        if not _leads_on(agent, i):
             validity.broken_at = i
             validity.urgency = min(validity.urgency, i - beside)
-            validity.void |= profile.moves.cost[nodes[i].node] == math.inf
+            validity.void |= _is_closed(agent, i)
             return
         if profile.increases.by_node[nodes[i + 1].node] > version:
             validity.urgency = min(validity.urgency, i - beside)
@@ -79,7 +101,7 @@ def _check_path(agent: Planned, version: int) -> int:
         end = min(index + max(nodes[index].run, 1), corridor.last)
         if nodes[index].onward == LINK or _nodes_pass_increase(agent, index, end, version):
             _check_nodes(agent, index, end, beside, version)
-            count += end - index
+            count += (end - index) * (prices.TRUE_NODE_SHARE if is_fitted(profile) else 1)
         count = count + 1 + (end - index) // BLOCK
         index = end
     index = intent.passed
@@ -107,9 +129,10 @@ def _check_path(agent: Planned, version: int) -> int:
 
 @subkernel
 def _is_wedged(agent: Planned) -> bool:
-    """Whether a wide disc is in a gap that is too narrow for it."""
+    """Whether it is in a gap that is too narrow for it. Among whole tiles, only a wide disc can be."""
     radius = agent.traits.clearance
-    return bool(radius > 0.5 and not clear_of_walls(agent.profile.ground, agent.body.position, radius)[1])
+    may_be = radius > 0.5 or is_fitted(agent.profile)
+    return bool(may_be and not clear_of_walls(agent.profile.ground, agent.body.position, radius)[1])
 
 
 @subkernel

@@ -9,7 +9,7 @@ from navdemo._kernel.vectors import NOWHERE, norm
 from navdemo.crowd.agents.profile_data import PathNode, to_world
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.corridor import point_of, waypoint_of
-from navdemo.crowd.following.pulling import next_corner
+from navdemo.crowd.following.pulling import next_corner, taut_corner
 from navdemo.crowd.following.records import Routed
 from navdemo.crowd.orders.records import Target
 from navdemo.crowd.planning.records import MOST_WAYPOINTS, Answer
@@ -68,6 +68,7 @@ def _list_corners(agents: Agents[Traced], slot: int, points: Floats) -> int:
     agent = agents[slot]
     count = 0
     before = NOWHERE
+    after = 0
     intent = agent.intent
     corridor = agent.corridor
     path = agent.path
@@ -78,7 +79,7 @@ def _list_corners(agents: Agents[Traced], slot: int, points: Floats) -> int:
         points[2 * i] = world.real
         points[2 * i + 1] = world.imag
     while intent.routed and corridor.path == path.serial and index <= corridor.last:
-        point = point_of(agent, index)
+        point = taut_corner(agent, before, after, index) if after else point_of(agent, index)
         world = path.world_goal if point == path.goal else to_world(agents.profile, point)
         count += not norm(point - before) <= 1e-9
         before = point
@@ -87,5 +88,6 @@ def _list_corners(agents: Agents[Traced], slot: int, points: Floats) -> int:
         if index < corridor.smoothed:
             index = intent.corner if index < intent.corner else index + agents.profile.segment_nodes[index]
         else:
+            after = index
             index = max(next_corner(agent, point, index), index + 1)
     return count

@@ -22,8 +22,9 @@ from navdemo.ecs.front import Front, blank_front
 from navdemo.ecs.handle import Handle
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.layers import LinkData, ZoneData
-from navdemo.grid.profile import MAX_SIZE
+from navdemo.grid.moves import DIAGONAL_RULES, HEXAGONS
+from navdemo.grid.profile import MAX_SIZE, Body, body_of, with_body
+from navdemo.grid.switch_data import LinkData, ZoneData
 from navdemo.saves import schema
 from navdemo.saves.maps import SavedMap
 from navdemo.saves.schema import Table, require
@@ -97,7 +98,13 @@ def entry_for_profile(profile: Profile) -> schema.Profile:
     terrain = dict(profile.terrain)
     speeds = dict(profile.speeds)
     return schema.Profile(
-        profile.size, terrain, profile.elsewhere, sorted(profile.keys), speeds, profile.flies
+        profile.size,
+        terrain,
+        profile.elsewhere,
+        sorted(profile.keys),
+        speeds,
+        profile.flies,
+        body_of(profile),
     )
 
 
@@ -120,7 +127,10 @@ class SavedAgents:
         self.mover = _mover_named(save.crowd.avoidance)
         self._default_radius = DEFAULT_RADIUS * saved_map.geometry.tile
         self._check_orders()
-        self._check_traits(saved_map.geometry, save.crowd.move)
+        gait = self.mover.gait_on(
+            HEXAGONS if saved_map.geometry.plane.hexagonal else DIAGONAL_RULES[save.map.diagonals]
+        )
+        self._check_traits(saved_map.geometry, save.crowd.move, gait.tile_by_tile)
         self._check_places(saved_map)
 
     def followed(self) -> list[int]:
@@ -150,9 +160,9 @@ class SavedAgents:
         inboxes["kind"] = self._orders["kind"][present]
         inboxes["relation"] = self._relations()[present]
         inboxes["point_count"] = self.point_counts()
-        inboxes["has_default_radius"] = np.isnan(inboxes["radius"]) | (
-            inboxes["radius"] == self._default_radius
-        )
+        shorter = np.minimum(inboxes["box"].real, inboxes["box"].imag)
+        default = np.where(inboxes["box"], shorter / 2, self._default_radius)
+        inboxes["has_default_radius"] = np.isnan(inboxes["radius"]) | (inboxes["radius"] == default)
         inboxes["faced"] = ~np.isnan(inboxes["gaze"])
         inboxes["gaze"][inboxes["faced"] == 0] = 0
         return front
@@ -224,11 +234,20 @@ class SavedAgents:
             (np.array(self._relations())[columns["claims"]] == Relation.ANY_OF).all(), "a claim on no points"
         )
 
-    def _check_traits(self, geometry: Geometry, moves_bodies: bool) -> None:
+    def _check_traits(self, geometry: Geometry, moves_bodies: bool, is_by_tiles: bool) -> None:
         table = self.table
         profile_sizes = np.array([profile.size for profile in self.profiles], np.int64)
         require((table["profile"] < len(self.profiles)).all(), "an agent with no profile")
-        widths = 2 * np.nan_to_num(table["radius"], nan=DEFAULT_RADIUS * geometry.tile) / geometry.tile
+        require(
+            all(body_of(self.profiles[each]) is None for each in set(table["profile"].tolist())),
+            "an agent with a table's profile",
+        )
+        shorter, longer = np.sort([table["box"].real, table["box"].imag], axis=0) / geometry.tile
+        require(
+            ((shorter > 0) | (longer == 0)).all() and longer.max(initial=0) <= MAX_SIZE, "a box out of shape"
+        )
+        widths = np.where(np.isnan(table["radius"]), shorter, 2 * table["radius"] / geometry.tile)
+        widths = np.where(longer * is_by_tiles, longer, widths)
         sizes = np.maximum(np.ceil(widths - 1e-9), profile_sizes[table["profile"]])
         leads = [formation.profile.size for formation in self.formations]
         most = 1 if geometry.plane.hexagonal else MAX_SIZE
@@ -266,6 +285,14 @@ def _mover_named(name: str) -> type[Mover]:
 
 def _profile_for(entry: schema.Profile) -> Profile:
     try:
-        return Profile(**{name: getattr(entry, name) for name in entry.__struct_fields__})
+        profile = Profile(
+            **{name: getattr(entry, name) for name in entry.__struct_fields__ if name != "body"}
+        )
+        radius, width, height = entry.body or (1.0, 0.0, 0.0)
+        require(
+            (radius >= 0.01) != (min(width, height) >= 0.01) and not radius * (width + height),
+            "a body out of shape",
+        )
+        return with_body(profile, entry.body and Body(*entry.body))
     except ValueError as error:
         raise SaveError(f"the save is damaged: {error}") from None

@@ -27,8 +27,8 @@ from navdemo.ecs.saving.agent_tables import SavedAgents
 from navdemo.ecs.saving.exact import NOT_JOINED, SlotTable, serialize_exact_part
 from navdemo.grid import Grid, Obstacle, Profile
 from navdemo.grid.grid import layers_of
-from navdemo.grid.layers import LinkData
 from navdemo.grid.plane import ground_at
+from navdemo.grid.switch_data import LinkData
 from navdemo.navigation.system import NavigationSystem, blank_system, move_system
 from navdemo.saves import container, migrations, schema
 from navdemo.saves.maps import SavedMap

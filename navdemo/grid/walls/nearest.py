@@ -7,16 +7,29 @@ from navdemo._kernel.intrinsics import lowest_bit
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.grid.edges import is_thin_wall
 from navdemo.grid.plane import centre_of, ground_of, lattice_of
-from navdemo.grid.walls.sweep import (
-    ANY_COST,
-    LEDGE_REACH,
-    TOUCH,
-    Ground,
-    lattice_reach,
-    offset_from_cell,
-    offset_from_segment,
-    side_of,
+from navdemo.grid.walls.convex import (
+    Convex,
+    Hull,
+    bulge_of,
+    extent_of,
+    gap_to_box,
+    is_box,
+    offset_from,
+    reach_of,
 )
+from navdemo.grid.walls.ground import (
+    BEFORE_CELL,
+    BEFORE_FRAGMENTS,
+    Ground,
+    box_round,
+    convex_of,
+    gap_to_bounds,
+    is_exact,
+    lattice_reach,
+    side_of,
+    wall_after,
+)
+from navdemo.grid.walls.sweep import ANY_COST, LEDGE_REACH, TOUCH, offset_from_cell, offset_from_segment
 
 SLACK = 1e-7  # Tiles of overlap that are rounding error.
 Face = tuple[Vector, float]  # Of a wall: its unit normal and its distance.
@@ -86,6 +99,45 @@ def nearest_edge(
 
 
 @subkernel
+def _face_of(hull: Hull, convex: Convex, at: Vector, skips: _Skips) -> Face:
+    """None for a wall that lies behind a skip, or holds a disc's centre."""
+    for normal, distance in skips:
+        bulge = (
+            bulge_of(convex, normal) + extent_of(hull, hull.radius, normal) - hull.radius if normal else 0.0
+        )
+        if _is_behind(at, bulge, (normal, distance)):
+            return NO_WALL
+    if is_box(hull):
+        normal, gap = gap_to_box(hull, convex, at)
+        return normal, gap + hull.radius
+    away = offset_from(convex, at)
+    return (unit(away), norm(away)) if away else NO_WALL
+
+
+@subroutine
+def _nearest_convex(ground: Ground, at: Vector, reach: float, skips: _Skips) -> Face:
+    """Among fragments, and for a box among cells and thin walls too."""
+    plane = ground.plane
+    hull = ground.hull
+    best = 0j, reach
+    is_boxed = is_box(hull)
+    extents = complex(extent_of(hull, hull.radius, 1 + 0j), extent_of(hull, hull.radius, 1j))
+    extents -= complex(hull.radius, hull.radius)
+    left, top, right, bottom = box_round(plane, at, reach_of(hull, reach))
+    for row in range(top, bottom):
+        for column in range(left, right):
+            node = row * plane.stride + column
+            wall = wall_after(ground, node, BEFORE_CELL if is_boxed else BEFORE_FRAGMENTS)
+            while wall:
+                offset = at - complex(*ground_of(plane, column + 0.5, row + 0.5))
+                if wall < 0 or gap_to_bounds(ground.shapes.fragments[wall], offset, extents) < best[1]:
+                    face = _face_of(hull, convex_of(ground, wall), offset, skips)
+                    best = face if face[1] < best[1] else best
+                wall = wall_after(ground, node, wall)
+    return best if best[0] else NO_WALL
+
+
+@subkernel
 def nearest_wall(
     ground: Ground,
     at: Vector,
@@ -97,9 +149,13 @@ def nearest_wall(
 ) -> Face:
     """The face of the nearest wall in `reach`, thick or thin.
 
-    Given a disc's `radius`, it puts no ledge nearer than that, so nothing tries to throw the disc clear.
+    Given a disc's `radius`, it puts no ledge nearer than that, so nothing tries to throw the disc clear. From
+    a box, a distance is the gap and the hull's radius.
     """
     face = _nearest_cell(ground, at, reach, skips, dear)
+    if is_exact(ground):
+        convex = _nearest_convex(ground, at, reach, skips)
+        face = convex if convex[1] < face[1] else face
     edge = nearest_edge(ground, at, reach, skips, radius, heading) if len(ground.edges) else NO_WALL
     return edge if edge[1] < face[1] else face
 

@@ -12,7 +12,20 @@ from navdemo._kernel import Bools, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.grid.edges import is_thin_wall
 from navdemo.grid.plane import centre_of, ground_at, lattice_of, node_at_world
-from navdemo.grid.walls.sweep import TOUCH, Ground, cell_under, lattice_reach, side_of
+from navdemo.grid.walls.convex import Convex, corner_at, normal_at
+from navdemo.grid.walls.ground import (
+    BEFORE_FRAGMENTS,
+    WHOLE_CELL,
+    Ground,
+    cell_under,
+    convex_of,
+    has_fragments,
+    lattice_reach,
+    middle_of,
+    side_of,
+    wall_after,
+)
+from navdemo.grid.walls.sweep import TOUCH
 
 BY_FLOOR: Bools = np.zeros(0, bool)
 _TRIM = 1e-6  # Tiles off each end. A point on the edge of a wall may belong to the free cell beside it.
@@ -20,10 +33,11 @@ _NUDGE = 2e-8  # Of the way to its cell's middle. A point on a thin wall is on t
 
 
 class Solids(NamedTuple):
-    """What stops a ray: the ground's edges, and some cells."""
+    """What stops a ray: the ground's edges and shapes, and some cells."""
 
     ground: Ground
     cells: Bools = BY_FLOOR  # By node. If it is empty, they are the walls of the ground's floor.
+    rounded: Bools = BY_FLOOR  # Likewise, with shapes as whole cells.
 
 
 class Impact(NamedTuple):
@@ -43,13 +57,6 @@ class _Span(NamedTuple):
 @subkernel
 def is_solid(solids: Solids, node: int) -> bool:
     return bool(solids.cells[node] if len(solids.cells) else solids.ground.floor[node] == math.inf)
-
-
-@subkernel
-def corner_of(ground: Ground, index: int) -> Vector:
-    """From a cell's centre. The one after the last is the first."""
-    at = 2 * index if 2 * index < len(ground.corners) else 0
-    return complex(ground.corners[at], ground.corners[at + 1])
 
 
 @subkernel
@@ -75,30 +82,43 @@ def _impact_in(span: _Span, run: Vector, centre: Vector) -> Impact:
 
 
 @subkernel
-def _meet_cell(ground: Ground, centre: Vector, start: Vector, run: Vector) -> Impact:
+def _meet(convex: Convex, centre: Vector, start: Vector, run: Vector) -> Impact:
     trim = min(_TRIM / (norm(run) + TOUCH), 0.5)
     span = _Span(trim, 1 - trim, -unit(run))
-    for index in range(len(ground.corners) // 2):
-        corner = corner_of(ground, index)
-        side = corner_of(ground, index + 1) - corner
+    for index in range(convex.size):
+        corner = corner_at(convex, index)
+        side = corner_at(convex, index + 1) - corner
         span = _clipped(span, start - centre - corner, run, side * -1j)
+        if convex.size == 2:
+            span = _clipped(span, start - centre - corner, run, -side)
     impact = _impact_in(span, run, centre)
     return (
-        Impact(0.0, _face_at(ground, start - centre), centre) if span.enter == trim <= span.leave else impact
+        Impact(0.0, _face_at(convex, start - centre), centre) if span.enter == trim <= span.leave else impact
     )
 
 
-@subroutine
-def _face_at(ground: Ground, point: Vector) -> Vector:
-    """The normal of the side of a cell that a point, from its centre, is furthest out by."""
+@subkernel
+def _face_at(convex: Convex, point: Vector) -> Vector:
+    """The normal of the side that a point, from its cell's centre, is furthest out by."""
     best = 0j
     highest = -math.inf
-    for index in range(len(ground.corners) // 2):
-        normal = unit((corner_of(ground, index + 1) - corner_of(ground, index)) * -1j)
-        if dot(point - corner_of(ground, index), normal) > highest:
-            highest = dot(point - corner_of(ground, index), normal)
-            best = normal
+    for index in range(convex.size):
+        height = dot(point - corner_at(convex, index), normal_at(convex, index))
+        if height > highest:
+            highest = height
+            best = normal_at(convex, index)
     return best
+
+
+@subroutine
+def _meet_shapes(ground: Ground, node: int, start: Vector, run: Vector) -> Impact:
+    first = Impact(math.inf, 0j, 0j)
+    wall = wall_after(ground, node, BEFORE_FRAGMENTS)
+    while wall:
+        impact = _meet(convex_of(ground, wall), middle_of(ground, node), start, run)
+        first = impact if impact.share < first.share else first
+        wall = wall_after(ground, node, wall)
+    return first
 
 
 @subroutine
@@ -156,7 +176,10 @@ def cast_between(solids: Solids, start: Vector, end: Vector, first: int, last: i
         ):
             node = row * plane.stride + column
             if is_solid(solids, node):
-                impact = _meet_cell(ground, complex(*centre_of(plane, node)), start, run)
+                impact = _meet(convex_of(ground, WHOLE_CELL), middle_of(ground, node), start, run)
+                best = impact if impact.share < best.share else best
+            elif has_fragments(ground, node):
+                impact = _meet_shapes(ground, node, start, run)
                 best = impact if impact.share < best.share else best
             if len(ground.edges) and ground.edges[node]:
                 inside = _nudged(ground, start, first)
@@ -166,7 +189,7 @@ def cast_between(solids: Solids, start: Vector, end: Vector, first: int, last: i
         row += down
     if best.share == math.inf and is_solid(solids, last):  # It ends on that cell's very edge.
         centre = complex(*centre_of(plane, last))
-        return Impact(1.0, _face_at(ground, end - centre) if last else -run, end)
+        return Impact(1.0, _face_at(convex_of(ground, WHOLE_CELL), end - centre) if last else -run, end)
     return best
 
 

@@ -1,4 +1,4 @@
-"""Whether a disc has room at a point, and the nearest point at which it has.
+"""Whether a body has room at a point, and the nearest point at which it has.
 
 Where no move table has the ground, both read a window of the map, priced on the spot.
 """
@@ -7,45 +7,54 @@ import math
 
 from navdemo._checks import Point
 from navdemo._kernel import kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm, pair
+from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo.grid.contents import Contents
 from navdemo.grid.edges import edges_of_column
-from navdemo.grid.layers import Layers
 from navdemo.grid.plane import Plane, centre_of, ground_at, ground_of, lattice_of, node_at_world, world_of
-from navdemo.grid.profile import Profile, checked_profile
-from navdemo.grid.walls.nearest import NO_WAY
-from navdemo.grid.walls.slide import push_from_wall
-from navdemo.grid.walls.sweep import (
-    ANY_COST,
-    TOUCH,
+from navdemo.grid.profile import PROFILE_PLAY, Profile, checked_profile
+from navdemo.grid.walls.convex import ANY_DISC, Hull, corner_at, extent_of, normal_at, reach_of
+from navdemo.grid.walls.ground import (
+    BEFORE_FRAGMENTS,
     Ground,
-    is_clear,
+    cell_under,
+    convex_of,
+    has_fragments,
+    is_exact,
     lattice_reach,
-    offset_from_cell,
+    middle_of,
+    wall_after,
 )
+from navdemo.grid.walls.nearest import NO_WAY, SLACK
+from navdemo.grid.walls.slide import next_push
+from navdemo.grid.walls.sweep import ANY_COST, PLAY, TOUCH, in_shape, is_clear, offset_from_cell
 
 _FIRST_REACH = 2.0  # Tiles. Most points are this near to open ground.
 _INSIDE = 1 - 1e-6  # The share of a cell that a point is put within, so that rounding leaves it there.
+_HAIR = 1e-7  # Tiles.
 _MOST_PUSHES = 12  # More than a step can afford, since a game asks for one point and wants the nearest.
 
 
 def has_room(
-    layers: Layers, ground: Ground | None, profile: Profile | None, point: Point, radius: float
+    layers: Contents, ground: Ground | None, profile: Profile | None, point: Point, body: Hull | float
 ) -> bool:
-    """`point` is in the world, and `radius` in tiles."""
+    """`point` is in the world. `body` is that of a box, or a radius in tiles."""
     size = profile.size if profile else 1
-    return _has_room(ground or _window(layers, profile, point, radius), radius, size, point[0], point[1])
+    if ground is None or isinstance(body, Hull):
+        ground, body = _ground_round(layers, ground, profile, point, body, 0.0)
+    return _has_room(ground, body, size, point[0], point[1])
 
 
 def nearest_room(
-    layers: Layers, ground: Ground | None, profile: Profile | None, point: Point, radius: float
+    layers: Contents, ground: Ground | None, profile: Profile | None, point: Point, body: Hull | float
 ) -> Point | None:
     """It looks ever further, until it has seen every place that could be nearer than the best so far."""
     size = profile.size if profile else 1
     plane = layers.geometry.plane
     reach = _FIRST_REACH
     while True:
-        seen = ground or _window(layers, profile, point, radius + reach)
-        distance, x, y = _nearest_room(seen, radius, size, point, reach)
+        distance, x, y = room_near(
+            *_ground_round(layers, ground, profile, point, body, reach), size, point, reach
+        )
         if distance <= reach:
             return x, y
         if reach > norm(complex(*ground_at(plane, *point))) + norm(complex(*ground_of(plane, *plane[:2]))):
@@ -53,7 +62,7 @@ def nearest_room(
         reach = distance if distance < math.inf else 4 * reach
 
 
-def window_along(layers: Layers, profile: Profile, start: Point, end: Point) -> Ground:
+def window_along(layers: Contents, profile: Profile, start: Point, end: Point) -> Ground:
     """All that a ray between two world points can touch."""
     lefts, tops, rights, bottoms = zip(
         *(_box_round(layers.geometry.plane, each, 0.0, 3) for each in (start, end)), strict=True
@@ -61,11 +70,22 @@ def window_along(layers: Layers, profile: Profile, start: Point, end: Point) -> 
     return layers.window(profile, range(min(lefts), max(rights)), range(min(tops), max(bottoms)))
 
 
-def _window(layers: Layers, profile: Profile | None, point: Point, reach: float) -> Ground:
-    """All that a body can touch within `reach` of a point."""
-    profile = checked_profile(profile)
-    left, top, right, bottom = _box_round(layers.geometry.plane, point, reach, profile.size // 2 + 3)
-    return layers.window(profile, range(left, right), range(top, bottom))
+def _ground_round(
+    layers: Contents,
+    whole: Ground | None,
+    profile: Profile | None,
+    point: Point,
+    body: Hull | float,
+    reach: float,
+) -> tuple[Ground, float]:
+    """All that a body can touch within `reach` of a point, and its radius."""
+    hull, radius = (body, body.radius) if isinstance(body, Hull) else (ANY_DISC, body)
+    if whole is None:
+        profile = checked_profile(profile)
+        reach += reach_of(hull, radius)
+        left, top, right, bottom = _box_round(layers.geometry.plane, point, reach, profile.size // 2 + 3)
+        whole = layers.window(profile, range(left, right), range(top, bottom))
+    return whole._replace(hull=hull) if hull.radius else whole, radius
 
 
 @subkernel
@@ -107,22 +127,61 @@ def _has_room(ground: Ground, radius: float, size: int, world_x: float, world_y:
     if not _footprint_fits(ground, size, node_at_world(ground.plane, world_x, world_y, _inset_of(size))):
         return False
     x, y = ground_at(ground.plane, world_x, world_y)
+    if is_exact(ground):
+        if size > 1 and not is_clear(ground, x, y, x, y, size / 2 - PROFILE_PLAY, math.inf):
+            return False
+        radius -= PLAY + 2 * SLACK  # As it is for agents.
+        if radius <= TOUCH:
+            return not in_shape(ground, cell_under(ground, complex(x, y)), complex(x, y))
     return radius <= TOUCH or is_clear(ground, x, y, x, y, radius, ANY_COST)
 
 
 @subkernel
 def _pushed_clear(ground: Ground, point: Vector, radius: float) -> Vector:
     """Nobody walks there, so unlike `clear_of_walls` it may cross an edge."""
+    push = 0j
     for _ in range(_MOST_PUSHES):
-        push = push_from_wall(ground, point, radius, NO_WAY)
+        push = next_push(ground, point, radius, NO_WAY, push)
         if not push:
             break
         point += push
     return point
 
 
+_Best = tuple[float, float, float]  # The square of a distance on the ground, and a world point.
+
+
+@subroutine
+def _nearer(ground: Ground, radius: float, size: int, origin: Vector, place: Vector, best: _Best) -> _Best:
+    square = dot(place - origin, place - origin)
+    to_x, to_y = world_of(ground.plane, place.real, place.imag)
+    return (square, to_x, to_y) if square < best[0] and _has_room(ground, radius, size, to_x, to_y) else best
+
+
+@subroutine
+def _best_by_shapes(
+    ground: Ground, radius: float, size: int, origin: Vector, node: int, best: _Best
+) -> _Best:
+    """It tries just outside each side of a cell's fragments: at its nearest point, and at its ends."""
+    wall = wall_after(ground, node, BEFORE_FRAGMENTS)
+    while wall:
+        convex = convex_of(ground, wall)
+        for index in range(convex.size):
+            start = middle_of(ground, node) + corner_at(convex, index)
+            side = corner_at(convex, index + 1) - corner_at(convex, index)
+            normal = normal_at(convex, index)
+            outward = normal * (extent_of(ground.hull, radius, normal) + _HAIR)
+            for share in min(max(dot(origin - start, side) / dot(side, side), 0.0), 1.0), 0.0, 1.0:
+                place = start + side * share + outward
+                if norm(place - origin) < math.sqrt(best[0]) + reach_of(ground.hull, radius):
+                    place = place + unit(side) * (_HAIR * (1 - 2 * share))
+                    best = _nearer(ground, radius, size, origin, _pushed_clear(ground, place, radius), best)
+        wall = wall_after(ground, node, wall)
+    return best
+
+
 @kernel
-def _nearest_room(
+def room_near(
     ground: Ground, radius: float, size: int, point: Point, reach: float
 ) -> tuple[float, float, float]:
     """Returns the distance on the ground, or inf, and the world point.
@@ -133,10 +192,9 @@ def _nearest_room(
     if _has_room(ground, radius, size, world_x, world_y):
         return 0.0, world_x, world_y
     plane = ground.plane
-    best = math.inf
-    best_x = 0.0
-    best_y = 0.0
+    best = math.inf, 0.0, 0.0
     x, y = ground_at(plane, world_x, world_y)
+    origin = complex(x, y)
     inset_x, inset_y = ground_of(plane, _inset_of(size), _inset_of(size))
     # This fits at the middle if the disc fits at all.
     core = radius - plane.cell_width - plane.cell_height
@@ -147,16 +205,13 @@ def _nearest_room(
         centre_x, centre_y = centre_of(plane, node)
         centre_x, centre_y = centre_x + inset_x, centre_y + inset_y
         gap_x, gap_y = offset_from_cell(ground, (x - centre_x) / _INSIDE, (y - centre_y) / _INSIDE)
-        if gap_x * gap_x + gap_y * gap_y >= best or not _footprint_fits(ground, size, node):
+        if has_fragments(ground, node):
+            best = _best_by_shapes(ground, radius, size, origin, node, best)
+        if gap_x * gap_x + gap_y * gap_y >= best[0] or not _footprint_fits(ground, size, node):
             continue
         if core > 0 and not is_clear(ground, centre_x, centre_y, centre_x, centre_y, core, ANY_COST):
             continue
         pushed = _pushed_clear(ground, complex(x - gap_x * _INSIDE, y - gap_y * _INSIDE), radius)
-        for at_x, at_y in (pair(pushed), (centre_x, centre_y)):
-            square = (at_x - x) ** 2 + (at_y - y) ** 2
-            to_x, to_y = world_of(plane, at_x, at_y)
-            if square < best and _has_room(ground, radius, size, to_x, to_y):
-                best = square
-                best_x = to_x
-                best_y = to_y
-    return math.sqrt(best), best_x, best_y
+        for at in pushed, complex(centre_x, centre_y):
+            best = _nearer(ground, radius, size, origin, at, best)
+    return math.sqrt(best[0]), best[1], best[2]

@@ -11,8 +11,8 @@ from navdemo._kernel.intrinsics import lowest_bit
 from navdemo._kernel.vectors import Vector, dot
 from navdemo.grid.edges import HEXAGON_SIDES, barred_steps
 from navdemo.grid.plane import (
-    STEP_U,
-    STEP_V,
+    ALONG_U,
+    ALONG_V,
     Plane,
     centre_of,
     ground_at,
@@ -20,16 +20,20 @@ from navdemo.grid.plane import (
     lattice_of,
     node_at_world,
 )
+from navdemo.grid.walls.ground import (
+    box_round,
+    cell_under,
+    has_edges,
+    has_fragments,
+    has_shapes,
+)
 from navdemo.grid.walls.rays import Solids, cast_between
-from navdemo.grid.walls.sweep import cell_under, lattice_reach
 
 _MOST_BEAMS = 256  # That wait their turn.
 _CLOSE = 1e-3  # Tiles from a wall, within which its shadow is not to be trusted.
 _TIE = 1e-13  # Slopes this near are the same...
 _DOUBT = 1e-5  # ...and this near may be, to a ray.
 _HEXAGON_STEPS = sum(1 << step for step in HEXAGON_SIDES)
-_ALONG_U = np.array(STEP_U)
-_ALONG_V = np.array(STEP_V)
 
 
 class Beam(Record):
@@ -38,16 +42,7 @@ class Beam(Record):
     low: float
     high: float
     row: Annotated[int, "i4"]
-    is_sure: bool  # It has passed no thin wall. Those cast no shadows.
-
-
-class Box(NamedTuple):
-    """Of the lattice. The right and the bottom are the first that are left out."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
+    is_sure: bool  # It has passed no thin wall or shape. Those cast no shadows.
 
 
 class _View(NamedTuple):
@@ -77,19 +72,6 @@ def new_beams() -> Table[Beam]:
     return Beam.table(np.empty(_MOST_BEAMS, Beam.dtype))
 
 
-@subkernel
-def box_round(plane: Plane, point: Vector, radius: float) -> Box:
-    """The cells that a disc on the ground may touch."""
-    u, v = lattice_of(plane, point.real, point.imag)
-    across, down = lattice_reach(plane, radius + _CLOSE)
-    return Box(
-        int(min(max(u - across, 0), plane.stride)),
-        int(min(max(v - down, 0), plane.rows)),
-        int(min(max(u + across + 1, 0), plane.stride)),
-        int(min(max(v + down + 1, 0), plane.rows)),
-    )
-
-
 @subroutine
 def _mark_walls(view: _View, node: int, offset: Vector, steps: int) -> None:
     """Those that some steps lead to from a centre, which lies at `offset` from the eye."""
@@ -100,8 +82,8 @@ def _mark_walls(view: _View, node: int, offset: Vector, steps: int) -> None:
     while steps:
         step = lowest_bit(steps)
         steps &= steps - 1
-        there = offset + complex(*ground_of(plane, _ALONG_U[step], _ALONG_V[step]))
-        view.is_seen[node + _ALONG_V[step] * plane.stride + _ALONG_U[step]] |= dot(there, there) <= view.limit
+        there = offset + complex(*ground_of(plane, ALONG_U[step], ALONG_V[step]))
+        view.is_seen[node + ALONG_V[step] * plane.stride + ALONG_U[step]] |= dot(there, there) <= view.limit
 
 
 @subkernel
@@ -111,8 +93,8 @@ def _mark(view: _View, node: int) -> None:
     view.is_seen[node] = True
     steps = 0
     for step in range(8):
-        beside = np.uint64(node + _ALONG_V[step] * plane.stride + _ALONG_U[step])
-        steps |= view.sight.cells[beside] << step
+        beside = np.uint64(node + ALONG_V[step] * plane.stride + ALONG_U[step])
+        steps |= view.sight.rounded[beside] << step
     if steps:
         _mark_walls(view, node, complex(*centre_of(plane, node)) - view.eye, steps)
 
@@ -143,7 +125,7 @@ def _scan(view: _View, quadrant: _Quadrant, beams: Table[Beam], count: int) -> i
     high = beams[count].high
     row = int(beams[count].row)
     is_sure = beams[count].is_sure
-    edges = view.sight.ground.edges
+    ground = view.sight.ground
     depth = row + quadrant.depth
     near = max(depth - 0.5, _TIE)
     far = max(depth + 0.5, _TIE)
@@ -155,8 +137,9 @@ def _scan(view: _View, quadrant: _Quadrant, beams: Table[Beam], count: int) -> i
     first = int(max(math.floor(left + 0.5 - _DOUBT), quadrant.first_column))
     last = int(min(math.floor(right + 0.5 + _DOUBT), quadrant.last_column))
     middle = quadrant.node + row * quadrant.row_step
-    for column in range(first, last + 1 if len(edges) else first):
-        is_sure &= edges[middle + column * quadrant.column_step] == 0
+    for column in range(first, last + 1 if has_edges(ground) or has_shapes(ground) else first):
+        node = middle + column * quadrant.column_step
+        is_sure &= not (has_fragments(ground, node) or (has_edges(ground) and ground.edges[node]))
     # Across, at the depth of the row's centres. On a diagonal, a ray grazes a cell of its own row.
     room = (view.limit - (depth * quadrant.row_size) ** 2) / quadrant.column_size**2
     least = max(low + _TIE, -1 - _TIE) * depth
@@ -212,7 +195,7 @@ def _mark_all(view: _View, beams: Table[Beam]) -> None:
     for corner in 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j:
         needs_rays |= view.sight.cells[cell_under(ground, view.eye + corner * _CLOSE)]
     if needs_rays:
-        left, top, right, bottom = box_round(plane, view.eye, math.sqrt(view.limit))
+        left, top, right, bottom = box_round(plane, view.eye, math.sqrt(view.limit) + _CLOSE)
         for row in range(top, bottom):
             for node in range(row * plane.stride + left, row * plane.stride + right):
                 _try_ray(view, node)

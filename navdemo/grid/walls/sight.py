@@ -5,8 +5,9 @@ import math
 from navdemo._checks import Point
 from navdemo._kernel import kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, unit
+from navdemo.grid.walls.ground import cell_under, has_fragments
 from navdemo.grid.walls.rays import Solids, cast, cast_in_world, is_solid
-from navdemo.grid.walls.sweep import cell_under
+from navdemo.grid.walls.sweep import in_shape
 
 _SAMPLE = 0.05  # Tiles between looks along a line that starts in a wall.
 _DEEPEST = 8.0  # Tiles inside a building at which a point can still be seen.
@@ -23,7 +24,10 @@ def is_in_sight(sight: Solids, start: Point, end: Point) -> bool:
 @subkernel
 def is_hidden(sight: Solids, point: Vector) -> bool:
     """Whether a point on the ground is inside something opaque."""
-    return is_solid(sight, cell_under(sight.ground, point))
+    node = cell_under(sight.ground, point)
+    return is_solid(sight, node) or (
+        has_fragments(sight.ground, node) and in_shape(sight.ground, node, point)
+    )
 
 
 @subroutine

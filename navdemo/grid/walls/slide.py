@@ -1,4 +1,4 @@
-"""Keeping discs out of walls.
+"""Keeping bodies out of walls.
 
 A ledge is a wall to a disc whose centre is at its foot. A disc that has just dropped still overlaps it, so
 sliding only keeps a disc from coming nearer to a ledge, and does not throw it clear.
@@ -7,18 +7,11 @@ sliding only keeps a disc from coming nearer to a ledge, and does not throw it c
 import math
 
 from navdemo._kernel import subkernel, subroutine
-from navdemo._kernel.vectors import Vector, dot, norm
+from navdemo._kernel.vectors import Vector, dot, left_of, norm, unit
 from navdemo.grid.plane import centre_of
+from navdemo.grid.walls.ground import Ground, cell_under, is_exact
 from navdemo.grid.walls.nearest import ANY_WAY, NO_WALL, NO_WAY, SLACK, nearest_edge, nearest_wall
-from navdemo.grid.walls.sweep import (
-    ANY_COST,
-    Ground,
-    can_pass,
-    cell_under,
-    crosses_edge,
-    in_wall,
-    may_cross_edge,
-)
+from navdemo.grid.walls.sweep import ANY_COST, can_pass, crosses_edge, in_wall, may_cross_edge
 
 _MOST_PUSHES = 5  # Two do for an inner corner. The rest are for a disc that comes to rest on two outer ones.
 _STRIDE = 0.9  # The share of its radius that a disc slides at once, so that it passes through no wall.
@@ -41,22 +34,32 @@ def off_edge(ground: Ground, point: Vector) -> Vector:
 
 
 @subkernel
-def push_from_wall(ground: Ground, point: Vector, radius: float, heading: Vector) -> Vector:
-    """What takes a disc out of the wall that it overlaps most, or 0."""
+def next_push(ground: Ground, point: Vector, radius: float, heading: Vector, last: Vector) -> Vector:
+    """What takes a body out of the wall that it overlaps most, or 0.
+
+    In a wedge it goes along the wall that pushed it `last`, or the two would hand it to and fro.
+    """
     normal, distance = nearest_wall(
         ground, point, radius - SLACK, (NO_WALL, NO_WALL), (ANY_COST, 0.0), 0.0, heading
     )
-    return normal * (radius - distance) if distance < math.inf else 0j
+    if distance == math.inf:
+        return 0j
+    along = unit(left_of(last))
+    is_wedge = (
+        is_exact(ground) and dot(normal, last) < 0 and radius - distance < abs(dot(along, normal)) * radius
+    )
+    return along * ((radius - distance) / dot(along, normal)) if is_wedge else normal * (radius - distance)
 
 
 @subroutine
 def clear_of_walls(
     ground: Ground, point: Vector, radius: float, heading: Vector = ANY_WAY
 ) -> tuple[Vector, bool]:
-    """The nearest place at which a disc centred in a free cell touches no wall, and whether there is one."""
+    """The nearest place at which a body centred in a free cell touches no wall, and whether there is one."""
     start = point
+    push = 0j
     for _ in range(_MOST_PUSHES):
-        push = push_from_wall(ground, point, radius, heading)
+        push = next_push(ground, point, radius, heading, push)
         if not push:
             return point, not in_wall(ground, point)
         if crosses_edge(ground, start, point + push):
@@ -79,7 +82,7 @@ def _short_of_edges(ground: Ground, point: Vector, by: Vector, radius: float) ->
 
 @subroutine
 def slide(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
-    """Move a disc, along walls where it meets them, in strides too short to carry it through one."""
+    """Move a body, along walls where it meets them, in strides too short to carry it through one."""
     strides = int(norm(by) / (_STRIDE * min(radius, 0.5))) + 1
     by *= 1 / strides
     for _ in range(strides):

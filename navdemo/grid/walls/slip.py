@@ -2,9 +2,10 @@
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, norm, samples_for, unit
+from navdemo.grid.walls.ground import Ground
 from navdemo.grid.walls.nearest import SLACK
 from navdemo.grid.walls.slide import slide
-from navdemo.grid.walls.sweep import Ground, can_pass
+from navdemo.grid.walls.sweep import can_pass
 
 _STRIDE = 0.05  # Tiles.
 _REACH = 0.45  # Tiles by which a disc that fits one cell may miss a gap, and still slip into it.

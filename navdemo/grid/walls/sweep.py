@@ -1,30 +1,42 @@
-"""Straight lines on the ground: whether a disc can slide along one."""
+"""Straight lines on the ground: whether a body can slide along one."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from navdemo._kernel import Bytes, Floats, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector
-from navdemo.grid.edges import NO_EDGES, is_thin_wall
-from navdemo.grid.plane import Plane, centre_of, ground_of, lattice_of, node_at
+from navdemo._kernel import kernel, subkernel, subroutine
+from navdemo._kernel.vectors import Vector, dot, left_of, norm, pair
+from navdemo.grid.edges import is_thin_wall
+from navdemo.grid.plane import centre_of, ground_of, lattice_of
+from navdemo.grid.walls.convex import (
+    Convex,
+    Hull,
+    box_meets,
+    corner_at,
+    extent_of,
+    is_box,
+    offset_from,
+    reach_of,
+)
+from navdemo.grid.walls.ground import (
+    BEFORE_CELL,
+    BEFORE_FRAGMENTS,
+    WHOLE_CELL,
+    Fragment,
+    Ground,
+    cell_under,
+    convex_of,
+    has_edges,
+    has_fragments,
+    has_shapes,
+    lattice_reach,
+    middle_of,
+    side_of,
+    wall_after,
+)
 
 TOUCH = 1e-9  # Tiles. A gap this small is rounding error.
 ANY_COST = 1e300  # As `dearest`: only walls matter.
+PLAY = 5e-5  # Tiles by which walls take a hull to be thinner, so that it passes a gap of its own width.
 LEDGE_REACH = 0.5  # Tiles. The most of a radius that a ledge keeps off: a wide agent may stand astride one.
-
-# By step, on squares and then on hexagons: the corner at which the side that it crosses begins.
-_FIRST_CORNER = np.array([1, 2, 3, 0, 0, 0, 0, 0, 5, 0, 2, 3, 0, 1, 0, 4])
-
-
-class Ground(NamedTuple):
-    """What a disc can touch."""
-
-    plane: Plane
-    corners: Floats  # x, y of each corner of a cell, in order, from its centre.
-    floor: Floats  # Cost by node; inf is a wall.
-    edges: Bytes = NO_EDGES
 
 
 @subkernel
@@ -56,26 +68,6 @@ def offset_from_cell(ground: Ground, x: float, y: float) -> tuple[float, float]:
             best_x = gap_x
             best_y = gap_y
     return (0.0, 0.0) if inside else (best_x, best_y)
-
-
-@subkernel
-def side_of(ground: Ground, step: int) -> tuple[float, float, float, float]:
-    """The start, from a cell's centre, and the run of the side that a step crosses.
-
-    (run_y, -run_x) points out of the cell.
-    """
-    corners = ground.corners
-    i = 2 * _FIRST_CORNER[8 * ground.plane.hexagonal + step]
-    j = (i + 2) % len(corners)
-    return corners[i], corners[i + 1], corners[j] - corners[i], corners[j + 1] - corners[i + 1]
-
-
-@subkernel
-def lattice_reach(plane: Plane, radius: float) -> tuple[float, float]:
-    """How far in u and v the cells that a disc touches can lie from its centre."""
-    if plane.hexagonal:  # Hexagons lean, and bulge out of their lattice cells.
-        return radius * 1.5 + 0.25, radius / plane.cell_height + 0.5
-    return radius / plane.cell_width, radius / plane.cell_height
 
 
 @subkernel
@@ -153,13 +145,59 @@ def _sweep_meets_edge(ground: Ground, node: int, sweep: _Segment, radius: float)
     return False
 
 
+@subkernel
+def _passes_by(hull: Hull, fragment: Fragment, start: Vector, run: Vector, radius: float) -> bool:
+    """A quick test, by its bounding box."""
+    gap = start + run * 0.5 - fragment.middle
+    across = left_of(run)
+    width = abs(across.real) * fragment.half.real + abs(across.imag) * fragment.half.imag
+    return (
+        abs(gap.real) >= abs(run.real) / 2 + fragment.half.real + extent_of(hull, radius, 1 + 0j)
+        or abs(gap.imag) >= abs(run.imag) / 2 + fragment.half.imag + extent_of(hull, radius, 1j)
+        or abs(dot(gap, across)) > width + reach_of(hull, radius) * norm(run)
+    )
+
+
+@subkernel
+def _disc_meets(convex: Convex, start: Vector, run: Vector, radius: float) -> bool:
+    is_inside = convex.size > 2
+    for index in range(convex.size if is_inside else 1):
+        corner = corner_at(convex, index)
+        side = corner_at(convex, index + 1) - corner
+        is_inside &= dot(start - corner, left_of(side)) >= 0
+        sweep = start.real, start.imag, run.real, run.imag
+        if _sweep_meets_side((corner.real, corner.imag, side.real, side.imag), sweep, radius, False):
+            return True
+    return is_inside
+
+
+@subroutine
+def _sweep_meets_walls(ground: Ground, node: int, wall: int, sweep: _Segment, radius: float) -> bool:
+    """Those of a cell that come after `wall`."""
+    hull = ground.hull
+    start = complex(sweep[0], sweep[1])
+    run = complex(sweep[2], sweep[3])
+    wall = wall_after(ground, node, wall)
+    while wall:
+        if wall < 0 or not _passes_by(hull, ground.shapes.fragments[wall], start, run, radius):
+            convex = convex_of(ground, wall)
+            if (
+                box_meets(hull, convex, start, run, radius)
+                if is_box(hull, radius)
+                else _disc_meets(convex, start, run, radius)
+            ):
+                return True
+        wall = wall_after(ground, node, wall)
+    return False
+
+
 @kernel
 def is_clear(
     ground: Ground, x: float, y: float, to_x: float, to_y: float, radius: float, dearest: float
 ) -> bool:
-    """Whether a disc slides between two points touching no wall, its centre on no cost over `dearest`.
+    """Whether a body slides between two points touching no wall, its centre on no cost over `dearest`.
 
-    It must climb no ledge. With inf as `dearest`, only edges matter.
+    It must climb no ledge. With inf as `dearest`, only edges and shapes matter.
     """
     return _sweeps_clear(ground, (x, y, to_x, to_y), radius, dearest)
 
@@ -168,13 +206,14 @@ def is_clear(
 def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float) -> bool:
     plane = ground.plane
     x, y, to_x, to_y = ends
-    has_edges = len(ground.edges) > 0
     u, v = lattice_of(plane, x, y)
     to_u, to_v = lattice_of(plane, to_x, to_y)
     if not (min(u, to_u, v, to_v) >= 0 and max(u, to_u) < plane.stride and max(v, to_v) < plane.rows):
         return False
     radius = max(radius - TOUCH, TOUCH)
-    reach_u, reach_v = lattice_reach(plane, radius)
+    reach_u, reach_v = lattice_reach(plane, reach_of(ground.hull, radius))
+    is_boxed = is_box(ground.hull, radius)
+    before = BEFORE_FRAGMENTS if not is_boxed else BEFORE_CELL if dearest < math.inf else WHOLE_CELL
     if to_v < v:
         u, v, to_u, to_v = to_u, to_v, u, v
     slope = (to_u - u) / (to_v - v) if to_v - v > TOUCH else math.inf
@@ -189,7 +228,7 @@ def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float)
         for column in range(max(first, 0), min(last + 1, plane.stride)):
             node = row * plane.stride + column
             cost = ground.floor[node]
-            has_edge = has_edges and ground.edges[node] != 0
+            has_edge = has_edges(ground) and ground.edges[node] != 0
             if has_edge and _sweep_meets_edge(ground, node, (x, y, to_x - x, to_y - y), radius):
                 return False
             if cost > dearest:
@@ -197,34 +236,57 @@ def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float)
                 margin = radius if cost == math.inf else TOUCH
                 if _sweep_meets_cell(ground, x - centre_x, y - centre_y, to_x - x, to_y - y, margin):
                     return False
+            if has_fragments(ground, node) or (is_boxed and (has_edge or cost == math.inf)):
+                centre_x, centre_y = ground_of(plane, column + 0.5, row + 0.5)
+                sweep = x - centre_x, y - centre_y, to_x - x, to_y - y
+                if _sweep_meets_walls(ground, node, before, sweep, radius):
+                    return False
     return True
 
 
-@subkernel
-def cell_under(ground: Ground, point: Vector) -> int:
-    return node_at(ground.plane, point.real, point.imag)
+@subroutine
+def in_shape(ground: Ground, node: int, point: Vector) -> bool:
+    """`node` is the one under the point."""
+    wall = wall_after(ground, node, BEFORE_FRAGMENTS)
+    while wall and norm(offset_from(convex_of(ground, wall), point - middle_of(ground, node))) > TOUCH:
+        wall = wall_after(ground, node, wall)
+    return wall != 0
 
 
 @subkernel
 def in_wall(ground: Ground, point: Vector) -> bool:
-    return bool(ground.floor[cell_under(ground, point)] == math.inf)
-
-
-@subkernel
-def has_edges(ground: Ground) -> bool:
-    return len(ground.edges) > 0
+    node = cell_under(ground, point)
+    return ground.floor[node] == math.inf or (has_fragments(ground, node) and in_shape(ground, node, point))
 
 
 @subkernel
 def can_pass(ground: Ground, start: Vector, end: Vector, radius: float = 0.0, cost: float = ANY_COST) -> bool:
-    """Whether a disc slides between two points touching no wall, its centre on nothing dearer than `cost`."""
+    """Whether a body slides between two points touching no wall, its centre on nothing dearer than `cost`."""
     return is_clear(ground, start.real, start.imag, end.real, end.imag, radius, min(cost, ANY_COST))
+
+
+@subroutine
+def can_get_by(ground: Ground, start: Vector, end: Vector, radius: float, cost: float = ANY_COST) -> bool:
+    """`can_pass` with less than the body's radius, for one that leaves the rest to sliding.
+
+    Only a disc slides off a corner, and only among whole tiles is every gap that it sees wide enough.
+    """
+    own = ground.hull.radius - PLAY
+    if own < 0:
+        return can_pass(ground, start, end, radius, cost)
+    if can_pass(ground, start, end, own - PLAY / 8, cost):
+        return True
+    if is_box(ground.hull) or not can_pass(ground, start, end, radius, cost):
+        return False
+    return not has_shapes(ground) or _sweeps_clear(
+        ground, pair(start) + pair(end), 2 * own - radius, math.inf
+    )
 
 
 @subkernel
 def crosses_edge(ground: Ground, start: Vector, end: Vector) -> bool:
-    """Whether a line passes through a thin wall, or up a ledge."""
-    if not has_edges(ground):
+    """Whether a line passes through a thin wall or a shape, or up a ledge."""
+    if not (has_edges(ground) or has_shapes(ground)):
         return False
     return not is_clear(ground, start.real, start.imag, end.real, end.imag, 0.0, math.inf)
 

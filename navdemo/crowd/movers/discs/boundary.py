@@ -10,8 +10,8 @@ from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import FAR, Avoider, Boundary
 from navdemo.crowd.movers.walking.records import Room
 from navdemo.crowd.movers.walking.tuning import PATIENCE
+from navdemo.grid.walls.ground import cell_under, has_edges
 from navdemo.grid.walls.nearest import SLACK, faces_round
-from navdemo.grid.walls.sweep import cell_under, has_edges
 
 _MARGIN = 10 * SLACK  # More than a step in 32 bits can be wrong by.
 

@@ -26,7 +26,8 @@ from navdemo.crowd.movers.discs.steering.landing import landing_of
 from navdemo.crowd.movers.discs.steering.steer import steer
 from navdemo.crowd.movers.walking.cruise import only_walks
 from navdemo.crowd.movers.walking.walk import integrate
-from navdemo.grid.walls.sweep import can_pass, cell_under
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_pass
 
 BLOCK = 256  # Slots. What the first loop fetches must still be in the cache for the last.
 

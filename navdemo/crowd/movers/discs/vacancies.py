@@ -21,9 +21,10 @@ from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import Avoider
+from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.slide import clear_of_walls
-from navdemo.grid.walls.sweep import can_pass, cell_under, in_wall
+from navdemo.grid.walls.sweep import can_pass, in_wall
 
 _HALF = 28  # Places on each side of the chart's middle.
 _SIDE = 2 * _HALF + 1

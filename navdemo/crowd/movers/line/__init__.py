@@ -16,7 +16,7 @@ from navdemo.crowd.movers.walking.cruise import cruise, set_course
 from navdemo.crowd.movers.walking.records import Walking, alone
 from navdemo.crowd.movers.walking.walk import integrate
 from navdemo.crowd.movers.workers import Workers
-from navdemo.grid.moves import NEVER, MoveTable
+from navdemo.grid.moves import NEVER
 
 
 class LineMover(WalkingMover):
@@ -25,9 +25,9 @@ class LineMover(WalkingMover):
     view = Walking
 
     @staticmethod
-    def gait_on(table: MoveTable) -> Gait:
+    def gait_on(diagonal_rule: int) -> Gait:
         """With no diagonals a game expects walks from centre to centre."""
-        is_by_tiles = table.moves.rule == NEVER
+        is_by_tiles = diagonal_rule == NEVER
         return Gait(tile_by_tile=is_by_tiles, must_finish_step=is_by_tiles)
 
     def take_up(self, group: ProfileGroup, slots: Ints) -> None:

@@ -23,7 +23,6 @@ from navdemo.crowd.movers.tiles import pibt, prefer, seat, stride, tuning
 from navdemo.crowd.movers.tiles.board import Board, Square
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.workers import Workers
-from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import node_at
 
@@ -52,7 +51,7 @@ class TileMover(Mover):
             raise ValueError(f'with avoidance="tiles" all agents avoid each other, so {name} must include 1')
 
     @staticmethod
-    def gait_on(table: MoveTable) -> Gait:
+    def gait_on(diagonal_rule: int) -> Gait:
         """It finishes each step itself."""
         return Gait(tile_by_tile=True)
 

@@ -11,7 +11,7 @@ from navdemo.crowd.following.ranges import goal_of
 from navdemo.crowd.following.records import Footing, Trip
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.records import Tile, TileWalker
-from navdemo.grid.walls.sweep import cell_under
+from navdemo.grid.walls.ground import cell_under
 from navdemo.search import local_search as local
 
 NOBODY = -1

@@ -26,8 +26,9 @@ from navdemo.crowd.movers.tiles.board import (
 )
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.way import ahead, end_of, make_home, place_on_way
+from navdemo.grid.plane import ALONG_U
 from navdemo.search.local_search import step_between
-from navdemo.search.successors import ALONG_U, offset_of
+from navdemo.search.successors import offset_of
 
 _LAST = 1e9  # As a priority.
 _BY_LINK = 8  # As a step.

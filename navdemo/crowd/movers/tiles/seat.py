@@ -13,7 +13,7 @@ from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.tiles.way import make_home
-from navdemo.grid.walls.sweep import cell_under
+from navdemo.grid.walls.ground import cell_under
 from navdemo.search import local_search as local
 
 

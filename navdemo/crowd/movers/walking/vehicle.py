@@ -14,7 +14,8 @@ from navdemo.crowd.following.records import Walker
 from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.movers.turning import turned
 from navdemo.crowd.movers.walking import tuning
-from navdemo.grid.walls.sweep import can_pass, cell_under, crosses_edge
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_pass, crosses_edge
 
 STRAIGHT = 1e-4  # As a bend, which is the distance between two unit vectors.
 

@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.edits import is_dearer_near
-from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.profile_data import is_fitted, stand_at
 from navdemo.crowd.following.corridor import (
     CLOSED,
     LINK,
@@ -33,7 +33,7 @@ from navdemo.crowd.movers.walking.vehicle import (
 )
 from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.slip import slip, stop_short
-from navdemo.grid.walls.sweep import crosses_edge, in_wall, may_cross_edge
+from navdemo.grid.walls.sweep import PLAY, can_pass, crosses_edge, in_wall, may_cross_edge
 
 
 @subkernel
@@ -107,6 +107,14 @@ def _walk(agent: Walking, avoidance: Avoidance, distance: float) -> None:
         )
         if way >= CLOSED or (is_forecast and (is_link or waypoint == corridor.last)):
             return
+        if (
+            is_fitted(profile)
+            and not profile.moves_bodies
+            and norm(point - predicted.start) > PLAY
+            and waypoint < corridor.last
+            and not is_link
+        ):
+            return  # Physics would cut the corner, and there is no room for that.
         if is_link and not (
             has_permit(agent, profile.nodes[waypoint].node, profile.nodes[waypoint + 1].node)
             and may_enter(agent, predicted.position)
@@ -231,6 +239,8 @@ def integrate(agent: Walking, avoidance: Avoidance, dt: float) -> None:
         distance = intent.speed * time
     if distance == 0:
         predicted.reached = last if intent.waypoint == last and intent.to_corner == 0 else 0
+        if intent.disturbed and agent.traits.is_paused and is_fitted(profile):  # A shape may be shoving it.
+            predicted.position = slide(profile.ground, predicted.position, 0j, agent.traits.clearance)
         return
     destination = agent.destination
     if (
@@ -245,9 +255,14 @@ def integrate(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     if intent.footing == Footing.ESCAPING:
         distance = _stride(agent, avoidance, stand_at(profile, intent.escape), distance, True)
         predicted.escaped = distance >= 0
+        if distance < 0 and is_fitted(profile):  # It is out as soon as it has room.
+            predicted.escaped = can_pass(
+                profile.ground, predicted.position, predicted.position, agent.traits.clearance
+            )
+            predicted.on_segment &= not predicted.escaped
         if agent.traits.is_vehicle:  # It is lifted out, as if pushed.
             predicted.velocity = 0j
-        if not predicted.escaped or agent.traits.is_vehicle:
+        if distance < 0 or agent.traits.is_vehicle:
             return
     if intent.disturbed and not intent.squeezing and not in_wall(profile.ground, predicted.position):
         here = off_edge(profile.ground, predicted.position)

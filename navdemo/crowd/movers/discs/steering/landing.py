@@ -15,7 +15,8 @@ from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import Avoider
 from navdemo.crowd.movers.walking.tuning import PATIENCE
-from navdemo.grid.walls.sweep import can_pass, cell_under
+from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.sweep import can_pass
 
 _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fills a disc evenly.
 
