@@ -19,7 +19,7 @@ from build_wheels import PLATFORMS, ROOT
 WORK = ROOT / "build" / "platforms"
 PYTHON = "3.11"
 DEBIAN_PACKAGES = "wine", "wine64", "qemu-user", "libc6-arm64-cross"
-TEST_PACKAGES = "pytest", "scipy", "pymunk", "backports.zstd"
+TEST_PACKAGES = "pytest", "scipy", "shapely", "pymunk", "backports.zstd"
 SUITE = "tests", "docs", "examples", "benchmarks", "tools", "levels", "README.md", "LICENSE", "pyproject.toml"
 
 

@@ -1,8 +1,9 @@
 """Outlines as convex parts. They may be concave and cross themselves, and what they ring an odd number of
-times is inside.
+times is inside. Where one goes out and back along a line, that is a wall too.
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
@@ -39,8 +40,7 @@ def convex_parts(outline: Outline) -> list[list[Vector]]:
     points = [point for point, _ in itertools.groupby(outline.points)]
     if outline.is_closed and len(points) > 2:
         points = points[:-1] if points[0] == points[-1] else points
-        if parts := _as_convex(points) or list(_trapezoids(points)):
-            return parts
+        return _as_convex(points) or [*_trapezoids(points), *_level_spikes(points)]
     return list(map(list, itertools.pairwise(points)))
 
 
@@ -82,6 +82,19 @@ def _trapezoids(points: list[Vector]) -> Iterator[list[Vector]]:
         y = min([*ends, *_meetings(active, y)], default=y)
 
 
+def _level_spikes(points: list[Vector]) -> Iterator[list[Vector]]:
+    """The stretches that two level edges share. A sweep does not see those."""
+    edges = itertools.pairwise([*points, points[0]])
+    level = sorted(
+        (one.imag, *sorted((one.real, other.real))) for one, other in edges if one.imag == other.imag
+    )
+    line, reached = math.nan, 0.0
+    for y, left, right in level:
+        if y == line and left < reached:
+            yield [complex(left, y), complex(min(right, reached), y)]
+        line, reached = y, max(right, reached) if y == line else right
+
+
 def _edge(start: Vector, end: Vector) -> _Edge | None:
     top, bottom = sorted((start, end), key=lambda point: point.imag)
     height = bottom.imag - top.imag
@@ -109,5 +122,5 @@ def _between(left: _Edge, right: _Edge, top: float, bottom: float) -> Iterator[l
         del corners[3]
     if corners[1].real - corners[0].real <= _FLAT:
         del corners[0]
-    if bottom - top > _FLAT and len(corners) > 2:
+    if bottom - top > _FLAT:
         yield corners

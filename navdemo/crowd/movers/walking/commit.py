@@ -2,12 +2,14 @@
 
 from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo.crowd.agents.profile_data import is_fitted
 from navdemo.crowd.agents.records import Body
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.records import Motion
 from navdemo.crowd.following.zones import share_before_second_change
 from navdemo.crowd.movers.turning import turn_body
 from navdemo.crowd.movers.walking import tuning
+from navdemo.crowd.movers.walking.physics import step_for_physics
 from navdemo.crowd.movers.walking.records import Avoidance, Walking
 from navdemo.crowd.movers.walking.walk import falls_unbidden, slid
 
@@ -60,7 +62,8 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
     if agent.profile.moves_bodies or predicted.jumped:
         body.position = point
     else:  # Physics would take a step out of a wall or a body for a speed.
-        body.velocity = unit(body.step) * min(norm(body.step) / dt, max(agent.traits.speed, intent.speed))
+        step = step_for_physics(agent, body.step * 1.0) if is_fitted(agent.profile) else body.step * 1.0
+        body.velocity = unit(step) * min(norm(step) / dt, max(agent.traits.speed, intent.speed))
 
 
 @subkernel

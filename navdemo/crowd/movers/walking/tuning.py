@@ -22,3 +22,9 @@ UNCHECKED = 0.99  # A vehicle that makes good less of its speed has met a wall.
 
 # Right of way. Priorities are seconds of seniority.
 PATIENCE = 1.0  # Seconds for which a stuck agent waits before it insists on crossing another's way.
+
+# Among true walls, under the game's physics
+CAUGHT_TIME = 0.3  # Seconds without headway, after which it eases round...
+CAUGHT_REACH = 0.5  # ...a wall that is this near...
+CAUGHT_STRIDE = 0.1  # ...by steps no longer than this.
+GAP_HALVINGS = 4  # Of a step through a slanting gap.
