@@ -57,12 +57,12 @@ class CrowdState(Population):
     def group_for(self, profile: Profile, world_radius: float, box: Vector = 0j) -> int:
         """The index of the group for an agent. Its profile is made wider if its body needs that."""
         is_by_tiles = self.mover.gait_on(self.layers.rule).tile_by_tile
-        width = max(box.real, box.imag) if box and is_by_tiles else 2 * world_radius
+        width = max(2 * world_radius, box.real * is_by_tiles, box.imag * is_by_tiles)
         size = max(math.ceil(width / self.geometry.tile - 1e-9), profile.size)
         try:
             wider = resized(profile, size) if size > profile.size else profile
         except ValueError as error:
-            what = f"box {pair(box)}" if box and is_by_tiles else f"radius {world_radius}"
+            what = f"box {pair(box)}" if width > 2 * world_radius else f"radius {world_radius}"
             raise ValueError(f"{what} is too large: {error}") from None
         if not is_by_tiles and (box or (self.layers.shapes and not profile.flies)):
             wider = with_body(wider, self.body_sizes.body_for(profile.size, world_radius, box))

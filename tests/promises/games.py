@@ -9,13 +9,15 @@ from scipy import ndimage
 import navdemo
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import geometry_of, shaped_grid
+from navdemo.grid.plane import ground_at
 from tests.modes import MODES
 
 RADIUS, WIDE = 0.3, 0.7
 RATES = 10, 30, 60
 CELLS_EACH = 6  # Of open ground, for each agent.
 DEEPEST_DEAD_END = 3
-FIRST_ACTION_GAME = 1_000_000  # A seed.
+FIRST_ACTION_GAME = 1_000_000  # A seed...
+FIRST_WITH_SHAPES = 2_000_000  # ...like this. From there on, odd seeds are action games.
 SQUARE = np.ones((2, 2), bool)
 
 
@@ -48,6 +50,7 @@ class Game:
     is_rounded: bool  # The game rounds positions to whole pixels.
     # Each is the time, and "wall" with a cell, "knock" or "pause" with an agent and more, or "save".
     incidents: list
+    shapes: tuple = ()  # Outlines on the ground. They cover no centre, and leave room to pass.
 
     def replace(self, **changes):
         return dataclasses.replace(self, **changes)
@@ -70,6 +73,8 @@ class Game:
             grid.add_obstacle(door, key="key")
         for start, end, duration, capacity in self.links:
             grid.add_link(start, end, cost=1, duration=duration, capacity=capacity)
+        for outline in self.shapes:
+            grid.add_shape([geometry.world_at(x, y) for x, y in outline])
         return grid
 
     def __str__(self):
@@ -151,6 +156,8 @@ def _draw_traits(dice, game, is_mixed):
         traits = {"mass": dice.pick(None, None, 0.2, 5, math.inf), "team": dice.pick(None, 0, 1)}
     if game.mode.avoidance != "tiles" and dice.chance(0.1):
         traits |= {"acceleration": dice.pick(None, 8), "turn_rate": dice.pick(2, 4)}
+    if game.shapes and game.lattice == "squares" and dice.chance(0.3):
+        traits["box"] = (2 * RADIUS * 32, dice.pick(2 * RADIUS, 0.7) * 32)
     return traits
 
 
@@ -185,7 +192,7 @@ def _widen_one(dice, game):
     others = [other.start for other in game.npcs[:-1]]
     is_apart = all(math.dist(npc.start, start) > 1 for start in others)
     if is_apart and grid.is_free(grid.center_of(npc.start), radius=WIDE * geometry_of(grid).tile):
-        game.npcs[-1] = dataclasses.replace(npc, traits=npc.traits | {"radius": WIDE})
+        game.npcs[-1] = dataclasses.replace(npc, traits=npc.traits | {"radius": WIDE, "box": None})
 
 
 def _draw_incidents(dice, game):
@@ -211,11 +218,30 @@ def draw_game(seed, mode=None):
     habits = dice.pick(*RATES), dice.chance(0.3), dice.chance(0.15)
     game = Game(seed, mode or drawn, lattice, chars, [], [], [], *habits, [])
     _furnish(dice, game)
+    game = _with_shapes(dice, game) if seed >= FIRST_WITH_SHAPES else game
     _draw_npcs(dice, game, min(int(dice.rng.integers(1, 9)), room // CELLS_EACH))
     if game.mode.avoidance != "tiles" and lattice != "hexagons" and dice.chance(0.4):
         _widen_one(dice, game)
     _draw_incidents(dice, game)
-    return _as_action_game(dice, game) if seed >= FIRST_ACTION_GAME else game
+    is_action = seed % 2 if seed >= FIRST_WITH_SHAPES else seed >= FIRST_ACTION_GAME
+    return _as_action_game(dice, game) if is_action else game
+
+
+def _with_shapes(dice, game):
+    """Posts where cells meet: alone in the open, or as bumps on a wall."""
+    geometry = geometry_of(game.new_grid())
+    cells = dice.shuffled(cells_of(game.chars != "#"))
+    size = 0.005 if game.lattice == "hexagons" else 0.12
+    shapes = []
+    for cell in cells[: 1 + len(cells) // dice.pick(4, 10)]:
+        centre = np.array(ground_at(geometry.plane, *geometry.centres_of(np.array([cell]))[0]))
+        corner = centre + dice.pick(*geometry.corners())
+        turns = dice.rng.uniform(0, math.tau) + np.linspace(0, math.tau, dice.pick(3, 4, 12), endpoint=False)
+        is_apart = all(math.dist(corner, other[0]) > 1.2 for other in shapes)
+        shapes += [
+            (corner + size * np.stack([np.cos(turns), np.sin(turns)], axis=-1)).round(3).tolist()
+        ] * is_apart
+    return game.replace(shapes=tuple(shapes))
 
 
 def _for_action(dice, game, npc):

@@ -11,6 +11,7 @@ import math
 import random
 
 import esper
+import numpy as np
 
 import navdemo
 from navdemo import Agent, Profile
@@ -52,6 +53,7 @@ class Setting:
         budget = choose([0.01, 0.03, 0.1]) if mode.has_tight_budget else 2
         self.navigation = {"budget_ms": budget, "cache_size": choose([0, 50, 4096])}
         self.navigation |= {"max_queries": choose([None, 3, 256]), "memory_mb": choose([0, 1, 256, 256])}
+        self.has_shapes = choose([False, False, True])
         self.has_wide = self.avoidance != "tiles" and self.shape != "hexagonal"
 
     def grid(self):
@@ -183,6 +185,8 @@ class Play:
             choose([None, 0.1, math.inf]),
             choose([0, 5]),
         )
+        if self.setting.has_shapes:
+            agent.box = choose([None, (5, 3), (3, 6)])
         if self.setting.avoidance != "tiles":
             agent.layers, agent.avoids = choose([0, 1, 2, 3]), choose([-1, -1, 0, 2])
             agent.acceleration, agent.turn_rate = choose([None, 30, 400]), choose([None, 2, 20])
@@ -254,7 +258,14 @@ class Play:
         cell, other = self.cell(), self.cell()
         beside = (cell[0] - 1, cell[1]) if self.setting.seed % 2 == 0 else (cell[0], cell[1] - 1)
         has_side = min(beside) >= 0 and self.setting.shape != "staggered"
+        crate = choose([None, *(each for each in grid.obstacles if each.outline)])
+        outline = [np.add(grid.center_of(cell), (x * 5, choose([-7, -1, 3]))) for x in (-1, 0.2, 2)]
+        with_shapes = [
+            lambda: grid.add_shape(outline, key=key, opaque=choose([True, False])),
+            lambda: crate and crate.move((choose([-3, 0.5]), 1)),
+        ]
         edits = [
+            *with_shapes * 4 * self.setting.has_shapes,
             lambda: grid.block(self.patch()),
             lambda: grid.unblock(self.patch()),
             lambda: grid.set_cost(self.patch(), choose([0.5, 1, 4])),

@@ -33,7 +33,7 @@ class Yard:
     def __init__(self, seed, lattice=None, shapes=None):
         rng = self.rng = np.random.default_rng(seed)
         self.lattice = lattice or LATTICES[seed % len(LATTICES)]
-        width, height = rng.integers(5, 12, 2)
+        width, height = rng.integers(5, 12, 2).tolist()
         self.geometry = geometry_for(self.lattice, width, height)
         self.tile = self.geometry.tile
         self.walls = rng.random((height, width)) < rng.choice([0, 0.05, 0.15])

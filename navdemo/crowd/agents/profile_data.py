@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._kernel import Bytes, Ints, Record, Table, subkernel
-from navdemo._kernel.vectors import Vector
+from navdemo._kernel import Bytes, Ints, Record, Table, kernel, subkernel
+from navdemo._kernel.vectors import Vector, pair
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.edits import CostIncreases
 from navdemo.grid import plane
@@ -118,3 +118,13 @@ def dearest_from(cost: float) -> float:
 def zones_at(profile: ProfileData, point: Vector) -> int:
     """The number of the set of zones that cover a point, or 0 for none."""
     return int(profile.zones[cell_under(profile.ground, point)]) if len(profile.zones) else 0
+
+
+@kernel
+def _stand_at(profile: ProfileData, node: int) -> tuple[float, float]:
+    return pair(stand_at(profile, node))
+
+
+def stand_for(profile: ProfileData, node: int) -> Vector:
+    """`stand_at`, for Python."""
+    return complex(*_stand_at(profile, node))

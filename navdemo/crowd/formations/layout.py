@@ -10,7 +10,7 @@ from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints, Longs
 from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.population import Population, ProfileGroup
-from navdemo.crowd.agents.profile_data import inset_of, is_fitted, stand_at
+from navdemo.crowd.agents.profile_data import inset_of, is_fitted, stand_for
 from navdemo.crowd.formations import places, shapes
 from navdemo.crowd.formations.shapes import Vectors, vectors
 from navdemo.crowd.planning.true_ways import node_for_pair
@@ -109,7 +109,7 @@ def _nearest_end(population: Population, group: ProfileGroup, starts: Vectors, g
     start = complex(*places.first_free(profile, pair(shapes.nearest_of(starts, middle)), pair(goal)))
     cells = (_cell_under(geometry, point - inset_of(profile)) for point in (start, goal))
     path = population.navigation.find_path(*cells, closest=True, profile=group.profile)
-    return stand_at(profile, geometry.nodes_of(path.cells[-1:].astype(np.int64)).item()) if path else goal
+    return stand_for(profile, geometry.nodes_of(path.cells[-1:].astype(np.int64)).item()) if path else goal
 
 
 def _cell_under(geometry: Geometry, point: Vector) -> Cell:

@@ -8,7 +8,7 @@ from navdemo._archive import SIZE, Archive, Range, below
 from navdemo._kernel import Ints
 from navdemo._kernel.vectors import pair
 from navdemo.crowd.agents.population import Population
-from navdemo.crowd.agents.profile_data import is_fitted, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import is_fitted, stand_for, to_ground
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import QUERY_SHARE
 from navdemo.crowd.formations import tuning
@@ -70,7 +70,7 @@ class March:
                 end = (
                     to_ground(profile, self.formation.point)
                     if is_whole
-                    else stand_at(profile, self.nodes.item(-1))
+                    else stand_for(profile, self.nodes.item(-1))
                 )
                 offsets = agents.order["offset"][self.slots]
                 self.extent = math.sqrt((offsets.real**2 + offsets.imag**2).max())

@@ -6,7 +6,7 @@ import numpy as np
 
 from navdemo._kernel import Longs
 from navdemo._kernel.vectors import NOWHERE, Vector, norm
-from navdemo.crowd.agents.profile_data import stand_at, to_world
+from navdemo.crowd.agents.profile_data import stand_for, to_world
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning import tuning
@@ -38,7 +38,7 @@ class PointChooser:
             if self.agents.order[slot]["claims"]:
                 self._claim(slot, node)
             elif node is not None:  # An answer for an earlier list of points may lead to none of these.
-                end_point = to_world(self.agents.profile, stand_at(self.agents.profile, node))
+                end_point = to_world(self.agents.profile, stand_for(self.agents.profile, node))
                 choose_point(self.agents, slot, next(iter(self._points_met(slot, node)), end_point))
 
     def _points_met(self, slot: int, node: int) -> list[Vector]:
@@ -49,7 +49,7 @@ class PointChooser:
         self.work += prices.CALL_NS + prices.CROWD_POINT_NS * len(points) // 2
         found: list[Vector] = points.view(np.complex128)[met[:count]].tolist()
         if count > 1 and self.agents.target[slot]["radius"]:
-            end = to_world(profile, stand_at(profile, node))
+            end = to_world(profile, stand_for(profile, node))
             found.sort(key=lambda point: norm(point - end))
         return found
 

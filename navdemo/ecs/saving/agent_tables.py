@@ -247,7 +247,7 @@ class SavedAgents:
             ((shorter > 0) | (longer == 0)).all() and longer.max(initial=0) <= MAX_SIZE, "a box out of shape"
         )
         widths = np.where(np.isnan(table["radius"]), shorter, 2 * table["radius"] / geometry.tile)
-        widths = np.where(longer * is_by_tiles, longer, widths)
+        widths = np.maximum(widths, longer * is_by_tiles)
         sizes = np.maximum(np.ceil(widths - 1e-9), profile_sizes[table["profile"]])
         leads = [formation.profile.size for formation in self.formations]
         most = 1 if geometry.plane.hexagonal else MAX_SIZE

@@ -13,7 +13,7 @@ from navdemo.grid.plane import ALONG_U, ALONG_V, Plane, ground_of, node_after
 from navdemo.grid.shapes.cutting import cut
 from navdemo.grid.shapes.outlines import Outline
 from navdemo.grid.walls.convex import ANY_DISC, Convex, bulge_of, span_on_line
-from navdemo.grid.walls.ground import Box, Fragment, Ground
+from navdemo.grid.walls.ground import Box, Fragment
 
 _HAIR = 1e-6  # Tiles.
 
@@ -47,7 +47,7 @@ def placement_of(geometry: Geometry, outlines: Sequence[Outline]) -> Placement:
     on_map = on_map[nodes[on_map].argsort(kind="stable")]
     fragments = fragments[on_map]
     is_rounded = np.zeros(len(fragments), bool)
-    _round(Ground(plane, geometry.corners().ravel(), np.zeros(0)), fragments, nodes[on_map], is_rounded)
+    _round(plane, fragments, nodes[on_map], geometry.nodes_at(filled), is_rounded)
     return Placement(fragments, filled, np.union1d(filled, cells[on_map[is_rounded]]))
 
 
@@ -70,9 +70,8 @@ def _covers_centre(fragments: Table[Fragment], nodes: Ints, index: int, node: in
 
 
 @kernel
-def _round(ground: Ground, fragments: Table[Fragment], nodes: Ints, is_rounded: Bools) -> None:
+def _round(plane: Plane, fragments: Table[Fragment], nodes: Ints, filled: Ints, is_rounded: Bools) -> None:
     """A cell blocks if a fragment covers its centre, or cuts a step to a cell whose centre is free."""
-    plane = ground.plane
     for index in range(len(nodes)):
         for step in range(8):
             if not is_side(plane, step):
@@ -81,9 +80,14 @@ def _round(ground: Ground, fragments: Table[Fragment], nodes: Ints, is_rounded: 
             low, high = _span_towards(fragments[index], unit(run))
             if low <= 0 <= high:
                 is_rounded[index] = True
-            elif 0 < low < norm(run) / 2 - 2 * _HAIR:
+            elif 0 < low < norm(run) / 2:
                 beyond = node_after(plane, nodes[index], step)
-                is_rounded[index] |= not _covers_centre(fragments, nodes, index, beyond)
+                is_shared = (
+                    low > norm(run) / 2 - 2 * _HAIR and step & 2
+                )  # A line along a side is in both cells.
+                is_rounded[index] |= not (
+                    is_shared or beyond in filled or _covers_centre(fragments, nodes, index, beyond)
+                )
 
 
 def find_homes(geometry: Geometry, fragments: Table[Fragment], walls: Bools) -> None:

@@ -119,16 +119,16 @@ def face_at(hull: Hull, convex: Convex, index: int, radius: float) -> tuple[Vect
 
 
 @subkernel
-def gap_to_box(hull: Hull, convex: Convex, point: Vector) -> tuple[Vector, float]:
-    """The way in which they are furthest apart, or overlap least, and how far apart."""
-    widest = -math.inf
-    way = 0j
-    for index in range(convex.size + 4):
-        normal, height = face_at(hull, convex, index, hull.radius)
-        if dot(point, normal) - height > widest:
-            widest = dot(point, normal) - height
-            way = normal
-    return way, widest
+def tip_of(convex: Convex, way: Vector) -> Vector:
+    """The corner that is furthest that way, or the middle of the side."""
+    least = bulge_of(convex, way) - 1e-9
+    total = 0j
+    count = 0
+    for index in range(convex.size):
+        if dot(corner_at(convex, index), way) >= least:
+            total += corner_at(convex, index)
+            count += 1
+    return total * (1 / max(count, 1))
 
 
 @subkernel

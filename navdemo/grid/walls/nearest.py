@@ -9,13 +9,13 @@ from navdemo.grid.edges import is_thin_wall
 from navdemo.grid.plane import centre_of, ground_of, lattice_of
 from navdemo.grid.walls.convex import (
     Convex,
-    Hull,
     bulge_of,
     extent_of,
-    gap_to_box,
+    face_at,
     is_box,
     offset_from,
     reach_of,
+    tip_of,
 )
 from navdemo.grid.walls.ground import (
     BEFORE_CELL,
@@ -29,9 +29,17 @@ from navdemo.grid.walls.ground import (
     side_of,
     wall_after,
 )
-from navdemo.grid.walls.sweep import ANY_COST, LEDGE_REACH, TOUCH, offset_from_cell, offset_from_segment
+from navdemo.grid.walls.sweep import (
+    ANY_COST,
+    LEDGE_REACH,
+    TOUCH,
+    in_wall,
+    offset_from_cell,
+    offset_from_segment,
+)
 
 SLACK = 1e-7  # Tiles of overlap that are rounding error.
+_SHALLOW = 0.04  # Tiles. An overlap of less is under half of any box, so no seam can seem nearer.
 Face = tuple[Vector, float]  # Of a wall: its unit normal and its distance.
 _Dear = tuple[float, float]  # Ground over this cost counts as a wall that stands this much further back.
 NO_WALL = (0j, math.inf)
@@ -99,8 +107,29 @@ def nearest_edge(
 
 
 @subkernel
-def _face_of(hull: Hull, convex: Convex, at: Vector, skips: _Skips) -> Face:
-    """None for a wall that lies behind a skip, or holds a disc's centre."""
+def _face_to_box(ground: Ground, convex: Convex, centre: Vector, at: Vector) -> Face:
+    """The way in which they are furthest apart or overlap least, unless that leads into the next wall."""
+    hull = ground.hull
+    best = 0j, -math.inf
+    for may_be_seam in True, False:
+        widest = 0j, -math.inf
+        for index in range(convex.size + 4):
+            normal, height = face_at(hull, convex, index, hull.radius)
+            gap = dot(at, normal) - height
+            if gap > widest[1] and (
+                may_be_seam or not in_wall(ground, centre + tip_of(convex, normal) + normal * SLACK)
+            ):
+                widest = normal, gap
+        best = widest if may_be_seam or widest[1] > -reach_of(hull, hull.radius) else best
+        if best[1] > -_SHALLOW:
+            break
+    return best[0], best[1] + hull.radius
+
+
+@subkernel
+def _face_of(ground: Ground, convex: Convex, centre: Vector, at: Vector, skips: _Skips) -> Face:
+    """None for a wall that lies behind a skip, or holds a disc's centre. `at` is from `centre`."""
+    hull = ground.hull
     for normal, distance in skips:
         bulge = (
             bulge_of(convex, normal) + extent_of(hull, hull.radius, normal) - hull.radius if normal else 0.0
@@ -108,8 +137,7 @@ def _face_of(hull: Hull, convex: Convex, at: Vector, skips: _Skips) -> Face:
         if _is_behind(at, bulge, (normal, distance)):
             return NO_WALL
     if is_box(hull):
-        normal, gap = gap_to_box(hull, convex, at)
-        return normal, gap + hull.radius
+        return _face_to_box(ground, convex, centre, at)
     away = offset_from(convex, at)
     return (unit(away), norm(away)) if away else NO_WALL
 
@@ -129,9 +157,10 @@ def _nearest_convex(ground: Ground, at: Vector, reach: float, skips: _Skips) -> 
             node = row * plane.stride + column
             wall = wall_after(ground, node, BEFORE_CELL if is_boxed else BEFORE_FRAGMENTS)
             while wall:
-                offset = at - complex(*ground_of(plane, column + 0.5, row + 0.5))
+                centre = complex(*ground_of(plane, column + 0.5, row + 0.5))
+                offset = at - centre
                 if wall < 0 or gap_to_bounds(ground.shapes.fragments[wall], offset, extents) < best[1]:
-                    face = _face_of(hull, convex_of(ground, wall), offset, skips)
+                    face = _face_of(ground, convex_of(ground, wall), centre, offset, skips)
                     best = face if face[1] < best[1] else best
                 wall = wall_after(ground, node, wall)
     return best if best[0] else NO_WALL

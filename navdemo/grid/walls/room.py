@@ -7,18 +7,36 @@ import math
 
 from navdemo._checks import Point
 from navdemo._kernel import kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo._kernel.vectors import Vector, dot, left_of, norm, unit
 from navdemo.grid.contents import Contents
 from navdemo.grid.edges import edges_of_column
-from navdemo.grid.plane import Plane, centre_of, ground_at, ground_of, lattice_of, node_at_world, world_of
+from navdemo.grid.plane import (
+    Plane,
+    centre_of,
+    ground_at,
+    ground_of,
+    lattice_of,
+    node_after,
+    node_at_world,
+    world_of,
+)
 from navdemo.grid.profile import PROFILE_PLAY, Profile, checked_profile
-from navdemo.grid.walls.convex import ANY_DISC, Hull, corner_at, extent_of, normal_at, reach_of
+from navdemo.grid.walls.convex import (
+    ANY_DISC,
+    Hull,
+    corner_at,
+    face_at,
+    is_box,
+    normal_at,
+    reach_of,
+    span_on_line,
+)
 from navdemo.grid.walls.ground import (
-    BEFORE_FRAGMENTS,
+    BEFORE_CELL,
     Ground,
+    box_round,
     cell_under,
     convex_of,
-    has_fragments,
     is_exact,
     lattice_reach,
     middle_of,
@@ -31,6 +49,7 @@ from navdemo.grid.walls.sweep import ANY_COST, PLAY, TOUCH, in_shape, is_clear, 
 _FIRST_REACH = 2.0  # Tiles. Most points are this near to open ground.
 _INSIDE = 1 - 1e-6  # The share of a cell that a point is put within, so that rounding leaves it there.
 _HAIR = 1e-7  # Tiles.
+_LINE_REACH = 3.0  # Tiles along a line that are tried.
 _MOST_PUSHES = 12  # More than a step can afford, since a game asks for one point and wants the nearest.
 
 
@@ -158,26 +177,97 @@ def _nearer(ground: Ground, radius: float, size: int, origin: Vector, place: Vec
     return (square, to_x, to_y) if square < best[0] and _has_room(ground, radius, size, to_x, to_y) else best
 
 
+@subkernel
+def _way_out(ground: Ground, point: Vector, way: Vector, radius: float) -> float:
+    """How far a body must go that way to be clear of the walls that it now meets."""
+    furthest = 0.0
+    left, top, right, bottom = box_round(ground.plane, point, reach_of(ground.hull, radius))
+    for row in range(top, bottom):
+        for node in range(row * ground.plane.stride + left, row * ground.plane.stride + right):
+            wall = wall_after(ground, node, BEFORE_CELL)
+            while wall:
+                low, high = span_on_line(
+                    ground.hull, convex_of(ground, wall), point - middle_of(ground, node), way, radius
+                )
+                furthest = max(furthest, high) if low < 0 else furthest
+                wall = wall_after(ground, node, wall)
+    return furthest
+
+
 @subroutine
-def _best_by_shapes(
-    ground: Ground, radius: float, size: int, origin: Vector, node: int, best: _Best
+def _best_on_line(
+    ground: Ground, radius: float, size: int, origin: Vector, start: Vector, best: _Best
 ) -> _Best:
-    """It tries just outside each side of a cell's fragments: at its nearest point, and at its ends."""
-    wall = wall_after(ground, node, BEFORE_FRAGMENTS)
+    """That through `start` and square to the way there. It tries the first free place to each side."""
+    normal = unit(start - origin)
+    for way in left_of(normal), -left_of(normal):
+        place = start
+        for _ in range(_MOST_PUSHES):
+            if dot(place - origin, place - origin) >= min(
+                best[0], dot(start - origin, start - origin) + _LINE_REACH**2
+            ):
+                break
+            distance = _way_out(ground, place, way, max(radius, _HAIR / 2))
+            best = best if distance else _nearer(ground, radius, size, origin, place, best)
+            place += way * (distance + _HAIR if distance else _LINE_REACH)
+    return best
+
+
+@subkernel
+def _best_by_walls(ground: Ground, radius: float, size: int, origin: Vector, node: int, best: _Best) -> _Best:
+    """The nearest free place lies on a line along which a body touches a wall, or round a disc's corner."""
+    hull = ground.hull
+    centre = middle_of(ground, node)
+    wall = wall_after(ground, node, BEFORE_CELL)
     while wall:
         convex = convex_of(ground, wall)
-        for index in range(convex.size):
-            start = middle_of(ground, node) + corner_at(convex, index)
-            side = corner_at(convex, index + 1) - corner_at(convex, index)
-            normal = normal_at(convex, index)
-            outward = normal * (extent_of(ground.hull, radius, normal) + _HAIR)
-            for share in min(max(dot(origin - start, side) / dot(side, side), 0.0), 1.0), 0.0, 1.0:
-                place = start + side * share + outward
-                if norm(place - origin) < math.sqrt(best[0]) + reach_of(ground.hull, radius):
-                    place = place + unit(side) * (_HAIR * (1 - 2 * share))
-                    best = _nearer(ground, radius, size, origin, _pushed_clear(ground, place, radius), best)
+        for index in range(convex.size + 4 * is_box(hull)):
+            normal, height = face_at(hull, convex, index, radius)
+            start = origin + normal * (height + _HAIR - dot(origin - centre, normal))
+            best = _best_on_line(ground, radius, size, origin, start, best)
+        for index in range(0 if is_box(hull) else convex.size):
+            corner = centre + corner_at(convex, index)
+            for way in (
+                unit(origin - corner),
+                normal_at(convex, index),
+                normal_at(convex, (index or convex.size) - 1),
+            ):
+                if norm(corner + way * radius - origin) < math.sqrt(best[0]) + radius:
+                    best = _nearer(
+                        ground,
+                        radius,
+                        size,
+                        origin,
+                        _pushed_clear(ground, corner + way * radius, radius),
+                        best,
+                    )
         wall = wall_after(ground, node, wall)
     return best
+
+
+@subroutine
+def _best_by_true_walls(
+    ground: Ground, radius: float, size: int, origin: Vector, reach: float, best: _Best
+) -> _Best:
+    plane = ground.plane
+    extent = reach_of(ground.hull, radius)
+    left, top, right, bottom = box_round(plane, origin, min(math.sqrt(best[0]), reach) + extent)
+    for row in range(top, bottom):
+        for node in range(row * plane.stride + left, row * plane.stride + right):
+            offset = origin - middle_of(ground, node)
+            gap = norm(complex(*offset_from_cell(ground, offset.real, offset.imag)))
+            if gap < math.sqrt(best[0]) + extent and not _is_buried(ground, node):
+                best = _best_by_walls(ground, radius, size, origin, node, best)
+    return best
+
+
+@subkernel
+def _is_buried(ground: Ground, node: int) -> bool:
+    for step in range(8):
+        beside = node_after(ground.plane, node, step)
+        if 0 <= beside < len(ground.floor) and ground.floor[beside] < math.inf:
+            return False
+    return bool(ground.floor[node] == math.inf)
 
 
 @kernel
@@ -205,8 +295,6 @@ def room_near(
         centre_x, centre_y = centre_of(plane, node)
         centre_x, centre_y = centre_x + inset_x, centre_y + inset_y
         gap_x, gap_y = offset_from_cell(ground, (x - centre_x) / _INSIDE, (y - centre_y) / _INSIDE)
-        if has_fragments(ground, node):
-            best = _best_by_shapes(ground, radius, size, origin, node, best)
         if gap_x * gap_x + gap_y * gap_y >= best[0] or not _footprint_fits(ground, size, node):
             continue
         if core > 0 and not is_clear(ground, centre_x, centre_y, centre_x, centre_y, core, ANY_COST):
@@ -214,4 +302,6 @@ def room_near(
         pushed = _pushed_clear(ground, complex(x - gap_x * _INSIDE, y - gap_y * _INSIDE), radius)
         for at in pushed, complex(centre_x, centre_y):
             best = _nearer(ground, radius, size, origin, at, best)
+    if is_exact(ground):
+        best = _best_by_true_walls(ground, radius, size, origin, reach, best)
     return math.sqrt(best[0]), best[1], best[2]
