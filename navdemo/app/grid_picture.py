@@ -8,7 +8,15 @@ from PIL import Image, ImageDraw
 from navdemo import Level
 from navdemo._kernel import Bytes, Ints
 from navdemo.grid.grid import geometry_of, walls_of
-from navdemo.grid.strokes import LOCKED, edge_strokes, link_strokes, locked_cells, zone_strokes
+from navdemo.grid.strokes import (
+    LOCKED,
+    edge_strokes,
+    filled_cells,
+    link_strokes,
+    locked_cells,
+    shape_strokes,
+    zone_strokes,
+)
 from navdemo.tiled.level import document_of
 from navdemo.tiled.projection import affine, apply, inverse
 
@@ -16,6 +24,7 @@ _CELL_PIXELS = 12
 _PICTURE_SIDE = 2048  # Cells are drawn smaller where the picture would exceed this.
 _OUTSIDE = (16, 16, 20)
 _WALL = (52, 54, 66)
+_ROUNDED = (244, 200, 196)  # A cell that shapes block only to whole-tile searches.
 _DOOR = (226, 140, 40)
 _POINT = (220, 40, 60)
 _MAIN_REGION = 244, 242, 232
@@ -41,7 +50,8 @@ def picture_of(level: Level, regions: Ints) -> Image.Image:
             ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
     pen = ImageDraw.Draw(image)
     to_pixels = inverse(pixels_to_world)
-    for segments, color in (*zone_strokes(level.grid), *edge_strokes(level.grid), *link_strokes(level.grid)):
+    kinds = zone_strokes, edge_strokes, shape_strokes, link_strokes
+    for segments, color in (strokes for kind in kinds for strokes in kind(level.grid)):
         for ends in apply(to_pixels, segments).reshape(-1, 4).tolist():
             pen.line(ends, color, width=2 if scale * min(projection.tile_size) > _CELL_PIXELS / 2 else 1)
     return image
@@ -54,7 +64,8 @@ def _node_colours(level: Level, regions: Ints) -> Bytes:
     dear = grid.costs > 1
     colours[dear] = colours[dear] * (_DEAREST_SHADE + (1 - _DEAREST_SHADE) / grid.costs[dear, None])
     colours[grid.blocked] = _DOOR
-    colours[walls_of(grid)] = _WALL
+    colours[walls_of(grid)] = _ROUNDED
+    colours[walls_of(grid) & filled_cells(grid)] = _WALL
     colours[locked_cells(grid)] = LOCKED
     return np.stack(
         [geometry_of(grid).as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1

@@ -13,8 +13,8 @@ import numpy as np
 import navdemo
 from navdemo import Agent, Level, NavigationSystem, Rules
 from navdemo._checks import Point
-from navdemo._kernel import Longs
-from navdemo.grid.grid import geometry_of
+from navdemo._kernel import Floats, Longs
+from navdemo.grid.grid import geometry_of, layers_of
 from navdemo.navigation.system import region_map_of
 from navdemo.tiled.level import document_of
 
@@ -62,6 +62,14 @@ def mainland(navigation: NavigationSystem) -> Longs:
     return np.compress(np.take(is_joined, region_of), cells, axis=0)
 
 
+def _standing_places(navigation: NavigationSystem) -> Floats:
+    """The middles of the mainland's cells. Those with any shape in them are left out, if others remain."""
+    cells = mainland(navigation)
+    is_clear = ~np.broadcast_to(layers_of(navigation.grid).shaped_cells(), navigation.grid.blocked.shape)
+    clear = cells[is_clear[cells[:, 1], cells[:, 0]]]
+    return geometry_of(navigation.grid).centres_of(clear if len(clear) else cells)
+
+
 class SavedGame(NamedTuple):
     """The crowd's save, and the demo's own state beside it."""
 
@@ -87,7 +95,7 @@ class Simulation:
         self.arrivals = 0
         self.rally_point: Point | None = None
         self.seconds_in: dict[str, float] = collections.defaultdict(float)  # By processor, in total.
-        self.places = geometry_of(level.grid).centres_of(mainland(self.navigation))
+        self.places = _standing_places(self.navigation)
         self._tile = geometry_of(level.grid).tile
         self._random = np.random.default_rng(seed)
         self._haunts = self._random.choice(self.places, _HAUNTS)

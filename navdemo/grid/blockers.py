@@ -13,9 +13,8 @@ class Blockers:
     def __init__(self, walls: Bools) -> None:
         self.walls = walls
         self.obstacles: Ints = np.zeros(walls.size, np.int32)  # How many are on each cell.
-        self.locked: dict[
-            str, Longs
-        ] = {}  # By key. Sorted, and a cell is there once for each obstacle on it.
+        # By key. Sorted, and a cell is there once for each obstacle on it.
+        self.locked: dict[str, Longs] = {}
 
     def switch(self, cells: Longs, key: str | None, is_on: bool) -> None:
         """Add or take away one obstacle's cells, which are sorted and distinct."""

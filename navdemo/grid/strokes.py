@@ -1,15 +1,28 @@
-"""Lines that show a map's edges, links and zones, for the overlays and for `navdemo inspect`."""
+"""Lines that show a map's shapes, edges, links and zones, for the overlays and for `navdemo inspect`."""
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._kernel import Bools, Floats, Ints
+from navdemo._kernel import Bools, Floats, Ints, kernel
+from navdemo._kernel.vectors import left_of, unit
 from navdemo.grid.geometry import Geometry, centres_on_ground
-from navdemo.grid.grid import Grid, edges_of, geometry_of, sides_of, walls_of, zone_sets_of
+from navdemo.grid.grid import Grid, edges_of, geometry_of, layers_of, sides_of, walls_of, zone_sets_of
+from navdemo.grid.profile import DEFAULT_PROFILE
 from navdemo.grid.switches import Link
-from navdemo.grid.walls.ground import Ground, side_of
+from navdemo.grid.walls.convex import corner_at
+from navdemo.grid.walls.ground import (
+    BEFORE_FRAGMENTS,
+    MOST_CORNERS,
+    Ground,
+    convex_of,
+    middle_of,
+    side_of,
+    wall_after,
+)
+from navdemo.grid.walls.sweep import in_wall
 
 LOCKED = 235, 185, 20
 _THIN_WALL = (235, 50, 60)
@@ -17,6 +30,7 @@ _LEDGE = (255, 130, 30)
 _LINK = (30, 200, 220)
 _ZONE = (220, 70, 230)
 # Tiles.
+_SEAM = 1e-4  # A side with walls this near on both hands is inside a shape.
 _BARB = 0.25
 _RUNG = 0.15
 _RUNG_GAP = 0.3
@@ -53,6 +67,25 @@ def edge_strokes(grid: Grid) -> list[Strokes]:
     ]
 
 
+def shape_strokes(grid: Grid) -> list[Strokes]:
+    """The outlines of the level's shapes and of enabled ones, where they border on open ground."""
+    layers = layers_of(grid)
+    if not layers.shapes:
+        return []
+    geometry = layers.geometry
+    floor = geometry.as_lattice(np.where(filled_cells(grid), np.inf, 1.0), np.inf)
+    shapes = layers.shapes.felt_by(DEFAULT_PROFILE)
+    ends = np.empty((2, MOST_CORNERS * len(shapes.fragments)), np.complex128)
+    count = _list_open_sides(Ground(geometry.plane, geometry.corners().ravel(), floor, shapes=shapes), *ends)
+    return [_strokes(geometry, _THIN_WALL, (ends[0, :count], ends[1, :count]))]
+
+
+def filled_cells(grid: Grid) -> Bools:
+    """By [y, x], the blocked ones that are solid. Shapes block the rest to whole-tile searches only."""
+    exact = layers_of(grid).exact
+    return exact.walls | (exact.obstacles > 0).reshape(exact.walls.shape)
+
+
 def zone_strokes(grid: Grid) -> list[Strokes]:
     """The outlines of those that are enabled."""
     geometry = geometry_of(grid)
@@ -87,6 +120,23 @@ def locked_cells(grid: Grid) -> Bools:
             x, y = np.array(obstacle.cells, np.int64).reshape(-1, 2).T
             is_locked[y, x] = True
     return is_locked & ~walls_of(grid)
+
+
+@kernel
+def _list_open_sides(ground: Ground, starts: _Points, ends: _Points) -> int:
+    count = 0
+    for node in range(len(ground.floor)):
+        wall = wall_after(ground, node, BEFORE_FRAGMENTS) if ground.floor[node] < math.inf else 0
+        while wall:
+            convex = convex_of(ground, wall)
+            for i in range(convex.size):
+                starts[count] = start = middle_of(ground, node) + corner_at(convex, i)
+                ends[count] = end = middle_of(ground, node) + corner_at(convex, i + 1)
+                aside = left_of(unit(end - start)) * _SEAM
+                middle = (start + end) * 0.5
+                count += not (in_wall(ground, middle + aside) and in_wall(ground, middle - aside))
+            wall = wall_after(ground, node, wall)
+    return count
 
 
 def _beyond(geometry: Geometry, nodes: Ints, step: int) -> Ints:

@@ -122,7 +122,7 @@ class PathfinderPool:
         for each in archive.each(self.by_profile, DEFAULT_PROFILE):
             profile = without_speeds(archive.interned(each, Profile))
             if profile not in self.by_profile:
-                self._add(profile)
+                self._begin(profile)  # The archive says how far its table was built.
         self._use.serialize(archive, list(self.by_profile))
         for pathfinder in self.by_profile.values():
             pathfinder.serialize(archive)
@@ -155,6 +155,11 @@ class PathfinderPool:
                     pathfinder.landmarks = self._landmarks[profile]
 
     def _add(self, profile: Profile) -> Pathfinder:
+        added = self._begin(profile)
+        added.table.build(tuning.MOVE_TABLE_AT_ONCE)
+        return added
+
+    def _begin(self, profile: Profile) -> Pathfinder:
         """It gets the room that is left, and takes nobody's landmarks away."""
         self.prepared_at = -1
         table = begin_move_table(self._grid, profile)
@@ -170,7 +175,6 @@ class PathfinderPool:
         added = Pathfinder(table, self._landmarks[measured], self._shared, lender)
         self.by_profile[profile] = added
         self._use.add(profile)
-        table.build(tuning.MOVE_TABLE_AT_ONCE)
         return added
 
     def _remove(self, profile: Profile) -> None:

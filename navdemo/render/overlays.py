@@ -11,13 +11,23 @@ from navdemo import Agent, Grid, NavigationSystem
 from navdemo._kernel import Bytes
 from navdemo.ecs.components import kinds_of
 from navdemo.ecs.senses import checked_cone
-from navdemo.grid.grid import geometry_of, move_table_of, zone_sets_of
-from navdemo.grid.strokes import LOCKED, Strokes, edge_strokes, link_strokes, locked_cells, zone_strokes
+from navdemo.grid.grid import geometry_of, layers_of, move_table_of, zone_sets_of
+from navdemo.grid.strokes import (
+    LOCKED,
+    Strokes,
+    edge_strokes,
+    filled_cells,
+    link_strokes,
+    locked_cells,
+    shape_strokes,
+    zone_strokes,
+)
 from navdemo.navigation.system import flow_field_maps_of, region_map_of
 from navdemo.render.cones import outline_of_view
 from navdemo.render.marks import CellColors, Lines
 
 _BLOCKED = 235, 50, 60, 150
+_ROUNDED = 235, 50, 60, 50
 _CHEAP = (60, 170, 255)
 _DEAR = (255, 110, 0)
 _ROUTE = (255, 245, 170, 235)
@@ -55,9 +65,14 @@ class Overlays:
         self._field_draws = itertools.count()
 
     def draw_blocked(self) -> None:
-        """Walls, thin walls and enabled obstacles in red, those with a key in gold, and ledges in orange."""
-        self._draw_cells(self._blocked_colors, self._table.version)
-        self._draw_strokes(edge_strokes, self._table.version)
+        """Walls, shapes and enabled obstacles in red, those with a key in gold, and ledges in orange.
+
+        A cell that shapes block only to whole-tile searches is faint.
+        """
+        edits = layers_of(self._grid).edits
+        self._draw_cells(self._blocked_colors, edits)
+        self._draw_strokes(edge_strokes, edits)
+        self._draw_strokes(shape_strokes, edits)
 
     def draw_costs(self) -> None:
         """Free cells that cost more than 1 in orange, and less in blue; the further from 1, the stronger."""
@@ -113,7 +128,8 @@ class Overlays:
             self._lines.draw_segments(segments, (*color, 255), width=2)
 
     def _blocked_colors(self) -> Bytes:
-        colors = np.where(self._grid.blocked[..., None], _BLOCKED, 0).astype(np.uint8)
+        colors = np.where(self._grid.blocked[..., None], _ROUNDED, 0).astype(np.uint8)
+        colors[filled_cells(self._grid)] = _BLOCKED
         colors[locked_cells(self._grid)] = *LOCKED, 200
         return colors
 

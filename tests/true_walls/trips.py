@@ -25,7 +25,7 @@ def slid(room, point, motion):
     return point
 
 
-def walk(yard, agent, hz, room=None, seconds=25):
+def walk(yard, agent, hz, room=None, seconds=40):
     """Its trail on the ground. With a `room`, the game moves it."""
     entity = esper.create_entity(agent)
     trail = [yard.on_ground(agent.position)]
@@ -47,16 +47,19 @@ def faults_in(seed, trails=None):
         return []
     shapely.prepare(possible)
     crowd = navdemo.install(navdemo.NavigationSystem(yard.new_grid()), **options)
+    handling = {"acceleration": 20 * yard.tile, "turn_rate": 4} if seed % 4 == 3 else {}
     faults = []
     for start, goal in yard.points_in(sure, 2 * TRIPS).reshape(-1, 2, 2):
         ends = map(tuple, yard.in_world([start, goal]))
-        agent = navdemo.Agent(next(ends), speed=SPEED * yard.tile, goal=next(ends), **body)
+        agent = navdemo.Agent(next(ends), speed=SPEED * yard.tile, goal=next(ends), **body, **handling)
         trail = walk(yard, agent, hz, None if options.get("move", True) else possible)
         is_joined, may_be_joined = (
             part_holding(room, start) == part_holding(room, goal) for room in (sure, possible)
         )
         is_there = agent.status == Status.ARRIVED and np.hypot(*trail[-1] - goal) < 0.101
-        trip = f"{yard.lattice}, {body}, {options}, {hz} Hz, from {start.round(3)} to {goal.round(3)}"
+        trip = (
+            f"{yard.lattice}, {body}, {options | handling}, {hz} Hz, from {start.round(3)} to {goal.round(3)}"
+        )
         if not shapely.intersects_xy(possible, trail).all():
             faults.append(f"{trip}: it enters a wall")
         elif (is_joined and not is_there) or not (may_be_joined or agent.status == Status.NO_PATH):

@@ -3,7 +3,7 @@
 import functools
 
 from levels.nature import PETALS, STONE, WATER, WOOD, rippled
-from levels.paint import SHADOW, SIDE, blot, canvas, masonry, shade, sliced
+from levels.paint import SHADOW, SIDE, blot, canvas, masonry, shade, shaped, sliced
 from levels.writer import Tile
 
 ROOFS = "#c4573f", "#5a7ba6", "#d08a45", "#9c4a4e", "#5c8f84"
@@ -131,6 +131,27 @@ def barrel():
     pen.line((3, 10, 11, 10), shade(STONE, -0.35))
     pen.ellipse((2, 1, 12, 6), shade(WOOD, 0.25), shade(WOOD, -0.5))
     return sliced(image, (0, 0, 1, 1))
+
+
+@functools.cache
+def post():
+    image, pen = canvas()
+    pen.ellipse((6, 9, 13, 13), SHADOW)
+    pen.rounded_rectangle((5, 2, 10, 11), 2, STONE, shade(STONE, -0.5))
+    pen.line((7, 3, 7, 9), shade(STONE, 0.3))
+    return shaped(sliced(image, (0, 0, 1, 1)), 5, 7, 6, 5, ellipse=True)
+
+
+@functools.cache
+def fence(left=0, right=16):
+    """It runs east and west through the middle of its tile, between those columns of pixels."""
+    image, pen = canvas()
+    pen.rectangle((left, 10, right - 1, 11), SHADOW)
+    for y in 4, 7:
+        pen.line((left, y, right - 1, y), shade(WOOD, 0.15))
+    for x in sorted({left, (left + right) // 2 - 1, right - 2}):
+        pen.rectangle((x, 2, x + 1, 9), shade(WOOD, -0.25))
+    return shaped(sliced(image, (0, 0, 1, 1)), left, 7, right - left, 3)
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from levels.paint import (
     place,
     rounded,
     shade,
+    shaped,
     sliced,
     speckled,
 )
@@ -135,6 +136,11 @@ def tree(variant):
     else:
         conifer(pen, 23, 35, 34, "#38805a")
     return sliced(image, (1, 2, 1, 1))
+
+
+def slim_tree(variant):
+    """One that blocks with its trunk, and not with its tile."""
+    return shaped(tree(variant), 4, 6, 8, 7, ellipse=True)
 
 
 @functools.cache

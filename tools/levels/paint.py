@@ -169,6 +169,15 @@ def sliced(picture, solid):
     return pieces
 
 
+def shaped(pieces, x, y, width, height, **kind):
+    """A sliced picture of one solid cell, in which only a rectangle of pixels blocks, or its ellipse."""
+    shape = tuple(({"x": x, "y": y, "width": width, "height": height} | kind).items())
+    return [
+        (column, row, layer, tile._replace(properties=(), shape=shape) if layer == "things" else tile)
+        for column, row, layer, tile in pieces
+    ]
+
+
 def place(level, pieces, x, y):
     """Put a sliced picture with its solid part's top-left cell on (x, y)."""
     for column, row, layer, tile in pieces:

@@ -15,6 +15,7 @@ AVENUES = (27, 4), (47, 6), (68, 4), (102, 4)  # Left and width.
 LANES = 12, 29, 48, 65  # Top of each back lane.
 SQUARE = 49.5, 39.5
 COUNTRY_ROAD = 82
+PADDOCK = 24, 33, 44  # The columns at which its fence begins, opens and ends.
 
 
 def build():
@@ -32,7 +33,7 @@ def build():
     cover(level, "surface", streets & ~water, nature.cobbles)
     cover(level, "surface", square, nature.paving)
     cover(level, "surface", water, nature.water, variants=6)
-    farms = _farms(level)
+    farms = _farms(level) | _paddock(level)
     for top, lanes in (*STREETS, (COUNTRY_ROAD, 4)):
         buildings.span(level, river & water, top, lanes)
     _fortify(level, inside, streets | tracks | water)
@@ -93,6 +94,20 @@ def _market(level):
     place(level, buildings.well(), 49, 39)
     for style, (x, y) in enumerate([(42, 33), (55, 33), (42, 45), (55, 45)]):
         place(level, buildings.stall(style), x, y)
+    for x in 39, 60:
+        for y in 36, 38, 41, 43:
+            place(level, buildings.post(), x, y)
+    for x, y in (46, 31), (53, 31), (46, 48), (53, 48):
+        place(level, nature.slim_tree(x % 3), x, y)
+
+
+def _paddock(level):
+    """A fence along the country road. Its gate is narrower than a tile, and straddles two."""
+    left, gate, right = PADDOCK
+    for x in range(left, right):
+        ends = {gate: {"right": 9}, gate + 1: {"left": 7}}.get(x, {})
+        place(level, buildings.fence(**ends), x, COUNTRY_ROAD - 1)
+    return level.box(left, COUNTRY_ROAD - 1, right - left, 1)
 
 
 def _houses(level, taken):
@@ -106,7 +121,7 @@ def _houses(level, taken):
             if taken[front - depth : front, x : x + width].any():
                 x += 1
             elif chance.random() < 0.14:
-                place(level, nature.tree(chance.randrange(4)), x + 1, front - 2)
+                place(level, nature.slim_tree(chance.randrange(4)), x + 1, front - 2)
                 x += 3
             else:
                 place(level, buildings.house(width, chance.randrange(len(buildings.ROOFS))), x, front - depth)

@@ -18,6 +18,7 @@ class Tile(NamedTuple):
     size: tuple[int, int]
     frames: tuple[bytes, ...]
     properties: tuple = ()
+    shape: tuple = ()  # The items of its collision object.
 
     @classmethod
     def of(cls, *frames, **properties):
@@ -31,7 +32,8 @@ class Tile(NamedTuple):
 def stacked(under, over):
     frames = range(max(len(under.frames), len(over.frames)))
     images = (Image.alpha_composite(under.image(frame), over.image(frame)) for frame in frames)
-    return Tile.of(*images, **dict(under.properties) | dict(over.properties))
+    tile = Tile.of(*images, **dict(under.properties) | dict(over.properties))
+    return tile._replace(shape=over.shape or under.shape)
 
 
 class Map:
@@ -59,7 +61,7 @@ class Map:
         mask = np.zeros((self.height, self.width), bool)
         for cells in self.layers.values():
             for (x, y), tile in cells.items():
-                mask[y, x] |= ("collides", True) in tile.properties
+                mask[y, x] |= ("collides", True) in tile.properties or bool(tile.shape)
         return mask
 
     def add_object(self, name, kind, x, y, **fields):
@@ -134,6 +136,9 @@ def _tile_json(tile, numbers):
     entry = {"id": numbers[tile]}
     if tile.properties:
         entry["properties"] = listed(tile.properties)
+    if tile.shape:
+        shape = {"id": 1, "name": "", "type": "", "rotation": 0, "visible": True} | dict(tile.shape)
+        entry["objectgroup"] = {"type": "objectgroup", "name": "", "draworder": "index", "objects": [shape]}
     if len(set(tile.frames)) > 1:
         frames = [tile, *(Tile(tile.size, (frame,), tile.properties) for frame in tile.frames[1:])]
         entry["animation"] = [{"tileid": _number(frame, numbers), "duration": FRAME_MS} for frame in frames]

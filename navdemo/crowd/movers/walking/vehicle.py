@@ -7,7 +7,7 @@ import math
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, unit
-from navdemo.crowd.agents.profile_data import dearest_from
+from navdemo.crowd.agents.profile_data import dearest_from, is_fitted
 from navdemo.crowd.agents.records import Traits
 from navdemo.crowd.following.corridor import WALK, leg_after, remaining_of
 from navdemo.crowd.following.records import Walker
@@ -15,7 +15,7 @@ from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.movers.turning import turned
 from navdemo.crowd.movers.walking import tuning
 from navdemo.grid.walls.ground import cell_under
-from navdemo.grid.walls.sweep import can_pass, crosses_edge
+from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
 STRAIGHT = 1e-4  # As a bend, which is the distance between two unit vectors.
 
@@ -49,6 +49,16 @@ def _stops_at(agent: Walker, index: int, bend: float) -> bool:
     return bool(profile.nodes[index].onward != WALK or (profile.tile_by_tile and must_turn))
 
 
+@subkernel
+def sees_on(agent: Walker, point: Vector) -> bool:
+    """Whether it could leave its steer target out from a point. Among true walls, near is not enough."""
+    if not is_fitted(agent.profile):
+        return True
+    after, index, _ = leg_after(agent, int(agent.intent.waypoint), int(agent.intent.detour_left))
+    radius = agent.traits.clearance * SIGHT_CLEARANCE
+    return not index or can_get_by(agent.profile.ground, point, after, radius)
+
+
 @subroutine
 def speed_limit(agent: Walker, dt: float) -> tuple[float, bool]:
     """The most from which it can brake for what lies ahead, and whether it must stop at its next point."""
@@ -71,6 +81,7 @@ def speed_limit(agent: Walker, dt: float) -> tuple[float, bool]:
         onward = unit(run_on) if is_end and run_on else onward
         bend = norm(onward - way)
         stops = not left and (intent.squeezing or _stops_at(agent, index, bend))
+        stops |= leg == 0 and gone <= tuning.PASSING + 1e-6 and not sees_on(agent, start)
         final = 0.0 if stops else cornering_speed(traits, bend, math.inf)
         limit = min(limit, _approach_speed(traits, gone, final, dt))
         if leg == 0:
@@ -110,6 +121,17 @@ def has_room_to_brake(agent: Walker, heading: Vector, speed: float, radius: floa
     dearest = dearest_from(max(ground.floor[cell_under(ground, here)], agent.intent.path_cost))
     is_clear = can_pass(ground, here, end, radius, dearest)
     return is_clear and not crosses_edge(ground, end, here)
+
+
+@subkernel
+def swings_out_of_sight(agent: Walker, heading: Vector, speed: float, dt: float) -> bool:
+    """Among true walls, whether a step at that speed, and braking from it, would hide its steer target."""
+    if not (is_fitted(agent.profile) and agent.intent.walking):
+        return False
+    traits = agent.traits
+    end = agent.body.position + heading * (speed * (dt + speed / (2 * traits.acceleration)))
+    radius = traits.clearance * SIGHT_CLEARANCE
+    return not can_get_by(agent.profile.ground, end, agent.intent.steer_target, radius)
 
 
 @subkernel

@@ -29,7 +29,9 @@ from navdemo.crowd.movers.walking.vehicle import (
     has_room_to_brake,
     heading_for,
     next_speed,
+    sees_on,
     speed_limit,
+    swings_out_of_sight,
 )
 from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.slip import slip, stop_short
@@ -178,12 +180,13 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     speed = max(dot(agent.body.velocity, before), 0.0)
     distance = norm(intent.steer_target - here)
     way, wanted, must_stop = _desired_way(agent, avoidance, before, dt)
-    is_on_point = distance <= (tuning.DOCKING if profile.moves_bodies else ON_POINT)
+    docks = profile.moves_bodies or not sees_on(agent, here)
+    is_on_point = distance <= (tuning.DOCKING if docks else ON_POINT)
     takes_link = covers_steer_target(agent) and makes_for_link(agent)
     if must_stop and ((is_on_point and speed <= traits.acceleration * dt) or takes_link):
         _walk(agent, avoidance, distance + 1e-12)
         predicted.velocity = 0j
-        predicted.position = predicted.position if profile.moves_bodies or predicted.jumped else here
+        predicted.position = predicted.position if docks or predicted.jumped else here
         return
     # It stops before it turns.
     keeps_to_line = intent.squeezing or profile.tile_by_tile or intent.conduct == Conduct.ON_RAILS
@@ -194,6 +197,8 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     is_at_brink = (
         wanted > 0 and bend > tuning.SLIGHT_BEND and not has_room_to_brake(agent, heading, speed, 0.0)
     )
+    if wanted > 0 and bend > STRAIGHT and not avoidance.swerves:
+        is_at_brink |= swings_out_of_sight(agent, heading, next_speed(traits, speed, wanted, 0.0, dt), dt)
     wanted = 0.0 if is_at_brink or (keeps_to_line and bend > STRAIGHT) else wanted
     speed = next_speed(traits, speed, wanted, norm(heading - before), dt)
     predicted.velocity = heading * speed
@@ -212,7 +217,7 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     )
     is_passing = intent.walking and has_next and not (must_stop or intent.detour_left)
     if is_passing and norm(intent.steer_target - predicted.position) <= tuning.PASSING + 1e-6:
-        predicted.reached = intent.waypoint
+        predicted.reached = intent.waypoint if sees_on(agent, predicted.position) else 0
 
 
 @subkernel
