@@ -85,3 +85,16 @@ def _free_cells(blocked, count, random):
     regions, _ = ndimage.label(~blocked)
     cells = np.argwhere(regions == np.bincount(regions[regions > 0]).argmax())[:, ::-1]
     return cells[random.choice(len(cells), count, replace=count > len(cells))]
+
+
+def square(middle, side):
+    return np.add(middle, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * side / 2)
+
+
+def add_posts(grid, share=0.1):
+    """A post in that share of the free cells, in a corner, so that their middles stay free."""
+    random = np.random.default_rng(0)
+    free = np.argwhere(~grid.blocked)[:, ::-1]
+    cells = random.permutation(free)[: int(share * len(free))]
+    for middle in cells + 0.5 + random.choice([-0.4, 0.4], cells.shape):
+        grid.add_shape(square(middle, 0.15))

@@ -28,9 +28,11 @@ rooms = functools.cache(functools.partial(maps.generate, "rooms"))
 class Game:
     """A crowd on its way across a map of rooms, and one more agent, who is idle in the corner room."""
 
-    def __init__(self, count, side):
+    def __init__(self, count, side, has_posts):
         self.map, self.random = rooms(side), np.random.default_rng(0)
         self.grid = navdemo.Grid(self.map.blocked)
+        if has_posts:
+            maps.add_posts(self.grid)
         self.navigation = navdemo.NavigationSystem(self.grid, budget_ms=BUDGET_MS)
         self.navigation.prepare()
         self.crowd, self.free = navdemo.install(self.navigation), self.map.free_cells(100_000)
@@ -56,9 +58,9 @@ class Game:
         return agent
 
 
-def row(name, agents=2000, side=512):
+def row(name, agents=2000, side=512, has_posts=False):
     """A row acts once, and may return what to do before each frame."""
-    return lambda act: ROWS.setdefault(name, (act, agents, side))[0]
+    return lambda act: ROWS.setdefault(name, (act, agents, side, has_posts))[0]
 
 
 def box(x, y, side):
@@ -128,9 +130,17 @@ def delete(game):
 
 
 @row("a new radius, 2048 x 2048", side=2048)
+@row("a new radius, among posts", has_posts=True)
 @row("a new radius")
 def radius(game):
     game.agents[0].radius = 0.9
+
+
+@row("a crate moves in every frame, among posts", has_posts=True)
+@row("the first shape: a crate moves in every frame")
+def crate(game):
+    shape = game.grid.add_shape(maps.square((250.5, 250.5), 0.9))
+    return lambda frame: shape.move((0.05, 0.02))
 
 
 @row("a new profile, 2048 x 2048", side=2048)
@@ -173,6 +183,7 @@ def churn(game):
     return come_and_go
 
 
+@row("2,000 new goals, among posts", has_posts=True)
 @row("10,000 new goals", 10_000)
 def goals(game):
     for agent, point in zip(game.agents, game.points(len(game.agents)).tolist(), strict=True):
@@ -245,6 +256,7 @@ def patrol(game):
         agent.patrol(game.points(1000))
 
 
+@row("2,000 to one goal, among posts", has_posts=True)
 @row("10,000 to one goal", 10_000)
 def rally(game):
     for agent in game.agents:
@@ -305,7 +317,7 @@ def mix(seed):
 
         return each_frame
 
-    return ", ".join(starts[frame].__name__ for frame in sorted(starts)), (act, 2000, 512)
+    return ", ".join(starts[frame].__name__ for frame in sorted(starts)), (act, 2000, 512, False)
 
 
 def timed_frame():
@@ -314,9 +326,9 @@ def timed_frame():
     return (time.perf_counter() - start) * 1000
 
 
-def play(act, count, side):
+def play(act, count, *level):
     """Each frame's milliseconds, the frames that a new order waits, the largest crowd."""
-    game = Game(count, side)
+    game = Game(count, *level)
     gc.collect()
     gc.freeze()  # As a game should after loading: a full collection takes longer than many frames.
     each_frame, times, waited = act(game), [], 0
@@ -335,10 +347,8 @@ def play(act, count, side):
 
 
 @functools.cache
-def least_of(runs, act, count, side):
-    return [
-        np.min(values, axis=0) for values in zip(*(play(act, count, side) for _ in range(runs)), strict=True)
-    ]
+def least_of(runs, act, *game):
+    return [np.min(values, axis=0) for values in zip(*(play(act, *game) for _ in range(runs)), strict=True)]
 
 
 def nothing(game):
@@ -354,10 +364,10 @@ def main():
     print(f"{maps.machine()}. Milliseconds, at a budget of {BUDGET_MS}.\n")
     print("| what the game does | quiet | median | p99 | worst | over quiet, in budgets | frames waited |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for name, (act, count, side) in list(map(mix, range(options.mixes))) or ROWS.items():
+    for name, (act, count, *level) in list(map(mix, range(options.mixes))) or ROWS.items():
         if any(word in name for word in options.words or [""]):
-            times, waited, largest = least_of(options.runs, act, count, side)
-            quiet = least_of(options.runs, nothing, largest, side)[0]
+            times, waited, largest = least_of(options.runs, act, count, *level)
+            quiet = least_of(options.runs, nothing, largest, *level)[0]
             excess = max(times - np.maximum(quiet, np.median(quiet))) / BUDGET_MS
             figures = np.median(quiet), *np.percentile(times, [50, 99, 100]), excess
             print(f"| {name} | {' | '.join(f'{value:.1f}' for value in figures)} | {waited} |", flush=True)

@@ -48,7 +48,7 @@ class Replay:
         self.profiles = [None, None, Profile(terrain={"mud": 4.5}), Profile(terrain={"mud": math.inf})]
         self.profiles += [Profile(keys=["key"], speeds={"mud": 0.6})]
         self.haunts = [self.point() for _ in range(4)]  # Where crushes form.
-        self.switches, self.agents = [], {}
+        self.switches, self.crates, self.agents = [], [], {}
         self.crowd = navdemo.install(navdemo.NavigationSystem(self.grid), seed=7, avoidance=avoidance)
         for _ in range(AGENTS):
             self.spawn()
@@ -68,6 +68,7 @@ class Replay:
         agent = Agent(place, speed=self.tiles(2, 6), radius=self.tiles(0.12, 0.3), profile=profile)
         if self.random.random() < 0.3 and not self.on_tiles:
             agent.team, agent.layers = self.random.choice([None, 0, 1]), self.random.choice([1, 1, 2])
+            agent.box = self.random.choice([None, None, (0.5 * self.tile, 0.3 * self.tile)])
             agent.avoids = self.random.choice([-1, 1])
             agent.acceleration = self.random.choice([None, self.tiles(4, 20)])
             agent.turn_rate = self.random.choice([None, self.random.uniform(2, 8)])
@@ -126,9 +127,14 @@ class Replay:
             lambda: self.switches.append(grid.add_obstacle(cells, key="key")),
             lambda: self.switches.append(grid.add_link(*cells[:2], cost=2, duration=0.7, capacity=2)),
             lambda: self.switches.append(grid.add_zone(cells)),
+            lambda: self.crates.append(grid.add_shape(self.triangle())),
+            lambda: self.crates and self.random.choice(self.crates).move((self.tiles(-1, 1), 0)),
             lambda: self.switches and self.flip(self.random.choice(self.switches)),
         ]
         self.random.choice(edits)()
+
+    def triangle(self):
+        return np.add(self.point(), [(self.tiles(-1, 1), self.tiles(-1, 1)) for _ in range(3)])
 
     def flip(self, switch):
         switch.enabled = not switch.enabled

@@ -2,6 +2,7 @@
 
 import cmath
 import collections
+import functools
 import itertools
 import operator
 import weakref
@@ -76,9 +77,10 @@ class AgentRegistry:
 
     def take_up_shapes(self) -> None:
         """The map has got its first, so every body needs a table that has it."""
-        self.state.has_shapes = True
+        self.state.has_shapes = self.state.must_regroup = True
+        group_for = functools.cache(self.state.group_for)
         for _, handle in sorted(self.handles.items()):
-            handle.refit(handle.profile, handle.read("radius"), handle.read("box"))
+            handle.change("group", group_for(handle.profile, handle.read("radius"), handle.read("box")))
 
     def resolve_early(self) -> bool:
         """Complete new orders between frames. It cannot if they may refer to agents that have yet to join."""

@@ -168,13 +168,13 @@ def test_more_than_a_room_holds_all_still_report():
 @pytest.mark.parametrize("level", [None, "town"], ids=["y down", "y up"])
 def test_offsets_have_x_forward_and_y_to_the_left(level):
     game = Game(navdemo.load_level(level).grid if level else open_grid(60, 30, tile_size=16))
-    agents = [game.spawn((400.0 + 20 * index, 230.0), speed=60) for index in range(3)]
+    agents = [game.spawn((400.0 + 20 * index, 180.0), speed=60) for index in range(3)]
     offsets = np.array([(30, 0), (0, 20), (0, 0)])
-    game.crowd.move_group(map(game.entity.get, agents), (600, 230), formation=offsets, facing=(0, 5))
+    game.crowd.move_group(map(game.entity.get, agents), (600, 180), formation=offsets, facing=(0, 5))
     assert np.round(sorted(agent.goal for agent in agents), 6).tolist() == [
-        [580, 230],
-        [600, 230],
-        [600, 260],
+        [580, 180],
+        [600, 180],
+        [600, 210],
     ]
 
 

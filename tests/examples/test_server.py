@@ -5,7 +5,6 @@ import runpy
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from tests.support import ROOT
@@ -21,9 +20,8 @@ def test_npcs_keep_travelling_and_stay_out_of_walls(fresh_world):
     grid, snapshots = server["level"].grid, [server["tick"]() for _ in range(600)]
     assert sum(len(snapshot["arrived"]) for snapshot in snapshots) > 200
     for snapshot in snapshots[::50]:
-        x, y = np.transpose([grid.cell_at(point) for point in snapshot["positions"]])
-        assert len(x) == 200
-        assert not grid.blocked[y, x].any()
+        assert len(snapshot["positions"]) == 200
+        assert all(map(grid.is_free, snapshot["positions"]))
 
 
 @pytest.mark.slow

@@ -178,7 +178,8 @@ def check_body(ending):
     if game.incidents:  # The map is as it was at the end.
         looked = looked[time[looked] > max(at for at, *_ in game.incidents)]
     may_squeeze = game.mode.diagonals == "always"
-    may_clip = may_squeeze or (game.shapes and game.mode.avoidance == "tiles")  # It goes by whole tiles.
+    is_by_tiles = game.mode.avoidance == "tiles" or game.mode[:2] == (False, "never")
+    may_clip = may_squeeze or (game.shapes and is_by_tiles)
     if not may_clip and not all(
         grid.is_free(tuple(record.points[each, index]), radius=radius, profile=key) for each in looked
     ):

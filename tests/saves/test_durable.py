@@ -20,7 +20,9 @@ from tests.saves.play import EVENTS, Play
 from tests.saves.village import ENTITIES, SAMPLES, village
 from tests.support import ROOT
 
-TRAITS = "position speed radius mass team layers avoids acceleration turn_rate profile priority order queued"
+TRAITS = (
+    "position speed radius box mass team layers avoids acceleration turn_rate profile priority order queued"
+)
 
 
 def heard_in(seconds):
@@ -60,10 +62,14 @@ def test_the_village_opens_whole_and_goes_on(read):
         23,
         388,
     )
-    assert [(each.cells, each.key, each.enabled) for each in grid.obstacles] == [
+    assert [(each.cells, each.key, each.enabled) for each in grid.obstacles[:2]] == [
         (((12, 14),), "brass", True),
         (((9, 9), (10, 9)), None, False),
     ]
+    if read != SAMPLES[0].read_bytes:
+        assert np.allclose(grid.obstacles[2].outline, [(268, 142), (272, 143), (270, 146)])
+        assert (grid.obstacles[2].opaque, agents["goat"].box) == (False, (6, 4))
+    assert len(grid.obstacles) == (2 if read == SAMPLES[0].read_bytes else 3)
     (ladder,), (zone,) = grid.links, grid.zones
     assert (ladder.from_cell, ladder.to_cell, ladder.duration, ladder.capacity) == ((11, 2), (13, 2), 4, 1)
     assert zone.cells == ((1, 1), (2, 1))

@@ -46,6 +46,7 @@ def village():
     grid.add_obstacle([(9, 9), (10, 9)]).enabled = False
     grid.add_link((11, 2), (13, 2), cost=2, duration=4, capacity=1)
     grid.add_zone([(1, 1), (2, 1)])
+    grid.add_shape([(252, 142), (256, 143), (254, 146)], opaque=False).move((16, 0))
     at = grid.center_of
     crowd = navdemo.install(
         navdemo.NavigationSystem(grid, budget_ms=3, cache_size=99), seed=5, facings=8, priority=50
@@ -64,7 +65,7 @@ def village():
     spawn((5, 8), priority=3).go_to_nearest([at((5, 9)), at((1, 9))], claim=True)
     spawn((18, 8), radius=2).follow(ENTITIES["guard"], distance=20)
     spawn((8, 3), speed=5).flee(at((9, 3)), distance=50)
-    spawn((3, 6)).wander(distance=15, pause=0)
+    spawn((3, 6), box=(6, 4)).wander(distance=15, pause=0)
     spawn((14, 11), speed=10), spawn((14, 12), speed=10)
     crowd.move_group([ENTITIES["left"], ENTITIES["right"]], at((21, 12)), formation="line")
     spawn((1, 10), acceleration=5, turn_rate=2, layers=3, avoids=2, goal=at((10, 11)))

@@ -90,7 +90,13 @@ EXCESSES = {
     "is too long": document(orientation="staggered", width=100_000, height=2),
     "it has more": document(packed(zlib.compress(bytes(50_000_000)), compression="zlib")),
     "points along shape outlines": document(
-        objects(line(*[(0, 0), (9, 8000)] * 5000, kind="polygon"), name="solid"), height=500
+        objects(*[line(*[(0, 0), (9, 8000)] * 1000, kind="polygon")] * 5, name="solid"), height=500
+    ),
+    "4,098 vertices, over the limit of 4,096": document(
+        objects(line(*[(0, 0), (9, 9)] * 2049, kind="polygon"), name="solid")
+    ),
+    "convex parts, over the limit of 512": document(
+        objects(*[line((1, 1), (3, 2), (2, 2 + i / 100), kind="polygon") for i in range(600)], name="solid")
     ),
 }
 

@@ -131,16 +131,27 @@ def test_a_smaller_player_pressed_against_a_wall_is_a_goal_and_the_wall_itself_i
     grid.add_shape(rectangle(4.3, 2.2, 6.6, 5.9))
     game = Game(grid)
     chaser = game.spawn((1.5, 1.5), goal=(6.65, 4.0), **body)
-    inside = game.spawn((1.5, 6.5), goal=(4.45, 4.0), **body)
+    inside = game.spawn((1.5, 6.5), goal=(4.8, 4.0), **body)
     game.run(4)
     assert chaser.status == Status.ARRIVED
     assert chaser.position == pytest.approx((6.6 + width_of(body, math.pi / 2) / 2, 4), abs=1e-3)
     assert inside.status == Status.NO_PATH
     assert inside.path.outcome == navdemo.Outcome.GOAL_BLOCKED
-    inside.go_to((4.45, 4.0), closest=True)
+    inside.go_to((4.8, 4.0), closest=True)
     game.run(2)
     assert inside.status == Status.STOPPED_SHORT
     assert math.dist(inside.position, (4.3, 4)) < 0.9
+
+
+@with_each_body
+def test_a_goal_in_a_post_is_reached_beside_it(body):
+    grid = open_grid(8, 5)
+    grid.add_shape(rectangle(5.27, 2.27, 5.73, 2.73))
+    game = Game(grid)
+    agent = game.spawn((1.5, 2.5), goal=(5.5, 2.5), **body)
+    game.run(3)
+    assert agent.status == Status.ARRIVED
+    assert math.dist(agent.position, (5.5, 2.5)) < 0.24 + width_of(body, math.pi / 2) / 2
 
 
 def test_it_gets_within_reach_of_a_trunk_that_no_node_is_near():

@@ -133,7 +133,7 @@ def taut_corner(agent: Routed, start: Vector, after: int, index: int) -> Vector:
         stride *= 0.5
         seen += stride * can_pass(profile.ground, start, seen + stride, radius + tuning.BERTH, cost)
     stride = unit(start - seen) * min(norm(start - seen), tuning.MOST_PULL)
-    for _ in range(tuning.TAUT_HALVINGS):
+    for _ in range(tuning.PULL_HALVINGS):
         stride *= 0.5
         seen += stride * can_pass(profile.ground, seen + stride, onward, radius + tuning.BERTH, cost)
     before = start if index - 1 == after else point_of(agent, index - 1)

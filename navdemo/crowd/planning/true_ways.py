@@ -39,10 +39,11 @@ from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.walls.convex import reach_of
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.room import room_near
-from navdemo.grid.walls.sweep import PLAY, can_pass
+from navdemo.grid.walls.sweep import PLAY, can_pass, in_wall
 from navdemo.search.local_search import step_between
 
 _ROOM_REACH = 2.0  # Times its body's reach, within which a place with room stands for one without.
+_SHALLOW = 0.25  # Tiles into a shape at which a goal still counts: a free cell's middle may be in a post.
 
 
 @subroutine
@@ -60,6 +61,8 @@ def landing_for(profile: ProfileData, point: Vector) -> tuple[Vector, bool]:
     )
     if not fits:
         return point, False
+    if in_wall(ground, point):
+        return place, distance <= reach_of(ground.hull, ground.hull.radius) + _SHALLOW
     return place, distance <= reach and can_pass(ground, place, point + unit(place - point) * PLAY)
 
 
