@@ -67,7 +67,7 @@ def test_the_village_opens_whole_and_goes_on(read):
         (((9, 9), (10, 9)), None, False),
     ]
     if read != SAMPLES[0].read_bytes:
-        assert np.allclose(grid.obstacles[2].outline, [(268, 142), (272, 143), (270, 146)])
+        assert np.allclose(grid.obstacles[2].outline, [(271, 141), (273, 141), (272, 143)])
         assert (grid.obstacles[2].opaque, agents["goat"].box) == (False, (6, 4))
     assert len(grid.obstacles) == (2 if read == SAMPLES[0].read_bytes else 3)
     (ladder,), (zone,) = grid.links, grid.zones

@@ -46,7 +46,7 @@ def village():
     grid.add_obstacle([(9, 9), (10, 9)]).enabled = False
     grid.add_link((11, 2), (13, 2), cost=2, duration=4, capacity=1)
     grid.add_zone([(1, 1), (2, 1)])
-    grid.add_shape([(252, 142), (256, 143), (254, 146)], opaque=False).move((16, 0))
+    grid.add_shape([(251, 141), (253, 141), (252, 143)], opaque=False).move((20, 0))
     at = grid.center_of
     crowd = navdemo.install(
         navdemo.NavigationSystem(grid, budget_ms=3, cache_size=99), seed=5, facings=8, priority=50
