@@ -245,3 +245,32 @@ def test_radii_drawn_at_random_share_a_few_tables():
         game.spawn(game.grid.nearest_free((60, 60), radius=8), radius=radius)
     game.step()
     assert len(navdemo.ecs.agent.handle_of(next(iter(game.entity))).state.groups) <= 16 + 9
+
+
+@pytest.mark.parametrize("within", [1.25, 2.5, 3.75])
+def test_a_range_may_be_met_from_a_stand_on_the_side_of_a_tile(within):
+    grid = open_grid(14, 8)
+    grid.add_shape(rectangle(6.25, 0, 6.5, 1.6875))
+    grid.add_shape(rectangle(6.25, 2.5625, 6.5, 8))
+    game = Game(grid)
+    agent = game.spawn((3.75, 6.25))
+    agent.go_to((7.125, 6.25), within=within, in_sight=True)
+    game.run(8)
+    assert agent.status == Status.ARRIVED
+    assert agent.sees((7.125, 6.25), distance=within + 1e-6)
+
+
+@pytest.mark.parametrize("gap", [0, 0.125])
+@pytest.mark.parametrize("stride", [1 / 32, 1 / 8, 1 / 4])
+def test_a_crate_pins_nobody_through_a_thin_door(stride, gap):
+    grid = open_grid(14, 1)
+    grid.add_shape(rectangle(6, 0, 6.25, 1), key="red")
+    crate = grid.add_shape(rectangle(3.5, 0, 4.5, 1))
+    game = Game(grid)
+    agent = game.spawn((5.25, 0.5))
+    for _ in range(int((1.5 - gap) / stride)):
+        crate.move((stride, 0))
+        game.step()
+    game.run(2)
+    assert agent.position[0] < 6
+    assert grid.is_free(agent.position, radius=0.29)

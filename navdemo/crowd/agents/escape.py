@@ -2,15 +2,19 @@
 
 import math
 
+import numpy as np
+
 from navdemo._kernel import subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm
+from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, node_under, stand_at
 from navdemo.grid.plane import OFF_MAP, lattice_of
-from navdemo.grid.walls.ground import cell_under, has_edges, lattice_reach
+from navdemo.grid.walls.ground import Ground, cell_under, has_edges, lattice_reach
 from navdemo.grid.walls.nearest import SLACK
 from navdemo.grid.walls.slide import off_edge, slide
-from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
+from navdemo.grid.walls.sweep import can_pass, crosses_edge, fragment_at, in_wall
+
+_WHOLE_CELLS, _NO_WALL = -1, -2  # As the owner of a wall.
 
 
 @subroutine
@@ -32,17 +36,36 @@ def has_dropped_from(profile: ProfileData, point: Vector, node: int) -> bool:
 
 
 @subkernel
+def _owner_at(ground: Ground, point: Vector) -> int:
+    node = cell_under(ground, point)
+    if ground.floor[node] == math.inf:
+        return _WHOLE_CELLS
+    fragment = fragment_at(ground, node, point)
+    return int(np.int64(ground.shapes.fragments[fragment].owner)) if fragment else _NO_WALL
+
+
+@subroutine
+def _way_out_of_wall(ground: Ground, start: Vector, end: Vector) -> Vector:
+    """Just past where a line leaves the one that it starts in. Another that touches that is not the same."""
+    owner = _owner_at(ground, start)
+    if owner == _NO_WALL:
+        return start
+    stride = unit(end - start) * (1 / tuning.ESCAPE_SAMPLES)
+    while dot(end - start, stride) > 0 and _owner_at(ground, start + stride) == owner:
+        start += stride
+    while norm(stride) > SLACK:
+        start += stride * (_owner_at(ground, start + stride) == owner)
+        stride *= 0.5
+    return start + stride * 4
+
+
+@subkernel
 def _meets_older_wall(profile: ProfileData, origin: int, end: Vector, version: int) -> tuple[bool, int]:
     """Whether a line from `end` meets an edge or a wall from before `version`, and the samples taken."""
     start = stand_at(profile, origin)
     samples = int(tuning.ESCAPE_SAMPLES * norm(end - start)) + 1
-    if is_fitted(
-        profile
-    ):  # A shape may be too thin for samples, so past the wall that it is in a line decides.
-        inside = 0
-        while inside < samples and in_wall(profile.ground, end + (start - end) * (inside / samples)):
-            inside += 1
-        if not can_pass(profile.ground, end + (start - end) * (inside / samples), start):
+    if is_fitted(profile):  # A shape may be too thin for samples, so a line decides.
+        if not can_pass(profile.ground, _way_out_of_wall(profile.ground, end, start), start):
             return True, samples
     elif is_cut_off(profile, end, start):
         return True, samples

@@ -33,6 +33,7 @@ from navdemo.grid.walls.sweep import PLAY
 _BITS = 3  # For a piece, and for a count of doorways.
 _MASK = (1 << _BITS) - 1
 NO_PIECE = _MASK  # Behind the doorways of a tile that has more than can be numbered.
+_INSIDE = 1 - 2e-6  # A stand in a doorway must still be in its own tile.
 
 
 class Stand(Record):
@@ -161,7 +162,7 @@ def _chart_tile(fitting: Fitting, node: int) -> bool:
         piece = 0 if is_whole else spot.piece - 1 if spot.piece > 0 else NO_PIECE
         if piece == 0 and norm(spot.point - centre) < least:
             least = norm(spot.point - centre)
-            stand.offset = spot.point - centre
+            stand.offset = (spot.point - centre) * _INSIDE
         if spot.width:
             step, doorway = divmod(spot.doorway, MOST_DOORWAYS)
             stand.sides[step] += 1 + (piece << _BITS * (doorway + 1))

@@ -245,12 +245,17 @@ def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float)
 
 
 @subroutine
-def in_shape(ground: Ground, node: int, point: Vector) -> bool:
-    """`node` is the one under the point."""
+def fragment_at(ground: Ground, node: int, point: Vector) -> int:
+    """That of the oldest shape there, or 0. `node` is the one under the point."""
     wall = wall_after(ground, node, BEFORE_FRAGMENTS)
     while wall and norm(offset_from(convex_of(ground, wall), point - middle_of(ground, node))) > TOUCH:
         wall = wall_after(ground, node, wall)
-    return wall != 0
+    return wall
+
+
+@subkernel
+def in_shape(ground: Ground, node: int, point: Vector) -> bool:
+    return fragment_at(ground, node, point) != 0
 
 
 @subkernel
