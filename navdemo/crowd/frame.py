@@ -94,6 +94,8 @@ def _locate(state: CrowdState, dt: float) -> None:
         state.has_vehicles |= any_vehicle
         place(agents, group.listed, dt)
         state.passages.hold_zones_passed(group.listed)
+        if state.platform_mover:
+            state.platform_mover.locate(group, group.listed)
         validate_moves(state, group)
     if len(state.active) < len(state.groups):
         state.drop_empty_groups({formation.profile for formation in state.marches.under_way})
@@ -119,10 +121,11 @@ def _make_intents(state: CrowdState, dt: float) -> None:
         agents = state.rows(Follower, group)
         lay(agents, group.listed)
         take_up(agents, group.listed, state.clock, state.frame)
-        state.mover.take_up(group, group.listed)
-        group.is_smoothed = False
+        if not group.has_gravity:
+            state.mover.take_up(group, group.listed)
+            group.is_smoothed = False
     work = 0
-    for group in state.active:
+    for group in state.top_groups:
         if not group.is_smoothed:
             allowance = state.queue.frame_budget // SMOOTH_SHARE - work
             spent, group.is_smoothed = smooth(state.rows(Follower, group), group.slots, dt, allowance)
@@ -168,6 +171,8 @@ def move(state: CrowdState, workers: Workers, dt: float) -> tuple[Ints, Bytes, R
         plan_until(state, PLANNED, dt)
     if dt > _INSTANT and state.active:
         state.mover.move(workers, dt)
+        if state.platform_mover and state.side_groups:
+            state.platform_mover.move(workers, dt)
     for group in state.listed:
         if group.has_looks:
             turn_to_looks(state.rows(Looker, group), group.listed, dt)
@@ -192,7 +197,8 @@ def go_on(state: CrowdState, slots: Ints, times: Floats, dt: float) -> Records:
     _make_intents(state, dt)
     state.written |= written  # Their results are still behind.
     may_walk = state.agents.intent["walking"][slots] & ~state.agents.traits["is_placed"][slots]
-    state.mover.use_time_left(slots[may_walk], times[may_walk])
+    for mover in filter(None, (state.mover, state.platform_mover)):
+        mover.use_time_left(slots[may_walk], times[may_walk])
     for group in state.active:
         report_early_steps(state.rows(Reported, group), group.slots, state.facings, state.frame, state.clock)
     return state.passages.changes()

@@ -14,7 +14,7 @@ from navdemo._kernel import Floats
 from navdemo._kernel.vectors import pair
 from navdemo.crowd import orders
 from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
-from navdemo.crowd.agents.records import Status
+from navdemo.crowd.agents.records import Stance, Status
 from navdemo.ecs import senses
 from navdemo.ecs.components import component_of, kinds_of
 from navdemo.ecs.fields import FIELDS
@@ -28,6 +28,7 @@ from navdemo.paths import Path
 Pause: TypeAlias = float | tuple[float, float]
 
 _STATUSES = tuple(Status)
+_STANCES = tuple(stance.name.lower() for stance in Stance)
 # A game reads these of every agent in every frame, so they go straight to its memory.
 _Reader: TypeAlias = Callable[[Any, int], Point]
 _POSITION: _Reader = FIELDS["position"].unpack
@@ -185,6 +186,7 @@ class Agent:
 
     @acceleration.setter
     def acceleration(self, acceleration: float | None) -> None:
+        _check_handling(self.profile, acceleration)
         self._set_optional("acceleration", acceleration)
 
     @property
@@ -194,6 +196,7 @@ class Agent:
 
     @turn_rate.setter
     def turn_rate(self, turn_rate: float | None) -> None:
+        _check_handling(self.profile, turn_rate)
         self._set_optional("turn_rate", turn_rate)
 
     @property
@@ -203,6 +206,7 @@ class Agent:
 
     @profile.setter
     def profile(self, profile: Profile | None) -> None:
+        _check_handling(checked_profile(profile), self.acceleration or self.turn_rate)
         self._handle.refit(checked_profile(profile), self._handle.read("radius"), self._handle.read("box"))
 
     @property
@@ -286,6 +290,11 @@ class Agent:
         """Which of the crowd's directions it shows, from 0 at +x towards +y. It does not flicker."""
         handle = self._handle
         return handle.shown[handle.shown_at + _FACING]
+
+    @property
+    def stance(self) -> str | None:
+        """What holds it up: "ground", "air" or "ladder". None if its profile has no gravity."""
+        return _STANCES[self._handle.read("stance")] if self._handle.profile.gravity else None
 
     @property
     def remaining(self) -> float:
@@ -379,6 +388,7 @@ class Agent:
         """Walk that way until the next order, sliding along walls. It is for keys and sticks.
 
         A `direction` shorter than 1 gives that share of `speed`, and (0, 0) stands.
+        With gravity, x runs and y climbs.
         """
         self._handle.obey(orders.steer.order(direction))
 
@@ -411,9 +421,23 @@ class Agent:
         """Stroll between random places within `distance` of where it is now. `pause` is as for `patrol`."""
         self._handle.obey(orders.wander.order(distance, pause), queue)
 
+    def pace(self, *, distance: float = math.inf, pause: Pause = 0, queue: bool = False) -> None:
+        """Walk to and fro, turning at a wall, a drop, a body, dear ground, or that far from its start."""
+        self._check_gravity("pace")
+        self._handle.obey(orders.pace.order(distance, pause), queue)
+
+    def jump(self) -> None:
+        """Jump as high as it can in the next frame, if it is on the ground or a ladder. Its order goes on."""
+        self._check_gravity("jump")
+        self._handle.write("jumped", self._handle.read("jumped") + 1)
+
     def stop(self) -> None:
         """Drop the order and those queued, and stand still."""
         self._handle.obey(orders.stop.ORDER)
+
+    def _check_gravity(self, name: str) -> None:
+        if not self._handle.profile.gravity:
+            raise ValueError(f"to {name}, an agent needs a profile with gravity")
 
     def _packed(self, points: Iterable[Point]) -> bytes:
         self._handle.points = self._handle.points.updated(points)
@@ -436,6 +460,11 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.status.name} at {self.position}>"
+
+
+def _check_handling(profile: Profile, limit: float | None) -> None:
+    if profile.gravity and limit is not None:
+        raise ValueError("an agent whose profile has gravity can have no acceleration or turn_rate")
 
 
 def note_leader(handle: Handle, entity: int) -> None:

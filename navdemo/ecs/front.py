@@ -61,6 +61,7 @@ def copy_of(state: CrowdState, slots: Ints | list[int]) -> Front:
     """Rows that hold all that the game sees of these agents, and need no crowd."""
     inbox = Inbox.table(raw(state.agents.inbox)[slots])
     inbox["faced"] = inbox["faced"] != state.agents.settings["faced"][slots]  # Unless it has turned already.
+    inbox["jumped"] = inbox["jumped"] != state.agents.settings["jumped"][slots]
     return Front(inbox, Shown.table(raw(state.agents.shown)[slots]))
 
 

@@ -16,7 +16,7 @@ from navdemo._kernel import Floats, Ints
 from navdemo._kernel.vectors import Vector, pair, unit
 from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.formations import shapes
-from navdemo.crowd.formations.layout import Members, laid_out, parties_of
+from navdemo.crowd.formations.layout import Members, laid_out, parties_of, places_in_row
 from navdemo.crowd.formations.shapes import Vectors, vectors
 from navdemo.crowd.orders import move_group
 from navdemo.crowd.orders.target import Formation, Order
@@ -59,7 +59,18 @@ def order_group(
     goal = complex(*ground_at(geometry.plane, *point))
     heading = _heading_of(handles[0], geometry)
     orders = dict[Handle, Order]()
-    for party in parties_of(state, members, goal):
+    has_gravity = [bool(handle.profile.gravity) for handle in handles]
+    if any(has_gravity) and not all(has_gravity):
+        raise ValueError("entities must all have profiles with gravity, or none")
+    if all(has_gravity):
+        profile = state.group_at(indices.item(0)).profile
+        row = Formation(complex(*point), forward or heading, profile, False, False, call)
+        places = places_in_row(state, members, goal, None if isinstance(shape, str) else shape[:, 0], forward)
+        goals = vectors(*geometry.world_at(places.real, places.imag))
+        orders.update(
+            zip(handles, move_group.orders(row, _pairs(goals), _pairs(places - goal), closest), strict=True)
+        )
+    for party in () if orders else parties_of(state, members, goal):
         own_shape = shape if isinstance(shape, str) else shape[party.rows]
         layout = laid_out(state, members, party, own_shape, forward, heading)
         end = complex(*geometry.world_at(*pair(party.end)))

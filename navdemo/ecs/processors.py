@@ -15,6 +15,7 @@ from navdemo.crowd import frame
 from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.following.advance import Ending
 from navdemo.crowd.following.records import Conduct
+from navdemo.crowd.movers.platform.records import Happening
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
@@ -26,6 +27,7 @@ from navdemo.ecs.queues import begin_next_orders, note_onward
 from navdemo.ecs.registry import AgentRegistry
 
 _EVENT_NAMES = {Ending.ARRIVAL.value: "on_arrived", Ending.FAILURE.value: "on_path_failed"}
+_HAPPENING_NAMES = {Happening.JUMPED.value: "on_jumped", Happening.LANDED.value: "on_landed"}
 _INSTANT = 1e-6  # Seconds.
 _LAST: Any = -math.inf  # The priority of processors that wait at the end of esper's list.
 _Events = tuple[list[int], list[int], list[Agent]]  # The last frame's entities, `Ending`s and components.
@@ -83,6 +85,17 @@ class Binding:
             if esper.event_registry.get(name)
         )
         return [Event(name, entity, agents[entity], (place,)) for entity, name, place in heard]
+
+    def happenings(self) -> list[Event]:
+        """The jumps and landings since the last call that have a handler, the oldest agent's first."""
+        mover = self.state.platform_mover
+        happened = mover.take_happenings() if mover else []
+        if not (happened and any(map(esper.event_registry.get, _HAPPENING_NAMES.values()))):
+            return []
+        inbox = self.state.agents.inbox
+        happened.sort(key=lambda each: inbox["number"].item(each[0]))
+        named = ((_HAPPENING_NAMES[kind], inbox["entity"].item(slot)) for slot, kind in happened)
+        return [Event(name, entity, self.registry.agents[entity]) for name, entity in named]
 
     def reported(self, wanted: Ending) -> list[int]:
         events = zip(*self.events, strict=True)
@@ -146,20 +159,21 @@ class MovementProcessor(_Stage):
         if self.priority == _LAST:
             _put_in_order(binding)
         slots, endings, changes = frame.move(binding.state, binding.workers, dt)
-        if len(slots) or len(changes) or binding.events[0] or binding.state.queueing:
-            return self._tell(binding, slots, endings, changes, dt)
+        events = binding.happenings() if binding.state.platform_mover else []
+        events += binding.passages(changes) if len(changes) else ()
+        if len(slots) or events or binding.events[0] or binding.state.queueing:
+            return self._tell(binding, slots, endings, events, dt)
         if binding.positions:
             binding.positions.write()
         binding.arrays.clear()
 
-    def _tell(self, binding: Binding, slots: Ints, endings: Bytes, changes: Records, dt: float) -> None:
+    def _tell(self, binding: Binding, slots: Ints, endings: Bytes, events: list[Event], dt: float) -> None:
         binding.note_events(slots, endings)
         arrivals = slots[:0]
         if len(slots) and binding.state.moves_bodies:  # The points of a rail are passed in silence.
             is_on_rails = binding.state.agents.intent["conduct"][slots] == Conduct.ON_RAILS
             arrivals = slots[(endings == Ending.ARRIVAL) | is_on_rails]
         times = binding.state.mover.time_left_of(arrivals) if len(arrivals) else None
-        events = binding.passages(changes) if len(changes) else []
         if binding.positions:
             binding.positions.write()
         binding.arrays.clear()
@@ -194,7 +208,7 @@ def _use_time_left(binding: Binding, slots: Ints, times: Floats, dt: float) -> N
     if goes_on.any() and binding.registry.resolve_early():
         note_onward(state, binding.registry.handles)
         changes = frame.go_on(state, slots[goes_on], np.minimum(times[goes_on], dt), dt)
-        events = binding.passages(changes) if len(changes) else []
+        events = binding.happenings() + (binding.passages(changes) if len(changes) else [])
         if binding.positions:
             binding.positions.write()
         binding.arrays.clear()

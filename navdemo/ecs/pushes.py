@@ -7,11 +7,12 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, pair, samples_for
 from navdemo.crowd.agents.filters import ALL_LAYERS
 from navdemo.crowd.agents.intake import clearance_of
-from navdemo.crowd.agents.profile_data import ProfileData, to_ground, to_world
+from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import IMMOVABLE
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.bodies import Bodies, bodies_of, centre_of_body, list_near, share_to_disc
 from navdemo.grid.plane import ground_offset
+from navdemo.grid.platforms.walking import knocked
 from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.sweep import in_wall
 
@@ -90,12 +91,15 @@ def _push(profile: ProfileData, bodies: Bodies, slot: int, by: Point, stoppers: 
     shown = bodies.shown[slot]
     point = off_edge(profile.ground, to_ground(profile, shown.position))
     offset = ground_offset(bodies.plane, complex(*by))
-    if in_wall(profile.ground, point) or not offset:
+    if not offset or (in_wall(profile.ground, point) and not has_gravity(profile)):
         return
     fixed = bodies.found[: _list_stoppers(bodies, slot, point, norm(offset), stoppers) if stoppers else 0]
     strides = samples_for(norm(offset) / _STRIDE) if len(fixed) else 1
     for _ in range(strides):
-        end = slide(profile.ground, point, offset * (1 / strides), clearance_of(profile, inbox.radius))
+        if has_gravity(profile):
+            end = knocked(profile.scene, point, offset * (1 / strides))
+        else:
+            end = slide(profile.ground, point, offset * (1 / strides), clearance_of(profile, inbox.radius))
         share = _share_allowed(bodies, slot, fixed, point, end - point, 1.0 if stoppers == _ANYONE else 0.0)
         is_stopped = share < 1 or end == point
         point = point + (end - point) * share if is_stopped else end

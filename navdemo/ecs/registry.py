@@ -245,7 +245,9 @@ class AgentRegistry:
                 state.planner.claims.renew(
                     slot, complex(shown["goal"][slot]) if shown["finished"][slot] else None
                 )
-            if order.formation:
+            if (
+                order.formation and not order.formation.profile.gravity
+            ):  # Each finds its own way to its place.
                 groups[order.formation].append(slot)
             if order.leader is not None:
                 leader = self.slots.get(order.leader, FIXED_LEADER)

@@ -12,7 +12,8 @@ from navdemo.grid.geometry import Geometry
 from navdemo.grid.links import NO_LINKS, LinkSteps
 from navdemo.grid.moves import HEXAGONS
 from navdemo.grid.opacity import Opacity
-from navdemo.grid.profile import ANY_BODY, Profile, body_of, with_body
+from navdemo.grid.platforms.scene import AIR, HAZARD, LADDER, SOLID
+from navdemo.grid.profile import ANY_BODY, HAZARD_TERRAIN, LADDER_TERRAIN, Profile, body_of, with_body
 from navdemo.grid.shapes.store import ShapeStore
 from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
 from navdemo.grid.switch_data import LinkData, ObstacleData, SwitchData, ZoneData
@@ -143,9 +144,22 @@ class Contents:
             _price(layers, cells[places], by_terrain, elsewhere, True, unlocked := np.empty(len(places)))
             floor[places] = unlocked
 
+    def kinds_for(self, profile: Profile, cells: Longs, floor: Floats) -> Bytes:
+        """What each of `cells` is to a profile with gravity, which pays `floor` for it."""
+        blockers = self.exact if self.shapes and body_of(profile) else self.rounded
+        by_terrain = np.full(len(self.terrain_ids), AIR, np.uint8)
+        for name, kind in (LADDER_TERRAIN, LADDER), (HAZARD_TERRAIN, HAZARD):
+            if name in self.terrain_ids:
+                by_terrain[self.terrain_ids[name]] = kind
+        kinds = by_terrain[self.terrain.ravel()[cells]]
+        if HAZARD_TERRAIN in profile.terrain:
+            kinds[(kinds == HAZARD) & (floor < math.inf)] = AIR
+        is_wall = (blockers.walls.ravel()[cells] & (kinds != HAZARD)) | (blockers.obstacles[cells] > 0)
+        return np.where(floor < math.inf, kinds, np.where(is_wall, SOLID, HAZARD)).astype(np.uint8)
+
     def window(self, profile: Profile, columns: range, rows: range) -> Ground:
         """Part of the lattice as `profile` finds it, as a map of its own with a closed border."""
-        self.check_size(profile)
+        self.check_profile(profile)
         profile = self.among_shapes(profile)
         plane = self.geometry.plane
         lattice = np.zeros((len(rows), len(columns)), np.int32)
@@ -159,9 +173,13 @@ class Contents:
         plane = plane._replace(stride=len(columns), rows=len(rows), origin_u=origin_u, origin_v=origin_v)
         return Ground(plane, self.geometry.corners().ravel(), floor, edges, shapes)
 
-    def check_size(self, profile: Profile) -> None:
+    def check_profile(self, profile: Profile) -> None:
         if profile.size > 1 and self.rule == HEXAGONS:
             raise ValueError(f"agents on hexagons must be one cell wide, not size {profile.size}")
+        if profile.gravity and not self.geometry.is_upright:
+            raise ValueError(
+                "a profile with gravity needs an orthogonal map, and this one is seen from above"
+            )
 
     def _new_opacity(self, *, is_exact: bool) -> Opacity:
         opacity = Opacity(self.geometry, (self.exact if is_exact else self.rounded).walls)

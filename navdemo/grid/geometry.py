@@ -135,6 +135,11 @@ class Geometry:
         u, v = self.lattice_of(cells[:, 0], cells[:, 1])
         return np.stack(self.world_of(u + 0.5 + inset, v + 0.5 + inset), axis=-1)
 
+    @property
+    def is_upright(self) -> bool:
+        """Whether its rows lie along x and its columns along y, so that it can be seen from the side."""
+        return not (self.is_staggered or self.plane.u_y or self.plane.v_x) and self.plane.u_x > 0
+
     def corners(self) -> Floats:
         """A cell's corners in order, as k x 2 ground offsets from its centre."""
         width = self.plane.cell_width

@@ -17,7 +17,7 @@ class LinkTraits(Record):
 
 
 ANY_NUMBER = 2**31 - 1  # As a capacity.
-LANE = 0  # As an id: it is walked, and only a table has it.
+DERIVED = 0  # As an id: a table has found it, and it is walked or leapt.
 
 
 class LinkSteps(NamedTuple):

@@ -23,7 +23,7 @@ from navdemo.grid.journal import (
     note_link,
     note_sides,
 )
-from navdemo.grid.links import LANE, LinkSteps, LinkTraits
+from navdemo.grid.links import DERIVED, LinkSteps, LinkTraits
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.walls.ground import Ground, Shapes
@@ -53,9 +53,9 @@ class Moves(NamedTuple):
 
 @kernel
 def has_jumps(moves: Moves) -> bool:
-    """Whether any of its links is no lane."""
+    """Whether any of its links is one of the map's."""
     index = 0
-    while index < len(moves.link_traits) and moves.link_traits[index].id == LANE:
+    while index < len(moves.link_traits) and moves.link_traits[index].id == DERIVED:
         index += 1
     return index < len(moves.link_traits)
 
@@ -68,6 +68,7 @@ class MoveTable:
     """
 
     passes = 2
+    has_gravity = False
 
     def __init__(
         self, geometry: Geometry, rule: int, links: LinkSteps, size: int, narrow: "MoveTable | None"
@@ -145,6 +146,10 @@ class MoveTable:
         """The changes after `version`, oldest first."""
         return self.journal.since(version)
 
+    def node_for_cell(self, node: int) -> int:
+        """The one that a game means by a cell."""
+        return node
+
     def nodes_covering(self, nodes: Ints) -> Ints:
         """The nodes whose footprint would cover any of `nodes`. Closed ones may be listed or left out."""
         reach = np.arange(-(self.size // 2), (self.size + 1) // 2)
@@ -217,10 +222,13 @@ class MoveTable:
         last, extra = self._build_nodes(stage, first, first + count, most)
         self._built_nodes += last - first
         if self._built_nodes == self.passes * len(self.floor):
-            self.is_built = True
-            self.base_cost = self.least_cost if self.least_cost < math.inf else 1.0
-            self._take_bounds()
+            self._finish_building()
         return (last - first) * self._visits_each(stage) + extra
+
+    def _finish_building(self) -> None:
+        self.is_built = True
+        self.base_cost = self.least_cost if self.least_cost < math.inf else 1.0
+        self._take_bounds()
 
     def _build_nodes(self, stage: int, first: int, last: int, most: int) -> tuple[int, int]:
         """Returns the node that it got to, and any visits beyond `_visits_each`."""

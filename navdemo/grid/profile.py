@@ -1,15 +1,19 @@
 """How one kind of agent moves."""
 
+import math
 import zlib
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from navdemo import _checks
+from navdemo._checks import Point
 from navdemo._names import ByName, normalized
 
 MAX_SIZE = 64  # Cells. An edit costs the fourth power of the size.
 PROFILE_PLAY = 0.45  # Tiles by which the disc that walls meet may be less than half of a wide profile.
+LADDER_TERRAIN = "ladder"
+HAZARD_TERRAIN = "hazard"
 
 
 class Body(NamedTuple):
@@ -33,6 +37,16 @@ class _Traits(NamedTuple):
     keys: tuple[str, ...] = ()
     speeds: tuple[tuple[str, float], ...] = ()
     body: tuple[float, ...] = ()  # With none, shapes are whole cells to it. Only the library gives it one.
+    gravity: float = 0.0  # Along y.
+    jump_height: float = 0.0
+    air_speed: float | None = None
+    fall_speed: float = math.inf
+    max_fall: float = math.inf
+    climbs: bool = True
+    drops_through: bool = False
+
+
+_OF_GRAVITY = _Traits._fields[_Traits._fields.index("jump_height") :]
 
 
 class Profile:
@@ -44,6 +58,9 @@ class Profile:
     links that have them. `speeds` maps a terrain's name to a factor on an agent's speed there, which sways no
     route. To one that `flies`, every cell of the map is free and costs 1. Names and keys match whatever their
     stray spaces and Unicode form.
+
+    With `gravity`, a vector along y, it sees the map from the side: it walks on what is solid, and jumps,
+    falls and climbs by the remaining arguments, which are in world units and seconds.
 
     >>> import math
     >>> Profile(terrain={"water": 1}, elsewhere=math.inf)
@@ -61,6 +78,13 @@ class Profile:
         keys: Iterable[str] = (),
         speeds: Mapping[str, float] | None = None,
         flies: bool = False,
+        gravity: Point | None = None,
+        jump_height: float = 0,
+        air_speed: float | None = None,
+        fall_speed: float = math.inf,
+        max_fall: float = math.inf,
+        climbs: bool = True,
+        drops_through: bool = False,
     ) -> None:
         traits = _Traits(
             _checked_size(size),
@@ -69,8 +93,23 @@ class Profile:
             _checks.flag(flies, "flies"),
             _checked_keys(keys),
             _checked_by_terrain(speeds, "speeds", "factors", or_inf=False),
+            (),
+            _checked_gravity(gravity),
+            _checks.number(jump_height, "jump_height", least=0),
+            None if air_speed is None else _checks.positive(air_speed, "air_speed"),
+            _checks.positive(fall_speed, "fall_speed", or_inf=True),
+            math.inf if _checks.distance(max_fall, "max_fall") == _checks.LARGEST else float(max_fall),
+            _checks.flag(climbs, "climbs"),
+            _checks.flag(drops_through, "drops_through"),
         )
-        for name in "terrain", "elsewhere", "keys":
+        if traits.gravity and air_speed is None:
+            raise ValueError(
+                "a profile with gravity needs an air_speed: the most that it moves sideways in the air"
+            )
+        for name in () if traits.gravity else _OF_GRAVITY:
+            if getattr(traits, name) != _Traits._field_defaults[name]:
+                raise ValueError(f"a profile needs gravity to have {name}")
+        for name in "terrain", "elsewhere", "keys", "gravity":
             if traits.flies and getattr(traits, name):
                 raise ValueError(
                     f"a profile that flies ignores all that is on the map, so it cannot have {name}"
@@ -85,7 +124,10 @@ class Profile:
         # Numbers hash alike in every process. Strings and None do not.
         costs = (cost for _, cost in traits.terrain + traits.speeds)
         keys = zlib.crc32(ascii(traits.keys).encode())
-        self._hash = hash((traits.size, traits.elsewhere or 0, traits.flies, keys, *costs, *traits.body))
+        jumping = (traits.gravity, traits.jump_height) if traits.gravity else ()
+        self._hash = hash(
+            (traits.size, traits.elsewhere or 0, traits.flies, keys, *costs, *traits.body, *jumping)
+        )
         self._without_speeds = _with(self, speeds=()) if traits.speeds else None  # Every query asks for it.
 
     @property
@@ -118,6 +160,41 @@ class Profile:
         """Whether it ignores all that is on the map."""
         return self._traits.flies
 
+    @property
+    def gravity(self) -> Point | None:
+        """In world units a second squared, or None for one that sees the map from above."""
+        return (0.0, self._traits.gravity) if self._traits.gravity else None
+
+    @property
+    def jump_height(self) -> float:
+        """The most that its feet rise in a jump."""
+        return self._traits.jump_height
+
+    @property
+    def air_speed(self) -> float | None:
+        """The most that it moves sideways in the air."""
+        return self._traits.air_speed
+
+    @property
+    def fall_speed(self) -> float:
+        """The fastest that it falls."""
+        return self._traits.fall_speed
+
+    @property
+    def max_fall(self) -> float:
+        """The deepest drop that it chooses."""
+        return self._traits.max_fall
+
+    @property
+    def climbs(self) -> bool:
+        """Whether it uses cells of the terrain "ladder"."""
+        return self._traits.climbs
+
+    @property
+    def drops_through(self) -> bool:
+        """Whether it may drop through a one-way platform."""
+        return self._traits.drops_through
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Profile) and self._traits == other._traits
 
@@ -127,6 +204,8 @@ class Profile:
     def __repr__(self) -> str:
         rest = f", keys={self._traits.keys}" * bool(self.keys)
         rest += f", speeds={dict(self.speeds)}" * bool(self.speeds) + ", flies=True" * self.flies
+        for name in ("gravity", *_OF_GRAVITY) if self.gravity else ():
+            rest += f", {name}={getattr(self, name)}"
         return f"Profile(size={self.size}, terrain={dict(self.terrain)}, elsewhere={self.elsewhere}{rest})"
 
 
@@ -154,6 +233,8 @@ def with_body(profile: Profile, body: Body | None) -> Profile:
 
 def floor_profile(profile: Profile) -> Profile:
     """The one that has the prices of this one's cells, each taken alone."""
+    if profile._traits.gravity:  # Its table has its own.
+        return profile
     return _with(profile, size=1, body=profile._traits.body and tuple(ANY_BODY))
 
 
@@ -166,8 +247,15 @@ def without_keys(profile: Profile) -> Profile:
     return _with(profile, keys=()) if profile._traits.keys else profile
 
 
+def without_gravity(profile: Profile) -> Profile:
+    defaults = {name: _Traits._field_defaults[name] for name in ("gravity", *_OF_GRAVITY)}
+    return _with(profile, **defaults) if profile._traits.gravity else profile
+
+
 def landmark_profile(profile: Profile) -> Profile:
     """The one whose landmarks this one shares. No walk is shorter for this."""
+    if profile._traits.gravity:  # Floors are few enough to search with none.
+        return Profile(flies=True)
     return without_keys(floor_profile(profile) if profile._traits.body else profile)
 
 
@@ -183,6 +271,15 @@ def _with(profile: Profile, **changes: Any) -> Profile:
     changed = Profile.__new__(Profile)
     changed.__setstate__(profile._traits._replace(**changes))
     return changed
+
+
+def _checked_gravity(gravity: object) -> float:
+    if gravity is None:
+        return 0.0
+    x, y = _checks.point(gravity, "gravity")
+    if x or not y:
+        raise ValueError(f"gravity must be a vector along y, such as (0, -1200), not {gravity!r}")
+    return math.copysign(_checks.positive(abs(y), "the strength of gravity"), y)
 
 
 def _checked_size(size: object) -> int:

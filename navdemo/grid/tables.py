@@ -5,13 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._kernel import Ints
+from navdemo._kernel import Bytes, Floats, Ints
 from navdemo.grid.contents import Contents
 from navdemo.grid.fitting.table import FittedTable
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import Changes
 from navdemo.grid.moves import MoveTable
-from navdemo.grid.profile import ANY_BODY, Profile, body_of, floor_profile, without_keys, without_speeds
+from navdemo.grid.platforms.table import PlatformTable
+from navdemo.grid.profile import (
+    ANY_BODY,
+    Profile,
+    body_of,
+    floor_profile,
+    without_gravity,
+    without_keys,
+    without_speeds,
+)
 from navdemo.grid.switch_data import LinkData, ObstacleData
 from navdemo.grid.walls.ground import Ground
 
@@ -63,7 +72,7 @@ class Tables:
 
     def built_ground(self, profile: Profile) -> Ground | None:
         """The whole map as `profile` finds it, if some table has that already."""
-        table = self._current.get((without_speeds(profile), False))
+        table = self._current.get((without_gravity(without_speeds(profile)), False))
         return table.ground if table and table.is_built else None
 
     def listed(self) -> list["LiveTable"]:
@@ -89,13 +98,15 @@ class Tables:
 
     def _new(self, profile: Profile, relaxed: bool) -> "LiveTable":
         contents = self.contents
-        contents.check_size(profile)
+        contents.check_profile(profile)
         floor = floor_profile(profile)
         narrow = None if floor == profile else self.hold(floor, relaxed)
         links = contents.links_for(profile, relaxed)
         body = body_of(profile)
-        if narrow and body and body != ANY_BODY:
-            table: LiveTable = _LiveFittedTable(contents.geometry, links, body, narrow)
+        if profile.gravity:
+            table: LiveTable = _LivePlatformTable(contents.geometry, links, profile)
+        elif narrow and body and body != ANY_BODY:
+            table = _LiveFittedTable(contents.geometry, links, body, narrow)
         else:
             table = LiveTable(contents.geometry, contents.rule, links, profile.size, narrow)
         table.tables, table.profile, table.is_relaxed = self, profile, relaxed
@@ -131,7 +142,7 @@ class LiveTable(MoveTable):
     @property
     def follows_locks(self) -> bool:
         """Whether it may lend its jumps to a profile with keys, or borrow them."""
-        return not (self.is_relaxed or self.profile.flies or body_of(self.profile))
+        return not (self.is_relaxed or self.profile.flies or self.profile.gravity or body_of(self.profile))
 
     def _price_nodes(self, first: int, last: int) -> None:
         cells = self.geometry.indices_between(first, last)
@@ -140,6 +151,11 @@ class LiveTable(MoveTable):
 
 class _LiveFittedTable(FittedTable, LiveTable):
     pass
+
+
+class _LivePlatformTable(PlatformTable, LiveTable):
+    def _kinds_of(self, nodes: Ints, costs: Floats) -> Bytes:
+        return self.tables.contents.kinds_for(self.profile, self.geometry.indices_of(nodes), costs)
 
 
 def nodes_under(geometry: Geometry, data: ObstacleData | LinkData) -> Ints:

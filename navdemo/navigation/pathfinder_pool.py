@@ -195,5 +195,5 @@ class PathfinderPool:
 
 
 def _borrows_jumps(profile: Profile) -> bool:
-    """Among true walls, a key changes more than the cells of its lock."""
-    return bool(profile.keys) and not body_of(profile)
+    """Among true walls, or with gravity, a key changes more than the cells of its lock."""
+    return bool(profile.keys) and not (body_of(profile) or profile.gravity)

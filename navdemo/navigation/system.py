@@ -12,6 +12,7 @@ from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import Cells, geometry_of, layers_of
+from navdemo.grid.profile import checked_profile
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache
 from navdemo.navigation.cells import CellReader
@@ -109,8 +110,9 @@ class NavigationSystem:
         With `closest`, a goal out of reach gives a `PARTIAL` path to the reachable cell nearest to it.
         """
         start = self._reader.node(start_cell, "start_cell")
-        if closest is not False:
-            return self._answer_now(start, self._reader.goal(goal_cell, closest), profile)
+        if closest is not False or (profile is not None and checked_profile(profile).gravity):
+            goal_query = self._reader.goal(goal_cell, closest)
+            return self._answer_now(*self._on_floors(start, goal_query, profile), profile)
         goal = self._reader.node(goal_cell, "goal_cell")
         path = self._direct.find(self._pathfinders.get(profile), start, goal)
         return self._answer_now(start, Goal(goal), profile) if path is None else path
@@ -132,6 +134,7 @@ class NavigationSystem:
             self._get_ready()
         pathfinder = self._pathfinders.get(profile)
         request = PathRequest(pathfinder, self._shared.stats)
+        start, goal = self._on_floors(start, goal, profile) if pathfinder.table.has_gravity else (start, goal)
         self._scheduler.submit(pathfinder, start, goal, RequestWaiter(request), priority)
         return request
 
@@ -164,7 +167,8 @@ class NavigationSystem:
         """Whether there is a path. It takes no search."""
         start = self._reader.node(start_cell, "start_cell")
         goal = self._reader.node(goal_cell, "goal_cell")
-        return self._current_pathfinder(profile).regions.connects(start, goal)
+        pathfinder = self._current_pathfinder(profile)
+        return pathfinder.regions.connects(*map(pathfinder.table.node_for_cell, (start, goal)))
 
     def would_disconnect(
         self, cells: Cells, start_cells: Cells, goal_cell: Cell, *, profile: Profile | None = None
@@ -174,6 +178,10 @@ class NavigationSystem:
         starts = self._reader.nodes(start_cells, "start_cells")
         goal = self._reader.node(goal_cell, "goal_cell")
         pathfinder = self._current_pathfinder(profile)
+        if pathfinder.table.has_gravity:
+            raise ValueError(
+                "would_disconnect takes no profile with gravity, to which a wall is also a floor"
+            )
         before = pathfinder.regions
         after = before.without(pathfinder.table.nodes_covering(walls))
         return bool((before.connects_each(starts, goal) & ~after.connects_each(starts, goal)).any())
@@ -186,6 +194,8 @@ class NavigationSystem:
         max_cost = math.inf if _is_infinite(max_cost) else _checks.number(max_cost, "max_cost", least=0)
         pathfinder = self._current_pathfinder(profile)
         searcher = self._context.searcher
+        if pathfinder.table.has_gravity:
+            origins = np.unique(np.fromiter(map(pathfinder.table.node_for_cell, origins.tolist()), np.int32))
         origins = origins[pathfinder.table.moves.cost[origins] < math.inf]
         self._shared.stats.searches += 1
         with pathfinder.jump_table.reversed() as jumps:
@@ -201,6 +211,10 @@ class NavigationSystem:
     def _touch_memory(self) -> None:
         self._scheduler.touch_memory()
         self._is_ready = True
+
+    def _on_floors(self, start: int, goal: Goal, profile: Profile | None) -> tuple[int, Goal]:
+        table = self._pathfinders.get(profile).table
+        return table.node_for_cell(start), goal._replace(node=table.node_for_cell(goal.node))
 
     def _answer_now(self, start: int, query: Goal, profile: Profile | None) -> Path:
         pathfinder = self._pathfinders.get(profile)

@@ -23,6 +23,8 @@ def serialize_crowd(archive: Archive, state: CrowdState) -> None:
     state.has_filters = archive.flag(state.has_filters)
     state.has_vehicles = archive.flag(state.has_vehicles)
     state.has_shapes = archive.flag(state.has_shapes)
+    if archive.flag(state.platform_mover):
+        state.begin_side_view()
     state.body_sizes.serialize(archive)
     version = state.layers.opacity().version
     state.opacity_seen = -1 if archive.flag(state.opacity_seen != version) else version

@@ -47,6 +47,7 @@ def _from_version_1(save: Document) -> None:
         obstacle |= {"opaque": True, "outlines": [], "is_shape": False}
     save["map"]["shapes"] = None
     _add_zeros(save["agents"], schema.AGENTS, "status", "box look look_entity looks paused push_time")
+    _add_zeros(save["agents"], schema.AGENTS, "status", "falling jumped landing stance")
     _add_zeros(save["orders"], schema.ORDERS, "kind", "loop min_distance pause surround")
 
 

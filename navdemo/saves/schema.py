@@ -124,6 +124,13 @@ class Profile(Struct):
     speeds: dict[str, float]
     flies: bool
     body: tuple[_Tiles, _Tiles, _Tiles] | None = None
+    gravity: Pair | None = None
+    jump_height: float = 0.0
+    air_speed: float | None = None
+    fall_speed: float = math.inf
+    max_fall: float = math.inf
+    climbs: bool = True
+    drops_through: bool = False
 
 
 class Formation(Struct):
@@ -172,14 +179,17 @@ AGENTS = _columns(
     ("<f8 speed link_time push_time", _LENGTH),
     ("<f8 radius", _LENGTH._replace(allows_nan=True)),
     ("<f8 mass acceleration turn_rate", _LIMIT),
+    ("<f8 falling", WORLD),
+    ("<f8 landing", _WORLD_OR_NAN),
     ("<f8 remaining", SIZE_OR_INF),
     ("<i8 layers avoids", _MASK),
     ("<i4 priority", Range(-(2**30), 2**30)),
     ("<i4 profile leg queued zones link", _INDEX),
     ("u1 status", below(7)),
+    ("u1 stance", below(3)),
     ("u1 told", below(4)),
     ("u1 facing", ANY),
-    ("? finished over displaced paused looks", FLAG),
+    ("? finished over displaced paused looks jumped", FLAG),
 )
 ORDERS = _columns(
     ("u1 kind", below(len(KINDS))),

@@ -13,6 +13,13 @@ from navdemo.grid.pages import untouched_zeros
 from navdemo.paths import Outcome
 from navdemo.search import prices
 from navdemo.search.flee import LOCATE, RUN, TRIM, Chase, Flight, advance_flight, begin_flight, flight_reach
+from navdemo.search.footholds import (
+    MOST_MEMBERS,
+    Neighbourhood,
+    flee_on_floors,
+    new_neighbourhood,
+    stroll_on_floors,
+)
 from navdemo.search.local_search import (
     UNIT,
     cost_along,
@@ -21,6 +28,7 @@ from navdemo.search.local_search import (
     serialize_window,
     window_area,
 )
+from navdemo.search.mending import path_cost
 from navdemo.search.wander import STROLL_REACH, stroll
 from navdemo.search.work import DONE, Meter
 
@@ -44,6 +52,7 @@ _PARTIAL = Outcome.PARTIAL.value
 _UNREACHABLE = Outcome.UNREACHABLE.value
 _START_BLOCKED = Outcome.START_BLOCKED.value
 _NODES_PER_CALL = 1 << 14
+_NO_NEARS = new_neighbourhood(0), new_neighbourhood(0)
 
 
 class NearbyPaths(NamedTuple):
@@ -60,6 +69,7 @@ class NearbySearcher:
 
     def __init__(self) -> None:
         self._reserve(0)
+        self._nears = _NO_NEARS
 
     @property
     def is_paused(self) -> bool:
@@ -70,12 +80,15 @@ class NearbySearcher:
         """Answer as many of the first `requests` as `meter` pays for. With `resumes`, the first is paused."""
         farthest = float((requests["distance"] * requests["flees"]).max())
         area = window_area(table.moves, max(flight_reach(farthest), STROLL_REACH))
-        if area > len(self._chase.path):
+        if (area := max(area, MOST_MEMBERS)) > len(self._chase.path):
             self._reserve(area)
+        if table.has_gravity and self._nears is _NO_NEARS:
+            self._nears = new_neighbourhood(len(table.floor)), new_neighbourhood(len(table.floor))
         size = len(requests)
         paths = NearbyPaths(np.empty(size, np.uint8), np.empty(size), np.empty(size, np.int32), self._nodes)
         count, used, spent = _serve(
             self._chase,
+            self._nears if table.has_gravity else _NO_NEARS,
             table.moves,
             table.least_cost,
             NearbyRequest.table(requests),
@@ -138,6 +151,7 @@ def _rings(moves: Moves, nodes: Any, centre: int) -> Any:
 @kernel
 def _serve(
     chase: Chase,
+    nears: tuple[Neighbourhood, Neighbourhood],
     moves: Moves,
     least_cost: float,
     requests: Table[NearbyRequest],
@@ -162,6 +176,16 @@ def _serve(
         place = signed(request.place)
         if moves.cost[start] == math.inf:
             flight.phase = DONE
+        elif len(nears[0].places) and request.flees:
+            count, is_safe, work = flee_on_floors(nears, moves, start, place, request.distance, path)
+            outcome = _FOUND if is_safe else _PARTIAL
+            spent += work
+        elif len(nears[0].places):
+            count, work = stroll_on_floors(
+                nears[0], moves, start, place, request.distance, signed(request.seed), path
+            )
+            outcome = _FOUND if count else _UNREACHABLE
+            spent += work
         elif request.flees:
             if flight.phase == DONE:
                 begin_flight(chase, moves, start, place, request.distance, least_cost)
@@ -178,7 +202,11 @@ def _serve(
             spent += work
         paths.outcomes[i] = outcome
         paths.lengths[i] = count
-        paths.costs[i] = cost_along(moves, path, count) if count else math.inf
+        paths.costs[i] = math.inf
+        if count:
+            paths.costs[i] = (
+                path_cost(moves, path[:count]) if len(nears[0].places) else cost_along(moves, path, count)
+            )
         for j in range(count):
             paths.nodes[used + j] = path[j]
         used += count

@@ -42,7 +42,7 @@ def stroll(
     if there is nowhere to go.
     """
     footing = footing_at(moves, least, start)
-    seed = _scrambled(_scrambled(seed >> 32) ^ seed)
+    seed = scrambled(scrambled(seed >> 32) ^ seed)
     goal = _draw(moves, start, disc, seed, footing)
     end = NO_NODE
     best = -1
@@ -59,7 +59,7 @@ def stroll(
         expanded += 1
         if _is_inside(moves, disc, u, v):
             # Failing the goal, any node that the search met will do: the nearest to it would hug a wall.
-            luck = 1 << 33 if node == goal else _scrambled(seed ^ node)
+            luck = 1 << 33 if node == goal else scrambled(seed ^ node)
             merit = 0 if node == start else 1 + luck + (not is_dear(moves, node, footing)) * (1 << 32)
             if merit > best:
                 end = node
@@ -83,7 +83,7 @@ def _draw(moves: Moves, start: int, disc: _Disc, seed: int, footing: float) -> i
     goal = home_v * moves.stride + home_u
     cost = math.inf
     for _ in range(tuning.WANDER_DRAWS if width > 0 and height > 0 else 0):
-        seed = _scrambled(seed)
+        seed = scrambled(seed)
         u, v = left + ((seed >> 16) * width >> 16), top + ((seed & 0xFFFF) * height >> 16)
         node = v * moves.stride + u
         if node != start and moves.cost[node] < cost and _is_inside(moves, disc, u, v):
@@ -126,7 +126,7 @@ def _is_inside(moves: Moves, disc: _Disc, u: int, v: int) -> bool:
 
 
 @subkernel
-def _scrambled(bits: int) -> int:
+def scrambled(bits: int) -> int:
     """A 32-bit hash: neighbouring numbers give unrelated ones."""
     bits = (bits + 0x9E3779B9) & 0xFFFFFFFF
     for _ in range(2):

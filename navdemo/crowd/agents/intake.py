@@ -92,6 +92,7 @@ def _take_in_settings(settings: Settings, inbox: Inbox, shown: Shown) -> None:
     settings.radius = inbox.radius
     settings.placed = shown.placed
     settings.faced = inbox.faced
+    settings.jumped = inbox.jumped
 
 
 @subkernel

@@ -20,6 +20,9 @@ from navdemo.grid.fitting.ways import Wayfinder, Waypoint, blank_finder
 from navdemo.grid.grid import layers_of, zone_sets_of
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.platforms.reach import NO_REACH
+from navdemo.grid.platforms.scene import NO_SCENE
+from navdemo.grid.platforms.table import PlatformTable
 from navdemo.navigation.system import NavigationSystem, path_queue_of
 from navdemo.search.local_search import new_local_search
 
@@ -35,6 +38,7 @@ class ProfileGroup:
         self.profile = profile
         self.table = table
         self.gait = gait
+        self.has_gravity = table.has_gravity
         self.has_speeds = bool(profile.speeds)
         self.slots: Ints = np.empty(0, np.int32)
         self.listed = self.slots  # Those that this frame's planning visits.
@@ -83,6 +87,9 @@ class Population:
         self.groups: dict[Profile, ProfileGroup] = {}  # In order of index, from 1.
         self.active: list[ProfileGroup] = []  # Those that have agents...
         self.listed: list[ProfileGroup] = []  # ...and those with any that this frame's planning visits.
+        # The active groups and their slots: those that see the map from above, and those that have gravity.
+        self.top_groups, self.top_slots = self.active, self.slots
+        self.side_groups, self.side_slots = self.active, self.slots
         self.must_regroup = False
 
         self.nodes = PathNode.zeros(1)
@@ -106,7 +113,8 @@ class Population:
         return {name: (array.view(np.uint8), array.itemsize) for name, array in vars(self.agents).items()}
 
     def allocate(self, view: type[Member], *, without: str = "") -> None:
-        """Make those arrays of a view that it lacks, before there is any group."""
+        """Make those arrays of a view that it lacks."""
+        vars(self).pop("_memories", None)
         for name, record in records_of(view).items():
             if name not in self.records and name != without:
                 self.records[name] = record
@@ -152,6 +160,7 @@ class Population:
                 group.finder if all(map(operator.is_, finder, group.finder)) else Wayfinder(*finder)
             )
         arrays: tuple[Any, ...] = *maps, self.nodes, self.segment_nodes, self.offsets, group.finder
+        arrays += (table.scene, table.flights) if isinstance(table, PlatformTable) else (NO_SCENE, NO_REACH)
         sizes = table.inset, self.geometry.tile, group.profile.size, group.index
         numbers: tuple[Any, ...] = *sizes, *group.gait, self.moves_bodies, self.has_filters, self.has_links
         old = group.data
@@ -184,7 +193,13 @@ class Population:
             self.drift = math.inf
             for group in self.groups.values():
                 group.slots = (indices == group.index).nonzero()[0].astype(np.int32)
-            self.active = [group for group in self.groups.values() if len(group.slots)]
+            self.active = self.top_groups = [group for group in self.groups.values() if len(group.slots)]
+            self.side_groups = [group for group in self.active if group.has_gravity]
+            self.top_slots, self.side_slots = self.slots, self.slots[:0]
+            if self.side_groups:
+                self.top_groups = [group for group in self.active if not group.has_gravity]
+                self.side_slots = np.sort(np.concatenate([group.slots for group in self.side_groups]))
+                self.top_slots = np.setdiff1d(self.slots, self.side_slots, assume_unique=True)
 
     def drop_empty_groups(self, needed: set[Profile]) -> None:
         """Just after `take_in`, when inboxes and traits agree on groups. The rest move up."""

@@ -13,6 +13,8 @@ from navdemo.grid import plane
 from navdemo.grid.fitting.stands import stand_of
 from navdemo.grid.fitting.ways import Wayfinder
 from navdemo.grid.moves import Moves
+from navdemo.grid.platforms.reach import Reach
+from navdemo.grid.platforms.scene import Scene, is_open, middle_over
 from navdemo.grid.speeds import Speeds
 from navdemo.grid.walls.ground import Ground, cell_under, middle_of
 from navdemo.grid.walls.rays import Solids
@@ -47,6 +49,8 @@ class ProfileData(NamedTuple):
     # Among true walls, these have how far each point of the pool is from its node's centre, and the rest.
     offsets: ShortVectors
     finder: Wayfinder
+    scene: Scene  # Blank, like the next, unless it has gravity.
+    flights: Reach
     inset: float  # Cells from a node's centre to its footprint's, on both axes.
     tile: float  # World units to a tile.
     size: int
@@ -80,7 +84,14 @@ def is_fitted(profile: ProfileData) -> bool:
 
 
 @subkernel
+def has_gravity(profile: ProfileData) -> bool:
+    return profile.scene.physics.gravity > 0
+
+
+@subkernel
 def stand_at(profile: ProfileData, node: int) -> Vector:
+    if has_gravity(profile) and is_open(profile.scene, node):
+        return middle_over(profile.scene, profile.scene.stands[node].feet)
     if is_fitted(profile):
         return stand_of(profile.ground, profile.finder.fitting.stands, node)
     return complex(*plane.centre_of(profile.ground.plane, node)) + inset_of(profile)

@@ -39,6 +39,12 @@ class Status(enum.IntEnum):
     IDLE, WAITING, MOVING, BLOCKED, ARRIVED, STOPPED_SHORT, NO_PATH, PAUSED = range(8)
 
 
+class Stance(enum.IntEnum):
+    """What holds up one that has gravity."""
+
+    GROUND, AIR, LADDER = range(3)
+
+
 class Relation(enum.IntEnum):
     """Where an agent is to be: at a point, or within a radius of, at any of, away from or near it.
 
@@ -66,6 +72,7 @@ class Shown(Record):
     status: Annotated[int, "u1", below(Status.PAUSED)]  # That of its order, which the next hides.
     paused: bool
     facing: Byte
+    stance: Annotated[int, "u1", one_of(Stance)]
     finished: bool  # Its order has arrived for good.
     over: bool  # It has that, or failed.
     leg: Count  # How far its order has got.
@@ -89,6 +96,7 @@ class Inbox(Record):
     avoids: _Mask
     gaze: complex  # The point that it was last told to face.
     faced: Serial
+    jumped: Serial
     look: complex  # The point that it keeps facing, if it `looks`...
     look_entity: Annotated[int, "i8", UNSAVED]  # ...and whose that is, or 0.
     offset: complex  # As in `Order`, like the next two.
@@ -146,6 +154,7 @@ class Settings(Record):
     radius: Size
     placed: Serial
     faced: Serial
+    jumped: Serial
     look_rate: Annotated[float, "f4", SIZE]  # At which it turns to `look`, or 0 if it has none.
 
 

@@ -4,7 +4,7 @@ import enum
 
 from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import norm
-from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.profile_data import has_gravity, stand_at
 from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import covers_steer_target, remaining_of
@@ -196,7 +196,7 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
     elif intent.walking:
         intent.calm = 0.0
         _walk_on(agent, motion, time)
-    elif agent.surroundings.node:  # Its mover brings it back.
+    elif agent.surroundings.node or has_gravity(agent.profile):  # Its mover brings it back.
         intent.awake = agent.body.velocity != 0
     else:
         _rest(agent, motion, time)

@@ -9,14 +9,14 @@ from navdemo.crowd.agents.profile_data import is_fitted, point_in_pool
 from navdemo.crowd.following.records import Routed, Walker
 from navdemo.crowd.following.tuning import HELD_OFF, LINK_REACH, SHUT_OUT, SIGHT_CLEARANCE
 from navdemo.grid.fitting.chart import settled
-from navdemo.grid.links import LANE
+from navdemo.grid.links import DERIVED
 from navdemo.grid.moves import ONE_FREE, Moves
 from navdemo.grid.walls.slide import off_edge
 from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
-# How a node leads on to the next. A squeeze passes between two walls that touch at a corner. The last two
-# are never stored: nodes are added to go round a corner, and along a lane.
-WALK, LINK, SQUEEZE, CLOSED, CUTS_CORNER, BY_LANE = range(6)
+# How a node leads on to the next. A squeeze passes between two walls that touch at a corner. Nodes are
+# added to go round a corner and along a lane, so of the last two only a leap is ever stored.
+WALK, LINK, SQUEEZE, CLOSED, CUTS_CORNER, BY_DERIVED_LINK = range(6)
 NO_LINK = -1
 LONGEST_SEGMENT = 255  # Nodes; it fits a byte.
 _BESIDE = 1.5  # Tiles, within which a node can be nearer than those on the agent's own side of an edge.
@@ -76,7 +76,7 @@ def way_between(moves: Moves, node: int, next_node: int) -> int:
         on_foot = length * (moves.cost[node] + moves.cost[next_node]) / 2 if walks else math.inf
         link = link_between(moves, node, next_node)
         if link != NO_LINK and moves.link_cost[link] < on_foot:
-            return BY_LANE if moves.link_traits[link].id == LANE else LINK
+            return BY_DERIVED_LINK if moves.link_traits[link].id == DERIVED else LINK
     if not walks:
         return WALK if node == next_node and moves.cost[node] < math.inf else CLOSED
     if moves.rule < ONE_FREE or moves.diagonal_length == 1 or not (rise and shift):

@@ -2,7 +2,7 @@
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm, unit
-from navdemo.crowd.agents.profile_data import dearest_from, to_ground
+from navdemo.crowd.agents.profile_data import dearest_from, has_gravity, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import SQUEEZE, remaining_of
@@ -51,7 +51,8 @@ def _next_state(agent: Follower) -> int:
 def _is_knocked_away(agent: Follower) -> bool:
     """Whether the game has undone its arrival. It sets out again, and reports nothing more."""
     has_arrived = agent.intent.state in (Trip.ARRIVED.value, Trip.RETURNING.value) and not agent.target.moving
-    if not (has_arrived and agent.traits.is_placed and agent.profile.moves_bodies):
+    has_fallen = has_gravity(agent.profile) and agent.validity.void
+    if not (has_arrived and (has_fallen or (agent.traits.is_placed and agent.profile.moves_bodies))):
         return False
     is_off = norm(agent.body.position - agent.destination.rest) > tuning.RETURN_DISTANCE
     return is_off and not is_in_range(agent)

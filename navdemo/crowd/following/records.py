@@ -21,7 +21,7 @@ from navdemo.crowd.agents.fields import (
     Size,
     one_of,
 )
-from navdemo.crowd.agents.records import Member, Settings
+from navdemo.crowd.agents.records import Member, Settings, Stance
 from navdemo.crowd.orders.records import Target
 from navdemo.crowd.planning.records import MOST_WAYPOINTS, Answer, Checked, Detour, Validity
 
@@ -43,7 +43,7 @@ class Footing(enum.IntEnum):
 class Conduct(enum.IntEnum):
     """Only one that is `FREE` dodges or makes way. The others slide along what they meet, or wait for it."""
 
-    FREE, STEERED, ON_RAILS = range(3)
+    FREE, STEERED, ON_RAILS, PACING = range(4)
 
 
 class LinkState(enum.IntEnum):
@@ -179,6 +179,7 @@ class Surroundings(Record):
     contacts: Byte  # How many may touch it soon...
     walkers: Byte  # ...and how many of those walk.
     right_of_way: Annotated[int, "u1", one_of(RightOfWay)]
+    stance: Annotated[int, "u1", one_of(Stance)]
     jostled: bool  # It touches someone.
     is_by_wall: bool
 

@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, is_cut_off
-from navdemo.crowd.agents.profile_data import is_fitted, node_under, point_in_pool, stand_at
+from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_under, point_in_pool, stand_at
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import (
@@ -39,7 +39,7 @@ def _length_by_nodes(agent: Follower, first: int, last: int) -> float:
         difference = abs(nodes[index + 1].node - nodes[index].node)
         if nodes[index].onward == LINK or nodes[index].onward == CLOSED:
             continue
-        if index + 1 == agent.corridor.last or is_fitted(agent.profile):
+        if index + 1 == agent.corridor.last or is_fitted(agent.profile) or has_gravity(agent.profile):
             total += norm(point_of(agent, index + 1) - point_of(agent, index))
         else:
             total += width if difference == 1 else across_rows[min(max(difference - plane.stride + 1, 0), 2)]
@@ -90,6 +90,25 @@ def _join(agent: Follower, first: int, last: int) -> bool:
             profile.segment_nodes[node] = 1
         corridor.smoothed = corridor.last
         corridor.smoothed_length = corridor.length
+    return True
+
+
+@subkernel
+def _join_on_floors(agent: Follower) -> bool:
+    """All nodes are corners. It goes on from the one that it holds, which in a leap is where it will land."""
+    profile = agent.profile
+    corridor = agent.corridor
+    index = agent.path.first + 0
+    while index <= corridor.last and profile.nodes[index].node != agent.surroundings.node:
+        index += 1
+    if index > corridor.last:
+        return False
+    corridor.passed = index
+    corridor.first = min(index + 1, corridor.last)
+    corridor.smoothed = corridor.last
+    corridor.length = corridor.smoothed_length = _length_by_nodes(agent, corridor.first, corridor.last)
+    for node in range(index, corridor.last):
+        profile.segment_nodes[node] = 1
     return True
 
 
@@ -166,7 +185,10 @@ def lay(agents: Agents[Follower], slots: Ints) -> None:
             corridor.last = end
             corridor.final = False
             corridor.end = point_in_pool(agents.profile, end)
-        corridor.laid = last != 0 and _join(agent, min(first, end), min(last, end))
+        if has_gravity(agents.profile):
+            corridor.laid = last != 0 and _join_on_floors(agent)
+        else:
+            corridor.laid = last != 0 and _join(agent, min(first, end), min(last, end))
         corridor.dropped = not corridor.laid
         corridor.last_node = max(min(corridor.last, path.last - 1), 0)
 

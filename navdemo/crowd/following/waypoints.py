@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import prefetch
 from navdemo._kernel.vectors import dot, norm
-from navdemo.crowd.agents.profile_data import is_fitted
+from navdemo.crowd.agents.profile_data import has_gravity, is_fitted
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DEAR_GROUND
 from navdemo.crowd.following import tuning
@@ -134,7 +134,7 @@ def measure(agent: Follower) -> None:
     ):
         if intent.detour_left:
             _look_round(agent)
-        elif not agent.path.straight:
+        elif not (agent.path.straight or has_gravity(agent.profile)):
             _look_ahead(agent)
     intent.to_corner = norm(intent.steer_target - agent.body.position) + intent.waypoint_to_corner
 

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navdemo._checks import Cell
-from navdemo._kernel import Floats, Ints, Longs
+from navdemo._checks import Cell, Point
+from navdemo._kernel import Floats, Ints, Longs, kernel
 from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.population import Population, ProfileGroup
 from navdemo.crowd.agents.profile_data import inset_of, is_fitted, stand_for
-from navdemo.crowd.formations import places, shapes
+from navdemo.crowd.formations import places, shapes, tuning
 from navdemo.crowd.formations.shapes import Vectors, vectors
 from navdemo.crowd.planning.true_ways import node_for_pair
 from navdemo.grid import Profile
 from navdemo.grid.geometry import Geometry
+from navdemo.grid.platforms.scene import Scene, middle_over, mirrored
+from navdemo.grid.platforms.stands import feet_near, node_below
+from navdemo.grid.platforms.walking import AT_BRINK, walk
 from navdemo.grid.walls.convex import reach_of
 from navdemo.grid.walls.sweep import is_clear
 
@@ -58,6 +61,40 @@ def parties_of(population: Population, members: Members, goal: Vector) -> Iterat
         yield Party(
             np.flatnonzero(np.isin(members.groups, [group.index for group in groups])), groups, lead, end
         )
+
+
+def places_in_row(
+    population: Population, members: Members, goal: Vector, offsets: Floats | None, forward: Vector | None
+) -> Vectors:
+    """For those with gravity: along the floor under a point. With no `offsets`, they keep their order."""
+    positions, radii, indices = members
+    if offsets is None:
+        order = np.argsort(positions.real, kind="stable")
+        widths = 2 * radii[order] + tuning.ROW_GAP
+        aside = np.empty(len(order))
+        aside[order] = widths.cumsum() - widths / 2 - widths.sum() / 2
+    else:
+        way = (forward or goal - positions.mean()).real
+        aside = offsets / population.geometry.tile * math.copysign(1, way)
+    places = []
+    for index, x in zip(indices.tolist(), aside.tolist(), strict=True):
+        (group := population.group_at(index)).table.build()
+        places.append(complex(*_place_on_floor(population.profile_of(group).scene, pair(goal), x)))
+    return np.array(places)
+
+
+@kernel
+def _place_on_floor(scene: Scene, goal: Point, aside: float) -> Point:
+    node = node_below(scene, mirrored(scene, complex(*goal)))
+    if not node:
+        return goal
+    feet = feet_near(scene, node, goal[0])
+    if scene.stands[node].is_on_floor:
+        feet, outcome = walk(scene, feet, feet.real + aside, True)
+        feet = walk(
+            scene, feet, feet.real - math.copysign(scene.half_width, aside) * (outcome == AT_BRINK), True
+        )[0]
+    return pair(middle_over(scene, feet))
 
 
 def laid_out(

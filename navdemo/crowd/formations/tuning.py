@@ -34,3 +34,4 @@ LANE_SIGHT = 4.5  # ...spread over these tiles.
 SIDESTEP = 0.6  # Tiles beyond its clearance by which a member steps round a tree.
 HIDDEN_LEADS = 1.0, 0.6, 0.3, 0.0, -0.5  # Shares of its lead that it tries when a wall hides the way ahead.
 MOSTLY_IN = 0.75  # The share of the way to the route that it tries before the whole.
+ROW_GAP = 0.1  # Tiles between two who stand side by side on a floor.

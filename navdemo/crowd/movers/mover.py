@@ -30,7 +30,7 @@ class Mover:
 
     @classmethod
     def check(cls, name: str, values: Any) -> None:
-        """Raise if it cannot honour `move`, a profile's `size`, or a trait of one agent or of many."""
+        """Raise if it cannot honour `move`, a profile's `size` or `gravity`, or the traits of some agents."""
 
     @staticmethod
     def gait_on(diagonal_rule: int) -> Gait:

@@ -13,6 +13,7 @@ from navdemo.crowd.orders import (
     go_to,
     go_to_nearest,
     move_group,
+    pace,
     patrol,
     steer,
     stop,
@@ -22,7 +23,7 @@ from navdemo.crowd.orders import (
 from navdemo.crowd.orders.target import Moment, Ordered, look_up_points
 
 # Saves hold a kind's place here, so a new one goes last.
-KINDS = (stop, go_to, go_to_nearest, flee, patrol, follow, wander, move_group, steer, walk)
+KINDS = (stop, go_to, go_to_nearest, flee, patrol, follow, wander, move_group, steer, walk, pace)
 KIND_NUMBERS = {kind.__name__: number for number, kind in enumerate(KINDS)}
 _GUIDING = sum(kind.GUIDES << number for number, kind in enumerate(KINDS))
 

@@ -8,7 +8,7 @@ import math
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
-from navdemo.crowd.agents.profile_data import to_ground, to_world
+from navdemo.crowd.agents.profile_data import has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
 from navdemo.crowd.following.advance import Ending, ending_of
@@ -119,7 +119,9 @@ def _make_for_place(agent: Ordered, place: Vector) -> None:
     target.point = target.guide_point = place
     target.world = to_world(agent.profile, place)
     target.radius = 0.0
-    target.guidance = Guidance.SEARCH if agent.profile.tile_by_tile else Guidance.STRAIGHT
+    target.guidance = (
+        Guidance.SEARCH if agent.profile.tile_by_tile or has_gravity(agent.profile) else Guidance.STRAIGHT
+    )
     pace = norm(place - agent.body.position) / (tuning.LEAD_TIME * agent.traits.speed)
     is_free = target.motion_left > 0 and not agent.profile.tile_by_tile
     target.pace = min(max(pace, LEAST_PACE if is_free else tuning.PLACE_PACE), 1.0)

@@ -16,12 +16,14 @@ from navdemo._kernel.vectors import (
     norm,
     unit,
 )
-from navdemo.crowd.agents.profile_data import dearest_from, node_under, stand_at
+from navdemo.crowd.agents.profile_data import dearest_from, has_gravity, node_under, stand_at
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents
 from navdemo.crowd.following.ranges import is_in_view
 from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.target import Ordered
+from navdemo.grid.platforms.scene import feet_of, middle_over
+from navdemo.grid.platforms.walking import WALKED, walk
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
@@ -88,6 +90,18 @@ def ring_of(agent: Ordered) -> float:
     return min((least + most) / 2, least + tuning.BACK_OFF)
 
 
+@subkernel
+def _usable_on_floor(agent: Ordered, x: float) -> Vector:
+    """A ring is two places, one to each side."""
+    scene = agent.profile.scene
+    leader = agent.target.leader_at
+    side = agent.target.side.real if agent.order.surround and agent.target.side else x - leader.real
+    x = leader.real + math.copysign(ring_of(agent), side)
+    feet, outcome = walk(scene, feet_of(scene, agent.body.position), x, True)
+    place = middle_over(scene, feet)
+    return place if outcome == WALKED and is_in_view(agent.profile, place, leader) else NOWHERE
+
+
 @subroutine
 def _usable(agent: Ordered, place: Vector) -> Vector:
     """That place, or on tiles its cell's middle, if it can walk straight there and see its leader."""
@@ -95,6 +109,8 @@ def _usable(agent: Ordered, place: Vector) -> Vector:
     ground = profile.ground
     here = agent.body.position
     leader = agent.target.leader_at
+    if has_gravity(profile):
+        return _usable_on_floor(agent, place.real)
     place = stand_at(profile, node_under(profile, place)) if profile.tile_by_tile else place
     radius = agent.traits.clearance
     dearest = dearest_from(ground.floor[cell_under(ground, here)])

@@ -12,10 +12,10 @@ from navdemo.crowd.agents.records import RelationField
 class Guidance(enum.IntEnum):
     """How a target is reached: by a search, not yet, or by straight lines that its order keeps giving.
 
-    The last two are straight too, with that `Conduct`.
+    The last three are straight too, with that `Conduct`.
     """
 
-    SEARCH, WAIT, STRAIGHT, STEERED, ON_RAILS = range(5)
+    SEARCH, WAIT, STRAIGHT, STEERED, ON_RAILS, PACING = range(6)
 
 
 class Target(Record):

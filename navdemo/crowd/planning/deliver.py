@@ -7,6 +7,7 @@ from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from
 from navdemo.crowd.agents.profile_data import (
     PathNode,
+    has_gravity,
     is_fitted,
     node_of,
     node_under,
@@ -14,7 +15,7 @@ from navdemo.crowd.agents.profile_data import (
     to_ground,
     to_world,
 )
-from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.following.corridor import (
     CLOSED,
     CUTS_CORNER,
@@ -28,9 +29,11 @@ from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.planning.pool import take_block
 from navdemo.crowd.planning.records import GOAL_BLOCKED, PARTIAL, START_BLOCKED, UNREACHABLE, Answer
 from navdemo.crowd.planning.requests import Planned, is_stale, is_void
-from navdemo.crowd.planning.true_ways import landing_for, thread
+from navdemo.crowd.planning.true_ways import landing_for, node_for, thread
 from navdemo.grid.fitting.chart import settled
 from navdemo.grid.moves import ONE_FREE
+from navdemo.grid.platforms.scene import middle_over
+from navdemo.grid.platforms.stands import feet_near
 from navdemo.grid.walls.ground import middle_of
 from navdemo.grid.walls.slide import clear_of_walls, off_edge
 from navdemo.navigation.request_table import Answers
@@ -107,6 +110,28 @@ def _end_of(agent: Planned, node: int) -> Vector:
         return middle
     end, fits = clear_of_walls(profile.ground, off_edge(profile.ground, path.goal), agent.traits.clearance)
     return end if fits and not profile.tile_by_tile else middle
+
+
+@subkernel
+def _end_on_floor(agent: Planned, node: int) -> Vector:
+    """`_end_of` for one with gravity. A goal in the air means the floor below it."""
+    profile = agent.profile
+    path = agent.path
+    middle = stand_at(profile, node)
+    reach = (
+        agent.target.radius if agent.request.relation == Relation.WITHIN or has_range(agent.target) else -1.0
+    )
+    is_in_air = agent.surroundings.stance == Stance.AIR
+    if (
+        norm(agent.body.position - path.goal) <= reach
+        and has_sight(agent, agent.body.position)
+        and not is_in_air
+    ):
+        return complex(agent.body.position)
+    if agent.request.relation >= Relation.AWAY_FROM or norm(middle - path.goal) <= reach + 1e-9:
+        return middle
+    path.outcome = path.outcome if node == node_for(profile, path.goal) else PARTIAL
+    return middle_over(profile.scene, feet_near(profile.scene, node, path.goal.real))
 
 
 @subkernel
@@ -235,5 +260,6 @@ def deliver(
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
             path.first, path.power = take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)
-            path.end = _end_of(agent, answer[len(answer) - 1])
+            last = answer[len(answer) - 1]
+            path.end = _end_on_floor(agent, last) if has_gravity(agents.profile) else _end_of(agent, last)
     return len(slots)

@@ -71,14 +71,14 @@ class Detours:
         clock = self._population.clock
         is_due = clock >= self._marked_at + tuning.MARK_EVERY
         is_needed = is_due or ticks_at(clock) < self._congested_until
-        return self._find(is_due) if is_needed and self._population.active else ()
+        return self._find(is_due) if is_needed and self._population.top_groups else ()
 
     def _find(self, is_due: bool) -> Iterator[tuple[ProfileGroup, Ints]]:
         population = self._population
-        groups = population.active
+        groups = population.top_groups
         congestion = self.congestion()
         if is_due:
-            latest = mark(congestion, population.rows(Walker, groups[0]), population.slots)
+            latest = mark(congestion, population.rows(Walker, groups[0]), population.top_slots)
             self._marked_at = population.clock
             self._congested_until = max(self._congested_until, latest)
         search = _DetourSearch(population.local_search, population.local_way)

@@ -17,7 +17,7 @@ from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.planner import Planner
 from navdemo.crowd.planning.records import RequestState
 from navdemo.crowd.planning.requests import Planned, start_node_of
-from navdemo.grid.links import ANY_NUMBER, LANE
+from navdemo.grid.links import ANY_NUMBER, DERIVED
 from navdemo.grid.moves import Moves
 from navdemo.navigation.request_table import Answers
 from navdemo.search import local_search as local
@@ -119,7 +119,7 @@ class LinkQueues:
             link = int(moves.link_traits["id"][step])
             wait = self._wait_at(moves, step, lengths[link])
             crossing = _crossing_time(moves, step, speed)
-            if link in (user.link, LANE) or max(wait, apart[0][step] / speed) + crossing >= best.seconds:
+            if link in (user.link, DERIVED) or max(wait, apart[0][step] / speed) + crossing >= best.seconds:
                 continue
             most = (best.seconds - crossing) * speed
             before, length = self._walk(moves, user.start, moves.link_source.item(step), most)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from navdemo._archive import ANY, INT32, Archive, Range, below
+from navdemo._archive import ANY, INT32, Archive, Range
 from navdemo._kernel import Ints, subkernel
 from navdemo.crowd.agents.population import Population, grown
-from navdemo.crowd.following.corridor import CUTS_CORNER
+from navdemo.crowd.following.corridor import BY_DERIVED_LINK
 from navdemo.grid.fitting.ways import Waypoint
 from navdemo.grid.pages import untouched_zeros
 
@@ -72,7 +72,7 @@ class Pool:
             self.reserve(used // 4 + 1)
             self.free_blocks[0] = used
         nodes = population.nodes[:used]
-        archive.fill(nodes, {"node": None, "onward": below(CUTS_CORNER), "run": ANY})
+        archive.fill(nodes, {"node": None, "onward": Range(0, BY_DERIVED_LINK), "run": ANY})
         archive.fill(population.segment_nodes[:used], ANY)
         if archive.flag(len(population.offsets)):
             self.begin_offsets()

@@ -8,7 +8,7 @@ import numpy as np
 from navdemo._checks import Point
 from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel
 from navdemo._kernel.vectors import Vector, norm, pair
-from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, is_fitted, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning.requests import Planned, list_points_met
@@ -94,7 +94,8 @@ class QueryMaker:
             self._goals[point, radius, in_sight] = goals and np.int32(own).tobytes() + goals
         if relation == Relation.WITHIN and (goals := self._goals[point, radius, in_sight]):
             return queries.Nearest(goals, closest)
-        if is_fitted(agents.profile) and geometry.contains((x, y)):
+        is_exact = is_fitted(agents.profile) or has_gravity(agents.profile)
+        if is_exact and geometry.contains((x, y)):
             return queries.Goal(int(request["node"]), closest)
         return goal_query(geometry, (x, y), closest)
 

@@ -6,7 +6,7 @@ import math
 from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
-from navdemo.crowd.agents.profile_data import is_fitted, node_under, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_under, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation
 from navdemo.crowd.agents.tuning import MOST_RESTARTS
 from navdemo.crowd.following.corridor import held_node, remaining_of
@@ -197,6 +197,8 @@ def start_node_of(agent: Planned) -> int:
         return int(agent.validity.escape)
     if held_node(agent):
         return held_node(agent)
+    if has_gravity(profile):  # It has no footing, so this is closed.
+        return node_under(profile, here) * (profile.moves.cost[node_under(profile, here)] == math.inf)
     if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
         return node_under(profile, agent.intent.steer_target)
     if is_fitted(profile):

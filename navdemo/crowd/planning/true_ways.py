@@ -7,6 +7,7 @@ from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.profile_data import (
     ProfileData,
+    has_gravity,
     is_fitted,
     node_of,
     node_under,
@@ -15,7 +16,7 @@ from navdemo.crowd.agents.profile_data import (
     to_world,
 )
 from navdemo.crowd.following.corridor import (
-    BY_LANE,
+    BY_DERIVED_LINK,
     CLOSED,
     CUTS_CORNER,
     LINK,
@@ -36,6 +37,8 @@ from navdemo.grid.fitting.ways import (
     put_waypoint,
 )
 from navdemo.grid.plane import OFF_MAP
+from navdemo.grid.platforms.scene import mirrored
+from navdemo.grid.platforms.stands import node_below
 from navdemo.grid.walls.convex import reach_of
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.room import room_near
@@ -69,6 +72,8 @@ def landing_for(profile: ProfileData, point: Vector) -> tuple[Vector, bool]:
 @subkernel
 def node_for(profile: ProfileData, point: Vector) -> int:
     """The one from which a body gets to a point on the ground, or as near as it can."""
+    if has_gravity(profile) and norm(point) < math.inf:
+        return node_below(profile.scene, mirrored(profile.scene, point)) or node_under(profile, point)
     return _true_node_for(profile, point) if is_fitted(profile) else node_under(profile, point)
 
 
@@ -87,7 +92,8 @@ def _true_node_for(profile: ProfileData, point: Vector) -> int:
 
 @subkernel
 def node_for_world(profile: ProfileData, world: Vector) -> int:
-    return node_for(profile, to_ground(profile, world)) if is_fitted(profile) else node_of(profile, world)
+    is_exact = is_fitted(profile) or has_gravity(profile)
+    return node_for(profile, to_ground(profile, world)) if is_exact else node_of(profile, world)
 
 
 @subroutine
@@ -123,7 +129,7 @@ def _hop(profile: ProfileData, count: int, node: int, beyond: int) -> int:
     moves = profile.moves
     stands = finder.fitting.stands
     onward = way_between(moves, node, beyond)
-    if onward == BY_LANE:
+    if onward == BY_DERIVED_LINK:
         return go_by_lane(
             profile.ground, finder, count, place_at(finder.fitting, node), place_at(finder.fitting, beyond)
         )

@@ -11,14 +11,15 @@ from navdemo._kernel.vectors import Vector, norm, samples_for
 from navdemo.crowd.agents.edits import BLOCK, block_of, is_dearer_near
 from navdemo.crowd.agents.escape import nearest_open_node
 from navdemo.crowd.agents.population import Population, ProfileGroup
-from navdemo.crowd.agents.profile_data import is_fitted, stand_at
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, stand_at
+from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.agents.tuning import MOST_STRETCH
 from navdemo.crowd.following.corridor import LINK, WALK, cost_of, is_unchecked, point_of, way_between
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.openings import Openings, is_stranded, may_gain
 from navdemo.crowd.planning.records import INTACT, RequestState
 from navdemo.crowd.planning.requests import Planned
+from navdemo.grid.platforms.scene import feet_of, has_fallen_out
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.slide import clear_of_walls
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
@@ -104,6 +105,8 @@ def _check_path(agent: Planned, version: int) -> int:
             count += (end - index) * (prices.TRUE_NODE_SHARE if is_fitted(profile) else 1)
         count = count + 1 + (end - index) // BLOCK
         index = end
+    if has_gravity(profile):
+        return prices.CROWD_VALIDATE_NODE_NS * count
     index = intent.passed
     end = intent.corner
     start = complex(agent.body.position)
@@ -167,17 +170,15 @@ def _check(agent: Planned, openings: Openings) -> int:
     here = agent.body.position
     version = max(agent.checked.version, agent.path.version)
     work = prices.CROWD_VALIDATE_AGENT_NS
-    if (
-        is_dearer_near(profile.increases, profile.ground.plane, here, agent.checked.version)
-        or validity.escape
-    ):
+    is_near_edit = is_dearer_near(profile.increases, profile.ground.plane, here, agent.checked.version)
+    if (is_near_edit or validity.escape) and not has_gravity(profile):
         validity.disturbed |= not can_pass(profile.ground, here, here, agent.traits.clearance)
         has_way_out = validity.escape != 0 and profile.moves.cost[validity.escape] < math.inf
         has_way_out = has_way_out and not crosses_edge(
             profile.ground, here, stand_at(profile, validity.escape)
         )
         validity.is_held |= not has_way_out and (validity.escape != 0 or _is_wedged(agent))
-    work += _find_escape(agent) if validity.is_held else 0
+    work += _find_escape(agent) if validity.is_held and not has_gravity(profile) else 0
     if intent.routed and not (validity.void or agent.path.straight):
         validity.resmooth |= agent.checked.version == RESIZED
         work += _check_path(agent, version) if profile.increases.latest > version else 0
@@ -219,7 +220,8 @@ def _check_in_turn(
             validity = agent.validity
             here = agent.body.position
             is_due = is_unchecked(agent, here, 0.0) if is_urgent else agent.checked.version < version
-            if is_due and is_urgent and not validity.escape and in_wall(agents.profile.ground, here):
+            may_be_walled_in = is_due and is_urgent and not (validity.escape or has_gravity(agents.profile))
+            if may_be_walled_in and in_wall(agents.profile.ground, here):
                 validity.void = validity.void or not validity.is_held
                 validity.is_held = True
             if (is_due or validity.is_held) and work <= limit:
@@ -234,6 +236,20 @@ def _check_in_turn(
                 oldest = min(oldest, agent.checked.version)
                 any_held = any_held or validity.is_held
     return work, count, turn, oldest, any_held
+
+
+@subkernel
+def _validate_footing(agent: Planned, is_built: bool) -> None:
+    """One with gravity leaves walls by itself. Until it is down, nobody knows where its path would begin."""
+    validity = agent.validity
+    is_adrift = agent.surroundings.stance == Stance.AIR and not agent.surroundings.node
+    is_out = has_fallen_out(agent.profile.scene, feet_of(agent.profile.scene, agent.body.position))
+    is_steered = agent.order.relation == Relation.ALONG and not agent.order.distance
+    validity.escape = 0
+    validity.is_held = not is_built or (is_adrift and not (is_steered or is_out))
+    validity.void |= (agent.intent.lost or (is_out and agent.intent.routed)) and not agent.intent.conduct
+    validity.opened |= agent.intent.lost and is_stranded(agent)
+    validity.has_news |= validity.is_held or validity.void
 
 
 @kernel
@@ -258,12 +274,14 @@ def _validate(agents: Agents[Planned], slots: Ints, is_built: bool) -> tuple[boo
         elif traits.is_resized and agent.intent.routed:
             agent.checked.version = RESIZED
             any_resized = True
-        if validity.disturbed:
+        if has_gravity(agents.profile):
+            _validate_footing(agent, is_built)
+        elif validity.disturbed:
             is_walled_in = in_wall(agents.profile.ground, body.position)
             validity.is_held = not is_built or (not validity.escape if is_walled_in else _is_wedged(agent))
             validity.escape *= is_walled_in or validity.is_held
             validity.void |= validity.escape != escape or (is_walled_in and validity.is_held)
-        any_held |= validity.is_held
+        any_held |= validity.is_held and not has_gravity(agents.profile)
     return any_held, any_resized
 
 

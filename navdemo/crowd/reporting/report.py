@@ -4,7 +4,7 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
-from navdemo.crowd.agents.profile_data import to_world
+from navdemo.crowd.agents.profile_data import has_gravity, to_world
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown, Status
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
@@ -102,7 +102,7 @@ def _report_heading(agent: Reported, facings: Facings, clock: float) -> None:
     shown.heading = unit(heading) if heading else shown.heading
     is_bidden = (
         body.heading == agent.intent.gaze or body.look != 0 or body.driven != 0 or agent.intent.conduct != 0
-    )
+    ) or has_gravity(agent.profile)
     if clock >= result.may_turn_at or is_bidden:
         is_steady = on_ground == result.heading
         facing = facing_of(
@@ -131,6 +131,7 @@ def _report_body(agent: Reported, facings: Facings, frame: int, clock: float) ->
     intent = agent.intent
     if result.placed == shown.placed:
         _report_position(agent)
+    shown.stance = agent.surroundings.stance
     if result.ordered != shown.ordered:
         return
     if agent.body.heading != result.heading or result.may_turn_at > 0 or intent.planned_in == frame:

@@ -95,17 +95,13 @@ def entry_for_formation(formation: Formation, profiles: dict[Profile, int]) -> s
 
 
 def entry_for_profile(profile: Profile) -> schema.Profile:
-    terrain = dict(profile.terrain)
-    speeds = dict(profile.speeds)
-    return schema.Profile(
-        profile.size,
-        terrain,
-        profile.elsewhere,
-        sorted(profile.keys),
-        speeds,
-        profile.flies,
-        body_of(profile),
-    )
+    fields = {name: getattr(profile, name) for name in schema.Profile.__struct_fields__ if name != "body"}
+    collections = {
+        "terrain": dict(profile.terrain),
+        "speeds": dict(profile.speeds),
+        "keys": sorted(profile.keys),
+    }
+    return schema.Profile(**fields | collections, body=body_of(profile))
 
 
 class SavedAgents:
@@ -254,7 +250,13 @@ class SavedAgents:
         largest = max([sizes.max(initial=1), *leads])
         require(largest <= most, f"an agent wider than {most} cells")
         require(not geometry.plane.hexagonal or (profile_sizes == 1).all(), "a wide profile on hexagons")
-        checked = {"move": moves_bodies, "size": largest} | {name: table[name] for name in CHECKED_TRAITS}
+        has_gravity = np.array([bool(profile.gravity) for profile in self.profiles], bool)
+        require(geometry.is_upright or not has_gravity.any(), "gravity on a map that is seen from above")
+        is_vehicle = ~(np.isnan(table["acceleration"]) & np.isnan(table["turn_rate"]))
+        require(not (has_gravity[table["profile"]] & is_vehicle).any(), "a vehicle with gravity")
+        checked = {"move": moves_bodies, "size": largest, "gravity": has_gravity.any()} | {
+            name: table[name] for name in CHECKED_TRAITS
+        }
         try:
             for name, values in checked.items():
                 self.mover.check(name, values)

@@ -265,6 +265,8 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
     )
     agents.body["heading"][slots] = np.where(is_unit, table["heading"], 0)
     agents.body["velocity"][slots] = np.where(table["link"] > 0, 0, table["velocity"])
+    if state.platform_mover:
+        state.platform_mover.put_in_air(slots, table["falling"], table["landing"])
     for row in np.flatnonzero(table["link"]).tolist():
         slot = slots.item(row)
         link = saved_map.switches[table["link"].item(row)][0]

@@ -165,4 +165,9 @@ def _passage_columns(state: CrowdState, slot_table: SlotTable) -> schema.Table:
         table[name].real[is_on_link], table[name].imag[is_on_link] = state.geometry.world_at(
             ground.real, ground.imag
         )
+    table["falling"], table["landing"] = np.zeros(len(slots)), np.full(len(slots), np.nan)
+    if state.platform_mover:
+        table["falling"][has_joined], table["landing"][has_joined] = state.platform_mover.flights_of(
+            slots[has_joined]
+        )
     return table

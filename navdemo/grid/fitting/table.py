@@ -1,20 +1,20 @@
 """The move table of one body among true walls."""
 
 import math
-from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Floats, Ints, Record, Table, kernel, subkernel, subroutine
+from navdemo._kernel import Bytes, Floats, Ints, Table, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import signed
+from navdemo.grid.derived_links import DerivedLink, DerivedLinks, list_all
 from navdemo.grid.fitting.chart import new_chart
 from navdemo.grid.fitting.hulls import hull_of
 from navdemo.grid.fitting.lanes import LONGEST_LANE, Visit, explore, is_near_spares, is_two_steps_off
 from navdemo.grid.fitting.stands import Fitting, Stand, bars_of, fit_tile, fits_cell, span_of_body
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.journal import CHUNK, Change, Changes, Draft, kind_of, note, note_box, note_link, note_sides
-from navdemo.grid.links import ANY_NUMBER, LANE, LinkSteps, LinkTraits
+from navdemo.grid.journal import CHUNK, Change, Changes, Draft, kind_of, note, note_box, note_sides
+from navdemo.grid.links import LinkSteps
 from navdemo.grid.moves import Moves, MoveTable, find_steps
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import Plane
@@ -43,13 +43,7 @@ class _Fitted(NamedTuple):
     reach: int
 
 
-class _Lane(Record):
-    source: Annotated[int, "i4"]
-    target: Annotated[int, "i4"]
-    cost: float
-
-
-class FittedTable(MoveTable):
+class FittedTable(DerivedLinks):
     """It stands on a `narrow` table whose floor is closed only where a wall fills the cell.
 
     To searches it is a map with thin walls and links.
@@ -64,8 +58,6 @@ class FittedTable(MoveTable):
         self.fitting = Fitting(self.ground, untouched_zeros(geometry.node_count, Stand.dtype), new_chart())
         self.visits = Visit.zeros(LONGEST_LANE)
         self.reach = _reach_of(self.ground)
-        self._own_links = links
-        self._lanes = _Lane.zeros(0)
 
     def build_ground(self) -> None:
         assert self.narrow
@@ -75,17 +67,13 @@ class FittedTable(MoveTable):
         self.ground = self.ground._replace(edges=edges, shapes=shapes)
         self.fitting = self.fitting._replace(ground=self.ground._replace(edges=thin_walls))
 
-    def switch_link(self, links: LinkSteps, source: int, target: int, is_on: bool) -> None:
-        self._own_links = links
-        super().switch_link(self._all_links(), source, target, is_on)
-
     def refit(self, floor_changes: Changes) -> None:
         draft = self.journal.draft(len(floor_changes) * (2 * self.reach // CHUNK + 3) ** 2, self.version + 1)
         _refit(fitted := self._fitted(), draft, floor_changes)
         self._take_bounds()
         self._commit(draft)
         if self._built_nodes >= _LINK * len(self.floor):
-            self._relink(_listed(np.int32, _list_sources, fitted, floor_changes, self._lanes))
+            self._relink(list_all(np.int32, _list_sources, fitted, floor_changes, self._derived))
 
     def _fitted(self) -> _Fitted:
         return _Fitted(self.moves, self.ground, self.fitting, self.visits, self.reach)
@@ -96,7 +84,7 @@ class FittedTable(MoveTable):
         if stage == _STEP:
             find_steps(self.moves, first, last)
         elif stage == _LINK:
-            self._relink(_listed(np.int32, _list_by_spares, self._fitted(), first, last))
+            self._relink(list_all(np.int32, _list_by_spares, self._fitted(), first, last))
         else:
             last = _build(
                 self._fitted(), self.journal.draft(0, 0), stage, (first, last), most // _TEST_VISITS
@@ -111,32 +99,7 @@ class FittedTable(MoveTable):
         if not len(sources):
             return
         sources = np.unique(sources)
-        is_old = np.isin(self._lanes["source"], sources)
-        new = _listed(_Lane.dtype, _list_lanes, self._fitted(), sources)
-        if not len(switched := np.setxor1d(self._lanes[is_old], new)):
-            return
-        self._lanes = _Lane.table(np.concatenate([self._lanes[~is_old], new]))
-        self._take_links(self._all_links())
-        for is_on in False, True:
-            lanes = switched[np.isin(switched, new) == is_on]
-            draft = self.journal.draft(2 * len(lanes), self.version + 1)
-            for source, target, _ in lanes.tolist():
-                note_link(draft, source, target, is_on)
-            self._commit(draft)
-
-    def _all_links(self) -> LinkSteps:
-        traits = LinkTraits.zeros(len(self._lanes))
-        traits[:] = LANE, ANY_NUMBER, 0.0
-        lanes = self._lanes
-        return self._own_links.joined(LinkSteps(lanes["source"], lanes["target"], lanes["cost"], traits))
-
-
-def _listed(dtype: Any, lister: Callable[..., int], *arguments: Any) -> Any:
-    """`lister` returns how many there are, and writes as many as it has room for."""
-    found = np.empty(64, dtype)
-    if (count := lister(*arguments, found)) > len(found):
-        lister(*arguments, found := np.empty(count, dtype))
-    return found[:count]
+        self._replace_links(sources, list_all(DerivedLink.dtype, _list_lanes, self._fitted(), sources))
 
 
 @kernel
@@ -242,7 +205,7 @@ def _list_by_spares(fitted: _Fitted, first: int, last: int, found: Ints) -> int:
 
 
 @kernel
-def _list_sources(fitted: _Fitted, changes: Changes, lanes: Table[_Lane], found: Ints) -> int:
+def _list_sources(fitted: _Fitted, changes: Changes, lanes: Table[DerivedLink], found: Ints) -> int:
     """The nodes whose lanes may differ after some changes. They may repeat."""
     plane = fitted.ground.plane
     stands = fitted.fitting.stands
@@ -261,7 +224,7 @@ def _list_sources(fitted: _Fitted, changes: Changes, lanes: Table[_Lane], found:
 
 
 @kernel
-def _list_lanes(fitted: _Fitted, sources: Ints, found: Table[_Lane]) -> int:
+def _list_lanes(fitted: _Fitted, sources: Ints, found: Table[DerivedLink]) -> int:
     ground = fitted.ground
     count = 0
     for node in sources:

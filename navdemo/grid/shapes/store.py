@@ -7,8 +7,8 @@ import numpy as np
 from navdemo._kernel import Ints, Longs, Table, kernel
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.profile import Profile
-from navdemo.grid.walls.ground import SEE_THROUGH, Fragment, Shapes
+from navdemo.grid.profile import HAZARD_TERRAIN, Profile
+from navdemo.grid.walls.ground import HAZARD_LABEL, SEE_THROUGH, Fragment, Shapes
 
 MOST_IN_CELL = 512
 LEVEL = 0  # As an owner.
@@ -25,7 +25,7 @@ class ShapeStore:
         self.first: Ints = untouched_zeros(geometry.node_count, np.int32)
         self.fragments = Fragment.zeros(1)
         self._free = 0
-        self._labels: dict[tuple[str, str], int] = {}
+        self._labels: dict[tuple[str, str], int] = {("terrain", HAZARD_TERRAIN): HAZARD_LABEL}
 
     def label_of(self, kind: str, name: str | None) -> int:
         """The number of a "key" or a "terrain"."""

@@ -12,6 +12,7 @@ from navdemo.grid.plane import Plane, centre_of, lattice_of, node_at
 from navdemo.grid.walls.convex import ANY_DISC, Convex, Hull, bulge_of, is_box
 
 MOST_CORNERS = 8  # Of a fragment.
+HAZARD_LABEL = 1  # That of the terrain.
 SEE_THROUGH = -1  # Among `passes`: those that are not opaque.
 
 # The walls of a cell are numbered in this order: itself, its eight sides, and its fragments by their indices.
@@ -111,11 +112,11 @@ def lattice_reach(plane: Plane, radius: float) -> tuple[float, float]:
 
 
 @subkernel
-def _is_passed(shapes: Shapes, fragment: Fragment) -> bool:
-    is_passed = False
+def is_passed(shapes: Shapes, fragment: Fragment) -> bool:
+    passes = False
     for label in shapes.passes:
-        is_passed |= label == fragment.label or (label == SEE_THROUGH and not fragment.is_opaque)
-    return is_passed
+        passes |= label == fragment.label or (label == SEE_THROUGH and not fragment.is_opaque)
+    return passes
 
 
 @subkernel
@@ -131,7 +132,7 @@ def wall_after(ground: Ground, node: int, wall: int) -> int:
         return 0
     shapes = ground.shapes
     index = int(np.int64(shapes.first[node] if wall < 0 else shapes.fragments[wall].next))
-    while index and _is_passed(shapes, shapes.fragments[index]):
+    while index and is_passed(shapes, shapes.fragments[index]):
         index = shapes.fragments[index].next
     return index
 

@@ -42,7 +42,7 @@ class DiscMover(WalkingMover):
     def dismiss(self, slots: Ints) -> None:
         presence = self._population.agents.presence  # Their neighbours still list them.
         presence["is_absent"][slots] = True
-        self._unasked = len(self._population.slots)
+        self._unasked = len(self._population.top_slots)
 
     def serialize(self, archive: Archive) -> None:
         self._vacancy_turn = archive.integer(self._vacancy_turn)
@@ -68,13 +68,15 @@ class DiscMover(WalkingMover):
     def _step(self, workers: Workers, clock: float, dt: float) -> None:
         population = self._population
         presences = population.agents.presence
-        slots = population.slots
+        slots = population.top_slots
+        if not len(slots):
+            return
         seeks_vacancies = is_due(tuning.VACANCY_EVERY, clock, dt)
         if proximity.is_anyone_awake(presences, slots):
             self._unasked = len(slots)
         elif not (seeks_vacancies and self._unasked):
             return
-        groups = population.active
+        groups = population.top_groups
         everyone = population.rows(Avoider, groups[0])
         grid = self._filled if self._filled.bins is population.bins else self._grid()
         if is_due(tuning.COUNT_EVERY, clock, dt):
@@ -107,7 +109,7 @@ class DiscMover(WalkingMover):
     def _find_vacancies(self) -> None:
         population = self._population
         unfinished = []
-        for group in population.active:
+        for group in population.top_groups:
             agents = population.rows(Avoider, group)
             count = vacancies.find_vacancies(
                 population.bins, agents, group.slots, self._vacancy_turn, self._chart

@@ -114,7 +114,7 @@ ALONGSIDE = 0.7  # ...and of two who walk abreast.
 FLOWING = 0.6  # With less progress it does not swing wide, which would only widen the jam.
 WIDEST_SWING = 3.5  # Tiles from the corner at most.
 SWING_BACK_OFF = 0.6  # What is left of a swing that does not fit.
-LANE = 0.9  # Tiles between those who round it abreast.
+DERIVED = 0.9  # Tiles between those who round it abreast.
 ABREAST = 0.2  # Tiles to its side from which another is in the next lane, and not in its own.
 
 # Clusters and ranges

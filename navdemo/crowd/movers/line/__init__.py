@@ -35,7 +35,7 @@ class LineMover(WalkingMover):
 
     def _needs_short_steps(self) -> bool:
         """At a steady speed, one step of any length is exact."""
-        return self._population.has_vehicles or any(group.has_speeds for group in self._population.active)
+        return self._population.has_vehicles or any(group.has_speeds for group in self._population.top_groups)
 
     def _step_alone(self, group: ProfileGroup, slots: Ints, times: Floats) -> None:
         population = self._population
@@ -46,7 +46,7 @@ class LineMover(WalkingMover):
     def _step(self, workers: Workers, clock: float, dt: float) -> None:
         population = self._population
         population.drift = math.inf
-        for group in population.active:
+        for group in population.top_groups:
             arguments = (
                 population.rows(Walking, group),
                 population.rows(Follower, group),

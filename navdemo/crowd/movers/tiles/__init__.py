@@ -43,6 +43,8 @@ class TileMover(Mover):
     def check(cls, name: str, values: Any) -> None:
         if name == "move" and not values:
             raise ValueError('avoidance="tiles" moves the agents itself, so it cannot go with move=False')
+        if name == "gravity" and values:
+            raise ValueError('with avoidance="tiles" agents step from cell to cell, and can have no gravity')
         if name == "size" and values > 1:
             raise ValueError(f'with avoidance="tiles" an agent must fit one cell, not size {values}')
         if name in ("acceleration", "turn_rate") and np.isfinite(values).any():

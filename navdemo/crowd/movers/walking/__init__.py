@@ -29,7 +29,7 @@ class WalkingMover(Mover):
     def use_time_left(self, slots: Ints, times: Floats) -> None:
         population = self._population
         population.drift = math.inf
-        for group in population.active:
+        for group in population.top_groups:
             is_member = population.agents.traits["group"][slots] == group.index
             self._step_alone(group, slots[is_member], times[is_member])
 

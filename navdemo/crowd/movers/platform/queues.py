@@ -1,0 +1,62 @@
+"""Who waits for whom on one floor. There is no way round, so those who meet head on pass each other."""
+
+from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel.vectors import norm
+from navdemo.crowd.agents.filters import keeps_clear
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.following.corridor import remaining_of
+from navdemo.crowd.following.records import Conduct, Trip
+from navdemo.crowd.movers.platform import tuning
+from navdemo.crowd.movers.platform.records import Company, Jumper, Phase
+
+
+@subkernel
+def _shares_goal(agent: Jumper, other: Jumper) -> bool:
+    """With one that stands."""
+    radii = agent.traits.radius + other.traits.radius
+    if agent.destination.moving and other.destination.moving:
+        return norm(agent.destination.centre - other.destination.centre) < radii
+    has_stopped_for_it = (
+        other.intent.state >= Trip.ARRIVED and norm(other.destination.point - agent.corridor.end) < radii
+    )
+    return (
+        has_stopped_for_it
+        or max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
+    )
+
+
+@subroutine
+def room_ahead(
+    agents: Agents[Jumper], company: Company, slot: int, way: int, most: float
+) -> tuple[float, bool]:
+    """How far it may walk, and whether the one that stops it stands where it is going."""
+    agent = agents[slot]
+    feet = agent.jumping.feet
+    is_free = agent.intent.conduct == Conduct.FREE
+    is_taken = False
+    reach = agent.traits.radius + company.widest + most + tuning.OUT_OF_ORDER
+    # Those just behind it in the line may have passed it since.
+    rank = company.ranks[slot] - way * tuning.LOOK_BEHIND
+    for _ in range(tuning.MOST_LOOKS if agent.traits.avoids and len(company.line) > 1 else 0):
+        rank += way
+        if not 0 <= rank < len(company.line):
+            if (rank < 0) == (way < 0):
+                break
+            continue
+        other = agents[company.line[rank]]
+        offset = other.jumping.feet - feet
+        ahead = offset.real * way
+        if ahead > reach:
+            break
+        gap = ahead - agent.traits.radius - other.traits.radius
+        is_ahead = ahead > 0 or (ahead == 0 and other.traits.number < agent.traits.number)
+        is_level = abs(offset.imag) <= ahead + tuning.SAME_FLOOR and other.jumping.phase == Phase.STANDING
+        if not (is_ahead and is_level and gap < most and keeps_clear(agent.traits, other.traits)):
+            continue
+        is_leading = other.intent.walking and other.jumping.way == way and other.intent.speed > 0
+        is_leading &= other.intent.futile_time < tuning.QUEUE_PATIENCE
+        has_its_place = is_free and not other.intent.walking and _shares_goal(agent, other)
+        if (is_leading or has_its_place) if is_free else gap > -tuning.PASSING_BY:
+            most = max(gap, 0.0)
+            is_taken = has_its_place
+    return most, is_taken

@@ -1,0 +1,132 @@
+"""Along a path: each of its hops is a walk, a climb, a leap or a link."""
+
+from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel.vectors import Vector
+from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.following.corridor import CLOSED, LINK, WALK, way_between
+from navdemo.crowd.following.links import enter, has_permit, may_enter
+from navdemo.crowd.movers.platform import tuning
+from navdemo.crowd.movers.platform.flight import take_off
+from navdemo.crowd.movers.platform.footing import come_to_rest
+from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
+from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, walk_to
+from navdemo.grid.platforms.leaps import plan_leap
+from navdemo.grid.platforms.scene import HAIR, feet_of, middle_over
+from navdemo.grid.platforms.stands import climbing_x
+from navdemo.grid.platforms.walking import AT_WALL, WALKED
+
+
+@subkernel
+def _go_to(
+    agents: Agents[Jumper], company: Company, slot: int, feet: Vector, time: float
+) -> tuple[Stride, int]:
+    """To a place by its node: on the floor that it is on, or else by its ladder."""
+    agent = agents[slot]
+    jumping = agent.jumping
+    scene = agent.profile.scene
+    stand = scene.stands[agent.surroundings.node]
+    if jumping.phase == Phase.STANDING and (
+        stand.is_on_floor or abs(jumping.feet.imag - feet.imag) > tuning.THERE
+    ):
+        return walk_to(agents, company, slot, feet.real, time)
+    stride = Stride(time, True)
+    if abs(jumping.feet.imag - feet.imag) > HAIR:
+        stride = climb_to(agent, feet.imag, time)
+    return sidle_to(agent, feet.real, stride.time_left) if stride.is_there else stride, WALKED
+
+
+@subkernel
+def _step_aside(
+    agents: Agents[Jumper], company: Company, slot: int, target: int, time: float
+) -> tuple[Stride, int]:
+    scene = agents.profile.scene
+    agent = agents[slot]
+    stand = scene.stands[agent.surroundings.node]
+    end = scene.stands[target]
+    if stand.is_on_floor and end.is_on_floor and agent.jumping.phase == Phase.STANDING:
+        x = min(max(agent.jumping.feet.real, end.left.real), end.right.real)
+        return walk_to(agents, company, slot, x, time)
+    stride = (
+        climb_to(agent, stand.feet.imag, time)
+        if agent.jumping.phase == Phase.CLIMBING
+        else Stride(time, True)
+    )
+    return sidle_to(agent, end.feet.real, stride.time_left) if stride.is_there else stride, WALKED
+
+
+@subkernel
+def _climb(
+    agents: Agents[Jumper], company: Company, slot: int, target: int, time: float
+) -> tuple[Stride, int]:
+    scene = agents.profile.scene
+    agent = agents[slot]
+    x = climbing_x(scene, agent.surroundings.node, target)
+    stride = Stride(time, True)
+    outcome = WALKED
+    is_standing = agent.jumping.phase == Phase.STANDING and scene.stands[agent.surroundings.node].is_on_floor
+    if abs(x - agent.jumping.feet.real) > (HAIR if agent.profile.moves_bodies else tuning.THERE):
+        stride, outcome = (
+            walk_to(agents, company, slot, x, time) if is_standing else (sidle_to(agent, x, time), WALKED)
+        )
+    return climb_to(
+        agent, scene.stands[target].feet.imag, stride.time_left
+    ) if stride.is_there else stride, outcome
+
+
+@subkernel
+def _has_plan(agent: Jumper, target: int) -> bool:
+    jumping = agent.jumping
+    profile = agent.profile
+    source = agent.surroundings.node
+    if (jumping.source, jumping.target, jumping.planned_on) != (source, target, profile.increases.version):
+        is_planned = plan_leap(profile.scene, profile.flights, source + 0, target, agent.leap)
+        jumping.source = source if is_planned else 0
+        jumping.target = target
+        jumping.planned_on = profile.increases.version
+    return bool(jumping.source != 0)
+
+
+@subkernel
+def _take_link(agent: Jumper, target: int) -> bool:
+    source = agent.surroundings.node
+    scene = agent.profile.scene
+    here = middle_over(scene, agent.jumping.feet)
+    if not (has_permit(agent, source, target) and may_enter(agent, here)):
+        return False
+    enter(agent, source, target, here)
+    stand = scene.stands[target]
+    come_to_rest(agent, stand.feet, Phase.STANDING.value if stand.is_on_floor else Phase.CLIMBING.value)
+    agent.body.position = middle_over(scene, stand.feet)
+    return True
+
+
+@subroutine
+def hop(agents: Agents[Jumper], company: Company, slot: int, index: int, time: float) -> tuple[Stride, int]:
+    """Towards a node of its path. After a take-off it is not there, and has time left."""
+    agent = agents[slot]
+    profile = agents.profile
+    scene = profile.scene
+    node = agent.surroundings.node + 0
+    target = profile.nodes[index].node + 0
+    if node == target:
+        if index < agent.corridor.last:
+            return Stride(time, True), WALKED
+        return _go_to(agents, company, slot, feet_of(scene, agent.corridor.end), time)
+    onward = way_between(profile.moves, node, target)
+    stand = scene.stands[node]
+    if onward == LINK:
+        stride, outcome = _go_to(agents, company, slot, stand.feet, time)
+        stride = Stride(stride.time_left, stride.is_there and _take_link(agent, target))
+    elif onward != CLOSED and (target == stand.to_left or target == stand.to_right):
+        stride, outcome = _step_aside(agents, company, slot, target, time)
+    elif onward == WALK:
+        stride, outcome = _climb(agents, company, slot, target, time)
+    elif onward != CLOSED and _has_plan(agent, target):
+        stride, outcome = _go_to(agents, company, slot, agent.leap.start, time)
+        if stride.is_there:
+            take_off(agent)
+        return Stride(stride.time_left, False), WALKED if stride.is_there else outcome
+    else:
+        return Stride(0.0, False), AT_WALL
+    agent.surroundings.node = target if stride.is_there else node
+    return stride, outcome

@@ -1,0 +1,41 @@
+"""Walk to and fro along a floor, with no search. The mover ends a leg at whatever stops it."""
+
+from navdemo import _checks
+from navdemo._kernel import Ints, kernel
+from navdemo._kernel.vectors import NOWHERE
+from navdemo.crowd.agents.profile_data import has_gravity, to_ground
+from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.following.advance import Ending, ending_of
+from navdemo.crowd.orders.records import Guidance
+from navdemo.crowd.orders.rests import checked_pause, keep_time, takes_rest
+from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
+
+RELATION = Relation.ALONG
+REFERS_TO = None
+GUIDES = True
+
+
+def order(distance: float, pause: float | tuple[float, float]) -> Order:
+    return Order(
+        __name__, RELATION, distance=_checks.distance(distance, "distance"), pause=checked_pause(pause)
+    )
+
+
+@kernel
+def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
+    """`tries` is the way of its leg. It begins with the way that it faces."""
+    profile = agents.profile
+    for slot in slots:
+        agent = agents[slot]
+        target = agent.target
+        keep_time(agent, moment)
+        if is_new(agent) or (ending_of(agent) == Ending.ARRIVAL and not takes_rest(agent, moment)):
+            way = (1 if agent.body.heading.real >= 0 else -1) if is_new(agent) else -target.tries
+            emit(agent, NOWHERE, False)
+            length = min(target.radius, profile.ground.plane.stride * profile.ground.plane.cell_width)
+            target.point = target.guide_point = to_ground(profile, agent.order.point) + way * length
+            target.tries = way
+            target.goes_on = True
+        target.relation = Relation.ALONG if has_gravity(profile) else Relation.NONE
+        is_ready = has_gravity(profile) and not agent.validity.is_held
+        target.guidance = Guidance.PACING if is_ready else Guidance.WAIT
