@@ -8,12 +8,13 @@ import sys
 
 from levels.writer import save
 
-from levels import dungeon, field, hexagonal, isometric, town
+from levels import cliffs, dungeon, field, hexagonal, isometric, town
 
 
 def main(folder: pathlib.Path) -> None:
     save(folder, "overworld", {"town": town.build(), "field": field.build()})
     save(folder, "stonework", {"dungeon": dungeon.build()})
+    save(folder, "strata", {"cliffs": cliffs.build()})
     save(folder, "blocks", {"isometric": isometric.build()})
     save(folder, "hexagons", {"hexagonal": hexagonal.build()})
 

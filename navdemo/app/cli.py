@@ -73,7 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("--png", metavar="FILE", type=_new_file, help="save a picture of the cells")
 
     compare = commands.add_parser("compare", help="measure the classic searches side by side")
-    compare.set_defaults(command=lambda given: print_comparison(open_level(given.level, _rules(given)).grid))
+    compare.set_defaults(
+        command=lambda given: print_comparison(open_level(given.level, _rules(given), given.view).grid)
+    )
     compare.add_argument("level", metavar="LEVEL", nargs="?", default="town", help=level_help)
     for command in run, inspect, compare:
         _add_rule_flags(command)
@@ -86,6 +88,7 @@ def _add_rule_flags(command: argparse.ArgumentParser) -> None:
     )
     for name, meaning in _RULE_FLAGS.items():
         flags.add_argument(f"--{name}", metavar="NAME", nargs="+", action="extend", help=meaning)
+    flags.add_argument("--view", choices=("top", "side"), help="from which the level is seen")
 
 
 def _rules(options: argparse.Namespace) -> navdemo.Rules:
@@ -93,12 +96,14 @@ def _rules(options: argparse.Namespace) -> navdemo.Rules:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    inspect_level(options.level, as_json=options.json, png=options.png, rules=_rules(options))
+    inspect_level(
+        options.level, as_json=options.json, png=options.png, rules=_rules(options), view=options.view
+    )
 
 
 def _run(options: argparse.Namespace) -> None:
     rules = _rules(options)
-    level = open_level(options.level, rules)
+    level = open_level(options.level, rules, options.view)
     if options.headless:
         run_headless(level, options.npcs, options.seed, options.frames or DEFAULT_FRAMES)
         return

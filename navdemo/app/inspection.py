@@ -27,10 +27,17 @@ _LINK_FACTS = "from_cell", "to_cell", "cost", "both_ways", "duration", "capacity
 
 
 def inspect_level(
-    level_path: pathlib.Path, *, as_json: bool, png: pathlib.Path | None, rules: Rules | None = None
+    level_path: pathlib.Path,
+    *,
+    as_json: bool,
+    png: pathlib.Path | None,
+    rules: Rules | None = None,
+    view: str | None = None,
 ) -> None:
     """Print the facts about a level, and draw its walkable grid into `png`."""
-    level, survey = read_level(level_path, y_up=True, diagonals="both_free", rules=rules or Rules())
+    level, survey = read_level(
+        level_path, y_up=True, diagonals="both_free", rules=rules or Rules(), view=view
+    )
     regions = _by_size(region_map_of(NavigationSystem(level.grid)))
     if png is not None:
         picture_of(level, regions).save(png, "PNG")

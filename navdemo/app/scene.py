@@ -6,7 +6,7 @@ from collections.abc import Callable
 import esper
 import numpy as np
 
-from navdemo import Level
+from navdemo import Agent, Level
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
 from navdemo.app.mode import Mode
@@ -18,6 +18,7 @@ from navdemo.grid.grid import geometry_of, walls_of
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
 from navdemo.render.level import draw_with_crowd
 from navdemo.render.marks import CellColors, Lines
+from navdemo.tiled.level import is_side_view
 
 OVERLAYS: dict[str, Callable[["Scene"], None]] = {
     "blocked cells": lambda scene: scene.overlays.draw_blocked(),
@@ -26,8 +27,9 @@ OVERLAYS: dict[str, Callable[["Scene"], None]] = {
     "shared fields": lambda scene: scene.overlays.draw_fields(),
     "routes": lambda scene: scene.overlays.draw_routes(),
     "congestion": lambda scene: scene.draw_congestion(),
+    "jumps": lambda scene: scene.draw_jumps(),
 }
-_OVER_SCENERY = {"blocked cells", "congestion"}  # On the ground, what they mark would hide them.
+_OVER_SCENERY = {"blocked cells", "congestion", "jumps"}  # On the ground, what they mark would hide them.
 
 _BUILT = (62, 66, 88, 255)
 _CLEARED = (206, 186, 142, 235)
@@ -71,6 +73,8 @@ class Scene:
             self._show_crowd()
 
     def switch_avoidance(self) -> None:
+        if is_side_view(self.level):
+            return
         self._drop_crowd_pictures()
         self.simulation.switch_avoidance()
         self._show_crowd()
@@ -110,6 +114,10 @@ class Scene:
         self._gaps.draw()
         self._draw_overlays(overlays & _OVER_SCENERY)
         mode.draw_on_top()
+
+    def draw_jumps(self) -> None:
+        for _, agent in esper.get_component(Agent)[:1]:
+            self.overlays.draw_jumps(agent)
 
     def draw_congestion(self) -> None:
         delays = delay_map_of(self.simulation.crowd)

@@ -11,12 +11,12 @@ import esper
 import numpy as np
 
 import navdemo
-from navdemo import Agent, Level, NavigationSystem, Rules
+from navdemo import Agent, Level, NavigationSystem, Profile, Rules
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Longs
 from navdemo.grid.grid import geometry_of, layers_of
 from navdemo.navigation.system import region_map_of
-from navdemo.tiled.level import document_of
+from navdemo.tiled.level import document_of, is_side_view
 
 STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
@@ -38,9 +38,9 @@ _PROCESSORS = (
 )
 
 
-def open_level(path: str | os.PathLike[str], rules: Rules | None = None) -> Level:
+def open_level(path: str | os.PathLike[str], rules: Rules | None = None, view: str | None = None) -> Level:
     """A level on which there is somewhere to stand."""
-    level = navdemo.load_level(path, rules=rules or Rules())
+    level = navdemo.load_level(path, rules=rules or Rules(), view=view)
     if level.grid.blocked.all():
         error = navdemo.LevelError(f"{path}: every cell is blocked; 'navdemo inspect' shows why")
         error.files = document_of(level).files
@@ -48,23 +48,35 @@ def open_level(path: str | os.PathLike[str], rules: Rules | None = None) -> Leve
     return level
 
 
-def mainland(navigation: NavigationSystem) -> Longs:
+def _jumper_for(tile: float) -> Profile:
+    return Profile(
+        gravity=(0, -56 * tile),
+        jump_height=3.5 * tile,
+        air_speed=6 * tile,
+        fall_speed=25 * tile,
+        drops_through=True,
+    )
+
+
+def mainland(navigation: NavigationSystem, profile: Profile | None = None) -> Longs:
     """The n x 2 cells of the largest region, and of those that links join to it there and back."""
-    regions = region_map_of(navigation)
+    regions = region_map_of(navigation, profile)
     cells = np.argwhere(regions >= 0)[:, ::-1]
     _, firsts, region_of, sizes = np.unique(
         regions[regions >= 0], return_index=True, return_inverse=True, return_counts=True
     )
     home = cells[firsts[sizes.argmax()]]
     is_joined = [
-        navigation.reachable(home, cell) and navigation.reachable(cell, home) for cell in cells[firsts]
+        navigation.reachable(home, cell, profile=profile)
+        and navigation.reachable(cell, home, profile=profile)
+        for cell in cells[firsts]
     ]
     return np.compress(np.take(is_joined, region_of), cells, axis=0)
 
 
-def _standing_places(navigation: NavigationSystem) -> Floats:
+def _standing_places(navigation: NavigationSystem, profile: Profile | None) -> Floats:
     """The middles of the mainland's cells. Those with any shape in them are left out, if others remain."""
-    cells = mainland(navigation)
+    cells = mainland(navigation, profile)
     is_clear = ~np.broadcast_to(layers_of(navigation.grid).shaped_cells(), navigation.grid.blocked.shape)
     clear = cells[is_clear[cells[:, 1], cells[:, 0]]]
     return geometry_of(navigation.grid).centres_of(clear if len(clear) else cells)
@@ -95,8 +107,9 @@ class Simulation:
         self.arrivals = 0
         self.rally_point: Point | None = None
         self.seconds_in: dict[str, float] = collections.defaultdict(float)  # By processor, in total.
-        self.places = _standing_places(self.navigation)
         self._tile = geometry_of(level.grid).tile
+        self._profile = _jumper_for(self._tile) if is_side_view(level) else None
+        self.places = _standing_places(self.navigation, self._profile)
         self._random = np.random.default_rng(seed)
         self._haunts = self._random.choice(self.places, _HAUNTS)
         self._npcs: dict[int, Agent] = {}
@@ -117,7 +130,9 @@ class Simulation:
             esper.delete_entity(entity := self._npcs.popitem()[0])
             self._commanded.discard(entity)
         for place in np.resize(self._random.permutation(len(self.places)), count - len(self._npcs)):
-            agent = Agent(self.places[place], speed=self._random.uniform(*_SPEEDS) * self._tile)
+            agent = Agent(
+                self.places[place], speed=self._random.uniform(*_SPEEDS) * self._tile, profile=self._profile
+            )
             self._npcs[esper.create_entity(agent)] = agent
             self._give_goals([agent])
 

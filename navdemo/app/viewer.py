@@ -25,7 +25,7 @@ from navdemo.app.simulation import STEP, open_level
 from navdemo.app.watcher import Watcher
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
-from navdemo.tiled.level import document_of
+from navdemo.tiled.level import document_of, is_side_view
 
 _LONGEST_FRAME = 1 / 15  # Seconds. On a slower machine play slows down, rather than take ever longer steps.
 # Times real time.
@@ -85,14 +85,15 @@ class Viewer:
     ) -> None:
         self._window = window
         self._seed = seed
-        self._rules = {document_of(level).path: rules}  # They are not for the bundled levels.
+        # They are not for the bundled levels.
+        self._readings = {document_of(level).path: (rules, "side" if is_side_view(level) else None)}
         self._panel = hud.Panel()
         self._notice = hud.Notice(is_alarm=False)
         self._alarm = hud.Notice(is_alarm=True)
         self._held = key.KeyStateHandler()
         self._pointer = 0.0, 0.0
         self._gesture: Gesture | None = None
-        self._overlays: set[str] = set()
+        self._overlays: set[str] = {"jumps"} if is_side_view(level) else set()
         self._speed = 1.0
         self._is_paused = False
         self._has_panel = True
@@ -188,7 +189,7 @@ class Viewer:
     def _controls(self) -> list[Control]:
         overlays = [
             Control(digit, name, {digit: functools.partial(self._toggle, name)}, name in self._overlays)
-            for digit, name in zip("123456", OVERLAYS, strict=True)
+            for digit, name in zip("1234567", OVERLAYS, strict=True)
         ]
         speeds = {"[": lambda: self._scale_speed(0.5), "]": lambda: self._scale_speed(2)}
         doors_closed = any(door.enabled for door in self.scene.level.doors.values())
@@ -230,7 +231,7 @@ class Viewer:
     def _open(self, file: pathlib.Path, npc_count: int | None) -> bool:
         """Change to a level, unless it is broken."""
         try:
-            level = open_level(file, self._rules.get(file))
+            level = open_level(file, *self._readings.get(file, (None, None)))
         except LevelError as error:
             self.error = f"Keeping the last good level. {printable(error)}"
             if file == self._file:

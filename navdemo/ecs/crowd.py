@@ -29,6 +29,7 @@ from navdemo.ecs.whereabouts import cells_of, nearest_first, slots_inside, slots
 from navdemo.grid import Hit, Zone
 from navdemo.grid.grid import handle_of, read_only
 from navdemo.grid.hits import first_wall
+from navdemo.grid.profile import body_of
 from navdemo.grid.switches import id_of
 from navdemo.navigation import NavigationSystem
 
@@ -264,3 +265,18 @@ def delay_map_of(crowd: Crowd) -> Floats:
     delays = np.empty(state.geometry.node_count)
     list_delays(state.detours.congestion(), delays)
     return state.geometry.as_map(delays)
+
+
+def feet_in(crowd: Crowd) -> Floats:
+    """`positions`, but for those with gravity the middles of their feet."""
+    state = crowd._state
+    if not state.side_groups:
+        return crowd.positions
+    points = crowd.positions.copy()
+    entities = state.agents.inbox["entity"]
+    for group in state.side_groups:
+        gravity, body = group.profile.gravity, body_of(group.profile)
+        if gravity and body:
+            is_member = np.isin(crowd.entities, entities[group.slots])
+            points[is_member, 1] += math.copysign(body.height * state.geometry.tile / 2, gravity[1])
+    return points

@@ -8,10 +8,13 @@ import esper
 import numpy as np
 
 from navdemo import Agent, Grid, NavigationSystem
-from navdemo._kernel import Bytes
+from navdemo._kernel import Bytes, Floats
+from navdemo.ecs.agent import handle_of
 from navdemo.ecs.components import kinds_of
 from navdemo.ecs.senses import checked_cone
 from navdemo.grid.grid import geometry_of, layers_of, move_table_of, zone_sets_of
+from navdemo.grid.platforms.arcs import arcs_of
+from navdemo.grid.platforms.table import PlatformTable
 from navdemo.grid.strokes import (
     LOCKED,
     Strokes,
@@ -32,6 +35,7 @@ _CHEAP = (60, 170, 255)
 _DEAR = (255, 110, 0)
 _ROUTE = (255, 245, 170, 235)
 _ROUTE_EDGE = (20, 20, 30, 130)
+_JUMP = (30, 40, 120, 150)
 _CONE = (255, 225, 90, 220)
 _HUES = np.array(
     [
@@ -62,6 +66,7 @@ class Overlays:
         self._layers: dict[str, tuple[int, CellColors]] = {}
         self._lines = Lines()
         self._strokes: dict[Callable[[Grid], list[Strokes]], tuple[int, list[Strokes]]] = {}
+        self._arcs: tuple[PlatformTable | None, int, list[Floats]] = None, 0, []
         self._field_draws = itertools.count()
 
     def draw_blocked(self) -> None:
@@ -95,6 +100,15 @@ class Overlays:
         ]
         self._lines.draw(routes, _ROUTE_EDGE, width=4)
         self._lines.draw(routes, _ROUTE, width=2)
+
+    def draw_jumps(self, agent: Agent) -> None:
+        """The jumps and falls that are open to one with gravity, as the arcs of its feet. Or nothing."""
+        handle = handle_of(agent)
+        table = handle.state.group_at(handle.read("group")).table if handle.state else None
+        if isinstance(table, PlatformTable) and table.is_built:
+            if self._arcs[:2] != (table, table.version):
+                self._arcs = table, table.version, list(arcs_of(table))
+            self._lines.draw(self._arcs[2], _JUMP, width=1)
 
     def draw_cones(
         self, agents: Iterable[Agent] | None = None, *, distance: float, angle: float = math.tau

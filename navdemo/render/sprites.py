@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from navdemo import Crowd
 from navdemo._checks import Point
+from navdemo.ecs.crowd import feet_in
 from navdemo.render import characters
 from navdemo.render.looks import Looks
 
@@ -123,7 +124,7 @@ class Sprites:
     def _defaults(self, up: int) -> NDArray[Any]:
         crowd = self._crowd
         records = np.zeros(len(crowd.entities), SPRITE)
-        records["point"] = crowd.positions
+        records["point"] = feet_in(crowd) if self._is_character else crowd.positions
         if not self._is_character:
             records["size"] = self._frame_width
             records["color"] = 255

@@ -10,9 +10,9 @@ from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import inside
 from navdemo.tiled.floor import Floor, cells_with_tiles
-from navdemo.tiled.items import Basis, Census, Item, Mark, in_palette
+from navdemo.tiled.items import Basis, Census, Item, Mark, can_be_wall, in_palette
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.marking import can_be_wall, marked_items
+from navdemo.tiled.marking import marked_items
 from navdemo.tiled.passages import Passages
 from navdemo.tiled.patches import beside
 from navdemo.tiled.projection import affine, compose
@@ -41,11 +41,13 @@ class Walls:
     has the shapes as they are.
     """
 
-    def __init__(self, document: Document, rules: Rules, tracer: Tracer, passages: Passages) -> None:
+    def __init__(
+        self, document: Document, rules: Rules, tracer: Tracer, passages: Passages, is_side_view: bool
+    ) -> None:
         self._tracer = tracer
         self._projection = document.projection
         self._cover = tracer.blank()  # One for all rules, since their shapes may share a cell.
-        self._by_layer = marked_items(document, rules)
+        self._by_layer, self.guesses = marked_items(document, rules, is_side_view)
         self.items = [item for of_layer in self._by_layer.values() for item in of_layer]
         self.blocked: Bools = np.zeros((self._projection.extent.height, self._projection.extent.width), bool)
         self.drawn = TrueWalls(document.projection, tracer, document.allowance)
@@ -60,7 +62,7 @@ class Walls:
         )
         if rules.walkable is not None:
             self._block(~self.covered_by(rules.walkable), UNWALKABLE)
-        elif rules.void_blocks:
+        elif rules.void_blocks and not is_side_view:
             self._block_void(Floor(document, tracer), passages)
         # Last, because a step needs no sealing where any other rule has already closed it.
         if self._cover.cuts.any():

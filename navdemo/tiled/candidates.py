@@ -11,9 +11,8 @@ from navdemo.tiled import vocabulary
 from navdemo.tiled.advice import Adviser, Markup
 from navdemo.tiled.blocking import Walls
 from navdemo.tiled.errors import quoted
-from navdemo.tiled.items import Census, Item, in_palette
+from navdemo.tiled.items import Census, Item, can_be_wall, in_palette
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.marking import can_be_wall
 from navdemo.tiled.patches import beside
 from navdemo.tiled.projection import Projection
 from navdemo.tiled.properties import is_true, say_free
@@ -102,7 +101,7 @@ class Candidates:
     def _by_item(self) -> Iterator[_Sighting]:
         used_classes = {item.thing.kind for item in self._items if item.mark}
         for item in filter(_is_unused, self._items):
-            name, kind, properties, _, is_tile = item.thing
+            name, kind, properties, _, is_tile, _ = item.thing
             if name.strip():
                 markup = Markup(f"objects named {quoted(name)}", f"thing.name == {name!r}", "objects", name)
                 yield _Sighting(markup, [item], item.is_doubtful)

@@ -34,10 +34,12 @@ class Misplaced(NamedTuple):
     is_spawn: bool
 
 
-def doubts_about(walls: Walls, document: Document, rules: Rules) -> Iterator[str]:
+def doubts_about(walls: Walls, document: Document, rules: Rules, is_side_view: bool) -> Iterator[str]:
     yield from _unknown_names(document, rules)
     yield from _lack_of_floor(walls)
-    yield from _unused_markup(walls, document, rules)
+    yield from walls.guesses
+    if not (is_side_view and walls.counts.total()):  # There most tiles are scenery.
+        yield from _unused_markup(walls, document, rules)
     yield from _guessed_walls(walls.items)
     yield from _floor_left_out(walls, document)
     if walls.contested:

@@ -42,6 +42,13 @@ class Item:
     is_ruled_out: bool = False  # Not even its collision shapes block.
     is_prop: bool = False  # A chest or the like, which says nothing of how the level marks its walls.
     is_doubtful: bool = False  # It lies among walls, and whether it is one was guessed.
+    role: str | None = None  # In a side view, what it is if no wall: a ladder, a hazard or a platform.
+
+    def take_role(self, role: str | None) -> None:
+        self.role = role
+        self.mark = None
+        self.is_ruled_out = True
+        self.is_doubtful = False
 
     @property
     def tile(self) -> Tile | None:
@@ -58,12 +65,21 @@ def items_of(layer: Layer) -> list[Item]:
             entries.setdefault(placed.tile, []).append(number)
     name = layer.name
     return [
-        Item(Thing("", tile.kind, tile.properties, name, True), layer, tile, flips)
+        Item(Thing("", tile.kind, tile.properties, name, True, tile.source.id), layer, tile, flips)
         for tile, flips in entries.items()
     ] + [
-        Item(Thing(entry.name, entry.kind, entry.properties, name, False), layer, entry, [])
+        Item(Thing(entry.name, entry.kind, entry.properties, name, False, entry.source.id), layer, entry, [])
         for entry in layer.objects
     ]
+
+
+def can_be_wall(item: Item) -> bool:
+    """Doors and links are switchable, text is a note, and a stray click leaves a rectangle of no size."""
+    entry = item.source
+    if not isinstance(entry, MapObject):
+        return True
+    is_stray_click = len(entry.shape.vertices) == 1 and not entry.source.point
+    return not (is_stray_click or entry.is_text or entry.is_a("door") or entry.is_a("link"))
 
 
 def in_palette(layer: Layer, items: Iterable[Item]) -> Bools:

@@ -37,6 +37,7 @@ class MapObject:
         self.properties = defaults | (self.placed.tile.stated if self.placed else {}) | resolved.properties
         self._projection = projection
         self._to_screen = compose(affine(origin=offset), projection.objects_to_screen)
+        self.solid: Shape | None = None  # What of it blocks, if that is less than it says.
         if self.placed:
             self.shape = Shape(UNIT_SQUARE, True).moved(self.image_matrix(self.placed.tile.size))
         else:
@@ -83,7 +84,7 @@ class MapObject:
 
     def footprint(self) -> list[Shape]:
         """What blocks if it does: its tile's collision shapes, or without any its own shape."""
-        return self.tile_shapes() or [self.shape]
+        return self.tile_shapes() or [self.solid or self.shape]
 
     def tile_shapes(self) -> list[Shape]:
         """The collision shapes of a tile object's tile."""

@@ -7,18 +7,22 @@ from navdemo._names import ByName
 from navdemo.tiled import vocabulary
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import quoted
-from navdemo.tiled.items import Basis, Item, Mark, items_of
+from navdemo.tiled.items import Basis, Item, Mark, can_be_wall, items_of
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.properties import Properties, is_true, lookup, say_free
 from navdemo.tiled.rules import Rules, is_automatic
+from navdemo.tiled.side_view import SideMarker
+from navdemo.tiled.side_words import ROLES
 from navdemo.tiled.vocabulary import folded
 
 _DECIDED = Mark("decide", Basis.DECIDED)
 _FRAME_SHARE = 0.9  # Of the map. An object that fills this much is its frame, whatever it calls itself.
 
 
-def marked_items(document: Document, rules: Rules) -> dict[Layer, list[Item]]:
-    """Every layer's items, with a `mark` on those that block."""
+def marked_items(
+    document: Document, rules: Rules, is_side_view: bool
+) -> tuple[dict[Layer, list[Item]], list[str]]:
+    """Every layer's items, with a `mark` on those that block; and what had to be guessed."""
     items = {layer: items_of(layer) for layer in document.layers}
     marker = _Automatic(document, items) if is_automatic(rules) else _Named(rules)
     for layer, of_layer in items.items():
@@ -27,24 +31,21 @@ def marked_items(document: Document, rules: Rules) -> dict[Layer, list[Item]]:
                 item.is_ruled_out = True
         else:
             marker.mark(layer, list(filter(can_be_wall, of_layer)))
-        for item in of_layer if rules.decide else ():
-            _decide(item, rules)
-    return items
+    guesses = SideMarker(document, items, is_automatic(rules)).guesses if is_side_view else []
+    for item in itertools.chain(*items.values()) if rules.decide else ():
+        _decide(item, rules, is_side_view)
+    return items, [] if rules.decide else [f"{guess}. Settle it with Rules(decide=...)" for guess in guesses]
 
 
-def can_be_wall(item: Item) -> bool:
-    """Doors and links are switchable, text is a note, and a stray click leaves a rectangle of no size."""
-    entry = item.source
-    if not isinstance(entry, MapObject):
-        return True
-    is_stray_click = len(entry.shape.vertices) == 1 and not entry.source.point
-    return not (is_stray_click or entry.is_text or entry.is_a("door") or entry.is_a("link"))
-
-
-def _decide(item: Item, rules: Rules) -> None:
+def _decide(item: Item, rules: Rules, is_side_view: bool) -> None:
     assert rules.decide
     answer = rules.decide(item.thing._replace(properties=ByName(item.thing.properties)))
-    if answer is not None and can_be_wall(item):
+    if isinstance(answer, str) and answer in ROLES:
+        if not is_side_view:
+            raise ValueError(f'decide may return {answer!r} only with view="side"')
+        item.take_role(answer)
+    elif answer is not None and can_be_wall(item):
+        item.role = None
         item.is_ruled_out = not is_true(answer)
         item.is_doubtful = False
         item.mark = None if item.is_ruled_out else _DECIDED

@@ -19,6 +19,7 @@ class Thing(NamedTuple):
     properties: Properties
     layer: str
     is_tile: bool
+    id: int = 0  # Tiled's. A tile's is within its tileset.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Rules:
 
     Naming `layers`, `properties`, `classes` or `objects`, in any letter case, replaces all of those;
     `tile_shapes=True` keeps the shapes. `decide` is asked first about each object and each distinct tile of
-    each layer: True blocks, False does not, and None leaves it to the other rules.
+    each layer: True blocks, False does not, and None leaves it to the other rules. In a side view it may also
+    return "one_way", "ladder" or "hazard".
 
     A cell also blocks if nothing on the `walkable` layers covers it, or with `void_blocks` if it has no tile
     and nothing says that it is walked on. A shape blocks the cells of which it covers at least the share
@@ -41,7 +43,7 @@ class Rules:
     classes: Iterable[str] | None = None
     objects: Iterable[str] | None = None
     walkable: Iterable[str] | None = None
-    decide: Callable[[Thing], bool | None] | None = None
+    decide: Callable[[Thing], bool | str | None] | None = None
     tile_shapes: bool | None = None
     coverage: float = 0.5
     cost_property: str | None = "cost"

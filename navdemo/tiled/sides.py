@@ -41,7 +41,7 @@ def add_edges(document: Document, grid: Grid) -> None:
             with inside(layer):
                 of_tiles = [sides.named_by(placed, name) if placed else 0 for placed in layer.palette]
             if any(of_tiles):
-                nodes, beyond, steps = _crossings(
+                nodes, beyond, steps = crossings_of(
                     projection, layer.per_cell(np.array(of_tiles, np.uint8), projection)
                 )
                 bar_sides(grid, beyond, steps ^ 2)
@@ -58,7 +58,7 @@ def names_sides(properties: Properties) -> bool:
     return any(lookup(properties, name) for name in SIDE_PROPERTIES)
 
 
-def _crossings(projection: Projection, steps_by_cell: Bytes) -> tuple[Ints, Ints, Ints]:
+def crossings_of(projection: Projection, steps_by_cell: Bytes) -> tuple[Ints, Ints, Ints]:
     """Each step that stays on the map: its node, the node beyond, and the step."""
     geometry = projection.geometry
     cells = np.flatnonzero(steps_by_cell)

@@ -21,20 +21,20 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(_unaccented(text).split())
 
 
-def _nouns(text: str) -> frozenset[str]:
+def nouns(text: str) -> frozenset[str]:
     """Each word and its plurals, right or wrong."""
     return frozenset(
         form for word in text.split() for form in (word, word + "s", word + "es", word[:-1] + "ies")
     )
 
 
-_COLLISION = _nouns("collision collide collider collidable collideable colliding") | _words(
+_COLLISION = nouns("collision collide collider collidable collideable colliding") | _words(
     languages.COLLISION
 )
 # Words that say that a thing blocks, or that it does not.
 _BLOCKING = (
     _COLLISION
-    | _nouns("solid obstacle obstruction blocker")
+    | nouns("solid obstacle obstruction blocker")
     | _words(languages.OBSTACLES)
     | _words("blocking blocked boundaries impassable impassible unpassable unwalkable nonwalkable nowalk")
 )
@@ -43,39 +43,39 @@ _NEGATIONS = _words("no non not cannot cant dont") | _words(languages.NEGATIONS)
 
 # Nouns for things that block. A wall may be only a picture of one, with its real shape marked elsewhere.
 _LEADING_WALLS = _words(languages.LEADING_WALLS)
-_WALLS = _nouns("wall block") | _words(languages.WALLS) | _LEADING_WALLS
-_BARRIERS = _nouns("barrier border boundary hitbox")
-_SCENERY = _nouns(
+_WALLS = nouns("wall block") | _words(languages.WALLS) | _LEADING_WALLS
+_BARRIERS = nouns("barrier border boundary hitbox")
+_SCENERY = nouns(
     "tree bush hedge forest rock stone boulder cliff mountain hill water river lake sea ocean lava pit hole "
     "fence building house tower castle structure pillar column statue fountain platform bounds "
     "furniture table desk bed chair counter shelf bookshelf crate barrel"
 )
 
 # Nouns for objects that only mark a place.
-_ACTORS = _nouns("spawn spawner spawnpoint start player hero npc enemy monster mob")
-_EVENTS = _nouns("spawn spawner trigger teleport teleporter warp portal camera enter")
+_ACTORS = nouns("spawn spawner spawnpoint start player hero npc enemy monster mob")
+_EVENTS = nouns("spawn spawner trigger teleport teleporter warp portal camera enter")
 _PLACES = (
-    _ACTORS | _EVENTS | _nouns("item pickup coin loot event entrance transition checkpoint waypoint patrol")
+    _ACTORS | _EVENTS | nouns("item pickup coin loot event entrance transition checkpoint waypoint patrol")
 )
-_WAYS_OUT = _nouns("exit entrance portal teleport teleporter warp transition door doorway stair staircase")
-_ITEMS = _nouns(
+_WAYS_OUT = nouns("exit entrance portal teleport teleporter warp transition door doorway stair staircase")
+_ITEMS = nouns(
     "item pickup powerup collectible collectable coin gem loot treasure chest key weapon sword axe bow gun "
     "ammo armor armour shield helmet ring potion scroll food equipment upgrade goods merchandise"
 )
-_TRADE = _nouns("shop store merchant vendor sale")
-_SENSORS = _nouns("sensor trigger hurtbox interact interaction interactable detector detection")
-_EFFECTS = _nouns("light lamp torch camera sound audio particle effect label sign decoration")
-_FLOORS = _nouns("floor ground") | _words(languages.FLOORS)
+_TRADE = nouns("shop store merchant vendor sale")
+_SENSORS = nouns("sensor trigger hurtbox interact interaction interactable detector detection")
+_EFFECTS = nouns("light lamp torch camera sound audio particle effect label sign decoration")
+_FLOORS = nouns("floor ground") | _words(languages.FLOORS)
 _EMPTY = _words("void empty none blank air free floor ground") | _PASSABLE
-_DECOR = _nouns("scenery decor deco decoration prop object detail furniture shadow")
+_DECOR = nouns("scenery decor deco decoration prop object detail furniture shadow")
 # Nouns for ground that has a walking cost.
-_TERRAINS = _FLOORS | _nouns(
+_TERRAINS = _FLOORS | nouns(
     "terrain zone area region cost slow rough difficult road path trail bridge grass dirt sand gravel mud "
     "swamp bog marsh puddle water river ford lava snow ice forest bush hill rubble web fire trap spike "
     "hazard danger door gate stair ladder"
 )
 # Nouns for what may block walking and lies too low to hide anything.
-_LOW = _nouns("water river lake sea ocean pond pool stream moat lava magma acid pit hole chasm abyss")
+_LOW = nouns("water river lake sea ocean pond pool stream moat lava magma acid pit hole chasm abyss")
 _SIGHT = _words("sight vision view visibility los fov")
 _OVERHEAD = _words("above over overhead foreground top roof")
 
@@ -88,7 +88,7 @@ _HANDLES = _words("is name id file path object point room")
 _FILLER = _words("is can has ge tile tiles object objects layer map world level invisible movement") | _words(
     languages.FILLER
 )
-_QUALIFIERS = _FILLER | _nouns(
+_QUALIFIERS = _FILLER | nouns(
     "box rect rectangle shape polygon line area zone point position location "
     "north south east west left right top bottom upper lower front back inner outer"
 )

@@ -26,6 +26,10 @@ class Physics(
         )
 
 
+def summed(cells):
+    return np.pad(cells.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
+
+
 class Cave:
     """`rows` is an array of marks: # is solid, ^ a hazard, H a ladder, and = air with a one-way top."""
 
@@ -38,7 +42,8 @@ class Cave:
         self._hazard = np.vstack([self._hazard, np.ones_like(solid[:1])])
         ladder = self.rows == "H"
         tops = ladder & ~np.vstack([np.zeros_like(ladder[:1]), ladder[:-1]])
-        self._ledge = np.pad((self.rows == "=") | tops, ((0, 1), (1, 1)))
+        self._floor = summed(self._solid | np.pad((self.rows == "=") | tops, ((0, 1), (1, 1))))
+        self._solid, self._hazard = summed(self._solid), summed(self._hazard)
 
     def grid(self, tile=1, down=1):
         """With `down=-1` its rows are in the other order, so that y is up."""
@@ -51,9 +56,8 @@ class Cave:
                 grid.block_edge((x, y - down), (x, y), both_ways=False)
         return grid
 
-    def meets(self, cells, x, y, width, height, depth=TOUCH):
-        """Whether boxes with their feet at some points overlap any of some cells."""
-        sums = np.pad(cells.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
+    def meets(self, sums, x, y, width, height, depth=TOUCH):
+        """Whether boxes with their feet at some points overlap any of some `summed` cells."""
         left, right = (
             np.clip(np.floor(x + side) + 1, 0, self.width + 1).astype(int)
             for side in (depth - width / 2, width / 2 - depth)
@@ -73,7 +77,7 @@ class Cave:
 
     def is_held(self, x, y, physics, ledges=True):
         """For feet on the line between two rows."""
-        return self.meets(self._solid | (self._ledge & ledges), x, y + 1, physics.width, 1) & (y > 0)
+        return self.meets(self._floor if ledges else self._solid, x, y + 1, physics.width, 1) & (y > 0)
 
     def spots(self, physics):
         """Each is x * SPOTS and y. They are on floors and ladders."""
@@ -102,13 +106,13 @@ class Cave:
             if x % SPOTS == SPOTS // 2 and self.rows[y - 1, x // SPOTS] == "H" and (x, y - 1) in spots:
                 ways[x, y].add((x, y - 1))
                 ways[x, y - 1].add((x, y))
-        for start, (x, y) in self._flights(np.array(list(spots)).reshape(-1, 2), physics):
+        for start, (x, y) in self.flights(np.array(list(spots)).reshape(-1, 2), physics):
             for near in math.floor(x * SPOTS), math.ceil(x * SPOTS):
                 if spots.get((near, y)):
                     ways[start].add((near, y))
         return ways
 
-    def _flights(self, spots, physics):
+    def flights(self, spots, physics):
         """A key is held from one time to another, and then none or the opposite one."""
         keys = itertools.product((0, 0.4, 1), (-1, 1), (0, 0.12, 0.3, 0.5), (0.08, 0.2, 0.4, 9), (0, -1))
         jump, way, begin, length, then = np.tile(np.array(list(keys)).T, len(spots))

@@ -138,6 +138,7 @@ def _tile_json(tile, numbers):
         entry["properties"] = listed(tile.properties)
     if tile.shape:
         shape = {"id": 1, "name": "", "type": "", "rotation": 0, "visible": True} | dict(tile.shape)
+        shape |= {"polygon": list(map(dict, shape["polygon"]))} if "polygon" in shape else {}
         entry["objectgroup"] = {"type": "objectgroup", "name": "", "draworder": "index", "objects": [shape]}
     if len(set(tile.frames)) > 1:
         frames = [tile, *(Tile(tile.size, (frame,), tile.properties) for frame in tile.frames[1:])]

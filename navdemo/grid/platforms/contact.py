@@ -176,22 +176,34 @@ def fits(scene: Scene, feet: Vector, shuns_hazards: bool) -> bool:
     return True
 
 
-@subroutine
+@subkernel
 def floor_near(scene: Scene, feet: Vector, above: float, below: float) -> tuple[float, float]:
     """The highest floor within so much of some feet, or inf; and by how much that drops for each tile of x.
 
     A body on a slope rests on its corner.
     """
+    return floor_walked_to(scene, feet, feet.real, above, below)
+
+
+@subroutine
+def floor_walked_to(
+    scene: Scene, feet: Vector, x_before: float, above: float, below: float
+) -> tuple[float, float]:
+    """Likewise, but there is none unless some floor has been under it all the way."""
     floor = math.inf
+    is_unbroken = False
     best = 0
     for index in range(_gather_round(scene, feet, 0.0, above, below)):
         kind = scene.walls[index].kind
         top = _y_span(scene, index, feet.real, scene.half_width)[0]
         highest = feet.imag - (above if kind == SOLID else 0.0) - 10 * HAIR
-        if kind != HAZARD and highest <= top <= feet.imag + below + HAIR and top < floor:
-            floor = top
-            best = index
-    if floor == math.inf or not scene.walls[best].fragment:
+        if kind != HAZARD and highest <= top <= feet.imag + below + HAIR:
+            wall = scene.walls[index]
+            is_unbroken |= wall.left - scene.half_width < x_before < wall.right + scene.half_width
+            floor, best = (top, index) if top < floor else (floor, best)
+    if not is_unbroken:
+        return math.inf, 0.0
+    if not scene.walls[best].fragment:
         return floor, 0.0
     before = _y_span(scene, best, feet.real - _NUDGE, scene.half_width)[0] - floor
     after = _y_span(scene, best, feet.real + _NUDGE, scene.half_width)[0] - floor

@@ -6,7 +6,7 @@ No planned jump hits a ceiling: one that only just rises to it has more time at 
 from navdemo._kernel import subkernel, subroutine
 from navdemo.grid.platforms.ballistics import launch_velocity, time_to_drop
 from navdemo.grid.platforms.contact import gather
-from navdemo.grid.platforms.reach import Launch
+from navdemo.grid.platforms.reach import GRIP, Launch
 from navdemo.grid.platforms.scene import (
     HAIR,
     HAZARD,
@@ -65,16 +65,16 @@ def jump_length(scene: Scene, apex: float) -> float:
 
 @subroutine
 def apex_below(scene: Scene, launch: Launch) -> float:
-    """The next lower, at which its head would just touch a ceiling in range. Or 0."""
+    """The next, at which its head would just touch a ceiling in range, or its feet miss a platform. Or 0."""
     head = launch.y - scene.height
     aside = jump_length(scene, launch.apex) + scene.half_width
     best = 0.0
     count = gather(
-        scene, complex(launch.left - aside, head - launch.apex), complex(launch.right + aside, head)
+        scene, complex(launch.left - aside, head - launch.apex), complex(launch.right + aside, launch.y)
     )
     for wall in scene.walls[:count]:
-        apex = head - wall.bottom
-        if wall.kind != ONE_WAY and max(best, 10 * HAIR) < apex < launch.apex - 10 * HAIR:
+        apex = launch.y - wall.top - GRIP if wall.kind == ONE_WAY else head - wall.bottom
+        if max(best, 10 * HAIR) < apex < launch.apex - 10 * HAIR:
             best = apex if _has_underside(scene, wall) else best
     return best
 

@@ -125,9 +125,7 @@ def _end_of_stand(scene: Scene, node: int, way: int, onward: int) -> Vector:
     middle = (feet_cell_of(scene, node)[0] + 0.5) * scene.cell_width
     if onward and scene.stands[onward].is_on_floor:
         return walk(scene, stand.feet, middle + way * (scene.cell_width / 2 - FINEST_STRIDE), True)[0]
-    # By way of the next middle, since a stride would pass over a hole of just its own width.
-    feet, outcome = walk(scene, stand.feet, middle + way * scene.cell_width, True)
-    return walk(scene, feet, middle + 2 * way * scene.cell_width, True)[0] if outcome == WALKED else feet
+    return walk(scene, stand.feet, middle + way * _OVERHANG * scene.cell_width, True)[0]
 
 
 @subkernel

@@ -4,7 +4,7 @@ import math
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, samples_for
-from navdemo.grid.platforms.contact import fits, floor_near, headroom, slid_along
+from navdemo.grid.platforms.contact import fits, floor_near, floor_walked_to, headroom, slid_along
 from navdemo.grid.platforms.scene import (
     HAIR,
     LADDER,
@@ -28,7 +28,8 @@ _MOST_KNOCKS = 1024  # Strides of one push.
 @subkernel
 def _stride_to(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tuple[float, int]:
     """The floor there, and whether it may go."""
-    floor, slope = floor_near(scene, complex(x, feet.imag), STEP_HEIGHT * STEEPEST, STEP_HEIGHT * STEEPEST)
+    most = STEP_HEIGHT * STEEPEST
+    floor, slope = floor_walked_to(scene, complex(x, feet.imag), feet.real, most, most)
     if floor == math.inf or abs(slope) > STEEPEST:
         return floor, AT_BRINK if floor >= feet.imag and fits(
             scene, complex(x, feet.imag), False

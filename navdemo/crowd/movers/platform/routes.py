@@ -13,7 +13,7 @@ from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, walk_to
 from navdemo.grid.platforms.leaps import plan_leap
 from navdemo.grid.platforms.scene import HAIR, feet_of, middle_over
 from navdemo.grid.platforms.stands import climbing_x
-from navdemo.grid.platforms.walking import AT_WALL, WALKED
+from navdemo.grid.platforms.walking import AT_BRINK, AT_WALL, WALKED
 
 
 @subkernel
@@ -65,12 +65,13 @@ def _climb(
     outcome = WALKED
     is_standing = agent.jumping.phase == Phase.STANDING and scene.stands[agent.surroundings.node].is_on_floor
     if abs(x - agent.jumping.feet.real) > (HAIR if agent.profile.moves_bodies else tuning.THERE):
-        stride, outcome = (
-            walk_to(agents, company, slot, x, time) if is_standing else (sidle_to(agent, x, time), WALKED)
-        )
-    return climb_to(
-        agent, scene.stands[target].feet.imag, stride.time_left
-    ) if stride.is_there else stride, outcome
+        if is_standing:
+            stride, outcome = walk_to(agents, company, slot, x, time)
+        if outcome == AT_BRINK or not is_standing:
+            stride, outcome = sidle_to(agent, x, stride.time_left), WALKED
+    if stride.is_there:
+        stride = climb_to(agent, scene.stands[target].feet.imag, stride.time_left)
+    return stride, outcome
 
 
 @subkernel
