@@ -160,14 +160,24 @@ class Replay:
         return b"".join(array.tobytes() for array in arrays) + repr((crowd.arrived, crowd.failed)).encode()
 
 
+class SideReplay(Replay):
+    def spawn(self):
+        jump = self.random.choice([40, 56])
+        profile = Profile(gravity=(0, -900), jump_height=jump, air_speed=100, drops_through=jump > 40)
+        agent = Agent(self.point(), speed=self.tiles(2, 6), box=(10, 14), profile=profile)
+        self.agents[esper.create_entity(agent)] = agent
+        self.random.choice([agent.pace, agent.jump, lambda: self.order(agent)])()
+
+
 def main():
-    levels = {name: navdemo.load_level(name) for name in ("town", "dungeon", "hexagonal")}
+    levels = {name: navdemo.load_level(name) for name in ("town", "dungeon", "hexagonal", "cliffs")}
     for name, level in (levels | {"awkward": awkward_level(), "tiles": navdemo.load_level("town")}).items():
         places = np.array([point for each in level.objects for point in (each.center, *each.outline)])
         digest = hashlib.sha256(places.tobytes() + level.grid.blocked.tobytes() + level.grid.costs.tobytes())
         print(f"{name} as loaded: {level.grid.blocked.sum()} blocked, {digest.hexdigest()[:32]}")
         esper.switch_world(name)
-        replay, arrivals = Replay(level.grid, name, "tiles" if name == "tiles" else True), 0
+        new_replay = SideReplay if name == "cliffs" else Replay
+        replay, arrivals = new_replay(level.grid, name, "tiles" if name == "tiles" else True), 0
         for frame in range(1, FRAMES + 1):
             replay.frame()
             digest.update(replay.state())

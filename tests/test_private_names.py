@@ -4,7 +4,8 @@ import ast
 
 from tests.support import ROOT
 
-LIBRARIES = {"_replace", "_make", "_asdict", "_fields", "_getvalue"}  # NamedTuple and numba document these.
+# NamedTuple and numba document these.
+LIBRARIES = {"_replace", "_make", "_asdict", "_fields", "_field_defaults", "_getvalue"}
 
 
 def is_private(name):

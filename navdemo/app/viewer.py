@@ -86,7 +86,7 @@ class Viewer:
         self._window = window
         self._seed = seed
         # They are not for the bundled levels.
-        self._readings = {document_of(level).path: (rules, "side" if is_side_view(level) else None)}
+        self._ways_to_load = {document_of(level).path: (rules, "side" if is_side_view(level) else None)}
         self._panel = hud.Panel()
         self._notice = hud.Notice(is_alarm=False)
         self._alarm = hud.Notice(is_alarm=True)
@@ -231,7 +231,7 @@ class Viewer:
     def _open(self, file: pathlib.Path, npc_count: int | None) -> bool:
         """Change to a level, unless it is broken."""
         try:
-            level = open_level(file, *self._readings.get(file, (None, None)))
+            level = open_level(file, *self._ways_to_load.get(file, (None, None)))
         except LevelError as error:
             self.error = f"Keeping the last good level. {printable(error)}"
             if file == self._file:

@@ -69,6 +69,8 @@ def _notice_edits(state: CrowdState) -> None:
         if group.increases.version != table.version:
             group.increases = with_new_edits(group.increases, table)
             state.renew_views()
+        elif group.data and group.data.moves is not table.moves:  # Being built has given it links of its own.
+            state.renew_views()
         if not state.has_links and len(table.moves.link_source) and has_jumps(table.moves):
             state.has_links = True
             state.renew_views()

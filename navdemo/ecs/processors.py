@@ -171,7 +171,7 @@ class MovementProcessor(_Stage):
         binding.note_events(slots, endings)
         arrivals = slots[:0]
         if len(slots) and binding.state.moves_bodies:  # The points of a rail are passed in silence.
-            is_on_rails = binding.state.agents.intent["conduct"][slots] == Conduct.ON_RAILS
+            is_on_rails = binding.state.agents.intent["conduct"][slots] >= Conduct.ON_RAILS
             arrivals = slots[(endings == Ending.ARRIVAL) | is_on_rails]
         times = binding.state.mover.time_left_of(arrivals) if len(arrivals) else None
         if binding.positions:

@@ -35,7 +35,7 @@ class Neighbourhood(NamedTuple):
 
     members: Table[Neighbour]
     places: Ints  # By node: where it is in those, if the member there agrees. So it is never cleared.
-    count: Ints  # One number.
+    size: Ints  # One number.
 
 
 def new_neighbourhood(node_count: int) -> Neighbourhood:
@@ -48,7 +48,7 @@ def new_neighbourhood(node_count: int) -> Neighbourhood:
 def _place_of(near: Neighbourhood, node: int) -> int:
     """Or -1."""
     place = near.places[node] + 0
-    return place if place < near.count[0] and near.members[place].node == node else -1
+    return place if place < near.size[0] and near.members[place].node == node else -1
 
 
 @subkernel
@@ -62,7 +62,7 @@ def _apart(moves: Moves, node: int, other: int) -> float:
 def _way_out(moves: Moves, node: int, first_link: int, turn: int) -> int:
     """Its four steps, and then its leaps. 0 is a step that is barred, and -1 the end."""
     if turn < 4:
-        return (node + offset_of(moves.stride, turn)) * (moves.neighbour_mask[node] >> turn & 1)
+        return int((node + offset_of(moves.stride, turn)) * (moves.neighbour_mask[node] >> turn & 1))
     link = first_link + turn - 4
     if link == len(moves.link_source) or moves.link_source[link] != node:
         return -1
@@ -89,20 +89,20 @@ def _explore(
 ) -> None:
     """`limits` are of length and of a node's cost. With a `place`, it gives the threat there a berth."""
     members = near.members
-    near.count[0] = 0
+    near.size[0] = 0
     _reach(near, start, 0, 0.0)
     head_start = _safety_of(threat, moves, place, start) if place else 0.0
     first = 0
-    while first < near.count[0]:
+    while first < near.size[0]:
         best = first
-        for index in range(first, near.count[0]):
+        for index in range(first, near.size[0]):
             best = (
                 index
                 if not members[index].is_closed and members[index].length < members[best].length
                 else best
             )
         members[best].is_closed = True
-        while first < near.count[0] and members[first].is_closed:
+        while first < near.size[0] and members[first].is_closed:
             first += 1
         node = members[best].node + 0
         safety = _safety_of(threat, moves, place, node) if place else 0.0
@@ -119,9 +119,9 @@ def _explore(
 @subkernel
 def _reach(near: Neighbourhood, node: int, parent: int, length: float) -> None:
     place = _place_of(near, node)
-    if place < 0 and near.count[0] < len(near.members):
-        place = near.places[node] = near.count[0] + 0
-        near.count[0] += 1
+    if place < 0 and near.size[0] < len(near.members):
+        place = near.places[node] = near.size[0] + 0
+        near.size[0] += 1
         near.members[place].node = node
         near.members[place].length = math.inf
         near.members[place].is_closed = False
@@ -139,7 +139,7 @@ def _find_ways_back(near: Neighbourhood, moves: Moves) -> int:
     while has_changed:
         has_changed = False
         passes += 1
-        for member in near.members[: near.count[0]]:
+        for member in near.members[: near.size[0]]:
             link = first_link_from(moves, member.node)
             turn = 0
             while not member.leads_back and _way_out(moves, member.node + 0, link, turn) >= 0:
@@ -147,7 +147,7 @@ def _find_ways_back(near: Neighbourhood, moves: Moves) -> int:
                 member.leads_back = place >= 0 and near.members[place].leads_back
                 has_changed |= member.leads_back
                 turn += 1
-    return int((passes + 2) * near.count[0] * prices.LOCAL_NODE_NS)
+    return int((passes + 2) * near.size[0] * prices.LOCAL_NODE_NS)
 
 
 @subkernel
@@ -174,15 +174,15 @@ def flee_on_floors(
 ) -> tuple[int, bool, int]:
     """Write the shortest way to safety, or to the safest place. Returns its length, which, and the work."""
     near, threat = nears
-    threat.count[0] = 0
+    threat.size[0] = 0
     if moves.cost[place] < math.inf:
         _explore(threat, moves, place, (distance, LARGEST), threat, 0)
     dearest = tuning.DEADLY_GROUND * moves.cost[start]
     _explore(near, moves, start, (2 * distance + _LEAST_LOOK, dearest), threat, place)
-    work = _find_ways_back(near, moves) + threat.count[0] * prices.LOCAL_NODE_NS
+    work = _find_ways_back(near, moves) + threat.size[0] * prices.LOCAL_NODE_NS
     best = 0
     merit = -1.0, 0.0
-    for index in range(near.count[0]):
+    for index in range(near.size[0]):
         member = near.members[index]
         own = min(_safety_of(threat, moves, place, member.node + 0), distance), -member.length
         if member.leads_back and own > merit:
@@ -200,7 +200,7 @@ def stroll_on_floors(
     work = _find_ways_back(near, moves)
     best = -1
     most = -1
-    for index in range(near.count[0]):
+    for index in range(near.size[0]):
         node = near.members[index].node + 0
         across, down = node % moves.stride - home % moves.stride, node // moves.stride - home // moves.stride
         luck = scrambled(scrambled(scrambled(seed >> 32) ^ seed) ^ node) + 1 if index else 0

@@ -155,7 +155,8 @@ def add_side_markup(document: Document, grid: Grid, tracer: Tracer, items: list[
     grid.set_opaque(np.argwhere(is_whole)[:, ::-1], False)
     grid.block(np.argwhere(is_whole)[:, ::-1])
     for role, step in _BARRED_STEPS.items():
-        sides = _cells_with(document, tracer, with_roles, role).astype(np.uint8) << (step ^ 2)
+        sides = _cells_with(document, tracer, with_roles, role).astype(np.uint8)
+        sides <<= step ^ 2
         _, beyond, steps = crossings_of(document.projection, sides)
         bar_sides(grid, beyond, steps ^ 2)
 

@@ -16,6 +16,7 @@ from navdemo.crowd.agents.intake import Intake
 from navdemo.crowd.formations.records import Marcher
 from navdemo.crowd.movers import MOVERS
 from navdemo.crowd.movers.discs import conclude, look, predict
+from navdemo.crowd.movers.platform import PlatformMover
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.planning.requests import Planned
 from navdemo.crowd.reporting.report import Reported
@@ -25,7 +26,7 @@ from tests.modes import MODES, in_every_mode, with_each_mover
 from tests.support import ROOT
 
 CROWD = ROOT / "navdemo" / "crowd"
-VIEWS = Intake, Planned, Reported, Marcher, *(mover.view for mover in MOVERS)
+VIEWS = Intake, Planned, Reported, Marcher, *(mover.view for mover in (*MOVERS, PlatformMover))
 # An array is written by the package that declares it, but for these.
 WRITERS = {
     name: {record.__module__.split(".")[2]} for view in VIEWS for name, record in records_of(view).items()
@@ -34,6 +35,7 @@ WRITERS |= {
     "inbox": set(),  # The game's.
     "body": {"agents", "movers"},
     "surroundings": {"movers"},
+    "leap": set(),  # The grid's `plan_leap` fills it in.
     "target": {"orders", "formations"},
     "announced": {"reporting"},
     "result": {"reporting"},

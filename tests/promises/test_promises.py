@@ -1,7 +1,7 @@
 import pytest
 
 from tests.modes import in_every_mode
-from tests.promises import checks
+from tests.promises import checks, side_view
 from tests.promises.games import FIRST_ACTION_GAME, FIRST_WITH_SHAPES, draw_game
 from tests.selection import kept
 
@@ -30,6 +30,12 @@ def test_so_do_all_of_those_among_shapes(mode, seed):
     for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
         game = draw_game(FIRST_WITH_SHAPES + number, mode)
         assert checks.broken_promises(game) == [], f"\n{game}"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_so_do_agents_with_gravity(seed):
+    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+        assert side_view.broken_promises(number) == [], number
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,8 @@ EVENTS = [
     "on_link_left",
     "on_zone_entered",
     "on_zone_left",
+    "on_jumped",
+    "on_landed",
 ]
 PROFILES = [None] * 4 + [Profile(keys=["key"]), Profile(speeds={"mud": 0.5}), Profile(terrain={"mud": 3})]
 PROFILES += [Profile(flies=True), Profile(terrain={"mud": math.inf}, keys=["key"])]
@@ -54,6 +56,7 @@ class Setting:
         self.navigation = {"budget_ms": budget, "cache_size": choose([0, 50, 4096])}
         self.navigation |= {"max_queries": choose([None, 3, 256]), "memory_mb": choose([0, 1, 256, 256])}
         self.has_shapes = choose([False, False, True])
+        self.has_vehicles = self.avoidance != "tiles"
         self.has_wide = self.avoidance != "tiles" and self.shape != "hexagonal"
 
     def grid(self):
@@ -77,9 +80,11 @@ class Setting:
 class Play:
     """Each has an esper world of its own, which `close` deletes."""
 
+    new_setting, profiles = Setting, PROFILES
+
     def __init__(self, mode, seed, saved=None, *, with_grid=False):
         """`saved` is what `save` returned."""
-        self.setting = Setting(mode, seed)
+        self.setting = self.new_setting(mode, seed)
         self.random = random.Random(self.setting.seed)
         self.heard = []
         self.world = f"play {next(_WORLDS)}"
@@ -138,6 +143,9 @@ class Play:
     def agent(self, name):
         return esper.component_for_entity(self.entities[name], Agent)
 
+    def has_gravity(self, name):
+        return self.agent(name).profile.gravity is not None
+
     def name_of(self, entity):
         return next((name for name, own in self.entities.items() if own == entity), None)
 
@@ -170,7 +178,7 @@ class Play:
             None if has_body else place,
             speed=choose([0, 20, 30, 30, 150]),
             radius=radius,
-            profile=choose(PROFILES),
+            profile=choose(self.profiles),
         )
         name, self.born = f"agent {self.born}", self.born + 1
         self.entities[name] = esper.create_entity(agent, *[Body(*place)] if has_body else [])
@@ -189,6 +197,7 @@ class Play:
             agent.box = choose([None, (5, 3), (3, 6)])
         if self.setting.avoidance != "tiles":
             agent.layers, agent.avoids = choose([0, 1, 2, 3]), choose([-1, -1, 0, 2])
+        if self.setting.has_vehicles:
             agent.acceleration, agent.turn_rate = choose([None, 30, 400]), choose([None, 2, 20])
 
     def delete(self, name):
@@ -226,7 +235,8 @@ class Play:
                 self.agent(member).go_to(goal, closest=closest)
             return
         options = {"together": self.random.random() < 0.7, "queue": self.random.random() < 0.2}
-        entities = [self.entities[member] for member in members[:12]]
+        alike = [each for each in members if self.has_gravity(each) == self.has_gravity(name)]
+        entities = [self.entities[member] for member in alike[:12]]
         self.crowd.move_group(entities, self.point(), formation=choose(["keep", "box", "wedge"]), **options)
 
     def meddle(self, name):
@@ -239,7 +249,7 @@ class Play:
             lambda: setattr(agent, "look_at", choose([None, self.point(), *self.entities.values()])),
             lambda: self.grid.set_opaque(self.patch(), choose([True, False, None])),
             lambda: setattr(agent, "speed", choose([0, 25, 80])),
-            lambda: setattr(agent, "profile", choose(PROFILES)),
+            lambda: setattr(agent, "profile", choose(self.profiles)),
             lambda: setattr(agent, "radius", choose([2, 3, 5 if self.setting.has_wide else 1])),
             lambda: agent.face(self.point()),
             lambda: self.equip(name),
@@ -283,7 +293,7 @@ class Play:
         navigation, ends, profile = (
             self.crowd.navigation,
             (self.cell(), self.cell()),
-            self.random.choice(PROFILES),
+            self.random.choice(self.profiles),
         )
         questions = [
             lambda: self.heard.append(navigation.find_path(*ends, profile=profile).cells.tolist()),
@@ -342,3 +352,43 @@ class Play:
             self.act()
             digest.update(repr(self.seen()).encode())
         return digest.hexdigest()
+
+
+class SideSetting(Setting):
+    def __init__(self, mode, seed):
+        super().__init__(mode, seed)
+        self.shape, self.side = "square", min(self.side, 40)
+        self.has_vehicles = self.has_wide = False
+
+    def grid(self):
+        grid, draw = super().grid(), random.Random(f"ladders {self.seed}").randrange
+        grid.block([(x, self.side - 1) for x in range(3, self.side)])
+        for terrain, height in [("ladder", 5), ("ladder", 3), ("hazard", 1)] * (self.side // 8):
+            x, y = draw(self.side), draw(self.side - height)
+            grid.set_terrain([(x, y + down) for down in range(height)], terrain)
+        return grid
+
+
+class SidePlay(Play):
+    """Most of its agents have gravity."""
+
+    new_setting = SideSetting
+    profiles = (
+        None,
+        *[Profile(gravity=(0, -400), jump_height=20, air_speed=40)] * 3,
+        Profile(
+            gravity=(0, -300), jump_height=28, air_speed=30, fall_speed=90, drops_through=True, keys=["key"]
+        ),
+    )
+
+    def order(self, name):
+        agent, choose = self.agent(name), self.random.choice
+        if not self.has_gravity(name) or choose(range(5)):
+            super().order(name)
+        elif choose([True, False]):
+            agent.pace(
+                distance=choose([12, math.inf]), pause=choose([0, (0, 1)]), queue=choose([True, False])
+            )
+        else:
+            agent.steer((choose([-1, 0, 1]), 0))
+            agent.jump()

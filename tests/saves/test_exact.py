@@ -10,20 +10,31 @@ import navdemo
 from navdemo import Agent, Profile
 from tests.compiler.support import printed
 from tests.game import open_grid
-from tests.modes import DEFAULT_MODE, in_every_mode
-from tests.saves.play import Play
+from tests.modes import DEFAULT_MODE, MODES, in_every_mode
+from tests.saves.play import Play, SidePlay
 
 
 @pytest.mark.slow(cases=1)
 @in_every_mode
 @pytest.mark.parametrize("seed", range(2))
 def test_a_game_that_is_restored_again_and_again_equals_one_that_never_was(mode, seed):
-    untouched, saver, relayed = (Play(mode, seed) for _ in range(3))
+    check_relay(Play, mode, seed)
+
+
+@pytest.mark.slow(cases=1)
+@pytest.mark.parametrize("mode", [each for each in MODES if each.avoidance != "tiles"], ids=str)
+@pytest.mark.parametrize("seed", range(2))
+def test_so_does_one_that_is_seen_from_the_side(mode, seed):
+    check_relay(SidePlay, mode, seed)
+
+
+def check_relay(new_play, mode, seed):
+    untouched, saver, relayed = (new_play(mode, seed) for _ in range(3))
     choose = random.Random(seed).choice
     for frame in range(120):
         if frame == 0 or not choose(range(10)):
             saver.save()
-            relayed, before = Play(mode, seed, relayed.save(), with_grid=choose([True, False])), relayed
+            relayed, before = new_play(mode, seed, relayed.save(), with_grid=choose([True, False])), relayed
             before.close()
         for play in untouched, saver, relayed:
             play.step()

@@ -8,7 +8,7 @@ import math
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
-from navdemo.crowd.agents.profile_data import has_gravity, to_ground, to_world
+from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
 from navdemo.crowd.following.advance import Ending, ending_of
@@ -18,6 +18,7 @@ from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_of, spread
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
+from navdemo.grid.platforms.stands import come_down
 
 RELATION = Relation.POINT
 REFERS_TO = "leader"
@@ -43,6 +44,14 @@ def order(entity: int, distance: float, min_distance: float, surround: bool) -> 
 def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     if _update(agents, slots, moment):
         spread(agents)
+
+
+@subkernel
+def _on_floor(profile: ProfileData, world: Vector) -> Vector:
+    """To a follower with gravity, a leader that jumps or flies is on the floor below it."""
+    point = to_ground(profile, world)
+    lowered = come_down(profile.scene, point)
+    return world if lowered == point else to_world(profile, lowered)
 
 
 @subkernel
@@ -171,6 +180,8 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
             target.relation = Relation.NONE
             continue
         world = order.point if order.leader == FIXED_LEADER else agents[order.leader].shown.position
+        if has_gravity(agents.profile) and not agent.validity.is_held:
+            world = _on_floor(agents.profile, world)
         _watch_leader(agents, agent, world, moment.dt)
         target.reach = max(order.distance / tile, target.contact + 2 * TOUCHING)
         target.least = max(min(order.min_distance / tile, order.distance / tile - tuning.LEAST_BAND), 0.0)

@@ -3,7 +3,7 @@
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel
 from navdemo._kernel.vectors import NOWHERE
-from navdemo.crowd.agents.profile_data import has_gravity, to_ground
+from navdemo.crowd.agents.profile_data import has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.orders.records import Guidance
@@ -34,6 +34,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             emit(agent, NOWHERE, False)
             length = min(target.radius, profile.ground.plane.stride * profile.ground.plane.cell_width)
             target.point = target.guide_point = to_ground(profile, agent.order.point) + way * length
+            target.world = to_world(profile, target.point) if length == target.radius else NOWHERE
             target.tries = way
             target.goes_on = True
         target.relation = Relation.ALONG if has_gravity(profile) else Relation.NONE

@@ -198,7 +198,11 @@ def start_node_of(agent: Planned) -> int:
     if held_node(agent):
         return held_node(agent)
     if has_gravity(profile):  # It has no footing, so this is closed.
-        return node_under(profile, here) * (profile.moves.cost[node_under(profile, here)] == math.inf)
+        return (
+            node_under(profile, here)
+            if profile.moves.cost[node_under(profile, here)] == math.inf
+            else OFF_MAP
+        )
     if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
         return node_under(profile, agent.intent.steer_target)
     if is_fitted(profile):

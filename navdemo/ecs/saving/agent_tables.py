@@ -96,7 +96,7 @@ def entry_for_formation(formation: Formation, profiles: dict[Profile, int]) -> s
 
 def entry_for_profile(profile: Profile) -> schema.Profile:
     fields = {name: getattr(profile, name) for name in schema.Profile.__struct_fields__ if name != "body"}
-    collections = {
+    collections: dict[str, Any] = {
         "terrain": dict(profile.terrain),
         "speeds": dict(profile.speeds),
         "keys": sorted(profile.keys),

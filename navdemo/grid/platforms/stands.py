@@ -15,10 +15,13 @@ from navdemo.grid.platforms.scene import (
     Scene,
     column_at,
     feet_cell_of,
+    feet_of,
     feet_row,
     is_open,
     kind_at,
     lattice_cell,
+    middle_over,
+    mirrored,
     node_for_feet,
     step_down,
 )
@@ -231,6 +234,15 @@ def node_below(scene: Scene, point: Vector) -> int:
 
 
 @subroutine
+def come_down(scene: Scene, point: Vector) -> Vector:
+    """A point of the ground that is in the air, lowered to the middle of a body that stands below it."""
+    node = node_below(scene, mirrored(scene, point))
+    below = scene.stands[node].feet.imag
+    is_in_air = node != OFF_MAP and below - feet_of(scene, point).imag > _NEAR
+    return complex(point.real, middle_over(scene, complex(0.0, below)).imag) if is_in_air else point
+
+
+@subroutine
 def _node_in_row(scene: Scene, x: float, row: int) -> int:
     """Of feet at `x`: one on a floor, or else on a ladder. Or 0."""
     node = node_for_feet(scene, column_at(scene, x), row)
@@ -261,7 +273,8 @@ def _node_aside(scene: Scene, x: float, row: int, reach: int, leeway: float) -> 
 def feet_near(scene: Scene, node: int, x: float) -> Vector:
     """The nearest to `x` that belong to a node."""
     stand = scene.stands[node]
-    x = min(max(x, stand.left.real), stand.right.real)
+    if not stand.left.real - 2 * FINEST_STRIDE <= x <= stand.right.real + 2 * FINEST_STRIDE:
+        x = min(max(x, stand.left.real), stand.right.real)
     return walk(scene, stand.feet, x, True)[0] if stand.is_on_floor else complex(stand.feet)
 
 

@@ -39,9 +39,10 @@ def is_airborne(jumping: Jumping) -> bool:
 
 @subkernel
 def begin_fall(agent: Jumper, velocity: float) -> None:
-    agent.jumping.phase = Phase.FALLING
-    agent.jumping.velocity = velocity
-    agent.jumping.is_astray = True
+    jumping = agent.jumping
+    jumping.phase = Phase.FALLING
+    jumping.velocity = velocity
+    jumping.is_astray = True
     agent.surroundings.node = 0
 
 

@@ -1,0 +1,263 @@
+"""Every order, and company, for agents with gravity."""
+
+import math
+
+import esper
+import numpy as np
+import pytest
+
+from navdemo import Agent, Profile, Status, restore
+from tests.saves.forging import durable_only
+from tests.side_view.stage import JUMPER, PHYSICS, Stage
+
+FLOOR = f"{'.' * 24} " * 3 + f"a..........c...........b {'#' * 24}"
+LEDGE = """
+    .............
+    .............
+    ...a.........
+    .#######.....
+    .............
+    .............
+    ............b
+    #############
+"""
+at_each_rate = pytest.mark.parametrize("dt", [0.1, 1 / 60])
+
+
+@at_each_rate
+@pytest.mark.parametrize(
+    ("rows", "options", "ends"),
+    [
+        (LEDGE, {}, (1.3, 7.7)),
+        (LEDGE, {"distance": 1.5}, (2, 5)),
+        ("#..a..^. ########", {}, (1.3, 5.7)),
+        ("........ ....../# #.a../## ########", {}, (1.3, 7.7)),
+    ],
+)
+def test_a_pacer_turns_at_a_drop_a_wall_a_hazard_or_its_distance(rows, options, ends, dt):
+    stage = Stage(rows)
+    agent = stage.add("a")
+    agent.pace(pause=0.2, **options)
+    x = stage.trail(agent, 8, dt)[:, 0]
+    assert (x.min(), x.max()) == pytest.approx(ends, abs=1e-3)
+    assert (agent.order, stage.events, stage.arrived) == ("pace", [], [])
+
+
+def test_a_pacer_loses_no_time_at_any_rate_and_shuns_dear_ground():
+    places = []
+    for dt in 0.1, 1 / 60:
+        stage = Stage(FLOOR)
+        stage.grid.set_cost((6, 3), 9)
+        agent = stage.add("a")
+        for _ in stage.frames(7, dt):
+            agent.pace()
+            assert agent.position[0] < 5.701
+        places.append(agent.position)
+        agent.stop()
+        stage.crowd.uninstall()
+        agent.avoids = agent.layers = 0
+    assert places[0] == pytest.approx(places[1], abs=1e-3)
+
+
+def test_pacers_turn_at_each_other():
+    stage = Stage(FLOOR)
+    left, right = stage.add("a"), stage.add("c", speed=3)
+    left.pace()
+    right.pace()
+    assert min(right.position[0] - left.position[0] for _ in stage.frames(20)) == pytest.approx(0.6, abs=0.1)
+
+
+@at_each_rate
+def test_a_steered_player_runs_jumps_bumps_its_head_and_falls(dt):
+    stage = Stage("......... ......### ......... ......... a........ #########")
+    player = stage.add("a")
+    stage.step(dt)
+    player.jump()
+    assert 4.55 - stage.trail(player, 1, dt)[:, 1].min() == pytest.approx(2.4, abs=0.07)
+    player.steer((1, 1))
+    assert stage.trail(player, 1, dt)[-1] == pytest.approx((5.5, 4.55))
+    stage.run(1, dt)
+    player.jump()
+    assert 2.45 - 1e-3 <= stage.trail(player, 1, dt)[:, 1].min() < 2.7
+    assert stage.events == ["jumped", "landed"] * 2
+
+
+def test_a_steered_player_climbs_and_drops_through():
+    stage = Stage("..... ==H== ..H.. ..H.. ..H.a #####")
+    player = stage.add((2.3, 4.55), profile=Profile(**PHYSICS, drops_through=True))
+    player.steer((0, -1))
+    stage.run(0.3)
+    assert player.stance == "ladder"
+    player.steer((0, 0))
+    assert np.ptp(stage.trail(player, 0.5), axis=0).max() == 0
+    player.steer((0, -1))
+    stage.run(1)
+    assert (player.position, player.stance) == (pytest.approx((2.5, 0.55)), "ground")
+    player.steer((1, 0))
+    stage.run(1)
+    player.steer((0, 1))
+    stage.run(1)
+    assert player.position == pytest.approx((4.7, 4.55), abs=1e-3)
+
+
+def test_a_chaser_heads_for_the_floor_under_a_jumping_player():
+    stage = Stage(FLOOR)
+    player, chaser = stage.add("b"), stage.add("a")
+    chaser.follow(stage.entity[player], distance=1)
+    for _ in stage.frames(7):
+        player.jump()
+        assert chaser.stance == "ground"
+        assert chaser.status != Status.BLOCKED
+    assert 22 < chaser.position[0] < 23
+
+
+def test_a_chaser_gets_to_a_player_who_hangs_over_a_brink():
+    stage = Stage("......... ......... ...b..... ####..... ....#.... .....#..a #########")
+    player, chaser = stage.add((4.2, 2.55), speed=0), stage.add("a")
+    chaser.follow(stage.entity[player], distance=0.7)
+    stage.run(4)
+    assert (chaser.status, chaser.position[1]) == (Status.ARRIVED, pytest.approx(2.55))
+
+
+def test_followers_keep_off_and_surround():
+    stage = Stage(FLOOR)
+    player = stage.add("c", speed=0)
+    archer, *others = stage.add((10.5, 3.55), avoids=0), stage.add("a"), stage.add((2.5, 3.55))
+    archer.follow(stage.entity[player], distance=6, min_distance=4)
+    for each in others:
+        each.follow(stage.entity[player], distance=2, surround=True)
+    stage.run(8)
+    assert 4 <= 11.5 - archer.position[0] <= 6
+    assert sorted(round(each.position[0] > 11.5) for each in others) == [0, 1]
+    assert {each.status for each in (archer, *others)} == {Status.ARRIVED}
+
+
+@pytest.mark.parametrize("order", ["wander", "flee"])
+def test_strolls_and_flights_take_no_drop_with_no_way_back(order):
+    stage = Stage(LEDGE)
+    agent = stage.add("a")
+    agent.wander(distance=12, pause=0) if order == "wander" else agent.flee((2.5, 2.5), distance=9)
+    trail = stage.trail(agent, 20)
+    assert np.ptp(trail[:, 0]) > 3
+    assert trail[:, 1].max() == pytest.approx(2.55)
+    assert order == "wander" or agent.status == Status.STOPPED_SHORT
+
+
+def test_a_fleer_jumps_what_it_can_come_back_over():
+    stage = Stage("................ ................ ..a..#.......... ########..######")
+    agent = stage.add("a")
+    agent.flee((0.5, 2.5), distance=16)
+    stage.run(5)
+    assert agent.status == Status.ARRIVED
+    assert agent.position[0] > 9
+
+
+def test_patrols_ranges_choices_rails_and_queued_orders():
+    stage = Stage(".............. ..........b... .........###.. a...c......... ##############")
+    guard, archer, chooser, cart = (stage.add("a", avoids=0) for _ in range(4))
+    guard.patrol([stage.at["a"], stage.at["b"]])
+    archer.go_to(stage.at["b"], within=4, in_sight=True)
+    chooser.go_to_nearest([stage.at["b"], (4.5, 0.5)])
+    chooser.go_to(stage.at["b"], queue=True)
+    cart.walk([(6, 0), (2, 9)])
+    stage.run(12)
+    counts = [stage.arrived.count(stage.entity[each]) for each in (archer, chooser, cart)]
+    assert (counts, stage.failed) == ([1, 2, 1], [])
+    assert stage.arrived.count(stage.entity[guard]) > 3
+    assert math.dist(archer.position, stage.at["b"]) <= 4
+    assert (chooser.position, cart.position) == (pytest.approx(stage.at["b"]), pytest.approx((2, 3.55)))
+
+
+def test_a_group_lines_up_along_the_floor():
+    stage = Stage(FLOOR)
+    agents = [stage.add((0.5 + index, 3.55)) for index in range(4)]
+    stage.crowd.move_group(map(stage.entity.get, agents), (15, 1))
+    stage.run(5)
+    assert [each.position[0] for each in agents] == pytest.approx([13.95, 14.65, 15.35, 16.05])
+    assert {(each.order, each.status) for each in agents} == {("move_group", Status.ARRIVED)}
+
+
+@at_each_rate
+@pytest.mark.parametrize("duration", [0, 0.3])
+def test_a_knock_back_flies_and_then_it_plans_again(duration, dt):
+    stage = Stage(FLOOR)
+    agent = stage.add("c", "c")
+    stage.run(0.5, dt)
+    agent.push((-4, -3), duration=duration)
+    trail = stage.trail(agent, 3, dt)
+    assert (trail[:, 0].min(), trail[:, 1].min() < 3) == (pytest.approx(7.5), True)
+    assert (agent.position, agent.status) == (pytest.approx(stage.at["c"]), Status.ARRIVED)
+    assert (stage.events, len(stage.arrived)) == (["landed"], 1)
+
+
+def test_one_that_is_knocked_into_a_pit_falls_out_of_the_map_and_fails():
+    stage = Stage("........ a......b ###...##")
+    agent = stage.add("a", "b")
+    stage.step()
+    agent.push((4, 0))
+    stage.run(3)
+    assert (agent.position[1] > 3, agent.stance, agent.velocity) == (True, "air", (0, 0))
+    assert (agent.status, len(stage.failed)) == (Status.NO_PATH, 1)
+
+
+@at_each_rate
+@pytest.mark.parametrize("avoids", [-1, 0])
+def test_walkers_queue_or_pass_as_their_layers_say(avoids, dt):
+    stage = Stage(FLOOR)
+    agents = [stage.add((0.5 + index, 3.55), "b", speed=6 - index, avoids=avoids) for index in range(4)]
+    gaps = [np.diff([each.position[0] for each in agents]) for _ in stage.frames(9, dt)]
+    assert {each.status for each in agents} == {Status.ARRIVED}
+    assert gaps[-1] == pytest.approx([0.6 * bool(avoids)] * 3, abs=1e-3)
+    assert (np.min(gaps) > 0.599) == bool(avoids)
+
+
+def test_those_who_meet_on_a_ledge_pass_and_push_nobody_off():
+    stage = Stage(LEDGE)
+    idler = stage.add("a")
+    agents = [stage.add((x, 2.55), (9 - x, 2.55)) for x in (1.2, 7.8)]
+    stage.run(4)
+    assert [each.position for each in (idler, *agents)] == pytest.approx(
+        np.array([(3.5, 2.55), (7.8, 2.55), (1.2, 2.55)])
+    )
+
+
+@pytest.mark.parametrize("avoidance", [True, False])
+def test_a_bat_shares_the_crowd_and_may_lose_its_wings_and_get_them_back(avoidance):
+    stage = Stage(LEDGE, avoidance=avoidance)
+    walker, bat = stage.add("a", "b"), stage.add((11.5, 0.5), (9.5, 1.5), profile=None, box=None)
+    stage.run(4)
+    assert (walker.position, bat.position) == (pytest.approx(stage.at["b"]), pytest.approx((9.5, 1.5)))
+    assert stage.crowd.near(stage.at["b"], 1) == [stage.entity[walker]]
+    bat.profile = JUMPER
+    stage.run(2)
+    assert (bat.position, bat.stance) == (pytest.approx((9.5, 6.7)), "ground")
+    bat.profile = None
+    bat.go_to((11.5, 0.5))
+    stage.run(3)
+    assert bat.position == pytest.approx((11.5, 0.5))
+
+
+def test_one_of_speed_0_is_the_games_to_move_and_a_paused_one_still_lands():
+    stage = Stage(FLOOR)
+    held, paused = stage.add((3.0, 1.0), speed=0), stage.add((6.0, 1.0), "b")
+    paused.paused = True
+    stage.run(1)
+    assert (held.position, paused.position) == ((3, 1), pytest.approx((6, 3.55)))
+
+
+@pytest.mark.parametrize("frames", range(12, 70, 8))
+def test_another_build_takes_up_a_leap_and_a_pacer_from_a_save(frames):
+    stage = Stage("............ ............ ............ a..........b ####...##### ####^^^#####")
+    agents = stage.add("a", "b"), stage.add((9.0, 3.55), avoids=0, layers=0)
+    agents[1].pace(distance=1)
+    stage.run(frames / 60)
+    data, before = durable_only(stage.crowd.save()), [(each.position, each.stance) for each in agents]
+    esper.switch_world(f"restored after {frames}")
+    leaper, pacer = (esper.component_for_entity(each, Agent) for each in restore(data).restored.values())
+    assert [(each.position, each.stance) for each in (leaper, pacer)] == before
+    trail = []
+    for _ in range(240):
+        esper.process(1 / 60)
+        trail.append((leaper.position[1], pacer.position[0]))
+    assert (leaper.status, leaper.position) == (Status.ARRIVED, pytest.approx(stage.at["b"]))
+    assert np.max(trail, axis=0) == pytest.approx((3.55, 10), abs=0.09)
