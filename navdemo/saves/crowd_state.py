@@ -38,13 +38,14 @@ def serialize_crowd(archive: Archive, state: CrowdState) -> None:
     state.marches.serialize(archive)
     planner.pool.serialize_nodes(archive)
     serialize_records(archive, state)
+    if archive.is_loading:
+        state.find_vacant_slots()
     planner.pool.serialize_free_blocks(archive)
     planner.claims.serialize(archive, below(capacity))
     state.detours.serialize(archive)
     state.passages.serialize(archive)
     state.mover.serialize(archive)
     if archive.is_loading:
-        state.find_vacant_slots()
         state.renew_views()
         claimants = [*planner.claims.held, *planner.claims.waiting]
         archive.require(np.isin(claimants, state.slots).all(), "a claim for nobody")

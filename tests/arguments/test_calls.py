@@ -36,7 +36,24 @@ def priced(scene, profile):
     ask(scene, profile=profile)
 
 
+def jumper(scene, **changes):
+    """It takes the agent for a while, as a player and as a walker."""
+    agent = scene.agent
+    agent.profile = Profile(**{"gravity": (0, 30), "jump_height": 2, "air_speed": 4} | changes)
+    for order in agent.jump, lambda: agent.steer((1, 0)), lambda: agent.go_to(scene.grid.center_of(B)):
+        order()
+        esper.process(0.2)
+    return agent
+
+
 CALLS = {
+    "Profile gravity": (PAIRS, lambda s, v: jumper(s, gravity=v)),
+    "Profile gravity's size": (NUMBERS, lambda s, v: jumper(s, gravity=(0, v))),
+    **{
+        f"Profile {name}": (NUMBERS, lambda s, v, name=name: jumper(s, **{name: v}))
+        for name in ("jump_height", "air_speed", "fall_speed", "max_fall")
+    },
+    "Profile climbs": (FLAGS, lambda s, v: jumper(s, climbs=v, drops_through=v)),
     "cell_at": (PAIRS, lambda s, v: s.grid.cell_at(v)),
     "center_of": (PAIRS, lambda s, v: s.grid.center_of(v)),
     "line_of_sight from": (PAIRS, lambda s, v: s.grid.line_of_sight(v, B)),

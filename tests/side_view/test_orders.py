@@ -49,6 +49,7 @@ def test_a_pacer_loses_no_time_at_any_rate_and_shuns_dear_ground():
         stage = Stage(FLOOR)
         stage.grid.set_cost((6, 3), 9)
         agent = stage.add("a")
+        agent.pace()
         for _ in stage.frames(7, dt):
             agent.pace()
             assert agent.position[0] < 5.701

@@ -55,7 +55,7 @@ class DiscMover(WalkingMover):
             agents = self._population.agents
             is_live = self._population.are_live()
             is_taken_in = is_live.copy()
-            is_taken_in[list(self._population.written)] = False
+            is_taken_in[[*self._population.written, *self._population.side_slots]] = False
             radii = agents.presence["radius"][is_taken_in]
             archive.require((radii > LEAST_RADIUS / 2).all(), "an agent of no size")
             neighbours = agents.neighbours[is_live]
