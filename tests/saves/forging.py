@@ -21,7 +21,7 @@ import navdemo
 from navdemo._archive import Writer
 from navdemo.saves import container, schema
 from tests.modes import MODES
-from tests.saves.play import Body, Play
+from tests.saves.play import Body, Play, SidePlay
 
 NO_PART = container.Part(b"", 0)
 ODD_REALS = 0.0, -1.0, 1e-300, 1e-9, 0.5, 3.0, 77.7, 1e9, -1e9, 1e15, 1e30, math.inf, -math.inf, math.nan
@@ -197,7 +197,8 @@ def play_on(data, component, choose):
 
 def fuzz(mode, seed, trials):
     """Returns how many forgeries were accepted."""
-    play, accepted = Play(mode, seed), 0
+    is_side_view = seed % 3 == 2 and mode.avoidance != "tiles"
+    play, accepted = (SidePlay if is_side_view else Play)(mode, seed), 0
     for trial in range(trials):
         if trial % 10 == 0:
             play.run(random.Random(f"{mode} {seed} {trial}").choice([1, 3, 20, 60]))

@@ -42,6 +42,7 @@ class DiscMover(WalkingMover):
     def dismiss(self, slots: Ints) -> None:
         presence = self._population.agents.presence  # Their neighbours still list them.
         presence["is_absent"][slots] = True
+        presence["walking"][slots] = False
         self._unasked = len(self._population.top_slots)
 
     def serialize(self, archive: Archive) -> None:
