@@ -262,3 +262,59 @@ def test_another_build_takes_up_a_leap_and_a_pacer_from_a_save(frames):
         trail.append((leaper.position[1], pacer.position[0]))
     assert (leaper.status, leaper.position) == (Status.ARRIVED, pytest.approx(stage.at["b"]))
     assert np.max(trail, axis=0) == pytest.approx((3.55, 10), abs=0.09)
+
+
+def test_a_follower_steps_down_beside_its_leader():
+    stage = Stage("........ ........ ..a..... ###b.... ########")
+    follower, leader = (stage.add(mark, box=(0.875, 0.875)) for mark in "ab")
+    follower.follow(stage.entity[leader], distance=1.125)
+    stage.run(3)
+    assert follower.status == Status.ARRIVED
+
+
+@at_each_rate
+def test_those_who_leap_to_one_goal_spread_along_the_floor(dt):
+    stage = Stage("................ ................ ................ .........b...... ######...#######")
+    agents = [stage.add((0.5 + 0.7 * index, 3.55), "b") for index in range(6)]
+    stage.run(8, dt)
+    assert np.diff(sorted(each.position[0] for each in agents)).min() > 0.54
+    assert {(each.status, each.velocity) for each in agents} == {(Status.ARRIVED, (0, 0))}
+
+
+@at_each_rate
+@pytest.mark.parametrize("order", ["go_to", "walk", "pace"])
+def test_one_that_is_told_to_jump_hops_along_and_keeps_to_its_floor(order, dt):
+    stage = Stage(LEDGE)
+    agent, goal = stage.add("a"), (7.7, 2.55)
+    {"go_to": lambda: agent.go_to(goal), "walk": lambda: agent.walk([goal]), "pace": agent.pace}[order]()
+    trail = [agent.jump() or agent.position for _ in stage.frames(6, dt)]
+    assert np.max(trail, axis=0) == pytest.approx(goal, abs=0.3)
+    assert stage.events.count("jumped") > 6
+
+
+@pytest.mark.parametrize("duration", [0.1, 0.5])
+def test_a_slow_push_lifts_it_as_high_as_a_quick_one(duration):
+    stage = Stage(FLOOR)
+    agent = stage.add("c")
+    stage.step()
+    agent.push((2, -2), duration=duration)
+    assert stage.trail(agent, 2)[:, 1].min() == pytest.approx(1.55, abs=0.01)
+    assert stage.events == ["landed"]
+
+
+def test_one_on_rails_that_has_fallen_out_is_blocked():
+    stage = Stage("........ a......b ###...##")
+    agent = stage.add("a")
+    agent.walk([stage.at["b"]])
+    stage.step()
+    agent.push((4, 0))
+    stage.run(4)
+    assert (agent.status, agent.cell[1] > 2) == (Status.BLOCKED, True)
+
+
+def test_a_pacer_turns_at_a_player_whom_the_game_holds_just_off_the_floor():
+    stage = Stage(FLOOR)
+    stage.add((5.0, 3.5), speed=0)
+    pacer = stage.add("a")
+    pacer.pace()
+    assert stage.trail(pacer, 4)[:, 0].max() == pytest.approx(4.4, abs=0.05)

@@ -255,3 +255,12 @@ def test_it_sets_off_once_a_small_budget_has_found_the_leaps(budget_ms):
     agent = game.spawn((0.5, 3.55), goal=(11.5, 3.55), box=BOX, profile=JUMPER)
     game.run(20)
     assert agent.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("hz", [10, 60, 144])
+@pytest.mark.parametrize("width", [0.375, 0.5, 0.625, 0.75])
+def test_it_crosses_the_notch_between_a_plank_and_a_slope(width, hz):
+    stage = Stage("....... ....... .b...a. ###\\=== #######")
+    agent = stage.add("a", "b", box=(width, BOX[1]))
+    stage.run(3, 1 / hz)
+    assert (agent.status, agent.position) == (Status.ARRIVED, pytest.approx(stage.at["b"]))

@@ -244,9 +244,9 @@ def _validate_footing(agent: Planned, is_built: bool) -> None:
     validity = agent.validity
     is_adrift = agent.surroundings.stance == Stance.AIR and not agent.surroundings.node
     is_out = has_fallen_out(agent.profile.scene, feet_of(agent.profile.scene, agent.body.position))
-    is_steered = agent.order.relation == Relation.ALONG and not agent.order.distance
+    needs_no_path = agent.order.relation == Relation.ALONG
     validity.escape = 0
-    validity.is_held = not is_built or (is_adrift and not (is_steered or is_out))
+    validity.is_held = not is_built or (is_adrift and not (needs_no_path or is_out))
     validity.void |= (agent.intent.lost or (is_out and agent.intent.routed)) and not agent.intent.conduct
     validity.opened |= agent.intent.lost and is_stranded(agent)
     validity.has_news |= validity.is_held or validity.void

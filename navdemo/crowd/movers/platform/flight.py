@@ -110,7 +110,7 @@ def fly(agent: Jumper, time: float, across: float, is_steered: bool) -> Stride:
         time -= spent
         if jumping.phase == Phase.STANDING:
             return Stride(time, True)
-        reach = physics.air_speed * spent
+        reach = min(physics.air_speed, agent.intent.speed if jumping.is_hopping else math.inf) * spent
         wanted = (
             across * reach
             if is_steered or math.isnan(jumping.aim.real)

@@ -54,6 +54,7 @@ def come_to_rest(agent: Jumper, feet: Vector, phase: int) -> None:
     jumping.velocity = 0.0
     jumping.aim = NOWHERE
     jumping.dropped_from = -math.inf
+    jumping.is_hopping = False
 
 
 @subkernel
@@ -155,6 +156,8 @@ def take_game_place(agent: Jumper) -> bool:
     """Under the game's physics, a leap goes on for as long as the body keeps up. Returns as `settle`."""
     jumping = agent.jumping
     feet = feet_of(agent.profile.scene, agent.body.position)
+    is_held_up = agent.profile.moves_bodies and agent.traits.is_paused
+    jumping.is_lifted = is_held_up and feet.imag < jumping.feet.imag - HAIR
     is_keeping_up = jumping.phase == Phase.LEAPING and norm(feet - jumping.feet) < tuning.LOST_LEAP
     if is_keeping_up and not (agent.profile.moves_bodies or agent.traits.is_regrouped):
         return False

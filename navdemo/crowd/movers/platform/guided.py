@@ -10,10 +10,10 @@ from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.footing import begin_fall
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
-from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, walk_to
-from navdemo.grid.platforms.contact import legroom, slid_along
+from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, step_off, walk_to
+from navdemo.grid.platforms.contact import legroom
 from navdemo.grid.platforms.scene import HAIR, column_at, feet_of, feet_row, lattice_cell, turned_over
-from navdemo.grid.platforms.walking import AT_BRINK, FINEST_STRIDE, WALKED, has_ladder, is_at_ladder, walk
+from navdemo.grid.platforms.walking import AT_BRINK, WALKED, has_ladder, is_at_ladder, walk
 
 
 @subkernel
@@ -74,9 +74,7 @@ def steer(agents: Agents[Jumper], company: Company, slot: int, time: float) -> f
     stride, outcome = walk_to(agents, company, slot, feet.real + stick.real * agent.intent.speed * time, time)
     if outcome != AT_BRINK:
         return 0.0
-    past = slid_along(scene, jumping.feet, jumping.feet.real + jumping.way * FINEST_STRIDE, False)
-    jumping.feet = complex(past, jumping.feet.imag)
-    begin_fall(agent, 0.0)
+    step_off(agent)
     return stride.time_left
 
 
@@ -103,7 +101,7 @@ def ride_rails(agents: Agents[Jumper], company: Company, slot: int, time: float)
 
 
 @subkernel
-def _turning_point(agent: Jumper, way: int, reach: float) -> float:
+def turning_point(agent: Jumper, way: int, reach: float) -> float:
     """Where its leading foot would be at a brink or on dear ground, if that is within `reach`. Or inf."""
     scene = agent.profile.scene
     feet = complex(agent.jumping.feet)
@@ -132,7 +130,7 @@ def pace(agents: Agents[Jumper], company: Company, slot: int, time: float) -> St
             begin_fall(agent, 0.0)
         return Stride(0.0, False)
     way = 1 if end > x else -1
-    limit = _turning_point(agent, way, agent.intent.speed * time)
+    limit = turning_point(agent, way, agent.intent.speed * time)
     end = min(end, max(limit, x)) if way > 0 else max(end, min(limit, x))
     stride, outcome = walk_to(agents, company, slot, end, time)
     return Stride(stride.time_left, stride.is_there or outcome != WALKED)

@@ -1,5 +1,7 @@
 """Who waits for whom on one floor. There is no way round, so those who meet head on pass each other."""
 
+import math
+
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import keeps_clear
@@ -8,6 +10,7 @@ from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.records import Conduct, Trip
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase
+from navdemo.grid.platforms.walking import WALKED, walk
 
 
 @subkernel
@@ -23,6 +26,43 @@ def _shares_goal(agent: Jumper, other: Jumper) -> bool:
         has_stopped_for_it
         or max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
     )
+
+
+@subkernel
+def _spacing(agent: Jumper, other: Jumper) -> float:
+    """Along x, at which they touch. It is less on a slope, and 0 over a step that is as high as they are."""
+    radii = agent.traits.radius + other.traits.radius
+    rise = other.jumping.feet.imag - agent.jumping.feet.imag
+    return math.sqrt(max(radii * radii - rise * rise, 0.0))
+
+
+@subkernel
+def _is_in_its_way(agent: Jumper, other: Jumper) -> bool:
+    offset = other.jumping.feet - agent.jumping.feet
+    is_down = other.jumping.phase == Phase.STANDING or other.traits.speed == 0
+    is_level = abs(offset.imag) <= abs(offset.real) + tuning.SAME_FLOOR and _spacing(agent, other) > 0
+    return is_down and is_level and keeps_clear(agent.traits, other.traits)
+
+
+@subroutine
+def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> float:
+    """The nearest x on its floor that is clear of all who stand. With none, it is its own."""
+    agent = agents[slot]
+    feet = complex(agent.jumping.feet)
+    best = math.inf
+    for way in (-1, 1):
+        x = feet.real
+        for look in range(-tuning.MOST_LOOKS, tuning.MOST_LOOKS):
+            rank = company.ranks[slot] + way * look
+            if not (look and 0 <= rank < len(company.line)):
+                continue
+            other = agents[company.line[rank]]
+            is_over = abs(other.jumping.feet.real - x) < _spacing(agent, other) - tuning.PASSING_BY
+            if is_over and not (other.intent.walking or other.body.velocity) and _is_in_its_way(agent, other):
+                x = other.jumping.feet.real + way * _spacing(agent, other)
+        is_nearer = abs(x - feet.real) < abs(best - feet.real)
+        best = x if is_nearer and walk(agent.profile.scene, feet, x, True)[1] == WALKED else best
+    return best if best < math.inf else feet.real
 
 
 @subroutine
@@ -48,14 +88,15 @@ def room_ahead(
         ahead = offset.real * way
         if ahead > reach:
             break
-        gap = ahead - agent.traits.radius - other.traits.radius
+        gap = ahead - _spacing(agent, other)
         is_ahead = ahead > 0 or (ahead == 0 and other.traits.number < agent.traits.number)
-        is_level = abs(offset.imag) <= ahead + tuning.SAME_FLOOR and other.jumping.phase == Phase.STANDING
-        if not (is_ahead and is_level and gap < most and keeps_clear(agent.traits, other.traits)):
+        if not (is_ahead and gap < most and _is_in_its_way(agent, other)):
             continue
         is_leading = other.intent.walking and other.jumping.way == way and other.intent.speed > 0
         is_leading &= other.intent.futile_time < tuning.QUEUE_PATIENCE
-        has_its_place = is_free and not other.intent.walking and _shares_goal(agent, other)
+        has_its_place = (
+            is_free and agent.intent.walking and not other.intent.walking and _shares_goal(agent, other)
+        )
         if (is_leading or has_its_place) if is_free else gap > -tuning.PASSING_BY:
             most = max(gap, 0.0)
             is_taken = has_its_place

@@ -34,6 +34,8 @@ class Jumping(Record):
     jumped: Serial  # As in `Settings`.
     way: Annotated[int, "i1", Range(-1, 1)]  # In which it last meant to walk.
     phase: Annotated[int, "u1", one_of(Phase)]
+    is_hopping: bool  # It makes for its aim no faster than it walks.
+    is_lifted: bool  # A push has raised it in this frame, so it does not fall.
     is_astray: bool  # It has come down or been put somewhere that its path knows nothing of.
 
 

@@ -7,12 +7,11 @@ from navdemo._kernel.vectors import NOWHERE, norm
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.advance import advance
 from navdemo.crowd.following.links import glide, is_on_link, leave_queue
-from navdemo.crowd.following.records import Conduct, Follower, Motion
+from navdemo.crowd.following.records import Conduct, Follower, Motion, Trip
 from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.flight import fly, leap_on, leave_wall
 from navdemo.crowd.movers.platform.footing import (
-    begin_fall,
     come_to_rest,
     find_node,
     is_airborne,
@@ -22,9 +21,11 @@ from navdemo.crowd.movers.platform.footing import (
     take_game_place,
 )
 from navdemo.crowd.movers.platform.guided import finds_ladder, pace, ride_rails, steer, stick_of
+from navdemo.crowd.movers.platform.hops import jump
+from navdemo.crowd.movers.platform.queues import place_of_its_own
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
-from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL
+from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, walk_to
 from navdemo.grid.platforms.ballistics import launch_velocity
 from navdemo.grid.platforms.scene import HAIR, feet_of, has_fallen_out, middle_over, turned_over
 from navdemo.grid.platforms.walking import AT_BRINK, AT_WALL, WALKED
@@ -74,7 +75,7 @@ def _jump_if_told(agent: Jumper, company: Company, slot: int) -> None:
     is_told = jumping.jumped != agent.settings.jumped
     jumping.jumped = agent.settings.jumped
     if is_told and physics.jump_height and not (is_airborne(jumping) or agent.traits.is_paused):
-        begin_fall(agent, launch_velocity(physics, physics.jump_height))
+        jump(agent)
         note_happening(company, slot, Happening.JUMPED.value)
 
 
@@ -89,6 +90,9 @@ def _in_air(agent: Jumper, company: Company, slot: int, time: float) -> float:
         if stride.is_there:
             settle(agent, jumping.feet)
         return stride.time_left
+    if jumping.is_lifted:
+        jumping.velocity = 0.0
+        return 0.0
     is_slow = jumping.velocity > tuning.CATCHING * launch_velocity(scene.physics, scene.physics.jump_height)
     if jumping.phase == Phase.LEAPING:
         stride = leap_on(agent, time, agent.profile.increases.version)
@@ -103,6 +107,16 @@ def _in_air(agent: Jumper, company: Company, slot: int, time: float) -> float:
     if stride.is_there and jumping.is_astray:
         find_node(agent)
     return stride.time_left
+
+
+@subkernel
+def _make_room(agents: Agents[Jumper], company: Company, slot: int, time: float) -> None:
+    """Those who leap to one goal land on each other there."""
+    agent = agents[slot]
+    is_free = agent.profile.moves_bodies and agent.intent.speed > 0 and not agent.intent.conduct
+    if is_free and not (agent.destination.moving or is_on_link(agent)):
+        walk_to(agents, company, slot, place_of_its_own(agents, company, slot), time)
+        find_node(agent)
 
 
 @subroutine
@@ -137,10 +151,13 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
             time = stride.time_left * (stride.is_there or is_airborne(jumping))
             reached = index if stride.is_there else reached
             index += stride.is_there
-            if is_airborne(jumping) and agent.leap.velocity < 0:
+            if jumping.phase == Phase.LEAPING and agent.leap.velocity < 0:
                 note_happening(company, slot, Happening.JUMPED.value)
         if time <= 0 and not (is_on_link(agent) and agent.crossing.duration == 0):
             break
+    jumping.is_lifted = False
+    if intent.state == Trip.ARRIVED and jumping.phase == Phase.STANDING and agent.body.velocity:
+        _make_room(agents, company, slot, time)
     if intent.conduct and not is_airborne(jumping):
         find_node(agent)
     return reached, time, outcome
@@ -220,7 +237,7 @@ def _step(
         headway=1.0,
         vacancy=0j,
         squeezing=False,
-        is_manoeuvring=not is_down,
+        is_manoeuvring=not (is_down or has_fallen_out(profile.scene, jumping.feet)),
         is_evicted=False,
     )
     advance(follower, motion, frame, dt, 0.0)

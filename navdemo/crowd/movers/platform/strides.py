@@ -7,12 +7,12 @@ from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.platform import tuning
-from navdemo.crowd.movers.platform.footing import come_to_rest
+from navdemo.crowd.movers.platform.footing import begin_fall, come_to_rest
 from navdemo.crowd.movers.platform.queues import room_ahead
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
 from navdemo.grid.platforms.contact import headroom, legroom, slid_along
 from navdemo.grid.platforms.scene import HAIR, row_at
-from navdemo.grid.platforms.walking import WALKED, has_ladder, is_on_floor, walk
+from navdemo.grid.platforms.walking import FINEST_STRIDE, WALKED, has_ladder, is_on_floor, walk
 
 AT_BODY, AT_TAKEN_GOAL = 3, 4  # More things that stop a walk.
 
@@ -40,6 +40,15 @@ def walk_to(agents: Agents[Jumper], company: Company, slot: int, x: float, time:
     return Stride(
         max(time - gone / agent.intent.speed, 0.0), abs(x - jumping.feet.real) < tuning.THERE
     ), outcome
+
+
+@subkernel
+def step_off(agent: Jumper) -> None:
+    """From the brink that it has walked to."""
+    jumping = agent.jumping
+    x = slid_along(agent.profile.scene, jumping.feet, jumping.feet.real + jumping.way * FINEST_STRIDE, False)
+    jumping.feet = complex(x, jumping.feet.imag)
+    begin_fall(agent, 0.0)
 
 
 @subkernel
