@@ -32,7 +32,7 @@ def test_so_do_all_of_those_among_shapes(mode, seed):
         assert checks.broken_promises(game) == [], f"\n{game}"
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), *kept(77)])
 def test_so_do_agents_with_gravity(seed):
     for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
         assert side_view.broken_promises(number) == [], number

@@ -199,11 +199,22 @@ def is_clear(
 
     It must climb no ledge. With inf as `dearest`, only edges and shapes matter.
     """
-    return _sweeps_clear(ground, (x, y, to_x, to_y), radius, dearest)
+    ends = x, y, to_x, to_y
+    if has_shapes(ground) or is_box(ground.hull, radius):
+        return _sweeps_clear(ground, ends, radius, dearest)
+    return _sweep(
+        ground, ends, radius, dearest, False
+    )  # The compiler leaves out what whole tiles do not need.
 
 
 @subroutine
 def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float) -> bool:
+    return _sweep(ground, ends, radius, dearest, True)
+
+
+@subkernel
+def _sweep(ground: Ground, ends: _Segment, radius: float, dearest: float, may_be_fine: bool) -> bool:
+    """`may_be_fine` is whether there may be shapes, or a box."""
     plane = ground.plane
     x, y, to_x, to_y = ends
     u, v = lattice_of(plane, x, y)
@@ -211,7 +222,7 @@ def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float)
     if not (min(u, to_u, v, to_v) >= 0 and max(u, to_u) < plane.stride and max(v, to_v) < plane.rows):
         return False
     radius = max(radius - TOUCH, TOUCH)
-    reach_u, reach_v = lattice_reach(plane, reach_of(ground.hull, radius))
+    reach_u, reach_v = lattice_reach(plane, reach_of(ground.hull, radius) if may_be_fine else radius)
     is_boxed = is_box(ground.hull, radius)
     before = BEFORE_FRAGMENTS if not is_boxed else BEFORE_CELL if dearest < math.inf else WHOLE_CELL
     if to_v < v:
@@ -236,7 +247,7 @@ def _sweeps_clear(ground: Ground, ends: _Segment, radius: float, dearest: float)
                 margin = radius if cost == math.inf else TOUCH
                 if _sweep_meets_cell(ground, x - centre_x, y - centre_y, to_x - x, to_y - y, margin):
                     return False
-            if has_fragments(ground, node) or (is_boxed and (has_edge or cost == math.inf)):
+            if may_be_fine and (has_fragments(ground, node) or (is_boxed and (has_edge or cost == math.inf))):
                 centre_x, centre_y = ground_of(plane, column + 0.5, row + 0.5)
                 sweep = x - centre_x, y - centre_y, to_x - x, to_y - y
                 if _sweep_meets_walls(ground, node, before, sweep, radius):

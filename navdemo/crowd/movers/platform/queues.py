@@ -7,9 +7,11 @@ from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import keeps_clear
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.corridor import remaining_of
+from navdemo.crowd.following.ranges import would_do
 from navdemo.crowd.following.records import Conduct, Trip
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase
+from navdemo.grid.platforms.scene import middle_over
 from navdemo.grid.platforms.walking import WALKED, walk
 
 
@@ -22,6 +24,7 @@ def _shares_goal(agent: Jumper, other: Jumper) -> bool:
     has_stopped_for_it = (
         other.intent.state >= Trip.ARRIVED and norm(other.destination.point - agent.corridor.end) < radii
     )
+    has_stopped_for_it &= not other.intent.has_range  # That stops short of where its path ends.
     return (
         has_stopped_for_it
         or max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
@@ -46,10 +49,10 @@ def _is_in_its_way(agent: Jumper, other: Jumper) -> bool:
 
 @subroutine
 def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> float:
-    """The nearest x on its floor that is clear of all who stand. With none, it is its own."""
+    """The nearest x on its floor that is clear of all who stand, in its range if it can be. Or its own."""
     agent = agents[slot]
     feet = complex(agent.jumping.feet)
-    best = math.inf
+    best = True, math.inf, feet.real
     for way in (-1, 1):
         x = feet.real
         for look in range(-tuning.MOST_LOOKS, tuning.MOST_LOOKS):
@@ -60,9 +63,10 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
             is_over = abs(other.jumping.feet.real - x) < _spacing(agent, other) - tuning.PASSING_BY
             if is_over and not (other.intent.walking or other.body.velocity) and _is_in_its_way(agent, other):
                 x = other.jumping.feet.real + way * _spacing(agent, other)
-        is_nearer = abs(x - feet.real) < abs(best - feet.real)
-        best = x if is_nearer and walk(agent.profile.scene, feet, x, True)[1] == WALKED else best
-    return best if best < math.inf else feet.real
+        end, outcome = walk(agent.profile.scene, feet, x, True)
+        choice = not would_do(agent, middle_over(agent.profile.scene, end)), abs(x - feet.real), x
+        best = choice if outcome == WALKED and choice < best else best
+    return best[2]
 
 
 @subroutine
