@@ -242,12 +242,9 @@ class AgentRegistry:
             else:
                 state.planner.points.pop(slot, None)
             if order.claims:
-                state.planner.claims.renew(
-                    slot, complex(shown["goal"][slot]) if shown["finished"][slot] else None
-                )
-            if (
-                order.formation and not order.formation.profile.gravity
-            ):  # Each finds its own way to its place.
+                state.planner.claims.renew(slot, shown["goal"].item(slot), shown["ordered"].item(slot))
+            # With gravity, each finds its own way to its place.
+            if order.formation and not order.formation.profile.gravity:
                 groups[order.formation].append(slot)
             if order.leader is not None:
                 leader = self.slots.get(order.leader, FIXED_LEADER)

@@ -114,6 +114,7 @@ class Crowd(Struct):
     priority: Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
     congestion: bool
     facings: Annotated[int, Meta(ge=1, le=256)]
+    position_component: str | None = None  # The name of its class.
 
 
 class Profile(Struct):

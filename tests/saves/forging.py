@@ -206,7 +206,7 @@ def fuzz(mode, seed, trials):
         choose = random.Random(f"{mode} {seed} {trial}").choice
         data, changes = (forger.forge_durable if trial % 4 == 3 else forger.forge_exact)(choose)
         try:
-            accepted += play_on(data, choose([None, Body]), choose)
+            accepted += play_on(data, play.setting.component or choose([None, Body]), choose)
         except Exception as error:
             error.add_note(f"seed {seed}, trial {trial}: {changes}")
             raise

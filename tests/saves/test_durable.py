@@ -13,7 +13,7 @@ import pytest
 import navdemo
 from navdemo import Agent, Profile, Status
 from navdemo.saves import container, schema
-from tests.game import open_grid
+from tests.game import Game, open_grid
 from tests.modes import with_each_mover
 from tests.saves.forging import durable_only
 from tests.saves.play import EVENTS, Play
@@ -183,3 +183,15 @@ def test_the_manual_names_all_that_the_format_holds():
         *(name for each in structs for name in each.__struct_fields__),
     }
     assert names - set(re.findall(r"`(\w+)`", page)) == set()
+
+
+def test_a_claim_that_is_not_yet_reached_is_kept_from_one_who_is_nearer():
+    game = Game(open_grid(40, 9))
+    for x in 2, 27:
+        game.spawn((x, 4), speed=2).go_to_nearest([(30, 4)], claim=True)
+        game.run(0.1)
+    data = durable_only(game.crowd.save())
+    esper.switch_world("restored")
+    holder, rival = (esper.component_for_entity(each, Agent) for each in navdemo.restore(data).entities)
+    assert heard_in(1) == {}
+    assert (holder.status, holder.goal, rival.status) == (Status.MOVING, (30, 4), Status.NO_PATH)

@@ -212,3 +212,15 @@ def test_a_copy_of_a_grid_that_was_restored_into_follows_its_own_edits():
     twins[0].grid.block((2, 0))
     assert not twins[0].grid.line_of_sight(*ends)
     assert not any(twin.find_path((0, 0), (4, 0)) for twin in twins)
+
+
+def test_a_forgotten_position_component_is_refused_by_name():
+    game = Game(open_grid(20, 5), position_component=Body)
+    entity = esper.create_entity(Body(1, 2), Agent(speed=4, goal=(15, 2)))
+    data = game.crowd.save()
+    game.crowd.uninstall()
+    with pytest.raises(navdemo.SaveError, match="position_component 'Body'"):
+        navdemo.restore(data, entities={entity: entity})
+    navdemo.restore(data, entities={entity: entity}, position_component=Body)
+    game.run(5)
+    assert esper.component_for_entity(entity, Body).x == 15

@@ -1,5 +1,7 @@
 """Which agent holds which point of `go_to_nearest`. A point is its world coordinates."""
 
+import cmath
+
 from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
 from navdemo._kernel.vectors import Vector
@@ -30,12 +32,12 @@ class Claims:
         self.held[slot] = (point, ordered)
         self.waiting.discard(slot)
 
-    def renew(self, slot: int, arrived_at: Vector | None) -> None:
-        """Begin a new claiming order. One that joins the crowd at a point that it claimed has that still."""
+    def renew(self, slot: int, goal: Vector, ordered: int) -> None:
+        """Begin a claiming order. One that joins the crowd with a point already chosen has that still."""
         self.waiting.discard(slot)
         self.shunned.pop(slot, None)
-        if arrived_at is not None and self.is_free_for(slot, arrived_at):
-            self.take(slot, arrived_at, 1)
+        if not cmath.isnan(goal) and self.is_free_for(slot, goal):
+            self.take(slot, goal, ordered)
 
     def let_go(self, slot: int) -> None:
         if held := self.held.pop(slot, None):

@@ -8,7 +8,7 @@ import esper
 import numpy as np
 
 from navdemo import _checks
-from navdemo._archive import Reader
+from navdemo._archive import Reader, SaveError
 from navdemo._collector import CollectorPaused
 from navdemo._kernel import Ints, warm_up
 from navdemo._kernel.vectors import NOWHERE
@@ -61,6 +61,9 @@ def restore(
 
     durable, exact, version = container.unpack(memoryview(bytes(data)))
     save = migrations.opened(container.content_of(durable), version)
+    if save.crowd.position_component and position_component is None:
+        name = reprlib.repr(save.crowd.position_component)
+        raise SaveError(f"the saved crowd had the position_component {name}: pass that to restore too")
     saved_map = SavedMap(save.map)
     if grid is not None:
         saved_map.check_fit(grid)

@@ -109,13 +109,10 @@ def _durable_part(
     ]
     named = {*orders["leader"], *table["look_entity"].tolist()}
     leaders = list(filter(esper.entity_exists, sorted(named - agents.keys())))
-    looks = state.detours.sees_jams, len(state.facings.directions) // 2
     return schema.Save(
         map_of(grid, removed),
         schema.Navigation(*options_of(state.navigation)),
-        schema.Crowd(
-            state.mover.name, state.moves_bodies, state.planner.seed % 2**64, binding.priority, *looks
-        ),
+        _entry_for_crowd(binding),
         list(map(agent_tables.entry_for_profile, interned[Profile])),
         formations,
         list(point_lists),
@@ -123,6 +120,20 @@ def _durable_part(
         np.array(leaders, "<i8").tobytes(),
         schema.pack_table(table, schema.AGENTS),
         schema.pack_table(orders, schema.ORDERS),
+    )
+
+
+def _entry_for_crowd(binding: Binding) -> schema.Crowd:
+    state = binding.state
+    component = binding.registry.position_component
+    return schema.Crowd(
+        avoidance=state.mover.name,
+        move=state.moves_bodies,
+        seed=state.planner.seed % 2**64,
+        priority=binding.priority,
+        congestion=state.detours.sees_jams,
+        facings=len(state.facings.directions) // 2,
+        position_component=component.__name__ if component else None,
     )
 
 
