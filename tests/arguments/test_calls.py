@@ -36,6 +36,13 @@ def priced(scene, profile):
     ask(scene, profile=profile)
 
 
+def shaped(scene, points):
+    """A shape may reach into the right room, which must be as it was once that is gone."""
+    shape = scene.grid.add_shape(points)
+    esper.process(0.1)
+    shape.remove()
+
+
 def jumper(scene, **changes):
     """It takes the agent for a while, as a player and as a walker."""
     agent = scene.agent
@@ -77,8 +84,8 @@ CALLS = {
     "set_terrain name": (FLAGS, lambda s, v: s.grid.set_terrain(A, v)),
     "is_free box": (PAIRS, lambda s, v: s.grid.is_free((1, 1), box=v)),
     "nearest_free box": (PAIRS, lambda s, v: s.grid.nearest_free((2, 1), box=v)),
-    "add_shape": (MANY, lambda s, v: s.grid.add_shape(v)),
-    "add_shape point": (PAIRS, lambda s, v: s.grid.add_shape([(0.2, 0.2), (0.4, 0.2), v])),
+    "add_shape": (MANY, shaped),
+    "add_shape point": (PAIRS, lambda s, v: shaped(s, [(0.2, 0.2), (0.4, 0.2), v])),
     "add_shape key": (FLAGS, lambda s, v: s.grid.add_shape([(0.2, 0.2), (0.4, 0.2)], key=v)),
     "Obstacle.move": (PAIRS, lambda s, v: s.grid.add_shape([(0.1, 0.1), (0.2, 0.1)]).move(v)),
     "Agent.box": (PAIRS, setter("agent", "box")),

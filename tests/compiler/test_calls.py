@@ -30,7 +30,7 @@ def unfit_arrays(dtype):
         np.zeros(8, dtype)[::2],
         np.zeros(4, dtype)[::-1],
     )
-    yield from (np.zeros(4, f"V{dtype.itemsize}"), np.zeros(4, np.complex64), np.zeros(4, object))
+    yield from (np.zeros(4, f"V{dtype.itemsize}"), np.zeros(4, "timedelta64[s]"), np.zeros(4, object))
     if dtype.newbyteorder() != dtype:
         yield np.zeros(4, dtype.newbyteorder())
     if dtype.alignment > 1:
