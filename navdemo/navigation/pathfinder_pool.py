@@ -186,9 +186,11 @@ class PathfinderPool:
         self.layers.tables.release(pathfinder.table)
         if _borrows_jumps(profile):
             self._use.let_go(without_keys(profile))
-        if any(other.landmarks is pathfinder.landmarks for other in self.by_profile.values()):
+        # In the order in which a restored game would begin them.
+        self._landmarks = {landmark_profile(other): each.landmarks for other, each in self.by_profile.items()}
+        if landmark_profile(profile) in self._landmarks:
             return
-        self._landmarks.pop(landmark_profile(profile)).release_table()
+        pathfinder.landmarks.release_table()
         for other, landmarks in self._landmarks.items():  # Its room goes to those who found none.
             if not landmarks.count and other not in self._use.dormant:
                 self._resize_landmarks(other, count_within(other, self._room_left()))

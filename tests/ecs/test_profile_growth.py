@@ -139,9 +139,11 @@ def test_the_room_of_dropped_landmarks_goes_to_a_profile_that_found_none():
 @pytest.mark.slow(cases=1)
 @with_each_mover
 @pytest.mark.parametrize("seed", range(6))
-def test_a_game_of_many_profiles_goes_on_alike_through_restores(mode, seed, monkeypatch):
-    many = [Profile(terrain={"mud": 2 + n // 2}, keys=["key"] * (n % 2)) for n in range(10)]
-    monkeypatch.setattr(play, "PROFILES", [*many, FLYER, Profile(speeds={"mud": 0.5})])
+@pytest.mark.parametrize("has_many_prices", [True, False])
+def test_a_game_of_many_profiles_goes_on_alike_through_restores(mode, seed, has_many_prices, monkeypatch):
+    if has_many_prices:
+        many = [Profile(terrain={"mud": 2 + n // 2}, keys=["key"] * (n % 2)) for n in range(10)]
+        monkeypatch.setattr(play.Play, "profiles", [*many, FLYER, Profile(speeds={"mud": 0.5})])
     monkeypatch.setattr(profile_use, "MOST_CASUALS", 1)
     monkeypatch.setattr(profile_use, "MOST_REGULARS", 2)
     games, choose = [play.Play(mode, seed), play.Play(mode, seed)], random.Random(seed).choice
