@@ -171,7 +171,7 @@ def run_crowd(level):
         )
     for _ in range(6000):
         esper.process(1 / 20)
-        assert not any(grid.blocked[grid.cell_at(point)[::-1]] for point in crowd.positions.tolist())
+        assert all(map(grid.is_free, crowd.positions.tolist()))  # A cell that holds a shape has room too.
         for entity in crowd.arrived:
             waiting.remove(entity)
             esper.delete_entity(entity)
