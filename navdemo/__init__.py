@@ -17,7 +17,7 @@ from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 
 if TYPE_CHECKING:
-    from navdemo.tiled import Level, LevelError, Rules, load_level
+    from navdemo.tiled import Level, LevelError, LevelMap, Rules, load_level, load_world
 else:
 
     def __getattr__(name: str) -> object:
@@ -42,6 +42,7 @@ __all__ = [
     "Hit",
     "Level",
     "LevelError",
+    "LevelMap",
     "Link",
     "LocateProcessor",
     "MovementProcessor",
@@ -61,6 +62,7 @@ __all__ = [
     "build_id",
     "install",
     "load_level",
+    "load_world",
     "restore",
     "warm_up",
 ]

@@ -12,7 +12,7 @@ from navdemo.app.compare import print_comparison
 from navdemo.app.headless import DEFAULT_FRAMES, run_headless
 from navdemo.app.inspection import inspect_level
 from navdemo.app.simulation import MOST_NPCS, open_level
-from navdemo.tiled.bundled import bundled_levels
+from navdemo.tiled.bundled import bundled_levels, bundled_worlds
 from navdemo.tiled.errors import printable
 
 _FRAMES_WITHOUT_A_DISPLAY = 300
@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="navdemo", description="NPC navigation on Tiled levels. Alone, it runs the town.")
     parser.add_argument("--version", action="version", version=f"navdemo {navdemo.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    level_help = f"a Tiled map, .tmx or JSON, or one of: {', '.join(bundled_levels())}"
+    level_help = f"a Tiled map or .world, or one of: {', '.join(bundled_levels() | bundled_worlds())}"
 
     run = commands.add_parser("run", help="watch a crowd cross a level")
     run.set_defaults(command=_run)

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from navdemo import Level
 from navdemo._kernel import Bytes, Ints
-from navdemo.grid.grid import geometry_of, walls_of
+from navdemo.grid.grid import geometry_of, layers_of, walls_of
 from navdemo.grid.strokes import (
     LOCKED,
     edge_strokes,
@@ -17,7 +17,7 @@ from navdemo.grid.strokes import (
     shape_strokes,
     zone_strokes,
 )
-from navdemo.tiled.level import document_of
+from navdemo.tiled.level import projection_of
 from navdemo.tiled.projection import affine, apply, inverse
 
 _CELL_PIXELS = 12
@@ -34,7 +34,7 @@ _DEAREST_SHADE = 0.6  # The brightness that ever dearer ground approaches.
 
 def picture_of(level: Level, regions: Ints) -> Image.Image:
     """The grid as it lies in Tiled: a colour for each region, darker where dearer, and its markup."""
-    projection = document_of(level).projection
+    projection = projection_of(level)
     left, bottom, right, top = projection.bounds
     longest = max(_PICTURE_SIDE, min(max(regions.shape), 2 * _PICTURE_SIDE))
     scale = min(_CELL_PIXELS / min(projection.tile_size), longest / max(right - left, top - bottom))
@@ -67,6 +67,7 @@ def _node_colours(level: Level, regions: Ints) -> Bytes:
     colours[walls_of(grid)] = _ROUNDED
     colours[walls_of(grid) & filled_cells(grid)] = _WALL
     colours[locked_cells(grid)] = LOCKED
+    colours.reshape(-1, 3)[np.flatnonzero(layers_of(grid).area_by_cell < 0)] = _OUTSIDE
     return np.stack(
         [geometry_of(grid).as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1
     )

@@ -13,6 +13,8 @@ import numpy as np
 from navdemo import Level, NavigationSystem, Rules
 from navdemo._kernel import Ints
 from navdemo.app.grid_picture import picture_of
+from navdemo.app.sections import section
+from navdemo.app.world_inspection import world_facts, world_report
 from navdemo.grid.grid import geometry_of, terrain_of, walls_of
 from navdemo.grid.strokes import edge_counts
 from navdemo.navigation.system import region_map_of
@@ -20,8 +22,9 @@ from navdemo.tiled.candidates import Candidates
 from navdemo.tiled.errors import printable
 from navdemo.tiled.level import read_level
 from navdemo.tiled.survey import Survey
+from navdemo.tiled.world import read_world
+from navdemo.tiled.world_file import is_world
 
-_ROWS_LISTED = 40  # In each section. The JSON has them all.
 _CANDIDATES_LISTED = 15
 _LINK_FACTS = "from_cell", "to_cell", "cost", "both_ways", "duration", "capacity", "key"
 
@@ -35,14 +38,20 @@ def inspect_level(
     view: str | None = None,
 ) -> None:
     """Print the facts about a level, and draw its walkable grid into `png`."""
-    level, survey = read_level(
-        level_path, y_up=True, diagonals="both_free", rules=rules or Rules(), view=view
-    )
-    regions = _by_size(region_map_of(NavigationSystem(level.grid)))
+    options = True, "both_free", rules or Rules(), view
+    if is_world(level_path):
+        level, findings = read_world(level_path, None, *options)
+    else:
+        level, survey = read_level(level_path, *options)
+    navigation = NavigationSystem(level.grid)
+    regions = _by_size(region_map_of(navigation))
     if png is not None:
         picture_of(level, regions).save(png, "PNG")
-    facts = _facts(level, survey, regions)
-    text = json.dumps(facts, indent=1) if as_json else "\n".join(map(printable, _report(facts)))
+    if is_world(level_path):
+        report = world_report(facts := world_facts(level, findings, navigation))
+    else:
+        report = _report(facts := _facts(level, survey, regions))
+    text = json.dumps(facts, indent=1) if as_json else "\n".join(map(printable, report))
     encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows cannot carry every name.
     print(text.encode(encoding, "backslashreplace").decode(encoding))
 
@@ -103,35 +112,35 @@ def _report(facts: dict[str, Any]) -> Iterator[str]:
     size = "{} x {} cells of {} x {} pixels".format(facts["width"], facts["height"], *facts["tile_size"])
     yield f"{facts['file']}: {facts['orientation']}, {size}"
     blocked = f"Blocked: {facts['blocked']:,} of {facts['width'] * facts['height']:,} cells"
-    yield from _section(blocked, [f"{cells:>9,}  {rule}" for rule, cells in facts["blocked_by"].items()])
+    yield from section(blocked, [f"{cells:>9,}  {rule}" for rule, cells in facts["blocked_by"].items()])
     candidates = [_candidate_line(entry) for entry in facts["candidates"]]
-    yield from _section(
+    yield from section(
         "Not used: tiles and objects on free cells, and the rules that block them too",
         candidates,
         _CANDIDATES_LISTED,
     )
-    yield from _section(
+    yield from section(
         "Free cells by cost", [f"{row['cells']:>9,}  cost {row['cost']:g}" for row in facts["costs"]]
     )
     sources = [
         f"{row['cells']:>9,}  cost {row['cost']:g} from {row['source']}" for row in facts["cost_sources"]
     ]
-    yield from _section("Costs, which Rules(cost_property=None) turns off", sources)
-    yield from _section(
+    yield from section("Costs, which Rules(cost_property=None) turns off", sources)
+    yield from section(
         "Cells by terrain", [f"{cells:>9,}  {name}" for name, cells in facts["terrains"].items()]
     )
     regions = [f"{row['cells']:>9,}  from cell {row['first_cell']}" for row in facts["regions"]]
-    yield from _section(f"Regions, not counting links or ledges: {len(regions):,}", regions)
+    yield from section(f"Regions, not counting links or ledges: {len(regions):,}", regions)
     edges = [f"{count:>9,}  {kind.replace('_', ' ')}" for kind, count in facts["edges"].items() if count]
-    yield from _section("Edges", edges)
+    yield from section("Edges", edges)
     keys = {name: f", key {key!r}" for name, key in facts["door_keys"].items()}
     doors = [f"{state:>9}  {name}{keys.get(name, '')}" for name, state in facts["doors"].items()]
-    yield from _section("Doors", doors)
-    yield from _section("Links", [_link_line(*link) for link in facts["link_details"].items()])
-    yield from _section("Cells by zone", [f"{cells:>9,}  {name}" for name, cells in facts["zones"].items()])
+    yield from section("Doors", doors)
+    yield from section("Links", [_link_line(*link) for link in facts["link_details"].items()])
+    yield from section("Cells by zone", [f"{cells:>9,}  {name}" for name, cells in facts["zones"].items()])
     objects = [_object_line(entry) for entry in facts["objects"]]
-    yield from _section(f"Objects: {len(objects):,}", objects)
-    yield from _section("Warnings", [f"  {warning}" for warning in facts["warnings"]])
+    yield from section(f"Objects: {len(objects):,}", objects)
+    yield from section("Warnings", [f"  {warning}" for warning in facts["warnings"]])
 
 
 def _candidate_line(entry: dict[str, Any]) -> str:
@@ -148,8 +157,3 @@ def _link_line(name: str, link: dict[str, Any]) -> str:
 def _object_line(entry: dict[str, Any]) -> str:
     label = (entry["name"] or "(no name)") + (f" [{entry['kind']}]" if entry["kind"] else "")
     return "  {:<32} at ({:g}, {:g}), cell {}".format(label, *entry["center"], entry["cell"])
-
-
-def _section(title: str, rows: list[str], most: int = _ROWS_LISTED) -> list[str]:
-    rest = [f"  and {len(rows) - most:,} more; --json lists them"] if len(rows) > most else []
-    return ["", title, *rows[:most], *rest] if rows else []

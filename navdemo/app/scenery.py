@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from navdemo import Level
+from navdemo import Level, LevelMap
 from navdemo.render.level_atlas import Atlas
 from navdemo.render.level_feet import Feet, cells_with_tiles
 from navdemo.render.level_layers import first_overhead, layers_named
 from navdemo.tiled.layers import Layer
 from navdemo.tiled.level import document_of
+from navdemo.tiled.level_map import own_blocked
 from navdemo.tiled.vocabulary import words_in
 
 _SCENERY_WORDS = frozenset(["fringe", "tree", "trees"])  # Only a name tells sliced trees from a bridge.
@@ -15,16 +16,41 @@ _GROUND_SHARE = 1 / 3  # Of the free cells. A layer that covers more is taken fo
 
 
 def scenery_layers(level: Level) -> list[str]:
-    """The names of the layers of tile objects or tall tiles that lie over all the ground."""
-    layers = document_of(level).layers
-    feet = Feet(level, Atlas(None))
+    """The names that suit every map that has a layer of that name."""
+    atlas = Atlas(None)
+    by_map = [(document_of(each).layers, _scenery_in(each, atlas)) for each in level.maps.values()]
+    names = dict.fromkeys(layer.source.name for _, chosen in by_map for layer in chosen)
+    return [
+        name
+        for name in names
+        if all(
+            layer in chosen or (not chosen and _is_empty(layer))
+            for layers, chosen in by_map
+            for layer in layers_named(layers, name)
+        )
+    ]
+
+
+def _is_empty(layer: Layer) -> bool:
+    return not (
+        layer.has_parallax
+        or layer.source.image
+        or any(layer.palette)
+        or any(each.placed for each in layer.objects)
+    )
+
+
+def _scenery_in(level_map: LevelMap, atlas: Atlas) -> list[Layer]:
+    """The layers of tile objects or tall tiles that lie over all the ground."""
+    layers = document_of(level_map).layers
+    feet = Feet(level_map, atlas)
     overhead = layers[first_overhead(layers) :]
     chosen: list[Layer] = []
     passed: list[Layer] = []
     for layer in layers:
         if not layer.is_visible or layer.has_parallax:
             continue
-        if layer not in overhead and _is_ground(layer, level, feet):
+        if layer not in overhead and _is_ground(layer, level_map, feet):
             chosen = []
             passed = []
         elif _has_scenery(layer, feet, is_overhead=layer in overhead):
@@ -36,8 +62,7 @@ def scenery_layers(level: Level) -> list[str]:
             passed.append(layer)
     if chosen:  # Left out, the layers after the last would go over NPCs, and walls would hide their heads.
         chosen += [layer for layer in passed if layer.indices is not None]
-    names = dict.fromkeys(layer.source.name for layer in chosen)
-    return [name for name in names if set(layers_named(layers, name, "among")) <= set(chosen)]
+    return chosen
 
 
 def _has_scenery(layer: Layer, feet: Feet, *, is_overhead: bool) -> bool:
@@ -55,12 +80,12 @@ def _overlap(lower: Layer, upper: Layer) -> bool:
     return bool((cells_with_tiles(lower) & cells_with_tiles(upper)).any())
 
 
-def _is_ground(layer: Layer, level: Level, feet: Feet) -> bool:
+def _is_ground(layer: Layer, level_map: LevelMap, feet: Feet) -> bool:
     """Whether sorting NPCs into it would hide them nearly everywhere."""
-    is_free = ~level.grid.blocked
+    is_free = ~own_blocked(level_map)
     if layer.indices is not None:
         cells = (cells_with_tiles(layer) & ~feet.floor(layer) & is_free).sum()
     else:
         areas = (np.ptp(entry.shape.vertices, axis=0).prod() for entry in layer.objects if entry.placed)
-        cells = max(areas, default=0) / np.prod(document_of(level).projection.tile_size)
+        cells = max(areas, default=0) / np.prod(document_of(level_map).projection.tile_size)
     return bool(layer.source.image or cells > _GROUND_SHARE * is_free.sum())

@@ -16,7 +16,8 @@ from navdemo._checks import Point
 from navdemo._kernel import Floats, Longs
 from navdemo.grid.grid import geometry_of, layers_of
 from navdemo.navigation.system import region_map_of
-from navdemo.tiled.level import document_of, is_side_view
+from navdemo.tiled.level import files_of, is_side_view
+from navdemo.tiled.world_file import is_world
 
 STEP = 1 / 60  # Seconds, wherever a run has to be repeatable.
 MOST_NPCS = 100_000
@@ -40,10 +41,11 @@ _PROCESSORS = (
 
 def open_level(path: str | os.PathLike[str], rules: Rules | None = None, view: str | None = None) -> Level:
     """A level on which there is somewhere to stand."""
-    level = navdemo.load_level(path, rules=rules or Rules(), view=view)
+    load = navdemo.load_world if is_world(path) else navdemo.load_level
+    level = load(path, rules=rules or Rules(), view=view)
     if level.grid.blocked.all():
         error = navdemo.LevelError(f"{path}: every cell is blocked; 'navdemo inspect' shows why")
-        error.files = document_of(level).files
+        error.files = files_of(level)
         raise error
     return level
 

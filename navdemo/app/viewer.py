@@ -25,7 +25,7 @@ from navdemo.app.simulation import STEP, open_level
 from navdemo.app.watcher import Watcher
 from navdemo.tiled.bundled import bundled_levels
 from navdemo.tiled.errors import printable
-from navdemo.tiled.level import document_of, is_side_view
+from navdemo.tiled.level import files_of, is_side_view, projection_of
 
 _LONGEST_FRAME = 1 / 15  # Seconds. On a slower machine play slows down, rather than take ever longer steps.
 # Times real time.
@@ -86,7 +86,7 @@ class Viewer:
         self._window = window
         self._seed = seed
         # They are not for the bundled levels.
-        self._ways_to_load = {document_of(level).path: (rules, "side" if is_side_view(level) else None)}
+        self._ways_to_load = {files_of(level)[0]: (rules, "side" if is_side_view(level) else None)}
         self._panel = hud.Panel()
         self._notice = hud.Notice(is_alarm=False)
         self._alarm = hud.Notice(is_alarm=True)
@@ -222,10 +222,9 @@ class Viewer:
         self.mode: Mode = CrowdMode(self.scene)
         self.mode.advance(0.0)
         self.error = ""
-        document = document_of(level)
-        self._watcher = Watcher(document.files)
-        self._file = document.path
-        self._bounds = document.projection.bounds
+        self._watcher = Watcher(files_of(level))
+        self._file = files_of(level)[0]
+        self._bounds = projection_of(level).bounds
         self._window.set_caption(f"navdemo: {printable(self._file.name)}")
 
     def _open(self, file: pathlib.Path, npc_count: int | None) -> bool:

@@ -9,15 +9,16 @@ from navdemo._kernel import Floats, Ints, Longs, Table, kernel, subkernel
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.records import Shown
 from navdemo.crowd.state import CrowdState
-from navdemo.ecs.bodies import Bodies, bodies_of, list_near
+from navdemo.ecs.bodies import Bodies, bodies_of, centre_of_body, list_near
 from navdemo.grid.plane import Plane, ground_at, ground_offset, lattice_offset, nearest_hexagon
+from navdemo.grid.walls.ground import Ground, realm_at
 
 
 def slots_near(state: CrowdState, point: Point, distance: float, touching: bool) -> tuple[Ints, Floats]:
     """In no order, with their distances. The slots are scratch."""
     bodies = bodies_of(state)
     distances = np.empty(_list_candidates(bodies, point, distance, touching))
-    count = _keep_near(bodies, point, distance, touching, distances)
+    count = _keep_near(bodies, state.layers.sight().ground, point, distance, touching, distances)
     return bodies.found[:count], distances[:count]
 
 
@@ -53,13 +54,17 @@ def _list_candidates(bodies: Bodies, point: Point, distance: float, touching: bo
 
 
 @kernel
-def _keep_near(bodies: Bodies, point: Point, distance: float, touching: bool, distances: Floats) -> int:
+def _keep_near(
+    bodies: Bodies, ground: Ground, point: Point, distance: float, touching: bool, distances: Floats
+) -> int:
     count = 0
+    realm = realm_at(ground, complex(*ground_at(bodies.plane, *point)))
     for slot in bodies.found[: len(distances)]:
         tiles = norm(ground_offset(bodies.plane, bodies.shown[slot].position - complex(*point)))
         bodies.found[count] = slot
         distances[count] = tiles
-        count += is_within(tiles * bodies.tile, distance + bodies.inbox[slot].radius * touching)
+        is_near = is_within(tiles * bodies.tile, distance + bodies.inbox[slot].radius * touching)
+        count += is_near and realm_at(ground, centre_of_body(bodies, slot)) == realm
     return count
 
 

@@ -9,11 +9,12 @@ from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, kernel
 from navdemo.grid.blockers import Blockers
 from navdemo.grid.edges import NO_EDGES
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.links import NO_LINKS, LinkSteps
+from navdemo.grid.links import NO_LINKS, LinkSteps, steps_of
 from navdemo.grid.moves import HEXAGONS
 from navdemo.grid.opacity import Opacity
 from navdemo.grid.platforms.scene import AIR, HAZARD, LADDER, SOLID
 from navdemo.grid.profile import ANY_BODY, HAZARD_TERRAIN, LADDER_TERRAIN, Profile, body_of, with_body
+from navdemo.grid.realms import Area, areas_by_cell, realms_by_node
 from navdemo.grid.shapes.store import ShapeStore
 from navdemo.grid.speeds import EVEN_SPEEDS, Speeds
 from navdemo.grid.switch_data import LinkData, ObstacleData, SwitchData, ZoneData
@@ -29,8 +30,13 @@ class Contents:
     only the cells that are filled. Until then the two are one.
     """
 
-    def __init__(self, geometry: Geometry, walls: Bools, costs: Floats, rule: int) -> None:
+    def __init__(
+        self, geometry: Geometry, walls: Bools, costs: Floats, rule: int, areas: tuple[Area, ...]
+    ) -> None:
         self.geometry = geometry
+        self.areas = areas  # Only a level has any.
+        self.area_by_cell = areas_by_cell(geometry, areas)
+        self.realms = realms_by_node(geometry, areas, self.area_by_cell)
         self.walls = walls
         self.costs = costs
         self.rule = HEXAGONS if geometry.plane.hexagonal else rule
@@ -48,9 +54,20 @@ class Contents:
         self.last_id = 0
         self._opacities: list[Opacity] = []  # Rounded, and then exact. Made when first wanted, like the next.
         self._sight: Solids | None = None
+        self._ways: dict[tuple[int, int], int] = {}  # How many links join each two nodes...
+        self._exits: dict[int, int] = {}  # ...and end in each.
         self._keyed_links: dict[int, LinkData] = {}  # Those that are enabled.
-        self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # By whether they are for relaxed tables.
-        self.edges = {False: NO_EDGES, True: NO_EDGES}  # Likewise. A relaxed table has no ledges.
+        self.edges = {False: NO_EDGES, True: NO_EDGES}  # By whether for relaxed tables, which have no ledges.
+        self._link_steps = {False: NO_LINKS, True: NO_LINKS}  # Likewise. With no table, an edit drops them.
+
+    @property
+    def has_opacity(self) -> bool:
+        """If not, it all goes by the walls."""
+        return bool(self._opacities)
+
+    def has_shared_exits(self) -> bool:
+        """Whether links lead to one cell from several."""
+        return len(self._ways) > len(self._exits)
 
     def find_switch(self, switch_id: int) -> SwitchData | None:
         """The obstacle, link or zone, or None once it is removed."""
@@ -72,7 +89,7 @@ class Contents:
             shapes = self.shapes.seen() if self.shapes else NO_SHAPES
             ground = Ground(
                 self.geometry.plane, self.geometry.corners().ravel(), np.zeros(0), self.edges[True], shapes
-            )
+            )._replace(realms=self.realms)
             self._sight = Solids(ground, self._opacities[-1].by_node, rounded)
         return self._sight
 
@@ -80,20 +97,19 @@ class Contents:
         """By [y, x], those that any fragment lies in."""
         return self.geometry.as_map(self.shapes.first != 0) if self.shapes else False
 
-    def barred_sides(self) -> tuple[Ints, Ints]:
-        """The node and the step of each."""
-        nodes = np.flatnonzero(self.edges[False])
-        places, steps = np.nonzero(self.edges[False][nodes, None] >> np.arange(8) & 1)
-        return nodes[places].astype(np.int32), steps.astype(np.int32)
-
     def indices_of(self, pairs: Longs) -> Longs:
-        """The `cells` of n x 2 pairs, in order, which is quickest to edit. One off the map raises."""
+        """The `cells` of n x 2 pairs, in order, which is quickest to edit.
+
+        One off the grid raises, and those in the void are left out.
+        """
         try:
             cells = np.asarray(np.ravel_multi_index((pairs[:, 1], pairs[:, 0]), self.walls.shape), np.int64)
         except ValueError:
             x, y = next(cell for cell in pairs.tolist() if not self.geometry.contains(cell))
             height, width = self.walls.shape
             raise ValueError(f"cell ({x}, {y}) is off the {width} x {height} map") from None
+        if len(self.area_by_cell):
+            cells = cells[self.area_by_cell[cells] >= 0]
         if len(cells) < 2:
             return cells
         cells.sort()  # With the next line, many times as fast as `np.unique`.
@@ -120,14 +136,25 @@ class Contents:
         return self.edges[relaxed], self.edges[True], shapes
 
     def links_for(self, profile: Profile, relaxed: bool) -> LinkSteps:
-        if profile.flies:
+        """A flyer takes only those that lead out of its realm."""
+        if profile.flies and not len(self.realms):
             return NO_LINKS
+        if relaxed not in self._link_steps:
+            self._link_steps[relaxed] = LinkSteps.of(
+                step
+                for link in self.links.values()
+                if relaxed or link.enabled
+                for step in steps_of(link, relaxed)
+            )
         keys = profile.keys
         keyed = () if relaxed else self._keyed_links.values()
-        return self._link_steps[relaxed].without([link.id for link in keyed if link.key not in keys])
+        steps = self._link_steps[relaxed].without([link.id for link in keyed if link.key not in keys])
+        return steps.only(self.realms[steps.source] != self.realms[steps.target]) if profile.flies else steps
 
     def write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
         """Write what `profile` pays for each of `cells`, where -1 is off the map."""
+        if len(self.area_by_cell):
+            cells = np.where(self.area_by_cell[cells] < 0, -1, cells)
         if profile.flies:
             floor[:] = np.where(cells < 0, math.inf, 1.0)
             return
@@ -163,7 +190,8 @@ class Contents:
         profile = self.among_shapes(profile)
         plane = self.geometry.plane
         lattice = np.zeros((len(rows), len(columns)), np.int32)
-        lattice[1:-1, 1:-1] = np.array(rows[1:-1])[:, None] * plane.stride + np.array(columns[1:-1])
+        whole = np.array(rows)[:, None] * plane.stride + np.array(columns)
+        lattice[1:-1, 1:-1] = whole[1:-1, 1:-1]
         nodes = lattice.ravel()
         self.write_floor(profile, False, self.geometry.indices_of(nodes), floor := np.empty(nodes.size))
         edges, _, shapes = self.walls_for(profile, False)
@@ -171,7 +199,8 @@ class Contents:
         shapes = shapes._replace(first=shapes.first[nodes]) if len(shapes.first) else shapes
         origin_u, origin_v = plane.origin_u - columns.start, plane.origin_v - rows.start
         plane = plane._replace(stride=len(columns), rows=len(rows), origin_u=origin_u, origin_v=origin_v)
-        return Ground(plane, self.geometry.corners().ravel(), floor, edges, shapes)
+        realms = self.realms[whole.ravel()] if len(self.realms) else self.realms
+        return Ground(plane, self.geometry.corners().ravel(), floor, edges, shapes, realms=realms)
 
     def check_profile(self, profile: Profile) -> None:
         if profile.size > 1 and self.rule == HEXAGONS:

@@ -21,6 +21,7 @@ from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
 from navdemo.grid.opacity import AS_WALL, CLEAR, OPAQUE
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile
+from navdemo.grid.realms import Area
 from navdemo.grid.shapes.outlines import MOST_VERTICES, Outline, outline_on
 from navdemo.grid.shapes.rounding import filling
 from navdemo.grid.switch_data import LinkData, ObstacleData, SwitchData, ZoneData
@@ -65,8 +66,7 @@ class Grid:
     ) -> None:
         walls = _checked_walls(blocked)
         costs = np.ones(walls.shape) if costs is None else _checked_costs(costs, walls.shape)
-        if not isinstance(diagonals, str) or diagonals not in DIAGONAL_RULES:
-            raise ValueError(f"diagonals must be one of {', '.join(DIAGONAL_RULES)}, not {diagonals!r}")
+        rule = checked_rule(diagonals)
         sides = (
             _checks.point(tile_size, "tile_size") if _checks.is_many(tile_size) else (tile_size, tile_size)
         )
@@ -76,7 +76,10 @@ class Grid:
         origin = _checks.point(origin, "origin")
         height, width = walls.shape
         geometry = Geometry(width, height, origin, (wide, 0), (0, high), (wide, high))
-        self._layers = Layers(geometry, walls, costs, DIAGONAL_RULES[diagonals])
+        self._take(Layers(geometry, walls, costs, rule))
+
+    def _take(self, layers: Layers) -> None:
+        self._layers = layers
         self._default_table: MoveTable | None = None
         self._handles: dict[int, Any] = {}  # By id. Those of removed things are swept out now and then.
 
@@ -283,11 +286,11 @@ class Grid:
         """
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
         cost = _checks.positive(cost, "cost")
-        if len(self._distinct(ends)) == 1:
+        source, target = self._nodes_of(ends)
+        if source == target:
             raise ValueError(f"a link needs two different cells, not {ends[0]} twice")
-        source, target = map(self._layers.geometry.node_of, ends)
         data = LinkData(
-            source,
+            (source,),
             target,
             cost,
             bool(both_ways),
@@ -334,13 +337,18 @@ class Grid:
         ends = [_checks.cell(from_cell, "from_cell"), _checks.cell(to_cell, "to_cell")]
         count = 1 + _checks.flag(both_ways, "both_ways")
         geometry = self._layers.geometry
-        self._distinct(ends)
+        nodes = self._nodes_of(ends)
         (u, v), (to_u, to_v) = (geometry.lattice_of(*end) for end in ends)
         for step in sides_of(geometry):
             if (u + STEP_U[step], v + STEP_V[step]) == (to_u, to_v):
-                nodes = [geometry.node_of(end) for end in ends]
                 return np.array(nodes[:count], np.int32), np.array([step, step ^ 2][:count], np.int32)
         raise ValueError(f"an edge lies between two cells that share a side, not {ends[0]} and {ends[1]}")
+
+    def _nodes_of(self, cells: list[Cell]) -> list[int]:
+        for cell in cells:
+            if not len(self._distinct(cell)):
+                raise ValueError(f"cell {cell} lies between the maps of a world")
+        return list(map(self._layers.geometry.node_of, cells))
 
     def _distinct(self, cells: Cells) -> Longs:
         """Checked cells as indices into the flattened [y, x] arrays."""
@@ -353,14 +361,21 @@ def shaped_grid(
     costs: ArrayLike | None,
     diagonals: str,
     terrain: tuple[Sequence[str], Ints] | None = None,
+    areas: tuple[Area, ...] = (),
 ) -> Grid:
     """A grid whose cells lie as `geometry` says. `terrain` is as `terrain_of` returns it."""
-    grid = Grid(blocked, costs=costs, diagonals=diagonals)
-    square = grid._layers
-    layers = grid._layers = Layers(geometry, square.walls, square.costs, square.rule)
+    walls = _checked_walls(blocked)
+    costs = np.ones(walls.shape) if costs is None else _checked_costs(costs, walls.shape)
+    layers = Layers(geometry, walls, costs, checked_rule(diagonals), areas)
     if terrain is not None:
         names, layers.terrain[:] = terrain
         layers.terrain_ids.update((name, number) for number, name in enumerate(names, start=1))
+    return grid_on(layers)
+
+
+def grid_on(layers: Layers) -> Grid:
+    grid = Grid.__new__(Grid)
+    grid._take(layers)
     return grid
 
 
@@ -441,6 +456,12 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def checked_rule(diagonals: str) -> int:
+    if not isinstance(diagonals, str) or diagonals not in DIAGONAL_RULES:
+        raise ValueError(f"diagonals must be one of {', '.join(DIAGONAL_RULES)}, not {diagonals!r}")
+    return DIAGONAL_RULES[diagonals]
 
 
 def _numeric_map(values: ArrayLike, name: str) -> NDArray[Any]:

@@ -10,12 +10,14 @@ import numpy as np
 
 from navdemo._archive import Archive
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, Table
+from navdemo.grid.blueprint import Blueprint
 from navdemo.grid.contents import Contents
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.links import ANY_NUMBER
+from navdemo.grid.links import steps_of
 from navdemo.grid.opacity import CLEAR
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import body_of
+from navdemo.grid.realms import Area, are_nodes_apart
 from navdemo.grid.shapes.outlines import Outline
 from navdemo.grid.shapes.rounding import UNPLACED, Placement, placement_of
 from navdemo.grid.shapes.store import LEVEL, ShapeStore, check_room
@@ -28,8 +30,11 @@ _NO_NODES = np.zeros(0, np.int32)
 
 
 class Layers(Contents):
-    def __init__(self, geometry: Geometry, walls: Bools, costs: Floats, rule: int) -> None:
-        super().__init__(geometry, walls, costs, rule)
+    def __init__(
+        self, geometry: Geometry, walls: Bools, costs: Floats, rule: int, areas: tuple[Area, ...] = ()
+    ) -> None:
+        super().__init__(geometry, walls, costs, rule, areas)
+        self.as_loaded: Blueprint | None = None  # Of a level, so that a save can tell what the game changed.
         self._kept_terrains = 0  # How many were left when those on no cell were last forgotten.
         self.edits = 0  # It differs whenever a table or a zone may, so that readers can skip looking.
         self.tables = Tables(self)
@@ -55,26 +60,29 @@ class Layers(Contents):
         """Take away all switches and edges."""
         for switch_id in [*self.obstacles, *self.links, *self.zones]:
             self.remove_switch(switch_id)
-        self.write_edges(*self.barred_sides(), False)
+        self.write_edges(*Blueprint.of(self).barred_sides(), False)
 
-    def write_all(
-        self, walls: Bools, costs: Floats, opacity: Bytes, terrain: Ints, terrain_names: list[str]
-    ) -> None:
-        """With no switches on it. It is left with no shapes."""
-        self.walls[:] = walls
-        self.costs[:] = costs
-        self.terrain[:] = terrain
-        self.terrain_ids = {name: number for number, name in enumerate([None, *terrain_names])}
+    def write_cells(self, blueprint: Blueprint) -> None:
+        """All but its switches, on a map that is clear."""
+        cells = np.flatnonzero(blueprint.differences(Blueprint.of(self)))
+        self.walls.ravel()[cells] = blueprint.walls[cells]
+        self.costs.ravel()[cells] = blueprint.costs[cells]
+        if len(self.terrain_ids) > 1 or blueprint.terrain_names:
+            self.terrain.ravel()[:] = blueprint.terrain
+        self.terrain_ids = {name: number for number, name in enumerate([None, *blueprint.terrain_names])}
         self._terrain_by_node = None
-        had_shapes = self.shapes is not None
+        shaped = np.flatnonzero(self.shapes.first).astype(np.int32) if self.shapes else _NO_NODES
+        cells = np.union1d(cells, self.geometry.indices_of(shaped)) if len(shaped) else cells
         self.shapes = None
         self.exact = self.rounded
         del self._opacities[1:]
         self._share_walls()
-        self._refresh(cells := np.arange(walls.size))
-        self.write_opacity(cells, opacity)
-        if had_shapes:
-            self._follow_shapes(self.geometry.nodes_at(cells), _NO_NODES)
+        self._refresh(cells)
+        self.write_opacity(cells, blueprint.opacity[cells])
+        self._follow_shapes(shaped, _NO_NODES)
+        self.write_edges(*blueprint.barred_sides(), True)
+        if blueprint.fragments is not None:
+            self.write_shapes(blueprint.filled.reshape(self.walls.shape), blueprint.fragments)
 
     def write_shapes(self, filled: Bools, fragments: Table[Fragment]) -> None:
         """Give a map that has no shapes those of its level, which its walls are a rounding of."""
@@ -179,6 +187,7 @@ class Layers(Contents):
         if enabled == data.enabled:
             return
         self.edits += 1
+        data.enabled = enabled
         if isinstance(data, ZoneData):
             self.zone_sets.switch(data.id, self.geometry.nodes_at(data.cells))
         elif isinstance(data, ObstacleData):
@@ -191,7 +200,6 @@ class Layers(Contents):
             self._switch_link(data, enabled, relaxed=False)
             if data.key:
                 self._switch_lock(nodes_under(self.geometry, data), enabled)
-        data.enabled = enabled
 
     def checked_placement(self, outlines: tuple[Outline, ...], owner: int) -> Placement:
         """For an obstacle's shape, in place of any that it has."""
@@ -323,15 +331,27 @@ class Layers(Contents):
                 table.switch_lock(nodes, is_on, is_counted=not table.profile.keys)
 
     def _switch_link(self, link: LinkData, is_on: bool, *, relaxed: bool) -> None:
-        traits = link.id, link.capacity or ANY_NUMBER, link.duration
-        steps = self._link_steps[relaxed].switched(link.source, link.target, link.cost, traits, is_on)
-        if relaxed or link.both_ways:
-            steps = steps.switched(link.target, link.source, link.cost, traits, is_on)
-        self._link_steps[relaxed] = steps
-        for table in self._followers():
+        for step in steps_of(link, False) if relaxed else ():
+            _count(self._ways, (step.source, step.target), is_on)
+            _count(self._exits, step.target, is_on)
+        if not (tables := self._followers()):  # A world's thousands are sorted once, when first wanted.
+            self._link_steps.pop(relaxed, None)
+            return
+        if relaxed in self._link_steps:
+            for step in steps_of(link, relaxed):
+                self._link_steps[relaxed] = self._link_steps[relaxed].switched(step, is_on)
+        leaves_realm = are_nodes_apart(self.realms, link.sources[0], link.target)
+        for table in tables:
             may_take = relaxed or not link.key or link.key in table.profile.keys
-            if table.is_relaxed == relaxed and may_take and not table.profile.flies:
-                table.switch_link(self.links_for(table.profile, relaxed), link.source, link.target, is_on)
+            if table.is_relaxed == relaxed and may_take and (leaves_realm or not table.profile.flies):
+                links = self.links_for(table.profile, relaxed)
+                table.switch_link(links, link.sources, link.target, is_on)
+
+
+def _count(counts: dict[Any, int], key: Any, is_added: bool) -> None:
+    """No key is left with a count of 0."""
+    if count := counts.pop(key, 0) + (1 if is_added else -1):
+        counts[key] = count
 
 
 def _write_bits(array: Bytes, nodes: Ints, bits: Bytes, is_set: bool) -> None:

@@ -1,11 +1,12 @@
 """The links of a map as searches take them: one step for each direction, in arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Floats, Ints, Record, Records, Table
+from navdemo._kernel import Bools, Floats, Ints, Record, Records, Table
+from navdemo.grid.switch_data import LinkData
 
 # Of the link that a step belongs to. Its id lasts through switches and copies, and is the same both ways.
 
@@ -20,6 +21,21 @@ ANY_NUMBER = 2**31 - 1  # As a capacity.
 DERIVED = 0  # As an id: a table has found it, and it is walked or leapt.
 
 
+class Step(NamedTuple):
+    source: int
+    target: int
+    cost: float
+    traits: tuple[int, int, float]
+
+
+def steps_of(link: LinkData, relaxed: bool) -> list[Step]:
+    """To a relaxed table, every link goes both ways."""
+    traits = link.id, link.capacity or ANY_NUMBER, link.duration
+    ends = [(source, link.target) for source in link.sources]
+    ends += [(link.target, source) for source in link.sources if relaxed or link.both_ways]
+    return [Step(source, target, link.cost, traits) for source, target in ends]
+
+
 class LinkSteps(NamedTuple):
     """Sorted by source, target, cost and id. The arrays are never written to, so tables can share them."""
 
@@ -28,16 +44,21 @@ class LinkSteps(NamedTuple):
     cost: Floats
     traits: Table[LinkTraits]
 
-    def switched(
-        self, source: int, target: int, cost: float, traits: tuple[int, int, float], is_on: bool
-    ) -> "LinkSteps":
+    @classmethod
+    def of(cls, steps: Iterable[Step]) -> "LinkSteps":
+        ordered = sorted(steps)
+        columns = enumerate(list[Records](NO_LINKS))
+        return cls._make(np.array([step[i] for step in ordered], column.dtype) for i, column in columns)
+
+    def switched(self, step: Step, is_on: bool) -> "LinkSteps":
         """These steps with one more, or one fewer."""
+        source, target, cost, traits = step
         first, last = self.source.searchsorted(np.array([source, source + 1], np.int32))
         others = zip(
             *(column[first:last].tolist() for column in (self.target, self.cost, self.traits)), strict=True
         )
         place = first + sum(other < (target, cost, traits) for other in others)
-        parts = list[tuple[Records, object]](zip(self, (source, target, cost, traits), strict=True))
+        parts = list[tuple[Records, object]](zip(self, step, strict=True))
         if is_on:
             return LinkSteps._make(
                 np.concatenate([old[:place], np.array([new], old.dtype), old[place:]]) for old, new in parts
@@ -45,15 +66,17 @@ class LinkSteps(NamedTuple):
         return LinkSteps._make(np.concatenate([old[:place], old[place + 1 :]]) for old, _ in parts)
 
     def joined(self, other: "LinkSteps") -> "LinkSteps":
-        source, target, cost, traits = map(np.concatenate, zip(self, other, strict=True))
+        source, target, cost, traits = map(
+            np.concatenate, zip(list[Records](self), list[Records](other), strict=True)
+        )
         order = np.lexsort((traits["id"], cost, target, source))
         return LinkSteps(source[order], target[order], cost[order], LinkTraits.table(traits[order]))
 
     def without(self, link_ids: Sequence[int]) -> "LinkSteps":
         """These steps, less those of some links."""
-        if not link_ids:
-            return self
-        is_kept = ~np.isin(self.traits["id"], link_ids)
+        return self.only(~np.isin(self.traits["id"], link_ids)) if link_ids else self
+
+    def only(self, is_kept: Bools) -> "LinkSteps":
         return LinkSteps._make(column[is_kept] for column in list[Records](self))
 
 

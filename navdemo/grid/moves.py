@@ -26,6 +26,7 @@ from navdemo.grid.journal import (
 from navdemo.grid.links import DERIVED, LinkSteps, LinkTraits
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import STEP_U, STEP_V
+from navdemo.grid.realms import ONE_REALM
 from navdemo.grid.walls.ground import Ground, Shapes
 
 NEVER, BOTH_FREE, ONE_FREE, ALWAYS, HEXAGONS = range(5)
@@ -49,6 +50,7 @@ class Moves(NamedTuple):
     link_target: Ints
     link_cost: Floats
     link_traits: Table[LinkTraits]
+    realms: Ints = ONE_REALM
 
 
 @kernel
@@ -170,6 +172,10 @@ class MoveTable:
         _note_shapes(draft, opened, closed)
         return self._commit(draft)
 
+    def take_realms(self, realms: Ints) -> None:
+        self.moves = self.moves._replace(realms=realms)
+        self.ground = self.ground._replace(realms=realms)
+
     def take_walls(self, edges: Bytes, thin_walls: Bytes, shapes: Shapes) -> None:
         """Follow these arrays from now on. They must show the same, unless building has yet to begin."""
         self.ground = self.ground._replace(edges=edges, shapes=shapes)
@@ -190,11 +196,12 @@ class MoveTable:
         self._take_bounds()
         self._commit(draft)
 
-    def switch_link(self, links: LinkSteps, source: int, target: int, is_on: bool) -> None:
+    def switch_link(self, links: LinkSteps, sources: tuple[int, ...], target: int, is_on: bool) -> None:
         """Take `links`, which differ from the last by one between these nodes."""
         self._take_links(links)
-        draft = self.journal.draft(2, self.version + 1)
-        note_link(draft, source, target, is_on)
+        draft = self.journal.draft(2 * len(sources), self.version + 1)
+        for source in sources:
+            note_link(draft, source, target, is_on)
         self._commit(draft)
 
     def switch_lock(self, nodes: Ints, is_on: bool, *, is_counted: bool) -> None:

@@ -27,9 +27,9 @@ class ObstacleData:
 
 @dataclasses.dataclass
 class LinkData:
-    """Its ends are nodes."""
+    """Its ends are nodes. Only an exit of a world has several sources."""
 
-    source: int
+    sources: tuple[int, ...]
     target: int
     cost: float
     both_ways: bool

@@ -101,7 +101,12 @@ class Link(_Switch[LinkData]):
 
     @property
     def from_cell(self) -> Cell:
-        return self._cell_of(self._data.source)
+        return self._cell_of(self._data.sources[0])
+
+    @property
+    def from_cells(self) -> tuple[Cell, ...]:
+        """An exit of a world may begin in several, of which `from_cell` is the first."""
+        return tuple(map(self._cell_of, self._data.sources))
 
     @property
     def to_cell(self) -> Cell:

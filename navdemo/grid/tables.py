@@ -110,6 +110,7 @@ class Tables:
         else:
             table = LiveTable(contents.geometry, contents.rule, links, profile.size, narrow)
         table.tables, table.profile, table.is_relaxed = self, profile, relaxed
+        table.take_realms(contents.realms)
         table.take_walls(*contents.walls_for(profile, relaxed))
         if table.follows_locks and not profile.keys:
             for data in list[ObstacleData | LinkData](
@@ -161,4 +162,4 @@ class _LivePlatformTable(PlatformTable, LiveTable):
 def nodes_under(geometry: Geometry, data: ObstacleData | LinkData) -> Ints:
     if isinstance(data, ObstacleData):
         return geometry.nodes_at(data.cells)
-    return np.array([data.source, data.target], np.int32)
+    return np.array([*data.sources, data.target], np.int32)

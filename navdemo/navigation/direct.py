@@ -22,19 +22,20 @@ _FOUND = Outcome.FOUND  # Looking up an enum's member is slow.
 
 
 @kernel
-def _find_in_region(
+def _find_within_reach(
     state: SearchState,
     jumps: Jumps,
     landmarks: LandmarkDistances,
     components: Components,
     start: int,
     goal: int,
+    is_linked: bool,
     nodes: Ints,
     cells: Ints,
 ) -> tuple[int, int, float]:
-    """The work, and the path's length and cost. There is none between regions, or if the open list fills."""
+    """The work, and the path's length and cost. It finds none out of reach, or if the open list fills."""
     region = root_of(components, components.labels[start])
-    if region == CLOSED or region != root_of(components, components.labels[goal]):
+    if not is_linked and (region == CLOSED or region != root_of(components, components.labels[goal])):
         return 0, 0, 0.0
     nodes[0] = goal
     _, spent, length, cost = find(state, jumps, landmarks, nodes[:1], start, nodes, UNLIMITED)
@@ -43,7 +44,7 @@ def _find_in_region(
 
 
 class DirectSearch:
-    """Answers a query for one goal in the start's own region."""
+    """Answers a query for one goal that can be reached."""
 
     def __init__(self, geometry: Geometry, context: QueryContext) -> None:
         self._geometry = geometry
@@ -68,8 +69,17 @@ class DirectSearch:
         components = pathfinder.regions.components
         nodes = searcher.path_buffer
         cells = self._cells
-        spent, length, cost = _find_in_region(
-            searcher.state, jumps, landmarks.distances, components, start, goal, nodes, cells.ravel()
+        is_linked = len(jumps.links) > 0 and pathfinder.regions.connects(start, goal)
+        spent, length, cost = _find_within_reach(
+            searcher.state,
+            jumps,
+            landmarks.distances,
+            components,
+            start,
+            goal,
+            is_linked,
+            nodes,
+            cells.ravel(),
         )
         self._meter.left -= spent
         if not length:

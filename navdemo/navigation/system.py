@@ -198,9 +198,9 @@ class NavigationSystem:
             origins = np.unique(np.fromiter(map(pathfinder.table.node_for_cell, origins.tolist()), np.int32))
         origins = origins[pathfinder.table.moves.cost[origins] < math.inf]
         self._shared.stats.searches += 1
-        with pathfinder.jump_table.reversed() as jumps:
-            searcher.begin_flood(jumps, origins, self._context.meter)
-            searcher.flood(jumps, max_cost, self._context.meter)
+        jumps = pathfinder.jump_table.reversed()
+        searcher.begin_flood(jumps, origins, self._context.meter)
+        searcher.flood(jumps, max_cost, self._context.meter)
         return costs_of_flood(searcher.state, jumps, origins, max_cost, self._geometry)
 
     def _get_ready(self) -> None:

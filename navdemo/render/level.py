@@ -9,20 +9,20 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from pyglet import gl
 
-from navdemo import Level
+from navdemo import Level, LevelMap
 from navdemo._checks import Point
 from navdemo._kernel import Singles
 from navdemo.render.crowd import CrowdRenderer, sprites_of
 from navdemo.render.graphics import integer
 from navdemo.render.level_atlas import Atlas
-from navdemo.render.level_layers import stacked
+from navdemo.render.level_layers import check_names, listed_names, stacked
 from navdemo.render.level_quads import Painter, Quads, View, current_view
-from navdemo.render.level_scene import Scene, Sheet, Stamp
+from navdemo.render.level_scene import Scene, Sheet, Stamp, Stamps
 from navdemo.render.level_sorting import SortedScenery
 from navdemo.tiled.errors import printable
 from navdemo.tiled.layers import Layer
-from navdemo.tiled.level import document_of
-from navdemo.tiled.projection import apply
+from navdemo.tiled.level import document_of, files_of
+from navdemo.tiled.level_map import area_of, documents_beside
 
 
 class LevelRenderer:
@@ -33,45 +33,54 @@ class LevelRenderer:
     it is the first with "above", "foreground" or "overhead" in its name, or the first after all of `among`.
     `images` is a folder in which to look for images first, by their file names. A missing image gives a
     warning and flat colours. `clock` gives the time of tile animations, in seconds.
+    Given one of a world's `maps`, it draws that alone, and only the NPCs on it.
     """
 
     def __init__(
         self,
-        level: Level,
+        level: Level | LevelMap,
         *,
         among: str | Iterable[str] | None = None,
         above: str | None = None,
         images: str | os.PathLike[str] | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        if not isinstance(level, Level):
+        if not isinstance(level, Level | LevelMap):
             raise TypeError(f"level must be the Level that load_level returned, not {level!r}")
-        document = document_of(level)
-        self._layers = document.layers
-        self._stack = stacked(document.layers, above, among)
-        self._halves = stacked(document.layers, above, None)
+        maps = list(level.maps.values()) if isinstance(level, Level) else [level]
+        documents = documents_beside(maps[0])
+        self._area = area_of(maps[0]) if len(maps) < len(documents) else None
+        every_layer = [layer for each in documents for layer in each.layers]
+        check_names(every_layer, among := listed_names(among), "among")
+        check_names(every_layer, [] if above is None else [above], "above")
+        layers = [document_of(each).layers for each in maps]
+        self._layers = [layer for of_map in layers for layer in of_map]
+        self._stack = stacked(layers, above, among)
+        self._halves = stacked(layers, above, [])
         atlas = Atlas(None if images is None else pathlib.Path(images))
-        scene = Scene(level, atlas, self._stack.among)
+        stamps = Stamps()
+        sheets: dict[Layer, Sheet] = {}
+        for each in maps:
+            sheets |= Scene(each, atlas, stamps, set(self._stack.among)).sheets
         pixels, self._boxes = atlas.packed(integer(gl.GL_MAX_TEXTURE_SIZE))
+        file = files_of(level)[0] if isinstance(level, Level) else document_of(level).path
         for doubt in atlas.warnings:
-            warnings.warn(printable(f"{document.path}: {doubt}"), stacklevel=2)
+            warnings.warn(printable(f"{file}: {doubt}"), stacklevel=2)
         self._clock = clock
-        self._animations = scene.animations
-        self._doors = scene.doors
-        self._stamps = scene.stamps
+        self._animations = stamps.animations
+        self._doors = stamps.doors
+        self._stamps = stamps.listed
         self._changes = dict[int, Stamp]()
-        self._table = self._rows(scene.stamps)
+        self._table = self._rows(stamps.listed)
         self._painter: Painter | None = Painter(pixels, self._table)
-        parallax_origin = document.header.parallaxoriginx, document.header.parallaxoriginy
-        self._parallax_origin = apply(document.projection.screen_to_world, parallax_origin).tolist()
-        reaches = scene.reaches()
+        reaches = stamps.reaches()
         self._sheets = {
             layer: (sheet._replace(quads=sheet.quads[:0].copy()), Quads(sheet.quads, reaches))
-            for layer, sheet in scene.sheets.items()
+            for layer, sheet in sheets.items()
             if len(sheet.quads)
         }
-        walked = [scene.sheets[layer] for layer in self._stack.among if layer in scene.sheets]
-        self._scenery = SortedScenery(walked, reaches, up=1 if document.projection.y_up else -1)
+        walked = [sheets[layer] for layer in self._stack.among if layer in sheets]
+        self._scenery = SortedScenery(walked, reaches, up=1 if document_of(level).projection.y_up else -1)
 
     def draw(self, crowd_renderer: CrowdRenderer | None = None) -> None:
         """Draw every layer, and with them a crowd, if one is given."""
@@ -111,7 +120,7 @@ class LevelRenderer:
         painter.draw(layers_seen, view)
 
     def _shift(self, sheet: Sheet, view: View) -> Point:
-        origin = self._parallax_origin
+        origin = sheet.parallax_origin.tolist()
         axes = (
             view.centre or origin,
             origin,
@@ -150,7 +159,7 @@ def draw_with_crowd(
     """`renderer.draw(crowd_renderer)`, calling `on_ground` to draw what the crowd walks over."""
     sprites = sprites_of(crowd_renderer, "crowd_renderer")
     painter, view = renderer._begin()
-    renderer._scenery.upload(sprites, view)
+    renderer._scenery.upload(sprites, view, renderer._area)
     renderer._draw(renderer._stack.under, painter, view)
     on_ground()
     renderer._scenery.draw(sprites, painter, view)

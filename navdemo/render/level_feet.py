@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo import Level
 from navdemo._kernel import Floats, Longs
-from navdemo.grid.grid import walls_of
 from navdemo.render.level_atlas import Atlas
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.level import document_of
+from navdemo.tiled.level_map import LevelMap, own_walls
 from navdemo.tiled.projection import apply, turn
 from navdemo.tiled.shapes import Shape
 from navdemo.tiled.tiles import Placed
@@ -20,10 +19,10 @@ _TALL = 1.25  # Cells. Floor tiles often have a fringe of grass, or an edge, a l
 class Feet:
     """Ask it for the tile layers that are sorted together from the bottom up."""
 
-    def __init__(self, level: Level, atlas: Atlas) -> None:
-        self._document = document_of(level)
+    def __init__(self, level_map: LevelMap, atlas: Atlas) -> None:
+        self._document = document_of(level_map)
         self._atlas = atlas
-        self._walls = walls_of(level.grid)
+        self._walls = own_walls(level_map)
         self._projection = self._document.projection
         self._cell_width, self._cell_height = self._projection.tile_size
         # A square cell shows its front edge. A diamond or a hexagon is passed on either side of its middle.

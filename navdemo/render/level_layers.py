@@ -19,15 +19,21 @@ class Stack(NamedTuple):
     over: list[Layer]
 
 
-def stacked(layers: list[Layer], above: str | None, among: str | Iterable[str] | None) -> Stack:
+def stacked(maps: list[list[Layer]], above: str | None, among: list[str]) -> Stack:
+    """Of each map's layers. A name need not be in all of them."""
+    stacks = [_stacked(layers, above, among) for layers in maps]
+    return Stack._make([layer for layers in part for layer in layers] for part in zip(*stacks, strict=True))
+
+
+def _stacked(layers: list[Layer], above: str | None, among: list[str]) -> Stack:
     """Unless `above` says otherwise, the layers after those named in `among` stay over them, as in Tiled."""
-    named = {layer for name in _listed(among) for layer in layers_named(layers, name, "among")}
+    named = {layer for name in among for layer in layers_named(layers, name)}
     walked = [layer for layer in layers if layer in named]
     for layer in walked:
         if layer.has_parallax:
             raise ValueError(f"among cannot take {layer}: with parallax, it has no place on the ground")
-    if above is not None:
-        first_over = layers.index(layers_named(layers, above, "above")[0])
+    if above is not None and (found := layers_named(layers, above)):
+        first_over = layers.index(found[0])
     else:
         first_over = min(first_overhead(layers), layers.index(walked[-1]) + 1 if walked else len(layers))
     under = layers[:first_over]
@@ -39,7 +45,7 @@ def stacked(layers: list[Layer], above: str | None, among: str | Iterable[str] |
     )
 
 
-def _listed(among: str | Iterable[str] | None) -> list[str]:
+def listed_names(among: str | Iterable[str] | None) -> list[str]:
     if among is None:
         return []
     names = list(among) if isinstance(among, Iterable) and not isinstance(among, str) else [among]
@@ -48,15 +54,18 @@ def _listed(among: str | Iterable[str] | None) -> list[str]:
     return names
 
 
-def layers_named(layers: list[Layer], name: str, argument: str) -> list[Layer]:
+def layers_named(layers: list[Layer], name: str) -> list[Layer]:
     """The layers of that name, and those in groups of that name."""
-    found = [
+    return [
         layer for layer in layers if any(normalized(part.name) == normalized(name) for part in layer.lineage)
     ]
-    if not found:
-        names = list(dict.fromkeys(part.name for layer in layers for part in layer.lineage))
-        raise ValueError(f"{argument} must name one of {names}, not {name!r}")
-    return found
+
+
+def check_names(layers: list[Layer], names: Iterable[str], argument: str) -> None:
+    known = list(dict.fromkeys(part.name for layer in layers for part in layer.lineage))
+    for name in names:
+        if normalized(name) not in map(normalized, known):
+            raise ValueError(f"{argument} must name one of {known}, not {name!r}")
 
 
 def first_overhead(layers: list[Layer]) -> int:

@@ -15,14 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navdemo import Level, Obstacle
+from navdemo import Obstacle
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Singles
-from navdemo.grid.grid import walls_of
 from navdemo.render.level_atlas import Atlas, Flat, Picture, rgba_of
 from navdemo.render.level_feet import Feet
 from navdemo.tiled.layers import Layer, MapObject
-from navdemo.tiled.level import document_of, swinging_door
+from navdemo.tiled.level import document_of
+from navdemo.tiled.level_map import LevelMap, own_walls, screen_to_level, swinging_door
 from navdemo.tiled.projection import affine, apply, inverse
 from navdemo.tiled.shapes import UNIT_SQUARE
 from navdemo.tiled.tiles import Tile
@@ -60,35 +60,47 @@ class Sheet(NamedTuple):
     quads: Singles  # In the order of painting: world x and y, the stamp, and its depth if it is sorted.
     offset: Floats
     parallax: Floats
+    parallax_origin: Floats
     tint: Floats
     period: Floats  # The world distance at which it repeats along each axis, or 0.
 
 
-class Scene:
-    """A quad of a layer in `among` has a depth: the world's y at its foot, counted down the screen."""
+class Stamps:
+    """Those of all the maps that are drawn together."""
 
-    def __init__(self, level: Level, atlas: Atlas, among: Collection[Layer]) -> None:
-        self.stamps: list[Stamp] = [Stamp(0, 0, 0, 0, 0, 0, 0, 0)]
+    def __init__(self) -> None:
+        self.listed: list[Stamp] = [Stamp(0, 0, 0, 0, 0, 0, 0, 0)]
         self.animations: list[Animation] = []
         self.doors: dict[int, Obstacle] = {}  # By stamp.
-        self._level = level
+
+    def add(self, stamp: Stamp) -> int:
+        self.listed.append(stamp)
+        return len(self.listed) - 1
+
+    def reaches(self) -> Floats:
+        """For each, a bound on how far from its point it draws, in any frame."""
+        reaches = np.abs(np.array(self.listed)[:, :6]).reshape(-1, 3, 2).sum(axis=1).max(axis=1)
+        for animation in self.animations:
+            reaches[animation.stamp] = np.abs(np.array(animation.frames)[:, :6]).sum(axis=1).max()
+        return np.asarray(reaches)
+
+
+class Scene:
+    """One map. A quad of a layer in `among` has a depth: the world's y at its foot, down the screen."""
+
+    def __init__(self, level_map: LevelMap, atlas: Atlas, stamps: Stamps, among: Collection[Layer]) -> None:
+        self._map = level_map
         self._atlas = atlas
+        self._stamps = stamps
         self._among = among
-        self._feet = Feet(level, atlas)
-        self._document = document_of(level)
-        self._projection = document_of(level).projection
-        self._to_world = self._projection.screen_to_world
+        self._feet = Feet(level_map, atlas)
+        self._document = document_of(level_map)
+        self._projection = self._document.projection
+        self._to_world = screen_to_level(level_map)
         self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
         cell_on_screen = apply(self._turned, self._projection.geometry.outline())
         self._cell_outline = cell_on_screen / self._projection.tile_size + 0.5
         self.sheets = {layer: self._sheet(layer) for layer in self._document.layers if layer.is_visible}
-
-    def reaches(self) -> Floats:
-        """For each stamp, a bound on how far from its point it draws, in any frame."""
-        reaches = np.abs(np.array(self.stamps)[:, :6]).reshape(-1, 3, 2).sum(axis=1).max(axis=1)
-        for animation in self.animations:
-            reaches[animation.stamp] = np.abs(np.array(animation.frames)[:, :6]).sum(axis=1).max()
-        return np.asarray(reaches)
 
     def _sheet(self, layer: Layer) -> Sheet:
         offset = apply(self._turned, layer.offset)
@@ -104,13 +116,15 @@ class Scene:
         parallax = np.prod([(part.parallaxx, part.parallaxy) for part in layer.lineage], axis=0)
         tint = np.prod([np.divide(rgba_of(part.tintcolor), 255) for part in layer.lineage], axis=0)
         alpha = tint[3] * math.prod(min(max(part.opacity, 0), 1) for part in layer.lineage)
-        return Sheet(quads, offset, parallax, np.append(tint[:3], alpha), period)
+        header = self._document.header
+        origin = apply(self._to_world, (header.parallaxoriginx, header.parallaxoriginy))
+        return Sheet(quads, offset, parallax, origin, np.append(tint[:3], alpha), period)
 
     def _tile_quads(self, layer: Layer) -> Singles:
         assert layer.indices is not None
         count = len(layer.palette)
         projection = self._projection
-        on_walls = np.bincount(layer.indices[walls_of(self._level.grid)], minlength=count)
+        on_walls = np.bincount(layer.indices[own_walls(self._map)], minlength=count)
         is_wall = 2 * on_walls > np.bincount(layer.indices.ravel(), minlength=count)
         stamps = np.zeros(count, np.int32)
         for number, placed in enumerate(layer.palette):
@@ -147,8 +161,8 @@ class Scene:
         tile = entry.placed.tile
         flat = Flat(_flat_colour(tile, is_wall=True), UNIT_SQUARE, tile.size)
         stamp = self._add(tile, matrix_for, flat, entry.source.opacity)
-        if door := swinging_door(self._level, entry):
-            self.doors[stamp] = door
+        if door := swinging_door(self._map, entry):
+            self._stamps.doors[stamp] = door
         return stamp
 
     def _image_quads(self, layer: Layer) -> tuple[Singles, Floats]:
@@ -157,15 +171,15 @@ class Scene:
         picture = source.image and self._atlas.whole(file, source.image, source.transparentcolor)
         if not picture:
             return np.empty((0, 4), np.float32), np.zeros(2)
-        self.stamps.append(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
+        stamp = self._stamps.add(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
         period = np.multiply(picture.size, (source.repeatx, source.repeaty)).astype(np.float64)
         # Enough copies to cover the map, with the layer's shift brought to within one period.
-        bounds = np.reshape(self._projection.bounds, (2, 2))
+        bounds = np.reshape(self._projection.bounds, (2, 2)) + self._map.origin
         corner = apply(self._to_world, (0, 0))
         places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
         feet = apply(inverse(self._to_world), points)[:, 1] + layer.offset[1] + picture.size[1]
-        return _quads(points, len(self.stamps) - 1, self._depths(feet)), period
+        return _quads(points, stamp, self._depths(feet)), period
 
     def _depths(self, feet: ArrayLike) -> Floats:
         _, sign, origin = self._to_world[1]
@@ -181,12 +195,12 @@ class Scene:
         frames = [
             self._stamp(matrix_for(own.size, shown.size), shown, opacity) for shown in pictures or [own]
         ]
+        stamp = self._stamps.add(frames[0])
         if len(frames) > 1:
             # Tiled stops for good at a frame of no duration.
             ends = list(itertools.accumulate(step.duration or math.inf for step in steps))
-            self.animations.append(Animation(len(self.stamps), frames, ends))
-        self.stamps.append(frames[0])
-        return len(self.stamps) - 1
+            self._stamps.animations.append(Animation(stamp, frames, ends))
+        return stamp
 
     def _stamp(self, matrix: Floats, picture: Picture, opacity: float) -> Stamp:
         left, top, right, bottom = picture.inked

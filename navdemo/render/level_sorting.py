@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo._kernel import Floats
+from navdemo.grid.realms import Area
 from navdemo.render.instances import Instances
 from navdemo.render.level_quads import STAMP_FRAGMENT, STAMP_VERTEX, Painter, Runs, View
 from navdemo.render.level_scene import Sheet
@@ -51,9 +52,9 @@ class SortedScenery:
             SPRITE, SPRITE_VERTEX + STAMP_VERTEX + _VERTEX, SPRITE_FRAGMENT + STAMP_FRAGMENT + _FRAGMENT
         )
 
-    def upload(self, sprites: Sprites, view: View) -> None:
-        """Merge the crowd with the scenery in view."""
-        records = sprites.records(self._up)
+    def upload(self, sprites: Sprites, view: View, area: Area | None) -> None:
+        """Merge the crowd, or those of it in an area, with the scenery in view."""
+        records = sprites.records(self._up, area)
         if len(seen := self._runs.quads_within(np.array(view.low), np.array(view.high))):
             # A stable sort merges two sorted runs in one pass, and lets an NPC win a tie.
             depths = np.concatenate([self._depths[seen], depths_of(records, self._up)])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from navdemo import Crowd
 from navdemo._checks import Point
 from navdemo.ecs.crowd import feet_in
+from navdemo.grid.realms import Area
 from navdemo.render import characters
 from navdemo.render.looks import Looks
 
@@ -85,26 +86,26 @@ class Sprites:
             "is_character": self._is_character,
         }
         self._looks = looks
-        self._up = 1
+        self._asked: tuple[int, Area | None] = 1, None
         self._is_deleted = False
         self._prepared: NDArray[Any] | None = None
 
     def prepare(self) -> None:
-        """Make the records ahead of the next `records`, the same way up as the last."""
-        self._prepared = self._gathered(self._up)
+        """Make the records ahead of the next `records`, as the last asked for them."""
+        self._prepared = self._gathered(*self._asked)
 
     def invalidate(self) -> None:
         """Drop what was prepared."""
         self._prepared = None
 
-    def records(self, up: int) -> NDArray[Any]:
-        """Every agent as it now is, in the order of painting."""
+    def records(self, up: int, area: Area | None = None) -> NDArray[Any]:
+        """Every agent, or those in an area, as it now is, in the order of painting."""
         if self._is_deleted:
             raise ValueError("this CrowdRenderer was deleted")
-        prepared = self._prepared if up == self._up else None
+        prepared = self._prepared if (up, area) == self._asked else None
         self._prepared = None
-        self._up = up
-        return self._gathered(up) if prepared is None else prepared
+        self._asked = up, area
+        return self._gathered(up, area) if prepared is None else prepared
 
     def bind(self, up: int) -> dict[str, Any]:
         """Put the image on the first texture unit, and return the shader's uniforms."""
@@ -116,9 +117,12 @@ class Sprites:
             self._texture.delete()
         self._is_deleted = True
 
-    def _gathered(self, up: int) -> NDArray[Any]:
+    def _gathered(self, up: int, area: Area | None) -> NDArray[Any]:
         records = self._defaults(up)
         self._looks.apply(self._crowd.entities, records)
+        if area:
+            x, y = (self._crowd.cells - (area.x, area.y)).T
+            records = records.compress((x >= 0) & (x < area.width) & (y >= 0) & (y < area.height))
         return records.take(np.argsort(depths_of(records, up))) if self._sort_by_y else records
 
     def _defaults(self, up: int) -> NDArray[Any]:

@@ -27,7 +27,7 @@ def opened(data: bytes, version: int) -> schema.Save:
         return msgspec.convert(document, schema.Save, builtin_types=(bytes,))
     except SaveError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, OverflowError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise SaveError(f"the save is damaged: {error!r}") from None
 
 
@@ -42,12 +42,14 @@ def _from_version_1(save: Document) -> None:
         profile["speeds"] = _merged(profile["speeds"])
     for formation in save["formations"]:
         formation["call"] = b""
-    save["map"]["opacity"] = bytes(len(save["map"]["walls"]))
+    save["map"] |= {"opacity": None, "areas": []}
+    for link in save["map"]["links"]:
+        link["cells"] = link.pop("from_cell").to_bytes(4, "little", signed=True)
     for obstacle in save["map"]["obstacles"]:
         obstacle |= {"opaque": True, "outlines": [], "is_shape": False}
     save["map"]["shapes"] = None
     _add_zeros(save["agents"], schema.AGENTS, "status", "box look look_entity looks paused push_time")
-    _add_zeros(save["agents"], schema.AGENTS, "status", "falling jumped landing stance")
+    _add_zeros(save["agents"], schema.AGENTS, "status", "falling jumped landing stance awaited_link turn")
     _add_zeros(save["orders"], schema.ORDERS, "kind", "loop min_distance pause surround")
 
 

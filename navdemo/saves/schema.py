@@ -22,6 +22,7 @@ Real: TypeAlias = Annotated[float, Meta(ge=-1e18, le=1e18)]
 Positive: TypeAlias = Annotated[float, Meta(ge=1 / LARGEST, le=LARGEST)]
 Pair: TypeAlias = tuple[Real, Real]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Whole: TypeAlias = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Id: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_IDS)]
 _Tiles: TypeAlias = Annotated[float, Meta(ge=0, le=2 * MAX_SIZE)]
 Key: TypeAlias = Annotated[str, Meta(min_length=1)]
@@ -45,6 +46,7 @@ class StaggeredLattice(Struct, tag="staggered"):
 class Switch(Struct):
     id: Id
     state: Literal["enabled", "disabled", "removed"]  # An agent has yet to leave one that is removed.
+    cells: bytes
 
 
 class Polygon(Struct):
@@ -53,7 +55,6 @@ class Polygon(Struct):
 
 
 class Obstacle(Switch):
-    cells: bytes
     key: Key | None
     opaque: bool
     outlines: list[Polygon]
@@ -69,11 +70,10 @@ class Shapes(Struct):
 
 
 class Zone(Switch):
-    cells: bytes
+    pass
 
 
 class Link(Switch):
-    from_cell: Index
     to_cell: Index
     cost: Positive
     both_ways: bool
@@ -82,14 +82,41 @@ class Link(Switch):
     key: Key | None
 
 
+class Area(Struct):
+    name: str
+    x: Index
+    y: Index
+    width: Id
+    height: Id
+    first_cell: tuple[Whole, Whole]
+    realm: Index
+
+
+class Fixture(Struct):
+    id: Id
+    enabled: bool  # As it was loaded.
+    map: str
+    kind: str
+    name: str
+    object: int
+    cell: tuple[Whole, Whole]
+
+
+class Level(Struct):
+    digest: bytes
+    changes: bytes
+    fixtures: list[Fixture]
+
+
 class Map(Struct):
     width: Id
     height: Id
     lattice: Lattice | StaggeredLattice
     diagonals: Literal["never", "both_free", "one_free", "always"]
+    areas: list[Area]
     walls: bytes
     costs: bytes
-    opacity: bytes
+    opacity: bytes | None
     terrain: bytes
     terrain_names: list[str]
     edges: bytes
@@ -98,6 +125,7 @@ class Map(Struct):
     links: list[Link]
     zones: list[Zone]
     last_id: Annotated[int, Meta(ge=0, le=MOST_IDS)]
+    level: Level | None = None
 
 
 class Navigation(Struct):
@@ -111,7 +139,7 @@ class Crowd(Struct):
     avoidance: str  # The name of its mover.
     move: bool
     seed: Annotated[int, Meta(ge=0)]
-    priority: Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
+    priority: Whole
     congestion: bool
     facings: Annotated[int, Meta(ge=1, le=256)]
     position_component: str | None = None  # The name of its class.
@@ -185,7 +213,7 @@ AGENTS = _columns(
     ("<f8 remaining", SIZE_OR_INF),
     ("<i8 layers avoids", _MASK),
     ("<i4 priority", Range(-(2**30), 2**30)),
-    ("<i4 profile leg queued zones link", _INDEX),
+    ("<i4 profile leg queued zones link awaited_link turn", _INDEX),
     ("u1 status", below(7)),
     ("u1 stance", below(3)),
     ("u1 told", below(4)),
@@ -217,7 +245,7 @@ def require_at_most(count: int, most: int, things: str) -> None:
         raise SaveError(f"the save is too large: it has {count} {things}, and the limit is {most}")
 
 
-def encode(save: Save) -> bytes:
+def encode(save: Save | list[Any]) -> bytes:
     try:
         # A name may be of a subclass of `str`, as numpy's are.
         return msgspec.msgpack.encode(save, enc_hook=str.__str__)

@@ -4,8 +4,8 @@ import numpy as np
 
 from navdemo._archive import FINITE, FLAG, Range, SaveError, below
 from navdemo._kernel import Bools, Longs, Table
+from navdemo.grid.blueprint import Blueprint
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.layers import Layers
 from navdemo.grid.shapes.cutting import MOST_FRAGMENTS, find_bounds
 from navdemo.grid.shapes.outlines import Outline
 from navdemo.grid.shapes.rounding import filling, placement_of
@@ -15,25 +15,25 @@ from navdemo.saves import schema
 from navdemo.saves.schema import array_of, require
 
 
-def entry_for_shapes(layers: Layers) -> schema.Shapes | None:
+def entry_for_shapes(blueprint: Blueprint) -> schema.Shapes | None:
     """Those of the level."""
-    if not (store := layers.shapes):
+    if (fragments := blueprint.fragments) is None:
         return None
-    fragments = store.fragments[store.of_level(np.flatnonzero(store.first).astype(np.int32))]
-    nodes = store.nodes_of(fragments)
+    geometry = blueprint.geometry
+    nodes = fragments["v"] * np.int32(geometry.plane.stride) + fragments["u"]
     is_used = np.arange(2 * MOST_CORNERS) < 2 * fragments["size"][:, None]
     return schema.Shapes(
-        layers.exact.walls.tobytes(),
-        layers.geometry.indices_of(nodes).astype("<i4").tobytes(),
-        layers.geometry.indices_of(nodes + fragments["home"]).astype("<i4").tobytes(),
+        blueprint.filled.tobytes(),
+        geometry.indices_of(nodes).astype("<i4").tobytes(),
+        geometry.indices_of(nodes + fragments["home"]).astype("<i4").tobytes(),
         fragments["size"].astype("u1").tobytes(),
         fragments["ring"][is_used].astype("<f8").tobytes(),
     )
 
 
 def shapes_in(saved: schema.Shapes, geometry: Geometry, walls: Bools) -> tuple[Bools, Table[Fragment]]:
-    """The arguments of `Layers.write_shapes`."""
-    filled = array_of(saved.filled, "?", FLAG, "filled", walls.size).reshape(walls.shape)
+    """The cells that are filled, and the fragments."""
+    filled = array_of(saved.filled, "?", FLAG, "filled", walls.size)
     require(not (filled & ~walls).any(), "a filled cell that is no wall")
     cells = array_of(saved.cells, "<i4", below(walls.size), "cells")
     schema.require_at_most(len(cells), MOST_FRAGMENTS, "parts of shapes")
@@ -44,6 +44,7 @@ def shapes_in(saved: schema.Shapes, geometry: Geometry, walls: Bools) -> tuple[B
     fragments["v"], fragments["u"] = np.divmod(geometry.nodes_at(cells), geometry.plane.stride)
     homes = array_of(saved.homes, "<i4", below(walls.size), "homes", len(cells))
     fragments["home"] = geometry.nodes_at(homes) - geometry.nodes_at(cells)
+    require((abs(fragments["home"]) <= geometry.plane.stride + 1).all(), "a shape far from its home")
     fragments["size"] = sizes
     fragments["ring"][np.arange(2 * MOST_CORNERS) < 2 * fragments["size"][:, None]] = corners
     require(find_bounds(fragments), "a shape with a side of no length")
@@ -65,8 +66,3 @@ def obstacle_in(entry: schema.Obstacle, geometry: Geometry, cells: Longs) -> Obs
     except ValueError as error:
         raise SaveError(f"the save is damaged: {error}") from None
     return ObstacleData(placement, entry.key, entry.opaque, outlines, entry.is_shape)
-
-
-def is_moved_copy(outline: Outline, other: Outline) -> bool:
-    one, two = (np.array(each.points) for each in (outline, other))
-    return len(one) == len(two) and np.allclose(one - one[:1], two - two[:1], atol=1e-6)

@@ -17,8 +17,8 @@ from navdemo.search import prices, tuning
 from navdemo.search.heuristics import (
     LandmarkDistances,
     landmark_bound,
-    open_bound,
     shortcut_bound_from,
+    walk_from_shortcuts,
     walk_length,
 )
 from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, prefetch_node, successors_after
@@ -136,7 +136,9 @@ def _choose_bound(state: SearchState, jumps: Jumps, goal: int) -> None:
     if half_way * (jumps.base_cost - jumps.least_cost) > jumps.discount:
         progress.rate = jumps.base_cost
         progress.discount = jumps.discount
-    progress.shortcut_bound = shortcut_bound_from(jumps, progress.rate, progress.start_u, progress.start_v)
+    progress.shortcut_bound = shortcut_bound_from(
+        jumps, progress.rate, progress.start_u, progress.start_v, progress.is_forward
+    )
 
 
 @subkernel
@@ -157,8 +159,7 @@ def search(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, allow
             break
         if entry.cost == state.visits[node].cost and entry.key < best * (1 - ROUNDING):
             spent += _expand_jumps(state, jumps, landmarks, node)
-            # Links lead back from their exits. One may be added while a forward search is paused.
-            if jumps.nodes[node].stops and not state.progress[0].is_forward:
+            if jumps.nodes[node].stops:
                 spent += _follow_links(state, jumps, landmarks, node)
     return FINISHED, spent
 
@@ -279,10 +280,11 @@ def _relax(state: SearchState, jumps: Jumps, origin: _Origin, step: int, length:
 
 @subkernel
 def _follow_links(state: SearchState, jumps: Jumps, landmarks: LandmarkDistances, node: int) -> int:
-    index = first = first_link_to(jumps, node)
-    while index < len(jumps.links) and jumps.links[index].target == node:
-        source = jumps.links[index].source
-        cost = state.visits[node].cost + jumps.links[index].cost
+    links = jumps.turned_links if state.progress[0].is_forward else jumps.links
+    index = first = first_link_to(links, node)
+    while index < len(links) and links[index].target == node:
+        source = links[index].source
+        cost = state.visits[node].cost + links[index].cost
         if jumps.cost[source] < math.inf and cost < cost_at(state, source) * (1 - ROUNDING):
             record(state, source, cost, node, NO_STEP)
             v, u = divmod(source, jumps.stride)
@@ -298,7 +300,10 @@ def _heuristic(
     progress = state.progress[0]
     if progress.start == NO_NODE:
         return 0.0
-    bound = open_bound(
-        jumps, progress.rate, progress.start_u, progress.start_v, progress.shortcut_bound, u, v
-    )
+    bound = walk_length(jumps, u - progress.start_u, v - progress.start_v) * progress.rate
+    if progress.shortcut_bound < bound:
+        bound = min(
+            bound,
+            progress.shortcut_bound + walk_from_shortcuts(jumps, u, v, progress.is_forward) * progress.rate,
+        )
     return max(bound - progress.discount, landmark_bound(landmarks, progress.start, node))

@@ -1,4 +1,4 @@
-"""The nodes of some regions that lie nearest to a place, in a straight line."""
+"""The nodes of some regions that lie nearest to a place, in a straight line and in its realm."""
 
 import math
 from collections.abc import Collection
@@ -7,7 +7,9 @@ import numpy as np
 
 from navdemo._archive import SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo.grid.plane import Plane, ground_of
+from navdemo.grid.plane import ground_of
+from navdemo.grid.realms import realm_of
+from navdemo.grid.walls.ground import Ground, realm_at
 from navdemo.search import prices
 from navdemo.search.components import Components, root_of
 from navdemo.search.regions import Regions
@@ -46,7 +48,13 @@ class ClosestSearch(SlicedTask):
     def _step(self, meter: Meter) -> None:
         components = self._regions.components  # A repair may have replaced its arrays since the last step.
         self._progress, spent = _scan(
-            self._plane, components, self._wanted, self._place, self._ties, self._progress, meter.left
+            self._regions.table.ground,
+            components,
+            self._wanted,
+            self._place,
+            self._ties,
+            self._progress,
+            meter.left,
         )
         meter.left -= spent + prices.CLOSEST_SLICE_NS
         if self._progress[0] == 2 * self._plane.rows:
@@ -55,7 +63,7 @@ class ClosestSearch(SlicedTask):
 
 @kernel
 def _scan(
-    plane: Plane,
+    ground: Ground,
     components: Components,
     wanted: Ints,
     place: tuple[int, int],
@@ -65,6 +73,8 @@ def _scan(
 ) -> tuple[tuple[int, int, float], int]:
     """Scan rows outwards from `place`. `progress` is rows done, ties found and their squared distance."""
     turn, count, best = progress
+    plane = ground.plane
+    realm = realm_at(ground, complex(*ground_of(plane, place[0] + 0.5, place[1] + 0.5)))
     middle = min(max(place[1], 0), plane.rows - 1)
     spent = 0
     while turn < 2 * plane.rows and spent < allowance:
@@ -80,7 +90,8 @@ def _scan(
         for column in range(first, last):
             node = row * plane.stride + column
             distance = (x + column * plane.cell_width) ** 2 + y * y
-            if distance <= best + _TIE and _is_wanted(components, wanted, node):
+            is_near = distance <= best + _TIE and realm_of(ground.realms, node) == realm
+            if is_near and _is_wanted(components, wanted, node):
                 if distance < best - _TIE:
                     count = 0
                     best = distance

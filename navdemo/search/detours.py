@@ -7,7 +7,7 @@ from navdemo._kernel import kernel, subkernel
 from navdemo.grid.journal import Change, Changes, has_new_cost
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE
-from navdemo.search.heuristics import LandmarkDistances, landmark_bound, shortcut_bound_from, walk_length
+from navdemo.search.heuristics import LandmarkDistances, landmark_bound, shortcut_bound_from
 from navdemo.search.jumps import Jumps
 from navdemo.search.octile import Box, box_of, octile_to_box
 
@@ -50,10 +50,8 @@ def may_be_beaten(
 def _trip_at(jumps: Jumps, rate: float, start: int, goal: int) -> _Trip:
     start_v, start_u = divmod(start, jumps.stride)
     v, u = divmod(goal, jumps.stride)
-    way_out = math.inf
-    for link in jumps.shortcuts:
-        way_out = min(way_out, link.cost + walk_length(jumps, u - link.u, v - link.v) * rate)
-    return _Trip(rate, start, goal, shortcut_bound_from(jumps, rate, start_u, start_v), way_out)
+    way_in = shortcut_bound_from(jumps, rate, start_u, start_v, False)
+    return _Trip(rate, start, goal, way_in, shortcut_bound_from(jumps, rate, u, v, True))
 
 
 @subkernel

@@ -27,12 +27,14 @@ def _write_costs(
 ) -> None:
     """It reads only the box that a walk of that cost could reach. `costs` lacks `inset` nodes all round."""
     rows = len(jumps.cost) // jumps.stride
-    reach = int(min(math.inf if len(jumps.links) else most / jumps.least_cost, rows + jumps.stride)) + 1
+    reach = int(min(most / jumps.least_cost, rows + jumps.stride)) + 1
     left, top, right, bottom = jumps.stride, rows, 0, 0
-    for origin in origins:
-        v, u = divmod(origin, jumps.stride)
-        left, right = min(left, u - reach), max(right, u + reach)
-        top, bottom = min(top, v - reach), max(bottom, v + reach)
+    for index in range(len(origins) + len(jumps.links)):
+        origin = origins[index] if index < len(origins) else jumps.links[index - len(origins)].target
+        if cost_at(state, origin) <= most:
+            v, u = divmod(origin, jumps.stride)
+            left, right = min(left, u - reach), max(right, u + reach)
+            top, bottom = min(top, v - reach), max(bottom, v + reach)
     for v in range(max(top, 1), min(bottom + 1, rows - 1)):
         for u in range(max(left, 1), min(right + 1, jumps.stride - 1)):
             cost = cost_at(state, v * jumps.stride + u)

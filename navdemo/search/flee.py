@@ -15,6 +15,7 @@ from navdemo._kernel import Ints, Record, Table, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.grid.moves import Moves
 from navdemo.grid.plane import ALONG_U, ALONG_V
+from navdemo.grid.realms import are_nodes_apart
 from navdemo.search import prices, tuning
 from navdemo.search.local_search import (
     NO_NODE,
@@ -140,7 +141,8 @@ def _locate(chase: Chase, moves: Moves) -> int:
     for row in range(max(v - ring, 0), min(v + ring + 1, rows)):
         for column in range(u - ring, u + ring + 1, 1 if abs(row - v) == ring else 2 * ring):
             node = row * moves.stride + column
-            if 0 <= column < moves.stride and moves.cost[node] < math.inf:
+            is_open = 0 <= column < moves.stride and moves.cost[node] < math.inf
+            if is_open and not are_nodes_apart(moves.realms, node, flight.start):
                 rank = open_length(moves, column - u, row - v), length_between(moves, node, flight.start)
                 if rank < best:
                     best = rank

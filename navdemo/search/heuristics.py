@@ -8,7 +8,7 @@ import numpy as np
 from navdemo._kernel import subkernel
 from navdemo._kernel.intrinsics import LANES, Shorts, signed, widest_gap
 from navdemo.search import tuning
-from navdemo.search.jumps import Jumps
+from navdemo.search.jumps import Jumps, Shortcut
 from navdemo.search.octile import octile
 
 FARTHEST = 2**16 - 1  # Units. Greater distances are cut down to this, which keeps the bounds true.
@@ -34,26 +34,32 @@ def walk_length(jumps: Jumps, du: int, dv: int) -> float:
 
 
 @subkernel
-def shortcut_bound_from(jumps: Jumps, rate: float, u: int, v: int) -> float:
-    """The cost of getting from (u, v) to any shortcut and through it, over open ground that costs `rate`."""
+def _walk_to_end(jumps: Jumps, link: Shortcut, u: int, v: int, is_exit: bool) -> float:
+    end_u, end_v = (link.u, link.v) if is_exit else (link.source_u, link.source_v)
+    return walk_length(jumps, end_u - u, end_v - v)
+
+
+@subkernel
+def shortcut_bound_from(jumps: Jumps, rate: float, u: int, v: int, is_turned: bool) -> float:
+    """The cost from (u, v) to any shortcut and through it, over open ground that costs `rate`.
+
+    If it `is_turned`, like the next, it is that of the way back.
+    """
     bound = math.inf
     for link in jumps.shortcuts:
-        bound = min(bound, walk_length(jumps, link.source_u - u, link.source_v - v) * rate + link.cost)
+        bound = min(bound, _walk_to_end(jumps, link, u, v, is_turned) * rate + link.cost)
     return bound
 
 
 @subkernel
-def open_bound(
-    jumps: Jumps, rate: float, from_u: int, from_v: int, shortcut_bound: float, u: int, v: int
-) -> float:
-    """The cost over such ground: walk it all, or pay `shortcut_bound` and walk from the nearest exit."""
-    bound = walk_length(jumps, u - from_u, v - from_v) * rate
-    if shortcut_bound < bound:
-        if len(jumps.shortcuts) > tuning.MOST_SHORTCUTS:
-            return shortcut_bound
-        for link in jumps.shortcuts:
-            bound = min(bound, shortcut_bound + walk_length(jumps, u - link.u, v - link.v) * rate)
-    return bound
+def walk_from_shortcuts(jumps: Jumps, u: int, v: int, is_turned: bool) -> float:
+    """The length from the nearest exit to (u, v), or 0 if there are too many to look at."""
+    if len(jumps.shortcuts) > tuning.MOST_SHORTCUTS:
+        return 0.0
+    length = math.inf
+    for link in jumps.shortcuts:
+        length = min(length, _walk_to_end(jumps, link, u, v, not is_turned))
+    return length
 
 
 @subkernel

@@ -1,13 +1,11 @@
 """Building the jump table in slices, and repairing it round each edit."""
 
-import contextlib
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from navdemo._archive import ANY, INT32, SIZE, Archive, Range, below
-from navdemo._kernel import Ints, Longs, kernel, subkernel
+from navdemo._kernel import Ints, Longs, Table, kernel, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.journal import Changes
 from navdemo.grid.moves import COSTS, HEXAGONS, NEVER, Moves, MoveTable
@@ -17,7 +15,7 @@ from navdemo.search.derived_table import DerivedTable, build_within
 from navdemo.search.jumps import (
     DEAD_END,
     JUNCTION,
-    LINK_TARGET,
+    LINK_END,
     LONGEST_JUMP,
     JumpNode,
     Jumps,
@@ -58,26 +56,15 @@ class JumpTable(DerivedTable):
             untouched_zeros(count, JumpNode.dtype),
             untouched_zeros(count, np.uint8),
             LinkStep.zeros(0),
+            LinkStep.zeros(0),
             Shortcut.zeros(0),
         )
         self._known = np.zeros(256, np.int64)
         self._dirty = Spans.below(count)
 
-    @contextlib.contextmanager
-    def reversed(self) -> Iterator[Jumps]:
-        """The map with all one-way moves turned round, for a flood that measures from its origins."""
-        if not len(links := self.jumps.links):
-            yield Jumps._make((self.jumps.stride, True, *self.jumps[2:]))
-            return
-        stops = self.jumps.nodes["stops"]
-        turned = links[np.argsort(links["source"], kind="stable")]
-        turned["source"], turned["target"] = turned["target"].copy(), turned["source"].copy()
-        before = stops[turned["target"]]
-        stops[turned["target"]] |= LINK_TARGET
-        try:
-            yield self.jumps._replace(links=turned, is_reversed=True)
-        finally:
-            stops[turned["target"]] = before
+    def reversed(self) -> Jumps:
+        """For a flood that measures from its origins."""
+        return Jumps._make((self.jumps.stride, True, *self.jumps[2:]))
 
     def serialize(self, archive: Archive) -> None:
         if not archive.is_new(self):
@@ -88,13 +75,24 @@ class JumpTable(DerivedTable):
         self._serialize_phase(archive, {DONE: 0, BEGIN: 0, **passes})
         self._serialize_bounds_and_links(archive)
         archive.fill(self._known, below(2**40))
+        is_snapshot = jumps.cost is not self.table.moves.cost
+        if self.phase == DONE and self.version == self.table.version and not is_snapshot:
+            if archive.is_loading:
+                self._derive_again()
+            return
         archive.fill(jumps.nodes, {"jump_distances turns onward stops": ANY})
         archive.fill(jumps.scan_through, ANY)
-        if jumps.cost is not self.table.moves.cost:
+        if is_snapshot:
             archive.fill(jumps.cost, Range(0, math.inf))
             archive.fill(jumps.neighbour_mask, ANY)
         if archive.is_loading:
             archive.require(_stays_on_map(jumps), "a jump off the map")
+
+    def _derive_again(self) -> None:
+        """One that is up to date follows from its move table, so a save leaves it out."""
+        twin = JumpTable(self.table)
+        twin.jumps = twin.jumps._replace(nodes=self.jumps.nodes, scan_through=self.jumps.scan_through)
+        twin.catch_up(Meter())
 
     def _serialize_bounds_and_links(self, archive: Archive) -> None:
         jumps = self.jumps
@@ -108,6 +106,7 @@ class JumpTable(DerivedTable):
             links=archive.array(jumps.links, {"source target": nodes, "cost": COSTS}),
             shortcuts=archive.array(jumps.shortcuts, {"source_u source_v u v": INT32, "cost": COSTS}),
         )
+        self.jumps = self.jumps._replace(turned_links=_turned(self.jumps.links))
 
     def _step(self, meter: Meter) -> None:
         if self.phase == BEGIN:
@@ -176,9 +175,10 @@ class JumpTable(DerivedTable):
         du, dv = candidates["u"] - candidates["source_u"], candidates["v"] - candidates["source_v"]
         extra = np.where((du < 0) == (dv < 0), jumps.rising_extra, jumps.falling_extra)
         walk = np.maximum(abs(du), abs(dv)) + extra * np.minimum(abs(du), abs(dv))
-        jumps.nodes["stops"][links["target"]] |= LINK_TARGET  # Pruning clears those that are no longer.
+        for end in "source", "target":  # Pruning clears those that are no longer.
+            jumps.nodes["stops"][links[end]] |= LINK_END
         shortcuts = candidates[candidates["cost"] < walk * jumps.base_cost]
-        self.jumps = jumps._replace(links=links, shortcuts=shortcuts)
+        self.jumps = jumps._replace(links=links, turned_links=_turned(links), shortcuts=shortcuts)
         meter.left -= prices.COPY_LINKS_NS + prices.COPY_LINK_NS * len(links)
 
 
@@ -226,10 +226,18 @@ def _stays_on_map(jumps: Jumps) -> bool:
     return stays
 
 
+def _turned(links: Table[LinkStep]) -> Table[LinkStep]:
+    order = np.argsort(links["source"], kind="stable")
+    turned = LinkStep.zeros(len(links))
+    for name, old in ("source", "target"), ("target", "source"), ("cost", "cost"):
+        turned[name] = links[old][order]
+    return turned
+
+
 @subkernel
-def _is_link_target(jumps: Jumps, node: int) -> bool:
-    index = first_link_to(jumps, node)
-    return bool(index < len(jumps.links) and jumps.links[index].target == node)
+def _leads_to(links: Table[LinkStep], node: int) -> bool:
+    index = first_link_to(links, node)
+    return bool(index < len(links) and links[index].target == node)
 
 
 @subkernel
@@ -269,9 +277,11 @@ def _prune_nodes(
         jumps.neighbour_mask[node] = moves.neighbour_mask[node]
         here: JumpNode = jumps.nodes[node]
         is_by_edge = moves.cost[node] < math.inf and has_edge_in_ring(moves, node)
-        is_link_target = here.stops & LINK_TARGET != 0 and _is_link_target(jumps, node)
+        is_link_end = here.stops & LINK_END != 0 and (
+            _leads_to(jumps.links, node) or _leads_to(jumps.turned_links, node)
+        )
         is_junction = is_by_edge or _is_by_lock(locks, moves.stride, node)
-        here.stops = LINK_TARGET * is_link_target | JUNCTION * is_junction
+        here.stops = LINK_END * is_link_end | JUNCTION * is_junction
         successors, was_hard = (0, False) if is_junction else successors_of(moves, node, known)
         here.turns = successors & 0xFFFF_FFFF
         here.onward = successors >> 32

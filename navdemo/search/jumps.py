@@ -19,7 +19,7 @@ from navdemo.search import tuning
 from navdemo.search.successors import TURN_STEPS, offset_of
 
 NO_STEP = 8  # How a search arrives at a goal, or over a link: nothing is pruned.
-LINK_TARGET = 1
+LINK_END = 1
 JUNCTION = 2
 
 # A jump distance is a byte: a length, and whether it ends at a wall with nowhere to turn on the way.
@@ -31,7 +31,7 @@ class JumpNode(Record, is_packed=True):
     jump_distances: Annotated[int, "u4"]  # A byte for each of the four straight steps.
     turns: Annotated[int, "u4"]  # For each step of arrival, a nibble of the turns worth taking...
     onward: Annotated[int, "u1"]  # ...and a bit for whether to go straight on.
-    stops: Annotated[int, "u1"]  # Why every jump ends here, if it does: LINK_TARGET and JUNCTION.
+    stops: Annotated[int, "u1"]  # Why every jump ends here, if it does: LINK_END and JUNCTION.
 
 
 class LinkStep(Record):
@@ -52,7 +52,7 @@ class Jumps(NamedTuple):
     """A map as searches read it."""
 
     stride: int
-    is_reversed: bool  # Whether a flood goes the way that agents do. `links` are then turned round.
+    is_reversed: bool  # Whether a flood goes the way that agents do.
     precomputed_steps: int  # A bit for each step that follows `jump_distances`. The others scan.
     diagonal_length: float
     least_cost: float
@@ -67,6 +67,7 @@ class Jumps(NamedTuple):
     nodes: Table[JumpNode]
     scan_through: Bytes  # A bit for each scan that goes straight through a node. Apart, to stay in cache.
     links: Table[LinkStep]  # Sorted by target.
+    turned_links: Table[LinkStep]  # Likewise, with their ends exchanged, for a search that goes forwards.
     shortcuts: Table[Shortcut]  # The links that are cheaper than a walk at `base_cost`.
 
 
@@ -113,12 +114,12 @@ def _steps_at_junction(jumps: Jumps, node: int, is_forward: bool) -> int:
 
 
 @subkernel
-def first_link_to(jumps: Jumps, node: int) -> int:
+def first_link_to(links: Table[LinkStep], node: int) -> int:
     """Where the links that end at `node` begin, if there are any."""
-    low, high = 0, len(jumps.links)
+    low, high = 0, len(links)
     while low < high:
         middle = (low + high) >> 1
-        if jumps.links[middle].target < node:
+        if links[middle].target < node:
             low = middle + 1
         else:
             high = middle

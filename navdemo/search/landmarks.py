@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
-from navdemo._kernel import Floats, Ints, Records, Singles, kernel
+from navdemo._kernel import Floats, Ints, Records, Singles, kernel, subkernel
 from navdemo._kernel.intrinsics import LANES, Shorts
 from navdemo.grid import Grid, Profile
 from navdemo.grid.grid import begin_move_table, layers_of
@@ -23,6 +23,7 @@ from navdemo.search.astar import NO_NODE, SearchState, cost_at
 from navdemo.search.derived_table import build_within
 from navdemo.search.heuristics import FARTHEST, NO_LANDMARKS, LandmarkDistances
 from navdemo.search.islands import NO_ISLAND, Islands
+from navdemo.search.jump_table import JumpTable
 from navdemo.search.jumps import Jumps
 from navdemo.search.landmark_repair import LandmarkRepair
 from navdemo.search.searcher import Searcher
@@ -32,6 +33,7 @@ _BYTES_PER_DISTANCE = 2
 
 _BEGIN_FLOOD, _FLOOD, _STORE = range(1, 4)
 
+_UNITS = Range(1e-24, 1e36)
 _NUDGE = 1e-6  # Units. A whole number of them must not be rounded down for an error in its last bit.
 
 
@@ -47,6 +49,11 @@ def count_within(profile: Profile, most_bytes_per_node: int) -> int:
     return next(
         count for count in range(LANES, -1, -1) if bytes_per_node(profile, count) <= most_bytes_per_node
     )
+
+
+class _Recipe(NamedTuple):
+    version: int  # Of the relaxed table.
+    origins: list[Ints]  # By column: the landmark of each island.
 
 
 class Landmarks:
@@ -65,6 +72,7 @@ class Landmarks:
         self._task: Islands | _Measurement | None = None
         self._is_task_true = True  # Whether nothing has become cheaper since the task began.
         self._repair: LandmarkRepair | None = None
+        self._recipe: _Recipe | None = None  # Of the distances that are being repaired.
         self._litter: list[Records] = []  # Freeing memory takes time too, so that goes in slices.
 
     @property
@@ -147,7 +155,7 @@ class Landmarks:
             if self._repair is None:
                 unit = LandmarkDistances(_aligned_zeros(size), self.count, self.count, 1.0)
                 self._repair = LandmarkRepair(table, unit, 0)
-            self._repair.distances = _serialize_distances(archive, self._repair.distances)
+            self._repair.distances = self._serialize_measured(archive, table, self._repair.distances)
             self._repair.serialize(archive)
             sources.append(self._repair.distances)
         kind = archive.choice(type(self._task), [type(None), Islands, _Measurement])
@@ -167,6 +175,22 @@ class Landmarks:
         ]
         if archive.is_loading:
             self._litter = [np.broadcast_to(np.void(itemsize), count) for count, itemsize in sizes]
+
+    def _serialize_measured(
+        self, archive: Archive, table: MoveTable, distances: LandmarkDistances
+    ) -> LandmarkDistances:
+        """While the map is as it was measured, a save holds only where the landmarks are."""
+        recipe = self._recipe or _Recipe(-1, [])
+        if not archive.flag(recipe.version == table.version):
+            return _serialize_distances(archive, distances)
+        distances = distances._replace(unit=archive.real(distances.unit, _UNITS))
+        origins = _serialize_origins(archive, recipe.origins, len(table.floor))
+        if archive.is_loading:
+            is_open = all(len(nodes) and (table.moves.cost[nodes] < math.inf).all() for nodes in origins)
+            archive.require(is_open and len(origins) == self.count, "a landmark in a wall")
+            self._recipe = _Recipe(table.version, origins)
+            _measure_again(table, origins, distances)
+        return distances
 
     def _clear_litter(self, meter: Meter) -> None:
         while self._litter and meter.left > 0:
@@ -196,6 +220,7 @@ class Landmarks:
         if isinstance(self._task, _Measurement) and self._task.advance(meter):
             if self._task.distances.ready:
                 self._repair = LandmarkRepair(table, self._task.distances, self._task.version)
+                self._recipe = _Recipe(self._task.version, self._task.origins[1:])
             self._litter = self._task.workspace
             self._task = None
             self.is_complete = True
@@ -247,6 +272,7 @@ class _Measurement(SlicedTask):
         by_node = self._searcher.state.visits, self._selection.nearest, self._selection.total
         self.workspace = [*islands.arrays(), *by_node]
         self._column = -1
+        self.origins: list[Ints] = []  # Of each flood so far.
 
     def serialize(self, archive: Archive) -> None:
         islands, nearest, total, best, next_landmarks = self._selection
@@ -256,6 +282,7 @@ class _Measurement(SlicedTask):
         self._serialize_phase(archive, {BEGIN: count, _BEGIN_FLOOD: 0, _FLOOD: 0, _STORE: count})
         self._column = archive.integer(self._column, Range(-1, self.distances.pitch - 1))
         self.distances = _serialize_distances(archive, self.distances._replace(ready=max(self._column, 0)))
+        self.origins = _serialize_origins(archive, self.origins, count)
         next_landmarks = archive.array(next_landmarks, below(count), Range(1, count))
         best = archive.array(best, ANY, Range(len(next_landmarks), len(next_landmarks)))
         archive.fill(islands, Range(NO_ISLAND, len(next_landmarks) - 1))
@@ -271,7 +298,8 @@ class _Measurement(SlicedTask):
             self._touch_memory(meter)
         elif self.phase == _BEGIN_FLOOD:
             landmarks = self._selection.next_landmarks
-            self._searcher.begin_flood(self._jump_table.jumps, landmarks[landmarks != NO_NODE], meter)
+            self.origins.append(landmarks[landmarks != NO_NODE])
+            self._searcher.begin_flood(self._jump_table.jumps, self.origins[-1], meter)
             self._selection.best.fill(-1)
             self.phase = _FLOOD
         elif self.phase == _FLOOD and self._searcher.flood(self._jump_table.jumps, math.inf, meter):
@@ -308,8 +336,27 @@ class _Measurement(SlicedTask):
 
 
 def _serialize_distances(archive: Archive, distances: LandmarkDistances) -> LandmarkDistances:
-    archive.fill(distances.values, ANY)
-    return distances._replace(unit=archive.real(distances.unit, Range(1e-24, 1e36)))
+    """As differences from node to node, which repeat and so compress."""
+    rows = distances.values[:-LANES].reshape(-1, distances.pitch)
+    differences = rows if archive.is_loading else np.diff(rows, axis=0, prepend=np.uint16(0))
+    archive.fill(differences, ANY)
+    if archive.is_loading:
+        _add_up(distances)
+    return distances._replace(unit=archive.real(distances.unit, _UNITS))
+
+
+def _serialize_origins(archive: Archive, origins: list[Ints], node_count: int) -> list[Ints]:
+    listed = archive.each(origins, np.zeros(0, np.int32), LANES + 1)
+    return [archive.array(nodes, below(node_count), Range(0, node_count)) for nodes in listed]
+
+
+def _measure_again(table: MoveTable, origins: list[Ints], distances: LandmarkDistances) -> None:
+    (jump_table := JumpTable(table)).catch_up(Meter())
+    searcher = Searcher(len(table.floor))
+    for column, nodes in enumerate(origins):
+        searcher.begin_flood(jump_table.jumps, nodes, Meter())
+        searcher.flood(jump_table.jumps, math.inf, Meter())
+        _write_column(searcher.state, distances, column)
 
 
 def _unit_for(distances: Singles, jumps: Jumps) -> float:
@@ -342,6 +389,23 @@ def _realigned(distances: LandmarkDistances) -> LandmarkDistances:
 
 
 @kernel
+def _add_up(distances: LandmarkDistances) -> None:
+    for index in range(distances.pitch, len(distances.values) - LANES):
+        distances.values[index] += distances.values[index - distances.pitch]
+
+
+@subkernel
+def _in_units(distances: LandmarkDistances, cost: float) -> int:
+    return int(min(cost / distances.unit + _NUDGE, FARTHEST))
+
+
+@kernel
+def _write_column(state: SearchState, distances: LandmarkDistances, column: int) -> None:
+    for node in range(len(state.visits)):
+        distances.values[node * distances.pitch + column] = _in_units(distances, cost_at(state, node))
+
+
+@kernel
 def _store_column(
     state: SearchState, distances: LandmarkDistances, column: int, selection: Selection, first: int, last: int
 ) -> None:
@@ -356,9 +420,7 @@ def _store_column(
         total[node] = total[node] + cost if column > 0 else cost
         if island != NO_ISLAND and next_landmarks[island] != NO_NODE:
             if column >= 0:
-                distances.values[node * distances.pitch + column] = int(
-                    min(cost / distances.unit + _NUDGE, FARTHEST)
-                )
+                distances.values[node * distances.pitch + column] = _in_units(distances, cost)
             square = np.float64(total[node]) * total[node]  # The total varies little, so it needs a power.
             score = nearest[node] * square * square
             if score > selection.best[island]:

@@ -10,6 +10,7 @@ from navdemo._kernel import Bytes, Floats, Ints, Record, Records, Table, kernel
 from navdemo._kernel.intrinsics import signed
 from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.realms import are_nodes_apart
 from navdemo.paths import Outcome
 from navdemo.search import prices
 from navdemo.search.flee import LOCATE, RUN, TRIM, Chase, Flight, advance_flight, begin_flight, flight_reach
@@ -174,21 +175,23 @@ def _serve(
         outcome = _START_BLOCKED
         start = signed(request.start)
         place = signed(request.place)
+        # From another realm, a threat is too far to flee and a home too far to stroll round.
+        distance = 0.0 if are_nodes_apart(moves.realms, start, place) else request.distance
         if moves.cost[start] == math.inf:
             flight.phase = DONE
         elif len(nears[0].places) and request.flees:
-            count, is_safe, work = flee_on_floors(nears, moves, start, place, request.distance, path)
+            count, is_safe, work = flee_on_floors(nears, moves, start, place, distance, path)
             outcome = _FOUND if is_safe else _PARTIAL
             spent += work
         elif len(nears[0].places):
             count, work = stroll_on_floors(
-                nears[0], moves, start, place, request.distance, signed(request.seed), path
+                nears[0], moves, start, place, distance, signed(request.seed), path
             )
             outcome = _FOUND if count else _UNREACHABLE
             spent += work
         elif request.flees:
             if flight.phase == DONE:
-                begin_flight(chase, moves, start, place, request.distance, least_cost)
+                begin_flight(chase, moves, start, place, distance, least_cost)
             spent += advance_flight(chase, moves, allowance - spent)
             if flight.phase != DONE:
                 return i, used, spent
@@ -196,7 +199,7 @@ def _serve(
             outcome = _FOUND if flight.is_safe else _PARTIAL
         else:
             u, v = place_of(moves, place)
-            disc = u, v, request.distance
+            disc = u, v, distance
             count, work = stroll(chase.runner, moves, start, disc, signed(request.seed), least_cost, path)
             outcome = _FOUND if count else _UNREACHABLE
             spent += work

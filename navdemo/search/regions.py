@@ -61,6 +61,7 @@ class Regions(DerivedTable):
         self._most_labels = 0  # Repairs never give a label back, so beyond this many it rebuilds.
         self._exits: Longs = np.zeros(0, np.int64)  # Sorted: a region << 32, plus one that it leads to.
         self._reach: dict[int, frozenset[int]] = {}
+        self._reaches_found = 0
 
     def region_of(self, node: int) -> int:
         """The region of one node."""
@@ -82,11 +83,13 @@ class Regions(DerivedTable):
         if not len(self._exits):
             return frozenset((region,))
         if region not in self._reach:
-            found = np.empty(len(self._exits) + 1, np.int64)
-            count = _list_reach(self._exits, region, np.zeros(len(found), np.bool_), found)
-            if len(self._reach) == tuning.REMEMBERED_GOALS:
+            if self._reaches_found % tuning.REMEMBERED_GOALS == 0:
                 self._reach.clear()
-            self._reach[region] = frozenset(found[:count].tolist())
+            self._reaches_found += 1
+            reach = _reach_by(self._exits, region)
+            ways_back = np.sort(self._exits >> 32 | (self._exits & 0xFFFF_FFFF) << 32)
+            # Those that lead back reach just the same, so in a world one answer serves nearly all.
+            self._reach |= dict.fromkeys(reach & _reach_by(ways_back, region), reach)
         return self._reach[region]
 
     def connects(self, start: int, goal: int) -> bool:
@@ -274,6 +277,11 @@ class Regions(DerivedTable):
         is_out = leaves > enters
         is_in = enters > leaves
         return np.append(nodes[is_out], others[is_in]), np.append(others[is_out], nodes[is_in])
+
+
+def _reach_by(exits: Longs, region: int) -> frozenset[int]:
+    found = np.empty(len(exits) + 1, np.int64)
+    return frozenset(found[: _list_reach(exits, region, np.zeros(len(found), np.bool_), found)].tolist())
 
 
 @kernel

@@ -67,11 +67,11 @@ def find(
     """Begin, search and trace in one call; with no `goals`, go on with the last search.
 
     A search that heads for its best landmark keeps to a corridor, and one that has it behind fans out. So
-    it runs whichever way heads for it, unless there are links, which are indexed only by their exits.
+    it runs whichever way heads for it.
     Returns the status, the work done and, once finished, the length and cost of the path in `path_buffer`.
     """
     if len(goals):
-        is_forward = not len(jumps.links) and is_best_landmark_beyond(landmarks, goals[0], start)
+        is_forward = is_best_landmark_beyond(landmarks, goals[0], start)
         origin, target = (start, signed(goals[0])) if is_forward else (signed(goals[0]), start)
         begin(state, jumps, origin, target, is_forward)
     status, spent = search(state, jumps, landmarks, allowance)

@@ -6,6 +6,7 @@ from navdemo._kernel import Ints, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.grid.moves import HEXAGONS, Moves
 from navdemo.grid.plane import ALONG_U, ALONG_V
+from navdemo.grid.realms import are_nodes_apart
 from navdemo.search import prices, tuning
 from navdemo.search.local_search import (
     NO_NODE,
@@ -86,7 +87,8 @@ def _draw(moves: Moves, start: int, disc: _Disc, seed: int, footing: float) -> i
         seed = scrambled(seed)
         u, v = left + ((seed >> 16) * width >> 16), top + ((seed & 0xFFFF) * height >> 16)
         node = v * moves.stride + u
-        if node != start and moves.cost[node] < cost and _is_inside(moves, disc, u, v):
+        is_near = _is_inside(moves, disc, u, v) and not are_nodes_apart(moves.realms, node, start)
+        if node != start and moves.cost[node] < cost and is_near:
             goal = node
             cost = moves.cost[node]
             if not is_dear(moves, node, footing):

@@ -46,7 +46,7 @@ def checked(raw: Any, kind: type[T]) -> T:
 
 
 def read(path: pathlib.Path, kind: str) -> dict[str, Any]:
-    """The raw content of a file that should hold a "map", a "tileset", a "template" or a "project"."""
+    """The raw content of a file that should hold a "map", "tileset", "template", "project" or "world"."""
     content = _bytes_of(path)
     first = content[:1024].lstrip(_LEAD_IN)[:1]
     is_xml = first == b"<" or (first != b"{" and path.suffix.lower() in _XML_SUFFIXES)
@@ -54,8 +54,8 @@ def read(path: pathlib.Path, kind: str) -> dict[str, Any]:
     if not isinstance(raw, dict):
         raise LevelError(f"this is not a Tiled {kind}: it does not hold a JSON object")
     found = _kind_of(raw)
-    if found == "world":
-        raise LevelError(f"this is a Tiled world, where a {kind} is needed. Its maps: {_maps_in(raw)}")
+    if found == "world" and kind == "map":
+        raise LevelError(f"this is a Tiled world, which load_world reads. Its maps: {_maps_in(raw)}")
     if found is None and kind == "tileset" and "tilewidth" not in raw:
         raise LevelError("this is not a Tiled tileset: it has no `tilewidth`")
     if found not in (kind, None):

@@ -2,6 +2,7 @@
 
 import collections
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from navdemo._checks import LARGEST
 from navdemo._kernel import Bools, Longs
 from navdemo._names import normalized
 from navdemo.grid import Grid, Link, Obstacle, Zone
+from navdemo.grid.blueprint import Identity
 from navdemo.grid.grid import add_door, geometry_of, layers_of, walls_of
+from navdemo.grid.realms import Area
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, listed, quoted
@@ -20,14 +23,27 @@ from navdemo.tiled.passages import Passages
 from navdemo.tiled.properties import is_true, lookup, name_in
 
 
+class Fixture(NamedTuple):
+    entry: MapObject  # The first, of a door or a zone that has several.
+    handle: Obstacle | Link | Zone
+
+
+def identity_of(area: Area, kind: str, entry: MapObject) -> Identity:
+    x, y = (
+        min(max(own + first, -(2**31)), 2**31 - 1)
+        for own, first in zip(entry.cell, area.first_cell, strict=True)
+    )
+    return Identity(area.name, kind, normalized(entry.name), entry.source.id, (x, y))
+
+
 def name_of(entry: MapObject) -> str:
     """What a game finds a door, link or zone by."""
     return normalized(entry.name) or f"#{entry.source.id}"
 
 
-def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages) -> dict[str, Obstacle]:
+def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages) -> list[Fixture]:
     """Doors that share a name are the leaves of one door."""
-    doors = {}
+    doors = []
     walls = walls_of(grid).copy()
     for name, entries in _by_name(document, "door").items():
         doorways = [passages.doorways[entry] for entry in entries]
@@ -36,7 +52,7 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages
         walls[own] = True  # It needs more cells only where those under it leave a way past.
         cells = _as_cells([*doorways, *(_closing(entry, walls, tracer) for entry in entries)])
         walls[own] = before
-        keys = list(dict.fromkeys(filter(None, map(_key_of, entries))))
+        keys = list(dict.fromkeys(filter(None, map(key_of, entries))))
         if len(keys) > 1:
             choices = listed(list(map(quoted, keys)))
             document.warnings.append(
@@ -45,34 +61,36 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages
         is_opaque = False not in map(stated_opacity, entries)
         shapes = [shape for entry in entries for shape in entry.footprint()] if layers_of(grid).shapes else []
         try:
-            doors[name] = add_door(
+            door = add_door(
                 grid, cells, tuple(tracer.outlines_of(shapes)), keys[0] if keys else None, is_opaque
             )
         except ValueError as error:
             raise LevelError(f"door {quoted(name)}: {error}") from None
-        doors[name].enabled = not _starts_open(entries, passages)
+        door.enabled = not _starts_open(entries, passages)
+        doors.append(Fixture(entries[0], door))
     return doors
 
 
-def add_links(document: Document, grid: Grid, passages: Passages, costs: Costs) -> dict[str, Link]:
-    links: dict[str, Link] = {}
+def add_links(document: Document, grid: Grid, passages: Passages, costs: Costs) -> list[Fixture]:
+    links = []
     walled = []
     for entry, end in passages.link_ends.items():
         with inside(entry):
-            link = _add_link(entry, end, grid, costs)
-        links[f"#{entry.source.id}" if name_of(entry) in links else name_of(entry)] = link
+            links.append(Fixture(entry, _add_link(entry, end, grid, costs)))
         walled += [f"{entry} at cell ({x}, {y})" for x, y in (entry.cell, end.cell) if walls_of(grid)[y, x]]
     if walled:
         document.warnings.append(f"a link ends in a wall, where no walker can use it: {listed(walled)}")
     return links
 
 
-def add_zones(document: Document, grid: Grid, tracer: Tracer) -> dict[str, Zone]:
+def add_zones(document: Document, grid: Grid, tracer: Tracer) -> list[Fixture]:
     """Zones that share a name are the parts of one zone."""
-    return {
-        name: grid.add_zone(_as_cells([_closing(entry, walls_of(grid), tracer) for entry in entries]))
-        for name, entries in _by_name(document, "zone").items()
-    }
+    return [
+        Fixture(
+            entries[0], grid.add_zone(_as_cells([_closing(each, walls_of(grid), tracer) for each in entries]))
+        )
+        for entries in _by_name(document, "zone").values()
+    ]
 
 
 def _starts_open(leaves: list[MapObject], passages: Passages) -> bool:
@@ -80,7 +98,7 @@ def _starts_open(leaves: list[MapObject], passages: Passages) -> bool:
     stated = [lookup(leaf.properties, "open", "") for leaf in leaves]
     if any(value != "" for value in stated):
         return any(map(is_true, stated))
-    is_locked = any(_key_of(leaf) or is_true(lookup(leaf.properties, "locked")) for leaf in leaves)
+    is_locked = any(key_of(leaf) or is_true(lookup(leaf.properties, "locked")) for leaf in leaves)
     return not is_locked and any(map(passages.is_exit, leaves))
 
 
@@ -92,7 +110,7 @@ def _by_name(document: Document, kind: str) -> dict[str, list[MapObject]]:
     return found
 
 
-def _key_of(entry: MapObject) -> str | None:
+def key_of(entry: MapObject) -> str | None:
     return name_in(entry.properties, "key")
 
 
@@ -119,7 +137,7 @@ def _add_link(start: MapObject, end: MapObject, grid: Grid, costs: Costs) -> Lin
         both_ways=is_true(lookup(start.properties, "both_ways", True)),
         duration=_amount(start, "duration", LARGEST, is_whole=False),
         capacity=int(_amount(start, "capacity", 1e9, is_whole=True)) or None,
-        key=_key_of(start),
+        key=key_of(start),
     )
 
 

@@ -81,8 +81,13 @@ def _targets(entry: MapObject) -> list[str]:
     ]
 
 
+def map_named_by(entry: MapObject) -> str | None:
+    """The value of a property that looks as if it held a map."""
+    return next((str(value) for name, value in entry.properties.items() if _is_a_map(name, value)), None)
+
+
 def _names_a_map(entry: MapObject) -> bool:
-    return any(_is_a_map(name, value) for name, value in entry.properties.items())
+    return map_named_by(entry) is not None
 
 
 def _is_a_map(name: str, value: Any) -> bool:

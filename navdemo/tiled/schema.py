@@ -190,9 +190,18 @@ class Project(Struct, rename="camel"):
 
 class WorldEntry(Struct, rename="camel"):
     file_name: str = ""
+    x: Real = 0
+    y: Real = 0
+
+
+class WorldPattern(Struct, rename="camel"):
     regexp: str = ""
+    multiplier_x: Real = 1
+    multiplier_y: Real = 1
+    offset_x: Real = 0
+    offset_y: Real = 0
 
 
 class World(Struct):
     maps: list[WorldEntry] = []
-    patterns: list[WorldEntry] = []
+    patterns: list[WorldPattern] = []

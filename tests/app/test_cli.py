@@ -142,3 +142,9 @@ def test_compare_shows_which_searches_are_exact_and_what_each_expands(tmp_path, 
     assert worst["dijkstra"] == worst["astar, octile"] == worst["NavigationSystem.find_path"] == "0.0%"
     assert worst["astar, squared"] != "0.0%"
     assert int(expanded["astar, octile"]) < int(expanded["dijkstra"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_world_runs(capsys):
+    assert main(["run", "town.world", "--headless", "--npcs", "100", "--frames", "600"]) == 0
+    assert int(summary(capsys.readouterr().out)["arrivals"]) > 5

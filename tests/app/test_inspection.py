@@ -12,6 +12,7 @@ from navdemo.app.inspection import inspect_level
 from navdemo.tiled.level import document_of
 from tests.support import ROOT
 from tests.tiled.maps import ORIENTATIONS, box, document, line, objects, props, tiles, write
+from tests.worlds.building import door, save_map, save_world
 
 
 @pytest.fixture
@@ -125,3 +126,26 @@ def test_edges_keys_links_and_zones_are_reported_and_drawn(tmp_path, capsys):
     lines = {" ".join(row.split()) for row in capsys.readouterr().out.splitlines()}
     assert {"6 thin walls", "3 ledges", "closed crypt door, key 'iron'", "6 trap"} <= lines
     assert "ladder cell (7, 21) <-> (6, 21), cost 3, 1 s, 1 at once" in lines
+
+
+def test_a_world_is_reported_with_its_dead_ends_and_the_maps_out_of_reach(tmp_path, capsys):
+    save_map(
+        tmp_path, "street", "#...", door(1, 0, "inn", 1, 0, key="brass"), door(3, 0, "attic", 0, 0, "hatch")
+    )
+    save_map(tmp_path, "road", "...#")
+    save_map(tmp_path, "inn", "#...")
+    save_map(tmp_path, "island", "#...", door(1, 0, "street", 2, 0))
+    world = save_world(tmp_path, street=(0, 0), road=(64, 0), inn=(0, 99), island=(0, 999))
+    inspect_level(world, as_json=True, png=tmp_path / "world.png")
+    facts = json.loads(capsys.readouterr().out)
+    assert [each["group"] for each in facts["maps"]] == [0, 0, 1, 2]
+    assert [(each["map"], each["to_map"]) for each in facts["exits"]] == [
+        ("street", "inn"),
+        ("island", "street"),
+    ]
+    assert facts["unreachable_maps"] == ["island"]
+    assert Image.open(tmp_path / "world.png").size == (12 * facts["width"], 12 * facts["height"])
+    inspect_level(world, as_json=False, png=None)
+    report = capsys.readouterr().out
+    assert "Exits that lead nowhere\n  street: object 2 'hatch': no map is named 'attic'" in report
+    assert "cannot be reached from street\n  island" in report

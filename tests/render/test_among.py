@@ -357,3 +357,38 @@ WOOD, CHEST = planted((3, 4)), objects(box(16, 32, 16, 16, gid=TOP))
 )
 def test_the_viewers_guess_finds_scenery_and_leaves_ground(load, layers, expected):
     assert scenery_layers(load(floor(8, 8), *layers)) == expected
+
+
+@pytest.mark.parametrize("y_up", [True, False])
+@pytest.mark.parametrize("name", ["orthogonal", "isometric", "hexagonal y odd"])
+def test_a_map_of_a_world_is_drawn_as_it_is_alone_with_only_its_own_npcs(window, load, tmp_path, name, y_up):
+    files = []
+    for stem, layers in ("wood", [floor(8, 8), planted((3, 4))]), ("plain", [floor(9, 9)]):
+        load(*layers, **ORIENTATIONS[name])
+        files.append((tmp_path / "map.tmj").rename(tmp_path / f"{stem}.tmj"))
+    alone, level = navdemo.load_level(files[0], y_up=y_up), navdemo.load_world(files, y_up=y_up)
+    wood, plain = level.maps.values()
+    cells = (3, 3), (3, 5), (0, 0)
+    look_at(window, alone.grid.center_of((1, 1)), y_up)
+    expected = picture(
+        window, LevelRenderer(alone, among="trees"), npcs(alone, *map(alone.grid.center_of, cells))
+    )
+    esper.switch_world("other")
+    people = npcs(
+        level,
+        *map(wood.center_of, cells),
+        *(plain.center_of((8, y)) for y in range(9)),
+        *(plain.center_of((x, 8)) for x in range(8)),
+    )
+    look_at(window, wood.center_of((1, 1)), y_up)
+    own = picture(window, LevelRenderer(wood, among="trees"), people)
+    look_at(window, plain.center_of((8, 4)), y_up)
+    beside, everything = (
+        picture(window, LevelRenderer(each, among="trees"), people) for each in (wood, level)
+    )
+    assert LevelRenderer(plain, among="trees")
+    esper.switch_world("one test"), esper.delete_world("other")
+    assert np.array_equal(own, expected)
+    assert (own == NPC).all(axis=2).any()
+    assert [tuple(each[115, 160]) == NPC for each in (beside, everything)] == [False, True]
+    assert (everything == GRASS).all(axis=2).sum() > (beside == GRASS).all(axis=2).sum()

@@ -21,7 +21,7 @@ import navdemo
 from navdemo._archive import Writer
 from navdemo.saves import container, schema
 from tests.modes import MODES
-from tests.saves.play import Body, Play, SidePlay
+from tests.saves.play import Body, Play, SidePlay, WorldPlay
 
 NO_PART = container.Part(b"", 0)
 ODD_REALS = 0.0, -1.0, 1e-300, 1e-9, 0.5, 3.0, 77.7, 1e9, -1e9, 1e15, 1e30, math.inf, -math.inf, math.nan
@@ -165,11 +165,11 @@ class Forger:
         return choose([None, "tiles", "removed", "x", "always", b"", [], {}, 3, 2.5, [old]])
 
 
-def play_on(data, component, choose):
+def play_on(data, component, choose, grid=None):
     """Restore a save in an empty world and use all that is in it. Returns whether it was accepted."""
     esper.switch_world("forged")
     try:
-        crowd = navdemo.restore(data, position_component=component)
+        crowd = navdemo.restore(data, grid=grid, position_component=component)
     except navdemo.SaveError:
         assert not esper.get_processor(navdemo.LocateProcessor)
         assert esper.create_entity() == 1
@@ -198,15 +198,19 @@ def play_on(data, component, choose):
 def fuzz(mode, seed, trials):
     """Returns how many forgeries were accepted."""
     is_side_view = seed % 3 == 2 and mode.avoidance != "tiles"
-    play, accepted = (SidePlay if is_side_view else Play)(mode, seed), 0
+    is_world = seed % 4 == 3 and not is_side_view
+    play, accepted = (SidePlay if is_side_view else WorldPlay if is_world else Play)(mode, seed), 0
     for trial in range(trials):
         if trial % 10 == 0:
             play.run(random.Random(f"{mode} {seed} {trial}").choice([1, 3, 20, 60]))
             forger = Forger(play)
         choose = random.Random(f"{mode} {seed} {trial}").choice
-        data, changes = (forger.forge_durable if trial % 4 == 3 else forger.forge_exact)(choose)
+        data, changes = (forger.forge_durable if trial % (2 if is_world else 4) == 1 else forger.forge_exact)(
+            choose
+        )
+        grid = play.setting.grid(update=choose([0, 1, 1])) if is_world and choose(range(4)) else None
         try:
-            accepted += play_on(data, play.setting.component or choose([None, Body]), choose)
+            accepted += play_on(data, play.setting.component or choose([None, Body]), choose, grid)
         except Exception as error:
             error.add_note(f"seed {seed}, trial {trial}: {changes}")
             raise

@@ -15,8 +15,12 @@ import numpy as np
 
 import navdemo
 from navdemo import Agent, Profile
+from navdemo.grid.blueprint import Blueprint, Identity
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
-from navdemo.grid.grid import shaped_grid
+from navdemo.grid.grid import layers_of, shaped_grid
+from navdemo.grid.realms import Area
+from navdemo.grid.rebuild import new_grid, rebuild
+from navdemo.grid.switch_data import LinkData, ZoneData
 
 FRAME_TIMES = 0, 1 / 144, 1 / 60, 1 / 60, 1 / 60, 1 / 30, 0.1
 EVENTS = [
@@ -392,3 +396,49 @@ class SidePlay(Play):
         else:
             agent.steer((choose([-1, 0, 1]), 0))
             agent.jump()
+
+
+class WorldSetting(Setting):
+    """Four maps with a cross of void between them, and exits. An `update` changes their walls and order."""
+
+    def __init__(self, mode, seed):
+        super().__init__(mode, seed)
+        self.side = min(self.side, 40)
+        self.gutter = range(self.side // 2 - 2, self.side // 2 + 2)
+
+    def grid(self, update=0):
+        whole = Blueprint.of(layers_of(super().grid()))
+        geometry, draw = whole.geometry, random.Random(f"exits {self.seed} {update}")
+        corners = list(itertools.product((0, self.gutter.stop), repeat=2))
+        size = self.gutter.start
+        areas = tuple(
+            Area("abcde"[index + update], *corner, size, size, (0, 0), index)
+            for index, corner in enumerate(corners)
+        )
+        plan = Blueprint.void(geometry, whole.rule, areas)
+        for area in areas:
+            plan.walls[area.cells(geometry)] = plan.filled[area.cells(geometry)] = whole.walls[
+                area.cells(geometry)
+            ]
+            plan.add(ZoneData(area.cells(geometry), True), Identity(area.name, "map", "", 0, (0, 0)))
+        for number, (here, there) in enumerate(itertools.permutations(areas, 2)):
+            *sources, target = geometry.nodes_at(
+                np.array(
+                    [*sorted(draw.sample(list(here.cells(geometry)), 2)), draw.choice(there.cells(geometry))]
+                )
+            ).tolist()
+            link = LinkData(tuple(sources), target, 1.0, False, 0.0, None, None, True)
+            plan.add(link, Identity(here.name, "exit", "", number + 1, (0, 0)))
+        rebuild(grid := new_grid(plan), plan)
+        layers_of(grid).as_loaded = plan.kept()
+        return grid
+
+
+class WorldPlay(Play):
+    new_setting = WorldSetting
+
+    def cell(self):
+        """Neither it nor the cell before it is void."""
+        gutter = self.setting.gutter
+        lines = [line for line in range(self.setting.side) if not gutter.start <= line <= gutter.stop]
+        return self.random.choice(lines), self.random.choice(lines)

@@ -107,6 +107,6 @@ def test_sizes_past_the_limits_are_refused_before_anything_is_allocated(data):
 
 @pytest.mark.slow(cases=1)
 @in_every_mode
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_forged_save_is_refused_or_safe_to_play(mode, seed):
     assert 0 < fuzz(mode, seed, 30) < 30

@@ -195,3 +195,29 @@ def test_a_claim_that_is_not_yet_reached_is_kept_from_one_who_is_nearer():
     holder, rival = (esper.component_for_entity(each, Agent) for each in navdemo.restore(data).entities)
     assert heard_in(1) == {}
     assert (holder.status, holder.goal, rival.status) == (Status.MOVING, (30, 4), Status.NO_PATH)
+
+
+@pytest.mark.parametrize("avoidance", [False, True])
+def test_a_links_queue_keeps_its_order(avoidance):
+    """The oldest agent comes last, so an order that was lost would put it first."""
+
+    def order_of_crossing(is_restored):
+        esper.switch_world(f"{is_restored}")
+        grid = open_grid(21, 3)
+        grid.block([(10, y) for y in range(3)])
+        grid.add_link((9, 1), (11, 1), cost=2, duration=2, capacity=1)
+        game = Game(grid, avoidance=avoidance)
+        trips = [(17.5, 2.5), (5.5, 18.5), (12.5, 1.5)] + [(7.5, 19.5)] * (not avoidance)
+        agents = [game.spawn((x, 1.5), speed=4, goal=(to, 0.5)) for x, to in trips]
+        game.run(1.9)
+        if is_restored:
+            data = durable_only(game.crowd.save())
+            game.crowd.uninstall(), esper.clear_database()
+            agents = [esper.component_for_entity(each, Agent) for each in navdemo.restore(data).entities]
+        order = []
+        for _ in range(600):
+            esper.process(1 / 60)
+            order += [index for index, agent in enumerate(agents) if agent.link and index not in order]
+        return order
+
+    assert order_of_crossing(True) == order_of_crossing(False) == ([2, 1, 0] if avoidance else [2, 3, 1, 0])

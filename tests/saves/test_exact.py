@@ -10,8 +10,8 @@ import navdemo
 from navdemo import Agent, Profile
 from tests.compiler.support import printed
 from tests.game import open_grid
-from tests.modes import DEFAULT_MODE, MODES, in_every_mode
-from tests.saves.play import Play, SidePlay
+from tests.modes import DEFAULT_MODE, MODES, in_every_mode, with_each_mover
+from tests.saves.play import Play, SidePlay, WorldPlay
 
 
 @pytest.mark.slow(cases=1)
@@ -26,6 +26,13 @@ def test_a_game_that_is_restored_again_and_again_equals_one_that_never_was(mode,
 @pytest.mark.parametrize("seed", range(2))
 def test_so_does_one_that_is_seen_from_the_side(mode, seed):
     check_relay(SidePlay, mode, seed)
+
+
+@pytest.mark.slow(cases=1)
+@with_each_mover
+@pytest.mark.parametrize("seed", range(4))
+def test_so_does_one_of_several_maps(mode, seed):
+    check_relay(WorldPlay, mode, seed)
 
 
 def check_relay(new_play, mode, seed):

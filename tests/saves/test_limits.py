@@ -11,8 +11,9 @@ from navdemo import Agent, Profile, Status
 from navdemo.grid.geometry import StaggeredGeometry
 from navdemo.grid.grid import geometry_of, layers_of, move_table_of, shaped_grid, terrain_of
 from navdemo.grid.switch_data import MOST_IDS
+from navdemo.navigation.system import pathfinder_of
 from navdemo.saves import container
-from navdemo.saves.maps import SavedMap, map_of
+from navdemo.saves.maps import blueprint_in, map_of
 from tests.game import Game, open_grid
 
 
@@ -67,7 +68,7 @@ def test_a_profile_with_seventy_thousand_keys_and_terrains():
 def test_a_staggered_map_as_long_as_a_level_may_be():
     geometry = StaggeredGeometry(6000, 2, (0, 0), (8, 2), axis="y", first_shifted=False, hexagonal=False)
     grid = shaped_grid(geometry, np.zeros((2, 6000)), None, "both_free")
-    assert SavedMap(map_of(grid, [])).geometry.node_count == geometry_of(grid).node_count > 2**25
+    assert blueprint_in(map_of(grid, [])).geometry.node_count == geometry_of(grid).node_count > 2**25
 
 
 class Terrain(enum.StrEnum):
@@ -132,3 +133,29 @@ def test_a_name_that_is_not_unicode_is_named():
     game.grid.set_terrain((1, 0), "mud\udcff")
     with pytest.raises(navdemo.SaveError, match=r"mud.*not valid Unicode"):
         game.crowd.save()
+
+
+@pytest.mark.parametrize("profile", [None, Profile(size=2)])
+def test_an_idle_map_is_saved_without_its_tables_and_gets_the_same_again(profile):
+    rng = np.random.default_rng(0)
+    grid = navdemo.Grid(
+        np.kron(rng.random((32, 32)) < 0.3, np.ones((4, 4))), costs=rng.choice([1, 3], (128, 128))
+    )
+    grid.add_link((1, 1), (120, 120), cost=2, both_ways=False)
+    door = grid.add_obstacle([(x, 64) for x in range(90)], key="gate")
+    game = Game(grid)
+    game.crowd.navigation.prepare(profile=profile)
+    sizes, home = [], esper.current_world
+    for change in lambda: setattr(door, "enabled", False), lambda: grid.unblock([(x, 9) for x in range(128)]):
+        change()
+        game.crowd.navigation.prepare(profile=profile)
+        sizes.append(len(data := game.crowd.save()))
+        esper.switch_world(f"restored {len(sizes)}")
+        ours, theirs = (
+            pathfinder_of(each.navigation, profile) for each in (game.crowd, navdemo.restore(data))
+        )
+        assert np.array_equal(ours.landmarks.distances.values, theirs.landmarks.distances.values)
+        assert np.array_equal(ours.jump_table.jumps.nodes, theirs.jump_table.jumps.nodes)
+        assert np.array_equal(ours.jump_table.jumps.scan_through, theirs.jump_table.jumps.scan_through)
+        esper.switch_world(home)
+    assert sizes[0] < ours.landmarks.distances.values.nbytes / 16 < sizes[1]

@@ -22,9 +22,13 @@ def house(cells_wide, style):
     for column in range(cells_wide):
         left = column * SIDE
         pen.line((max(left, 2), eaves, max(left, 2), foot - 4), BEAM)
-        (_door if column == cells_wide // 2 - style % 2 else _window)(pen, left, foot, style)
+        (_door if column == door_column(cells_wide, style) else _window)(pen, left, foot, style)
     _roof(image, pen, width, eaves, ROOFS[style])
     return sliced(image, (0, 0, cells_wide, HOUSE_DEPTH))
+
+
+def door_column(cells_wide, style):
+    return cells_wide // 2 - style % 2
 
 
 def _door(pen, left, foot, _):

@@ -7,7 +7,7 @@ import numpy as np
 
 from levels import buildings, nature
 from levels.paint import cover, grown, noise, place, pockets, rounded
-from levels.writer import Map, cells_of
+from levels.writer import Map, cells_of, listed
 
 WALLS = 10, 6, 108, 66  # Left, top, width and height.
 STREETS = (20, 4), (37, 6), (56, 4)  # Top and width. Each has a bridge.
@@ -15,6 +15,7 @@ AVENUES = (27, 4), (47, 6), (68, 4), (102, 4)  # Left and width.
 LANES = 12, 29, 48, 65  # Top of each back lane.
 SQUARE = 49.5, 39.5
 COUNTRY_ROAD = 82
+WAYS_IN = {"inn": (64, 37), "bakery": (34, 37), "cottage": (40, 56)}  # Each has the house nearest to that.
 PADDOCK = 24, 33, 44  # The columns at which its fence begins, opens and ends.
 
 
@@ -39,10 +40,13 @@ def build():
     _fortify(level, inside, streets | tracks | water)
     _market(level)
     taken = streets | tracks | square | grown(water) | farms | marsh
-    _houses(level, taken)
+    doorsteps = _houses(level, taken)
     _greenery(level, taken, inside)
     level.add_point("gate", 49, 70)
     level.add_point("well", 49, 42)
+    for name, (x, y) in WAYS_IN.items():
+        step = min(doorsteps, key=lambda cell: abs(cell[0] - x) + abs(cell[1] - y))
+        level.add_point(f"{name} door", *step, properties=listed([("map", name)]))
     return level
 
 
@@ -111,9 +115,10 @@ def _paddock(level):
 
 
 def _houses(level, taken):
-    """Rows of houses that face each street and lane, with alleys wide enough to pass in."""
+    """Rows of houses that face each street and lane, with alleys between. Returns doorsteps."""
     chance, depth = random.Random(5), buildings.HOUSE_DEPTH
     taken = taken | level.blocked()
+    doorsteps = []
     for front in sorted([*LANES, *(top for top, _ in STREETS)]):
         x = 17
         while x < 108:
@@ -124,13 +129,16 @@ def _houses(level, taken):
                 place(level, nature.slim_tree(chance.randrange(4)), x + 1, front - 2)
                 x += 3
             else:
-                place(level, buildings.house(width, chance.randrange(len(buildings.ROOFS))), x, front - depth)
+                style = chance.randrange(len(buildings.ROOFS))
+                place(level, buildings.house(width, style), x, front - depth)
+                doorsteps.append((x + buildings.door_column(width, style), front))
                 x += width
                 if chance.random() < 0.3 and not taken[front - depth : front, x].any():
                     place(level, buildings.barrel(), x, front - 1)
                     for y in range(front - depth, front - 1):
                         place(level, nature.bush(y % 4), x, y)
                     x += 1
+    return doorsteps
 
 
 def _greenery(level, taken, inside):

@@ -110,6 +110,16 @@ def save(folder, tileset, maps):
         _write(folder / f"{name}.tmj", _map_json(level, references, gids))
 
 
+def save_world(path, maps):
+    """In a row, with gaps between them."""
+    entries, x = [], 0
+    for name, level in maps.items():
+        width, height = level.width * level.tile_size[0], level.height * level.tile_size[1]
+        entries.append({"fileName": f"{name}.tmj", "x": x, "y": 0, "width": width, "height": height})
+        x += width + 4 * level.tile_size[0]
+    _write(path, {"type": "world", "onlyShowAdjacentMaps": False, "maps": entries})
+
+
 def _save_tileset(folder, tileset, numbers, offset):
     """Returns how many tiles it has room for."""
     entries = [_tile_json(tile, numbers) for tile in list(numbers)]

@@ -9,7 +9,8 @@ from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, node_under, stand_at
 from navdemo.grid.plane import OFF_MAP, lattice_of
-from navdemo.grid.walls.ground import Ground, cell_under, has_edges, lattice_reach
+from navdemo.grid.realms import realm_of
+from navdemo.grid.walls.ground import Ground, cell_under, has_edges, lattice_reach, realm_at
 from navdemo.grid.walls.nearest import SLACK
 from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, fragment_at, in_wall
@@ -90,6 +91,7 @@ def nearest_open_node(profile: ProfileData, point: Vector, rings: int, version: 
     row, column = divmod(node_under(profile, point), plane.stride)
     least = math.inf
     fallback = OFF_MAP
+    realm = realm_at(profile.ground, point)
     for ring in range(rings):
         is_choosy = (
             version > 0 or has_edges(profile.ground) or is_fitted(profile)
@@ -101,7 +103,8 @@ def nearest_open_node(profile: ProfileData, point: Vector, rings: int, version: 
         for v in range(max(row - ring, 0), min(row + ring + 1, plane.rows)):
             for u in range(column - ring, column + ring + 1, 1 if abs(v - row) == ring else 2 * ring):
                 node = v * plane.stride + u
-                if 0 <= u < plane.stride and profile.moves.cost[node] < math.inf:
+                is_open = 0 <= u < plane.stride and profile.moves.cost[node] < math.inf
+                if is_open and realm_of(profile.ground.realms, node) == realm:
                     distance = norm(stand_at(profile, node) - point)
                     least, fallback = (distance, node) if distance < least else (least, fallback)
                     if is_choosy and distance < best:

@@ -12,7 +12,7 @@ from navdemo.crowd.following.records import Conduct, Follower, Footing, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid.speeds import speed_factor_at
-from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_pass
 
 
@@ -85,7 +85,7 @@ def _take_up_target(agent: Follower, clock: float) -> None:
         intent.setback = intent.futile_time = 0.0
         destination.keeps_place = False
         destination.vacancy = 0j
-    drift = norm(target.point - destination.point)
+    drift = distance_between(agent.profile.ground, target.point, destination.point)
     distance = norm(target.point - agent.body.position)
     destination.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
     if target.satisfied and not destination.settled:

@@ -6,8 +6,11 @@ from navdemo.crowd.agents.profile_data import ProfileData
 from navdemo.crowd.agents.records import Member, Relation
 from navdemo.crowd.following.records import Follower, Trip, Walker
 from navdemo.crowd.orders.records import Guidance, Target
+from navdemo.grid.walls.ground import are_apart, distance_between
 from navdemo.grid.walls.sight import depth_in_wall, is_hidden, sees
 from navdemo.grid.walls.sweep import can_pass
+
+_ELSEWHERE = 1e6  # Cells to a goal in another realm: further than on any map.
 
 
 @subkernel
@@ -45,8 +48,8 @@ def has_sight(agent: Follower, eye: Vector) -> bool:
 def meets_target(agent: Follower) -> bool:
     """`is_in_range`, for a target that following may not have taken up yet."""
     here = agent.body.position
-    is_near = has_range(agent.target) and norm(centre_of_target(agent) - here) <= agent.target.radius
-    return is_near and has_sight(agent, here)
+    distance = distance_between(agent.profile.ground, centre_of_target(agent), here)
+    return has_range(agent.target) and distance <= agent.target.radius and has_sight(agent, here)
 
 
 @subkernel
@@ -60,10 +63,11 @@ def is_in_view(profile: ProfileData, here: Vector, leader: Vector) -> bool:
 def is_with_leader(agent: Follower) -> bool:
     here = agent.body.position
     target = agent.target
-    distance = norm(target.leader_at - here)
+    distance = distance_between(agent.profile.ground, target.leader_at, here)
     if distance < target.least:
         return False
-    return target.satisfied or (
+    # Tile by tile, one that is content still finishes its step.
+    return (target.satisfied and not agent.profile.tile_by_tile) or (
         distance <= target.reach and is_in_view(agent.profile, here, target.leader_at)
     )
 
@@ -72,7 +76,7 @@ def is_with_leader(agent: Follower) -> bool:
 def would_do(agent: Walker, place: Vector) -> bool:
     """Whether a place is in the range of its target or its leader, with sight if it needs that."""
     destination = agent.destination
-    if not norm(destination.centre - place) <= destination.radius:
+    if not distance_between(agent.profile.ground, destination.centre, place) <= destination.radius:
         return False
     if destination.moving:
         return is_in_view(agent.profile, place, destination.centre)
@@ -100,6 +104,8 @@ def cells_from_goal(agent: Walker, place: Vector) -> float:
     """Like the cost of a route, this takes no account of a cell's shape."""
     offset = place - goal_of(agent)
     plane = agent.profile.ground.plane
+    if are_apart(agent.profile.ground, place, goal_of(agent)):
+        return _ELSEWHERE
     if plane.hexagonal:
         return norm(offset)
     return norm(complex(offset.real / plane.cell_width, offset.imag / plane.cell_height))

@@ -6,7 +6,7 @@ A mover sees a `Walker`, and so knows where an agent means to go but not why. It
 import enum
 from typing import Annotated, NamedTuple
 
-from navdemo._archive import SIZE_OR_INF, Range
+from navdemo._archive import INT32, SIZE_OR_INF, Range
 from navdemo._kernel import Ints, Record
 from navdemo.crowd.agents.fields import (
     UNSAVED,
@@ -155,7 +155,7 @@ class Crossing(Record):
 
 class Permit(Record):
     link: Count  # The id of the one that it may enter in this frame.
-    since: Count  # The frame in which it first asked.
+    since: Annotated[int, "i4", INT32]  # The frame in which it first asked. Before a restore, it is negative.
 
 
 class Announced(Record):

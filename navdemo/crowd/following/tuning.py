@@ -44,3 +44,8 @@ RETURN_DISTANCE = 0.15  # ...if it is these tiles off that.
 MOST_RETRIES = 3  # Evictions after which it gives up a place that it has never quite reached.
 MOST_EVICTIONS = 16  # Two in a passage, in the wrong order for their goals, would never be done.
 MOVE_UP_PATIENCE = 1.5  # Seconds stuck after which it gives up a vacancy.
+
+# Links
+KEPT_TURN_TIME = (
+    1.0  # Seconds for which a restored agent has its turn at one, before it is back in the queue.
+)

@@ -19,6 +19,7 @@ from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_o
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
 from navdemo.grid.platforms.stands import come_down
+from navdemo.grid.walls.ground import are_apart, distance_between
 
 RELATION = Relation.POINT
 REFERS_TO = "leader"
@@ -109,6 +110,8 @@ def _place_for(agent: Ordered) -> Vector:
     target = agent.target
     if agent.validity.is_held or agent.validity.escape or agent.traits.speed == 0:
         return NOWHERE
+    if are_apart(agent.profile.ground, agent.body.position, target.leader_at):
+        return NOWHERE
     if target.takes_place:
         is_over = ending_of(agent) != Ending.NONE or agent.intent.futile_time > tuning.PLACE_PATIENCE
         if is_over and not target.motion_left:
@@ -151,7 +154,7 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     here = agent.body.position
     target.point = target.leader_at
     target.world = world
-    depth = target.radius - norm(target.point - here)
+    depth = target.radius - distance_between(agent.profile.ground, target.point, here)
     is_near = depth >= 0 and not agent.validity.is_held and is_in_view(agent.profile, here, target.point)
     # The deeper in range the slower it goes, which settles at the leader's own pace.
     waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.

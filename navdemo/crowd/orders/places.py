@@ -24,7 +24,7 @@ from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.target import Ordered
 from navdemo.grid.platforms.scene import feet_of, middle_over
 from navdemo.grid.platforms.walking import WALKED, walk
-from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
 
 _KEYS = 4  # To sort by: a bearing, and then three that tell leaders apart.
@@ -48,7 +48,8 @@ def _list_near(agents: Agents[Ordered], slots: Ints, keys: Floats) -> int:
         order = agent.order
         offset = agent.body.position - agent.target.leader_at
         agent.target.side = 0j
-        if agent.target.moving and norm(offset) < order.distance / agents.profile.tile + tuning.RING_REACH:
+        distance = distance_between(agents.profile.ground, agent.body.position, agent.target.leader_at)
+        if agent.target.moving and distance < order.distance / agents.profile.tile + tuning.RING_REACH:
             point = order.point if order.leader == FIXED_LEADER else 0j
             slots[count] = slot
             keys[_KEYS * count] = bearing_of(offset)

@@ -34,7 +34,7 @@ from navdemo.grid.fitting.chart import settled
 from navdemo.grid.moves import ONE_FREE
 from navdemo.grid.platforms.scene import middle_over
 from navdemo.grid.platforms.stands import feet_near
-from navdemo.grid.walls.ground import middle_of
+from navdemo.grid.walls.ground import distance_between, middle_of
 from navdemo.grid.walls.slide import clear_of_walls, off_edge
 from navdemo.navigation.request_table import Answers
 
@@ -99,11 +99,11 @@ def _end_of(agent: Planned, node: int) -> Vector:
     if agent.request.relation == Relation.WITHIN or (
         agent.request.relation == Relation.ANY_OF and has_range(agent.target)
     ):
-        if norm(agent.body.position - path.goal) <= agent.target.radius and has_sight(
-            agent, agent.body.position
-        ):
+        if distance_between(
+            profile.ground, agent.body.position, path.goal
+        ) <= agent.target.radius and has_sight(agent, agent.body.position):
             return middle if profile.tile_by_tile or agent.validity.escape else complex(agent.body.position)
-        if norm(middle - path.goal) <= agent.target.radius + 1e-9:
+        if distance_between(profile.ground, middle, path.goal) <= agent.target.radius + 1e-9:
             return middle
     if node != node_of(profile, path.world_goal):
         path.outcome = PARTIAL
@@ -123,12 +123,15 @@ def _end_on_floor(agent: Planned, node: int) -> Vector:
     )
     is_in_air = agent.surroundings.stance == Stance.AIR
     if (
-        norm(agent.body.position - path.goal) <= reach
+        distance_between(profile.ground, agent.body.position, path.goal) <= reach
         and has_sight(agent, agent.body.position)
         and not is_in_air
     ):
         return complex(agent.body.position)
-    if agent.request.relation >= Relation.AWAY_FROM or norm(middle - path.goal) <= reach + 1e-9:
+    if (
+        agent.request.relation >= Relation.AWAY_FROM
+        or distance_between(profile.ground, middle, path.goal) <= reach + 1e-9
+    ):
         return middle
     path.outcome = path.outcome if node == node_for(profile, path.goal) else PARTIAL
     return middle_over(profile.scene, feet_near(profile.scene, node, path.goal.real))
@@ -149,12 +152,16 @@ def _true_end_of(agent: Planned, node: int) -> tuple[Vector, bool]:
         return middle, True
     reach = agent.target.radius if relation == Relation.WITHIN or has_range(agent.target) else -1.0
     here, fits = settled(profile.ground, agent.body.position)
-    if fits and norm(agent.body.position - path.goal) <= reach and has_sight(agent, agent.body.position):
+    if (
+        fits
+        and distance_between(profile.ground, agent.body.position, path.goal) <= reach
+        and has_sight(agent, agent.body.position)
+    ):
         return here, True
-    if norm(middle - path.goal) <= reach + 1e-9:
+    if distance_between(profile.ground, middle, path.goal) <= reach + 1e-9:
         return middle, True
     end, is_there = landing_for(profile, path.goal)
-    is_in_range = end != path.goal and norm(end - path.goal) <= reach
+    is_in_range = end != path.goal and distance_between(profile.ground, end, path.goal) <= reach
     return end if is_there or end != path.goal else middle, is_there or is_in_range
 
 

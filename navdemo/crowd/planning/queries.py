@@ -15,7 +15,8 @@ from navdemo.crowd.planning.requests import Planned, list_points_met
 from navdemo.crowd.planning.true_ways import node_for_world
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
-from navdemo.grid.walls.ground import box_round
+from navdemo.grid.realms import realm_of
+from navdemo.grid.walls.ground import box_round, distance_between, realm_at
 from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.navigation import queries
@@ -203,7 +204,7 @@ def _list_in_sight(
                 needs_rays or is_seen[node] > profile.sight.cells[node]
             )
             is_seen[node] = False
-            if is_goal and norm(stand_at(profile, node) - point) <= radius:
+            if is_goal and distance_between(profile.ground, stand_at(profile, node), point) <= radius:
                 goals[count] = node
                 count += not needs_rays or sees(profile.sight, stand_at(profile, node), point, depth)
                 rays += needs_rays or plane.hexagonal
@@ -218,7 +219,8 @@ def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> t
     count = 0
     for node in profile.moves.link_target:
         rim[count] = node
-        count += norm(stand_at(profile, node) - point) <= radius
+        count += distance_between(profile.ground, stand_at(profile, node), point) <= radius
+    realm = realm_at(profile.ground, point)
     inner = radius - norm(complex(plane.cell_width, plane.cell_height)) - 1e-6
     tested = count
     corner = stand_at(profile, 0)
@@ -236,7 +238,7 @@ def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> t
             rim[count] = row * plane.stride + column
             tested += 1
             distance = norm(point - stand_at(profile, rim[count]))
-            count += inner < distance <= radius
+            count += inner < distance <= radius and realm_of(profile.ground.realms, rim[count]) == realm
             past_hole = int(min((offset.real + hole) / width, plane.stride)) if distance <= inner else 0
             column = max(column + 1, past_hole)
     return count, tested

@@ -18,7 +18,7 @@ from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
 from navdemo.crowd.planning.true_ways import node_for, node_for_world, share_lane
 from navdemo.grid.plane import OFF_MAP
-from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import in_wall
 from navdemo.navigation.path_queue import Asked
 from navdemo.navigation.queries import Purpose
@@ -80,14 +80,14 @@ def should_replan(agent: Planned) -> Replan:
         return Replan.PATH_BROKEN
     distance = remaining_of(agent) if intent.routed else norm(target.point - agent.body.position)
     leeway = max(min(target.radius / 2, 1.0), TARGET_DRIFT * max(distance, 1.0))
-    if target.moving and norm(target.point - agent.path.goal) > leeway:
+    drift = distance_between(agent.profile.ground, target.point, agent.path.goal) if target.moving else 0.0
+    if drift > leeway:
         return Replan.TARGET_MOVED
     if is_pending:
         return Replan.NO
     if not (validity.opened or validity.urgency != INTACT):
         leeway = tuning.STALE_GOAL if target.motion_left else tuning.STALE_GOAL_AT_REST
-        has_drifted = target.moving and norm(target.point - agent.path.goal) > leeway
-        return Replan.TARGET_DRIFTED if has_drifted and intent.routed else Replan.NO
+        return Replan.TARGET_DRIFTED if drift > leeway and intent.routed else Replan.NO
     return Replan.MAP_OPENED if validity.urgency == INTACT else Replan.PATH_DEARER
 
 
@@ -101,7 +101,9 @@ def _can_put_off(agent: Planned, reason: Replan, clock: float) -> bool:
     is_soon = clock - request.prompted_at < tuning.QUICK_SUCCESSION
     request.prompted_at = clock
     request.prompts = min(request.prompts + 1, tuning.PROMPTS_TO_COMMIT) if is_soon else 0
-    is_close = norm(target.point - agent.corridor.end) < TARGET_DRIFT * remaining_of(agent)
+    is_close = distance_between(
+        agent.profile.ground, target.point, agent.corridor.end
+    ) < TARGET_DRIFT * remaining_of(agent)
     is_chasing = is_close and target.relation <= Relation.WITHIN and not agent.profile.tile_by_tile
     is_restless = request.prompts == tuning.PROMPTS_TO_COMMIT and agent.intent.routed
     return bool(is_restless and (is_chasing or reason == Replan.MAP_OPENED))
@@ -286,7 +288,8 @@ def list_points_met(agents: Agents[Planned], slot: int, points: Floats, node: in
         is_met = node_for_world(profile, world) == node
         if radius > 0:
             point = to_ground(profile, world)
-            is_met |= norm(point - end) <= radius or (node == request.start and norm(point - here) <= radius)
+            is_met |= distance_between(profile.ground, point, end) <= radius
+            is_met |= node == request.start and distance_between(profile.ground, point, here) <= radius
         met[count] = i
         count += is_met
     return count

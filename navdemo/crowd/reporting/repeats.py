@@ -8,6 +8,7 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.ranges import centre_of_target, has_range, has_sight
 from navdemo.crowd.following.records import Follower, Trip
 from navdemo.crowd.following.tuning import RETURN_DISTANCE
+from navdemo.grid.walls.ground import distance_between
 
 
 @kernel
@@ -22,7 +23,10 @@ def outcome_holds(
     here = to_ground(agents.profile, complex(*position))
     if agent.intent.state < Trip.ARRIVED:  # With no route, it asks again by itself when it is moved.
         return not (is_displaced and agent.path.last)
-    if has_range(agent.target) and norm(centre_of_target(agent) - here) <= agent.target.radius:
+    if (
+        has_range(agent.target)
+        and distance_between(agents.profile.ground, centre_of_target(agent), here) <= agent.target.radius
+    ):
         if has_sight(agent, here):
             return True
         if agent.intent.state != Trip.SHORT and agent.path.version != version:

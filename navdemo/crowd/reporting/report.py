@@ -15,6 +15,7 @@ from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIM
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
 from navdemo.grid.plane import world_offset
+from navdemo.grid.walls.ground import are_apart
 
 
 class Reported(Follower):
@@ -83,7 +84,10 @@ def _report_position(agent: Reported) -> None:
     here = agent.body.position
     if is_on_link(agent):
         crossing = agent.crossing
-        left = (here - crossing.start) * (crossing.time_left / crossing.duration)
+        share = crossing.time_left / crossing.duration
+        if are_apart(agent.profile.ground, here, crossing.start):  # A glide would lead through other maps.
+            share = 1.0 * (share > 0.5)
+        left = (here - crossing.start) * share
         result.ground = NOWHERE
         agent.shown.position = to_world(agent.profile, here - left)
     elif here != result.ground:

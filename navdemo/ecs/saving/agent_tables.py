@@ -21,12 +21,11 @@ from navdemo.crowd.orders.target import POINT_BYTES, Formation, Order, relation_
 from navdemo.ecs.front import Front, blank_front
 from navdemo.ecs.handle import Handle
 from navdemo.grid import Profile
+from navdemo.grid.blueprint import Blueprint
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.moves import DIAGONAL_RULES, HEXAGONS
 from navdemo.grid.profile import MAX_SIZE, Body, body_of, with_body
 from navdemo.grid.switch_data import LinkData, ZoneData
 from navdemo.saves import schema
-from navdemo.saves.maps import SavedMap
 from navdemo.saves.schema import Table, require
 
 Interned = dict[type, dict[Any, int]]
@@ -107,7 +106,7 @@ def entry_for_profile(profile: Profile) -> schema.Profile:
 class SavedAgents:
     """Agents that have been read and checked. They can all join a crowd on their map."""
 
-    def __init__(self, save: schema.Save, saved_map: SavedMap) -> None:
+    def __init__(self, save: schema.Save, blueprint: Blueprint) -> None:
         self.count = len(save.agents.get("entity", b"")) // 8
         self.table = table = schema.unpack_table(save.agents, schema.AGENTS, self.count)
         order_count = self.count + int(table["queued"].sum(dtype=np.int64))
@@ -121,13 +120,11 @@ class SavedAgents:
         self._point_lists = save.point_lists
         self.zone_sets = save.zone_sets
         self.mover = _mover_named(save.crowd.avoidance)
-        self._default_radius = DEFAULT_RADIUS * saved_map.geometry.tile
+        self._default_radius = DEFAULT_RADIUS * blueprint.geometry.tile
         self._check_orders()
-        gait = self.mover.gait_on(
-            HEXAGONS if saved_map.geometry.plane.hexagonal else DIAGONAL_RULES[save.map.diagonals]
-        )
-        self._check_traits(saved_map.geometry, save.crowd.move, gait.tile_by_tile)
-        self._check_places(saved_map)
+        gait = self.mover.gait_on(blueprint.rule)
+        self._check_traits(blueprint.geometry, save.crowd.move, gait.tile_by_tile)
+        self._check_places(blueprint)
 
     def followed(self) -> list[int]:
         """The entities that any order follows or any agent looks at, living or not."""
@@ -263,13 +260,16 @@ class SavedAgents:
         except ValueError as error:
             raise SaveError(f"the save is damaged: {error}") from None
 
-    def _check_places(self, saved_map: SavedMap) -> None:
-        switches = {each: data for each, (data, _) in saved_map.switches.items()}
+    def _check_places(self, blueprint: Blueprint) -> None:
+        switches = blueprint.switches
         table = self.table
         require((table["zones"] < len(self.zone_sets)).all(), "an agent in unknown zones")
         zones = set(itertools.chain.from_iterable(self.zone_sets))
         require(
             all(isinstance(switches.get(zone), ZoneData) for zone in zones), "an agent in an unknown zone"
+        )
+        require(
+            table["awaited_link"].max(initial=0) <= blueprint.last_id, "a queue for a link from the future"
         )
         is_on_link = table["link"] > 0
         for link_id, time in zip(

@@ -12,6 +12,7 @@ from navdemo._archive import Reader, SaveError
 from navdemo._collector import CollectorPaused
 from navdemo._kernel import Ints, warm_up
 from navdemo._kernel.vectors import NOWHERE
+from navdemo.crowd.following.permits import keep_turns
 from navdemo.crowd.following.records import LinkState
 from navdemo.crowd.movers.mover import Mover
 from navdemo.crowd.movers.workers import Workers
@@ -26,12 +27,16 @@ from navdemo.ecs.registry import make_ready_to_join
 from navdemo.ecs.saving.agent_tables import SavedAgents
 from navdemo.ecs.saving.exact import NOT_JOINED, SlotTable, serialize_exact_part
 from navdemo.grid import Grid, Obstacle, Profile
+from navdemo.grid.blueprint import Blueprint
 from navdemo.grid.grid import layers_of
 from navdemo.grid.plane import ground_at
+from navdemo.grid.rebuild import new_grid, rebuild
 from navdemo.grid.switch_data import LinkData
 from navdemo.navigation.system import NavigationSystem, blank_system, move_system
 from navdemo.saves import container, migrations, schema
-from navdemo.saves.maps import SavedMap
+from navdemo.saves.maps import blueprint_in, check_fit
+from navdemo.saves.relocation import relocated
+from navdemo.saves.updates import Update, updated
 
 
 @CollectorPaused()
@@ -45,7 +50,8 @@ def restore(
 ) -> Crowd:
     """Install the crowd that `Crowd.save` wrote in the current esper world. Bad data raises `SaveError`.
 
-    `grid` is a map of the same shape, which is brought to the saved state; by default a new one is made.
+    On a level's `grid` it restores what the game changed, and the rest is the level as it is now. Any other
+    must be of the same shape, and gets the whole saved map. By default a new one is made.
     `entities` maps saved entities to the game's own, which each get their `Agent`. The rest are created.
     `threads` is as for `install`. It suits a machine and not a game, so it is not saved.
     """
@@ -64,17 +70,18 @@ def restore(
     if save.crowd.position_component and position_component is None:
         name = reprlib.repr(save.crowd.position_component)
         raise SaveError(f"the saved crowd had the position_component {name}: pass that to restore too")
-    saved_map = SavedMap(save.map)
-    if grid is not None:
-        saved_map.check_fit(grid)
-    saved = SavedAgents(save, saved_map)
-    switches = saved_map.write_to(own_grid := saved_map.new_grid())
+    blueprint = blueprint_in(save.map)
+    saved = SavedAgents(save, blueprint)
+    if grid is not None and (update := _update_for(grid, save.map, blueprint)):
+        blueprint, exact = update.new, None
+        saved = SavedAgents(relocated(save, update), blueprint)
+    switches = rebuild(own_grid := new_grid(blueprint), blueprint)
     state = _new_state(save, saved.mover, own_grid, is_blank=exact is not None)
-    slot_table = _read_exact_part(exact, state, saved, saved_map) if exact else None
+    slot_table = _read_exact_part(exact, state, saved, blueprint) if exact else None
 
     _write_bodies(saved, slot_table, mapping, position_component)  # The game's own code, so it may raise.
     if grid is not None:
-        switches = saved_map.write_to(grid)
+        switches = rebuild(grid, blueprint)
         move_system(state.navigation, grid)
         has_seen_opacity = state.opacity_seen == state.layers.opacity().version
         state.layers = layers_of(grid)
@@ -84,9 +91,17 @@ def restore(
     }
     state.queue.claim()
     binding = Binding(state, position_component, save.crowd.priority, workers)
-    _populate(binding, saved, saved_map, slot_table, mapping, existing)
+    _populate(binding, saved, blueprint, slot_table, mapping, existing)
     add_processors(binding)
     return Crowd(binding, mapping)
+
+
+def _update_for(grid: Grid, entry: schema.Map, saved: Blueprint) -> Update | None:
+    layers = layers_of(grid)
+    if layers.as_loaded:
+        return updated(entry, saved, layers.as_loaded)
+    check_fit(saved, Blueprint.of(layers))
+    return None
 
 
 def _checked_entities(entities: Any) -> dict[int, int]:
@@ -132,7 +147,7 @@ def _new_state(save: schema.Save, mover: type[Mover], grid: Grid, *, is_blank: b
 
 
 def _read_exact_part(
-    part: container.Part, state: CrowdState, saved: SavedAgents, saved_map: SavedMap
+    part: container.Part, state: CrowdState, saved: SavedAgents, blueprint: Blueprint
 ) -> SlotTable:
     schema.require(len(set(saved.profiles)) == len(saved.profiles), "one profile twice")
     interned: Any = {Profile: saved.profiles, Formation: saved.formations}
@@ -152,10 +167,10 @@ def _read_exact_part(
     reader.require(is_as_saved[has_joined].all(), "a crossing that differs from the durable one")
     crossings = agents.crossing[state.slots]
     wanted = crossings["link"][crossings["state"] == LinkState.QUEUED]
-    for link_id in set(wanted.tolist()) & saved_map.switches.keys():
-        link = saved_map.switches[link_id][0]
+    for link_id in set(wanted.tolist()) & blueprint.switches.keys():
+        link = blueprint.switches[link_id]
         reader.require(isinstance(link, LinkData) and link.capacity, "a queue for what has none")
-    reader.require(wanted.max(initial=0) <= saved_map.last_id, "a queue for a link from the future")
+    reader.require(wanted.max(initial=0) <= blueprint.last_id, "a queue for a link from the future")
     gone = slot_table.gone_entities.tolist()
     reader.require(
         len({*gone, *saved.table["entity"][has_joined].tolist()}) == len(state.slots), "one entity twice"
@@ -178,7 +193,7 @@ def _write_bodies(
 def _populate(
     binding: Binding,
     saved: SavedAgents,
-    saved_map: SavedMap,
+    blueprint: Blueprint,
     slot_table: SlotTable | None,
     mapping: dict[int, int],
     existing: dict[int, Agent],
@@ -204,7 +219,7 @@ def _populate(
         front = saved.front(binding.state.geometry)
         make_ready_to_join(binding.state, front, entities, handles)
         slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, front)
-        _resume_motion(binding.state, saved, saved_map, slots)
+        _resume_motion(binding.state, saved, blueprint, slots)
     for row in np.flatnonzero(saved.table["look_entity"]).tolist():
         handles[row].front.inbox["look_entity"][handles[row].slot] = every[
             saved.table["look_entity"].item(row)
@@ -258,7 +273,7 @@ def _seat_as_saved(
     return slot_table.slots
 
 
-def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, slots: Ints) -> None:
+def _resume_motion(state: CrowdState, saved: SavedAgents, blueprint: Blueprint, slots: Ints) -> None:
     """Without the exact part all join afresh, but as they were facing, rolling or gliding."""
     agents = state.agents
     table = saved.table
@@ -268,11 +283,12 @@ def _resume_motion(state: CrowdState, saved: SavedAgents, saved_map: SavedMap, s
     )
     agents.body["heading"][slots] = np.where(is_unit, table["heading"], 0)
     agents.body["velocity"][slots] = np.where(table["link"] > 0, 0, table["velocity"])
+    keep_turns(state, slots, table["awaited_link"], table["turn"])
     if state.platform_mover:
         state.platform_mover.put_in_air(slots, table["falling"], table["landing"])
     for row in np.flatnonzero(table["link"]).tolist():
         slot = slots.item(row)
-        link = saved_map.switches[table["link"].item(row)][0]
+        link = blueprint.switches[table["link"].item(row)]
         assert isinstance(link, LinkData)
         start, end = (
             complex(*ground_at(plane, at.real, at.imag))

@@ -11,6 +11,7 @@ import numpy as np
 from navdemo._archive import SaveError, Writer
 from navdemo._kernel.vectors import NOWHERE
 from navdemo.crowd.agents.population import raw
+from navdemo.crowd.following.permits import turns_in_queues
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
@@ -26,7 +27,7 @@ from navdemo.grid import Profile
 from navdemo.grid.grid import layers_of
 from navdemo.navigation.system import options_of
 from navdemo.saves import container, schema
-from navdemo.saves.maps import SavedMap, map_of
+from navdemo.saves.maps import blueprint_in, map_of
 
 _QUICK_LEVEL = -8  # Of compression. It takes 40% less time than level 1, for a quarter more bytes.
 
@@ -44,7 +45,7 @@ def save(binding: Binding) -> bytes:
     exact = _exact_part(binding.state, slot_table, interned)
     document = schema.encode(_durable_part(binding, agents, slot_table, interned))
     read_back = schema.decode(document)  # A game that cannot be restored must hear so now.
-    SavedAgents(read_back, SavedMap(read_back.map))
+    SavedAgents(read_back, blueprint_in(read_back.map))
     return container.pack(container.compressed(document), *exact)
 
 
@@ -176,6 +177,7 @@ def _passage_columns(state: CrowdState, slot_table: SlotTable) -> schema.Table:
         table[name].real[is_on_link], table[name].imag[is_on_link] = state.geometry.world_at(
             ground.real, ground.imag
         )
+    table["awaited_link"], table["turn"] = turns_in_queues(state, slots)
     table["falling"], table["landing"] = np.zeros(len(slots)), np.full(len(slots), np.nan)
     if state.platform_mover:
         table["falling"][has_joined], table["landing"][has_joined] = state.platform_mover.flights_of(

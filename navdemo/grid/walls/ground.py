@@ -9,6 +9,7 @@ from navdemo._kernel import Bytes, Floats, Ints, Record, Table, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.grid.edges import NO_EDGES, is_thin_wall
 from navdemo.grid.plane import Plane, centre_of, lattice_of, node_at
+from navdemo.grid.realms import ONE_REALM, realm_of
 from navdemo.grid.walls.convex import ANY_DISC, Convex, Hull, bulge_of, is_box
 
 MOST_CORNERS = 8  # Of a fragment.
@@ -58,6 +59,7 @@ class Ground(NamedTuple):
     edges: Bytes = NO_EDGES
     shapes: Shapes = NO_SHAPES
     hull: Hull = ANY_DISC
+    realms: Ints = ONE_REALM
 
 
 @subkernel
@@ -84,6 +86,29 @@ def is_exact(ground: Ground) -> bool:
 @subkernel
 def cell_under(ground: Ground, point: Vector) -> int:
     return node_at(ground.plane, point.real, point.imag)
+
+
+@subkernel
+def realm_at(ground: Ground, point: Vector) -> int:
+    """That of the nearest map."""
+    if not len(ground.realms):
+        return 0
+    plane = ground.plane
+    u, v = lattice_of(plane, point.real, point.imag)
+    column = int(min(u, plane.stride - 1)) if u > 0 else 0
+    row = int(min(v, plane.rows - 1)) if v > 0 else 0
+    return realm_of(ground.realms, row * plane.stride + column)
+
+
+@subkernel
+def are_apart(ground: Ground, point: Vector, other: Vector) -> bool:
+    return realm_at(ground, point) != realm_at(ground, other)
+
+
+@subkernel
+def distance_between(ground: Ground, point: Vector, other: Vector) -> float:
+    """Those in different realms are at no finite distance, however their maps lie in the grid."""
+    return math.inf if are_apart(ground, point, other) else norm(point - other)
 
 
 @subkernel

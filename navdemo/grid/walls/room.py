@@ -34,6 +34,7 @@ from navdemo.grid.walls.convex import (
 from navdemo.grid.walls.ground import (
     BEFORE_CELL,
     Ground,
+    are_apart,
     box_round,
     cell_under,
     convex_of,
@@ -174,7 +175,8 @@ _Best = tuple[float, float, float]  # The square of a distance on the ground, an
 def _nearer(ground: Ground, radius: float, size: int, origin: Vector, place: Vector, best: _Best) -> _Best:
     square = dot(place - origin, place - origin)
     to_x, to_y = world_of(ground.plane, place.real, place.imag)
-    return (square, to_x, to_y) if square < best[0] and _has_room(ground, radius, size, to_x, to_y) else best
+    is_better = square < best[0] and not are_apart(ground, origin, place)
+    return (square, to_x, to_y) if is_better and _has_room(ground, radius, size, to_x, to_y) else best
 
 
 @subkernel

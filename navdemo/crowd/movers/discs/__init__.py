@@ -16,6 +16,7 @@ from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.movers.discs import conclude, course, look, predict, proximity, tuning, vacancies
 from navdemo.crowd.movers.discs.records import Avoider
+from navdemo.crowd.movers.discs.steering import landing
 from navdemo.crowd.movers.walking import WalkingMover
 from navdemo.crowd.movers.workers import Workers
 
@@ -92,6 +93,8 @@ class DiscMover(WalkingMover):
             self._find_vacancies()
         if len(due):
             workers.run(look.look, due, (everyone, grid, clock, dt))
+        if population.has_links and population.layers.has_shared_exits():
+            self._choose_landers(dt)
         for group in groups:
             arguments = population.rows(Avoider, group), grid, dt
             workers.run(predict.predict, group.slots, arguments, self._scratch)
@@ -106,6 +109,16 @@ class DiscMover(WalkingMover):
         population = self._population
         views = population.rows(Avoider, group), population.rows(Follower, group)
         conclude.step_alone(slots, times, *views, self._filled, population.frame)
+
+    def _choose_landers(self, dt: float) -> None:
+        population = self._population
+        landers = population.lists[0]
+        count = 0
+        for group in population.top_groups:
+            agents = population.rows(Avoider, group)
+            count += landing.list_landers(agents, group.slots, dt, landers[count:])
+        if count > 1:
+            landing.choose_landers(agents, landers[:count], population.frame)
 
     def _find_vacancies(self) -> None:
         population = self._population

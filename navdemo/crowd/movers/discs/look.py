@@ -18,6 +18,7 @@ from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.gliding.dodge import dodge
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import FAR, MOST_NEIGHBOURS, Avoider, Presence, gap_between
+from navdemo.grid.walls.ground import realm_at
 
 _NOBODY = 2**31 - 1  # As a key, which is a neighbour's rank by its gap and, below that, its slot.
 _LEAST_SLOTS = 2**22
@@ -49,9 +50,12 @@ def _box_round(grid: ProximityGrid, me: Presence, dt: float) -> _Box:
 
 
 @subkernel
-def _company_of(grid: ProximityGrid, agents: Agents[Avoider], slots: Ints, dt: float) -> tuple[int, _Box]:
+def _company_of(
+    grid: ProximityGrid, agents: Agents[Avoider], slots: Ints, realm: int, dt: float
+) -> tuple[int, _Box]:
     """How many of the first slots lie near enough to look together, and the bins that they can see."""
     box = _box_round(grid, agents[slots[0]].presence, dt)
+    ground = agents.profile.ground
     count = 1
     while count < min(WIDTH, len(slots)):
         more = _box_round(grid, agents[slots[count]].presence, dt)
@@ -61,7 +65,8 @@ def _company_of(grid: ProximityGrid, agents: Agents[Avoider], slots: Ints, dt: f
             max(box.right, more.right),
             max(box.bottom, more.bottom),
         )
-        if (both.right - both.left + 1) * (both.bottom - both.top + 1) > tuning.MOST_BINS:
+        is_elsewhere = realm_at(ground, agents[slots[count]].presence.position * 1.0) != realm
+        if is_elsewhere or (both.right - both.left + 1) * (both.bottom - both.top + 1) > tuning.MOST_BINS:
             break
         box = both
         count += 1
@@ -96,7 +101,7 @@ def _insert(nearest: list[int], key: int, may_be_listed: bool) -> None:
 
 @subkernel
 def _find_neighbours(
-    grid: ProximityGrid, agents: Agents[Avoider], slot: int, box: _Box, dt: float
+    grid: ProximityGrid, agents: Agents[Avoider], slot: int, box: _Box, realm: int, dt: float
 ) -> tuple[int, Vector]:
     """Returns how many, and in a pile the way out. The nearest few would not show that."""
     bins = grid.bins
@@ -116,6 +121,8 @@ def _find_neighbours(
         last = (first + min(box.right - box.left, bins.columns - 1)) & bins.mask
         for i in range(bins.starts[first], bins.starts[last + 1] + (total if last < first else 0)):
             member: Binned = bins.members[i if i < total else i - total]
+            if realm_at(agents.profile.ground, member.position * 1.0) != realm:
+                continue
             to_rim = norm(here - member.position) - member.radius
             is_seen = (to_rim - radius < sight) & (slot != member.slot)
             if agents.profile.has_filters:
@@ -192,10 +199,11 @@ def _find_contacts(
 def look(slots: Ints, agents: Agents[Avoider], grid: ProximityGrid, clock: float, dt: float) -> None:
     first = 0
     while first < len(slots):
-        size, box = _company_of(grid, agents, slots[first:], dt)
+        realm = realm_at(agents.profile.ground, agents[slots[first]].presence.position * 1.0)
+        size, box = _company_of(grid, agents, slots[first:], realm, dt)
         company = slots[first : first + size]
         slot = lanes_from(company, 0)
-        count, outward = _find_neighbours(grid, agents, slot, box, dt)
+        count, outward = _find_neighbours(grid, agents, slot, box, realm, dt)
         for each in company[: size * agents.profile.has_filters]:
             _note_firm(agents, agents[each])
         _find_contacts(grid, agents, slot, count, clock, dt)

@@ -108,6 +108,7 @@ class Steering(Record):
     direction: ShortVector
     bearing: ShortVector  # The turn from its steer target to that, less 1, so that 0 is none.
     landing: Annotated[complex, "c8", UNSAVED]  # As in `Avoidance`.
+    lets_other_land: bool  # In this step, at the exit of the link that it is about to take.
     bias: Annotated[float, "f4", Range(-16, 16)]
     age: Single  # Seconds since it steered, apart from those that it has coasted.
     survey_in: Single  # Seconds, like the next four.

@@ -1,8 +1,8 @@
-"""Where an agent comes out of a link. Nothing here writes."""
+"""Where an agent comes out of a link, and who comes out next."""
 
 import math
 
-from navdemo._kernel import subkernel, subroutine
+from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
 from navdemo.crowd.agents.bins import bin_at
 from navdemo.crowd.agents.filters import keeps_clear
@@ -17,6 +17,7 @@ from navdemo.crowd.movers.discs.records import Avoider
 from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.sweep import can_pass
+from navdemo.search.wander import scrambled
 
 _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fills a disc evenly.
 
@@ -100,13 +101,52 @@ def _is_next(agents: Agents[Avoider], slot: int) -> bool:
 
 
 @subkernel
+def _is_about_to_land(agent: Avoider, dt: float) -> bool:
+    intent = agent.intent
+    moves = agent.profile.moves
+    nodes = agent.profile.nodes
+    is_near = intent.to_corner <= intent.speed * dt + agent.traits.radius
+    if not (intent.walking and makes_for_link(agent) and (is_near or covers_steer_target(agent))):
+        return False
+    link = link_between(moves, nodes[intent.corner].node, nodes[intent.corner + 1].node)
+    return bool(link >= 0 and moves.link_traits[link].duration <= dt)
+
+
+@subkernel
+def _exit_of(agent: Avoider) -> int:
+    return int(agent.profile.nodes[agent.intent.corner + 1].node)
+
+
+@kernel
+def list_landers(agents: Agents[Avoider], slots: Ints, dt: float, landers: Ints) -> int:
+    """Those who are next at the entry of a link. Returns how many."""
+    count = 0
+    for slot in slots:
+        agent = agents[slot]
+        agent.steering.lets_other_land = False
+        landers[count] = slot
+        count += _is_about_to_land(agent, dt) and agent.intent.speed > 0 and _is_next(agents, slot)
+    return count
+
+
+@kernel
+def choose_landers(agents: Agents[Avoider], landers: Ints, frame: int) -> None:
+    """One to each exit, whichever entries they are at. They draw lots, so one who is stuck bars nobody."""
+    for slot in landers:
+        lot = scrambled(scrambled(frame) ^ agents[slot].traits.number), slot
+        for other in landers:
+            if _exit_of(agents[other]) == _exit_of(agents[slot]):
+                is_beaten = (scrambled(scrambled(frame) ^ agents[other].traits.number), other) < lot
+                agents[slot].steering.lets_other_land |= is_beaten
+
+
+@subkernel
 def landing_of(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: float) -> Vector:
     """As it comes out, the offset from the exit to a place with room, or else to the least crowded.
 
     It is `NOWHERE` for one that had better wait before a link that takes no time.
     """
     agent = agents[slot]
-    profile = agent.profile
     intent = agent.intent
     here = agent.body.position
     last = agent.corridor.last
@@ -114,14 +154,9 @@ def landing_of(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: floa
         onward = point_of(agent, min(intent.corner + 1, last)) if intent.walking else here
         is_across = agent.crossing.time_left <= dt + 1e-9
         return _room_round(grid, agents, slot, here, onward, False, dt) if is_across else 0j
-    is_near = intent.to_corner <= intent.speed * dt + agent.traits.radius
-    if not (intent.walking and makes_for_link(agent) and (is_near or covers_steer_target(agent))):
+    if not _is_about_to_land(agent, dt):
         return 0j
-    nodes = profile.nodes
-    link = link_between(profile.moves, nodes[intent.corner].node, nodes[intent.corner + 1].node)
-    if link < 0 or profile.moves.link_traits[link].duration > dt:
-        return 0j
-    if not _is_next(agents, slot):
+    if agent.steering.lets_other_land or not _is_next(agents, slot):
         return NOWHERE
     end = point_of(agent, intent.corner + 1)
     onward = point_of(agent, min(intent.corner + 2, last))

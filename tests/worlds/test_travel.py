@@ -1,0 +1,165 @@
+import itertools
+import math
+
+import esper
+import numpy as np
+import pytest
+
+import navdemo
+from navdemo import NavigationSystem, Profile, Status
+from tests.modes import in_every_mode, with_each_mover
+from tests.worlds.building import TILE, at, door, play, room, spawn, world_of
+
+pytestmark = pytest.mark.usefixtures("fresh_world")
+
+
+def street_and_inn(folder, **options):
+    """Two doors join them, and each lands on the one that leads back."""
+    level = world_of(
+        folder,
+        options,
+        street=[room(24, 9), door(3, 0, "inn", 1, 8, "front"), door(20, 0, "inn", 10, 8, "back")],
+        inn=[room(12, 9), door(1, 8, "street", 3, 0), door(10, 8, "street", 20, 0)],
+    )
+    return level, level.maps["street"], level.maps["inn"]
+
+
+@pytest.fixture
+def events():
+    heard = []
+    names = "on_link_entered", "on_zone_entered", "on_zone_left"
+    handlers = [lambda *told, name=name: heard.append((name, *told)) for name in names]
+    for name, handler in zip(names, handlers, strict=True):
+        esper.set_handler(name, handler)
+    yield heard  # Until then, this keeps the handlers alive.
+    handlers.clear()
+
+
+@in_every_mode
+@pytest.mark.parametrize("hz", [10, 60])
+def test_one_who_lands_on_an_exit_stays_and_the_zones_tell_of_it(tmp_path, events, mode, hz):
+    level, street, inn = street_and_inn(tmp_path, diagonals=mode.diagonals)
+    navigation = NavigationSystem(level.grid, budget_ms=0.05 if mode.has_tight_budget else 2)
+    navdemo.install(navigation, avoidance=mode.avoidance)
+    entity, agent = spawn(street.center_of((5, 5)))
+    play(6, hz, lambda: agent.go_to(inn.center_of((1, 8))))
+    assert (agent.status, agent.position) == (Status.ARRIVED, inn.center_of((1, 8)))
+    assert [each for each in events if each[0] == "on_link_entered"] == [
+        ("on_link_entered", entity, level.links["front"])
+    ]
+    zones = [(name, zone) for name, _, zone in events if name != "on_link_entered"]
+    assert zones == [
+        ("on_zone_entered", street.zone),
+        ("on_zone_left", street.zone),
+        ("on_zone_entered", inn.zone),
+    ]
+
+
+@pytest.mark.parametrize("avoidance", [True, "tiles"])
+@pytest.mark.parametrize("hz", [10, 60])
+def test_those_who_come_through_a_wide_exit_abreast_do_not_land_on_one_spot(tmp_path, avoidance, hz):
+    level = world_of(tmp_path, yard=[room(9, 6), door(0, 0, "hall", 4, 4, width=9)], hall=[room(9, 9)])
+    yard, hall = level.maps.values()
+    crowd = navdemo.install(NavigationSystem(level.grid), avoidance=avoidance)
+    for x, y in itertools.product(range(0, 9, 2), (3, 5)):
+        spawn(yard.center_of((x, y)), goal=hall.center_of((x, 0 if y == 3 else 8)))
+    gaps = []
+    play(
+        15,
+        hz,
+        lambda: gaps.append(min(itertools.starmap(math.dist, itertools.combinations(crowd.positions, 2)))),
+    )
+    assert (crowd.statuses == Status.ARRIVED).all()
+    assert len(crowd.inside(hall.zone)) == 10
+    assert (
+        min(gaps) > (0.4 if avoidance == "tiles" else 0.55) * TILE
+    )  # On tiles, one lands as the last is half out.
+
+
+@with_each_mover
+@pytest.mark.parametrize("hz", [10, 60])
+def test_a_crowd_passes_both_ways_through_one_door(tmp_path, mode, hz):
+    rows = room(9, 5) + "|####.####"
+    level = world_of(tmp_path, a=[rows, door(4, 5, "b", 4, 5)], b=[rows, door(4, 5, "a", 4, 5)])
+    crowd = navdemo.install(NavigationSystem(level.grid), avoidance=mode.avoidance)
+    for (here, there), x in itertools.product(itertools.permutations(level.maps.values()), range(0, 9, 2)):
+        spawn(here.center_of((x, 2)), goal=there.center_of((x, 0)))
+    play(40, hz, lambda: (crowd.statuses == Status.ARRIVED).all())
+    assert (crowd.statuses == Status.ARRIVED).all()
+
+
+@with_each_mover
+@pytest.mark.parametrize("lag", [2, 9])
+@pytest.mark.parametrize("way", ["front", "back"])
+def test_a_follower_takes_the_door_that_its_leader_took(tmp_path, events, mode, way, lag):
+    level, street, inn = street_and_inn(tmp_path)
+    navdemo.install(NavigationSystem(level.grid), avoidance=mode.avoidance)
+    (first, leader), (second, dog) = spawn(street.center_of((12, 6))), spawn(street.center_of((12, 8)))
+    leader.go_to(level.grid.center_of(level.links[way].from_cell))
+    leader.go_to(inn.center_of((5, 2)), queue=True)
+    dog.follow(first, distance=lag * TILE)
+    play(15)
+    taken = [each[1:] for each in events if each[0] == "on_link_entered"]
+    assert taken == [(first, level.links[way]), (second, level.links[way])]
+    assert dog.status == Status.ARRIVED
+
+
+@with_each_mover
+def test_a_follower_waits_while_the_exit_is_shut(tmp_path, mode):
+    level = world_of(tmp_path, a=[room(6, 3), door(5, 1, "b", 0, 1, "way")], b=[room(6, 3)])
+    navdemo.install(NavigationSystem(level.grid), avoidance=mode.avoidance)
+    level.links["way"].enabled = False
+    (leader, _), (_, dog) = (
+        spawn(level.maps["b"].center_of((4, 1))),
+        spawn(start := level.maps["a"].center_of((0, 0))),
+    )
+    dog.follow(leader, distance=9 * TILE)
+    play(2)
+    assert dog.position == start
+    assert dog.status not in (Status.ARRIVED, Status.MOVING)
+    level.links["way"].enabled = True
+    play(4)
+    assert (dog.status, level.map_at(dog.position).name) == (Status.ARRIVED, "b")
+
+
+@with_each_mover
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_group_forms_again_beyond_a_door(tmp_path, mode, is_split):
+    level, street, inn = street_and_inn(tmp_path)
+    crowd = navdemo.install(NavigationSystem(level.grid), avoidance=mode.avoidance)
+    members = [spawn((inn if is_split and x % 2 else street).center_of((x, 7)))[0] for x in range(5, 10)]
+    crowd.move_group(
+        members, inn.center_of((6, 3)), formation=[(0, y * TILE) for y in range(-2, 3)], facing=(1, 0)
+    )
+    play(20)
+    assert (crowd.statuses == Status.ARRIVED).all()
+    assert np.allclose(
+        sorted(crowd.positions.tolist()), sorted(inn.center_of((6, y)) for y in range(1, 6)), atol=2
+    )
+
+
+def test_under_the_games_own_physics_an_agent_is_taken_through(tmp_path):
+    level, street, inn = street_and_inn(tmp_path)
+    navdemo.install(NavigationSystem(level.grid), move=False)
+    _, agent = spawn(street.center_of((5, 5)), goal=inn.center_of((6, 2)))
+    for _ in range(400):
+        esper.process(1 / 60)
+        agent.position = np.add(agent.position, np.divide(agent.velocity, 60))
+    assert agent.status == Status.ARRIVED
+    assert math.dist(agent.position, inn.center_of((6, 2))) < TILE / 2
+
+
+def test_a_jumper_travels_between_side_views_and_finds_no_floor_in_the_void(tmp_path):
+    rows = "|".join(["." * 14] * 5 + ["###..#########"])
+    options = {"view": "side"}
+    level = world_of(tmp_path, options, a=[rows, door(13, 3, "b", 0, 1)], b=[rows, at(12, 4, "flag")])
+    profile = Profile(gravity=(0, -900), jump_height=2.5 * TILE, air_speed=6 * TILE)
+    navigation = NavigationSystem(level.grid)
+    navdemo.install(navigation)
+    _, agent = spawn(level.maps["a"].center_of((0, 4)), profile=profile, goal=level.point("flag"))
+    play(15)
+    assert (agent.status, level.map_at(agent.position).name) == (Status.ARRIVED, "b")
+    pit = level.grid.cell_at(level.maps["a"].center_of((3, 5)))
+    assert not navigation.reachable(
+        level.grid.cell_at(level.maps["a"].center_of((0, 4))), pit, profile=profile
+    )
