@@ -1,6 +1,6 @@
-"""Hold the nominal budget against the clock, for each kind of work and for bursts of requests through esper.
+"""The nominal budget against the clock, for each kind of work and for bursts of orders.
 
-python benchmarks/budget.py [FOLDER]
+python -m benchmarks budget [FOLDER]
 
 With a folder of Moving AI maps it uses den520d and Aftershock; without one, generated caves.
 Every run does the same work in each frame, so each frame's least time over a few runs counts.
@@ -10,13 +10,13 @@ import functools
 import gc
 import pathlib
 import sys
-import time
 
 import esper
 import numpy as np
-from maps import generate, machine, read_map
 
 import navdemo
+from benchmarks.support.maps import generate, read_map
+from benchmarks.support.timing import milliseconds
 from navdemo.grid.grid import geometry_of
 from navdemo.navigation.path_queue import NEARBY_REQUEST, Asked
 from navdemo.navigation.queries import Nearest, Purpose
@@ -33,9 +33,7 @@ def clocked(step, is_done):
     """The milliseconds that each call of `step` took."""
     times = []
     while not (times and is_done()):
-        began = time.perf_counter()
-        step()
-        times.append((time.perf_counter() - began) * 1e3)
+        times.append(milliseconds(step))
     return np.array(times)
 
 
@@ -157,10 +155,8 @@ def main():
     else:
         small, large = generate("caves", 256), generate("caves", 512)
     navdemo.warm_up()
-    print(
-        f"{machine()}; budget {BUDGET_MS} ms\n"
-        "\n| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|"
-    )
+    print(f"The budget is {BUDGET_MS} ms.\n")
+    print("| work | frames | median ms | 99th | worst |\n|---|--:|--:|--:|--:|")
     for _ in range(RUNS):
         kinds_of_work(large)
         crowded_queue(large)
@@ -169,7 +165,3 @@ def main():
     for name, times in LEAST_TIMES.items():
         median, high = np.percentile(times, [50, 99])
         print(f"| {name} | {len(times)} | {median:.2f} | {high:.2f} | {times.max():.2f} |")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,23 +1,20 @@
-"""What each public call costs in a small game and a large one, beside what a game would use in its place.
+"""Each public call, in a small game and a large one, beside what a game would use instead.
 
-python benchmarks/calls.py [frames] [agents] [crowd] [maps] [queries] [edits] [levels] [start]
+python -m benchmarks calls [frames] [agents] [crowd] [maps] [queries] [edits] [levels] [poses] [start]
 
 Times are microseconds a call, the least of several turns. Each turn draws new inputs, which all contenders
 get. A ratio under 1 means that navdemo is the quicker.
 """
 
 import dataclasses
-import gc
 import itertools
 import math
 import pathlib
 import subprocess
 import sys
-import time
 import warnings
 
 import esper
-import maps
 import numpy as np
 import pyastar2d
 import pyrvo
@@ -27,7 +24,9 @@ import tcod.path
 from scipy import ndimage
 
 import navdemo
+from benchmarks.support.timing import CALLS_HEADER, compare, run_parts
 from navdemo import Agent, Grid, NavigationSystem, Status
+from navdemo.poses import Pose, Shape, plan_drop
 
 DT, SPEED = 1 / 60, 3.0
 SMALL, LARGE = (80, 50), (512, 512)
@@ -39,23 +38,6 @@ class Body:
     x: float
     y: float
     route: list = dataclasses.field(default_factory=list)
-
-
-def compare(name, inputs, ours, turns=7, **others):
-    best = dict.fromkeys(["navdemo", *others], math.inf)
-    for _ in range(turns):
-        given = inputs()
-        gc.freeze()  # As a game should after loading.
-        for who, call in {"navdemo": ours, **others}.items():
-            start = time.perf_counter()
-            for each in given:
-                call(each)
-            best[who] = min(best[who], (time.perf_counter() - start) * 1e6 / len(given))
-    own = best.pop("navdemo")
-    beside = (f"{who.replace('_', ' ')} {taken:,.2f} | {own / taken:.2f}" for who, taken in best.items())
-    print(f"| {name} | {own:,.2f} | {next(beside, ' | ')} |", flush=True)
-    for other in beside:
-        print(f"| | | {other} |", flush=True)
 
 
 class Floor:
@@ -357,6 +339,26 @@ def levels():
         )
 
 
+def poses():
+    """A piece on a 10 x 20 board."""
+    hook = Shape(
+        [
+            [(-1, 0), (0, 0), (1, 0), (1, 1)],
+            [(0, -1), (0, 0), (0, 1), (-1, 1)],
+            [(1, 0), (0, 0), (-1, 0), (-1, -1)],
+            [(0, 1), (0, 0), (0, -1), (1, -1)],
+        ]
+    )
+    for name, roof_width in ("into a corner", 0), ("under a long roof", 7), ("with no way", 10):
+        blocked = np.zeros((20, 10))
+        blocked[16, :roof_width] = 1
+        compare(
+            f"`plan_drop` {name}",
+            lambda blocked=blocked: [Grid(blocked)],
+            lambda grid: plan_drop(grid, hook, Pose(4, 1, 0), Pose(1, 18, 0)),
+        )
+
+
 def start():
     """Run this from an installed wheel. An editable install also links its kernels."""
 
@@ -386,10 +388,11 @@ PARTS = {
     "queries": on_both_maps(queries),
     "edits": on_both_maps(edits),
     "levels": levels,
+    "poses": poses,
     "start": start,
 }
 
-if __name__ == "__main__":
-    print(f"{maps.machine()}.\n\n| call | microseconds | beside | ratio |\n|---|--:|---|--:|")
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+
+def main():
+    print(CALLS_HEADER)
+    run_parts(**PARTS)

@@ -1,6 +1,6 @@
-"""Time paths and frames with a wheel's kernels, beside those compiled just in time for this very processor.
+"""A wheel's kernels, beside those compiled just in time for this very processor.
 
-python benchmarks/compiled.py        (in an editable install with the `test` extra)
+python -m benchmarks compiled        (in an editable install with the `test` extra)
 
 Both sets of kernels run in one process, on the same arrays, and take turns.
 """
@@ -10,13 +10,13 @@ import pathlib
 import statistics
 import sys
 import tempfile
-import time
 
 import esper
-import maps
 import numpy as np
 
 import navdemo
+from benchmarks.support import maps
+from benchmarks.support.timing import milliseconds
 from navdemo._compiler import build, extension
 from navdemo._compiler.platforms import PLATFORMS, this_platform
 from navdemo._compiler.registry import KERNELS
@@ -38,9 +38,7 @@ def compare(name, action):
         just_in_time = turn % 4 in (1, 2)  # Each goes first in every other round.
         use(just_in_time)
         action()  # Fills the processor's caches.
-        began = time.perf_counter()
-        action()
-        times[just_in_time].append((time.perf_counter() - began) * 1000)
+        times[just_in_time].append(milliseconds(action))
     low, ratio, high = statistics.quantiles(np.divide(times[False], times[True]), n=4)
     wheel, jit = map(statistics.median, times.values())
     print(f"{name}: wheel {wheel:.2f} ms, just in time {jit:.2f} ms: {ratio:.2f} ({low:.2f} to {high:.2f})")
@@ -70,13 +68,9 @@ def main():
         built = build.build(folder, PLATFORMS[this_platform()])
         sys.path.insert(0, site)
         assert built.samefile(extension.module().__file__)
-        print(f"{maps.machine()}. The ratio is wheel to just in time, with its quartiles.")
+        print("The ratio is wheel to just in time, with its quartiles.")
         caves, scatter = maps.generate("caves", 512), maps.generate("scatter", 256)
         compare(f"{len(caves.trips)} paths, uniform", paths(caves, None))
         compare(f"{len(caves.trips)} paths, weighted", paths(caves, caves.weights()))
         compare(f"a frame of {AGENTS:,}, avoiding", frames(scatter, True))
         compare(f"a frame of {AGENTS:,}, not avoiding", frames(scatter, False))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,9 @@
-"""Play the crowd scenes over several seeds: how soon everyone is home, and the worst overlap on the way.
+"""The named crowd scenes: how soon everyone is home, and the worst overlap on the way.
 
-python benchmarks/crowds.py [SCENE ...] [--seeds N] [--hz N] [--trails FOLDER]
+python -m benchmarks crowds [SCENE ...] [--seeds N] [--hz N] [--trails FOLDER]
+
+Agents have radius 0.3 tile and speed 4. One is home within half a tile of its goal, or in `gather` within the
+disc that the crowd would half fill. All must be home at once, or 99.9% on `open_map`. Times are simulated.
 """
 
 import argparse
@@ -9,8 +12,9 @@ import functools
 import pathlib
 
 import numpy as np
-import scenes
 from PIL import Image, ImageDraw
+
+from benchmarks.support import scenes
 
 SCENES = {
     make.__name__: make
@@ -43,7 +47,7 @@ def draw_trails(scene, result, path):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", metavar="SCENE", help=", ".join(SCENES))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--hz", type=float, default=60)
@@ -65,7 +69,3 @@ def main():
         )
         if options.trails:
             draw_trails(made[0], results[0], options.trails / f"{name}.png")
-
-
-if __name__ == "__main__":
-    main()

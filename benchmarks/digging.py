@@ -1,6 +1,6 @@
-"""Time weighted paths against other packages while a wall is dug out in every frame, and check each one.
+"""Weighted paths beside other packages, while a wall is dug out in every frame.
 
-python benchmarks/digging.py [FOLDER] [--frames N] [--paths N]
+python -m benchmarks digging [FOLDER] [--frames N] [--paths N]
 
 A frame is one `unblock`, one `update()` at the default budget, and some calls of `find_path` with the cache
 off, each for a new random trip. They are timed as they come, with whatever repairs the update left to them.
@@ -10,16 +10,15 @@ Each peer gets the map as it ends, with its set-up outside the timing, and one o
 import argparse
 import statistics
 import sys
-import time
 
 import numpy as np
-import peers
-from maps import load_maps, machine
-from paths import timed
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 import navdemo
+from benchmarks.support import peers
+from benchmarks.support.maps import load_maps
+from benchmarks.support.timing import milliseconds, time_trips
 
 CHECKS = 8  # Frames on each map whose paths are held against SciPy's.
 
@@ -50,15 +49,12 @@ def dig(level, trips_by_frame):
     grid, frames = navdemo.Grid(level.blocked, costs=level.weights()), len(trips_by_frame)
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     navigation.prepare()
-    still = timed(navigation.find_path, level.random_trips(frames, seed=1))[0]
+    still = time_trips(navigation.find_path, level.random_trips(frames, seed=1))[0]
     searching, updates, answers = [], [], []
     for frame, wall in enumerate(walls_to_dig(level, frames)):
         asked = trips_by_frame[frame]
-        began = time.perf_counter()
-        grid.unblock(wall)
-        navigation.update()
-        updates.append((time.perf_counter() - began) * 1e3)
-        microseconds, paths = timed(navigation.find_path, asked)
+        updates.append(milliseconds(grid.unblock, wall) + milliseconds(navigation.update))
+        microseconds, paths = time_trips(navigation.find_path, asked)
         searching.append(microseconds)
         if (frame + 1) % (frames // CHECKS) == 0:
             answers.append((grid.blocked.copy(), asked[:2], [path.cost for path in paths[:2]]))
@@ -66,13 +62,13 @@ def dig(level, trips_by_frame):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser()
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--frames", type=int, default=400)
     parser.add_argument("--paths", type=int, default=40, help="paths in each frame")
     options = parser.parse_args()
     navdemo.warm_up()
-    print(f"{machine()}\n\nMicroseconds a path, and milliseconds for an `unblock` with its update\n")
+    print("Microseconds a path, and milliseconds for an `unblock` with its update\n")
     print("| map | fastest peer | its time | before digging | digging | lead | update, median | worst |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     still_leads, leads, checked = [], [], 0
@@ -82,7 +78,7 @@ def main():
         still, ours, updates, grid, answers = dig(level, by_frame)
         finders = {name: make(grid.blocked, grid.costs) for name, make in peers.COMPILED.items()}
         best, peer = min(
-            (timed(find, asked[: options.frames])[0], name) for name, find in finders.items() if find
+            (time_trips(find, asked[: options.frames])[0], name) for name, find in finders.items() if find
         )
         for blocked, trips, costs in answers:
             if not np.allclose(costs, true_costs(blocked, grid.costs, trips), rtol=1e-9, atol=0):
@@ -96,7 +92,3 @@ def main():
     for name, ratios in ("Before digging", still_leads), ("Digging", leads):
         print(f"{name}: geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x.")
     print(f"All {checked} costs that were checked equal Dijkstra's.")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """What it costs to sort 10,000 NPCs among scenery, beside drawing them between two layers.
 
-python benchmarks/drawing.py        (needs a display; on a server, put xvfb-run in front)
+python -m benchmarks drawing        (needs a display; on a server, put xvfb-run in front)
 """
 
 import functools
@@ -10,11 +10,11 @@ from unittest import mock
 import esper
 import numpy as np
 import pyglet
-from frames import side_by_side
 from pyglet import gl
 from pyglet.math import Mat4
 
 import navdemo
+from benchmarks.support.timing import side_by_side
 from navdemo.render import CrowdRenderer, LevelRenderer
 
 NPCS = 10_000
@@ -72,7 +72,3 @@ def main():
         report(name, ways)
         crowd.uninstall()
         esper.clear_database()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,25 +1,23 @@
-"""Time the game's edits and their repairs, a profile's first use and `prepare`, and weigh the memory.
+"""Edits and their repairs, doors, keys, a profile's first use, `prepare`, and their memory.
 
-python benchmarks/edits.py
+python -m benchmarks edits
 """
 
-import pathlib
-import sys
 import time
 
 import numpy as np
-from maps import generate, machine
 
 import navdemo
+from benchmarks.support.maps import generate
+from benchmarks.support.timing import milliseconds, seconds, time_trips
 from navdemo.navigation.system import path_queue_of, pathfinder_of
-
-sys.path.insert(0, str(pathlib.Path(__file__).parent.parent))  # First, since a peer installs a `tests` too.
 from tests.navigation.memory import array_bytes
 
 TOGGLES = 400
 QUERIES = 1000  # Each is asked once.
 QUERIES_PER_FRAME = (1, 10)
 REPEATS = 9
+KEYS = 20
 PROFILES = {
     "size 2": navdemo.Profile(size=2),
     "own prices": navdemo.Profile(terrain={"water": 3}),
@@ -64,12 +62,6 @@ def door_costs(side):
 
     cases = [(1, False), *((count, True) for count in QUERIES_PER_FRAME)]
     return [microseconds(toggle, TOGGLES), *(query_time(*case, seed) for seed, case in enumerate(cases))]
-
-
-def milliseconds(action):
-    began = time.perf_counter()
-    action()
-    return (time.perf_counter() - began) * 1e3
 
 
 def absorbed(navigation, profile=None):
@@ -130,17 +122,34 @@ def preparing(level, memory_mb):
     began = time.perf_counter()
     navigation = navdemo.NavigationSystem(grid, cache_size=0, memory_mb=memory_mb)
     build, built = time.perf_counter() - began, array_bytes(navigation)
-    prepare = milliseconds(navigation.prepare) / 1e3
+    prepare = seconds(navigation.prepare)
     build_mb, prepare_mb = (built - array_bytes(grid)) / 2**20, (array_bytes(navigation) - built) / 2**20
-    query = (
-        milliseconds(lambda: [navigation.find_path(*trip) for trip in level.trips]) * 1e3 / len(level.trips)
-    )
+    query = time_trips(navigation.find_path, level.trips)[0]
     return f"{build:.2f} | {build_mb:.0f} | {prepare:.2f} | {prepare_mb:.0f} | {query:,.0f}"
+
+
+def keyed(level, profiles):
+    """Megabytes reserved, seconds to prepare, microseconds a path and milliseconds to take in a door."""
+    grid, trips = navdemo.Grid(level.blocked), level.sample(100)
+    gaps = np.argwhere(~level.blocked[20::20])[:, ::-1] * (1, 20) + (0, 20)
+    doors = [
+        grid.add_obstacle(gap, key=str(key)) for key, gap in enumerate(gaps[:: len(gaps) // KEYS][:KEYS])
+    ]
+    navigation = navdemo.NavigationSystem(grid, cache_size=0, memory_mb=4096)
+
+    def catch_up():
+        for profile in profiles:
+            navigation.reachable(*trips[0], profile=profile)
+
+    prepare, size = seconds(catch_up) + seconds(navigation.prepare), array_bytes(navigation) / 2**20
+    finding = time_trips(lambda *trip: navigation.find_path(*trip, profile=profiles[-1]), trips)[0]
+    doors[0].enabled = False
+    return f"{size:.0f} | {prepare:.2f} | {finding:.0f} | {milliseconds(catch_up):.2f}"
 
 
 def main():
     navdemo.warm_up()
-    print(f"{machine()}\n\nEdits to weighted caves, 512 x 512, medians of {REPEATS}\n")
+    print(f"Edits to weighted caves, 512 x 512, medians of {REPEATS}\n")
     print("| edit | the call, ms | updates to absorb it | the longest, ms |\n|---|--:|--:|--:|")
     for row in edit_costs(generate("caves", 512)):
         print(f"| {row} |")
@@ -158,13 +167,17 @@ def main():
     print("|---|--:|--:|--:|--:|")
     for side in 256, 512, 2048:
         print(f"| {side} x {side} | {' | '.join(f'{cost:,.0f}' for cost in door_costs(side))} |")
+    print(f"\nRooms of 512 x 512 with {KEYS} locked doors\n")
+    print("| profiles | MB | prepare, s | microseconds a path | a door, ms |\n|---|--:|--:|--:|--:|")
+    for name, profiles in (
+        ("the default alone", [None]),
+        (f"{KEYS} with a key each", [navdemo.Profile(keys=[str(key)]) for key in range(KEYS)]),
+        (f"{KEYS} with their own prices", [navdemo.Profile(terrain={str(key): 1}) for key in range(KEYS)]),
+    ):
+        print(f"| {name} | {keyed(generate('rooms', 512), profiles)} |")
     print("\nWeighted caves\n\n| map | memory_mb | build, s | MB | prepare, s | MB | microseconds a path |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for side, caps in (512, (256, 16, 6, 0)), (1620, (256,)):
         level = generate("caves", side)
         for memory_mb in caps:
             print(f"| {side} x {side} | {memory_mb} | {preparing(level, memory_mb)} |")
-
-
-if __name__ == "__main__":
-    main()

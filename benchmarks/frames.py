@@ -1,53 +1,24 @@
-"""What a frame costs, beside pyrvo and beside plain Python.
+"""What a frame costs, beside pyrvo and plain Python, from 1,000 agents to 100,000, and among shapes.
 
-python benchmarks/frames.py [following] [avoidance] [scaling]
+python -m benchmarks frames [following] [avoidance] [scaling] [shapes]
+
+Agents are one second into random trips among single blocks, with every route delivered. The cases take turns.
+pyrvo gets the same agents and blocks, and only its `do_step` is timed. `shapes` has errands among rooms, with
+and without a post in a tenth of the tiles, and each frame counts with its least time in three runs.
 """
 
 import gc
 import math
-import sys
-import time
 from dataclasses import dataclass
 
 import esper
 import numpy as np
 import pyrvo
-import scenes
 
 import navdemo
-
-DT = 1 / 60
-
-
-def timed(action, *arguments):
-    start = time.perf_counter()
-    action(*arguments)
-    return (time.perf_counter() - start) * 1000
-
-
-def side_by_side(*actions, rounds=6, frames=20):
-    """Milliseconds of each action: the median of the rounds' means. Taking turns, all meet the same noise."""
-    times = [[] for _ in actions]
-    for _ in range(rounds):
-        for action, taken in zip(actions, times, strict=True):
-            taken.append(np.mean([timed(action) for _ in range(frames)]))
-    return [float(np.median(taken)) for taken in times]
-
-
-def on_their_way(scene, **options):
-    """A crowd with every route delivered, one second into its walk."""
-    crowd = scenes.populate(scene, **options)
-    esper.process(0)
-    while crowd.navigation.stats.pending:
-        esper.process(0)
-    for _ in range(60):
-        esper.process(DT)
-    gc.freeze()  # As a game should after loading: a full collection takes longer than many frames.
-    return crowd
-
-
-def frame():
-    esper.process(DT)
+from benchmarks.support import maps, scenes
+from benchmarks.support.scenes import DT, frame, on_their_way
+from benchmarks.support.timing import milliseconds, run_parts, side_by_side
 
 
 def twin_of(crowd, threads=1, newcomer=None):
@@ -109,7 +80,7 @@ def avoidance():
     twins = twin_of(crowd), twin_of(crowd, threads=2), twin_of(crowd, newcomer=giant)
     one, two, with_giant, theirs = side_by_side(*twins, rvo_step(scene, crowd), rounds=12, frames=10)
     print(f"10,000 avoiding: esper.process {one:.2f} ms, pyrvo do_step {theirs:.1f} ms: {theirs / one:.1f}x")
-    later = np.mean([timed(twins[0]) for _ in range(round(28 / DT))])
+    later = np.mean([milliseconds(twins[0]) for _ in range(round(28 / DT))])
     print(f"  the mean of the next 28 s: {later:.2f} ms: {theirs / later:.1f}x")
     print(f"  with threads=2: {two:.2f} ms: {theirs / two:.1f}x")
     print(f"  with one more of radius 4: {with_giant:.2f} ms: {with_giant / one:.2f} of the time without")
@@ -166,7 +137,41 @@ def scaling():
         )
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (following, avoidance, scaling)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+def errands(side, count, has_posts, avoidance):
+    """Each frame's milliseconds. Whoever arrives gets a new goal."""
+    level, random = maps.generate("rooms", side), np.random.default_rng(0)
+    grid = navdemo.Grid(level.blocked)
+    if has_posts:
+        maps.add_posts(grid)
+    crowd = navdemo.install(navigation := navdemo.NavigationSystem(grid), avoidance=avoidance)
+    places = level.free_cells(100_000) + 0.5
+    agents = [navdemo.Agent(start, speed=4, goal=goal) for start, goal in random.choice(places, (count, 2))]
+    for agent in agents:
+        esper.create_entity(agent)
+    esper.process(0)
+    navigation.prepare()
+    while navdemo.Status.WAITING in crowd.statuses:
+        esper.process(0)
+    times = []
+    for _ in range(300):
+        for index in np.flatnonzero(crowd.statuses == navdemo.Status.ARRIVED):
+            agents[index].go_to(random.choice(places))
+        times.append(milliseconds(frame))
+    scenes.clear(crowd)
+    return times
+
+
+def shapes():
+    print("| map | agents | avoidance | whole tiles, ms | posts | ratio |\n|---|--:|---|--:|--:|--:|")
+    for side, count in (64, 10), (64, 200), (256, 2000), (512, 10_000):
+        for avoids in True, False:
+            plain, posts = (
+                np.min([errands(side, count, has_posts, avoids) for _ in range(3)], axis=0).mean()
+                for has_posts in (False, True)
+            )
+            figures = f"{plain:.3f} | {posts:.3f} | {posts / plain:.2f}"
+            print(f"| {side} x {side} | {count:,} | {avoids} | {figures} |", flush=True)
+
+
+def main():
+    run_parts(following, avoidance, scaling, shapes)

@@ -1,15 +1,15 @@
-"""Loading a large Tiled map: navdemo to a ready grid, beside pytiled-parser and pytmx merely parsing it.
+"""Loading a large map to a ready grid, beside pytiled-parser and pytmx merely parsing it.
 
-python benchmarks/loading.py [--part ratio|xml|growth|shapes]
+python -m benchmarks loading [ratio] [xml] [growth] [shapes]
+
+The maps have four layers of random tiles. The other loaders open no images.
 """
 
-import argparse
 import base64
+import functools
 import json
 import pathlib
 import tempfile
-import time
-import tracemalloc
 import zlib
 
 import numpy as np
@@ -17,6 +17,7 @@ import pytiled_parser
 import pytmx
 
 import navdemo
+from benchmarks.support.timing import peak_megabytes, run_parts, seconds
 
 SIDE = 1024
 TEN_TIMES = 3238  # The side with ten times the cells.
@@ -102,20 +103,6 @@ def tileset(with_shapes):
     return {"firstgid": 1, "name": "art", "tiles": tiles} | sheet | size
 
 
-def seconds(load, path):
-    start = time.perf_counter()
-    load(path)
-    return time.perf_counter() - start
-
-
-def peak_megabytes(load, path):
-    tracemalloc.start()
-    load(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
 def ratio(folder):
     path = write_map(folder, SIDE)
     runs = [(seconds(navdemo.load_level, path), seconds(pytiled_parser.parse_map, path)) for _ in range(3)]
@@ -157,14 +144,6 @@ def shapes(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (ratio, xml, growth, shapes)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--part", choices=parts, help="run only this part")
-    chosen = parser.parse_args().part
     with tempfile.TemporaryDirectory() as folder:
-        for name in [chosen] if chosen else parts:
-            parts[name](pathlib.Path(folder))
-
-
-if __name__ == "__main__":
-    main()
+        parts = ratio, xml, growth, shapes
+        run_parts(**{part.__name__: functools.partial(part, pathlib.Path(folder)) for part in parts})

@@ -1,36 +1,31 @@
-"""Time single paths against other packages, side by side, and draw a chart.
+"""Single paths, beside four compiled packages.
 
-python benchmarks/paths.py [FOLDER] [--trips N] [--chart FILE] [--verify]
+python -m benchmarks paths [FOLDER] [--trips N] [--chart FILE] [--verify]
 
 FOLDER holds Moving AI .map and .scen files; without one, maps are generated. Every finder gets its set-up
-outside the timing, and then answers each trip once, as in a game. navdemo's cache is off.
+outside the timing, and then answers each trip once, as in a game. navdemo's cache is off. A weighted map has
+blobs of cost 1, 2, 3 and 6. `--verify` instead checks every scenario's published length.
 """
 
 import argparse
 import math
 import statistics
 import sys
-import time
 
 import matplotlib.pyplot as plt
 import numpy as np
-import peers
-from maps import load_maps, machine
 
 import navdemo
+from benchmarks.support import peers
+from benchmarks.support.maps import load_maps
+from benchmarks.support.timing import time_trips
 from navdemo.navigation.system import pathfinder_of
 from navdemo.search.successors import packed
 
 PYTHON_TRIPS = 4  # The pure Python package is there for scale, and takes up to seconds a path.
 LEAST_TRIPS = 40  # That a patch must leave possible, for its time to mean anything.
-PATCHES = ("one swamp", "four links", "size 2")
-
-
-def timed(find, trips):
-    """Microseconds a path, and the paths. A second pass would find the processor trained on these trips."""
-    began = time.perf_counter()
-    paths = [find(start, goal) for start, goal in trips]
-    return (time.perf_counter() - began) / len(trips) * 1e6, paths
+EDGES = 8
+PATCHES = ("one swamp", "four links", "thin walls", "ledges", "size 2")
 
 
 def ours(navigation, profile=None):
@@ -63,7 +58,7 @@ def race(level, costs, trips, verdicts):
     times, kind = {}, "uniform" if costs is None else "weighted"
 
     def enter(name, find, picked=slice(None)):
-        times[name], paths = timed(find, trips[picked])
+        times[name], paths = time_trips(find, trips[picked])
         for path, optimum in zip(paths, optima[picked], strict=True):
             verdicts.setdefault(f"{name}, {kind}", []).append(
                 faults(path, level.blocked, grid.costs, optimum)
@@ -83,6 +78,17 @@ def race(level, costs, trips, verdicts):
     return times
 
 
+def sides_on_paths(grid, trips):
+    """The straight step nearest to the middle of each of a few paths."""
+    navigation = navdemo.NavigationSystem(grid)
+    for trip in trips[len(trips) // 2 :: len(trips) // (2 * EDGES) or 1][:EDGES]:
+        cells = navigation.find_path(*trip).cells
+        straight = np.flatnonzero(abs(np.diff(cells, axis=0)).sum(axis=1) == 1)
+        if len(straight):
+            step = straight[abs(straight - len(cells) / 2).argmin()]
+            yield cells[step : step + 2].tolist()
+
+
 def patched(level, patch, trips):
     """Microseconds a path, prepared, on a uniform map with one irregularity."""
     grid, profile = navdemo.Grid(level.blocked), None
@@ -95,12 +101,15 @@ def patched(level, patch, trips):
     elif patch == "four links":
         for source, target in level.free_cells(8).reshape(4, 2, 2):
             grid.add_link(source, target, cost=5)
+    elif patch in ("thin walls", "ledges"):
+        for side in list(sides_on_paths(grid, trips)):
+            grid.block_edge(*side, both_ways=patch == "thin walls")
     else:
         profile = navdemo.Profile(size=2)
     navigation = navdemo.NavigationSystem(grid, cache_size=0)
     navigation.prepare(profile=profile)
     possible = [trip for trip in trips if navigation.reachable(*trip, profile=profile)]
-    return timed(ours(navigation, profile), possible)[0] if len(possible) >= LEAST_TRIPS else math.nan
+    return time_trips(ours(navigation, profile), possible)[0] if len(possible) >= LEAST_TRIPS else math.nan
 
 
 def fastest_peer(times):
@@ -148,10 +157,10 @@ def verify(levels):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser()
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--trips", type=int, default=200, help="scenarios to time on each map")
-    parser.add_argument("--chart", default="paths.png", help="where to save the chart")
+    parser.add_argument("--chart", help="where to save a chart")
     parser.add_argument("--verify", action="store_true", help="check all published lengths, and time nothing")
     options = parser.parse_args()
     if options.verify and not options.folder:
@@ -160,7 +169,6 @@ def main():
     if options.verify:
         return verify(levels)
     navdemo.warm_up()
-    print(machine())
     uniform, weighted, patchy, verdicts = {}, {}, {}, {}
     for level in levels:
         trips = level.sample(options.trips)
@@ -182,8 +190,5 @@ def main():
     for name, verdict in sorted(verdicts.items()):
         cuts, dearer = np.sum(verdict, axis=0)
         print(f"{name}: of {len(verdict)} paths, {cuts} cut a corner and {dearer} cost more than the optimum")
-    draw_chart({"Uniform": uniform, "Weighted": weighted}, options.chart)
-
-
-if __name__ == "__main__":
-    main()
+    if options.chart:
+        draw_chart({"Uniform": uniform, "Weighted": weighted}, options.chart)

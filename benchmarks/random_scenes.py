@@ -1,14 +1,17 @@
-"""Small scenes at random: in what share of them does everyone get home? The steering is tuned against these.
+"""Small scenes at random: in what share of them everyone gets home.
 
-python benchmarks/random_scenes.py [--runs 1000] [--first-seed 0]
+python -m benchmarks random_scenes [--runs 1000] [--first-seed 0]
+
+The steering is tuned against these, on seeds under 20,000.
 """
 
 import argparse
 
 import esper
 import numpy as np
-import scenes
 from scipy import ndimage
+
+from benchmarks.support import scenes
 
 SECONDS = 90
 
@@ -91,7 +94,7 @@ def play(scene):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser()
     parser.add_argument("--runs", type=int, default=1000, help="of mixed scenes; the others get a tenth each")
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
@@ -101,7 +104,3 @@ def main():
         times, overlaps = np.array([play(make(options.first_seed + i)) for i in range(runs)]).T
         figures = f"{np.isfinite(times).mean():.1%} | {np.median(times):.1f} | {overlaps.max():.1%}"
         print(f"| {name} | {runs} | {figures} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

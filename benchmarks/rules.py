@@ -1,6 +1,6 @@
 """What each rule of the disc mover earns: the same scenes, with that rule switched off.
 
-python benchmarks/rules.py [RULE ...] [--seeds N]
+python -m benchmarks rules [RULE ...] [--seeds N]
 
 Tuning numbers are compiled in, so each rule runs in a copy of the package. That needs an editable install.
 """
@@ -15,10 +15,10 @@ import tempfile
 
 import esper
 import numpy as np
-import scenes
-import smoothness
 
 import navdemo
+from benchmarks import smoothness
+from benchmarks.support import scenes
 
 # The tuning numbers that switch each off.
 RULES = {
@@ -103,20 +103,16 @@ def row_without(rule, seeds):
         package = shutil.copytree(pathlib.Path(navdemo.__file__).parent, pathlib.Path(folder, "navdemo"))
         with open(package / "crowd/movers/discs/tuning.py", "a") as tuning:
             tuning.writelines(f"{name} = {value}\n" for name, value in RULES[rule].items())
-        path = os.pathsep.join([folder, str(pathlib.Path(__file__).resolve().parent)])
-        command = sys.executable, "-c", f"import rules; print(rules.row({seeds}))"
+        path = os.pathsep.join([folder, str(pathlib.Path(__file__).resolve().parent.parent)])
+        command = sys.executable, "-c", f"from benchmarks import rules; print(rules.row({seeds}))"
         return subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONPATH": path}, text=True)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", metavar="RULE", help=", ".join(RULES))
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     print(f"| off | {COLUMNS} |\n|---|{'--:|' * (COLUMNS.count('|') + 1)}")
     for rule in options.names or RULES:
         print(f"| {rule} | {row_without(rule, options.seeds).strip()} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

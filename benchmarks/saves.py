@@ -1,39 +1,24 @@
 """What saving and restoring a crowd cost, in frames of that crowd.
 
-python benchmarks/saves.py [--agents 10000]
+python -m benchmarks saves [--agents 10000]
 
 Agents run errands on the field level at 4 tiles a second, and are saved once 99% have their routes. Ten times
-as many get that level tiled 3 x 3, each keeping to its own copy. Times are processor time: the median frame,
-and the least of five turns. Memory is the most that Python and numpy hold at once, beyond what they did.
+as many get that level tiled 3 x 3, each keeping to its own copy. A time is the least of five turns, and a
+frame the median. Memory is the most that Python and numpy hold at once, beyond what they did.
 """
 
 import argparse
 import math
 import statistics
-import time
-import tracemalloc
 
 import esper
 import numpy as np
-from maps import machine
 
 import navdemo
+from benchmarks.support.timing import peak_megabytes, seconds
 from navdemo.saves.container import unpack
 
 DT, ROUNDS = 1 / 60, 5
-
-
-def timed(action):
-    began = time.process_time()
-    return action(), time.process_time() - began
-
-
-def peak_megabytes(action):
-    tracemalloc.start()
-    action()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
 
 
 def busy_crowd(count):
@@ -64,34 +49,30 @@ def busy_crowd(count):
 def restore_aside(data):
     """Returns the seconds."""
     esper.switch_world("restored")
-    crowd, seconds = timed(lambda: navdemo.restore(data))
-    crowd.uninstall()
+    crowds = []
+    taken = seconds(lambda: crowds.append(navdemo.restore(data)))
+    crowds.pop().uninstall()
     esper.switch_world("default")
     esper.delete_world("restored")
-    return seconds
+    return taken
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser = argparse.ArgumentParser()
     parser.add_argument("--agents", type=int, default=10_000)
     crowd, frame = busy_crowd(count := parser.parse_args().agents)
     frames, saves, restores = [], [], []
     for _ in range(ROUNDS):
-        frames += [timed(frame)[1] for _ in range(20)]
-        data, seconds = timed(crowd.save)
-        saves.append(seconds)
-        restores.append(restore_aside(data))
+        frames += [seconds(frame) for _ in range(20)]
+        saves.append(seconds(crowd.save))
+        restores.append(restore_aside(data := crowd.save()))
     unit = statistics.median(frames)
     durable, exact, _ = unpack(memoryview(data))
-    print(f"{machine()}\n{count:,} agents, {unit * 1e3:.1f} ms a frame")
+    print(f"{count:,} agents, {unit * 1e3:.1f} ms a frame")
     print(f"size: {len(durable.stored) / 2**20:.2f} MB durable and {len(exact.stored) / 2**20:.1f} MB exact")
-    for name, seconds, action in (
+    for name, times, action in (
         ("save", saves, crowd.save),
         ("restore", restores, lambda: restore_aside(data)),
     ):
-        least = min(seconds)
+        least = min(times)
         print(f"{name}: {least * 1e3:.0f} ms, {least / unit:.1f} frames, {peak_megabytes(action):.0f} MB")
-
-
-if __name__ == "__main__":
-    main()

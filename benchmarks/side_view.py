@@ -1,15 +1,16 @@
 """Agents with gravity: finding the jumps, repairing them, and chasers beside as many avoiding discs.
 
-python benchmarks/side_view.py
+python -m benchmarks side_view
 """
 
 import time
 
 import esper
-import maps
 import numpy as np
 
 import navdemo
+from benchmarks.support import scenes
+from benchmarks.support.timing import milliseconds
 from navdemo import Agent, Profile, Status
 
 DT, FRAMES, RUNS, BUDGET_MS = 1 / 60, 600, 3, 2
@@ -34,17 +35,6 @@ def new_level(seed):
     return grid
 
 
-def timed_frame(dt=DT):
-    start = time.perf_counter()
-    esper.process(dt)
-    return 1000 * (time.perf_counter() - start)
-
-
-def end(crowd):
-    crowd.uninstall()
-    esper.clear_database()
-
-
 def get_ready_and_edit(seed):
     """The frames until a first agent moves, their time, and the mean time of an edit of one cell."""
     crowd = navdemo.install(navdemo.NavigationSystem(grid := new_level(seed), budget_ms=BUDGET_MS))
@@ -52,14 +42,14 @@ def get_ready_and_edit(seed):
     esper.create_entity(agent := Agent(start, speed=5, box=BOX, profile=JUMPER, goal=goal))
     times = []
     while agent.status == Status.WAITING:
-        times.append(timed_frame())
+        times.append(milliseconds(scenes.frame))
     cells = np.random.default_rng(seed).integers((WIDTH, HEIGHT - 4), size=(100, 2)).tolist()
     began = time.perf_counter()
     for cell in cells:
         grid.block(cell)
         esper.process(DT)
     edit = 1000 * (time.perf_counter() - began) / len(cells)
-    end(crowd)
+    scenes.clear(crowd)
     return len(times), sum(times) / BUDGET_MS, max(times) / BUDGET_MS, edit
 
 
@@ -81,13 +71,13 @@ def chase(count, profile):
     for _ in range(FRAMES):
         if profile:
             hero.jump()
-        times.append(timed_frame())
-    end(crowd)
+        times.append(milliseconds(scenes.frame))
+    scenes.clear(crowd)
     return times
 
 
 def main():
-    print(f"{maps.machine()}. Levels of {WIDTH} x {HEIGHT}, and a budget of {BUDGET_MS} ms.\n")
+    print(f"Levels of {WIDTH} x {HEIGHT}, and a budget of {BUDGET_MS} ms.\n")
     frames, budgets, worst, edit = np.median([get_ready_and_edit(seed) for seed in range(5)], axis=0)
     print(f"Ready in {frames:.0f} frames and {budgets:.1f} budgets, of which the worst frame is {worst:.1f}.")
     print(f"An edit of one cell and the frame after it: {edit:.2f} ms.\n")
@@ -97,7 +87,3 @@ def main():
             np.min([chase(count, profile) for _ in range(RUNS)], axis=0).mean() for profile in (None, JUMPER)
         )
         print(f"| {count:,} | {discs:.3f} | {jumpers:.3f} | {jumpers / discs:.2f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

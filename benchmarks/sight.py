@@ -1,8 +1,8 @@
 """Views, rays and cones, beside what a game would use in their place.
 
-python benchmarks/sight.py
+python -m benchmarks sight
 
-Times are microseconds a call, as in calls.py. tcod's views do not agree exactly with its lines.
+Times are microseconds a call, as in `calls`. tcod's views do not agree exactly with its lines.
 """
 
 import math
@@ -11,11 +11,13 @@ import esper
 import numpy as np
 import tcod.constants
 import tcod.map
-from calls import DT, compare, random
 
 import navdemo
+from benchmarks.support.scenes import DT
+from benchmarks.support.timing import CALLS_HEADER, compare
 from navdemo import Agent, Grid
 
+random = np.random.default_rng(0)
 ALGORITHMS = {
     name: getattr(tcod.constants, f"FOV_{name.upper()}") for name in ("basic", "shadow", "restrictive")
 }
@@ -78,8 +80,8 @@ def guards():
         )
 
 
-if __name__ == "__main__":
-    print("| call | navdemo | beside | ratio |\n|---|---|---|---|")
+def main():
+    print(CALLS_HEADER)
     for level in "dungeon", "town":
         views(level, np.array(navdemo.load_level(level).grid.opaque))
     views("an open 80 x 50", random.random((50, 80)) < 0.03)

@@ -1,6 +1,6 @@
 """How movement looks, judged from positions alone at 60 Hz.
 
-python benchmarks/smoothness.py [SCENE ...] [--seeds N]
+python -m benchmarks smoothness [SCENE ...] [--seeds N]
 
 Flaws are counted for each minute of walking, which is at over a fifth of an agent's speed. A sharp turn is
 of over 45 degrees in a frame, and a reversal of over 120. A zigzag is two turns of over 15 degrees to
@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import esper
 import numpy as np
-import scenes
 
 import navdemo
+from benchmarks.support import scenes
 
 HZ = 60
 
@@ -110,7 +110,7 @@ SCENES = {
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", metavar="SCENE", help=", ".join(SCENES))
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
@@ -119,7 +119,3 @@ def main():
         runs = [SCENES[name](seed) for seed in range(options.seeds)]
         counts = " | ".join(f"{count:.1f}" for count in np.mean(runs, axis=0)[:4])
         print(f"| {name} | {counts} | {max(run.overlap for run in runs):.1%} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

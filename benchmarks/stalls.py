@@ -1,6 +1,6 @@
 """Whether anything that a game does can stall a frame, or keep a new order waiting.
 
-python benchmarks/stalls.py [--runs 3] [--mixes 0] [words of a row's name ...]
+python -m benchmarks stalls [--runs 3] [--mixes 0] [words of a row's name ...]
 
 Each row is played several times. The same calls give the same frames, so each frame counts with its least
 time, which leaves out the machine's noise. A quiet frame is the same frame of a game that does nothing, with
@@ -11,13 +11,13 @@ the largest crowd that the row has.
 import argparse
 import functools
 import gc
-import time
 
 import esper
-import maps
 import numpy as np
 
 import navdemo
+from benchmarks.support import maps
+from benchmarks.support.timing import milliseconds
 from navdemo import Agent, Profile, Status
 
 DT, BUDGET_MS, FRAMES, SPEED = 1 / 60, 2, 100, 4
@@ -320,12 +320,6 @@ def mix(seed):
     return ", ".join(starts[frame].__name__ for frame in sorted(starts)), (act, 2000, 512, False)
 
 
-def timed_frame():
-    start = time.perf_counter()
-    esper.process(DT)
-    return (time.perf_counter() - start) * 1000
-
-
 def play(act, count, *level):
     """Each frame's milliseconds, the frames that a new order waits, the largest crowd."""
     game = Game(count, *level)
@@ -337,7 +331,7 @@ def play(act, count, *level):
             each_frame(frame)
         if frame == 3:
             game.probe.go_to((8.5, 3.5))
-        times.append(timed_frame())
+        times.append(milliseconds(esper.process, DT))
         waited += game.probe.status == Status.WAITING
     count = max(count, len(game.crowd.entities) - 1)
     game.crowd.uninstall()
@@ -356,12 +350,12 @@ def nothing(game):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser()
     parser.add_argument("words", nargs="*")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--mixes", type=int, default=0)
     options = parser.parse_args()
-    print(f"{maps.machine()}. Milliseconds, at a budget of {BUDGET_MS}.\n")
+    print(f"Milliseconds, at a budget of {BUDGET_MS}.\n")
     print("| what the game does | quiet | median | p99 | worst | over quiet, in budgets | frames waited |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, (act, count, *level) in list(map(mix, range(options.mixes))) or ROWS.items():
@@ -371,7 +365,3 @@ def main():
             excess = max(times - np.maximum(quiet, np.median(quiet))) / BUDGET_MS
             figures = np.median(quiet), *np.percentile(times, [50, 99, 100]), excess
             print(f"| {name} | {' | '.join(f'{value:.1f}' for value in figures)} | {waited} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
-"""Install navdemo as a user does, freeze the smallest game, and time each from launch to its first frame.
+"""Installing as a user does, and the time from launch to the first frame, frozen too.
 
-python benchmarks/startup.py [install] [launch] [freeze] [frozen]
+python -m benchmarks startup [install] [launch] [freeze] [frozen]
 
 Each part needs those before it, and leaves its work in build/startup. `launch` and `frozen` need a display:
 on a server, put xvfb-run in front.
@@ -15,6 +15,8 @@ import sys
 import tempfile
 import time
 import venv
+
+from benchmarks.support.timing import run_parts
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "startup"
@@ -94,7 +96,5 @@ def frozen():
     time_launches("the same, with no shader cache", folder / "smallest", MESA_SHADER_CACHE_DISABLE="true")
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (install, launch, freeze, frozen)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+def main():
+    run_parts(install, launch, freeze, frozen)

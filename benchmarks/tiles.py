@@ -1,6 +1,6 @@
 """One agent to a tile: whether everyone gets home, and what a frame costs beside free avoidance.
 
-python benchmarks/tiles.py [MAP.map]
+python -m benchmarks tiles [MAP.map]
 
 The map is one of Moving AI's, such as 16room_000. The default is a generated one of rooms.
 """
@@ -10,13 +10,12 @@ import pathlib
 import sys
 
 import esper
-import frames
-import maps
 import numpy as np
-import random_scenes
-import scenes
 
 import navdemo
+from benchmarks import random_scenes
+from benchmarks.support import maps, scenes
+from benchmarks.support.timing import side_by_side
 
 RULES = "never", "both_free"
 
@@ -32,7 +31,7 @@ def start(wall, trips, speeds, rule, avoidance):
 
 def seconds_until_home(crowd, goals, most):
     for frame in range(60 * most):
-        frames.frame()
+        scenes.frame()
         if frame % 10 == 0 and np.array_equal(crowd.positions, goals):
             return frame / 60
     return math.inf
@@ -53,9 +52,9 @@ def large(wall):
             esper.switch_world(world)
             crowds[world] = start(wall, trips, scenes.SPEED, rule, avoidance)
             for _ in range(600):
-                frames.frame()
-        turns = [lambda world=world: (esper.switch_world(world), frames.frame()) for world in crowds]
-        free, tiles = frames.side_by_side(*turns, rounds=30)
+                scenes.frame()
+        turns = [lambda world=world: (esper.switch_world(world), scenes.frame()) for world in crowds]
+        free, tiles = side_by_side(*turns, rounds=30)
         seconds = 20 + seconds_until_home(crowds["tiles"], trips[:, 1], 600)
         print(f"| {rule} | {seconds:.0f} | {tiles:.2f} | {free:.2f} | {tiles / free:.2f} |", flush=True)
         for world, crowd in crowds.items():
@@ -77,7 +76,8 @@ def small(seed):
     return seconds
 
 
-def main(file=None):
+def main():
+    file = sys.argv[1] if sys.argv[1:] else None
     large(
         ~random_scenes.largest_region(
             ~(maps.read_map(pathlib.Path(file)) if file else maps.generate("rooms", 512)).blocked
@@ -86,7 +86,3 @@ def main(file=None):
     seconds = np.array([small(seed) for seed in range(5000, 5600)])
     share = np.isfinite(seconds).mean()
     print(f"\n600 small maps: all home in {share:.1%}, after a median {np.median(seconds):.0f} s")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

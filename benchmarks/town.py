@@ -1,6 +1,6 @@
-"""2,000 agents run endless random errands in the bundled town: how many end, and how large a clump gets.
+"""Endless errands for 2,000 in the bundled town: how many end, and how large a clump gets.
 
-python benchmarks/town.py [--minutes 5] [--no-congestion] [--picture FILE]
+python -m benchmarks town [--minutes 5] [--no-congestion] [--picture FILE]
 """
 
 import argparse
@@ -64,7 +64,7 @@ def play(minutes, picture=None, seed=0, **options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser()
     parser.add_argument("--minutes", type=int, default=5)
     parser.add_argument("--no-congestion", action="store_true")
     parser.add_argument("--picture", type=pathlib.Path, help="where to draw the last frame")
@@ -73,7 +73,3 @@ def main():
     results = play(options.minutes, options.picture, congestion=not options.no_congestion)
     for minute, (errands, clump) in enumerate(results, start=1):
         print(f"| {minute} | {errands} | {clump} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

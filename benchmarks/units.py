@@ -1,18 +1,19 @@
 """Groups, vehicles and `near`.
 
-python benchmarks/units.py [groups] [vehicles] [orders] [near]
+python -m benchmarks units [groups] [vehicles] [orders] [near]
+
+A group's time lost is beyond that of its slowest member walking the route alone.
 """
 
 import math
-import sys
 
 import esper
-import frames
 import numpy as np
-import random_scenes
-import scenes
 
 import navdemo
+from benchmarks import random_scenes
+from benchmarks.support import scenes
+from benchmarks.support.timing import milliseconds, run_parts, side_by_side
 
 LIMITS = {"acceleration": 8, "turn_rate": 3}
 TERRAINS = random_scenes.rubble, random_scenes.buildings, random_scenes.rooms
@@ -32,7 +33,7 @@ def march(seed):
     crowd.move_group(map(esper.create_entity, agents), goal + 0.5, formation=formation)
     places, seconds = np.array([agent.goal for agent in agents]), math.inf
     for frame in range(60 * random_scenes.SECONDS):
-        frames.frame()
+        scenes.frame()
         if frame % 5 == 0 and np.linalg.norm(crowd.positions - places, axis=1).max() <= scenes.HOME:
             seconds = frame / 60
             break
@@ -72,7 +73,7 @@ def vehicles():
 
 def orders():
     """The call for 1,000, beside giving each its own `go_to`."""
-    crowd = frames.on_their_way(scenes.open_map(n=1000))
+    crowd = scenes.on_their_way(scenes.open_map(n=1000))
     entities, agents = crowd.entities.tolist(), [agent for _, agent in esper.get_component(navdemo.Agent)]
     rng = np.random.default_rng(0)
 
@@ -81,7 +82,7 @@ def orders():
             agent.go_to(point)
 
     for shape in "keep", "box":
-        group, each = frames.side_by_side(
+        group, each = side_by_side(
             lambda shape=shape: crowd.move_group(entities, rng.uniform(50, 200, 2), formation=shape),
             one_by_one,
             frames=5,
@@ -95,16 +96,14 @@ def near():
     for count in 1000, 100_000:
         scene = scenes.open_map(n=count, size=round(2.56 * math.sqrt(count)))
         scene.goal = np.clip(scene.start + 8, 1, len(scene.wall) - 2)
-        crowd, times = frames.on_their_way(scene, budget_ms=None), []
+        crowd, times = scenes.on_their_way(scene, budget_ms=None), []
         for points in np.random.default_rng(0).choice(scene.start, (20, 50)).tolist():
-            frames.frame()
-            times.append([frames.timed(crowd.near, point, 3) * 1000 for point in points])
+            scenes.frame()
+            times.append([milliseconds(crowd.near, point, 3) * 1000 for point in points])
         first, later = np.median(np.array(times)[:, 0]), np.median(times)
         print(f"near among {count:,}: first {first:.0f} us, later {later:.0f} us")
         scenes.clear(crowd)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (groups, vehicles, orders, near)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+def main():
+    run_parts(groups, vehicles, orders, near)

@@ -1,33 +1,37 @@
-"""This checkout's frames beside another's, such as the last release. The two take turns, a process each.
+"""This checkout's frames beside another's, such as the last release.
 
-python benchmarks/versions.py OTHER_CHECKOUT [CASE ...]
+python -m benchmarks versions OTHER_CHECKOUT [CASE ...]
+
+The two take turns, a process each.
 """
 
-import os
 import pathlib
 import subprocess
 import sys
 
-import frames
 import numpy as np
-import scenes
 
+from benchmarks import frames
+from benchmarks.support import scenes
+from benchmarks.support.timing import side_by_side
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
 ROUNDS = 12
 
 
 def walking(**options):
-    return frames.on_their_way(scenes.open_map(), **options), frames.frame
+    return scenes.on_their_way(scenes.open_map(), **options), scenes.frame
 
 
 def few(count=100):
-    return frames.on_their_way(scenes.open_map(n=count, size=256)), frames.frame
+    return scenes.on_their_way(scenes.open_map(n=count, size=256)), scenes.frame
 
 
 def jammed():
-    crowd = frames.on_their_way(scenes.doorway())
+    crowd = scenes.on_their_way(scenes.doorway())
     for _ in range(600):
-        frames.frame()
-    return crowd, frames.frame
+        scenes.frame()
+    return crowd, scenes.frame
 
 
 def resting():
@@ -61,26 +65,28 @@ def serve():
             if crowd:
                 scenes.clear(crowd)
             name, (crowd, frame) = line, CASES[line.strip()]()
-        print(frames.side_by_side(frame, rounds=1)[0], flush=True)
+        print(side_by_side(frame, rounds=1)[0], flush=True)
 
 
-def main(other, *names):
+def main():
+    other, *names = sys.argv[1:]
+
     def start(checkout):
-        environment, pipe = os.environ | {"PYTHONPATH": str(checkout)}, subprocess.PIPE
-        command = [sys.executable, __file__, "--serve"]
-        return subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True)
+        # Its navdemo, and then these benchmarks.
+        script = f"import navdemo, sys; sys.path[0] = {str(ROOT)!r}; "
+        script += "from benchmarks.versions import serve; serve()"
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            [sys.executable, "-c", script], cwd=checkout, stdin=pipe, stdout=pipe, text=True
+        )
 
     def measure(worker, name):
         print(name, file=worker.stdin, flush=True)
         return float(worker.stdout.readline())
 
-    with start(pathlib.Path(__file__).parent.parent.resolve()) as ours, start(other) as theirs:
+    with start(ROOT) as ours, start(other) as theirs:
         print("| frame | this, ms | other, ms | other over this |\n|---|--:|--:|--:|")
         for name in names or CASES:
             times = np.array([[measure(ours, name), measure(theirs, name)] for _ in range(ROUNDS)])
             (this, that), ratio = np.median(times, axis=0), np.median(times[:, 1] / times[:, 0])
             print(f"| {name} | {this:.3f} | {that:.3f} | {ratio:.2f}x |", flush=True)
-
-
-if __name__ == "__main__":
-    serve() if sys.argv[1] == "--serve" else main(*sys.argv[1:])

@@ -1,10 +1,10 @@
 """What a world of many maps costs, beside one map of as many cells.
 
-python benchmarks/worlds.py [FOLDER]
+python -m benchmarks worlds [FOLDER]
 
 FOLDER holds a game's maps, and any `.world` file, whose exits need no function. Without one the worlds are
 generated: squares of rooms, each with an exit to its four neighbours. The one map has the world's maps side
-by side, as many as make a square, with streets between. Times are processor time, the least of three turns,
+by side, as many as make a square, with streets between. Times are the least of three turns,
 and no trip is asked twice.
 """
 
@@ -13,22 +13,15 @@ import math
 import pathlib
 import sys
 import tempfile
-import time
 import warnings
 
 import esper
 import numpy as np
-from maps import machine
 
 import navdemo
+from benchmarks.support.timing import seconds
 
 ROUNDS, TRIPS, AGENTS, SIDE = 3, 500, 200, 22
-
-
-def seconds(action):
-    began = time.process_time()
-    action()
-    return time.process_time() - began
 
 
 def write_rooms(folder, count):
@@ -125,7 +118,7 @@ def report(name, folder):
 def main():
     warnings.simplefilter("ignore")
     navdemo.warm_up()
-    print(f"{machine()}\n\nEach pair is the world, and then its maps loaded singly or the one map.\n")
+    print("Each pair is the world, and then its maps loaded singly or the one map.\n")
     print(
         "| world | maps | exits | grid over maps | load, s | path with no landmarks, us | path, us ", end=""
     )
@@ -136,7 +129,3 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             write_rooms(pathlib.Path(folder), count)
             report("rooms", pathlib.Path(folder))
-
-
-if __name__ == "__main__":
-    main()

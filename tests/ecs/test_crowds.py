@@ -5,10 +5,10 @@ import math
 import esper
 import numpy as np
 import pytest
-import random_scenes
-import scenes
 from scipy.spatial import KDTree
 
+from benchmarks import random_scenes
+from benchmarks.support import scenes
 from navdemo import Status
 from navdemo.crowd.movers.discs.records import MOST_NEIGHBOURS
 from tests.game import Game, length_of, open_grid, wall_depth

@@ -5,9 +5,9 @@ import math
 import esper
 import numpy as np
 import pytest
-import scenes
-import smoothness
 
+from benchmarks import smoothness
+from benchmarks.support import scenes
 from navdemo import Grid, Status
 from tests.game import DT, Game, open_grid, wall_depth
 

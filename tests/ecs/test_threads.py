@@ -5,9 +5,9 @@ import threading
 
 import esper
 import pytest
-import scenes
 
 import navdemo
+from benchmarks.support import scenes
 from navdemo.crowd.movers import workers
 from tests.crowd.test_rules import history
 from tests.game import DT

@@ -1,5 +1,6 @@
 """Crowd scenes, and a runner that measures them through the public API. Units are tiles and seconds."""
 
+import gc
 from dataclasses import dataclass, field
 
 import esper
@@ -9,7 +10,7 @@ from scipy.spatial import KDTree
 
 import navdemo
 
-RADIUS, SPEED, HOME = 0.3, 4.0, 0.5
+RADIUS, SPEED, HOME, DT = 0.3, 4.0, 0.5, 1 / 60
 
 
 @dataclass
@@ -137,6 +138,22 @@ def populate(scene, *, budget_ms=2, traits=(), **options):
     for start, goal, radius, speed in zip(scene.start, scene.goal, radii, speeds, strict=True):
         esper.create_entity(navdemo.Agent(start, speed=speed, radius=radius, goal=goal, **dict(traits)))
     return crowd
+
+
+def on_their_way(scene, **options):
+    """A crowd with every route delivered, one second into its walk."""
+    crowd = populate(scene, **options)
+    esper.process(0)
+    while crowd.navigation.stats.pending:
+        esper.process(0)
+    for _ in range(60):
+        esper.process(DT)
+    gc.freeze()  # As a game should after loading: a full collection takes longer than many frames.
+    return crowd
+
+
+def frame():
+    esper.process(DT)
 
 
 def clear(crowd):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import pathlib
-import platform
 
 import numpy as np
 from scipy import ndimage
@@ -67,14 +66,6 @@ def generate(kind, side):
     else:
         blocked = random.random((side, side)) < 0.2
     return Map(kind, blocked, _trips_between(_free_cells(blocked, 400, random)))
-
-
-def machine():
-    """The processor and Python, for the head of a report."""
-    info = pathlib.Path("/proc/cpuinfo")
-    names = [line for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
-    processor = names[0].split(":")[1].strip() if names else platform.processor()
-    return f"{processor}, Python {platform.python_version()}"
 
 
 def _trips_between(cells):

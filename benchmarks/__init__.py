@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and crowds. `python -m benchmarks` lists them."""

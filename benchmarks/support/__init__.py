@@ -1,0 +1,1 @@
+"""What the benchmarks share: maps, scenes, other packages and the clock."""
