@@ -17,7 +17,7 @@ import numpy as np
 import navdemo
 from benchmarks.support.maps import generate, read_map
 from benchmarks.support.timing import milliseconds
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.path_queue import NEARBY_REQUEST, Asked
 from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, pathfinder_of

@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias
 from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo.grid import Grid
-from navdemo.grid.grid import edges_of, geometry_of, sides_of
+from navdemo.grid.access import edges_of, geometry_of
+from navdemo.grid.edges import sides_of
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.textbook import search
 

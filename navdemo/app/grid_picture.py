@@ -7,7 +7,8 @@ from PIL import Image, ImageDraw
 
 from navdemo import Level
 from navdemo._kernel import Bytes, Ints
-from navdemo.grid.grid import geometry_of, layers_of, walls_of
+from navdemo.grid.access import geometry_of, walls_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.strokes import (
     LOCKED,
     edge_strokes,

@@ -15,7 +15,7 @@ from navdemo._kernel import Ints
 from navdemo.app.grid_picture import picture_of
 from navdemo.app.sections import section
 from navdemo.app.world_inspection import world_facts, world_report
-from navdemo.grid.grid import geometry_of, terrain_of, walls_of
+from navdemo.grid.access import geometry_of, terrain_of, walls_of
 from navdemo.grid.strokes import edge_counts
 from navdemo.navigation.system import region_map_of
 from navdemo.tiled.candidates import Candidates

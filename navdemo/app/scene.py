@@ -14,7 +14,7 @@ from navdemo.app.scenery import scenery_layers
 from navdemo.app.simulation import SavedGame, Simulation
 from navdemo.crowd.planning.tuning import MOST_DELAY
 from navdemo.ecs.crowd import delay_map_of
-from navdemo.grid.grid import geometry_of, walls_of
+from navdemo.grid.access import geometry_of, walls_of
 from navdemo.render import CrowdRenderer, LevelRenderer, Overlays, RenderProcessor
 from navdemo.render.level import draw_with_crowd
 from navdemo.render.marks import CellColors, Lines

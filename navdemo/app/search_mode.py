@@ -6,7 +6,7 @@ from navdemo._checks import Point
 from navdemo.app.hud import ACCENT, Row, heading
 from navdemo.app.mode import Control, next_after
 from navdemo.app.scene import Scene
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.textbook import explore
 from navdemo.textbook.grids import HEURISTICS
 from navdemo.textbook.loop import STRATEGIES

@@ -14,7 +14,8 @@ import navdemo
 from navdemo import Agent, Level, NavigationSystem, Profile, Rules
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Longs
-from navdemo.grid.grid import geometry_of, layers_of
+from navdemo.grid.access import geometry_of
+from navdemo.grid.grid import layers_of
 from navdemo.navigation.system import region_map_of
 from navdemo.tiled.level import files_of, is_side_view
 from navdemo.tiled.world_file import is_world

@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo import Level, NavigationSystem, Profile
 from navdemo.app.sections import section
-from navdemo.grid.grid import walls_of
+from navdemo.grid.access import walls_of
 from navdemo.tiled.level import files_of
 from navdemo.tiled.level_map import area_of
 from navdemo.tiled.world import Findings

@@ -206,8 +206,9 @@ class Agent:
 
     @profile.setter
     def profile(self, profile: Profile | None) -> None:
-        _check_handling(checked_profile(profile), self.acceleration or self.turn_rate)
-        self._handle.refit(checked_profile(profile), self._handle.read("radius"), self._handle.read("box"))
+        profile = checked_profile(profile)
+        _check_handling(profile, self.acceleration or self.turn_rate)
+        self._handle.refit(profile, self._handle.read("radius"), self._handle.read("box"))
 
     @property
     def priority(self) -> int:

@@ -27,7 +27,8 @@ from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, rem
 from navdemo.ecs.saving.save import save
 from navdemo.ecs.whereabouts import cells_of, nearest_first, slots_inside, slots_near
 from navdemo.grid import Hit, Zone
-from navdemo.grid.grid import handle_of, read_only
+from navdemo.grid.access import handle_of
+from navdemo.grid.arrays import read_only
 from navdemo.grid.hits import first_wall
 from navdemo.grid.profile import body_of
 from navdemo.grid.switches import id_of

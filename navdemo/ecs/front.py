@@ -129,8 +129,8 @@ def displace(front: Front, slot: int, plane: Plane, point: Vector, is_carried: b
 
 
 @kernel
-def teleport(front: Front, slot: int, plane: Plane, point: Point) -> int:
-    return displace(front, slot, plane, complex(*point), False)
+def teleport(front: Front, slot: int, plane: Plane, point: Point, is_carried: bool) -> int:
+    return displace(front, slot, plane, complex(*point), is_carried)
 
 
 @subkernel

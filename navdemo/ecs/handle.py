@@ -135,7 +135,8 @@ class Handle:
     def teleport(self, point: Point) -> None:
         if self.geometry is None:
             return self._place(complex(*point))
-        undoing = teleport(self.front, self.slot, self.geometry.plane, point)
+        is_carried = self.state is not None and not self.state.moves_bodies
+        undoing = teleport(self.front, self.slot, self.geometry.plane, point, is_carried)
         self._note_move()
         if undoing:
             self.drop_if_undone(undoing)

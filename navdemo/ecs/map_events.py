@@ -7,7 +7,8 @@ import numpy as np
 from navdemo._kernel import Records
 from navdemo.crowd.following.records import MOST_CROSSINGS
 from navdemo.crowd.state import CrowdState
-from navdemo.grid.grid import handle_of, layers_of
+from navdemo.grid.access import handle_of
+from navdemo.grid.grid import layers_of
 
 LINK_ENTERED = "on_link_entered"
 LINK_LEFT = "on_link_left"

@@ -1,13 +1,13 @@
 """A still copy of all that a grid holds. Worlds are pasted together from these, and so is a restored game."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navdemo._checks import Cell
+from navdemo._checks import Cell, Point
 from navdemo._kernel import Bytes, Ints, Longs, Table
 from navdemo.grid.contents import Contents
 from navdemo.grid.geometry import Geometry
@@ -50,6 +50,7 @@ class Blueprint:
     last_id: int = 0
     removed: frozenset[int] = frozenset()  # Switches that are gone, though someone has yet to leave them.
     identities: dict[int, Identity] = dataclasses.field(default_factory=dict)  # Of those that are a level's.
+    marks: Sequence[Point] = ()  # Of a level: the middles and vertices of its objects.
     digest: bytes = b""  # Of a level, once a save has needed it.
 
     @classmethod

@@ -149,7 +149,19 @@ class Contents:
         keys = profile.keys
         keyed = () if relaxed else self._keyed_links.values()
         steps = self._link_steps[relaxed].without([link.id for link in keyed if link.key not in keys])
-        return steps.only(self.realms[steps.source] != self.realms[steps.target]) if profile.flies else steps
+        return self.steps_for(profile, steps)
+
+    def steps_for(self, profile: Profile, steps: LinkSteps) -> LinkSteps:
+        """Exits lie at walls and edges, where no wide footprint is centred. So it need only cover them."""
+        if not len(self.realms):
+            return steps
+        if profile.flies:
+            steps = steps.only(self.realms[steps.source] != self.realms[steps.target])
+        if profile.size == 1 or profile.gravity:
+            return steps
+        plane = self.geometry.plane
+        is_exit = (self.realms[steps.source] != self.realms[steps.target]) & (steps.traits["duration"] == 0)
+        return steps.widened(is_exit, profile.size, plane.stride, plane.rows)
 
     def write_floor(self, profile: Profile, relaxed: bool, cells: Longs, floor: Floats) -> None:
         """Write what `profile` pays for each of `cells`, where -1 is off the map."""

@@ -31,7 +31,7 @@ class DerivedLinks(MoveTable):
         self._own_links = links
         self._derived = DerivedLink.zeros(0)
 
-    def switch_link(self, links: LinkSteps, sources: tuple[int, ...], target: int, is_on: bool) -> None:
+    def switch_link(self, links: LinkSteps, switched: LinkSteps, is_on: bool) -> None:
         self._own_links = links
         self._share_links()
 

@@ -7,6 +7,7 @@ has either, its array is empty, so that kernels tell by `len` that there is noth
 import numpy as np
 
 from navdemo._kernel import Bytes, subkernel
+from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import ALONG_U, ALONG_V, Plane
 
 NO_EDGES: Bytes = np.zeros(0, np.uint8)
@@ -65,3 +66,8 @@ def edges_of_column(edges: Bytes, stride: int, size: int, node: int) -> tuple[in
             is_split |= row > 0 and is_thin_wall(edges, stride, cell, 3)
             is_fenced |= is_thin_wall(edges, stride, cell, 2)
     return sides, is_split, is_fenced
+
+
+def sides_of(geometry: Geometry) -> tuple[int, ...]:
+    """The steps that cross a side of a cell."""
+    return HEXAGON_SIDES if geometry.plane.hexagonal else SQUARE_SIDES

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs
+from navdemo._kernel import Bools, Floats, Ints, Longs
 from navdemo._names import normalized
-from navdemo.grid.edges import HEXAGON_SIDES, SQUARE_SIDES
+from navdemo.grid.arrays import checked_costs, checked_walls, read_only
+from navdemo.grid.edges import sides_of
 from navdemo.grid.fitting.hulls import box_body, checked_box, hull_of
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.hits import Hit, first_wall
@@ -32,12 +33,10 @@ from navdemo.grid.walls.rays import Solids
 from navdemo.grid.walls.room import has_room, nearest_room, window_along
 from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import is_in_sight
-from navdemo.grid.zones import ZoneSets
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
 _Handle = TypeVar("_Handle", Obstacle, Link, Zone)
 
-MAX_CELLS = 8192 * 8192  # Nodes must fit 32 bits, border included.
 MAX_ASPECT = 100  # Agents stride by a tile's short side.
 
 
@@ -64,8 +63,8 @@ class Grid:
         origin: Point = (0, 0),
         diagonals: str = "both_free",
     ) -> None:
-        walls = _checked_walls(blocked)
-        costs = np.ones(walls.shape) if costs is None else _checked_costs(costs, walls.shape)
+        walls = checked_walls(blocked)
+        costs = np.ones(walls.shape) if costs is None else checked_costs(costs, walls.shape)
         rule = checked_rule(diagonals)
         sides = (
             _checks.point(tile_size, "tile_size") if _checks.is_many(tile_size) else (tile_size, tile_size)
@@ -229,7 +228,7 @@ class Grid:
 
     def set_costs(self, costs: ArrayLike) -> None:
         """Set the cost of every cell, from a [y, x] array such as a map of danger."""
-        self._layers.write_costs(_checked_costs(costs, self._layers.costs.shape))
+        self._layers.write_costs(checked_costs(costs, self._layers.costs.shape))
 
     def set_terrain(self, cells: Cells, name: str | None) -> None:
         """Name the terrain of one cell or many, for a `Profile` to price. None clears it."""
@@ -321,7 +320,9 @@ class Grid:
         table = self._default_table
         if table is None or (layers.shapes and not has_shapes(table.ground)):
             exact = layers.among_shapes(DEFAULT_PROFILE)
-            table = self._default_table = layers.tables.own(exact) if layers.shapes else move_table_of(self)
+            table = layers.tables.own(exact) if layers.shapes else layers.tables.hold(DEFAULT_PROFILE, False)
+            table.build()
+            self._default_table = table
         return table.ground
 
     def _body_for(self, radius: float, box: Point | None) -> Hull | float:
@@ -364,8 +365,8 @@ def shaped_grid(
     areas: tuple[Area, ...] = (),
 ) -> Grid:
     """A grid whose cells lie as `geometry` says. `terrain` is as `terrain_of` returns it."""
-    walls = _checked_walls(blocked)
-    costs = np.ones(walls.shape) if costs is None else _checked_costs(costs, walls.shape)
+    walls = checked_walls(blocked)
+    costs = np.ones(walls.shape) if costs is None else checked_costs(costs, walls.shape)
     layers = Layers(geometry, walls, costs, checked_rule(diagonals), areas)
     if terrain is not None:
         names, layers.terrain[:] = terrain
@@ -383,7 +384,9 @@ def add_door(
     grid: Grid, cells: Cells, outlines: tuple[Outline, ...], key: str | None, opaque: bool
 ) -> Obstacle:
     """An obstacle that fills some cells. Its shapes close what true walls leave beside those."""
-    data = ObstacleData(filling(geometry_of(grid), grid._distinct(cells), outlines), key, opaque, outlines)
+    data = ObstacleData(
+        filling(grid._layers.geometry, grid._distinct(cells), outlines), key, opaque, outlines
+    )
     return grid._add(Obstacle(grid._layers, data), data)
 
 
@@ -396,97 +399,7 @@ def handles_of(grid: Grid) -> dict[int, Any]:
     return grid._handles
 
 
-def geometry_of(grid: Grid) -> Geometry:
-    """Where the cells of `grid` lie."""
-    return grid._layers.geometry
-
-
-def move_table_of(grid: Grid, profile: Profile = DEFAULT_PROFILE, *, relaxed: bool = False) -> MoveTable:
-    """The move table of `profile`, kept up to date for as long as someone holds it.
-
-    A `relaxed` table has obstacles lifted and every link on and two-way, so no switch ever changes it.
-    """
-    table = begin_move_table(grid, profile, relaxed=relaxed)
-    table.build()
-    return table
-
-
-def begin_move_table(grid: Grid, profile: Profile, *, relaxed: bool = False) -> MoveTable:
-    """Like `move_table_of`, but it leaves the building to the caller."""
-    return grid._layers.tables.hold(profile, relaxed)
-
-
-def handle_of(grid: Grid, switch_id: int) -> Any:
-    """The handle that the game was given for an id, or None once that is removed."""
-    return grid._handles[switch_id] if grid._layers.find_switch(switch_id) else None
-
-
-def zone_sets_of(grid: Grid) -> ZoneSets:
-    """Which zones cover each node. It is live, and only for reading."""
-    return grid._layers.zone_sets
-
-
-def walls_of(grid: Grid) -> Bools:
-    """A live, read-only [y, x] view of what is blocked, obstacles apart."""
-    return read_only(grid._layers.walls)
-
-
-def sides_of(geometry: Geometry) -> tuple[int, ...]:
-    """The steps that cross a side of a cell."""
-    return HEXAGON_SIDES if geometry.plane.hexagonal else SQUARE_SIDES
-
-
-def bar_sides(grid: Grid, nodes: Ints, steps: Ints) -> None:
-    """`block_edge`, one way, for many steps that are known to cross a side into another cell of the map."""
-    grid._layers.write_edges(nodes, steps, True)
-
-
-def edges_of(grid: Grid) -> Bytes:
-    """A read-only view of the barred sides of each node, as `edges.py` has them."""
-    return read_only(grid._layers.edges[False])
-
-
-def terrain_of(grid: Grid) -> tuple[list[str], Ints]:
-    """The terrains' names, and a live, read-only [y, x] view of each cell's: from 1, or 0 for none."""
-    return [name for name in grid._layers.terrain_ids if name is not None], read_only(grid._layers.terrain)
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view of `array` that refuses writes."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
 def checked_rule(diagonals: str) -> int:
     if not isinstance(diagonals, str) or diagonals not in DIAGONAL_RULES:
         raise ValueError(f"diagonals must be one of {', '.join(DIAGONAL_RULES)}, not {diagonals!r}")
     return DIAGONAL_RULES[diagonals]
-
-
-def _numeric_map(values: ArrayLike, name: str) -> NDArray[Any]:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"{name} must have rows of equal length") from None
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold numbers, not {array.dtype}")
-    if array.ndim != 2 or not 0 < array.size <= MAX_CELLS:
-        raise ValueError(f"{name} must be a 2D array of 1 to {MAX_CELLS} cells, not shape {array.shape}")
-    return array
-
-
-def _checked_walls(blocked: ArrayLike) -> Bools:
-    array = _numeric_map(blocked, "blocked")
-    if array.dtype.kind == "f" and np.isnan(array).any():
-        raise ValueError("blocked must not hold NaN")
-    return np.ascontiguousarray(array != 0)
-
-
-def _checked_costs(costs: ArrayLike, shape: tuple[int, ...]) -> Floats:
-    array = np.array(_numeric_map(costs, "costs"), np.float64, order="C")
-    if array.shape != shape:
-        raise ValueError(f"costs must have the shape of blocked, {shape}, not {array.shape}")
-    for extreme in array.min(), array.max():
-        _checks.positive(float(extreme), "costs")
-    return array

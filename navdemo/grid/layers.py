@@ -13,7 +13,7 @@ from navdemo._kernel import Bools, Bytes, Floats, Ints, Longs, Table
 from navdemo.grid.blueprint import Blueprint
 from navdemo.grid.contents import Contents
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.links import steps_of
+from navdemo.grid.links import LinkSteps, steps_of
 from navdemo.grid.opacity import CLEAR
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import body_of
@@ -345,7 +345,8 @@ class Layers(Contents):
             may_take = relaxed or not link.key or link.key in table.profile.keys
             if table.is_relaxed == relaxed and may_take and (leaves_realm or not table.profile.flies):
                 links = self.links_for(table.profile, relaxed)
-                table.switch_link(links, link.sources, link.target, is_on)
+                own = self.steps_for(table.profile, LinkSteps.of(steps_of(link, False)[: len(link.sources)]))
+                table.switch_link(links, own, is_on)
 
 
 def _count(counts: dict[Any, int], key: Any, is_added: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bools, Floats, Ints, Record, Records, Table
+from navdemo._kernel import Bools, Floats, Ints, Longs, Record, Records, Table
 from navdemo.grid.switch_data import LinkData
 
 # Of the link that a step belongs to. Its id lasts through switches and copies, and is the same both ways.
@@ -72,11 +72,27 @@ class LinkSteps(NamedTuple):
         order = np.lexsort((traits["id"], cost, target, source))
         return LinkSteps(source[order], target[order], cost[order], LinkTraits.table(traits[order]))
 
+    def widened(self, is_wide: Bools, size: int, stride: int, rows: int) -> "LinkSteps":
+        """Some steps now also join the footprints that have their ends at a corner or a side."""
+        chosen = self.only(is_wide)
+        reach = np.unique([-(size // 2), 0, (size - 1) // 2])
+        across, down = (each.ravel() for each in np.meshgrid(reach, reach))
+        sources, targets = (
+            (nodes // stride + down).clip(1, rows - 2) * stride
+            + (nodes % stride + across).clip(1, stride - 2)
+            for nodes in (chosen.source[:, None], chosen.target[:, None])
+        )
+        row, source, target = np.indices((len(sources), len(across), len(across))).reshape(3, -1)
+        ends = sources[row, source].astype(np.int32), targets[row, target].astype(np.int32)
+        _, firsts = np.unique(np.stack([*ends, chosen.traits["id"][row]]), axis=1, return_index=True)
+        wide = LinkSteps(*ends, chosen.cost[row], LinkTraits.table(chosen.traits[row]))
+        return self.only(~is_wide).joined(wide.only(firsts))
+
     def without(self, link_ids: Sequence[int]) -> "LinkSteps":
         """These steps, less those of some links."""
         return self.only(~np.isin(self.traits["id"], link_ids)) if link_ids else self
 
-    def only(self, is_kept: Bools) -> "LinkSteps":
+    def only(self, is_kept: Bools | Longs) -> "LinkSteps":
         return LinkSteps._make(column[is_kept] for column in list[Records](self))
 
 

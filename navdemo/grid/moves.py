@@ -196,11 +196,11 @@ class MoveTable:
         self._take_bounds()
         self._commit(draft)
 
-    def switch_link(self, links: LinkSteps, sources: tuple[int, ...], target: int, is_on: bool) -> None:
-        """Take `links`, which differ from the last by one between these nodes."""
+    def switch_link(self, links: LinkSteps, switched: LinkSteps, is_on: bool) -> None:
+        """Take `links`, which differ from the last by the `switched` steps and any that lead back."""
         self._take_links(links)
-        draft = self.journal.draft(2 * len(sources), self.version + 1)
-        for source in sources:
+        draft = self.journal.draft(2 * len(switched.source), self.version + 1)
+        for source, target in zip(switched.source.tolist(), switched.target.tolist(), strict=True):
             note_link(draft, source, target, is_on)
         self._commit(draft)
 

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from navdemo._kernel import Bools, Floats, Ints, kernel
 from navdemo._kernel.vectors import left_of, unit
+from navdemo.grid.access import edges_of, geometry_of, walls_of, zone_sets_of
+from navdemo.grid.edges import sides_of
 from navdemo.grid.geometry import Geometry, centres_on_ground
-from navdemo.grid.grid import Grid, edges_of, geometry_of, layers_of, sides_of, walls_of, zone_sets_of
+from navdemo.grid.grid import Grid, layers_of
 from navdemo.grid.profile import DEFAULT_PROFILE
 from navdemo.grid.switches import Link
 from navdemo.grid.walls.convex import corner_at

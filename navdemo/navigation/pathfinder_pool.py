@@ -2,7 +2,8 @@
 
 from navdemo._archive import Archive
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import begin_move_table, geometry_of, layers_of
+from navdemo.grid.access import begin_move_table, geometry_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.profile import (
     DEFAULT_PROFILE,
     body_of,

@@ -11,7 +11,8 @@ from navdemo._archive import SIGNED, Archive
 from navdemo._checks import Cell
 from navdemo._kernel import Floats, Ints
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import Cells, geometry_of, layers_of
+from navdemo.grid.access import geometry_of
+from navdemo.grid.grid import Cells, layers_of
 from navdemo.grid.profile import checked_profile
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.cache import PathCache

@@ -7,7 +7,7 @@ import numpy as np
 from navdemo import Agent, Grid
 from navdemo._kernel import Floats
 from navdemo.ecs.senses import Cone
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 
 _RAYS = 180  # To a whole turn.
 

@@ -12,7 +12,8 @@ from navdemo._kernel import Bytes, Floats
 from navdemo.ecs.agent import handle_of
 from navdemo.ecs.components import kinds_of
 from navdemo.ecs.senses import checked_cone
-from navdemo.grid.grid import geometry_of, layers_of, move_table_of, zone_sets_of
+from navdemo.grid.access import geometry_of, move_table_of, zone_sets_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.platforms.arcs import arcs_of
 from navdemo.grid.platforms.table import PlatformTable
 from navdemo.grid.strokes import (

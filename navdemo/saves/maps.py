@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from navdemo._archive import FLAG, Range, SaveError, below
 from navdemo._kernel import Bytes, Longs
 from navdemo.grid import Grid, Link, Zone
+from navdemo.grid.arrays import MAX_CELLS
 from navdemo.grid.blueprint import Blueprint, is_uniform
+from navdemo.grid.edges import sides_of
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
-from navdemo.grid.grid import MAX_CELLS, layers_of, sides_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.moves import COSTS, DIAGONAL_RULES, HEXAGONS
 from navdemo.grid.opacity import SETTINGS
 from navdemo.grid.realms import Area, areas_by_cell

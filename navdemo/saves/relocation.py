@@ -2,6 +2,7 @@
 
 import cmath
 import collections
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,7 @@ from navdemo.saves.schema import Table
 from navdemo.saves.updates import Update
 
 _FAR_OFF = 2**20  # Cells off the grid. An order whose point is gone leads there, and so fails.
+_OFF_TIES = 1.23e-7  # Tiled writes few decimals, so its numbers would else lie where rounding changes.
 
 
 def relocated(save: schema.Save, update: Update) -> schema.Save:
@@ -32,6 +34,7 @@ def relocated(save: schema.Save, update: Update) -> schema.Save:
     agents["awaited_link"][:] = [update.ids.get(each, 0) for each in agents["awaited_link"].tolist()]
     is_evicted = _is_lost(agents["position"], places)
     _keep_landings(agents, places)
+    _fail_lost_walks(given, agents, save.point_lists, places)
     for name in "position", "look", "link_start", "link_end":
         agents[name] = _each(places.refuge, agents[name])
     for name in "goal", "gaze":
@@ -64,15 +67,21 @@ class _Places:
         self.update = update
         self._far_off = complex(*update.new.geometry.world_of(-_FAR_OFF, -_FAR_OFF))
         self._ways_out = self._find_ways_out()
+        self._marks = {_roughly(mark): mark for mark in itertools.starmap(complex, update.new.marks)}
+
+    def _moved(self, point: Vector) -> Vector | None:
+        """Claims and repeats compare points exactly, so one of the level's must not be rounded on the way."""
+        moved = self.update.shift.point(point)
+        return moved if moved is None or moved == point else self._marks.get(_roughly(moved), moved)
 
     def goal(self, point: Vector) -> Vector:
-        moved = self.update.shift.point(point)
+        moved = self._moved(point)
         return self._far_off if moved is None else moved
 
     def refuge(self, point: Vector) -> Vector:
         """If its place is gone: the nearest cell of its map, or else where an exit from that led."""
         _, new, shift, _ = self.update
-        if (moved := shift.point(point)) is not None:
+        if (moved := self._moved(point)) is not None:
             return moved
         number = shift.area_at(point)
         cell = shift.nearest_cell(point)
@@ -97,6 +106,22 @@ class _Places:
                     ways_out[here] = ways_out[there]
                     found.append(here)
         return ways_out
+
+
+def _roughly(point: Vector) -> tuple[float, float]:
+    return round(point.real + _OFF_TIES, 6), round(point.imag + _OFF_TIES, 6)
+
+
+def _fail_lost_walks(given: Table, agents: Table, point_lists: list[bytes], places: _Places) -> None:
+    """A walk makes no search, and so cannot fail. One over a place that is gone becomes a `go_to` there."""
+    for row in np.flatnonzero(given["kind"] == orders.KINDS.index(orders.walk)).tolist():
+        points = np.frombuffer(point_lists[given["points"].item(row)], "<c16")
+        if len(lost := points[_is_lost(points, places)]):
+            given["kind"][row] = orders.KINDS.index(orders.go_to)
+            given["loop"][row] = False
+            given["point"][row] = lost[0]
+            agents["point"][row : row + 1] = agents["goal"][row : row + 1] = lost[0]
+            agents["leg"][row : row + 1] = 0
 
 
 def _middle_of(area: Area) -> tuple[int, int]:

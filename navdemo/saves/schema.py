@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from navdemo._archive import ANY, FINITE, FLAG, MOST_BYTES, SIZE_OR_INF, Range, SaveError, below, is_within
 from navdemo._checks import LARGEST
 from navdemo.crowd.orders import KINDS
-from navdemo.grid.grid import MAX_CELLS
+from navdemo.grid.arrays import MAX_CELLS
 from navdemo.grid.profile import MAX_SIZE
 from navdemo.grid.shapes.outlines import MOST_VERTICES
 from navdemo.grid.switch_data import MOST_IDS

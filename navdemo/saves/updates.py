@@ -18,14 +18,21 @@ from navdemo.saves import schema
 from navdemo.saves.maps import cell_array, check_cells_alike, check_fit, digest_of
 from navdemo.saves.schema import require
 
-# The ways to tell that two are one thing, surest first. An object may be renamed, or deleted and drawn again.
-_LIKENESSES: tuple[Callable[[Identity], Hashable], ...] = (
-    lambda each: each,
-    lambda each: each.id and (each.map, each.kind, each.name, each.id),
-    lambda each: each.name and (each.map, each.kind, each.name),
-    lambda each: each.id and (each.map, each.kind, each.id),
-    lambda each: (each.map, each.kind, each.cell),
-)
+
+def _likenesses(shared_names: set[Hashable]) -> tuple[Callable[[Identity], Hashable], ...]:
+    """The ways to tell that two are one thing, surest first. An object may be renamed, or drawn again."""
+    return (
+        lambda each: each,
+        lambda each: each.id and (_name_of(each), each.id),
+        lambda each: each.name and (_name_of(each), each.cell),
+        lambda each: each.name and _name_of(each) not in shared_names and _name_of(each),
+        lambda each: each.id and (each.map, each.kind, each.id),
+        lambda each: (each.map, each.kind, each.cell),
+    )
+
+
+def _name_of(identity: Identity) -> Hashable:
+    return identity.map, identity.kind, identity.name
 
 
 class Update(NamedTuple):
@@ -84,7 +91,10 @@ def _recorded(record: schema.Level, saved: Blueprint, level: Blueprint) -> _Chan
     }
     new = dict(level.identities)
     ids = {}
-    for likeness in _LIKENESSES:
+    counts = collections.Counter(map(_name_of, old.values())) | collections.Counter(
+        map(_name_of, new.values())
+    )
+    for likeness in _likenesses({name for name, count in counts.items() if count > 1}):
         alike = collections.defaultdict[Hashable, collections.deque[int]](collections.deque)
         for switch_id, identity in new.items():
             alike[likeness(identity)].append(switch_id)

@@ -19,6 +19,7 @@ from navdemo.search.successors import offset_of
 from navdemo.search.wander import scrambled
 
 MOST_MEMBERS = 1024
+_LEAP = 0.25  # Cells that one adds to a way, so that walking comes first.
 _LEAST_LOOK = 16  # Cells beyond the distance that it wants, within which it looks for a way there and back.
 
 
@@ -53,9 +54,9 @@ def _place_of(near: Neighbourhood, node: int) -> int:
 
 @subkernel
 def _apart(moves: Moves, node: int, other: int) -> float:
-    return float(
-        abs(node % moves.stride - other % moves.stride) + abs(node // moves.stride - other // moves.stride)
-    )
+    """A body rises or falls as it runs, so only the longer of the two counts."""
+    across, down = node % moves.stride - other % moves.stride, node // moves.stride - other // moves.stride
+    return float(max(abs(across), abs(down)))
 
 
 @subkernel
@@ -112,7 +113,7 @@ def _explore(
         while members[best].length < limits[0] and _way_out(moves, node, link, turn) >= 0:
             end = _way_out(moves, node, link, turn)
             if moves.cost[end] <= limits[1] and not (place and _safety_of(threat, moves, place, end) < berth):
-                _reach(near, end, best, members[best].length + _apart(moves, node, end) + (turn >= 4))
+                _reach(near, end, best, members[best].length + _apart(moves, node, end) + _LEAP * (turn >= 4))
             turn += 1
 
 

@@ -14,7 +14,8 @@ from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints, Records, Singles, kernel, subkernel
 from navdemo._kernel.intrinsics import LANES, Shorts
 from navdemo.grid import Grid, Profile
-from navdemo.grid.grid import begin_move_table, layers_of
+from navdemo.grid.access import begin_move_table
+from navdemo.grid.grid import layers_of
 from navdemo.grid.journal import node_count_of, picked
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import give_back, untouched_zeros

@@ -11,7 +11,7 @@ import numpy as np
 from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo.grid import Grid
-from navdemo.grid.grid import geometry_of, move_table_of
+from navdemo.grid.access import geometry_of, move_table_of
 from navdemo.grid.moves import HEXAGONS
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.paths import NO_CELLS, Outcome, Path

@@ -10,7 +10,7 @@ import numpy as np
 from navdemo import _checks
 from navdemo._checks import Cell
 from navdemo._names import ByName, normalized
-from navdemo.grid.grid import sides_of
+from navdemo.grid.edges import sides_of
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.tiled import vocabulary
 from navdemo.tiled.errors import inside, quoted
@@ -22,9 +22,10 @@ from navdemo.tiled.survey import Survey
 from navdemo.tiled.vocabulary import folded, words_in
 
 Place: TypeAlias = str | Cell
-ExitRule: TypeAlias = Callable[[str, LevelObject], tuple[str, Place] | None]
+ExitRule: TypeAlias = Callable[[str, LevelObject], tuple[str, Place | None] | None]
 
 _FILE_AND_CELL = re.compile(r"([^\s,;:]+\.(?:tmx|tmj|json))(?:[\s,;:]+(\d{1,9})[\s,;:]+(\d{1,9}))?", re.I)
+_TO = re.compile(r"^(?:.*[\s_-])?(?:go)?to[\s_-]+", re.I)  # As in "to forest" and "door_to_inn".
 _THICKEST_WALL = 2  # Cells, through which an exit or a landing finds the floor.
 
 
@@ -92,15 +93,23 @@ class Exits:
                     yield entry, (to_map, place)
 
     def _destination_of(self, entry: MapObject) -> tuple[str | None, Cell | None]:
-        """A property names a map, or gives its file as in "teleport inn.tmx,4,7"."""
+        """Its name, class or a property names a map, or gives a file as in "teleport inn.tmx,4,7"."""
         by_claim = sorted(entry.properties.items(), key=lambda item: not vocabulary.is_map(item[0]))
-        for text in (value for _, value in by_claim if isinstance(value, str)):
-            if self._map_named(text):
+        for key, text in by_claim:
+            if not isinstance(text, str):
+                continue
+            # Of a spawn or an NPC, a map may only be where it comes from.
+            if self._map_named(text) and (vocabulary.is_heading(key) or not _is_spawn(entry)):
                 return text, None
             is_command = vocabulary.is_heading(text.partition(" ")[0]) or _FILE_AND_CELL.match(text[:1000])
             if is_command and (match := _FILE_AND_CELL.search(text[:1000])):
                 return match[1], (int(match[2]), int(match[3])) if match[2] else None
-        return map_named_by(entry), None
+        for label, other in (entry.name, entry.kind), (entry.kind, entry.name):
+            if vocabulary.is_way_out(label):
+                for text in other, _TO.sub("", label):
+                    if self._map_named(text):
+                        return text, None
+        return None if _is_spawn(entry) and not _has_heading(entry) else map_named_by(entry), None
 
     def _stated_place(self, entry: MapObject, to_map: str) -> Place | None:
         """A property names an object there, or two such as `start_x` and `start_y` give a cell."""
@@ -122,8 +131,12 @@ class Exits:
         ]
         namesakes = [each for each in ways_back if each.name == entry.name]
         marks = [each for each in objects if words_in(each.name) == {"from", *words_in(from_map)}]
-        spawns = [
-            each for each in objects if vocabulary.is_spawn(each.name) or vocabulary.is_spawn(each.kind)
+        spawns = list(filter(_is_spawn, objects))
+        marks += [
+            each
+            for each in spawns
+            if from_map
+            in (self._map_named(text) for text in each.properties.values() if isinstance(text, str))
         ]
         for each in *marks, *namesakes, *ways_back, *spawns:
             return each
@@ -152,13 +165,21 @@ class Exits:
         return Exit(name, entry, starts, to_map, end)
 
 
-def _checked(answer: Any, what: str) -> tuple[str, Place]:
+def _is_spawn(entry: MapObject) -> bool:
+    return vocabulary.is_spawn(entry.name) or vocabulary.is_spawn(entry.kind)
+
+
+def _has_heading(entry: MapObject) -> bool:
+    return any(map(vocabulary.is_heading, entry.properties))
+
+
+def _checked(answer: Any, what: str) -> tuple[str, Place | None]:
     if not (isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[0], str)):
         raise TypeError(f"exits must return None or (map_name, where), not {quoted(answer)} for {what}")
     name, place = answer
-    return name, place if isinstance(place, str) else _checks.cell(
-        place, f"the place that exits gave for {what}"
-    )
+    if place is None or isinstance(place, str):
+        return name, place
+    return name, _checks.cell(place, f"the place that exits gave for {what}")
 
 
 def _object_named(survey: Survey, name: str, map_name: str) -> MapObject:

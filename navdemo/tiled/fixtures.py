@@ -10,8 +10,9 @@ from navdemo._checks import LARGEST
 from navdemo._kernel import Bools, Longs
 from navdemo._names import normalized
 from navdemo.grid import Grid, Link, Obstacle, Zone
+from navdemo.grid.access import geometry_of, walls_of
 from navdemo.grid.blueprint import Identity
-from navdemo.grid.grid import add_door, geometry_of, layers_of, walls_of
+from navdemo.grid.grid import add_door, layers_of
 from navdemo.grid.realms import Area
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document

@@ -11,8 +11,9 @@ from navdemo._checks import Point
 from navdemo._collector import CollectorPaused
 from navdemo._names import ByName, normalized
 from navdemo.grid import Grid
+from navdemo.grid.access import geometry_of
 from navdemo.grid.blueprint import Blueprint
-from navdemo.grid.grid import geometry_of, layers_of, shaped_grid
+from navdemo.grid.grid import layers_of, shaped_grid
 from navdemo.grid.realms import Area
 from navdemo.grid.switches import id_of
 from navdemo.tiled.bundled import bundled_levels
@@ -46,6 +47,9 @@ class Level(Named):
     def __init__(self, grid: Grid, maps: list[LevelMap], projection: Projection, files: Files) -> None:
         super().__init__([entry for each in maps for entry in each.objects])
         self.grid = grid
+        blueprint = layers_of(grid).as_loaded
+        assert blueprint
+        blueprint.marks = [point for entry in self.objects for point in (entry.center, *entry.outline)]
         self.maps = ByName((each.name, each) for each in maps)
         self._listed = maps
         self._projection = projection

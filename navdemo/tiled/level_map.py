@@ -11,7 +11,8 @@ from navdemo._checks import Cell, Point
 from navdemo._kernel import Bools, Floats
 from navdemo._names import ByName
 from navdemo.grid import Grid, Link, Obstacle, Zone
-from navdemo.grid.grid import layers_of, walls_of
+from navdemo.grid.access import walls_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.realms import Area
 from navdemo.grid.switches import id_of
 from navdemo.tiled.document import Document
@@ -121,6 +122,11 @@ class LevelMap(Named):
         """The point of the level in the middle of one of its own cells."""
         x, y = _checks.cell(cell, "cell")
         return self._grid.center_of((x + self._area.x, y + self._area.y))
+
+    def cell_at(self, point: Point) -> Cell:
+        """Its own cell under a point of the level."""
+        x, y = self._grid.cell_at(point)
+        return x - self._area.x, y - self._area.y
 
 
 def objects_in(document: Document, screen_to_world: Floats) -> list[LevelObject]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from navdemo._kernel import Bools
 from navdemo.grid import Grid
-from navdemo.grid.grid import layers_of, walls_of
+from navdemo.grid.access import walls_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.opacity import CLEAR, OPAQUE
 from navdemo.tiled import vocabulary
 from navdemo.tiled.cover import Tracer

@@ -3,8 +3,8 @@
 import numpy as np
 
 from navdemo._kernel import Bools, Bytes, Longs
+from navdemo.grid.edges import sides_of
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.grid import sides_of
 
 
 class Patches:

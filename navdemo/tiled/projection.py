@@ -16,8 +16,8 @@ import numpy as np
 
 from navdemo._checks import Cell, Point
 from navdemo._kernel import Floats
+from navdemo.grid.arrays import MAX_CELLS as MAX_NODES
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
-from navdemo.grid.grid import MAX_CELLS as MAX_NODES
 from navdemo.tiled import schema
 from navdemo.tiled.errors import MAX_CELLS, LevelError, quoted
 from navdemo.tiled.tile_data import Extent

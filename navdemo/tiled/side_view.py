@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from navdemo._kernel import Bools
-from navdemo.grid.grid import Grid, bar_sides, layers_of, walls_of
+from navdemo.grid.access import bar_sides, walls_of
+from navdemo.grid.grid import Grid, layers_of
 from navdemo.grid.profile import HAZARD_TERRAIN, LADDER_TERRAIN
 from navdemo.tiled import side_words
 from navdemo.tiled.cover import Tracer

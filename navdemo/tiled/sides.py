@@ -7,7 +7,8 @@ import numpy as np
 
 from navdemo._kernel import Bytes, Ints
 from navdemo.grid import Grid
-from navdemo.grid.grid import bar_sides, sides_of
+from navdemo.grid.access import bar_sides
+from navdemo.grid.edges import sides_of
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import LevelError, inside, quoted

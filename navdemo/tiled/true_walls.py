@@ -3,8 +3,8 @@
 import numpy as np
 
 from navdemo._kernel import Bools, Longs, Table
+from navdemo.grid.edges import sides_of
 from navdemo.grid.geometry import centres_on_ground
-from navdemo.grid.grid import sides_of
 from navdemo.grid.shapes.cutting import Cuts, cut
 from navdemo.grid.shapes.rounding import find_homes
 from navdemo.grid.shapes.store import LEVEL, check_room

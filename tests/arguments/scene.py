@@ -8,7 +8,7 @@ import numpy as np
 
 import navdemo
 from navdemo import Agent, NavigationSystem, Status
-from navdemo.grid.grid import edges_of
+from navdemo.grid.access import edges_of
 from tests.support import draw
 
 # Calls act on the left room. The right one, with a known path from S to G, must never notice.

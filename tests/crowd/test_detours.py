@@ -9,7 +9,7 @@ from navdemo.crowd.following.waypoints import take_detours
 from tests.game import Game, open_grid
 
 
-def test_a_waypoint_that_is_held_in_a_corner_is_given_up():
+def test_a_waypoint_that_is_held_in_a_corner_is_given_up(fresh_world):
     grid = open_grid(8, 8)
     grid.block([(x, 3) for x in range(7)] + [(2, 0), (2, 1)])
     game = Game(grid)

@@ -7,7 +7,7 @@ import pytest
 
 from navdemo import Grid
 from navdemo.crowd.agents.escape import nearest_open_node
-from navdemo.grid.grid import move_table_of
+from navdemo.grid.access import move_table_of
 from navdemo.grid.walls.nearest import faces_round, nearest_wall
 from navdemo.grid.walls.slide import clear_of_walls, slide
 from navdemo.grid.walls.sweep import ANY_COST, in_wall

@@ -13,7 +13,7 @@ from navdemo import Status
 from navdemo.crowd.agents.edits import new_increases
 from navdemo.crowd.movers.walking.records import Room
 from navdemo.crowd.movers.walking.walk import slid
-from navdemo.grid.grid import move_table_of
+from navdemo.grid.access import move_table_of
 from tests.fences import Fences, draw_edges
 from tests.game import Game, length_of, open_grid
 from tests.navigation.scenes import Scene

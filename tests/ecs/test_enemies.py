@@ -202,3 +202,25 @@ def test_on_tiles_a_follower_finds_a_cell_in_a_narrow_band(least, most):
     game.run(6)
     assert least <= math.dist(leader.position, follower.position) <= most
     assert follower.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("dt", [1 / 60, 1 / 144])
+def test_an_archer_with_its_back_to_a_wall_keeps_to_one_side(dt):
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        game = Game(Grid(np.pad(np.zeros((20, 10)), 1, constant_values=1)))
+        game.grid.add_shape(np.add([(0, 0), (1, 0), (1, 1), (0, 1)], random.uniform((1, 11), (3, 13))))
+        player = game.spawn((4.4, 10.0), speed=0)
+        archer = game.spawn((3.0, 10 + random.uniform(-0.3, 0.3)), speed=2.5)
+        archer.follow(game.entity[player], distance=5, min_distance=3)
+        assert reversals(game.trail(archer, 4, dt)) <= 1
+        game.crowd.uninstall(), esper.clear_database()
+
+
+def test_a_flight_is_measured_from_the_threat_and_not_from_its_cell():
+    game = Game(open_grid(20, 3))
+    runner = game.spawn((7.2, 1.5))
+    runner.flee((6.9, 1.5), distance=4)
+    game.run(3)
+    assert runner.status == Status.ARRIVED
+    assert 4 <= runner.position[0] - 6.9 < 5

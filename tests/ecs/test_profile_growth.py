@@ -9,7 +9,7 @@ import pytest
 import navdemo
 from navdemo import Profile, Status
 from navdemo._collector import CollectorPaused
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation import profile_use
 from navdemo.navigation.system import pathfinder_of
 from tests.game import Game, open_grid

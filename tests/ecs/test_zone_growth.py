@@ -12,7 +12,7 @@ import pytest
 
 import navdemo
 from navdemo import Agent
-from navdemo.grid.grid import zone_sets_of
+from navdemo.grid.access import zone_sets_of
 from tests.game import DT, Game, open_grid
 from tests.saves.forging import durable_only
 

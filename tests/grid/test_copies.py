@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.grid.grid import move_table_of
+from navdemo.grid.access import move_table_of
 from tests.navigation.scenes import Scene
 from tests.support import ROOT, draw
 

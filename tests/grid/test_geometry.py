@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import NavigationSystem, Profile
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from tests.navigation.scenes import Scene
 from tests.support import draw
 

@@ -7,7 +7,7 @@ import pytest
 
 from navdemo import Grid, Profile
 from navdemo.crowd.following.corridor import NO_LINK, link_between
-from navdemo.grid.grid import handle_of, move_table_of
+from navdemo.grid.access import handle_of, move_table_of
 from navdemo.grid.links import ANY_NUMBER
 
 

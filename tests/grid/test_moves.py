@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, Profile
-from navdemo.grid.grid import begin_move_table, move_table_of
+from navdemo.grid.access import begin_move_table, move_table_of
 from navdemo.grid.journal import CHUNK
 from navdemo.grid.plane import STEP_U, STEP_V
 from tests.navigation.scenes import Scene

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, Hit, Profile
+from navdemo.grid.access import geometry_of
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.grid import geometry_of, shaped_grid
+from navdemo.grid.grid import shaped_grid
 from tests.navigation.scenes import Scene
 
 

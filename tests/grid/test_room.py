@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.system import pathfinder_of
 from tests.fences import Fences, draw_edges
 from tests.navigation.scenes import Scene

@@ -7,7 +7,8 @@ import pickle
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.grid.grid import geometry_of, layers_of, move_table_of
+from navdemo.grid.access import geometry_of, move_table_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.profile import resized
 from navdemo.grid.speeds import speed_factor_at
 from navdemo.navigation.system import pathfinder_of

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from navdemo import Grid
-from navdemo.grid.grid import geometry_of, handle_of, move_table_of, zone_sets_of
+from navdemo.grid.access import geometry_of, handle_of, move_table_of, zone_sets_of
 from tests.navigation.scenes import Scene
 
 

@@ -5,7 +5,7 @@ from collections import namedtuple
 import numpy as np
 
 from navdemo import Grid, NavigationSystem, Outcome, Path
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.path_queue import Asked
 from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, region_map_of

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.cells import goal_query
 from navdemo.navigation.path_tasks import PathSearch
 from navdemo.navigation.queries import Purpose

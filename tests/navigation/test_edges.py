@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome, Profile
-from navdemo.grid.grid import edges_of, geometry_of, move_table_of
+from navdemo.grid.access import edges_of, geometry_of, move_table_of
 from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.poses import Pose, Shape, plan_drop
 from navdemo.search.regions import Regions

@@ -7,7 +7,7 @@ import pytest
 
 import navdemo
 from navdemo import Outcome
-from navdemo.grid.grid import geometry_of, move_table_of
+from navdemo.grid.access import geometry_of, move_table_of
 from navdemo.navigation.queries import Nearest
 from navdemo.search.searcher import Searcher
 from navdemo.search.work import UNLIMITED, Meter

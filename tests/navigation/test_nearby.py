@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.system import path_queue_of
 from navdemo.search.nearby import NearbyRequest
 from tests.navigation.asking import collect, drain, moving_ai

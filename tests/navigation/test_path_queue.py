@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.cells import goal_query
 from navdemo.navigation.system import flow_field_maps_of, path_queue_of
 from tests.navigation.asking import (

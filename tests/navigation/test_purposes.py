@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Profile
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of
 from tests.navigation.asking import (

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem, Outcome
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.queries import Goal, Purpose
 from navdemo.navigation.system import path_queue_of
 from tests.navigation.asking import Flee, Wander, collect, nearest_of, node, submit, submit_query

@@ -6,7 +6,7 @@ import numpy as np
 
 import navdemo
 from navdemo import Status
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from tests.promises.games import RADIUS, RATES, cells_of, on_ground, profile_of
 from tests.promises.play import BUSY, LEGS, STILL, play
 

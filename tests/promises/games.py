@@ -7,8 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 import navdemo
+from navdemo.grid.access import geometry_of
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
-from navdemo.grid.grid import geometry_of, shaped_grid
+from navdemo.grid.grid import shaped_grid
 from navdemo.grid.plane import ground_at
 from tests.modes import MODES
 

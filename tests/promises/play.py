@@ -8,7 +8,7 @@ import numpy as np
 
 import navdemo
 from navdemo import Status
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from tests.promises.games import on_ground, profile_of
 
 BUSY = Status.WAITING, Status.MOVING, Status.BLOCKED

@@ -33,7 +33,7 @@ def test_so_do_all_of_those_among_shapes(mode, seed):
 
 
 @pytest.mark.parametrize("seed", [*range(8), *kept(77)])
-def test_so_do_agents_with_gravity(seed):
+def test_so_do_agents_with_gravity(seed, fresh_world):
     for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
         assert side_view.broken_promises(number) == [], number
 

@@ -8,7 +8,8 @@ import warnings
 import numpy as np
 
 import navdemo
-from navdemo.grid.grid import edges_of, geometry_of, layers_of, walls_of
+from navdemo.grid.access import edges_of, geometry_of, walls_of
+from navdemo.grid.grid import layers_of
 from tests.tiled.maps import FLOOR, WALL, document, objects, props, tiles, tileset, write
 from tests.worlds.building import TILE, at, cell_in
 

@@ -8,8 +8,9 @@ import pytest
 
 import navdemo
 from navdemo import Agent, Profile, Status
+from navdemo.grid.access import geometry_of, move_table_of, terrain_of
 from navdemo.grid.geometry import StaggeredGeometry
-from navdemo.grid.grid import geometry_of, layers_of, move_table_of, shaped_grid, terrain_of
+from navdemo.grid.grid import layers_of, shaped_grid
 from navdemo.grid.switch_data import MOST_IDS
 from navdemo.navigation.system import pathfinder_of
 from navdemo.saves import container

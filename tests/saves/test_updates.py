@@ -335,3 +335,45 @@ def test_a_save_that_does_not_know_its_level_finds_its_doors_by_their_cells(tmp_
     navdemo.restore(data, grid=level.grid)
     assert [each.enabled for each in level.doors.values()] == [True, False, True]
     assert level.grid.obstacles == tuple(level.doors.values())
+
+
+def test_a_point_of_the_level_is_the_same_point_after_its_map_has_moved(tmp_path):
+    home = [room(9, 7), at(4.3, 3.1, "bed", 0.37, 0.41)]
+    level = world_of(tmp_path, shed=[room(5, 5)], home=home)
+    crowd, (entity, sleeper) = start(level), spawn(level.maps["home"].center_of((1, 1)))
+    sleeper.go_to_nearest([level.point("bed")], claim=True)
+    play(3)
+    level = world_of(tmp_path, shed=[room(70, 90)], home=home)
+    (sleeper,) = agents_of(navdemo.restore(put_away(crowd), grid=level.grid), [entity])
+    _, rival = spawn(level.maps["home"].center_of((1, 1)))
+    rival.go_to_nearest([level.point("bed")], claim=True)
+    play(3)
+    assert (sleeper.goal, rival.status) == (level.point("bed"), Status.NO_PATH)
+
+
+@pytest.mark.parametrize(
+    ("portals", "enabled"), [({2: 5, 3: 7}, [True, True]), ({7: 5, 8: 1}, [True, False])]
+)
+def test_a_name_that_several_exits_share_tells_none_apart(tmp_path, portals, enabled):
+    def world_with(columns_by_id):
+        doors = [door(x, 1, "inn", x, 1, "portal") | {"id": each} for each, x in columns_by_id.items()]
+        return world_of(tmp_path, yard=[room(9, 3), *doors], inn=[room(9, 3)])
+
+    level = world_with({1: 1, 2: 5})
+    level.grid.links[0].enabled = False
+    data, level = put_away(start(level)), world_with(portals)
+    navdemo.restore(data, grid=level.grid)
+    assert [link.enabled for link in level.grid.links] == enabled
+
+
+def test_a_walk_on_a_map_that_is_gone_fails_and_the_next_order_begins(tmp_path):
+    level = world_of(tmp_path, yard=[room(9, 3)], inn=[room(9, 3)])
+    crowd, (entity, actor) = start(level), spawn(level.maps["inn"].center_of((1, 1)))
+    actor.walk([level.maps["inn"].center_of((7, 1))], loop=True)
+    actor.go_to(level.maps["yard"].center_of((1, 1)), queue=True)
+    play(0.1)
+    level = world_of(tmp_path, yard=[room(9, 3)])
+    crowd, failed = navdemo.restore(put_away(crowd), grid=level.grid), []
+    play(3, until=lambda: failed.extend(crowd.failed))
+    assert failed == [crowd.restored[entity]]
+    assert agents_of(crowd, failed)[0].position == level.maps["yard"].center_of((1, 1))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, NavigationSystem
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.system import path_queue_of, pathfinder_of
 from tests.navigation.asking import wait_for
 from tests.navigation.memory import array_bytes

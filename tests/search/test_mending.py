@@ -6,7 +6,7 @@ import math
 import pytest
 
 from navdemo import NavigationSystem
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.search.work import UNLIMITED, Meter
 from tests.navigation.scenes import Scene

@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 
 from navdemo import Grid, NavigationSystem
-from navdemo.grid.grid import geometry_of, move_table_of
+from navdemo.grid.access import geometry_of, move_table_of
 from navdemo.navigation.system import pathfinder_of, query_context_of
 from navdemo.search import searcher
 from navdemo.search.astar import GENERATION, LAST_GENERATION

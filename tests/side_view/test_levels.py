@@ -9,7 +9,8 @@ import pytest
 
 import navdemo
 from navdemo import Rules, Status
-from navdemo.grid.grid import edges_of, geometry_of, layers_of
+from navdemo.grid.access import edges_of, geometry_of
+from navdemo.grid.grid import layers_of
 from tests.side_view.caves import SPOTS, Cave, Physics
 from tests.side_view.trips import Trip
 from tests.support import shared

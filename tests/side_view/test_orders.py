@@ -8,7 +8,7 @@ import pytest
 
 from navdemo import Agent, Profile, Status, restore
 from tests.saves.forging import durable_only
-from tests.side_view.stage import JUMPER, PHYSICS, Stage
+from tests.side_view.stage import BOX, JUMPER, PHYSICS, Stage
 
 FLOOR = f"{'.' * 24} " * 3 + f"a..........c...........b {'#' * 24}"
 LEDGE = """
@@ -147,7 +147,7 @@ def test_strolls_and_flights_take_no_drop_with_no_way_back(order):
 def test_a_fleer_jumps_what_it_can_come_back_over():
     stage = Stage("................ ................ ..a..#.......... ########..######")
     agent = stage.add("a")
-    agent.flee((0.5, 2.5), distance=16)
+    agent.flee((0.5, 2.5), distance=15)
     stage.run(5)
     assert agent.status == Status.ARRIVED
     assert agent.position[0] > 9
@@ -318,3 +318,44 @@ def test_a_pacer_turns_at_a_player_whom_the_game_holds_just_off_the_floor():
     pacer = stage.add("a")
     pacer.pace()
     assert stage.trail(pacer, 4)[:, 0].max() == pytest.approx(4.4, abs=0.05)
+
+
+@at_each_rate
+def test_followers_pass_a_fellow_at_the_edge_of_a_range_that_has_room(dt):
+    stage = Stage(FLOOR)
+    leader = stage.add("b", speed=0)
+    followers = [stage.add((x, 3.55)) for x in (0.5, 2.0, 3.5, 5.0)]
+    for follower in followers:
+        follower.follow(stage.entity[leader], distance=6)
+    stage.trail(leader, 8, dt)
+    assert {follower.status for follower in followers} == {Status.ARRIVED}
+    assert np.diff(sorted(follower.position[0] for follower in followers)).min() > BOX[0] - 0.06
+
+
+@at_each_rate
+def test_a_jump_in_every_frame_stalls_no_trip(dt):
+    stage = Stage("............ " * 4 + ".....##..... a....##....b ############")
+    agent = stage.add("a", "b")
+    for _ in range(round(10 / dt)):
+        agent.jump()
+        stage.trail(agent, dt, dt)
+    assert stage.arrived == [stage.entity[agent]]
+
+
+def test_a_hurdle_is_no_safety_to_one_who_flees():
+    stage = Stage(f"{'.' * 24} " * 4 + f"....##{'.' * 18} .t.a##{'.' * 18} {'#' * 24}")
+    agent = stage.add("a")
+    agent.flee(stage.at["t"], distance=10)
+    stage.trail(agent, 5, 1 / 60)
+    assert (agent.status, agent.position[0] - stage.at["t"][0]) == (Status.ARRIVED, pytest.approx(10, abs=1))
+
+
+def test_a_hop_under_the_games_physics_drops_no_finished_order():
+    stage = Stage(FLOOR, move=False)
+    agent = stage.add("c", "c")
+    for frame in range(120):
+        if frame == 10:
+            agent.jump()
+        esper.process(1 / 60)
+        agent.position = np.add(agent.position, np.divide(agent.velocity, 60))
+    assert (stage.events, agent.order, agent.status) == (["jumped", "landed"], "go_to", Status.ARRIVED)

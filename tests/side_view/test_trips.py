@@ -10,7 +10,7 @@ import shapely
 
 import navdemo
 from navdemo import Agent, Outcome, Profile, Status
-from navdemo.grid.grid import move_table_of
+from navdemo.grid.access import move_table_of
 from navdemo.grid.profile import Body, with_body
 from tests.game import Game
 from tests.side_view import trips

@@ -12,7 +12,7 @@ from PIL import Image
 
 import navdemo
 from navdemo import Rules
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.system import region_map_of
 from navdemo.tiled.blocking import THIN_SHAPES, VOID
 from navdemo.tiled.bundled import bundled_levels

@@ -3,7 +3,7 @@
 import pytest
 
 import navdemo
-from navdemo.grid.grid import terrain_of
+from navdemo.grid.access import terrain_of
 from tests.tiled.maps import box, brick, loader, objects, props, tiles
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -5,7 +5,7 @@ import pytest
 
 import navdemo
 from navdemo import Rules
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.navigation.system import region_map_of
 from navdemo.tiled.patches import Patches
 from tests.tiled.maps import (

@@ -9,7 +9,7 @@ import pytest
 
 import navdemo
 from navdemo import Profile, Status
-from navdemo.grid.grid import begin_move_table, move_table_of
+from navdemo.grid.access import begin_move_table, move_table_of
 from navdemo.grid.profile import Body, with_body
 from tests.game import Game, open_grid
 from tests.true_walls.test_trips import rectangle, with_each_walker

@@ -2,7 +2,7 @@ import pytest
 
 import navdemo
 from navdemo import NavigationSystem, Profile
-from tests.worlds.building import at, cell_in, door, own_cell, world_of
+from tests.worlds.building import at, cell_in, door, own_cell, room, world_of
 
 HUT = "#####|#...#|#...#|#####"
 
@@ -135,3 +135,29 @@ def test_a_flyer_takes_no_link_within_its_realm(tmp_path):
         for each in (None, Profile(flies=True))
     ]
     assert costs == [1, 18]
+
+
+@pytest.mark.parametrize(
+    "entry", [at(4, 1, "to inn"), at(4, 1, "door_to_inn"), at(4, 1, "portal", kind="inn")]
+)
+@pytest.mark.parametrize("mark", [at(2, 2, "from yard"), at(2, 2, "start point", state="yard")])
+def test_a_name_or_a_class_makes_an_exit_and_an_npcs_home_does_not(tmp_path, entry, mark):
+    level = world_of(
+        tmp_path,
+        yard=[room(5, 3), entry, at(1, 1, "npc", home="inn")],
+        inn=[room(5, 3), at(0, 0, "spawn"), mark],
+    )
+    (link,) = level.grid.links
+    assert (own_cell(level, link.from_cell), own_cell(level, link.to_cell)) == (
+        ("yard", (4, 1)),
+        ("inn", (2, 2)),
+    )
+    assert level.maps["inn"].cell_at(level.grid.center_of(link.to_cell)) == (2, 2)
+
+
+def test_a_function_may_leave_the_landing_to_the_rules(tmp_path):
+    options = {"exits": lambda _, entry: ("inn", None) if entry.name == "hatch" else None}
+    level = world_of(
+        tmp_path, options, yard=[room(5, 3), at(4, 1, "hatch")], inn=[room(5, 3), at(3, 2, "spawn")]
+    )
+    assert own_cell(level, level.links["hatch"].to_cell) == ("inn", (3, 2))

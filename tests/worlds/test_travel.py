@@ -163,3 +163,66 @@ def test_a_jumper_travels_between_side_views_and_finds_no_floor_in_the_void(tmp_
     assert not navigation.reachable(
         level.grid.cell_at(level.maps["a"].center_of((0, 4))), pit, profile=profile
     )
+
+
+@with_each_mover
+def test_nobody_arrives_at_the_wrong_end_of_an_exit_that_lands_in_range(tmp_path, mode):
+    level, street, inn = street_and_inn(tmp_path)
+    navdemo.install(NavigationSystem(level.grid), avoidance=mode.avoidance)
+    agents = [spawn(street.center_of((x, 4)))[1] for x in range(8)]
+    for agent in agents:
+        agent.go_to(inn.center_of((3, 7)), within=3 * TILE)
+    play(30)
+    assert {(agent.status, level.map_at(agent.position)) for agent in agents} == {(Status.ARRIVED, inn)}
+
+
+@with_each_mover
+def test_a_pet_comes_through_once_its_leader_steps_off_the_landing(tmp_path, mode):
+    level, street, inn = street_and_inn(tmp_path)
+    navdemo.install(NavigationSystem(level.grid), avoidance=mode.avoidance)
+    hero, player = spawn(inn.center_of((1, 8)))
+    _, pet = spawn(street.center_of((3, 1)))
+    pet.follow(hero, distance=1.5 * TILE)
+    play(3)
+    player.go_to(inn.center_of((2, 8)))
+    play(5)
+    assert (pet.status, level.map_at(pet.position)) == (Status.ARRIVED, inn)
+
+
+@pytest.mark.parametrize("avoidance", [True, "tiles"])
+@pytest.mark.parametrize("post", [0, 1])
+def test_a_guard_holds_a_corridor_behind_an_exit(tmp_path, avoidance, post):
+    level = world_of(tmp_path, yard=[room(9, 3), door(8, 1, "hall", 0, 0)], hall=[room(9, 1)])
+    yard, hall = level.maps.values()
+    navdemo.install(NavigationSystem(level.grid), avoidance=avoidance)
+    guard, _ = spawn(hall.center_of((post, 0)), speed=0, team=1, radius=7)
+    _, thief = spawn(yard.center_of((5, 1)), team=0, goal=hall.center_of((8, 0)))
+    play(8)
+    assert thief.status == Status.BLOCKED
+    esper.delete_entity(guard)
+    play(8)
+    assert thief.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("cell", [(0, 3), (8, 3), (4, 0), (4, 6)])
+def test_a_wide_agent_takes_an_exit_at_any_edge(tmp_path, size, cell):
+    level = world_of(tmp_path, yard=[room(9, 7), door(*cell, "hall", *cell, "gate")], hall=[room(9, 7)])
+    yard, hall = level.maps.values()
+    navdemo.install(NavigationSystem(level.grid))
+    _, ogre = spawn(yard.center_of((4, 3)), radius=size * TILE / 2 - 1)
+    for is_open, status in (False, Status.NO_PATH), (True, Status.ARRIVED):
+        level.links["gate"].enabled = is_open
+        play(6, until=lambda: ogre.go_to(hall.center_of((4, 3))))
+        assert ogre.status == status
+
+
+def test_nobody_turns_to_what_is_on_another_map(tmp_path):
+    level, street, inn = street_and_inn(tmp_path)
+    navdemo.install(NavigationSystem(level.grid))
+    _, guard = spawn(street.center_of((12, 4)))
+    guard.look_at = street.center_of((20, 4))
+    play(0.2)
+    guard.look_at = spawn(inn.center_of((1, 1)))[0]
+    play(0.2)
+    assert guard.heading == pytest.approx((1, 0))

@@ -15,9 +15,10 @@ from navdemo.crowd.agents.edits import new_increases
 from navdemo.crowd.agents.profile_data import Gait, PathNode, ProfileData
 from navdemo.crowd.agents.records import Agents, Member, Traits
 from navdemo.grid import Profile
+from navdemo.grid.access import zone_sets_of
 from navdemo.grid.fitting.table import FittedTable
 from navdemo.grid.fitting.ways import Wayfinder, Waypoint, blank_finder
-from navdemo.grid.grid import layers_of, zone_sets_of
+from navdemo.grid.grid import layers_of
 from navdemo.grid.moves import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.platforms.reach import NO_REACH

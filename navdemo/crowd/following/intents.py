@@ -87,6 +87,7 @@ def _take_up_target(agent: Follower, clock: float) -> None:
         destination.vacancy = 0j
     drift = distance_between(agent.profile.ground, target.point, destination.point)
     distance = norm(target.point - agent.body.position)
+    distance *= not (agent.profile.tile_by_tile and target.moving)  # Any step may clear a link's exit.
     destination.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
     if target.satisfied and not destination.settled:
         destination.point = target.point

@@ -10,7 +10,7 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.records import LinkState, Walker
 from navdemo.grid import Link
-from navdemo.grid.grid import handle_of
+from navdemo.grid.access import handle_of
 from navdemo.grid.links import ANY_NUMBER
 
 

@@ -19,7 +19,7 @@ from navdemo.crowd.formations.shapes import mean_of, nearest_of
 from navdemo.crowd.formations.stations import MarchStep, keep_members, keep_stations
 from navdemo.crowd.orders.target import Formation
 from navdemo.crowd.planning.true_ways import node_for_pair
-from navdemo.grid.grid import geometry_of
+from navdemo.grid.access import geometry_of
 from navdemo.grid.walls.sweep import ANY_COST, PLAY, is_clear
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.navigation.system import path_queue_of

@@ -4,6 +4,7 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.profile_data import to_ground
 from navdemo.crowd.agents.records import UNLIMITED, Agents, Member, Settings
+from navdemo.grid.walls.ground import are_apart
 
 _HALF_TURN = 3.3  # Radians asked of `turned` for which it gives just under pi.
 
@@ -36,7 +37,8 @@ def turn_to_looks(agents: Agents[Looker], slots: Ints, dt: float) -> None:
         body = agent.body
         if agent.settings.look_rate:
             heading = unit((body.look if body.look else body.heading) * 1.0)
-            offset = to_ground(agents.profile, agent.settings.look) - body.position
+            point = to_ground(agents.profile, agent.settings.look)
+            offset = 0j if are_apart(agents.profile.ground, point, body.position) else point - body.position
             body.look = turned(
                 heading, unit(offset) if norm(offset) > 1e-9 else heading, agent.settings.look_rate * dt
             )

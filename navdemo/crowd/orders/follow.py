@@ -155,7 +155,12 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     target.point = target.leader_at
     target.world = world
     depth = target.radius - distance_between(agent.profile.ground, target.point, here)
-    is_near = depth >= 0 and not agent.validity.is_held and is_in_view(agent.profile, here, target.point)
+    # In a press it goes a little deeper, or each nudge would have it set out again.
+    is_pressing = agent.surroundings.contacts > 0 and not (target.satisfied or target.motion_left)
+    is_pressing &= agent.intent.walking and agent.intent.futile_time < tuning.PLACE_PATIENCE
+    margin = min(tuning.ON_PLACE, max(target.radius - max(target.contact, target.least), 0.0) / 2)
+    is_deep = depth >= margin * (is_pressing and not agent.profile.tile_by_tile)
+    is_near = is_deep and not agent.validity.is_held and is_in_view(agent.profile, here, target.point)
     # The deeper in range the slower it goes, which settles at the leader's own pace.
     waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.
     is_trailing = is_near and target.motion_left > 0 and not waits

@@ -144,12 +144,25 @@ def place_on_ring(agent: Ordered) -> Vector:
 def place_further_off(agent: Ordered) -> Vector:
     """Straight back or else to one side, or `NOWHERE` in a corner."""
     target = agent.target
+    if (
+        target.takes_place
+        and not target.motion_left
+        and norm(target.point - target.leader_at) >= target.least
+    ):
+        return complex(target.point)  # Past a corner, the best of them may differ in every frame.
     offset = agent.body.position - target.leader_at
     away = unit(offset) if offset else agent.body.heading * -1.0
     distance = ring_of(agent) + max(dot(target.leader_velocity * 1.0, away), 0.0) * tuning.LEAD_TIME
+    step = WHOLE_TURN / 4 / tuning.BACK_OFF_TURNS
+    # It keeps to the side that it has taken, or it would dither where both are about as good.
+    taken = least_turn(bearing_of(target.point - target.leader_at) - bearing_of(away)) * target.takes_place
     second_best = NOWHERE  # On tiles, the nearest middle may be out of range.
     for attempt in range(2 * tuning.BACK_OFF_TURNS + 1):
-        turn = (attempt + 1) // 2 * (1 if attempt % 2 else -1) * (WHOLE_TURN / 4 / tuning.BACK_OFF_TURNS)
+        if abs(taken) < step / 2:
+            turn = (attempt + 1) // 2 * (step if attempt % 2 else -step)
+        else:
+            steps = attempt if attempt <= tuning.BACK_OFF_TURNS else tuning.BACK_OFF_TURNS - attempt
+            turn = steps * math.copysign(step, taken)
         place = _usable(agent, target.leader_at + along_bearing(bearing_of(away) + turn) * distance)
         if norm(place - target.leader_at) <= max(target.reach, distance + 1e-9):
             return place

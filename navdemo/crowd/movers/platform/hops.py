@@ -28,6 +28,17 @@ def _end_of_walk(agent: Jumper) -> float:
 
 
 @subroutine
+def is_busy(agent: Jumper) -> bool:
+    """Whether its route is on a ladder, or about to leave the floor or end. Hops would stall it."""
+    intent = agent.intent
+    if not intent.walking or intent.is_guided:
+        return False
+    if agent.jumping.is_astray or agent.jumping.phase == Phase.CLIMBING:
+        return True
+    return abs(_end_of_walk(agent) - agent.jumping.feet.real) < tuning.LEAST_HOP
+
+
+@subroutine
 def jump(agent: Jumper) -> None:
     scene = agent.profile.scene
     jumping = agent.jumping

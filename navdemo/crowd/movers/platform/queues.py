@@ -70,6 +70,24 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
 
 
 @subroutine
+def _has_room_past(agents: Agents[Jumper], company: Company, slot: int, rank: int, way: int) -> bool:
+    """For a follower that meets a fellow: whether its range has a place beyond those who stand."""
+    agent = agents[slot]
+    x = agents[company.line[rank]].jumping.feet.real
+    for _ in range(tuning.MOST_LOOKS):
+        if not 0 <= rank < len(company.line):
+            break
+        other = agents[company.line[rank]]
+        is_over = abs(other.jumping.feet.real - x) < _spacing(agent, other) - tuning.PASSING_BY
+        if is_over and _is_in_its_way(agent, other):
+            x = other.jumping.feet.real + way * _spacing(agent, other)
+        rank += way
+    end, outcome = walk(agent.profile.scene, complex(agent.jumping.feet), x, True)
+    is_before_leader = (agent.destination.centre.real - x) * way > 0
+    return outcome == WALKED and is_before_leader and would_do(agent, middle_over(agent.profile.scene, end))
+
+
+@subroutine
 def room_ahead(
     agents: Agents[Jumper], company: Company, slot: int, way: int, most: float
 ) -> tuple[float, bool]:
@@ -101,6 +119,8 @@ def room_ahead(
         has_its_place = (
             is_free and agent.intent.walking and not other.intent.walking and _shares_goal(agent, other)
         )
+        if has_its_place and agent.destination.moving and not agent.destination.is_in_motion:
+            has_its_place = not _has_room_past(agents, company, slot, rank, way)
         if (is_leading or has_its_place) if is_free else gap > -tuning.PASSING_BY:
             most = max(gap, 0.0)
             is_taken = has_its_place

@@ -21,7 +21,7 @@ from navdemo.crowd.movers.platform.footing import (
     take_game_place,
 )
 from navdemo.crowd.movers.platform.guided import finds_ladder, pace, ride_rails, steer, stick_of
-from navdemo.crowd.movers.platform.hops import jump
+from navdemo.crowd.movers.platform.hops import is_busy, jump
 from navdemo.crowd.movers.platform.queues import place_of_its_own
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
@@ -74,7 +74,11 @@ def _jump_if_told(agent: Jumper, company: Company, slot: int) -> None:
     physics = agent.profile.scene.physics
     is_told = jumping.jumped != agent.settings.jumped
     jumping.jumped = agent.settings.jumped
-    if is_told and physics.jump_height and not (is_airborne(jumping) or agent.traits.is_paused):
+    if (
+        is_told
+        and physics.jump_height
+        and not (is_airborne(jumping) or agent.traits.is_paused or is_busy(agent))
+    ):
         jump(agent)
         note_happening(company, slot, Happening.JUMPED.value)
 
@@ -114,7 +118,7 @@ def _make_room(agents: Agents[Jumper], company: Company, slot: int, time: float)
     """Those who leap to one goal land on each other there."""
     agent = agents[slot]
     is_free = agent.profile.moves_bodies and agent.intent.speed > 0 and not agent.intent.conduct
-    if is_free and not (agent.destination.moving or is_on_link(agent)):
+    if is_free and not (agent.destination.is_in_motion or is_on_link(agent)):
         walk_to(agents, company, slot, place_of_its_own(agents, company, slot), time)
         find_node(agent)
 
@@ -181,7 +185,8 @@ def _show_step(agent: Jumper, dt: float, has_crossed: bool) -> None:
     body.velocity = step * (1 / dt)
     if has_crossed or (step and agent.profile.moves_bodies):
         body.position = middle_over(scene, jumping.feet)
-    if agent.profile.moves_bodies and (jumping.phase == Phase.LEAPING or jumping.phase == Phase.FALLING):
+    is_flying = jumping.phase == Phase.LEAPING or jumping.phase == Phase.FALLING
+    if agent.profile.moves_bodies and is_flying and agent.traits.speed + agent.traits.is_paused > 0:
         body.velocity = turned_over(scene, complex(step.real / dt, jumping.velocity))
     if abs(step.real) > tuning.TURNING_SPEED * dt and (agent.intent.walking or is_airborne(jumping)):
         body.heading = math.copysign(1.0, step.real) + 0j
@@ -223,6 +228,7 @@ def _step(
     is_out = has_fallen_out(profile.scene, jumping.feet) and agent.body.step != 0
     is_lost = is_out or (is_down and (jumping.is_astray or outcome in (AT_WALL, AT_BRINK)))
     jumping.is_astray &= not is_down
+    is_flown = profile.moves_bodies and agent.traits.speed > 0  # Or the game may be holding it up.
     motion = Motion(
         reached if reached >= intent.waypoint else 0,
         time_left,
@@ -237,7 +243,7 @@ def _step(
         headway=1.0,
         vacancy=0j,
         squeezing=False,
-        is_manoeuvring=not (is_down or has_fallen_out(profile.scene, jumping.feet)),
+        is_manoeuvring=is_flown and not (is_down or has_fallen_out(profile.scene, jumping.feet)),
         is_evicted=False,
     )
     advance(follower, motion, frame, dt, 0.0)

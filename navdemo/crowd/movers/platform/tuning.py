@@ -14,7 +14,8 @@ MOST_PHASES = 64  # Hops, flights and the like.
 LONGEST_FALL = 0.2  # From one look at the walls to the next, in the air...
 MOST_FALLS = 512  # ...of which a frame has at most so many.
 TURNING_SPEED = 0.05  # Sideways, at which it faces that way.
-LONGEST_HOP = 32  # Nodes, of a jump that the game asks for.
+LONGEST_HOP = 32  # Nodes, of a jump that the game asks for...
+LEAST_HOP = 1.0  # ...and the floor that a route must have left for one.
 
 # Steering
 DEAD_ZONE = 0.01  # Of a direction, along either axis.

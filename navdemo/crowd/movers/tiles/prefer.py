@@ -88,6 +88,11 @@ def _meets_cluster(
 ) -> bool:
     """Whether the one in its way has its goal for a home, or has stopped as near to that as it could."""
     other = agents[holder]
+    is_at_link = way_between(agent.profile.moves, agent.tile.node, other.tile.node) == LINK
+    # A follower may rest here, since it tries again when its leader moves.
+    may_rest = agent.destination.moving and (is_leader_of(agent, other) or is_firm(agents, slot, holder))
+    if is_at_link and agent.tile.path and agent.tile.shoves < tuning.MOST_SHOVES and not may_rest:
+        return False  # This end of a link is no place near its goal.
     end = end_of(agent)
     is_at_home = not other.tile.path and other.tile.home == other.tile.node
     if is_leader_of(agent, other) or (is_at_home and would_do(agent, other.tile.position)):
@@ -102,12 +107,9 @@ def _meets_cluster(
         return True
     if other.tile.path or (other.destination.exists and not _has_ended(other)):
         return False
-    if not is_firm(agents, slot, holder):
-        is_anywhere = other.destination.moving and not agent.destination.moving  # A follower has no place.
-        if agent.tile.path and (
-            is_anywhere or way_between(agent.profile.moves, agent.tile.node, other.tile.node) == LINK
-        ):
-            return False
+    is_anywhere = other.destination.moving and not agent.destination.moving  # A follower has no place.
+    if agent.tile.path and is_anywhere and not is_firm(agents, slot, holder):
+        return False
     if other.tile.home == end or not agent.tile.path:
         return bool(other.tile.home == end)
     reach = 2 * agent.destination.radius + tuning.CLUSTER_REACH if agent.intent.has_range else math.inf

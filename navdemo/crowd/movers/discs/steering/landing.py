@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
 from navdemo.crowd.agents.bins import bin_at
-from navdemo.crowd.agents.filters import keeps_clear
+from navdemo.crowd.agents.filters import NO_TEAM, are_opposed, keeps_clear
 from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import BIN
@@ -24,9 +24,12 @@ _GOLDEN_TURN = complex(-0.737369, 0.67549)  # Turning by it again and again fill
 
 @subroutine
 def _overlap_at(
-    grid: ProximityGrid, agents: Agents[Avoider], slot: int, point: Vector, radius: float
+    grid: ProximityGrid, agents: Agents[Avoider], slot: int, point: Vector, radius: float, of_guards: bool
 ) -> tuple[float, bool]:
-    """The deepest that a disc at `point` would overlap any that it keeps clear of, and if that walks."""
+    """The deepest that a disc at `point` would overlap any that it keeps clear of, and if that walks.
+
+    A guard is one of another team that does not walk.
+    """
     reach = min(math.ceil((radius + grid.largest_radius) / BIN), grid.bins.columns // 4)
     deepest = 0.0
     is_walker = False
@@ -38,10 +41,26 @@ def _overlap_at(
                 member = grid.bins.members[i]
                 depth = radius + member.radius - norm(member.position - point)
                 is_deeper = member.slot != slot and depth > deepest
-                if is_deeper and keeps_clear(agents[slot].traits, agents[member.slot].traits):
-                    deepest = depth
-                    is_walker = agents[member.slot].presence.walking
+                other = agents[member.slot]
+                if is_deeper and keeps_clear(agents[slot].traits, other.traits):
+                    is_foe = are_opposed(agents[slot].traits.team, other.traits.team)
+                    if not of_guards or (is_foe and not other.presence.walking):
+                        deepest = depth
+                        is_walker = other.presence.walking
     return deepest, is_walker
+
+
+@subroutine
+def _meets_guard(
+    grid: ProximityGrid, agents: Agents[Avoider], slot: int, end: Vector, offset: Vector
+) -> bool:
+    """Whether one stands on an exit, or on the line from there to a landing."""
+    radius = agents[slot].traits.radius
+    steps = int(norm(offset) / (radius + 0.01)) + 1 if agents[slot].traits.team != NO_TEAM else 0
+    for step in range(steps):
+        if _overlap_at(grid, agents, slot, end + offset * (step / steps), radius, True)[0] > 0:
+            return True
+    return False
 
 
 @subroutine
@@ -64,12 +83,16 @@ def _room_round(
     least = math.inf
     margin = 2 * grid.highest_speed * dt  # Others take this step and the next before they see it.
     walkers = 0
+    is_guarded = _meets_guard(grid, agents, slot, end, 0j)
+    if is_guarded and not is_on_link(agent):
+        return NOWHERE
     for i in range(tuning.FAR_LANDING_PLACES):
         # Only those who walk will make room. Among those who rest it must look further.
         if i == tuning.LANDING_PLACES and may_wait and least > margin and 2 * walkers > i:
             return NOWHERE
-        if i == 0 or can_pass(ground, end, end + offset, agent.traits.clearance, dearest):
-            overlap, is_walker = _overlap_at(grid, agents, slot, end + offset, radius + margin)
+        is_open = i == 0 or can_pass(ground, end, end + offset, agent.traits.clearance, dearest)
+        if is_open and (is_guarded or not _meets_guard(grid, agents, slot, end, offset)):
+            overlap, is_walker = _overlap_at(grid, agents, slot, end + offset, radius + margin, False)
             if overlap == 0:
                 return offset
             best, least = (offset, overlap) if overlap < least else (best, least)
