@@ -1,4 +1,4 @@
-"""Record the README's animation, docs/crowd.gif: the viewer's crowd in the middle of the town.
+"""Record the README's animation, docs/crowd.gif: the viewer's crowd in the town, and on the cliffs.
 
 python tools/record_crowd.py        (needs a display; on a server, put xvfb-run in front)
 """
@@ -15,20 +15,18 @@ from navdemo.app.viewer import picture_of
 from navdemo.render import CrowdRenderer, LevelRenderer
 
 OUTPUT = pathlib.Path(__file__).parent.parent / "docs" / "crowd.gif"
-SIZE = 800, 416
-NPCS = 2000
+SIZE = 440, 384  # Of each half.
+GAP = 6
 LEAD_IN = 420  # Steps before the first picture, for traffic to find the streets.
 PICTURES, STEPS_PER_PICTURE = 66, 3
 COLORS = 127  # One more index means "as in the last picture", which is what keeps the file small.
 
 
-def film():
-    window = pyglet.window.Window(*SIZE, visible=False)
-    level = open_level("town")
-    simulation = Simulation(level, NPCS, seed=0)
-    scenery = LevelRenderer(level, among=["things", "above"], clock=lambda: 0)
+def film(window, level, npcs, middle, among=None):
+    simulation = Simulation(level, npcs, seed=0)
+    scenery = LevelRenderer(level, among=among, clock=lambda: 0)
     people = CrowdRenderer(simulation.crowd)
-    x, y = np.subtract(SIZE, np.multiply(level.point("well"), 2)) // 2
+    x, y = np.subtract(SIZE, np.multiply(middle, 2)) // 2
     window.view = Mat4.from_translation(Vec3(x, y, 0))
     for step in range(-LEAD_IN, PICTURES * STEPS_PER_PICTURE):
         simulation.step(STEP)
@@ -36,10 +34,22 @@ def film():
             window.clear()
             scenery.draw(people)
             yield picture_of(window)
+    simulation.close()
+
+
+def side_by_side(left, right):
+    both = Image.new("RGB", (2 * SIZE[0] + GAP, SIZE[1]), "white")
+    both.paste(left)
+    both.paste(right, (SIZE[0] + GAP, 0))
+    return both
 
 
 def main():
-    pictures = list(film())
+    window = pyglet.window.Window(*SIZE, visible=False)
+    town, cliffs = open_level("town"), open_level("cliffs", view="side")
+    streets = list(film(window, town, 2000, town.point("well"), ["things", "above"]))
+    ledges = list(film(window, cliffs, 50, (400, SIZE[1] / 2)))
+    pictures = list(map(side_by_side, streets, ledges))
     palette = pictures[0].quantize(COLORS, Image.Quantize.MAXCOVERAGE)
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
     milliseconds = round(STEPS_PER_PICTURE * STEP * 1000)
