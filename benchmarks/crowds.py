@@ -16,20 +16,8 @@ from PIL import Image, ImageDraw
 
 from benchmarks.support import scenes
 
-SCENES = {
-    make.__name__: make
-    for make in (
-        scenes.doorway,
-        scenes.counterflow,
-        scenes.narrow,
-        scenes.circle,
-        scenes.gather,
-        scenes.crossroads,
-        scenes.dogleg,
-        scenes.two_way_door,
-        scenes.open_map,
-    )
-} | {"counterflow_3": functools.partial(scenes.counterflow, width=3)}
+SCENES = {make.__name__: make for make in scenes.NAMED}
+SCENES["counterflow_3"] = functools.partial(scenes.counterflow, width=3)
 SECONDS = 120
 
 

@@ -51,17 +51,7 @@ def groups(runs=600):
 
 def vehicles():
     print(f"| scene | home, s | with {LIMITS} | ratio |\n|---|--:|--:|--:|")
-    for make in (
-        scenes.doorway,
-        scenes.counterflow,
-        scenes.narrow,
-        scenes.circle,
-        scenes.gather,
-        scenes.open_map,
-        scenes.crossroads,
-        scenes.dogleg,
-        scenes.two_way_door,
-    ):
+    for make in scenes.NAMED:
         share, seeds, times = *((0.999, 1) if make is scenes.open_map else (1, 3)), []
         for limits in {}, LIMITS:
             plays = (scenes.play(make(seed), 170, share=share, traits=limits) for seed in range(seeds))

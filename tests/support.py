@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import sys
 
 import numpy as np
 import pytest
@@ -33,3 +34,11 @@ def shared(name):
     if not path.exists():  # Even in CI, which cannot install it.
         pytest.skip(f"the third-party test data {name} is not beside the checkout")
     return path
+
+
+def list_faults(faults_in):
+    """The command line of a fuzzer, which takes the first seed and a count."""
+    first, count = map(int, sys.argv[1:])
+    for seed in range(first, first + count):
+        for fault in faults_in(seed)[:1]:
+            print(seed, fault, flush=True)

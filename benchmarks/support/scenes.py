@@ -118,6 +118,9 @@ def two_way_door(seed=0, n=40):
     return from_rooms("two_way_door", (33, 19), [left, right, np.s_[9, 16]], trips, seed)
 
 
+NAMED = doorway, counterflow, narrow, circle, gather, crossroads, dogleg, two_way_door, open_map
+
+
 @dataclass
 class Result:
     home_at: float = np.inf  # When `share` of the crowd was first home at once.

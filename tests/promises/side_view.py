@@ -1,7 +1,6 @@
 """The same for agents with gravity: `python -m tests.promises.side_view FIRST COUNT`."""
 
 import math
-import sys
 
 import esper
 import numpy as np
@@ -10,6 +9,7 @@ from navdemo import Status
 from tests.game import Game
 from tests.side_view.caves import SPOTS, random_cave, random_physics, reachable_from
 from tests.side_view.trips import DEPTH
+from tests.support import list_faults
 
 SECONDS, LAST_PUSH = 40, 3
 ENDLESS = "patrol", "wander", "pace"
@@ -94,7 +94,4 @@ def broken_promises(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for each in range(first, first + count):
-        for found in broken_promises(each)[:1]:
-            print(each, found, flush=True)
+    list_faults(broken_promises)

@@ -359,3 +359,38 @@ def test_a_hop_under_the_games_physics_drops_no_finished_order():
         esper.process(1 / 60)
         agent.position = np.add(agent.position, np.divide(agent.velocity, 60))
     assert (stage.events, agent.order, agent.status) == (["jumped", "landed"], "go_to", Status.ARRIVED)
+
+
+@at_each_rate
+@pytest.mark.parametrize("x", [6.2, 7.1, 7.75, 8.4])
+def test_followers_come_to_rest_on_a_slope(x, dt):
+    stage = Stage(
+        "............ ............ ......../### ......./#### ....../##### a..../###### ############"
+    )
+    leader = stage.add((x, 1.0))
+    followers = [stage.add((start, 5.55), speed=4.4) for start in (0.5, 2.0, 3.5)]
+    for follower in followers:
+        follower.follow(stage.entity[leader], distance=1.5)
+    stage.run(12, dt)
+    assert not stage.crowd.velocities.any()
+
+
+def test_one_who_surrounds_and_lands_on_its_leader_takes_one_side():
+    for start in np.linspace(7, 10, 13).tolist():
+        stage = Stage(FLOOR)
+        leader, follower = stage.add("c"), stage.add((start, 3.55), speed=3.75)
+        follower.follow(stage.entity[leader], distance=1.5, surround=True)
+        stage.run(0.3, 0.1)
+        follower.position = np.add(leader.position, ((start - 8.5) / 8, 0))
+        stage.run(6, 0.1)
+        assert (follower.status, follower.velocity) == (Status.ARRIVED, (0, 0))
+        stage.crowd.uninstall(), esper.clear_database()
+
+
+def test_a_leader_on_a_brink_by_a_hazard_is_not_on_the_floor_below():
+    stage = Stage("............ ......^..... ......###### ......###### a.....###### ############")
+    leader, follower = stage.add((5.8, 1.55)), stage.add("a")
+    follower.follow(stage.entity[leader], distance=1.5)
+    stage.run(8)
+    assert leader.stance == "ground"
+    assert follower.status in (Status.BLOCKED, Status.STOPPED_SHORT)

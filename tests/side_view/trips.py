@@ -1,13 +1,12 @@
 """`python -m tests.side_view.trips FIRST COUNT` lists the random caves in which a trip goes wrong."""
 
-import sys
-
 import esper
 import numpy as np
 
 import navdemo
 from navdemo import Status
 from tests.side_view.caves import SPOTS, random_cave, random_physics, reachable_from
+from tests.support import list_faults
 
 TRIPS = 8
 DEPTH = 2e-4  # Tiles of overlap that count as none.
@@ -105,7 +104,4 @@ def faults_in(seed, trips=None):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for each in range(first, first + count):
-        for found in faults_in(each)[:1]:
-            print(each, found, flush=True)
+    list_faults(faults_in)

@@ -1,13 +1,12 @@
 """`python -m tests.true_walls.trips FIRST COUNT` lists the random yards in which a trip goes wrong."""
 
-import sys
-
 import esper
 import numpy as np
 import shapely
 
 import navdemo
 from navdemo import Status
+from tests.support import list_faults
 from tests.true_walls.yards import Yard, part_holding
 
 DOUBT = 0.002  # Tiles. A gap that is this near to a body's width may count as open or as shut.
@@ -73,7 +72,4 @@ def faults_in(seed, trails=None):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for each in range(first, first + count):
-        for fault in faults_in(each)[:1]:
-            print(each, fault, flush=True)
+    list_faults(faults_in)

@@ -239,6 +239,8 @@ def come_down(scene: Scene, point: Vector) -> Vector:
     node = node_below(scene, mirrored(scene, point))
     below = scene.stands[node].feet.imag
     is_in_air = node != OFF_MAP and below - feet_of(scene, point).imag > _NEAR
+    # A floor that is closed to it, as by a hazard, still holds up whoever is there.
+    is_in_air = is_in_air and floor_near(scene, feet_of(scene, point), _NEAR, _NEAR)[0] == math.inf
     return complex(point.real, middle_over(scene, complex(0.0, below)).imag) if is_in_air else point
 
 

@@ -127,6 +127,7 @@ PACKING = 0.7  # The share of an arrival cluster's area that discs can be expect
 VACANCY_EVERY = 0.25  # Seconds between looks for free places...
 MOST_CHARTS = 24  # ...and the most agents of a profile that look each time.
 MOVE_UP_SIGHT = 8.0  # Cells from its goal or range beyond which an agent stays where it has settled.
+LONE_SIGHT = 3  # Times that, for one that has been left with nobody near.
 CHART_SPACING = 0.33  # Radii between the places that it tries.
 TRAVEL = 0.5  # What each tile of the way to one counts, against a cell from the goal.
 LEAST_GAIN = 1.5  # Radii by which one must be nearer...

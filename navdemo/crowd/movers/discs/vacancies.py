@@ -186,9 +186,8 @@ def _may_try(agent: Avoider) -> bool:
         standing.target = agent.destination.target
         standing.nearest = cells
         standing.tries = 0
-    return bool(
-        standing.tries < tuning.MOST_MOVES_UP and cells <= tuning.MOVE_UP_SIGHT + agent.destination.radius
-    )
+    sight = tuning.MOVE_UP_SIGHT * (1 if agent.neighbours.count else tuning.LONE_SIGHT)
+    return bool(standing.tries < tuning.MOST_MOVES_UP and cells <= sight + agent.destination.radius)
 
 
 @subkernel

@@ -47,6 +47,19 @@ def _is_in_its_way(agent: Jumper, other: Jumper) -> bool:
     return is_down and is_level and keeps_clear(agent.traits, other.traits)
 
 
+@subkernel
+def _past(agent: Jumper, other: Jumper, x: float, way: int) -> float:
+    """`x`, or else the side of one who stands there. Heights change as it walks, so they do not count."""
+    offset = other.jumping.feet - agent.jumping.feet
+    radii = agent.traits.radius + other.traits.radius
+    is_down = other.jumping.phase == Phase.STANDING or other.traits.speed == 0
+    is_level = abs(offset.imag) <= abs(offset.real) + tuning.SAME_FLOOR
+    is_there = is_down and is_level and abs(other.jumping.feet.real - x) < radii - tuning.PASSING_BY
+    return (
+        other.jumping.feet.real + way * radii if is_there and keeps_clear(agent.traits, other.traits) else x
+    )
+
+
 @subroutine
 def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> float:
     """The nearest x on its floor that is clear of all who stand, in its range if it can be. Or its own."""
@@ -60,9 +73,7 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
             if not (look and 0 <= rank < len(company.line)):
                 continue
             other = agents[company.line[rank]]
-            is_over = abs(other.jumping.feet.real - x) < _spacing(agent, other) - tuning.PASSING_BY
-            if is_over and not (other.intent.walking or other.body.velocity) and _is_in_its_way(agent, other):
-                x = other.jumping.feet.real + way * _spacing(agent, other)
+            x = x if other.intent.walking or other.body.velocity else _past(agent, other, x, way)
         end, outcome = walk(agent.profile.scene, feet, x, True)
         choice = not would_do(agent, middle_over(agent.profile.scene, end)), abs(x - feet.real), x
         best = choice if outcome == WALKED and choice < best else best
@@ -77,10 +88,7 @@ def _has_room_past(agents: Agents[Jumper], company: Company, slot: int, rank: in
     for _ in range(tuning.MOST_LOOKS):
         if not 0 <= rank < len(company.line):
             break
-        other = agents[company.line[rank]]
-        is_over = abs(other.jumping.feet.real - x) < _spacing(agent, other) - tuning.PASSING_BY
-        if is_over and _is_in_its_way(agent, other):
-            x = other.jumping.feet.real + way * _spacing(agent, other)
+        x = _past(agent, agents[company.line[rank]], x, way)
         rank += way
     end, outcome = walk(agent.profile.scene, complex(agent.jumping.feet), x, True)
     is_before_leader = (agent.destination.centre.real - x) * way > 0
