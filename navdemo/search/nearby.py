@@ -80,8 +80,7 @@ class NearbySearcher:
     def serve(self, table: MoveTable, requests: Records, resumes: bool, meter: Meter) -> NearbyPaths:
         """Answer as many of the first `requests` as `meter` pays for. With `resumes`, the first is paused."""
         farthest = float((requests["distance"] * requests["flees"]).max())
-        area = window_area(table.moves, max(flight_reach(farthest), STROLL_REACH))
-        if (area := max(area, MOST_MEMBERS)) > len(self._chase.path):
+        if (area := _area_for(table.moves, flight_reach(farthest))) > len(self._chase.path):
             self._reserve(area)
         if table.has_gravity and self._nears is _NO_NEARS:
             self._nears = new_neighbourhood(len(table.floor)), new_neighbourhood(len(table.floor))
@@ -113,7 +112,7 @@ class NearbySearcher:
         # Until it has located its threat, it may keep the flood of the flight before.
         horizon = int(state.flooded if state.phase == LOCATE else state.horizon)
         if archive.is_loading:
-            self._reserve(window_area(moves, max(flight_reach(distance), horizon // UNIT + 2, STROLL_REACH)))
+            self._reserve(_area_for(moves, max(flight_reach(distance), horizon // UNIT + 2)))
             self._chase.flight[:] = flight
         archive.require(state.horizon // UNIT + 2 == flight_reach(distance), "a flight of another length")
         archive.require(state.flooded in (0, horizon) and state.distance < state.horizon, "a stray flight")
@@ -140,6 +139,11 @@ class NearbySearcher:
         searches = new_local_search(area), new_local_search(area)
         self._chase = Chase(Flight.zeros(1), *searches, untouched_zeros(area, np.int32))
         self._nodes = untouched_zeros(area + _NODES_PER_CALL, np.int32)
+
+
+def _area_for(moves: Moves, reach: int) -> int:
+    """Enough for any stroll too, since making more room forgets a flight that is paused."""
+    return max(window_area(moves, max(reach, STROLL_REACH)), MOST_MEMBERS)
 
 
 def _rings(moves: Moves, nodes: Any, centre: int) -> Any:

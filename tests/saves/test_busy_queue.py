@@ -45,3 +45,25 @@ def play(goals, edit, *, restores):
 )
 def test_a_game_restored_in_every_frame_equals_one_that_never_was(goals, edit, fresh_world):
     assert play(goals, edit, restores=True) == play(goals, edit, restores=False)
+
+
+@pytest.mark.parametrize("budget_ms", [0.002, 0.005, 0.01])
+def test_a_flight_on_a_tiny_map_goes_on_from_a_save_in_any_frame(budget_ms):
+    def play(restores):
+        crowd = navdemo.install(navdemo.NavigationSystem(navdemo.Grid(np.eye(9, 7, -3)), budget_ms=budget_ms))
+        esper.create_entity(navdemo.Agent((4.5, 0.5), speed=6))
+        esper.get_component(navdemo.Agent)[0][1].flee((2.5, 0.5), distance=5)
+        trail = []
+        for _ in range(150):
+            esper.process(1 / 30)
+            trail += crowd.positions.tolist()
+            if restores:
+                data = crowd.save()
+                crowd.uninstall(), esper.clear_database()
+                crowd = navdemo.restore(data)
+        crowd.uninstall(), esper.clear_database()
+        return trail
+
+    trail = play(restores=False)
+    assert trail[-1] != trail[0]
+    assert play(restores=True) == trail
