@@ -122,7 +122,7 @@ def check_end(ending):
 def check_arrival(ending):
     """ARRIVED is on the goal or in range, unless bodies take every nearer place."""
     npc, record = ending.npc, ending.record
-    if ending.status != Status.ARRIVED or npc.order == "flee" or record.seconds == math.inf:
+    if ending.status != Status.ARRIVED or npc.order in ("flee", "wander") or record.seconds == math.inf:
         return
     distance = math.dist(ending.here, on_ground(ending.grid, ending.goal))
     is_off = distance > max(ending.reach + SLACK, npc.radius)
