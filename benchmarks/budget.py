@@ -18,9 +18,10 @@ import navdemo
 from benchmarks.support.maps import generate, read_map
 from benchmarks.support.timing import milliseconds
 from navdemo.grid.access import geometry_of
-from navdemo.navigation.path_queue import NEARBY_REQUEST, Asked
+from navdemo.navigation.path_queue import Asked
 from navdemo.navigation.queries import Nearest, Purpose
 from navdemo.navigation.system import path_queue_of, pathfinder_of
+from navdemo.search.nearby import NearbyRequest
 
 AGENTS = 10_000
 BUDGET_MS = 2.0
@@ -83,7 +84,7 @@ def kinds_of_work(level):
         ("5 flee as far as they can", 5, 1e9, True),
         ("5,000 wander 10 cells", 5000, 10, False),
     ):
-        requests = np.zeros(count, NEARBY_REQUEST)
+        requests = NearbyRequest.zeros(count)
         requests["key"] = requests["seed"] = range(count)
         requests["start"], requests["place"] = nodes[:count], nodes[:count] + flees
         requests["distance"], requests["flees"] = distance, flees
@@ -104,20 +105,20 @@ def crowded_queue(level):
     navigation = prepared(level)
     queue, keys = path_queue_of(navigation), np.arange(AGENTS, dtype=np.int32)
     starts, goals = geometry_of(navigation.grid).nodes_of(level.free_cells(2 * AGENTS)).reshape(2, -1)
+
+    def submit(ends, purpose):
+        queue.submit(
+            np.rec.fromarrays([keys, starts, ends, keys * 0, keys * 0], Asked.dtype), None, False, purpose
+        )
+
     for name, ends, purpose in (
         ("10,000 new orders", goals, Purpose.FIRST),
         ("10,000 spare replans", goals[::-1], Purpose.SPARE),
         ("10,000 new orders for one goal", goals[keys * 0], Purpose.FIRST),
         ("10,000 new orders for 50 goals", goals[keys % 50], Purpose.FIRST),
     ):
-        drain(
-            name,
-            navigation,
-            functools.partial(queue.submit, keys, starts, ends, keys * 0, None, False, purpose),
-        )
-    queue.submit(
-        np.rec.fromarrays([keys, starts, goals, keys * 0, keys * 0], Asked.dtype), None, False, Purpose.FIRST
-    )
+        drain(name, navigation, functools.partial(submit, ends, purpose))
+    submit(goals, Purpose.FIRST)
     drain("10,000 withdrawn", navigation, lambda: queue.withdraw(keys[:-1]))
     cells = level.free_cells(AGENTS + 1).tolist()
     for request in [navigation.request(cell, cells[0]) for cell in cells][:-1]:

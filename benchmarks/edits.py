@@ -141,7 +141,8 @@ def keyed(level, profiles):
         for profile in profiles:
             navigation.reachable(*trips[0], profile=profile)
 
-    prepare, size = seconds(catch_up) + seconds(navigation.prepare), array_bytes(navigation) / 2**20
+    prepare = seconds(lambda: [navigation.prepare(profile=profile) for profile in profiles])
+    size = array_bytes(navigation) / 2**20
     finding = time_trips(lambda *trip: navigation.find_path(*trip, profile=profiles[-1]), trips)[0]
     doors[0].enabled = False
     return f"{size:.0f} | {prepare:.2f} | {finding:.0f} | {milliseconds(catch_up):.2f}"
