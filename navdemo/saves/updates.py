@@ -91,10 +91,8 @@ def _recorded(record: schema.Level, saved: Blueprint, level: Blueprint) -> _Chan
     }
     new = dict(level.identities)
     ids = {}
-    counts = collections.Counter(map(_name_of, old.values())) | collections.Counter(
-        map(_name_of, new.values())
-    )
-    for likeness in _likenesses({name for name, count in counts.items() if count > 1}):
+    before, after = (collections.Counter(map(_name_of, each.values())) for each in (old, new))
+    for likeness in _likenesses({name for name, count in (before | after).items() if count > 1}):
         alike = collections.defaultdict[Hashable, collections.deque[int]](collections.deque)
         for switch_id, identity in new.items():
             alike[likeness(identity)].append(switch_id)

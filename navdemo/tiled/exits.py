@@ -114,7 +114,7 @@ class Exits:
     def _stated_place(self, entry: MapObject, to_map: str) -> Place | None:
         """A property names an object there, or two such as `start_x` and `start_y` give a cell."""
         names = {normalized(each.name) for each in self._surveys[to_map].document.objects} - {""}
-        texts = [normalized(value) for value in entry.properties.values() if isinstance(value, str)]
+        texts = _texts_of(entry)
         if named := [text for text in texts if text in names and not self._map_named(text)]:
             return named[0]
         x, y = (
@@ -132,12 +132,7 @@ class Exits:
         namesakes = [each for each in ways_back if each.name == entry.name]
         marks = [each for each in objects if words_in(each.name) == {"from", *words_in(from_map)}]
         spawns = list(filter(_is_spawn, objects))
-        marks += [
-            each
-            for each in spawns
-            if from_map
-            in (self._map_named(text) for text in each.properties.values() if isinstance(text, str))
-        ]
+        marks += [each for each in spawns if from_map in map(self._map_named, _texts_of(each))]
         for each in *marks, *namesakes, *ways_back, *spawns:
             return each
         raise _LeadsNowhereError(
@@ -163,6 +158,10 @@ class Exits:
         if not starts:
             raise _LeadsNowhereError(f"it has no free cell to begin in, by cell {entry.cell}")
         return Exit(name, entry, starts, to_map, end)
+
+
+def _texts_of(entry: MapObject) -> list[str]:
+    return [normalized(value) for value in entry.properties.values() if isinstance(value, str)]
 
 
 def _is_spawn(entry: MapObject) -> bool:
