@@ -20,18 +20,8 @@ WORK = ROOT / "build" / "platforms"
 PYTHON = "3.11"
 DEBIAN_PACKAGES = "wine", "wine64", "qemu-user", "libc6-arm64-cross"
 TEST_PACKAGES = "pytest", "scipy", "shapely", "pymunk", "backports.zstd"
-SUITE = [
-    "tests",
-    "docs",
-    "examples",
-    "benchmarks",
-    "tools",
-    "levels",
-    "README.md",
-    "CHANGELOG.md",
-    "LICENSE",
-    "pyproject.toml",
-]
+FOLDERS = "tests", "docs", "examples", "benchmarks", "tools", "levels"
+SUITE = *FOLDERS, "README.md", "CHANGELOG.md", "LICENSE", "pyproject.toml"
 
 
 class Linux:

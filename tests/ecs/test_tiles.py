@@ -269,3 +269,16 @@ def test_a_few_with_one_goal_arrive_once_each_and_then_stand(seed, diagonals, dt
     assert sorted(game.arrived) == sorted(game.entity.values())
     assert goal in [agent.cell for agent in agents]
     assert len({tuple(agent.position for agent in agents) for _ in game.frames(1, dt)}) == 1
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("frames", range(1, 9))
+def test_a_wall_on_the_next_cell_at_any_moment_of_a_step_is_gone_round(rule, frames):
+    game = TileGame(open_grid(9, 9, diagonals=rule))
+    agent = game.spawn((1, 1), goal=(7, 7), speed=1.5)
+    game.run(frames / 10, 0.1)
+    game.grid.block(
+        next(cell for cell in map(tuple, agent.path.cells.tolist()) if sum(cell) > sum(agent.cell))
+    )
+    game.run(12, 0.1)
+    assert (agent.status, game.failed) == (Status.ARRIVED, [])

@@ -206,7 +206,9 @@ def start_node_of(agent: Planned) -> int:
             else OFF_MAP
         )
     if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
-        return node_under(profile, agent.intent.steer_target)
+        ahead = node_under(profile, agent.intent.steer_target)
+        if profile.moves.cost[ahead] < math.inf:  # Or it has just been built over, and the step ends here.
+            return ahead
     if is_fitted(profile):
         return node_for(profile, here)
     node = node_under(profile, here)
