@@ -42,3 +42,8 @@ def list_faults(faults_in):
     for seed in range(first, first + count):
         for fault in faults_in(seed)[:1]:
             print(seed, fault, flush=True)
+
+
+def direction(angle):
+    """As a complex number. Wine 8 lacks the function that `np.exp` would call."""
+    return np.cos(angle) + 1j * np.sin(angle)

@@ -77,9 +77,10 @@ class Linux:
 
     def passes_tests(self, arguments):
         with self.start("-m", "pytest", "-q", "-rfE", *self.test_options, *arguments) as process:
+            line = ""
             for line in process.stdout:
                 print(line, end="", flush=True)
-        return process.returncode == 0
+        return process.returncode == 0 and " passed" in line  # Wine may end with 0 after a crash.
 
 
 class Windows(Linux):

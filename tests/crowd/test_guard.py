@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from navdemo.crowd.movers.discs.gliding.guard import HalfPlanes, nearest_allowed, share_allowed
+from tests.support import direction
 
 MESH = (np.linspace(-1.5, 1.5, 301)[:, None] + 1j * np.linspace(-1.5, 1.5, 301)).ravel()
 
 
 def random_planes(rng):
     size = int(rng.integers(1, 11))
-    normals = np.exp(2j * np.pi * rng.random(size))
+    normals = direction(2 * np.pi * rng.random(size))
     return HalfPlanes(normals.tolist(), (rng.random(size) * (rng.random(size) < 0.8)).tolist(), [], size)
 
 

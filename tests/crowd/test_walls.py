@@ -13,7 +13,7 @@ from navdemo.grid.walls.slide import clear_of_walls, slide
 from navdemo.grid.walls.sweep import ANY_COST, in_wall
 from tests.crowd.bench import blank_crowd
 from tests.game import wall_depth
-from tests.support import draw
+from tests.support import direction, draw
 
 BORDER = 1 + 1j  # The ground has a closed border, one tile wide.
 
@@ -88,7 +88,7 @@ def test_behind_its_two_faces_and_within_its_room_a_disc_touches_no_wall(seed):
     checked = 0
     for point in (point for point in points if depth(grid, point, 0.3) <= 0):
         *faces, room = faces_round(ground, point, 0.3, 0.7, (ANY_COST, 0.0))
-        steps = room * np.sqrt(rng.random(200)) * np.exp(2j * np.pi * rng.random(200))
+        steps = room * np.sqrt(rng.random(200)) * direction(2 * np.pi * rng.random(200))
         for normal, distance in faces:
             steps = steps[(steps * np.conj(normal)).real >= 0.3 - distance]
         checked += len(steps)

@@ -10,6 +10,7 @@ import shapely
 import navdemo
 from navdemo import Profile, Status
 from tests.game import Game, length_of, open_grid
+from tests.support import direction
 from tests.true_walls import trips
 from tests.true_walls.yards import Yard
 
@@ -23,7 +24,7 @@ def rectangle(left, top, right, bottom):
 
 
 def turned(points, angle, middle):
-    points = (np.array(points, float) @ [1, 1j]) * np.exp(1j * angle) + complex(*middle)
+    points = (np.array(points, float) @ [1, 1j]) * direction(angle) + complex(*middle)
     return [(point.real, point.imag) for point in points.tolist()]
 
 

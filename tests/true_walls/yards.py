@@ -7,6 +7,7 @@ import shapely
 
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.grid.grid import shaped_grid
+from tests.support import direction
 
 LATTICES = "squares", "squares", "oblongs", "diamonds", "hexagons"
 HEXAGON_DISC = 0.28  # The most of a radius that walls meet there.
@@ -74,7 +75,7 @@ class Yard:
             snapped = np.round((points + centre) * 8) / 8
             if kind != "ellipse" and len(np.unique(snapped, axis=0)) == len(snapped):
                 return snapped if len(snapped) == 2 or area_of(snapped).area > 1e-3 else points + centre
-        turned = (points @ [1, 1j]) * np.exp(1j * rng.uniform(0, math.tau))
+        turned = (points @ [1, 1j]) * direction(rng.uniform(0, math.tau))
         return np.stack([turned.real, turned.imag], axis=-1) + centre
 
     def body(self):
