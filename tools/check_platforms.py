@@ -28,6 +28,7 @@ class Linux:
     name, conda_platform = "linux-x86_64", "linux-64"
     tags = "manylinux2014_x86_64", "manylinux_2_28_x86_64"
     packages = test_options = ()
+    drive = ""
 
     def __init__(self):
         self.prefix, self.site = WORK / f"{self.name}-python", WORK / self.name
@@ -51,7 +52,7 @@ class Linux:
 
     def start(self, *arguments, stderr=subprocess.STDOUT):
         settings = {
-            "PYTHONPATH": str(self.site),
+            "PYTHONPATH": f"{self.drive}{self.site}",
             "PYTHONDONTWRITEBYTECODE": "",
             "NAVDEMO_TESTS_HEADLESS": "1",
             "CI": "",  # Lets tests skip.
@@ -88,6 +89,7 @@ class Windows(Linux):
     # pip leaves out what only Windows needs, and later releases of numpy call functions that Wine 8 lacks.
     packages = "colorama", "numpy==2.0.*"
     test_options = ("--thorough",)
+    drive = "Z:"  # Tests also start Pythons in folders on C:.
 
     def python(self):
         return ["wine", self.prefix / "python.exe"]
