@@ -58,6 +58,5 @@ def edges_of(grid: Grid) -> Bytes:
 
 def terrain_of(grid: Grid) -> tuple[list[str], Ints]:
     """The terrains' names, and a live, read-only [y, x] view of each cell's: from 1, or 0 for none."""
-    return [name for name in layers_of(grid).terrain_ids if name is not None], read_only(
-        layers_of(grid).terrain
-    )
+    layers = layers_of(grid)
+    return [name for name in layers.terrain_ids if name is not None], read_only(layers.terrain)

@@ -341,12 +341,12 @@ class Layers(Contents):
             for step in steps_of(link, relaxed):
                 self._link_steps[relaxed] = self._link_steps[relaxed].switched(step, is_on)
         leaves_realm = are_nodes_apart(self.realms, link.sources[0], link.target)
+        onward = LinkSteps.of(steps_of(link, False)[: len(link.sources)])
         for table in tables:
             may_take = relaxed or not link.key or link.key in table.profile.keys
             if table.is_relaxed == relaxed and may_take and (leaves_realm or not table.profile.flies):
                 links = self.links_for(table.profile, relaxed)
-                own = self.steps_for(table.profile, LinkSteps.of(steps_of(link, False)[: len(link.sources)]))
-                table.switch_link(links, own, is_on)
+                table.switch_link(links, self.steps_for(table.profile, onward), is_on)
 
 
 def _count(counts: dict[Any, int], key: Any, is_added: bool) -> None:
