@@ -18,8 +18,8 @@ from navdemo.grid.strokes import (
     shape_strokes,
     zone_strokes,
 )
+from navdemo.tiled.affine import Affine, compose
 from navdemo.tiled.level import projection_of
-from navdemo.tiled.projection import affine, apply, inverse
 
 _CELL_PIXELS = 12
 _PICTURE_SIDE = 2048  # Cells are drawn smaller where the picture would exceed this.
@@ -39,21 +39,21 @@ def picture_of(level: Level, regions: Ints) -> Image.Image:
     left, bottom, right, top = projection.bounds
     longest = max(_PICTURE_SIDE, min(max(regions.shape), 2 * _PICTURE_SIDE))
     scale = min(_CELL_PIXELS / min(projection.tile_size), longest / max(right - left, top - bottom))
-    pixels_to_world = affine((1 / scale, 0), (0, -1 / scale), (left, top))
-    to_lattice = projection.world_to_lattice @ pixels_to_world
+    pixels_to_world = Affine(1 / scale, 0, 0, -1 / scale, left, top)
+    to_pixels = pixels_to_world.inverse()
+    to_lattice = compose(projection.world_to_lattice, pixels_to_world)
     width, height = (max(round(side * scale), 1) for side in (right - left, top - bottom))
     colours = _node_colours(level, regions)
     rows = (np.stack([np.arange(width), np.full(width, row)], axis=-1) + 0.5 for row in range(height))
-    image = Image.fromarray(np.stack([colours[_nodes_at(level, apply(to_lattice, row))] for row in rows]))
+    image = Image.fromarray(np.stack([colours[_nodes_at(level, to_lattice.of_array(row))] for row in rows]))
     for entry in level.objects:
         if len(entry.outline) == 1:
-            x, y = np.clip(apply(inverse(pixels_to_world), entry.center), -longest, 2 * longest)
+            x, y = np.clip(to_pixels.of_point(entry.center), -longest, 2 * longest)
             ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
     pen = ImageDraw.Draw(image)
-    to_pixels = inverse(pixels_to_world)
     kinds = zone_strokes, edge_strokes, shape_strokes, link_strokes
     for segments, color in (strokes for kind in kinds for strokes in kind(level.grid)):
-        for ends in apply(to_pixels, segments).reshape(-1, 4).tolist():
+        for ends in to_pixels.of_array(segments).reshape(-1, 4).tolist():
             pen.line(ends, color, width=2 if scale * min(projection.tile_size) > _CELL_PIXELS / 2 else 1)
     return image
 

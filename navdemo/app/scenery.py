@@ -1,5 +1,7 @@
 """The viewer's guess at the layers that NPCs walk among. It would sooner miss a tree than bury the crowd."""
 
+import math
+
 import numpy as np
 
 from navdemo import Level, LevelMap
@@ -86,6 +88,6 @@ def _is_ground(layer: Layer, level_map: LevelMap, feet: Feet) -> bool:
     if layer.indices is not None:
         cells = (cells_with_tiles(layer) & ~feet.floor(layer) & is_free).sum()
     else:
-        areas = (np.ptp(entry.shape.vertices, axis=0).prod() for entry in layer.objects if entry.placed)
+        areas = (math.prod(entry.shape.size) for entry in layer.objects if entry.placed)
         cells = max(areas, default=0) / np.prod(document_of(level_map).projection.tile_size)
     return bool(layer.source.image or cells > _GROUND_SHARE * is_free.sum())

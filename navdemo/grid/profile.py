@@ -233,9 +233,10 @@ def with_body(profile: Profile, body: Body | None) -> Profile:
 
 def floor_profile(profile: Profile) -> Profile:
     """The one that has the prices of this one's cells, each taken alone."""
-    if profile._traits.gravity:  # Its table has its own.
+    traits = profile._traits
+    if traits.gravity or (traits.size == 1 and not traits.body):  # With gravity, its table has its own.
         return profile
-    return _with(profile, size=1, body=profile._traits.body and tuple(ANY_BODY))
+    return _with(profile, size=1, body=traits.body and tuple(ANY_BODY))
 
 
 def without_speeds(profile: Profile) -> Profile:

@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from navdemo._kernel import Floats, Longs
 from navdemo.render.level_atlas import Atlas
+from navdemo.tiled.affine import turn
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.level import document_of
 from navdemo.tiled.level_map import LevelMap, own_walls
-from navdemo.tiled.projection import apply, turn
 from navdemo.tiled.shapes import Shape
 from navdemo.tiled.tiles import Placed
 
@@ -38,8 +38,9 @@ class Feet:
         source = entry.source
         offset = tile.tileset.source.tileoffset
         scale = np.divide((source.width or tile.size[0], source.height or tile.size[1]), tile.size)
-        shift = apply(turn(source.rotation), scale * (offset.x, offset.y))
-        return float(entry.shape.vertices[:, 1].max() - shift[1])
+        shift = turn(source.rotation).of_array(scale * (offset.x, offset.y))
+        *_, bottom = entry.shape.bounds
+        return float(bottom - shift[1])
 
     def of_tiles(self, layer: Layer, x: Longs, y: Longs) -> Floats:
         """For a layer's tiles in these cells. None is behind a tile that it was laid on."""
@@ -71,7 +72,7 @@ class Feet:
         picture = self._atlas.of_tile(placed.tile)
         if not picture:
             return False
-        inked = apply(placed.in_cell(self._projection, picture.size), picture.inked.reshape(2, 2))
+        inked = placed.in_cell(self._projection, picture.size).of_array(picture.inked.reshape(2, 2))
         return bool(-inked[:, 1].min() >= _TALL * self._cell_height)
 
     def _from_anchor(self, placed: Placed) -> float:

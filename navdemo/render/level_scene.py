@@ -20,10 +20,10 @@ from navdemo._checks import Point
 from navdemo._kernel import Floats, Singles
 from navdemo.render.level_atlas import Atlas, Flat, Picture, rgba_of
 from navdemo.render.level_feet import Feet
+from navdemo.tiled.affine import Affine, compose, scale, shift
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.level import document_of
 from navdemo.tiled.level_map import LevelMap, own_walls, screen_to_level, swinging_door
-from navdemo.tiled.projection import affine, apply, inverse
 from navdemo.tiled.shapes import UNIT_SQUARE
 from navdemo.tiled.tiles import Tile
 
@@ -97,13 +97,13 @@ class Scene:
         self._document = document_of(level_map)
         self._projection = self._document.projection
         self._to_world = screen_to_level(level_map)
-        self._turned = affine(v_step=self._to_world[:2, 1])  # The same, for offsets.
-        cell_on_screen = apply(self._turned, self._projection.geometry.outline())
+        self._turned = self._to_world.linear()  # The same, for offsets.
+        cell_on_screen = self._turned.of_array(self._projection.geometry.outline())
         self._cell_outline = cell_on_screen / self._projection.tile_size + 0.5
         self.sheets = {layer: self._sheet(layer) for layer in self._document.layers if layer.is_visible}
 
     def _sheet(self, layer: Layer) -> Sheet:
-        offset = apply(self._turned, layer.offset)
+        offset = self._turned.of_array(layer.offset)
         period = np.zeros(2)
         if layer.indices is not None:
             quads = self._tile_quads(layer)
@@ -117,7 +117,7 @@ class Scene:
         tint = np.prod([np.divide(rgba_of(part.tintcolor), 255) for part in layer.lineage], axis=0)
         alpha = tint[3] * math.prod(min(max(part.opacity, 0), 1) for part in layer.lineage)
         header = self._document.header
-        origin = apply(self._to_world, (header.parallaxoriginx, header.parallaxoriginy))
+        origin = self._to_world.of_array((header.parallaxoriginx, header.parallaxoriginy))
         return Sheet(quads, offset, parallax, origin, np.append(tint[:3], alpha), period)
 
     def _tile_quads(self, layer: Layer) -> Singles:
@@ -141,7 +141,7 @@ class Scene:
         else:
             order = np.lexsort(anchors.T)
         depths = self._depths(self._feet.of_tiles(layer, x, y)) if layer in self._among else 0
-        return _quads(apply(self._to_world, anchors), stamps[layer.indices[y, x]], depths)[order]
+        return _quads(self._to_world.of_array(anchors), stamps[layer.indices[y, x]], depths)[order]
 
     def _object_quads(self, layer: Layer) -> Singles:
         shown = [entry for entry in layer.objects if entry.placed and entry.source.visible is not False]
@@ -151,15 +151,15 @@ class Scene:
         anchors = np.array([entry.anchor for entry in shown]).reshape(-1, 2)
         stamps = [self._object_stamp(entry) for entry in shown]
         depths = self._depths([self._feet.of_object(entry) for entry in shown]) if layer in self._among else 0
-        return _quads(apply(self._to_world, anchors), stamps, depths)
+        return _quads(self._to_world.of_array(anchors), stamps, depths)
 
     def _object_stamp(self, entry: MapObject) -> int:
-        def matrix_for(size: Point, frame_size: Point) -> Floats:
-            return affine(origin=-entry.anchor) @ entry.image_matrix(size, frame_size)
+        def matrix_for(size: Point, frame_size: Point) -> Affine:
+            return compose(shift(*entry.anchor).inverse(), entry.image_matrix(size, frame_size))
 
         assert entry.placed
         tile = entry.placed.tile
-        flat = Flat(_flat_colour(tile, is_wall=True), UNIT_SQUARE, tile.size)
+        flat = Flat(_flat_colour(tile, is_wall=True), np.array(UNIT_SQUARE), tile.size)
         stamp = self._add(tile, matrix_for, flat, entry.source.opacity)
         if door := swinging_door(self._map, entry):
             self._stamps.doors[stamp] = door
@@ -171,22 +171,21 @@ class Scene:
         picture = source.image and self._atlas.whole(file, source.image, source.transparentcolor)
         if not picture:
             return np.empty((0, 4), np.float32), np.zeros(2)
-        stamp = self._stamps.add(self._stamp(affine((picture.size[0], 0), (0, picture.size[1])), picture, 1))
+        stamp = self._stamps.add(self._stamp(scale(*picture.size), picture, 1))
         period = np.multiply(picture.size, (source.repeatx, source.repeaty)).astype(np.float64)
         # Enough copies to cover the map, with the layer's shift brought to within one period.
         bounds = np.reshape(self._projection.bounds, (2, 2)) + self._map.origin
-        corner = apply(self._to_world, (0, 0))
+        corner = self._to_world.of_array((0, 0))
         places = [_copies(corner[axis], period[axis], *bounds[:, axis]) for axis in (0, 1)]
         points = np.stack(np.meshgrid(*places), axis=-1).reshape(-1, 2)
-        feet = apply(inverse(self._to_world), points)[:, 1] + layer.offset[1] + picture.size[1]
+        feet = self._to_world.inverse().of_array(points)[:, 1] + layer.offset[1] + picture.size[1]
         return _quads(points, stamp, self._depths(feet)), period
 
     def _depths(self, feet: ArrayLike) -> Floats:
-        _, sign, origin = self._to_world[1]
-        return np.asarray(np.add(feet, sign * origin))
+        return np.asarray(np.add(feet, self._to_world.v_y * self._to_world.y))
 
     def _add(
-        self, tile: Tile, matrix_for: Callable[[Point, Point], Floats], flat: Flat, opacity: float = 1
+        self, tile: Tile, matrix_for: Callable[[Point, Point], Affine], flat: Flat, opacity: float = 1
     ) -> int:
         """A new stamp of a tile, and its number. `matrix_for` takes the tile's size and a frame's."""
         steps = tile.source.animation
@@ -202,10 +201,10 @@ class Scene:
             self._stamps.animations.append(Animation(stamp, frames, ends))
         return stamp
 
-    def _stamp(self, matrix: Floats, picture: Picture, opacity: float) -> Stamp:
-        left, top, right, bottom = picture.inked
-        inked = self._turned @ matrix @ affine((right - left, 0), (0, bottom - top), (left, top))
-        return Stamp._make([*inked[:2].T.ravel().tolist(), min(max(opacity, 0), 1), picture.number])
+    def _stamp(self, matrix: Affine, picture: Picture, opacity: float) -> Stamp:
+        left, top, right, bottom = picture.inked.tolist()
+        inked = compose(self._turned, matrix, Affine(right - left, 0, 0, bottom - top, left, top))
+        return Stamp._make([*inked, min(max(opacity, 0), 1), picture.number])
 
 
 def _quads(points: Floats, stamps: ArrayLike, depths: ArrayLike) -> Singles:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from navdemo._kernel import Bools
+from navdemo.tiled.affine import compose, shift
 from navdemo.tiled.cover import Places, Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import inside
@@ -15,7 +16,6 @@ from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.marking import marked_items
 from navdemo.tiled.passages import Passages
 from navdemo.tiled.patches import beside
-from navdemo.tiled.projection import affine, compose
 from navdemo.tiled.rules import Rules, is_automatic
 from navdemo.tiled.shapes import Shape
 from navdemo.tiled.true_walls import TrueWalls
@@ -155,7 +155,7 @@ class Walls:
         y, x = np.nonzero(chosen[layer.indices])
         order = np.argsort(layer.indices[y, x], kind="stable")
         ends = np.cumsum(np.bincount(layer.indices[y, x], minlength=len(layer.palette)))
-        anchor = affine(origin=self._projection.anchors(0, 0) + layer.offset)
+        anchor = shift(*(self._projection.anchors(0, 0) + layer.offset).tolist())
         for placed, uses in zip(layer.palette, np.split(order, ends[:-1]), strict=True):
             if placed and len(uses):
                 matrix = compose(anchor, placed.in_cell(self._projection, placed.tile.size))

@@ -1,5 +1,6 @@
 """Which of a map's cells shapes cover. It works on the lattice, where every orientation looks alike."""
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -117,7 +118,7 @@ class Tracer:
 
     def under(self, shapes: list[Shape], centre: Cell) -> Places:
         """As `closing` with no walls, but without the cells that only an end of the shapes reaches into."""
-        vertices = np.concatenate([self._on_lattice(shape).vertices for shape in shapes])
+        vertices = np.array([vertex for shape in shapes for vertex in self._on_lattice(shape).vertices])
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         # Closing may take the cell on either side of a thin shape, though that lies within one row.
         is_in_one_row = (np.floor(low + raster.TOUCH) == np.floor(high - raster.TOUCH)).any()
@@ -142,7 +143,7 @@ class Tracer:
         """The same shapes on the ground."""
         outlines = []
         for vertices, closed in map(self._on_lattice, shapes):
-            points = [complex(*ground_of(self._plane, u, v)) for u, v in vertices.tolist()]
+            points = [complex(*ground_of(self._plane, u, v)) for u, v in vertices]
             outlines.append(Outline(points, closed))
         return outlines
 
@@ -167,19 +168,18 @@ class Tracer:
         if len(shape.vertices) > 1:
             return shape.moved(projection.screen_to_lattice)
         cell = projection.cell_at(shape.vertices[0])
-        outline = Shape(geometry.centres_of(np.array([cell], np.float64)) + geometry.outline(), closed=True)
-        return outline.moved(projection.world_to_lattice)
+        outline = geometry.centres_of(np.array([cell], np.float64)) + geometry.outline()
+        return Shape(projection.world_to_lattice.of_points(outline.tolist()), closed=True)
 
 
 def _is_pebble(shape: Shape) -> bool:
-    return shape.closed and bool(np.ptp(shape.vertices, axis=0).max() < _PEBBLE - raster.TOUCH)
+    return shape.closed and max(shape.size) < _PEBBLE - raster.TOUCH
 
 
 def _around(shapes: list[Shape], within: Window) -> Window:
     """With cells to spare, so that both ends of every cut step are in it."""
-    vertices = np.concatenate([shape.vertices for shape in shapes])
-    least = (within.u, within.v)
-    most = (within.u + within.width, within.v + within.height)
-    low = np.clip(np.floor(vertices.min(axis=0)) - 2, least, most).astype(np.int64)
-    high = np.clip(np.floor(vertices.max(axis=0)) + 3, least, most).astype(np.int64)
-    return Window(*low.tolist(), *(high - low).tolist())
+    left, top, right, bottom = Shape([vertex for shape in shapes for vertex in shape.vertices], False).bounds
+    u, v, width, height = within
+    left, right = (min(max(x, u), u + width) for x in (math.floor(left) - 2, math.floor(right) + 3))
+    top, bottom = (min(max(y, v), v + height) for y in (math.floor(top) - 2, math.floor(bottom) + 3))
+    return Window(left, top, right - left, bottom - top)

@@ -1,9 +1,8 @@
 """How a level is refused, and the limits past which it is."""
 
 import collections
-import contextlib
 import pathlib
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Sequence, Sized
 
 MAX_CELLS = 4096 * 4096
 MAX_FILE_BYTES = 256 * 2**20
@@ -31,13 +30,23 @@ class LevelError(Exception):
     files: Sequence[pathlib.Path] = ()  # Those that had been read or looked for: the mend is in one of them.
 
 
-@contextlib.contextmanager
-def inside(place: object) -> Iterator[None]:
+class _Inside:
+    """A generator would cost as much as reading the tile or the object that it is round."""
+
+    def __init__(self, place: object) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, LevelError):
+            raise LevelError(f"{printable(self._place)}: {error}") from None
+
+
+def inside(place: object) -> _Inside:
     """Put `place` in front of any `LevelError`, so that a message reads from the file inwards."""
-    try:
-        yield
-    except LevelError as error:
-        raise LevelError(f"{printable(place)}: {error}") from None
+    return _Inside(place)
 
 
 def printable(text: object) -> str:

@@ -194,11 +194,11 @@ def _cells_under(survey: Survey, entry: MapObject) -> list[Cell]:
     if len(x):
         return list(zip(x.tolist(), y.tolist(), strict=True))
     projection = survey.document.projection
-    low, high = entry.shape.vertices.min(axis=0), entry.shape.vertices.max(axis=0)
+    low, high = np.reshape(entry.shape.bounds, (2, 2))
     longest = 2 * max(projection.extent[2:])
     count = int(min((high - low).max() / min(projection.tile_size), longest)) * 2 + 2
     points = low + (high - low) * ((np.arange(count) + 0.5) / count)[:, None]
-    return list(dict.fromkeys(map(projection.cell_at, points)))
+    return list(dict.fromkeys(map(projection.cell_at, points.tolist())))
 
 
 def _floor_by(survey: Survey, cells: list[Cell]) -> list[Cell]:

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Bools, Floats
+from navdemo._kernel import Bools
 from navdemo._names import normalized
 from navdemo.tiled import schema
+from navdemo.tiled.affine import Affine, compose, shift, turn
 from navdemo.tiled.errors import MAX_GROUP_DEPTH, Allowance, LevelError, inside, quoted
 from navdemo.tiled.library import Resolved
 from navdemo.tiled.project import Project
-from navdemo.tiled.projection import Projection, affine, apply, compose, turn
+from navdemo.tiled.projection import Projection
 from navdemo.tiled.properties import Properties, properties_of
 from navdemo.tiled.shapes import UNIT_SQUARE, Shape, shape_of
 from navdemo.tiled.tiles import Placed
@@ -36,10 +37,11 @@ class MapObject:
         self._folded_kind = folded(self.kind)
         self.properties = defaults | (self.placed.tile.stated if self.placed else {}) | resolved.properties
         self._projection = projection
-        self._to_screen = compose(affine(origin=offset), projection.objects_to_screen)
+        self._to_screen = compose(shift(*offset), projection.objects_to_screen)
         self.solid: Shape | None = None  # What of it blocks, if that is less than it says.
         if self.placed:
-            self.shape = Shape(UNIT_SQUARE, True).moved(self.image_matrix(self.placed.tile.size))
+            self._image_matrix = self.image_matrix(self.placed.tile.size)
+            self.shape = Shape(self._image_matrix.of_points(UNIT_SQUARE), True)
         else:
             self.shape = shape_of(self.source, self._to_screen)
 
@@ -47,8 +49,8 @@ class MapObject:
         return f"object {self.source.id}" + (f" {quoted(self.name)}" if self.name else "")
 
     @property
-    def anchor(self) -> Floats:
-        return apply(self._to_screen, (self.source.x, self.source.y))
+    def anchor(self) -> Point:
+        return self._to_screen.of_point((self.source.x, self.source.y))
 
     @functools.cached_property
     def cell(self) -> Cell:
@@ -70,7 +72,7 @@ class MapObject:
     def is_a(self, kind: str) -> bool:
         return self._folded_kind == kind
 
-    def image_matrix(self, image_size: Point, frame_size: Point | None = None) -> Floats:
+    def image_matrix(self, image_size: Point, frame_size: Point | None = None) -> Affine:
         """From the unit square of a tile object's image, or of a frame of its animation, to the screen."""
         assert self.placed
         width, height = self.source.width or image_size[0], self.source.height or image_size[1]
@@ -79,7 +81,7 @@ class MapObject:
             alignment = "bottom" if self._projection.orientation == "isometric" else "bottomleft"
         left = 0 if "left" in alignment else width if "right" in alignment else width / 2
         below = height if "top" in alignment else 0 if "bottom" in alignment else height / 2
-        box = affine(origin=self.anchor), turn(self.source.rotation), affine(origin=(-left, below))
+        box = shift(*self.anchor), turn(self.source.rotation), shift(-left, below)
         return compose(*box, self.placed.in_box((width, height), frame_size or image_size))
 
     def footprint(self) -> list[Shape]:
@@ -88,10 +90,7 @@ class MapObject:
 
     def tile_shapes(self) -> list[Shape]:
         """The collision shapes of a tile object's tile."""
-        if not self.placed or not self.placed.tile.shapes:
-            return []
-        matrix = self.image_matrix(self.placed.tile.size)
-        return [shape.moved(matrix) for shape in self.placed.tile.shapes]
+        return [shape.moved(self._image_matrix) for shape in self.placed.tile.shapes] if self.placed else []
 
 
 @dataclasses.dataclass(eq=False)
@@ -115,7 +114,7 @@ class Layer:
     def name(self) -> str:
         return normalized(self.source.name, "NFC")
 
-    @property
+    @functools.cached_property
     def offset(self) -> Point:
         lineage = self.lineage  # Plain `sum` rounds differently from Python 3.12 on.
         return math.fsum(part.offsetx for part in lineage), math.fsum(part.offsety for part in lineage)
@@ -150,8 +149,8 @@ class Layer:
         return self._shifted(has_tile, projection)
 
     def _shifted(self, values: NDArray[Any], projection: Projection) -> NDArray[Any]:
-        shift = apply(affine(*projection.screen_to_lattice[:2, :2].T), self.offset)
-        step_u, step_v = np.copysign(np.ceil(np.abs(shift) - 0.5 - 1e-9), shift).astype(np.int64)
+        offset = projection.screen_to_lattice.linear().of_point(self.offset)
+        step_u, step_v = (int(math.copysign(math.ceil(abs(each) - 0.5 - 1e-9), each)) for each in offset)
         if not step_u and not step_v:
             return values
         geometry = projection.geometry

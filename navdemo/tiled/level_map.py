@@ -8,18 +8,18 @@ import numpy as np
 
 from navdemo import _checks
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Bools, Floats
+from navdemo._kernel import Bools
 from navdemo._names import ByName
 from navdemo.grid import Grid, Link, Obstacle, Zone
 from navdemo.grid.access import walls_of
 from navdemo.grid.grid import layers_of
 from navdemo.grid.realms import Area
 from navdemo.grid.switches import id_of
+from navdemo.tiled.affine import Affine, compose, shift
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import quoted
 from navdemo.tiled.fixtures import Fixture, name_of
 from navdemo.tiled.layers import MapObject
-from navdemo.tiled.projection import affine, compose
 from navdemo.tiled.survey import Survey
 
 _NAMES_SUGGESTED = 12
@@ -129,16 +129,17 @@ class LevelMap(Named):
         return x - self._area.x, y - self._area.y
 
 
-def objects_in(document: Document, screen_to_world: Floats) -> list[LevelObject]:
+def objects_in(document: Document, screen_to_world: Affine) -> list[LevelObject]:
     objects = []
     for layer in document.layers:
         for entry in layer.objects:
             shape = entry.shape.moved(screen_to_world)
-            x, y = shape.centre.tolist()
-            outline = tuple(map(tuple, shape.vertices.tolist()))
+            outline = tuple(shape.vertices)
             properties = ByName(entry.properties)
             objects.append(
-                LevelObject(entry.name, entry.kind, properties, (x, y), outline, entry.source.id, layer.name)
+                LevelObject(
+                    entry.name, entry.kind, properties, shape.centre, outline, entry.source.id, layer.name
+                )
             )
     return objects
 
@@ -166,9 +167,9 @@ def own_blocked(level_map: LevelMap) -> Bools:
     return level_map._grid.blocked[level_map._area.window]
 
 
-def screen_to_level(level_map: LevelMap) -> Floats:
+def screen_to_level(level_map: LevelMap) -> Affine:
     matrix = level_map._document.projection.screen_to_world
-    return compose(affine(origin=level_map.origin), matrix) if any(level_map.origin) else matrix
+    return compose(shift(*level_map.origin), matrix) if any(level_map.origin) else matrix
 
 
 def own_walls(level_map: LevelMap) -> Bools:

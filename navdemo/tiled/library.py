@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from navdemo.tiled import schema, vocabulary
+from navdemo.tiled.affine import Affine, compose, scale, shift
 from navdemo.tiled.errors import Allowance, LevelError, inside, quoted
 from navdemo.tiled.files import Files, beside, checked, read, seen_from
 from navdemo.tiled.project import Project
-from navdemo.tiled.projection import affine, compose, isometric_objects
+from navdemo.tiled.projection import isometric_objects
 from navdemo.tiled.properties import Properties, class_of, is_true, properties_of, say_free, say_solid
 from navdemo.tiled.shapes import Shape, shape_of
 from navdemo.tiled.tiles import GlobalIds, MissingTileset, Placed, Tile, Tileset
@@ -141,15 +142,15 @@ class Library:
         self._allowance.spend(len(group.objects), "objects")
         width, height = tile.size
         grid = tile.tileset.source.grid
-        to_image = affine()
+        to_image = Affine()
         if grid.orientation == "isometric":
             # They are drawn on one diamond, at the bottom left of the image.
             across, down = (grid.width, grid.height) if grid.width and grid.height else tile.size
-            to_image = compose(affine(origin=(0, height - down)), isometric_objects(across, down, 1))
+            to_image = compose(shift(0, height - down), isometric_objects(across, down, 1))
         no_ids = GlobalIds({}, self.stray)
         drawn = (self.resolve(raw | {"gid": 0}, tile.tileset.file, no_ids) for raw in group.objects)
         sources = (entry.source for entry in drawn if self._is_solid(entry))
-        to_unit_square = affine((1 / width, 0), (0, 1 / height))
+        to_unit_square = scale(1 / width, 1 / height)
         shapes = (shape_of(source, to_image).moved(to_unit_square) for source in sources)
         return [shape for shape in shapes if len(shape.vertices) > 1]  # Points mark places, such as a muzzle.
 

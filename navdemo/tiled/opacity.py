@@ -14,7 +14,7 @@ from navdemo.tiled.cover import Tracer
 from navdemo.tiled.document import Document
 from navdemo.tiled.ground import Owner, paint, terrain_in
 from navdemo.tiled.items import Item, in_palette
-from navdemo.tiled.layers import MapObject
+from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.properties import is_true
 
 
@@ -29,15 +29,21 @@ def stated_opacity(owner: Owner) -> bool | None:
 def add_opacity(document: Document, grid: Grid, tracer: Tracer, items: list[Item]) -> None:
     """What is stated holds, and of that the topmost. Elsewhere a wall is clear if it is only water or so."""
     walls = walls_of(grid) | layers_of(grid).shaped_cells()
-    is_clear = _low_walls(document, tracer, items) & walls
+    low_layers = set(filter(_is_layer_low, document.layers))
+    low = {item for item in items if _is_low(item, item.layer in low_layers)}
+    is_clear = (
+        _cells_of(document, tracer, [item for item in items if item in low or _is_window(item)]) & walls
+    )
     stated = paint(document, tracer, lambda owner, _: None if _is_door(owner) else stated_opacity(owner))
     if stated.values or is_clear.any():
+        # An invisible collision layer may block the water that another draws. Anything else on it hides.
+        is_solid = _cells_of(document, tracer, [item for item in items if item not in low and _hides(item)])
         said = np.array([0, *(OPAQUE if value else CLEAR for value in stated.values)], np.uint8)[
             stated.numbers
         ]
         # A transparent floor does not make a window of the wall on it, nor of one built later.
-        is_said = (said == OPAQUE) | ((said == CLEAR) & walls & ~_solid(document, tracer, items))
-        settings = np.where(is_said, said, is_clear * np.uint8(CLEAR)).ravel()
+        is_said = (said == OPAQUE) | ((said == CLEAR) & walls & ~is_solid)
+        settings = np.where(is_said, said, (is_clear & ~is_solid) * np.uint8(CLEAR)).ravel()
         cells = np.flatnonzero(settings)
         layers_of(grid).write_opacity(cells, settings[cells])
 
@@ -46,27 +52,33 @@ def _is_door(owner: Owner) -> bool:
     return isinstance(owner, MapObject) and owner.is_a("door")
 
 
-def _is_low(item: Item) -> bool:
-    """By the first of its labels that says anything."""
-    parts = item.layer.lineage[::-1]
-    of_layer = (label for part in parts for label in (part.class_, part.name))
-    labels = terrain_in(item.source), item.thing.kind, item.thing.name, terrain_in(item.layer), *of_layer
-    answers = map(vocabulary.is_low, filter(None, labels))
-    return next((answer for answer in answers if answer is not None), False)
+def _is_low(item: Item, is_layer_low: bool) -> bool:
+    said = _say_low([terrain_in(item.source), item.thing.kind, item.thing.name])
+    return is_layer_low if said is None else said
 
 
-def _low_walls(document: Document, tracer: Tracer, items: list[Item]) -> Bools:
-    """An invisible collision layer may block the water that another draws. Anything else on it hides."""
-    low = [item for item in items if _is_low(item) or (item.mark and stated_opacity(item.source) is False)]
-    covered = _cells_of(document, tracer, low)
-    return covered & ~_solid(document, tracer, items) if low else covered
+def _is_layer_low(layer: Layer) -> bool:
+    names = (label for part in layer.lineage[::-1] for label in (part.class_, part.name))
+    return bool(_say_low([terrain_in(layer), *names]))
 
 
-def _solid(document: Document, tracer: Tracer, items: list[Item]) -> Bools:
-    """Under the walls that are pictures of something, or say what they are, and are not low or clear."""
-    walls = [item for item in items if item.mark and not (_is_low(item) or _only_blocks(item))]
-    stated = [item for item in walls if False not in map(stated_opacity, (item.source, item.layer))]
-    return _cells_of(document, tracer, stated)
+def _say_low(labels: list[str | None]) -> bool | None:
+    """By the first that says anything."""
+    for label in labels:
+        if label and (answer := vocabulary.is_low(label)) is not None:
+            return answer
+    return None
+
+
+def _is_window(item: Item) -> bool:
+    return bool(item.mark) and stated_opacity(item.source) is False
+
+
+def _hides(item: Item) -> bool:
+    """Whether it is a wall that is a picture of something or says what it is, and is not called clear."""
+    if not item.mark or _only_blocks(item):
+        return False
+    return False not in map(stated_opacity, (item.source, item.layer))
 
 
 def _only_blocks(item: Item) -> bool:
@@ -80,13 +92,11 @@ def _cells_of(document: Document, tracer: Tracer, items: list[Item]) -> Bools:
     extent = document.projection.extent
     cells = np.zeros((extent.height, extent.width), bool)
     for layer, group in itertools.groupby(items, lambda item: item.layer):
-        of_layer = list(group)
         if layer.palette:
-            cells |= layer.per_cell(in_palette(layer, of_layer), document.projection)
-        objects = (item.source for item in of_layer if isinstance(item.source, MapObject))
-        if areas := [entry.shape for entry in objects if entry.is_area]:
-            cells[tracer.covered(tracer.trace(areas))] = True
-        walls = (item.source for item in of_layer if isinstance(item.source, MapObject) and item.mark)
-        if shapes := [shape for entry in walls for shape in entry.footprint()]:
-            cells[tracer.parted(shapes)] = True
+            cells |= layer.per_cell(in_palette(layer, group), document.projection)
+    objects = [(item.source, item.mark) for item in items if isinstance(item.source, MapObject)]
+    if areas := [entry.shape for entry, _ in objects if entry.is_area]:
+        cells[tracer.covered(tracer.trace(areas))] = True
+    if shapes := [shape for entry, mark in objects if mark for shape in entry.footprint()]:
+        cells[tracer.parted(shapes)] = True
     return cells

@@ -2,12 +2,8 @@
 
 The **screen** is Tiled's picture of the map, in pixels with y down. Objects have a space of their own, which
 is the screen except on isometric and oblique maps. The **world** is the screen, with y up if the game asks.
-
-The arithmetic of matrices is written out, so that a level loads to the same bits everywhere. numpy's `@` and
-the maths library's sine round differently from one machine to another.
 """
 
-import functools
 import math
 import re
 from typing import Any
@@ -19,6 +15,7 @@ from navdemo._kernel import Floats
 from navdemo.grid.arrays import MAX_CELLS as MAX_NODES
 from navdemo.grid.geometry import Geometry, StaggeredGeometry
 from navdemo.tiled import schema
+from navdemo.tiled.affine import Affine, compose, shift
 from navdemo.tiled.errors import MAX_CELLS, LevelError, quoted
 from navdemo.tiled.tile_data import Extent
 
@@ -28,56 +25,10 @@ ORIENTATIONS = "orthogonal", "isometric", "staggered", "hexagonal", "oblique"
 _EXACT_SIDES_SINCE = 1, 10, 1
 
 
-def affine(u_step: Any = (1, 0), v_step: Any = (0, 1), origin: Any = (0, 0)) -> Floats:
-    """The 3 x 3 matrix that takes (u, v) to `origin + u * u_step + v * v_step`."""
-    return np.array([[u_step[0], v_step[0], origin[0]], [u_step[1], v_step[1], origin[1]], [0, 0, 1]], float)
-
-
-def turn(degrees: float) -> Floats:
-    """A clockwise turn on the screen. Quarter turns are exact."""
-    cos, sin = direction(degrees)
-    return affine((cos, sin), (-sin, cos))
-
-
-@functools.lru_cache
-def direction(degrees: float) -> Point:
-    """The cosine and sine, to 15 places, by their power series."""
-    quarters, rest = divmod(degrees, 90)
-    angle = math.radians(rest)
-    cos = 1.0
-    sin = 0.0
-    for term in range(24, 0, -1):
-        cos, sin = 1 - sin * angle / term, cos * angle / term
-    for _ in range(int(quarters) % 4):
-        cos, sin = -sin, cos
-    return round(cos, 15), round(sin, 15)
-
-
-def compose(*matrices: Floats) -> Floats:
-    """Their product: the last is applied first."""
-    rows = matrices[0].tolist()
-    for matrix in matrices[1:]:
-        (u_x, v_x, x), (u_y, v_y, y), _ = matrix.tolist()
-        rows = [(a * u_x + b * u_y, a * v_x + b * v_y, a * x + b * y + c) for a, b, c in rows]
-    return np.array(rows)
-
-
-def inverse(matrix: Floats) -> Floats:
-    (u_x, v_x, x), (u_y, v_y, y), _ = matrix.tolist()
-    area = u_x * v_y - u_y * v_x
-    return compose(affine((v_y / area, -u_y / area), (-v_x / area, u_x / area)), affine(origin=(-x, -y)))
-
-
-def apply(matrix: Floats, points: Any) -> Floats:
-    """Transform one point or n x 2 points."""
-    terms = np.asarray(points, np.float64)[..., None, :] * matrix[:2, :2]
-    return terms[..., 0] + terms[..., 1] + matrix[:2, 2]
-
-
-def isometric_objects(tile_width: int, tile_height: int, rows: int) -> Floats:
+def isometric_objects(tile_width: int, tile_height: int, rows: int) -> Affine:
     """From isometric object space, where a cell is `tile_height` along both axes, to the screen."""
     across = tile_width / 2 / tile_height
-    return affine((across, 0.5), (-across, 0.5), (rows * tile_width / 2, 0))
+    return Affine(across, 0.5, -across, 0.5, rows * tile_width / 2, 0.0)
 
 
 class Projection:
@@ -96,7 +47,7 @@ class Projection:
         self._box = self._staggered_box() if self.is_staggered else self.tile_size
         self.objects_to_screen, self._cells_to_screen = self._matrices()
         left, top, right, bottom = self._screen_bounds()
-        self.screen_to_world = affine(v_step=(0, -1), origin=(0, bottom)) if y_up else affine()
+        self.screen_to_world = Affine(v_y=-1.0, y=bottom) if y_up else Affine()
         self.bounds = (left, 0.0, right, bottom - top) if y_up else (left, top, right, bottom)
         self.geometry = self._staggered_geometry() if self.is_staggered else self._regular_geometry()
         if self.geometry.node_count > MAX_NODES:
@@ -104,10 +55,8 @@ class Projection:
                 f"a {self.orientation} map of {extent.width} x {extent.height} cells is too long"
             )
         plane = self.geometry.plane
-        lattice_to_world = affine(
-            (plane.u_x, plane.u_y), (plane.v_x, plane.v_y), self.geometry.world_of(0, 0)
-        )
-        self.world_to_lattice = inverse(lattice_to_world)
+        lattice_to_world = Affine(plane.u_x, plane.u_y, plane.v_x, plane.v_y, *self.geometry.world_of(0, 0))
+        self.world_to_lattice = lattice_to_world.inverse()
         self.screen_to_lattice = compose(self.world_to_lattice, self.screen_to_world)
 
     def anchors(self, x: Any, y: Any) -> Floats:
@@ -115,33 +64,33 @@ class Projection:
         column, row = np.add(x, self.extent.column), np.add(y, self.extent.row)
         width, height = self._box
         if not self.is_staggered:
-            drop = affine(origin=(0, height / 2 if self.orientation == "isometric" else 0))
-            return apply(compose(drop, self._cells_to_screen), np.stack([column, row + 1], axis=-1))
+            drop = shift(0, height / 2 if self.orientation == "isometric" else 0)
+            return compose(drop, self._cells_to_screen).of_array(np.stack([column, row + 1], axis=-1))
         pitch = self._pitch()
         if self._header.staggeraxis == "x":
-            shift = 0, self.is_shifted(column) * (height // 2)
+            stagger = 0, self.is_shifted(column) * (height // 2)
         else:
-            shift = self.is_shifted(row) * (width // 2), 0
-        corner = column * pitch[0] + shift[0], row * pitch[1] + shift[1] + height
+            stagger = self.is_shifted(row) * (width // 2), 0
+        corner = column * pitch[0] + stagger[0], row * pitch[1] + stagger[1] + height
         return np.asarray(np.stack(corner, axis=-1), np.float64)
 
-    def cell_at(self, on_screen: Floats) -> Cell:
-        return self.geometry.cell_at(apply(self.screen_to_world, on_screen).tolist())
+    def cell_at(self, on_screen: Point) -> Cell:
+        return self.geometry.cell_at(self.screen_to_world.of_point(on_screen))
 
     def is_shifted(self, line: Any) -> Any:
         """Whether a line of a staggered map, by Tiled's own number for it, is moved on by half a cell."""
         return line % 2 == (self._header.staggerindex == "odd")
 
-    def _matrices(self) -> tuple[Floats, Floats]:
+    def _matrices(self) -> tuple[Affine, Affine]:
         header = self._header
         width, height = self.tile_size
         if self.orientation == "isometric":
             objects = isometric_objects(width, height, header.height)
-            return objects, affine((width / 2, height / 2), (-width / 2, height / 2), objects[:2, 2])
+            return objects, Affine(width / 2, height / 2, -width / 2, height / 2, objects.x, objects.y)
         skew_x, skew_y = (header.skewx, header.skewy) if self.orientation == "oblique" else (0, 0)
         if skew_x * skew_y == width * height:
             raise LevelError(f"a skew of ({skew_x}, {skew_y}) leaves the cells no area")
-        return affine((1, skew_y / width), (skew_x / height, 1)), affine((width, skew_y), (skew_x, height))
+        return Affine(1, skew_y / width, skew_x / height, 1), Affine(width, skew_y, skew_x, height)
 
     def _staggered_box(self) -> tuple[int, int]:
         """The size of a cell. Tiled halves in whole pixels, so it may be a pixel less than a tile's."""
@@ -168,15 +117,15 @@ class Projection:
             points = np.concatenate([anchors, anchors + np.multiply(self._box, (1, -1))])
         else:
             corners = [(x, y) for x in (column, column + width) for y in (row, row + height)]
-            points = apply(self._cells_to_screen, corners)
+            points = self._cells_to_screen.of_array(corners)
         left, top = points.min(axis=0).tolist()
         right, bottom = points.max(axis=0).tolist()
         return left, top, right, bottom
 
     def _regular_geometry(self) -> Geometry:
         column, row, width, height = self.extent
-        to_world = compose(self.screen_to_world, self._cells_to_screen, affine(origin=(column, row)))
-        u_step, v_step, origin = to_world[:2].T.tolist()
+        to_world = compose(self.screen_to_world, self._cells_to_screen, shift(column, row))
+        u_step, v_step, origin = to_world[:2], to_world[2:4], to_world[4:]
         # An isometric cell is a square seen from above, whose diagonal is the tile's width.
         side = self.tile_size[0] / math.sqrt(2)
         ground_size = (side, side) if self.orientation == "isometric" else self.tile_size
@@ -189,7 +138,7 @@ class Projection:
         return StaggeredGeometry(
             width,
             height,
-            apply(self.screen_to_world, centre).tolist(),
+            self.screen_to_world.of_point(centre.tolist()),
             (across, -down if self.y_up else down),
             axis=self._header.staggeraxis,
             first_shifted=self.is_shifted(column if self._header.staggeraxis == "x" else row),

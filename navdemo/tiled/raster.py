@@ -7,17 +7,20 @@ Two things are recorded for each cell:
   agents would walk through a thin wall. With these, no step between two free cells crosses one.
 """
 
+import itertools
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from navdemo._kernel import Bools, Bytes, Floats, Longs, Words
 from navdemo.grid.plane import Plane, nearest_hexagon
+from navdemo.tiled.affine import Affine
 from navdemo.tiled.errors import Allowance
-from navdemo.tiled.projection import affine, inverse
 from navdemo.tiled.shapes import Shape
 
 Step: TypeAlias = tuple[int, int]
+
+chain = itertools.chain.from_iterable
 
 SIDE = 8  # Samples along a cell: one byte a row.
 TOUCH = 1e-7  # An outline this near a centre is on it, whichever way rounding went.
@@ -33,8 +36,8 @@ class Edges(NamedTuple):
     @classmethod
     def of(cls, shapes: list[Shape], corner: tuple[int, int]) -> "Edges":
         """The edges of some shapes, measured from `corner`."""
-        paths = [np.vstack([vertices, vertices[:1]]) if closed else vertices for vertices, closed in shapes]
-        points = np.concatenate([np.empty((0, 2)), *paths]) - corner
+        paths = [shape.path for shape in shapes]
+        points = np.fromiter(chain(chain(paths)), np.float64).reshape(-1, 2) - corner
         owners = np.repeat(np.arange(len(paths)), [len(path) for path in paths])
         joined = owners[:-1] == owners[1:]
         return cls(points[:-1][joined], points[1:][joined], owners[1:][joined])
@@ -72,9 +75,9 @@ def cuts_by(walls: Edges, steps: tuple[Step, ...], width: int, height: int, allo
     for number, step in enumerate(steps):
         # In these axes, centres lie at whole numbers and the step is one along x.
         to_cell = np.array([step, (1, 0) if step[1] else (0, 1)])
-        from_cell = inverse(affine(*to_cell))[:2, :2].T  # Of ones and zeros, so `@` is exact.
-        starts = (walls.starts - 0.5) @ from_cell
-        ends = (walls.ends - 0.5) @ from_cell
+        from_cell = Affine(*to_cell.ravel().tolist()).inverse()
+        starts = from_cell.of_array(walls.starts - 0.5)
+        ends = from_cell.of_array(walls.ends - 0.5)
         _, line, x = _crossings(starts, ends, lines, TOUCH, allowance)
         nearest = np.ceil(np.clip(x, -lines, lines) - 0.5 - TOUCH)
         marks = (x - nearest > -TOUCH) + 2 * (x - nearest < TOUCH)

@@ -1,64 +1,82 @@
 """The outlines of Tiled's objects."""
 
+import itertools
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from navdemo._kernel import Floats
+from navdemo._checks import Point
 from navdemo.tiled import schema
-from navdemo.tiled.projection import affine, apply, compose, direction, turn
+from navdemo.tiled.affine import Affine, compose, direction, scale, shift, turn
 
-UNIT_SQUARE = np.array([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)])
+UNIT_SQUARE = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]
 
 # Four quarter arcs, ends included. Eight segments to each miss under 1% of a circle's area.
-_ARCS = np.array([[direction(90 * (quarter + eighth / 8)) for eighth in range(9)] for quarter in range(4)])
-_ARC_SIDES = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])[:, None]
+_ARCS = [[direction(90 * (quarter + eighth / 8)) for eighth in range(9)] for quarter in range(4)]
+_ARC_SIDES = (1, 1), (-1, 1), (-1, -1), (1, -1)
+_CIRCLE = [point for arc in _ARCS for point in arc[:-1]]
 
 
 class Shape(NamedTuple):
     """A polygon, a line, or with one vertex a point."""
 
-    vertices: Floats
+    vertices: list[Point]
     closed: bool
 
-    def moved(self, matrix: Floats) -> "Shape":
-        return Shape(apply(matrix, self.vertices), self.closed)
+    def moved(self, matrix: Affine) -> "Shape":
+        return Shape(matrix.of_points(self.vertices), self.closed)
 
     @property
-    def centre(self) -> Floats:
-        """The middle of its bounding box."""
-        along_axes = self.vertices.T.tolist()  # For a few vertices, numpy's own least and most are slower.
-        return np.array([(min(along) + max(along)) / 2 for along in along_axes])
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The least x and y, and the greatest."""
+        xs, ys = zip(*self.vertices, strict=True)
+        return min(xs), min(ys), max(xs), max(ys)
+
+    @property
+    def size(self) -> Point:
+        left, top, right, bottom = self.bounds
+        return right - left, bottom - top
+
+    @property
+    def centre(self) -> Point:
+        """The middle of its bounds."""
+        left, top, right, bottom = self.bounds
+        return (left + right) / 2, (top + bottom) / 2
+
+    @property
+    def path(self) -> list[Point]:
+        """Its vertices, and the first again if it is closed."""
+        return self.vertices + self.vertices[: self.closed]
 
     @property
     def area(self) -> float:
-        x, y = self.vertices.T
-        next_x, next_y = np.roll(self.vertices, -1, axis=0).T
-        return abs(math.fsum(x * next_y - y * next_x)) / 2 if self.closed else 0.0
+        twice = math.fsum(x * to_y - y * to_x for (x, y), (to_x, to_y) in itertools.pairwise(self.path))
+        return abs(twice) / 2 if self.closed else 0.0
 
 
-def shape_of(source: schema.Object, to_screen: Floats) -> Shape:
+def shape_of(source: schema.Object, to_screen: Affine) -> Shape:
     """The shape of any object but a tile object. Tiled projects first, then turns about the anchor."""
-    anchor = apply(to_screen, (source.x, source.y))
+    anchor = to_screen.of_point((source.x, source.y))
     vertices = _vertices(source)
     shape = Shape(vertices, closed=len(vertices) > 2 and not source.polyline)
-    u_step, v_step, _ = to_screen[:2].T.tolist()
     if not source.rotation:
-        return shape.moved(affine(u_step, v_step, anchor.tolist()))
-    return shape.moved(compose(affine(origin=anchor), turn(source.rotation), affine(u_step, v_step)))
+        return shape.moved(Affine(*to_screen[:4], *anchor))
+    return shape.moved(compose(shift(*anchor), turn(source.rotation), to_screen.linear()))
 
 
-def _vertices(source: schema.Object) -> Floats:
+def _vertices(source: schema.Object) -> list[Point]:
+    width, height = source.width, source.height
     if corners := source.polygon or source.polyline:
-        return np.array([(corner.x, corner.y) for corner in corners], np.float64)
-    size = np.array([source.width, source.height], np.float64)
-    if source.point or not (source.width or source.height):
-        return np.zeros((1, 2))
+        return [(corner.x, corner.y) for corner in corners]
+    if source.point or not (width or height):
+        return [(0.0, 0.0)]
     if source.ellipse:
-        return apply(affine((size[0] / 2, 0), (0, size[1] / 2), size / 2), _ARCS[:, :-1].reshape(-1, 2))
-    if source.capsule:
-        radius = np.abs(size).min() / 2
-        arcs = size / 2 + _ARC_SIDES * (np.abs(size) / 2 - radius) + _ARCS * radius
-        return np.asarray(arcs.reshape(-1, 2))
-    return np.asarray(UNIT_SQUARE * size)
+        return Affine(width / 2, 0, 0, height / 2, width / 2, height / 2).of_points(_CIRCLE)
+    if not source.capsule:
+        return scale(width, height).of_points(UNIT_SQUARE)
+    radius = min(abs(width), abs(height)) / 2
+    vertices = []
+    for arc, (across, down) in zip(_ARCS, _ARC_SIDES, strict=True):
+        x = width / 2 + across * (abs(width) / 2 - radius)
+        y = height / 2 + down * (abs(height) / 2 - radius)
+        vertices += Affine(radius, 0, 0, radius, x, y).of_points(arc)
+    return vertices

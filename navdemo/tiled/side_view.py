@@ -140,7 +140,8 @@ def _cut_slope(entry: MapObject) -> None:
     if len(corners) == 4 and (
         way := side_words.way_of_slope(entry.kind) or side_words.way_of_slope(entry.name)
     ):
-        entry.solid = Shape(np.delete(corners, (corners @ way).argmax(), axis=0), True)
+        faced = int(np.multiply(corners, way).sum(axis=1).argmax())
+        entry.solid = Shape(corners[:faced] + corners[faced + 1 :], True)
 
 
 def add_side_markup(document: Document, grid: Grid, tracer: Tracer, items: list[Item]) -> None:

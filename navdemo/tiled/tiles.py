@@ -6,10 +6,10 @@ import pathlib
 from typing import NamedTuple
 
 from navdemo._checks import Point
-from navdemo._kernel import Floats
 from navdemo.tiled import schema
+from navdemo.tiled.affine import Affine, compose, scale, shift, turn
 from navdemo.tiled.errors import LevelError, quoted
-from navdemo.tiled.projection import Projection, affine, compose, turn
+from navdemo.tiled.projection import Projection
 from navdemo.tiled.properties import Properties, class_of
 from navdemo.tiled.shapes import Shape
 
@@ -85,13 +85,13 @@ class Placed(NamedTuple):
     tile: Tile
     flags: int
 
-    def in_cell(self, projection: Projection, image_size: Point, frame_size: Point | None = None) -> Floats:
+    def in_cell(self, projection: Projection, image_size: Point, frame_size: Point | None = None) -> Affine:
         """The matrix in a tile layer, from the cell's anchor. An animation's frame fills the tile's box."""
         fills_cell = self.tile.tileset.source.tilerendersize == "grid"
         size = projection.tile_size if fills_cell else image_size
         return self.in_box(size, frame_size or image_size, hexagonal=projection.orientation == "hexagonal")
 
-    def in_box(self, size: Point, image_size: Point, *, hexagonal: bool = False) -> Floats:
+    def in_box(self, size: Point, image_size: Point, *, hexagonal: bool = False) -> Affine:
         """The matrix in a box of `size`, from the box's bottom-left corner."""
         tileset = self.tile.tileset.source
         width, height = size
@@ -99,16 +99,16 @@ class Placed(NamedTuple):
         if tileset.fillmode == "preserve-aspect-fit":
             scale_x = scale_y = min(scale_x, scale_y)
         wide, high = image_size[0] * scale_x, image_size[1] * scale_y
-        image = affine((wide, 0), (0, high), (-wide / 2, -high / 2))
-        flips = affine((-1 if self.flags & MIRROR_X else 1, 0), (0, -1 if self.flags & MIRROR_Y else 1))
+        image = Affine(wide, 0.0, 0.0, high, -wide / 2, -high / 2)
+        flips = scale(-1.0 if self.flags & MIRROR_X else 1.0, -1.0 if self.flags & MIRROR_Y else 1.0)
         if hexagonal:
             degrees = 60 * bool(self.flags & SWAP_AXES) + 120 * bool(self.flags & TURN_120)
             flips = compose(turn(degrees), flips)
         elif self.flags & SWAP_AXES:
-            flips = compose(flips, affine((0, 1), (1, 0)))
+            flips = compose(flips, Affine(0, 1, 1, 0))
             width, height = (height, width)
         centre = width / 2 + tileset.tileoffset.x * scale_x, tileset.tileoffset.y * scale_y - height / 2
-        return compose(affine(origin=centre), flips, image)
+        return compose(shift(*centre), flips, image)
 
 
 class GlobalIds:

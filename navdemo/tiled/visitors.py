@@ -1,7 +1,5 @@
 """The objects that say of a cell with no tile that somebody walks there."""
 
-import numpy as np
-
 from navdemo._checks import Cell
 from navdemo._kernel import Bools
 from navdemo.tiled import vocabulary
@@ -73,8 +71,8 @@ class Visitors:
             self.hints.append(entry.cell)
 
     def _foot_of(self, entry: MapObject) -> Cell:
-        bottom = entry.shape.vertices[:, 1].max()
-        return self._projection.cell_at(np.array([entry.shape.centre[0], bottom - _SOLE]))
+        *_, bottom = entry.shape.bounds
+        return self._projection.cell_at((entry.shape.centre[0], bottom - _SOLE))
 
     def _is_empty(self, cell: Cell) -> bool:
         return self._is_in(self._empty, cell)

@@ -29,7 +29,7 @@ from navdemo.tiled.layers import MapObject
 from navdemo.tiled.level import Level, check_options, loading, map_file, name_for, read_map
 from navdemo.tiled.level_map import LevelMap
 from navdemo.tiled.packing import Box
-from navdemo.tiled.projection import Projection, apply, inverse
+from navdemo.tiled.projection import Projection
 from navdemo.tiled.rules import Rules
 from navdemo.tiled.survey import Survey
 from navdemo.tiled.tile_data import Extent
@@ -170,15 +170,14 @@ def _tiles_of(projection: Projection) -> str:
 
 def _first_centre(projection: Projection) -> Floats:
     """Of its cell (0, 0), on its own screen."""
-    return apply(
-        inverse(projection.screen_to_world), projection.geometry.centres_of(np.zeros((1, 2), np.int64))[0]
-    )
+    centres = projection.geometry.centres_of(np.zeros((1, 2), np.int64))
+    return projection.screen_to_world.inverse().of_array(centres[0])
 
 
 def _box_of(each: _Map, anchor: _Map) -> Box:
     """Where their world puts it, in the cells of another map."""
     offset = np.subtract(each.listed.offset, anchor.listed.offset)
-    x, y = anchor.projection.cell_at(_first_centre(each.projection) + offset)
+    x, y = anchor.projection.cell_at((_first_centre(each.projection) + offset).tolist())
     return _in_step(Box(x, y, x + each.area.width, y + each.area.height), each, anchor)
 
 

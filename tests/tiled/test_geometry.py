@@ -95,13 +95,11 @@ def test_each_cells_centre_is_in_the_middle_of_its_tile(load, name, y_up, origin
     (width, height), skew = projection.tile_size, (6, -2) if name == "oblique" else (0, 0)
     for cell in itertools.product(range(5), range(4)):
         left, bottom = projection.anchors(*cell)  # The drawing tests hold these to tmxrasterizer.
-        middle = projection.screen_to_world @ (
-            left + (width - skew[0]) / 2,
-            bottom - (height - skew[1]) / 2,
-            1,
+        middle = projection.screen_to_world.of_point(
+            (left + (width - skew[0]) / 2, bottom - (height - skew[1]) / 2)
         )
-        assert level.grid.center_of(cell) == pytest.approx(middle[:2])
-        assert level.grid.cell_at(middle[:2]) == cell
+        assert level.grid.center_of(cell) == pytest.approx(middle)
+        assert level.grid.cell_at(middle) == cell
 
 
 # With axis x and an odd side, Tiled 1.8 draws tiles off its own grid, by an amount that depends on the view.
