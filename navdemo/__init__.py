@@ -11,20 +11,21 @@ from navdemo.crowd.agents.records import Status
 from navdemo.ecs.agent import Agent
 from navdemo.ecs.crowd import Crowd, install
 from navdemo.ecs.processors import LocateProcessor, MovementProcessor, PathProcessor, WaypointProcessor
-from navdemo.ecs.saving.restore import restore
 from navdemo.grid import Grid, Hit, Link, Obstacle, Profile, Zone
 from navdemo.navigation import NavigationSystem, PathRequest
 from navdemo.paths import Outcome, Path
 
 if TYPE_CHECKING:
+    from navdemo.ecs.saving.restore import restore
     from navdemo.tiled import Level, LevelError, LevelMap, Rules, load_level, load_world
 else:
 
     def __getattr__(name: str) -> object:
-        """The loader is a fifth of the time that importing takes, so it waits until it is wanted."""
+        """The loader and saves are a third of the time that importing takes, so they wait until wanted."""
         if name not in __all__:
             raise AttributeError(f"module 'navdemo' has no attribute {name!r}")
-        return getattr(importlib.import_module("navdemo.tiled"), name)
+        module = "navdemo.ecs.saving.restore" if name == "restore" else "navdemo.tiled"
+        return getattr(importlib.import_module(module), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -22,6 +22,7 @@ from navdemo.crowd.planning.tuning import EARLY_SHARE
 from navdemo.crowd.planning.validate import validate_against_edits, validate_moves
 from navdemo.crowd.reporting.report import Reported, report, report_early_steps
 from navdemo.crowd.state import CrowdState
+from navdemo.grid.links import ANY_NUMBER
 from navdemo.grid.moves import has_jumps
 
 LOCATED = 1
@@ -69,10 +70,10 @@ def _notice_edits(state: CrowdState) -> None:
         if group.increases.version != table.version:
             group.increases = with_new_edits(group.increases, table)
             state.renew_views()
-        elif group.data and group.data.moves is not table.moves:  # Being built has given it links of its own.
-            state.renew_views()
-        if not state.has_links and len(table.moves.link_source) and has_jumps(table.moves):
-            state.has_links = True
+        if group.moves is not table.moves:  # It has other links, as it may get just by being built.
+            group.moves = table.moves
+            group.has_capacities = bool((table.moves.link_traits["capacity"] != ANY_NUMBER).any())
+            state.has_links = state.has_links or has_jumps(table.moves)
             state.renew_views()
 
 

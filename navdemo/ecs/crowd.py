@@ -24,7 +24,6 @@ from navdemo.ecs import senses
 from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
-from navdemo.ecs.saving.save import save
 from navdemo.ecs.whereabouts import cells_of, nearest_first, slots_inside, slots_near
 from navdemo.grid import Hit, Zone
 from navdemo.grid.access import handle_of
@@ -239,6 +238,8 @@ class Crowd:
 
         Call it between frames: in an event handler or between the crowd's processors it raises `SaveError`.
         """
+        from navdemo.ecs.saving.save import save  # Like `restore`, it waits until it is wanted.
+
         return save(self._binding)
 
     def uninstall(self) -> None:

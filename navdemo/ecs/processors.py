@@ -9,6 +9,7 @@ import esper
 import numpy as np
 
 from navdemo import _checks
+from navdemo._checks import LARGEST
 from navdemo._collector import CollectorPaused
 from navdemo._kernel import Bytes, Floats, Ints, Records
 from navdemo.crowd import frame
@@ -120,7 +121,8 @@ class _Stage(esper.Processor):
         self._binding = binding
 
     def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
-        dt = _checks.number(dt, "dt", least=0)
+        if type(dt) is not float or not 0 <= dt <= LARGEST:  # A call is a thirtieth of a small frame.
+            dt = _checks.number(dt, "dt", least=0)
         binding = self._binding
         if binding.world == esper.current_world:  # An earlier processor may have switched it.
             self._run(binding, dt)

@@ -19,7 +19,7 @@ from navdemo.grid.access import zone_sets_of
 from navdemo.grid.fitting.table import FittedTable
 from navdemo.grid.fitting.ways import Wayfinder, Waypoint, blank_finder
 from navdemo.grid.grid import layers_of
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.moves import Moves, MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.platforms.reach import NO_REACH
 from navdemo.grid.platforms.scene import NO_SCENE
@@ -43,6 +43,8 @@ class ProfileGroup:
         self.has_speeds = bool(profile.speeds)
         self.slots: Ints = np.empty(0, np.int32)
         self.listed = self.slots  # Those that this frame's planning visits.
+        self.moves: Moves | None = None  # The table's, when its links were last looked at...
+        self.has_capacities = False  # ...and whether any of those takes only so many at once.
         self.increases = new_increases(table)
         self.finder = blank_finder(table.ground)
         self.turn = 0  # Where validating goes on.
@@ -123,7 +125,7 @@ class Population:
 
     def rows(self, view: type[_View], group: ProfileGroup) -> Agents[_View]:
         """An array that was left out is empty."""
-        views = self.views_of(group)
+        views = group.rows if group.edits == self.layers.edits else self.views_of(group)
         if view not in views:
             own = vars(self.agents)
             arrays = (

@@ -11,12 +11,11 @@ from navdemo.crowd.following import tuning
 from navdemo.crowd.following.records import LinkState, Walker
 from navdemo.grid import Link
 from navdemo.grid.access import handle_of
-from navdemo.grid.links import ANY_NUMBER
 
 
 def give_permits(population: Population) -> None:
     groups = population.active
-    if not any((group.table.moves.link_traits["capacity"] != ANY_NUMBER).any() for group in groups):
+    if not any(group.has_capacities for group in groups):
         return
     agents = population.rows(Walker, groups[0])
     scratch = population.lists[0]

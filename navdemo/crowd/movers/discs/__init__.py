@@ -100,9 +100,8 @@ class DiscMover(WalkingMover):
             workers.run(predict.predict, group.slots, arguments, self._scratch)
         for group in groups:
             views = population.rows(Avoider, group), population.rows(Follower, group), population.frame, dt
-            if (
-                longest := workers.run(conclude.conclude, group.slots, views, self._scratch)
-            ) > population.drift:
+            longest = workers.run(conclude.conclude, group.slots, views, self._scratch)
+            if longest > population.drift:
                 population.drift = longest
 
     def _step_alone(self, group: ProfileGroup, slots: Ints, times: Floats) -> None:

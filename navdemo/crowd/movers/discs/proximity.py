@@ -55,9 +55,9 @@ def filled(
     size, extremes = _count(bins, sorting, presences, slots, dt)
     if size > len(bins.members):
         bins = bins._replace(members=Binned.zeros(2 * size))
-    return ProximityGrid(bins, grid.traffic, *extremes), sorting.due[
-        : _enter(bins, sorting, presences, slots)
-    ]
+    due = sorting.due[: _enter(bins, sorting, presences, slots)]
+    is_same = bins is grid.bins and extremes == grid[2:]
+    return grid if is_same else ProximityGrid(bins, grid.traffic, *extremes), due
 
 
 @kernel
