@@ -12,8 +12,9 @@ import numpy as np
 from navdemo import _checks
 from navdemo._checks import LARGEST
 from navdemo._kernel import Bools, Bytes, Floats, Ints, Table, kernel, subkernel
-from navdemo._kernel.vectors import Vector
-from navdemo.crowd.agents.tuning import ROUNDING
+from navdemo._kernel.vectors import Vector, norm
+from navdemo.crowd.agents.records import Settings
+from navdemo.crowd.agents.tuning import ROUNDING, TELEPORT
 from navdemo.crowd.following.records import Crossing
 from navdemo.ecs.components import Queries, are_alike, are_same, by_entity, inherits, queries_for
 from navdemo.ecs.front import Front, displace, front_of, is_longer
@@ -66,12 +67,24 @@ class Positions:
             self._warn_of_undone_jump(
                 _first_put_back(front, state.agents.crossing, plane, rows.slots, xs, ys)
             )
+        pushes = self._set_aside_own_moves(xs, ys) if state.written else {}
         count, any_undone = _take_in(front, plane, rows, xs, ys, state.moves_bodies)
         if count:
             state.written.update(rows.listed[:count].tolist())
             state.drift = math.inf
         for index in np.flatnonzero(rows.undoings[:count]).tolist() if any_undone else ():
             self._registry.handles[rows.listed.item(index)].drop_if_undone(rows.undoings.item(index))
+        for slot, offset in pushes.items():
+            self._registry.handles[slot].push(offset, 0.0)
+
+    def _set_aside_own_moves(self, xs: Floats, ys: Floats) -> dict[int, Vector]:
+        """A component's small step undoes no teleport or push. Returns the pushes, to be made after it."""
+        state = self._state
+        rows = self._rows
+        front = front_of(state)
+        count = _list_own_moves(front, state.agents.settings, state.geometry.plane, rows, xs, ys)
+        offsets = map(complex, rows.xs[:count].tolist(), rows.ys[:count].tolist())
+        return dict(zip(rows.listed[:count].tolist(), offsets, strict=True))
 
     def _list_bodies(self) -> None:
         queries: Queries[Any] = queries_for(self._component)
@@ -178,6 +191,34 @@ def _is_rounded(front: Front, slot: int, plane: Plane, given: Vector, point: Vec
     has_walked = front.shown[slot].position != front.inbox[slot].put_at
     is_rounding = _roundings(given.real, point.real) & _roundings(given.imag, point.imag) != 0
     return has_walked and is_rounding and not is_longer(plane, point - given, ROUNDING)
+
+
+@kernel
+def _list_own_moves(
+    front: Front, settings: Table[Settings], plane: Plane, rows: _Rows, xs: Floats, ys: Floats
+) -> int:
+    """List the slots that were pushed and have also stepped, each with its push. Returns how many."""
+    count = 0
+    for row in range(len(rows.slots)):
+        slot = rows.slots[row]
+        inbox = front.inbox[slot]
+        shown = front.shown[slot]
+        point = complex(xs[row], ys[row])
+        step = point - inbox.known
+        is_unaware = 0 < norm(step) < 2 * norm(point - shown.position) and not is_longer(
+            plane, step, TELEPORT
+        )
+        if shown.placed == settings[slot].placed or not is_unaware:
+            continue
+        if inbox.pushed == shown.placed == settings[slot].placed + 1:
+            rows.listed[count] = slot
+            rows.xs[count] = shown.position.real - inbox.known.real
+            rows.ys[count] = shown.position.imag - inbox.known.imag
+            shown.position = inbox.known
+            count += 1
+        else:
+            inbox.known = point
+    return count
 
 
 @kernel

@@ -229,3 +229,17 @@ def test_a_wall_built_with_its_edge_on_an_agents_centre_does_not_hold_it(avoidan
     agent.go_to((5.5, 5.5))
     game.run(2)
     assert agent.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("mover", [True, False, "tiles"])
+def test_one_whose_goal_is_built_over_says_so_and_goes_back_when_it_can(mover):
+    game = Game(open_grid(16, 11), avoidance=mover)
+    agent = game.spawn((2, 5), goal=(10, 5))
+    game.run(3)
+    house = game.grid.add_obstacle([(x, y) for x in range(8, 13) for y in range(3, 8)])
+    game.run(4)
+    assert agent.status == Status.NO_PATH
+    house.remove()
+    game.run(3)
+    assert (agent.position, agent.status) == ((10.5, 5.5), Status.ARRIVED)
+    assert (game.arrived, game.failed) == ([game.entity[agent]], [])

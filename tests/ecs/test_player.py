@@ -322,33 +322,6 @@ def test_one_that_the_game_moves_shows_that_movement_but_not_a_push(mover):
     assert (player.velocity, player.heading, body.x) == ((0, 0), (0, 1), pytest.approx(2.5))
 
 
-@MOVERS
-@RATES
-def test_a_push_is_spread_over_its_time_and_then_it_walks_on(mover, hz):
-    game = Game(open_grid(20, 5), avoidance=mover)
-    victim = game.spawn((10, 2), goal=(10, 2))
-    game.run(1, 1 / hz)
-    victim.push((-3, 0), duration=0.5)
-    trail = game.trail(victim, 0.5, 1 / hz)
-    assert trail[:-1, 0] == pytest.approx(np.linspace(10.5, 7.5, len(trail))[:-1])
-    game.run(2, 1 / hz)
-    assert victim.position == (10.5, 2.5)
-
-
-@pytest.mark.parametrize("duration", [0, 0.3])
-@pytest.mark.parametrize(
-    ("traits", "x"), [({"speed": 0}, 5.9), ({"mass": math.inf}, 5.9), ({"speed": 0, "layers": 2}, 9.7)]
-)
-def test_walls_and_bodies_that_cannot_be_moved_stop_a_push(duration, traits, x):
-    game = Game(open_grid(10, 5))
-    victim = game.spawn((2, 2), speed=0, avoids=1)
-    game.spawn((6, 2), **traits)
-    game.step()
-    victim.push((20, 0), duration=duration)
-    game.run(1)
-    assert victim.position == pytest.approx((x, 2.5))
-
-
 @pytest.mark.parametrize(
     ("call", "name"),
     [
@@ -396,25 +369,20 @@ def test_where_rails_cross_one_waits_for_the_other(degrees, lead, hz):
     assert len(game.arrived) == 2
 
 
-def test_on_tiles_a_slow_push_puts_no_two_in_one_cell():
-    game = Game(open_grid(9, 9), avoidance="tiles")
-    one, other = game.spawn((3, 3), speed=3), game.spawn((3, 2), speed=3)
-    one.steer((0, -1))
-    other.steer((1, 0))
-    game.run(5 * DT)
-    one.push((1, -2), duration=0.4)
-    assert all(one.cell != other.cell for _ in game.frames(1))
+@MOVERS
+@RATES
+def test_a_walk_is_not_blocked_at_a_corner_that_a_frame_ends_on(mover, hz):
+    game = Game(open_grid(12, 12), avoidance=mover)
+    agent = game.spawn((1, 1), speed=5)
+    agent.walk([(1.5, 1.5), (6.5, 1.5), (6.5, 9.5)])
+    assert {agent.status for _ in game.frames(3, 1 / hz)} == {Status.MOVING, Status.ARRIVED}
 
 
-def test_a_body_out_of_reach_does_not_change_a_push():
-    ends = []
-    for statues in [], [(7.9, 7.9)]:
-        esper.switch_world(f"{len(statues)} statues")
-        game = Game(open_grid(20, 20))
-        victim = game.spawn((4.1, 4.3))
-        for point in statues:
-            game.spawn(point, speed=0)
-        game.step()
-        victim.push((1.7, -0.9))
-        ends.append(victim.position)
-    assert ends[0] == ends[1]
+@RATES
+def test_with_acceleration_it_reverses_on_its_line(avoidance, hz):
+    game = Game(open_grid(20, 9), avoidance=avoidance)
+    agent = game.spawn((8, 4), speed=5, acceleration=12)
+    for way in 1, -1, 1:
+        agent.steer((way, 0))
+        assert game.trail(agent, 1, 1 / hz)[:, 1] == pytest.approx(4.5)
+        assert agent.velocity == pytest.approx((5 * way, 0), abs=0.01)

@@ -394,3 +394,74 @@ def test_a_leader_on_a_brink_by_a_hazard_is_not_on_the_floor_below():
     stage.run(8)
     assert leader.stance == "ground"
     assert follower.status in (Status.BLOCKED, Status.STOPPED_SHORT)
+
+
+@pytest.mark.parametrize(
+    ("traits", "is_passed"), [({}, True), ({"team": 2}, False), ({"mass": math.inf}, False)]
+)
+def test_one_that_is_steered_passes_those_who_would_make_way(traits, is_passed):
+    stage = Stage(FLOOR)
+    player, other = stage.add("a", team=1), stage.add("c", **traits)
+    player.steer((1, 0))
+    stage.run(4)
+    assert (player.position[0] > other.position[0]) == is_passed
+
+
+def test_pacers_that_begin_on_one_point_part():
+    stage = Stage(FLOOR)
+    pacers = [stage.add("c", speed=2) for _ in range(3)]
+    for pacer in pacers:
+        pacer.pace()
+    stage.run(3)
+    assert np.diff(sorted(pacer.position[0] for pacer in pacers)).min() > 0.55
+
+
+def test_a_pacer_walks_out_of_a_hazard_and_keeps_out():
+    stage = Stage(FLOOR)
+    stage.grid.set_terrain([(x, 3) for x in range(10, 14)], "hazard")
+    pacer = stage.add("c")
+    pacer.pace()
+    stage.run(1)
+    xs = stage.trail(pacer, 6)[:, 0]
+    assert (xs.min(), xs.max()) == pytest.approx((14.3, 23.7), abs=0.1)
+
+
+def test_a_wanderer_that_cannot_get_back_up_strolls_below():
+    stage = Stage(LEDGE)
+    agent = stage.add("a")
+    agent.wander(distance=2.5, pause=0.2)
+    stage.run(0.2)
+    agent.position = stage.at["b"]
+    stage.run(5)
+    assert np.ptp(stage.trail(agent, 10)[:, 0]) > 1.5
+
+
+def test_on_a_link_it_is_in_the_air_and_cannot_jump():
+    stage = Stage(LEDGE)
+    stage.grid.add_link((10, 6), (6, 2), cost=1, duration=1)
+    agent = stage.add("b", "a")
+    stage.run(0.8)
+    agent.jump()
+    assert (agent.stance, agent.link is None) == ("air", False)
+    stage.run(2)
+    assert (stage.events, agent.status) == ([], Status.ARRIVED)
+
+
+@pytest.mark.parametrize("move", [True, False])
+def test_a_push_that_takes_time_ends_a_leap(move):
+    stage = Stage(FLOOR, move=move)
+    stage.grid.block((5, 3))
+    agent = stage.add("a", "b")
+
+    def step():
+        stage.step()
+        if not move:
+            agent.position = np.add(agent.position, np.divide(agent.velocity, 60))
+
+    while agent.stance != "air":
+        step()
+    start = agent.position
+    agent.push((-1.2, -0.6), duration=0.3)
+    for _ in range(17):
+        step()
+    assert np.subtract(agent.position, start) == pytest.approx((-1.13, -0.57), abs=0.03)

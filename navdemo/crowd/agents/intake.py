@@ -90,6 +90,7 @@ def _take_in_settings(settings: Settings, inbox: Inbox, shown: Shown) -> None:
     settings.onward = inbox.onward
     settings.look = inbox.look
     settings.radius = inbox.radius
+    settings.is_pushed = inbox.pushed > settings.placed
     settings.placed = shown.placed
     settings.faced = inbox.faced
     settings.jumped = inbox.jumped

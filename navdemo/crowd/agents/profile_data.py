@@ -35,6 +35,7 @@ class Gait(NamedTuple):
 
     tile_by_tile: bool = False  # It must lead from centre to centre.
     must_finish_step: bool = False  # It must last to the next centre, whatever the order does.
+    is_solid: bool = False  # Agents are discs, and one that walks into another shoves it.
 
 
 class ProfileData(NamedTuple):
@@ -55,8 +56,9 @@ class ProfileData(NamedTuple):
     tile: float  # World units to a tile.
     size: int
     group: int  # The index that its agents have.
-    tile_by_tile: bool  # As in `Gait`, like the next.
+    tile_by_tile: bool  # As in `Gait`, like the next two.
     must_finish_step: bool
+    is_solid: bool
     moves_bodies: bool  # If not, the game's physics does.
     has_filters: bool  # Some agent has had a team or masks. Until then nobody pays for testing them.
     has_links: bool  # Likewise, the map has had one.

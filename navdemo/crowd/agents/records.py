@@ -155,6 +155,7 @@ class Settings(Record):
     placed: Serial
     faced: Serial
     jumped: Serial
+    is_pushed: bool  # Since the last frame.
     look_rate: Annotated[float, "f4", SIZE]  # At which it turns to `look`, or 0 if it has none.
 
 

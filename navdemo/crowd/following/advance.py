@@ -150,7 +150,8 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
     if intent.state == Trip.ARRIVED and destination.keeps_place and (is_off or insists):
         is_evicted = motion.is_evicted or insists
         destination.evictions = destination.evictions + 1 if is_evicted or fell_short or is_nudged else 0
-        is_hopeless = intent.has_range or (fell_short and not is_evicted)
+        is_as_before = norm(here - destination.rest) < agent.traits.radius
+        is_hopeless = intent.has_range or (fell_short and is_as_before and not is_evicted)
         most = tuning.MOST_RETRIES if is_hopeless else tuning.MOST_EVICTIONS
         destination.keeps_place = agent.visit.is_due = destination.evictions < most
         is_out_of_order = is_evicted and motion.vacancy != 0
@@ -179,6 +180,8 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
         intent.escape = 0
         intent.lost |= motion.is_lost
         agent.visit.is_due = True
+    if motion.has_escaped and agent.surroundings.node and intent.state == Trip.ARRIVED:
+        intent.state = Trip.RETURNING  # Its mover holds another node for it now.
     intent.disturbed &= intent.speed == 0 or intent.footing == Footing.ESCAPING
     if intent.speed > 0:
         intent.headway += (motion.headway - intent.headway) * min(time * (1 / tuning.HEADWAY_MEMORY), 1.0)

@@ -77,6 +77,8 @@ def _take_up_target(agent: Follower, clock: float) -> None:
             intent.stuck_time = intent.futile_time = 0.0
             intent.progress = intent.headway = 1.0
     has_failed = agent.corridor.dropped and not agent.path.last
+    if has_failed and intent.state == Trip.RETURNING and destination.keeps_place:  # Its goal is built over.
+        intent.state = Trip.RESTING
     destination.keeps_place &= not has_failed
     if has_failed or target.satisfied or target.motion_left:
         destination.vacancy = 0j

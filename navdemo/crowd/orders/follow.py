@@ -8,6 +8,7 @@ import math
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
+from navdemo.crowd.agents.filters import keeps_clear
 from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
@@ -75,6 +76,14 @@ def _watch_leader(agents: Agents[Ordered], agent: Ordered, world: Vector, dt: fl
     else:
         target.leader_velocity += (step - target.leader_velocity * dt) * (1 / max(dt, tuning.LEADER_MEMORY))
     target.tries *= not target.motion_left
+
+
+@subkernel
+def _would_shove(agents: Agents[Ordered], agent: Ordered) -> bool:
+    """Whether its leader is a body to it. To press on would then be to drive that before it."""
+    if not agents.profile.is_solid or agent.order.leader == FIXED_LEADER:
+        return False
+    return keeps_clear(agent.traits, agents[agent.order.leader].traits)
 
 
 @subkernel
@@ -163,6 +172,8 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     is_near = is_deep and not agent.validity.is_held and is_in_view(agent.profile, here, target.point)
     # The deeper in range the slower it goes, which settles at the leader's own pace.
     waits = target.satisfied and not agent.surroundings.contacts  # In a party it would hold up the rest.
+    # On tiles it would back away from its leader at that pace too.
+    waits |= agent.profile.tile_by_tile and dot(target.leader_velocity * 1.0, here - target.point) > 0
     is_trailing = is_near and target.motion_left > 0 and not waits
     pace = 1 - depth / (tuning.TRAILING_DEPTH * target.radius + 1e-9) if is_trailing else 1.0 - is_near
     if target.least and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
@@ -204,6 +215,7 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
         if target.takes_place:
             _make_for_place(agent, place)
         else:
+            target.radius = target.reach if _would_shove(agents, agent) else order.distance / tile
             _make_for_leader(agent, world, moment.dt)
         any_surrounds |= order.surround
     return any_surrounds

@@ -1,9 +1,11 @@
 """Stroll between random places near where the order was given."""
 
 from navdemo import _checks
-from navdemo._kernel import Ints, kernel
+from navdemo._kernel import Ints, kernel, subkernel
+from navdemo.crowd.agents.profile_data import to_world
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following.advance import Ending, ending_of
+from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders.rests import checked_pause, keep_time, takes_rest
 from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
 
@@ -17,6 +19,16 @@ def order(distance: float, pause: float | tuple[float, float]) -> Order:
     return Order(__name__, RELATION, distance=distance, pause=checked_pause(pause))
 
 
+@subkernel
+def _is_shut_out(agent: Ordered) -> bool:
+    """Whether it is as near to its home as it can get. It takes one stroll from there, and tries again."""
+    return bool(
+        agent.intent.state == Trip.SHORT
+        and ending_of(agent) == Ending.FAILURE
+        and agent.target.world == agent.order.point
+    )
+
+
 @kernel
 def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     for slot in slots:
@@ -27,4 +39,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         has_arrived = ending_of(agent) == Ending.ARRIVAL and not is_shut_in
         if is_new(agent) or (has_arrived and not takes_rest(agent, moment)):
             emit(agent, agent.order.point, False)
+            agent.target.goes_on = True
+        elif _is_shut_out(agent):
+            emit(agent, to_world(agents.profile, agent.body.position), False)
             agent.target.goes_on = True

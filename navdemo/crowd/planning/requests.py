@@ -56,6 +56,16 @@ def _awaits_answer(agent: Planned) -> bool:
 
 
 @subkernel
+def _would_run_out(agent: Planned) -> bool:
+    """Whether a follower that goes tile by tile is on its last step, to a cell that its leader has left."""
+    ground = agent.profile.ground
+    if not (agent.profile.tile_by_tile and agent.intent.walking and agent.target.motion_left):
+        return False
+    has_left = cell_under(ground, agent.target.point) != cell_under(ground, agent.path.goal)
+    return has_left and remaining_of(agent) < tuning.LAST_STEP
+
+
+@subkernel
 def should_replan(agent: Planned) -> Replan:
     """The first reason why an agent with a target to reach needs a new search. It changes nothing."""
     request = agent.request
@@ -81,7 +91,7 @@ def should_replan(agent: Planned) -> Replan:
     distance = remaining_of(agent) if intent.routed else norm(target.point - agent.body.position)
     leeway = max(min(target.radius / 2, 1.0), TARGET_DRIFT * max(distance, 1.0))
     drift = distance_between(agent.profile.ground, target.point, agent.path.goal) if target.moving else 0.0
-    if drift > leeway:
+    if drift > leeway or (drift > 0 and _would_run_out(agent)):
         return Replan.TARGET_MOVED
     if is_pending:
         return Replan.NO

@@ -60,6 +60,7 @@ WORTH_A_CHANGE = 0.5  # Seconds that another link must save.
 LINK_SEARCH_NODES = 3000  # Where a search for the way to one, or from it, gives up.
 
 # Following from afar
+LAST_STEP = 1.5  # Tiles: a diagonal.
 STALE_GOAL = 2.0  # Tiles from its leader at which a route's end is renewed, if the budget has room...
 STALE_GOAL_AT_REST = 0.3  # ...and once that has stopped. Its followers must gather round one point.
 

@@ -42,12 +42,15 @@ def status_of(agent: Reported) -> Status:
             return Status.ARRIVED
         is_moving_up = agent.intent.walking and agent.intent.stuck_time < RETURN_TIME
         is_moving_up &= norm(agent.body.velocity) > STOPPED * agent.intent.speed
+        is_moving_up |= agent.profile.tile_by_tile and agent.body.velocity != 0
         return Status.MOVING if is_moving_up else Status.BLOCKED
     if ending_of(agent) == Ending.FAILURE:
         return Status.STOPPED_SHORT if agent.path.last else Status.NO_PATH
     if agent.intent.walking or agent.target.takes_place:
         return _pace_of(agent)
-    return Status.BLOCKED if agent.intent.conduct else Status.WAITING
+    if not agent.intent.conduct:
+        return Status.WAITING
+    return Status.BLOCKED if agent.destination.target == agent.target.serial else Status.MOVING
 
 
 @subkernel
@@ -73,7 +76,8 @@ def _report_order(agent: Reported) -> bool:
     told = result.told if result.target == target.serial else 0 if result.target else order.told
     result.target = target.serial
     result.told = told | ending.value
-    is_heard = target.reports_arrival if ending == Ending.ARRIVAL else target.reports_failure
+    may_fail = target.reports_failure and not told & Ending.ARRIVAL.value
+    is_heard = target.reports_arrival if ending == Ending.ARRIVAL else may_fail
     result.event = ending if is_heard else Ending.NONE
     return bool(result.told != told)
 

@@ -34,7 +34,10 @@ def _stride_to(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tup
         return floor, AT_BRINK if floor >= feet.imag and fits(
             scene, complex(x, feet.imag), False
         ) else AT_WALL
-    return floor, WALKED if fits(scene, complex(x, floor), shuns_hazards) else AT_WALL
+    if fits(scene, complex(x, floor), shuns_hazards):
+        return floor, WALKED
+    is_leaving_hazard = shuns_hazards and not fits(scene, feet, True)
+    return floor, WALKED if is_leaving_hazard and fits(scene, complex(x, floor), False) else AT_WALL
 
 
 @subroutine

@@ -12,6 +12,7 @@ from typing import Any
 from navdemo._archive import Archive
 from navdemo._kernel import Floats, Ints
 from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
+from navdemo.crowd.agents.profile_data import Gait
 from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.movers.discs import conclude, course, look, predict, proximity, tuning, vacancies
@@ -36,6 +37,10 @@ class DiscMover(WalkingMover):
         self._chart = vacancies.new_scratch()
         self._vacancy_turn = 0
         self._unasked = 0  # How many agents have not looked for a vacancy since anyone moved or left.
+
+    @staticmethod
+    def gait_on(diagonal_rule: int) -> Gait:
+        return Gait(is_solid=True)
 
     def take_up(self, group: ProfileGroup, slots: Ints) -> None:
         course.show_intents(self._population.rows(Avoider, group), slots)

@@ -13,9 +13,9 @@ from navdemo._kernel.vectors import Vector, norm, unit
 from navdemo.crowd.agents.bins import Binned
 from navdemo.crowd.agents.filters import are_opposed, keeps_clear
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
-from navdemo.crowd.agents.tuning import BIN
+from navdemo.crowd.agents.tuning import BIN, TOUCHING
 from navdemo.crowd.movers.discs import tuning
-from navdemo.crowd.movers.discs.gliding.dodge import dodge
+from navdemo.crowd.movers.discs.gliding.dodge import distance_to_stop, dodge
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import FAR, MOST_NEIGHBOURS, Avoider, Presence, gap_between
 from navdemo.grid.walls.ground import realm_at
@@ -145,14 +145,33 @@ def _find_neighbours(
 
 
 @subkernel
-def _note_firm(agents: Agents[Avoider], agent: Avoider) -> None:
+def _is_quarry_of(agent: Avoider, chaser: Avoider, clock: float) -> bool:
+    """Whether it stands just where the chaser is bound. If it gave ground, it would be driven for ever."""
+    has_no_place = agent.destination.moving and not chaser.destination.moving
+    if agent.presence.walking or has_no_place or chaser.intent.conduct or not chaser.destination.exists:
+        return False
+    # Two who were only sent to one point may have to change places.
+    is_tracked = chaser.destination.moving or clock - chaser.destination.since < tuning.TRACKING_TIME
+    is_there = norm(chaser.destination.centre - agent.presence.position) < TOUCHING
+    return is_there and (is_tracked or not agent.destination.exists)
+
+
+@subkernel
+def _note_firm(agents: Agents[Avoider], agent: Avoider, clock: float) -> None:
     """For one lane, since a team has 64 bits."""
     neighbours = agent.neighbours
     neighbours.firm = neighbours.opposed = 0
-    for i in range(neighbours.count):
+    for i in range(neighbours.count * agents.profile.has_filters):
         other = agents[neighbours.slots[i]].traits
         neighbours.opposed |= are_opposed(agent.traits.team, other.team) << i
-        neighbours.firm |= neighbours.opposed | (not keeps_clear(other, agent.traits)) << i
+        neighbours.firm |= (not keeps_clear(other, agent.traits)) << i
+    is_landing = not agent.presence.walking or distance_to_stop(agent) < tuning.QUARRY_REACH
+    for i in range(neighbours.count * is_landing):
+        beside = agents[neighbours.slots[i]]
+        neighbours.opposed |= (
+            _is_quarry_of(agent, beside, clock) or _is_quarry_of(beside, agent, clock)
+        ) << i
+    neighbours.firm |= neighbours.opposed
 
 
 @subkernel
@@ -204,8 +223,8 @@ def look(slots: Ints, agents: Agents[Avoider], grid: ProximityGrid, clock: float
         company = slots[first : first + size]
         slot = lanes_from(company, 0)
         count, outward = _find_neighbours(grid, agents, slot, box, realm, dt)
-        for each in company[: size * agents.profile.has_filters]:
-            _note_firm(agents, agents[each])
+        for each in company:
+            _note_firm(agents, agents[each], clock)
         _find_contacts(grid, agents, slot, count, clock, dt)
         neighbours = agents[slot].neighbours
         flight = unit(outward) * agents[slot].glide.top_speed

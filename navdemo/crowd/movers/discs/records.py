@@ -50,7 +50,7 @@ class Neighbours(Record):
     count: _NeighbourCount
     contacts: _NeighbourCount  # The first so many may touch it before it looks again.
     firm: Byte  # A bit for each that will not be moved by this agent.
-    opposed: Byte  # A bit for each of another team.
+    opposed: Byte  # A bit for each of another team, and between a chaser and its quarry.
     is_piled: bool  # It was put on top of several, and must be free to spread.
 
 

@@ -111,6 +111,7 @@ def fly(agent: Jumper, time: float, across: float, is_steered: bool) -> Stride:
         if jumping.phase == Phase.STANDING:
             return Stride(time, True)
         reach = min(physics.air_speed, agent.intent.speed if jumping.is_hopping else math.inf) * spent
+        reach *= not (agent.traits.is_paused and agent.settings.is_pushed)
         wanted = (
             across * reach
             if is_steered or math.isnan(jumping.aim.real)

@@ -5,6 +5,7 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.records import Stance
+from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.records import Company, Jumper, Jumping, Phase
 from navdemo.grid.platforms.ballistics import velocity_after
@@ -123,7 +124,8 @@ def settle(agent: Jumper, feet: Vector) -> bool:
         jumping.phase = Phase.BURIED
         jumping.aim = _nearest_foothold(scene, feet)
         return False
-    floor = _floor_for(agent, room, tuning.SNAP if agent.profile.moves_bodies else tuning.PHYSICS_SNAP)
+    is_exact = agent.profile.moves_bodies or jumping.is_lifted
+    floor = _floor_for(agent, room, tuning.SNAP if is_exact else tuning.PHYSICS_SNAP)
     if floor < math.inf and fits(scene, complex(room.real, floor), False):
         come_to_rest(agent, complex(room.real, floor), Phase.STANDING.value)
     elif is_at_ladder(scene, room) and not was_in_air:
@@ -156,17 +158,18 @@ def take_game_place(agent: Jumper) -> bool:
     """Under the game's physics, a leap goes on for as long as the body keeps up. Returns as `settle`."""
     jumping = agent.jumping
     feet = feet_of(agent.profile.scene, agent.body.position)
-    is_held_up = agent.profile.moves_bodies and agent.traits.is_paused
-    jumping.is_lifted = is_held_up and feet.imag < jumping.feet.imag - HAIR
+    is_pushed = agent.settings.is_pushed and agent.traits.is_placed
+    is_held_up = agent.traits.is_paused and (agent.profile.moves_bodies or is_pushed)
+    jumping.is_lifted |= is_held_up and feet.imag < jumping.feet.imag - HAIR
     is_keeping_up = jumping.phase == Phase.LEAPING and norm(feet - jumping.feet) < tuning.LOST_LEAP
-    if is_keeping_up and not (agent.profile.moves_bodies or agent.traits.is_regrouped):
+    if is_keeping_up and not (agent.profile.moves_bodies or agent.traits.is_regrouped or is_pushed):
         return False
     return settle(agent, feet)
 
 
 @subkernel
 def show_footing(agent: Jumper) -> None:
-    phase = agent.jumping.phase
+    phase = Phase.FALLING.value if is_on_link(agent) else agent.jumping.phase
     agent.surroundings.left_at = agent.body.position
     agent.surroundings.stance = (
         Stance.GROUND if phase == Phase.STANDING else Stance.LADDER if phase == Phase.CLIMBING else Stance.AIR

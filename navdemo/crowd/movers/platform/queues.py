@@ -4,8 +4,8 @@ import math
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import norm
-from navdemo.crowd.agents.filters import keeps_clear
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.filters import are_opposed, keeps_clear
+from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.ranges import would_do
 from navdemo.crowd.following.records import Conduct, Trip
@@ -95,6 +95,17 @@ def _has_room_past(agents: Agents[Jumper], company: Company, slot: int, rank: in
     return outcome == WALKED and is_before_leader and would_do(agent, middle_over(agent.profile.scene, end))
 
 
+@subkernel
+def _waits_for(agent: Jumper, other: Jumper, gap: float, is_leading: bool) -> bool:
+    """Nobody can make way here, so one that is steered passes those who would."""
+    if agent.intent.conduct == Conduct.FREE:
+        return is_leading
+    if agent.intent.conduct == Conduct.STEERED:
+        is_fixed = other.traits.speed == 0 or other.traits.mass >= IMMOVABLE
+        return gap > -tuning.PASSING_BY and (is_fixed or are_opposed(agent.traits.team, other.traits.team))
+    return gap > -tuning.PASSING_BY or is_leading
+
+
 @subroutine
 def room_ahead(
     agents: Agents[Jumper], company: Company, slot: int, way: int, most: float
@@ -129,7 +140,7 @@ def room_ahead(
         )
         if has_its_place and agent.destination.moving and not agent.destination.is_in_motion:
             has_its_place = not _has_room_past(agents, company, slot, rank, way)
-        if (is_leading or has_its_place) if is_free else gap > -tuning.PASSING_BY:
+        if _waits_for(agent, other, gap, is_leading) or has_its_place:
             most = max(gap, 0.0)
             is_taken = has_its_place
     return most, is_taken

@@ -77,7 +77,7 @@ def _jump_if_told(agent: Jumper, company: Company, slot: int) -> None:
     if (
         is_told
         and physics.jump_height
-        and not (is_airborne(jumping) or agent.traits.is_paused or is_busy(agent))
+        and not (is_airborne(jumping) or is_on_link(agent) or agent.traits.is_paused or is_busy(agent))
     ):
         jump(agent)
         note_happening(company, slot, Happening.JUMPED.value)

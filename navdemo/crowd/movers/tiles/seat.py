@@ -3,18 +3,21 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo.crowd.agents.profile_data import stand_at
+from navdemo.crowd.agents.profile_data import dearest_from, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
-from navdemo.crowd.following.links import is_on_link
+from navdemo.crowd.following.corridor import LINK, link_between, way_between
+from navdemo.crowd.following.links import enter, is_on_link, leave_link, may_enter
+from navdemo.crowd.following.ranges import would_do
 from navdemo.crowd.following.records import Footing
 from navdemo.crowd.movers.passages import NO_NODE, can_step
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
+from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_leader_of, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
-from navdemo.crowd.movers.tiles.way import make_home
+from navdemo.crowd.movers.tiles.way import ahead, make_home
 from navdemo.grid.walls.ground import cell_under
 from navdemo.search import local_search as local
+from navdemo.search.successors import offset_of
 
 
 @subkernel
@@ -131,3 +134,37 @@ def seat_others(board: Board, agents: Agents[TileWalker], slots: Ints, dt: float
             _leave_board(agent)
         else:
             _sit(board, agent, slot, node, node == here)
+
+
+@subkernel
+def _free_cell_beside(board: Board, agents: Agents[TileWalker], node: int) -> int:
+    moves = agents.profile.moves
+    for step in range(8):
+        beside = node + offset_of(moves.stride, step)
+        is_two_way = can_step(moves, node, beside) and can_step(moves, beside, node)
+        is_empty = holder_of(board, agents, beside) == NOBODY and leaver_of(board, agents, beside) == NOBODY
+        if is_two_way and is_empty and moves.cost[beside] <= dearest_from(moves.cost[node]):
+            return beside
+    return NO_NODE
+
+
+@subroutine
+def land_beside_leader(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+    """Take a link that takes no time, though its leader stands on the far end. Returns whether it did."""
+    agent = agents[slot]
+    tile = agent.tile
+    moves = agents.profile.moves
+    end = ahead(agent, 0)
+    holder = holder_of(board, agents, end)
+    if end == NO_NODE or holder == NOBODY or way_between(moves, tile.node, end) != LINK:
+        return False
+    is_taken = is_leader_of(agent, agents[holder]) and is_standing(agents[holder].tile)
+    is_instant = moves.link_traits[link_between(moves, tile.node, end)].duration == 0
+    is_due = is_taken and is_instant and not would_do(agent, tile.position)
+    landing = _free_cell_beside(board, agents, end) if is_due and may_enter(agent, tile.position) else NO_NODE
+    if landing != NO_NODE:
+        enter(agent, tile.node, end, tile.position)
+        leave_link(agent.crossing)
+        _sit(board, agent, slot, landing, False)
+        tile.time = 0.0
+    return landing != NO_NODE

@@ -19,6 +19,7 @@ from navdemo.crowd.movers.tiles.way import ahead
 from navdemo.crowd.movers.turning import turn_body
 
 _INSTANT = 1e-9  # Seconds.
+_FROM_A_CORNER = 0.75  # Tiles. One that goes no further is only settling in its cell, and does not turn.
 _MIDWAY = 1e-6  # Nobody stops this near to a border, where rounding would choose its cell.
 
 
@@ -107,8 +108,10 @@ def _commit(agent: TileWalker, dt: float) -> None:
     body.velocity = tile.heading * (tile.walked / dt)
     if is_on_link(agent):
         turn_body(agent, unit(tile.position - agent.crossing.start), dt)
-    elif tile.walked or agent.intent.gaze:
-        turn_body(agent, tile.heading if tile.walked else agent.intent.gaze, dt)
+    elif tile.walked and (tile.path or norm(tile.run) > _FROM_A_CORNER):
+        turn_body(agent, tile.heading, dt)
+    elif agent.intent.gaze:
+        turn_body(agent, agent.intent.gaze, dt)
 
 
 @subkernel

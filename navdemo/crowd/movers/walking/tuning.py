@@ -12,6 +12,7 @@ BRAKING = 0.8  # The share of its acceleration that it counts on to brake.
 GRIP = 0.8  # The share that it may use to turn.
 DRIFT = 0.2  # Tiles by which the rest of a turn, at its present radius, may carry it wide.
 SHARPEST_BEND = 1.3  # It stops, to turn through more.
+REVERSAL = 1.9  # With no turn rate it brakes on its line, to turn through more.
 SLIGHT_BEND = 0.1  # Beside a hazard it stops, to turn through more than this.
 PASSING = 0.15  # Tiles within which it has passed a corner.
 DOCKING = 0.02  # Tiles within which it is set down on a point.

@@ -8,7 +8,7 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, unit
 from navdemo.crowd.agents.profile_data import dearest_from, is_fitted
-from navdemo.crowd.agents.records import Traits
+from navdemo.crowd.agents.records import UNLIMITED, Traits
 from navdemo.crowd.following.corridor import WALK, leg_after, remaining_of
 from navdemo.crowd.following.records import Walker
 from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
@@ -59,6 +59,21 @@ def sees_on(agent: Walker, point: Vector) -> bool:
     return not index or can_get_by(agent.profile.ground, point, after, radius)
 
 
+@subkernel
+def _left_to_go(agent: Walker) -> float:
+    """A follower stops just inside the range of a leader that stands, unless it must go on to see that."""
+    destination = agent.destination
+    if not destination.moving or destination.is_in_motion:
+        return remaining_of(agent)
+    excess = norm(destination.centre - agent.body.position) - destination.radius
+    is_straight = remaining_of(agent) < excess + destination.radius + tuning.PASSING
+    return (
+        min(excess + tuning.DOCKING, remaining_of(agent))
+        if excess > 0 and is_straight
+        else remaining_of(agent)
+    )
+
+
 @subroutine
 def speed_limit(agent: Walker, dt: float) -> tuple[float, bool]:
     """The most from which it can brake for what lies ahead, and whether it must stop at its next point."""
@@ -70,7 +85,7 @@ def speed_limit(agent: Walker, dt: float) -> tuple[float, bool]:
     left = int(intent.detour_left)
     gone = 0.0
     run_on = agent.destination.run_on * 1.0
-    limit = _approach_speed(traits, remaining_of(agent) + norm(run_on), 0.0, dt)
+    limit = _approach_speed(traits, _left_to_go(agent) + norm(run_on), 0.0, dt)
     must_stop = False
     way = unit(end - start) if norm(end - start) > tuning.DOCKING else complex(agent.body.heading)
     for leg in range(tuning.BRAKING_LEGS):
@@ -140,6 +155,8 @@ def heading_for(agent: Walker, before: Vector, speed: float, way: Vector, dt: fl
     traits = agent.traits
     heading = _turned_at_speed(traits, before, speed, way, dt)
     bend = norm(way - before)
+    if speed > 0 and bend > tuning.REVERSAL and traits.turn_rate == UNLIMITED:
+        return before
     radius = traits.clearance * SIGHT_CLEARANCE
     is_too_fast = speed > tuning.OVERSPEED * cornering_speed(traits, bend, math.inf)
     if not is_too_fast or has_room_to_brake(agent, heading, speed, radius):

@@ -87,7 +87,8 @@ def fills_goal_of(other: Avoider, agent: Avoider) -> bool:
     is_anywhere = theirs.moving and not own.moving  # A follower has no place of its own.
     if other.intent.walking or is_waiting or is_anywhere or not is_final:
         return False
-    home = theirs.point if theirs.keeps_place else other.body.position  # Not where it has stepped aside to.
+    # Not where it has stepped aside to, nor where it was left when it could not get back.
+    home = theirs.point if theirs.keeps_place or theirs.evictions else other.body.position
     radii = agent.traits.radius + other.traits.radius
     if _outweighs(agent, other):
         return bool(norm(home - end) < other.traits.radius)

@@ -1,0 +1,96 @@
+"""Chasers that come right up to their quarry."""
+
+import math
+
+import numpy as np
+import pytest
+
+from navdemo import Grid, Status
+from tests.game import Game, open_grid
+
+RATES = pytest.mark.parametrize("hz", [10, 30, 60, 144])
+STARTS = np.linspace(6, 7, 5).tolist()
+
+
+@RATES
+@pytest.mark.parametrize("distance", [0, 0.3, 0.5, 0.62])
+def test_a_follower_stops_at_its_leader_and_does_not_drive_it(distance, hz):
+    game = Game(open_grid(20, 20))
+    pairs = []
+    for row, x in enumerate(STARTS):
+        leader, follower = (game.spawn((each, 2.5 + 3 * row), speed=5) for each in (x, 2.5))
+        follower.follow(game.entity[leader], distance=distance)
+        pairs.append((leader.position, leader, follower))
+    game.run(4, 1 / hz)
+    for start, leader, follower in pairs:
+        assert follower.status == Status.ARRIVED
+        assert math.dist(leader.position, start) < 0.2
+        assert math.dist(leader.position, follower.position) <= 0.701
+
+
+def test_a_follower_that_ignores_its_leader_goes_right_onto_it():
+    game = Game(open_grid(12, 6))
+    leader = game.spawn((8, 2), layers=0, avoids=0)
+    follower = game.spawn((2, 2))
+    follower.follow(game.entity[leader], distance=0)
+    game.run(4)
+    assert follower.position == pytest.approx(leader.position)
+
+
+@RATES
+def test_going_to_an_idler_in_every_frame_does_not_drive_it_off(hz):
+    game = Game(open_grid(30, 20))
+    pairs = [
+        [game.spawn((each, 2.5 + 3 * row), speed=5) for each in (x, 2.5)] for row, x in enumerate(STARTS)
+    ]
+    for _ in game.frames(5, 1 / hz):
+        for idler, chaser in pairs:
+            chaser.go_to(idler.position)
+    for x, (idler, chaser) in zip(STARTS, pairs, strict=True):
+        assert abs(idler.position[0] - x) < 0.2
+        assert chaser.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("least", [0, 1.5])
+def test_a_follower_with_acceleration_brakes_for_its_range(avoidance, least):
+    game = Game(open_grid(20, 6), avoidance=avoidance)
+    leader = game.spawn((14, 2), speed=0)
+    follower = game.spawn((2, 2), speed=5, acceleration=12)
+    follower.follow(game.entity[leader], distance=2, min_distance=least)
+    assert game.trail(follower, 5)[:, 0].max() == pytest.approx(12.5, abs=0.05)
+    assert follower.status == Status.ARRIVED
+
+
+@RATES
+@pytest.mark.parametrize("distance", [1, 1.5])
+def test_on_tiles_a_follower_keeps_a_steady_pace(distance, hz):
+    game = Game(open_grid(70, 5), avoidance="tiles")
+    leader = game.spawn((5, 2), goal=(69, 2), speed=3)
+    follower = game.spawn((4, 2), speed=5)
+    follower.follow(game.entity[leader], distance=distance)
+    game.run(3, 1 / hz)
+    assert np.diff(game.trail(follower, 15, 1 / hz)[:, 0]) * hz == pytest.approx(3, abs=0.1)
+
+
+@RATES
+def test_on_tiles_a_follower_backs_away_as_fast_as_its_leader_comes(hz):
+    game = Game(open_grid(30, 1), avoidance="tiles")
+    leader = game.spawn((25, 0), goal=(5, 0), speed=3)
+    follower = game.spawn((24, 0), speed=4)
+    follower.follow(game.entity[leader], distance=1.2)
+    assert Status.BLOCKED not in {follower.status for _ in game.frames(5, 1 / hz)}
+    assert leader.position[0] == pytest.approx(10.5, abs=0.4)
+
+
+def test_on_tiles_followers_land_beside_a_leader_who_stands_on_an_exit():
+    grid = Grid(np.tile(np.arange(13) == 6, (5, 1)))
+    grid.add_link((4, 2), (9, 2), cost=1)
+    game = Game(grid, avoidance="tiles")
+    leader = game.spawn((9, 2))
+    pets = [game.spawn((1, y)) for y in range(3)]
+    for pet in pets:
+        pet.follow(game.entity[leader], distance=1.5)
+    for _ in game.frames(6):
+        assert len({agent.cell for agent in game.entity}) == 4
+    assert leader.cell == (9, 2)
+    assert [(pet.status, pet.cell[0] > 6) for pet in pets] == [(Status.ARRIVED, True)] * 3

@@ -1,0 +1,129 @@
+"""Knock-back, and the game's other moves in the same frame."""
+
+import dataclasses
+import math
+
+import esper
+import numpy as np
+import pytest
+
+from navdemo import Status
+from tests.game import DT, Game, open_grid
+
+MOVERS = pytest.mark.parametrize("mover", [True, False, "tiles"], ids=["discs", "no avoidance", "tiles"])
+RATES = pytest.mark.parametrize("hz", [10, 60, 144])
+
+
+@dataclasses.dataclass
+class Position:
+    x: float
+    y: float
+
+
+@MOVERS
+@RATES
+def test_a_push_is_spread_over_its_time_and_then_it_walks_on(mover, hz):
+    game = Game(open_grid(20, 5), avoidance=mover)
+    victim = game.spawn((10, 2), goal=(10, 2))
+    game.run(1, 1 / hz)
+    victim.push((-3, 0), duration=0.5)
+    trail = game.trail(victim, 0.5, 1 / hz)
+    assert trail[:-1, 0] == pytest.approx(np.linspace(10.5, 7.5, len(trail))[:-1])
+    game.run(2, 1 / hz)
+    assert victim.position == (10.5, 2.5)
+
+
+@pytest.mark.parametrize("duration", [0, 0.3])
+@pytest.mark.parametrize(
+    ("traits", "x"), [({"speed": 0}, 5.9), ({"mass": math.inf}, 5.9), ({"speed": 0, "layers": 2}, 9.7)]
+)
+def test_walls_and_bodies_that_cannot_be_moved_stop_a_push(duration, traits, x):
+    game = Game(open_grid(10, 5))
+    victim = game.spawn((2, 2), speed=0, avoids=1)
+    game.spawn((6, 2), **traits)
+    game.step()
+    victim.push((20, 0), duration=duration)
+    game.run(1)
+    assert victim.position == pytest.approx((x, 2.5))
+
+
+def test_on_tiles_a_slow_push_puts_no_two_in_one_cell():
+    game = Game(open_grid(9, 9), avoidance="tiles")
+    one, other = game.spawn((3, 3), speed=3), game.spawn((3, 2), speed=3)
+    one.steer((0, -1))
+    other.steer((1, 0))
+    game.run(5 * DT)
+    one.push((1, -2), duration=0.4)
+    assert all(one.cell != other.cell for _ in game.frames(1))
+
+
+def test_a_body_out_of_reach_does_not_change_a_push():
+    ends = []
+    for statues in [], [(7.9, 7.9)]:
+        esper.switch_world(f"{len(statues)} statues")
+        game = Game(open_grid(20, 20))
+        victim = game.spawn((4.1, 4.3))
+        for point in statues:
+            game.spawn(point, speed=0)
+        game.step()
+        victim.push((1.7, -0.9))
+        ends.append(victim.position)
+    assert ends[0] == ends[1]
+
+
+@pytest.mark.parametrize("move", [True, False])
+@pytest.mark.parametrize("is_copied", [False, True], ids=["left to navdemo", "copied by the game"])
+def test_a_step_of_the_component_and_a_push_add_up(move, is_copied):
+    game = Game(open_grid(12, 12), position_component=Position, move=move)
+    agent = game.spawn((2, 2), place := Position(2.5, 2.5), speed=0)
+    game.step()
+    agent.push((0, 3))
+    if is_copied:
+        place.x, place.y = agent.position
+    place.x += 0.1
+    game.step()
+    assert (place.x, place.y) == pytest.approx(agent.position) == (2.6, 5.5)
+
+
+def test_a_push_that_follows_a_step_still_stops_at_walls():
+    grid = open_grid(12, 12)
+    grid.block([(x, 4) for x in range(3, 12)])
+    game = Game(grid, position_component=Position)
+    agent = game.spawn((2, 2), place := Position(2.5, 2.5), speed=0)
+    game.step()
+    agent.push((0, 3))
+    place.x += 1.5
+    game.step()
+    assert (place.x, place.y) == pytest.approx((4, 3.7), abs=0.01)
+
+
+@pytest.mark.parametrize("is_push", [True, False], ids=["push", "teleport"])
+def test_rounding_the_component_undoes_no_move(is_push):
+    game = Game(open_grid(40, 5, tile_size=16), position_component=Position)
+    agent = game.spawn((10, 2), place := Position(168, 40), goal=(39, 2), speed=80)
+    game.run(0.52)
+    place.x = start = round(place.x)
+    if is_push:
+        agent.push((-40, 0))
+    else:
+        agent.position = start - 40, 40
+    game.step()
+    assert place.x == pytest.approx(start - 40 + 80 * DT, abs=0.5)
+
+
+def test_on_tiles_a_slight_push_in_every_frame_holds_nobody_up():
+    game = Game(open_grid(5, 12), avoidance="tiles")
+    agent = game.spawn((2, 1), goal=(2, 9))
+    for _ in game.frames(2.1):
+        agent.push((0.02, 0))
+    assert (agent.position, agent.status) == ((2.5, 9.5), Status.ARRIVED)
+
+
+@RATES
+@pytest.mark.parametrize("offset", [2.3, 3])
+def test_on_tiles_settling_after_a_push_does_not_turn_it(offset, hz):
+    game = Game(open_grid(12, 5), avoidance="tiles")
+    agent = game.spawn((2, 2))
+    agent.push((offset, 0), duration=0.3)
+    game.run(1, 1 / hz)
+    assert (agent.cell, agent.heading) == ((2 + round(offset), 2), (1, 0))
