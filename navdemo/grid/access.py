@@ -6,7 +6,7 @@ from navdemo._kernel import Bools, Bytes, Ints
 from navdemo.grid.arrays import read_only
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.grid import Grid, handles_of, layers_of
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.grid.profile import DEFAULT_PROFILE, Profile
 from navdemo.grid.zones import ZoneSets
 

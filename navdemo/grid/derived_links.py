@@ -9,7 +9,8 @@ from navdemo._kernel import Ints, Record, Table, kernel, subkernel
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import Draft, note_link
 from navdemo.grid.links import ANY_NUMBER, DERIVED, LinkSteps, LinkTraits
-from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import Moves
 
 _AT_FIRST = 1024
 

@@ -18,7 +18,8 @@ from navdemo.grid.fitting.hulls import box_body, checked_box, hull_of
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.hits import Hit, first_wall
 from navdemo.grid.layers import Layers
-from navdemo.grid.moves import DIAGONAL_RULES, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import DIAGONAL_RULES
 from navdemo.grid.opacity import AS_WALL, CLEAR, OPAQUE
 from navdemo.grid.plane import STEP_U, STEP_V
 from navdemo.grid.profile import DEFAULT_PROFILE, MAX_SIZE, Profile, checked_key, checked_profile

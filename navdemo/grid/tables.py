@@ -10,7 +10,7 @@ from navdemo.grid.contents import Contents
 from navdemo.grid.fitting.table import FittedTable
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import Changes
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.grid.platforms.table import PlatformTable
 from navdemo.grid.profile import (
     ANY_BODY,

@@ -7,7 +7,8 @@ import numpy as np
 
 from navdemo._archive import MOST_ITEMS, SIZE_OR_INF, Archive, Range, below
 from navdemo.grid.journal import Changes
-from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import Moves
 from navdemo.navigation.queries import NO_GOAL, NO_NODES, OUTCOMES, Goal, Nearest, PathResult, serialize_query
 from navdemo.paths import Outcome
 from navdemo.search import prices

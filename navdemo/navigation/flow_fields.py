@@ -8,7 +8,7 @@ import numpy as np
 
 from navdemo._archive import Archive, Range, below
 from navdemo._kernel import Floats, Ints
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.jumps import Jumps

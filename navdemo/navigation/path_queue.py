@@ -7,7 +7,7 @@ import numpy as np
 from navdemo._archive import Archive, below
 from navdemo._kernel import Ints, Longs, Record, Records
 from navdemo.grid import Profile
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.navigation.batches import BatchContext, FlowFieldBatch, SearchBatch
 from navdemo.navigation.budget import Budget
 from navdemo.navigation.context import SharedState

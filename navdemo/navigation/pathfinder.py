@@ -9,7 +9,7 @@ from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import CHUNK
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.navigation.cache import has_survived
 from navdemo.navigation.context import SharedState
 from navdemo.navigation.flow_fields import FlowField
@@ -61,6 +61,10 @@ class Pathfinder:
     @functools.cached_property
     def jump_table(self) -> JumpTable:
         return BorrowedJumpTable(self.table, self._lender) if self._lender else JumpTable(self.table)
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == self.table.version
 
     def rent_left(self) -> int:
         """How much more plain searching may do, before bringing the tables up to date would have paid."""

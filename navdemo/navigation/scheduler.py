@@ -9,14 +9,16 @@
 import collections
 import functools
 import heapq
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
-from navdemo._archive import SIGNED, SIZE, Archive, Range
+from navdemo._archive import SIGNED, SIZE, Archive
 from navdemo.grid.pages import untouched_zeros
 from navdemo.navigation.backlog import Backlog
 from navdemo.navigation.context import QueryContext
+from navdemo.navigation.job_queues import JobQueue, Track, Trial
 from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
+from navdemo.navigation.laggards import Laggards
 from navdemo.navigation.pathfinder import Pathfinder
 from navdemo.navigation.queries import Goal, Nearest, PathResult, Purpose, Stats
 from navdemo.navigation.sliced_queries import begin_query
@@ -27,46 +29,6 @@ from navdemo.search.work import Meter
 
 _Offer: TypeAlias = tuple[Pathfinder, int, Goal, Waiter, int, Purpose]  # The arguments of `submit`.
 _SPARE = Purpose.SPARE  # Looking up an enum's member is slow.
-
-
-class _Trial(NamedTuple):
-    """A new order's claim to a trial. The least goes first: the newest, and of those the shortest."""
-
-    minus_priority: int
-    failures: int
-    minus_arrived: int
-    distance: float
-    place: int
-    job: Job
-
-
-class _Queue(dict[Pathfinder, list[Any]]):
-    """A heap for each profile, so that one whose tables are not ready is passed over at no cost."""
-
-    def push(self, entry: tuple[Any, ...]) -> None:
-        heapq.heappush(self.setdefault(entry[-1].pathfinder, []), entry)
-
-    def heaps(self, is_ready: Callable[[Pathfinder], bool]) -> list[list[Any]]:
-        return [heap for pathfinder, heap in self.items() if heap and is_ready(pathfinder)]
-
-    def waiting(self) -> list[Pathfinder]:
-        return [pathfinder for pathfinder, heap in self.items() if heap]
-
-    def serialize_heaps(
-        self, archive: Archive, pathfinders: list[Pathfinder]
-    ) -> Iterator[tuple[Pathfinder, list[Any]]]:
-        """Yields each, for its entries to be serialized."""
-        for each in archive.each(self):
-            pathfinder = archive.choice(each, pathfinders)
-            yield pathfinder, self.setdefault(pathfinder, [])
-
-
-class _Track:
-    """Jobs that take turns in one workspace. Each stays in `queue` until it is found to be unwanted."""
-
-    def __init__(self) -> None:
-        self.queue = _Queue()  # Of (rank, place, job).
-        self.paused: Job | None = None  # The job whose search is in the workspace. It goes first.
 
 
 class Scheduler:
@@ -82,14 +44,12 @@ class Scheduler:
         self.is_idle = True  # Whether the last found nothing to do, and no job has come since.
         self.search_jobs: dict[SearchKey, SearchJob] = {}
         self.backlog = Backlog()
-        self._main = _Track()
-        self._spare = _Track()
-        self._trials = _Queue()
+        self._main = Track()
+        self._spare = Track()
+        self._trials = JobQueue()
         self._offered = collections.deque[_Offer]()
         self._idle_searcher = idle_searcher
-        # For tables that are behind: the version that they make for, and how many others they have reached.
-        self._pursuits: dict[Pathfinder, tuple[int, int]] = {}
-        self._behind_since: dict[Pathfinder, int] = {}  # The update in which each first kept a job waiting.
+        self._laggards = Laggards()
         self._next_place = self._last_search = 0
 
     @property
@@ -109,13 +69,13 @@ class Scheduler:
         self.is_idle = False
         if job.place < 0:
             job.place = self._next_place
-            self._next_place = self._next_place + 1
+            self._next_place += 1
         if (rank := rank_for(priority, arrived)) < job.rank:
             job.priority = priority
             job.rank = rank
             (self._spare if job.purpose is Purpose.SPARE else self._main).queue.push((rank, job.place, job))
         if is_new_order and job.trials:
-            self._trials.push(_Trial(-priority, 0, -arrived, job.distance, job.place, job))
+            self._trials.push(Trial(-priority, 0, -arrived, job.distance, job.place, job))
 
     def submit(
         self,
@@ -152,7 +112,7 @@ class Scheduler:
         offers = self._offered
         while offers and meter.left > tuning.TRIAL_NS * tuning.TRIAL_SHARE and self.searches_left > 0:
             pathfinder, start, query, waiter, priority, purpose = offers[0]
-            if not _is_current(pathfinder):
+            if not pathfinder.is_current:
                 break
             offers.popleft()
             if not waiter.is_waiting():
@@ -186,14 +146,14 @@ class Scheduler:
         meter = self.context.meter
         main = self._main
         spare = self._spare
-        if not (main.paused or spare.paused or self._has_queued() or self._pursuits or self._behind_since):
+        if not (main.paused or spare.paused or self._has_queued() or self._laggards):
             self.backlog.clear()
             self.is_idle = True
             return True
         for track in main, spare:
             if track.paused and track.paused.is_outdated:
                 track.paused = None
-        self._pursuits = {each: pursuit for each, pursuit in self._pursuits.items() if not _is_current(each)}
+        self._laggards.drop_current()
         # A search on its last try keeps the tables that it began with, unless a new order needs them.
         in_use = main.paused and main.paused.pathfinder
         awaited = [
@@ -201,9 +161,8 @@ class Scheduler:
             for each in main.queue.waiting()
             if not (in_use and each.shares_jumps_with(in_use)) or self._trials.get(each)
         ]
-        self._catch_up(awaited, meter.left // tuning.CATCH_UP_SHARE)
-        behind = (each for each in main.queue.waiting() if not _is_current(each))
-        self._behind_since = {each: self._behind_since.get(each, self.now) for each in behind}
+        self._laggards.catch_up(awaited, meter, meter.left // tuning.CATCH_UP_SHARE)
+        self._laggards.note_awaited(main.queue.waiting(), self.now)
         if self._trials.waiting():
             self._share_with_trials((most_searches + self.now % tuning.TRIAL_SHARE) // tuning.TRIAL_SHARE)
         self._drain(main, self._main_workspace)
@@ -234,8 +193,9 @@ class Scheduler:
 
     def forget(self, pathfinder: Pathfinder) -> None:
         """It must not be busy."""
-        for each in self._main.queue, self._spare.queue, self._trials, self._pursuits, self._behind_since:
+        for each in self._main.queue, self._spare.queue, self._trials:
             each.pop(pathfinder, None)
+        self._laggards.forget(pathfinder)
 
     def serialize(
         self, archive: Archive, pathfinders: list[Pathfinder], serialize_job: Callable[[Job | None], Job]
@@ -248,17 +208,7 @@ class Scheduler:
             workspace.context.searcher.serialize(archive)
         if archive.flag(self._spare.queue or "_spare_workspace" in vars(self)):
             self._spare_workspace.context.searcher.serialize(archive)
-        for pathfinder in pathfinders:
-            if archive.flag(pathfinder in self._pursuits):
-                version, reached = self._pursuits.get(pathfinder, (0, 0))
-                table = pathfinder.table
-                version = archive.integer(version, Range(-1, table.version))
-                self._pursuits[pathfinder] = (
-                    version,
-                    archive.integer(reached, Range(-1, 2**61 * table.is_built)),
-                )
-            if archive.flag(pathfinder in self._behind_since):
-                self._behind_since[pathfinder] = archive.integer(self._behind_since.get(pathfinder, 0))
+        self._laggards.serialize(archive, pathfinders)
         jobs: dict[int, Job] = {}  # By place, which must tell them apart in the heaps.
 
         def job_in(entry: tuple[Any, ...], pathfinder: Pathfinder) -> tuple[int, Job]:
@@ -276,7 +226,7 @@ class Scheduler:
                 archive.require(track.paused.pathfinder.table.is_built, "a search with no map")
         for pathfinder, heap in self._trials.serialize_heaps(archive, pathfinders):
             heap[:] = [
-                _Trial._make(
+                Trial._make(
                     [
                         *(archive.integer(number, SIGNED) for number in each[:3]),
                         archive.real(each[3], SIZE),
@@ -290,36 +240,15 @@ class Scheduler:
     def workspace_for(self, purpose: Purpose) -> Workspace:
         return self._spare_workspace if purpose is Purpose.SPARE else self._main_workspace
 
-    def _drain(self, track: _Track, workspace: Workspace) -> None:
+    def _drain(self, track: Track, workspace: Workspace) -> None:
         self._run(track, workspace)
-        while self._catch_up(track.queue.waiting(), self.context.meter.left):
+        meter = self.context.meter
+        while self._laggards.catch_up(track.queue.waiting(), meter, meter.left):
             self._run(track, workspace)
 
-    def _catch_up(self, pathfinders: Iterable[Pathfinder], allowance: int) -> bool:
-        """Share `allowance` among those whose tables are behind. Returns whether any got some."""
-        behind = [each for each in pathfinders if not _is_current(each)]
+    def _run(self, track: Track, workspace: Workspace) -> None:
         meter = self.context.meter
-        if meter.left <= 0:
-            return False
-        for pathfinder in behind:
-            share = meter.split(allowance // len(behind) + 1)
-            version, reached = self._pursuits.get(pathfinder, (-1, -1))
-            while share.left > 0 and not _is_current(pathfinder):
-                if version <= pathfinder.version:
-                    version = pathfinder.table.version
-                    reached = reached + 1
-                pathfinder.catch_up(version, share)
-            self._pursuits[pathfinder] = version, reached
-            meter.join(share)
-        return bool(behind)
-
-    def _is_ready(self, pathfinder: Pathfinder) -> bool:
-        """Where edits keep outrunning the tables, jobs go ahead, and each waits only for those before it."""
-        return _is_current(pathfinder) or self._pursuits.get(pathfinder, (0, 0))[1] >= tuning.MOST_RESTARTS
-
-    def _run(self, track: _Track, workspace: Workspace) -> None:
-        meter = self.context.meter
-        heaps = track.queue.heaps(self._is_ready)
+        heaps = track.queue.heaps(self._laggards.is_ready)
         while meter.left > 0:
             if track.paused and not track.paused.is_wanted(meter):
                 track.paused = None
@@ -364,18 +293,18 @@ class Scheduler:
     def _hold_trials(self) -> None:
         meter = self.context.meter
         main = self._main
-        heaps = self._trials.heaps(self._can_try)
+        heaps = self._trials.heaps(lambda pathfinder: self._laggards.allows_trials(pathfinder, self.now))
         length = max(min(tuning.TRIAL_NS, meter.left // 2), 1)
-        first = self._first_of(main.queue.heaps(self._is_ready))
+        first = self._first_of(main.queue.heaps(self._laggards.is_ready))
         while (
             meter.left >= length
             and self.searches_left > 0
             and (heap := min(filter(None, heaps), default=None))
         ):
-            trial: _Trial = heap[0]
+            trial: Trial = heap[0]
             job = trial.job
             has_expired = self.now + trial.minus_arrived > tuning.TICKET_UPDATES
-            is_next = job is main.paused or (job is first and not main.paused and _is_current(job.pathfinder))
+            is_next = job is main.paused or (job is first and not main.paused and job.pathfinder.is_current)
             if has_expired or is_next or not job.is_wanted(meter):
                 meter.left -= prices.SKIP_JOB_NS
                 heapq.heappop(heap)
@@ -387,15 +316,8 @@ class Scheduler:
                 failures = max(trial.failures + (not self._try(job, length)), 1)
                 if failures < job.trials and job.is_wanted(meter):
                     self._trials.push(
-                        _Trial(-job.priority, failures, trial.minus_arrived, job.distance, job.place, job)
+                        Trial(-job.priority, failures, trial.minus_arrived, job.distance, job.place, job)
                     )
-
-    def _can_try(self, pathfinder: Pathfinder) -> bool:
-        """Tables are usually repaired in a moment. If they are not, trials go by the move table alone."""
-        since = self._behind_since.get(pathfinder, self.now)
-        return pathfinder.table.is_built and (
-            _is_current(pathfinder) or self.now - since >= tuning.TABLE_PATIENCE
-        )
 
     def _try(self, job: Job, length: int) -> bool:
         """Give a job `length`, and drop what it leaves unfinished. Returns whether any were answered."""
@@ -437,7 +359,3 @@ class Scheduler:
 def rank_for(priority: int, arrived: int) -> float:
     """Less goes first."""
     return arrived - tuning.LONGEST_LEAD * priority / (abs(priority) + tuning.HALF_LEAD_PRIORITY)
-
-
-def _is_current(pathfinder: Pathfinder) -> bool:
-    return pathfinder.version == pathfinder.table.version

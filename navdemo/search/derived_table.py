@@ -2,7 +2,7 @@
 
 from navdemo._archive import Archive, Range
 from navdemo.grid.journal import Changes
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.search import prices
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 

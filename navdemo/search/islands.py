@@ -4,7 +4,7 @@ import numpy as np
 
 from navdemo._archive import COUNT, Archive, Range, below
 from navdemo._kernel import Records
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.astar import NO_NODE

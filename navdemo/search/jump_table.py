@@ -8,7 +8,8 @@ from navdemo._archive import ANY, INT32, SIZE, Archive, Range, below
 from navdemo._kernel import Ints, Longs, Table, kernel, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.journal import Changes
-from navdemo.grid.moves import COSTS, HEXAGONS, NEVER, Moves, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import COSTS, HEXAGONS, NEVER, Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
 from navdemo.search.derived_table import DerivedTable, build_within

@@ -17,7 +17,8 @@ from navdemo._archive import Archive, Range, below
 from navdemo._kernel import Bools, Ints, Record, Table, kernel, subkernel
 from navdemo._kernel.intrinsics import narrow_gaps, signed
 from navdemo.grid.journal import CHUNK, Changes
-from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices
 from navdemo.search.heuristics import FARTHEST, LandmarkDistances

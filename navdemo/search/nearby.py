@@ -8,7 +8,8 @@ import numpy as np
 from navdemo._archive import SIGNED, SIZE, Archive, Range, below
 from navdemo._kernel import Bytes, Floats, Ints, Record, Records, Table, kernel
 from navdemo._kernel.intrinsics import signed
-from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.realms import are_nodes_apart
 from navdemo.paths import Outcome

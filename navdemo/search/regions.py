@@ -8,7 +8,8 @@ from navdemo._archive import COUNT, SIGNED, Archive, Range, below
 from navdemo._kernel import Bools, Ints, Longs, kernel
 from navdemo.grid.edges import HEXAGON_SIDES, NO_EDGES, SQUARE_SIDES
 from navdemo.grid.journal import Changes, node_count_of, picked
-from navdemo.grid.moves import ALWAYS, HEXAGONS, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import ALWAYS, HEXAGONS
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import ALONG_U, ALONG_V
 from navdemo.search import prices, tuning

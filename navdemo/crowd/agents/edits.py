@@ -7,7 +7,7 @@ import numpy as np
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector
 from navdemo.grid.journal import Changes, has_new_cost
-from navdemo.grid.moves import MoveTable
+from navdemo.grid.move_table import MoveTable
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import Plane, lattice_of
 

@@ -19,7 +19,8 @@ from navdemo.grid.access import zone_sets_of
 from navdemo.grid.fitting.table import FittedTable
 from navdemo.grid.fitting.ways import Wayfinder, Waypoint, blank_finder
 from navdemo.grid.grid import layers_of
-from navdemo.grid.moves import Moves, MoveTable
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.platforms.reach import NO_REACH
 from navdemo.grid.platforms.scene import NO_SCENE

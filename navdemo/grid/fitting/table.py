@@ -15,7 +15,8 @@ from navdemo.grid.fitting.stands import Fitting, Stand, bars_of, fit_tile, fits_
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.journal import CHUNK, Change, Changes, Draft, kind_of, note, note_box, note_sides
 from navdemo.grid.links import LinkSteps
-from navdemo.grid.moves import Moves, MoveTable, find_steps
+from navdemo.grid.move_table import MoveTable
+from navdemo.grid.moves import Moves, find_steps
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.plane import Plane
 from navdemo.grid.profile import Body
