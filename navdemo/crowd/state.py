@@ -63,7 +63,10 @@ class CrowdState(Population):
         width = max(2 * world_radius, box.real * is_by_tiles, box.imag * is_by_tiles)
         size = max(math.ceil(width / self.geometry.tile - 1e-9), profile.size)
         try:
-            wider = resized(profile, size) if size > profile.size else profile
+            wider = profile
+            if size > profile.size:
+                wider = resized(profile, size)
+                self.mover.check("size", size)
         except ValueError as error:
             what = f"box {pair(box)}" if width > 2 * world_radius else f"radius {world_radius}"
             raise ValueError(f"{what} is too large: {error}") from None

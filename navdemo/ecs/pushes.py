@@ -5,10 +5,11 @@ import numpy as np
 from navdemo._checks import Point
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, pair, samples_for
-from navdemo.crowd.agents.filters import ALL_LAYERS
-from navdemo.crowd.agents.intake import clearance_of
+from navdemo.crowd.agents.filters import ALL_LAYERS, are_opposed
+from navdemo.crowd.agents.intake import clearance_of, mass_of
 from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, to_ground, to_world
-from navdemo.crowd.agents.records import IMMOVABLE
+from navdemo.crowd.agents.records import IMMOVABLE, Inbox
+from navdemo.crowd.agents.tuning import HEAVY
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.bodies import Bodies, bodies_of, centre_of_body, list_near, share_to_disc
 from navdemo.grid.plane import ground_offset
@@ -58,6 +59,14 @@ def push_on(state: CrowdState, dt: float) -> None:
 
 
 @subkernel
+def _withstands(bodies: Bodies, inbox: Inbox, pushed: Inbox) -> bool:
+    """Whether the one that is pushed could not shove this agent aside."""
+    mass = mass_of(inbox, bodies.tile)
+    is_heavier = mass >= IMMOVABLE or mass > HEAVY * mass_of(pushed, bodies.tile)
+    return inbox.speed == 0 or is_heavier or are_opposed(inbox.team, pushed.team)
+
+
+@subkernel
 def _list_stoppers(bodies: Bodies, slot: int, point: Vector, reach: float, stoppers: int) -> int:
     """Exactly those in reach: whom else the bins offer depends on what the game has read."""
     count = 0
@@ -67,7 +76,9 @@ def _list_stoppers(bodies: Bodies, slot: int, point: Vector, reach: float, stopp
             continue
         inbox = bodies.inbox[other]
         is_fixed = (
-            stoppers == _ANYONE or inbox.speed == 0 or inbox.mass >= IMMOVABLE or bodies.shown[other].paused
+            stoppers == _ANYONE
+            or bodies.shown[other].paused
+            or _withstands(bodies, inbox, bodies.inbox[slot])
         )
         bodies.found[count] = other
         count += is_fixed and other != slot and bodies.inbox[slot].avoids & inbox.layers & ALL_LAYERS != 0

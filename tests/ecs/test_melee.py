@@ -1,5 +1,6 @@
 """Chasers that come right up to their quarry."""
 
+import itertools
 import math
 
 import numpy as np
@@ -94,3 +95,64 @@ def test_on_tiles_followers_land_beside_a_leader_who_stands_on_an_exit():
         assert len({agent.cell for agent in game.entity}) == 4
     assert leader.cell == (9, 2)
     assert [(pet.status, pet.cell[0] > 6) for pet in pets] == [(Status.ARRIVED, True)] * 3
+
+
+@RATES
+def test_one_that_backs_off_from_a_pursuer_is_not_blocked(avoidance, hz):
+    game = Game(open_grid(50, 9), avoidance=avoidance)
+    player, archer = game.spawn((2, 4), speed=2), game.spawn((7, 4), speed=3)
+    player.steer((1, 0))
+    archer.follow(game.entity[player], distance=6, min_distance=4)
+    assert Status.BLOCKED not in {archer.status for _ in game.frames(10, 1 / hz)}
+
+
+@pytest.mark.parametrize(("mover", "order"), [(True, "surround"), (True, "go_to"), ("tiles", "go_to")])
+def test_a_horde_does_not_carry_off_a_player_who_stands(mover, order):
+    game = Game(open_grid(30, 21), avoidance=mover)
+    player = game.spawn((10, 10))
+    horde = [game.spawn((20 + index // 8, 6 + index % 8), speed=3) for index in range(20)]
+    for _ in game.frames(15):
+        for agent in horde:
+            if order == "go_to":
+                agent.go_to(player.position)
+            else:
+                agent.follow(game.entity[player], distance=0.8, surround=True)
+    assert player.position == pytest.approx((10.5, 10.5), abs=0.1)
+
+
+def chain_of(game, cells):
+    party = [game.spawn(cell) for cell in cells]
+    for leader, follower in itertools.pairwise(party):
+        follower.follow(game.entity[leader], distance=1)
+    return party
+
+
+@RATES
+@pytest.mark.parametrize("mover", [True, "tiles"])
+def test_a_chain_backs_out_of_a_corridor_before_its_hero(mover, hz):
+    game = Game(open_grid(60, 1), avoidance=mover)
+    hero, *_ = chain_of(game, [(50 - place, 0) for place in range(4)])
+    game.run(1, 1 / hz)
+    hero.steer((-1, 0))
+    game.run(8, 1 / hz)
+    assert hero.position[0] < 40
+
+
+def test_a_walker_gets_past_a_leader_and_its_follower_who_rest_in_a_corridor():
+    grid = open_grid(30, 5)
+    grid.block([(x, y) for x in range(8, 16) for y in (0, 1, 3, 4)])
+    game = Game(grid)
+    chain_of(game, [(11, 2), (12, 2)])
+    walker = game.spawn((2, 2), goal=(27, 2))
+    game.run(25)
+    assert walker.status == Status.ARRIVED
+
+
+@RATES
+def test_on_tiles_a_chain_comes_through_an_exit_and_leaves_its_hero_on_it(hz):
+    grid = Grid(np.tile(np.arange(13) == 6, (5, 1)))
+    grid.add_link((4, 2), (9, 2), cost=1)
+    game = Game(grid, avoidance="tiles")
+    hero, *rest = chain_of(game, [(9, 2), (3, 2), (2, 2), (1, 2)])
+    assert {hero.position for _ in game.frames(8, 1 / hz)} == {(9.5, 2.5)}
+    assert all(agent.cell[0] > 6 for agent in rest)

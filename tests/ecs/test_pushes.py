@@ -127,3 +127,14 @@ def test_on_tiles_settling_after_a_push_does_not_turn_it(offset, hz):
     agent.push((offset, 0), duration=0.3)
     game.run(1, 1 / hz)
     assert (agent.cell, agent.heading) == ((2 + round(offset), 2), (1, 0))
+
+
+@pytest.mark.parametrize("traits", [{"mass": 5}, {"team": 2}, {"radius": 0.9}])
+def test_a_dash_stops_at_a_body_that_it_could_not_shove(traits):
+    game = Game(open_grid(12, 7))
+    player, boss = game.spawn((2, 3), team=1), game.spawn((6, 3), **traits)
+    game.step()
+    player.push((4, 0), duration=0.2)
+    game.run(1)
+    assert boss.position == pytest.approx((6.5, 3.5), abs=0.01)
+    assert player.position[0] == pytest.approx(6.2 - boss.radius, abs=0.05)

@@ -1,5 +1,6 @@
 """Every order, and company, for agents with gravity."""
 
+import itertools
 import math
 
 import esper
@@ -465,3 +466,25 @@ def test_a_push_that_takes_time_ends_a_leap(move):
     for _ in range(17):
         step()
     assert np.subtract(agent.position, start) == pytest.approx((-1.13, -0.57), abs=0.03)
+
+
+@at_each_rate
+def test_a_chain_of_followers_comes_to_rest(dt):
+    stage = Stage(FLOOR)
+    party = [stage.add((x, stage.at["a"][1]), speed=5.6) for x in (12.5, 6.25, 3.75, 16.25)]
+    for leader, follower in itertools.pairwise(party):
+        follower.follow(stage.entity[leader], distance=1.25)
+    stage.run(8, dt)
+    assert len({tuple(agent.position for agent in party) for _ in stage.frames(1, dt)}) == 1
+
+
+@at_each_rate
+def test_it_rides_a_sinking_crate_with_no_landings(dt):
+    stage = Stage(f"{'.' * 9} " * 9 + "#" * 9)
+    crate = stage.grid.add_shape([(3, 3), (6, 3), (6, 4), (3, 4)])
+    rider = stage.add((4.5, 3 - BOX[1] / 2))
+    for _ in stage.frames(2, dt):
+        crate.move((0, dt))
+    stage.step(dt)
+    assert (rider.stance, stage.events) == ("ground", [])
+    assert rider.position[1] == pytest.approx(5 - BOX[1] / 2)

@@ -40,6 +40,12 @@ def clearance_of(profile: ProfileData, world_radius: float) -> float:
 
 
 @subkernel
+def mass_of(inbox: Inbox, tile: float) -> float:
+    area = (max(inbox.radius / tile, tuning.LEAST_RADIUS) / tuning.DEFAULT_RADIUS) ** 2
+    return area if math.isnan(inbox.mass) else min(max(inbox.mass, 1 / IMMOVABLE), IMMOVABLE)
+
+
+@subkernel
 def _limit_of(rate: float) -> float:
     return UNLIMITED if math.isnan(rate) else min(rate * _WITHIN_LIMIT, UNLIMITED)
 
@@ -67,8 +73,7 @@ def _take_in_traits(agent: Intake) -> None:
 
     traits.speed = speed / tile if speed / tile > _STANDSTILL else 0.0
     traits.radius = max(inbox.radius / tile, tuning.LEAST_RADIUS)
-    area = (traits.radius / tuning.DEFAULT_RADIUS) ** 2
-    traits.mass = area if math.isnan(inbox.mass) else min(max(inbox.mass, 1 / IMMOVABLE), IMMOVABLE)
+    traits.mass = mass_of(inbox, tile)
     traits.clearance = clearance_of(agent.profile, inbox.radius)
     traits.team = inbox.team
     traits.layers = layers

@@ -1,7 +1,7 @@
 """Stage: turn the news from orders and planning into what the mover is to do."""
 
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import Vector, norm, unit
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
 from navdemo.crowd.agents.profile_data import dearest_from, has_gravity, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
@@ -132,6 +132,8 @@ def _describe_target(agent: Follower) -> None:
     target = agent.target
     destination.centre = centre_of_target(agent)
     destination.radius = target.radius
+    is_after_it = Relation.NONE < target.relation <= Relation.ANY_OF and target.guidance <= Guidance.STRAIGHT
+    destination.quarry = target.head_at if target.moving else destination.centre if is_after_it else NOWHERE
     destination.party = target.party
     destination.run_on = _run_on_of(agent)
     destination.exists = target.relation != Relation.NONE

@@ -125,6 +125,7 @@ class Destination(Record):
     since: float  # When it took that up. The oldest has right of way.
     centre: PointOrNowhere  # Of its range, or the point that it is after.
     radius: Size
+    quarry: PointOrNowhere  # It shoves nobody who stands here, whom it would only drive before it.
     point: PointOrNowhere  # What it stopped for...
     rest: complex  # ...and where.
     vacancy: ShortVector  # A free place to which it is moving up or backing off, or 0.

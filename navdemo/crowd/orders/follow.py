@@ -57,6 +57,15 @@ def _on_floor(profile: ProfileData, world: Vector) -> Vector:
 
 
 @subkernel
+def _head_of_chain(agents: Agents[Ordered], slot: int) -> Vector:
+    for _ in range(tuning.LONGEST_CHAIN):
+        if agents[slot].order.leader < 0:
+            break
+        slot = agents[slot].order.leader
+    return complex(agents[slot].body.position)
+
+
+@subkernel
 def _watch_leader(agents: Agents[Ordered], agent: Ordered, world: Vector, dt: float) -> None:
     profile = agents.profile
     target = agent.target
@@ -70,6 +79,7 @@ def _watch_leader(agents: Agents[Ordered], agent: Ordered, world: Vector, dt: fl
     target.contact = max(plane.cell_width, plane.cell_height) if profile.tile_by_tile else contact
     step = (to_ground(profile, world) - target.leader_at) * (target.moving and not is_jostled)
     target.leader_at = to_ground(profile, world)
+    target.head_at = target.leader_at if slot == FIXED_LEADER else _head_of_chain(agents, slot)
     target.motion_left = tuning.LEADER_FRAMES if step else max(target.motion_left - 1, 0)
     if not target.motion_left or norm(step) > TELEPORT:
         target.leader_velocity = 0j

@@ -27,6 +27,7 @@ class Target(Record):
     origin: complex  # Where the agent stood when it began.
     radius: Size
     leader_at: complex
+    head_at: complex  # Where the first of its chain is: its leader, unless that follows another.
     leader_velocity: ShortVector
     side: ShortVector  # The way from its leader to its place in a ring, or 0.
     least: Size  # From this distance to the next, it is with its leader.

@@ -3,6 +3,7 @@
 # Following a leader
 LEADER_FRAMES = 8  # For which a leader that has moved is on the move: physics may tick slower than frames.
 TRAILING_DEPTH = 0.3  # The share of the range over which a follower's pace falls to nothing.
+LONGEST_CHAIN = 8  # Of followers of followers, that it looks along. It may be a ring.
 LEADER_MEMORY = 0.15  # Seconds over which its velocity is averaged.
 
 # Places by a leader. A turn is in bearings, of which a quarter turn has 1.

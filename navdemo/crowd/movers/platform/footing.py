@@ -140,6 +140,15 @@ def settle(agent: Jumper, feet: Vector) -> bool:
 
 
 @subkernel
+def feet_on_new_map(agent: Jumper) -> Vector:
+    """One that stands goes down with a floor that has sunk a little."""
+    feet = complex(agent.jumping.feet)
+    floor = floor_near(agent.profile.scene, feet, 10 * HAIR, STEP_HEIGHT)[0]
+    has_sunk = agent.jumping.phase == Phase.STANDING and feet.imag + tuning.SNAP < floor < math.inf
+    return complex(feet.real, floor) if has_sunk else feet
+
+
+@subkernel
 def find_node(agent: Jumper) -> None:
     """It keeps the one that it has while it is still by that."""
     scene = agent.profile.scene

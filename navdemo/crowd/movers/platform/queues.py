@@ -66,6 +66,8 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
     agent = agents[slot]
     feet = complex(agent.jumping.feet)
     best = True, math.inf, feet.real
+    # Out of its leader's range it would come back, unless it is queueing behind a fellow.
+    may_leave_range = not (agent.destination.moving and would_do(agent, agent.body.position))
     for way in (-1, 1):
         x = feet.real
         for look in range(-tuning.MOST_LOOKS, tuning.MOST_LOOKS):
@@ -73,11 +75,13 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
             if not (look and 0 <= rank < len(company.line)):
                 continue
             other = agents[company.line[rank]]
-            x = x if other.intent.walking or other.body.velocity else _past(agent, other, x, way)
+            past = x if other.intent.walking or other.body.velocity else _past(agent, other, x, way)
+            may_leave_range |= past != x and _shares_goal(agent, other)
+            x = past
         end, outcome = walk(agent.profile.scene, feet, x, True)
         choice = not would_do(agent, middle_over(agent.profile.scene, end)), abs(x - feet.real), x
         best = choice if outcome == WALKED and choice < best else best
-    return best[2]
+    return best[2] if may_leave_range or not best[0] else feet.real
 
 
 @subroutine

@@ -13,6 +13,7 @@ from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.flight import fly, leap_on, leave_wall
 from navdemo.crowd.movers.platform.footing import (
     come_to_rest,
+    feet_on_new_map,
     find_node,
     is_airborne,
     note_happening,
@@ -208,7 +209,7 @@ def _step(
     if not (profile.moves_bodies or is_on_link(agent)):
         has_landed = take_game_place(agent)
     else:
-        has_landed = is_new_map and jumping.phase != Phase.LEAPING and settle(agent, jumping.feet)
+        has_landed = is_new_map and jumping.phase != Phase.LEAPING and settle(agent, feet_on_new_map(agent))
     if has_landed:
         note_happening(company, slot, Happening.LANDED.value)
     if agent.traits.speed == 0 and not agent.traits.is_paused:  # Only the game moves it.

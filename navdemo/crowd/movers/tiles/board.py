@@ -59,11 +59,21 @@ def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
 
 @subkernel
 def is_leader_of(agent: TileWalker, other: TileWalker) -> bool:
-    """Whether `other` is the one that it follows, and is on no errand. That is never pushed."""
+    """Whether `other` is the one that it follows, and is on no errand."""
     destination = agent.destination
     if not destination.moving or other.tile.path:
         return False
     return bool(cell_under(agent.profile.ground, destination.centre) == other.tile.node)
+
+
+@subkernel
+def is_spared_by(agent: TileWalker, other: TileWalker) -> bool:
+    """Whether `other` is its leader, the first of its chain, or an idler on its goal. None is pushed."""
+    is_quarry = (
+        not other.tile.path and norm(agent.destination.quarry - other.tile.position) < tuning.SAME_GOAL
+    )
+    is_tracked = agent.destination.moving or not other.destination.exists
+    return (is_quarry and is_tracked) or is_leader_of(agent, other)
 
 
 @subkernel
@@ -103,7 +113,7 @@ def is_barred(board: Board, agents: Agents[TileWalker], slot: int, node: int) ->
     other = holder_of(board, agents, node)
     if other in (NOBODY, slot) or not is_standing(agents[other].tile):
         return False
-    return is_firm(agents, slot, other) or is_leader_of(agents[slot], agents[other])
+    return is_firm(agents, slot, other) or is_spared_by(agents[slot], agents[other])
 
 
 @subkernel

@@ -17,7 +17,7 @@ from navdemo.crowd.movers.tiles.board import (
     Board,
     holder_of,
     is_firm,
-    is_leader_of,
+    is_spared_by,
     is_standing,
     keeps_file,
     leaver_of,
@@ -71,7 +71,7 @@ def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, nod
         root = agents[holder].tile
         return _OPEN if depth > 1 and not (root.swaps or root.takes_link) else _SHUT
     other = agents[holder].tile
-    is_fixed = is_firm(agents, slot, holder) or is_leader_of(agents[board.stack[0]], agents[holder])
+    is_fixed = is_firm(agents, slot, holder) or is_spared_by(agents[board.stack[0]], agents[holder])
     if is_fixed and is_standing(other):
         return _SHUT
     if not other.is_ready or (depth == 0 and trails_with(agents[slot], agents[holder])):

@@ -3,16 +3,16 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo.crowd.agents.profile_data import dearest_from, stand_at
+from navdemo.crowd.agents.profile_data import stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
 from navdemo.crowd.following.corridor import LINK, link_between, way_between
 from navdemo.crowd.following.links import enter, is_on_link, leave_link, may_enter
 from navdemo.crowd.following.ranges import would_do
 from navdemo.crowd.following.records import Footing
-from navdemo.crowd.movers.passages import NO_NODE, can_step
+from navdemo.crowd.movers.passages import NO_NODE, can_step, is_safe_step
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_leader_of, is_standing, leaver_of
+from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_spared_by, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.tiles.way import ahead, make_home
 from navdemo.grid.walls.ground import cell_under
@@ -141,9 +141,8 @@ def _free_cell_beside(board: Board, agents: Agents[TileWalker], node: int) -> in
     moves = agents.profile.moves
     for step in range(8):
         beside = node + offset_of(moves.stride, step)
-        is_two_way = can_step(moves, node, beside) and can_step(moves, beside, node)
         is_empty = holder_of(board, agents, beside) == NOBODY and leaver_of(board, agents, beside) == NOBODY
-        if is_two_way and is_empty and moves.cost[beside] <= dearest_from(moves.cost[node]):
+        if is_empty and is_safe_step(moves, node, beside) and can_step(moves, beside, node):
             return beside
     return NO_NODE
 
@@ -158,7 +157,9 @@ def land_beside_leader(board: Board, agents: Agents[TileWalker], slot: int) -> b
     holder = holder_of(board, agents, end)
     if end == NO_NODE or holder == NOBODY or way_between(moves, tile.node, end) != LINK:
         return False
-    is_taken = is_leader_of(agent, agents[holder]) and is_standing(agents[holder].tile)
+    is_taken = (
+        agent.destination.moving and is_spared_by(agent, agents[holder]) and is_standing(agents[holder].tile)
+    )
     is_instant = moves.link_traits[link_between(moves, tile.node, end)].duration == 0
     is_due = is_taken and is_instant and not would_do(agent, tile.position)
     landing = _free_cell_beside(board, agents, end) if is_due and may_enter(agent, tile.position) else NO_NODE

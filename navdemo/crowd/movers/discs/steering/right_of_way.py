@@ -70,7 +70,7 @@ def outranks(other: Avoider, agent: Avoider) -> bool:
 
 
 @subkernel
-def _outweighs(agent: Avoider, other: Avoider) -> bool:
+def outweighs(agent: Avoider, other: Avoider) -> bool:
     """By so much that it wades into the cluster that `other` is in, and does not stop at the rim."""
     return bool(agent.traits.mass > HEAVY * other.traits.mass)
 
@@ -90,7 +90,7 @@ def fills_goal_of(other: Avoider, agent: Avoider) -> bool:
     # Not where it has stepped aside to, nor where it was left when it could not get back.
     home = theirs.point if theirs.keeps_place or theirs.evictions else other.body.position
     radii = agent.traits.radius + other.traits.radius
-    if _outweighs(agent, other):
+    if outweighs(agent, other):
         return bool(norm(home - end) < other.traits.radius)
     if norm(home - end) < radii or state < Trip.ARRIVED or own.vacancy:
         return norm(home - end) < radii
@@ -112,7 +112,7 @@ def shares_range(other: Avoider, agent: Avoider) -> bool:
     centre = agent.destination.centre
     if not agent.intent.has_range or other.intent.state != Trip.ARRIVED or other.destination.centre != centre:
         return False
-    wades_in = agent.destination.vacancy != 0 or _outweighs(agent, other)
+    wades_in = agent.destination.vacancy != 0 or outweighs(agent, other)
     return remaining_of(agent) < norm(centre - agent.body.position) and not wades_in
 
 

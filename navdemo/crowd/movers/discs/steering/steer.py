@@ -37,6 +37,7 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     is_in_way_of,
     must_change_places,
     outranks,
+    outweighs,
     shares_range,
     way_aside,
     wedges,
@@ -164,6 +165,7 @@ def _meet(
     steering.was_passed |= seen.is_driven
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
+    is_loose &= not (other.traits.is_paused and outweighs(agent, other))  # A push stops at it.
     if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
         steering.direction = way_aside(agent, seen, away)[0]
         steering.yield_time = tuning.YIELD_TIME
