@@ -67,22 +67,22 @@ class Positions:
             self._warn_of_undone_jump(
                 _first_put_back(front, state.agents.crossing, plane, rows.slots, xs, ys)
             )
-        pushes = self._set_aside_own_moves(xs, ys) if state.written else {}
+        steps = self._set_aside_steps(xs, ys) if state.written else {}
         count, any_undone = _take_in(front, plane, rows, xs, ys, state.moves_bodies)
         if count:
             state.written.update(rows.listed[:count].tolist())
             state.drift = math.inf
         for index in np.flatnonzero(rows.undoings[:count]).tolist() if any_undone else ():
             self._registry.handles[rows.listed.item(index)].drop_if_undone(rows.undoings.item(index))
-        for slot, offset in pushes.items():
-            self._registry.handles[slot].push(offset, 0.0)
+        for slot, step in steps.items():
+            self._registry.handles[slot].push(step, 0.0)
 
-    def _set_aside_own_moves(self, xs: Floats, ys: Floats) -> dict[int, Vector]:
-        """A component's small step undoes no teleport or push. Returns the pushes, to be made after it."""
+    def _set_aside_steps(self, xs: Floats, ys: Floats) -> dict[int, Vector]:
+        """A component's small step undoes no teleport or push. Returns those to be added to a push."""
         state = self._state
         rows = self._rows
         front = front_of(state)
-        count = _list_own_moves(front, state.agents.settings, state.geometry.plane, rows, xs, ys)
+        count = _list_steps(front, state.agents.settings, state.geometry.plane, rows, xs, ys)
         offsets = map(complex, rows.xs[:count].tolist(), rows.ys[:count].tolist())
         return dict(zip(rows.listed[:count].tolist(), offsets, strict=True))
 
@@ -194,10 +194,10 @@ def _is_rounded(front: Front, slot: int, plane: Plane, given: Vector, point: Vec
 
 
 @kernel
-def _list_own_moves(
+def _list_steps(
     front: Front, settings: Table[Settings], plane: Plane, rows: _Rows, xs: Floats, ys: Floats
 ) -> int:
-    """List the slots that were pushed and have also stepped, each with its push. Returns how many."""
+    """List the slots that were pushed and have also stepped, each with its step. Returns how many."""
     count = 0
     for row in range(len(rows.slots)):
         slot = rows.slots[row]
@@ -205,19 +205,15 @@ def _list_own_moves(
         shown = front.shown[slot]
         point = complex(xs[row], ys[row])
         step = point - inbox.known
-        is_unaware = 0 < norm(step) < 2 * norm(point - shown.position) and not is_longer(
-            plane, step, TELEPORT
-        )
+        # One that is nearer to the agent than to its own last place has been copied from that.
+        is_unaware = 0 < norm(step) < norm(point - shown.position) and not is_longer(plane, step, TELEPORT)
         if shown.placed == settings[slot].placed or not is_unaware:
             continue
-        if inbox.pushed == shown.placed == settings[slot].placed + 1:
-            rows.listed[count] = slot
-            rows.xs[count] = shown.position.real - inbox.known.real
-            rows.ys[count] = shown.position.imag - inbox.known.imag
-            shown.position = inbox.known
-            count += 1
-        else:
-            inbox.known = point
+        inbox.known = point
+        rows.listed[count] = slot
+        rows.xs[count] = step.real
+        rows.ys[count] = step.imag
+        count += inbox.pushed == shown.placed
     return count
 
 

@@ -26,8 +26,8 @@ _NOBODY, _FIXED, _ANYONE = range(3)
 def push_now(state: CrowdState, slot: int, offset: Vector) -> None:
     group = state.group_at(state.agents.inbox["group"].item(slot))
     is_slight = norm(ground_offset(state.geometry.plane, offset)) < 0.5
-    if is_slight and group.gait.tile_by_tile and state.agents.inbox["speed"].item(slot):
-        return  # It would only have to find the middle of its cell again.
+    if is_slight and group.gait.tile_by_tile and state.agents.intent["walking"].item(slot):
+        return  # It would only lose its step, to find the middle of its cell again.
     group.table.build_ground()
     _push(
         state.profile_of(group),

@@ -120,6 +120,23 @@ def test_a_horde_does_not_carry_off_a_player_who_stands(mover, order):
     assert player.position == pytest.approx((10.5, 10.5), abs=0.1)
 
 
+@RATES
+@pytest.mark.parametrize("order", ["follow", "go_to"])
+def test_a_horde_does_not_drive_a_player_along_a_corridor(order, hz):
+    grid = open_grid(40, 7)
+    grid.block([(x, y) for x in range(8, 40) for y in range(7) if y != 3])
+    game = Game(grid)
+    player = game.spawn((15, 3))
+    horde = [game.spawn((2 + index // 6, index % 6), speed=3 + index % 3 / 2) for index in range(10)]
+    for _ in game.frames(15, 1 / hz):
+        for agent in horde:
+            if order == "go_to":
+                agent.go_to(player.position)
+            else:
+                agent.follow(game.entity[player], distance=0.8)
+    assert player.position == pytest.approx((15.5, 3.5), abs=0.1)
+
+
 def chain_of(game, cells):
     party = [game.spawn(cell) for cell in cells]
     for leader, follower in itertools.pairwise(party):
@@ -138,14 +155,30 @@ def test_a_chain_backs_out_of_a_corridor_before_its_hero(mover, hz):
     assert hero.position[0] < 40
 
 
-def test_a_walker_gets_past_a_leader_and_its_follower_who_rest_in_a_corridor():
+@RATES
+@pytest.mark.parametrize("offset", [0.0, 0.1, 0.2])
+def test_a_walker_gets_past_a_party_that_rests_in_a_street(offset, hz):
     grid = open_grid(30, 5)
     grid.block([(x, y) for x in range(8, 16) for y in (0, 1, 3, 4)])
     game = Game(grid)
-    chain_of(game, [(11, 2), (12, 2)])
+    hero = game.spawn((13, 2))
+    for x in 12.5, 11.5:
+        game.spawn((x, 2.5 + offset * (x - 12))).follow(game.entity[hero], distance=1.5)
     walker = game.spawn((2, 2), goal=(27, 2))
-    game.run(25)
+    game.run(13, 1 / hz)
     assert walker.status == Status.ARRIVED
+
+
+def test_on_tiles_a_follower_gives_its_leader_its_place_back():
+    grid = open_grid(20, 9)
+    grid.block([(10, y) for y in range(9) if y != 4])
+    game = Game(grid, avoidance="tiles")
+    hero = game.spawn((8, 4), goal=(10, 4))
+    game.spawn((7, 4)).follow(game.entity[hero], distance=1)
+    game.run(2)
+    game.spawn((2, 4), goal=(18, 4))
+    game.run(15)
+    assert hero.cell == (10, 4)
 
 
 @RATES

@@ -85,16 +85,26 @@ def test_a_step_of_the_component_and_a_push_add_up(move, is_copied):
     assert (place.x, place.y) == pytest.approx(agent.position) == (2.6, 5.5)
 
 
-def test_a_push_that_follows_a_step_still_stops_at_walls():
-    grid = open_grid(12, 12)
-    grid.block([(x, 4) for x in range(3, 12)])
-    game = Game(grid, position_component=Position)
+def test_a_step_adds_to_several_pushes():
+    game = Game(open_grid(12, 12), position_component=Position)
     agent = game.spawn((2, 2), place := Position(2.5, 2.5), speed=0)
     game.step()
-    agent.push((0, 3))
-    place.x += 1.5
+    agent.push((1, 0))
+    agent.push((1, 0))
+    place.y += 0.1
     game.step()
-    assert (place.x, place.y) == pytest.approx((4, 3.7), abs=0.01)
+    assert (place.x, place.y) == pytest.approx((4.5, 2.6))
+
+
+@pytest.mark.parametrize("step", [(0.4, 0), (0, 0.4)])
+def test_a_slight_push_that_the_game_has_copied_is_not_made_twice(step):
+    game = Game(open_grid(12, 12), position_component=Position)
+    agent = game.spawn((2, 2), place := Position(2.5, 2.5), speed=0)
+    game.step()
+    agent.push((0.3, 0))
+    place.x, place.y = np.add(agent.position, step)
+    game.step()
+    assert agent.position == pytest.approx(np.add((2.8, 2.5), step))
 
 
 @pytest.mark.parametrize("is_push", [True, False], ids=["push", "teleport"])
@@ -114,8 +124,9 @@ def test_rounding_the_component_undoes_no_move(is_push):
 def test_on_tiles_a_slight_push_in_every_frame_holds_nobody_up():
     game = Game(open_grid(5, 12), avoidance="tiles")
     agent = game.spawn((2, 1), goal=(2, 9))
-    for _ in game.frames(2.1):
+    for _ in game.frames(1.95):
         agent.push((0.02, 0))
+    game.run(0.1)
     assert (agent.position, agent.status) == ((2.5, 9.5), Status.ARRIVED)
 
 

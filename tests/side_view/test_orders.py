@@ -417,14 +417,15 @@ def test_pacers_that_begin_on_one_point_part():
     assert np.diff(sorted(pacer.position[0] for pacer in pacers)).min() > 0.55
 
 
-def test_a_pacer_walks_out_of_a_hazard_and_keeps_out():
+@pytest.mark.parametrize(("x", "ends"), [(10.1, (0.3, 9.7)), (13.5, (14.3, 23.7))])
+def test_a_pacer_leaves_a_hazard_by_the_nearer_side_and_keeps_out(x, ends):
     stage = Stage(FLOOR)
     stage.grid.set_terrain([(x, 3) for x in range(10, 14)], "hazard")
-    pacer = stage.add("c")
+    pacer = stage.add((x, stage.at["c"][1]))
     pacer.pace()
     stage.run(1)
     xs = stage.trail(pacer, 6)[:, 0]
-    assert (xs.min(), xs.max()) == pytest.approx((14.3, 23.7), abs=0.1)
+    assert (xs.min(), xs.max()) == pytest.approx(ends, abs=0.1)
 
 
 def test_a_wanderer_that_cannot_get_back_up_strolls_below():

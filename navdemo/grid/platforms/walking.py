@@ -4,7 +4,7 @@ import math
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, samples_for
-from navdemo.grid.platforms.contact import fits, floor_near, floor_walked_to, headroom, slid_along
+from navdemo.grid.platforms.contact import fits, floor_near, floor_walked_to, headroom, room_aside, slid_along
 from navdemo.grid.platforms.scene import (
     HAIR,
     LADDER,
@@ -22,7 +22,17 @@ WALKED, AT_WALL, AT_BRINK = range(3)
 STEP_HEIGHT = 0.25  # Tiles that it steps up or down without leaving the floor.
 STEEPEST = 1.02  # The slope that it stands on: 45 degrees, and rounding.
 FINEST_STRIDE = 1e-5  # Tiles.
+_WAY_OUT = 4.0  # Tiles that it looks for the edge of a hazard.
 _MOST_KNOCKS = 1024  # Strides of one push.
+
+
+@subkernel
+def _leaves_hazard(scene: Scene, feet: Vector, x: float) -> bool:
+    """Whether it is in one, and `x` lies the shorter way out, as far as it can see."""
+    if fits(scene, feet, True):
+        return False
+    way_out = room_aside(scene, feet, _WAY_OUT, True)
+    return way_out == math.inf or (way_out > feet.real) == (x > feet.real)
 
 
 @subkernel
@@ -36,8 +46,9 @@ def _stride_to(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tup
         ) else AT_WALL
     if fits(scene, complex(x, floor), shuns_hazards):
         return floor, WALKED
-    is_leaving_hazard = shuns_hazards and not fits(scene, feet, True)
-    return floor, WALKED if is_leaving_hazard and fits(scene, complex(x, floor), False) else AT_WALL
+    return floor, WALKED if shuns_hazards and _leaves_hazard(scene, feet, x) and fits(
+        scene, complex(x, floor), False
+    ) else AT_WALL
 
 
 @subroutine

@@ -97,6 +97,7 @@ def show(agent: Avoider) -> None:
     agent.signal.priority = steering.priority if _is_current(agent) else NO_PRIORITY
     agent.signal.priority_left = steering.priority_left
     agent.signal.swing = steering.swing
+    agent.signal.quarry = steering.quarry if gives_way(agent) else agent.destination.quarry
 
 
 @subkernel

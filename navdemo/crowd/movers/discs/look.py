@@ -147,13 +147,11 @@ def _find_neighbours(
 @subkernel
 def _is_quarry_of(agent: Avoider, chaser: Avoider, clock: float) -> bool:
     """Whether it stands just where the chaser is bound. If it gave ground, it would be driven for ever."""
-    # In a passage, both may have to go before a walker.
-    makes_way = agent.presence.narrow and (agent.presence.gives_way or chaser.presence.gives_way)
-    if agent.presence.walking or agent.destination.moving or makes_way:
+    if agent.presence.walking or agent.presence.gives_way or agent.destination.moving:
         return False
     # Two who were only sent to one point may have to change places.
     is_tracked = chaser.destination.moving or clock - chaser.destination.since < tuning.TRACKING_TIME
-    is_there = norm(chaser.destination.quarry - agent.presence.position) < TOUCHING
+    is_there = norm(chaser.signal.quarry - agent.presence.position) < TOUCHING
     return is_there and (is_tracked or not agent.destination.exists)
 
 

@@ -5,7 +5,17 @@ from typing import Annotated
 from navdemo._archive import ANY, SIZE, Range
 from navdemo._kernel import Ints, Record, subkernel
 from navdemo._kernel.vectors import norm
-from navdemo.crowd.agents.fields import UNSAVED, Bound, Byte, Count, Serial, ShortVector, Single, Version
+from navdemo.crowd.agents.fields import (
+    UNSAVED,
+    Bound,
+    Byte,
+    Count,
+    PointOrNowhere,
+    Serial,
+    ShortVector,
+    Single,
+    Version,
+)
 from navdemo.crowd.movers.walking.records import Walking
 from navdemo.grid.profile import MAX_SIZE
 
@@ -101,6 +111,7 @@ class Alarm(Record):
 class Steering(Record):
     priority: float  # Right of way: its own, or a better one that it has inherited.
     own_priority: float
+    quarry: PointOrNowhere  # Of the one that it gives way to.
     target: Serial
     pivot: ShortVector  # The corner that it is rounding...
     swing: Single  # ...how wide...
@@ -140,6 +151,7 @@ class Signal(Record):
     priority: Annotated[float, "f8", ANY]
     priority_left: Single
     swing: Single
+    quarry: PointOrNowhere  # Its own, or that of the one that it gives way to.
 
 
 class Avoider(Walking):

@@ -109,7 +109,7 @@ def _meets_cluster(
     if other.tile.path or (other.destination.exists and not _has_ended(other)):
         return False
     is_anywhere = other.destination.moving and not agent.destination.moving  # A follower has no place.
-    if agent.tile.path and is_anywhere and not is_firm(agents, slot, holder):
+    if is_anywhere and not is_firm(agents, slot, holder):
         return False
     if other.tile.home == end or not agent.tile.path:
         return bool(other.tile.home == end)

@@ -36,15 +36,19 @@ def must_change_places(other: Avoider, agent: Avoider) -> bool:
 
 
 @subkernel
+def _is_after(follower: Avoider, agent: Avoider) -> bool:
+    """Whether `agent` is its leader, and it is not itself backing away before someone's errand."""
+    is_leader = norm(follower.destination.centre - agent.body.position) < agent.traits.radius
+    return is_leader and norm(follower.signal.quarry - follower.destination.quarry) < agent.traits.radius
+
+
+@subkernel
 def _has_no_errand(other: Avoider, agent: Avoider) -> bool:
     """Whether `other` only follows `agent`, or is going back to its place and may yet squeeze by.
 
     If each that went back drove others off theirs, a packed formation would never come to rest.
     """
-    if (
-        other.destination.moving
-        and norm(other.destination.centre - agent.body.position) < agent.traits.radius
-    ):
+    if other.destination.moving and _is_after(other, agent):
         return True
     return bool(other.intent.state == Trip.RETURNING and other.intent.stuck_time < tuning.SQUEEZE_TIME)
 

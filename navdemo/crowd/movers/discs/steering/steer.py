@@ -140,6 +140,7 @@ def _yield_to(agent: Avoider, other: Avoider, away: Vector, age: float, dt: floa
             tuning.WALLED_HASTE * age if has_failed else tuning.AT_ONCE * tuning.DEAD_END_TIME
         )
     steering.direction = way
+    steering.quarry = other.signal.quarry
     steering.priority = other.signal.priority - _DEFERENCE
     steering.yield_time = tuning.YIELD_TIME
     steering.priority_left = other.signal.priority_left - dt if seen.gives_way else tuning.INHERIT_TIME
@@ -168,6 +169,7 @@ def _meet(
     is_loose &= not (other.traits.is_paused and outweighs(agent, other))  # A push stops at it.
     if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
         steering.direction = way_aside(agent, seen, away)[0]
+        steering.quarry = other.signal.quarry
         steering.yield_time = tuning.YIELD_TIME
     is_owed_way = outranks(other, agent) and not is_firm(agent.neighbours, index)
     if not is_owed_way or other.signal.priority_left <= dt or seen.speed == 0:
