@@ -20,6 +20,10 @@ class SaveError(ValueError):
     """A save cannot be written or read. Nothing has been changed."""
 
 
+def damaged(cause: object) -> SaveError:
+    return SaveError(f"the save is damaged: {cause}")
+
+
 class Range(NamedTuple):
     least: float
     most: float
@@ -85,7 +89,7 @@ class Archive:
     def require(self, holds: Any, what: str) -> None:
         """`what` is the thing that is wrong otherwise."""
         if self.is_loading and not holds:
-            raise SaveError(f"the save is damaged: its exact part has {what}")
+            raise damaged(f"its exact part has {what}")
 
     def flag(self, value: Any) -> bool:
         return bool(self.integer(bool(value), FLAG))

@@ -126,6 +126,7 @@ def _run(options: argparse.Namespace) -> None:
         options.npcs,
         options.seed,
         rules=rules,
+        view=options.view,
         frames=options.frames,
         screenshot=options.screenshot,
     )

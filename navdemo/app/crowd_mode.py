@@ -94,7 +94,7 @@ class CrowdMode:
 
     def readings(self) -> list[Row]:
         simulation = self._simulation
-        stats = self._simulation.navigation.stats
+        stats = simulation.navigation.stats
         statuses = np.bincount(simulation.crowd.statuses, minlength=len(Status))
         hit_rate = stats.cache_hits / max(stats.cache_hits + stats.searches, 1)
         steps = max(self._steps, 1)

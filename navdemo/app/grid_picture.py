@@ -46,11 +46,11 @@ def picture_of(level: Level, regions: Ints) -> Image.Image:
     colours = _node_colours(level, regions)
     rows = (np.stack([np.arange(width), np.full(width, row)], axis=-1) + 0.5 for row in range(height))
     image = Image.fromarray(np.stack([colours[_nodes_at(level, to_lattice.of_array(row))] for row in rows]))
+    pen = ImageDraw.Draw(image)
     for entry in level.objects:
         if len(entry.outline) == 1:
             x, y = np.clip(to_pixels.of_point(entry.center), -longest, 2 * longest)
-            ImageDraw.Draw(image).ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
-    pen = ImageDraw.Draw(image)
+            pen.ellipse((x - 3, y - 3, x + 3, y + 3), _POINT)
     kinds = zone_strokes, edge_strokes, shape_strokes, link_strokes
     for segments, color in (strokes for kind in kinds for strokes in kind(level.grid)):
         for ends in to_pixels.of_array(segments).reshape(-1, 4).tolist():

@@ -14,6 +14,7 @@ import navdemo
 from navdemo import Agent, Level, NavigationSystem, Profile, Rules
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Longs
+from navdemo.ecs.processors import PROCESSORS
 from navdemo.grid.access import geometry_of
 from navdemo.grid.grid import layers_of
 from navdemo.navigation.system import region_map_of
@@ -32,12 +33,6 @@ _SPEEDS = 2.2, 3.4  # Tiles a second.
 _HAUNTS = 8  # Places that many NPCs make for, so that there are searches to share.
 _HAUNT_SHARE = 0.25  # Of all trips.
 _HAUNT_REACH = 4.0  # Tiles. Near enough, or everyone would queue for one cell.
-_PROCESSORS = (
-    navdemo.LocateProcessor,
-    navdemo.PathProcessor,
-    navdemo.WaypointProcessor,
-    navdemo.MovementProcessor,
-)
 
 
 def open_level(path: str | os.PathLike[str], rules: Rules | None = None, view: str | None = None) -> Level:
@@ -202,7 +197,7 @@ class Simulation:
         esper.clear_database()
 
     def _time_processors(self) -> None:
-        for kind in _PROCESSORS:
+        for kind in PROCESSORS:
             self.time_processor(esper.get_processor(kind))
 
     def _give_goals(self, agents: Iterable[Agent]) -> None:

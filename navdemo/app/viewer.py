@@ -45,11 +45,12 @@ def run_viewer(
     seed: int,
     *,
     rules: Rules,
+    view: str | None,
     frames: int | None,
     screenshot: pathlib.Path | None,
 ) -> None:
     """Play until the window is closed, or for `frames` fixed steps."""
-    viewer = Viewer(window, level, npc_count, seed, rules)
+    viewer = Viewer(window, level, npc_count, seed, rules, view)
     gc.freeze()  # Or a full collection would walk all that was loaded, within some frame.
 
     def tick(dt: float) -> None:
@@ -81,12 +82,18 @@ class Viewer:
     """Handles a window's events. Call `advance` once a frame."""
 
     def __init__(
-        self, window: BaseWindow, level: Level, npc_count: int | None, seed: int, rules: Rules | None = None
+        self,
+        window: BaseWindow,
+        level: Level,
+        npc_count: int | None,
+        seed: int,
+        rules: Rules | None = None,
+        view: str | None = None,
     ) -> None:
         self._window = window
         self._seed = seed
         # They are not for the bundled levels.
-        self._ways_to_load = {files_of(level)[0]: (rules, "side" if is_side_view(level) else None)}
+        self._ways_to_load = {files_of(level)[0]: (rules, view)}
         self._panel = hud.Panel()
         self._notice = hud.Notice(is_alarm=False)
         self._alarm = hud.Notice(is_alarm=True)

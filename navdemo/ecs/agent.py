@@ -16,7 +16,7 @@ from navdemo.crowd import orders
 from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
 from navdemo.crowd.agents.records import Stance, Status
 from navdemo.ecs import senses
-from navdemo.ecs.components import component_of, kinds_of
+from navdemo.ecs.components import kinds_of, living_component
 from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.front import default_radius
 from navdemo.ecs.handle import Followed, Handle
@@ -470,7 +470,7 @@ def _check_handling(profile: Profile, limit: float | None) -> None:
 
 def note_leader(handle: Handle, entity: int) -> None:
     """Remember whom an entity of the current world means."""
-    agent = component_of(entity, kinds_of(Agent)) if esper.entity_exists(entity) else None
+    agent = living_component(entity, kinds_of(Agent))
     named = {order.leader for order in (handle.order, *(handle.queue or ()))} | {handle.read("look_entity")}
     handle.followed = {each: whom for each, whom in (handle.followed or {}).items() if each in named}
     is_here = handle.state is not None and handle.registry.world == esper.current_world

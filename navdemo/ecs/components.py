@@ -53,6 +53,10 @@ def component_of(entity: int, kinds: list[type[_Component]]) -> _Component | Non
     return None
 
 
+def living_component(entity: int, kinds: list[type[_Component]]) -> _Component | None:
+    return component_of(entity, kinds) if esper.entity_exists(entity) else None
+
+
 def inherits(kind: type, method: str) -> bool:
     """Whether a class has left that method as `object` has it."""
     return getattr(kind, method) is getattr(object, method)

@@ -34,7 +34,7 @@ class Departure:
 
     def copy_out(self) -> None:
         agents = self._agents
-        profile = self._agents.profile
+        profile = agents.profile
         slots = self.slots
         firsts = agents.path["first"][slots]
         counts = np.maximum(agents.path["last"][slots] + 1 - firsts, 0)

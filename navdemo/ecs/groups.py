@@ -7,7 +7,6 @@ import reprlib
 from collections.abc import Iterable
 from typing import Any
 
-import esper
 import numpy as np
 
 from navdemo import _checks
@@ -22,7 +21,7 @@ from navdemo.crowd.orders import move_group
 from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
-from navdemo.ecs.components import component_of, kinds_of
+from navdemo.ecs.components import kinds_of, living_component
 from navdemo.ecs.handle import IN_HANDLER, Handle
 from navdemo.ecs.registry import AgentRegistry
 from navdemo.grid.geometry import Geometry
@@ -40,7 +39,7 @@ def order_group(
     queue: bool,
 ) -> None:
     state = registry.state
-    geometry = registry.state.geometry
+    geometry = state.geometry
     point = _checks.point(point, "point")
     entities = _checked_entities(entities)
     shape = _checked_formation(formation, len(entities))
@@ -146,7 +145,7 @@ def _handles_of(registry: AgentRegistry, entities: list[int]) -> list[Handle]:
     handles = []
     kinds = kinds_of(Agent)
     for entity in entities:
-        agent = component_of(entity, kinds) if esper.entity_exists(entity) else None
+        agent = living_component(entity, kinds)
         if agent is None:
             raise ValueError(f"entity {entity} is not a living entity with an Agent")
         handles.append(handle := handle_of(agent))

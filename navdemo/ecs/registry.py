@@ -27,6 +27,7 @@ from navdemo.ecs.components import (
     by_entity,
     component_of,
     kinds_of,
+    living_component,
     queries_for,
 )
 from navdemo.ecs.departures import Departures
@@ -172,7 +173,7 @@ class AgentRegistry:
             return False
         current = esper.current_world
         esper.switch_world(self.world)
-        agent = component_of(entity, kinds_of(Agent)) if esper.entity_exists(entity) else None
+        agent = living_component(entity, kinds_of(Agent))
         esper.switch_world(current)
         return agent is self.agents[entity]
 

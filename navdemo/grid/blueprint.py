@@ -14,7 +14,7 @@ from navdemo.grid.geometry import Geometry
 from navdemo.grid.realms import Area, areas_by_cell
 from navdemo.grid.shift import LOST, Shift
 from navdemo.grid.switch_data import SwitchData
-from navdemo.grid.walls.ground import Fragment
+from navdemo.grid.walls.ground import Fragment, nodes_of_fragments
 
 # What differs in a cell. The eight bits below these are for its sides, as in `edges.py`.
 WALL, COST, OPACITY, TERRAIN = (1 << bit for bit in range(8, 12))
@@ -171,9 +171,7 @@ class Blueprint:
 
     def _cells_of_fragments(self) -> Longs:
         fragments = Fragment.zeros(0) if self.fragments is None else self.fragments
-        return self.geometry.indices_of(
-            fragments["v"] * np.int32(self.geometry.plane.stride) + fragments["u"]
-        )
+        return self.geometry.indices_of(nodes_of_fragments(self.geometry.plane, fragments))
 
     def _with_arrays(self, copy_of: Any) -> "Blueprint":
         names = "walls", "filled", "costs", "opacity", "terrain", "edges"

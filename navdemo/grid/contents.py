@@ -174,7 +174,7 @@ class Contents:
         for name, cost in profile.terrain.items():
             if name in self.terrain_ids:
                 by_terrain[self.terrain_ids[name]] = cost
-        blockers = self.exact if self.shapes and body_of(profile) else self.rounded
+        blockers = self._blockers_for(profile)
         layers = _Cells(blockers.walls.ravel(), blockers.obstacles, self.costs.ravel(), self.terrain.ravel())
         elsewhere = profile.elsewhere or 0.0
         _price(layers, cells, by_terrain, elsewhere, relaxed, floor)
@@ -185,7 +185,7 @@ class Contents:
 
     def kinds_for(self, profile: Profile, cells: Longs, floor: Floats) -> Bytes:
         """What each of `cells` is to a profile with gravity, which pays `floor` for it."""
-        blockers = self.exact if self.shapes and body_of(profile) else self.rounded
+        blockers = self._blockers_for(profile)
         by_terrain = np.full(len(self.terrain_ids), AIR, np.uint8)
         for name, kind in (LADDER_TERRAIN, LADDER), (HAZARD_TERRAIN, HAZARD):
             if name in self.terrain_ids:
@@ -221,6 +221,9 @@ class Contents:
             raise ValueError(
                 "a profile with gravity needs an orthogonal map, and this one is seen from above"
             )
+
+    def _blockers_for(self, profile: Profile) -> Blockers:
+        return self.exact if self.shapes and body_of(profile) else self.rounded
 
     def _new_opacity(self, *, is_exact: bool) -> Opacity:
         opacity = Opacity(self.geometry, (self.exact if is_exact else self.rounded).walls)

@@ -7,10 +7,9 @@ from navdemo.grid.edges import edges_of_column
 from navdemo.grid.journal import (
     Changes,
     Draft,
-    kind_of,
-    note,
     note_box,
-    note_sides,
+    set_cost,
+    set_sides,
 )
 from navdemo.grid.moves import Moves
 from navdemo.grid.walls.ground import Ground
@@ -46,9 +45,7 @@ def _set_sides(moves: Moves, draft: Draft, node: int, recent: _Recent) -> None:
     sides = (recent[0] > 0) | (recent[1] > 0) << 1 | (recent[2] > 0) << 2 | (recent[3] > 0) << 3
     is_inner_row = moves.stride <= node < len(moves.cost) - moves.stride
     if sides != moves.edges[node] and is_inner_row and 0 < node % moves.stride < moves.stride - 1:
-        if len(draft.changes):
-            note_sides(draft, node, moves.edges[node], sides)
-        moves.edges[node] = sides
+        set_sides(moves.edges, draft, node, sides)
 
 
 @kernel
@@ -68,10 +65,7 @@ def fit_footprints(moves: Moves, ground: Ground, size: int, draft: Draft, first:
             if node >= first:
                 _set_sides(moves, draft, node, recent)
         if node >= first:
-            cost = floor[node] if free_columns >= size else math.inf
-            if len(draft.changes) and cost != moves.cost[node]:
-                note(draft, node, node + 1, kind_of(moves.cost[node], cost))
-            moves.cost[node] = cost
+            set_cost(moves.cost, draft, node, floor[node] if free_columns >= size else math.inf)
 
 
 @kernel

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Floats, Ints, Longs, kernel
+from navdemo._kernel import Bools, Floats, Ints, Longs, kernel
 from navdemo.grid.plane import (
     OFF_MAP,
     STEP_U,
     STEP_V,
     Plane,
+    ground_of,
     lattice_of,
     lattice_offset,
     nearest_hexagon,
@@ -53,6 +54,9 @@ class Geometry:
     def contains(self, cell: Cell) -> bool:
         return 0 <= cell[0] < self.width and 0 <= cell[1] < self.height
 
+    def are_on_map(self, x: Longs, y: Longs) -> Bools:
+        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+
     def contains_node(self, node: int) -> bool:
         return self.contains(self.cell_of(*self.lattice_of_node(node)))
 
@@ -76,7 +80,7 @@ class Geometry:
         """The nodes of n x 2 cells, with `OFF_MAP` for those off it."""
         x, y = cells[:, 0], cells[:, 1]
         u, v = self.lattice_of(x, y)
-        on_map = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        on_map = self.are_on_map(x, y)
         return np.where(on_map, v * self.plane.stride + u, OFF_MAP).astype(np.int32)
 
     def cells_of(self, nodes: Ints) -> Ints:
@@ -100,7 +104,7 @@ class Geometry:
         """The inverse of `nodes_at`, with -1 for a node off the map."""
         v = nodes // self.plane.stride
         x, y = self.cell_of(nodes - v * self.plane.stride, v)
-        on_map = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        on_map = self.are_on_map(x, y)
         return np.where(on_map, y * self.width + x, -1).astype(np.int64)
 
     def as_map(self, per_node: NDArray[Any]) -> NDArray[Any]:
@@ -175,9 +179,7 @@ class Geometry:
 
     def ground_offsets(self, x: Any, y: Any) -> tuple[Any, Any]:
         """World vectors as ground vectors."""
-        plane = self.plane
-        u, v = lattice_offset(plane, x, y)
-        return u * plane.cell_width + v * plane.shear, v * plane.cell_height
+        return ground_of(self.plane, *lattice_offset(self.plane, x, y))
 
 
 class StaggeredGeometry(Geometry):

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from navdemo._archive import ANY, Archive, Range, below
-from navdemo._kernel import Bools, Ints, Record, Table, kernel, subkernel
+from navdemo._kernel import Bools, Bytes, Floats, Ints, Record, Table, kernel, subkernel
 from navdemo._kernel.intrinsics import Shorts
 from navdemo.grid.plane import Plane
 
@@ -266,3 +266,19 @@ def _list_nodes(changes: Changes, stride: int, nodes: Ints) -> None:
                 if has_new_cost(change, u, v):
                     nodes[count] = v * stride + u
                     count += 1
+
+
+@subkernel
+def set_cost(costs: Floats, draft: Draft, node: int, cost: float) -> None:
+    """Like the next, it notes a change only if the draft has any room, which it lacks while building."""
+    if len(draft.changes) and cost != costs[node]:
+        note(draft, node, node + 1, kind_of(costs[node], cost))
+    costs[node] = cost
+
+
+@subkernel
+def set_sides(edges: Bytes, draft: Draft, node: int, sides: int) -> None:
+    if sides != edges[node]:
+        if len(draft.changes):
+            note_sides(draft, node, edges[node], sides)
+        edges[node] = sides

@@ -9,7 +9,16 @@ from navdemo._archive import MOST_ITEMS, SIZE_OR_INF, Archive, Range, below
 from navdemo.grid.journal import Changes
 from navdemo.grid.move_table import MoveTable
 from navdemo.grid.moves import Moves
-from navdemo.navigation.queries import NO_GOAL, NO_NODES, OUTCOMES, Goal, Nearest, PathResult, serialize_query
+from navdemo.navigation.queries import (
+    NO_GOAL,
+    NO_NODES,
+    OUTCOMES,
+    Goal,
+    Nearest,
+    PathResult,
+    Query,
+    serialize_query,
+)
 from navdemo.paths import Outcome
 from navdemo.search import prices
 from navdemo.search.astar import NO_NODE
@@ -22,7 +31,7 @@ from navdemo.search.work import Meter
 _ENTRY_BYTES = 500  # The Python objects around an entry's nodes.
 _SAME_COST = 1e-10  # A share. Sums taken in another order differ by less.
 
-_Key: TypeAlias = tuple[MoveTable, int, Goal | Nearest]  # With the start.
+_Key: TypeAlias = tuple[MoveTable, int, Query]  # With the start.
 # An entry in a save. The few queries that are more than a goal are stored apart, with -1 here.
 _ROW = np.dtype(
     [(name, "i4") for name in ("table", "start", "goal", "closest", "outcome", "version", "length")]
@@ -96,7 +105,7 @@ class PathCache:
 
 
 def has_survived(
-    query: Goal | Nearest,
+    query: Query,
     result: PathResult,
     changes: Changes,
     moves: Moves,

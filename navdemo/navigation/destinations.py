@@ -11,6 +11,7 @@ from navdemo.navigation.queries import (
     Destination,
     Goal,
     Nearest,
+    Query,
     serialize_destination,
 )
 from navdemo.paths import Outcome
@@ -22,7 +23,7 @@ from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask
 _CHECK_GOALS, _DECIDE, _FIND_CLOSEST = range(1, 4)
 
 
-def known_destination(pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> Destination | None:
+def known_destination(pathfinder: Pathfinder, start: int, query: Query) -> Destination | None:
     """The destination, if it is plain or was found before from the same region."""
     regions = pathfinder.regions
     region = pathfinder.regions.region_of(start)
@@ -42,7 +43,7 @@ class DestinationSearch(SlicedTask):
     destination = NO_DESTINATION
     _closest: ClosestSearch
 
-    def __init__(self, pathfinder: Pathfinder, start: int, query: Goal | Nearest) -> None:
+    def __init__(self, pathfinder: Pathfinder, start: int, query: Query) -> None:
         self._pathfinder = pathfinder
         self._start = start
         self._query = query

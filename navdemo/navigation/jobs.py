@@ -7,7 +7,7 @@ from navdemo._archive import INT32, Archive, Range
 from navdemo.navigation.context import QueryContext
 from navdemo.navigation.path_tasks import PathTask
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import NO_RESULT, Goal, Nearest, PathResult, Purpose, Query, serialize_result
+from navdemo.navigation.queries import NO_RESULT, Goal, PathResult, Purpose, Query, serialize_result
 from navdemo.navigation.request_table import SERIALS, RequestRef, RequestTable
 from navdemo.navigation.requests import RequestWaiter, serialize_request
 from navdemo.navigation.revision import revised
@@ -18,7 +18,7 @@ from navdemo.search.work import BEGIN, DONE, UNLIMITED, Meter, SlicedTask
 
 _SEARCHING, _DELIVERING = range(1, 3)
 
-SearchKey: TypeAlias = tuple[Pathfinder, int, Goal | Nearest, bool]  # Its start, and whether it is spare.
+SearchKey: TypeAlias = tuple[Pathfinder, int, Query, bool]  # Its start, and whether it is spare.
 
 
 class Workspace(NamedTuple):
@@ -80,8 +80,7 @@ class RestartableJob(Job, SlicedTask):
     _last_phase: int
 
     def __init__(self, pathfinder: Pathfinder, purpose: Purpose) -> None:
-        self.pathfinder = pathfinder
-        self.purpose = purpose
+        super().__init__(pathfinder, purpose)
         self._version = pathfinder.table.version
         self._restarts = 0
         self._has_waited = False  # For a whole update in which to revise the answer in hand.

@@ -17,9 +17,8 @@ from navdemo.navigation.queries import (
     NO_DESTINATION,
     NO_GOAL,
     Destination,
-    Goal,
-    Nearest,
     PathResult,
+    Query,
     serialize_destination,
     serialize_query,
 )
@@ -44,7 +43,7 @@ class Pathfinder:
         self._lender = lender
         self.rent = 0  # The work of the searches that have done without the tables since they fell behind.
         self.version = -1  # Of the map that all the tables last showed.
-        self.destinations: dict[tuple[int, Goal | Nearest], Destination] = {}  # By the start's region.
+        self.destinations: dict[tuple[int, Query], Destination] = {}  # By the start's region.
         self.stats = shared.stats
         self.cache = shared.cache
         self.fields = shared.fields
@@ -52,7 +51,7 @@ class Pathfinder:
         self.requests_per_field = min(
             max(break_even, tuning.FLOW_FIELD_FEWEST_REQUESTS), tuning.FLOW_FIELD_MOST_REQUESTS
         )
-        self._request_counts: OrderedDict[Goal | Nearest, int] = OrderedDict()
+        self._request_counts: OrderedDict[Query, int] = OrderedDict()
 
     @functools.cached_property
     def regions(self) -> Regions:
@@ -102,7 +101,7 @@ class Pathfinder:
         (u, v), (to_u, to_v) = map(self.table.geometry.lattice_of_node, (start, goal))
         return prices.UNAIDED_SEARCH_NS * ((to_u - u) ** 2 + (to_v - v) ** 2)
 
-    def cached(self, start: int, query: Goal | Nearest, meter: Meter) -> PathResult | None:
+    def cached(self, start: int, query: Query, meter: Meter) -> PathResult | None:
         """An earlier answer that is still right."""
         entry = self.cache.get((self.table, start, query))
         if entry is None:
@@ -120,18 +119,18 @@ class Pathfinder:
         self.stats.cache_hits += 1
         return result
 
-    def remember(self, start: int, query: Goal | Nearest, result: PathResult) -> None:
+    def remember(self, start: int, query: Query, result: PathResult) -> None:
         """Cache an answer that is right for the tables as they are."""
         self.cache.put((self.table, start, query), result, self.version)
 
-    def count_request(self, query: Goal | Nearest) -> None:
+    def count_request(self, query: Query) -> None:
         """Note that one more will ask `query`. Enough of them earn it a flow field."""
         counts = self._request_counts
         counts[query] = counts.pop(query, 0) + 1
         if len(counts) > tuning.REMEMBERED_GOALS:
             counts.popitem(last=False)
 
-    def earned_field(self, query: Goal | Nearest, goals: Ints, meter: Meter) -> FlowField | None:
+    def earned_field(self, query: Query, goals: Ints, meter: Meter) -> FlowField | None:
         """The flow field of `goals`, if there is one or `query` has been asked often enough to begin it."""
         if not self.fields.capacity:
             return None

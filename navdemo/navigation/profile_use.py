@@ -87,4 +87,6 @@ class ProfileUse:
 def _checksum(profile: Profile) -> int:
     """Alike in every process, whatever subclass of `str` the game names its terrains with."""
     traits = profile.size, dict(profile.terrain), profile.elsewhere, sorted(profile.keys), profile.flies
-    return zlib.crc32(json.dumps(traits + (body_of(profile) or ())).encode())
+    leaps = profile.gravity, profile.jump_height, profile.air_speed, profile.fall_speed, profile.max_fall
+    of_gravity = (*leaps, profile.climbs, profile.drops_through) if profile.gravity else ()
+    return zlib.crc32(json.dumps(traits + (body_of(profile) or ()) + of_gravity).encode())

@@ -20,7 +20,7 @@ from navdemo.navigation.job_queues import JobQueue, Track, Trial
 from navdemo.navigation.jobs import Job, SearchJob, SearchKey, Waiter, Workspace
 from navdemo.navigation.laggards import Laggards
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Goal, Nearest, PathResult, Purpose, Stats
+from navdemo.navigation.queries import Goal, PathResult, Purpose, Query, Stats
 from navdemo.navigation.sliced_queries import begin_query
 from navdemo.search import prices, tuning
 from navdemo.search.nearby import NearbySearcher
@@ -73,7 +73,7 @@ class Scheduler:
         if (rank := rank_for(priority, arrived)) < job.rank:
             job.priority = priority
             job.rank = rank
-            (self._spare if job.purpose is Purpose.SPARE else self._main).queue.push((rank, job.place, job))
+            (self._spare if job.purpose is _SPARE else self._main).queue.push((rank, job.place, job))
         if is_new_order and job.trials:
             self._trials.push(Trial(-priority, 0, -arrived, job.distance, job.place, job))
 
@@ -81,14 +81,14 @@ class Scheduler:
         self,
         pathfinder: Pathfinder,
         start: int,
-        query: Goal | Nearest,
+        query: Query,
         waiter: Waiter,
         priority: int,
         purpose: Purpose = Purpose.REPAIR,
     ) -> None:
         """Queue one query. Those who ask the same thing share a search, at the best rank among them."""
         pathfinder.count_request(query)
-        key = pathfinder, start, query, purpose is Purpose.SPARE
+        key = pathfinder, start, query, purpose is _SPARE
         job = self.search_jobs.get(key) or SearchJob(key, purpose, self.search_jobs)
         job.waiters.append(waiter)
         self.add(job, priority, self.now, is_new_order=purpose is Purpose.FIRST)
@@ -238,7 +238,7 @@ class Scheduler:
         self.is_idle = is_idle and self.is_empty()
 
     def workspace_for(self, purpose: Purpose) -> Workspace:
-        return self._spare_workspace if purpose is Purpose.SPARE else self._main_workspace
+        return self._spare_workspace if purpose is _SPARE else self._main_workspace
 
     def _drain(self, track: Track, workspace: Workspace) -> None:
         self._run(track, workspace)
@@ -303,7 +303,7 @@ class Scheduler:
         ):
             trial: Trial = heap[0]
             job = trial.job
-            has_expired = self.now + trial.minus_arrived > tuning.TICKET_UPDATES
+            has_expired = self.now + trial.minus_arrived > tuning.TRIAL_UPDATES
             is_next = job is main.paused or (job is first and not main.paused and job.pathfinder.is_current)
             if has_expired or is_next or not job.is_wanted(meter):
                 meter.left -= prices.SKIP_JOB_NS

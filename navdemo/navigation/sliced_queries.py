@@ -6,7 +6,7 @@ from navdemo.navigation.destinations import DestinationSearch, known_destination
 from navdemo.navigation.flow_fields import FlowField
 from navdemo.navigation.path_tasks import SEARCHING, FlowFieldRead, PathSearch, PathTask
 from navdemo.navigation.pathfinder import Pathfinder
-from navdemo.navigation.queries import Destination, Goal, Nearest, PathResult
+from navdemo.navigation.queries import Destination, Goal, PathResult, Query
 from navdemo.paths import Outcome
 from navdemo.search import prices
 from navdemo.search.work import BEGIN, DONE, Meter
@@ -16,7 +16,7 @@ _FOUND = Outcome.FOUND  # Looking up an enum's member is slow.
 
 
 def begin_query(
-    pathfinder: Pathfinder, start: int, query: Goal | Nearest, context: QueryContext
+    pathfinder: Pathfinder, start: int, query: Query, context: QueryContext
 ) -> PathResult | PathTask:
     """The answer, or the task that will find it.
 
@@ -45,7 +45,7 @@ def begin_query(
 
 
 def _find_plainly(
-    pathfinder: Pathfinder, start: int, query: Goal | Nearest, context: QueryContext
+    pathfinder: Pathfinder, start: int, query: Query, context: QueryContext
 ) -> PathResult | None:
     """A path that needs none of the tables that are behind, if the meter pays for finding it."""
     context.goal[0] = query.node if isinstance(query, Goal) else 0
@@ -85,9 +85,7 @@ class GoalQuery(PathTask):
     _destination: DestinationSearch
     _path: PathTask
 
-    def __init__(
-        self, pathfinder: Pathfinder, start: int, query: Goal | Nearest, context: QueryContext
-    ) -> None:
+    def __init__(self, pathfinder: Pathfinder, start: int, query: Query, context: QueryContext) -> None:
         self._pathfinder = pathfinder
         self._start = start
         self._query = query

@@ -41,7 +41,7 @@ def check_records(archive: Archive, state: CrowdState) -> None:
     is_written = np.zeros(len(state.agents.inbox), bool)
     is_written[list(state.written)] = True
     inbox = agents.inbox
-    groups = agents.inbox["group"]
+    groups = inbox["group"]
     is_live = groups > 0
     is_known = is_live & ~is_written
 

@@ -6,7 +6,7 @@ import sys
 import zlib
 from typing import Any, NamedTuple
 
-from navdemo._archive import MOST_BYTES, SaveError
+from navdemo._archive import MOST_BYTES, SaveError, damaged
 from navdemo._compiler.extension import build_digest
 
 if sys.version_info >= (3, 14):
@@ -52,9 +52,9 @@ class Decompressor:
         try:
             data = self._stream.read(min(count, self._left))
         except (zstd.ZstdError, EOFError) as error:
-            raise SaveError(f"the save is damaged: {error}") from None
+            raise damaged(error) from None
         if len(data) < count:
-            raise SaveError("the save is damaged: one of its parts ends early")
+            raise damaged("one of its parts ends early")
         self._left -= count
         return data
 
@@ -98,11 +98,11 @@ def unpack(data: memoryview) -> tuple[Part, Part | None, int]:
     durable_stored, durable_size, exact_stored, exact_size, build = _PARTS.unpack_from(data, _START.size)
     _checked_size(max(durable_size, exact_size))
     middle = start + durable_stored
-    end = start + durable_stored + exact_stored
+    end = middle + exact_stored
     if len(data) < end:
         raise SaveError(f"the save is truncated: it has {len(data)} of its {end} bytes")
     if len(data) > end or not version or zlib.crc32(data[_START.size :]) != checksum:
-        raise SaveError("the save is damaged: its length, version or checksum is wrong")
+        raise damaged("its length, version or checksum is wrong")
     exact = Part(data[middle:], exact_size) if exact_stored and build == _build() else None
     return Part(data[start:middle], durable_size), exact, version
 

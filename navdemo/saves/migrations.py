@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 import numpy as np
 
-from navdemo._archive import SaveError, below
+from navdemo._archive import SaveError, below, damaged
 from navdemo._names import normalized
 from navdemo.saves import schema
 from navdemo.saves.container import VERSION
@@ -28,7 +28,7 @@ def opened(data: bytes, version: int) -> schema.Save:
     except SaveError:
         raise
     except (ValueError, OverflowError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise SaveError(f"the save is damaged: {error!r}") from None
+        raise damaged(repr(error)) from None
 
 
 def _from_version_1(save: Document) -> None:

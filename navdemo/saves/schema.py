@@ -8,7 +8,18 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import DTypeLike, NDArray
 
-from navdemo._archive import ANY, FINITE, FLAG, MOST_BYTES, SIZE_OR_INF, Range, SaveError, below, is_within
+from navdemo._archive import (
+    ANY,
+    FINITE,
+    FLAG,
+    MOST_BYTES,
+    SIZE_OR_INF,
+    Range,
+    SaveError,
+    below,
+    damaged,
+    is_within,
+)
 from navdemo._checks import LARGEST
 from navdemo.crowd.orders import KINDS
 from navdemo.grid.arrays import MAX_CELLS
@@ -237,7 +248,7 @@ MOST_ORDERS = MOST_BYTES // sum(np.dtype(dtype).itemsize for dtype, _ in ORDERS.
 def require(holds: Any, what: str) -> None:
     """`what` is the thing that is wrong otherwise."""
     if not holds:
-        raise SaveError(f"the save is damaged: it has {what}")
+        raise damaged(f"it has {what}")
 
 
 def require_at_most(count: int, most: int, things: str) -> None:
@@ -257,7 +268,7 @@ def decode(data: bytes) -> Save:
     try:
         return msgspec.msgpack.decode(data, type=Save)
     except (ValueError, RecursionError) as error:
-        raise SaveError(f"the save is damaged: {error}") from None
+        raise damaged(error) from None
 
 
 def array_of(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navdemo._archive import FINITE, FLAG, Range, SaveError, below
+from navdemo._archive import FINITE, FLAG, Range, below, damaged
 from navdemo._kernel import Bools, Longs, Table
 from navdemo.grid.blueprint import Blueprint
 from navdemo.grid.geometry import Geometry
@@ -10,7 +10,7 @@ from navdemo.grid.shapes.cutting import MOST_FRAGMENTS, find_bounds
 from navdemo.grid.shapes.outlines import Outline
 from navdemo.grid.shapes.rounding import filling, placement_of
 from navdemo.grid.switch_data import ObstacleData
-from navdemo.grid.walls.ground import MOST_CORNERS, Fragment
+from navdemo.grid.walls.ground import MOST_CORNERS, Fragment, nodes_of_fragments
 from navdemo.saves import schema
 from navdemo.saves.schema import array_of, require
 
@@ -20,7 +20,7 @@ def entry_for_shapes(blueprint: Blueprint) -> schema.Shapes | None:
     if (fragments := blueprint.fragments) is None:
         return None
     geometry = blueprint.geometry
-    nodes = fragments["v"] * np.int32(geometry.plane.stride) + fragments["u"]
+    nodes = nodes_of_fragments(geometry.plane, fragments)
     is_used = np.arange(2 * MOST_CORNERS) < 2 * fragments["size"][:, None]
     return schema.Shapes(
         blueprint.filled.tobytes(),
@@ -64,5 +64,5 @@ def obstacle_in(entry: schema.Obstacle, geometry: Geometry, cells: Longs) -> Obs
     try:
         placement = placement_of(geometry, outlines) if entry.is_shape else filling(geometry, cells, outlines)
     except ValueError as error:
-        raise SaveError(f"the save is damaged: {error}") from None
+        raise damaged(error) from None
     return ObstacleData(placement, entry.key, entry.opaque, outlines, entry.is_shape)

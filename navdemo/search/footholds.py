@@ -14,6 +14,7 @@ from navdemo.grid.links import DERIVED
 from navdemo.grid.moves import Moves
 from navdemo.grid.pages import untouched_zeros
 from navdemo.search import prices, tuning
+from navdemo.search.local_search import cells_between
 from navdemo.search.plain import first_link_from
 from navdemo.search.successors import offset_of
 from navdemo.search.wander import scrambled
@@ -55,8 +56,7 @@ def _place_of(near: Neighbourhood, node: int) -> int:
 @subkernel
 def _apart(moves: Moves, node: int, other: int) -> float:
     """A body rises or falls as it runs, so only the longer of the two counts."""
-    across, down = node % moves.stride - other % moves.stride, node // moves.stride - other // moves.stride
-    return float(max(abs(across), abs(down)))
+    return float(cells_between(moves, node, other))
 
 
 @subkernel

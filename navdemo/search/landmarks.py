@@ -153,8 +153,8 @@ class Landmarks:
         sources = [NO_LANDMARKS]
         if archive.flag(self._repair):
             if self._repair is None:
-                unit = LandmarkDistances(aligned_zeros(size), self.count, self.count, 1.0)
-                self._repair = LandmarkRepair(table, unit, 0)
+                blank = LandmarkDistances(aligned_zeros(size), self.count, self.count, 1.0)
+                self._repair = LandmarkRepair(table, blank, 0)
             self._repair.distances = self._serialize_measured(archive, table, self._repair.distances)
             self._repair.serialize(archive)
             sources.append(self._repair.distances)

@@ -120,18 +120,22 @@ class NearbySearcher:
         if horizon:
             self._serialize_searches(archive, moves, state, horizon // UNIT + 2)
         if state.phase == LOCATE:
-            archive.require(state.cursor <= _rings(moves, state.start, state.place), "a threat off the map")
+            archive.require(
+                state.cursor <= cells_apart(moves, state.start, state.place), "a threat off the map"
+            )
         path = self._chase.path[: state.count]
         archive.fill(path, nodes)
         archive.require(len(path) == state.count > state.cursor * (state.phase == TRIM), "a stray flight")
         if archive.is_loading and state.phase != LOCATE:
-            is_inside = _rings(moves, np.append(path, state.start), state.threat) <= horizon // UNIT + 2
+            is_inside = cells_apart(moves, np.append(path, state.start), state.threat) <= horizon // UNIT + 2
             is_inner = (moves.stride < path) & (path < len(moves.cost) - moves.stride - 1)
             archive.require(is_inside.all() and is_inner.all(), "a flight that leaves its window")
 
     def _serialize_searches(self, archive: Archive, moves: Moves, flight: Flight, reach: int) -> None:
         nodes, costs = serialize_window(archive, self._chase.threat, moves, int(flight.threat), reach)
-        archive.require((costs >= UNIT * _rings(moves, nodes, flight.threat)).all(), "a threat too quick")
+        archive.require(
+            (costs >= UNIT * cells_apart(moves, nodes, flight.threat)).all(), "a threat too quick"
+        )
         if flight.phase == RUN:
             nodes, _ = serialize_window(archive, self._chase.runner, moves, int(flight.threat), reach)
             archive.require(flight.refuge in nodes and flight.merit < flight.horizon, "a stray refuge")
@@ -147,7 +151,7 @@ def _area_for(moves: Moves, reach: int) -> int:
     return max(window_area(moves, max(reach, STROLL_REACH)), MOST_MEMBERS)
 
 
-def _rings(moves: Moves, nodes: Any, centre: int) -> Any:
+def cells_apart(moves: Moves, nodes: Any, centre: int) -> Any:
     """The columns or the rows between nodes, whichever are more."""
     v, u = np.divmod(nodes, moves.stride)
     centre_v, centre_u = divmod(centre, moves.stride)

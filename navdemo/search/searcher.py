@@ -128,9 +128,9 @@ class Searcher:
         cost, _, stamp = self.state.visits.item(node)
         return float(cost) if stamp >= self._generation() else math.inf
 
-    def costs(self, nodes: Ints | slice = slice(None)) -> Floats:
-        """The least costs found for `nodes`, with inf where there is none."""
-        visits = self.state.visits[nodes]
+    def costs(self) -> Floats:
+        """The least costs found, by node, with inf where there is none."""
+        visits = self.state.visits
         return np.where(visits["stamp"] >= self._generation(), visits["cost"], math.inf)
 
     def make_room(self, meter: Meter) -> None:

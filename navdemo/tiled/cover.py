@@ -136,7 +136,7 @@ class Tracer:
         width, height = self._whole[2:]
         fragments = cut(self._geometry, self.outlines_of(shapes), Box(0, 0, width, height)).fragments
         x, y = self._geometry.cell_of(fragments["u"].astype(np.int64), fragments["v"].astype(np.int64))
-        is_on_map = (x >= 0) & (x < self._geometry.width) & (y >= 0) & (y < self._geometry.height)
+        is_on_map = self._geometry.are_on_map(x, y)
         return y[is_on_map], x[is_on_map]
 
     def outlines_of(self, shapes: list[Shape]) -> list[Outline]:
@@ -159,7 +159,7 @@ class Tracer:
         """Which of the chosen lattice cells are cells of the map, and those cells."""
         v, u = np.nonzero(chosen)
         x, y = self._geometry.cell_of(u + window.u, v + window.v)
-        is_on_map = (x >= 0) & (x < self._geometry.width) & (y >= 0) & (y < self._geometry.height)
+        is_on_map = self._geometry.are_on_map(x, y)
         return is_on_map, (y[is_on_map], x[is_on_map])
 
     def _on_lattice(self, shape: Shape) -> Shape:

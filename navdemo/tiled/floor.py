@@ -52,7 +52,7 @@ def cells_with_tiles(layers: list[Layer], projection: Projection) -> Bools:
 
 
 def _is_named_floor(layer: Layer) -> bool:
-    return any(vocabulary.is_floor(name) for part in layer.lineage for name in (part.name, part.class_))
+    return any(map(vocabulary.is_floor, layer.labels))
 
 
 def _is_floor(entry: MapObject, layer: Layer) -> bool:

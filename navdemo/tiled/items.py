@@ -32,6 +32,10 @@ class Mark(NamedTuple):
     name: str = ""
 
 
+def layer_mark(layer: Layer, basis: Basis) -> Mark:
+    return Mark(str(layer), basis, "layers", layer.name)
+
+
 @dataclasses.dataclass(eq=False, slots=True)
 class Item:
     thing: Thing

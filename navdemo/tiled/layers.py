@@ -120,6 +120,11 @@ class Layer:
         return math.fsum(part.offsetx for part in lineage), math.fsum(part.offsety for part in lineage)
 
     @property
+    def labels(self) -> list[str]:
+        """The class and the name of itself, and then of each group round it."""
+        return [label for part in reversed(self.lineage) for label in (part.class_, part.name)]
+
+    @property
     def is_visible(self) -> bool:
         return all(part.visible for part in self.lineage)
 
@@ -157,7 +162,7 @@ class Layer:
         y, x = np.nonzero(values)
         u, v = geometry.lattice_of(x, y)
         to_x, to_y = geometry.cell_of(u + step_u, v + step_v)
-        stays = (to_x >= 0) & (to_x < geometry.width) & (to_y >= 0) & (to_y < geometry.height)
+        stays = geometry.are_on_map(to_x, to_y)
         moved = np.zeros_like(values)
         moved[to_y[stays], to_x[stays]] = values[y[stays], x[stays]]
         return moved

@@ -172,6 +172,7 @@ def read_map(
             document = Document(file, y_up, files)
             files |= dict.fromkeys(document.files)
             survey = Survey(document, rules, view or _stated_view(document))
+            files |= dict.fromkeys(document.project.files)  # A cost may be the first to ask for them.
             return survey, *_grid_for(survey, diagonals)
         except RecursionError:
             raise LevelError("its groups or values are nested too deep") from None

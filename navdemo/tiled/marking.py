@@ -7,7 +7,7 @@ from navdemo._names import ByName
 from navdemo.tiled import vocabulary
 from navdemo.tiled.document import Document
 from navdemo.tiled.errors import quoted
-from navdemo.tiled.items import Basis, Item, Mark, can_be_wall, items_of
+from navdemo.tiled.items import Basis, Item, Mark, can_be_wall, items_of, layer_mark
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.properties import Properties, is_true, lookup, say_free
 from navdemo.tiled.rules import Rules, is_automatic
@@ -51,10 +51,6 @@ def _decide(item: Item, rules: Rules, is_side_view: bool) -> None:
         item.mark = None if item.is_ruled_out else _DECIDED
 
 
-def _layer_mark(layer: Layer, basis: Basis) -> Mark:
-    return Mark(str(layer), basis, "layers", layer.name)
-
-
 def _property_mark(name: str, basis: Basis = Basis.STATED) -> Mark:
     return Mark(f"property {quoted(folded(name))}", basis, "properties", folded(name))
 
@@ -91,7 +87,7 @@ class _Named:
         is_named = layer.is_among(self._layers) or any(
             folded(part.class_) in self._classes for part in layer.lineage
         )
-        return _layer_mark(layer, Basis.STATED) if is_named else None
+        return layer_mark(layer, Basis.STATED) if is_named else None
 
     def _of_item(self, item: Item) -> Mark | None:
         thing = item.thing
@@ -141,11 +137,11 @@ class _Automatic:
         if mark := self._of_properties(layer.properties):
             return _inherited(layer, mark)
         if name_blocks is not None:
-            return _layer_mark(layer, Basis.STATED) if name_blocks else None
+            return layer_mark(layer, Basis.STATED) if name_blocks else None
         own_names = layer.source.name, layer.source.class_
         if any(map(vocabulary.is_barrier, own_names)):
-            return _layer_mark(layer, Basis.IMPLIED)
-        return _layer_mark(layer, Basis.PICTURED) if any(map(vocabulary.is_wall_layer, own_names)) else None
+            return layer_mark(layer, Basis.IMPLIED)
+        return layer_mark(layer, Basis.PICTURED) if any(map(vocabulary.is_wall_layer, own_names)) else None
 
     def _of_properties(self, properties: Properties) -> Mark | None:
         marks = filter(None, itertools.starmap(self._of_property, properties.items()))

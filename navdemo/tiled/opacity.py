@@ -58,8 +58,7 @@ def _is_low(item: Item, is_layer_low: bool) -> bool:
 
 
 def _is_layer_low(layer: Layer) -> bool:
-    names = (label for part in layer.lineage[::-1] for label in (part.class_, part.name))
-    return bool(_say_low([terrain_in(layer), *names]))
+    return bool(_say_low([terrain_in(layer), *layer.labels]))
 
 
 def _say_low(labels: list[str | None]) -> bool | None:

@@ -14,7 +14,7 @@ from navdemo.tiled.document import Document
 from navdemo.tiled.errors import listed, quoted
 from navdemo.tiled.floor import cells_with_tiles
 from navdemo.tiled.ground import terrain_in
-from navdemo.tiled.items import Basis, Item, Mark, can_be_wall, in_palette
+from navdemo.tiled.items import Basis, Item, Mark, can_be_wall, in_palette, layer_mark
 from navdemo.tiled.layers import Layer, MapObject
 from navdemo.tiled.projection import Projection
 from navdemo.tiled.properties import say_free
@@ -84,7 +84,7 @@ class SideMarker:
         for layer in grounds:
             for item in plain[layer]:
                 has_shapes = item.thing.is_tile and item.tile and item.tile.shapes
-                item.mark = None if has_shapes else Mark(str(layer), Basis.STATED, "layers", layer.name)
+                item.mark = None if has_shapes else layer_mark(layer, Basis.STATED)
 
     def _is_thick(self, layer: Layer) -> bool:
         if not layer.palette:
@@ -105,9 +105,7 @@ def _is_plain(item: Item) -> bool:
 
 def _labels(owner: Tile | MapObject | Layer, *names: str) -> list[str]:
     tags = (
-        name
-        for name, value in owner.properties.items()
-        if value == "" or value is True or str(value).lower() in ("true", "1")
+        name for name, value in owner.properties.items() if value == "" or str(value).lower() in ("true", "1")
     )
     return [*names, terrain_in(owner) or "", *tags]
 
@@ -116,9 +114,7 @@ def _give_role(item: Item, is_automatic: bool) -> None:
     """What it says of itself comes first, and then what its layer says."""
     thing = item.thing
     own = _labels(item.source, thing.kind, thing.name)
-    of_layer = _labels(
-        item.layer, *(name for part in reversed(item.layer.lineage) for name in (part.class_, part.name))
-    )
+    of_layer = _labels(item.layer, *item.layer.labels)
     role = next(filter(None, map(side_words.role_of, own + of_layer)), None)
     is_marked_itself = item.mark is not None and item.mark.argument != "layers"
     if any(map(side_words.is_moving, own + of_layer)):

@@ -36,7 +36,7 @@ _CLOCKWISE: dict[_Way, str] = {
 def add_edges(document: Document, grid: Grid) -> None:
     """Nobody enters a tile by a side of either kind, and nobody leaves by a blocked one."""
     projection = document.projection
-    sides = _Sides(document.projection)
+    sides = _Sides(projection)
     for layer in document.layers_on_the_ground:
         for name in SIDE_PROPERTIES:
             with inside(layer):

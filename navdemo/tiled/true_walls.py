@@ -84,7 +84,7 @@ class TrueWalls:
     def _cells_at(self, u: Longs, v: Longs) -> Longs:
         """As indices into a flattened [y, x] array, or -1."""
         x, y = self._geometry.cell_of(u.astype(np.int64), v.astype(np.int64))
-        is_on_map = (x >= 0) & (x < self._geometry.width) & (y >= 0) & (y < self._geometry.height)
+        is_on_map = self._geometry.are_on_map(x, y)
         return np.where(is_on_map, y * self._geometry.width + x, -1)
 
     def _lie_across(

@@ -1,4 +1,4 @@
-"""What names in a level usually mean. Every word of the automatic rules is here."""
+"""What names in a level usually mean. `languages` and `side_words` have more words."""
 
 import functools
 import itertools

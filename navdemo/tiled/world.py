@@ -112,12 +112,11 @@ def read_world(
     files: Files = dict.fromkeys(_checked_files(paths))
     with loading(files):
         maps = _read_maps(_distinct_maps(list(files)), files, bool(y_up), diagonals, rules, view)
-        exits = Exits({each.area.name: each.survey for each in maps}, rule)
+        surveys = {each.area.name: each.survey for each in maps}
+        exits = Exits(surveys, rule)
         areas, overlaps = _laid_out(maps)
         level = _level_of(maps, areas, exits.found, files)
-    return level, Findings(
-        {each.area.name: each.survey for each in maps}, exits.found, exits.dead_ends, overlaps
-    )
+    return level, Findings(surveys, exits.found, exits.dead_ends, overlaps)
 
 
 def _checked_files(paths: Any) -> list[pathlib.Path]:

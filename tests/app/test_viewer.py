@@ -222,6 +222,19 @@ def test_a_save_reloads_and_a_broken_save_keeps_the_old_level(start, tmp_path):
     assert len(user.crowd.entities) == 3
 
 
+def test_a_reload_keeps_the_view_that_was_asked_for(window, tmp_path, fresh_world):
+    from navdemo.app.viewer import Viewer
+
+    path = write_yard(tmp_path)
+    user = User(window, Viewer(window, open_level(path, None, "top"), 1, seed=0, view="top"))
+    before = user.grid
+    side = {"properties": [{"name": "view", "type": "string", "value": "side"}]}
+    path.write_text(json.dumps(json.loads(path.read_text()) | side))
+    user.wait_until(lambda: user.grid is not before)
+    [(_, agent)] = esper.get_component(navdemo.Agent)
+    assert agent.stance is None
+
+
 def test_an_xml_level_reloads_with_its_rules_when_its_tileset_is_saved(start, tmp_path):
     def save_tileset(tile):
         marked = f'<tile id="{tile}"><properties><property name="hard"/></properties></tile>'

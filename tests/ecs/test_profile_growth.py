@@ -162,3 +162,10 @@ def test_a_game_of_many_profiles_goes_on_alike_through_restores(mode, seed, has_
             assert games[0].seen() == games[1].seen()
     for game in games:
         game.close()
+
+
+def test_jumpers_that_differ_only_in_their_leaps_are_not_taken_for_regulars():
+    navigation = navdemo.NavigationSystem(open_grid(9, 9))
+    jumpers = (Profile(gravity=(0, 50), jump_height=1 + n / 100, air_speed=5) for n in range(40))
+    tables = [weakref.ref(pathfinder_of(navigation, jumper)) for jumper in jumpers]
+    assert sum(table() is not None for table in tables) < 10

@@ -19,7 +19,7 @@ class CostIncreases(NamedTuple):
 
     by_node: Ints
     by_block: Ints
-    latest: int  # Of any raise.
+    latest: int  # Of any increase.
     oldest: int  # That any agent has been checked against.
     version: int
 

@@ -1,4 +1,4 @@
-"""Stage: take in what the game wrote, once a frame. No other stage reads the inbox."""
+"""Stage: take in what the game wrote, once a frame. No other stage but placing reads the inbox."""
 
 import math
 

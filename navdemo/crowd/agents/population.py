@@ -165,7 +165,7 @@ class Population:
             )
         arrays: tuple[Any, ...] = *maps, self.nodes, self.segment_nodes, self.offsets, group.finder
         arrays += (table.scene, table.flights) if isinstance(table, PlatformTable) else (NO_SCENE, NO_REACH)
-        sizes = table.inset, self.geometry.tile, group.profile.size, group.index
+        sizes = table.inset, self.geometry.tile, group.profile.size
         numbers: tuple[Any, ...] = *sizes, *group.gait, self.moves_bodies, self.has_filters, self.has_links
         old = group.data
         if old and old[len(arrays) :] == numbers and all(map(operator.is_, arrays, old)):

@@ -55,7 +55,6 @@ class ProfileData(NamedTuple):
     inset: float  # Cells from a node's centre to its footprint's, on both axes.
     tile: float  # World units to a tile.
     size: int
-    group: int  # The index that its agents have.
     tile_by_tile: bool  # As in `Gait`, like the next two.
     must_finish_step: bool
     is_solid: bool

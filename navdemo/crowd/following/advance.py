@@ -82,8 +82,9 @@ def _measure_headway(agent: Follower, time: float) -> None:
         intent.stuck_time = 0.0
     intent.least_remaining = max(intent.least_remaining, remaining_of(agent) - 2 * tuning.HEADWAY)
     intent.gain = intent.least_remaining - remaining_of(agent)
-    if agent.target.takes_place and agent.target.motion_left and intent.headway > tuning.PRESSED:
-        intent.stuck_time = intent.futile_time = intent.setback = 0.0  # It keeps up with a place that moves.
+    is_place_moving = agent.target.takes_place and norm(agent.target.leader_velocity * 1.0) > tuning.HEADWAY
+    if is_place_moving and intent.headway > tuning.PRESSED:
+        intent.stuck_time = intent.futile_time = intent.setback = 0.0  # It keeps up with that.
 
 
 @subkernel

@@ -34,14 +34,14 @@ def centre_of_target(agent: Follower) -> Vector:
 
 
 @subkernel
-def _sees_centre(agent: Member, eye: Vector, centre: Vector) -> bool:
+def sees_centre(agent: Member, eye: Vector, centre: Vector) -> bool:
     return sees(agent.profile.sight, eye, centre, depth_in_wall(agent.profile.sight, centre))
 
 
 @subkernel
 def has_sight(agent: Follower, eye: Vector) -> bool:
     """Whether its target can be seen from there, if it must be."""
-    return not agent.target.needs_sight or _sees_centre(agent, eye, agent.target.point)
+    return not agent.target.needs_sight or sees_centre(agent, eye, agent.target.point)
 
 
 @subkernel
@@ -81,7 +81,7 @@ def would_do(agent: Walker, place: Vector) -> bool:
     if destination.moving:
         return is_in_view(agent.profile, place, destination.centre)
     return agent.intent.has_range and (
-        not destination.needs_sight or _sees_centre(agent, place, destination.centre)
+        not destination.needs_sight or sees_centre(agent, place, destination.centre)
     )
 
 

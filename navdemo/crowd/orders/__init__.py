@@ -2,7 +2,8 @@
 
 A kind is a module with `order(...)`, which checks the game's arguments, the kernel `update`, the `RELATION`
 of its targets, and what its orders refer to in `REFERS_TO`: "points", "leader", "formation" or None.
-It `GUIDES` if any of its targets may be reached with no search.
+It `GUIDES` if any of its targets may be reached with no search. In place of `order`, `stop` has one `ORDER`,
+and `move_group` makes many `orders`.
 """
 
 from navdemo._kernel import Ints, Table, kernel

@@ -41,7 +41,7 @@ class CongestionMap(NamedTuple):
     standers: Table[Stander]  # By node, and untouched in a crowd with no filters.
     now: int  # In ticks.
     sees_jams: bool
-    has_filters: bool = False
+    has_filters: bool
     viewer: tuple[int, int, int] = NO_TEAM, DEFAULT_LAYERS, ALL_LAYERS  # Its team, layers and avoids.
 
 

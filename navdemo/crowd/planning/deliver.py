@@ -113,20 +113,27 @@ def _end_of(agent: Planned, node: int) -> Vector:
 
 
 @subkernel
+def _reach_of(agent: Planned) -> float:
+    """Its range, or -1 if it has none."""
+    return (
+        agent.target.radius if agent.request.relation == Relation.WITHIN or has_range(agent.target) else -1.0
+    )
+
+
+@subkernel
+def _is_in_reach(agent: Planned, reach: float) -> bool:
+    here = agent.body.position
+    return distance_between(agent.profile.ground, here, agent.path.goal) <= reach and has_sight(agent, here)
+
+
+@subkernel
 def _end_on_floor(agent: Planned, node: int) -> Vector:
     """`_end_of` for one with gravity. A goal in the air means the floor below it."""
     profile = agent.profile
     path = agent.path
     middle = stand_at(profile, node)
-    reach = (
-        agent.target.radius if agent.request.relation == Relation.WITHIN or has_range(agent.target) else -1.0
-    )
-    is_in_air = agent.surroundings.stance == Stance.AIR
-    if (
-        distance_between(profile.ground, agent.body.position, path.goal) <= reach
-        and has_sight(agent, agent.body.position)
-        and not is_in_air
-    ):
+    reach = _reach_of(agent)
+    if _is_in_reach(agent, reach) and agent.surroundings.stance != Stance.AIR:
         return complex(agent.body.position)
     if (
         agent.request.relation >= Relation.AWAY_FROM
@@ -150,13 +157,9 @@ def _true_end_of(agent: Planned, node: int) -> tuple[Vector, bool]:
         return end if fits else middle, True
     if relation >= Relation.AWAY_FROM:
         return middle, True
-    reach = agent.target.radius if relation == Relation.WITHIN or has_range(agent.target) else -1.0
+    reach = _reach_of(agent)
     here, fits = settled(profile.ground, agent.body.position)
-    if (
-        fits
-        and distance_between(profile.ground, agent.body.position, path.goal) <= reach
-        and has_sight(agent, agent.body.position)
-    ):
+    if fits and _is_in_reach(agent, reach):
         return here, True
     if distance_between(profile.ground, middle, path.goal) <= reach + 1e-9:
         return middle, True

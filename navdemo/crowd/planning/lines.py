@@ -94,7 +94,7 @@ def _give_steps(agent: Planned, free: Ints) -> None:
         if not onward or (has_strayed and is_on_rails):
             break
         index = put_node(profile.nodes, index, node, way_between(profile.moves, node, onward), False)
-        start = stand_at(profile, onward) if has_strayed and not is_on_rails else start
+        start = stand_at(profile, onward) if has_strayed else start
         node = onward
     path.last = (
         put_node(profile.nodes, put_node(profile.nodes, index, node, WALK, False), node, WALK, True) - 1

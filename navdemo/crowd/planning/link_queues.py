@@ -10,7 +10,7 @@ from navdemo._kernel import Ints, Record, Table, kernel, subkernel
 from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
-from navdemo.crowd.following.corridor import LINK, NO_LINK, link_between, way_between
+from navdemo.crowd.following.corridor import BY_DERIVED_LINK, LINK, NO_LINK, link_between, way_between
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.planning import tuning
@@ -22,6 +22,7 @@ from navdemo.grid.moves import Moves
 from navdemo.navigation.request_table import Answers
 from navdemo.search import local_search as local
 from navdemo.search import prices
+from navdemo.search.nearby import cells_apart
 
 
 class _User(Record):
@@ -110,8 +111,8 @@ class LinkQueues:
         )
         rejoin = int(population.nodes["node"][user.rejoin])
         apart = (
-            _cells_apart(moves, moves.link_source, user.start),
-            _cells_apart(moves, moves.link_target, rejoin),
+            cells_apart(moves, moves.link_source, user.start),
+            cells_apart(moves, moves.link_target, rejoin),
         )
         least = (apart[0] + apart[1]) / speed
         self._work_left -= prices.CROWD_QUERY_NS
@@ -161,12 +162,6 @@ class LinkQueues:
 def _crossing_time(moves: Moves, step: int, speed: float) -> float:
     """A cost above that says that the link is worse than it is slow."""
     return float(max(moves.link_traits["duration"][step], moves.link_cost[step] / speed))
-
-
-def _cells_apart(moves: Moves, nodes: Ints, node: int) -> Ints:
-    rows, columns = np.divmod(nodes, moves.stride)
-    apart: Ints = np.maximum(abs(rows - node // moves.stride), abs(columns - node % moves.stride))
-    return apart
 
 
 @subkernel
@@ -259,7 +254,7 @@ def _find_walk(
 def _cost_of(moves: Moves, nodes: Ints) -> float:
     total = 0.0
     for i in range(len(nodes) - 1):
-        if way_between(moves, nodes[i], nodes[i + 1]) == LINK:
+        if way_between(moves, nodes[i], nodes[i + 1]) in (LINK, BY_DERIVED_LINK):
             total += moves.link_cost[link_between(moves, nodes[i], nodes[i + 1])]
         elif local.cells_between(moves, nodes[i], nodes[i + 1]) == 1:
             total += local.cost_along(moves, nodes[i:], 2)

@@ -18,8 +18,6 @@ LEAST_BATCH = 256  # Requests that a frame may make, however small its budget.
 LEAST_SPARE = 8  # Searches for a better path that may always be in the queue at once.
 MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that no search is needed.
 
-# Rest
-
 # Congestion. Delay is in tiles that an agent could have walked meanwhile.
 MARK_EVERY = 0.1  # Seconds between markings of the map.
 MARKS_TO_FADE = 3  # Markings for which a body stays on the map.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from navdemo._archive import SaveError
+from navdemo._archive import damaged
 from navdemo._kernel import Ints, Records
 from navdemo._kernel.vectors import NOWHERE, pair
 from navdemo.crowd import orders
@@ -163,7 +163,7 @@ class SavedAgents:
     def handles(self, entities: dict[int, int]) -> list[Handle]:
         """With their orders and profiles, but blank records."""
         columns = self._orders
-        kinds = self._orders["kind"]
+        kinds = columns["kind"]
 
         def only(is_used: Any, name: str, look_up: Any, blank: Any) -> list[Any]:
             values = np.full(len(kinds), blank, object)
@@ -258,7 +258,7 @@ class SavedAgents:
             for name, values in checked.items():
                 self.mover.check(name, values)
         except ValueError as error:
-            raise SaveError(f"the save is damaged: {error}") from None
+            raise damaged(error) from None
 
     def _check_places(self, blueprint: Blueprint) -> None:
         switches = blueprint.switches
@@ -297,4 +297,4 @@ def _profile_for(entry: schema.Profile) -> Profile:
         )
         return with_body(profile, entry.body and Body(*entry.body))
     except ValueError as error:
-        raise SaveError(f"the save is damaged: {error}") from None
+        raise damaged(error) from None

@@ -167,7 +167,7 @@ def _passage_columns(state: CrowdState, slot_table: SlotTable) -> schema.Table:
     """The zones and the link that each was last reported to be in."""
     agents = state.agents
     slots = slot_table.slots
-    has_joined = slot_table.slots != NOT_JOINED
+    has_joined = slots != NOT_JOINED
     table = {name: agents.announced[name][slots] * has_joined for name in ("zones", "link")}
     is_on_link = table["link"] > 0
     table["link_time"] = np.where(is_on_link, agents.crossing["time_left"][slots], 0.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navdemo._kernel import Bytes, Floats, Ints, Table, kernel, subkernel, subroutine
+from navdemo._kernel import Bytes, Ints, Table, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import signed
 from navdemo.grid.derived_links import DerivedLink, DerivedLinks, list_all
 from navdemo.grid.fitting.chart import new_chart
@@ -13,7 +13,15 @@ from navdemo.grid.fitting.hulls import hull_of
 from navdemo.grid.fitting.lanes import LONGEST_LANE, Visit, explore, is_near_spares, is_two_steps_off
 from navdemo.grid.fitting.stands import Fitting, Stand, bars_of, fit_tile, fits_cell, span_of_body
 from navdemo.grid.geometry import Geometry
-from navdemo.grid.journal import CHUNK, Change, Changes, Draft, kind_of, note, note_box, note_sides
+from navdemo.grid.journal import (
+    CHUNK,
+    Change,
+    Changes,
+    Draft,
+    note_box,
+    set_cost,
+    set_sides,
+)
 from navdemo.grid.links import LinkSteps
 from navdemo.grid.move_table import MoveTable
 from navdemo.grid.moves import Moves, find_steps
@@ -120,17 +128,10 @@ def _fit(fitted: _Fitted, draft: Draft, first: int, last: int, most_tests: int) 
     first_wall = BEFORE_FRAGMENTS if fits_cell(ground) else BEFORE_CELL
     for node in range(first, last):
         cost = ground.floor[node] if fit_tile(fitted.fitting, node, span, first_wall) else math.inf
-        _set_cost(costs, draft, node, cost)
+        set_cost(costs, draft, node, cost)
         if fitted.fitting.chart.tally[0].tests > most_tests:
             return node + 1
     return last
-
-
-@subkernel
-def _set_cost(costs: Floats, draft: Draft, node: int, cost: float) -> None:
-    if len(draft.changes) and cost != costs[node]:
-        note(draft, node, node + 1, kind_of(costs[node], cost))
-    costs[node] = cost
 
 
 @subroutine
@@ -139,10 +140,7 @@ def _bar(fitted: _Fitted, draft: Draft, first: int, last: int, most_tests: int) 
     for node in range(first, last):
         sides = signed(fitted.ground.edges[node]) if has_edges(fitted.ground) else 0
         sides |= bars_of(fitted.fitting, moves.cost, node) if fitted.ground.floor[node] < math.inf else 0
-        if sides != moves.edges[node]:
-            if len(draft.changes):
-                note_sides(draft, node, moves.edges[node], sides)
-            moves.edges[node] = sides
+        set_sides(moves.edges, draft, node, sides)
         if fitted.fitting.chart.tally[0].tests > most_tests:
             return node + 1
     return last
@@ -178,7 +176,7 @@ def _refit(fitted: _Fitted, draft: Draft, floor_changes: Changes) -> None:
             if is_reshaped:
                 _fit(fitted, draft, row + left, row + right, _ANY_TESTS)
             for node in range(row + left, row + right):
-                _set_cost(
+                set_cost(
                     costs, draft, node, fitted.ground.floor[node] if costs[node] < math.inf else math.inf
                 )
     for change in floor_changes:

@@ -18,6 +18,7 @@ from navdemo.grid.journal import (
     note_box,
     note_boxes,
     note_sides,
+    set_sides,
 )
 from navdemo.grid.links import LinkSteps
 from navdemo.grid.moves import NEVER, Moves, find_steps
@@ -203,12 +204,8 @@ def _stand(platforms: _Platforms, draft: Draft, node: int) -> None:
 
 @subkernel
 def _join(platforms: _Platforms, draft: Draft, node: int) -> None:
-    edges = platforms.moves.edges
     sides = join_stand(platforms.scene, node) if is_open(platforms.scene, node) else 0
-    if sides != edges[node]:
-        if len(draft.changes):
-            note_sides(draft, node, edges[node], sides)
-        edges[node] = sides
+    set_sides(platforms.moves.edges, draft, node, sides)
 
 
 @subroutine

@@ -57,7 +57,7 @@ def cut(geometry: Geometry, outlines: Sequence[Outline], within: Box) -> Cuts:
     )
     ground = Ground(geometry.plane, geometry.corners().ravel(), np.zeros(0))
     rings = np.empty(4 * max(sizes, default=0) + 64)
-    room = count = run_count = 16 * len(numbered)
+    room = 16 * len(numbered)
     while True:
         output = _Output(Fragment.zeros(room), np.empty(room), np.empty(3 * room, np.int32), rings)
         count, run_count = _cut(ground, parts, within, output)

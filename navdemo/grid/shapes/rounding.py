@@ -13,7 +13,7 @@ from navdemo.grid.plane import ALONG_U, ALONG_V, Plane, ground_of, node_after
 from navdemo.grid.shapes.cutting import cut
 from navdemo.grid.shapes.outlines import Outline
 from navdemo.grid.walls.convex import ANY_DISC, Convex, bulge_of, span_on_line
-from navdemo.grid.walls.ground import Box, Fragment
+from navdemo.grid.walls.ground import Box, Fragment, nodes_of_fragments
 
 _HAIR = 1e-6  # Tiles.
 
@@ -39,7 +39,7 @@ def filling(geometry: Geometry, cells: Longs, outlines: Sequence[Outline] = ()) 
 def placement_of(geometry: Geometry, outlines: Sequence[Outline]) -> Placement:
     plane = geometry.plane
     fragments, whole = cut(geometry, outlines, Box(0, 0, plane.stride, plane.rows))
-    nodes = fragments["v"] * np.int32(plane.stride) + fragments["u"]
+    nodes = nodes_of_fragments(plane, fragments)
     cells = geometry.indices_of(nodes)
     filled = geometry.indices_of((whole[:, 1] * plane.stride + whole[:, 0]).astype(np.int32))
     filled = np.unique(filled[filled >= 0]) if len(filled) else filled

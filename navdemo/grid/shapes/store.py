@@ -8,7 +8,7 @@ from navdemo._kernel import Ints, Longs, Table, kernel
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.pages import untouched_zeros
 from navdemo.grid.profile import HAZARD_TERRAIN, Profile
-from navdemo.grid.walls.ground import HAZARD_LABEL, SEE_THROUGH, Fragment, Shapes
+from navdemo.grid.walls.ground import HAZARD_LABEL, SEE_THROUGH, Fragment, Shapes, nodes_of_fragments
 
 MOST_IN_CELL = 512
 LEVEL = 0  # As an owner.
@@ -41,8 +41,7 @@ class ShapeStore:
         return self._passing([SEE_THROUGH])
 
     def nodes_of(self, fragments: Table[Fragment]) -> Ints:
-        nodes: Ints = fragments["v"] * np.int32(self._geometry.plane.stride) + fragments["u"]
-        return nodes
+        return nodes_of_fragments(self._geometry.plane, fragments)
 
     def add(self, fragments: Table[Fragment]) -> bool:
         """Returns whether the array was replaced."""
@@ -74,9 +73,7 @@ class ShapeStore:
 
 def check_room(geometry: Geometry, fragments: Table[Fragment], store: ShapeStore | None, owner: int) -> None:
     """For these in place of their owner's."""
-    nodes, counts = np.unique(
-        fragments["v"] * np.int32(geometry.plane.stride) + fragments["u"], return_counts=True
-    )
+    nodes, counts = np.unique(nodes_of_fragments(geometry.plane, fragments), return_counts=True)
     if store:
         _add_counts(store.seen(), nodes, owner, counts)
     if counts.max(initial=0) > MOST_IN_CELL:

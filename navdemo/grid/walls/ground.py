@@ -221,3 +221,8 @@ def gap_to_bounds(fragment: Fragment, point: Vector, extents: Vector) -> float:
     return max(
         abs(gap.real) - fragment.half.real - extents.real, abs(gap.imag) - fragment.half.imag - extents.imag
     )
+
+
+def nodes_of_fragments(plane: Plane, fragments: Table[Fragment]) -> Ints:
+    nodes: Ints = fragments["v"] * np.int32(plane.stride) + fragments["u"]
+    return nodes

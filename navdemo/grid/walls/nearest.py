@@ -6,7 +6,7 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.grid.edges import is_thin_wall
-from navdemo.grid.plane import centre_of, ground_of, lattice_of
+from navdemo.grid.plane import ground_of, lattice_of
 from navdemo.grid.walls.convex import (
     Convex,
     bulge_of,
@@ -26,6 +26,7 @@ from navdemo.grid.walls.ground import (
     gap_to_bounds,
     is_exact,
     lattice_reach,
+    middle_of,
     side_of,
     wall_after,
 )
@@ -57,7 +58,7 @@ def _offset_from_edge(
 
     A ledge seems to stand as far back as a disc of `radius` may overlap it.
     """
-    offset = at - complex(*centre_of(ground.plane, node))
+    offset = at - middle_of(ground, node)
     x, y, run_x, run_y = side_of(ground, step)
     away = complex(*offset_from_segment(offset.real, offset.imag, x, y, run_x, run_y))
     upwards = complex(run_y, -run_x)

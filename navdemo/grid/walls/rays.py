@@ -124,7 +124,7 @@ def _meet_shapes(ground: Ground, node: int, start: Vector, run: Vector) -> Impac
 @subroutine
 def _meet_edges(ground: Ground, node: int, start: Vector, run: Vector) -> Impact:
     """Those by which it may not leave a cell."""
-    centre = complex(*centre_of(ground.plane, node))
+    centre = middle_of(ground, node)
     first = Impact(math.inf, 0j, 0j)
     for step in range(8):
         if not ground.edges[node] >> step & 1:
@@ -146,7 +146,7 @@ def _meet_edges(ground: Ground, node: int, start: Vector, run: Vector) -> Impact
 
 @subkernel
 def _nudged(ground: Ground, point: Vector, node: int) -> Vector:
-    return point + (complex(*centre_of(ground.plane, node)) - point) * _NUDGE if node else point
+    return point + (middle_of(ground, node) - point) * _NUDGE if node else point
 
 
 @subroutine

@@ -26,6 +26,7 @@ from navdemo.grid.walls.ground import (
     has_edges,
     has_fragments,
     has_shapes,
+    middle_of,
 )
 from navdemo.grid.walls.rays import Solids, cast_between
 
@@ -101,7 +102,7 @@ def _mark(view: _View, node: int) -> None:
 
 @subroutine
 def _try_ray(view: _View, node: int) -> None:
-    centre = complex(*centre_of(view.sight.ground.plane, node))
+    centre = middle_of(view.sight.ground, node)
     is_open = not view.sight.cells[node] and dot(centre - view.eye, centre - view.eye) <= view.limit
     if is_open and cast_between(view.sight, view.eye, centre, view.node, node).share == math.inf:
         _mark(view, node)

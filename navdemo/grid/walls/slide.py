@@ -8,8 +8,7 @@ import math
 
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, left_of, norm, unit
-from navdemo.grid.plane import centre_of
-from navdemo.grid.walls.ground import Ground, cell_under, is_exact
+from navdemo.grid.walls.ground import Ground, cell_under, is_exact, middle_of
 from navdemo.grid.walls.nearest import ANY_WAY, NO_WALL, NO_WAY, SLACK, nearest_edge, nearest_wall
 from navdemo.grid.walls.sweep import ANY_COST, can_pass, crosses_edge, in_wall, may_cross_edge
 
@@ -24,7 +23,7 @@ def off_edge(ground: Ground, point: Vector) -> Vector:
     """A point on the very edge of a wall has no normal and sees nothing, so move it a hair into its cell."""
     if in_wall(ground, point):
         return point
-    hair = (complex(*centre_of(ground.plane, cell_under(ground, point))) - point) * (10 * SLACK)
+    hair = (middle_of(ground, cell_under(ground, point)) - point) * (10 * SLACK)
     inside = point + hair
     outside = point - hair
     is_on_ledge = may_cross_edge(ground, inside, outside) and (

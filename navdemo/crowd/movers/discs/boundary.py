@@ -9,7 +9,6 @@ from navdemo.crowd.following.tuning import BACKTRACK
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import FAR, Avoider, Boundary
 from navdemo.crowd.movers.walking.records import Room
-from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.ground import cell_under, has_edges
 from navdemo.grid.walls.nearest import SLACK, faces_round
 
@@ -23,7 +22,9 @@ def dearest_ground(agent: Avoider) -> float:
     underfoot = ground.floor[cell_under(ground, agent.body.position)]
     intent = agent.intent
     cost = max(underfoot, intent.path_cost if intent.walking else 0.0)
-    if intent.walking and intent.futile_time > PATIENCE:  # It may have to back out the way that it came.
+    if (
+        intent.walking and intent.futile_time > tuning.STUCK_PATIENCE
+    ):  # It may have to back out the way that it came.
         for index in range(max(intent.waypoint - BACKTRACK, agent.corridor.passed), intent.waypoint):
             cost = max(cost, cost_of(agent, index))
     return dearest_from(cost)

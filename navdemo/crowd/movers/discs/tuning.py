@@ -116,7 +116,7 @@ ALONGSIDE = 0.7  # ...and of two who walk abreast.
 FLOWING = 0.6  # With less progress it does not swing wide, which would only widen the jam.
 WIDEST_SWING = 3.5  # Tiles from the corner at most.
 SWING_BACK_OFF = 0.6  # What is left of a swing that does not fit.
-DERIVED = 0.9  # Tiles between those who round it abreast.
+LANE_WIDTH = 0.9  # Tiles between those who round it abreast.
 ABREAST = 0.2  # Tiles to its side from which another is in the next lane, and not in its own.
 
 # Clusters and ranges
@@ -153,6 +153,7 @@ LAY_BY = 1  # Cells beyond that end to which it backs off, and one more for each
 FURTHEST_LAY_BY = 5  # ...up to this, or it would shove others far and wide.
 
 # Right of way. Priorities are seconds of seniority.
+STUCK_PATIENCE = 1.0  # Seconds for which a stuck agent waits before it insists on crossing another's way.
 TIE_BREAK = 0.01  # Seconds of seniority that tell apart those ordered together.
 FOLLOWERS_DEFER = 100.0  # So that they never shut their own leader in.
 INHERIT_TIME = 0.8  # Seconds. Each heir takes a step off, so no inherited priority outlives its owner.

@@ -16,13 +16,12 @@ from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import BIN
 from navdemo.crowd.following.corridor import remaining_of
-from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
+from navdemo.crowd.following.ranges import cells_from_goal, goal_of, sees_centre, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import Avoider
 from navdemo.grid.walls.ground import cell_under
-from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.slide import clear_of_walls
 from navdemo.grid.walls.sweep import can_pass, in_wall
 
@@ -122,10 +121,7 @@ def _fitted(agent: Avoider, place: Vector, spacing: float) -> Vector:
         fits and norm(clear - place) <= spacing and can_pass(ground, clear, clear, 0.0, dearest_from(footing))
     ):
         return 0j
-    sight = agent.profile.sight
-    return (
-        clear if can_pass(ground, clear, goal) or sees(sight, clear, goal, depth_in_wall(sight, goal)) else 0j
-    )
+    return clear if can_pass(ground, clear, goal) or sees_centre(agent, clear, goal) else 0j
 
 
 @subkernel

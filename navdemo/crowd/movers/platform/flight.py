@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import norm, samples_for, unit
 from navdemo.crowd.movers.platform import tuning
-from navdemo.crowd.movers.platform.footing import begin_fall, come_to_rest
+from navdemo.crowd.movers.platform.footing import begin_fall, come_to_rest, hold_or_stand
 from navdemo.crowd.movers.platform.records import Jumper, Phase, Stride
 from navdemo.grid.platforms.ballistics import drop_after, time_to_drop, time_to_rise, velocity_after
 from navdemo.grid.platforms.contact import fits, floor_near, headroom, slid_along
@@ -50,9 +50,7 @@ def leap_on(agent: Jumper, time: float, version: int) -> Stride:
     if not (is_on_floor(scene, leap.end) or is_at_ladder(scene, leap.end)):
         begin_fall(agent, jumping.velocity)
         return Stride(time - spent, False)
-    come_to_rest(
-        agent, leap.end, Phase.STANDING.value if is_on_floor(scene, leap.end) else Phase.CLIMBING.value
-    )
+    hold_or_stand(agent, leap.end)
     return Stride(time - spent, True)
 
 

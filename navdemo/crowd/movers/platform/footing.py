@@ -21,7 +21,7 @@ from navdemo.grid.platforms.scene import (
     node_for_feet,
 )
 from navdemo.grid.platforms.stands import node_of_body
-from navdemo.grid.platforms.walking import STEEPEST, STEP_HEIGHT, is_at_ladder
+from navdemo.grid.platforms.walking import STEEPEST, STEP_HEIGHT, is_at_ladder, is_on_floor
 
 
 @subkernel
@@ -36,6 +36,12 @@ def note_happening(company: Company, slot: int, happening: int) -> None:
 @subkernel
 def is_airborne(jumping: Jumping) -> bool:
     return bool(jumping.phase >= Phase.LEAPING)
+
+
+@subkernel
+def is_flying(jumping: Jumping) -> bool:
+    """Airborne, and not in a wall."""
+    return jumping.phase == Phase.LEAPING or jumping.phase == Phase.FALLING
 
 
 @subkernel
@@ -56,6 +62,12 @@ def come_to_rest(agent: Jumper, feet: Vector, phase: int) -> None:
     jumping.aim = NOWHERE
     jumping.dropped_from = -math.inf
     jumping.is_hopping = False
+
+
+@subkernel
+def hold_or_stand(agent: Jumper, feet: Vector) -> None:
+    is_standing = is_on_floor(agent.profile.scene, feet)
+    come_to_rest(agent, feet, Phase.STANDING.value if is_standing else Phase.CLIMBING.value)
 
 
 @subkernel
@@ -111,7 +123,7 @@ def settle(agent: Jumper, feet: Vector) -> bool:
     """Take up a place. Returns whether that is a landing."""
     scene = agent.profile.scene
     jumping = agent.jumping
-    was_in_air = jumping.phase == Phase.LEAPING or jumping.phase == Phase.FALLING
+    was_in_air = is_flying(jumping)
     jumping.feet = feet
     if jumping.phase == Phase.LEAPING:
         jumping.velocity = velocity_after(scene.physics, agent.leap.velocity, jumping.time)

@@ -40,24 +40,20 @@ def _spacing(agent: Jumper, other: Jumper) -> float:
 
 
 @subkernel
-def _is_in_its_way(agent: Jumper, other: Jumper) -> bool:
+def _shares_floor(agent: Jumper, other: Jumper) -> bool:
+    """With one that it keeps clear of."""
     offset = other.jumping.feet - agent.jumping.feet
     is_down = other.jumping.phase == Phase.STANDING or other.traits.speed == 0
-    is_level = abs(offset.imag) <= abs(offset.real) + tuning.SAME_FLOOR and _spacing(agent, other) > 0
+    is_level = abs(offset.imag) <= abs(offset.real) + tuning.SAME_FLOOR
     return is_down and is_level and keeps_clear(agent.traits, other.traits)
 
 
 @subkernel
 def _past(agent: Jumper, other: Jumper, x: float, way: int) -> float:
     """`x`, or else the side of one who stands there. Heights change as it walks, so they do not count."""
-    offset = other.jumping.feet - agent.jumping.feet
     radii = agent.traits.radius + other.traits.radius
-    is_down = other.jumping.phase == Phase.STANDING or other.traits.speed == 0
-    is_level = abs(offset.imag) <= abs(offset.real) + tuning.SAME_FLOOR
-    is_there = is_down and is_level and abs(other.jumping.feet.real - x) < radii - tuning.PASSING_BY
-    return (
-        other.jumping.feet.real + way * radii if is_there and keeps_clear(agent.traits, other.traits) else x
-    )
+    is_there = abs(other.jumping.feet.real - x) < radii - tuning.PASSING_BY and _shares_floor(agent, other)
+    return other.jumping.feet.real + way * radii if is_there else x
 
 
 @subroutine
@@ -135,7 +131,7 @@ def room_ahead(
             break
         gap = ahead - _spacing(agent, other)
         is_ahead = ahead > 0 or (ahead == 0 and other.traits.number < agent.traits.number)
-        if not (is_ahead and gap < most and _is_in_its_way(agent, other)):
+        if not (is_ahead and gap < most and _spacing(agent, other) > 0 and _shares_floor(agent, other)):
             continue
         is_leading = other.intent.walking and other.jumping.way == way and other.intent.speed > 0
         is_leading &= other.intent.futile_time < tuning.QUEUE_PATIENCE

@@ -16,6 +16,7 @@ from navdemo.crowd.movers.platform.footing import (
     feet_on_new_map,
     find_node,
     is_airborne,
+    is_flying,
     note_happening,
     settle,
     show_footing,
@@ -186,8 +187,7 @@ def _show_step(agent: Jumper, dt: float, has_crossed: bool) -> None:
     body.velocity = step * (1 / dt)
     if has_crossed or (step and agent.profile.moves_bodies):
         body.position = middle_over(scene, jumping.feet)
-    is_flying = jumping.phase == Phase.LEAPING or jumping.phase == Phase.FALLING
-    if agent.profile.moves_bodies and is_flying and agent.traits.speed + agent.traits.is_paused > 0:
+    if agent.profile.moves_bodies and is_flying(jumping) and agent.traits.speed + agent.traits.is_paused > 0:
         body.velocity = turned_over(scene, complex(step.real / dt, jumping.velocity))
     if abs(step.real) > tuning.TURNING_SPEED * dt and (agent.intent.walking or is_airborne(jumping)):
         body.heading = math.copysign(1.0, step.real) + 0j

@@ -3,16 +3,15 @@
 import math
 
 from navdemo._kernel import subkernel, subroutine
-from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.platform import tuning
-from navdemo.crowd.movers.platform.footing import begin_fall, come_to_rest
+from navdemo.crowd.movers.platform.footing import begin_fall, hold_or_stand
 from navdemo.crowd.movers.platform.queues import room_ahead
-from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
+from navdemo.crowd.movers.platform.records import Company, Jumper, Stride
 from navdemo.grid.platforms.contact import headroom, legroom, slid_along
 from navdemo.grid.platforms.scene import HAIR, row_at
-from navdemo.grid.platforms.walking import FINEST_STRIDE, WALKED, has_ladder, is_on_floor, walk
+from navdemo.grid.platforms.walking import FINEST_STRIDE, WALKED, has_ladder, walk
 
 AT_BODY, AT_TAKEN_GOAL = 3, 4  # More things that stop a walk.
 
@@ -51,12 +50,6 @@ def step_off(agent: Jumper) -> None:
     begin_fall(agent, 0.0)
 
 
-@subkernel
-def _hold_or_stand(agent: Jumper, feet: Vector) -> None:
-    is_standing = is_on_floor(agent.profile.scene, feet)
-    come_to_rest(agent, feet, Phase.STANDING.value if is_standing else Phase.CLIMBING.value)
-
-
 @subroutine
 def sidle_to(agent: Jumper, x: float, time: float) -> Stride:
     """At its height, on to a ladder or off one."""
@@ -64,7 +57,7 @@ def sidle_to(agent: Jumper, x: float, time: float) -> Stride:
     reach = agent.intent.speed * time
     end = x if abs(x - feet.real) <= reach else feet.real + math.copysign(reach, x - feet.real)
     end = slid_along(agent.profile.scene, feet, end, False)
-    _hold_or_stand(agent, complex(end, feet.imag))
+    hold_or_stand(agent, complex(end, feet.imag))
     return _after(agent, time, end - feet.real, abs(x - end) < tuning.THERE)
 
 
@@ -83,5 +76,5 @@ def climb_to(agent: Jumper, y: float, time: float) -> Stride:
     most = min(most, length)
     most = legroom(scene, feet, most) if way > 0 else headroom(scene, feet, most, False)
     is_there = abs(y - feet.imag) - most < HAIR
-    _hold_or_stand(agent, complex(feet.real, y if is_there else feet.imag + way * most))
+    hold_or_stand(agent, complex(feet.real, y if is_there else feet.imag + way * most))
     return _after(agent, time, most, is_there)

@@ -48,13 +48,16 @@ def is_standing(tile: Tile) -> bool:
 
 
 @subkernel
+def is_fixed(agent: TileWalker) -> bool:
+    return bool(agent.traits.speed == 0 or agent.intent.footing == Footing.HELD)
+
+
+@subkernel
 def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
     """Whether `other` will not make way for this agent."""
     traits = agents[other].traits
-    is_fixed = traits.speed == 0 or traits.mass == IMMOVABLE or agents[other].intent.footing == Footing.HELD
-    return bool(
-        is_fixed or agents[other].intent.conduct or are_opposed(agents[slot].traits.team, traits.team)
-    )
+    is_unyielding = is_fixed(agents[other]) or traits.mass == IMMOVABLE or agents[other].intent.conduct != 0
+    return is_unyielding or are_opposed(agents[slot].traits.team, traits.team)
 
 
 @subkernel

@@ -7,7 +7,7 @@ from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.profile_data import dearest_from, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_GREED, DETOUR_NODES, DETOUR_REACH, TOUCHING
-from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
+from navdemo.crowd.following.ranges import cells_from_goal, goal_of, sees_centre, would_do
 from navdemo.crowd.movers.passages import NO_NODE, can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
@@ -20,7 +20,6 @@ from navdemo.crowd.movers.tiles.board import (
 )
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
 from navdemo.crowd.movers.tiles.way import ahead, end_of, pass_nodes, put_first
-from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local
 
@@ -86,9 +85,8 @@ def _rank_of(agent: TileWalker, node: int) -> float:
         return 0.0
     ahead = goal_of(agent) - there
     ahead *= min(tuning.HOLLOW_SIGHT / (norm(ahead) + 1e-9), 1.0)
-    sight = agent.profile.sight
-    is_in_sight = can_pass(agent.profile.ground, there, there + ahead) or sees(
-        sight, there, goal_of(agent), depth_in_wall(sight, goal_of(agent))
+    is_in_sight = can_pass(agent.profile.ground, there, there + ahead) or sees_centre(
+        agent, there, goal_of(agent)
     )
     return cells_from_goal(agent, there) + (0.0 if is_in_sight else tuning.HIDDEN_CELLS) + TOUCHING
 

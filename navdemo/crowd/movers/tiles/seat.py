@@ -9,10 +9,17 @@ from navdemo.crowd.agents.tuning import DETOUR_REACH
 from navdemo.crowd.following.corridor import LINK, link_between, way_between
 from navdemo.crowd.following.links import enter, is_on_link, leave_link, may_enter
 from navdemo.crowd.following.ranges import would_do
-from navdemo.crowd.following.records import Footing
 from navdemo.crowd.movers.passages import NO_NODE, can_step, is_safe_step
 from navdemo.crowd.movers.tiles import tuning
-from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_spared_by, is_standing, leaver_of
+from navdemo.crowd.movers.tiles.board import (
+    NOBODY,
+    Board,
+    holder_of,
+    is_fixed,
+    is_spared_by,
+    is_standing,
+    leaver_of,
+)
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.tiles.way import ahead, make_home
 from navdemo.grid.walls.ground import cell_under
@@ -47,11 +54,6 @@ def _nearest_free(board: Board, agents: Agents[TileWalker], slot: int, start: in
 
 
 @subkernel
-def _is_fixed(agent: TileWalker) -> bool:
-    return bool(agent.traits.speed == 0 or agent.intent.footing == Footing.HELD)
-
-
-@subkernel
 def _leave_board(agent: TileWalker) -> None:
     tile = agent.tile
     tile.node = NO_NODE
@@ -71,9 +73,9 @@ def _sit(board: Board, agent: TileWalker, slot: int, node: int, is_there: bool) 
     tile.origin = node
     tile.by_link = False
     board.squares[node].holder = slot
-    tile.progress = 1.0 if tile.start == centre or _is_fixed(agent) else 0.0
+    tile.progress = 1.0 if tile.start == centre or is_fixed(agent) else 0.0
     tile.has_jumped = tile.is_lost = not is_there
-    if not (tile.path or (is_own_doing and is_there and not _is_fixed(agent))):
+    if not (tile.path or (is_own_doing and is_there and not is_fixed(agent))):
         make_home(tile, node)
 
 
@@ -103,7 +105,7 @@ def seat_fixed(board: Board, agents: Agents[TileWalker], slots: Ints) -> None:
         agent.tile.has_jumped = False
         agent.tile.is_lost = False
         agent.tile.walked = 0.0
-        if _is_fixed(agent) and not is_on_link(agent):
+        if is_fixed(agent) and not is_on_link(agent):
             node = cell_under(agents.profile.ground, agent.body.position)
             if node != NO_NODE:
                 _sit(board, agent, slot, node, True)
@@ -118,8 +120,8 @@ def seat_others(board: Board, agents: Agents[TileWalker], slots: Ints, dt: float
     tries_left = tuning.SEATING_NODES
     for slot in slots:
         agent = agents[slot]
-        agent.tile.time = 0.0 if _is_fixed(agent) else dt
-        if _is_fixed(agent) or is_on_link(agent) or not _has_lost_seat(board, agents, agent, slot):
+        agent.tile.time = 0.0 if is_fixed(agent) else dt
+        if is_fixed(agent) or is_on_link(agent) or not _has_lost_seat(board, agents, agent, slot):
             continue
         here = cell_under(profile.ground, agent.body.position)
         node = start = agent.intent.escape or here

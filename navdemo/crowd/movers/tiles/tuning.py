@@ -5,7 +5,7 @@ PASSAGE_SIGHT = 64  # Cells along a passage in which it looks for a side exit.
 PUSH_PATIENCE = 2.5  # Seconds without gaining ground, after which it goes round those who rest.
 SWAP_PATIENCE = 4.0  # Seconds without gaining ground, for which it tries backing out and pushing in turn.
 HOLLOW_NODES = 200  # That it tries round a cluster, for a place nearer to its goal.
-SEATING_NODES = 100_000  # In one frame, to part piles.
+SEATING_NODES = 100_000  # For each profile in one frame, to part piles.
 TILE_SEARCH_NODES = 10_000  # In one frame, to go round bodies.
 MOST_ROUNDS = 64  # Steps that an agent may take in one frame.
 

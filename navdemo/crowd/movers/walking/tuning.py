@@ -21,9 +21,6 @@ NO_CIRCLING = 3  # A point nearer than this many radii of its turn could be circ
 OVERSPEED = 1.25  # With so many times the speed for a turn, it brakes first unless it has room to swing.
 UNCHECKED = 0.99  # A vehicle that makes good less of its speed has met a wall.
 
-# Right of way. Priorities are seconds of seniority.
-PATIENCE = 1.0  # Seconds for which a stuck agent waits before it insists on crossing another's way.
-
 # Among true walls, under the game's physics
 CAUGHT_TIME = 0.3  # Seconds without headway, after which it eases round...
 CAUGHT_REACH = 0.5  # ...a wall that is this near...

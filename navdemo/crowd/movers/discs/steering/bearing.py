@@ -120,7 +120,7 @@ def swing_of(agents: Agents[Avoider], agent: Avoider, direction: Vector) -> floa
         inward = -side * dot(apart, direction * 1j)
         is_abreast = inward > tuning.ABREAST and abs(dot(apart, direction)) < 2 * inward
         if is_abreast and _goes_along(other, direction):
-            swing = max(swing, agents[slot].signal.swing * side + tuning.DERIVED)
+            swing = max(swing, agents[slot].signal.swing * side + tuning.LANE_WIDTH)
     return float(min(swing, abs(room)) * side)
 
 

@@ -5,8 +5,8 @@ from navdemo._kernel.vectors import dot
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import TOUCHING
 from navdemo.crowd.following.records import Conduct
+from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import Avoider
-from navdemo.crowd.movers.walking.tuning import PATIENCE
 
 _TIE = 1e-4  # Tiles.
 
@@ -19,7 +19,7 @@ def waits_at_junction(agents: Agents[Avoider], agent: Avoider, dt: float) -> boo
     for i in range(agent.neighbours.count):
         other = agents[agent.neighbours.slots[i]]
         seen = other.presence
-        is_under_way = seen.walking and other.intent.stuck_time < PATIENCE
+        is_under_way = seen.walking and other.intent.stuck_time < tuning.STUCK_PATIENCE
         closing = dot(way, seen.direction * 1j)
         if other.intent.conduct != Conduct.ON_RAILS or not is_under_way or closing == 0:
             continue

@@ -14,7 +14,6 @@ from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.proximity import ProximityGrid
 from navdemo.crowd.movers.discs.records import Avoider
-from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search.wander import scrambled
@@ -183,4 +182,4 @@ def landing_of(grid: ProximityGrid, agents: Agents[Avoider], slot: int, dt: floa
         return NOWHERE
     end = point_of(agent, intent.corner + 1)
     onward = point_of(agent, min(intent.corner + 2, last))
-    return _room_round(grid, agents, slot, end, onward, intent.futile_time < PATIENCE, dt)
+    return _room_round(grid, agents, slot, end, onward, intent.futile_time < tuning.STUCK_PATIENCE, dt)

@@ -14,7 +14,6 @@ from navdemo.crowd.movers.discs.boundary import along_wall
 from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence
 from navdemo.crowd.movers.discs.steering.lay_by import step_towards
 from navdemo.crowd.movers.passages import is_passage
-from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.sweep import can_pass
 
 
@@ -23,7 +22,7 @@ def wedges(agent: Avoider, other: Avoider) -> bool:
     """Two who enter a gap abreast can pinch each other against its sides."""
     intent = other.intent
     is_narrow = other.presence.narrow or agent.presence.narrow
-    is_stuck = is_narrow and intent.progress < tuning.PINCHED and intent.stuck_time > PATIENCE
+    is_stuck = is_narrow and intent.progress < tuning.PINCHED and intent.stuck_time > tuning.STUCK_PATIENCE
     bearing = dot(unit(agent.body.position - other.presence.position), other.presence.direction)
     return bool(is_stuck and abs(bearing) < tuning.BESIDE)
 
@@ -146,7 +145,7 @@ def is_in_way_of(agent: Avoider, other: Avoider, gap: float, bearing: float, agr
             return False
     if other.intent.progress >= STALLED and is_in_open:
         return False
-    is_fresh = walking and not narrow and other.intent.stuck_time < PATIENCE
+    is_fresh = walking and not narrow and other.intent.stuck_time < tuning.STUCK_PATIENCE
     is_crossing = is_fresh and agreement > tuning.ONCOMING
     if not seen.gives_way and (is_crossing or (is_patient and _ends_before(other, agent, gap))):
         return False

@@ -42,7 +42,6 @@ from navdemo.crowd.movers.discs.steering.right_of_way import (
     way_aside,
     wedges,
 )
-from navdemo.crowd.movers.walking.tuning import PATIENCE
 from navdemo.grid.walls.sweep import crosses_edge
 
 _DEFERENCE = 1e-7  # A priority inherited by yielding is this much less than the original.
@@ -70,7 +69,7 @@ def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
     elif is_beside or distance < rim or time_tried > tuning.CIRCLE_TIME:
         is_hindered = intent.progress < STALLED or steering.bias == tuning.ROUND_CLUSTER
         steering.settles |= is_beside or is_hindered
-    elif intent.progress < STALLED or intent.stuck_time > PATIENCE / 2:
+    elif intent.progress < STALLED or intent.stuck_time > tuning.STUCK_PATIENCE / 2:
         steering.bias = tuning.ROUND_CLUSTER
 
 
@@ -217,7 +216,7 @@ def _choose_lane(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, s
     if steering.room and not steering.bias and intent.progress > tuning.FLOWING:
         steering.swing = swing_of(agents, agent, straight)
         direction = swinging_direction(agent, straight)
-    if intent.stuck_time <= PATIENCE:  # After that there is no way round, and trying is jitter.
+    if intent.stuck_time <= tuning.STUCK_PATIENCE:  # After that there is no way round, and trying is jitter.
         direction = passing_direction(agents, agent, direction)
     return direction
 
