@@ -1,11 +1,19 @@
 """A game in miniature: real esper, the public API, and a record of what was reported."""
 
+import dataclasses
+
 import esper
 import numpy as np
 
 import navdemo
 
 DT = 1 / 60
+
+
+@dataclasses.dataclass
+class Position:
+    x: float
+    y: float
 
 
 class Game:

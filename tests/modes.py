@@ -27,3 +27,5 @@ DEFAULT_MODE = MODES[0]
 
 in_every_mode = pytest.mark.parametrize("mode", MODES, ids=str)
 with_each_mover = pytest.mark.parametrize("mode", MODES[::5], ids=str)
+MOVERS = pytest.mark.parametrize("mover", [True, False, "tiles"], ids=["discs", "no avoidance", "tiles"])
+RATES = pytest.mark.parametrize("hz", [10, 60, 144])

@@ -95,7 +95,7 @@ class PathfinderPool:
         for pathfinder in awake:
             build_within(pathfinder.table, meter)
         for pathfinder in awake:
-            if pathfinder.version < pathfinder.table.version:
+            if not pathfinder.is_current:
                 pathfinder.catch_up(pathfinder.table.version, meter)
         all_landmarks = [
             landmarks

@@ -23,7 +23,7 @@ def begin_query(
     The usual case, one goal on a map that has not changed, makes no task: that costs as much as a
     short search.
     """
-    if pathfinder.version < pathfinder.table.version:
+    if not pathfinder.is_current:
         found = None if context.waits_for_tables else _find_plainly(pathfinder, start, query, context)
         return found or GoalQuery(pathfinder, start, query, context)
     if not isinstance(query, Goal):

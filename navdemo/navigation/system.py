@@ -227,7 +227,7 @@ class NavigationSystem:
 
     def _current_pathfinder(self, profile: Profile | None) -> Pathfinder:
         pathfinder = self._pathfinders.get(profile)
-        if pathfinder.version < pathfinder.table.version:
+        if not pathfinder.is_current:
             pathfinder.catch_up(pathfinder.table.version, self._context.meter)
         return pathfinder
 

@@ -1,6 +1,5 @@
 """`steer`, `walk`, and the other things that a game does to its player."""
 
-import dataclasses
 import math
 
 import esper
@@ -9,16 +8,8 @@ import pytest
 
 import navdemo
 from navdemo import Grid, Status
-from tests.game import DT, Game, length_of, open_grid, wall_depth
-
-MOVERS = pytest.mark.parametrize("mover", [True, False, "tiles"], ids=["discs", "no avoidance", "tiles"])
-RATES = pytest.mark.parametrize("hz", [10, 60, 144])
-
-
-@dataclasses.dataclass
-class Position:
-    x: float
-    y: float
+from tests.game import DT, Game, Position, length_of, open_grid, wall_depth
+from tests.modes import MOVERS, RATES
 
 
 def reversals(trail):

@@ -1,6 +1,5 @@
 """Knock-back, and the game's other moves in the same frame."""
 
-import dataclasses
 import math
 
 import esper
@@ -8,16 +7,8 @@ import numpy as np
 import pytest
 
 from navdemo import Status
-from tests.game import DT, Game, open_grid
-
-MOVERS = pytest.mark.parametrize("mover", [True, False, "tiles"], ids=["discs", "no avoidance", "tiles"])
-RATES = pytest.mark.parametrize("hz", [10, 60, 144])
-
-
-@dataclasses.dataclass
-class Position:
-    x: float
-    y: float
+from tests.game import DT, Game, Position, open_grid
+from tests.modes import MOVERS, RATES
 
 
 @MOVERS

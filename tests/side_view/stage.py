@@ -2,6 +2,7 @@
 
 import esper
 import numpy as np
+import pytest
 
 from navdemo import Profile
 from tests.game import Game
@@ -10,6 +11,18 @@ from tests.side_view.caves import Cave
 BOX = 0.6, 0.9
 PHYSICS = {"gravity": (0, 50), "jump_height": 2.4, "air_speed": 6}
 JUMPER = Profile(**PHYSICS)
+FLOOR = f"{'.' * 24} " * 3 + f"a..........c...........b {'#' * 24}"
+LEDGE = """
+    .............
+    .............
+    ...a.........
+    .#######.....
+    .............
+    .............
+    ............b
+    #############
+"""
+at_each_rate = pytest.mark.parametrize("dt", [0.1, 1 / 60])
 
 
 class Stage(Game):

@@ -1,6 +1,5 @@
-"""Every order, and company, for agents with gravity."""
+"""Every order, for agents with gravity."""
 
-import itertools
 import math
 
 import esper
@@ -9,20 +8,7 @@ import pytest
 
 from navdemo import Agent, Profile, Status, restore
 from tests.saves.forging import durable_only
-from tests.side_view.stage import BOX, JUMPER, PHYSICS, Stage
-
-FLOOR = f"{'.' * 24} " * 3 + f"a..........c...........b {'#' * 24}"
-LEDGE = """
-    .............
-    .............
-    ...a.........
-    .#######.....
-    .............
-    .............
-    ............b
-    #############
-"""
-at_each_rate = pytest.mark.parametrize("dt", [0.1, 1 / 60])
+from tests.side_view.stage import BOX, FLOOR, JUMPER, LEDGE, PHYSICS, Stage, at_each_rate
 
 
 @at_each_rate
@@ -61,14 +47,6 @@ def test_a_pacer_loses_no_time_at_any_rate_and_shuns_dear_ground():
     assert places[0] == pytest.approx(places[1], abs=1e-3)
 
 
-def test_pacers_turn_at_each_other():
-    stage = Stage(FLOOR)
-    left, right = stage.add("a"), stage.add("c", speed=3)
-    left.pace()
-    right.pace()
-    assert min(right.position[0] - left.position[0] for _ in stage.frames(20)) == pytest.approx(0.6, abs=0.1)
-
-
 @at_each_rate
 def test_a_steered_player_runs_jumps_bumps_its_head_and_falls(dt):
     stage = Stage("......... ......### ......... ......... a........ #########")
@@ -100,38 +78,6 @@ def test_a_steered_player_climbs_and_drops_through():
     player.steer((0, 1))
     stage.run(1)
     assert player.position == pytest.approx((4.7, 4.55), abs=1e-3)
-
-
-def test_a_chaser_heads_for_the_floor_under_a_jumping_player():
-    stage = Stage(FLOOR)
-    player, chaser = stage.add("b"), stage.add("a")
-    chaser.follow(stage.entity[player], distance=1)
-    for _ in stage.frames(7):
-        player.jump()
-        assert chaser.stance == "ground"
-        assert chaser.status != Status.BLOCKED
-    assert 22 < chaser.position[0] < 23
-
-
-def test_a_chaser_gets_to_a_player_who_hangs_over_a_brink():
-    stage = Stage("......... ......... ...b..... ####..... ....#.... .....#..a #########")
-    player, chaser = stage.add((4.2, 2.55), speed=0), stage.add("a")
-    chaser.follow(stage.entity[player], distance=0.7)
-    stage.run(4)
-    assert (chaser.status, chaser.position[1]) == (Status.ARRIVED, pytest.approx(2.55))
-
-
-def test_followers_keep_off_and_surround():
-    stage = Stage(FLOOR)
-    player = stage.add("c", speed=0)
-    archer, *others = stage.add((10.5, 3.55), avoids=0), stage.add("a"), stage.add((2.5, 3.55))
-    archer.follow(stage.entity[player], distance=6, min_distance=4)
-    for each in others:
-        each.follow(stage.entity[player], distance=2, surround=True)
-    stage.run(8)
-    assert 4 <= 11.5 - archer.position[0] <= 6
-    assert sorted(round(each.position[0] > 11.5) for each in others) == [0, 1]
-    assert {each.status for each in (archer, *others)} == {Status.ARRIVED}
 
 
 @pytest.mark.parametrize("order", ["wander", "flee"])
@@ -170,15 +116,6 @@ def test_patrols_ranges_choices_rails_and_queued_orders():
     assert (chooser.position, cart.position) == (pytest.approx(stage.at["b"]), pytest.approx((2, 3.55)))
 
 
-def test_a_group_lines_up_along_the_floor():
-    stage = Stage(FLOOR)
-    agents = [stage.add((0.5 + index, 3.55)) for index in range(4)]
-    stage.crowd.move_group(map(stage.entity.get, agents), (15, 1))
-    stage.run(5)
-    assert [each.position[0] for each in agents] == pytest.approx([13.95, 14.65, 15.35, 16.05])
-    assert {(each.order, each.status) for each in agents} == {("move_group", Status.ARRIVED)}
-
-
 @at_each_rate
 @pytest.mark.parametrize("duration", [0, 0.3])
 def test_a_knock_back_flies_and_then_it_plans_again(duration, dt):
@@ -200,27 +137,6 @@ def test_one_that_is_knocked_into_a_pit_falls_out_of_the_map_and_fails():
     stage.run(3)
     assert (agent.position[1] > 3, agent.stance, agent.velocity) == (True, "air", (0, 0))
     assert (agent.status, len(stage.failed)) == (Status.NO_PATH, 1)
-
-
-@at_each_rate
-@pytest.mark.parametrize("avoids", [-1, 0])
-def test_walkers_queue_or_pass_as_their_layers_say(avoids, dt):
-    stage = Stage(FLOOR)
-    agents = [stage.add((0.5 + index, 3.55), "b", speed=6 - index, avoids=avoids) for index in range(4)]
-    gaps = [np.diff([each.position[0] for each in agents]) for _ in stage.frames(9, dt)]
-    assert {each.status for each in agents} == {Status.ARRIVED}
-    assert gaps[-1] == pytest.approx([0.6 * bool(avoids)] * 3, abs=1e-3)
-    assert (np.min(gaps) > 0.599) == bool(avoids)
-
-
-def test_those_who_meet_on_a_ledge_pass_and_push_nobody_off():
-    stage = Stage(LEDGE)
-    idler = stage.add("a")
-    agents = [stage.add((x, 2.55), (9 - x, 2.55)) for x in (1.2, 7.8)]
-    stage.run(4)
-    assert [each.position for each in (idler, *agents)] == pytest.approx(
-        np.array([(3.5, 2.55), (7.8, 2.55), (1.2, 2.55)])
-    )
 
 
 @pytest.mark.parametrize("avoidance", [True, False])
@@ -265,23 +181,6 @@ def test_another_build_takes_up_a_leap_and_a_pacer_from_a_save(frames):
     assert np.max(trail, axis=0) == pytest.approx((3.55, 10), abs=0.09)
 
 
-def test_a_follower_steps_down_beside_its_leader():
-    stage = Stage("........ ........ ..a..... ###b.... ########")
-    follower, leader = (stage.add(mark, box=(0.875, 0.875)) for mark in "ab")
-    follower.follow(stage.entity[leader], distance=1.125)
-    stage.run(3)
-    assert follower.status == Status.ARRIVED
-
-
-@at_each_rate
-def test_those_who_leap_to_one_goal_spread_along_the_floor(dt):
-    stage = Stage("................ ................ ................ .........b...... ######...#######")
-    agents = [stage.add((0.5 + 0.7 * index, 3.55), "b") for index in range(6)]
-    stage.run(8, dt)
-    assert np.diff(sorted(each.position[0] for each in agents)).min() > 0.54
-    assert {(each.status, each.velocity) for each in agents} == {(Status.ARRIVED, (0, 0))}
-
-
 @at_each_rate
 @pytest.mark.parametrize("order", ["go_to", "walk", "pace"])
 def test_one_that_is_told_to_jump_hops_along_and_keeps_to_its_floor(order, dt):
@@ -313,26 +212,6 @@ def test_one_on_rails_that_has_fallen_out_is_blocked():
     assert (agent.status, agent.cell[1] > 2) == (Status.BLOCKED, True)
 
 
-def test_a_pacer_turns_at_a_player_whom_the_game_holds_just_off_the_floor():
-    stage = Stage(FLOOR)
-    stage.add((5.0, 3.5), speed=0)
-    pacer = stage.add("a")
-    pacer.pace()
-    assert stage.trail(pacer, 4)[:, 0].max() == pytest.approx(4.4, abs=0.05)
-
-
-@at_each_rate
-def test_followers_pass_a_fellow_at_the_edge_of_a_range_that_has_room(dt):
-    stage = Stage(FLOOR)
-    leader = stage.add("b", speed=0)
-    followers = [stage.add((x, 3.55)) for x in (0.5, 2.0, 3.5, 5.0)]
-    for follower in followers:
-        follower.follow(stage.entity[leader], distance=6)
-    stage.trail(leader, 8, dt)
-    assert {follower.status for follower in followers} == {Status.ARRIVED}
-    assert np.diff(sorted(follower.position[0] for follower in followers)).min() > BOX[0] - 0.06
-
-
 @at_each_rate
 def test_a_jump_in_every_frame_stalls_no_trip(dt):
     stage = Stage("............ " * 4 + ".....##..... a....##....b ############")
@@ -360,61 +239,6 @@ def test_a_hop_under_the_games_physics_drops_no_finished_order():
         esper.process(1 / 60)
         agent.position = np.add(agent.position, np.divide(agent.velocity, 60))
     assert (stage.events, agent.order, agent.status) == (["jumped", "landed"], "go_to", Status.ARRIVED)
-
-
-@at_each_rate
-@pytest.mark.parametrize("x", [6.2, 7.1, 7.75, 8.4])
-def test_followers_come_to_rest_on_a_slope(x, dt):
-    stage = Stage(
-        "............ ............ ......../### ......./#### ....../##### a..../###### ############"
-    )
-    leader = stage.add((x, 1.0))
-    followers = [stage.add((start, 5.55), speed=4.4) for start in (0.5, 2.0, 3.5)]
-    for follower in followers:
-        follower.follow(stage.entity[leader], distance=1.5)
-    stage.run(12, dt)
-    assert not stage.crowd.velocities.any()
-
-
-def test_one_who_surrounds_and_lands_on_its_leader_takes_one_side():
-    for start in np.linspace(7, 10, 13).tolist():
-        stage = Stage(FLOOR)
-        leader, follower = stage.add("c"), stage.add((start, 3.55), speed=3.75)
-        follower.follow(stage.entity[leader], distance=1.5, surround=True)
-        stage.run(0.3, 0.1)
-        follower.position = np.add(leader.position, ((start - 8.5) / 8, 0))
-        stage.run(6, 0.1)
-        assert (follower.status, follower.velocity) == (Status.ARRIVED, (0, 0))
-        stage.crowd.uninstall(), esper.clear_database()
-
-
-def test_a_leader_on_a_brink_by_a_hazard_is_not_on_the_floor_below():
-    stage = Stage("............ ......^..... ......###### ......###### a.....###### ############")
-    leader, follower = stage.add((5.8, 1.55)), stage.add("a")
-    follower.follow(stage.entity[leader], distance=1.5)
-    stage.run(8)
-    assert leader.stance == "ground"
-    assert follower.status in (Status.BLOCKED, Status.STOPPED_SHORT)
-
-
-@pytest.mark.parametrize(
-    ("traits", "is_passed"), [({}, True), ({"team": 2}, False), ({"mass": math.inf}, False)]
-)
-def test_one_that_is_steered_passes_those_who_would_make_way(traits, is_passed):
-    stage = Stage(FLOOR)
-    player, other = stage.add("a", team=1), stage.add("c", **traits)
-    player.steer((1, 0))
-    stage.run(4)
-    assert (player.position[0] > other.position[0]) == is_passed
-
-
-def test_pacers_that_begin_on_one_point_part():
-    stage = Stage(FLOOR)
-    pacers = [stage.add("c", speed=2) for _ in range(3)]
-    for pacer in pacers:
-        pacer.pace()
-    stage.run(3)
-    assert np.diff(sorted(pacer.position[0] for pacer in pacers)).min() > 0.55
 
 
 @pytest.mark.parametrize(("x", "ends"), [(10.1, (0.3, 9.7)), (13.5, (14.3, 23.7))])
@@ -467,16 +291,6 @@ def test_a_push_that_takes_time_ends_a_leap(move):
     for _ in range(17):
         step()
     assert np.subtract(agent.position, start) == pytest.approx((-1.13, -0.57), abs=0.03)
-
-
-@at_each_rate
-def test_a_chain_of_followers_comes_to_rest(dt):
-    stage = Stage(FLOOR)
-    party = [stage.add((x, stage.at["a"][1]), speed=5.6) for x in (12.5, 6.25, 3.75, 16.25)]
-    for leader, follower in itertools.pairwise(party):
-        follower.follow(stage.entity[leader], distance=1.25)
-    stage.run(8, dt)
-    assert len({tuple(agent.position for agent in party) for _ in stage.frames(1, dt)}) == 1
 
 
 @at_each_rate

@@ -44,11 +44,11 @@ def _stride_to(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tup
         return floor, AT_BRINK if floor >= feet.imag and fits(
             scene, complex(x, feet.imag), False
         ) else AT_WALL
-    if fits(scene, complex(x, floor), shuns_hazards):
+    ahead = complex(x, floor)
+    if fits(scene, ahead, shuns_hazards):
         return floor, WALKED
-    return floor, WALKED if shuns_hazards and _leaves_hazard(scene, feet, x) and fits(
-        scene, complex(x, floor), False
-    ) else AT_WALL
+    is_getting_out = shuns_hazards and _leaves_hazard(scene, feet, x) and fits(scene, ahead, False)
+    return floor, WALKED if is_getting_out else AT_WALL
 
 
 @subroutine

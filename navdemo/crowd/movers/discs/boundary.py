@@ -22,9 +22,8 @@ def dearest_ground(agent: Avoider) -> float:
     underfoot = ground.floor[cell_under(ground, agent.body.position)]
     intent = agent.intent
     cost = max(underfoot, intent.path_cost if intent.walking else 0.0)
-    if (
-        intent.walking and intent.futile_time > tuning.STUCK_PATIENCE
-    ):  # It may have to back out the way that it came.
+    # It may have to back out the way that it came.
+    if intent.walking and intent.futile_time > tuning.STUCK_PATIENCE:
         for index in range(max(intent.waypoint - BACKTRACK, agent.corridor.passed), intent.waypoint):
             cost = max(cost, cost_of(agent, index))
     return dearest_from(cost)

@@ -155,9 +155,10 @@ def settle(agent: Jumper, feet: Vector) -> bool:
 def feet_on_new_map(agent: Jumper) -> Vector:
     """One that stands goes down with a floor that has sunk a little."""
     feet = complex(agent.jumping.feet)
+    if agent.jumping.phase != Phase.STANDING:
+        return feet
     floor = floor_near(agent.profile.scene, feet, 10 * HAIR, STEP_HEIGHT)[0]
-    has_sunk = agent.jumping.phase == Phase.STANDING and feet.imag + tuning.SNAP < floor < math.inf
-    return complex(feet.real, floor) if has_sunk else feet
+    return complex(feet.real, floor) if feet.imag + tuning.SNAP < floor < math.inf else feet
 
 
 @subkernel
