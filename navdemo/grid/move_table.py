@@ -84,6 +84,11 @@ class MoveTable:
             visits += self._build_next(nodes, most - visits)
         return visits
 
+    @property
+    def has_footing(self) -> bool:
+        """Whether enough is built for an agent that needs no search to move."""
+        return self.is_built
+
     def build_ground(self) -> None:
         """As much as `ground` needs."""
         self.build()

@@ -4,6 +4,7 @@ from navdemo._archive import Archive
 from navdemo.grid import Grid, Profile
 from navdemo.grid.access import begin_move_table, geometry_of
 from navdemo.grid.grid import layers_of
+from navdemo.grid.move_table import MoveTable
 from navdemo.grid.profile import (
     DEFAULT_PROFILE,
     body_of,
@@ -81,20 +82,17 @@ class PathfinderPool:
                 self._remove(profile)
 
     def build_move_tables(self, meter: Meter) -> None:
-        """Give a share of `meter` to the oldest that is not built. Agents wait for it, with no request."""
-        for pathfinder in self._awake():
-            if not pathfinder.table.is_built:
-                share = meter.split(meter.left // tuning.MOVE_TABLE_SHARE + 1)
-                build_within(pathfinder.table, share)
-                meter.join(share)
-                return
+        """Give a share of `meter` to the next that is to be built. Agents wait for it, with no request."""
+        for table in self._unbuilt()[:1]:
+            share = meter.split(meter.left // tuning.MOVE_TABLE_SHARE + 1)
+            build_within(table, share)
+            meter.join(share)
 
     def prepare(self, meter: Meter) -> None:
         """Repair tables and then build landmarks, until all is done or `meter` is empty."""
-        awake = self._awake()
-        for pathfinder in awake:
-            build_within(pathfinder.table, meter)
-        for pathfinder in awake:
+        for table in self._unbuilt():
+            build_within(table, meter)
+        for pathfinder in self._awake():
             if not pathfinder.is_current:
                 pathfinder.catch_up(pathfinder.table.version, meter)
         all_landmarks = [
@@ -140,6 +138,11 @@ class PathfinderPool:
 
     def _awake(self) -> list[Pathfinder]:
         return [each for profile, each in self.by_profile.items() if profile not in self._use.dormant]
+
+    def _unbuilt(self) -> list[MoveTable]:
+        """The oldest first, but all get footing before any gets its leaps."""
+        tables = (each.table for each in self._awake() if not each.table.is_built)
+        return sorted(tables, key=lambda table: table.has_footing)
 
     def _room_left(self) -> int:
         taken = (bytes_per_node(profile, landmarks.count) for profile, landmarks in self._landmarks.items())

@@ -60,11 +60,11 @@ def check_records(archive: Archive, state: CrowdState) -> None:
         require(is_known, agents.traits[name] > 0.5 / LARGEST**2, f"no {name}")
     sizes = np.array([0, *(group.profile.size for group in state.groups.values())])
     require(is_live, inbox["radius"] <= (sizes[groups] + 1e-6) * state.geometry.tile / 2, "an agent too wide")
-    is_built = np.array([True, *(group.table.is_built for group in state.groups.values())])
+    has_footing = np.array([True, *(group.table.has_footing for group in state.groups.values())])
     is_held = (
         agents.validity["is_held"] & (agents.intent["footing"] == Footing.HELD) & ~agents.intent["routed"]
     )
-    require(is_known, is_built[groups] | is_held, "an agent that walks with no map")
+    require(is_known, has_footing[groups] | is_held, "an agent that walks with no map")
     has_no_news = agents.validity["broken_at"] == INTACT
     require(is_known, has_no_news | agents.visit["is_due"], "news that is never read")
     _check_corridors(archive, state, is_live)

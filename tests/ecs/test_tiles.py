@@ -282,3 +282,26 @@ def test_a_wall_on_the_next_cell_at_any_moment_of_a_step_is_gone_round(rule, fra
     )
     game.run(12, 0.1)
     assert (agent.status, game.failed) == (Status.ARRIVED, [])
+
+
+@pytest.mark.parametrize("frames", range(30, 45, 2))
+def test_a_pause_in_mid_step_teleports_nobody_in_the_file_behind(frames):
+    game = TileGame(open_grid(20, 3, diagonals="never"))
+    homes = game.send([(5 - i, 1) for i in range(5)], [(19 - i, 1) for i in range(5)])
+    first, *rest = homes
+    game.run(frames * DT)
+    first.paused = True
+    trails = np.array([game.crowd.positions.copy(), *(game.crowd.positions.copy() for _ in game.frames(6))])
+    assert np.linalg.norm(np.diff(trails, axis=0), axis=2).max() < 4.001 * DT
+    assert [agent.cell for agent in rest] == [homes[agent] for agent in rest]
+
+
+@pytest.mark.parametrize("frames", range(7, 16, 2))
+def test_one_that_is_paused_on_a_corner_is_walked_round(frames):
+    game = TileGame(open_grid(8, 8))
+    talker = game.spawn((3, 3), goal=(7, 7))
+    game.run(frames * DT)
+    talker.paused = True
+    walker = game.spawn((1, 6), goal=(6, 1))
+    assert np.linalg.norm(game.trail(walker, 4) - talker.position, axis=1).min() > 0.45
+    assert walker.cell == (6, 1)

@@ -17,8 +17,8 @@ WITHOUT_PYGLET = (
 
 def test_npcs_keep_travelling_and_stay_out_of_walls(fresh_world):
     server = runpy.run_path(SERVER)
-    grid, snapshots = server["level"].grid, [server["tick"]() for _ in range(600)]
-    assert sum(len(snapshot["arrived"]) for snapshot in snapshots) > 200
+    grid, snapshots = server["level"].grid, [server["tick"]() for _ in range(1500)]
+    assert sum(len(snapshot["arrived"]) for snapshot in snapshots) > 500  # One each in 30 s.
     for snapshot in snapshots[::50]:
         assert len(snapshot["positions"]) == 200
         assert all(map(grid.is_free, snapshot["positions"]))

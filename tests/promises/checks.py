@@ -45,6 +45,8 @@ class Ending:
     def can_reach(self, point, past_bodies=True):
         """On cheap ground, if it is not `past_bodies`."""
         grid = self.grid
+        if past_bodies and self.game.shapes and self.game.mode[:2] == (True, "always"):
+            grid = self.game.replace(mode=self.game.mode._replace(diagonals="one_free")).new_grid()
         if not past_bodies:
             mode = self.game.mode  # A corner cannot be cut past a body.
             mode = mode if mode.diagonals == "never" else mode._replace(diagonals="both_free")
@@ -79,9 +81,9 @@ class Ending:
             math.dist(self.here, self.record.places[-1, each]) - self.game.npcs[each].radius
             for each in self.others
         ]
-        return min(gaps, default=math.inf) < room or not self.grid.is_free(
-            tuple(self.point), radius=room * self.tile
-        )
+        box = None if is_tiled else self.npc.traits.get("box")
+        body = {"box": tuple(np.add(box, 2 * SLACK * self.tile))} if box else {"radius": room * self.tile}
+        return min(gaps, default=math.inf) < room or not self.grid.is_free(tuple(self.point), **body)
 
     def better_place(self):
         """A free one in sight of the goal that it could get to: in range, or else well nearer."""

@@ -303,3 +303,19 @@ def test_it_rides_a_sinking_crate_with_no_landings(dt):
     stage.step(dt)
     assert (rider.stance, stage.events) == ("ground", [])
     assert rider.position[1] == pytest.approx(5 - BOX[1] / 2)
+
+
+def test_those_who_need_no_search_move_long_before_the_jumps_are_found():
+    rows = ["." * 200, "." * 200, "." * 200, "####...." * 25] * 20 + ["#" * 200]
+    stage = Stage(" ".join(rows))
+    hero, chaser = stage.add((1.5, 2.55)), stage.add((2.5, 6.55), goal=(90.5, 2.55))
+    pacer = stage.add((9.5, 1.5), box=(0.5, 0.5))
+    hero.steer((0.1, 0))
+    pacer.pace()
+    stage.run(0.25)
+    assert hero.position[0] > 1.5
+    assert pacer.position[1] > 1.5
+    assert chaser.status == Status.WAITING
+    stage.grid.unblock([(1, 3), (2, 3), (2, 7)])
+    stage.run(0.1)
+    assert (hero.stance, chaser.stance, chaser.status) == ("air", "air", Status.WAITING)

@@ -226,3 +226,38 @@ def test_nobody_turns_to_what_is_on_another_map(tmp_path):
     guard.look_at = spawn(inn.center_of((1, 1)))[0]
     play(0.2)
     assert guard.heading == pytest.approx((1, 0))
+
+
+def shop_with_a_door_in_a_nook(folder):
+    level = world_of(
+        folder,
+        {"diagonals": "never"},
+        street=["####.####|" + room(9, 4), door(4, 0, "shop", 4, 5)],
+        shop=[room(9, 6), door(4, 5, "street", 4, 1)],
+    )
+    navdemo.install(NavigationSystem(level.grid), avoidance="tiles")
+    return level, *level.maps.values()
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_on_tiles_one_that_the_player_presses_on_still_takes_its_exit(tmp_path, hz):
+    _, street, shop = shop_with_a_door_in_a_nook(tmp_path)
+    _, shopper = spawn(street.center_of((4, 0)), goal=shop.center_of((1, 1)))
+    spawn(shop.center_of((4, 5)), goal=street.center_of((8, 4)))
+    spawn(street.center_of((4, 1)))[1].steer((0, 1))
+    play(8, hz)
+    assert shopper.position == shop.center_of((1, 1))
+
+
+def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path):
+    level, street, shop = shop_with_a_door_in_a_nook(tmp_path)
+    guard, _ = spawn(shop.center_of((4, 5)), speed=0)
+    shoppers = [spawn(street.center_of((x, 3)))[1] for x in range(9)]
+    spawn(shop.center_of((4, 3)), goal=shop.center_of((4, 3)))
+    for shopper in shoppers:
+        shopper.go_to(shop.center_of((4, 3)), within=2.5 * TILE)
+    play(20)
+    assert {shopper.status for shopper in shoppers} == {Status.BLOCKED}
+    esper.delete_entity(guard)
+    play(20)
+    assert {(each.status, level.map_at(each.position)) for each in shoppers} == {(Status.ARRIVED, shop)}

@@ -40,7 +40,7 @@ def _finish(agent: Follower, on_end: bool) -> None:
     path = agent.path
     target = agent.target
     intent.routed = intent.walking = intent.squeezing = False
-    intent.halted = agent.profile.moves_bodies
+    intent.halted = agent.profile.moves_bodies and not target.is_tracking
     intent.stuck_time = 0.0
     intent.has_changed = agent.visit.is_due = True
     has_left = target.moving and path.outcome == FOUND and norm(target.point - path.goal) >= tuning.ON_POINT
@@ -123,7 +123,8 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
         intent.waypoint == last and intent.progress < tuning.PRESSED and covers_steer_target(agent)
     )
     is_free = intent.conduct == Conduct.FREE
-    may_stop = motion.has_settled or _has_moved_up(agent) or (motion.may_stop and is_in_range(agent))
+    stops_in_range = (motion.may_stop or agent.target.is_tracking) and is_in_range(agent)
+    may_stop = motion.has_settled or _has_moved_up(agent) or stops_in_range
     if motion.reached == last or (is_pressed_onto_end and is_free):
         _finish(agent, True)
         intent.calm = motion.time_left

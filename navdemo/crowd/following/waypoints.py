@@ -22,7 +22,7 @@ from navdemo.crowd.following.corridor import (
 from navdemo.crowd.following.pulling import furthest_in_sight
 from navdemo.crowd.following.records import Follower, Footing, Walker
 from navdemo.grid.walls.ground import cell_under
-from navdemo.grid.walls.sweep import PLAY, can_get_by
+from navdemo.grid.walls.sweep import PLAY, can_get_by, can_pass
 
 
 @subroutine
@@ -77,6 +77,15 @@ def _look_round(agent: Follower) -> None:
         intent.lost = agent.visit.is_due = True  # Going back a waypoint would only repeat what deflected it.
 
 
+@subkernel
+def _slides_by(agent: Follower, radius: float, cost: float) -> bool:
+    """Whether it only grazes a true wall, and is getting on. Turning back for that would be to and fro."""
+    intent = agent.intent
+    if not is_fitted(agent.profile) or intent.headway < tuning.STALLED:
+        return False
+    return can_pass(agent.profile.ground, agent.body.position, intent.steer_target, radius, cost)
+
+
 @subroutine
 def _look_ahead(agent: Follower) -> None:
     """Off its segment, an agent makes for the latest node that it can see. If it sees none it is lost."""
@@ -99,7 +108,10 @@ def _look_ahead(agent: Follower) -> None:
     seen = furthest_in_sight(agent, here, intent.waypoint, horizon, berth, cost)
     # It turns back rather than cross dear ground, except for a last step that only grazes it.
     cost = math.inf if is_near else max(cost, cost_of(agent, intent.passed)) * DEAR_GROUND
-    if seen == intent.waypoint and furthest_in_sight(agent, here, seen - 1, seen, radius, cost) < seen:
+    is_hidden = (
+        seen == intent.waypoint and furthest_in_sight(agent, here, seen - 1, seen, radius, cost) < seen
+    )
+    if is_hidden and not _slides_by(agent, radius, cost):
         first = intent.passed + (nodes[intent.passed].onward != WALK and intent.passed < intent.corner)
         earliest = max(agent.path.first, intent.passed - tuning.BACKTRACK)
         while first > earliest and nodes[first - 1].onward == WALK:

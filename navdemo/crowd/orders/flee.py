@@ -2,12 +2,13 @@
 
 from navdemo import _checks
 from navdemo.crowd.agents.records import Relation
-from navdemo.crowd.orders.target import Order, emit_once
+from navdemo.crowd.orders import tracking
+from navdemo.crowd.orders.target import Order
 
 RELATION = Relation.AWAY_FROM
 REFERS_TO = None
-GUIDES = False
-update = emit_once
+GUIDES = True
+update = tracking.update
 
 
 def order(point: _checks.Point, distance: float) -> Order:

@@ -2,13 +2,14 @@
 
 from navdemo import _checks
 from navdemo.crowd.agents.records import Relation
-from navdemo.crowd.orders.target import Order, emit_once, relation_for
+from navdemo.crowd.orders import tracking
+from navdemo.crowd.orders.target import Order, relation_for
 
 RELATION = Relation.WITHIN
 REFERS_TO = None
-GUIDES = False
+GUIDES = True
 _AT_POINT = relation_for(RELATION, 0)
-update = emit_once
+update = tracking.update
 
 
 def order(point: _checks.Point, within: float, closest: bool, in_sight: bool) -> Order:

@@ -132,8 +132,10 @@ def _usable(agent: Ordered, place: Vector) -> Vector:
 def place_on_ring(agent: Ordered) -> Vector:
     """The next on its way round to its side, or `NOWHERE`. It aims at where that soon will be."""
     target = agent.target
-    if has_gravity(agent.profile) and target.takes_place and not target.motion_left:
-        return complex(target.point)  # Its side would change each time that it passed its leader.
+    # On a floor its side would change each time that it passed its leader, and on tiles with each step.
+    is_under_way = agent.profile.tile_by_tile and norm(target.point - agent.body.position) > target.contact
+    if (has_gravity(agent.profile) or is_under_way) and target.takes_place and not target.motion_left:
+        return complex(target.point)
     own = bearing_of(agent.body.position - target.leader_at)
     turn = least_turn(bearing_of(target.side * 1.0) - own)
     offset = along_bearing(own + min(max(turn, -tuning.WIDEST_CHORD), tuning.WIDEST_CHORD)) * ring_of(agent)

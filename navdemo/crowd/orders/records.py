@@ -48,6 +48,7 @@ class Target(Record):
     relation: RelationField
     motion_left: Byte  # A `moving` one is taken to be in motion for this many more frames.
     moving: bool
+    is_tracking: bool  # Its order has just been given again, for a point that has moved a little.
     takes_place: bool  # Its point is a place by its leader, and not the leader.
     rests: bool
     is_frozen: bool

@@ -45,14 +45,14 @@ def keep_time(agent: Ordered, moment: Moment) -> None:
 
 
 @subkernel
-def takes_rest(agent: Ordered, moment: Moment) -> bool:
+def takes_rest(agent: Ordered, moment: Moment, least: float = 0.0) -> bool:
     """For one that is at a stop. It leaves as a frame begins, so its next rest makes up for being late."""
     target = agent.target
     pause = agent.order.pause
-    if not pause:
+    if not (pause or least):
         return False
     if not target.rests:
-        seconds = pause.real + (pause.imag - pause.real) * _draw(agent, moment.seed)
+        seconds = max(pause.real + (pause.imag - pause.real) * _draw(agent, moment.seed), least)
         target.leaves_at = moment.clock - target.time_left - target.lateness + seconds
         target.rests = True
         target.is_frozen = False

@@ -124,18 +124,23 @@ def emit(agent: Ordered, world: Vector, reports: bool) -> None:
     target.guidance = Guidance.SEARCH
     target.beyond = 0.0
     target.facing = 0j
-    target.rests = target.takes_place = False
+    target.rests = target.takes_place = target.is_tracking = False
+
+
+@subkernel
+def keep_one_target(agent: Ordered) -> None:
+    """For a kind whose one target is at its own point."""
+    if is_new(agent):
+        emit(agent, agent.order.point, agent.order.relation != Relation.NONE)
+    elif agent.traits.is_placed and agent.profile.moves_bodies:
+        agent.target.satisfied = False  # One that joined with its order done must now see to that itself.
 
 
 @kernel
 def emit_once(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
-    """The `update` of a kind whose one target is at its own point."""
+    """The `update` of such a kind."""
     for slot in slots:
-        agent = agents[slot]
-        if is_new(agent):
-            emit(agent, agent.order.point, agent.order.relation != Relation.NONE)
-        elif agent.traits.is_placed and agent.profile.moves_bodies:
-            agent.target.satisfied = False  # One that joined with its order done must now see to that itself.
+        keep_one_target(agents[slot])
 
 
 def look_up_points(agents: Agents[Ordered], slots: Ints, points: dict[int, bytes]) -> None:

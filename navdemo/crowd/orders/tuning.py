@@ -21,6 +21,16 @@ RING_REACH = 4.0  # Tiles beyond its range from which it has a side.
 OFF_SIDE = 0.3  # Radians from its side at which one at rest moves round.
 WIDEST_CHORD = 0.6  # The turn round a ring that it cuts across.
 
+# A point that moves from one order to the next
+TRACKING_GAP = 0.05  # Seconds, beyond a frame, by which two such orders may be apart.
+INTO_RANGE = 1.03  # Times as far as it needs, that it goes.
+TRACKING_SIGHT = 1.5  # Tiles from the edge of its range within which it needs no search on open ground.
+FLIGHT_SLACK = 0.1  # Tiles short of its distance that one who flees keeps, or it would keep arriving.
+
+# Pacing
+SHORTEST_LEG = 0.3  # Seconds. After two that something has cut shorter...
+CRAMPED_REST = 1.5  # ...it rests for so long, and does not shake.
+
 # Steering
 HORIZON = 4096.0  # Tiles ahead that it makes for.
 AT_REST = 1e-9  # The length of a direction that means none.

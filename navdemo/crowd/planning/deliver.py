@@ -32,8 +32,9 @@ from navdemo.crowd.planning.requests import Planned, is_stale, is_void
 from navdemo.crowd.planning.true_ways import landing_for, node_for, thread
 from navdemo.grid.fitting.chart import settled
 from navdemo.grid.moves import ONE_FREE
-from navdemo.grid.platforms.scene import middle_over
+from navdemo.grid.platforms.scene import feet_of, middle_over
 from navdemo.grid.platforms.stands import feet_near
+from navdemo.grid.platforms.walking import back_from_brink
 from navdemo.grid.walls.ground import distance_between, middle_of
 from navdemo.grid.walls.slide import clear_of_walls, off_edge
 from navdemo.navigation.request_table import Answers
@@ -142,6 +143,26 @@ def _end_on_floor(agent: Planned, node: int) -> Vector:
         return middle
     path.outcome = path.outcome if node == node_for(profile, path.goal) else PARTIAL
     return middle_over(profile.scene, feet_near(profile.scene, node, path.goal.real))
+
+
+@subkernel
+def _keep_from_brink(agent: Planned, answer: Ints) -> int:
+    """Move an end that is its own choice back onto the floor. Returns how many nodes it then needs."""
+    scene = agent.profile.scene
+    path = agent.path
+    count = len(answer)
+    is_own_choice = path.outcome == PARTIAL or agent.request.relation > Relation.AWAY_FROM
+    if not (is_own_choice and scene.stands[answer[count - 1]].is_on_floor):
+        return count
+    feet = back_from_brink(scene, feet_of(scene, path.end))
+    path.end = middle_over(scene, feet)
+    while count > 1:
+        stand = scene.stands[answer[count - 1]]
+        before = stand.to_left if feet.real < stand.left.real else stand.to_right
+        if stand.left.real <= feet.real <= stand.right.real or answer[count - 2] != before:
+            break
+        count -= 1
+    return count
 
 
 @subkernel
@@ -267,9 +288,10 @@ def deliver(
         elif len(answer) and is_fitted(agents.profile):
             _store_among_true_walls(agent, free, answer)
         elif len(answer):
+            last = answer[len(answer) - 1]
+            path.end = _end_on_floor(agent, last) if has_gravity(agents.profile) else _end_of(agent, last)
+            answer = answer[: _keep_from_brink(agent, answer)] if has_gravity(agents.profile) else answer
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
             path.first, path.power = take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)
-            last = answer[len(answer) - 1]
-            path.end = _end_on_floor(agent, last) if has_gravity(agents.profile) else _end_of(agent, last)
     return len(slots)

@@ -239,21 +239,21 @@ def _check_in_turn(
 
 
 @subkernel
-def _validate_footing(agent: Planned, is_built: bool) -> None:
+def _validate_footing(agent: Planned, is_built: bool, has_footing: bool) -> None:
     """One with gravity leaves walls by itself. Until it is down, nobody knows where its path would begin."""
     validity = agent.validity
     is_adrift = agent.surroundings.stance == Stance.AIR and not agent.surroundings.node
     is_out = has_fallen_out(agent.profile.scene, feet_of(agent.profile.scene, agent.body.position))
     needs_no_path = agent.order.relation == Relation.ALONG
     validity.escape = 0
-    validity.is_held = not is_built or (is_adrift and not (needs_no_path or is_out))
+    validity.is_held = not has_footing if needs_no_path else not is_built or (is_adrift and not is_out)
     validity.void |= (agent.intent.lost or (is_out and agent.intent.routed)) and not agent.intent.conduct
     validity.opened |= agent.intent.lost and is_stranded(agent)
     validity.has_news |= validity.is_held or validity.void
 
 
 @kernel
-def _validate(agents: Agents[Planned], slots: Ints, is_built: bool) -> tuple[bool, bool]:
+def _validate(agents: Agents[Planned], slots: Ints, is_built: bool, has_footing: bool) -> tuple[bool, bool]:
     """Take in the game's moves. Returns whether any agent is held, and whether any path must be resized."""
     any_held = any_resized = False
     for slot in slots:
@@ -275,7 +275,7 @@ def _validate(agents: Agents[Planned], slots: Ints, is_built: bool) -> tuple[boo
             agent.checked.version = RESIZED
             any_resized = True
         if has_gravity(agents.profile):
-            _validate_footing(agent, is_built)
+            _validate_footing(agent, is_built, has_footing)
         elif validity.disturbed:
             is_walled_in = in_wall(agents.profile.ground, body.position)
             validity.is_held = not is_built or (not validity.escape if is_walled_in else _is_wedged(agent))
@@ -286,7 +286,9 @@ def _validate(agents: Agents[Planned], slots: Ints, is_built: bool) -> tuple[boo
 
 
 def validate_moves(population: Population, group: ProfileGroup) -> None:
-    any_held, any_resized = _validate(population.rows(Planned, group), group.listed, group.table.is_built)
+    table = group.table
+    agents = population.rows(Planned, group)
+    any_held, any_resized = _validate(agents, group.listed, table.is_built, table.has_footing)
     group.has_held |= any_held
     if any_resized:
         group.increases = group.increases._replace(oldest=RESIZED)

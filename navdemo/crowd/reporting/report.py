@@ -10,8 +10,8 @@ from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.ranges import is_with_leader
-from navdemo.crowd.following.records import Follower, Trip
-from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, RETURN_TIME, STOPPED
+from navdemo.crowd.following.records import Conduct, Follower, Trip
+from navdemo.crowd.following.tuning import BLOCKED_TIME, FUTILE_TIME, HEADWAY, RETURN_TIME, STOPPED
 from navdemo.crowd.reporting import tuning
 from navdemo.crowd.reporting.facing import Facings, facing_of
 from navdemo.grid.plane import world_offset
@@ -34,10 +34,18 @@ def _pace_of(agent: Reported) -> Status:
 
 
 @subkernel
+def _has_no_room_to_pace(agent: Reported) -> bool:
+    is_cramped = agent.intent.conduct == Conduct.PACING and agent.target.failures > 0
+    return is_cramped and norm(agent.body.position - agent.target.origin) < HEADWAY
+
+
+@subkernel
 def status_of(agent: Reported) -> Status:
     if agent.target.relation == Relation.NONE:
         return Status.IDLE
     if ending_of(agent) == Ending.ARRIVAL:
+        if _has_no_room_to_pace(agent):
+            return Status.BLOCKED
         if not agent.target.moving or is_with_leader(agent):
             return Status.ARRIVED
         is_moving_up = agent.intent.walking and agent.intent.stuck_time < RETURN_TIME
@@ -67,7 +75,8 @@ def _report_order(agent: Reported) -> bool:
     shown = agent.shown
     if result.ordered == shown.ordered:
         is_last = not (target.moving or target.goes_on)
-        chosen = agent.path.world_goal if agent.path.target == target.serial else NOWHERE
+        has_chosen = agent.path.target == target.serial and not agent.path.straight
+        chosen = agent.path.world_goal if has_chosen else NOWHERE
         shown.status = status_of(agent)
         shown.leg = target.leg
         shown.finished = is_last and ending == Ending.ARRIVAL

@@ -81,6 +81,10 @@ class PlatformTable(DerivedLinks):
         scene = self.scene
         self.reach = math.ceil(max(scene.half_width / scene.cell_width, scene.height / scene.cell_height))
 
+    @property
+    def has_footing(self) -> bool:
+        return self._built_nodes >= _LEAP * len(self.floor)
+
     def take_walls(self, edges: Bytes, thin_walls: Bytes, shapes: Shapes) -> None:
         self.ground = self.ground._replace(edges=edges, shapes=shapes)
         self.scene = self.scene._replace(edges=edges, shapes=shapes)
@@ -126,7 +130,7 @@ class PlatformTable(DerivedLinks):
         draft = self.journal.draft(len(boxes) * (4 * (self.reach + 4) // CHUNK + 3) ** 2, self.version + 1)
         _repair(self._platforms(), draft, boxes, self.reach)
         changes = self._commit(draft)
-        if len(boxes) and self._built_nodes >= _LEAP * len(self.floor):
+        if len(boxes) and self.has_footing:
             sources = list_all(np.int32, _list_sources, self.scene, boxes, self.reach)
             closed = self._derived["source"][self.moves.cost[self._derived["source"]] == math.inf]
             self._replace_links(

@@ -70,6 +70,23 @@ def walk(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tuple[Vec
 
 
 @subkernel
+def brink_within(scene: Scene, feet: Vector, way: int, reach: float) -> float:
+    """The x at which its leading foot would be at a brink, if that is within `reach` or behind. Or inf."""
+    ahead, outcome = walk(scene, feet, feet.real + way * (reach + 2 * scene.half_width), True)
+    return ahead.real - way * 2 * scene.half_width if outcome == AT_BRINK else way * math.inf
+
+
+@subroutine
+def back_from_brink(scene: Scene, feet: Vector) -> Vector:
+    """The nearest feet with floor under all of them, or the middle of a ledge too short for that."""
+    left = brink_within(scene, feet, -1, 2 * scene.half_width)
+    right = brink_within(scene, feet, 1, 2 * scene.half_width)
+    return walk(scene, feet, min(max(feet.real, left), right) if left <= right else (left + right) / 2, True)[
+        0
+    ]
+
+
+@subkernel
 def is_on_floor(scene: Scene, feet: Vector) -> bool:
     return floor_near(scene, feet, 0.0, 10 * HAIR)[0] < math.inf
 

@@ -34,8 +34,9 @@ class PlatformMover(Mover):
         newcomers = self._population.lists[0]
         if not group.has_gravity:
             step.release(agents, slots)
-        elif not group.table.is_built:
-            agents.jumping["phase"][slots] = Phase.NONE  # They hang where they are until it is.
+        elif not group.table.has_footing:
+            agents.jumping["phase"][slots] = Phase.NONE  # They hang where they are until it has.
+            self._other.dismiss(slots)
         elif count := step.locate(agents, self._with_room(), slots, newcomers):
             self._other.dismiss(newcomers[:count])
 
@@ -44,9 +45,11 @@ class PlatformMover(Mover):
         population.drift = math.inf
         company = self._lined_up()
         for group in population.side_groups:
-            if group.table.is_built:
+            if group.table.has_footing:
                 views = population.rows(Jumper, group), population.rows(Follower, group)
                 step.step_all(*views, company, group.slots, population.frame, dt)
+            if not group.table.is_built:  # It counts no edits yet, so any frame may bring one.
+                population.agents.jumping["version"][group.slots] = -1
 
     def use_time_left(self, slots: Ints, times: Floats) -> None:
         population = self._population

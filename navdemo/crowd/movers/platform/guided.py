@@ -13,7 +13,7 @@ from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, step_off, walk_to
 from navdemo.grid.platforms.contact import legroom
 from navdemo.grid.platforms.scene import HAIR, column_at, feet_of, feet_row, lattice_cell, turned_over
-from navdemo.grid.platforms.walking import AT_BRINK, WALKED, has_ladder, is_at_ladder, walk
+from navdemo.grid.platforms.walking import AT_BRINK, WALKED, brink_within, has_ladder, is_at_ladder
 
 
 @subkernel
@@ -105,8 +105,7 @@ def turning_point(agent: Jumper, way: int, reach: float) -> float:
     """Where its leading foot would be at a brink or on dear ground, if that is within `reach`. Or inf."""
     scene = agent.profile.scene
     feet = complex(agent.jumping.feet)
-    ahead, outcome = walk(scene, feet, feet.real + way * (reach + 2 * scene.half_width), True)
-    limit = ahead.real - way * 2 * scene.half_width if outcome == AT_BRINK else way * math.inf
+    limit = brink_within(scene, feet, way, reach)
     floor = agent.profile.ground.floor
     row = feet_row(scene, feet.imag)
     column = column_at(scene, feet.real + way * (scene.half_width - tuning.THERE))

@@ -5,10 +5,12 @@ from typing import Annotated, NamedTuple
 from navdemo._kernel import Ints, Record, Table, subkernel
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import are_opposed
+from navdemo.crowd.agents.profile_data import stand_at
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.ranges import goal_of
 from navdemo.crowd.following.records import Footing, Trip
+from navdemo.crowd.movers.passages import can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.records import Tile, TileWalker
 from navdemo.grid.walls.ground import cell_under
@@ -117,6 +119,26 @@ def is_barred(board: Board, agents: Agents[TileWalker], slot: int, node: int) ->
     if other in (NOBODY, slot) or not is_standing(agents[other].tile):
         return False
     return is_firm(agents, slot, other) or is_spared_by(agents[slot], agents[other])
+
+
+@subkernel
+def clips_body(board: Board, agents: Agents[TileWalker], node: int, end: int) -> bool:
+    """Whether a step is over a corner on which someone has been left, as by a pause in mid-step."""
+    stride = agents.profile.moves.stride
+    beside = node // stride * stride + end % stride
+    if beside in (node, end) or agents.profile.ground.plane.hexagonal:
+        return False
+    corner = (stand_at(agents.profile, node) + stand_at(agents.profile, end)) * 0.5
+    for other in holder_of(board, agents, beside), holder_of(board, agents, node + end - beside):
+        is_left = other != NOBODY and is_fixed(agents[other])
+        if is_left and norm(agents[other].tile.position - corner) < tuning.CORNER_ROOM:
+            return True
+    return False
+
+
+@subkernel
+def can_get_over(board: Board, agents: Agents[TileWalker], node: int, end: int) -> bool:
+    return can_step(agents.profile.moves, node, end) and not clips_body(board, agents, node, end)
 
 
 @subkernel

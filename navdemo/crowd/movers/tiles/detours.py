@@ -13,6 +13,7 @@ from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
     Board,
+    can_get_over,
     holder_of,
     is_barred,
     is_rested_on,
@@ -32,7 +33,9 @@ def _expand(board: Board, agents: Agents[TileWalker], slot: int, node: int, goal
     steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
     while steps:
         step, end, steps = local.take_step(moves, node, steps)
-        if (end == goal or not is_shunned(board, agents, slot, end)) and can_step(moves, node, end):
+        if (end == goal or not is_shunned(board, agents, slot, end)) and can_get_over(
+            board, agents, node, end
+        ):
             price = local.step_price(moves, end, step, max(moves.cost[own], 1.0))
             estimate = int(DETOUR_GREED * local.length_between(moves, end, goal))
             local.relax(search, moves, node, step, price, estimate)

@@ -15,6 +15,7 @@ from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
     Board,
+    clips_body,
     holder_of,
     is_firm,
     is_spared_by,
@@ -62,6 +63,8 @@ def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, nod
     leaver = leaver_of(board, agents, node)
     is_diagonal = 4 <= step < _BY_LINK and not agents.profile.ground.plane.hexagonal
     if is_diagonal:
+        if clips_body(board, agents, tile.node, node):
+            return _SHUT
         access = _crossing(board, agents, tile.node + ALONG_U[step], node - ALONG_U[step])
         if access != _OPEN:
             return access
@@ -253,7 +256,7 @@ def grant_steps(board: Board, agents: Agents[TileWalker], count: int, turn: int,
     for rank in range(count):
         slot = board.deciders[rank]
         tile = agents[slot].tile
-        if tile.turn != turn:
+        if tile.turn != turn or (tile.takes_link and tile.is_ready):  # No push has tried its link.
             has_moved, is_busy = (
                 _swap(board, agents, slot, turn, clock)
                 if tile.swaps

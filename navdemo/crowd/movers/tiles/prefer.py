@@ -9,7 +9,7 @@ from navdemo.crowd.agents.profile_data import dearest_from, zones_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_BACK_OFF
 from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
-from navdemo.crowd.following.ranges import cells_from_goal, would_do
+from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
 from navdemo.crowd.movers.passages import NO_NODE, can_step, is_passage
@@ -17,6 +17,7 @@ from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
     Board,
+    can_get_over,
     holder_of,
     is_firm,
     is_in_cluster_of,
@@ -32,6 +33,7 @@ from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.seat import land_beside_leader
 from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
+from navdemo.grid.walls.ground import are_apart
 from navdemo.search.successors import offset_of
 
 
@@ -94,6 +96,8 @@ def _meets_cluster(
     may_rest = agent.destination.moving and (is_leader_of(agent, other) or is_firm(agents, slot, holder))
     if is_at_link and agent.tile.path and agent.tile.shoves < tuning.MOST_SHOVES and not may_rest:
         return False  # This end of a link is no place near its goal.
+    if agent.tile.path and are_apart(agent.profile.ground, agent.tile.position, goal_of(agent)):
+        return agent.destination.moving and is_at_link and may_rest  # Nor is another map.
     end = end_of(agent)
     is_at_home = not other.tile.path and other.tile.home == other.tile.node
     if is_leader_of(agent, other) or (is_at_home and would_do(agent, other.tile.position)):
@@ -160,7 +164,9 @@ def _find_way_on(board: Board, agents: Agents[TileWalker], slot: int, clock: flo
             tile.is_settling, tried = go_nearer(board, agents, slot)
         tile.settles = not tile.is_settling
         return tried
-    is_open = can_step(moves, tile.node, next_node) or way_between(moves, tile.node, next_node) == LINK
+    is_open = (
+        can_get_over(board, agents, tile.node, next_node) or way_between(moves, tile.node, next_node) == LINK
+    )
     if clock < tile.look_at or (is_open and not _must_go_round(board, agents, slot, holder)):
         return 0
     is_found, tried = go_round(board, agents, slot)

@@ -97,6 +97,33 @@ def _has_lost_seat(board: Board, agents: Agents[TileWalker], agent: TileWalker, 
     )
 
 
+@subkernel
+def _is_leaving(agent: TileWalker) -> bool:
+    """Whether it has begun a step out of a cell, and is still in that."""
+    tile = agent.tile
+    is_in_step = tile.origin != tile.node and tile.position == agent.body.position and not tile.by_link
+    return bool(is_in_step and cell_under(agent.profile.ground, tile.position) == tile.origin)
+
+
+@subkernel
+def _can_turn_back(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+    """Whether the cell that it is leaving has nobody else in it yet."""
+    node = agents[slot].tile.origin
+    behind = holder_of(board, agents, node)
+    is_empty = behind == NOBODY or _is_leaving(agents[behind])
+    return _is_leaving(agents[slot]) and is_empty and agents.profile.moves.cost[node] < math.inf
+
+
+@subkernel
+def _turn_back(board: Board, agents: Agents[TileWalker], slot: int) -> None:
+    """Take back the cell that it is leaving, and so on down the file behind it."""
+    while slot != NOBODY and _can_turn_back(board, agents, slot):
+        node = agents[slot].tile.origin
+        behind = holder_of(board, agents, node)
+        _sit(board, agents[slot], slot, node, True)
+        slot = behind
+
+
 @kernel
 def seat_fixed(board: Board, agents: Agents[TileWalker], slots: Ints) -> None:
     """Those whom only the game moves take their cells first."""
@@ -122,6 +149,9 @@ def seat_others(board: Board, agents: Agents[TileWalker], slots: Ints, dt: float
         agent = agents[slot]
         agent.tile.time = 0.0 if is_fixed(agent) else dt
         if is_fixed(agent) or is_on_link(agent) or not _has_lost_seat(board, agents, agent, slot):
+            continue
+        if _can_turn_back(board, agents, slot) and not agent.intent.escape:
+            _turn_back(board, agents, slot)
             continue
         here = cell_under(profile.ground, agent.body.position)
         node = start = agent.intent.escape or here

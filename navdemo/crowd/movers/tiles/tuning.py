@@ -23,3 +23,4 @@ SHUT_OUT_REACH = 8  # Tiles from a taken goal within which one that gets no furt
 CLUSTER_REACH = 3  # Tiles beyond the far side of a range from which those in it count.
 FILE = 8  # Tiles behind a leader on the move within which followers keep in file.
 LOOK_AGAIN = 0.3  # Seconds after a search for a way round has failed.
+CORNER_ROOM = 0.5  # Tiles from a corner within which one who stands fast keeps others from crossing it.

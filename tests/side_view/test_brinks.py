@@ -1,0 +1,38 @@
+"""Where agents stand when the floor ends."""
+
+import numpy as np
+import pytest
+
+from navdemo import Status
+from tests.side_view.stage import Stage, at_each_rate
+
+CHASM = f"{'.' * 24} " * 4 + "..a...................b. ######..............####"
+
+
+@at_each_rate
+@pytest.mark.parametrize("width", [0.6, 3])
+@pytest.mark.parametrize("order", ["follow", "closest", "flee"])
+def test_one_that_stops_short_has_floor_under_all_of_it(order, width, dt):
+    stage = Stage(CHASM)
+    agent, leader = stage.add("a", box=(width, 0.9)), stage.add("b")
+    if order == "follow":
+        agent.follow(stage.entity[leader], distance=1)
+    elif order == "closest":
+        agent.go_to(leader.position, closest=True)
+    else:
+        agent.flee((1.5, 4.5), distance=30)
+    x = stage.trail(agent, 3, dt)[:, 0]
+    assert agent.status == Status.STOPPED_SHORT
+    assert 5.7 < x[-1] + width / 2 <= x.max() + width / 2 < 6.001
+
+
+@at_each_rate
+@pytest.mark.parametrize(("width", "statuses"), [(2, {"BLOCKED"}), (1.4, {"MOVING", "ARRIVED"})])
+def test_a_pacer_with_little_room_does_not_shake(width, statuses, dt):
+    stage = Stage("........ ........ ...a.... ...##... ........")
+    agent = stage.add((4.0, 2.55), box=(width, 0.9))
+    agent.pace()
+    stage.run(1, dt)
+    facings, seen = zip(*((agent.facing, agent.status.name) for _ in stage.frames(10, dt)), strict=True)
+    assert np.count_nonzero(np.diff(facings)) <= 7
+    assert set(seen) == statuses
