@@ -46,7 +46,7 @@ def front_in(inbox: bytearray, shown: bytearray) -> Front:
 def blank_front(count: int) -> Front:
     front = Front(Inbox.zeros(count), Shown.zeros(count))
     inbox, shown = front
-    shown["position"] = shown["goal"] = inbox["put_at"] = inbox["onward"] = NOWHERE
+    shown["position"] = shown["goal"] = inbox["put_at"] = inbox["onward"] = inbox["known"] = NOWHERE
     shown["remaining"] = math.inf
     shown["heading"] = 1
     inbox[["radius", "mass", "acceleration", "turn_rate"]] = math.nan
@@ -146,7 +146,9 @@ def make_ready(front: Front, tile: float) -> None:
         shown = front.shown[row]
         shown.placed = shown.ordered = 1
         inbox.put_at = shown.position
-        inbox.known = inbox.onward = NOWHERE
+        inbox.onward = NOWHERE
+        if inbox.group:  # It was in another crowd, perhaps on another entity.
+            inbox.known = NOWHERE
         inbox.leader = NO_LEADER
         inbox.march = inbox.pushed = 0
         if inbox.has_default_radius:

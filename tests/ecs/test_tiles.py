@@ -10,7 +10,7 @@ from scipy import ndimage
 
 import navdemo
 from navdemo import Agent, Profile, Status
-from tests.game import DT, Game, open_grid
+from tests.game import DT, Game, length_of, open_grid
 from tests.support import draw
 
 RULES = ["never", "both_free", "one_free", "always"]
@@ -305,3 +305,20 @@ def test_one_that_is_paused_on_a_corner_is_walked_round(frames):
     walker = game.spawn((1, 6), goal=(6, 1))
     assert np.linalg.norm(game.trail(walker, 4) - talker.position, axis=1).min() > 0.45
     assert walker.cell == (6, 1)
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_at_a_bend_only_one_backs_out(order, turns):
+    game, cells = scene("...##### ...A.b## ...##a## ...##B## ...##.## ........ ........", turns=turns)
+    homes = game.send((cells["a"] + cells["b"])[::order], (cells["A"] + cells["B"])[::order])
+    assert game.seconds_until_home(homes, 20) < 5
+
+
+@pytest.mark.parametrize("dt", [0.1, DT])
+def test_two_who_follow_each_other_meet_and_stand(dt):
+    game = TileGame(open_grid(20, 12))
+    one, other = game.spawn((2, 5)), game.spawn((12, 5))
+    one.follow(game.entity[other], distance=1)
+    other.follow(game.entity[one], distance=1)
+    assert length_of(game.trail(one, 20, dt)) <= 5

@@ -53,3 +53,43 @@ def test_one_that_is_held_up_meanwhile_goes_on_at_its_full_speed():
     agent.paused = False
     game.run(1.2)
     assert agent.position == (3.11, 2.5)
+
+
+@RATES
+@pytest.mark.parametrize("y", [3.6, 4.1, 4.7])
+def test_it_flees_round_a_rock_from_a_drifting_threat_with_no_turning_back(y, hz):
+    grid = open_grid(20, 9)
+    grid.add_shape([(6.2, 3.4), (7.3, 3.1), (7.8, 4.4), (7, 5.2), (6.1, 4.6)])
+    game = Game(grid)
+    sheep = game.spawn((5.5, y))
+    trail = []
+    for frame in game.frames(4, 1 / hz):
+        sheep.flee((4 + 0.05 * frame / hz, 4.2), distance=7)
+        trail.append(sheep.position)
+    steps = np.diff(trail, axis=0)
+    assert (steps[1:] * steps[:-1]).sum(axis=1).min() >= 0
+    assert math.dist(sheep.position, (4.2, 4.2)) > 6
+
+
+@RATES
+def test_a_cornered_flock_rests_while_the_threat_sways_and_reports_each_order(hz):
+    game = Game(open_grid(4, 4))
+    flock = [game.spawn((x, y)) for x in (2, 3) for y in (1, 2, 3)]
+    places = []
+    for frame in game.frames(15, 1 / hz):
+        game.failed = []
+        for sheep in flock:
+            sheep.flee((0.7, 0.7 + 0.3 * math.sin(frame / hz)), distance=9)
+        places.append(game.crowd.positions.copy())
+    game.step(1 / hz)
+    assert np.ptp(places[-4 * hz :], axis=0).max() < 0.01
+    assert {sheep.status for sheep in flock} == {Status.STOPPED_SHORT}
+    assert sorted(game.failed) == sorted(game.entity.values())
+
+
+def test_a_flight_ends_at_its_whole_distance_from_where_the_threat_stops():
+    game = Game(open_grid(20, 1))
+    sheep = game.spawn((3.5, 0.5), speed=2)
+    for frame in game.frames(4):
+        sheep.flee((1.5 + min(frame, 18) / 20, 0.5), distance=6)
+    assert (sheep.status, sheep.position[0] >= 8.4) == (Status.ARRIVED, True)

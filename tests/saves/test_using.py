@@ -9,7 +9,7 @@ import pytest
 
 import navdemo
 from navdemo import Agent, SaveError
-from tests.game import Game, open_grid
+from tests.game import Game, Position, open_grid
 from tests.saves.forging import durable_only
 from tests.saves.play import Body
 
@@ -224,3 +224,19 @@ def test_a_forgotten_position_component_is_refused_by_name():
     navdemo.restore(data, entities={entity: entity}, position_component=Body)
     game.run(5)
     assert esper.component_for_entity(entity, Body).x == 15
+
+
+@pytest.mark.parametrize("frames", [0, 1])
+@both_parts
+def test_the_first_write_to_a_restored_component_moves_its_agent(frames, kept):
+    crowd = navdemo.install(navdemo.NavigationSystem(open_grid(9, 9)), position_component=Position)
+    old = esper.create_entity(Position(2, 2), navdemo.Agent(speed=0))
+    run(frames)
+    data = kept(crowd.save())
+    crowd.uninstall()
+    esper.clear_database()
+    entities = {old: esper.create_entity(place := Position(0, 0))}
+    crowd = navdemo.restore(data, entities=entities, position_component=Position)
+    place.x = 6
+    esper.process(1 / 60)
+    assert (crowd.positions.tolist(), place) == ([[6, 2]], Position(6, 2))

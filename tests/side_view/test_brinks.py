@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from navdemo import Status
-from tests.side_view.stage import Stage, at_each_rate
+from tests.game import DT
+from tests.side_view.stage import LEDGE, Stage, at_each_rate
 
 CHASM = f"{'.' * 24} " * 4 + "..a...................b. ######..............####"
 
@@ -36,3 +37,21 @@ def test_a_pacer_with_little_room_does_not_shake(width, statuses, dt):
     facings, seen = zip(*((agent.facing, agent.status.name) for _ in stage.frames(10, dt)), strict=True)
     assert np.count_nonzero(np.diff(facings)) <= 7
     assert set(seen) == statuses
+
+
+def test_a_wide_wanderer_on_a_short_ledge_strolls_on():
+    stage = Stage("........ ........ ...a.... ..###... ........")
+    agent = stage.add("a", box=(1.6, 0.9))
+    agent.wander(distance=4, pause=0.1)
+    x = stage.trail(agent, 30)[-300:, 0]
+    assert 2.799 < x.min() < x.max() - 1 < x.max() < 4.201
+
+
+def test_physics_that_rounds_a_body_back_onto_a_corner_does_not_hold_it_there():
+    stage = Stage(LEDGE, move=False)
+    agent = stage.add("a", goal=(7.5, 6.55))
+    for _ in stage.frames(2):
+        x, y = np.add(agent.position, np.multiply(agent.velocity, DT))
+        is_on_ledge = min(x, agent.position[0]) < 8.305 and agent.position[1] < 2.56
+        agent.position = x, min(y, 2.55 if is_on_ledge else 6.55)
+    assert agent.status == Status.ARRIVED

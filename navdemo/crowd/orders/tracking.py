@@ -11,21 +11,24 @@ from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT
 from navdemo.crowd.following.ranges import has_sight
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
-from navdemo.crowd.orders.target import Moment, Ordered, is_new, keep_one_target
+from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_pass, crosses_edge
 
 
 @subkernel
-def _drift_of(agent: Ordered, moment: Moment) -> Vector:
-    """From the point of its last order to that of a new one, if they seem to be the same thing. Or 0."""
+def _is_recent(agent: Ordered, moment: Moment) -> bool:
+    return bool(moment.clock - agent.target.given_at < moment.dt + tuning.TRACKING_GAP)
+
+
+@subkernel
+def _is_same_errand(agent: Ordered, point: Vector, moment: Moment) -> bool:
+    """Whether a new order is its last one, for a point that has moved a little."""
     target = agent.target
-    if not is_new(agent) or agent.profile.tile_by_tile or agent.traits.is_vehicle:
-        return 0j
-    is_soon = moment.dt > 0 and moment.clock - agent.destination.since < moment.dt + tuning.TRACKING_GAP
+    if agent.profile.tile_by_tile or agent.traits.is_vehicle or not (agent.traits.speed and moment.dt):
+        return False
     is_alike = target.relation == agent.order.relation and not (target.moving or target.goes_on)
-    drift = to_ground(agent.profile, agent.order.point) - target.point
-    return drift if is_soon and is_alike and norm(drift) < TELEPORT and agent.traits.speed > 0 else 0j
+    return is_alike and _is_recent(agent, moment) and 0 < norm(point - target.leader_at) < TELEPORT
 
 
 @subkernel
@@ -42,43 +45,57 @@ def _has_clear_way(agent: Ordered, end: Vector) -> bool:
 
 
 @subkernel
-def _chase(agent: Ordered, excess: float, dt: float) -> float:
-    """Returns the speed that just gets it there in this frame."""
-    target = agent.target
-    here = agent.body.position
-    if excess <= 0 or not has_sight(agent, here):
-        return float(agent.traits.speed)
-    edge = here + unit(target.point - here) * excess
-    if target.radius and excess < tuning.TRACKING_SIGHT and _has_clear_way(agent, edge):
-        target.guidance = Guidance.STRAIGHT
-        target.guide_point = target.point
-    return excess * tuning.INTO_RANGE / dt
+def _set_pace(agent: Ordered, speed: float) -> None:
+    agent.target.pace = min(max(speed / agent.traits.speed, LEAST_PACE), 1.0)
 
 
 @subkernel
-def _keep_ahead(agent: Ordered, excess: float, velocity: Vector) -> float:
-    """Returns the speed that holds its lead."""
+def _go_straight(agent: Ordered, point: Vector) -> None:
+    agent.target.guidance = Guidance.STRAIGHT
+    agent.target.guide_point = point
+
+
+@subkernel
+def _chase(agent: Ordered, dt: float) -> None:
+    """It goes just fast enough to get there in this frame."""
     target = agent.target
     here = agent.body.position
-    away = unit(here - target.point)
-    closing = dot(velocity, away)
-    target.satisfied |= excess >= 0  # On foot it is further still.
-    if closing <= 0 or not -tuning.TRACKING_SIGHT < excess < 0:
-        return float(agent.traits.speed)
+    keep_one_target(agent)
+    excess = distance_between(agent.profile.ground, target.point, here) - target.radius
+    if excess > 0 and has_sight(agent, here):
+        _set_pace(agent, excess * tuning.INTO_RANGE / dt)
+        edge = here + unit(target.point - here) * excess
+        if target.radius and excess < tuning.TRACKING_SIGHT and _has_clear_way(agent, edge):
+            _go_straight(agent, target.point)
+
+
+@subkernel
+def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
+    """At its distance it holds its lead. Nearer in, it keeps to its last flight while that will do."""
+    target = agent.target
+    ground = agent.profile.ground
+    here = agent.body.position
+    away = unit(here - threat)
+    radius = agent.order.distance / agent.profile.tile
+    shortfall = radius - distance_between(ground, threat, here)
+    closing = dot(threat - target.leader_at, away) / dt
+    holds_lead = closing > 0 and 0 < shortfall < tuning.TRACKING_SIGHT
     end = here + away * tuning.TRACKING_SIGHT
-    if _has_clear_way(agent, end) and can_pass(agent.profile.ground, target.point, here):
-        target.guidance = Guidance.STRAIGHT
-        target.guide_point = end
-    return max(closing + agent.traits.speed * (-excess - tuning.FLIGHT_SLACK), closing / 2)
-
-
-@subkernel
-def _track(agent: Ordered, drift: Vector, dt: float) -> None:
-    target = agent.target
-    excess = distance_between(agent.profile.ground, target.point, agent.body.position) - target.radius
-    is_fleeing = target.relation == Relation.AWAY_FROM
-    speed = _keep_ahead(agent, excess, drift * (1 / dt)) if is_fleeing else _chase(agent, excess, dt)
-    target.pace = min(max(speed / agent.traits.speed, LEAST_PACE), 1.0)
+    goes_straight = holds_lead and _has_clear_way(agent, end) and can_pass(ground, threat, here)
+    has_flight = radius == target.radius and not (target.satisfied or agent.path.straight)
+    if (
+        shortfall > 0
+        and has_flight
+        and not goes_straight
+        and norm(threat - target.point) < tuning.SAME_THREAT
+    ):
+        target.ordered = agent.order.ordered
+    keep_one_target(agent)
+    target.satisfied |= shortfall <= 0  # On foot it is further still.
+    if goes_straight:
+        _go_straight(agent, end)
+    if goes_straight or (holds_lead and has_gravity(agent.profile)):
+        _set_pace(agent, max(closing + agent.traits.speed * (shortfall - tuning.FLIGHT_SLACK), closing / 2))
 
 
 @kernel
@@ -86,10 +103,23 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     for slot in slots:
         agent = agents[slot]
         target = agent.target
-        drift = _drift_of(agent, moment)
-        keep_one_target(agent)
-        target.is_tracking = drift != 0
+        point = to_ground(agents.profile, agent.order.point)
+        is_given = is_new(agent)
+        is_tracking = (
+            _is_same_errand(agent, point, moment)
+            if is_given
+            else target.is_tracking and _is_recent(agent, moment)
+        )
         target.guidance = Guidance.SEARCH
         target.pace = 1.0
-        if drift:
-            _track(agent, drift, moment.dt)
+        if is_given and is_tracking and target.relation == Relation.AWAY_FROM:
+            _flee(agent, point, moment.dt)
+        elif is_given and is_tracking:
+            _chase(agent, moment.dt)
+        elif target.is_tracking and not (is_given or is_tracking) and target.world != agent.order.point:
+            emit(agent, agent.order.point, not is_told(agent))  # The threat has stopped.
+        else:
+            keep_one_target(agent)
+        target.is_tracking = is_tracking
+        target.leader_at = point
+        target.given_at = moment.clock if is_given else target.given_at

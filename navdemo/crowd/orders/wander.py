@@ -34,7 +34,9 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     for slot in slots:
         agent = agents[slot]
         keep_time(agent, moment)
-        is_shut_in = agent.path.last - agent.path.first <= 1 and not agent.validity.opened
+        is_shut_in = agent.path.last - agent.path.first <= 1 and not (
+            agent.path.cost or agent.validity.opened
+        )
         is_shut_in &= not agent.target.rests
         has_arrived = ending_of(agent) == Ending.ARRIVAL and not is_shut_in
         if is_new(agent) or (has_arrived and not takes_rest(agent, moment)):

@@ -114,7 +114,9 @@ def _can_put_off(agent: Planned, reason: Replan, clock: float) -> bool:
     is_close = distance_between(
         agent.profile.ground, target.point, agent.corridor.end
     ) < TARGET_DRIFT * remaining_of(agent)
-    is_chasing = is_close and target.relation <= Relation.WITHIN and not agent.profile.tile_by_tile
+    is_alike = is_close and target.relation <= Relation.WITHIN
+    is_alike |= target.relation == request.relation == Relation.AWAY_FROM
+    is_chasing = is_alike and not agent.profile.tile_by_tile
     is_restless = request.prompts == tuning.PROMPTS_TO_COMMIT and agent.intent.routed
     return bool(is_restless and (is_chasing or reason == Replan.MAP_OPENED))
 

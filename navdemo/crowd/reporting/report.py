@@ -71,6 +71,7 @@ def _report_order(agent: Reported) -> bool:
     if result.placed != agent.settings.placed:  # The trip to the ground and back rounds, so show no other.
         result.placed = agent.settings.placed
         result.ground = agent.body.placed_at
+    is_same_target = result.target == target.serial and result.ordered == order.ordered
     result.ordered = order.ordered
     shown = agent.shown
     if result.ordered == shown.ordered:
@@ -82,7 +83,7 @@ def _report_order(agent: Reported) -> bool:
         shown.finished = is_last and ending == Ending.ARRIVAL
         shown.over = (is_last and ending != Ending.NONE) or target.relation == Relation.NONE
         shown.goal = target.world if Relation.NONE < target.relation <= Relation.WITHIN else chosen
-    told = result.told if result.target == target.serial else 0 if result.target else order.told
+    told = result.told if is_same_target else 0 if result.target else order.told
     result.target = target.serial
     result.told = told | ending.value
     may_fail = target.reports_failure and not told & Ending.ARRIVAL.value

@@ -21,7 +21,9 @@ from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, agent_with, handle_of
 from navdemo.ecs.components import by_entity, kinds_of, queries_for
 from navdemo.ecs.crowd import Crowd, check_room_for_crowd
+from navdemo.ecs.front import Front
 from navdemo.ecs.handle import Handle, seat
+from navdemo.ecs.positions import points_in
 from navdemo.ecs.processors import Binding, add_processors
 from navdemo.ecs.registry import make_ready_to_join
 from navdemo.ecs.saving.agent_tables import SavedAgents
@@ -216,7 +218,7 @@ def _populate(
     if slot_table:
         slots = _seat_as_saved(binding, saved, slot_table, dict(zip(entities, agents, strict=True)), every)
     else:
-        front = saved.front(binding.state.geometry)
+        front = _front_of(saved, binding, entities)
         make_ready_to_join(binding.state, front, entities, handles)
         slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, front)
         _resume_motion(binding.state, saved, blueprint, slots)
@@ -227,6 +229,16 @@ def _populate(
     _resume_passages(binding.state, saved, slots)
     binding.state.regroup()
     binding.state.renew_views()
+
+
+def _front_of(saved: SavedAgents, binding: Binding, entities: list[int]) -> Front:
+    """It knows the components as `restore` left them, so the game's next write to one moves its agent."""
+    front = saved.front(binding.state.geometry)
+    component = binding.registry.position_component
+    bodies: dict[Any, Any] = by_entity(queries_for(component)) if component else {}
+    rows = [row for row, entity in enumerate(entities) if entity in bodies]
+    front.inbox["known"][rows] = points_in([bodies[entities[row]] for row in rows])
+    return front
 
 
 def _dead_entity() -> int:
@@ -247,7 +259,7 @@ def _seat_as_saved(
     listed = list(agents.values())
     if len(newcomers := np.flatnonzero(slot_table.slots == NOT_JOINED)):
         rows = newcomers.tolist()
-        seat([handle_of(listed[row]) for row in rows], saved.front(state.geometry), rows)
+        seat([handle_of(listed[row]) for row in rows], _front_of(saved, binding, entities), rows)
     seats = zip(entities, listed, slot_table.slots.tolist(), strict=True)
     members = {slot: (entity, agent) for entity, agent, slot in seats if slot != NOT_JOINED}
     for slot, entity in zip(slot_table.gone_slots.tolist(), slot_table.gone_entities.tolist(), strict=True):

@@ -3,14 +3,14 @@
 import math
 
 from navdemo._kernel import subkernel, subroutine
-from navdemo._kernel.vectors import norm, samples_for, unit
+from navdemo._kernel.vectors import Vector, norm, samples_for, unit
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.footing import begin_fall, come_to_rest, hold_or_stand
 from navdemo.crowd.movers.platform.records import Jumper, Phase, Stride
 from navdemo.grid.platforms.ballistics import drop_after, time_to_drop, time_to_rise, velocity_after
 from navdemo.grid.platforms.contact import fits, floor_near, headroom, slid_along
 from navdemo.grid.platforms.leaps import MOST_TURNS, feet_in_leap
-from navdemo.grid.platforms.scene import HAIR, has_fallen_out
+from navdemo.grid.platforms.scene import HAIR, Scene, has_fallen_out, turned_over
 from navdemo.grid.platforms.walking import STEEPEST, is_at_ladder, is_on_floor
 
 
@@ -119,6 +119,20 @@ def fly(agent: Jumper, time: float, across: float, is_steered: bool) -> Stride:
         jumping.feet = complex(x, jumping.feet.imag)
     jumping.velocity *= not has_fallen_out(scene, jumping.feet)
     return Stride(0.0, False)
+
+
+@subkernel
+def off_corner(scene: Scene, feet: Vector, step: Vector) -> Vector:
+    """A step on the ground, made to clear a corner that is just beside it. Physics may find that under it."""
+    if turned_over(scene, step).imag <= 0:
+        return step
+    margin = tuning.CORNER_MARGIN
+    snap = tuning.PHYSICS_SNAP
+    is_left = floor_near(scene, feet - 2 * margin, snap, snap)[0] < math.inf
+    is_right = floor_near(scene, feet + 2 * margin, snap, snap)[0] < math.inf
+    if is_left == is_right:
+        return step
+    return complex(max(step.real, margin) if is_left else min(step.real, -margin), step.imag)
 
 
 @subkernel

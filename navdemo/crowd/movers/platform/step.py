@@ -10,7 +10,7 @@ from navdemo.crowd.following.links import glide, is_on_link, leave_queue
 from navdemo.crowd.following.records import Conduct, Follower, Motion, Trip
 from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.movers.platform import tuning
-from navdemo.crowd.movers.platform.flight import fly, leap_on, leave_wall
+from navdemo.crowd.movers.platform.flight import fly, leap_on, leave_wall, off_corner
 from navdemo.crowd.movers.platform.footing import (
     come_to_rest,
     feet_on_new_map,
@@ -183,6 +183,8 @@ def _show_step(agent: Jumper, dt: float, has_crossed: bool) -> None:
         or (is_idle and norm(step) < tuning.PHYSICS_SNAP and not agent.profile.moves_bodies)
         else step
     )
+    if is_flying(jumping) and not agent.profile.moves_bodies:
+        step = off_corner(scene, feet_of(scene, body.position), step)
     body.step = step
     body.velocity = step * (1 / dt)
     if has_crossed or (step and agent.profile.moves_bodies):

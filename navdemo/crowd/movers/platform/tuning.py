@@ -3,6 +3,7 @@
 # Footing
 SNAP = 1e-3  # Within which feet are on a floor...
 PHYSICS_SNAP = 0.08  # ...and under a game's physics, which leaves a gap or lets them sink.
+CORNER_MARGIN = 0.01  # By which such a body clears a corner that it falls past.
 LOST_LEAP = 0.75  # By which such a body may fall behind a planned leap.
 NODE_LEEWAY = 0.1  # Beyond its stand, within which it keeps its node.
 FURTHEST_WAY_OUT = 32  # Cells, from inside a wall...

@@ -33,7 +33,7 @@ from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.seat import land_beside_leader
 from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
-from navdemo.grid.walls.ground import are_apart
+from navdemo.grid.walls.ground import are_apart, cell_under
 from navdemo.search.successors import offset_of
 
 
@@ -183,8 +183,18 @@ def _chooses_to_swap(board: Board, agents: Agents[TileWalker], slot: int, holder
     agent = agents[slot]
     if agent.tile.takes_link or agent.intent.conduct or moves_up(agent, agents[holder]):
         return False
+    if agents[holder].tile.swaps and gives_way(agents[holder].tile):  # It is being drawn out already.
+        return False
     is_pushing = int(agent.intent.futile_time / tuning.SWAP_PATIENCE) % 2 == 1
     return not is_pushing and must_swap(board, agents, slot, agents[holder])
+
+
+@subkernel
+def _meets_leader(agent: TileWalker, other: TileWalker) -> bool:
+    """Head on. It then waits to be pushed aside, or it would drive its leader before it."""
+    is_leader = cell_under(agent.profile.ground, agent.destination.centre) == other.tile.node
+    is_oncoming = other.tile.path != 0 and ahead(other, 0) == agent.tile.node
+    return bool(agent.destination.moving and is_leader and is_oncoming)
 
 
 @kernel
@@ -238,6 +248,7 @@ def prefer(
         is_met = holder != NOBODY and is_standing(agents[holder].tile) and not is_firm(agents, slot, holder)
         tile.swaps = is_met and _chooses_to_swap(board, agents, slot, holder)
         wants = wants and not tile.settles and tile.next != NO_NODE
+        wants = wants and not (is_met and _meets_leader(agent, agents[holder]))
         if wants and (
             tile.in_passage
             or tile.swaps
