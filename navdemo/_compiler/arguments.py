@@ -17,9 +17,9 @@ from numba.core import cgutils
 from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_getattr_generic, models, register_model
 
+from navdemo._compiler.integers import BIT, LONG
 from navdemo._compiler.signature import Fields, Parameter
 
-WORD = ir.IntType(64)
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
@@ -42,7 +42,7 @@ class Row(types.Type):  # type: ignore[misc]
 @register_model(Reference)
 class _ReferenceModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Reference) -> None:
-        super().__init__(manager, kind, WORD.as_pointer())
+        super().__init__(manager, kind, LONG.as_pointer())
 
 
 @register_model(Row)
@@ -74,7 +74,7 @@ def words_in(parameter: Parameter) -> int:
 def place_of(builder: Any, fields: Fields, name: str, words: Any) -> Any:
     """Where one item of a tuple lies."""
     before = list(fields.items.values())[: list(fields.items).index(name)]
-    return builder.gep(words, [WORD(sum(map(words_in, before)))], inbounds=True)
+    return builder.gep(words, [LONG(sum(map(words_in, before)))], inbounds=True)
 
 
 def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
@@ -82,7 +82,7 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
     kind = type_of(parameter)
 
     def load(index: int, as_type: Any) -> Any:
-        word = builder.load(builder.bitcast(builder.gep(words, [WORD(index)]), as_type.as_pointer()))
+        word = builder.load(builder.bitcast(builder.gep(words, [LONG(index)]), as_type.as_pointer()))
         # No write to an array alters it.
         word.set_metadata("invariant.load", builder.module.add_metadata([]))
         return word
@@ -95,8 +95,8 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
         return context.make_tuple(builder, kind, items)
     if isinstance(parameter, np.dtype):
         layout = context.data_model_manager[kind]
-        size = WORD(parameter.itemsize)
-        length = load(1, WORD)
+        size = LONG(parameter.itemsize)
+        length = load(1, LONG)
         array = ir.Constant(layout.get_value_type(), None)
         parts = {
             "data": load(0, layout.get_model(layout.get_field_position("data")).get_value_type()),
@@ -108,11 +108,7 @@ def read(context: Any, builder: Any, parameter: Parameter, words: Any) -> Any:
         for name, part in parts.items():
             array = builder.insert_value(array, part, layout.get_field_position(name))
         return array
-    return (
-        builder.trunc(load(0, WORD), ir.IntType(1))
-        if parameter is bool
-        else load(0, context.get_value_type(kind))
-    )
+    return builder.trunc(load(0, LONG), BIT) if parameter is bool else load(0, context.get_value_type(kind))
 
 
 def is_rows(kind: Any) -> bool:

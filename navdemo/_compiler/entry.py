@@ -20,27 +20,27 @@ from llvmlite import ir
 from numba import types
 from numba.core import callconv, cgutils
 
-from navdemo._compiler.arguments import WORD, place_of, read, words_in
+from navdemo._compiler.arguments import place_of, read, words_in
+from navdemo._compiler.integers import BIT, INT, LONG
 from navdemo._compiler.registry import Kernel
 from navdemo._compiler.signature import BYTEARRAY, FIRST_DTYPE, NDARRAY, REFUSE, RERAISE, Fields, Parameter
 
 _POINTER = cgutils.voidptr_t
-_INT = ir.IntType(32)
 _DOUBLE = ir.DoubleType()
 _NULL = _POINTER(None)
-_UNPACKER = ir.FunctionType(ir.IntType(1), [_POINTER, _POINTER, WORD.as_pointer(), WORD])
+_UNPACKER = ir.FunctionType(BIT, [_POINTER, _POINTER, LONG.as_pointer(), LONG])
 
 # The leading fields of numpy's PyArrayObject, which are part of its ABI.
 _ARRAY = {
-    "references": WORD,
+    "references": LONG,
     "type": _POINTER,
     "data": _POINTER,
-    "dimensions": _INT,
-    "shape": WORD.as_pointer(),
+    "dimensions": INT,
+    "shape": LONG.as_pointer(),
     "strides": _POINTER,
     "base": _POINTER,
     "dtype": _POINTER,
-    "flags": _INT,
+    "flags": INT,
 }
 _CONTIGUOUS_ALIGNED_WRITEABLE = 0x0001 | 0x0100 | 0x0400
 _METH_VARARGS = 1
@@ -70,7 +70,7 @@ class _Writer:
         return self._builder.append_basic_block()
 
     def write_bind(self, entry: Any, name: str) -> None:
-        method = ir.Constant.literal_struct([self._text(name), entry, _INT(_METH_VARARGS), _NULL])
+        method = ir.Constant.literal_struct([self._text(name), entry, INT(_METH_VARARGS), _NULL])
         definition = cgutils.global_constant(self._builder, "method", method)
         context = self._function.args[1]
         self._builder.ret(self._call(_POINTER, "PyCMethod_New", definition, context, _NULL, _NULL))
@@ -81,7 +81,7 @@ class _Writer:
         with builder.goto_block(self._refusal):
             self._call(ir.VoidType(), "PyErr_Clear")
             self._return_call(REFUSE, "(O)", arguments)
-        words = builder.alloca(WORD, words_in(parameters))
+        words = builder.alloca(LONG, words_in(parameters))
         self._unpack(parameters, arguments, words)
         # Its code takes the words never to change, so it must not be mixed with the code that sets them.
         run = ir.Function(builder.module, ir.FunctionType(_POINTER, [_POINTER, words.type]), "run")
@@ -101,7 +101,7 @@ class _Writer:
         with cgutils.if_unlikely(builder, status.is_error):
             raised = builder.load(status.excinfoptr)
             data = builder.extract_value(raised, callconv.PICKLE_BUF_IDX)
-            size = builder.sext(builder.extract_value(raised, callconv.PICKLE_BUFSZ_IDX), WORD)
+            size = builder.sext(builder.extract_value(raised, callconv.PICKLE_BUFSZ_IDX), LONG)
             self._return_call(RERAISE, "(N)", self._call(_POINTER, "PyBytes_FromStringAndSize", data, size))
         layout, parts = self._pack(signature.return_type, result)
         builder.ret(self._call(_POINTER, "Py_BuildValue", self._text(layout), more=parts))
@@ -116,14 +116,14 @@ class _Writer:
             self._array(given, dtype_place) if parameter is np.ndarray else [self._number(parameter, given)]
         )
         for index, part in enumerate(parts):
-            builder.store(part, builder.bitcast(builder.gep(words, [WORD(index)]), part.type.as_pointer()))
+            builder.store(part, builder.bitcast(builder.gep(words, [LONG(index)]), part.type.as_pointer()))
         builder.ret(cgutils.true_bit)
 
     def _unpack(self, parameter: Parameter, given: Any, words: Any) -> None:
         """Check the object `given`, and lay it out at `words`."""
         if isinstance(parameter, Fields):
             count = len(parameter.items) + parameter.is_view
-            self._require_equal(self._call(WORD, "PyTuple_Size", given), WORD(count))
+            self._require_equal(self._call(LONG, "PyTuple_Size", given), LONG(count))
             (self._unpack_once if parameter.is_view else self._unpack_items)(parameter, given, words)
             return
         kind, place = (
@@ -133,41 +133,41 @@ class _Writer:
         if unpack.is_declaration:
             unpack.attributes.add("noinline")  # A kernel may take a hundred items.
             _Writer(self._target, unpack).write_unpacker(kind)
-        self._require(self._builder.call(unpack, [self._function.args[0], given, words, WORD(place)]))
+        self._require(self._builder.call(unpack, [self._function.args[0], given, words, LONG(place)]))
 
     def _unpack_items(self, fields: Fields, given: Any, words: Any) -> None:
         for index, (name, item) in enumerate(fields.items.items()):
-            self._unpack(item, self._item(given, WORD(index)), place_of(self._builder, fields, name, words))
+            self._unpack(item, self._item(given, LONG(index)), place_of(self._builder, fields, name, words))
 
     def _unpack_once(self, view: Fields, given: Any, words: Any) -> None:
         """Rows have a hundred items and serve many calls, so their last keeps the words, after a tag."""
         builder = self._builder
-        tag = WORD(zlib.crc32(f"{view.kind.__module__}.{view.kind.__qualname__}".encode()))
+        tag = LONG(zlib.crc32(f"{view.kind.__module__}.{view.kind.__qualname__}".encode()))
         size = 8 * words_in(view)
-        kept = self._item(given, WORD(len(view.items)))
-        kind = builder.load(builder.gep(builder.bitcast(kept, _POINTER.as_pointer()), [WORD(1)]))
-        self._require_equal(kind, self._item(self._function.args[0], WORD(BYTEARRAY)))
+        kept = self._item(given, LONG(len(view.items)))
+        kind = builder.load(builder.gep(builder.bitcast(kept, _POINTER.as_pointer()), [LONG(1)]))
+        self._require_equal(kind, self._item(self._function.args[0], LONG(BYTEARRAY)))
 
         def contents() -> Any:
-            return builder.bitcast(self._call(_POINTER, "PyByteArray_AsString", kept), WORD.as_pointer())
+            return builder.bitcast(self._call(_POINTER, "PyByteArray_AsString", kept), LONG.as_pointer())
 
-        is_new = builder.icmp_unsigned("!=", self._call(WORD, "PyByteArray_Size", kept), WORD(8 + size))
+        is_new = builder.icmp_unsigned("!=", self._call(LONG, "PyByteArray_Size", kept), LONG(8 + size))
         with cgutils.if_unlikely(builder, is_new):
             self._unpack_items(view, given, words)
-            self._require_equal(self._call(_INT, "PyByteArray_Resize", kept, WORD(8 + size)), _INT(0))
+            self._require_equal(self._call(INT, "PyByteArray_Resize", kept, LONG(8 + size)), INT(0))
             builder.store(tag, start := contents())
-            cgutils.raw_memcpy(builder, builder.gep(start, [WORD(1)]), words, WORD(size), 1)
+            cgutils.raw_memcpy(builder, builder.gep(start, [LONG(1)]), words, LONG(size), 1)
         self._require_equal(builder.load(start := contents()), tag)
-        cgutils.raw_memcpy(builder, words, builder.gep(start, [WORD(1)]), WORD(size), 1)
+        cgutils.raw_memcpy(builder, words, builder.gep(start, [LONG(1)]), LONG(size), 1)
 
     def _number(self, parameter: Parameter, given: Any) -> Any:
         if parameter is bool:
-            truth = self._call(_INT, "PyObject_IsTrue", given)
-            self._require(self._builder.icmp_signed(">=", truth, _INT(0)))
-            return self._builder.zext(truth, WORD)
+            truth = self._call(INT, "PyObject_IsTrue", given)
+            self._require(self._builder.icmp_signed(">=", truth, INT(0)))
+            return self._builder.zext(truth, LONG)
         if parameter is int:
-            number = self._call(WORD, "PyLong_AsLongLong", given)
-            may_have_failed = self._builder.icmp_signed("==", number, WORD(-1))
+            number = self._call(LONG, "PyLong_AsLongLong", given)
+            may_have_failed = self._builder.icmp_signed("==", number, LONG(-1))
         else:
             number = self._call(_DOUBLE, "PyFloat_AsDouble", given)
             may_have_failed = self._builder.fcmp_ordered("==", number, _DOUBLE(-1))
@@ -184,15 +184,15 @@ class _Writer:
         def field(name: str) -> Any:
             return builder.load(cgutils.gep_inbounds(builder, header, 0, list(_ARRAY).index(name)))
 
-        ndarray = self._item(context, WORD(NDARRAY))
+        ndarray = self._item(context, LONG(NDARRAY))
         with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("type"), ndarray)):
-            self._require_equal(self._call(_INT, "PyType_IsSubtype", field("type"), ndarray), _INT(1))
+            self._require_equal(self._call(INT, "PyType_IsSubtype", field("type"), ndarray), INT(1))
         dtype = self._item(context, dtype_place)
         with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", field("dtype"), dtype)):
-            is_same = self._call(_INT, "PyObject_RichCompareBool", field("dtype"), dtype, _INT(_PY_EQ))
-            self._require_equal(is_same, _INT(1))
-        self._require_equal(field("dimensions"), _INT(1))
-        flags = _INT(_CONTIGUOUS_ALIGNED_WRITEABLE)
+            is_same = self._call(INT, "PyObject_RichCompareBool", field("dtype"), dtype, INT(_PY_EQ))
+            self._require_equal(is_same, INT(1))
+        self._require_equal(field("dimensions"), INT(1))
+        flags = INT(_CONTIGUOUS_ALIGNED_WRITEABLE)
         self._require_equal(builder.and_(field("flags"), flags), flags)
         return [field("data"), builder.load(field("shape"))]
 
@@ -203,7 +203,7 @@ class _Writer:
         if kind == types.none:
             return "", []
         if kind == types.boolean:
-            truth = builder.zext(value, WORD)  # Right as well where C's long is the lower half.
+            truth = builder.zext(value, LONG)  # Right as well where C's long is the lower half.
             return "N", [self._call(_POINTER, "PyBool_FromLong", truth)]
         if isinstance(kind, types.Integer):
             return "L" if kind.signed else "K", [self._target.cast(builder, value, kind, types.int64)]
@@ -225,7 +225,7 @@ class _Writer:
         self._require(self._builder.icmp_unsigned("==", value, wanted))
 
     def _return_call(self, place: int, layout: str, argument: Any) -> None:
-        callee = self._item(self._function.args[0], WORD(place))
+        callee = self._item(self._function.args[0], LONG(place))
         text = self._text(layout)
         self._builder.ret(self._call(_POINTER, "PyObject_CallFunction", callee, text, more=[argument]))
 

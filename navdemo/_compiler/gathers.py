@@ -17,6 +17,7 @@ from numba.extending import (
 
 from navdemo._compiler import memory
 from navdemo._compiler.arguments import Reference, is_rows, item_of_reference, type_of_item
+from navdemo._compiler.integers import INT, LONG
 from navdemo._compiler.lanes import (
     INTEGERS,
     POINTS,
@@ -24,14 +25,11 @@ from navdemo._compiler.lanes import (
     SINGLES,
     TRUTHS,
     VECTORS,
-    WORD,
     Lanes,
     lanes_for,
     vector_of,
 )
 from navdemo._compiler.registry import LIST_LENGTH, WIDTH, Function
-
-_LONG = ir.IntType(64)
 
 
 class LaneRows(types.Type):  # type: ignore[misc]
@@ -82,7 +80,7 @@ def _moved(builder: Any, places: Any, offset: Any) -> list[Any]:
 
 
 def _shuffled(builder: Any, one: Any, other: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(one, other, ir.VectorType(WORD, len(order))(order))
+    return builder.shuffle_vector(one, other, ir.VectorType(INT, len(order))(order))
 
 
 def _joined(builder: Any, vectors: list[Any]) -> Any:
@@ -100,7 +98,7 @@ def _quads(builder: Any, places: list[Any], kind: Any) -> list[Any]:
 def _word(builder: Any, record: Any, places: Any, offset: int) -> Any:
     """Four words of each record are loaded and transposed. LLVM shares that among their fields."""
     first = min(offset // 16 * 16, record.size - 16)
-    quads = _quads(builder, _moved(builder, places, _LONG(first)), ir.VectorType(SINGLES.element, 4))
+    quads = _quads(builder, _moved(builder, places, LONG(first)), ir.VectorType(SINGLES.element, 4))
     rows = [_joined(builder, quads[row::4]) for row in range(4)]
     pair, item = divmod((offset - first) // 4, 2)
 
@@ -117,9 +115,9 @@ def _gather(builder: Any, record: Any, places: Any, name: str) -> Any:
     held, offset = record.typeof(name), record.offset(name)
     kind = _read_as(held)
     if isinstance(kind, Places):
-        return cgutils.pack_array(builder, _moved(builder, places, _LONG(offset)))
+        return cgutils.pack_array(builder, _moved(builder, places, LONG(offset)))
     if kind == POINTS:
-        points = _quads(builder, _moved(builder, places, _LONG(offset)), ir.VectorType(ir.DoubleType(), 2))
+        points = _quads(builder, _moved(builder, places, LONG(offset)), ir.VectorType(ir.DoubleType(), 2))
         return _joined(builder, points)
     size = 1 if kind == TRUTHS else held.bitwidth // 8
     if record.size < 16 or record.size % 4 or size > (8 if kind == VECTORS else 4):
@@ -141,7 +139,7 @@ def _scatter(context: Any, builder: Any, held: Any, places: list[Any], tag: str,
     kind = lanes_for(held)
     parts = cgutils.unpack_tuple(builder, lanes, 2) if kind == VECTORS else [lanes]
     for lane, place in enumerate(places):
-        items = [builder.extract_element(part, WORD(lane)) for part in parts]
+        items = [builder.extract_element(part, INT(lane)) for part in parts]
         value = cgutils.make_anonymous_struct(builder, items) if kind == VECTORS else items[0]
         memory.store(builder, held, context.cast(builder, value, kind.scalar, held), place, tag)
 
@@ -162,7 +160,7 @@ def _records(context: Any, builder: Any, kind: LaneRows, rows: Any, name: str) -
     if not isinstance(array := type_of_item(kind.whole, name), types.Array):
         return item
     get_item = context.get_function(operator.getitem, array.dtype(array, types.int32))
-    records = (get_item(builder, (item, builder.extract_element(indices, WORD(i)))) for i in range(WIDTH))
+    records = (get_item(builder, (item, builder.extract_element(indices, INT(i)))) for i in range(WIDTH))
     return cgutils.pack_array(builder, [builder.bitcast(record, cgutils.voidptr_t) for record in records])
 
 
@@ -182,7 +180,7 @@ def _get_field(context: Any, builder: Any, kind: Places, places: Any, name: str)
 @lower_setattr_generic(Places)  # type: ignore[untyped-decorator]
 def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> Any:
     record = signature.args[0].held
-    places = _moved(builder, arguments[0], _LONG(record.offset(name)))
+    places = _moved(builder, arguments[0], LONG(record.offset(name)))
     _scatter(context, builder, record.typeof(name), places, memory.tag_of_field(record, name), arguments[1])
 
 
@@ -221,8 +219,8 @@ def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     places, index, *value = arguments
     array = signature.args[0].held
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, index, _LONG(array.nitems))
-    places = _moved(builder, places, builder.mul(index, _LONG(array.dtype.bitwidth // 8)))
+        cgutils.do_boundscheck(context, builder, index, LONG(array.nitems))
+    places = _moved(builder, places, builder.mul(index, LONG(array.dtype.bitwidth // 8)))
     if value:
         return _scatter(context, builder, array.dtype, places, array.dtype.name, *value)
     items = (memory.load(context, builder, array.dtype, place, array.dtype.name) for place in places)
@@ -236,7 +234,7 @@ def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _listed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     items, index, *value = arguments
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, index, _LONG(LIST_LENGTH))
+        cgutils.do_boundscheck(context, builder, index, LONG(LIST_LENGTH))
     place = builder.gep(items, [index])
     if not value:
         return builder.load(place)
@@ -248,15 +246,15 @@ def _new_list(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     kind = signature.return_type
     items = cgutils.alloca_once(builder, ir.ArrayType(kind.item.layout, LIST_LENGTH))
     for index in range(LIST_LENGTH):
-        builder.store(arguments[0], builder.gep(items, [WORD(0), WORD(index)]))
-    return builder.gep(items, [WORD(0), WORD(0)])
+        builder.store(arguments[0], builder.gep(items, [INT(0), INT(index)]))
+    return builder.gep(items, [INT(0), INT(0)])
 
 
 def _lanes_from(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     values, first = arguments
-    last = builder.sub(context.make_array(signature.args[0])(context, builder, values).nitems, _LONG(1))
+    last = builder.sub(context.make_array(signature.args[0])(context, builder, values).nitems, LONG(1))
     get_item = context.get_function(operator.getitem, types.int32(*signature.args))
-    indices = (builder.add(first, _LONG(lane)) for lane in range(WIDTH))
+    indices = (builder.add(first, LONG(lane)) for lane in range(WIDTH))
     kept = [builder.select(builder.icmp_signed("<", index, last), index, last) for index in indices]
     return vector_of(builder, [get_item(builder, (values, index)) for index in kept])
 

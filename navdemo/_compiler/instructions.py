@@ -10,12 +10,10 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from navdemo._compiler import gathers, lanes
+from navdemo._compiler.integers import INT, LONG, SHORT
 from navdemo._compiler.registry import LANES, Function
 
-_SHORT = ir.IntType(16)
-_WORD = ir.IntType(32)
-_LONG = ir.IntType(64)
-_RUN = ir.VectorType(_SHORT, LANES)
+_RUN = ir.VectorType(SHORT, LANES)
 _CACHE_LINE = 64  # Bytes.
 _ZEROS = ir.Constant(_RUN, None)
 
@@ -31,8 +29,8 @@ def _runs(context: Any, builder: Any, signature: Any, arguments: Any) -> list[An
 
 
 def _in_every_lane(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_ZEROS, builder.trunc(value, _SHORT), _WORD(0))
-    return builder.shuffle_vector(first, _ZEROS, ir.Constant(ir.VectorType(_WORD, LANES), None))
+    first = builder.insert_element(_ZEROS, builder.trunc(value, SHORT), INT(0))
+    return builder.shuffle_vector(first, _ZEROS, ir.Constant(ir.VectorType(INT, LANES), None))
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
@@ -44,10 +42,10 @@ def _widest_gap(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     above = builder.icmp_unsigned(">", one, other)
     gaps = builder.sub(builder.select(above, one, other), builder.select(above, other, one))
     greatest = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(_SHORT, [_RUN]), f"llvm.vector.reduce.umax.v{LANES}i16"
+        builder.module, ir.FunctionType(SHORT, [_RUN]), f"llvm.vector.reduce.umax.v{LANES}i16"
     )
     wanted = builder.select(_first_lanes(builder, arguments[3]), gaps, _ZEROS)
-    return builder.zext(builder.call(greatest, [wanted]), _LONG)
+    return builder.zext(builder.call(greatest, [wanted]), LONG)
 
 
 def _narrow_gaps(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -76,12 +74,12 @@ def _prefetch_record(context: Any, builder: Any, signature: Any, arguments: Any)
 def _prefetch_bytes(context: Any, builder: Any, start: Any, size: int) -> Any:
     address = builder.bitcast(start, cgutils.voidptr_t)
     hint = builder.module.declare_intrinsic(
-        "llvm.prefetch", [address.type], ir.FunctionType(ir.VoidType(), [address.type, _WORD, _WORD, _WORD])
+        "llvm.prefetch", [address.type], ir.FunctionType(ir.VoidType(), [address.type, INT, INT, INT])
     )
     last = size - math.gcd(size, _CACHE_LINE)
     for offset in sorted({*range(0, size, _CACHE_LINE), last}):
-        place = builder.gep(address, [_LONG(offset)])
-        builder.call(hint, [place, _WORD(0), _WORD(3), _WORD(1)])  # To read, into every level of the cache.
+        place = builder.gep(address, [LONG(offset)])
+        builder.call(hint, [place, INT(0), INT(3), INT(1)])  # To read, into every level of the cache.
     return context.get_dummy_value()
 
 

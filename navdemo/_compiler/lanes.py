@@ -13,9 +13,9 @@ from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_getattr_generic, models, register_model
 
+from navdemo._compiler.integers import BIT, INT, LONG
 from navdemo._compiler.registry import WIDTH, Function
 
-WORD = ir.IntType(32)
 SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -32,8 +32,8 @@ class Lanes(types.Type):  # type: ignore[misc]
         return Conversion.safe if widest_of(self, other) == self else None
 
 
-TRUTHS = Lanes("truths", types.boolean, ir.VectorType(ir.IntType(1), WIDTH))
-INTEGERS = Lanes("integers", types.int32, ir.VectorType(WORD, WIDTH))
+TRUTHS = Lanes("truths", types.boolean, ir.VectorType(BIT, WIDTH))
+INTEGERS = Lanes("integers", types.int32, ir.VectorType(INT, WIDTH))
 REALS = Lanes("reals", types.float32, SINGLES)
 VECTORS = Lanes("vectors", types.complex64, ir.ArrayType(SINGLES, 2))
 POINTS = Lanes("points", types.complex128, ir.VectorType(ir.DoubleType(), 2 * WIDTH))  # x and y in turn.
@@ -63,13 +63,13 @@ def widest_of(*kinds: Any) -> Any:
 def vector_of(builder: Any, items: list[Any]) -> Any:
     vector = ir.VectorType(items[0].type, len(items))(ir.Undefined)
     for index, item in enumerate(items):
-        vector = builder.insert_element(vector, item, WORD(index))
+        vector = builder.insert_element(vector, item, INT(index))
     return vector
 
 
 def _vectors_of(builder: Any, pairs: Any) -> Any:
     """From singles that are x and y in turn."""
-    orders = (ir.VectorType(WORD, WIDTH)(list(range(part, 2 * WIDTH, 2))) for part in range(2))
+    orders = (ir.VectorType(INT, WIDTH)(list(range(part, 2 * WIDTH, 2))) for part in range(2))
     return cgutils.pack_array(builder, [builder.shuffle_vector(pairs, pairs, order) for order in orders])
 
 
@@ -245,7 +245,7 @@ def _any_lane(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 
 
 def _highest_lane(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.sext(call_llvm(builder, "vector.reduce.smax", WORD, arguments[0]), ir.IntType(64))
+    return builder.sext(call_llvm(builder, "vector.reduce.smax", INT, arguments[0]), LONG)
 
 
 # As in `instructions.py`.

@@ -10,31 +10,28 @@ import functools
 import operator
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic
 from numba.np import arrayobj
 
+from navdemo._compiler.integers import BYTE, LONG
 from navdemo._compiler.library import Library
-
-_BYTE = ir.IntType(8)
-_LONG = ir.IntType(64)
 
 
 def _tag(builder: Any, name: str) -> Any:
-    kind = builder.module.add_metadata([name, builder.module.add_metadata(["navdemo"]), _LONG(0)])
-    return builder.module.add_metadata([kind, kind, _LONG(0)])
+    kind = builder.module.add_metadata([name, builder.module.add_metadata(["navdemo"]), LONG(0)])
+    return builder.module.add_metadata([kind, kind, LONG(0)])
 
 
 def load(context: Any, builder: Any, kind: Any, place: Any, name: str, align: int | None = None) -> Any:
     value = builder.load(builder.bitcast(place, context.get_data_type(kind).as_pointer()), align=align)
     value.set_metadata("tbaa", _tag(builder, name))
-    return builder.icmp_unsigned("!=", value, _BYTE(0)) if kind == types.boolean else value
+    return builder.icmp_unsigned("!=", value, BYTE(0)) if kind == types.boolean else value
 
 
 def store(builder: Any, kind: Any, value: Any, place: Any, name: str, align: int | None = None) -> None:
-    value = builder.zext(value, _BYTE) if kind == types.boolean else value
+    value = builder.zext(value, BYTE) if kind == types.boolean else value
     access = builder.store(value, builder.bitcast(place, value.type.as_pointer()), align=align)
     access.set_metadata("tbaa", _tag(builder, name))
 
@@ -86,7 +83,7 @@ def tag_of_field(kind: Any, name: str) -> str:
 
 def _field_of(builder: Any, kind: Any, record: Any, name: str) -> tuple[Any, str, int | None]:
     """Its place, its tag's name and its alignment."""
-    place = builder.gep(record, [_LONG(0), _LONG(kind.offset(name))], inbounds=True)
+    place = builder.gep(record, [LONG(0), LONG(kind.offset(name))], inbounds=True)
     return place, tag_of_field(kind, name), None if kind.aligned else 1
 
 

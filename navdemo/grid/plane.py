@@ -13,7 +13,8 @@ import numpy as np
 from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector
 
-OFF_MAP = 0  # A border node: closed on every map.
+OFF_MAP = 0  # A border node: closed on every map...
+NO_NODE = OFF_MAP  # ...so it also stands for none.
 
 # Step d is a move by (STEP_U[d], STEP_V[d]). Step d + 4 lies between d and d + 1, and d ^ 2 is the reverse
 # of d.

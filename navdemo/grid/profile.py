@@ -1,5 +1,6 @@
 """How one kind of agent moves."""
 
+import json
 import math
 import zlib
 from collections.abc import Iterable, Mapping
@@ -28,7 +29,7 @@ ANY_BODY = Body()  # Its table is closed only where a wall fills the cell.
 
 
 class _Traits(NamedTuple):
-    """A pickle holds these as a plain tuple. New ones go last, with defaults, so that old pickles load."""
+    """A pickle holds these as a plain tuple."""
 
     size: int
     terrain: tuple[tuple[str, float], ...]
@@ -258,6 +259,11 @@ def landmark_profile(profile: Profile) -> Profile:
     if profile._traits.gravity:  # Floors are few enough to search with none.
         return Profile(flies=True)
     return without_keys(floor_profile(profile) if profile._traits.body else profile)
+
+
+def checksum_of(profile: Profile) -> int:
+    """Alike in every process, whatever subclass of `str` the game names its terrains with."""
+    return zlib.crc32(json.dumps(profile._traits).encode())
 
 
 def checked_key(key: object, name: str = "key") -> str:

@@ -9,6 +9,7 @@ from navdemo._archive import MOST_ITEMS, SIZE_OR_INF, Archive, Range, below
 from navdemo.grid.journal import Changes
 from navdemo.grid.move_table import MoveTable
 from navdemo.grid.moves import Moves
+from navdemo.grid.plane import NO_NODE
 from navdemo.navigation.queries import (
     NO_GOAL,
     NO_NODES,
@@ -21,7 +22,6 @@ from navdemo.navigation.queries import (
 )
 from navdemo.paths import Outcome
 from navdemo.search import prices
-from navdemo.search.astar import NO_NODE
 from navdemo.search.detours import may_be_beaten
 from navdemo.search.heuristics import LandmarkDistances
 from navdemo.search.jumps import Jumps

@@ -1,12 +1,10 @@
 """Which profiles are worth their tables. Only calls decide it, never a clock or the garbage collector."""
 
-import json
-import zlib
 from collections import Counter, OrderedDict, deque
 
 from navdemo._archive import Archive, below
 from navdemo.grid import Profile
-from navdemo.grid.profile import body_of
+from navdemo.grid.profile import checksum_of
 
 # Profiles that nobody holds, and whose tables are kept in case they are wanted again. Each edit of the map
 # takes time for every one, so there are few, unless they have shown that they will be.
@@ -30,7 +28,7 @@ class ProfileUse:
 
     def add(self, profile: Profile) -> None:
         self._unheld[profile] = None
-        if self._dropped and _checksum(profile) in self._dropped:
+        if self._dropped and checksum_of(profile) in self._dropped:
             self.make_regular(profile)
 
     def make_regular(self, profile: Profile) -> None:
@@ -65,7 +63,7 @@ class ProfileUse:
         del self._unheld[profile]
         self.dormant.discard(profile)
         self._regulars.discard(profile)
-        self._dropped.append(_checksum(profile))
+        self._dropped.append(checksum_of(profile))
 
     def serialize(self, archive: Archive, profiles: list[Profile]) -> None:
         """All but the holds, which their holders take again."""
@@ -82,11 +80,3 @@ class ProfileUse:
             archive.integer(each, below(2**32)) for each in archive.each(self._dropped, 0, MOST_REGULARS)
         ]
         self._dropped = deque(dropped, MOST_REGULARS)
-
-
-def _checksum(profile: Profile) -> int:
-    """Alike in every process, whatever subclass of `str` the game names its terrains with."""
-    traits = profile.size, dict(profile.terrain), profile.elsewhere, sorted(profile.keys), profile.flies
-    leaps = profile.gravity, profile.jump_height, profile.air_speed, profile.fall_speed, profile.max_fall
-    of_gravity = (*leaps, profile.climbs, profile.drops_through) if profile.gravity else ()
-    return zlib.crc32(json.dumps(traits + (body_of(profile) or ()) + of_gravity).encode())

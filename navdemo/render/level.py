@@ -24,6 +24,8 @@ from navdemo.tiled.layers import Layer
 from navdemo.tiled.level import document_of, files_of
 from navdemo.tiled.level_map import area_of, documents_beside
 
+_MOST_NAMED = 3  # Images that it cannot use.
+
 
 class LevelRenderer:
     """Draws a level in world coordinates, through the current window's own `projection` and `view`.
@@ -64,7 +66,10 @@ class LevelRenderer:
             sheets |= Scene(each, atlas, stamps, set(self._stack.among)).sheets
         pixels, self._boxes = atlas.packed(integer(gl.GL_MAX_TEXTURE_SIZE))
         file = files_of(level)[0] if isinstance(level, Level) else document_of(level).path
-        for doubt in atlas.warnings:
+        more = [f"nor can it use {len(atlas.unusable) - _MOST_NAMED} more"] * (
+            len(atlas.unusable) > _MOST_NAMED
+        )
+        for doubt in atlas.unusable[:_MOST_NAMED] + more + atlas.warnings:
             warnings.warn(printable(f"{file}: {doubt}"), stacklevel=2)
         self._clock = clock
         self._animations = stamps.animations

@@ -38,6 +38,7 @@ class Atlas:
     def __init__(self, folder: pathlib.Path | None) -> None:
         """Images are looked for in `folder`, by their file names, before the place that the level gives."""
         self.warnings: list[str] = []
+        self.unusable: list[str] = []  # A warning for each image. An image collection may have hundreds.
         self._folder = folder
         self._images: dict[tuple[pathlib.Path, str], Image.Image | None] = {}
         self._pictures: dict[Hashable, Picture] = {}
@@ -127,7 +128,7 @@ class Atlas:
                 image = _opened(folder / path.name, colour_key)
             except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
                 cause = getattr(error, "strerror", None) or error
-                self.warnings.append(f"cannot use the image {path}, so its tiles are flat colours: {cause}")
+                self.unusable.append(f"cannot use the image {path}, so its tiles are flat colours: {cause}")
                 image = None
             self._images[path, colour_key] = image
         return self._images[path, colour_key]

@@ -12,7 +12,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, Record, Table, kernel, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, prefetch, signed
-from navdemo.grid.plane import ALONG_U, ALONG_V
+from navdemo.grid.plane import ALONG_U, ALONG_V, NO_NODE
 from navdemo.search import prices, tuning
 from navdemo.search.heuristics import (
     LandmarkDistances,
@@ -25,7 +25,6 @@ from navdemo.search.jumps import NO_STEP, Jumps, cost_of, first_link_to, jump, p
 from navdemo.search.open_list import OpenList, clear, pop, push, room
 from navdemo.search.successors import ROUNDING, offset_of
 
-NO_NODE = 0  # As a start: flood. It is a border node, so no search reaches it.
 FINISHED, PAUSED, OPEN_LIST_FULL = range(3)  # OPEN_LIST_FULL: call again with a larger open list.
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from navdemo._kernel import kernel, subkernel
 from navdemo.grid.journal import Change, Changes, has_new_cost
+from navdemo.grid.plane import NO_NODE
 from navdemo.search import prices, tuning
-from navdemo.search.astar import NO_NODE
 from navdemo.search.heuristics import LandmarkDistances, landmark_bound, shortcut_bound_from
 from navdemo.search.jumps import Jumps
 from navdemo.search.octile import Box, box_of, octile_to_box

@@ -6,8 +6,8 @@ from navdemo._archive import COUNT, Archive, Range, below
 from navdemo._kernel import Records
 from navdemo.grid.move_table import MoveTable
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import NO_NODE
 from navdemo.search import prices, tuning
-from navdemo.search.astar import NO_NODE
 from navdemo.search.jump_table import JumpTable
 from navdemo.search.regions import CLOSED, Regions
 from navdemo.search.work import BEGIN, DONE, Meter, SlicedTask

@@ -9,8 +9,9 @@ from navdemo._archive import ANY, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints, Singles, kernel
 from navdemo._kernel.intrinsics import LANES
 from navdemo.grid.pages import untouched_zeros
+from navdemo.grid.plane import NO_NODE
 from navdemo.search import prices, tuning
-from navdemo.search.astar import NO_NODE, SearchState, cost_at
+from navdemo.search.astar import SearchState, cost_at
 from navdemo.search.heuristics import FARTHEST, LandmarkDistances
 from navdemo.search.islands import NO_ISLAND, Islands
 from navdemo.search.jumps import Jumps

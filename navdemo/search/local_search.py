@@ -14,7 +14,7 @@ from navdemo._kernel import Ints, Longs, Record, Table, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import HEXAGONS, NEVER, Moves
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.plane import ALONG_U, ALONG_V
+from navdemo.grid.plane import ALONG_U, ALONG_V, NO_NODE
 from navdemo.search import tuning
 from navdemo.search.octile import octile
 from navdemo.search.successors import offset_of, step_cost
@@ -22,7 +22,6 @@ from navdemo.search.successors import offset_of, step_cost
 # The lengths of two steps. Their ratio is just under the square root of 2.
 UNIT = 169
 _DIAGONAL = 239
-NO_NODE = 0
 
 # The parts of a stamp: the step that arrived, a flag, the rest.
 _NO_STEP = 8

@@ -8,8 +8,9 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.grid.moves import Moves, has_jumps
+from navdemo.grid.plane import NO_NODE
 from navdemo.search import prices, tuning
-from navdemo.search.astar import NO_NODE, SearchState, cost_at, forget, record
+from navdemo.search.astar import SearchState, cost_at, forget, record
 from navdemo.search.jumps import NO_STEP
 from navdemo.search.local_search import UNIT, length_between
 from navdemo.search.open_list import clear, pop, push, room

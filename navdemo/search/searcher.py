@@ -9,9 +9,9 @@ import numpy as np
 from navdemo._archive import ANY, SIZE, SIZE_OR_INF, Archive, Range, below
 from navdemo._kernel import Floats, Ints
 from navdemo.grid.move_table import MoveTable
-from navdemo.grid.plane import ALONG_U, ALONG_V
+from navdemo.grid.plane import ALONG_U, ALONG_V, NO_NODE
 from navdemo.search import astar, prices, tuning
-from navdemo.search.astar import FINISHED, NO_NODE, OPEN_LIST_FULL, PAUSED, NodeVisit, Progress, SearchState
+from navdemo.search.astar import FINISHED, OPEN_LIST_FULL, PAUSED, NodeVisit, Progress, SearchState
 from navdemo.search.heuristics import NO_LANDMARKS, LandmarkDistances
 from navdemo.search.jumps import NO_STEP, Jumps
 from navdemo.search.mending import mend, path_cost

@@ -5,11 +5,10 @@ import math
 from navdemo._kernel import Ints, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.grid.moves import HEXAGONS, Moves
-from navdemo.grid.plane import ALONG_U, ALONG_V
+from navdemo.grid.plane import ALONG_U, ALONG_V, NO_NODE
 from navdemo.grid.realms import are_nodes_apart
 from navdemo.search import prices, tuning
 from navdemo.search.local_search import (
-    NO_NODE,
     UNIT,
     LocalSearch,
     cell_at,

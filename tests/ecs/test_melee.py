@@ -189,3 +189,25 @@ def test_on_tiles_a_chain_comes_through_an_exit_and_leaves_its_hero_on_it(hz):
     hero, *rest = chain_of(game, [(9, 2), (3, 2), (2, 2), (1, 2)])
     assert {hero.position for _ in game.frames(8, 1 / hz)} == {(9.5, 2.5)}
     assert all(agent.cell[0] > 6 for agent in rest)
+
+
+def test_archers_in_a_door_are_no_cluster_to_one_with_a_shorter_reach():
+    walls = np.zeros((9, 20))
+    walls[:, 10] = 1
+    walls[4, 10] = 0
+    game = Game(Grid(walls))
+    for x in range(6):
+        game.spawn((8 - x, 4)).go_to((14.5, 4.5), within=4)
+    zombie = game.spawn((0, 4), speed=2)
+    zombie.go_to((14.5, 4.5), within=1)
+    for _ in game.frames(25):
+        assert zombie.status != Status.ARRIVED or math.dist(zombie.position, (14.5, 4.5)) <= 1.001
+    assert zombie.status == Status.ARRIVED
+
+
+def test_one_behind_a_player_who_walks_into_a_wall_stands_still():
+    game = Game(open_grid(6, 7))
+    game.spawn((5.7, 3.5), mass=math.inf).steer((1, 0))
+    guard = game.spawn((1.5, 3.5), goal=(5.19, 3.5))
+    game.run(4)
+    assert np.ptp(game.trail(guard, 3), axis=0).max() < 0.01

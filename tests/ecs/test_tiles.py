@@ -322,3 +322,13 @@ def test_two_who_follow_each_other_meet_and_stand(dt):
     one.follow(game.entity[other], distance=1)
     other.follow(game.entity[one], distance=1)
     assert length_of(game.trail(one, 20, dt)) <= 5
+
+
+def test_two_who_want_in_let_one_out_of_a_door_however_old_their_orders():
+    game, cells = scene("....... ...B... ....... ###a### #.#.... ....... ......A", "both_free")
+    homes = game.send([(2, 5), (4, 4)], [(3, 1), (2, 1)], speeds=(2.9, 3.7))
+    leaver = game.spawn(cells["a"][0], speed=0)
+    game.run(12, 0.1)
+    leaver.speed = 3
+    leaver.go_to(game.point(cells["A"][0]))
+    assert game.seconds_until_home(homes | {leaver: cells["A"][0]}, 30, 0.1) < 8

@@ -93,3 +93,25 @@ def test_a_flight_ends_at_its_whole_distance_from_where_the_threat_stops():
     for frame in game.frames(4):
         sheep.flee((1.5 + min(frame, 18) / 20, 0.5), distance=6)
     assert (sheep.status, sheep.position[0] >= 8.4) == (Status.ARRIVED, True)
+
+
+@RATES
+def test_a_lone_chaser_is_never_blocked(hz, avoidance):
+    game = Game(open_grid(50, 30), avoidance=avoidance)
+    zombie = game.spawn((34.4, 26.6), speed=1.2)
+    for frame in game.frames(6, 1 / hz):
+        assert zombie.status != Status.BLOCKED
+        zombie.go_to((1.6 + 3.4 * frame / hz, 27.3))
+
+
+def test_one_that_is_safe_stands_can_be_saved_and_is_no_goal_to_a_chaser(avoidance):
+    game = Game(open_grid(30, 3), avoidance=avoidance)
+    sheep, wolf = game.spawn((10.2, 1.5)), game.spawn((20.5, 1.5))
+    for frame in game.frames(0.2):
+        sheep.flee((2 + frame / 100, 1.5), distance=5)
+    game.step()
+    assert (sheep.status, sheep.position, sheep.goal) == (Status.ARRIVED, (10.2, 1.5), (10.2, 1.5))
+    assert game.crowd.save()
+    wolf.go_to((2.11, 1.5))
+    game.run(6)
+    assert wolf.position == (2.11, 1.5)

@@ -145,7 +145,7 @@ def check_reports(ending):
     arrivals, failures = record.arrivals[index], record.failures[index]
     due = REPORTS.get(npc.order, 1)
     # A repeat starts afresh once the game has undone its outcome.
-    may_restart = game.is_repeated and any(kind != "save" for _, kind, *_ in game.incidents)
+    may_restart = game.is_repeated and any(kind not in ("save", "halt") for _, kind, *_ in game.incidents)
     if max(len(arrivals), len(failures)) > due + may_restart:
         yield f"arrived in frames {arrivals[:5]}, and failed in {failures[:5]}"
     is_shut_in = npc.order == "patrol" and failures
@@ -162,7 +162,7 @@ def check_body(ending):
     time = np.arange(len(trail)) / game.hz
     is_calm = np.ones(len(trail), bool)
     for at, kind, *_ in game.incidents:
-        is_calm &= (time < at - 0.1) | (time > at + {"save": -1, "knock": 1, "pause": -1, "wall": 2}[kind])
+        is_calm &= (time < at - 0.1) | (time > at + {"knock": 1, "wall": 2}.get(kind, -1))
     rounding = 0.05 * game.is_rounded
     is_paused = (record.statuses[:, index] == Status.PAUSED) & is_calm & is_off_link
     if np.diff(trail, axis=0, prepend=trail[:1])[is_paused].any() and game.mode.avoidance != "tiles":
@@ -221,7 +221,7 @@ def check_variants(game, record):
             yield "goes another way when its orders are repeated"
     last = game.npcs[-1]
     if len(game.npcs) <= 3 and REPORTS.get(last.order, 1) and not game.mode.has_tight_budget:
-        alone = game.replace(npcs=[last], is_repeated=False, is_rounded=False, incidents=[])
+        alone = game.replace(npcs=[last], is_repeated=False, is_rounded=False, incidents=[], drift=())
         times = [play(alone.replace(hz=hz), rest=0).seconds for hz in RATES]
         share = 0.1 if "turn_rate" in last.traits else 0
         if not np.isclose(times, times[-1], rtol=share, atol=3.01 / np.array(RATES) + 2 * share).all():

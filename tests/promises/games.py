@@ -19,6 +19,8 @@ CELLS_EACH = 6  # Of open ground, for each agent.
 DEEPEST_DEAD_END = 3
 FIRST_ACTION_GAME = 1_000_000  # A seed...
 FIRST_WITH_SHAPES = 2_000_000  # ...like this. From there on, odd seeds are action games.
+FIRST_WITH_DRIFT = 6_000_000
+DRIFT_TIME = 3
 SQUARE = np.ones((2, 2), bool)
 
 
@@ -49,9 +51,10 @@ class Game:
     hz: int
     is_repeated: bool  # Orders are given in every frame.
     is_rounded: bool  # The game rounds positions to whole pixels.
-    # Each is the time, and "wall" with a cell, "knock" or "pause" with an agent and more, or "save".
+    # Each is the time, and "wall" with a cell, "knock" or "pause" with an agent and more, "save" or "halt".
     incidents: list
     shapes: tuple = ()  # Outlines on the ground. They cover no centre, and leave room to pass.
+    drift: tuple = ()  # The velocity of points to go to or flee from, until they reach their cells.
 
     def replace(self, **changes):
         return dataclasses.replace(self, **changes)
@@ -225,7 +228,11 @@ def draw_game(seed, mode=None):
         _widen_one(dice, game)
     _draw_incidents(dice, game)
     is_action = seed % 2 if seed >= FIRST_WITH_SHAPES else seed >= FIRST_ACTION_GAME
-    return _as_action_game(dice, game) if is_action else game
+    game = _as_action_game(dice, game) if is_action else game
+    if seed < FIRST_WITH_DRIFT:
+        return game
+    drift = tuple((dice.rng.uniform(-1, 1, 2) * dice.pick(3, 20, 50)).round(1).tolist())
+    return game.replace(drift=drift, is_repeated=True, incidents=[*game.incidents, (DRIFT_TIME, "halt")])
 
 
 def _with_shapes(dice, game):

@@ -9,7 +9,7 @@ import numpy as np
 import navdemo
 from navdemo import Status
 from navdemo.grid.access import geometry_of
-from tests.promises.games import on_ground, profile_of
+from tests.promises.games import DRIFT_TIME, on_ground, profile_of
 
 BUSY = Status.WAITING, Status.MOVING, Status.BLOCKED
 LEGS = 3  # After which the game stops a patrol.
@@ -67,7 +67,7 @@ class Play:
             self.grid.center_of(npc.start), speed=npc.speed * self.tile, profile=profile_of(npc), **traits
         )
 
-    def give_orders(self, is_first):
+    def give_orders(self, is_first, time):
         group, at = {}, self.grid.center_of
         for npc, agent, entity in zip(self.game.npcs, self.agents, self.entities, strict=True):
             options = self.in_world(npc.options)
@@ -82,6 +82,8 @@ class Play:
                 getattr(agent, npc.order)(*self.entities[: npc.order == "follow"], **options)
             else:
                 target = list(map(at, npc.target)) if isinstance(npc.target, list) else at(npc.target)
+                if self.game.drift and npc.order in ("go_to", "flee"):
+                    target = tuple(target + np.multiply(self.game.drift, min(time - DRIFT_TIME, 0)))
                 getattr(agent, npc.order)(target, **options)
         if group:
             first = group[min(group)]
@@ -109,7 +111,7 @@ class Play:
             if round(time * game.hz) == number:
                 self.happen(*incident)
         if game.is_repeated or not number:
-            self.give_orders(not number)
+            self.give_orders(not number, number / game.hz)
         self.crossed = {}
         esper.process(1 / game.hz)
         for body in self.bodies if game.is_rounded else ():
@@ -130,7 +132,9 @@ class Play:
             places = on_ground(self.grid, points)
             for told, entities in (arrivals, self.crowd.arrived), (failures, self.crowd.failed):
                 for entity in entities:
-                    told[self.entities.index(entity)].append(number)
+                    index = self.entities.index(entity)
+                    is_drifting = game.drift and game.npcs[index].order in ("go_to", "flee")
+                    told[index] += [] if is_drifting and number < DRIFT_TIME * game.hz else [number]
             squares = (places * 2 // 1).tolist()
             past = sum(round(time * game.hz) <= number for time, kind, *_ in game.incidents if kind != "save")
             for index, npc in enumerate(game.npcs):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.modes import in_every_mode
 from tests.promises import checks, side_view
-from tests.promises.games import FIRST_ACTION_GAME, FIRST_WITH_SHAPES, draw_game
+from tests.promises.games import FIRST_ACTION_GAME, FIRST_WITH_DRIFT, FIRST_WITH_SHAPES, draw_game
 from tests.selection import kept
 
 GAMES_EACH = 8
@@ -29,6 +29,14 @@ def test_so_do_players_and_their_enemies(mode, seed):
 def test_so_do_all_of_those_among_shapes(mode, seed):
     for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
         game = draw_game(FIRST_WITH_SHAPES + number, mode)
+        assert checks.broken_promises(game) == [], f"\n{game}"
+
+
+@in_every_mode
+@pytest.mark.parametrize("seed", range(2))
+def test_so_do_orders_for_points_that_move(mode, seed):
+    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+        game = draw_game(FIRST_WITH_DRIFT + number, mode)
         assert checks.broken_promises(game) == [], f"\n{game}"
 
 

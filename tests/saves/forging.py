@@ -20,8 +20,9 @@ import numpy as np
 import navdemo
 from navdemo._archive import Writer
 from navdemo.saves import container, schema
+from tests.game import Position
 from tests.modes import MODES
-from tests.saves.play import Body, Play, SidePlay, WorldPlay
+from tests.saves.play import Play, SidePlay, WorldPlay
 
 NO_PART = container.Part(b"", 0)
 ODD_REALS = 0.0, -1.0, 1e-300, 1e-9, 0.5, 3.0, 77.7, 1e9, -1e9, 1e15, 1e30, math.inf, -math.inf, math.nan
@@ -210,7 +211,7 @@ def fuzz(mode, seed, trials):
         )
         grid = play.setting.grid(update=choose([0, 1, 1])) if is_world and choose(range(4)) else None
         try:
-            accepted += play_on(data, play.setting.component or choose([None, Body]), choose, grid)
+            accepted += play_on(data, play.setting.component or choose([None, Position]), choose, grid)
         except Exception as error:
             error.add_note(f"seed {seed}, trial {trial}: {changes}")
             raise

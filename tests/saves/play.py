@@ -15,12 +15,8 @@ import numpy as np
 
 import navdemo
 from navdemo import Agent, Profile
-from navdemo.grid.blueprint import Blueprint, Identity
-from navdemo.grid.geometry import Geometry, StaggeredGeometry
-from navdemo.grid.grid import layers_of, shaped_grid
-from navdemo.grid.realms import Area
-from navdemo.grid.rebuild import new_grid, rebuild
-from navdemo.grid.switch_data import LinkData, ZoneData
+from tests.game import Position
+from tests.saves.settings import Setting, SideSetting, WorldSetting
 
 FRAME_TIMES = 0, 1 / 144, 1 / 60, 1 / 60, 1 / 60, 1 / 30, 0.1
 EVENTS = [
@@ -36,49 +32,6 @@ EVENTS = [
 PROFILES = [None] * 4 + [Profile(keys=["key"]), Profile(speeds={"mud": 0.5}), Profile(terrain={"mud": 3})]
 PROFILES += [Profile(flies=True), Profile(terrain={"mud": math.inf}, keys=["key"])]
 _WORLDS = itertools.count()
-
-
-@dataclasses.dataclass
-class Body:
-    x: float
-    y: float
-
-
-class Setting:
-    """All that a mode and a seed decide before play begins."""
-
-    def __init__(self, mode, seed):
-        choose = random.Random(f"setting {mode} {seed}").choice
-        self.seed = choose(range(2**16))
-        self.side = choose([16, 24, 24, 40, 110])
-        self.shape = choose(["square"] * 3 + ["isometric", "staggered", "hexagonal"])
-        self.rule = mode.diagonals
-        self.avoidance = mode.avoidance
-        self.component = choose([None, Body])
-        self.move = self.avoidance == "tiles" or not self.component or choose([True, False])
-        budget = choose([0.01, 0.03, 0.1]) if mode.has_tight_budget else 2
-        self.navigation = {"budget_ms": budget, "cache_size": choose([0, 50, 4096])}
-        self.navigation |= {"max_queries": choose([None, 3, 256]), "memory_mb": choose([0, 1, 256, 256])}
-        self.has_shapes = choose([False, False, True])
-        self.has_vehicles = self.avoidance != "tiles"
-        self.has_wide = self.avoidance != "tiles" and self.shape != "hexagonal"
-
-    def grid(self):
-        side, draw = self.side, random.Random(f"map {self.seed}").random
-        walls = [[draw() < 0.15 for _ in range(side)] for _ in range(side)]
-        if self.shape in ("square", "isometric"):
-            steps = ((8, 0), (0, -8)) if self.shape == "square" else ((6, 3), (-6, 3))
-            geometry = Geometry(side, side, (5, -3), *steps, (8, 8))
-        else:
-            kind = {
-                "axis": "xy"[self.seed % 2],
-                "first_shifted": True,
-                "hexagonal": self.shape == "hexagonal",
-            }
-            geometry = StaggeredGeometry(side, side, (4, 4), (9, 8), **kind)
-        grid = shaped_grid(geometry, walls, None, self.rule)
-        grid.add_obstacle([(3, 3), (4, 3)])
-        return grid
 
 
 class Play:
@@ -106,7 +59,7 @@ class Play:
         navigation = navdemo.NavigationSystem(setting.grid(), **setting.navigation)
         options = {"avoidance": setting.avoidance, "move": setting.move, "seed": -setting.seed}
         self.crowd = navdemo.install(navigation, position_component=setting.component, facings=8, **options)
-        self.entities, self.born = {"flag": esper.create_entity(Body(*self.point()))}, 0
+        self.entities, self.born = {"flag": esper.create_entity(Position(*self.point()))}, 0
         self.haunts = [self.point() for _ in range(3)]
         for _ in range(40):
             self.order(self.spawn())
@@ -114,8 +67,8 @@ class Play:
     def save(self):
         """The crowd's save, and the game's own beside it."""
         esper.switch_world(self.world)
-        bodies = [entity for entity in self.entities.values() if esper.has_component(entity, Body)]
-        flag = dataclasses.astuple(esper.component_for_entity(self.entities["flag"], Body))
+        bodies = [entity for entity in self.entities.values() if esper.has_component(entity, Position)]
+        flag = dataclasses.astuple(esper.component_for_entity(self.entities["flag"], Position))
         own = [self.random.getstate(), self.entities, self.born, self.haunts, bodies, flag]
         return self.crowd.save(), json.dumps(own)
 
@@ -124,7 +77,7 @@ class Play:
         self.random.setstate((state[0], tuple(state[1]), state[2]))
         for _ in range(7):
             esper.create_entity()
-        made = {saved: esper.create_entity(Body(*flag)) for saved in reversed(bodies)}
+        made = {saved: esper.create_entity(Position(*flag)) for saved in reversed(bodies)}
         self.crowd = navdemo.restore(
             data, grid=grid, entities=made, position_component=self.setting.component
         )
@@ -185,7 +138,7 @@ class Play:
             profile=choose(self.profiles),
         )
         name, self.born = f"agent {self.born}", self.born + 1
-        self.entities[name] = esper.create_entity(agent, *[Body(*place)] if has_body else [])
+        self.entities[name] = esper.create_entity(agent, *[Position(*place)] if has_body else [])
         if self.random.random() < 0.3:
             self.equip(name)
         return name
@@ -245,7 +198,7 @@ class Play:
 
     def meddle(self, name):
         agent, choose = self.agent(name), self.random.choice
-        body = esper.try_component(self.entities[choose([name, "flag"])], Body)
+        body = esper.try_component(self.entities[choose([name, "flag"])], Position)
         changes = [
             lambda: setattr(agent, "position", self.point()),
             lambda: agent.push((self.random.uniform(-9, 9), 3), duration=choose([0, 0.5])),
@@ -306,6 +259,14 @@ class Play:
         ]
         self.random.choices(questions, [1, 4, 4])[0]()
 
+    def track(self):
+        """Two chase a point that drifts, and two flee from it."""
+        point = self.haunts[2] = [along + self.random.uniform(0, 0.3) for along in self.haunts[2]]
+        for name, within in zip(self.names, (0, 12), strict=False):
+            self.agent(name).go_to(point, within=within)
+        for name in self.names[2:4]:
+            self.agent(name).flee(point, distance=50)
+
     def act(self):
         """Some frames are busy, and there are long lulls in which the tables catch up."""
         esper.switch_world(self.world)
@@ -317,6 +278,7 @@ class Play:
             self.ask: 1,
             self.delete: 1,
         }
+        self.track()
         for _ in range(self.random.choice([0] * 5 + [1, 1, 4])):
             if len(self.names) < 5 or self.random.random() < 0.08:
                 self.order(self.spawn())
@@ -327,7 +289,10 @@ class Play:
         esper.switch_world(self.world)
         esper.process(dt := self.random.choice(FRAME_TIMES))
         for name in () if self.setting.move else self.names:
-            body, (x, y) = esper.component_for_entity(self.entities[name], Body), self.agent(name).velocity
+            body, (x, y) = (
+                esper.component_for_entity(self.entities[name], Position),
+                self.agent(name).velocity,
+            )
             body.x, body.y = body.x + x * dt, body.y + y * dt
 
     def seen(self):
@@ -358,21 +323,6 @@ class Play:
         return digest.hexdigest()
 
 
-class SideSetting(Setting):
-    def __init__(self, mode, seed):
-        super().__init__(mode, seed)
-        self.shape, self.side = "square", min(self.side, 40)
-        self.has_vehicles = self.has_wide = False
-
-    def grid(self):
-        grid, draw = super().grid(), random.Random(f"ladders {self.seed}").randrange
-        grid.block([(x, self.side - 1) for x in range(3, self.side)])
-        for terrain, height in [("ladder", 5), ("ladder", 3), ("hazard", 1)] * (self.side // 8):
-            x, y = draw(self.side), draw(self.side - height)
-            grid.set_terrain([(x, y + down) for down in range(height)], terrain)
-        return grid
-
-
 class SidePlay(Play):
     """Most of its agents have gravity."""
 
@@ -396,42 +346,6 @@ class SidePlay(Play):
         else:
             agent.steer((choose([-1, 0, 1]), 0))
             agent.jump()
-
-
-class WorldSetting(Setting):
-    """Four maps with a cross of void between them, and exits. An `update` changes their walls and order."""
-
-    def __init__(self, mode, seed):
-        super().__init__(mode, seed)
-        self.side = min(self.side, 40)
-        self.gutter = range(self.side // 2 - 2, self.side // 2 + 2)
-
-    def grid(self, update=0):
-        whole = Blueprint.of(layers_of(super().grid()))
-        geometry, draw = whole.geometry, random.Random(f"exits {self.seed} {update}")
-        corners = list(itertools.product((0, self.gutter.stop), repeat=2))
-        size = self.gutter.start
-        areas = tuple(
-            Area("abcde"[index + update], *corner, size, size, (0, 0), index)
-            for index, corner in enumerate(corners)
-        )
-        plan = Blueprint.void(geometry, whole.rule, areas)
-        for area in areas:
-            plan.walls[area.cells(geometry)] = plan.filled[area.cells(geometry)] = whole.walls[
-                area.cells(geometry)
-            ]
-            plan.add(ZoneData(area.cells(geometry), True), Identity(area.name, "map", "", 0, (0, 0)))
-        for number, (here, there) in enumerate(itertools.permutations(areas, 2)):
-            *sources, target = geometry.nodes_at(
-                np.array(
-                    [*sorted(draw.sample(list(here.cells(geometry)), 2)), draw.choice(there.cells(geometry))]
-                )
-            ).tolist()
-            link = LinkData(tuple(sources), target, 1.0, False, 0.0, None, None, True)
-            plan.add(link, Identity(here.name, "exit", "", number + 1, (0, 0)))
-        rebuild(grid := new_grid(plan), plan)
-        layers_of(grid).as_loaded = plan.kept()
-        return grid
 
 
 class WorldPlay(Play):

@@ -11,7 +11,6 @@ import navdemo
 from navdemo import Agent, SaveError
 from tests.game import Game, Position, open_grid
 from tests.saves.forging import durable_only
-from tests.saves.play import Body
 
 both_parts = pytest.mark.parametrize("kept", [bytes, durable_only], ids=["exact", "durable"])
 
@@ -80,18 +79,18 @@ def test_quick_loading_undoes_every_edit_and_keeps_the_games_own_objects(kept):
 
 @both_parts
 def test_components_get_their_places_and_followers_their_leaders(kept):
-    game = Game(open_grid(20, 5), position_component=Body)
-    player, other = esper.create_entity(Body(18.5, 2.5)), esper.create_entity()
-    dog = esper.create_entity(body := Body(1.5, 2.5), agent := Agent(speed=4))
+    game = Game(open_grid(20, 5), position_component=Position)
+    player, other = esper.create_entity(Position(18.5, 2.5)), esper.create_entity()
+    dog = esper.create_entity(body := Position(1.5, 2.5), agent := Agent(speed=4))
     agent.follow(player, distance=1)
     game.run(1)
     data = kept(game.crowd.save())
 
     esper.switch_world("restored")
-    own = {dog: esper.create_entity(twin := Body(0, 0)), other: esper.create_entity()}
-    crowd = navdemo.restore(data, entities=own, position_component=Body)
+    own = {dog: esper.create_entity(twin := Position(0, 0)), other: esper.create_entity()}
+    crowd = navdemo.restore(data, entities=own, position_component=Position)
     assert (twin, crowd.restored, len(own)) == (body, {dog: 1, other: 2, player: 3}, 2)
-    esper.add_component(crowd.restored[player], Body(10.5, 0.5))
+    esper.add_component(crowd.restored[player], Position(10.5, 0.5))
     run(90)
     assert np.hypot(twin.x - 10.5, twin.y - 0.5) < 1.01
 
@@ -166,7 +165,7 @@ def test_a_crowd_that_could_not_be_restored_is_not_saved():
         ({"entities": {1: "a"}}, TypeError, "must be an integer"),
         ({"entities": {1: 5}}, ValueError, "5, which is not a living entity"),
         ({"entities": {1: 1, 2: 1}}, ValueError, "two to one"),
-        ({"position_component": Body(0, 0)}, TypeError, "must be a class"),
+        ({"position_component": Position(0, 0)}, TypeError, "must be a class"),
     ],
 )
 def test_a_mistake_in_the_call_changes_nothing(options, error, message):
@@ -215,15 +214,15 @@ def test_a_copy_of_a_grid_that_was_restored_into_follows_its_own_edits():
 
 
 def test_a_forgotten_position_component_is_refused_by_name():
-    game = Game(open_grid(20, 5), position_component=Body)
-    entity = esper.create_entity(Body(1, 2), Agent(speed=4, goal=(15, 2)))
+    game = Game(open_grid(20, 5), position_component=Position)
+    entity = esper.create_entity(Position(1, 2), Agent(speed=4, goal=(15, 2)))
     data = game.crowd.save()
     game.crowd.uninstall()
-    with pytest.raises(navdemo.SaveError, match="position_component 'Body'"):
+    with pytest.raises(navdemo.SaveError, match="position_component 'Position'"):
         navdemo.restore(data, entities={entity: entity})
-    navdemo.restore(data, entities={entity: entity}, position_component=Body)
+    navdemo.restore(data, entities={entity: entity}, position_component=Position)
     game.run(5)
-    assert esper.component_for_entity(entity, Body).x == 15
+    assert esper.component_for_entity(entity, Position).x == 15
 
 
 @pytest.mark.parametrize("frames", [0, 1])

@@ -5,7 +5,7 @@ from navdemo._kernel.vectors import Vector, norm, samples_for, unit
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.intake import Intake
 from navdemo.crowd.agents.profile_data import ProfileData, to_ground, zones_at
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.records import Agents, Member
 from navdemo.grid.plane import ground_offset
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.slide import off_edge
@@ -21,6 +21,12 @@ def _drive(agent: Intake, step: Vector, dt: float) -> None:
     if agent.traits.speed == 0 and is_walk and not is_newcomer and dt > _INSTANT:
         agent.body.driven = step * (1 / dt)
         agent.body.heading = unit(step)
+
+
+@subkernel
+def is_put_elsewhere(agent: Member) -> bool:
+    """Whether the game has moved it, other than by the step that its own physics takes for it."""
+    return bool(agent.traits.is_placed and (agent.profile.moves_bodies or agent.body.teleported))
 
 
 @kernel

@@ -99,13 +99,14 @@ def stand_at(profile: ProfileData, node: int) -> Vector:
 
 
 @subkernel
+def point_among(profile: ProfileData, nodes: Table[PathNode], offsets: ShortVectors, index: int) -> Vector:
+    node = nodes[index].node
+    return middle_of(profile.ground, node) + offsets[index] if is_fitted(profile) else stand_at(profile, node)
+
+
+@subkernel
 def point_in_pool(profile: ProfileData, index: int) -> Vector:
-    node = profile.nodes[index].node
-    return (
-        middle_of(profile.ground, node) + profile.offsets[index]
-        if is_fitted(profile)
-        else stand_at(profile, node)
-    )
+    return point_among(profile, profile.nodes, profile.offsets, index)
 
 
 @subkernel

@@ -122,6 +122,8 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
     is_pressed_onto_end = (
         intent.waypoint == last and intent.progress < tuning.PRESSED and covers_steer_target(agent)
     )
+    if is_pressed_onto_end and intent.has_range and intent.futile_time < tuning.HELD_OFF:
+        is_pressed_onto_end = is_in_range(agent)
     is_free = intent.conduct == Conduct.FREE
     stops_in_range = (motion.may_stop or agent.target.is_tracking) and is_in_range(agent)
     may_stop = motion.has_settled or _has_moved_up(agent) or stops_in_range
@@ -202,7 +204,8 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
         coast(agent, frame)
     elif intent.walking:
         intent.calm = 0.0
-        _walk_on(agent, motion, time)
+        is_relaid = agent.corridor.laid and intent.planned_in == frame  # What it gained in coasting is lost.
+        _walk_on(agent, motion, dt if is_relaid else time)
     elif agent.surroundings.node or has_gravity(agent.profile):  # Its mover brings it back.
         intent.awake = agent.body.velocity != 0
     else:

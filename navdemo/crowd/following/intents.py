@@ -92,7 +92,7 @@ def _take_up_target(agent: Follower, clock: float) -> None:
     distance *= not (agent.profile.tile_by_tile and target.moving)  # Any step may clear a link's exit.
     destination.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
     if target.satisfied and not destination.settled:
-        destination.point = target.point
+        destination.point = agent.body.position if target.relation == Relation.AWAY_FROM else target.point
         intent.stuck_time = intent.setback = intent.futile_time = 0.0
 
 

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from navdemo._kernel import Table, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, norm, unit
-from navdemo.crowd.agents.profile_data import PathNode, ProfileData, ShortVectors, is_fitted, stand_at
+from navdemo.crowd.agents.profile_data import PathNode, ProfileData, ShortVectors, is_fitted, point_among
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import WALK, cost_of, point_of
 from navdemo.crowd.following.records import Routed
-from navdemo.grid.walls.ground import middle_of
 from navdemo.grid.walls.sweep import PLAY, can_get_by, can_pass
 
 
@@ -38,14 +37,7 @@ def polyline_of(agent: Routed) -> Polyline:
 
 @subkernel
 def point_on(profile: ProfileData, line: Polyline, index: int) -> Vector:
-    if index == line.last:
-        return line.end
-    node = line.nodes[index].node
-    return (
-        middle_of(profile.ground, node) + line.offsets[index]
-        if is_fitted(profile)
-        else stand_at(profile, node)
-    )
+    return line.end if index == line.last else point_among(profile, line.nodes, line.offsets, index)
 
 
 @subkernel

@@ -5,9 +5,8 @@ from navdemo._kernel.intrinsics import lowest_bit
 from navdemo.crowd.agents.profile_data import dearest_from
 from navdemo.crowd.following.corridor import SQUEEZE, WALK, way_between
 from navdemo.grid.moves import Moves
+from navdemo.grid.plane import NO_NODE
 from navdemo.search.successors import offset_of
-
-NO_NODE = 0
 
 
 @subroutine

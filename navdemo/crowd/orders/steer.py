@@ -3,6 +3,7 @@
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel
 from navdemo._kernel.vectors import NOWHERE, dot, norm, unit
+from navdemo.crowd.agents.placing import is_put_elsewhere
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.orders import stop, tuning
 from navdemo.crowd.orders.records import Guidance
@@ -27,8 +28,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         target = agent.target
         here = agent.body.position
         way = unit(ground_offset(agents.profile.ground.plane, agent.order.offset))
-        is_moved = agent.traits.is_placed and (agents.profile.moves_bodies or agent.body.teleported)
-        if is_new(agent) or is_moved or dot(here - target.origin, way) > tuning.HORIZON / 2:
+        if is_new(agent) or is_put_elsewhere(agent) or dot(here - target.origin, way) > tuning.HORIZON / 2:
             emit(agent, NOWHERE, False)
             target.point = here + way * (2 * tuning.HORIZON)
         target.pace = min(norm(agent.order.offset), 1.0)

@@ -13,7 +13,7 @@ from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
 from navdemo.grid.walls.ground import cell_under, distance_between
-from navdemo.grid.walls.sweep import can_pass, crosses_edge
+from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 
 
 @subkernel
@@ -91,11 +91,21 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     ):
         target.ordered = agent.order.ordered
     keep_one_target(agent)
-    target.satisfied |= shortfall <= 0  # On foot it is further still.
     if goes_straight:
         _go_straight(agent, end)
     if goes_straight or (holds_lead and has_gravity(agent.profile)):
         _set_pace(agent, max(closing + agent.traits.speed * (shortfall - tuning.FLIGHT_SLACK), closing / 2))
+
+
+@subkernel
+def _is_safe(agent: Ordered) -> bool:
+    """Whether it flees, and is far enough off as the crow flies. On foot it is further still."""
+    target = agent.target
+    ground = agent.profile.ground
+    here = agent.body.position
+    if target.relation != Relation.AWAY_FROM or agent.validity.is_held or agent.profile.tile_by_tile:
+        return False
+    return distance_between(ground, target.point, here) >= target.radius and not in_wall(ground, here)
 
 
 @kernel
@@ -120,6 +130,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             emit(agent, agent.order.point, not is_told(agent))  # The threat has stopped.
         else:
             keep_one_target(agent)
+        target.satisfied |= is_given and _is_safe(agent)
         target.is_tracking = is_tracking
         target.leader_at = point
         target.given_at = moment.clock if is_given else target.given_at

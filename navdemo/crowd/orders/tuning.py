@@ -30,7 +30,7 @@ FLIGHT_SLACK = 0.1  # Tiles short of its distance that one who flees keeps, or i
 
 # Pacing
 SHORTEST_LEG = 0.3  # Seconds. After two that something has cut shorter...
-CRAMPED_REST = 1.5  # ...it rests for so long, and does not shake.
+CRAMPED_REST = 1.0  # ...it rests for so long, and does not shake.
 
 # Steering
 HORIZON = 4096.0  # Tiles ahead that it makes for.

@@ -42,7 +42,7 @@ from navdemo.crowd.planning.records import MOST_WAYPOINTS
 from navdemo.crowd.planning.true_ways import node_for, thread
 from navdemo.grid.fitting.chart import settled
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.plane import ALONG_U
+from navdemo.grid.plane import ALONG_U, NO_NODE
 from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local
@@ -201,7 +201,7 @@ def _search(
     local.set_out(search, moves, start, start, DETOUR_REACH)
     for expanded in range(DETOUR_NODES):
         node = local.pop(search, moves)
-        if node == goal or node == local.NO_NODE:
+        if node in (goal, NO_NODE):
             return node == goal, expanded
         # Edging round a queue to the same gap only jumps the queue.
         from_head = local.cells_between(moves, node, bottleneck)

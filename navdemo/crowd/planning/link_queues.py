@@ -19,6 +19,7 @@ from navdemo.crowd.planning.records import RequestState
 from navdemo.crowd.planning.requests import Planned, start_node_of
 from navdemo.grid.links import ANY_NUMBER, DERIVED
 from navdemo.grid.moves import Moves
+from navdemo.grid.plane import NO_NODE
 from navdemo.navigation.request_table import Answers
 from navdemo.search import local_search as local
 from navdemo.search import prices
@@ -232,7 +233,7 @@ def _find_walk(
     local.set_out(search, moves, start, start, DETOUR_REACH)
     for tried in range(tuning.LINK_SEARCH_NODES):
         node = local.pop(search, moves)
-        if node == local.NO_NODE:
+        if node == NO_NODE:
             return 0, math.inf, tried
         if node == goal:
             return (

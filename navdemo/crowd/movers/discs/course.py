@@ -3,6 +3,7 @@
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.lanes import clamp
 from navdemo._kernel.vectors import norm, unit
+from navdemo.crowd.agents.placing import is_put_elsewhere
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import makes_for_link, remaining_of
 from navdemo.crowd.following.links import is_on_link
@@ -159,7 +160,7 @@ def show_intents(agents: Agents[Avoider], slots: Ints) -> None:
             agent.steering.direction = (
                 0j if agent.body.teleported else unit(agent.body.position - presence.position)
             )
-        is_moved = traits.is_placed and (agent.profile.moves_bodies or agent.body.teleported)
+        is_moved = is_put_elsewhere(agent)
         if is_moved:  # Its walls may be others.
             agent.steering.age = tuning.FREE_HOLD
         presence.has_jumped |= is_moved or traits.has_new_traits or traits.is_resized

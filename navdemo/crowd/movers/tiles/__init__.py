@@ -18,13 +18,12 @@ from navdemo.crowd.agents.profile_data import Gait
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.movers.mover import Mover
-from navdemo.crowd.movers.passages import NO_NODE
 from navdemo.crowd.movers.tiles import pibt, prefer, seat, stride, tuning
 from navdemo.crowd.movers.tiles.board import Board, Square
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.workers import Workers
 from navdemo.grid.pages import untouched_zeros
-from navdemo.grid.plane import node_at
+from navdemo.grid.plane import NO_NODE, node_at
 
 
 class TileMover(Mover):

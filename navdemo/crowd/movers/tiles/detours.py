@@ -8,7 +8,7 @@ from navdemo.crowd.agents.profile_data import dearest_from, stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_GREED, DETOUR_NODES, DETOUR_REACH, TOUCHING
 from navdemo.crowd.following.ranges import cells_from_goal, goal_of, sees_centre, would_do
-from navdemo.crowd.movers.passages import NO_NODE, can_step
+from navdemo.crowd.movers.passages import can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -21,6 +21,7 @@ from navdemo.crowd.movers.tiles.board import (
 )
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, TileWalker
 from navdemo.crowd.movers.tiles.way import ahead, end_of, pass_nodes, put_first
+from navdemo.grid.plane import NO_NODE
 from navdemo.grid.walls.sweep import can_pass
 from navdemo.search import local_search as local
 
@@ -67,7 +68,7 @@ def go_round(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool,
     local.set_out(board.search, moves, agent.tile.node, agent.tile.node, DETOUR_REACH)
     for tried in range(DETOUR_NODES if goal != NO_NODE else 0):
         node = local.pop(board.search, moves)
-        if node == local.NO_NODE:
+        if node == NO_NODE:
             return False, tried
         if node == goal:
             # It keeps the goal on its way, in case the trail is too short to reach that.
@@ -131,7 +132,7 @@ def go_nearer(board: Board, agents: Agents[TileWalker], slot: int) -> tuple[bool
     local.set_out(board.search, moves, own, own, DETOUR_REACH)
     while least > 0 and tried < tuning.HOLLOW_NODES:
         node = local.pop(board.search, moves)
-        if node == local.NO_NODE:
+        if node == NO_NODE:
             break
         tried += 1
         is_free = holder_of(board, agents, node) == NOBODY and moves.cost[node] <= dearest

@@ -4,11 +4,12 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit, signed
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY
-from navdemo.crowd.movers.passages import NO_NODE, count_exits, exits_of, is_passage, is_safe_step, safe_steps
+from navdemo.crowd.movers.passages import count_exits, exits_of, is_passage, is_safe_step, safe_steps
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_barred, is_rested_on
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.way import ahead, end_of, place_on_way
+from navdemo.grid.plane import NO_NODE
 from navdemo.search.successors import offset_of
 
 
@@ -81,11 +82,12 @@ def must_swap(board: Board, agents: Agents[TileWalker], slot: int, other: TileWa
 def meets_oncoming(board: Board, agents: Agents[TileWalker], agent: TileWalker) -> bool:
     """Whether someone is on the way out of the passage before it, and it has not yet waited too long."""
     before = signed(agent.tile.node)
-    for count in range(tuning.PASSAGE_SIGHT if agent.intent.stuck_time < PASSAGE_PRIORITY else 0):
+    for count in range(tuning.PASSAGE_SIGHT if agent.intent.futile_time < PASSAGE_PRIORITY else 0):
         node = ahead(agent, count)
-        if node == NO_NODE or not is_passage(agent.profile.moves, node):
+        is_inside = node != NO_NODE and is_passage(agent.profile.moves, node)
+        if node == NO_NODE or not (is_inside or count == 0):  # It keeps off the doorstep too.
             return False
-        holder = holder_of(board, agents, node)
+        holder = holder_of(board, agents, node) if is_inside else NOBODY
         if holder != NOBODY:
             other = agents[holder].tile
             is_coming = other.next == before if other.origin == node else other.origin != before

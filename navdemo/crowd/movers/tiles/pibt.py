@@ -10,7 +10,6 @@ from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import PASSAGE_PRIORITY, SLOWER, UNYIELDING
 from navdemo.crowd.following.records import RightOfWay
-from navdemo.crowd.movers.passages import NO_NODE
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -27,7 +26,7 @@ from navdemo.crowd.movers.tiles.board import (
 )
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.way import ahead, end_of, make_home, place_on_way
-from navdemo.grid.plane import ALONG_U
+from navdemo.grid.plane import ALONG_U, NO_NODE
 from navdemo.search.local_search import step_between
 from navdemo.search.successors import offset_of
 

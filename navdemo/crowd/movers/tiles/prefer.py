@@ -12,7 +12,7 @@ from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
 from navdemo.crowd.following.ranges import cells_from_goal, goal_of, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import RETURN_TIME
-from navdemo.crowd.movers.passages import NO_NODE, can_step, is_passage
+from navdemo.crowd.movers.passages import can_step, is_passage
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -33,6 +33,7 @@ from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.seat import land_beside_leader
 from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
+from navdemo.grid.plane import NO_NODE
 from navdemo.grid.walls.ground import are_apart, cell_under
 from navdemo.search.successors import offset_of
 

@@ -9,7 +9,7 @@ from navdemo.crowd.agents.tuning import DETOUR_REACH
 from navdemo.crowd.following.corridor import LINK, link_between, way_between
 from navdemo.crowd.following.links import enter, is_on_link, leave_link, may_enter
 from navdemo.crowd.following.ranges import would_do
-from navdemo.crowd.movers.passages import NO_NODE, can_step, is_safe_step
+from navdemo.crowd.movers.passages import can_step, is_safe_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -22,6 +22,7 @@ from navdemo.crowd.movers.tiles.board import (
 )
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.tiles.way import ahead, make_home
+from navdemo.grid.plane import NO_NODE
 from navdemo.grid.walls.ground import cell_under
 from navdemo.search import local_search as local
 from navdemo.search.successors import offset_of
@@ -45,7 +46,7 @@ def _nearest_free(board: Board, agents: Agents[TileWalker], slot: int, start: in
     while True:
         node = local.pop(search, moves)
         tried += 1
-        if node == local.NO_NODE or _is_free_for(board, agents, slot, node):
+        if node == NO_NODE or _is_free_for(board, agents, slot, node):
             return node, tried
         steps = local.steps_within(search, moves, node, start, DETOUR_REACH)
         while steps:

@@ -12,11 +12,11 @@ from navdemo.crowd.following.advance import advance
 from navdemo.crowd.following.corridor import LINK, held_node, way_between
 from navdemo.crowd.following.links import enter, glide, is_on_link, may_enter
 from navdemo.crowd.following.records import Follower, Footing, Motion
-from navdemo.crowd.movers.passages import NO_NODE
 from navdemo.crowd.movers.tiles.board import NOBODY, Board, holder_of, is_standing, leaver_of
 from navdemo.crowd.movers.tiles.records import TileWalker
 from navdemo.crowd.movers.tiles.way import ahead
 from navdemo.crowd.movers.turning import turn_body
+from navdemo.grid.plane import NO_NODE
 
 _INSTANT = 1e-9  # Seconds.
 _FROM_A_CORNER = 0.75  # Tiles. One that goes no further is only settling in its cell, and does not turn.

@@ -4,9 +4,10 @@ Being pushed puts the cell that it left on the trail, so it finds its way back w
 """
 
 from navdemo._kernel import subkernel
-from navdemo.crowd.movers.passages import NO_NODE, can_step
+from navdemo.crowd.movers.passages import can_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.records import LONGEST_TRAIL, Tile, TileWalker
+from navdemo.grid.plane import NO_NODE
 
 
 @subkernel

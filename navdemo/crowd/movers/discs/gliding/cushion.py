@@ -67,6 +67,7 @@ def cushion(agent: Avoider, contact: Contact, to_stop: float) -> tuple[float, fl
     is_active = me.walking | me.gives_way
     # One that waits for its leader to get ahead would be carried along by the rest of its party.
     is_pushed = other.walking & (not (contact.is_opposed | agent.glide.is_chasing))
+    is_pushed &= (not other.is_driven) | (dot(other.direction, contact.normal) > 0)
     # At rest it gives no ground to another team, and bears a little from its own, so that clusters settle.
     borne = (me.radius + other.radius) * where(contact.is_opposed, tuning.STACKED, tuning.TOLERATED_OVERLAP)
     depth = where(is_active | is_pushed, _comfort(agent, other, to_stop), -borne) - contact.gap

@@ -6,7 +6,8 @@ from navdemo._kernel.vectors import Vector, dot, unit
 from navdemo.crowd.agents.profile_data import node_under, stand_at
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.records import Avoider
-from navdemo.crowd.movers.passages import NO_NODE, is_passage, safe_steps
+from navdemo.crowd.movers.passages import is_passage, safe_steps
+from navdemo.grid.plane import NO_NODE
 from navdemo.search.successors import offset_of
 
 

@@ -6,7 +6,7 @@ from navdemo.crowd.agents.profile_data import node_under, stand_at
 from navdemo.crowd.agents.records import IMMOVABLE
 from navdemo.crowd.agents.tuning import HEAVY, LONG_PATIENCE, TOUCHING
 from navdemo.crowd.following.corridor import remaining_of
-from navdemo.crowd.following.ranges import is_in_range
+from navdemo.crowd.following.ranges import is_in_range, would_do
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import STALLED, STOPPED
 from navdemo.crowd.movers.discs import tuning
@@ -115,6 +115,8 @@ def shares_range(other: Avoider, agent: Avoider) -> bool:
     centre = agent.destination.centre
     if not agent.intent.has_range or other.intent.state != Trip.ARRIVED or other.destination.centre != centre:
         return False
+    if other.destination.radius > agent.destination.radius and not would_do(agent, other.body.position):
+        return False  # It has stopped at a wider one.
     wades_in = agent.destination.vacancy != 0 or outweighs(agent, other)
     return remaining_of(agent) < norm(centre - agent.body.position) and not wades_in
 
