@@ -94,8 +94,8 @@ def _end_of(agent: Planned, node: int) -> Vector:
     vacancy = agent.destination.vacancy * 1.0
     if vacancy and agent.destination.target == agent.target.serial:
         is_whole = node == node_under(profile, vacancy)
-        is_goal = norm(vacancy - path.goal) < ON_POINT
-        end, fits = clear_of_walls(profile.ground, path.goal if is_goal else vacancy, agent.traits.clearance)
+        place = path.goal if norm(vacancy - path.goal) < ON_POINT else vacancy
+        end, fits = clear_of_walls(profile.ground, off_edge(profile.ground, place), agent.traits.clearance)
         return end if fits and is_whole else middle
     if agent.request.relation == Relation.WITHIN or (
         agent.request.relation == Relation.ANY_OF and has_range(agent.target)
