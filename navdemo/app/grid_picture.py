@@ -27,6 +27,7 @@ _OUTSIDE = (16, 16, 20)
 _WALL = (52, 54, 66)
 _ROUNDED = (244, 200, 196)  # A cell that shapes block only to whole-tile searches.
 _DOOR = (226, 140, 40)
+_LADDER = (150, 105, 60)
 _POINT = (220, 40, 60)
 _MAIN_REGION = 244, 242, 232
 _OTHER_REGIONS = (150, 200, 245), (170, 225, 160), (240, 175, 215), (245, 225, 120), (190, 170, 240)
@@ -64,11 +65,13 @@ def _node_colours(level: Level, regions: Ints) -> Bytes:
     colours = palette[np.where(regions > 0, (regions - 1) % len(_OTHER_REGIONS) + 1, 0)]
     dear = grid.costs > 1
     colours[dear] = colours[dear] * (_DEAREST_SHADE + (1 - _DEAREST_SHADE) / grid.costs[dear, None])
+    layers = layers_of(grid)
+    colours[layers.terrain == layers.terrain_ids.get("ladder", -1)] = _LADDER
     colours[grid.blocked] = _DOOR
     colours[walls_of(grid)] = _ROUNDED
     colours[walls_of(grid) & filled_cells(grid)] = _WALL
     colours[locked_cells(grid)] = LOCKED
-    colours.reshape(-1, 3)[np.flatnonzero(layers_of(grid).area_by_cell < 0)] = _OUTSIDE
+    colours.reshape(-1, 3)[np.flatnonzero(layers.area_by_cell < 0)] = _OUTSIDE
     return np.stack(
         [geometry_of(grid).as_lattice(colours[..., part], _OUTSIDE[part]) for part in range(3)], axis=-1
     )

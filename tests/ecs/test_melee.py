@@ -211,3 +211,12 @@ def test_one_behind_a_player_who_walks_into_a_wall_stands_still():
     guard = game.spawn((1.5, 3.5), goal=(5.19, 3.5))
     game.run(4)
     assert np.ptp(game.trail(guard, 3), axis=0).max() < 0.01
+
+
+def test_a_pet_overtakes_a_stroller_that_is_exactly_in_line():
+    game = Game(open_grid(70, 9))
+    game.spawn((8, 4), speed=2, goal=(69, 4))
+    hero, pet = game.spawn((4, 4), goal=(68, 4)), game.spawn((2, 4), speed=5)
+    pet.follow(game.entity[hero], distance=1.5)
+    game.run(12)
+    assert math.dist(pet.position, hero.position) < 2

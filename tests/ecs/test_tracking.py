@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from navdemo import Status
-from tests.game import Game, open_grid
+from navdemo import Grid, Status
+from tests.game import Game, length_of, open_grid
 from tests.modes import RATES
 
 ORDERS = {
@@ -115,3 +115,42 @@ def test_one_that_is_safe_stands_can_be_saved_and_is_no_goal_to_a_chaser(avoidan
     wolf.go_to((2.11, 1.5))
     game.run(6)
     assert wolf.position == (2.11, 1.5)
+
+
+@RATES
+def test_one_that_is_held_up_is_blocked_though_its_point_moves(hz):
+    walls = np.zeros((12, 12))
+    walls[5, 1:] = 1
+    game = Game(Grid(walls))
+    game.spawn((0.5, 5.5), speed=0)
+    hero = game.spawn((6.5, 8.5))
+    for frame in game.frames(7, 1 / hz):
+        hero.go_to((8 + 0.3 * frame / hz, 1.5))
+    assert hero.status == Status.BLOCKED
+
+
+@RATES
+def test_under_the_games_physics_a_chaser_at_full_speed_is_never_blocked(hz):
+    game = Game(open_grid(60, 5), move=False)
+    wolf = game.spawn((1.5, 2.5))
+    for frame in game.frames(8, 1 / hz):
+        assert wolf.status != Status.BLOCKED
+        wolf.position = np.add(wolf.position, np.divide(wolf.velocity, hz))
+        wolf.go_to((5 + 3.8 * frame / hz, 2.5), within=1)
+
+
+def test_a_chaser_in_range_makes_no_search():
+    game = Game(open_grid(20, 9))
+    wolf = game.spawn((5.5, 4.5))
+    for frame in game.frames(1):
+        wolf.go_to((7 + math.sin(frame) / 9, 4.5), within=3)
+    game.step()
+    assert (wolf.status, wolf.position, len(game.arrived)) == (Status.ARRIVED, (5.5, 4.5), 60)
+    assert game.navigation.stats.searches + game.navigation.stats.cache_hits <= 1
+
+
+@pytest.mark.parametrize(("start", "goal"), [(4.9, 5.1), (5.1, 4.9)])
+def test_a_step_over_the_edge_of_dear_ground_is_no_longer_than_that(start, goal):
+    game = Game(Grid(np.zeros((3, 9)), costs=np.tile([1] * 5 + [2] * 4, (3, 1))))
+    agent = game.spawn((start, 1.2), goal=(goal, 1.2))
+    assert length_of(game.trail(agent, 1)) == pytest.approx(0.2)

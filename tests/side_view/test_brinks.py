@@ -55,3 +55,21 @@ def test_physics_that_rounds_a_body_back_onto_a_corner_does_not_hold_it_there():
         is_on_ledge = min(x, agent.position[0]) < 8.305 and agent.position[1] < 2.56
         agent.position = x, min(y, 2.55 if is_on_ledge else 6.55)
     assert agent.status == Status.ARRIVED
+
+
+@at_each_rate
+def test_a_follower_does_not_dive_into_the_gap_that_its_leader_clears(dt):
+    stage = Stage("............ " * 3 + "..c.a.....b. #####..##### " + "#####..##### " * 4 + "############")
+    leader, follower = stage.add("a", goal="b"), stage.add((3.8, 3.55), speed=7)
+    follower.follow(stage.entity[leader], distance=0.7)
+    assert stage.trail(follower, 4, dt)[:, 1].max() < 3.6
+    assert follower.status == Status.ARRIVED
+
+
+@at_each_rate
+@pytest.mark.parametrize("width", [0.3, 0.55, 0.7, 0.9])
+def test_it_gets_out_of_the_notch_between_a_slope_and_a_wall(width, dt):
+    stage = Stage("........ ........ ........ a......b ###\\#### ########")
+    agent = stage.add("a", goal="b", box=(width, 0.9))
+    stage.run(4, dt)
+    assert agent.status == Status.ARRIVED

@@ -71,6 +71,7 @@ def _measure_headway(agent: Follower, time: float) -> None:
     """`stuck_time` soon forgets a setback, for steering's sake. To and fro is futile all the same."""
     intent = agent.intent
     measure(agent)
+    intent.measured_at = agent.body.position
     intent.setback += remaining_of(agent) - (intent.least_remaining - intent.gain)
     intent.setback = min(intent.setback, tuning.LONGEST_SETBACK)
     intent.futile_time += time
@@ -204,8 +205,7 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
         coast(agent, frame)
     elif intent.walking:
         intent.calm = 0.0
-        is_relaid = agent.corridor.laid and intent.planned_in == frame  # What it gained in coasting is lost.
-        _walk_on(agent, motion, dt if is_relaid else time)
+        _walk_on(agent, motion, time)
     elif agent.surroundings.node or has_gravity(agent.profile):  # Its mover brings it back.
         intent.awake = agent.body.velocity != 0
     else:

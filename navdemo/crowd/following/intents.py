@@ -2,6 +2,7 @@
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
+from navdemo.crowd.agents.placing import is_put_elsewhere
 from navdemo.crowd.agents.profile_data import dearest_from, has_gravity, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
@@ -72,7 +73,7 @@ def _take_up_target(agent: Follower, clock: float) -> None:
         destination.settled = False
         destination.backs_off = False
         destination.vacancy = 0j
-        intent.setback = min(intent.setback, 0.0)
+        intent.setback = intent.setback if target.is_tracking and intent.routed else min(intent.setback, 0.0)
         if not intent.routed:
             intent.stuck_time = intent.futile_time = 0.0
             intent.progress = intent.headway = 1.0
@@ -142,6 +143,7 @@ def _describe_target(agent: Follower) -> None:
     destination.needs_sight = target.needs_sight
     destination.moving = target.moving
     destination.is_in_motion = target.motion_left > 0
+    destination.is_tracking = target.is_tracking
     destination.satisfied = target.satisfied
     agent.intent.has_range = has_range(target)
     agent.intent.is_guided = target.guidance != Guidance.SEARCH
@@ -169,6 +171,9 @@ def _take_up_corridor(agent: Follower) -> None:
     intent = agent.intent
     corridor = agent.corridor
     was_walking = intent.walking
+    unmeasured = norm(intent.steer_target - intent.measured_at) - norm(
+        intent.steer_target - agent.body.position
+    )
     if corridor.laid:
         intent.passed = corridor.passed
         intent.corner = corridor.first
@@ -193,7 +198,9 @@ def _take_up_corridor(agent: Follower) -> None:
         measure(agent)
     if corridor.laid:  # One that gets a new path in every frame is not stuck.
         intent.gain *= was_walking
-        intent.least_remaining = remaining_of(agent) + intent.gain
+        is_own_gain = was_walking and not is_put_elsewhere(agent)
+        intent.least_remaining = remaining_of(agent) + intent.gain + unmeasured * is_own_gain
+        intent.measured_at = agent.body.position
 
 
 @kernel

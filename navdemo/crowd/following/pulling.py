@@ -99,6 +99,7 @@ def next_corner(agent: Routed, start: Vector, index: int) -> int:
     if agent.profile.tile_by_tile or here.onward != WALK or index == agent.corridor.last:
         return index
     limit = min(index + max(here.run, 1), agent.corridor.last)
+    limit += limit == agent.corridor.last_node < agent.corridor.last  # Its end lies in that cell.
     sweep = Sweep(start, float(agent.traits.clearance), max(cost_of(agent, index), cost_of(agent, limit)))
     return segment_end(agent.profile, polyline_of(agent), sweep, index, limit)
 

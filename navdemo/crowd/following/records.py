@@ -97,6 +97,7 @@ class Intent(Record):
     gain: Single  # The headway made since `stuck_time` began.
     setback: Single  # The ground that it has lost, and not yet made up...
     futile_time: Single  # ...and for how long it has gained none.
+    measured_at: ShortVector  # Where it was when those were last brought up to date.
     look_in: Single  # Seconds until it checks what it can see.
     calm: Single  # Seconds for which it has stood undisturbed.
     gaze: ShortVector  # The heading to keep while it stands, or 0.
@@ -138,6 +139,7 @@ class Destination(Record):
     needs_sight: bool
     moving: bool  # Its centre can move...
     is_in_motion: bool  # ...and does.
+    is_tracking: bool  # Its target is new, but its errand is not.
     satisfied: bool
     backs_off: bool  # It goes back by way of `vacancy`, so that two in a passage may change their order.
     keeps_place: bool  # It goes back after making way.

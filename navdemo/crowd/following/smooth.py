@@ -185,12 +185,12 @@ def lay(agents: Agents[Follower], slots: Ints) -> None:
             corridor.last = end
             corridor.final = False
             corridor.end = point_in_pool(agents.profile, end)
+        corridor.last_node = max(min(corridor.last, path.last - 1), 0)
         if has_gravity(agents.profile):
             corridor.laid = last != 0 and _join_on_floors(agent)
         else:
             corridor.laid = last != 0 and _join(agent, min(first, end), min(last, end))
         corridor.dropped = not corridor.laid
-        corridor.last_node = max(min(corridor.last, path.last - 1), 0)
 
 
 @subkernel
@@ -243,6 +243,7 @@ def smooth(agents: Agents[Follower], slots: Ints, dt: float, allowance: int) -> 
                 length = norm(point_of(agent, end) - point_of(agent, index))
             corridor.length += length - by_nodes
             corridor.smoothed_length += length
+            agent.intent.least_remaining += length - by_nodes  # That is no ground gained.
             agents.profile.segment_nodes[index] = end - index
             corridor.smoothed = end
             price = prices.CROWD_SEGMENT_NS + prices.CROWD_SEGMENT_NODE_NS * (end - index)

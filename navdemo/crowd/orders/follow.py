@@ -9,7 +9,7 @@ from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.crowd.agents.filters import keeps_clear
-from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, to_ground, to_world
+from navdemo.crowd.agents.profile_data import has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
 from navdemo.crowd.following.advance import Ending, ending_of
@@ -19,6 +19,7 @@ from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_of, spread
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
+from navdemo.grid.platforms.scene import mirrored
 from navdemo.grid.platforms.stands import come_down
 from navdemo.grid.walls.ground import are_apart, distance_between
 
@@ -49,10 +50,20 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
 
 
 @subkernel
-def _on_floor(profile: ProfileData, world: Vector) -> Vector:
-    """To a follower with gravity, a leader that jumps or flies is on the floor below it."""
+def _on_floor(agent: Ordered, world: Vector, clock: float) -> Vector:
+    """To a follower with gravity, a leader that jumps or flies is on the floor below it.
+
+    Over a drop it may yet land beyond, so for a while it is still where it took off.
+    """
+    profile = agent.profile
+    target = agent.target
     point = to_ground(profile, world)
     lowered = come_down(profile.scene, point)
+    level = mirrored(profile.scene, target.leader_at).imag + tuning.LEAST_DROP
+    is_over_drop = mirrored(profile.scene, point).imag < level < mirrored(profile.scene, lowered).imag
+    if is_over_drop and target.moving and clock - target.sure_at < tuning.LONGEST_LEAP:
+        return to_world(profile, target.leader_at)
+    target.sure_at = clock
     return world if lowered == point else to_world(profile, lowered)
 
 
@@ -210,7 +221,7 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
             continue
         world = order.point if order.leader == FIXED_LEADER else agents[order.leader].shown.position
         if has_gravity(agents.profile) and not agent.validity.is_held:
-            world = _on_floor(agents.profile, world)
+            world = _on_floor(agent, world, moment.clock)
         _watch_leader(agents, agent, world, moment.dt)
         target.reach = max(order.distance / tile, target.contact + 2 * TOUCHING)
         target.least = max(min(order.min_distance / tile, order.distance / tile - tuning.LEAST_BAND), 0.0)

@@ -26,7 +26,7 @@ class Target(Record):
     onward: PointOrNowhere  # Where the next will be, if its order knows.
     origin: complex  # Where the agent stood when it began.
     radius: Size
-    given_at: float  # When its order last came, if that is of a kind that tracks a point.
+    sure_at: float  # When its leader last showed which floor it is on, or its order last gave a point.
     leader_at: complex  # Or that point.
     head_at: complex  # Where the first of its chain is: its leader, unless that follows another.
     leader_velocity: ShortVector

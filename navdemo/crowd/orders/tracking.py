@@ -18,7 +18,7 @@ from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 
 @subkernel
 def _is_recent(agent: Ordered, moment: Moment) -> bool:
-    return bool(moment.clock - agent.target.given_at < moment.dt + tuning.TRACKING_GAP)
+    return bool(moment.clock - agent.target.sure_at < moment.dt + tuning.TRACKING_GAP)
 
 
 @subkernel
@@ -39,9 +39,14 @@ def _has_clear_way(agent: Ordered, end: Vector) -> bool:
     if has_gravity(agent.profile) or agent.validity.is_held or agent.validity.escape:
         return False
     dearest = ground.floor[cell_under(ground, here)]
-    return can_pass(ground, here, end, agent.traits.clearance, dearest) and not crosses_edge(
-        ground, end, here
-    )
+    is_open = can_pass(ground, here, end, agent.traits.clearance, dearest)
+    return is_open and not crosses_edge(ground, end, here)
+
+
+@subkernel
+def _may_stay(agent: Ordered) -> bool:
+    is_settled = not (agent.validity.is_held or agent.profile.tile_by_tile)
+    return is_settled and not in_wall(agent.profile.ground, agent.body.position)
 
 
 @subkernel
@@ -62,7 +67,11 @@ def _chase(agent: Ordered, dt: float) -> None:
     here = agent.body.position
     keep_one_target(agent)
     excess = distance_between(agent.profile.ground, target.point, here) - target.radius
-    if excess > 0 and has_sight(agent, here):
+    if not has_sight(agent, here):
+        return
+    if excess <= 0:
+        target.satisfied |= target.radius > 0 and _may_stay(agent)
+    else:
         _set_pace(agent, excess * tuning.INTO_RANGE / dt)
         edge = here + unit(target.point - here) * excess
         if target.radius and excess < tuning.TRACKING_SIGHT and _has_clear_way(agent, edge):
@@ -83,12 +92,8 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     end = here + away * tuning.TRACKING_SIGHT
     goes_straight = holds_lead and _has_clear_way(agent, end) and can_pass(ground, threat, here)
     has_flight = radius == target.radius and not (target.satisfied or agent.path.straight)
-    if (
-        shortfall > 0
-        and has_flight
-        and not goes_straight
-        and norm(threat - target.point) < tuning.SAME_THREAT
-    ):
+    has_flight &= norm(threat - target.point) < tuning.SAME_THREAT
+    if has_flight and shortfall > 0 and not goes_straight:
         target.ordered = agent.order.ordered
     keep_one_target(agent)
     if goes_straight:
@@ -101,11 +106,17 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
 def _is_safe(agent: Ordered) -> bool:
     """Whether it flees, and is far enough off as the crow flies. On foot it is further still."""
     target = agent.target
-    ground = agent.profile.ground
-    here = agent.body.position
-    if target.relation != Relation.AWAY_FROM or agent.validity.is_held or agent.profile.tile_by_tile:
+    if target.relation != Relation.AWAY_FROM:
         return False
-    return distance_between(ground, target.point, here) >= target.radius and not in_wall(ground, here)
+    distance = distance_between(agent.profile.ground, target.point, agent.body.position)
+    return distance >= target.radius and _may_stay(agent)
+
+
+@subkernel
+def _needs_last_search(agent: Ordered) -> bool:
+    """Once its point has stopped: whether it took an earlier one for that, or has no place to go back to."""
+    target = agent.target
+    return target.world != agent.order.point or (target.satisfied and target.relation == Relation.WITHIN)
 
 
 @kernel
@@ -126,11 +137,11 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             _flee(agent, point, moment.dt)
         elif is_given and is_tracking:
             _chase(agent, moment.dt)
-        elif target.is_tracking and not (is_given or is_tracking) and target.world != agent.order.point:
-            emit(agent, agent.order.point, not is_told(agent))  # The threat has stopped.
+        elif target.is_tracking and not (is_given or is_tracking) and _needs_last_search(agent):
+            emit(agent, agent.order.point, not is_told(agent))
         else:
             keep_one_target(agent)
         target.satisfied |= is_given and _is_safe(agent)
         target.is_tracking = is_tracking
         target.leader_at = point
-        target.given_at = moment.clock if is_given else target.given_at
+        target.sure_at = moment.clock if is_given else target.sure_at

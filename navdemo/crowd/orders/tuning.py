@@ -4,6 +4,8 @@
 LEADER_FRAMES = 8  # For which a leader that has moved is on the move: physics may tick slower than frames.
 TRAILING_DEPTH = 0.3  # The share of the range over which a follower's pace falls to nothing.
 LONGEST_CHAIN = 8  # Of followers of followers, that it looks along. It may be a ring.
+LEAST_DROP = 0.9  # Tiles, that a leader in the air may mean to clear...
+LONGEST_LEAP = 1.5  # ...within these seconds.
 LEADER_MEMORY = 0.15  # Seconds over which its velocity is averaged.
 
 # Places by a leader. A turn is in bearings, of which a quarter turn has 1.

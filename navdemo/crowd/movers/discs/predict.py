@@ -12,7 +12,7 @@ from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.intrinsics import prefetch_record
 from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.records import Agents
-from navdemo.crowd.following.corridor import SQUEEZE, makes_for_link
+from navdemo.crowd.following.corridor import SQUEEZE, makes_for_link, remaining_of
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.discs import tuning
@@ -88,6 +88,10 @@ def _choose_gait(agent: Avoider) -> bool:
         glide.is_gliding = False
     elif _is_disturbed(agent) or agent.steering.bearing or gives_way(agent) or is_chasing:
         glide.is_gliding = True
+    elif (
+        agent.destination.is_tracking and remaining_of(agent) < agent.traits.radius
+    ):  # Easing would overshoot.
+        glide.is_gliding = False
     elif glide.is_gliding:
         velocity = agent.steering.direction * glide.pace
         is_settled = norm(velocity - agent.presence.velocity) <= tuning.SETTLED * glide.top_speed

@@ -12,7 +12,7 @@ from navdemo.crowd.movers.platform.flight import take_off
 from navdemo.crowd.movers.platform.footing import come_to_rest
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, step_off, walk_to
-from navdemo.grid.platforms.contact import floor_near
+from navdemo.grid.platforms.contact import fits, floor_near
 from navdemo.grid.platforms.leaps import plan_leap
 from navdemo.grid.platforms.scene import HAIR, feet_of, middle_over
 from navdemo.grid.platforms.stands import climbing_x
@@ -20,20 +20,26 @@ from navdemo.grid.platforms.walking import AT_BRINK, AT_WALL, STEEPEST, STEP_HEI
 
 
 @subkernel
-def _walk_or_step_down(
+def _walk_or_step(
     agents: Agents[Jumper], company: Company, slot: int, x: float, time: float
 ) -> tuple[Stride, int]:
-    """The table's strides are longer than a frame's, so a step down onto a slope may have seemed less."""
+    """The table's strides are longer than a frame's, so a step beside a slope may have seemed less."""
     agent = agents[slot]
+    scene = agent.profile.scene
     stride, outcome = walk_to(agents, company, slot, x, time)
-    if outcome != AT_BRINK or stride.is_there:
+    if outcome not in (AT_BRINK, AT_WALL) or stride.is_there:
         return stride, outcome
     ahead = agent.jumping.feet + agent.jumping.way * tuning.THERE
-    if floor_near(agent.profile.scene, ahead, 0.0, 2 * STEP_HEIGHT * STEEPEST)[0] == math.inf:
-        return stride, outcome
-    step_off(agent)
-    agent.jumping.aim = ahead
-    return stride, WALKED
+    most = 2 * STEP_HEIGHT * STEEPEST
+    if outcome == AT_BRINK and floor_near(scene, ahead, 0.0, most)[0] < math.inf:
+        step_off(agent)
+        agent.jumping.aim = ahead
+        return stride, WALKED
+    above = complex(ahead.real, floor_near(scene, ahead, most, 0.0)[0])
+    if outcome == AT_WALL and above.imag < math.inf and fits(scene, above, True):
+        agent.jumping.feet = above
+        return stride, WALKED
+    return stride, outcome
 
 
 @subkernel
@@ -48,7 +54,7 @@ def _go_to(
     if jumping.phase == Phase.STANDING and (
         stand.is_on_floor or abs(jumping.feet.imag - feet.imag) > tuning.THERE
     ):
-        return _walk_or_step_down(agents, company, slot, feet.real, time)
+        return _walk_or_step(agents, company, slot, feet.real, time)
     stride = Stride(time, True)
     if abs(jumping.feet.imag - feet.imag) > HAIR:
         stride = climb_to(agent, feet.imag, time)
@@ -65,7 +71,7 @@ def _step_aside(
     end = scene.stands[target]
     if stand.is_on_floor and end.is_on_floor and agent.jumping.phase == Phase.STANDING:
         x = min(max(agent.jumping.feet.real, end.left.real), end.right.real)
-        return _walk_or_step_down(agents, company, slot, x, time)
+        return _walk_or_step(agents, company, slot, x, time)
     stride = (
         climb_to(agent, stand.feet.imag, time)
         if agent.jumping.phase == Phase.CLIMBING

@@ -120,7 +120,7 @@ def _make_room(agents: Agents[Jumper], company: Company, slot: int, time: float)
     """Those who leap to one goal land on each other there."""
     agent = agents[slot]
     is_free = agent.profile.moves_bodies and agent.intent.speed > 0 and not agent.intent.conduct
-    if is_free and not (agent.destination.is_in_motion or is_on_link(agent)):
+    if is_free and not (agent.destination.is_in_motion or agent.destination.is_tracking or is_on_link(agent)):
         walk_to(agents, company, slot, place_of_its_own(agents, company, slot), time)
         find_node(agent)
 

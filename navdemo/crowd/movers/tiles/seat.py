@@ -182,7 +182,7 @@ def _free_cell_beside(board: Board, agents: Agents[TileWalker], node: int) -> in
 
 @subroutine
 def land_beside_leader(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
-    """Take a link that takes no time, though its leader stands on the far end. Returns whether it did."""
+    """Take a link that takes no time, though its quarry stands on the far end. Returns whether it did."""
     agent = agents[slot]
     tile = agent.tile
     moves = agents.profile.moves
@@ -190,9 +190,7 @@ def land_beside_leader(board: Board, agents: Agents[TileWalker], slot: int) -> b
     holder = holder_of(board, agents, end)
     if end == NO_NODE or holder == NOBODY or way_between(moves, tile.node, end) != LINK:
         return False
-    is_taken = (
-        agent.destination.moving and is_spared_by(agent, agents[holder]) and is_standing(agents[holder].tile)
-    )
+    is_taken = is_spared_by(agent, agents[holder]) and is_standing(agents[holder].tile)
     is_instant = moves.link_traits[link_between(moves, tile.node, end)].duration == 0
     is_due = is_taken and is_instant and not would_do(agent, tile.position)
     landing = _free_cell_beside(board, agents, end) if is_due and may_enter(agent, tile.position) else NO_NODE

@@ -149,7 +149,9 @@ def _must_pass(agent: Avoider, other: Avoider, direction: Vector, stands_firm: b
             or other.traits.mass >= tuning.HEAVIER * agent.traits.mass
         )
     # Those who follow one leader slow down and speed up all the time.
-    keeps_line = agent.destination.is_in_motion or agent.traits.mass == IMMOVABLE or marches_with(agent, seen)
+    is_leader = norm(agent.destination.centre - seen.position) < seen.radius
+    is_in_train = agent.destination.is_in_motion and (other.destination.moving or is_leader)
+    keeps_line = is_in_train or agent.traits.mass == IMMOVABLE or marches_with(agent, seen)
     is_slower = seen.speed < SLOWER * agent.presence.speed
     return bool(is_slower and dot(seen.direction, direction) > tuning.SAME_WAY and not keeps_line)
 
