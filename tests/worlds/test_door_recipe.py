@@ -9,7 +9,9 @@ from tests.worlds.building import door, room, spawn, world_of
 
 @pytest.mark.parametrize("hz", [10, 60])
 @pytest.mark.parametrize("avoidance", [True, "tiles"])
-def test_it_goes_in_turns_round_on_the_mat_and_comes_out_beside_an_idler(tmp_path, avoidance, hz):
+def test_it_goes_in_turns_round_on_the_mat_and_comes_out_beside_an_idler(
+    tmp_path, fresh_world, avoidance, hz
+):
     street, bakery = [room(9, 30), door(4, 0, "bakery", 2, 4)], [room(5, 5), door(2, 4, "street", 4, 1)]
     level = world_of(tmp_path, street=street, bakery=bakery)
     street = level.maps["street"]
