@@ -139,6 +139,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             _chase(agent, moment.dt)
         elif target.is_tracking and not (is_given or is_tracking) and _needs_last_search(agent):
             emit(agent, agent.order.point, not is_told(agent))
+            target.satisfied = False
         else:
             keep_one_target(agent)
         target.satisfied |= is_given and _is_safe(agent)
