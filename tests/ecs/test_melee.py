@@ -220,3 +220,14 @@ def test_a_pet_overtakes_a_stroller_that_is_exactly_in_line():
     pet.follow(game.entity[hero], distance=1.5)
     game.run(12)
     assert math.dist(pet.position, hero.position) < 2
+
+
+@pytest.mark.parametrize("x", [10, 14.2])
+@pytest.mark.parametrize("ys", [(15.0, 16.0), (15.1, 15.9)])
+def test_two_who_are_paused_by_corners_of_cells_are_walked_round(x, ys):
+    game = Game(open_grid(30, 30))
+    for y in ys:
+        game.spawn((15.0, y)).paused = True
+    walker = game.spawn((float(x), 15.5), goal=(20.0, 15.5))
+    game.run(8)
+    assert walker.status == Status.ARRIVED

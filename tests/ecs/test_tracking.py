@@ -154,3 +154,26 @@ def test_a_step_over_the_edge_of_dear_ground_is_no_longer_than_that(start, goal)
     game = Game(Grid(np.zeros((3, 9)), costs=np.tile([1] * 5 + [2] * 4, (3, 1))))
     agent = game.spawn((start, 1.2), goal=(goal, 1.2))
     assert length_of(game.trail(agent, 1)) == pytest.approx(0.2)
+
+
+@RATES
+@pytest.mark.parametrize("sway", [2, 3.5])
+def test_a_flight_from_a_swaying_threat_is_reported_only_at_its_distance(sway, hz):
+    game = Game(open_grid(40, 3))
+    sheep = game.spawn((12.5, 1.5))
+    for frame in range(8 * hz):
+        sheep.flee(threat := (10 + 2 * math.sin(sway / 2 * frame / hz), 1.5), distance=5)
+        game.step(1 / hz)
+        assert not game.crowd.arrived or math.dist(sheep.position, threat) > 4.85
+    assert game.arrived
+
+
+def test_a_chaser_that_has_met_a_fellow_arrives_only_in_range():
+    game = Game(open_grid(60, 9))
+    wolves = [game.spawn((x, 4.5)) for x in (3.5, 5.5)]
+    for frame in range(600):
+        point = 6 + 4.3 * max(frame - 60, 0) / 60 + frame / 6000, 4.5
+        for wolf in wolves[: 1 + (frame < 60)]:
+            wolf.go_to(point, within=0.8)
+        game.step()
+        assert wolves[0].status != Status.ARRIVED or math.dist(wolves[0].position, point) < 1.5

@@ -73,3 +73,13 @@ def test_it_gets_out_of_the_notch_between_a_slope_and_a_wall(width, dt):
     agent = stage.add("a", goal="b", box=(width, 0.9))
     stage.run(4, dt)
     assert agent.status == Status.ARRIVED
+
+
+def test_one_that_is_told_to_flee_as_it_falls_is_safe_where_it_lands():
+    stage = Stage("............ " * 9 + "............ ############")
+    agent = stage.add((7.5, 1.0))
+    stage.step()
+    agent.flee((9.5, 9.55), distance=4)
+    stage.run(3)
+    assert agent.status == Status.ARRIVED
+    assert abs(agent.position[0] - 9.5) > 3.999

@@ -6,12 +6,13 @@ Each is a new order. At its full speed the agent would meet one, stand, and set 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_ground
-from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT
 from navdemo.crowd.following.ranges import has_sight
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
+from navdemo.crowd.planning.records import FOUND
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 
@@ -46,6 +47,7 @@ def _has_clear_way(agent: Ordered, end: Vector) -> bool:
 @subkernel
 def _may_stay(agent: Ordered) -> bool:
     is_settled = not (agent.validity.is_held or agent.profile.tile_by_tile)
+    is_settled &= agent.surroundings.stance != Stance.AIR
     return is_settled and not in_wall(agent.profile.ground, agent.body.position)
 
 
@@ -79,6 +81,18 @@ def _chase(agent: Ordered, dt: float) -> None:
 
 
 @subkernel
+def _flight_will_do(agent: Ordered, threat: Vector, radius: float) -> bool:
+    """Whether its last one, from where the threat was, still leads to safety or as near as it can get."""
+    target = agent.target
+    path = agent.path
+    if target.satisfied or path.straight or radius != target.radius:
+        return False
+    lead = min(norm(path.end - target.point) - tuning.FLIGHT_SLACK, radius)
+    is_unsafe = path.target == target.serial and path.outcome == FOUND and norm(path.end - threat) < lead
+    return norm(threat - target.point) < tuning.SAME_THREAT and not is_unsafe
+
+
+@subkernel
 def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     """At its distance it holds its lead. Nearer in, it keeps to its last flight while that will do."""
     target = agent.target
@@ -91,9 +105,7 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     holds_lead = closing > 0 and 0 < shortfall < tuning.TRACKING_SIGHT
     end = here + away * tuning.TRACKING_SIGHT
     goes_straight = holds_lead and _has_clear_way(agent, end) and can_pass(ground, threat, here)
-    has_flight = radius == target.radius and not (target.satisfied or agent.path.straight)
-    has_flight &= norm(threat - target.point) < tuning.SAME_THREAT
-    if has_flight and shortfall > 0 and not goes_straight:
+    if shortfall > 0 and not goes_straight and _flight_will_do(agent, threat, radius):
         target.ordered = agent.order.ordered
     keep_one_target(agent)
     if goes_straight:
@@ -113,10 +125,14 @@ def _is_safe(agent: Ordered) -> bool:
 
 
 @subkernel
-def _needs_last_search(agent: Ordered) -> bool:
-    """Once its point has stopped: whether it took an earlier one for that, or has no place to go back to."""
+def _needs_search_after_all(agent: Ordered, is_tracking: bool) -> bool:
+    """Whether a wall has covered where it stayed, or its point has stopped since it did without a search."""
     target = agent.target
-    return target.world != agent.order.point or (target.satisfied and target.relation == Relation.WITHIN)
+    has_stayed = target.satisfied and target.relation != Relation.POINT
+    if has_stayed and agent.validity.escape:
+        return True
+    is_stale = target.world != agent.order.point or (has_stayed and target.relation == Relation.WITHIN)
+    return target.is_tracking and not is_tracking and is_stale
 
 
 @kernel
@@ -137,7 +153,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             _flee(agent, point, moment.dt)
         elif is_given and is_tracking:
             _chase(agent, moment.dt)
-        elif target.is_tracking and not (is_given or is_tracking) and _needs_last_search(agent):
+        elif not is_given and _needs_search_after_all(agent, is_tracking):
             emit(agent, agent.order.point, not is_told(agent))
             target.satisfied = False
         else:

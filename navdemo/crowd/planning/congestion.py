@@ -89,7 +89,7 @@ def _mark_body(congestion: CongestionMap, agent: Member, is_fixed: bool) -> int:
     body = agent.body
     traits = agent.traits
     until = congestion.now + int(tuning.MARKS_TO_FADE * tuning.MARK_EVERY / TICK)
-    radius = traits.radius + DEFAULT_RADIUS
+    radius = max(traits.radius + DEFAULT_RADIUS, tuning.LEAST_MARK)
     u, v = lattice_of(plane, body.position.real, body.position.imag)
     reach_u, reach_v = lattice_reach(plane, radius)
     for row in range(int(max(v - reach_v, 0)), int(min(v + reach_v + 1, plane.rows))):

@@ -287,9 +287,12 @@ def _start_of(congestion: CongestionMap, agent: Follower) -> int:
     """In a body's own cell it starts from further back, or the search would step through the body."""
     profile = agent.profile
     here = complex(agent.body.position)
-    back = here - unit(agent.intent.steer_target - here) * (agent.traits.radius + DEFAULT_RADIUS)
-    is_beside_body = has_body(congestion, cell_under(profile.ground, here))
-    return node_for(profile, back if is_beside_body and can_pass(profile.ground, here, back) else here)
+    stride = unit(here - agent.intent.steer_target) * (agent.traits.radius + DEFAULT_RADIUS)
+    back = here
+    for _ in range(2):
+        is_beside_body = has_body(congestion, cell_under(profile.ground, back))
+        back += stride * (is_beside_body and can_pass(profile.ground, here, back + stride))
+    return node_for(profile, back)
 
 
 @subkernel

@@ -250,7 +250,7 @@ def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Ask
         if is_returning and target.relation != Relation.WITHIN:
             request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
             request.world = agent.path.world_goal
-        is_there = request.relation == Relation.WITHIN and meets_target(agent)
+        is_there = request.relation == Relation.WITHIN and meets_target(agent) and not agent.validity.escape
         if is_fitted(agents.profile) and request.relation <= Relation.WITHIN:
             is_there |= share_lane(
                 agents.profile, agent.body.position, to_ground(agents.profile, request.world)

@@ -80,14 +80,15 @@ def _age_priority(agent: Avoider, dt: float) -> None:
     intent = agent.intent
     destination = agent.destination
     narrow = agent.boundary.narrow
+    if steering.target != destination.target:
+        steering.circling = 0.0
+        steering.orbit = 0
     if steering.target != destination.target and not (destination.is_tracking and steering.target):
         # The oldest target has right of way, so nobody waits for ever.
         steering.own_priority = -destination.since + tuning.TIE_BREAK * jitter_of(agent)
         steering.own_priority -= tuning.FOLLOWERS_DEFER * destination.moving
-        steering.target = destination.target
-        steering.circling = 0.0
-        steering.orbit = 0
         steering.survey_in = tuning.SURVEY_EVERY * jitter_of(agent)  # So that agents take turns.
+    steering.target = destination.target
     if (steering.walking and not intent.walking) or intent.conduct:
         steering.yield_time = steering.bias = 0.0
     if intent.state == Trip.SHORT:  # If a way opens, it will meet another cluster.
