@@ -8,36 +8,34 @@ from tests.selection import kept
 GAMES_EACH = 8
 
 
+def check_games(first, mode, seed):
+    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+        game = draw_game(first + number, mode)
+        assert checks.broken_promises(game) == [], f"\n{game}"
+
+
 @in_every_mode
 @pytest.mark.parametrize("seed", range(8))
 def test_every_order_keeps_its_promises(mode, seed):
-    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
-        game = draw_game(number, mode)
-        assert checks.broken_promises(game) == [], f"\n{game}"
+    check_games(0, mode, seed)
 
 
 @in_every_mode
 @pytest.mark.parametrize("seed", range(4))
 def test_so_do_players_and_their_enemies(mode, seed):
-    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
-        game = draw_game(FIRST_ACTION_GAME + number, mode)
-        assert checks.broken_promises(game) == [], f"\n{game}"
+    check_games(FIRST_ACTION_GAME, mode, seed)
 
 
 @in_every_mode
 @pytest.mark.parametrize("seed", range(4))
 def test_so_do_all_of_those_among_shapes(mode, seed):
-    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
-        game = draw_game(FIRST_WITH_SHAPES + number, mode)
-        assert checks.broken_promises(game) == [], f"\n{game}"
+    check_games(FIRST_WITH_SHAPES, mode, seed)
 
 
 @in_every_mode
 @pytest.mark.parametrize("seed", range(2))
 def test_so_do_orders_for_points_that_move(mode, seed):
-    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
-        game = draw_game(FIRST_WITH_DRIFT + number, mode)
-        assert checks.broken_promises(game) == [], f"\n{game}"
+    check_games(FIRST_WITH_DRIFT, mode, seed)
 
 
 @pytest.mark.parametrize("seed", [*range(8), *kept(77)])

@@ -164,3 +164,11 @@ def test_delete_frees_every_texture(window):
     assert not made & textures()
     with pytest.raises(ValueError, match="deleted"):
         renderer.draw()
+
+
+def test_many_missing_images_give_a_few_warnings(window, load):
+    parts = [{"id": number, "image": f"gone{number}.png"} for number in range(6)]
+    layer = tiles("......") | {"data": list(range(1, 7))}
+    with pytest.warns(UserWarning, match="cannot use the image|nor can it use 3 more") as warned:
+        LevelRenderer(load(layer, tilesets=[tileset(tiles=parts)]))
+    assert len([each for each in warned if "use" in str(each.message)]) == 4

@@ -171,9 +171,8 @@ def _take_up_corridor(agent: Follower) -> None:
     intent = agent.intent
     corridor = agent.corridor
     was_walking = intent.walking
-    unmeasured = norm(intent.steer_target - intent.measured_at) - norm(
-        intent.steer_target - agent.body.position
-    )
+    to_go = norm(intent.steer_target - agent.body.position)
+    unmeasured = norm(intent.steer_target - intent.measured_at) - to_go  # Ground gained on its old way.
     if corridor.laid:
         intent.passed = corridor.passed
         intent.corner = corridor.first
@@ -224,12 +223,8 @@ def take_up(agents: Agents[Follower], slots: Ints, clock: float, frame: int) -> 
         set_speed(agent)
         _take_up_corridor(agent)
         _take_up_gaze(agent)
-        is_restless = (
-            agent.target.moving
-            or agent.target.is_tracking
-            or intent.conduct != Conduct.FREE
-            or agent.settings.look_rate > 0
-        )
+        is_restless = agent.target.moving or intent.conduct != Conduct.FREE or agent.settings.look_rate > 0
+        is_restless |= agent.target.is_tracking
         agent.visit.is_due = agent.validity.has_news or is_restless or intent.lost or corridor.dropped
         agent.visit.is_timed = agent.target.rests and not agent.target.is_frozen
         if has_news or intent.walking != was_walking or agent.validity.disturbed:

@@ -111,9 +111,8 @@ def _look_ahead(agent: Follower) -> None:
     seen = furthest_in_sight(agent, here, intent.waypoint, horizon, berth, cost)
     # It turns back rather than cross dear ground, except for a last step that only grazes it.
     cost = math.inf if is_near else max(cost, cost_of(agent, intent.passed)) * DEAR_GROUND
-    is_hidden = (
-        seen == intent.waypoint and furthest_in_sight(agent, here, seen - 1, seen, radius, cost) < seen
-    )
+    is_hidden = seen == intent.waypoint
+    is_hidden = is_hidden and furthest_in_sight(agent, here, seen - 1, seen, radius, cost) < seen
     if is_hidden and not _slides_by(agent, radius, cost):
         first = intent.passed + (nodes[intent.passed].onward != WALK and intent.passed < intent.corner)
         earliest = max(agent.path.first, intent.passed - tuning.BACKTRACK)

@@ -1,6 +1,6 @@
-"""An order that the game gives in every frame, for a point that moves.
+"""The targets of `go_to` and `flee`, which a game may give in every frame for a point that moves.
 
-Each is a new order. At its full speed the agent would meet one, stand, and set off for the next.
+Each is then a new order. At its full speed the agent would meet one, stand, and set off for the next.
 """
 
 from navdemo._kernel import Ints, kernel, subkernel
@@ -19,7 +19,7 @@ from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 
 @subkernel
 def _is_recent(agent: Ordered, moment: Moment) -> bool:
-    return bool(moment.clock - agent.target.sure_at < moment.dt + tuning.TRACKING_GAP)
+    return bool(moment.clock - agent.target.sure_at < tuning.TRACKING_GAP)
 
 
 @subkernel
@@ -68,9 +68,9 @@ def _chase(agent: Ordered, dt: float) -> None:
     target = agent.target
     here = agent.body.position
     keep_one_target(agent)
-    excess = distance_between(agent.profile.ground, target.point, here) - target.radius
     if not has_sight(agent, here):
         return
+    excess = distance_between(agent.profile.ground, target.point, here) - target.radius
     if excess <= 0:
         target.satisfied |= target.radius > 0 and _may_stay(agent)
     else:
@@ -126,7 +126,7 @@ def _is_safe(agent: Ordered) -> bool:
 
 @subkernel
 def _needs_search_after_all(agent: Ordered, is_tracking: bool) -> bool:
-    """Whether a wall has covered where it stayed, or its point has stopped since it did without a search."""
+    """Whether it has done without one, and then a wall has covered it or its point has stopped."""
     target = agent.target
     has_stayed = target.satisfied and target.relation != Relation.POINT
     if has_stayed and agent.validity.escape:
@@ -161,4 +161,4 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         target.satisfied |= is_given and _is_safe(agent)
         target.is_tracking = is_tracking
         target.leader_at = point
-        target.sure_at = moment.clock if is_given else target.sure_at
+        target.sure_at = moment.clock + moment.dt if is_given else target.sure_at

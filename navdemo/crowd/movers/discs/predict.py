@@ -88,10 +88,8 @@ def _choose_gait(agent: Avoider) -> bool:
         glide.is_gliding = False
     elif _is_disturbed(agent) or agent.steering.bearing or gives_way(agent) or is_chasing:
         glide.is_gliding = True
-    elif (
-        agent.destination.is_tracking and remaining_of(agent) < agent.traits.radius
-    ):  # Easing would overshoot.
-        glide.is_gliding = False
+    elif agent.destination.is_tracking and remaining_of(agent) < agent.traits.radius:
+        glide.is_gliding = False  # Easing would overshoot.
     elif glide.is_gliding:
         velocity = agent.steering.direction * glide.pace
         is_settled = norm(velocity - agent.presence.velocity) <= tuning.SETTLED * glide.top_speed

@@ -34,9 +34,8 @@ def _expand(board: Board, agents: Agents[TileWalker], slot: int, node: int, goal
     steps = local.steps_within(search, moves, node, own, DETOUR_REACH)
     while steps:
         step, end, steps = local.take_step(moves, node, steps)
-        if (end == goal or not is_shunned(board, agents, slot, end)) and can_get_over(
-            board, agents, node, end
-        ):
+        is_shut = end != goal and is_shunned(board, agents, slot, end)
+        if not is_shut and can_get_over(board, agents, node, end):
             price = local.step_price(moves, end, step, max(moves.cost[own], 1.0))
             estimate = int(DETOUR_GREED * local.length_between(moves, end, goal))
             local.relax(search, moves, node, step, price, estimate)

@@ -80,10 +80,11 @@ def _age_priority(agent: Avoider, dt: float) -> None:
     intent = agent.intent
     destination = agent.destination
     narrow = agent.boundary.narrow
-    if steering.target != destination.target:
+    has_new_target = steering.target != destination.target
+    if has_new_target:
         steering.circling = 0.0
         steering.orbit = 0
-    if steering.target != destination.target and not (destination.is_tracking and steering.target):
+    if has_new_target and not (destination.is_tracking and steering.target):
         # The oldest target has right of way, so nobody waits for ever.
         steering.own_priority = -destination.since + tuning.TIE_BREAK * jitter_of(agent)
         steering.own_priority -= tuning.FOLLOWERS_DEFER * destination.moving
