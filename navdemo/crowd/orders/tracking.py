@@ -12,9 +12,9 @@ from navdemo.crowd.following.ranges import has_sight
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
-from navdemo.crowd.planning.records import FOUND
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
+from navdemo.paths import Outcome
 
 
 @subkernel
@@ -88,7 +88,8 @@ def _flight_will_do(agent: Ordered, threat: Vector, radius: float) -> bool:
     if target.satisfied or path.straight or radius != target.radius:
         return False
     lead = min(norm(path.end - target.point) - tuning.FLIGHT_SLACK, radius)
-    is_unsafe = path.target == target.serial and path.outcome == FOUND and norm(path.end - threat) < lead
+    was_safe = path.target == target.serial and path.outcome == Outcome.FOUND.value
+    is_unsafe = was_safe and norm(path.end - threat) < lead
     return norm(threat - target.point) < tuning.SAME_THREAT and not is_unsafe
 
 
