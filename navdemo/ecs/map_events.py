@@ -31,10 +31,12 @@ def passages_of(state: CrowdState, changes: Records) -> list[Passage]:
         ends = _zone_events(members(between), members(announced["zones"]))
         happened += [event for event in ends if event[0] == ZONE_LEFT]
         for index in range(count, announced["crossings"]):
-            happened += [(LINK_ENTERED, crossed[index % MOST_CROSSINGS])] * (not link)
+            if not link:
+                happened.append((LINK_ENTERED, crossed[index % MOST_CROSSINGS]))
             happened.append((LINK_LEFT, crossed[index % MOST_CROSSINGS]))
             link = 0
-        happened += [(LINK_ENTERED, int(announced["link"]))] * bool(announced["link"] and not link)
+        if announced["link"] and not link:
+            happened.append((LINK_ENTERED, int(announced["link"])))
         happened += [event for event in ends if event[0] == ZONE_ENTERED]
         # A zone that was passed may have been removed in mid-frame, before anyone was told of it.
         events += [(slot, name, place) for name, each in happened if (place := _handle_for(state, each))]

@@ -40,9 +40,8 @@ class ZoneSets:
     def have_member(self, numbers: Ints, zone_id: int) -> Bools:
         """Whether each of these sets has the zone."""
         distinct, places = np.unique(numbers, return_inverse=True)
-        return np.array([_find(self._packed[number], zone_id)[1] for number in distinct.tolist()], bool)[
-            places
-        ]
+        has_zone = [_find(self._packed[number], zone_id)[1] for number in distinct.tolist()]
+        return np.array(has_zone, bool)[places]
 
     def switch(self, zone_id: int, nodes: Ints) -> None:
         """Add a zone to its nodes, or take it from them if it is there."""

@@ -93,9 +93,8 @@ class DestinationSearch(SlicedTask):
         regions = self._pathfinder.regions
         goals = self._goals[first:last]
         goal_regions = regions.regions_of(goals)
-        self._reaches_any = self._reaches_any or not regions.reach_of(self._region).isdisjoint(
-            goal_regions.tolist()
-        )
+        if not self._reaches_any:
+            self._reaches_any = not regions.reach_of(self._region).isdisjoint(goal_regions.tolist())
         self._open_goals.append(goals[goal_regions != CLOSED])
         meter.left -= prices.DESTINATION_SLICE_NS + prices.DESTINATION_GOAL_NS * len(goals)
 

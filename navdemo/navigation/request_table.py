@@ -156,9 +156,8 @@ class RequestTable:
         )
         columns = list(map(archive.array, list[Records](batch), bounds))
         batch = ResultBatch._make(columns)
-        is_whole = len(set(map(len, columns[:-1]))) == 1 and batch.lengths.sum(dtype=np.int64) == len(
-            batch.nodes
-        )
+        are_even = len(set(map(len, columns[:-1]))) == 1
+        is_whole = are_even and batch.lengths.sum(dtype=np.int64) == len(batch.nodes)
         archive.require(is_whole, "answers of the wrong length")
         return batch
 

@@ -66,10 +66,10 @@ class LevelRenderer:
             sheets |= Scene(each, atlas, stamps, set(self._stack.among)).sheets
         pixels, self._boxes = atlas.packed(integer(gl.GL_MAX_TEXTURE_SIZE))
         file = files_of(level)[0] if isinstance(level, Level) else document_of(level).path
-        more = [f"nor can it use {len(atlas.unusable) - _MOST_NAMED} more"] * (
-            len(atlas.unusable) > _MOST_NAMED
-        )
-        for doubt in atlas.unusable[:_MOST_NAMED] + more + atlas.warnings:
+        unusable = atlas.unusable[:_MOST_NAMED]
+        if len(atlas.unusable) > _MOST_NAMED:
+            unusable.append(f"nor can it use {len(atlas.unusable) - _MOST_NAMED} more")
+        for doubt in unusable + atlas.warnings:
             warnings.warn(printable(f"{file}: {doubt}"), stacklevel=2)
         self._clock = clock
         self._animations = stamps.animations

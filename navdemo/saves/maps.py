@@ -227,9 +227,8 @@ def _diagonals_of(rule: int) -> Any:
 
 def _lattice_of(geometry: Geometry) -> schema.Lattice | schema.StaggeredLattice:
     arguments: Any = (tuple(map(float, each)) if np.ndim(each) else each for each in geometry.arguments)
-    return (schema.StaggeredLattice if isinstance(geometry, StaggeredGeometry) else schema.Lattice)(
-        *arguments
-    )
+    kind = schema.StaggeredLattice if isinstance(geometry, StaggeredGeometry) else schema.Lattice
+    return kind(*arguments)
 
 
 def _geometry_for(saved: schema.Map) -> Geometry:

@@ -135,9 +135,8 @@ def _editable(stored: dict[str, bytes], columns: schema.Columns, count: int) -> 
 def _each(rule: Callable[[Vector], Any], points: NDArray[Any]) -> NDArray[Any]:
     """NaN stands for none, and stays."""
     distinct, places = np.unique(points, return_inverse=True)
-    return np.array([each if cmath.isnan(each) else rule(each) for each in distinct.tolist()], complex)[
-        places
-    ]
+    results = [each if cmath.isnan(each) else rule(each) for each in distinct.tolist()]
+    return np.array(results, complex)[places]
 
 
 def _is_lost(points: NDArray[Any], places: _Places) -> NDArray[np.bool_]:

@@ -256,9 +256,8 @@ class Regions(DerivedTable):
             tops, feet = self._one_way_steps()
             sources = np.append(sources, tops)
             targets = np.append(targets, feet)
-            work = prices.JOIN_LEDGES_NS + prices.JOIN_LINK_NS * len(self._beside_ledges) * len(
-                self.components.steps
-            )
+            steps = len(self._beside_ledges) * len(self.components.steps)
+            work = prices.JOIN_LEDGES_NS + prices.JOIN_LINK_NS * steps
         if not len(sources):
             return work
         sources = self.regions_of(sources)

@@ -184,9 +184,8 @@ class Walls:
         walls &= ~self._doorways
         drawn = floor.drawn | self._doorways
         visitors = Visitors(self.items, drawn, walls, passages, self._tracer, self._projection)
-        walked = Void(walls, floor.ground, drawn, self._projection.geometry).walked_on(
-            visitors, has_floor_layer=floor.is_named
-        )
+        empty = Void(walls, floor.ground, drawn, self._projection.geometry)
+        walked = empty.walked_on(visitors, has_floor_layer=floor.is_named)
         void = ~(drawn | walked | self.blocked)
         self._block(void, VOID)
         self.hidden_floors = [

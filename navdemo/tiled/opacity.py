@@ -38,9 +38,8 @@ def add_opacity(document: Document, grid: Grid, tracer: Tracer, items: list[Item
     if stated.values or is_clear.any():
         # An invisible collision layer may block the water that another draws. Anything else on it hides.
         is_solid = _cells_of(document, tracer, [item for item in items if item not in low and _hides(item)])
-        said = np.array([0, *(OPAQUE if value else CLEAR for value in stated.values)], np.uint8)[
-            stated.numbers
-        ]
+        by_number = np.array([0, *(OPAQUE if value else CLEAR for value in stated.values)], np.uint8)
+        said = by_number[stated.numbers]
         # A transparent floor does not make a window of the wall on it, nor of one built later.
         is_said = (said == OPAQUE) | ((said == CLEAR) & walls & ~is_solid)
         settings = np.where(is_said, said, (is_clear & ~is_solid) * np.uint8(CLEAR)).ravel()

@@ -78,9 +78,8 @@ class SideMarker:
                     item.take_role(ONE_WAY)
             elif not has_stated_walls:
                 grounds.append(layer)
-                self.guesses += [f"{layer} was taken for solid platforms, and not for one-way ones"] * (
-                    not is_thick
-                )
+                if not is_thick:
+                    self.guesses.append(f"{layer} was taken for solid platforms, and not for one-way ones")
         for layer in grounds:
             for item in plain[layer]:
                 has_shapes = item.thing.is_tile and item.tile and item.tile.shapes

@@ -38,9 +38,8 @@ class TrueWalls:
         """Add a tile's, given as they lie for cell (0, 0), at each of `cells`."""
         plane = self._geometry.plane
         cuts = self._cut(shapes, Box(-plane.stride, -plane.rows, 2 * plane.stride, 2 * plane.rows))
-        moves = np.stack(self._geometry.lattice_of(cells[1], cells[0]), axis=-1) - self._geometry.lattice_of(
-            0, 0
-        )
+        lattice = np.stack(self._geometry.lattice_of(cells[1], cells[0]), axis=-1)
+        moves = lattice - self._geometry.lattice_of(0, 0)
         self._keep(cuts, moves)
 
     def finish(self, walls: Bools, doors: dict[MapObject, Places]) -> None:

@@ -184,9 +184,8 @@ def _in_step(box: Box, each: _Map, other: _Map) -> Box:
     """Moved by a line, if that makes the shifted lines of a staggered map fall on those of another."""
     own, first = each.projection, other.projection
     axis = "xy".index(each.survey.document.header.staggeraxis)
-    is_off = own.is_staggered and first.is_shifted(first.extent[axis] + box[axis]) != own.is_shifted(
-        own.extent[axis]
-    )
+    is_shifted = first.is_shifted(first.extent[axis] + box[axis])
+    is_off = own.is_staggered and is_shifted != own.is_shifted(own.extent[axis])
     return box.moved(is_off and not axis, is_off and axis)
 
 

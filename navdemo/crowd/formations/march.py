@@ -77,9 +77,8 @@ class March:
                 clearance = min(agents.traits["clearance"][self.slots].max(), profile.size / 2)
                 radii = profile.ground.hull.radius - PLAY if is_fitted(profile) else clearance, self.extent
                 self.route = route_along(profile, self.nodes, self.start, end, radii)
-            pulling = prices.CROWD_SEGMENT_NODE_NS * len(self.nodes) + prices.CROWD_SEGMENT_NS * len(
-                self.route
-            )
+            pulling = prices.CROWD_SEGMENT_NODE_NS * len(self.nodes)
+            pulling += prices.CROWD_SEGMENT_NS * len(self.route)
             return prices.CROWD_ROUTE_NS + pulling
         if len(self.slots) == 1 and not (self.serial or self.request):  # One alone finds its own way.
             self.serial = 1

@@ -99,9 +99,8 @@ def _way_round(
     shifts = 0j, aside, -aside, 2 * aside, inward / 2, inward * tuning.MOSTLY_IN, inward
     for i in range(4 * must_close_in, len(shifts)):
         point = wide + shifts[i]
-        if _can_walk(agent, agent.body.position, point, cost) and _is_beside_route(
-            agent, route, point, at, last
-        ):
+        has_way = _can_walk(agent, agent.body.position, point, cost)
+        if has_way and _is_beside_route(agent, route, point, at, last):
             return point
     return NOWHERE
 

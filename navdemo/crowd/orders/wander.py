@@ -20,6 +20,13 @@ def order(distance: float, pause: float | tuple[float, float]) -> Order:
 
 
 @subkernel
+def _is_shut_in(agent: Ordered) -> bool:
+    """Whether its last stroll found nowhere to go, and nothing has opened since."""
+    has_stayed = agent.path.last - agent.path.first <= 1 and not agent.path.cost
+    return has_stayed and not (agent.validity.opened or agent.target.rests)
+
+
+@subkernel
 def _is_shut_out(agent: Ordered) -> bool:
     """Whether it is as near to its home as it can get. It takes one stroll from there, and tries again."""
     return bool(
@@ -34,11 +41,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
     for slot in slots:
         agent = agents[slot]
         keep_time(agent, moment)
-        is_shut_in = agent.path.last - agent.path.first <= 1 and not (
-            agent.path.cost or agent.validity.opened
-        )
-        is_shut_in &= not agent.target.rests
-        has_arrived = ending_of(agent) == Ending.ARRIVAL and not is_shut_in
+        has_arrived = ending_of(agent) == Ending.ARRIVAL and not _is_shut_in(agent)
         if is_new(agent) or (has_arrived and not takes_rest(agent, moment)):
             emit(agent, agent.order.point, False)
             agent.target.goes_on = True

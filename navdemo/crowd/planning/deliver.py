@@ -260,9 +260,8 @@ def deliver(
     costs = answers.costs
     offsets = answers.offsets
     for i in range(first, len(slots)):
-        if is_fitted(agents.profile) and free[0] + 2 * len(agents.profile.finder.way) + 2 > len(
-            agents.profile.nodes
-        ):
+        needed = 2 * len(agents.profile.finder.way) + 2
+        if is_fitted(agents.profile) and free[0] + needed > len(agents.profile.nodes):
             return i
         agent = agents[slots[i]]
         answer = answers.nodes[offsets[i] : offsets[i + 1]]

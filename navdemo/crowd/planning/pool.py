@@ -90,9 +90,8 @@ class Pool:
         sizes = [1 << path["power"][is_owned].astype(np.int64)]
         for power in range(_SMALLEST_BLOCK, _FREE_LISTS):
             blocks = archive.array(self._free_list(power), Range(1, self.used - 1))
-            self.free_blocks[np.append(power, _FREE_LISTS + (blocks >> _SMALLEST_BLOCK))] = np.append(
-                blocks, 0
-            )
+            places = np.append(power, _FREE_LISTS + (blocks >> _SMALLEST_BLOCK))
+            self.free_blocks[places] = np.append(blocks, 0)
             firsts.append(blocks)
             sizes.append(np.full(len(blocks), 1 << power))
         if archive.is_loading:

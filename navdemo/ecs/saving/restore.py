@@ -180,13 +180,17 @@ def _read_exact_part(
     return slot_table
 
 
+def _bodies_of(component: type | None) -> dict[Any, Any]:
+    return by_entity(queries_for(component)) if component else {}
+
+
 def _write_bodies(
     saved: SavedAgents, slot_table: SlotTable | None, mapping: dict[int, int], component: type | None
 ) -> None:
     """Give the game's position components what they held."""
     points = saved.table["position"]
     points = np.where(np.isnan(slot_table.bodies), points, slot_table.bodies) if slot_table else points
-    bodies: dict[Any, Any] = by_entity(queries_for(component)) if component else {}
+    bodies = _bodies_of(component)
     for entity, point in zip(saved.table["entity"].tolist(), points.tolist(), strict=True) if bodies else ():
         if (body := bodies.get(mapping.get(entity))) is not None:
             body.x, body.y = point.real, point.imag
@@ -223,9 +227,8 @@ def _populate(
         slots = registry.admit(dict(zip(entities, agents, strict=True)), handles, front)
         _resume_motion(binding.state, saved, blueprint, slots)
     for row in np.flatnonzero(saved.table["look_entity"]).tolist():
-        handles[row].front.inbox["look_entity"][handles[row].slot] = every[
-            saved.table["look_entity"].item(row)
-        ]
+        watched = every[saved.table["look_entity"].item(row)]
+        handles[row].front.inbox["look_entity"][handles[row].slot] = watched
     _resume_passages(binding.state, saved, slots)
     binding.state.regroup()
     binding.state.renew_views()
@@ -234,8 +237,7 @@ def _populate(
 def _front_of(saved: SavedAgents, binding: Binding, entities: list[int]) -> Front:
     """It knows the components as `restore` left them, so the game's next write to one moves its agent."""
     front = saved.front(binding.state.geometry)
-    component = binding.registry.position_component
-    bodies: dict[Any, Any] = by_entity(queries_for(component)) if component else {}
+    bodies = _bodies_of(binding.registry.position_component)
     rows = [row for row, entity in enumerate(entities) if entity in bodies]
     front.inbox["known"][rows] = points_in([bodies[entities[row]] for row in rows])
     return front

@@ -174,13 +174,11 @@ def _passage_columns(state: CrowdState, slot_table: SlotTable) -> schema.Table:
     for name, points in ("link_start", agents.crossing["start"]), ("link_end", agents.body["position"]):
         table[name] = np.zeros(len(slots), np.complex128)
         ground = points[slots[is_on_link]]
-        table[name].real[is_on_link], table[name].imag[is_on_link] = state.geometry.world_at(
-            ground.real, ground.imag
-        )
+        world = state.geometry.world_at(ground.real, ground.imag)
+        table[name].real[is_on_link], table[name].imag[is_on_link] = world
     table["awaited_link"], table["turn"] = turns_in_queues(state, slots)
     table["falling"], table["landing"] = np.zeros(len(slots)), np.full(len(slots), np.nan)
     if state.platform_mover:
-        table["falling"][has_joined], table["landing"][has_joined] = state.platform_mover.flights_of(
-            slots[has_joined]
-        )
+        flights = state.platform_mover.flights_of(slots[has_joined])
+        table["falling"][has_joined], table["landing"][has_joined] = flights
     return table

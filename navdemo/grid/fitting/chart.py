@@ -166,9 +166,8 @@ def _add_corners_of(ground: Ground, chart: Chart, node: int, convex: Convex, cen
     for index in range(convex.size):
         corner = centre + corner_at(convex, index)
         offset = corner - middle_of(ground, node)
-        if norm(complex(*offset_from_cell(ground, offset.real, offset.imag))) > 1.7 * reach_of(
-            hull, hull.radius
-        ):
+        gap = norm(complex(*offset_from_cell(ground, offset.real, offset.imag)))
+        if gap > 1.7 * reach_of(hull, hull.radius):
             continue
         if is_box(hull):
             for outward in across + down, across - down, down - across, -across - down:

@@ -81,9 +81,8 @@ def back_from_brink(scene: Scene, feet: Vector) -> Vector:
     """The nearest feet with floor under all of them, or the middle of a ledge too short for that."""
     left = brink_within(scene, feet, -1, 2 * scene.half_width)
     right = brink_within(scene, feet, 1, 2 * scene.half_width)
-    return walk(scene, feet, min(max(feet.real, left), right) if left <= right else (left + right) / 2, True)[
-        0
-    ]
+    x = min(max(feet.real, left), right) if left <= right else (left + right) / 2
+    return walk(scene, feet, x, True)[0]
 
 
 @subkernel

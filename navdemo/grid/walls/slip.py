@@ -26,9 +26,8 @@ def _offset_to_gap(ground: Ground, point: Vector, way: Vector, radius: float) ->
     for look in range(2, 2 * _LOOKS + 2):
         offset = way * 1j * (reach / _LOOKS * (look // 2) * (1 if look % 2 else -1))
         beside = point + offset
-        if can_pass(ground, beside, beside + way * (_DEPTH * reach), narrower) and can_pass(
-            ground, point, beside
-        ):
+        is_open = can_pass(ground, beside, beside + way * (_DEPTH * reach), narrower)
+        if is_open and can_pass(ground, point, beside):
             return offset
     return 0j
 

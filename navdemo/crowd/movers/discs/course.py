@@ -165,9 +165,8 @@ def show_intents(agents: Agents[Avoider], slots: Ints) -> None:
             agent.steering.age = tuning.FREE_HOLD
         presence.has_jumped |= is_moved or traits.has_new_traits or traits.is_resized
         intent = agent.intent
-        is_as_before = abs(intent.speed - presence.speed) < 1e-6 * intent.speed and not (
-            intent.is_guided or agent.destination.moving
-        )
+        is_led = intent.is_guided or agent.destination.moving
+        is_as_before = abs(intent.speed - presence.speed) < 1e-6 * intent.speed and not is_led
         if (
             intent.has_changed
             or traits.is_placed

@@ -63,12 +63,15 @@ def is_firm(agents: Agents[TileWalker], slot: int, other: int) -> bool:
 
 
 @subkernel
+def follows(agent: TileWalker, other: TileWalker) -> bool:
+    destination = agent.destination
+    return destination.moving and cell_under(agent.profile.ground, destination.centre) == other.tile.node
+
+
+@subkernel
 def is_leader_of(agent: TileWalker, other: TileWalker) -> bool:
     """Whether `other` is the one that it follows, and is on no errand."""
-    destination = agent.destination
-    if not destination.moving or other.tile.path:
-        return False
-    return bool(cell_under(agent.profile.ground, destination.centre) == other.tile.node)
+    return not other.tile.path and follows(agent, other)
 
 
 @subkernel

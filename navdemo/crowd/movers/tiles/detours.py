@@ -88,9 +88,8 @@ def _rank_of(agent: TileWalker, node: int) -> float:
         return 0.0
     ahead = goal_of(agent) - there
     ahead *= min(tuning.HOLLOW_SIGHT / (norm(ahead) + 1e-9), 1.0)
-    is_in_sight = can_pass(agent.profile.ground, there, there + ahead) or sees_centre(
-        agent, there, goal_of(agent)
-    )
+    is_in_line = can_pass(agent.profile.ground, there, there + ahead)
+    is_in_sight = is_in_line or sees_centre(agent, there, goal_of(agent))
     return cells_from_goal(agent, there) + (0.0 if is_in_sight else tuning.HIDDEN_CELLS) + TOUCHING
 
 

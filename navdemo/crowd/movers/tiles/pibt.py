@@ -228,9 +228,8 @@ def _priority_of(agents: Agents[TileWalker], slot: int) -> tuple[float, int]:
     is_leaving = tile.in_passage and tile.path != 0 and not gives_way(tile)
     if keeps_file(agents[slot]) and not is_leaving:  # From the front, so that a whole file sets off at once.
         return _LAST + norm(agents[slot].destination.centre - tile.position), agents[slot].traits.number
-    return tile.since - PASSAGE_PRIORITY * is_leaving - UNYIELDING * agents[slot].intent.conduct, agents[
-        slot
-    ].traits.number
+    rank = tile.since - PASSAGE_PRIORITY * is_leaving - UNYIELDING * agents[slot].intent.conduct
+    return rank, agents[slot].traits.number
 
 
 @subkernel

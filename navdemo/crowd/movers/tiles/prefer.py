@@ -18,6 +18,7 @@ from navdemo.crowd.movers.tiles.board import (
     NOBODY,
     Board,
     can_get_over,
+    follows,
     holder_of,
     is_firm,
     is_in_cluster_of,
@@ -31,10 +32,10 @@ from navdemo.crowd.movers.tiles.board import (
 from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
 from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
-from navdemo.crowd.movers.tiles.seat import land_beside_leader
+from navdemo.crowd.movers.tiles.seat import land_beside_quarry
 from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
 from navdemo.grid.plane import NO_NODE
-from navdemo.grid.walls.ground import are_apart, cell_under
+from navdemo.grid.walls.ground import are_apart
 from navdemo.search.successors import offset_of
 
 
@@ -98,7 +99,7 @@ def _meets_cluster(
     if is_at_link and agent.tile.path and agent.tile.shoves < tuning.MOST_SHOVES and not may_rest:
         return False  # This end of a link is no place near its goal.
     if agent.tile.path and are_apart(agent.profile.ground, agent.tile.position, goal_of(agent)):
-        return agent.destination.moving and is_at_link and may_rest  # Nor is another map.
+        return is_at_link and may_rest  # Nor is another map.
     end = end_of(agent)
     is_at_home = not other.tile.path and other.tile.home == other.tile.node
     if is_leader_of(agent, other) or (is_at_home and would_do(agent, other.tile.position)):
@@ -193,9 +194,7 @@ def _chooses_to_swap(board: Board, agents: Agents[TileWalker], slot: int, holder
 @subkernel
 def _meets_leader(agent: TileWalker, other: TileWalker) -> bool:
     """Head on. It then waits to be pushed aside, or it would drive its leader before it."""
-    is_leader = cell_under(agent.profile.ground, agent.destination.centre) == other.tile.node
-    is_oncoming = other.tile.path != 0 and ahead(other, 0) == agent.tile.node
-    return bool(agent.destination.moving and is_leader and is_oncoming)
+    return follows(agent, other) and other.tile.path != 0 and ahead(other, 0) == agent.tile.node
 
 
 @kernel
@@ -234,7 +233,7 @@ def prefer(
             most -= _move_up(board, agents, slot, clock)
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
         wants = wants and (tile.path != 0 or clock >= tile.pushed_at + RETURN_TIME + 1 / agent.intent.speed)
-        if wants and agents.profile.has_links and land_beside_leader(board, agents, slot):
+        if wants and agents.profile.has_links and land_beside_quarry(board, agents, slot):
             tile.is_ready = False
             continue
         if wants and most > 0 and not agent.intent.conduct:

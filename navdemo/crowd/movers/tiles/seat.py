@@ -181,7 +181,7 @@ def _free_cell_beside(board: Board, agents: Agents[TileWalker], node: int) -> in
 
 
 @subroutine
-def land_beside_leader(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+def land_beside_quarry(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
     """Take a link that takes no time, though its quarry stands on the far end. Returns whether it did."""
     agent = agents[slot]
     tile = agent.tile

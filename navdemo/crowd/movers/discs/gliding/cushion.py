@@ -85,12 +85,10 @@ def queued(agent: Avoider, contact: Contact, wish: Vector) -> Vector:
     me = agent.presence
     other = contact.other
     sizes = max(contact.gap, 0.0) / min(me.radius, other.radius)
-    allowed = sizes * agent.glide.top_speed * tuning.QUEUE_CLOSING - min(
-        dot(other.velocity, contact.normal), 0.0
-    )
+    receding = -min(dot(other.velocity, contact.normal), 0.0)
+    allowed = sizes * agent.glide.top_speed * tuning.QUEUE_CLOSING + receding
     excess = max(-dot(wish, contact.normal) - allowed, 0.0)
-    is_ahead = (dot(me.direction + other.direction, contact.normal) < 0) | (
-        dot(me.direction, other.direction) < 0
-    )
+    is_oncoming = dot(me.direction, other.direction) < 0
+    is_ahead = (dot(me.direction + other.direction, contact.normal) < 0) | is_oncoming
     heed = where(is_ahead & other.walking & (not me.gives_way), min(2 * contact.share, 1.0), 0.0)
     return wish + contact.normal * (excess * heed * tuning.RESTRAINT)
