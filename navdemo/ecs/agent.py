@@ -16,7 +16,7 @@ from navdemo.crowd import orders
 from navdemo.crowd.agents.filters import ALL_LAYERS, NO_TEAM
 from navdemo.crowd.agents.records import Stance, Status
 from navdemo.ecs import senses
-from navdemo.ecs.components import kinds_of, living_component
+from navdemo.ecs.components import kinds_of, living_component, position_beside
 from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.front import default_radius
 from navdemo.ecs.handle import Followed, Handle
@@ -95,7 +95,10 @@ class Agent:
     def position(self) -> Point:
         """Its centre in the world. Assigning teleports it."""
         handle = self._handle
-        return _POSITION(handle.shown, handle.shown_at)
+        point = _POSITION(handle.shown, handle.shown_at)
+        if handle.state is None and math.isnan(point[0]) and (body := position_beside(self)) is not None:
+            return float(body.x), float(body.y)  # It will take that when it joins.
+        return point
 
     @position.setter
     def position(self, position: Point) -> None:

@@ -9,6 +9,8 @@ import esper
 _Component = TypeVar("_Component")
 Queries: TypeAlias = list[list[tuple[int, _Component]]]
 
+POSITION_COMPONENTS: dict[str, type | None] = {}  # Of the crowd in each world.
+
 
 def kinds_of(kind: type[_Component]) -> list[type[_Component]]:
     """The class itself comes first."""
@@ -55,6 +57,15 @@ def component_of(entity: int, kinds: list[type[_Component]]) -> _Component | Non
 
 def living_component(entity: int, kinds: list[type[_Component]]) -> _Component | None:
     return component_of(entity, kinds) if esper.entity_exists(entity) else None
+
+
+def position_beside(component: object) -> Any:
+    """The position component of the entity that has this one, or None. esper can only be searched for it."""
+    if kind := POSITION_COMPONENTS.get(esper.current_world):
+        for entity, each in esper.get_component(type(component)):
+            if each is component:
+                return component_of(entity, kinds_of(kind))
+    return None
 
 
 def inherits(kind: type, method: str) -> bool:

@@ -3,6 +3,7 @@
 import inspect
 import math
 import traceback
+import weakref
 from typing import Any
 
 import esper
@@ -20,6 +21,7 @@ from navdemo.crowd.movers.platform.records import Happening
 from navdemo.crowd.movers.workers import Workers
 from navdemo.crowd.state import CrowdState
 from navdemo.ecs.agent import Agent, handle_of
+from navdemo.ecs.components import POSITION_COMPONENTS
 from navdemo.ecs.events import Event, send
 from navdemo.ecs.map_events import passages_of
 from navdemo.ecs.positions import Positions
@@ -234,6 +236,7 @@ _STAND_INS: dict[type, type] = {
 
 def add_processors(binding: Binding) -> None:
     """Put ahead of a running processor, they would make esper run it again. So they go last for a frame."""
+    POSITION_COMPONENTS[esper.current_world] = binding.registry.position_component
     running = _running_processor()
     stand_in = esper.get_processor(_STAND_INS[LocateProcessor])
     takes_old_place = running and stand_in and stand_in.priority > running.priority
@@ -271,6 +274,7 @@ def remove_processors(binding: Binding) -> None:
         esper.switch_world(binding.world)
         for kind in PROCESSORS:
             if isinstance(processor := esper.get_processor(kind), _Stage) and processor._binding is binding:
+                POSITION_COMPONENTS.pop(binding.world, None)
                 esper.remove_processor(kind)
                 esper.add_processor(_STAND_INS[kind](), processor.priority)
         esper.switch_world(current)
@@ -283,3 +287,5 @@ def remove_processors(binding: Binding) -> None:
     for march in binding.state.marches.under_way.values():
         march.cancel()
     binding.state.queue.release()
+    # Its parts refer to each other. Left to the garbage collector, its tables would go on following edits.
+    weakref.finalize(binding, vars(binding.state).clear)

@@ -139,7 +139,7 @@ class AgentRegistry:
         if not esper.entity_exists(entity):
             return NOWHERE
         agent = self.agents.get(entity) or component_of(entity, kinds_of(Agent))
-        point = NOWHERE if agent is None else complex(*agent.position)
+        point = NOWHERE if agent is None else handle_of(agent).read("position")
         return self._position_of(entity) if cmath.isnan(point) else point
 
     def _position_of(self, entity: int) -> complex:

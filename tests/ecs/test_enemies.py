@@ -224,3 +224,26 @@ def test_a_flight_is_measured_from_the_threat_and_not_from_its_cell():
     game.run(3)
     assert runner.status == Status.ARRIVED
     assert 4 <= runner.position[0] - 6.9 < 5
+
+
+@MOVERS
+@pytest.mark.parametrize(("height", "start"), [(1, (5, 0)), (3, (4, 2))], ids=["passage", "room"])
+def test_an_archer_takes_what_room_there_is(mover, height, start):
+    game = Game(open_grid(9, height), avoidance=mover)
+    player, archer = game.spawn((4, height // 2)), game.spawn(start)
+    archer.follow(game.entity[player], distance=7, min_distance=4)
+    game.run(4)
+    assert archer.status == Status.ARRIVED
+    assert math.dist(archer.position, player.position) >= 4
+
+
+@MOVERS
+@pytest.mark.parametrize("order", ["go_to", "patrol"])
+@pytest.mark.parametrize("way", [(0, -1), (-1, 0)], ids=str)
+def test_a_sentry_that_is_sent_to_where_it_stands_keeps_its_gaze(mover, order, way):
+    game = Game(open_grid(5, 5), avoidance=mover)
+    sentry = game.spawn((3, 2))
+    sentry.face((3.5 + way[0], 2.5 + way[1]))
+    for _ in game.frames(1):
+        sentry.go_to((3.5, 2.5)) if order == "go_to" else sentry.patrol([(3.5, 2.5)])
+    assert sentry.heading == pytest.approx(way)

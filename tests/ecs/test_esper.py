@@ -353,3 +353,26 @@ def test_a_crowd_array_refuses_writes_and_outlives_its_crowd(name):
     Game(game.grid, navigation=game.navigation).run(2)
     assert agent.cell == (5, 2)
     assert np.array_equal(array, before)
+
+
+def test_a_newcomer_is_where_its_component_is():
+    game = Game(open_grid(5, 5), position_component=Position)
+    esper.create_entity(place := Position(1.5, 2.5), agent := Agent(speed=1))
+    assert agent.position == (1.5, 2.5)
+    place.x = 3.5
+    game.step()
+    assert agent.position == (3.5, 2.5)
+
+
+def test_an_uninstalled_crowd_is_freed_without_the_garbage_collector():
+    gc.disable()
+    try:
+        game = Game(open_grid(9, 9))
+        agent, navigation = game.spawn((0, 0), goal=(8, 8)), weakref.ref(game.navigation)
+        game.run(0.5)
+        game.crowd.uninstall()
+        del game
+        assert navigation() is None
+    finally:
+        gc.enable()
+    assert (agent.status, len(agent.path.cells), agent.cell) == (Status.MOVING, 9, (1, 1))

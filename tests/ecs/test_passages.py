@@ -234,3 +234,31 @@ def test_one_whose_link_goes_after_the_frames_planning_walks_if_it_can_and_takes
     esper.add_processor(Saboteur(), 97.5)  # Just before the movement.
     game.run(4)
     assert (bridge.enabled, heard) == (False, [("arrived", 1)])
+
+
+@pytest.mark.parametrize("avoidance", [True, "tiles"])
+@pytest.mark.parametrize("traits", [{"mass": math.inf}, {"speed": 0}], ids=str)
+def test_a_friend_who_will_not_leave_an_exit_does_not_shut_it(avoidance, traits):
+    grid, at = draw("...#..... ..a#..b.. ...#....c")
+    grid.add_link(at["a"], at["b"], cost=1)
+    game = Game(grid, avoidance=avoidance)
+    game.spawn(at["b"], **traits)
+    villager = game.spawn((0, 1), goal=at["c"])
+    game.run(4)
+    assert (villager.status, villager.cell) == (Status.ARRIVED, at["c"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_that_is_pressed_into_a_corner_by_a_link_does_not_keep_the_turn(seed):
+    rng = np.random.default_rng(seed)
+    grid, at = draw("...#... ...#.b. ..a#...")
+    grid.add_link(at["a"], at["b"], cost=1, both_ways=False)
+    game = Game(grid)
+    for _ in range(20):
+        for i, start in enumerate(rng.choice(9, 4, replace=False).tolist()):
+            game.spawn(
+                divmod(start, 3), goal=(6, i % 3), speed=rng.integers(3, 6), mass=None if i else math.inf
+            )
+        game.run(8, 1 / 30)
+        assert game.crowd.cells[:, 0].min() > 3
+        esper.clear_database()

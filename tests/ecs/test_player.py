@@ -74,6 +74,16 @@ def test_it_slips_through_a_door_that_it_is_a_little_off(avoidance, off, radius,
 
 
 @MOVERS
+def test_steering_at_a_wall_turns_it_to_that(mover):
+    game = Game(Grid([[0, 0, 0], [1, 1, 1]]), avoidance=mover)
+    hero = game.spawn((0, 0))
+    for direction in (1, 0), (0, 1), (0, 0):
+        hero.steer(direction)
+        game.run(0.4)
+    assert hero.heading == (0, 1)
+
+
+@MOVERS
 def test_steering_into_a_wall_from_the_start_leaves_it_where_it_is(mover):
     game = Game(open_grid(1, 1), avoidance=mover)
     player = game.spawn((0, 0), radius=0.5)

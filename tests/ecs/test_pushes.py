@@ -140,3 +140,17 @@ def test_a_dash_stops_at_a_body_that_it_could_not_shove(traits):
     game.run(1)
     assert boss.position == pytest.approx((6.5, 3.5), abs=0.01)
     assert player.position[0] == pytest.approx(6.2 - boss.radius, abs=0.05)
+
+
+@MOVERS
+def test_it_is_moving_as_it_walks_back_from_a_beating_and_blocked_in_a_gale(mover):
+    game = Game(open_grid(40, 3), avoidance=mover)
+    walker = game.spawn((20, 1), goal=(39, 1), speed=1.5)
+    for _ in range(5):
+        walker.push((-2, 0))
+        game.run(0.5)
+    game.run(0.5)
+    assert {walker.status for _ in game.frames(4)} == {Status.MOVING}
+    for _ in game.frames(3):
+        walker.push((-2 * DT, 0))
+    assert walker.status == Status.BLOCKED or mover == "tiles"  # There it finishes each step all the same.

@@ -181,3 +181,54 @@ def test_a_chain_of_followers_comes_to_rest(dt):
         follower.follow(stage.entity[leader], distance=1.25)
     stage.run(8, dt)
     assert len({tuple(agent.position for agent in party) for _ in stage.frames(1, dt)}) == 1
+
+
+@at_each_rate
+@pytest.mark.parametrize("x", [12.7, 14, 3.5])
+def test_followers_close_up_when_their_leader_has_moved_a_little(x, dt):
+    stage = Stage(FLOOR)
+    player = stage.add("c", layers=2, avoids=0)
+    party = [stage.add((1 + 1.3 * i, 3.55), avoids=1) for i in range(3)]
+    for each in party:
+        each.follow(stage.entity[player], distance=3.8)
+    stage.run(5, dt)
+    player.go_to((x, 3.55))
+    stage.run(6, dt)
+    assert [each.status for each in party] == [Status.ARRIVED] * 3
+
+
+@pytest.mark.parametrize("order", ["follow", "go_to"])
+def test_a_queue_moves_up_when_its_first_has_gone(order):
+    stage = Stage(FLOOR)
+    player = stage.add("b", speed=0, layers=2, avoids=0)
+    last, second, first = (stage.add((1.5 + 2 * i, 3.55), avoids=1) for i in range(3))
+    for each in first, second, last:
+        each.follow(stage.entity[player], distance=0.3) if order == "follow" else each.go_to(player.position)
+    stage.run(6)
+    places, reports = [first.position[0], second.position[0]], len(stage.arrived)
+    esper.delete_entity(stage.entity[first])
+    stage.run(2)
+    assert [second.position[0], last.position[0]] == pytest.approx(places, abs=0.1)
+    assert (second.status, second.velocity, len(stage.arrived)) == (Status.ARRIVED, (0, 0), reports)
+
+
+@pytest.mark.parametrize("box", [(1, 2), (1.5, 3), (2, 2)])
+def test_a_tall_chaser_has_arrived_when_it_is_beside_the_player(box):
+    stage = Stage(FLOOR)
+    player, boss = stage.add("c"), stage.add((2.5, 4 - box[1] / 2), box=box)
+    boss.follow(stage.entity[player], distance=0)
+    stage.run(6)
+    assert boss.status == Status.ARRIVED
+    assert player.position[0] - boss.position[0] == pytest.approx((box[0] + BOX[0]) / 2, abs=0.05)
+
+
+@at_each_rate
+@pytest.mark.parametrize("frames", range(5, 9))
+def test_a_gate_that_shuts_on_a_walker_loses_it_no_order(frames, dt):
+    stage = Stage(FLOOR)
+    walker = stage.add("a", "c")
+    walker.go_to(stage.at["b"], queue=True)
+    stage.run(frames / 10, dt)
+    stage.grid.add_obstacle(walker.cell)
+    stage.run(8, dt)
+    assert (stage.arrived, stage.failed) == ([stage.entity[walker]] * 2, [])

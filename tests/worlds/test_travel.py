@@ -249,15 +249,17 @@ def test_on_tiles_one_that_the_player_presses_on_still_takes_its_exit(tmp_path, 
     assert shopper.position == shop.center_of((1, 1))
 
 
-def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path):
+@pytest.mark.parametrize("guard_team", [1, 2], ids=["friend", "enemy"])
+def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path, guard_team):
     level, street, shop = shop_with_a_door_in_a_nook(tmp_path)
-    guard, _ = spawn(shop.center_of((4, 5)), speed=0)
-    shoppers = [spawn(street.center_of((x, 3)))[1] for x in range(9)]
+    guard, _ = spawn(shop.center_of((4, 5)), speed=0, team=guard_team)
+    shoppers = [spawn(street.center_of((x, 3)), team=1)[1] for x in range(9)]
     spawn(shop.center_of((4, 3)), goal=shop.center_of((4, 3)))
     for shopper in shoppers:
         shopper.go_to(shop.center_of((4, 3)), within=2.5 * TILE)
     play(20)
-    assert {shopper.status for shopper in shoppers} == {Status.BLOCKED}
+    outcome = (Status.ARRIVED, shop) if guard_team == 1 else (Status.BLOCKED, street)
+    assert {(each.status, level.map_at(each.position)) for each in shoppers} == {outcome}
     esper.delete_entity(guard)
     play(20)
     assert {(each.status, level.map_at(each.position)) for each in shoppers} == {(Status.ARRIVED, shop)}

@@ -4,6 +4,7 @@ import enum
 
 from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import norm
+from navdemo.crowd.agents.placing import is_put_elsewhere
 from navdemo.crowd.agents.profile_data import has_gravity, stand_at
 from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.following import tuning
@@ -72,8 +73,11 @@ def _measure_headway(agent: Follower, time: float) -> None:
     intent = agent.intent
     measure(agent)
     intent.measured_at = agent.body.position
+    most = tuning.LONGEST_SETBACK
+    if is_put_elsewhere(agent):
+        most = min(max(intent.setback, tuning.KNOCK_TIME * agent.traits.speed), most)
     intent.setback += remaining_of(agent) - (intent.least_remaining - intent.gain)
-    intent.setback = min(intent.setback, tuning.LONGEST_SETBACK)
+    intent.setback = min(intent.setback, most)
     intent.futile_time += time
     if intent.setback < -tuning.HEADWAY * min(intent.speed, 1.0):
         intent.setback = intent.futile_time = 0.0
@@ -173,6 +177,16 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
 
 
 @subkernel
+def _set_out_again(agent: Follower) -> None:
+    """For the goal that was taken. A follower gets a new route, and any other stays ARRIVED meanwhile."""
+    agent.destination.settled = False
+    agent.visit.is_due = True
+    if not agent.target.moving:
+        agent.destination.keeps_place = True
+        agent.intent.state = Trip.RETURNING
+
+
+@subkernel
 def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: float) -> None:
     """The mover calls this after each step of an agent, or else `coast`, as it has for `coasted` seconds."""
     intent = agent.intent
@@ -208,6 +222,8 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
         _walk_on(agent, motion, time)
     elif agent.surroundings.node or has_gravity(agent.profile):  # Its mover brings it back.
         intent.awake = agent.body.velocity != 0
+        if motion.vacancy:
+            _set_out_again(agent)
     else:
         _rest(agent, motion, time)
     if len(agent.profile.speeds.factors):

@@ -88,6 +88,8 @@ def _take_up_target(agent: Follower, clock: float) -> None:
         intent.setback = intent.futile_time = 0.0
         destination.keeps_place = False
         destination.vacancy = 0j
+    has_leader_stopped = destination.is_in_motion and not target.motion_left
+    destination.settled &= not (has_leader_stopped and has_gravity(agent.profile))  # It may pass others now.
     drift = distance_between(agent.profile.ground, target.point, destination.point)
     distance = norm(target.point - agent.body.position)
     distance *= not (agent.profile.tile_by_tile and target.moving)  # Any step may clear a link's exit.
@@ -104,8 +106,12 @@ def _take_up_gaze(agent: Follower) -> None:
     if agent.traits.has_new_gaze:
         offset = to_ground(agent.profile, agent.settings.gaze) - agent.body.position
         intent.gaze = unit(offset) if norm(offset) > 1e-9 else intent.gaze
-    has_set_off = intent.state == Trip.WALKING and intent.speed > 0
-    if has_set_off or (agent.body.driven and not agent.traits.has_new_gaze) or agent.settings.look_rate:
+    has_set_off = intent.state == Trip.WALKING and intent.speed > 0 and remaining_of(agent) > 1e-9
+    if has_set_off or (agent.body.driven and not agent.traits.has_new_gaze):
+        intent.gaze = 0j
+    if intent.conduct == Conduct.STEERED and agent.profile.tile_by_tile and not agent.body.velocity:
+        intent.gaze = unit(agent.target.guide_point - agent.body.position)  # A wall leaves it no step.
+    if agent.settings.look_rate:
         intent.gaze = 0j
 
 

@@ -28,7 +28,8 @@ HEADWAY_MEMORY = 0.5  # Seconds over which headway is averaged.
 HEADWAY = 0.25  # An agent that gains fewer tiles than this...
 BLOCKED_TIME = 2.0  # ...in these seconds is blocked.
 FUTILE_TIME = 2.0  # So is one that spends these in losing ground and making it up...
-LONGEST_SETBACK = 5.0  # ...of which it need make up only these tiles.
+LONGEST_SETBACK = 5.0  # ...of which it need make up only these tiles...
+KNOCK_TIME = 0.5  # ...or these seconds' walk, if the game has put it back.
 STALLED = 0.35  # Below this progress an agent is held up.
 STOPPED = 0.1  # Below this it is going nowhere.
 PRESSED = 0.5  # With less progress, one that covers its goal has reached that.
@@ -46,6 +47,4 @@ MOST_EVICTIONS = 16  # Two in a passage, in the wrong order for their goals, wou
 MOVE_UP_PATIENCE = 1.5  # Seconds stuck after which it gives up a vacancy.
 
 # Links
-KEPT_TURN_TIME = (
-    1.0  # Seconds for which a restored agent has its turn at one, before it is back in the queue.
-)
+KEPT_TURN_TIME = 1.0  # Seconds for which a restored agent keeps its turn at one.

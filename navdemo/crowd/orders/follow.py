@@ -86,6 +86,9 @@ def _watch_leader(agents: Agents[Ordered], agent: Ordered, world: Vector, dt: fl
     if slot != FIXED_LEADER:
         is_jostled = agents[slot].intent.state != Trip.WALKING and not agents[slot].traits.is_placed
         contact += agents[slot].traits.radius
+    if has_gravity(profile):  # They meet side by side, though its middle may be over its leader's.
+        rise = abs(to_ground(profile, world).imag - agent.body.position.imag)
+        contact = norm(complex(contact, min(rise, profile.scene.height / 2)))
     plane = profile.ground.plane
     target.contact = max(plane.cell_width, plane.cell_height) if profile.tile_by_tile else contact
     step = (to_ground(profile, world) - target.leader_at) * (target.moving and not is_jostled)

@@ -92,26 +92,26 @@ def ring_of(agent: Ordered) -> float:
 
 
 @subkernel
-def _usable_on_floor(agent: Ordered, x: float) -> Vector:
+def _usable_on_floor(agent: Ordered, x: float, ring: float) -> Vector:
     """A ring is two places, one to each side."""
     scene = agent.profile.scene
     leader = agent.target.leader_at
     side = agent.target.side.real if agent.order.surround and agent.target.side else x - leader.real
-    x = leader.real + math.copysign(ring_of(agent), side)
+    x = leader.real + math.copysign(ring, side)
     feet, outcome = walk(scene, feet_of(scene, agent.body.position), x, True)
     place = middle_over(scene, feet)
     return place if outcome == WALKED and is_in_view(agent.profile, place, leader) else NOWHERE
 
 
 @subroutine
-def _usable(agent: Ordered, place: Vector) -> Vector:
+def _usable(agent: Ordered, place: Vector, ring: float) -> Vector:
     """That place, or on tiles its cell's middle, if it can walk straight there and see its leader."""
     profile = agent.profile
     ground = profile.ground
     here = agent.body.position
     leader = agent.target.leader_at
     if has_gravity(profile):
-        return _usable_on_floor(agent, place.real)
+        return _usable_on_floor(agent, place.real, ring)
     place = stand_at(profile, node_under(profile, place)) if profile.tile_by_tile else place
     radius = agent.traits.clearance
     dearest = dearest_from(ground.floor[cell_under(ground, here)])
@@ -138,25 +138,31 @@ def place_on_ring(agent: Ordered) -> Vector:
         return complex(target.point)
     own = bearing_of(agent.body.position - target.leader_at)
     turn = least_turn(bearing_of(target.side * 1.0) - own)
-    offset = along_bearing(own + min(max(turn, -tuning.WIDEST_CHORD), tuning.WIDEST_CHORD)) * ring_of(agent)
+    ring = ring_of(agent)
+    offset = along_bearing(own + min(max(turn, -tuning.WIDEST_CHORD), tuning.WIDEST_CHORD)) * ring
     centre = target.leader_at + target.leader_velocity * tuning.LEAD_TIME
-    place = _usable(agent, centre + offset)
-    return _usable(agent, centre + offset * tuning.TIGHT_RING) if math.isnan(place.real) else place
+    place = _usable(agent, centre + offset, ring)
+    return _usable(agent, centre + offset * tuning.TIGHT_RING, ring) if math.isnan(place.real) else place
 
 
 @subkernel
 def place_further_off(agent: Ordered) -> Vector:
-    """Straight back or else to one side, or `NOWHERE` in a corner."""
+    """On its ring or, for want of room, just far enough. It is `NOWHERE` in a corner."""
     target = agent.target
-    if (
-        target.takes_place
-        and not target.motion_left
-        and norm(target.point - target.leader_at) >= target.least
-    ):
+    is_kept = target.takes_place and not target.motion_left
+    if is_kept and norm(target.point - target.leader_at) >= target.least:
         return complex(target.point)  # Past a corner, the best of them may differ in every frame.
+    place = _place_behind(agent, ring_of(agent))
+    return _place_behind(agent, target.least + tuning.LEAST_BAND) if math.isnan(place.real) else place
+
+
+@subroutine
+def _place_behind(agent: Ordered, ring: float) -> Vector:
+    """Straight back or else to one side, or `NOWHERE`."""
+    target = agent.target
     offset = agent.body.position - target.leader_at
     away = unit(offset) if offset else agent.body.heading * -1.0
-    distance = ring_of(agent) + max(dot(target.leader_velocity * 1.0, away), 0.0) * tuning.LEAD_TIME
+    distance = ring + max(dot(target.leader_velocity * 1.0, away), 0.0) * tuning.LEAD_TIME
     step = WHOLE_TURN / 4 / tuning.BACK_OFF_TURNS
     # It keeps to the side that it has taken, or it would dither where both are about as good.
     taken = least_turn(bearing_of(target.point - target.leader_at) - bearing_of(away)) * target.takes_place
@@ -167,7 +173,7 @@ def place_further_off(agent: Ordered) -> Vector:
         else:
             steps = attempt if attempt <= tuning.BACK_OFF_TURNS else tuning.BACK_OFF_TURNS - attempt
             turn = steps * math.copysign(step, taken)
-        place = _usable(agent, target.leader_at + along_bearing(bearing_of(away) + turn) * distance)
+        place = _usable(agent, target.leader_at + along_bearing(bearing_of(away) + turn) * distance, ring)
         if norm(place - target.leader_at) <= max(target.reach, distance + 1e-9):
             return place
         second_best = place if math.isnan(second_best.real) else second_best

@@ -161,6 +161,13 @@ def _find_escape(agent: Planned) -> int:
     return prices.CROWD_ESCAPE_NODE_NS * visited
 
 
+@subkernel
+def _has_lost_footing(agent: Planned) -> bool:
+    """Whether an edit has closed the node of one that needs a path. Its mover has yet to find it another."""
+    node = agent.surroundings.node
+    return node != 0 and agent.profile.moves.cost[node] == math.inf and agent.order.relation != Relation.ALONG
+
+
 @subroutine
 def _check(agent: Planned, openings: Openings) -> int:
     """Bring an agent up to date with the map. Returns the work, with what it leaves for later stages."""
@@ -178,6 +185,7 @@ def _check(agent: Planned, openings: Openings) -> int:
             profile.ground, here, stand_at(profile, validity.escape)
         )
         validity.is_held |= not has_way_out and (validity.escape != 0 or _is_wedged(agent))
+    validity.is_held |= has_gravity(profile) and _has_lost_footing(agent)
     work += _find_escape(agent) if validity.is_held and not has_gravity(profile) else 0
     if intent.routed and not (validity.void or agent.path.straight):
         validity.resmooth |= agent.checked.version == RESIZED
@@ -196,7 +204,7 @@ def _check(agent: Planned, openings: Openings) -> int:
 def _has_findings(agent: Planned) -> bool:
     validity = agent.validity
     is_path_touched = validity.void or validity.resmooth or validity.urgency != INTACT
-    return bool(is_path_touched or validity.opened or validity.disturbed)
+    return bool(is_path_touched or validity.opened or validity.disturbed or validity.is_held)
 
 
 @kernel
@@ -243,6 +251,7 @@ def _validate_footing(agent: Planned, is_built: bool, has_footing: bool) -> None
     """One with gravity leaves walls by itself. Until it is down, nobody knows where its path would begin."""
     validity = agent.validity
     is_adrift = agent.surroundings.stance == Stance.AIR and not agent.surroundings.node
+    is_adrift |= _has_lost_footing(agent)
     is_out = has_fallen_out(agent.profile.scene, feet_of(agent.profile.scene, agent.body.position))
     needs_no_path = agent.order.relation == Relation.ALONG
     validity.escape = 0

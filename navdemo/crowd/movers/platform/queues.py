@@ -108,9 +108,9 @@ def _waits_for(agent: Jumper, other: Jumper, gap: float, is_leading: bool) -> bo
 
 @subroutine
 def room_ahead(
-    agents: Agents[Jumper], company: Company, slot: int, way: int, most: float
+    agents: Agents[Jumper], company: Company, slot: int, way: int, most: float, is_bound: bool
 ) -> tuple[float, bool]:
-    """How far it may walk, and whether the one that stops it stands where it is going."""
+    """How far it may walk, and whether the one that stops it stands on the goal for which it `is_bound`."""
     agent = agents[slot]
     feet = agent.jumping.feet
     is_free = agent.intent.conduct == Conduct.FREE
@@ -135,12 +135,20 @@ def room_ahead(
             continue
         is_leading = other.intent.walking and other.jumping.way == way and other.intent.speed > 0
         is_leading &= other.intent.futile_time < tuning.QUEUE_PATIENCE
-        has_its_place = (
-            is_free and agent.intent.walking and not other.intent.walking and _shares_goal(agent, other)
-        )
+        has_its_place = is_free and is_bound and not other.intent.walking and _shares_goal(agent, other)
         if has_its_place and agent.destination.moving and not agent.destination.is_in_motion:
             has_its_place = not _has_room_past(agents, company, slot, rank, way)
         if _waits_for(agent, other, gap, is_leading) or has_its_place:
             most = max(gap, 0.0)
             is_taken = has_its_place
     return most, is_taken
+
+
+@subkernel
+def may_move_up(agents: Agents[Jumper], company: Company, slot: int) -> bool:
+    """Whether whoever stopped it short of its goal has gone, or can now be passed."""
+    agent = agents[slot]
+    way = agent.jumping.queue_way + 0
+    if not way or agent.body.velocity or would_do(agent, agent.body.position):
+        return False
+    return not room_ahead(agents, company, slot, way, tuning.MOVE_UP_GAP, True)[1]

@@ -33,6 +33,7 @@ class Jumping(Record):
     target: Node  # ...to this.
     jumped: Serial  # As in `Settings`.
     way: Annotated[int, "i1", Range(-1, 1)]  # In which it last meant to walk.
+    queue_way: Annotated[int, "i1", Range(-1, 1)]  # In which one stands who stopped it short of its goal.
     phase: Annotated[int, "u1", one_of(Phase)]
     is_hopping: bool  # It makes for its aim no faster than it walks.
     is_lifted: bool  # A push has raised it in this frame, so it does not fall.

@@ -24,7 +24,7 @@ from navdemo.crowd.movers.platform.footing import (
 )
 from navdemo.crowd.movers.platform.guided import finds_ladder, pace, ride_rails, steer, stick_of
 from navdemo.crowd.movers.platform.hops import is_busy, jump
-from navdemo.crowd.movers.platform.queues import place_of_its_own
+from navdemo.crowd.movers.platform.queues import may_move_up, place_of_its_own
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
 from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, walk_to
@@ -232,6 +232,9 @@ def _step(
     is_lost = is_out or (is_down and (jumping.is_astray or outcome in (AT_WALL, AT_BRINK)))
     jumping.is_astray &= not is_down
     is_flown = profile.moves_bodies and agent.traits.speed > 0  # Or the game may be holding it up.
+    if intent.walking or intent.state != Trip.ARRIVED:
+        jumping.queue_way = jumping.way * (outcome == AT_TAKEN_GOAL)
+    moves_up = intent.state == Trip.ARRIVED and is_down and may_move_up(agents, company, slot)
     motion = Motion(
         reached if reached >= intent.waypoint else 0,
         time_left,
@@ -244,7 +247,7 @@ def _step(
         is_lost=is_lost,
         made_good=1.0,
         headway=1.0,
-        vacancy=0j,
+        vacancy=agent.corridor.end * moves_up,
         squeezing=False,
         is_manoeuvring=is_flown and not (is_down or has_fallen_out(profile.scene, jumping.feet)),
         is_evicted=False,
@@ -260,7 +263,7 @@ def step_all(
         agent = agents[slot]
         jumping = agent.jumping
         is_still = jumping.phase == Phase.STANDING and not (
-            agent.intent.walking or agent.body.velocity or is_on_link(agent)
+            agent.intent.walking or agent.body.velocity or jumping.queue_way or is_on_link(agent)
         )
         has_news = agent.intent.planned_in == frame or jumping.version != agents.profile.increases.version
         if jumping.phase != Phase.NONE and (has_news or not is_still):

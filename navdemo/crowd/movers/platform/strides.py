@@ -31,7 +31,7 @@ def walk_to(agents: Agents[Jumper], company: Company, slot: int, x: float, time:
         return Stride(time, True), WALKED
     jumping.way = way = 1 if x > start.real else -1
     wanted = min(abs(x - start.real), agent.intent.speed * time)
-    room, is_taken = room_ahead(agents, company, slot, way, wanted)
+    room, is_taken = room_ahead(agents, company, slot, way, wanted, agent.intent.walking)
     end = x if room == abs(x - start.real) else start.real + way * room
     jumping.feet, outcome = walk(agent.profile.scene, start, end, agent.intent.conduct >= Conduct.ON_RAILS)
     outcome = outcome if outcome or room == wanted else AT_TAKEN_GOAL if is_taken else AT_BODY

@@ -26,6 +26,7 @@ CATCHING = 0.5  # It takes no ladder while it rises faster than this share of a 
 # Queues
 SAME_FLOOR = 0.3  # The most between the feet of two who stand on one spot.
 PASSING_BY = 0.05  # Two that overlap by more are passing each other.
+MOVE_UP_GAP = 0.3  # Which must open in a queue at rest before it closes up.
 QUEUE_PATIENCE = 4.0  # After which it passes one that gains nothing.
 OUT_OF_ORDER = 0.5  # By which others may have moved since they were put in line...
 LOOK_BEHIND = 3  # ...and so the places behind it at which it looks too.

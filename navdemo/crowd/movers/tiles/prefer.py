@@ -32,7 +32,7 @@ from navdemo.crowd.movers.tiles.board import (
 from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
 from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
-from navdemo.crowd.movers.tiles.seat import land_beside_quarry
+from navdemo.crowd.movers.tiles.seat import land_beside_exit
 from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
 from navdemo.grid.plane import NO_NODE
 from navdemo.grid.walls.ground import are_apart
@@ -233,7 +233,7 @@ def prefer(
             most -= _move_up(board, agents, slot, clock)
         wants = ahead(agent, 0) != NO_NODE and tile.time > 0 and not tile.settles
         wants = wants and (tile.path != 0 or clock >= tile.pushed_at + RETURN_TIME + 1 / agent.intent.speed)
-        if wants and agents.profile.has_links and land_beside_quarry(board, agents, slot):
+        if wants and agents.profile.has_links and land_beside_exit(board, agents, slot):
             tile.is_ready = False
             continue
         if wants and most > 0 and not agent.intent.conduct:

@@ -3,6 +3,7 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo.crowd.agents.filters import are_opposed
 from navdemo.crowd.agents.profile_data import stand_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
@@ -15,6 +16,7 @@ from navdemo.crowd.movers.tiles.board import (
     NOBODY,
     Board,
     holder_of,
+    is_barred,
     is_fixed,
     is_spared_by,
     is_standing,
@@ -181,8 +183,8 @@ def _free_cell_beside(board: Board, agents: Agents[TileWalker], node: int) -> in
 
 
 @subroutine
-def land_beside_quarry(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
-    """Take a link that takes no time, though its quarry stands on the far end. Returns whether it did."""
+def land_beside_exit(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+    """Take a link that takes no time, though one who will stay is on its far end. Returns whether it did."""
     agent = agents[slot]
     tile = agent.tile
     moves = agents.profile.moves
@@ -190,7 +192,8 @@ def land_beside_quarry(board: Board, agents: Agents[TileWalker], slot: int) -> b
     holder = holder_of(board, agents, end)
     if end == NO_NODE or holder == NOBODY or way_between(moves, tile.node, end) != LINK:
         return False
-    is_taken = is_spared_by(agent, agents[holder]) and is_standing(agents[holder].tile)
+    is_guarded = are_opposed(agent.traits.team, agents[holder].traits.team)
+    is_taken = is_barred(board, agents, slot, end) and (is_spared_by(agent, agents[holder]) or not is_guarded)
     is_instant = moves.link_traits[link_between(moves, tile.node, end)].duration == 0
     is_due = is_taken and is_instant and not would_do(agent, tile.position)
     landing = _free_cell_beside(board, agents, end) if is_due and may_enter(agent, tile.position) else NO_NODE

@@ -113,6 +113,7 @@ def _is_next(agents: Agents[Avoider], slot: int) -> bool:
     for other_slot in neighbours.slots[: neighbours.count]:
         other = agents[other_slot].intent
         is_rival = other.walking and other.speed > 0 and other.steer_target == intent.steer_target
+        is_rival &= not agents[other_slot].presence.gives_way  # It takes no link meanwhile.
         if (
             is_rival
             and (other.to_corner, other_slot) < (intent.to_corner, slot)
