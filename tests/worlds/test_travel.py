@@ -249,8 +249,8 @@ def test_on_tiles_one_that_the_player_presses_on_still_takes_its_exit(tmp_path, 
     assert shopper.position == shop.center_of((1, 1))
 
 
-@pytest.mark.parametrize("guard_team", [1, 2], ids=["friend", "enemy"])
-def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path, guard_team):
+@pytest.mark.parametrize(("guard_team", "let_in"), [(1, 3), (2, 0)], ids=["friend", "enemy"])
+def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path, guard_team, let_in):
     level, street, shop = shop_with_a_door_in_a_nook(tmp_path)
     guard, _ = spawn(shop.center_of((4, 5)), speed=0, team=guard_team)
     shoppers = [spawn(street.center_of((x, 3)), team=1)[1] for x in range(9)]
@@ -258,8 +258,9 @@ def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path, guar
     for shopper in shoppers:
         shopper.go_to(shop.center_of((4, 3)), within=2.5 * TILE)
     play(20)
-    outcome = (Status.ARRIVED, shop) if guard_team == 1 else (Status.BLOCKED, street)
-    assert {(each.status, level.map_at(each.position)) for each in shoppers} == {outcome}
+    outcomes = [(each.status, level.map_at(each.position)) for each in shoppers]
+    assert outcomes.count((Status.ARRIVED, shop)) == let_in  # A friend has three cells beside it.
+    assert outcomes.count((Status.BLOCKED, street)) == len(shoppers) - let_in
     esper.delete_entity(guard)
     play(20)
     assert {(each.status, level.map_at(each.position)) for each in shoppers} == {(Status.ARRIVED, shop)}
