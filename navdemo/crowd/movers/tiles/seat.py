@@ -18,6 +18,7 @@ from navdemo.crowd.movers.tiles.board import (
     holder_of,
     is_barred,
     is_fixed,
+    is_rested_on,
     is_spared_by,
     is_standing,
     leaver_of,
@@ -27,7 +28,6 @@ from navdemo.crowd.movers.tiles.way import ahead, make_home
 from navdemo.grid.plane import NO_NODE
 from navdemo.grid.walls.ground import cell_under
 from navdemo.search import local_search as local
-from navdemo.search.successors import offset_of
 
 
 @subkernel
@@ -172,14 +172,28 @@ def seat_others(board: Board, agents: Agents[TileWalker], slots: Ints, dt: float
 
 
 @subkernel
-def _free_cell_beside(board: Board, agents: Agents[TileWalker], node: int) -> int:
+def _guards(other: TileWalker, agent: TileWalker) -> bool:
+    """Whether `other` is an enemy, and not the one that the agent is after."""
+    return are_opposed(agent.traits.team, other.traits.team) and not is_spared_by(agent, other)
+
+
+@subroutine
+def _nearest_landing(board: Board, agents: Agents[TileWalker], slot: int, exit: int) -> int:
+    """An empty cell, or `NO_NODE`. It may lie beyond those who rest, though not beyond an enemy."""
     moves = agents.profile.moves
-    for step in range(8):
-        beside = node + offset_of(moves.stride, step)
-        is_empty = holder_of(board, agents, beside) == NOBODY and leaver_of(board, agents, beside) == NOBODY
-        if is_empty and is_safe_step(moves, node, beside) and can_step(moves, beside, node):
-            return beside
-    return NO_NODE
+    search = board.search
+    local.set_out(search, moves, exit, exit, tuning.LANDING_REACH)
+    while True:
+        node = local.pop(search, moves)
+        holder = holder_of(board, agents, node)
+        if node == NO_NODE or (holder == NOBODY and leaver_of(board, agents, node) == NOBODY):
+            return node
+        if node == exit or (is_rested_on(board, agents, node) and not _guards(agents[holder], agents[slot])):
+            steps = local.steps_within(search, moves, node, exit, tuning.LANDING_REACH)
+            while steps:
+                step, end, steps = local.take_step(moves, node, steps)
+                if is_safe_step(moves, node, end) and can_step(moves, end, node):
+                    local.relax(search, moves, node, step, local.step_length(moves, step), 0)
 
 
 @subroutine
@@ -192,11 +206,12 @@ def land_beside_exit(board: Board, agents: Agents[TileWalker], slot: int) -> boo
     holder = holder_of(board, agents, end)
     if end == NO_NODE or holder == NOBODY or way_between(moves, tile.node, end) != LINK:
         return False
-    is_guarded = are_opposed(agent.traits.team, agents[holder].traits.team)
-    is_taken = is_barred(board, agents, slot, end) and (is_spared_by(agent, agents[holder]) or not is_guarded)
+    is_taken = is_barred(board, agents, slot, end) and not _guards(agents[holder], agent)
     is_instant = moves.link_traits[link_between(moves, tile.node, end)].duration == 0
-    is_due = is_taken and is_instant and not would_do(agent, tile.position)
-    landing = _free_cell_beside(board, agents, end) if is_due and may_enter(agent, tile.position) else NO_NODE
+    is_due = (
+        is_taken and is_instant and not would_do(agent, tile.position) and may_enter(agent, tile.position)
+    )
+    landing = _nearest_landing(board, agents, slot, end) if is_due else NO_NODE
     if landing != NO_NODE:
         enter(agent, tile.node, end, tile.position)
         leave_link(agent.crossing)
