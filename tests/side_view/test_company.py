@@ -232,3 +232,31 @@ def test_a_gate_that_shuts_on_a_walker_loses_it_no_order(frames, dt):
     stage.grid.add_obstacle(walker.cell)
     stage.run(8, dt)
     assert (stage.arrived, stage.failed) == ([stage.entity[walker]] * 2, [])
+
+
+@at_each_rate
+@pytest.mark.parametrize("team", [None, 2])
+def test_a_chaser_passes_a_pet_that_rests_further_off(team, dt):
+    stage = Stage(FLOOR)
+    hero, pet, chaser = (
+        stage.add("c", speed=0, team=1),
+        stage.add((20.5, 3.55), team=1),
+        stage.add("b", team=team),
+    )
+    pet.follow(stage.entity[hero], distance=4)
+    stage.run(3, dt)
+    chaser.follow(stage.entity[hero], distance=0.8)
+    stage.run(5, dt)
+    assert (chaser.status, chaser.position[0] - 11.5) == (Status.ARRIVED, pytest.approx(0.7, abs=0.11))
+
+
+@at_each_rate
+def test_those_who_are_sent_within_one_range_stand_apart_in_it(dt):
+    stage = Stage(FLOOR)
+    agents = [stage.add((0.5 + 2 * i, 3.55)) for i in range(3)]
+    for each in agents:
+        each.go_to(stage.at["b"], within=3)
+    stage.run(8, dt)
+    places = np.sort([each.position[0] for each in agents])
+    assert np.diff(places).min() >= BOX[0] - 0.05
+    assert places[0] >= 20.5 - 1e-6

@@ -319,3 +319,14 @@ def test_those_who_need_no_search_move_long_before_the_jumps_are_found():
     stage.grid.unblock([(1, 3), (2, 3), (2, 7)])
     stage.run(0.1)
     assert (hero.stance, chaser.stance, chaser.status) == ("air", "air", Status.WAITING)
+
+
+@at_each_rate
+@pytest.mark.parametrize(
+    ("place", "distance"), [((10.5, 0.55), math.inf), ((3.5, 1.0), 2)], ids=["ladder", "slope"]
+)
+def test_a_pacer_is_not_blocked_on_a_ladder_or_a_slope(place, distance, dt):
+    stage = Stage("..........H. " * 3 + "...../#\\..H. ..../###\\.H. .../#####\\H. ############")
+    pacer = stage.add(place, speed=1, profile=Profile(**PHYSICS, climbs=True))
+    pacer.pace(distance=distance)
+    assert {pacer.status for _ in stage.frames(20, dt)} == {Status.MOVING}

@@ -264,3 +264,12 @@ def test_it_crosses_the_notch_between_a_plank_and_a_slope(width, hz):
     agent = stage.add("a", "b", box=(width, BOX[1]))
     stage.run(3, 1 / hz)
     assert (agent.status, agent.position) == (Status.ARRIVED, pytest.approx(stage.at["b"]))
+
+
+@pytest.mark.parametrize("width", [0.6, 0.82, 0.95])
+def test_a_wide_body_takes_a_step_with_a_low_jump(width):
+    stage = Stage("......... " * 5 + "......b.. a...##### #########")
+    agent = stage.add("a", "b", box=(width, 0.9), profile=Profile(**PHYSICS | {"jump_height": 4.4}))
+    trail = stage.trail(agent, 3)
+    assert agent.status == Status.ARRIVED
+    assert 1 < trail[0, 1] - trail[:, 1].min() < 1.5

@@ -7,7 +7,7 @@ from navdemo._archive import FINITE, SIZE, Range
 from navdemo._kernel import Floats, Record, subkernel, subroutine
 from navdemo._kernel.vectors import Vector
 from navdemo.grid.platforms.ballistics import drop_after, launch_velocity, time_to_drop
-from navdemo.grid.platforms.launches import fall_from, jump_length, launch_after, part_count
+from navdemo.grid.platforms.launches import fall_from, jump_length, launch_after, launch_from, part_count
 from navdemo.grid.platforms.reach import SLOPE_BAND, Launch, Reach, land, trace_flight
 from navdemo.grid.platforms.scene import HAIR, Scene, feet_cell_of
 from navdemo.grid.platforms.stands import is_joined_on_foot
@@ -162,21 +162,33 @@ def _try(
     return best
 
 
+@subkernel
+def _try_easy_jumps(scene: Scene, reach: Reach, ends: tuple[int, int], margin: float, leap: Leap) -> bool:
+    """The lowest first, until one lands on the stand itself. With no margin it may also take a run-up."""
+    stand = scene.stands[ends[0]]
+    most = scene.physics.jump_height
+    apex = max(stand.feet.imag - scene.stands[ends[1]].feet.imag, 0.0) + _CLEARANCE
+    while apex < most + _HIGHER:
+        x, y = stand.feet.real, stand.feet.imag
+        launch = Launch(x, x, y, min(apex, most), False) if margin else launch_from(stand, 0, min(apex, most))
+        if _try(scene, reach, launch, ends, margin, leap, HAIR) < HAIR:
+            return True
+        apex += _HIGHER
+    return False
+
+
 @subroutine
 def plan_leap(scene: Scene, reach: Reach, node: int, target: int, leap: Leap) -> bool:
     """A fall if that will do, or else the lowest easy jump, or else whatever lands best."""
     stand = scene.stands[node]
     ends = node, target
-    rise = stand.feet.imag - scene.stands[target].feet.imag
+    is_lower = scene.stands[target].feet.imag > stand.feet.imag
     best = math.inf
-    for part in range(part_count(stand) if rise < 0 else 0):
+    for part in range(part_count(stand) if is_lower else 0):
         best = _try(scene, reach, fall_from(scene, stand, part), ends, 0.0, leap, best)
-    apex = max(rise, 0.0) + _CLEARANCE
-    while best > 0 and apex < scene.physics.jump_height + _HIGHER:
-        x, y = stand.feet.real, stand.feet.imag
-        launch = Launch(x, x, y, min(apex, scene.physics.jump_height), False)
-        best = 0.0 if _try(scene, reach, launch, ends, _MARGIN, leap, HAIR) < HAIR else best
-        apex += _HIGHER
+    for margin in _MARGIN, 0.0:  # A wide body stands nearer to a wall than that.
+        if best > 0 and _try_easy_jumps(scene, reach, ends, margin, leap):
+            best = 0.0
     for part in range(part_count(stand)):
         launch = launch_after(scene, stand, part, -1.0)
         while best > 0 and launch.apex >= 0:

@@ -7,7 +7,7 @@ from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import are_opposed, keeps_clear
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import remaining_of
-from navdemo.crowd.following.ranges import would_do
+from navdemo.crowd.following.ranges import goal_of, would_do
 from navdemo.crowd.following.records import Conduct, Trip
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase
@@ -16,19 +16,26 @@ from navdemo.grid.platforms.walking import WALKED, walk
 
 
 @subkernel
+def _range_of(agent: Jumper) -> float:
+    return agent.destination.radius if agent.intent.has_range or agent.destination.moving else 0.0
+
+
+@subkernel
+def _is_fellow(agent: Jumper, other: Jumper) -> bool:
+    """Whether a friend has stopped for its goal, and did not choose to stop further off than it would."""
+    has_stopped = other.intent.state >= Trip.ARRIVED or other.destination.moving
+    is_for_it = norm(goal_of(other) - goal_of(agent)) < agent.traits.radius + other.traits.radius
+    is_as_near = _range_of(other) <= _range_of(agent) or would_do(agent, other.body.position)
+    return has_stopped and is_for_it and is_as_near and not are_opposed(agent.traits.team, other.traits.team)
+
+
+@subkernel
 def _shares_goal(agent: Jumper, other: Jumper) -> bool:
     """With one that stands."""
     radii = agent.traits.radius + other.traits.radius
-    if agent.destination.moving and other.destination.moving:
-        return norm(agent.destination.centre - other.destination.centre) < radii
-    has_stopped_for_it = (
-        other.intent.state >= Trip.ARRIVED and norm(other.destination.point - agent.corridor.end) < radii
-    )
-    has_stopped_for_it &= not other.intent.has_range  # That stops short of where its path ends.
-    return (
-        has_stopped_for_it
-        or max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
-    )
+    is_on_end = max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
+    both_follow = agent.destination.moving and other.destination.moving
+    return _is_fellow(agent, other) or (is_on_end and not both_follow)
 
 
 @subkernel
@@ -62,27 +69,28 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
     agent = agents[slot]
     feet = complex(agent.jumping.feet)
     best = True, math.inf, feet.real
-    # Out of its leader's range it would come back, unless it is queueing behind a fellow.
-    may_leave_range = not (agent.destination.moving and would_do(agent, agent.body.position))
     for way in (-1, 1):
         x = feet.real
+        is_queued = False
         for look in range(-tuning.MOST_LOOKS, tuning.MOST_LOOKS):
             rank = company.ranks[slot] + way * look
             if not (look and 0 <= rank < len(company.line)):
                 continue
             other = agents[company.line[rank]]
             past = x if other.intent.walking or other.body.velocity else _past(agent, other, x, way)
-            may_leave_range |= past != x and _shares_goal(agent, other)
+            is_queued = _shares_goal(agent, other) if past != x else is_queued
             x = past
         end, outcome = walk(agent.profile.scene, feet, x, True)
-        choice = not would_do(agent, middle_over(agent.profile.scene, end)), abs(x - feet.real), x
-        best = choice if outcome == WALKED and choice < best else best
-    return best[2] if may_leave_range or not best[0] else feet.real
+        is_in_range = would_do(agent, middle_over(agent.profile.scene, end))
+        would_stay = is_in_range or is_queued or x == feet.real  # From anywhere else it would come back.
+        choice = not is_in_range, abs(x - feet.real), x
+        best = choice if outcome == WALKED and would_stay and choice < best else best
+    return best[2]
 
 
 @subroutine
 def _has_room_past(agents: Agents[Jumper], company: Company, slot: int, rank: int, way: int) -> bool:
-    """For a follower that meets a fellow: whether its range has a place beyond those who stand."""
+    """For one that meets a fellow: whether its range has a place beyond those who stand."""
     agent = agents[slot]
     x = agents[company.line[rank]].jumping.feet.real
     for _ in range(tuning.MOST_LOOKS):
@@ -91,8 +99,8 @@ def _has_room_past(agents: Agents[Jumper], company: Company, slot: int, rank: in
         x = _past(agent, agents[company.line[rank]], x, way)
         rank += way
     end, outcome = walk(agent.profile.scene, complex(agent.jumping.feet), x, True)
-    is_before_leader = (agent.destination.centre.real - x) * way > 0
-    return outcome == WALKED and is_before_leader and would_do(agent, middle_over(agent.profile.scene, end))
+    is_past_leader = agent.destination.moving and (agent.destination.centre.real - x) * way <= 0
+    return outcome == WALKED and not is_past_leader and would_do(agent, middle_over(agent.profile.scene, end))
 
 
 @subkernel
@@ -136,7 +144,7 @@ def room_ahead(
         is_leading = other.intent.walking and other.jumping.way == way and other.intent.speed > 0
         is_leading &= other.intent.futile_time < tuning.QUEUE_PATIENCE
         has_its_place = is_free and is_bound and not other.intent.walking and _shares_goal(agent, other)
-        if has_its_place and agent.destination.moving and not agent.destination.is_in_motion:
+        if has_its_place and _range_of(agent) and not agent.destination.is_in_motion:
             has_its_place = not _has_room_past(agents, company, slot, rank, way)
         if _waits_for(agent, other, gap, is_leading) or has_its_place:
             most = max(gap, 0.0)

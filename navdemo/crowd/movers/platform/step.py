@@ -8,7 +8,7 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.advance import advance
 from navdemo.crowd.following.links import glide, is_on_link, leave_queue
 from navdemo.crowd.following.records import Conduct, Follower, Motion, Trip
-from navdemo.crowd.following.tuning import ON_POINT
+from navdemo.crowd.following.tuning import ON_POINT, STOPPED
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.flight import fly, leap_on, leave_wall, off_corner
 from navdemo.crowd.movers.platform.footing import (
@@ -235,6 +235,11 @@ def _step(
     if intent.walking or intent.state != Trip.ARRIVED:
         jumping.queue_way = jumping.way * (outcome == AT_TAKEN_GOAL)
     moves_up = intent.state == Trip.ARRIVED and is_down and may_move_up(agents, company, slot)
+    is_in_flight = is_flown and not (is_down or has_fallen_out(profile.scene, jumping.feet))
+    # A ladder or a slope may lead a pacer away from its point.
+    is_pacing = intent.conduct == Conduct.PACING and (
+        norm(agent.body.position - intent.measured_at) > STOPPED * intent.speed * dt
+    )
     motion = Motion(
         reached if reached >= intent.waypoint else 0,
         time_left,
@@ -249,7 +254,7 @@ def _step(
         headway=1.0,
         vacancy=agent.corridor.end * moves_up,
         squeezing=False,
-        is_manoeuvring=is_flown and not (is_down or has_fallen_out(profile.scene, jumping.feet)),
+        is_manoeuvring=is_in_flight or is_pacing,
         is_evicted=False,
     )
     advance(follower, motion, frame, dt, 0.0)
