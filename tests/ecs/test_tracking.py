@@ -177,3 +177,38 @@ def test_a_chaser_that_has_met_a_fellow_arrives_only_in_range():
             wolf.go_to(point, within=0.8)
         game.step()
         assert wolves[0].status != Status.ARRIVED or math.dist(wolves[0].position, point) < 1.5
+
+
+def count_halts(trail):
+    is_moving = np.diff(trail, axis=0).any(axis=1)
+    return int((is_moving[:-1] & ~is_moving[1:]).sum())
+
+
+@pytest.mark.parametrize("pace", [1, 2])
+def test_it_flees_along_a_wall_without_halting(pace, avoidance):
+    game = Game(open_grid(50, 8), avoidance=avoidance)
+    sheep = game.spawn((6.0, 0.6))
+    trail = []
+    for frame in game.frames(10):
+        sheep.flee((3 + pace * frame / 60, 2.5), distance=4)
+        trail.append(sheep.position)
+    assert count_halts(trail) == 0
+    assert trail[-1][0] > 5 + 10 * pace
+
+
+@pytest.mark.parametrize("order", ["follow", "go_to"])
+@pytest.mark.parametrize("pace", [1, 2])
+def test_one_across_a_river_from_a_stroller_keeps_level_without_halting(order, pace, avoidance):
+    river = np.zeros((12, 40))
+    river[4:8] = 1
+    game = Game(Grid(river), avoidance=avoidance)
+    stroller, dog = game.spawn((2, 10), goal=(38, 10), speed=pace), game.spawn((2, 3))
+    trail = []
+    for _ in game.frames(12):
+        if order == "follow":
+            dog.follow(game.entity[stroller], distance=1)
+        else:
+            dog.go_to(stroller.position, closest=True)
+        trail.append(dog.position)
+    assert count_halts(trail[180:]) == 0
+    assert stroller.position[0] - dog.position[0] == pytest.approx(1, abs=2)

@@ -18,7 +18,7 @@ from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_of, spread
 from navdemo.crowd.orders.records import Guidance
-from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
+from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new, pace_when_cut_off
 from navdemo.grid.platforms.scene import mirrored
 from navdemo.grid.platforms.stands import come_down
 from navdemo.grid.walls.ground import are_apart, distance_between
@@ -203,7 +203,8 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     if target.least and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
         pace = max(_pace_in_band(agent, depth, dt), 0.0 if is_near else tuning.PLACE_PACE)
     target.satisfied = is_near and pace < LEAST_PACE
-    target.pace = 1.0 if target.satisfied else pace
+    most = pace_when_cut_off(agent, norm(target.leader_velocity * 1.0))
+    target.pace = 1.0 if target.satisfied else min(pace, most)
 
 
 @kernel

@@ -3,15 +3,23 @@
 Each is then a new order. At its full speed the agent would meet one, stand, and set off for the next.
 """
 
-from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import Vector, dot, norm, unit
+from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo._kernel.vectors import Vector, along_bearing, dot, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_ground
 from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT
 from navdemo.crowd.following.ranges import has_sight
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
-from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
+from navdemo.crowd.orders.target import (
+    Moment,
+    Ordered,
+    emit,
+    is_new,
+    is_told,
+    keep_one_target,
+    pace_when_cut_off,
+)
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 from navdemo.paths import Outcome
@@ -68,13 +76,15 @@ def _chase(agent: Ordered, dt: float) -> None:
     target = agent.target
     here = agent.body.position
     keep_one_target(agent)
+    most = pace_when_cut_off(agent, norm(target.point - target.leader_at) / dt)
+    target.pace = most
     if not has_sight(agent, here):
         return
     excess = distance_between(agent.profile.ground, target.point, here) - target.radius
     if excess <= 0:
         target.satisfied |= target.radius > 0 and _may_stay(agent)
     else:
-        _set_pace(agent, excess * tuning.INTO_RANGE / dt)
+        _set_pace(agent, min(excess * tuning.INTO_RANGE / dt, most * agent.traits.speed))
         edge = here + unit(target.point - here) * excess
         if target.radius and excess < tuning.TRACKING_SIGHT and _has_clear_way(agent, edge):
             _go_straight(agent, target.point)
@@ -94,6 +104,37 @@ def _flight_will_do(agent: Ordered, threat: Vector, radius: float) -> bool:
 
 
 @subkernel
+def _is_clear_along(agent: Ordered, way: Vector) -> bool:
+    return _has_clear_way(agent, agent.body.position + way * tuning.TRACKING_SIGHT)
+
+
+@subkernel
+def _clear_way_near(agent: Ordered, away: Vector) -> Vector:
+    """Any that still leads away, or 0. Its heading comes first, so that it keeps to one side of a wall."""
+    heading = agent.body.heading * 1.0
+    if dot(heading, away) > tuning.LEAST_AWAY and _is_clear_along(agent, heading):
+        return heading
+    for attempt in range(2 * tuning.FLIGHT_TURNS):
+        turn = (attempt // 2 + 1) / (tuning.FLIGHT_TURNS + 1) * (1 if attempt % 2 else -1)
+        way = away * along_bearing(turn)
+        if dot(way, away) > tuning.LEAST_AWAY and _is_clear_along(agent, way):
+            return way
+    return 0j
+
+
+@subroutine
+def _way_to_flee(agent: Ordered, away: Vector) -> Vector:
+    """Straight away, or as nearly as a wall allows. It is 0 in a corner."""
+    if _is_clear_along(agent, away):
+        return away
+    way = _clear_way_near(agent, away)
+    for _ in range(tuning.FLIGHT_HALVINGS if way else 0):
+        between = unit(way + away)
+        way, away = (between, away) if _is_clear_along(agent, between) else (way, between)
+    return way
+
+
+@subkernel
 def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     """At its distance it holds its lead. Nearer in, it keeps to its last flight while that will do."""
     target = agent.target
@@ -104,15 +145,16 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     shortfall = radius - distance_between(ground, threat, here)
     closing = dot(threat - target.leader_at, away) / dt
     holds_lead = closing > 0 and 0 < shortfall < tuning.TRACKING_SIGHT
-    end = here + away * tuning.TRACKING_SIGHT
-    goes_straight = holds_lead and _has_clear_way(agent, end) and can_pass(ground, threat, here)
+    way = _way_to_flee(agent, away) if holds_lead and can_pass(ground, threat, here) else 0j
+    goes_straight = way != 0
     if shortfall > 0 and not goes_straight and _flight_will_do(agent, threat, radius):
         target.ordered = agent.order.ordered
     keep_one_target(agent)
     if goes_straight:
-        _go_straight(agent, end)
+        _go_straight(agent, here + way * tuning.TRACKING_SIGHT)
     if goes_straight or (holds_lead and has_gravity(agent.profile)):
-        _set_pace(agent, max(closing + agent.traits.speed * (shortfall - tuning.FLIGHT_SLACK), closing / 2))
+        receding = max(closing + agent.traits.speed * (shortfall - tuning.FLIGHT_SLACK), closing / 2)
+        _set_pace(agent, receding / dot(way, away) if goes_straight else receding)
 
 
 @subkernel

@@ -7,6 +7,7 @@ LONGEST_CHAIN = 8  # Of followers of followers, that it looks along. It may be a
 LEAST_DROP = 0.9  # Tiles, that a leader in the air may mean to clear...
 LONGEST_LEAP = 1.5  # ...within these seconds.
 LEADER_MEMORY = 0.15  # Seconds over which its velocity is averaged.
+CUT_OFF_LAG = 1.5  # Tiles behind the end of a partial path at which it has its leader's speed.
 
 # Places by a leader. A turn is in bearings, of which a quarter turn has 1.
 LEAD_TIME = 0.4  # Seconds in which it means to be at its place.
@@ -29,6 +30,9 @@ INTO_RANGE = 1.03  # Times as far as it needs, that it goes.
 TRACKING_SIGHT = 1.5  # Tiles from the edge of its range within which it needs no search on open ground.
 SAME_THREAT = 1.0  # Tiles that one may move, before a flight from it is planned again.
 FLIGHT_SLACK = 0.1  # Tiles short of its distance that one who flees keeps, or it would keep arriving.
+FLIGHT_TURNS = 5  # That it tries to each side of a wall, within a quarter turn...
+FLIGHT_HALVINGS = 6  # ...before it looks for the least.
+LEAST_AWAY = 0.2  # The share of its speed that such a way must gain.
 
 # Pacing
 SHORTEST_LEG = 0.3  # Seconds. After two that something has cut shorter...
