@@ -332,3 +332,21 @@ def test_two_who_want_in_let_one_out_of_a_door_however_old_their_orders():
     leaver.speed = 3
     leaver.go_to(game.point(cells["A"][0]))
     assert game.seconds_until_home(homes | {leaver: cells["A"][0]}, 30, 0.1) < 8
+
+
+def test_a_pause_in_the_press_at_a_door_teleports_nobody():
+    rng = np.random.default_rng(1)
+    for _ in range(300):
+        game, at = scene("aa.#i.b ..l#mi. ...#..b")
+        game.grid.add_link(*at["l"], *at["m"], cost=1)
+        agents = list(game.send(at["a"] + at["b"], at["b"] + at["a"], rng.integers(2, 6, 4)))
+        agents += [game.spawn(cell, speed=rng.integers(1, 4)) for cell in at["i"] + at["m"]]
+        game.run(rng.integers(15, 40) / 20, 1 / 20)
+        before = game.crowd.positions.copy()
+        agents[rng.integers(7)].paused = True
+        game.step(1 / 20)
+        after = game.crowd.positions
+        has_stayed = (before[:, 0] < 3.5) == (after[:, 0] < 3.5)
+        assert np.linalg.norm(after - before, axis=1)[has_stayed].max() < 5.001 / 20
+        game.crowd.uninstall()
+        esper.clear_database()

@@ -264,3 +264,17 @@ def test_on_tiles_nobody_settles_in_the_street_for_a_goal_indoors(tmp_path, guar
     esper.delete_entity(guard)
     play(20)
     assert {(each.status, level.map_at(each.position)) for each in shoppers} == {(Status.ARRIVED, shop)}
+
+
+@pytest.mark.parametrize("congestion", [True, False])
+@pytest.mark.parametrize("row", range(3))
+def test_on_tiles_one_who_stands_on_a_cell_of_a_wide_exit_does_not_shut_it(tmp_path, row, congestion):
+    level = world_of(tmp_path, {}, street=[room(6, 3), door(5, 0, "inn", 1, 1, height=3)], inn=[room(4, 3)])
+    street, inn = level.maps["street"], level.maps["inn"]
+    navdemo.install(NavigationSystem(level.grid), avoidance="tiles", congestion=congestion)
+    esper.create_entity(navdemo.Agent(street.center_of((5, row)), speed=0))
+    guest = navdemo.Agent(street.center_of((0, row)), speed=4 * TILE, goal=inn.center_of((3, 1)))
+    esper.create_entity(guest)
+    for _ in range(300):
+        esper.process(1 / 60)
+    assert guest.status == Status.ARRIVED

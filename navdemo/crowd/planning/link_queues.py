@@ -1,4 +1,7 @@
-"""Stage: those at the back of a queue for a link go over to another nearby, if that gets them on sooner."""
+"""Stage: one that would wait for a link goes over to another nearby, if that gets it on sooner.
+
+It waits at the back of a queue or, on tiles, for one who stands on an end of the link.
+"""
 
 import collections
 import math
@@ -38,6 +41,7 @@ class _User(Record):
     entry: Annotated[int, "i4"]  # An index of its path, like the next.
     rejoin: Annotated[int, "i4"]
     distance: float  # To the entry.
+    is_stuck: bool
 
 
 _UserRow = collections.namedtuple("_UserRow", _User.dtype.names or ())  # type: ignore[misc]
@@ -56,12 +60,14 @@ class LinkQueues:
         self._is_on = is_on
         self._most_on_link = most_on_link
         self._work_left = 0
+        self._stood_on: set[int] = set()
 
     def share_out(self, dt: float) -> None:
         population = self._population
-        if not (self._is_on and is_due(tuning.SHARE_OUT_EVERY, population.clock, dt)):
+        if not (population.has_links and is_due(tuning.SHARE_OUT_EVERY, population.clock, dt)):
             return
-        users = {group: self._users_in(group) for group in population.active if self._may_queue(group)}
+        self._stood_on = self._nodes_stood_on()
+        users = {group: self._users_in(group) for group in population.active if self._may_wait(group)}
         lengths = collections.Counter(user.link for each in users.values() for user in each)
         ahead = lengths.copy()
         allowance = self._work_left = population.queue.frame_budget // tuning.DETOUR_SHARE
@@ -78,10 +84,24 @@ class LinkQueues:
                 self._planner.divert(group, self._answers(group, paths))
         population.queue.spend(allowance - self._work_left)
 
-    def _may_queue(self, group: ProfileGroup) -> bool:
+    def _nodes_stood_on(self) -> set[int]:
+        """By those who rest on tiles. They matter only while someone is stuck."""
+        population = self._population
+        agents, slots = population.agents, population.slots
+        nodes = agents.surroundings["node"]
+        if not (nodes[slots] * (agents.intent["stuck_time"][slots] > tuning.STUCK_AT_LINK)).any():
+            return set()
+        rests = ~agents.intent["walking"][slots] | (agents.intent["speed"][slots] == 0)
+        return set(nodes[slots[rests]].tolist())
+
+    def _is_stood_on(self, moves: Moves, step: int) -> bool:
+        return not self._stood_on.isdisjoint((moves.link_source.item(step), moves.link_target.item(step)))
+
+    def _may_wait(self, group: ProfileGroup) -> bool:
         links = group.table.moves.link_traits
         is_limited = np.minimum(links["capacity"], self._most_on_link) != ANY_NUMBER
-        return group.table.is_built and bool((is_limited & (links["duration"] > 0)).any())
+        may_queue = self._is_on and bool((is_limited & (links["duration"] > 0)).any())
+        return group.table.is_built and (may_queue or bool(self._stood_on))
 
     def _users_in(self, group: ProfileGroup) -> list[_User]:
         """The hindmost first."""
@@ -101,7 +121,8 @@ class LinkQueues:
         moves = group.table.moves
         own = user.step
         speed = float(population.agents.traits["speed"][user.slot])
-        wait = self._wait_at(moves, own, ahead)
+        is_shut_out = user.is_stuck and self._is_stood_on(moves, own)
+        wait = tuning.SHUT_OUT_WAIT if is_shut_out else self._wait_at(moves, own, ahead) * self._is_on
         if wait <= user.distance / speed + tuning.WORTH_A_CHANGE:
             return None
         onward = (user.rejoin - user.entry - 1) / speed
@@ -121,7 +142,12 @@ class LinkQueues:
             link = int(moves.link_traits["id"][step])
             wait = self._wait_at(moves, step, lengths[link])
             crossing = _crossing_time(moves, step, speed)
-            if link in (user.link, DERIVED) or max(wait, apart[0][step] / speed) + crossing >= best.seconds:
+            is_no_better = self._is_stood_on(moves, step) if is_shut_out else link == user.link
+            if (
+                is_no_better
+                or link == DERIVED
+                or max(wait, apart[0][step] / speed) + crossing >= best.seconds
+            ):
                 continue
             most = (best.seconds - crossing) * speed
             before, length = self._walk(moves, user.start, moves.link_source.item(step), most)
@@ -188,6 +214,7 @@ def _list_users(agents: Agents[Planned], slots: Ints, users: Table[_User]) -> in
         user.slot = slot
         user.step = NO_LINK
         user.distance = 0.0
+        user.is_stuck = intent.stuck_time > tuning.STUCK_AT_LINK
         if is_on_link(agent):
             user.link = agent.crossing.link
             count += 1

@@ -55,6 +55,8 @@ CLAIM_GRACE = 1.0  # ...and for which others then have the first choice.
 SHARE_OUT_EVERY = 0.5  # Seconds.
 QUEUE_SIGHT = 16  # Nodes before a link from which an agent counts as in its queue...
 REJOIN_NODES = 8  # ...and after it, by which another way must be back on its path.
+STUCK_AT_LINK = 0.4  # Seconds after which one who stands on an end is taken to stay there...
+SHUT_OUT_WAIT = 10.0  # ...for these.
 WORTH_A_CHANGE = 0.5  # Seconds that another link must save.
 LINK_SEARCH_NODES = 3000  # Where a search for the way to one, or from it, gives up.
 

@@ -104,7 +104,7 @@ def _has_lost_seat(board: Board, agents: Agents[TileWalker], agent: TileWalker, 
 def _is_leaving(agent: TileWalker) -> bool:
     """Whether it has begun a step out of a cell, and is still in that."""
     tile = agent.tile
-    is_in_step = tile.origin != tile.node and tile.position == agent.body.position and not tile.by_link
+    is_in_step = tile.origin != tile.node and tile.position == agent.body.position
     return bool(is_in_step and cell_under(agent.profile.ground, tile.position) == tile.origin)
 
 
