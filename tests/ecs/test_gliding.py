@@ -116,3 +116,13 @@ def test_one_that_is_deleted_is_in_nobody_s_way():
     game.run(2)
     esper.delete_entity(game.entity[post])
     assert game.trail(walker, 3 * DT)[-1, 0] > 4.92
+
+
+@pytest.mark.parametrize(("count", "most"), [(3, 1.5), (4, 2.0), (6, 3.5)])
+def test_one_who_meets_a_few_steps_aside_and_takes_no_wide_arc(count, most):
+    game = Game(open_grid(50, 30))
+    walker = game.spawn((5, 15), goal=(45, 15))
+    for i in range(count):
+        game.spawn((40 + i, 15), goal=(2 + i, 15))
+    assert np.abs(game.trail(walker, 13)[:, 1] - 15.5).max() < most
+    assert walker.status == Status.ARRIVED

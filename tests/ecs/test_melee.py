@@ -231,3 +231,15 @@ def test_two_who_are_paused_by_corners_of_cells_are_walked_round(x, ys):
     walker = game.spawn((float(x), 15.5), goal=(20.0, 15.5))
     game.run(8)
     assert walker.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+@pytest.mark.parametrize("start", [(24, 18), (23, 22)])
+def test_an_enemy_who_gets_ahead_does_not_herd_an_escort_about(start, hz):
+    game = Game(open_grid(60, 40))
+    hero, escort = game.spawn((40, 20), team=1, speed=0), game.spawn((20, 20), team=1, speed=3, radius=0.35)
+    escort.follow(game.entity[hero], distance=1.5)
+    enemy = game.spawn(start, team=2, speed=4.7, radius=0.35)
+    enemy.follow(game.entity[escort], distance=0.75, surround=True)
+    game.run(30, 1 / hz)
+    assert escort.status == Status.ARRIVED

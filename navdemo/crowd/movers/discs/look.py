@@ -159,11 +159,12 @@ def _is_quarry_of(agent: Avoider, chaser: Avoider, clock: float) -> bool:
 def _note_firm(agents: Agents[Avoider], agent: Avoider, clock: float) -> None:
     """For one lane, since a team has 64 bits."""
     neighbours = agent.neighbours
-    neighbours.firm = neighbours.opposed = 0
+    neighbours.firm = neighbours.enemies = 0
     for i in range(neighbours.count * agents.profile.has_filters):
         other = agents[neighbours.slots[i]].traits
-        neighbours.opposed |= are_opposed(agent.traits.team, other.team) << i
+        neighbours.enemies |= are_opposed(agent.traits.team, other.team) << i
         neighbours.firm |= (not keeps_clear(other, agent.traits)) << i
+    neighbours.opposed = neighbours.enemies
     is_landing = not agent.presence.walking or distance_to_stop(agent) < tuning.QUARRY_REACH
     for i in range(neighbours.count * is_landing):
         beside = agents[neighbours.slots[i]]

@@ -60,7 +60,8 @@ class Neighbours(Record):
     count: _NeighbourCount
     contacts: _NeighbourCount  # The first so many may touch it before it looks again.
     firm: Byte  # A bit for each that will not be moved by this agent.
-    opposed: Byte  # A bit for each of another team, and between a chaser and its quarry.
+    enemies: Byte  # A bit for each of another team.
+    opposed: Byte  # Those, and one between a chaser and its quarry.
     is_piled: bool  # It was put on top of several, and must be free to spread.
 
 
@@ -174,6 +175,11 @@ def gap_between(one: Presence, other: Presence) -> float:
 def is_firm(neighbours: Neighbours, index: int) -> bool:
     """Whether a neighbour will neither make way for this agent nor be moved by it."""
     return neighbours.firm & (1 << index) != 0
+
+
+@subkernel
+def is_enemy(neighbours: Neighbours, index: int) -> bool:
+    return neighbours.enemies & (1 << index) != 0
 
 
 @subkernel

@@ -100,6 +100,7 @@ COUNT_EVERY = 0.15  # Seconds between counts of the traffic...
 SURVEY_EVERY = 0.4  # ...and between one agent's looks at that.
 TRAFFIC_SIGHT = 28.0  # Tiles of its way on which oncoming traffic counts. A dense crowd is slow to make room.
 STREAM = 1.4  # Oncoming agents to ignore. One may be itself, where its way turns back.
+UNCOUNTED = 0.3  # More to ignore for each tile that they are off.
 BIAS_EACH = 0.33  # The bias for each more.
 MOST_BIAS = 5.0  # Its limit.
 LEAST_BIAS = 0.2  # Below this, halving it is no use.

@@ -8,7 +8,7 @@ from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.gliding.dodge import share_of
-from navdemo.crowd.movers.discs.records import FAR, Avoider, Presence, is_opposed, marches_with
+from navdemo.crowd.movers.discs.records import FAR, Avoider, Presence, is_enemy, is_opposed, marches_with
 
 _ONE_POINT = 1e-6  # Tiles.
 
@@ -19,6 +19,7 @@ class Contact(NamedTuple):
     gap: float  # Or `FAR`, in a lane that has no more.
     slack: float  # The gap, and the overlap that is allowed.
     share: float  # Of keeping apart.
+    is_enemy: bool
     is_opposed: bool
     is_heedless: bool  # The other may walk into this agent: it ignores it, or cannot be moved.
 
@@ -47,16 +48,18 @@ def contact_with(agents: Agents[Avoider], slot: int, index: int) -> Contact:
     opposed = is_opposed(agent.neighbours, index)
     is_heedless = (share == 1) & (not opposed)
     allowed = (me.radius + other.radius) * where(is_heedless, tuning.MOST_OVERLAP / 2, tuning.MOST_OVERLAP)
-    return Contact(other, normal, gap, gap + allowed, share, opposed, is_heedless)
+    enemy = is_enemy(agent.neighbours, index)
+    return Contact(other, normal, gap, gap + allowed, share, enemy, opposed, is_heedless)
 
 
 @subkernel
-def _comfort(agent: Avoider, other: Presence, to_stop: float) -> float:
-    """The gap that it likes to keep."""
+def _comfort(agent: Avoider, contact: Contact, to_stop: float) -> float:
+    """The gap that it likes to keep. It keeps none from an enemy, who could herd it about by that."""
+    other = contact.other
     size = min(agent.presence.radius, other.radius)
     sizes = where(marches_with(agent, other), tuning.RANK_COMFORT, tuning.COMFORT)
     is_squeezing = (agent.glide.stuck_time > tuning.SQUEEZE_TIME) & (not other.movable)
-    return where(is_squeezing, 0.0, sizes * min(size, to_stop * tuning.COMFORT_FADE))
+    return where(is_squeezing | contact.is_enemy, 0.0, sizes * min(size, to_stop * tuning.COMFORT_FADE))
 
 
 @subkernel
@@ -70,7 +73,7 @@ def cushion(agent: Avoider, contact: Contact, to_stop: float) -> tuple[float, fl
     is_pushed &= (not other.is_driven) | (dot(other.direction, contact.normal) > 0)
     # At rest it gives no ground to another team, and bears a little from its own, so that clusters settle.
     borne = (me.radius + other.radius) * where(contact.is_opposed, tuning.STACKED, tuning.TOLERATED_OVERLAP)
-    depth = where(is_active | is_pushed, _comfort(agent, other, to_stop), -borne) - contact.gap
+    depth = where(is_active | is_pushed, _comfort(agent, contact, to_stop), -borne) - contact.gap
     closing = dot(where(contact.is_opposed, 0j, other.velocity) - me.velocity, contact.normal)
     parting = closing + depth * tuning.SPRING * agent.glide.top_speed / min(me.radius, other.radius)
     lead = clamp(dot(me.direction + other.direction, contact.normal) * tuning.FILE_SHARPNESS, -1.0, 1.0)

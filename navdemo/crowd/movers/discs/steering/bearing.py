@@ -28,12 +28,15 @@ def _tangent(offset: Vector, radius: float) -> Vector:
 
 @subkernel
 def _oncoming(grid: ProximityGrid, agent: Avoider) -> float:
-    """How many come the other way along its own way, round the corners too."""
+    """How many come the other way along its own way, round the corners too.
+
+    A few are soon passed, so some go uncounted for each tile that they are off.
+    """
     start = complex(agent.body.position)
     end = complex(agent.intent.steer_target)
     index = int(agent.intent.waypoint)
     left = int(agent.intent.detour_left)
-    oncoming = 0.0
+    oncoming = most = 0.0
     gone = 0.0
     next_look = BIN
     while True:
@@ -44,14 +47,15 @@ def _oncoming(grid: ProximityGrid, agent: Avoider) -> float:
             against = -dot(there.directions, way)
             in_line = dot(there.axes, way * way)  # This sees a mixed bin.
             oncoming += max(against, (against + in_line) / 2, 0.0) * (there.layers & agent.traits.avoids != 0)
+            most = max(most, oncoming - tuning.UNCOUNTED * (next_look - BIN))
             next_look += BIN
         if next_look > tuning.TRAFFIC_SIGHT:
-            return oncoming
+            return most
         start = end
         gone += length
         end, index, left = leg_after(agent, index, left)
         if not index:
-            return oncoming
+            return most
 
 
 @subkernel
