@@ -244,6 +244,7 @@ def test_a_sentry_that_is_sent_to_where_it_stands_keeps_its_gaze(mover, order, w
     game = Game(open_grid(5, 5), avoidance=mover)
     sentry = game.spawn((3, 2))
     sentry.face((3.5 + way[0], 2.5 + way[1]))
-    for _ in game.frames(1):
+    for _ in range(60):
         sentry.go_to((3.5, 2.5)) if order == "go_to" else sentry.patrol([(3.5, 2.5)])
+        game.step()
     assert sentry.heading == pytest.approx(way)

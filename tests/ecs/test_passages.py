@@ -262,3 +262,14 @@ def test_one_that_is_pressed_into_a_corner_by_a_link_does_not_keep_the_turn(seed
         game.run(8, 1 / 30)
         assert game.crowd.cells[:, 0].min() > 3
         esper.clear_database()
+
+
+def test_one_that_makes_way_for_a_cart_by_a_link_does_not_keep_the_turn():
+    grid, at = draw("...#... ...#.b. ..a#...")
+    grid.add_link(at["a"], at["b"], cost=1, both_ways=False)
+    game = Game(grid)
+    game.spawn((0, 0), goal=(6, 0), speed=3, mass=math.inf)
+    for start, speed, row in ((2, 0), 3, 1), ((1, 0), 4, 2), ((1, 1), 4, 0):
+        game.spawn(start, goal=(6, row), speed=speed)
+    game.run(8, 1 / 30)
+    assert game.crowd.cells[:, 0].min() > 3
