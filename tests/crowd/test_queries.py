@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import navdemo
+from navdemo._kernel.vectors import pair
 from navdemo.crowd.agents.profile_data import stand_at, to_world
 from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.orders.claims import Claims
@@ -20,7 +21,7 @@ GRIDS = {
 
 @pytest.mark.parametrize("shape", GRIDS)
 def test_the_rim_is_every_node_within_a_step_of_the_edge(shape):
-    state, group = blank_crowd(GRIDS[shape]())
+    state, group = blank_crowd(grid := GRIDS[shape]())
     agents = state.rows(Planned, group)
     plane, random = state.geometry.plane, np.random.default_rng(0)
     centres = np.array([stand_at(agents.profile, node) for node in range(state.geometry.node_count)])
@@ -34,4 +35,11 @@ def test_the_rim_is_every_node_within_a_step_of_the_edge(shape):
         depths = radius - abs(centres - point)
         expected = np.flatnonzero((depths >= 0) & (depths < np.hypot(plane.cell_width, plane.cell_height)))
         query = QueryMaker(agents, state.geometry, {}, Claims(), np.zeros(len(centres), bool)).query_of(0)
-        assert (query.nodes[1:].tolist() if hasattr(query, "nodes") else []) == expected.tolist()
+        rim = query.nodes[1:] if hasattr(query, "nodes") else np.zeros(0, int)
+        assert rim[depths[rim] >= 0].tolist() == expected.tolist()
+        for node in rim[depths[rim] < 0]:  # It is the only way into a range round a wall.
+            is_open = np.isfinite(agents.profile.moves.cost)
+            beside = abs(centres - centres[node]) < 1.001
+            assert not grid.is_free(pair(agents.request["world"][0]))
+            assert depths[node] >= -1
+            assert not (is_open & beside & (depths >= 0)).any()

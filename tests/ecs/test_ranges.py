@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import navdemo
-from navdemo import Status
-from tests.game import Game, open_grid
+from navdemo import Grid, Status
+from tests.game import Game, length_of, open_grid, wall_depth
 from tests.support import draw
 
 HUT = """
@@ -159,3 +159,41 @@ def test_one_cut_off_from_its_point_claims_another_and_reports_no_failure():
     grid.block((11, 0))
     game.run(4)
     assert (agent.position, game.failed) == (points[0], [])
+
+
+RANGE_ORDERS = {
+    "go_to": lambda agent, point, within: agent.go_to(point, within=within),
+    "in_sight": lambda agent, point, within: agent.go_to(point, within=within, in_sight=True),
+    "nearest": lambda agent, point, within: agent.go_to_nearest([point], within=within, claim=True),
+}
+
+
+@pytest.mark.parametrize("order", RANGE_ORDERS)
+@pytest.mark.parametrize(("side", "within"), [(1, 0.85), (1, 0.99), (3, 1.85), (2, 1.45), (1, 0.75)])
+def test_a_range_round_a_building_needs_room_for_the_body_and_no_cells_middle(side, within, order, avoidance):
+    walls = np.zeros((9, 14))
+    walls[4 : 4 + side, 8 : 8 + side] = 1
+    game = Game(Grid(walls), avoidance=avoidance)
+    agent, middle = game.spawn((1, 4), radius=0.3), (8 + side / 2, 4 + side / 2)
+    RANGE_ORDERS[order](agent, middle, within)
+    trail = game.trail(agent, 3)
+    if within < side / 2 + 0.3:
+        assert agent.status == Status.NO_PATH
+    else:
+        assert (agent.status, len(game.arrived)) == (Status.ARRIVED, 1)
+        assert math.dist(agent.position, middle) <= within
+        assert wall_depth(walls, trail, 0.3) < 1e-3
+
+
+@pytest.mark.parametrize("order", RANGE_ORDERS)
+@pytest.mark.parametrize("within", [0.5, 0.6, 0.9])
+@pytest.mark.parametrize("start", [5.5, 11.5])
+def test_a_plank_in_a_door_is_reached_from_the_near_side(start, within, order, avoidance):
+    walls = np.zeros((21, 16))
+    walls[:4, 8] = walls[5:19, 8] = 1
+    game = Game(Grid(walls), avoidance=avoidance)
+    game.grid.add_shape([(8.35, 4), (8.65, 4), (8.65, 5), (8.35, 5)])
+    agent = game.spawn((start, 4.5), radius=0.3)
+    RANGE_ORDERS[order](agent, (8.5, 4.5), within)
+    assert 3 - within <= length_of(game.trail(agent, 2)) < 2.51
+    assert agent.status == Status.ARRIVED

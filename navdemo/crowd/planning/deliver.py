@@ -29,7 +29,7 @@ from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.planning.pool import take_block
 from navdemo.crowd.planning.records import GOAL_BLOCKED, PARTIAL, START_BLOCKED, UNREACHABLE, Answer
 from navdemo.crowd.planning.requests import Planned, is_stale, is_void
-from navdemo.crowd.planning.true_ways import landing_for, node_for, thread
+from navdemo.crowd.planning.true_ways import landing_for, node_for, place_in_range, thread
 from navdemo.grid.fitting.chart import settled
 from navdemo.grid.moves import ONE_FREE
 from navdemo.grid.platforms.scene import feet_of, middle_over
@@ -104,8 +104,9 @@ def _end_of(agent: Planned, node: int) -> Vector:
             profile.ground, agent.body.position, path.goal
         ) <= agent.target.radius and has_sight(agent, agent.body.position):
             return middle if profile.tile_by_tile or agent.validity.escape else complex(agent.body.position)
-        if distance_between(profile.ground, middle, path.goal) <= agent.target.radius + 1e-9:
-            return middle
+        end = place_in_range(profile, node, path.goal, agent.target.radius, agent.traits.clearance)
+        if not math.isnan(end.real):
+            return end
     if node != node_of(profile, path.world_goal):
         path.outcome = PARTIAL
         return middle
@@ -182,8 +183,9 @@ def _true_end_of(agent: Planned, node: int) -> tuple[Vector, bool]:
     here, fits = settled(profile.ground, agent.body.position)
     if fits and _is_in_reach(agent, reach):
         return here, True
-    if distance_between(profile.ground, middle, path.goal) <= reach + 1e-9:
-        return middle, True
+    end = place_in_range(profile, node, path.goal, reach, agent.traits.clearance) if reach >= 0 else NOWHERE
+    if not math.isnan(end.real):
+        return end, True
     end, is_there = landing_for(profile, path.goal)
     is_in_range = end != path.goal and distance_between(profile.ground, end, path.goal) <= reach
     return end if is_there or end != path.goal else middle, is_there or is_in_range

@@ -2,17 +2,18 @@
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from navdemo._checks import Point
 from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel
-from navdemo._kernel.vectors import Vector, norm, pair
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, pair
 from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, is_fitted, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning.requests import Planned, list_points_met
-from navdemo.crowd.planning.true_ways import node_for_world
+from navdemo.crowd.planning.true_ways import APPROACH, is_approached, node_for_world, place_in_range
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
 from navdemo.grid.realms import realm_of
@@ -23,6 +24,11 @@ from navdemo.navigation import queries
 from navdemo.navigation.cells import goal_query
 from navdemo.search import prices
 from navdemo.search.nearby import NearbyRequest
+
+
+class Reach(NamedTuple):
+    radius: float  # Of a range.
+    clearance: float  # Of the body that must get into it.
 
 
 def nearby_requests(agents: Agents[Planned], slots: Ints, seed: int) -> Records:
@@ -71,7 +77,7 @@ class QueryMaker:
         self._node_flags = node_flags
         self.work = 0
         self.searching = 0  # The least work that its queries will be for the path queue.
-        self._goals: dict[tuple[complex | bytes, float, bool], bytes] = {}  # Many ask the same.
+        self._goals: dict[tuple[complex | bytes, Reach, bool], bytes] = {}  # Many ask the same.
         self._free: dict[bytes, bytes] = {}  # The unclaimed of each list of points.
 
     def query_of(self, slot: int) -> queries.Query:
@@ -83,19 +89,19 @@ class QueryMaker:
         point = complex(request["world"])
         point = 0j if cmath.isnan(point) else point
         self.work = self.work + prices.CROWD_QUERY_NS
-        radius = float(agents.target[slot]["radius"])
+        reach = Reach(float(agents.target[slot]["radius"]), float(agents.traits[slot]["clearance"]))
         x, y = geometry.cell_at((point.real, point.imag))
         if relation == Relation.ANY_OF:
-            goals = self._any_of(slot, radius)
+            goals = self._any_of(slot, reach)
             self.searching += prices.PUSH_GOAL_NS * len(goals) // 4
             return queries.Nearest(goals)
         in_sight = bool(agents.target[slot]["needs_sight"])
-        if relation == Relation.WITHIN and (point, radius, in_sight) not in self._goals:
+        if relation == Relation.WITHIN and (point, reach, in_sight) not in self._goals:
             edge = min(max(x, 0), geometry.width - 1), min(max(y, 0), geometry.height - 1)
             own = request["node"] if geometry.contains((x, y)) else geometry.node_of(edge)
-            goals = self._in_sight(point, radius) if in_sight else self._rim(point, radius)
-            self._goals[point, radius, in_sight] = goals and np.int32(own).tobytes() + goals
-        if relation == Relation.WITHIN and (goals := self._goals[point, radius, in_sight]):
+            goals = self._in_sight(point, reach) if in_sight else self._rim(point, reach)
+            self._goals[point, reach, in_sight] = goals and np.int32(own).tobytes() + goals
+        if relation == Relation.WITHIN and (goals := self._goals[point, reach, in_sight]):
             return queries.Nearest(goals, closest)
         is_exact = is_fitted(agents.profile) or has_gravity(agents.profile)
         if is_exact and geometry.contains((x, y)):
@@ -107,39 +113,41 @@ class QueryMaker:
         area = 16 * (radius + 1) * (plane.cell_width + plane.cell_height)
         return int(min(area, self.geometry.node_count)) + len(self.agents.profile.moves.link_target) + 2
 
-    def _rim(self, world: Vector, radius: float) -> bytes:
-        rim = np.empty(self._room_for_rim(radius), np.int32)
-        count, tested = _list_rim(self.agents.profile, pair(world), radius, rim)
+    def _rim(self, world: Vector, reach: Reach) -> bytes:
+        rim = np.empty(self._room_for_rim(reach.radius), np.int32)
+        count, tested = _list_rim(self.agents.profile, pair(world), *reach, rim)
         self.work += prices.CROWD_RIM_NODE_NS * tested
         return rim[:count].tobytes()
 
-    def _in_sight(self, world: Vector, radius: float) -> bytes:
+    def _in_sight(self, world: Vector, reach: Reach) -> bytes:
         profile = self.agents.profile
+        radius = reach.radius
         nodes = np.empty(min(int(2 * radius + 4) ** 2 * 3, self.geometry.node_count), np.int32)
         mark_view(profile.sight, new_beams(), pair(world), radius, self._node_flags)
-        count, tested, rays = _list_in_sight(profile, pair(world), radius, self._node_flags, nodes)
+        count, tested, rays = _list_in_sight(profile, pair(world), *reach, self._node_flags, nodes)
         self.work += prices.CROWD_RIM_NODE_NS * tested + prices.CROWD_SIGHT_NS * rays
         return nodes[:count].tobytes()
 
-    def _any_of(self, slot: int, radius: float) -> bytes:
+    def _any_of(self, slot: int, reach: Reach) -> bytes:
         agents = self.agents
+        radius = reach.radius
         packed = self._points_for(slot)
         points = np.frombuffer(bytearray(packed))
-        if (packed, radius, False) not in self._goals:
+        if (packed, reach, False) not in self._goals:
             rim = np.empty(self._room_for_rim(radius), np.int32)
             count = len(points) // 2
             goals = np.empty(
                 min(count * len(rim) if radius else count, self.geometry.node_count) + 1, np.int32
             )
-            count, tested = _list_goals(agents.profile, points, radius, rim, self._node_flags, goals)
-            self._goals[packed, radius, False] = goals[:count].tobytes() or np.int32(OFF_MAP).tobytes()
+            count, tested = _list_goals(agents.profile, points, *reach, rim, self._node_flags, goals)
+            self._goals[packed, reach, False] = goals[:count].tobytes() or np.int32(OFF_MAP).tobytes()
             self.work += prices.CROWD_RIM_NODE_NS * tested
         self.work += prices.CROWD_POINT_NS * len(points) // 2
         start = int(agents.request[slot]["start"])
         is_there = radius > 0 and list_points_met(
             agents, slot, points, start, np.empty(len(points), np.int32)
         )
-        return np.int32(start).tobytes() if is_there else self._goals[packed, radius, False]
+        return np.int32(start).tobytes() if is_there else self._goals[packed, reach, False]
 
     def _points_for(self, slot: int) -> bytes:
         """Those of its points that it may go to."""
@@ -165,13 +173,20 @@ class QueryMaker:
 
 @kernel
 def _list_goals(
-    profile: ProfileData, points: Floats, radius: float, rim: Ints, is_listed: Bools, goals: Ints
+    profile: ProfileData,
+    points: Floats,
+    radius: float,
+    clearance: float,
+    rim: Ints,
+    is_listed: Bools,
+    goals: Ints,
 ) -> tuple[int, int]:
     """The nodes of points and of the rims round them, once each. Returns how many, of how many."""
     count = tested = 0
     for i in range(0, len(points), 2):
-        found, more = _list_rim(profile, (points[i], points[i + 1]), radius, rim[1:]) if radius else (0, 0)
-        rim[0] = node_for_world(profile, complex(points[i], points[i + 1]))
+        world = points[i], points[i + 1]
+        found, more = _list_rim(profile, world, radius, clearance, rim[1:]) if radius else (0, 0)
+        rim[0] = node_for_world(profile, complex(*world))
         tested += more
         for node in rim[: found + 1]:
             goals[count] = node
@@ -184,7 +199,7 @@ def _list_goals(
 
 @kernel
 def _list_in_sight(
-    profile: ProfileData, world: Point, radius: float, is_seen: Bools, goals: Ints
+    profile: ProfileData, world: Point, radius: float, clearance: float, is_seen: Bools, goals: Ints
 ) -> tuple[int, int, int]:
     """The open nodes within a radius of a point that see it. Returns how many, of how many, and the rays.
 
@@ -195,7 +210,7 @@ def _list_in_sight(
     point = to_ground(profile, complex(*world))
     count = rays = 0
     depth = depth_in_wall(profile.sight, point)
-    is_off_centre = depth > 0 or profile.inset != 0
+    is_off_centre = depth > 0 or profile.inset != 0 or is_approached(profile, point)
     left, top, right, bottom = box_round(plane, point, radius + 1.001)
     for row in range(top, bottom):
         for node in range(row * plane.stride + left, row * plane.stride + right):
@@ -206,15 +221,18 @@ def _list_in_sight(
                 needs_rays or is_seen[node] > profile.sight.cells[node]
             )
             is_seen[node] = False
-            if is_goal and distance_between(profile.ground, stand_at(profile, node), point) <= radius:
+            eye = place_in_range(profile, node, point, radius, clearance) if is_goal else NOWHERE
+            if not math.isnan(eye.real):
                 goals[count] = node
-                count += not needs_rays or sees(profile.sight, stand_at(profile, node), point, depth)
+                count += not needs_rays or sees(profile.sight, eye, point, depth)
                 rays += needs_rays or plane.hexagonal
     return count, (right - left) * (bottom - top), rays
 
 
 @kernel
-def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> tuple[int, int]:
+def _list_rim(
+    profile: ProfileData, world: Point, radius: float, clearance: float, rim: Ints
+) -> tuple[int, int]:
     """The nodes by which a path can first come within a radius of a point. Returns how many, of how many."""
     plane = profile.ground.plane
     point = to_ground(profile, complex(*world))
@@ -224,23 +242,27 @@ def _list_rim(profile: ProfileData, world: Point, radius: float, rim: Ints) -> t
         count += distance_between(profile.ground, stand_at(profile, node), point) <= radius
     realm = realm_at(profile.ground, point)
     inner = radius - norm(complex(plane.cell_width, plane.cell_height)) - 1e-6
+    outer = radius + APPROACH * is_approached(profile, point)
     tested = count
     corner = stand_at(profile, 0)
     width = plane.cell_width
     middle = (point - corner).imag / plane.cell_height
-    reach = radius / plane.cell_height + 1e-6
+    reach = outer / plane.cell_height + 1e-6
     top = int(min(max(middle - reach, 0), plane.rows))
     bottom = int(min(max(middle + reach + 1, 0), plane.rows))
     for row in range(top, bottom):
         offset = point - corner - complex(row * plane.shear, row * plane.cell_height)
-        chord = math.sqrt(max(radius**2 - offset.imag**2, 0.0)) + 1e-6
+        chord = math.sqrt(max(outer**2 - offset.imag**2, 0.0)) + 1e-6
         hole = math.sqrt(max(max(inner, 0.0) ** 2 - offset.imag**2, 0.0))
         column = math.ceil(min(max((offset.real - chord) / width, 0), plane.stride))
         while column < plane.stride and column * width <= offset.real + chord and count < len(rim):
             rim[count] = row * plane.stride + column
             tested += 1
             distance = norm(point - stand_at(profile, rim[count]))
-            count += inner < distance <= radius and realm_of(profile.ground.realms, rim[count]) == realm
+            is_on_rim = inner < distance <= radius
+            if radius < distance <= outer:
+                is_on_rim = not math.isnan(place_in_range(profile, rim[count], point, radius, clearance).real)
+            count += is_on_rim and realm_of(profile.ground.realms, rim[count]) == realm
             past_hole = int(min((offset.real + hole) / width, plane.stride)) if distance <= inner else 0
             column = max(column + 1, past_hole)
     return count, tested

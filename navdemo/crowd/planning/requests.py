@@ -6,7 +6,7 @@ import math
 from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
-from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_under, stand_at, to_ground
+from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_under, to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation
 from navdemo.crowd.agents.tuning import MOST_RESTARTS
 from navdemo.crowd.following.corridor import held_node, remaining_of
@@ -16,7 +16,7 @@ from navdemo.crowd.following.tuning import TARGET_DRIFT
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
-from navdemo.crowd.planning.true_ways import node_for, node_for_world, share_lane
+from navdemo.crowd.planning.true_ways import node_for, node_for_world, place_in_range, share_lane
 from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import in_wall
@@ -295,14 +295,14 @@ def list_points_met(agents: Agents[Planned], slot: int, points: Floats, node: in
     request = agents[slot].request
     radius = agents[slot].target.radius
     count = 0
-    end = stand_at(profile, node)
+    clearance = agents[slot].traits.clearance
     here = agents[slot].body.position
     for i in range(len(points) // 2):
         world = complex(points[2 * i], points[2 * i + 1])
         is_met = node_for_world(profile, world) == node
         if radius > 0:
             point = to_ground(profile, world)
-            is_met |= distance_between(profile.ground, point, end) <= radius
+            is_met |= not math.isnan(place_in_range(profile, node, point, radius, clearance).real)
             is_met |= node == request.start and distance_between(profile.ground, point, here) <= radius
         met[count] = i
         count += is_met

@@ -4,7 +4,7 @@ import math
 
 from navdemo._checks import Point
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import Vector, norm, pair, unit
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, pair, unit
 from navdemo.crowd.agents.profile_data import (
     ProfileData,
     has_gravity,
@@ -40,11 +40,13 @@ from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.platforms.scene import mirrored
 from navdemo.grid.platforms.stands import node_below
 from navdemo.grid.walls.convex import reach_of
-from navdemo.grid.walls.ground import cell_under
+from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.room import room_near
 from navdemo.grid.walls.sweep import PLAY, can_pass, in_wall
-from navdemo.search.local_search import step_between
+from navdemo.search.local_search import step_between, take_step
 
+APPROACH = 1.0  # Tiles out of range, from which a node may still lead into it.
+_INTO_RANGE = 1e-3  # Tiles, so that rounding does not leave it outside.
 _ROOM_REACH = 2.0  # Times its body's reach, within which a place with room stands for one without.
 _SHALLOW = 0.25  # Tiles into a shape at which a goal still counts: a free cell's middle may be in a post.
 
@@ -94,6 +96,38 @@ def _true_node_for(profile: ProfileData, point: Vector) -> int:
 def node_for_world(profile: ProfileData, world: Vector) -> int:
     is_exact = is_fitted(profile) or has_gravity(profile)
     return node_for(profile, to_ground(profile, world)) if is_exact else node_of(profile, world)
+
+
+@subkernel
+def is_approached(profile: ProfileData, point: Vector) -> bool:
+    """Whether a range round a point may have room for a body and yet no node: its point is in a wall."""
+    return not (profile.tile_by_tile or has_gravity(profile)) and in_wall(profile.ground, point)
+
+
+@subkernel
+def _steps_into_range(profile: ProfileData, node: int, point: Vector, radius: float) -> bool:
+    steps = int(profile.moves.neighbour_mask[node])
+    while steps:
+        _, beside, steps = take_step(profile.moves, node, steps)
+        if distance_between(profile.ground, stand_at(profile, beside), point) <= radius:
+            return True
+    return False
+
+
+@subroutine
+def place_in_range(profile: ProfileData, node: int, point: Vector, radius: float, clearance: float) -> Vector:
+    """At a node or, if no other leads on into it, on the edge of a range. Or `NOWHERE`."""
+    stand = stand_at(profile, node)
+    distance = distance_between(profile.ground, stand, point)
+    if distance <= radius + 1e-9:
+        return stand
+    if distance > radius + APPROACH or profile.moves.cost[node] == math.inf:
+        return NOWHERE
+    if not is_approached(profile, point) or _steps_into_range(profile, node, point, radius):
+        return NOWHERE
+    edge = point + unit(stand - point) * (radius - _INTO_RANGE)
+    has_room = can_pass(profile.ground, stand, edge, clearance)
+    return edge if has_room and node_for(profile, edge) == node else NOWHERE
 
 
 @subroutine
