@@ -96,11 +96,18 @@ class Overlays:
 
     def draw_routes(self, agents: Iterable[Agent] | None = None) -> None:
         """The waypoints left to each of `agents`, or to the first hundred in the current esper world."""
-        routes = [
-            np.vstack([each.position, ahead]) for each in _or_first(agents) if len(ahead := each.waypoints)
-        ]
+        wholes = (np.vstack([each.position, each.waypoints]) for each in _or_first(agents))
+        routes = [part for whole in wholes for part in self._by_realm(whole) if len(part) > 1]
         self._lines.draw(routes, _ROUTE_EDGE, width=4)
         self._lines.draw(routes, _ROUTE, width=2)
+
+    def _by_realm(self, route: Floats) -> list[Floats]:
+        """A line through an exit would cross whatever lies between its two maps."""
+        geometry, realms = geometry_of(self._grid), layers_of(self._grid).realms
+        if not len(realms):
+            return [route]
+        nodes = [geometry.node_of(geometry.cell_at(point)) for point in route.tolist()]
+        return np.split(route, np.flatnonzero(np.diff(realms[nodes])) + 1)
 
     def draw_jumps(self, agent: Agent) -> None:
         """The jumps and falls that are open to one with gravity, as the arcs of its feet. Or nothing."""

@@ -8,6 +8,7 @@ from navdemo.grid.grid import shaped_grid
 from navdemo.render import Overlays
 from tests.render.pixels import capture
 from tests.support import draw
+from tests.worlds.building import door, room, world_of
 
 
 def colors_at(window, draw_overlay, points):
@@ -160,3 +161,15 @@ def test_a_cone_is_outlined_as_far_as_its_agent_sees(window, fresh_world):
     points = on_wall, at_range, behind_wall, behind_agent
     colors = colors_at(window, lambda: overlays.draw_cones(distance=250, angle=0.5), points)
     assert (colors[:, 0] > 100).tolist() == [True, True, False, False]
+
+
+def test_a_route_is_not_drawn_from_an_exit_to_where_it_leads(window, fresh_world, tmp_path):
+    level = world_of(tmp_path, street=[room(5, 3), door(0, 1, "inn", 4, 1)], inn=[room(5, 3)])
+    street, inn = level.maps["street"], level.maps["inn"]
+    crowd = navdemo.install(navdemo.NavigationSystem(level.grid))
+    esper.create_entity(navdemo.Agent(street.center_of((2, 1)), speed=1, goal=inn.center_of((2, 1))))
+    esper.process(0)
+    between = np.add(street.center_of((0, 1)), inn.center_of((4, 1))) / 2
+    points = [street.center_of((1, 1)), inn.center_of((3, 1)), between]
+    colors = colors_at(window, Overlays(crowd.navigation).draw_routes, points)
+    assert colors.any(axis=1).tolist() == [True, True, False]
