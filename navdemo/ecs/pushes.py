@@ -132,5 +132,6 @@ def _push_on(profile: ProfileData, bodies: Bodies, slots: Ints, dt: float, stopp
         is_last = inbox.push_time <= dt + _INSTANT
         step = inbox.push * (1.0 if is_last else dt / inbox.push_time)
         inbox.push -= step
-        inbox.push_time = 0.0 if is_last else inbox.push_time - dt
+        # An instant is left over, so that it does not walk in the last frame either.
+        inbox.push_time = max(inbox.push_time - dt, _INSTANT) * (inbox.push_time > _INSTANT)
         _push(profile, bodies, slot, pair(step), stoppers)

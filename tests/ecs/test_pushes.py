@@ -154,3 +154,26 @@ def test_it_is_moving_as_it_walks_back_from_a_beating_and_blocked_in_a_gale(move
     for _ in game.frames(3):
         walker.push((-2 * DT, 0))
     assert walker.status == Status.BLOCKED or mover == "tiles"  # There it finishes each step all the same.
+
+
+@pytest.mark.parametrize("hz", [10, 30, 60])
+def test_it_walks_in_no_frame_of_a_push_and_in_the_next(hz, avoidance):
+    game = Game(open_grid(12, 10), avoidance=avoidance)
+    hero = game.spawn((3.0, 5.0))
+    hero.steer((0, 1))
+    hero.push((2, 0), duration=0.2)
+    game.run(0.2, 1 / hz)
+    assert hero.position == pytest.approx((5, 5))
+    game.step(1 / hz)
+    assert hero.position[1] > 5
+
+
+@pytest.mark.parametrize("hz", [30, 60, 144])
+def test_a_dash_that_clears_its_masks_as_it_begins_moves_nobody(hz):
+    game = Game(open_grid(12, 10))
+    hero, enemy = game.spawn((3.0, 5.0), team=0), game.spawn((4.0, 5.0), team=1)
+    game.run(6 / hz, 1 / hz)
+    hero.layers = hero.avoids = 0
+    hero.push((3, 0), duration=0.15)
+    game.run(1, 1 / hz)
+    assert (hero.position, enemy.position) == (pytest.approx((6, 5)), (4, 5))

@@ -82,11 +82,12 @@ def _ring(agents: Agents[Avoider], slot: int, rings: bool) -> None:
 
 @subkernel
 def _heeds(agents: Agents[Avoider], slot: int, other_slot: int, gap: float) -> bool:
-    """One that it ignores may still have to keep clear itself, and so must be woken."""
+    """One that it ignores must be woken if that has to keep clear itself, or had to until now."""
     traits = agents[slot].traits
     other = agents[other_slot].traits
-    is_near = (gap <= tuning.NEIGHBOUR_DISTANCE) & (not agents[slot].presence.calm)
-    if any_lane(is_near & keeps_clear(other, traits) & (not keeps_clear(traits, other))):
+    me = agents[slot].presence
+    is_concerned = (keeps_clear(other, traits) & (not me.calm)) | me.has_jumped
+    if any_lane((gap <= tuning.NEIGHBOUR_DISTANCE) & is_concerned & (not keeps_clear(traits, other))):
         agents[other_slot].alarm.rings = True
     return keeps_clear(traits, other)
 
