@@ -243,6 +243,7 @@ class AgentRegistry:
             else:
                 state.planner.points.pop(slot, None)
             if order.claims:
+                state.planner.claims.track(slot, order.points, state.geometry.tile / 2)
                 state.planner.claims.renew(slot, shown["goal"].item(slot), shown["ordered"].item(slot))
             # With gravity, each finds its own way to its place.
             if order.formation and not order.formation.profile.gravity:

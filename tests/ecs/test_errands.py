@@ -231,3 +231,14 @@ def test_a_crowd_pours_through_a_link_whose_exit_is_its_goal():
         game.spawn((x, y), goal=(22, 6))
     game.run(30)
     assert len(game.arrived) == 80
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_claims_stay_with_points_that_bob(hz, avoidance):
+    game = Game(open_grid(20, 7), avoidance=avoidance)
+    thieves = [game.spawn((1, 1 + 2 * i)) for i in range(3)]
+    for frame in game.frames(8, 1 / hz):
+        coins = [(x, 3.5 + 0.1 * math.sin(5 * frame / hz)) for x in (9.5, 12.5, 15.5)]
+        for each in thieves:
+            each.go_to_nearest(coins, claim=True)
+    assert sorted(each.position[0] for each in thieves) == pytest.approx([9.5, 12.5, 15.5], abs=0.1)

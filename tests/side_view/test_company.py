@@ -260,3 +260,31 @@ def test_those_who_are_sent_within_one_range_stand_apart_in_it(dt):
     places = np.sort([each.position[0] for each in agents])
     assert np.diff(places).min() >= BOX[0] - 0.05
     assert places[0] >= 20.5 - 1e-6
+
+
+@at_each_rate
+def test_a_player_who_holds_a_key_against_a_step_holds_nobody_up(dt):
+    stage = Stage("............ " * 3 + "...........b a......##### ############")
+    player, thief = stage.add((6.7, 4.55)), stage.add("a", "b")
+    player.steer((1, 0))
+    stage.run(3, dt)
+    assert thief.status == Status.ARRIVED
+
+
+@at_each_rate
+@pytest.mark.parametrize("start", np.arange(14.5, 20, 0.5))
+def test_its_own_chaser_does_not_keep_it_from_its_goal(start, dt):
+    stage = Stage(FLOOR)
+    thief, guard = stage.add("a", "c", team=0), stage.add((start, 3.55), speed=3.3, team=1)
+    guard.follow(stage.entity[thief], distance=0.5)
+    stage.run(6, dt)
+    assert thief.position == pytest.approx(stage.at["c"])
+
+
+@at_each_rate
+def test_one_that_is_sent_again_and_again_to_where_it_stands_is_passed(dt):
+    stage = Stage(FLOOR)
+    stander, walker = stage.add("c"), stage.add("a", "b")
+    for frame in stage.frames(6, dt):
+        stander.go_to_nearest([stage.at["c"], (23.5, 3 - frame / 1000)], claim=True)
+    assert walker.status == Status.ARRIVED

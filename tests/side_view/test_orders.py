@@ -330,3 +330,15 @@ def test_a_pacer_is_not_blocked_on_a_ladder_or_a_slope(place, distance, dt):
     pacer = stage.add(place, speed=1, profile=Profile(**PHYSICS, climbs=True))
     pacer.pace(distance=distance)
     assert {pacer.status for _ in stage.frames(20, dt)} == {Status.MOVING}
+
+
+@at_each_rate
+@pytest.mark.parametrize("way", [-1, 1])
+def test_it_flees_along_a_floor_at_its_pursuers_pace(way, dt):
+    stage = Stage(FLOOR)
+    thief = stage.add((12.0 - 5 * way, 3.55))
+    trail = []
+    for frame in stage.frames(4, dt):
+        thief.flee((12 + way * (3 * frame * dt - 8), 3.55), distance=4)
+        trail.append(thief.position[0])
+    assert np.diff(trail)[round(2.5 / dt) :] / dt == pytest.approx(3 * way, rel=0.1)

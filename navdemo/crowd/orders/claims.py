@@ -2,6 +2,8 @@
 
 import cmath
 
+import numpy as np
+
 from navdemo._archive import Archive, Range
 from navdemo._kernel import Ints
 from navdemo._kernel.vectors import Vector
@@ -38,6 +40,16 @@ class Claims:
         self.shunned.pop(slot, None)
         if not cmath.isnan(goal) and self.is_free_for(slot, goal):
             self.take(slot, goal, ordered)
+
+    def track(self, slot: int, points: bytes, reach: float) -> None:
+        """Move its claim to the one of its new points that is within reach of it: a coin may bob."""
+        if slot in self.held:
+            point, ordered = self.held[slot]
+            listed = np.frombuffer(points, np.complex128)
+            moved = listed.item(np.abs(listed - point).argmin())
+            if abs(moved - point) < reach and moved not in self.holders:
+                self.holders[moved] = self.holders.pop(point)
+                self.held[slot] = (moved, ordered)
 
     def let_go(self, slot: int) -> None:
         if held := self.held.pop(slot, None):

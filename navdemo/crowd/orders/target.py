@@ -147,7 +147,7 @@ def pace_when_cut_off(agent: Ordered, leader_speed: float) -> float:
     if not (is_cut_off and leader_speed and agent.traits.speed):
         return 1.0
     lag = remaining_of(agent) / tuning.CUT_OFF_LAG
-    speed = leader_speed * max(lag, 0.5) + agent.traits.speed * max(lag - 2, 0.0)
+    speed = leader_speed * max(lag, tuning.LEAST_LAG) + agent.traits.speed * max(lag - tuning.MOST_LAG, 0.0)
     return min(max(speed / agent.traits.speed, LEAST_PACE), 1.0)
 
 

@@ -3,6 +3,8 @@
 Each is then a new order. At its full speed the agent would meet one, stand, and set off for the next.
 """
 
+import math
+
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, along_bearing, dot, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_ground
@@ -20,6 +22,8 @@ from navdemo.crowd.orders.target import (
     keep_one_target,
     pace_when_cut_off,
 )
+from navdemo.grid.platforms.scene import feet_of
+from navdemo.grid.platforms.walking import WALKED, walk
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, in_wall
 from navdemo.paths import Outcome
@@ -122,9 +126,23 @@ def _clear_way_near(agent: Ordered, away: Vector) -> Vector:
     return 0j
 
 
+@subkernel
+def _way_along_floor(agent: Ordered, away: Vector) -> Vector:
+    """Or 0, if it will soon need a jump or a ladder."""
+    if agent.surroundings.stance != Stance.GROUND or agent.validity.is_held or agent.validity.escape:
+        return 0j
+    scene = agent.profile.scene
+    feet = feet_of(scene, agent.body.position)
+    way = math.copysign(1.0, away.real)
+    outcome = walk(scene, feet, feet.real + way * tuning.TRACKING_SIGHT, True)[1]
+    return complex(way) if outcome == WALKED and abs(away.real) > tuning.LEAST_AWAY else 0j
+
+
 @subroutine
 def _way_to_flee(agent: Ordered, away: Vector) -> Vector:
     """Straight away, or as nearly as a wall allows. It is 0 in a corner."""
+    if has_gravity(agent.profile):
+        return _way_along_floor(agent, away)
     if _is_clear_along(agent, away):
         return away
     way = _clear_way_near(agent, away)

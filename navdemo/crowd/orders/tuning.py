@@ -8,6 +8,8 @@ LEAST_DROP = 0.9  # Tiles, that a leader in the air may mean to clear...
 LONGEST_LEAP = 1.5  # ...within these seconds.
 LEADER_MEMORY = 0.15  # Seconds over which its velocity is averaged.
 CUT_OFF_LAG = 1.5  # Tiles behind the end of a partial path at which it has its leader's speed.
+LEAST_LAG = 0.5  # Times that, under which it slows no more...
+MOST_LAG = 2.0  # ...and over which it hurries.
 
 # Places by a leader. A turn is in bearings, of which a quarter turn has 1.
 LEAD_TIME = 0.4  # Seconds in which it means to be at its place.

@@ -34,8 +34,9 @@ def _shares_goal(agent: Jumper, other: Jumper) -> bool:
     """With one that stands."""
     radii = agent.traits.radius + other.traits.radius
     is_on_end = max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
-    both_follow = agent.destination.moving and other.destination.moving
-    return _is_fellow(agent, other) or (is_on_end and not both_follow)
+    # Each would stand only because the other does.
+    is_behind_it = agent.destination.moving or norm(other.destination.centre - agent.body.position) < radii
+    return _is_fellow(agent, other) or (is_on_end and not (other.destination.moving and is_behind_it))
 
 
 @subkernel
@@ -104,6 +105,15 @@ def _has_room_past(agents: Agents[Jumper], company: Company, slot: int, rank: in
 
 
 @subkernel
+def _leads(other: Jumper, way: int) -> bool:
+    """Whether it goes that way. Only one with a route to walk may stand meanwhile, as it does in a queue."""
+    intent = other.intent
+    is_queueing = intent.conduct == Conduct.FREE and remaining_of(other) > tuning.PASSING_BY
+    is_going = intent.walking and intent.speed > 0 and (is_queueing or other.body.velocity != 0)
+    return is_going and other.jumping.way == way and intent.futile_time < tuning.QUEUE_PATIENCE
+
+
+@subkernel
 def _waits_for(agent: Jumper, other: Jumper, gap: float, is_leading: bool) -> bool:
     """Nobody can make way here, so one that is steered passes those who would."""
     if agent.intent.conduct == Conduct.FREE:
@@ -141,12 +151,10 @@ def room_ahead(
         is_ahead = ahead > 0 or (ahead == 0 and other.traits.number < agent.traits.number)
         if not (is_ahead and gap < most and _spacing(agent, other) > 0 and _shares_floor(agent, other)):
             continue
-        is_leading = other.intent.walking and other.jumping.way == way and other.intent.speed > 0
-        is_leading &= other.intent.futile_time < tuning.QUEUE_PATIENCE
         has_its_place = is_free and is_bound and not other.intent.walking and _shares_goal(agent, other)
         if has_its_place and _range_of(agent) and not agent.destination.is_in_motion:
             has_its_place = not _has_room_past(agents, company, slot, rank, way)
-        if _waits_for(agent, other, gap, is_leading) or has_its_place:
+        if _waits_for(agent, other, gap, _leads(other, way)) or has_its_place:
             most = max(gap, 0.0)
             is_taken = has_its_place
     return most, is_taken
