@@ -60,3 +60,14 @@ def test_a_locked_door_does_nothing_until_it_has_the_key(tmp_path, fresh_world, 
     player.hero.profile = navdemo.Profile(keys=["iron"])
     player.hold(1, UP)
     assert player.maps == ["street", "loft"]
+
+
+@pytest.mark.parametrize("hindrance", ["talk", "villager"])
+def test_only_a_wall_sends_it_back_out_from_the_mat(tmp_path, fresh_world, avoidance, hz, hindrance):
+    street, bakery = [room(9, 9), door(4, 0, "bakery", 2, 4)], [room(5, 5), door(2, 4, "street", 4, 1)]
+    player = Player(world_of(tmp_path, street=street, bakery=bakery), avoidance, hz)
+    spawn(player.level.maps["bakery"].center_of((2, 3)), speed=0, radius=8)
+    player.hold(3, UP, until="bakery")
+    player.hero.paused = hindrance == "talk"
+    player.hold(1, DOWN if hindrance == "talk" else UP)
+    assert player.maps == ["street", "bakery"]
