@@ -301,3 +301,35 @@ def test_each_member_of_a_group_gets_a_place_where_it_can_stand(lead):
     game.crowd.move_group([game.entity[agent] for agent in agents], (8.5, 1.5))
     game.run(6)
     assert [agent.status for agent in agents] == [Status.ARRIVED] * 2
+
+
+def in_column(game, goal):
+    members = [game.spawn((8.5 - i // 2, 5.0 + i % 2), speed=2.5) for i in range(10)]
+    offsets = [(-(i // 2), i % 2 - 0.5) for i in range(10)]
+    game.crowd.move_group(map(game.entity.get, members), goal, formation=offsets)
+    return members
+
+
+def test_a_column_rounds_a_corner_without_stuttering():
+    walls = np.zeros((20, 70))
+    walls[8:, :30] = 1
+    game = Game(navdemo.Grid(walls))
+    in_column(game, (32, 18))
+    trails = np.array([game.crowd.positions.copy() for _ in game.frames(15)])
+    speeds = np.linalg.norm(np.diff(trails, axis=0), axis=2) * 60
+    assert (np.abs(np.diff(speeds, axis=0)) > 1.25).sum(axis=0).max() <= 3
+
+
+@pytest.mark.parametrize(
+    ("entry", "landing", "goal"), [((29, 5), (33, 5), (60, 5.5)), ((29, 5), (3, 15), (8.5, 15.5))]
+)
+def test_a_column_is_never_blocked_on_its_way_to_a_link(entry, landing, goal):
+    walls = np.zeros((21, 70))
+    walls[:, 30:33] = walls[10] = 1
+    game = Game(navdemo.Grid(walls))
+    game.grid.add_link(entry, landing, cost=1)
+    members = in_column(game, goal)
+    for _ in game.frames(25):
+        short_of_queue = [each for each in members if each.position[0] < 27 and each.position[1] < 10]
+        assert Status.BLOCKED not in {each.status for each in short_of_queue}
+    assert {each.status for each in members} == {Status.ARRIVED}

@@ -136,11 +136,11 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
     for lead in far, near:
         lane = min(station.lane + lead, vertex.last)
         abreast = min(station.abreast + lead, vertex.last)
-        wide = point_at(route, abreast) if lane == total else point_at(route, lane) + offset
+        wide = point_at(route, abreast) if lane == vertex.last else point_at(route, lane) + offset
         # A lane that is clear only close by leads into a pocket, and it would dither there.
         must_close_in = station.in_file and lead == near
         point = _way_round(agent, route, wide, abreast, vertex.last, cost, must_close_in)
-        is_in_lane = point == wide and lane < total and not crosses_edge(ground, close, wide)
+        is_in_lane = point == wide and lane < vertex.last and not crosses_edge(ground, close, wide)
         if is_in_lane and _can_walk(agent, here, close, cost):
             return close, station.lane + near, False
         if norm(point - here) > DEFAULT_RADIUS:
@@ -159,14 +159,19 @@ def _way_ahead(agent: Marcher, route: Route, near: float, far: float) -> tuple[V
 
 
 @subkernel
+def _left_from(agent: Marcher, route: Route, point: Vector, at: float) -> float:
+    """To its place, from a point that is so far along. A link that is still ahead may be a short cut."""
+    total = route[len(route) - 1].at
+    is_last_stretch = route[index_at(route, agent.station.abreast)].last >= total
+    return max(total - at, norm(agent.target.point - point) * is_last_stretch)
+
+
+@subkernel
 def _gets_nowhere(agent: Marcher, step: MarchStep) -> bool:
     """Whether it has long been no nearer to its place, and is neither waiting for the rest nor in a queue."""
     station = agent.station
     gone = (station.abreast + station.lane) / 2  # Each stands still at one end of the route.
-    left = max(
-        step.route[len(step.route) - 1].at - gone,
-        norm(agent.target.point - agent.body.position),
-    )
+    left = _left_from(agent, step.route, agent.body.position, gone)
     is_ahead = step.slowest < math.inf and station.lane > step.middle + tuning.SLACK_IN_RANK
     if left < station.least_left - HEADWAY * min(agent.intent.speed, 1.0) or is_ahead:
         station.least_left = min(left, station.least_left)
@@ -219,7 +224,7 @@ def _look(agent: Marcher, step: MarchStep, is_on_route: bool) -> None:
         station.sighted = station.abreast + far
     target.guidance = Guidance.SEARCH if math.isnan(point.real) else Guidance.STRAIGHT
     if target.guidance:
-        left = max(route[len(route) - 1].at - at, norm(target.point - point))
+        left = _left_from(agent, route, point, at)
         target.guide_point = point
         target.beyond = 0.0 if point == target.point else left
         # It would never get under way, if it were sent another way each time that it had turned.
@@ -249,6 +254,9 @@ def _keep_pace(agent: Marcher, step: MarchStep) -> float:
     # Waiting would gain nothing, if it is nearer to its place than to the rest or would hold them back.
     if -behind > tuning.HEAD_START and (_left_for(agent) < -behind or agent.traits.speed < step.slowest):
         speed = math.inf
+    # Inside a corner its place along its lane leaps to and fro.
+    change = agent.traits.speed * step.dt / tuning.PACE_TIME
+    speed = min(max(speed, agent.intent.speed - change), agent.intent.speed + change)
     target.pace = min(max(speed / (agent.traits.speed + 1e-9), LEAST_PACE), 1.0)
     is_missed = agent.traits.speed > 0 and agent.intent.stuck_time < BLOCKED_TIME and not is_final
     return float(max(behind + aside / 2, 0.0)) if is_missed else 0.0

@@ -14,6 +14,7 @@ REJOIN_EVERY = 0.5  # Likewise, for a stray.
 JOINING = 16.0  # Tiles beyond its place from which a member makes for the route, and not for its goal.
 LEAD = 1.5  # Tiles along its lane at which a member aims, at least.
 CATCH_UP_TIME = 0.5  # Seconds in which it means to make good its distance from its place.
+PACE_TIME = 0.25  # Seconds in which it may slow from its full speed to none, or speed up.
 HEAD_START = 3.0  # Tiles ahead of its place, beyond which a member is not with the group...
 HEAD_START_TIME = 2.0  # ...and the seconds in which the group may take up the rest of its lead.
 LEAST_WHEELING = 2.0  # Tiles on each side of a corner over which a shape turns, at least.
