@@ -102,3 +102,16 @@ def test_traits_read_back_as_given():
     game.step()
     assert {name: getattr(agent, name) for name in traits} == traits
     assert [getattr(plain, name) for name in traits] == [None, 1, -1, None, None]
+
+
+@pytest.mark.parametrize(
+    ("mover", "has_other_link", "seconds"), [(True, False, 11), (True, True, 6), ("tiles", False, 11)]
+)
+def test_one_whose_exit_an_enemy_bars_takes_another_link_or_walks(mover, has_other_link, seconds):
+    game = Game(open_grid(40, 21), avoidance=mover)
+    for row in (10, 13) if has_other_link else (10,):
+        game.grid.add_link((8, row), (31, row), cost=1)
+    game.spawn((31, 10), team=1)
+    runner = game.spawn((3, 10), goal=(36, 8), team=0)
+    game.run(seconds)
+    assert runner.status == Status.ARRIVED

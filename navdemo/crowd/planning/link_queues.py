@@ -1,6 +1,6 @@
 """Stage: one that would wait for a link goes over to another nearby, if that gets it on sooner.
 
-It waits at the back of a queue or, on tiles, for one who stands on an end of the link.
+It waits at the back of a queue, or for one who stands on an end of the link. From that it may also walk.
 """
 
 import collections
@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple, cast
 import numpy as np
 
 from navdemo._kernel import Ints, Record, Table, kernel, subkernel
+from navdemo.crowd.agents.filters import NO_TEAM
 from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
@@ -23,6 +24,7 @@ from navdemo.crowd.planning.requests import Planned, start_node_of
 from navdemo.grid.links import ANY_NUMBER, DERIVED
 from navdemo.grid.moves import Moves
 from navdemo.grid.plane import NO_NODE
+from navdemo.grid.walls.ground import cell_under
 from navdemo.navigation.request_table import Answers
 from navdemo.search import local_search as local
 from navdemo.search import prices
@@ -85,17 +87,21 @@ class LinkQueues:
         population.queue.spend(allowance - self._work_left)
 
     def _nodes_stood_on(self) -> set[int]:
-        """By those who rest on tiles. They matter only while someone is stuck."""
+        """By those who may bar a link. They matter only while someone is stuck."""
         population = self._population
-        agents, slots = population.agents, population.slots
-        nodes = agents.surroundings["node"]
-        if not (nodes[slots] * (agents.intent["stuck_time"][slots] > tuning.STUCK_AT_LINK)).any():
-            return set()
-        rests = ~agents.intent["walking"][slots] | (agents.intent["speed"][slots] == 0)
-        return set(nodes[slots[rests]].tolist())
+        stood_on: set[int] = set()
+        if (population.agents.intent["stuck_time"][population.slots] > tuning.STUCK_AT_LINK).any():
+            for group in population.groups.values():
+                nodes = np.empty(len(group.slots), np.int32)
+                count = _list_stood_on(population.rows(Planned, group), group.slots, nodes)
+                stood_on.update(nodes[:count].tolist())
+        return stood_on
 
-    def _is_stood_on(self, moves: Moves, step: int) -> bool:
-        return not self._stood_on.isdisjoint((moves.link_source.item(step), moves.link_target.item(step)))
+    def _is_stood_on(self, group: ProfileGroup, step: int) -> bool:
+        """A disc takes a link from beside one who stands on its entry."""
+        moves = group.table.moves
+        is_entry_taken = group.gait.tile_by_tile and moves.link_source.item(step) in self._stood_on
+        return is_entry_taken or moves.link_target.item(step) in self._stood_on
 
     def _may_wait(self, group: ProfileGroup) -> bool:
         links = group.table.moves.link_traits
@@ -121,7 +127,7 @@ class LinkQueues:
         moves = group.table.moves
         own = user.step
         speed = float(population.agents.traits["speed"][user.slot])
-        is_shut_out = user.is_stuck and self._is_stood_on(moves, own)
+        is_shut_out = user.is_stuck and self._is_stood_on(group, own)
         wait = tuning.SHUT_OUT_WAIT if is_shut_out else self._wait_at(moves, own, ahead) * self._is_on
         if wait <= user.distance / speed + tuning.WORTH_A_CHANGE:
             return None
@@ -142,7 +148,7 @@ class LinkQueues:
             link = int(moves.link_traits["id"][step])
             wait = self._wait_at(moves, step, lengths[link])
             crossing = _crossing_time(moves, step, speed)
-            is_no_better = self._is_stood_on(moves, step) if is_shut_out else link == user.link
+            is_no_better = self._is_stood_on(group, step) if is_shut_out else link == user.link
             if (
                 is_no_better
                 or link == DERIVED
@@ -157,7 +163,10 @@ class LinkQueues:
             )
             if seconds + length / speed < best.seconds:
                 best = _Way(seconds + length / speed, link, np.concatenate([before, after]))
-        return best if best.link else None
+        if is_shut_out:
+            nodes, length = self._walk(moves, user.start, rejoin, best.seconds * speed)
+            best = _Way(length / speed, 0, nodes) if length / speed < best.seconds else best
+        return best if len(best.nodes) else None
 
     def _walk(self, moves: Moves, start: int, goal: int, most: float) -> tuple[Ints, float]:
         """Its nodes and its length, which is infinite if it would be over `most`."""
@@ -199,6 +208,18 @@ def _next_link(agent: Planned, first: int, most: int) -> int:
     while index < last and agent.profile.nodes[index].onward != LINK:
         index += 1
     return index
+
+
+@kernel
+def _list_stood_on(agents: Agents[Planned], slots: Ints, nodes: Ints) -> int:
+    """Returns how many. A disc bars a link only to its enemies."""
+    count = 0
+    for slot in slots:
+        agent = agents[slot]
+        may_bar = agents.profile.tile_by_tile or agent.traits.team != NO_TEAM
+        nodes[count] = cell_under(agents.profile.ground, agent.body.position)
+        count += may_bar and not (agent.intent.walking and agent.intent.speed > 0)
+    return count
 
 
 @kernel
