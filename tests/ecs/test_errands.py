@@ -242,3 +242,15 @@ def test_claims_stay_with_points_that_bob(hz, avoidance):
         for each in thieves:
             each.go_to_nearest(coins, claim=True)
     assert sorted(each.position[0] for each in thieves) == pytest.approx([9.5, 12.5, 15.5], abs=0.1)
+
+
+@pytest.mark.parametrize("mover", [True, False, "tiles"], ids=["discs", "lines", "tiles"])
+@pytest.mark.parametrize("claim", [True, False])
+def test_one_whose_seat_is_built_over_takes_another(mover, claim):
+    game = Game(open_grid(20, 10), avoidance=mover)
+    guest = game.spawn((4, 5))
+    guest.go_to_nearest([(10.5, 5.5), (14.5, 5.5)], claim=claim)
+    game.run(3)
+    game.grid.add_obstacle((10, 5))
+    game.run(4)
+    assert (guest.status, guest.position) == (Status.ARRIVED, (14.5, 5.5))

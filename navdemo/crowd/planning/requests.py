@@ -247,7 +247,9 @@ def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Ask
         request.relation = target.relation
         request.world = target.world
         is_returning = agent.destination.target == target.serial and agent.intent.state == Trip.RETURNING
-        if is_returning and target.relation != Relation.WITHIN:
+        is_gone = target.relation == Relation.ANY_OF and not has_range(target)
+        is_gone = is_gone and agents.profile.moves.cost[node_for(agents.profile, agent.path.goal)] == math.inf
+        if is_returning and target.relation != Relation.WITHIN and not is_gone:  # Or another may do.
             request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
             request.world = agent.path.world_goal
         is_there = request.relation == Relation.WITHIN and meets_target(agent) and not agent.validity.escape
