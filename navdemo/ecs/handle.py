@@ -12,7 +12,7 @@ import numpy as np
 from navdemo._checks import Point
 from navdemo._kernel import Floats
 from navdemo._kernel.vectors import NOWHERE, Vector, pair
-from navdemo.crowd.agents.records import LOST_LEADER, Agents, Inbox, Shown
+from navdemo.crowd.agents.records import LOST_LEADER, Agents, Inbox, Relation, Shown, Stance
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.orders import KIND_NUMBERS, stop
 from navdemo.crowd.orders.target import POINT_BYTES, Order
@@ -127,6 +127,11 @@ class Handle:
     def waypoints(self) -> Floats:
         return waypoints_of(*records) if (records := self._records()) else np.array(self.last[1])
 
+    def _landing(self) -> Point | None:
+        """Where it is bound, if it is in the air. The floor below it may be a pit's."""
+        is_bound = self.read("stance") == Stance.AIR and len(ahead := self.waypoints())
+        return (ahead.item(0), ahead.item(1)) if is_bound else None
+
     def _records(self) -> tuple[Agents[Traced], int] | None:
         if (state := self.state) is None:
             return Departure.records_of(*self.departure) if self.departure else None
@@ -235,6 +240,7 @@ class Handle:
         kind, relation, point, distance, _, points, leader = order[:7]
         self.order = order
         slot = self.slot
+        point = self._landing() if relation == Relation.NEAR else point
         options = order.closest, order.in_sight, order.claims, order.loop, order.surround
         give(
             self.front,

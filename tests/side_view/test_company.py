@@ -288,3 +288,24 @@ def test_one_that_is_sent_again_and_again_to_where_it_stands_is_passed(dt):
     for frame in stage.frames(6, dt):
         stander.go_to_nearest([stage.at["c"], (23.5, 3 - frame / 1000)], claim=True)
     assert walker.status == Status.ARRIVED
+
+
+@at_each_rate
+def test_an_archer_backs_off_up_a_step(dt):
+    stage = Stage(f"{'.' * 20} " * 4 + f"{'.' * 14}###### {'#' * 20}")
+    player, archer = stage.add((10.5, 4.55)), stage.add((11.3, 4.55))
+    archer.follow(stage.entity[player], distance=7, min_distance=4)
+    stage.run(4, dt)
+    assert (archer.status, archer.position[0] > 14.3) == (Status.ARRIVED, True)
+
+
+@pytest.mark.parametrize("hz", [20, 30, 60])
+def test_those_who_leave_a_lift_wait_for_nobody_who_is_still_on_it(hz):
+    stage = Stage(f"{'.' * 30} " * 3 + f"{'#' * 30} " + f"{'.' * 30} " * 6 + "#" * 30)
+    stage.grid.add_link((15, 9), (15, 2), cost=6, duration=2, capacity=1)
+    riders = [stage.add((3.0 + i, 9.55), (25.5, 2.5), speed=3) for i in range(6)]
+    at_top = np.zeros(6)
+    for _ in stage.frames(22, 1 / hz):
+        at_top += [not each.link and each.position[1] < 3 and each.position[0] < 16 for each in riders]
+        assert not any(each.link and each.status == Status.BLOCKED for each in riders)
+    assert at_top / hz == pytest.approx(np.full(6, 0.2), abs=0.1)

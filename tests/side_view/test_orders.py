@@ -342,3 +342,47 @@ def test_it_flees_along_a_floor_at_its_pursuers_pace(way, dt):
         thief.flee((12 + way * (3 * frame * dt - 8), 3.55), distance=4)
         trail.append(thief.position[0])
     assert np.diff(trail)[round(2.5 / dt) :] / dt == pytest.approx(3 * way, rel=0.1)
+
+
+SHAFT = "....... ....... ###H### ###H### ###H... ###H### ###H### #######"
+CLIMBER = {"profile": Profile(**PHYSICS, climbs=True), "box": (0.8, 0.9)}
+
+
+@at_each_rate
+@pytest.mark.parametrize("miss", [-0.4, -0.15, 0.15, 0.4])
+def test_a_steered_player_slips_into_a_shaft_and_a_tunnel(miss, dt):
+    stage = Stage(SHAFT)
+    above, inside = stage.add((3.5 + miss, 1.55), **CLIMBER), stage.add((3.5, 4.55 + miss), **CLIMBER)
+    above.steer((0, 1))
+    inside.steer((1, 0))
+    stage.run(2, dt)
+    assert (*above.position, *inside.position) == pytest.approx((3.5, 6.55, 6.6, 4.55), abs=0.01)
+
+
+def test_a_wanderer_rests_on_floors_and_not_on_a_ladder():
+    stage = Stage(SHAFT)
+    stroller = stage.add((2.5, 1.55), **CLIMBER)
+    stroller.wander(distance=4, pause=0.5)
+    seen = [(stroller.stance, any(stroller.velocity)) for _ in stage.frames(60, 0.05)]
+    assert ("ladder", True) in seen
+    assert seen.count(("ladder", False)) < seen.count(("ground", False)) / 10
+
+
+@at_each_rate
+def test_told_to_wander_over_a_pit_it_strolls_where_it_lands(dt):
+    stage = Stage(f"{'.' * 24} " * 5 + f"{'#' * 10}..{'#' * 12} " * 6 + "#" * 24)
+    agent = stage.add((5.5, 4.55), (20.5, 4.55))
+    next(frame for frame in stage.frames(3, dt) if agent.position[0] > 10.8)
+    assert agent.stance == "air"
+    agent.wander(distance=3)
+    assert stage.trail(agent, 20, dt)[:, 1].max() < 4.6
+
+
+@pytest.mark.parametrize("within", [0.85, 1])
+def test_it_gets_within_reach_of_a_vein_in_a_wall(within):
+    stage = Stage("......# a.....# #######")
+    miner = stage.add("a")
+    miner.go_to_nearest([(6.5, 1.5)], within=within)
+    stage.run(2)
+    assert miner.status == Status.ARRIVED
+    assert math.dist(miner.position, (6.5, 1.5)) <= within

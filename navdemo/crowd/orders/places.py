@@ -23,6 +23,7 @@ from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.target import Ordered
 from navdemo.grid.platforms.scene import feet_of, middle_over
+from navdemo.grid.platforms.stands import feet_near, node_below
 from navdemo.grid.platforms.walking import WALKED, walk
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
@@ -98,9 +99,17 @@ def _usable_on_floor(agent: Ordered, x: float, ring: float) -> Vector:
     leader = agent.target.leader_at
     side = agent.target.side.real if agent.order.surround and agent.target.side else x - leader.real
     x = leader.real + math.copysign(ring, side)
-    feet, outcome = walk(scene, feet_of(scene, agent.body.position), x, True)
+    start = feet_of(scene, agent.body.position)
+    feet, outcome = walk(scene, start, x, True)
+    if outcome != WALKED:  # Another floor will do, if a jump would bring it back.
+        highest = complex(x, start.imag - scene.physics.jump_height - scene.height / 2)
+        node = node_below(scene, highest)
+        feet = feet_near(scene, node, x) if node and scene.stands[node].is_on_floor else NOWHERE
     place = middle_over(scene, feet)
-    return place if outcome == WALKED and is_in_view(agent.profile, place, leader) else NOWHERE
+    is_there = (
+        abs(feet.real - x) < tuning.ON_PLACE and abs(feet.imag - start.imag) <= scene.physics.jump_height
+    )
+    return place if (outcome == WALKED or is_there) and is_in_view(agent.profile, place, leader) else NOWHERE
 
 
 @subroutine

@@ -3,7 +3,7 @@
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo.crowd.agents.profile_data import to_world
-from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders.rests import checked_pause, keep_time, takes_rest
@@ -42,7 +42,8 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         agent = agents[slot]
         keep_time(agent, moment)
         has_arrived = ending_of(agent) == Ending.ARRIVAL and not _is_shut_in(agent)
-        if is_new(agent) or (has_arrived and not takes_rest(agent, moment)):
+        is_on_ladder = agent.surroundings.stance == Stance.LADDER  # That is no place to rest.
+        if is_new(agent) or (has_arrived and (is_on_ladder or not takes_rest(agent, moment))):
             emit(agent, agent.order.point, False)
             agent.target.goes_on = True
         elif _is_shut_out(agent):

@@ -137,11 +137,11 @@ def _end_on_floor(agent: Planned, node: int) -> Vector:
     reach = _reach_of(agent)
     if _is_in_reach(agent, reach) and agent.surroundings.stance != Stance.AIR:
         return complex(agent.body.position)
-    if (
-        agent.request.relation >= Relation.AWAY_FROM
-        or distance_between(profile.ground, middle, path.goal) <= reach + 1e-9
-    ):
+    if agent.request.relation >= Relation.AWAY_FROM:
         return middle
+    end = place_in_range(profile, node, path.goal, reach, agent.traits.clearance)
+    if not math.isnan(end.real):
+        return end
     path.outcome = path.outcome if node == node_for(profile, path.goal) else PARTIAL
     return middle_over(profile.scene, feet_near(profile.scene, node, path.goal.real))
 
@@ -183,7 +183,7 @@ def _true_end_of(agent: Planned, node: int) -> tuple[Vector, bool]:
     here, fits = settled(profile.ground, agent.body.position)
     if fits and _is_in_reach(agent, reach):
         return here, True
-    end = place_in_range(profile, node, path.goal, reach, agent.traits.clearance) if reach >= 0 else NOWHERE
+    end = place_in_range(profile, node, path.goal, reach, agent.traits.clearance)
     if not math.isnan(end.real):
         return end, True
     end, is_there = landing_for(profile, path.goal)

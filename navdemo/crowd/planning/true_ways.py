@@ -37,8 +37,8 @@ from navdemo.grid.fitting.ways import (
     put_waypoint,
 )
 from navdemo.grid.plane import OFF_MAP
-from navdemo.grid.platforms.scene import mirrored
-from navdemo.grid.platforms.stands import node_below
+from navdemo.grid.platforms.scene import middle_over, mirrored
+from navdemo.grid.platforms.stands import feet_near, node_below
 from navdemo.grid.walls.convex import reach_of
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.room import room_near
@@ -101,7 +101,7 @@ def node_for_world(profile: ProfileData, world: Vector) -> int:
 @subkernel
 def is_approached(profile: ProfileData, point: Vector) -> bool:
     """Whether a range round a point may have room for a body and yet no node: its point is in a wall."""
-    return not (profile.tile_by_tile or has_gravity(profile)) and in_wall(profile.ground, point)
+    return not profile.tile_by_tile and in_wall(profile.ground, point)
 
 
 @subkernel
@@ -121,10 +121,13 @@ def place_in_range(profile: ProfileData, node: int, point: Vector, radius: float
     distance = distance_between(profile.ground, stand, point)
     if distance <= radius + 1e-9:
         return stand
-    if distance > radius + APPROACH or profile.moves.cost[node] == math.inf:
+    if radius <= 0 or distance > radius + APPROACH or profile.moves.cost[node] == math.inf:
         return NOWHERE
     if not is_approached(profile, point) or _steps_into_range(profile, node, point, radius):
         return NOWHERE
+    if has_gravity(profile):
+        end = middle_over(profile.scene, feet_near(profile.scene, node, point.real))
+        return end if distance_between(profile.ground, end, point) <= radius else NOWHERE
     edge = point + unit(stand - point) * (radius - _INTO_RANGE)
     has_room = can_pass(profile.ground, stand, edge, clearance)
     return edge if has_room and node_for(profile, edge) == node else NOWHERE

@@ -30,7 +30,7 @@ class Reported(Follower):
 def _pace_of(agent: Reported) -> Status:
     is_blocked = agent.intent.stuck_time >= BLOCKED_TIME or agent.intent.futile_time >= FUTILE_TIME
     is_blocked |= agent.intent.conduct != 0 and not agent.corridor.final and remaining_of(agent) == 0
-    return Status.BLOCKED if is_blocked else Status.MOVING
+    return Status.BLOCKED if is_blocked and not is_on_link(agent) else Status.MOVING
 
 
 @subkernel

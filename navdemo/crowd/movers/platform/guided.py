@@ -11,7 +11,7 @@ from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.footing import begin_fall
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, step_off, walk_to
-from navdemo.grid.platforms.contact import legroom
+from navdemo.grid.platforms.contact import legroom, slid_along
 from navdemo.grid.platforms.scene import HAIR, column_at, feet_of, feet_row, lattice_cell, turned_over
 from navdemo.grid.platforms.walking import AT_BRINK, WALKED, brink_within, has_ladder, is_at_ladder
 
@@ -40,14 +40,46 @@ def finds_ladder(agent: Jumper, stick: Vector) -> bool:
 
 
 @subkernel
+def _middle_of_column(agent: Jumper) -> Vector:
+    scene = agent.profile.scene
+    feet = agent.jumping.feet
+    return complex((column_at(scene, feet.real) + 0.5) * scene.cell_width, feet.imag)
+
+
+@subkernel
+def _is_beside_shaft(agent: Jumper, stick: Vector) -> bool:
+    """Whether it means to climb down, and only the lip of the shaft holds it up."""
+    scene = agent.profile.scene
+    middle = _middle_of_column(agent)
+    is_meant = stick.imag >= tuning.CLIMBING_STICK and not stick.real
+    return (
+        is_meant and has_ladder(scene, middle, middle.imag + 10 * HAIR) and legroom(scene, middle, 1.0) > HAIR
+    )
+
+
+@subkernel
+def _height_to_climb_to(agent: Jumper, stick: Vector, reach: float) -> float:
+    """Pushed against a wall, it slips into a tunnel that it would just miss."""
+    scene = agent.profile.scene
+    feet = complex(agent.jumping.feet)
+    x = feet.real + math.copysign(scene.cell_width / 2, stick.real)
+    floor = math.floor(feet.imag / scene.cell_height + 0.5) * scene.cell_height
+    is_near = abs(floor - feet.imag) <= tuning.SLIP and (floor - feet.imag) * stick.imag >= 0
+    is_at_wall = stick.real != 0 and is_near and slid_along(scene, feet, x, False) != x
+    if is_at_wall and slid_along(scene, complex(feet.real, floor), x, False) == x:
+        return floor
+    return feet.imag + stick.imag * reach
+
+
+@subkernel
 def _climb_freely(agent: Jumper, stick: Vector, time: float) -> None:
     """With no push to a side, it draws in to the ladder's middle."""
     scene = agent.profile.scene
     jumping = agent.jumping
     reach = agent.intent.speed * time
-    middle = (column_at(scene, jumping.feet.real) + 0.5) * scene.cell_width
-    climb_to(agent, jumping.feet.imag + stick.imag * reach, time)
-    sidle_to(agent, jumping.feet.real + stick.real * reach if stick.real else middle, time)
+    climb_to(agent, _height_to_climb_to(agent, stick, reach), time)
+    x = jumping.feet.real + stick.real * reach if stick.real else _middle_of_column(agent).real
+    sidle_to(agent, x, time)
     if jumping.phase == Phase.CLIMBING and not is_at_ladder(scene, jumping.feet):
         begin_fall(agent, 0.0)
 
@@ -62,6 +94,9 @@ def steer(agents: Agents[Jumper], company: Company, slot: int, time: float) -> f
     feet = complex(jumping.feet)
     if jumping.phase == Phase.CLIMBING or finds_ladder(agent, stick):
         _climb_freely(agent, stick, time)
+        return 0.0
+    if _is_beside_shaft(agent, stick):
+        walk_to(agents, company, slot, _middle_of_column(agent).real, time)
         return 0.0
     if (
         stick.imag >= tuning.CLIMBING_STICK

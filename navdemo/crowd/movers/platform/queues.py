@@ -7,6 +7,7 @@ from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import are_opposed, keeps_clear
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import remaining_of
+from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.ranges import goal_of, would_do
 from navdemo.crowd.following.records import Conduct, Trip
 from navdemo.crowd.movers.platform import tuning
@@ -53,7 +54,7 @@ def _shares_floor(agent: Jumper, other: Jumper) -> bool:
     offset = other.jumping.feet - agent.jumping.feet
     is_down = other.jumping.phase == Phase.STANDING or other.traits.speed == 0
     is_level = abs(offset.imag) <= abs(offset.real) + tuning.SAME_FLOOR
-    return is_down and is_level and keeps_clear(agent.traits, other.traits)
+    return is_down and is_level and not is_on_link(other) and keeps_clear(agent.traits, other.traits)
 
 
 @subkernel
