@@ -282,12 +282,14 @@ def test_its_own_chaser_does_not_keep_it_from_its_goal(start, dt):
 
 
 @at_each_rate
-def test_one_that_is_sent_again_and_again_to_where_it_stands_is_passed(dt):
+def test_thieves_pass_one_who_has_its_coin_while_another_coin_bobs(dt):
     stage = Stage(FLOOR)
-    stander, walker = stage.add("c"), stage.add("a", "b")
+    thieves = [stage.add((0.5 + i, 3.55)) for i in range(3)]
     for frame in stage.frames(6, dt):
-        stander.go_to_nearest([stage.at["c"], (23.5, 3 - frame / 1000)], claim=True)
-    assert walker.status == Status.ARRIVED
+        coins = [(10.5, 3.5), (13.5, 3.5), (16.5, 3.5), (23.5, 3 + 0.1 * math.sin(frame))]
+        for each in thieves:
+            each.go_to_nearest(coins, claim=True)
+    assert sorted(each.position[0] for each in thieves) == pytest.approx([10.5, 13.5, 16.5])
 
 
 @at_each_rate
