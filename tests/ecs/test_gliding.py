@@ -126,3 +126,15 @@ def test_one_who_meets_a_few_steps_aside_and_takes_no_wide_arc(count, most):
         game.spawn((40 + i, 15), goal=(2 + i, 15))
     assert np.abs(game.trail(walker, 13)[:, 1] - 15.5).max() < most
     assert walker.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("rest", [0.2, 1])
+@pytest.mark.parametrize("traits", [{"mass": math.inf}, {"radius": 0.8}, {}], ids=str)
+def test_one_that_would_not_make_way_does_not_walk_round_where_it_stood(traits, rest):
+    game = Game(open_grid(30, 20))
+    agent = game.spawn((5, 10), **traits)
+    agent.paused = not traits
+    game.run(rest)
+    agent.paused = False
+    agent.go_to((20.5, 10.5))
+    assert game.trail(agent, 2)[:, 1] == pytest.approx(10.5)

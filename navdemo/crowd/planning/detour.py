@@ -340,6 +340,13 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
     return True, work + 4 * prices.CROWD_SEGMENT_NODE_NS * count
 
 
+@subkernel
+def _may_be_on_own_mark(congestion: CongestionMap, agent: Follower) -> bool:
+    """One that would not make way while it stood must not go round the place where it was."""
+    is_marked = has_body(congestion, cell_under(agent.profile.ground, agent.body.position))
+    return is_marked and agent.intent.stuck_time <= tuning.MARKS_TO_FADE * tuning.MARK_EVERY
+
+
 @kernel
 def _find_detours(
     congestion: CongestionMap,
@@ -359,7 +366,8 @@ def _find_detours(
         turn = (turn + 1) % len(slots)
         agent = agents[slots[turn]]
         is_free = agent.intent.walking and not (agent.intent.squeezing or agent.path.straight)
-        if agent.detour.look_at <= clock and is_free and agent.traits.avoids:
+        is_due = agent.detour.look_at <= clock and is_free and agent.traits.avoids != 0
+        if is_due and not _may_be_on_own_mark(as_seen_by(congestion, agent.traits), agent):
             agent.detour.look_at = clock + tuning.DETOUR_EVERY
             is_found, more = _look_for_detour(as_seen_by(congestion, agent.traits), search, agent)
             found[count] = slots[turn]
