@@ -148,3 +148,24 @@ def test_scraping_a_corner_costs_it_as_much_time_at_any_frame_rate():
         cart = game.spawn((0, 9), goal=(2, 6), speed=2, acceleration=8, turn_rate=2)
         times.append(next(frame for frame in game.frames(9, 1 / hz) if cart.status == Status.ARRIVED) / hz)
     assert max(times) < 1.1 * min(times)
+
+
+@pytest.mark.parametrize("hz", [30, 144])
+@pytest.mark.parametrize("limits", [{"acceleration": 12}, {"acceleration": 60, "turn_rate": 4}], ids=str)
+def test_steered_at_a_slant_to_a_wall_it_slides_as_fast_as_a_walker(limits, hz, avoidance):
+    game = Game(open_grid(20, 60), avoidance=avoidance)
+    hero = game.spawn((19.0, 2.0), speed=5, **limits)
+    hero.steer((1, 1))
+    game.run(2, 1 / hz)
+    trail = game.trail(hero, 1, 1 / hz)
+    assert (*(trail[-1] - trail[0]), *hero.velocity) == pytest.approx((0, 5 / math.sqrt(2)) * 2, abs=0.05)
+
+
+def test_a_charge_loses_its_speed_on_an_enemy():
+    game = Game(open_grid(30, 20))
+    game.spawn((15.0, 10.0), radius=0.35, team=0)
+    boss = game.spawn((3.0, 10.1), speed=10, radius=0.8, acceleration=12, turn_rate=3, team=1)
+    boss.steer((1, 0))
+    game.run(1.7)
+    assert boss.position[0] == pytest.approx(15 - 1.15, abs=0.05)
+    assert math.hypot(*boss.velocity) < 1

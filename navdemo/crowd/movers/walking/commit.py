@@ -3,9 +3,9 @@
 from navdemo._kernel import subkernel
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.profile_data import is_fitted
-from navdemo.crowd.agents.records import Body
+from navdemo.crowd.agents.records import UNLIMITED, Body
 from navdemo.crowd.following.links import is_on_link
-from navdemo.crowd.following.records import Motion
+from navdemo.crowd.following.records import Conduct, Motion
 from navdemo.crowd.following.zones import share_before_second_change
 from navdemo.crowd.movers.turning import turn_body
 from navdemo.crowd.movers.walking import tuning
@@ -43,7 +43,8 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         body.heading = predicted.heading
         speed = norm(body.velocity)
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
-        if made_good < tuning.UNCHECKED * speed and not agent.surroundings.contacts:
+        is_ramming = intent.conduct == Conduct.STEERED and agent.traits.turn_rate < UNLIMITED
+        if made_good < tuning.UNCHECKED * speed and (is_ramming or not agent.surroundings.contacts):
             # A share of its top speed: one of its present speed would compound with the frame rate.
             body.velocity = body.heading * min(speed, max(intent.speed, speed) * made_good / speed)
     elif intent.conduct and body.velocity and not (agent.traits.is_vehicle or agent.profile.tile_by_tile):

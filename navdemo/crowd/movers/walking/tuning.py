@@ -20,6 +20,8 @@ BRAKING_LEGS = 64  # Segments ahead that it brakes for, at most.
 NO_CIRCLING = 3  # A point nearer than this many radii of its turn could be circled for ever.
 OVERSPEED = 1.25  # With so many times the speed for a turn, it brakes first unless it has room to swing.
 UNCHECKED = 0.99  # A vehicle that makes good less of its speed has met a wall.
+FEELER = 0.05  # Tiles ahead at which a steered vehicle feels a wall...
+SLANT = 0.5  # ...and the least share of its speed that it must keep, to turn along that.
 
 # Among true walls, under the game's physics
 CAUGHT_TIME = 0.3  # Seconds without headway, after which it eases round...

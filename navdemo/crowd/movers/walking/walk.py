@@ -168,6 +168,16 @@ def _desired_way(
     return (unit(offset), min(intent.speed, limit), must_stop) if intent.walking else (heading, 0.0, False)
 
 
+@subkernel
+def _along_wall(agent: Walking, way: Vector, speed: float) -> tuple[Vector, float]:
+    """One that is steered at a slant to a wall turns along it. Driving on into it would cost its speed."""
+    here = agent.predicted.position
+    along = (slide(agent.profile.ground, here, way * tuning.FEELER, agent.traits.clearance) - here) * (
+        1 / tuning.FEELER
+    )
+    return (unit(along), speed * min(norm(along), 1.0)) if norm(along) > tuning.SLANT else (way, speed)
+
+
 @subroutine
 def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     """A vehicle's step. It keeps to no line exactly, so it slides along walls and looks for its way."""
@@ -180,6 +190,8 @@ def _drive(agent: Walking, avoidance: Avoidance, dt: float) -> None:
     speed = max(dot(agent.body.velocity, before), 0.0)
     distance = norm(intent.steer_target - here)
     way, wanted, must_stop = _desired_way(agent, avoidance, before, dt)
+    if intent.conduct == Conduct.STEERED and intent.walking:
+        way, wanted = _along_wall(agent, way, wanted)
     docks = profile.moves_bodies or not sees_on(agent, here)
     is_on_point = distance <= (tuning.DOCKING if docks else ON_POINT)
     takes_link = covers_steer_target(agent) and makes_for_link(agent)
