@@ -350,3 +350,16 @@ def test_a_pause_in_the_press_at_a_door_teleports_nobody():
         assert np.linalg.norm(after - before, axis=1)[has_stayed].max() < 5.001 / 20
         game.crowd.uninstall()
         esper.clear_database()
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_a_chain_stays_in_line_when_its_hero_stops_round_a_corner(steps):
+    game = TileGame(open_grid(14, 12, diagonals="never"))
+    party = [game.spawn((5 + i, 6), speed=3.75) for i in range(4)]
+    for follower, leader in zip(party[1:], party, strict=False):
+        follower.follow(game.entity[leader], distance=1)
+    game.step()
+    party[0].go_to((5.5, 6.5 - steps))
+    game.run(4)
+    line = [(5, 6 - i) for i in range(steps, 0, -1)] + [(5 + i, 6) for i in range(4)]
+    assert [each.cell for each in party] == line[:4]

@@ -92,6 +92,9 @@ def keeps_file(agent: TileWalker) -> bool:
 
 @subkernel
 def trails_with(agent: TileWalker, other: TileWalker) -> bool:
+    """Whether `other` is the one before it in a chain, or a fellow in its file."""
+    if other.destination.moving and follows(agent, other):
+        return True
     is_fellow = other.destination.is_in_motion and other.destination.centre == agent.destination.centre
     return is_fellow and keeps_file(agent) and other.tile.next != agent.tile.node
 
