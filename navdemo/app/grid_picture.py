@@ -28,6 +28,7 @@ _WALL = (52, 54, 66)
 _ROUNDED = (244, 200, 196)  # A cell that shapes block only to whole-tile searches.
 _DOOR = (226, 140, 40)
 _LADDER = (150, 105, 60)
+_HAZARD = (200, 40, 170)
 _POINT = (220, 40, 60)
 _MAIN_REGION = 244, 242, 232
 _OTHER_REGIONS = (150, 200, 245), (170, 225, 160), (240, 175, 215), (245, 225, 120), (190, 170, 240)
@@ -70,6 +71,7 @@ def _node_colours(level: Level, regions: Ints) -> Bytes:
     colours[grid.blocked] = _DOOR
     colours[walls_of(grid)] = _ROUNDED
     colours[walls_of(grid) & filled_cells(grid)] = _WALL
+    colours[layers.terrain == layers.terrain_ids.get("hazard", -1)] = _HAZARD
     colours[locked_cells(grid)] = LOCKED
     colours.reshape(-1, 3)[np.flatnonzero(layers.area_by_cell < 0)] = _OUTSIDE
     return np.stack(

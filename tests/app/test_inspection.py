@@ -149,3 +149,11 @@ def test_a_world_is_reported_with_its_dead_ends_and_the_maps_out_of_reach(tmp_pa
     report = capsys.readouterr().out
     assert "Exits that lead nowhere\n  street: object 2 'hatch': no map is named 'attic'" in report
     assert "cannot be reached from street\n  island" in report
+
+
+def test_walls_air_ladders_and_hazards_each_have_a_colour(tmp_path):
+    layers = tiles("#   "), tiles("  b ", "Ladders"), tiles("   b", "Spikes")
+    path = write(tmp_path / "a.tmj", document(*layers, properties=props(view="side")))
+    inspect_level(path, as_json=True, png=tmp_path / "a.png")
+    row = np.asarray(Image.open(tmp_path / "a.png"))[6, 6::12]
+    assert len(np.unique(row, axis=0)) == 4
