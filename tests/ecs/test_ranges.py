@@ -197,3 +197,18 @@ def test_a_plank_in_a_door_is_reached_from_the_near_side(start, within, order, a
     RANGE_ORDERS[order](agent, (8.5, 4.5), within)
     assert 3 - within <= length_of(game.trail(agent, 2)) < 2.51
     assert agent.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("has_pebble", [False, True])
+def test_one_too_wide_for_a_corridor_waits_at_its_mouth(has_pebble, avoidance):
+    walls = np.zeros((20, 30))
+    walls[:, 10] = walls[9, 10:20] = walls[11, 10:20] = 1
+    walls[10, 10] = 0
+    game = Game(Grid(walls), avoidance=avoidance)
+    if has_pebble:
+        game.grid.add_shape([(1, 1), (1.5, 1), (1.5, 1.5)])
+    boss = game.spawn((4.0, 5.0), radius=0.8)
+    boss.go_to((12.5, 10.5), closest=True)
+    game.run(4)
+    assert boss.status == Status.STOPPED_SHORT
+    assert math.dist(boss.position, (9.2, 10.5)) < 0.6

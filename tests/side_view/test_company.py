@@ -7,7 +7,7 @@ import esper
 import numpy as np
 import pytest
 
-from navdemo import Status
+from navdemo import Profile, Status
 from tests.side_view.stage import BOX, FLOOR, LEDGE, Stage, at_each_rate
 
 
@@ -311,3 +311,30 @@ def test_those_who_leave_a_lift_wait_for_nobody_who_is_still_on_it(hz):
         at_top += [not each.link and each.position[1] < 3 and each.position[0] < 16 for each in riders]
         assert not any(each.link and each.status == Status.BLOCKED for each in riders)
     assert at_top / hz == pytest.approx(np.full(6, 0.2), abs=0.1)
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+@pytest.mark.parametrize("width", [0.5, 0.62, 0.75])
+def test_a_sidekick_faces_onward_all_the_way_over_a_pit(width, hz):
+    stage = Stage(f"{'.' * 34} " * 6 + f"{'#' * 8}...{'#' * 23}")
+    leaper = Profile(gravity=(0, 39), jump_height=4, air_speed=6)
+    player = stage.add((3.4, 5.55), speed=6, profile=leaper)
+    sidekick = stage.add((2.0, 5.55), speed=6.3, box=(width, 0.9), profile=leaper)
+    sidekick.follow(stage.entity[player], distance=1.5)
+    player.steer((1, 0))
+    for _ in stage.frames(3, 1 / hz):
+        if 7.5 < player.position[0] < 8:
+            player.jump()
+        assert sidekick.heading == (1, 0)
+    assert sidekick.position[0] > 12
+
+
+@at_each_rate
+@pytest.mark.parametrize("x", [8.4, 8.8, 9.4])
+def test_a_follower_has_not_arrived_until_it_has_landed(x, dt):
+    stage = Stage(f"{'.' * 14} " * 3 + f"{'.' * 8}###### " * 2 + "#" * 14)
+    hero, sidekick = stage.add((x, 2.55)), stage.add((2.0, 4.55))
+    sidekick.follow(stage.entity[hero], distance=1.5)
+    seen = {(sidekick.stance, sidekick.status) for _ in stage.frames(4, dt)}
+    assert {status for stance, status in seen if stance == "air"} == {Status.MOVING}
+    assert sidekick.status == Status.ARRIVED

@@ -74,3 +74,17 @@ def test_a_plain_sum_of_velocities_climbs_drops_and_reports_each_leap_once():
     assert (agent.position, agent.status) == (pytest.approx(stage.at["b"], abs=0.1), Status.ARRIVED)
     assert agent.velocity == (0, 0)
     assert stage.events == ["jumped", "landed"] * (len(stage.events) // 2) != []
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+def test_physics_that_moves_it_down_and_then_along_keeps_it_running_down_a_slope(hz):
+    """That is how arcade does it."""
+    slope = " ".join(("#" * (2 + row) + "\\").ljust(12, ".") for row in range(6))
+    stage = Stage(f"{'.' * 12} {'.' * 12} {slope} {'#' * 12}", move=False)
+    agent = stage.add((1.0, 1.55), (10.5, 7.55), speed=7)
+    for _ in stage.frames(1.6, 1 / hz):
+        (x, y), (across, down) = agent.position, np.divide(agent.velocity, hz)
+        floor = np.clip(x - 0.3, 2, 8) - 0.45
+        agent.position = x + across, min(y + down, floor)
+        assert agent.stance == "ground"
+    assert agent.status == Status.ARRIVED

@@ -273,3 +273,15 @@ def test_a_wide_body_takes_a_step_with_a_low_jump(width):
     trail = stage.trail(agent, 3)
     assert agent.status == Status.ARRIVED
     assert 1 < trail[0, 1] - trail[:, 1].min() < 1.5
+
+
+def test_it_sets_off_once_what_closed_its_perch_has_gone():
+    stage = Stage("......... ......... ......... ...#....b #########")
+    agent = stage.add((4.6, 2.3), box=(1.4, 1.4))
+    crate = stage.grid.add_shape([(2.9, 2.3), (3.88, 2.3), (3.88, 3), (2.9, 3)])
+    agent.go_to(stage.at["b"])
+    stage.run(0.5)
+    assert agent.status == Status.NO_PATH
+    crate.remove()
+    stage.run(3)
+    assert agent.status == Status.ARRIVED

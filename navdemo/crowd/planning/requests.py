@@ -6,7 +6,7 @@ import math
 from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
-from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_under, to_ground
+from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_of, node_under, to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation
 from navdemo.crowd.agents.tuning import MOST_RESTARTS
 from navdemo.crowd.following.corridor import held_node, remaining_of
@@ -16,8 +16,10 @@ from navdemo.crowd.following.tuning import TARGET_DRIFT
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
-from navdemo.crowd.planning.true_ways import node_for, node_for_world, place_in_range, share_lane
+from navdemo.crowd.planning.true_ways import landing_for, node_for, node_for_world, place_in_range, share_lane
 from navdemo.grid.plane import OFF_MAP
+from navdemo.grid.platforms.scene import feet_of
+from navdemo.grid.platforms.stands import node_of_body
 from navdemo.grid.walls.ground import cell_under, distance_between
 from navdemo.grid.walls.sweep import in_wall
 from navdemo.navigation.path_queue import Asked
@@ -211,12 +213,10 @@ def start_node_of(agent: Planned) -> int:
         return int(agent.validity.escape)
     if held_node(agent):
         return held_node(agent)
-    if has_gravity(profile):  # It has no footing, so this is closed.
-        return (
-            node_under(profile, here)
-            if profile.moves.cost[node_under(profile, here)] == math.inf
-            else OFF_MAP
-        )
+    if has_gravity(profile):  # Its stand has only just opened, or else it must start from a closed node.
+        is_closed = profile.moves.cost[node_under(profile, here)] == math.inf
+        stand = node_of_body(profile.scene, feet_of(profile.scene, here))
+        return stand or (node_under(profile, here) if is_closed else OFF_MAP)
     if profile.tile_by_tile and agent.intent.walking and not agent.validity.void:
         ahead = node_under(profile, agent.intent.steer_target)
         if profile.moves.cost[ahead] < math.inf:  # Or it has just been built over, and the step ends here.
@@ -258,6 +258,19 @@ def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Ask
                 agents.profile, agent.body.position, to_ground(agents.profile, request.world)
             )
         request.node = start if is_there else node_for_world(agent.profile, request.world)
+        if (
+            is_fitted(agents.profile)
+            and target.closest
+            and request.relation == Relation.POINT
+            and not is_there
+        ):
+            # The nearest place with room for it may lie beyond a wall from the point.
+            point = to_ground(agents.profile, request.world)
+            request.node = (
+                request.node
+                if landing_for(agents.profile, point)[1]
+                else node_of(agents.profile, request.world)
+            )
         if is_returning and agent.destination.vacancy:
             request.relation = Relation.POINT
             request.node = node_for(agent.profile, agent.destination.vacancy * 1.0)

@@ -5,7 +5,7 @@ import math
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_world
-from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown, Status
+from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown, Stance, Status
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.links import is_on_link
@@ -46,6 +46,8 @@ def status_of(agent: Reported) -> Status:
     if ending_of(agent) == Ending.ARRIVAL:
         if _has_no_room_to_pace(agent):
             return Status.BLOCKED
+        if agent.target.moving and agent.surroundings.stance == Stance.AIR:
+            return Status.MOVING
         if not agent.target.moving or is_with_leader(agent):
             return Status.ARRIVED
         is_moving_up = agent.intent.walking and agent.intent.stuck_time < RETURN_TIME

@@ -19,6 +19,7 @@ from navdemo.grid.platforms.scene import (
     has_fallen_out,
     is_open,
     node_for_feet,
+    turned_over,
 )
 from navdemo.grid.platforms.stands import node_of_body
 from navdemo.grid.platforms.walking import STEEPEST, STEP_HEIGHT, is_at_ladder, is_on_floor
@@ -118,6 +119,13 @@ def _nearest_foothold(scene: Scene, feet: Vector) -> Vector:
     return best
 
 
+@subkernel
+def _descent_of(agent: Jumper) -> float:
+    """Of its last step on a slope. Physics that moves it down and then along leaves it that far above."""
+    step = turned_over(agent.profile.scene, agent.body.step * 1.0)
+    return min(max(step.imag, 0.0), abs(step.real) * STEEPEST) * (agent.jumping.phase == Phase.STANDING)
+
+
 @subroutine
 def settle(agent: Jumper, feet: Vector) -> bool:
     """Take up a place. Returns whether that is a landing."""
@@ -137,7 +145,7 @@ def settle(agent: Jumper, feet: Vector) -> bool:
         jumping.aim = _nearest_foothold(scene, feet)
         return False
     is_exact = agent.profile.moves_bodies or jumping.is_lifted
-    floor = _floor_for(agent, room, tuning.SNAP if is_exact else tuning.PHYSICS_SNAP)
+    floor = _floor_for(agent, room, tuning.SNAP if is_exact else tuning.PHYSICS_SNAP + _descent_of(agent))
     if floor < math.inf and fits(scene, complex(room.real, floor), False):
         come_to_rest(agent, complex(room.real, floor), Phase.STANDING.value)
     elif is_at_ladder(scene, room) and not was_in_air:

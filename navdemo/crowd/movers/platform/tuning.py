@@ -15,6 +15,7 @@ MOST_PHASES = 64  # Hops, flights and the like.
 LONGEST_FALL = 0.2  # From one look at the walls to the next, in the air...
 MOST_FALLS = 512  # ...of which a frame has at most so many.
 TURNING_SPEED = 0.05  # Sideways, at which it faces that way.
+RUN_UP = 0.5  # That it steps back to a take-off without turning.
 LONGEST_HOP = 32  # Nodes, of a jump that the game asks for...
 LEAST_HOP = 1.0  # ...and the floor that a route must have left for one.
 
