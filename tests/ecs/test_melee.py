@@ -243,3 +243,26 @@ def test_an_enemy_who_gets_ahead_does_not_herd_an_escort_about(start, hz):
     enemy.follow(game.entity[escort], distance=0.75, surround=True)
     game.run(30, 1 / hz)
     assert escort.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("teams", [(0, 1), (None, None)], ids=str)
+@pytest.mark.parametrize("reaches", [(0.9, 0.9), (0.7, 1.0)], ids=str)
+def test_a_duel_with_one_who_surrounds_stays_where_it_began(reaches, teams):
+    game = Game(open_grid(60, 30))
+    hero, monster = (
+        game.spawn((28, 15), team=teams[0], speed=4.5),
+        game.spawn((32, 15), team=teams[1], speed=3.2),
+    )
+    hero.follow(game.entity[monster], distance=reaches[0])
+    monster.follow(game.entity[hero], distance=reaches[1], surround=True)
+    game.run(1.5)
+    assert math.dist(*game.trail(hero, 5)[[0, -1]]) < 0.3
+    assert (hero.status, monster.status) == (Status.ARRIVED, Status.ARRIVED)
+
+
+def test_an_enemy_who_surrounds_holds_a_corridor():
+    game = Game(open_grid(30, 1))
+    hero, monster = game.spawn((2, 0), goal=(28, 0), team=0), game.spawn((6, 0), team=1)
+    monster.follow(game.entity[hero], distance=1, surround=True)
+    game.run(6)
+    assert (hero.status, monster.position[0] < 7) == (Status.BLOCKED, True)

@@ -196,19 +196,25 @@ def test_it_flees_along_a_wall_without_halting(pace, avoidance):
     assert trail[-1][0] > 5 + 10 * pace
 
 
-@pytest.mark.parametrize("order", ["follow", "go_to"])
 @pytest.mark.parametrize("pace", [1, 2])
-def test_one_across_a_river_from_a_stroller_keeps_level_without_halting(order, pace, avoidance):
+def test_one_across_a_river_from_a_stroller_keeps_level_without_halting(pace, avoidance):
     river = np.zeros((12, 40))
     river[4:8] = 1
     game = Game(Grid(river), avoidance=avoidance)
     stroller, dog = game.spawn((2, 10), goal=(38, 10), speed=pace), game.spawn((2, 3))
-    trail = []
-    for _ in game.frames(12):
-        if order == "follow":
-            dog.follow(game.entity[stroller], distance=1)
-        else:
-            dog.go_to(stroller.position, closest=True)
-        trail.append(dog.position)
+    dog.follow(game.entity[stroller], distance=1)
+    trail = game.trail(dog, 12)
     assert count_halts(trail[180:]) == 0
     assert stroller.position[0] - dog.position[0] == pytest.approx(1, abs=2)
+
+
+@RATES
+@pytest.mark.parametrize("mouse", ["ahead", "drifting"])
+def test_with_the_mouse_held_over_a_wall_it_walks_up_to_that_at_full_speed(mouse, hz, avoidance):
+    walls = np.zeros((10, 25))
+    walls[:, 15:] = 1
+    game = Game(Grid(walls), avoidance=avoidance)
+    hero = game.spawn((10.0, 5.5))
+    for frame in game.frames(1.3, 1 / hz):
+        hero.go_to((hero.position[0] + 3 if mouse == "ahead" else 17 + 0.3 * frame / hz, 5.5), closest=True)
+    assert hero.position[0] >= 14.5

@@ -8,20 +8,22 @@ import math
 from navdemo import _checks
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
-from navdemo.crowd.agents.filters import keeps_clear
+from navdemo.crowd.agents.filters import are_opposed, keeps_clear
 from navdemo.crowd.agents.profile_data import has_gravity, to_ground, to_world
 from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
 from navdemo.crowd.following.advance import Ending, ending_of
+from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.ranges import is_in_view
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_of, spread
 from navdemo.crowd.orders.records import Guidance
-from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new, pace_when_cut_off
+from navdemo.crowd.orders.target import Moment, Order, Ordered, emit, is_new
 from navdemo.grid.platforms.scene import mirrored
 from navdemo.grid.platforms.stands import come_down
 from navdemo.grid.walls.ground import are_apart, distance_between
+from navdemo.paths import Outcome
 
 RELATION = Relation.POINT
 REFERS_TO = "leader"
@@ -111,6 +113,20 @@ def _would_shove(agents: Agents[Ordered], agent: Ordered) -> bool:
 
 
 @subkernel
+def _stands_its_ground(agents: Agents[Ordered], slot: int) -> bool:
+    """Whether it has closed with its own chaser, or an enemy who walks. To keep ahead would be to retreat."""
+    agent = agents[slot]
+    target = agent.target
+    if agent.order.leader == FIXED_LEADER or target.least:
+        return False
+    leader = agents[agent.order.leader]
+    is_foe = leader.order.leader == slot or (
+        target.motion_left > 0 and are_opposed(agent.traits.team, leader.traits.team)
+    )
+    return is_foe and norm(agent.body.position - target.leader_at) <= target.reach + tuning.CLOSED_IN
+
+
+@subkernel
 def _wants_further_off(agent: Ordered) -> bool:
     target = agent.target
     offset = agent.body.position - target.leader_at
@@ -182,6 +198,19 @@ def _pace_in_band(agent: Ordered, depth: float, dt: float) -> float:
 
 
 @subkernel
+def _pace_when_cut_off(agent: Ordered) -> float:
+    """1 if it has a route. One that stops short trails its moving end, or it would halt at every cell."""
+    speed = agent.traits.speed
+    if not (agent.intent.routed and agent.path.outcome != Outcome.FOUND.value):
+        return 1.0
+    drift = dot(agent.target.leader_velocity * 1.0, unit(agent.corridor.end - agent.body.position))
+    if drift <= tuning.LEAST_DRIFT * speed:
+        return 1.0
+    lag = remaining_of(agent) / tuning.CUT_OFF_LAG
+    return min(drift / (speed + 1e-9) * max(lag, tuning.LEAST_LAG) + max(lag - tuning.MOST_LAG, 0.0), 1.0)
+
+
+@subkernel
 def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     target = agent.target
     here = agent.body.position
@@ -203,8 +232,7 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     if target.least and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
         pace = max(_pace_in_band(agent, depth, dt), 0.0 if is_near else tuning.PLACE_PACE)
     target.satisfied = is_near and pace < LEAST_PACE
-    most = pace_when_cut_off(agent, norm(target.leader_velocity * 1.0))
-    target.pace = 1.0 if target.satisfied else min(pace, most)
+    target.pace = 1.0 if target.satisfied else min(pace, _pace_when_cut_off(agent))
 
 
 @kernel
@@ -229,7 +257,8 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
         _watch_leader(agents, agent, world, moment.dt)
         target.reach = max(order.distance / tile, target.contact + 2 * TOUCHING)
         target.least = max(min(order.min_distance / tile, order.distance / tile - tuning.LEAST_BAND), 0.0)
-        place = _place_for(agent) if order.surround or target.least else NOWHERE
+        has_place = (order.surround or target.least > 0) and not _stands_its_ground(agents, slot)
+        place = _place_for(agent) if has_place else NOWHERE
         if target.takes_place == math.isnan(place.real):
             motion_left = target.motion_left
             emit(agent, world, False)

@@ -11,15 +11,11 @@ from navdemo._kernel import Floats, Ints, kernel, subkernel
 from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.profile_data import to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown
-from navdemo.crowd.agents.tuning import LEAST_PACE
 from navdemo.crowd.following.advance import Ending
-from navdemo.crowd.following.corridor import remaining_of
 from navdemo.crowd.following.records import Follower
 from navdemo.crowd.following.tuning import ON_POINT
-from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid import Profile
-from navdemo.paths import Outcome
 
 POINT_BYTES = 16  # Of a packed point.
 
@@ -138,17 +134,6 @@ def keep_one_target(agent: Ordered) -> None:
         emit(agent, agent.order.point, agent.order.relation != Relation.NONE)
     elif agent.traits.is_placed and agent.profile.moves_bodies:
         agent.target.satisfied = False  # One that joined with its order done must now see to that itself.
-
-
-@subkernel
-def pace_when_cut_off(agent: Ordered, leader_speed: float) -> float:
-    """1 if it has a route. One that stops short trails its moving end, or it would halt at every cell."""
-    is_cut_off = agent.intent.routed and agent.path.outcome != Outcome.FOUND.value
-    if not (is_cut_off and leader_speed and agent.traits.speed):
-        return 1.0
-    lag = remaining_of(agent) / tuning.CUT_OFF_LAG
-    speed = leader_speed * max(lag, tuning.LEAST_LAG) + agent.traits.speed * max(lag - tuning.MOST_LAG, 0.0)
-    return min(max(speed / agent.traits.speed, LEAST_PACE), 1.0)
 
 
 @kernel

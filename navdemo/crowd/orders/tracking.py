@@ -13,15 +13,7 @@ from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT
 from navdemo.crowd.following.ranges import has_sight
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
-from navdemo.crowd.orders.target import (
-    Moment,
-    Ordered,
-    emit,
-    is_new,
-    is_told,
-    keep_one_target,
-    pace_when_cut_off,
-)
+from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
 from navdemo.grid.platforms.scene import feet_of
 from navdemo.grid.platforms.walking import WALKED, walk
 from navdemo.grid.walls.ground import cell_under, distance_between
@@ -80,15 +72,13 @@ def _chase(agent: Ordered, dt: float) -> None:
     target = agent.target
     here = agent.body.position
     keep_one_target(agent)
-    most = pace_when_cut_off(agent, norm(target.point - target.leader_at) / dt)
-    target.pace = most
     if not has_sight(agent, here):
         return
     excess = distance_between(agent.profile.ground, target.point, here) - target.radius
     if excess <= 0:
         target.satisfied |= target.radius > 0 and _may_stay(agent)
     else:
-        _set_pace(agent, min(excess * tuning.INTO_RANGE / dt, most * agent.traits.speed))
+        _set_pace(agent, excess * tuning.INTO_RANGE / dt)
         edge = here + unit(target.point - here) * excess
         if target.radius and excess < tuning.TRACKING_SIGHT and _has_clear_way(agent, edge):
             _go_straight(agent, target.point)

@@ -8,10 +8,12 @@ LEAST_DROP = 0.9  # Tiles, that a leader in the air may mean to clear...
 LONGEST_LEAP = 1.5  # ...within these seconds.
 LEADER_MEMORY = 0.15  # Seconds over which its velocity is averaged.
 CUT_OFF_LAG = 1.5  # Tiles behind the end of a partial path at which it has its leader's speed.
-LEAST_LAG = 0.5  # Times that, under which it slows no more...
+LEAST_DRIFT = 0.1  # The share of its speed at which that end must move, or it simply waits at each.
+LEAST_LAG = 0.5  # Times that lag, under which it slows no more...
 MOST_LAG = 2.0  # ...and over which it hurries.
 
 # Places by a leader. A turn is in bearings, of which a quarter turn has 1.
+CLOSED_IN = 0.5  # Tiles out of range, within which it gives no ground to a foe.
 LEAD_TIME = 0.4  # Seconds in which it means to be at its place.
 PLACE_PACE = 0.4  # The least, for one that is not keeping up with a leader.
 ON_PLACE = 0.15  # Tiles.
