@@ -363,3 +363,19 @@ def test_a_chain_stays_in_line_when_its_hero_stops_round_a_corner(steps):
     game.run(4)
     line = [(5, 6 - i) for i in range(steps, 0, -1)] + [(5 + i, 6) for i in range(4)]
     assert [each.cell for each in party] == line[:4]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("rule", ["never", "both_free"])
+def test_those_who_wait_at_a_gate_for_a_chat_to_end_stand_still(rule, count):
+    game, at = scene("........... " * 5 + "#####pp#### " + "........... " * 5, rule)
+    pair = [game.spawn(cell) for cell in at["p"]]
+    for each in pair:
+        each.paused = True
+    homes = game.send([(2, 4), (5, 1), (7, 4)][:count], [(4 + i, 9) for i in range(count)], (3,))
+    game.run(6)
+    trails = np.array([game.crowd.positions.copy() for _ in game.frames(6)])
+    assert not np.ptp(trails, axis=0).any()
+    for each in pair:
+        each.paused = False
+    assert game.seconds_until_home(homes, 10) < 10

@@ -17,6 +17,7 @@ from navdemo.crowd.movers.tiles.board import (
     clips_body,
     holder_of,
     is_firm,
+    is_fixed,
     is_spared_by,
     is_standing,
     keeps_file,
@@ -55,6 +56,17 @@ def _crossing(board: Board, agents: Agents[TileWalker], one: int, other: int) ->
 
 
 @subkernel
+def _waits_at_bar(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+    """Whether one who will not make way has long barred its way. Those who wait there need not take turns."""
+    agent = agents[slot]
+    for count in range(tuning.WAY_AHEAD if agent.intent.futile_time > tuning.PUSH_PATIENCE else 0):
+        holder = holder_of(board, agents, ahead(agent, count))
+        if holder != NOBODY and is_fixed(agents[holder]):
+            return True
+    return False
+
+
+@subkernel
 def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, node: int, turn: int) -> int:
     slot = board.stack[depth]
     tile = agents[slot].tile
@@ -73,10 +85,13 @@ def _access(board: Board, agents: Agents[TileWalker], depth: int, step: int, nod
         root = agents[holder].tile
         return _OPEN if depth > 1 and not (root.swaps or root.takes_link) else _SHUT
     other = agents[holder].tile
-    is_fixed = is_firm(agents, slot, holder) or is_spared_by(agents[board.stack[0]], agents[holder])
-    if is_fixed and is_standing(other):
+    stays = is_firm(agents, slot, holder) or is_spared_by(agents[board.stack[0]], agents[holder])
+    if stays and is_standing(other):
         return _SHUT
-    if not other.is_ready or (depth == 0 and trails_with(agents[slot], agents[holder])):
+    queues = depth == 0 and (
+        trails_with(agents[slot], agents[holder]) or (other.path != 0 and _waits_at_bar(board, agents, slot))
+    )
+    if queues or not other.is_ready:
         return _BUSY
     return _OPEN if other.turn != turn else _BUSY if other.waits else _SHUT
 
