@@ -338,3 +338,14 @@ def test_a_follower_has_not_arrived_until_it_has_landed(x, dt):
     seen = {(sidekick.stance, sidekick.status) for _ in stage.frames(4, dt)}
     assert {status for stance, status in seen if stance == "air"} == {Status.MOVING}
     assert sidekick.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("point", [(14.7, 2.5), (7.0, 3.5), (0.2, 2.5)], ids=["brink", "ground", "wall"])
+@pytest.mark.parametrize("start", [(1.5, 2.55), (20.5, 3.55)], ids=["on the ledge", "below"])
+def test_a_group_has_a_place_each_by_any_point(start, point):
+    stage = Stage(f"{'.' * 30} " * 3 + f"{'#' * 15}{'.' * 15} {'#' * 30}")
+    squad = [stage.add((start[0] + i, start[1])) for i in range(6)]
+    stage.crowd.move_group(map(stage.entity.get, squad), point)
+    stage.run(10)
+    assert {each.status for each in squad} == {Status.ARRIVED}
+    assert np.diff(np.sort([each.position[0] for each in squad])).min() > BOX[0] - 0.05

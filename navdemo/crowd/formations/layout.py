@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._checks import Cell, Point
-from navdemo._kernel import Floats, Ints, Longs, kernel
+from navdemo._kernel import Floats, Ints, Longs, kernel, subkernel
 from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.population import Population, ProfileGroup
 from navdemo.crowd.agents.profile_data import inset_of, is_fitted, stand_for
@@ -77,23 +77,36 @@ def places_in_row(
         way = (forward or goal - positions.mean()).real
         aside = offsets / population.geometry.tile * math.copysign(1, way)
     places = []
+    ends = float(aside.min()), float(aside.max())
     for index, x in zip(indices.tolist(), aside.tolist(), strict=True):
         (group := population.group_at(index)).table.build()
-        places.append(complex(*_place_on_floor(population.profile_of(group).scene, pair(goal), x)))
+        places.append(complex(*_place_on_floor(population.profile_of(group).scene, pair(goal), x, ends)))
     return np.array(places)
 
 
+@subkernel
+def _along_floor(scene: Scene, feet: Vector, aside: float) -> Vector:
+    """It stops with all of its width on the floor."""
+    feet, outcome = walk(scene, feet, feet.real + aside, True)
+    back = math.copysign(2 * scene.half_width, aside) * (outcome == AT_BRINK)
+    return walk(scene, feet, feet.real - back, True)[0]
+
+
 @kernel
-def _place_on_floor(scene: Scene, goal: Point, aside: float) -> Point:
-    node = node_below(scene, mirrored(scene, complex(*goal)))
+def _place_on_floor(scene: Scene, goal: Point, aside: float, ends: tuple[float, float]) -> Point:
+    """A row with those `ends` moves back from a wall or a brink. A point in the ground means its top."""
+    node = rise = 0
+    while not node and rise <= tuning.NUDGE:
+        node = node_below(scene, mirrored(scene, complex(*goal)) - 1j * rise * scene.cell_height)
+        rise += 1
     if not node:
         return goal
     feet = feet_near(scene, node, goal[0])
     if scene.stands[node].is_on_floor:
-        feet, outcome = walk(scene, feet, feet.real + aside, True)
-        feet = walk(
-            scene, feet, feet.real - math.copysign(scene.half_width, aside) * (outcome == AT_BRINK), True
-        )[0]
+        shift = 0.0
+        for end in ends:
+            shift += _along_floor(scene, feet, end).real - feet.real - end
+        feet = _along_floor(scene, feet, aside + shift)
     return pair(middle_over(scene, feet))
 
 

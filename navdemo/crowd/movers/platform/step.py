@@ -172,15 +172,15 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
 
 
 @subkernel
-def _backs_up_to_leap(agent: Jumper, dt: float) -> bool:
-    """Whether its step was a short one back to its take-off. To face that way would be a flicker."""
+def _is_against_leap(agent: Jumper) -> bool:
+    """Whether its step was back to its take-off, or a correction in the air. To turn would be a flicker."""
     jumping = agent.jumping
     leap = agent.leap
     is_next = jumping.source == agent.surroundings.node and agent.intent.routed
     is_next = is_next and jumping.target == agent.profile.nodes[agent.intent.waypoint].node
     is_close = is_next and abs(leap.start.real - jumping.feet.real) < tuning.RUN_UP
-    has_just_left = jumping.phase == Phase.LEAPING and jumping.time <= dt
-    return (is_close or has_just_left) and agent.body.step.real * (leap.end - leap.start).real <= 0
+    is_against = agent.body.step.real * (leap.end - leap.start).real <= 0
+    return is_against and (is_close or jumping.phase == Phase.LEAPING)
 
 
 @subkernel
@@ -206,7 +206,7 @@ def _show_step(agent: Jumper, dt: float, has_crossed: bool) -> None:
     if agent.profile.moves_bodies and is_flying(jumping) and agent.traits.speed + agent.traits.is_paused > 0:
         body.velocity = turned_over(scene, complex(step.real / dt, jumping.velocity))
     if abs(step.real) > tuning.TURNING_SPEED * dt and (agent.intent.walking or is_airborne(jumping)):
-        body.heading = body.heading if _backs_up_to_leap(agent, dt) else math.copysign(1.0, step.real) + 0j
+        body.heading = body.heading if _is_against_leap(agent) else math.copysign(1.0, step.real) + 0j
     elif agent.intent.gaze and not agent.intent.walking:
         body.heading = agent.intent.gaze
     show_footing(agent)
