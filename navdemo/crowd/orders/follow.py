@@ -14,7 +14,7 @@ from navdemo.crowd.agents.records import FIXED_LEADER, Agents, Relation
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT, TOUCHING
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
-from navdemo.crowd.following.ranges import is_in_view
+from navdemo.crowd.following.ranges import is_in_view, is_with_leader
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.places import place_further_off, place_on_ring, ring_of, spread
@@ -79,14 +79,17 @@ def _head_of_chain(agents: Agents[Ordered], slot: int) -> Vector:
 
 
 @subkernel
-def _watch_leader(agents: Agents[Ordered], agent: Ordered, world: Vector, dt: float) -> None:
+def _watch_leader(agents: Agents[Ordered], own_slot: int, world: Vector, dt: float) -> None:
     profile = agents.profile
+    agent = agents[own_slot]
     target = agent.target
     slot = agent.order.leader
     contact = agent.traits.radius
     is_jostled = False  # Its followers would drive it before them, if they took that for walking.
     if slot != FIXED_LEADER:
         is_jostled = agents[slot].intent.state != Trip.WALKING and not agents[slot].traits.is_placed
+        is_coming = agents[slot].order.leader == own_slot and not agents[slot].target.takes_place
+        is_jostled |= is_coming and is_with_leader(agent)  # Each would keep up with the other for ever.
         contact += agents[slot].traits.radius
     if has_gravity(profile):  # They meet side by side, though its middle may be over its leader's.
         rise = abs(to_ground(profile, world).imag - agent.body.position.imag)
@@ -254,7 +257,7 @@ def _update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> bool:
         world = order.point if order.leader == FIXED_LEADER else agents[order.leader].shown.position
         if has_gravity(agents.profile) and not agent.validity.is_held:
             world = _on_floor(agent, world, moment.clock)
-        _watch_leader(agents, agent, world, moment.dt)
+        _watch_leader(agents, slot, world, moment.dt)
         target.reach = max(order.distance / tile, target.contact + 2 * TOUCHING)
         target.least = max(min(order.min_distance / tile, order.distance / tile - tuning.LEAST_BAND), 0.0)
         has_place = (order.surround or target.least > 0) and not _stands_its_ground(agents, slot)
