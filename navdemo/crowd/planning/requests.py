@@ -231,6 +231,46 @@ def start_node_of(agent: Planned) -> int:
     return node_slid_to(profile, here, agent.traits.clearance) or node
 
 
+@subkernel
+def _may_choose_again(agent: Planned) -> bool:
+    """Whether the one of its points that it had reached has been built over."""
+    has_choice = agent.target.relation == Relation.ANY_OF and not has_range(agent.target)
+    return has_choice and agent.profile.moves.cost[node_for(agent.profile, agent.path.goal)] == math.inf
+
+
+@subkernel
+def _goal_node_of(agent: Planned) -> int:
+    """With `closest`, it is not that of the nearest place with room, which may lie beyond a wall."""
+    profile = agent.profile
+    request = agent.request
+    is_measured_from = is_fitted(profile) and agent.target.closest and request.relation == Relation.POINT
+    if is_measured_from and not landing_for(profile, to_ground(profile, request.world))[1]:
+        return node_of(profile, request.world)
+    return node_for_world(profile, request.world)
+
+
+@subkernel
+def _set_goal(agent: Planned, start: int) -> bool:
+    """Write its request's relation, point and node. Returns whether it needs no node but `start`."""
+    profile = agent.profile
+    request = agent.request
+    target = agent.target
+    request.relation = target.relation
+    request.world = target.world
+    is_returning = agent.destination.target == target.serial and agent.intent.state == Trip.RETURNING
+    if is_returning and target.relation != Relation.WITHIN and not _may_choose_again(agent):
+        request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
+        request.world = agent.path.world_goal
+    is_there = request.relation == Relation.WITHIN and meets_target(agent) and not agent.validity.escape
+    if is_fitted(profile) and request.relation <= Relation.WITHIN:
+        is_there |= share_lane(profile, agent.body.position, to_ground(profile, request.world))
+    request.node = start if is_there else _goal_node_of(agent)
+    if is_returning and agent.destination.vacancy:
+        request.relation = Relation.POINT
+        request.node = node_for(profile, agent.destination.vacancy * 1.0)
+    return is_there
+
+
 @kernel
 def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Asked]) -> tuple[int, int, int]:
     """Say what each would ask for now, and in which batch. All but those of `Form.SINGLE` are then pending.
@@ -244,36 +284,7 @@ def fill_in(agents: Agents[Planned], slots: Ints, clock: float, asked: Table[Ask
         target = agent.target
         start = start_node_of(agent)
         request.target = target.serial
-        request.relation = target.relation
-        request.world = target.world
-        is_returning = agent.destination.target == target.serial and agent.intent.state == Trip.RETURNING
-        is_gone = target.relation == Relation.ANY_OF and not has_range(target)
-        is_gone = is_gone and agents.profile.moves.cost[node_for(agents.profile, agent.path.goal)] == math.inf
-        if is_returning and target.relation != Relation.WITHIN and not is_gone:  # Or another may do.
-            request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
-            request.world = agent.path.world_goal
-        is_there = request.relation == Relation.WITHIN and meets_target(agent) and not agent.validity.escape
-        if is_fitted(agents.profile) and request.relation <= Relation.WITHIN:
-            is_there |= share_lane(
-                agents.profile, agent.body.position, to_ground(agents.profile, request.world)
-            )
-        request.node = start if is_there else node_for_world(agent.profile, request.world)
-        if (
-            is_fitted(agents.profile)
-            and target.closest
-            and request.relation == Relation.POINT
-            and not is_there
-        ):
-            # The nearest place with room for it may lie beyond a wall from the point.
-            point = to_ground(agents.profile, request.world)
-            request.node = (
-                request.node
-                if landing_for(agents.profile, point)[1]
-                else node_of(agents.profile, request.world)
-            )
-        if is_returning and agent.destination.vacancy:
-            request.relation = Relation.POINT
-            request.node = node_for(agent.profile, agent.destination.vacancy * 1.0)
+        is_there = _set_goal(agent, start)
         request.start = start
         request.closest = target.closest
         request.priority = agent.traits.priority
