@@ -367,9 +367,10 @@ def _find_detours(
         agent = agents[slots[turn]]
         is_free = agent.intent.walking and not (agent.intent.squeezing or agent.path.straight)
         is_due = agent.detour.look_at <= clock and is_free and agent.traits.avoids != 0
-        if is_due and not _may_be_on_own_mark(as_seen_by(congestion, agent.traits), agent):
+        seen = as_seen_by(congestion, agent.traits)
+        if is_due and not _may_be_on_own_mark(seen, agent):
             agent.detour.look_at = clock + tuning.DETOUR_EVERY
-            is_found, more = _look_for_detour(as_seen_by(congestion, agent.traits), search, agent)
+            is_found, more = _look_for_detour(seen, search, agent)
             found[count] = slots[turn]
             count += is_found
             work += more

@@ -8,7 +8,7 @@ from navdemo.grid.walls.slide import slide
 from navdemo.grid.walls.sweep import can_pass
 
 _STRIDE = 0.05  # Tiles.
-_REACH = 0.45  # Tiles by which a disc that fits one cell may miss a gap, and still slip into it.
+SLIP_REACH = 0.45  # Tiles by which a body that fits one cell may miss a gap, and still slip into it.
 _LOOKS = 9  # To each side.
 _DEPTH = (
     2.0  # Reaches that must be clear ahead. So a flat wall, met more steeply than the next, hides no gap.
@@ -21,7 +21,7 @@ _HALVINGS = 20
 @subkernel
 def _offset_to_gap(ground: Ground, point: Vector, way: Vector, radius: float) -> Vector:
     """The least step to one side after which the way ahead is clear, or 0."""
-    reach = _REACH * max(2 * radius, 1.0)
+    reach = SLIP_REACH * max(2 * radius, 1.0)
     narrower = max(radius - 0.6 * reach / _LOOKS, radius / 2)  # So that no look misses a gap that just fits.
     for look in range(2, 2 * _LOOKS + 2):
         offset = way * 1j * (reach / _LOOKS * (look // 2) * (1 if look % 2 else -1))

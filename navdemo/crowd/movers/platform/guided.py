@@ -14,6 +14,7 @@ from navdemo.crowd.movers.platform.strides import climb_to, sidle_to, step_off, 
 from navdemo.grid.platforms.contact import legroom, slid_along
 from navdemo.grid.platforms.scene import HAIR, column_at, feet_of, feet_row, lattice_cell, turned_over
 from navdemo.grid.platforms.walking import AT_BRINK, WALKED, brink_within, has_ladder, is_at_ladder
+from navdemo.grid.walls.slip import SLIP_REACH
 
 
 @subkernel
@@ -64,7 +65,7 @@ def _height_to_climb_to(agent: Jumper, stick: Vector, reach: float) -> float:
     feet = complex(agent.jumping.feet)
     x = feet.real + math.copysign(scene.cell_width / 2, stick.real)
     floor = math.floor(feet.imag / scene.cell_height + 0.5) * scene.cell_height
-    is_near = abs(floor - feet.imag) <= tuning.SLIP and (floor - feet.imag) * stick.imag >= 0
+    is_near = abs(floor - feet.imag) <= SLIP_REACH and (floor - feet.imag) * stick.imag >= 0
     is_at_wall = stick.real != 0 and is_near and slid_along(scene, feet, x, False) != x
     if is_at_wall and slid_along(scene, complex(feet.real, floor), x, False) == x:
         return floor

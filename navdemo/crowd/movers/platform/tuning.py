@@ -22,7 +22,6 @@ LEAST_HOP = 1.0  # ...and the floor that a route must have left for one.
 # Steering
 DEAD_ZONE = 0.01  # Of a direction, along either axis.
 CLIMBING_STICK = 0.5  # Up or down, with which it takes a ladder or drops through.
-SLIP = 0.45  # By which one on a ladder may miss a tunnel, and still slip into it.
 CATCHING = 0.5  # It takes no ladder while it rises faster than this share of a jump's speed.
 
 # Queues

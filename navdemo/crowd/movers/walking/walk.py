@@ -172,9 +172,8 @@ def _desired_way(
 def _along_wall(agent: Walking, way: Vector, speed: float) -> tuple[Vector, float]:
     """One that is steered at a slant to a wall turns along it. Driving on into it would cost its speed."""
     here = agent.predicted.position
-    along = (slide(agent.profile.ground, here, way * tuning.FEELER, agent.traits.clearance) - here) * (
-        1 / tuning.FEELER
-    )
+    end = slide(agent.profile.ground, here, way * tuning.FEELER, agent.traits.clearance)
+    along = (end - here) * (1 / tuning.FEELER)
     return (unit(along), speed * min(norm(along), 1.0)) if norm(along) > tuning.SLANT else (way, speed)
 
 
