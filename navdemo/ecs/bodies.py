@@ -7,7 +7,7 @@ import numpy as np
 
 from navdemo._kernel import Ints, Table, kernel, subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot
-from navdemo.crowd.agents.bins import Bins, bin_at, clear, count_in, put_in, sum_up
+from navdemo.crowd.agents.bins import Bins, bin_at, clear, count_in, line_at, put_in, sum_up
 from navdemo.crowd.agents.records import Inbox, Shown
 from navdemo.crowd.agents.tuning import BIN
 from navdemo.crowd.state import CrowdState
@@ -82,8 +82,7 @@ def list_near(bodies: Bodies, point: Vector, reach: float) -> int:
     bins = bodies.bins
     rows = (bins.mask + 1) // bins.columns
     reach += bodies.drift + 1e-6
-    left = math.floor((point.real - reach) / BIN)
-    top = math.floor((point.imag - reach) / BIN)
+    left, top = line_at(point.real - reach), line_at(point.imag - reach)
     across = int(min(2 * reach / BIN + 2, bins.columns))  # The bins wrap round.
     count = len(bodies.unbinned)
     for i in range(count):

@@ -6,11 +6,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navdemo._kernel import Ints, Record, Table, subkernel
+from navdemo._kernel.lanes import clamp
 from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.fields import ShortVector, Single
 
 _LEAST_BINS = 4096
+_FARTHEST_LINE = 2.0**40  # Processors differ in what they make of a number too large for an integer.
 
 
 class Binned(Record):
@@ -35,9 +37,14 @@ def new_bins(capacity: int) -> Bins:
 
 
 @subkernel
+def line_at(tiles: float) -> int:
+    """The column or row of bins at a coordinate, before it wraps round."""
+    return math.floor(clamp(tiles / tuning.BIN, -_FARTHEST_LINE, _FARTHEST_LINE))
+
+
+@subkernel
 def bin_at(bins: Bins, point: Vector) -> int:
-    column, row = math.floor(point.real / tuning.BIN), math.floor(point.imag / tuning.BIN)
-    return (row * bins.columns + column) & bins.mask
+    return (line_at(point.imag) * bins.columns + line_at(point.real)) & bins.mask
 
 
 @subkernel

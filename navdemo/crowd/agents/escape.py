@@ -8,9 +8,9 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents import tuning
 from navdemo.crowd.agents.profile_data import ProfileData, is_fitted, node_under, stand_at
-from navdemo.grid.plane import OFF_MAP, lattice_of
+from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.realms import realm_of
-from navdemo.grid.walls.ground import Ground, cell_under, has_edges, lattice_reach, realm_at
+from navdemo.grid.walls.ground import Ground, box_round, cell_under, has_edges, realm_at
 from navdemo.grid.walls.nearest import SLACK
 from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.sweep import can_pass, crosses_edge, fragment_at, in_wall
@@ -120,10 +120,9 @@ def node_slid_to(profile: ProfileData, here: Vector, radius: float) -> int:
     plane = profile.ground.plane
     least = 2 * radius + 1
     nearest = 0
-    u, v = lattice_of(plane, here.real, here.imag)
-    reach_u, reach_v = lattice_reach(plane, least + profile.size)
-    for row in range(int(max(v - reach_v, 0)), int(min(v + reach_v + 1, plane.rows))):
-        for column in range(int(max(u - reach_u, 0)), int(min(u + reach_u + 1, plane.stride))):
+    left, top, right, bottom = box_round(plane, here, least + profile.size)
+    for row in range(top, bottom):
+        for column in range(left, right):
             node = row * plane.stride + column
             there = stand_at(profile, node)
             if norm(there - here) > least or profile.moves.cost[node] == math.inf:

@@ -13,8 +13,8 @@ from navdemo.crowd.agents.tuning import DEFAULT_RADIUS, HEAVY
 from navdemo.crowd.following.records import RightOfWay, Walker
 from navdemo.crowd.following.tuning import MOST_RETRIES, STOPPED
 from navdemo.crowd.planning import tuning
-from navdemo.grid.plane import centre_of, lattice_of
-from navdemo.grid.walls.ground import cell_under, lattice_reach
+from navdemo.grid.plane import centre_of
+from navdemo.grid.walls.ground import box_round, cell_under
 
 TICK = 1 / 32  # Seconds.
 _Tick = Annotated[int, "i4", below(2**31)]
@@ -90,10 +90,9 @@ def _mark_body(congestion: CongestionMap, agent: Member, is_fixed: bool) -> int:
     traits = agent.traits
     until = congestion.now + int(tuning.MARKS_TO_FADE * tuning.MARK_EVERY / TICK)
     radius = max(traits.radius + DEFAULT_RADIUS, tuning.LEAST_MARK)
-    u, v = lattice_of(plane, body.position.real, body.position.imag)
-    reach_u, reach_v = lattice_reach(plane, radius)
-    for row in range(int(max(v - reach_v, 0)), int(min(v + reach_v + 1, plane.rows))):
-        for column in range(int(max(u - reach_u, 0)), int(min(u + reach_u + 1, plane.stride))):
+    left, top, right, bottom = box_round(plane, body.position, radius)
+    for row in range(top, bottom):
+        for column in range(left, right):
             node = row * plane.stride + column
             if norm(complex(*centre_of(plane, node)) - body.position) >= radius:
                 continue

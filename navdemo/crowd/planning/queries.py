@@ -53,7 +53,8 @@ def _fill_nearby(agents: Agents[Planned], slots: Ints, rows: Table[NearbyRequest
         u, v = lattice_of(plane, target.point.real, target.point.imag)
         column = int(min(max(u, 1), plane.stride - 2))
         line = int(min(max(v, 1), plane.rows - 2))
-        row.place = request.node if (column, line) == (int(u), int(v)) else line * plane.stride + column
+        is_on_map = 1 <= u < plane.stride - 1 and 1 <= v < plane.rows - 1
+        row.place = request.node if is_on_map else line * plane.stride + column
         # A flight is measured from the middle of the threat's cell, and the threat may be nearer.
         off_centre = min(norm(target.point - stand_at(agents.profile, row.place + 0)), 1.0)
         row.distance = target.radius + off_centre * (row.flees and target.radius > 0)

@@ -6,7 +6,7 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
 from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.grid.edges import is_thin_wall
-from navdemo.grid.plane import ground_of, lattice_of
+from navdemo.grid.plane import ground_of
 from navdemo.grid.walls.convex import (
     Convex,
     bulge_of,
@@ -25,7 +25,6 @@ from navdemo.grid.walls.ground import (
     convex_of,
     gap_to_bounds,
     is_exact,
-    lattice_reach,
     middle_of,
     side_of,
     wall_after,
@@ -92,10 +91,9 @@ def nearest_edge(
     plane = ground.plane
     best = reach * reach
     nearest = 0j
-    u, v = lattice_of(plane, at.real, at.imag)
-    reach_u, reach_v = lattice_reach(plane, reach)
-    for row in range(max(int(v - reach_v), 0), min(int(v + reach_v) + 1, plane.rows)):
-        for column in range(max(int(u - reach_u), 0), min(int(u + reach_u) + 1, plane.stride)):
+    left, top, right, bottom = box_round(plane, at, reach)
+    for row in range(top, bottom):
+        for column in range(left, right):
             node = row * plane.stride + column
             for step in range(8 if ground.edges[node] else 0):
                 if ground.edges[node] >> step & 1:
@@ -219,12 +217,11 @@ def _nearest_cell(ground: Ground, at: Vector, reach: float, skips: _Skips, dear:
     best = reach * reach
     nearest = 0j
     dearest, setback = dear
-    u, v = lattice_of(plane, at.real, at.imag)
-    reach_u, reach_v = lattice_reach(plane, reach)
-    top, bottom = max(int(v - reach_v), 0), min(int(v + reach_v), plane.rows - 1)
-    while top <= bottom:
-        left, right = max(int(u - reach_u), 0), min(int(u + reach_u), plane.stride - 1)
-        while left <= right:
+    box = box_round(plane, at, reach)
+    top = box.top
+    while top < box.bottom:
+        left = box.left
+        while left < box.right:
             first_column, first_row = min(left, plane.stride - 3), min(top, plane.rows - 3)
             walls = _walls_in_block(ground, first_row * plane.stride + first_column, dearest)
             while walls:

@@ -13,6 +13,7 @@ from navdemo.grid.walls.nearest import ANY_WAY, NO_WALL, NO_WAY, SLACK, nearest_
 from navdemo.grid.walls.sweep import ANY_COST, can_pass, crosses_edge, in_wall, may_cross_edge
 
 _MOST_PUSHES = 5  # Two do for an inner corner. The rest are for a disc that comes to rest on two outer ones.
+_LONGEST = 1e6  # Tiles: more than any map, and few enough strides to count.
 _STRIDE = 0.9  # The share of its radius that a disc slides at once, so that it passes through no wall.
 _MOST_STRETCH = 1.2  # That being pushed round a corner gives a stride. It must not gain speed by that.
 _STOPPED = 0.01  # The share of a stride under which it has met a wall head on.
@@ -82,6 +83,8 @@ def _short_of_edges(ground: Ground, point: Vector, by: Vector, radius: float) ->
 @subroutine
 def slide(ground: Ground, point: Vector, by: Vector, radius: float) -> Vector:
     """Move a body, along walls where it meets them, in strides too short to carry it through one."""
+    if norm(by) > _LONGEST:
+        by = unit(by) * _LONGEST
     strides = int(norm(by) / (_STRIDE * min(radius, 0.5))) + 1
     by *= 1 / strides
     for _ in range(strides):

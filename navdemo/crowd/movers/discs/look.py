@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from navdemo._kernel import Ints, kernel, subkernel
 from navdemo._kernel.lanes import WIDTH, any_lane, clamp, highest_lane, lanes_from, new_list, where
-from navdemo._kernel.vectors import Vector, norm, unit
-from navdemo.crowd.agents.bins import Binned
+from navdemo._kernel.vectors import Vector, norm, pair, unit
+from navdemo.crowd.agents.bins import Binned, line_at
 from navdemo.crowd.agents.filters import are_opposed, keeps_clear
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.agents.tuning import BIN, TOUCHING
@@ -43,10 +43,9 @@ def _sight_of(me: Presence, dt: float) -> float:
 
 @subkernel
 def _box_round(grid: ProximityGrid, me: Presence, dt: float) -> _Box:
-    reach = (me.radius + _sight_of(me, dt) + grid.largest_radius + tuning.BERTH) / BIN
-    x = me.position.real / BIN
-    y = me.position.imag / BIN
-    return _Box(math.floor(x - reach), math.floor(y - reach), math.floor(x + reach), math.floor(y + reach))
+    reach = me.radius + _sight_of(me, dt) + grid.largest_radius + tuning.BERTH
+    x, y = pair(me.position)
+    return _Box(line_at(x - reach), line_at(y - reach), line_at(x + reach), line_at(y + reach))
 
 
 @subkernel
