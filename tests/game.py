@@ -66,3 +66,9 @@ def length_of(points):
 
 def open_grid(width, height, **options):
     return navdemo.Grid(np.zeros((height, width)), **options)
+
+
+def count_reversals(trail, least_step=1e-3):
+    steps = np.diff(trail, axis=0)
+    steps = steps[np.linalg.norm(steps, axis=1) > least_step]
+    return int(((steps[1:] * steps[:-1]).sum(axis=1) < 0).sum())

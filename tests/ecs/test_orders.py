@@ -239,3 +239,16 @@ def test_a_mistake_is_named_and_changes_nothing(mistake, named):
         mistake(agent)
     game.run(0.6)
     assert (agent.position, agent.radius, len(game.arrived)) == ((4.5, 0.5), 0.3, 1)
+
+
+@pytest.mark.parametrize("distance", [0.3, 0.95])
+@pytest.mark.parametrize("home", [(2.4, 2.4), (0.35, 0.35)], ids=["in the open", "in a corner"])
+def test_it_strolls_within_less_than_a_tile(home, distance, avoidance):
+    game = Game(open_grid(5, 5), avoidance=avoidance)
+    sheep = game.spawn(home)
+    sheep.wander(distance=distance, pause=0.5)
+    trail = game.trail(sheep, 20, 0.05)
+    assert length_of(trail[200:]) > 3 * distance
+    assert np.linalg.norm(trail - home, axis=1).max() <= distance + 0.22
+    assert wall_depth(game.grid.blocked, trail, sheep.radius) < 1e-6
+    assert game.arrived == game.failed == []

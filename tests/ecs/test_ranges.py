@@ -212,3 +212,37 @@ def test_one_too_wide_for_a_corridor_waits_at_its_mouth(has_pebble, avoidance):
     game.run(4)
     assert boss.status == Status.STOPPED_SHORT
     assert math.dist(boss.position, (9.2, 10.5)) < 0.6
+
+
+def pen(fence, top):
+    grid = open_grid(9, 9)
+    if fence == "shape":
+        grid.add_shape([(0, top), (9, top), (9, top + 0.1), (0, top + 0.1)], opaque=False)
+    else:
+        for x in range(9):
+            grid.block_edge((x, 3), (x, 4))
+    return grid
+
+
+@pytest.mark.parametrize(("fence", "top"), [("shape", 4.0), ("shape", 4.19), ("shape", 4.7), ("edge", 4.0)])
+@pytest.mark.parametrize("order", ["go_to", "go_to_nearest"])
+def test_a_range_is_reached_across_a_fence(order, fence, top, avoidance):
+    game, point = Game(pen(fence, top), avoidance=avoidance), (4.6, top + 0.4)
+    wolf = game.spawn((4.5, 0.5), radius=0.25)
+    getattr(wolf, order)(point if order == "go_to" else [point], within=0.8)
+    game.run(3)
+    assert wolf.status == Status.ARRIVED
+    assert wolf.position[1] <= top - 0.249
+    assert math.dist(wolf.position, point) <= 0.8
+
+
+@pytest.mark.parametrize("top", [4.19, 4.3, 4.7])
+def test_one_that_stops_short_goes_right_up_to_a_fence(top, avoidance):
+    game = Game(pen("shape", top), avoidance=avoidance)
+    sheep = game.spawn((4.5, top + 0.4), radius=0.25)
+    wolf, dog = game.spawn((4.5, 0.5), radius=0.25), game.spawn((1.5, 0.5), radius=0.25)
+    wolf.follow(game.entity[sheep], distance=0.9)
+    dog.go_to((1.5, 7.5), closest=True)
+    game.run(3)
+    assert (wolf.status, dog.status) == (Status.ARRIVED, Status.STOPPED_SHORT)
+    assert top - 0.55 < dog.position[1] <= top - 0.249

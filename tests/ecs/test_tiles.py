@@ -379,3 +379,44 @@ def test_those_who_wait_at_a_gate_for_a_chat_to_end_stand_still(rule, count):
     for each in pair:
         each.paused = False
     assert game.seconds_until_home(homes, 10) < 10
+
+
+DOOR = """
+    ###d####.....
+    ...s...#.....
+    .......#.....
+    .......###e##
+"""
+
+
+def house_and_street():
+    """The door is a nook that leads to a mat indoors, and that leads out to the step."""
+    grid, marks = draw(DOOR, diagonals="never")
+    grid.add_link(marks["d"], marks["e"], cost=1, both_ways=False)
+    grid.add_link(marks["e"], marks["s"], cost=1, both_ways=False)
+    return TileGame(grid), marks
+
+
+@pytest.mark.parametrize("order", ["follow", "go_to"])
+@pytest.mark.parametrize("inside", [(10, 2), (10, 1), (10, 0), (9, 0)], ids=str)
+@pytest.mark.parametrize("outside", [(4, 1), (5, 1), (6, 1)], ids=str)
+def test_two_who_make_for_each_other_through_a_door_meet(outside, inside, order):
+    game, _ = house_and_street()
+    pair = game.spawn(outside), game.spawn(inside)
+    for _ in game.frames(4, 0.05):
+        for one, other in pair, pair[::-1]:
+            if order == "follow":
+                one.follow(game.entity[other], distance=1.25)
+            else:
+                one.go_to(other.position, within=1.25)
+    assert [each.status for each in pair] == [Status.ARRIVED] * 2
+
+
+@pytest.mark.parametrize("how", ["walks", "is put"])
+def test_one_that_finds_the_doorstep_taken_does_not_land_in_the_nook_behind_it(how):
+    game, marks = house_and_street()
+    game.spawn(marks["s"], mass=math.inf)
+    game.step()
+    villager = game.spawn((10, 1) if how == "walks" else marks["s"], goal=(6, 3))
+    game.run(4)
+    assert villager.cell == (6, 3)

@@ -1,12 +1,14 @@
 """Orders that are given in every frame for a point that moves."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
 
+import navdemo
 from navdemo import Grid, Status
-from tests.game import Game, length_of, open_grid
+from tests.game import Game, count_reversals, length_of, open_grid
 from tests.modes import RATES
 
 ORDERS = {
@@ -218,3 +220,81 @@ def test_with_the_mouse_held_over_a_wall_it_walks_up_to_that_at_full_speed(mouse
     for frame in game.frames(1.3, 1 / hz):
         hero.go_to((hero.position[0] + 3 if mouse == "ahead" else 17 + 0.3 * frame / hz, 5.5), closest=True)
     assert hero.position[0] >= 14.5
+
+
+@pytest.mark.parametrize("whole_pixels", [False, True])
+def test_a_held_mouse_under_a_following_camera_does_not_shake_the_hero(whole_pixels):
+    grid = navdemo.load_level("town").grid
+    tile = grid.tile_size[0]
+    game, random = Game(grid, avoidance=False), np.random.default_rng(5)
+    cells = random.choice(np.argwhere(~grid.blocked)[:, ::-1], 40)
+    heroes = [game.spawn(grid.center_of(cell), speed=4.5 * tile) for cell in cells]
+    mice = 3 * tile * np.exp(1j * random.uniform(0, math.tau, (40, 1))).view(float)
+    trails, points = [], [None] * len(heroes)
+    for _ in game.frames(8):
+        assert [hero.goal for hero in heroes] == points
+        cameras = np.array([hero.position for hero in heroes])
+        points = list(map(tuple, ((cameras.round() if whole_pixels else cameras) + mice).tolist()))
+        for hero, point in zip(heroes, points, strict=True):
+            hero.go_to(point, closest=True)
+        trails.append(cameras)
+    assert max(count_reversals(trail) for trail in np.swapaxes(trails[-120:], 0, 1)) <= 4
+
+
+@RATES
+def test_it_turns_once_where_its_flight_meets_a_corner(hz, avoidance):
+    walls = np.zeros((14, 14))
+    walls[4:11, 12] = walls[10, 6:12] = 1
+    game = Game(Grid(walls), avoidance=avoidance)
+    sheep = game.spawn((9.69, 8.09), speed=2.35, radius=0.25)
+    trail = []
+    for frame in game.frames(4, 1 / hz):
+        sheep.flee((7.34 + 0.31 * frame / hz, 7.31 + 0.19 * frame / hz), distance=3.75)
+        trail.append(sheep.position)
+    assert count_reversals(trail) <= 1
+
+
+@pytest.mark.parametrize("angle", np.arange(0.1, math.tau, 0.8))
+def test_it_flees_away_from_a_threat_in_its_own_cell(angle):
+    game, away = Game(open_grid(21, 21)), np.array([math.cos(angle), math.sin(angle)])
+    sheep = game.spawn(start := tuple(10.5 + 0.3 * away))
+    sheep.flee(threat := tuple(10.5 - 0.3 * away), distance=4)
+    game.run(3)
+    assert np.subtract(sheep.position, start) @ away > 0.85 * math.dist(sheep.position, start)
+    assert math.dist(sheep.position, threat) >= 4
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+@pytest.mark.parametrize("pace", [0.2, 0.5])
+@pytest.mark.parametrize("order", ["go_to", "follow"])
+@pytest.mark.parametrize("traits", [{"mass": math.inf}, {"avoids": 0}, {"speed": 0}], ids=str)
+def test_a_chaser_does_not_bounce_off_a_slow_quarry_that_will_not_yield(traits, order, pace, hz):
+    game = Game(open_grid(30, 9))
+    quarry = game.spawn((15.0, 4.5), goal=(25.0, 4.5), **{"speed": pace} | traits)
+    chaser, trail = game.spawn((13.0, 4.6)), []
+    for frame in game.frames(5, 1 / hz):
+        if not quarry.speed:
+            quarry.position = 15 + pace * frame / hz, 4.5
+        if order == "follow":
+            chaser.follow(game.entity[quarry], distance=0)
+        else:
+            chaser.go_to(quarry.position)
+        trail.append(chaser.position)
+    assert count_reversals(trail) <= 2
+    assert math.dist(chaser.position, quarry.position) < 0.75
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_new_route_among_shapes_does_not_begin_with_a_walk_back(seed):
+    grid, random = open_grid(12, 12), np.random.default_rng(seed)
+    for x, y, width, height in np.c_[random.uniform(0, 11, (25, 2)), random.uniform(0.1, 1.2, (25, 2))]:
+        grid.add_shape([(x, y), (x + width, y), (x + width, y + height), (x, y + height)])
+    game = Game(grid, avoidance=False)
+    starts = [grid.nearest_free(point, radius=0.3) for point in random.uniform(0, 12, (600, 2))]
+    agents = [game.spawn(start, goal=goal, speed=1e-3) for start, goal in itertools.pairwise(starts)]
+    game.run(2)
+    routes = [np.array([agent.position, *agent.waypoints[:2]]) for agent in agents]
+    legs = np.array([np.diff(route, axis=0) for route in routes if len(route) == 3]).view(complex)[..., 0]
+    legs = legs[(abs(legs) > 0.12).all(axis=1)]  # Round a corner it goes by points up to this far apart.
+    assert len(legs) > 100
+    assert abs(np.angle(legs[:, 1] / legs[:, 0])).max() < math.radians(165)

@@ -349,3 +349,15 @@ def test_a_group_has_a_place_each_by_any_point(start, point):
     stage.run(10)
     assert {each.status for each in squad} == {Status.ARRIVED}
     assert np.diff(np.sort([each.position[0] for each in squad])).min() > BOX[0] - 0.05
+
+
+@pytest.mark.parametrize("hz", [10, 12, 15])
+@pytest.mark.parametrize("pace", [1.25, 2.8])
+def test_a_quick_follower_keeps_a_slow_leaders_pace_at_a_low_frame_rate(pace, hz):
+    stage = Stage(FLOOR)
+    leader, follower = (stage.add((x, stage.at["a"][1]), speed=v) for x, v in ((2.9, pace), (1.5, 10.6)))
+    leader.steer((1, 0))
+    follower.follow(stage.entity[leader], distance=1.4)
+    stage.run(2, 1 / hz)
+    for _ in stage.frames(4, 1 / hz):
+        assert (follower.status, follower.velocity[0]) == (Status.MOVING, pytest.approx(pace, rel=0.1))

@@ -72,9 +72,10 @@ def _join(agent: Follower, first: int, last: int) -> bool:
     if not index:
         return False
     corner = next_corner(agent, start, index)
-    if corner == index < corridor.last and profile.nodes[index].onward == WALK and not profile.tile_by_tile:
+    stays_in_cell = profile.nodes[corner].node == profile.nodes[index].node and corner < corridor.last
+    if stays_in_cell and profile.nodes[corner].onward == WALK and not profile.tile_by_tile:
         # Clipping the corner of a dearer cell is better than turning back to the middle of this one.
-        corner = furthest_in_sight(agent, start, index, index + 1, agent.traits.clearance, math.inf)
+        corner = furthest_in_sight(agent, start, corner, corner + 1, agent.traits.clearance, math.inf)
     _pull_taut(agent, start, index, corner)
     corridor.passed = max(index - 1, first) if profile.tile_by_tile else index
     corridor.first = corridor.smoothed = corner

@@ -193,7 +193,7 @@ def _make_for_place(agent: Ordered, place: Vector) -> None:
 
 @subkernel
 def _pace_in_band(agent: Ordered, depth: float, dt: float) -> float:
-    """Between two distances there may be no room to find the leader's pace by depth alone."""
+    """Between two distances, or with long steps, there is no room to find the leader's pace by depth."""
     target = agent.target
     receding = dot(target.leader_velocity * 1.0, unit(target.leader_at - agent.body.position))
     lag = tuning.TRAILING_DEPTH * (target.radius - target.least) - depth
@@ -232,7 +232,9 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     waits |= agent.profile.tile_by_tile and dot(target.leader_velocity * 1.0, here - target.point) > 0
     is_trailing = is_near and target.motion_left > 0 and not waits
     pace = 1 - depth / (tuning.TRAILING_DEPTH * target.radius + 1e-9) if is_trailing else 1.0 - is_near
-    if target.least and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
+    overshoots = agent.traits.speed * dt > tuning.TRAILING_DEPTH * target.radius
+    is_narrow = target.least > 0 or (overshoots and not agent.profile.tile_by_tile)
+    if is_narrow and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
         pace = max(_pace_in_band(agent, depth, dt), 0.0 if is_near else tuning.PLACE_PACE)
     target.satisfied = is_near and pace < LEAST_PACE
     target.pace = 1.0 if target.satisfied else min(pace, _pace_when_cut_off(agent))

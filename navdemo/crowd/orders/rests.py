@@ -26,7 +26,7 @@ def note_time_left(targets: Records, slots: Ints, seconds: Floats) -> None:
 
 
 @subkernel
-def _draw(agent: Ordered, seed: int) -> float:
+def draw(agent: Ordered, seed: int) -> float:
     """From 0 up to 1. It rests on nothing that a restored game would lack."""
     bits = seed
     for part in agent.traits.number, agent.target.serial, agent.traits.number:
@@ -52,7 +52,7 @@ def takes_rest(agent: Ordered, moment: Moment, least: float = 0.0) -> bool:
     if not (pause or least):
         return False
     if not target.rests:
-        seconds = max(pause.real + (pause.imag - pause.real) * _draw(agent, moment.seed), least)
+        seconds = max(pause.real + (pause.imag - pause.real) * draw(agent, moment.seed), least)
         target.leaves_at = moment.clock - target.time_left - target.lateness + seconds
         target.rests = True
         target.is_frozen = False

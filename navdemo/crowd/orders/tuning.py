@@ -32,11 +32,16 @@ WIDEST_CHORD = 0.6  # The turn round a ring that it cuts across.
 TRACKING_GAP = 0.05  # Seconds, beyond a frame, by which two such orders may be apart.
 INTO_RANGE = 1.03  # Times as far as it needs, that it goes.
 TRACKING_SIGHT = 1.5  # Tiles from the edge of its range within which it needs no search on open ground.
+CAMERA_LAG = 1.0  # Tiles by which a point that moves with the agent may fall behind it.
+ONWARDS = 0.7  # The share of such a point's drift that must lead on, for a new route.
 SAME_THREAT = 1.0  # Tiles that one may move, before a flight from it is planned again.
 FLIGHT_SLACK = 0.1  # Tiles short of its distance that one who flees keeps, or it would keep arriving.
 FLIGHT_TURNS = 5  # That it tries to each side of a wall, within a quarter turn...
 FLIGHT_HALVINGS = 6  # ...before it looks for the least.
 LEAST_AWAY = 0.2  # The share of its speed that such a way must gain.
+
+# Strolls within a tile
+SPOT_DRAWS = 12  # Places drawn for one. Even in a corner, one is mostly open.
 
 # Pacing
 SHORTEST_LEG = 0.3  # Seconds. After two that something has cut shorter...

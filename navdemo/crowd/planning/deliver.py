@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import Floats, Ints, Table, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import NOWHERE, Vector, norm
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
 from navdemo.crowd.agents.escape import has_dropped_from
 from navdemo.crowd.agents.profile_data import (
     PathNode,
@@ -26,17 +26,20 @@ from navdemo.crowd.following.corridor import (
 )
 from navdemo.crowd.following.ranges import has_range, has_sight
 from navdemo.crowd.following.tuning import ON_POINT
+from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.pool import take_block
 from navdemo.crowd.planning.records import GOAL_BLOCKED, PARTIAL, START_BLOCKED, UNREACHABLE, Answer
 from navdemo.crowd.planning.requests import Planned, is_stale, is_void
-from navdemo.crowd.planning.true_ways import landing_for, node_for, place_in_range, thread
+from navdemo.crowd.planning.true_ways import APPROACH, landing_for, node_for, place_in_range, thread
 from navdemo.grid.fitting.chart import settled
+from navdemo.grid.fitting.ways import cut_spurs
 from navdemo.grid.moves import ONE_FREE
 from navdemo.grid.platforms.scene import feet_of, middle_over
 from navdemo.grid.platforms.stands import feet_near
 from navdemo.grid.platforms.walking import back_from_brink
 from navdemo.grid.walls.ground import distance_between, middle_of
 from navdemo.grid.walls.slide import clear_of_walls, off_edge
+from navdemo.grid.walls.sweep import can_pass
 from navdemo.navigation.request_table import Answers
 
 
@@ -202,6 +205,18 @@ def _thread_answer(agent: Planned, answer: Ints, end: Vector) -> tuple[int, int]
     return count, passed
 
 
+@subkernel
+def _up_to_wall(agent: Planned, node: int) -> Vector:
+    """From a partial path's last node towards its goal. A fence may take up little of the next cell."""
+    stand = end = stand_at(agent.profile, node)
+    stride = unit(agent.path.goal - stand) * min(norm(agent.path.goal - stand), 2 * APPROACH)
+    cost = agent.profile.ground.floor[node]
+    for _ in range(tuning.APPROACH_HALVINGS):
+        stride *= 0.5
+        end += stride * can_pass(agent.profile.ground, stand, end + stride, agent.traits.clearance, cost)
+    return end if norm(end - stand) > tuning.LEAST_APPROACH else stand
+
+
 @subroutine
 def _store_among_true_walls(agent: Planned, free: Ints, answer: Ints) -> None:
     profile = agent.profile
@@ -216,6 +231,9 @@ def _store_among_true_walls(agent: Planned, free: Ints, answer: Ints) -> None:
         if not may_fall_short:
             path.cost = math.inf
             return
+        if passed == len(answer):
+            count = _thread_answer(agent, answer, _up_to_wall(agent, answer[len(answer) - 1]))[0]
+    count = cut_spurs(profile.finder, count)
     path.first, path.power = take_block(free, path.first, path.power, count + 1)
     path.last = path.first + count - (count > 1 and not is_cut_short)
     path.broken_at = path.last - 1 if is_cut_short else 0

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navdemo._checks import Point
-from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel
-from navdemo._kernel.vectors import NOWHERE, Vector, norm, pair
+from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel, subkernel
+from navdemo._kernel.vectors import NOWHERE, Vector, norm, pair, unit
 from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, is_fitted, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.orders.claims import Claims
@@ -20,6 +20,7 @@ from navdemo.grid.realms import realm_of
 from navdemo.grid.walls.ground import box_round, distance_between, realm_at
 from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import depth_in_wall, sees
+from navdemo.grid.walls.sweep import in_wall
 from navdemo.navigation import queries
 from navdemo.navigation.cells import goal_query
 from navdemo.search import prices
@@ -38,6 +39,15 @@ def nearby_requests(agents: Agents[Planned], slots: Ints, seed: int) -> Records:
     return rows
 
 
+@subkernel
+def _threat_for(agent: Planned) -> Vector:
+    """One in the agent's own cell counts as in the next on that side. A search knows nothing finer."""
+    threat = agent.target.point
+    if agent.request.node != agent.request.start:
+        return complex(threat)
+    return stand_at(agent.profile, agent.request.start + 0) + unit(threat - agent.body.position)
+
+
 @kernel
 def _fill_nearby(agents: Agents[Planned], slots: Ints, rows: Table[NearbyRequest]) -> None:
     plane = agents.profile.ground.plane
@@ -50,11 +60,12 @@ def _fill_nearby(agents: Agents[Planned], slots: Ints, rows: Table[NearbyRequest
         row.priority = request.priority
         row.flees = request.relation == Relation.AWAY_FROM
         row.seed = (agents[slots[i]].traits.number << 24) + request.target
-        u, v = lattice_of(plane, target.point.real, target.point.imag)
+        point = _threat_for(agents[slots[i]]) if row.flees else target.point
+        u, v = lattice_of(plane, point.real, point.imag)
         column = int(min(max(u, 1), plane.stride - 2))
         line = int(min(max(v, 1), plane.rows - 2))
         is_on_map = 1 <= u < plane.stride - 1 and 1 <= v < plane.rows - 1
-        row.place = request.node if is_on_map else line * plane.stride + column
+        row.place = request.node if is_on_map and point == target.point else line * plane.stride + column
         # A flight is measured from the middle of the threat's cell, and the threat may be nearer.
         off_centre = min(norm(target.point - stand_at(agents.profile, row.place + 0)), 1.0)
         row.distance = target.radius + off_centre * (row.flees and target.radius > 0)
@@ -211,13 +222,15 @@ def _list_in_sight(
     point = to_ground(profile, complex(*world))
     count = rays = 0
     depth = depth_in_wall(profile.sight, point)
-    is_off_centre = depth > 0 or profile.inset != 0 or is_approached(profile, point)
+    may_approach = is_approached(profile, point)
+    is_off_centre = depth > 0 or profile.inset != 0 or (may_approach and in_wall(profile.ground, point))
     left, top, right, bottom = box_round(plane, point, radius + 1.001)
     for row in range(top, bottom):
         for node in range(row * plane.stride + left, row * plane.stride + right):
             needs_rays = is_off_centre or (
                 is_fitted(profile) and profile.finder.fitting.stands[node].is_charted
             )
+            needs_rays |= may_approach and norm(stand_at(profile, node) - point) > radius
             is_goal = profile.moves.cost[node] < math.inf and (
                 needs_rays or is_seen[node] > profile.sight.cells[node]
             )

@@ -15,7 +15,7 @@ from navdemo.crowd.following.records import Follower, Trip
 from navdemo.crowd.following.tuning import TARGET_DRIFT
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.planning import tuning
-from navdemo.crowd.planning.records import FOUND, INTACT, Request, RequestState
+from navdemo.crowd.planning.records import FOUND, INTACT, PARTIAL, Request, RequestState
 from navdemo.crowd.planning.true_ways import landing_for, node_for, node_for_world, place_in_range, share_lane
 from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.platforms.scene import feet_of
@@ -113,9 +113,8 @@ def _can_put_off(agent: Planned, reason: Replan, clock: float) -> bool:
     is_soon = clock - request.prompted_at < tuning.QUICK_SUCCESSION
     request.prompted_at = clock
     request.prompts = min(request.prompts + 1, tuning.PROMPTS_TO_COMMIT) if is_soon else 0
-    is_close = distance_between(
-        agent.profile.ground, target.point, agent.corridor.end
-    ) < TARGET_DRIFT * remaining_of(agent)
+    aim = agent.path.goal if agent.path.outcome == PARTIAL else agent.corridor.end
+    is_close = distance_between(agent.profile.ground, target.point, aim) < TARGET_DRIFT * remaining_of(agent)
     is_alike = is_close and target.relation <= Relation.WITHIN
     is_alike |= target.relation == request.relation == Relation.AWAY_FROM
     is_chasing = is_alike and not agent.profile.tile_by_tile

@@ -21,6 +21,7 @@ from navdemo.crowd.following.corridor import (
     CUTS_CORNER,
     LINK,
     SQUEEZE,
+    WALK,
     node_beside,
     way_between,
 )
@@ -40,7 +41,7 @@ from navdemo.grid.plane import OFF_MAP
 from navdemo.grid.platforms.scene import middle_over, mirrored
 from navdemo.grid.platforms.stands import feet_near, node_below
 from navdemo.grid.walls.convex import reach_of
-from navdemo.grid.walls.ground import cell_under, distance_between
+from navdemo.grid.walls.ground import cell_under, distance_between, has_edges
 from navdemo.grid.walls.room import room_near
 from navdemo.grid.walls.sweep import PLAY, can_pass, in_wall
 from navdemo.search.local_search import step_between, take_step
@@ -100,8 +101,9 @@ def node_for_world(profile: ProfileData, world: Vector) -> int:
 
 @subkernel
 def is_approached(profile: ProfileData, point: Vector) -> bool:
-    """Whether a range round a point may have room for a body and yet no node: its point is in a wall."""
-    return not profile.tile_by_tile and in_wall(profile.ground, point)
+    """Whether a range may have room for a body and no node on that side: round a wall, or across a fence."""
+    has_fences = is_fitted(profile) or (has_edges(profile.ground) and not has_gravity(profile))
+    return not profile.tile_by_tile and (has_fences or in_wall(profile.ground, point))
 
 
 @subkernel
@@ -185,9 +187,14 @@ def _set_out(profile: ProfileData, start: Place, nodes: Ints) -> tuple[int, int]
     """Returns the count of waypoints or 0, and the index of the node that they have got to."""
     finder = profile.finder
     put_waypoint(finder.way, 0, start.point, start.node)
-    for index in range(
-        min(len(nodes) - 1, 1) if start.piece else 0, -1, -1
-    ):  # Its lane may be the first hop.
+    is_charted = start.node == nodes[0] and finder.fitting.stands[start.node].is_charted
+    walks_on = len(nodes) > 1 and way_between(profile.moves, nodes[0], nodes[1]) == WALK
+    if is_charted and walks_on and not start.piece:
+        count = go_round(finder, 1, stand_at(profile, nodes[1]), nodes[1])  # Its own stand may lie behind it.
+        if count:
+            return count, 1
+    latest = min(len(nodes) - 1, 1) if start.piece else 0  # Its lane may be the first hop.
+    for index in range(latest, -1, -1):
         count = go_by_lane(profile.ground, finder, 1, start, place_at(finder.fitting, nodes[index]))
         if count:
             return count, index

@@ -69,3 +69,7 @@ STALE_GOAL_AT_REST = 0.3  # ...and once that has stopped. Its followers must gat
 LINE_NODES = 24  # That are laid at once.
 LEAST_GAIN = 0.3  # The share of a steered step that must be the way that it is steered.
 OFF_LINE = 0.75  # Cells from the line that count as leaving it.
+
+# The end of a partial path among true walls
+APPROACH_HALVINGS = 6  # In the search for the wall.
+LEAST_APPROACH = 0.3  # Tiles that it must gain, to leave its node.

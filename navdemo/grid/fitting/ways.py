@@ -151,6 +151,24 @@ def go_by_lane(ground: Ground, finder: Wayfinder, count: int, start: Place, end:
     return go_round(finder, count, end.point, end.node)
 
 
+@subroutine
+def cut_spurs(finder: Wayfinder, count: int) -> int:
+    """Drop the waypoints that lead into a tile's stand and out again the same way. Returns the new count."""
+    way = finder.way
+    fitting = finder.fitting
+    kept = 1
+    for index in range(1, count):
+        each = way[index]
+        while kept > 1 and fitting.stands[each.node].is_charted and not way[kept - 1].onward:
+            is_one_tile = way[kept - 2].node == way[kept - 1].node == each.node
+            if not (is_one_tile and can_go(fitting.ground, fitting.chart, way[kept - 2].point, each.point)):
+                break
+            kept -= 1
+        way[kept].point, way[kept].node, way[kept].onward = each.point, each.node, each.onward
+        kept += 1
+    return kept
+
+
 @subkernel
 def _doorways_to(visits: Table[Visit], index: int) -> int:
     count = 0

@@ -4,8 +4,9 @@ import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
 from navdemo._kernel.intrinsics import lowest_bit
+from navdemo._kernel.vectors import norm
 from navdemo.crowd.agents.filters import jitter_of
-from navdemo.crowd.agents.profile_data import dearest_from, zones_at
+from navdemo.crowd.agents.profile_data import dearest_from, stand_at, zones_at
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DETOUR_BACK_OFF
 from navdemo.crowd.following.corridor import LINK, remaining_of, way_between
@@ -33,9 +34,9 @@ from navdemo.crowd.movers.tiles.detours import go_nearer, go_round
 from navdemo.crowd.movers.tiles.passages import meets_oncoming, must_swap
 from navdemo.crowd.movers.tiles.records import TileWalker, gives_way
 from navdemo.crowd.movers.tiles.seat import land_beside_exit
-from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, take_up_path
+from navdemo.crowd.movers.tiles.way import ahead, end_of, follow_step, make_home, place_on_way, take_up_path
 from navdemo.grid.plane import NO_NODE
-from navdemo.grid.walls.ground import are_apart
+from navdemo.grid.walls.ground import are_apart, cell_under
 from navdemo.search.successors import offset_of
 
 
@@ -197,6 +198,25 @@ def _meets_leader(agent: TileWalker, other: TileWalker) -> bool:
     return follows(agent, other) and other.tile.path != 0 and ahead(other, 0) == agent.tile.node
 
 
+@subkernel
+def _lets_chaser_through(board: Board, agents: Agents[TileWalker], agent: TileWalker) -> bool:
+    """Of two who make for each other through a door, one waits. They would change sides for ever."""
+    tile = agent.tile
+    quarry = complex(agent.destination.centre)
+    if not norm(quarry - stand_at(agent.profile, tile.next + 0)) < tuning.AT_DOOR:
+        return False
+    node = cell_under(agent.profile.ground, quarry)
+    for slot in board.squares[node].holder, board.squares[node].leaver:
+        other = agents[slot]
+        is_coming = other.tile.path != 0 and norm(other.destination.centre - tile.position) < tuning.AT_DOOR
+        has_crossed = other.tile.has_jumped and cell_under(agent.profile.ground, other.tile.start) == node
+        is_there = has_crossed or node in (other.tile.node, other.tile.origin)
+        if is_coming and is_there and place_on_way(other, tile.node, tuning.WAY_AHEAD) < 0:
+            goes_first = other.tile.node == tile.next or other.traits.number < agent.traits.number
+            return (goes_first or has_crossed) and agent.intent.futile_time < tuning.PUSH_PATIENCE
+    return False
+
+
 @kernel
 def prefer(
     board: Board, agents: Agents[TileWalker], slots: Ints, times: tuple[float, float], count: int, most: int
@@ -249,6 +269,7 @@ def prefer(
         tile.swaps = is_met and _chooses_to_swap(board, agents, slot, holder)
         wants = wants and not tile.settles and tile.next != NO_NODE
         wants = wants and not (is_met and _meets_leader(agent, agents[holder]))
+        wants = wants and not (tile.takes_link and _lets_chaser_through(board, agents, agent))
         if wants and (
             tile.in_passage
             or tile.swaps

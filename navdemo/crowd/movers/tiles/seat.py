@@ -10,7 +10,7 @@ from navdemo.crowd.agents.tuning import DETOUR_REACH
 from navdemo.crowd.following.corridor import LINK, link_between, way_between
 from navdemo.crowd.following.links import enter, is_on_link, leave_link, may_enter
 from navdemo.crowd.following.ranges import would_do
-from navdemo.crowd.movers.passages import can_step, is_safe_step
+from navdemo.crowd.movers.passages import can_step, is_passage, is_safe_step
 from navdemo.crowd.movers.tiles import tuning
 from navdemo.crowd.movers.tiles.board import (
     NOBODY,
@@ -40,7 +40,7 @@ def _is_free_for(board: Board, agents: Agents[TileWalker], slot: int, node: int)
 
 @subroutine
 def _nearest_free(board: Board, agents: Agents[TileWalker], slot: int, start: int) -> tuple[int, int]:
-    """On foot, or `NO_NODE`. Also how many nodes it tried."""
+    """On foot, or `NO_NODE`; of equals, none in a nook. Also how many nodes it tried."""
     moves = agents.profile.moves
     search = board.search
     tried = 0
@@ -52,8 +52,8 @@ def _nearest_free(board: Board, agents: Agents[TileWalker], slot: int, start: in
             return node, tried
         steps = local.steps_within(search, moves, node, start, DETOUR_REACH)
         while steps:
-            step, _, steps = local.take_step(moves, node, steps)
-            local.relax(search, moves, node, step, local.step_length(moves, step), 0)
+            step, end, steps = local.take_step(moves, node, steps)
+            local.relax(search, moves, node, step, local.step_length(moves, step), is_passage(moves, end) + 0)
 
 
 @subkernel
@@ -179,8 +179,12 @@ def _guards(other: TileWalker, agent: TileWalker) -> bool:
 
 @subroutine
 def _nearest_landing(board: Board, agents: Agents[TileWalker], slot: int, exit: int) -> int:
-    """An empty cell, or `NO_NODE`. It may lie beyond those who rest, though not beyond an enemy."""
+    """An empty cell, or `NO_NODE`. It may lie beyond those who rest, though not beyond an enemy.
+
+    Of equals it takes the one on its way, or it could be shut in behind whoever has the exit.
+    """
     moves = agents.profile.moves
+    onward = ahead(agents[slot], 1)
     search = board.search
     local.set_out(search, moves, exit, exit, tuning.LANDING_REACH)
     while True:
@@ -193,7 +197,8 @@ def _nearest_landing(board: Board, agents: Agents[TileWalker], slot: int, exit: 
             while steps:
                 step, end, steps = local.take_step(moves, node, steps)
                 if is_safe_step(moves, node, end) and can_step(moves, end, node):
-                    local.relax(search, moves, node, step, local.step_length(moves, step), 0)
+                    dislike = 2 * (end != onward) + is_passage(moves, end)
+                    local.relax(search, moves, node, step, local.step_length(moves, step), dislike)
 
 
 @subroutine

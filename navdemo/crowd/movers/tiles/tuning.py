@@ -8,6 +8,7 @@ HOLLOW_NODES = 200  # That it tries round a cluster, for a place nearer to its g
 SEATING_NODES = 100_000  # For each profile in one frame, to part piles.
 TILE_SEARCH_NODES = 10_000  # In one frame, to go round bodies.
 LANDING_REACH = 5  # Cells from a link's exit within which it lands, if that is taken.
+AT_DOOR = 2.5  # Tiles from an end of a link, within which one may be about to come through.
 MOST_ROUNDS = 64  # Steps that an agent may take in one frame.
 
 HOLLOW_SIGHT = 1.5  # Tiles towards its goal that must be clear from a hollow.

@@ -84,14 +84,18 @@ def cushion(agent: Avoider, contact: Contact, to_stop: float) -> tuple[float, fl
 
 @subkernel
 def queued(agent: Avoider, contact: Contact, wish: Vector) -> Vector:
-    """It hardly wishes to press on a walker in front. Pressure freezes a crowd, and arches it over a door."""
+    """It hardly wishes to press on a walker in front. Pressure freezes a crowd, and arches it over a door.
+
+    On one that goes on regardless it does not press at all: that cushion is so firm that it would bounce.
+    """
     me = agent.presence
     other = contact.other
-    sizes = max(contact.gap, 0.0) / min(me.radius, other.radius)
+    is_relentless = (contact.share == 1) & (not contact.is_enemy) & (other.walking | other.is_driven)
+    sizes = max(contact.gap / min(me.radius, other.radius) - tuning.COMFORT * is_relentless, 0.0)
     receding = -min(dot(other.velocity, contact.normal), 0.0)
     allowed = sizes * agent.glide.top_speed * tuning.QUEUE_CLOSING + receding
     excess = max(-dot(wish, contact.normal) - allowed, 0.0)
     is_oncoming = dot(me.direction, other.direction) < 0
     is_ahead = (dot(me.direction + other.direction, contact.normal) < 0) | is_oncoming
     heed = where(is_ahead & other.walking & (not me.gives_way), min(2 * contact.share, 1.0), 0.0)
-    return wish + contact.normal * (excess * heed * tuning.RESTRAINT)
+    return wish + contact.normal * (excess * where(is_relentless, 1.0, heed * tuning.RESTRAINT))
