@@ -386,3 +386,14 @@ def test_it_gets_within_reach_of_a_vein_in_a_wall(within):
     stage.run(2)
     assert miner.status == Status.ARRIVED
     assert math.dist(miner.position, (6.5, 1.5)) <= within
+
+
+@pytest.mark.parametrize("side", [-0.4, 0, 0.4])
+def test_it_flees_away_from_a_threat_in_its_own_cell(side):
+    stage = Stage(FLOOR)
+    x, y = stage.at["c"]
+    runner = stage.add("c")
+    runner.flee((x + side, y + 0.3), distance=6)
+    stage.run(3)
+    assert runner.status == Status.ARRIVED
+    assert (runner.position[0] - x) * side <= 0 < abs(runner.position[0] - x) - 5.5

@@ -11,6 +11,7 @@ from navdemo._kernel import Bools, Floats, Ints, Records, Table, kernel, subkern
 from navdemo._kernel.vectors import NOWHERE, Vector, norm, pair, unit
 from navdemo.crowd.agents.profile_data import ProfileData, has_gravity, is_fitted, stand_at, to_ground
 from navdemo.crowd.agents.records import Agents, Relation
+from navdemo.crowd.following.tuning import ON_POINT
 from navdemo.crowd.orders.claims import Claims
 from navdemo.crowd.planning.requests import Planned, list_points_met
 from navdemo.crowd.planning.true_ways import APPROACH, is_approached, node_for_world, place_in_range
@@ -43,9 +44,11 @@ def nearby_requests(agents: Agents[Planned], slots: Ints, seed: int) -> Records:
 def _threat_for(agent: Planned) -> Vector:
     """One in the agent's own cell counts as in the next on that side. A search knows nothing finer."""
     threat = agent.target.point
-    if agent.request.node != agent.request.start:
+    side = threat - agent.body.position
+    side = complex(side.real) if has_gravity(agent.profile) else side
+    if agent.request.node != agent.request.start or norm(side) < ON_POINT:
         return complex(threat)
-    return stand_at(agent.profile, agent.request.start + 0) + unit(threat - agent.body.position)
+    return stand_at(agent.profile, agent.request.start + 0) + unit(side)
 
 
 @kernel
