@@ -9,7 +9,7 @@ import pytest
 from benchmarks import smoothness
 from benchmarks.support import scenes
 from navdemo import Grid, Status
-from tests.game import DT, Game, open_grid, wall_depth
+from tests.game import DT, Game, count_reversals, open_grid, wall_depth
 
 RATES = pytest.mark.parametrize("dt", [1 / 10, 1 / 60, 1 / 240], ids=["10 Hz", "60 Hz", "240 Hz"])
 
@@ -138,3 +138,14 @@ def test_one_that_would_not_make_way_does_not_walk_round_where_it_stood(traits, 
     agent.paused = False
     agent.go_to((20.5, 10.5))
     assert game.trail(agent, 2)[:, 1] == pytest.approx(10.5)
+
+
+@pytest.mark.parametrize("x", [11.5, 12.0, 13.5, 14.1])
+def test_a_walker_does_not_judder_against_a_row_of_paused_guests(x):
+    game = Game(open_grid(30, 30))
+    for seat in range(10, 18):
+        game.spawn((seat, 10)).paused = True
+    waiter = game.spawn((x, 9.5), goal=(x, 20.5))
+    trail = game.trail(waiter, 8, 0.1)
+    assert waiter.status == Status.ARRIVED
+    assert count_reversals(trail, 0.04) <= 4

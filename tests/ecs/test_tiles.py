@@ -420,3 +420,14 @@ def test_one_that_finds_the_doorstep_taken_does_not_land_in_the_nook_behind_it(h
     villager = game.spawn((10, 1) if how == "walks" else marks["s"], goal=(6, 3))
     game.run(4)
     assert villager.cell == (6, 3)
+
+
+@pytest.mark.parametrize("order", ["flee", "go_to"])
+def test_one_that_stands_under_a_new_order_in_every_frame_makes_way(order):
+    game = TileGame(open_grid(30, 30))
+    child, guest = game.spawn((10, 10)), game.spawn((6, 6), goal=(14, 14))
+    for frame in game.frames(4):
+        point = 15 + 3 * math.sin(frame / 60), 25
+        child.flee(point, distance=4) if order == "flee" else child.go_to(point, within=28)
+    game.step()
+    assert (guest.status, child.status) == (Status.ARRIVED, Status.ARRIVED)

@@ -222,23 +222,22 @@ def test_with_the_mouse_held_over_a_wall_it_walks_up_to_that_at_full_speed(mouse
     assert hero.position[0] >= 14.5
 
 
-@pytest.mark.parametrize("whole_pixels", [False, True])
-def test_a_held_mouse_under_a_following_camera_does_not_shake_the_hero(whole_pixels):
+@pytest.mark.parametrize("camera", ["exact", "whole pixels", "eased"])
+def test_a_held_mouse_under_a_following_camera_does_not_shake_the_hero(camera):
     grid = navdemo.load_level("town").grid
     tile = grid.tile_size[0]
     game, random = Game(grid, avoidance=False), np.random.default_rng(5)
     cells = random.choice(np.argwhere(~grid.blocked)[:, ::-1], 40)
     heroes = [game.spawn(grid.center_of(cell), speed=4.5 * tile) for cell in cells]
     mice = 3 * tile * np.exp(1j * random.uniform(0, math.tau, (40, 1))).view(float)
-    trails, points = [], [None] * len(heroes)
+    trails, cameras = [], np.array([hero.position for hero in heroes])
     for _ in game.frames(8):
-        assert [hero.goal for hero in heroes] == points
-        cameras = np.array([hero.position for hero in heroes])
-        points = list(map(tuple, ((cameras.round() if whole_pixels else cameras) + mice).tolist()))
+        trails.append([hero.position for hero in heroes])
+        cameras += (trails[-1] - cameras) * (0.08 if camera == "eased" else 1)
+        points = (cameras.round() if camera == "whole pixels" else cameras) + mice
         for hero, point in zip(heroes, points, strict=True):
             hero.go_to(point, closest=True)
-        trails.append(cameras)
-    assert max(count_reversals(trail) for trail in np.swapaxes(trails[-120:], 0, 1)) <= 4
+    assert max(count_reversals(trail) for trail in np.swapaxes(trails[-180:], 0, 1)) <= 4
 
 
 @RATES
@@ -298,3 +297,16 @@ def test_a_new_route_among_shapes_does_not_begin_with_a_walk_back(seed):
     legs = legs[(abs(legs) > 0.12).all(axis=1)]  # Round a corner it goes by points up to this far apart.
     assert len(legs) > 100
     assert abs(np.angle(legs[:, 1] / legs[:, 0])).max() < math.radians(165)
+
+
+@RATES
+@pytest.mark.parametrize("distance", [0, 1])
+def test_a_quick_follower_never_waits_or_halts_behind_a_steady_leader(distance, hz):
+    game = Game(open_grid(30, 9), avoidance=False)
+    leader, pet = game.spawn((3.0, 4.5), speed=0), game.spawn((2.2, 4.5), speed=5.2)
+    pet.follow(game.entity[leader], distance=distance)
+    for frame in game.frames(6, 1 / hz):
+        leader.position = 3 + 2.3 * frame / hz, 4.5
+        if frame > 2 * hz:
+            assert pet.status != Status.WAITING
+            assert pet.velocity[0] == pytest.approx(2.3, rel=0.3)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navdemo import Status
-from tests.game import DT
+from tests.game import DT, count_reversals
 from tests.side_view.stage import LEDGE, Stage, at_each_rate
 
 CHASM = f"{'.' * 24} " * 4 + "..a...................b. ######..............####"
@@ -83,3 +83,30 @@ def test_one_that_is_told_to_flee_as_it_falls_is_safe_where_it_lands():
     stage.run(3)
     assert agent.status == Status.ARRIVED
     assert abs(agent.position[0] - 9.5) > 3.999
+
+
+SHELF = """
+    ..................
+    ..................
+    ..................
+    ..................
+    ......a...........
+    ...#######........
+    ............####..
+    ............####..
+    ##################
+"""
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+@pytest.mark.parametrize("distance", [2.04, 2.17])
+def test_one_that_flees_to_the_end_of_a_shelf_does_not_shake_there(distance, hz):
+    stage = Stage(SHELF)
+    x, y = stage.at["a"]
+    runner = stage.add("a", speed=6)
+    trail = []
+    for frame in stage.frames(7, 1 / hz):
+        runner.flee((x - 2 + 0.6 * frame / hz, y), distance=distance)
+        trail.append((runner.position[0], 0))
+    assert count_reversals(trail) <= 4
+    assert runner.position[0] > x + 3

@@ -41,7 +41,7 @@ def _finish(agent: Follower, on_end: bool) -> None:
     path = agent.path
     target = agent.target
     intent.routed = intent.walking = intent.squeezing = False
-    intent.halted = agent.profile.moves_bodies and not target.is_tracking
+    intent.halted = agent.profile.moves_bodies and not (target.is_tracking or target.motion_left)
     intent.stuck_time = 0.0
     intent.has_changed = agent.visit.is_due = True
     has_left = target.moving and path.outcome == FOUND and norm(target.point - path.goal) >= tuning.ON_POINT

@@ -8,12 +8,18 @@ from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import SQUEEZE, remaining_of
 from navdemo.crowd.following.links import is_on_link, leave_link
-from navdemo.crowd.following.ranges import centre_of_target, goes_straight, has_range, is_in_range
+from navdemo.crowd.following.ranges import (
+    centre_of_target,
+    goes_straight,
+    has_moved_on,
+    has_range,
+    is_in_range,
+)
 from navdemo.crowd.following.records import Conduct, Follower, Footing, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.orders.records import Guidance
 from navdemo.grid.speeds import speed_factor_at
-from navdemo.grid.walls.ground import cell_under, distance_between
+from navdemo.grid.walls.ground import cell_under
 from navdemo.grid.walls.sweep import can_pass
 
 
@@ -90,10 +96,7 @@ def _take_up_target(agent: Follower, clock: float) -> None:
         destination.vacancy = 0j
     has_leader_stopped = destination.is_in_motion and not target.motion_left
     destination.settled &= not (has_leader_stopped and has_gravity(agent.profile))  # It may pass others now.
-    drift = distance_between(agent.profile.ground, target.point, destination.point)
-    distance = norm(target.point - agent.body.position)
-    distance *= not (agent.profile.tile_by_tile and target.moving)  # Any step may clear a link's exit.
-    destination.settled &= drift <= tuning.TARGET_DRIFT * distance and not agent.body.changed_cell
+    destination.settled &= not (has_moved_on(agent) or agent.body.changed_cell)
     if target.satisfied and not destination.settled:
         destination.point = agent.body.position if target.relation == Relation.AWAY_FROM else target.point
         intent.stuck_time = intent.setback = intent.futile_time = 0.0

@@ -5,6 +5,7 @@ from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.profile_data import ProfileData
 from navdemo.crowd.agents.records import Member, Relation
 from navdemo.crowd.following.records import Follower, Trip, Walker
+from navdemo.crowd.following.tuning import TARGET_DRIFT
 from navdemo.crowd.orders.records import Guidance, Target
 from navdemo.grid.walls.ground import are_apart, distance_between
 from navdemo.grid.walls.sight import depth_in_wall, is_hidden, sees
@@ -50,6 +51,16 @@ def meets_target(agent: Follower) -> bool:
     here = agent.body.position
     distance = distance_between(agent.profile.ground, centre_of_target(agent), here)
     return has_range(agent.target) and distance <= agent.target.radius and has_sight(agent, here)
+
+
+@subkernel
+def has_moved_on(agent: Follower) -> bool:
+    """Whether its target has left the place for which it stopped."""
+    target = agent.target
+    drift = distance_between(agent.profile.ground, target.point, agent.destination.point)
+    distance = norm(target.point - agent.body.position)
+    distance *= not (agent.profile.tile_by_tile and target.moving)  # Any step may clear a link's exit.
+    return not drift <= TARGET_DRIFT * distance
 
 
 @subkernel

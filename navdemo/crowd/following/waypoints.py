@@ -66,13 +66,12 @@ def _look_round(agent: Follower) -> None:
     distance = norm(intent.steer_target - here)
     is_past = dot(intent.steer_target - here, after - intent.steer_target) < 0
     intent.look_in = min(tuning.LOOK_EVERY, distance / (2 * intent.speed + 1e-9))
-    is_beside = distance < (tuning.CORNER_DISTANCE if agent.surroundings.jostled else agent.traits.radius)
-    if agent.detour.repeats and not agent.surroundings.walkers:  # Cutting the last one short led it back.
-        is_past = False
-        is_beside = distance < agent.traits.radius
+    is_beside = distance < agent.traits.radius
+    if agent.surroundings.walkers:  # Among those who only stand, a short cut would lead back to them.
+        is_beside |= is_past or (agent.surroundings.jostled and distance < tuning.CORNER_DISTANCE)
     # By one who is cornered.
     is_taken = intent.headway < tuning.STOPPED and distance < 2 * agent.traits.radius
-    if distance < tuning.ON_POINT or ((is_beside or is_past) and can_get_by(ground, here, after, radius)):
+    if distance < tuning.ON_POINT or (is_beside and can_get_by(ground, here, after, radius)):
         _steer_round(agent, left - 1)
     elif is_taken or (
         intent.headway < tuning.STALLED and not can_get_by(ground, here, intent.steer_target, radius)

@@ -235,7 +235,8 @@ def _make_for_leader(agent: Ordered, world: Vector, dt: float) -> None:
     overshoots = agent.traits.speed * dt > tuning.TRAILING_DEPTH * target.radius
     is_narrow = target.least > 0 or (overshoots and not agent.profile.tile_by_tile)
     if is_narrow and target.motion_left and (is_near or -tuning.BACK_OFF < depth < 0):
-        pace = max(_pace_in_band(agent, depth, dt), 0.0 if is_near else tuning.PLACE_PACE)
+        least_pace = 0.0 if is_near else tuning.PLACE_PACE if target.least else LEAST_PACE
+        pace = max(_pace_in_band(agent, depth, dt), least_pace)
     target.satisfied = is_near and pace < LEAST_PACE
     target.pace = 1.0 if target.satisfied else min(pace, _pace_when_cut_off(agent))
 

@@ -67,28 +67,10 @@ def _go_straight(agent: Ordered, point: Vector) -> None:
 
 
 @subkernel
-def _is_carried_aside(agent: Ordered, point: Vector) -> bool:
-    """Whether its point has moved only with the agent, as under a camera that follows, and not onwards.
-
-    Each step round an obstacle would then call for another route, and often for the way back.
-    """
-    target = agent.target
-    if agent.path.target != target.serial or agent.path.straight or not agent.intent.walking:
-        return False
-    walked = agent.body.position - target.origin
-    drift = point - target.point
-    is_carried = norm(drift - walked) < min(norm(walked), tuning.CAMERA_LAG)
-    return is_carried and dot(unit(drift), unit(target.point - target.origin)) < tuning.ONWARDS
-
-
-@subkernel
-def _chase(agent: Ordered, point: Vector, dt: float) -> None:
+def _chase(agent: Ordered, dt: float) -> None:
     """It goes just fast enough to get there in this frame."""
     target = agent.target
     here = agent.body.position
-    if _is_carried_aside(agent, point) and agent.order.distance / agent.profile.tile == target.radius:
-        target.ordered = agent.order.ordered
-        return
     keep_one_target(agent)
     if not has_sight(agent, here):
         return
@@ -161,6 +143,13 @@ def _way_to_flee(agent: Ordered, away: Vector) -> Vector:
 
 
 @subkernel
+def _would_turn_back(agent: Ordered, way: Vector) -> bool:
+    """From a route that leads out of a corner, or to the run-up for a jump. It would only get there again."""
+    ahead = unit(agent.intent.steer_target - agent.body.position)
+    return agent.intent.walking and (dot(way, ahead) < tuning.LEAST_AWAY or dot(way, agent.body.step) < 0)
+
+
+@subkernel
 def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     """At its distance it holds its lead. Nearer in, it keeps to its last flight while that will do."""
     target = agent.target
@@ -172,8 +161,7 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     closing = dot(threat - target.leader_at, away) / dt
     holds_lead = closing > 0 and 0 < shortfall < tuning.TRACKING_SIGHT
     way = _way_to_flee(agent, away) if holds_lead and can_pass(ground, threat, here) else 0j
-    turns_back = agent.intent.walking and dot(way, unit(agent.intent.steer_target - here)) < tuning.LEAST_AWAY
-    goes_straight = way != 0 and not turns_back  # It would only come to the same corner again.
+    goes_straight = way != 0 and not _would_turn_back(agent, way)
     if shortfall > 0 and not goes_straight and _flight_will_do(agent, threat, radius):
         target.ordered = agent.order.ordered
     keep_one_target(agent)
@@ -222,7 +210,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         if is_given and is_tracking and target.relation == Relation.AWAY_FROM:
             _flee(agent, point, moment.dt)
         elif is_given and is_tracking:
-            _chase(agent, point, moment.dt)
+            _chase(agent, moment.dt)
         elif not is_given and _needs_search_after_all(agent, is_tracking):
             emit(agent, agent.order.point, not is_told(agent))
             target.satisfied = False

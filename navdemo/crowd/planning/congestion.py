@@ -134,7 +134,9 @@ def mark(congestion: CongestionMap, agents: Agents[Walker], slots: Ints) -> int:
         intent = agent.intent
         is_fixed = _will_not_move(agent)
         if is_fixed or (congestion.has_filters and not intent.walking and is_filtered(agent.traits)):
-            latest = max(latest, _mark_body(congestion, agent, is_fixed))
+            until = _mark_body(congestion, agent, is_fixed)
+            agent.detour.look_at = (until + 1) * TICK  # Or it would go round the place where it was.
+            latest = max(latest, until)
         elif congestion.sees_jams and _is_jammed(agent):
             headway = max(intent.headway, 1 / (tuning.MOST_DELAY + 1))
             here = congestion.marks[cell_under(agent.profile.ground, agent.body.position)]

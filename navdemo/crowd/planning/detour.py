@@ -340,13 +340,6 @@ def _look_for_detour(congestion: CongestionMap, search: _DetourSearch, agent: Fo
     return True, work + 4 * prices.CROWD_SEGMENT_NODE_NS * count
 
 
-@subkernel
-def _may_be_on_own_mark(congestion: CongestionMap, agent: Follower) -> bool:
-    """One that would not make way while it stood must not go round the place where it was."""
-    is_marked = has_body(congestion, cell_under(agent.profile.ground, agent.body.position))
-    return is_marked and agent.intent.stuck_time <= tuning.MARKS_TO_FADE * tuning.MARK_EVERY
-
-
 @kernel
 def _find_detours(
     congestion: CongestionMap,
@@ -367,10 +360,9 @@ def _find_detours(
         agent = agents[slots[turn]]
         is_free = agent.intent.walking and not (agent.intent.squeezing or agent.path.straight)
         is_due = agent.detour.look_at <= clock and is_free and agent.traits.avoids != 0
-        seen = as_seen_by(congestion, agent.traits)
-        if is_due and not _may_be_on_own_mark(seen, agent):
+        if is_due:
             agent.detour.look_at = clock + tuning.DETOUR_EVERY
-            is_found, more = _look_for_detour(seen, search, agent)
+            is_found, more = _look_for_detour(as_seen_by(congestion, agent.traits), search, agent)
             found[count] = slots[turn]
             count += is_found
             work += more

@@ -4,13 +4,13 @@ import enum
 import math
 
 from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
-from navdemo._kernel.vectors import Vector, norm
+from navdemo._kernel.vectors import Vector, dot, norm, unit
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
 from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_of, node_under, to_ground
 from navdemo.crowd.agents.records import Agents, Arguments, Relation
 from navdemo.crowd.agents.tuning import MOST_RESTARTS
 from navdemo.crowd.following.corridor import held_node, remaining_of
-from navdemo.crowd.following.ranges import has_range, meets_target
+from navdemo.crowd.following.ranges import has_moved_on, has_range, meets_target
 from navdemo.crowd.following.records import Follower, Trip
 from navdemo.crowd.following.tuning import TARGET_DRIFT
 from navdemo.crowd.orders.records import Guidance
@@ -59,10 +59,13 @@ def _awaits_answer(agent: Planned) -> bool:
 
 @subkernel
 def _would_run_out(agent: Planned) -> bool:
-    """Whether a follower that goes tile by tile is on its last step, to a cell that its leader has left."""
+    """Whether a follower is on its last step, to a place or a tile that its leader has left."""
     ground = agent.profile.ground
-    if not (agent.profile.tile_by_tile and agent.intent.walking and agent.target.motion_left):
+    if not (agent.intent.walking and agent.target.motion_left):
         return False
+    if not agent.profile.tile_by_tile:
+        is_last = remaining_of(agent) < tuning.LONGEST_FRAME * norm(agent.body.velocity)
+        return is_last and agent.path.outcome == FOUND
     has_left = cell_under(ground, agent.target.point) != cell_under(ground, agent.path.goal)
     return has_left and remaining_of(agent) < tuning.LAST_STEP
 
@@ -123,6 +126,25 @@ def _can_put_off(agent: Planned, reason: Replan, clock: float) -> bool:
 
 
 @subkernel
+def _is_carried_aside(agent: Planned) -> bool:
+    """Whether its point has only moved with it on its way round, as under a camera that follows.
+
+    A route for each such point would often be the way back.
+    """
+    request = agent.request
+    target = agent.target
+    is_answered = agent.path.target == request.target and not (agent.path.straight or _awaits_answer(agent))
+    is_chasing = target.is_tracking and target.relation <= Relation.WITHIN
+    if not (is_chasing and is_answered and agent.intent.walking):
+        return False
+    walked = agent.body.position - request.origin
+    drift = target.point - agent.path.goal
+    way = unit(agent.path.goal - request.origin)
+    is_carried = norm(drift - walked) < min(norm(walked), tuning.CAMERA_LAG)
+    return is_carried and max(dot(unit(drift), way), dot(unit(walked), way)) < tuning.ONWARDS
+
+
+@subkernel
 def _purpose_for(agent: Planned, reason: Replan) -> int:
     if agent.path.target != agent.target.serial:
         return Purpose.FIRST.value
@@ -137,6 +159,8 @@ def _want(agent: Planned, reason: Replan, clock: float) -> None:
     request = agent.request
     target = agent.target
     due = request.asked_at + tuning.COMMIT_TIME if _can_put_off(agent, reason, clock) else clock
+    if reason == Replan.NEW_TARGET and not agent.validity.has_news and _is_carried_aside(agent):
+        request.due = due = clock + tuning.COMMIT_TIME / 2
     request.seen = target.serial
     if _awaits_answer(agent) and reason != Replan.PATH_VOID:
         key = (
@@ -177,6 +201,7 @@ def review(agents: Agents[Planned], slots: Ints, clock: float, void: Ints) -> tu
         target = agent.target
         was_pending = request.state == RequestState.PENDING
         has_arrived = agent.destination.target == target.serial and agent.intent.state == Trip.ARRIVED
+        has_arrived &= not (target.moving and has_moved_on(agent))
         is_guided = target.guidance != Guidance.SEARCH
         if target.relation == Relation.NONE or target.satisfied or has_arrived or is_guided:
             request.state = RequestState.NONE

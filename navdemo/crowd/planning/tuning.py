@@ -9,6 +9,9 @@ EARLY_SHARE = 4  # ...and searching for those who have ended an order with time 
 FURTHEST_ESCAPE = 128  # Cells. It bounds the work for an agent lost deep in solid rock.
 
 # Replanning
+CAMERA_LAG = 2.0  # Tiles by which a point that moves with the agent may fall behind it.
+ONWARDS = 0.7  # With less than this share of its walk towards that point, it is on its way round.
+LONGEST_FRAME = 0.11  # Seconds, for which a follower's path must last.
 PROMPTS_TO_COMMIT = 4  # After this many reasons to replan in quick succession...
 COMMIT_TIME = 0.4  # ...it keeps to each path for this many seconds, so that it does not dither.
 QUICK_SUCCESSION = 0.1  # Seconds between reasons to replan.

@@ -85,8 +85,7 @@ def _report_order(agent: Reported) -> bool:
         shown.leg = target.leg
         shown.finished = is_last and ending == Ending.ARRIVAL
         shown.over = (is_last and ending != Ending.NONE) or target.relation == Relation.NONE
-        given = order.point if target.is_tracking else target.world
-        shown.goal = given if Relation.NONE < target.relation <= Relation.WITHIN else chosen
+        shown.goal = target.world if Relation.NONE < target.relation <= Relation.WITHIN else chosen
     told = result.told if is_same_target else 0 if result.target else order.told
     result.target = target.serial
     result.told = told | ending.value

@@ -166,7 +166,7 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
     jumping.is_lifted = False
     if intent.state == Trip.ARRIVED and jumping.phase == Phase.STANDING and agent.body.velocity:
         _make_room(agents, company, slot, time)
-    if intent.conduct and not is_airborne(jumping):
+    if (intent.conduct or intent.is_guided) and not is_airborne(jumping):
         find_node(agent)
     return reached, time, outcome
 

@@ -241,8 +241,9 @@ def prefer(
         tile.shoves *= not agent.destination.is_in_motion or tile.shoves < tuning.MOST_SHOVES
         # It stays for the rest of the frame in a zone that it has just entered.
         tile.is_ready = is_standing(tile) and zones_at(agent.profile, tile.position) == agent.announced.zones
-        # So it does at the end of its path, or it could be pushed off again before it has arrived.
-        tile.is_ready &= not (tile.path and ahead(agent, 0) == NO_NODE)
+        # So it does on getting to the end of its path, or it could be pushed off again before it has arrived.
+        has_moved = tile.walked > 0 or tile.has_jumped
+        tile.is_ready &= not (has_moved and tile.path and ahead(agent, 0) == NO_NODE)
         if not tile.is_ready:
             tile.pushed_at = (
                 clock if gives_way(tile) and not tile.swaps else tile.pushed_at

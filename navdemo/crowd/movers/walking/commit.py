@@ -55,6 +55,7 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         turn_with_swerve(body, intent.speed, dt)
     elif body.velocity:
         body.heading = body.velocity * (1 / intent.speed)
+        body.velocity *= 1 - predicted.time_left / dt * agent.destination.is_in_motion  # It is not halted.
     elif intent.gaze and not (intent.walking and intent.speed > 0):
         turn_body(agent, intent.gaze, dt)
     if len(agent.profile.zones) and (is_deflected or predicted.heading) and not predicted.jumped:

@@ -58,7 +58,7 @@ def _comfort(agent: Avoider, contact: Contact, to_stop: float) -> float:
     other = contact.other
     size = min(agent.presence.radius, other.radius)
     sizes = where(marches_with(agent, other), tuning.RANK_COMFORT, tuning.COMFORT)
-    is_squeezing = (agent.glide.stuck_time > tuning.SQUEEZE_TIME) & (not other.movable)
+    is_squeezing = (agent.glide.stuck_time > tuning.SQUEEZE_TIME) & (not (other.movable | other.is_driven))
     return where(is_squeezing | contact.is_enemy, 0.0, sizes * min(size, to_stop * tuning.COMFORT_FADE))
 
 
@@ -83,15 +83,16 @@ def cushion(agent: Avoider, contact: Contact, to_stop: float) -> tuple[float, fl
 
 
 @subkernel
-def queued(agent: Avoider, contact: Contact, wish: Vector) -> Vector:
+def queued(agent: Avoider, contact: Contact, wish: Vector, to_stop: float) -> Vector:
     """It hardly wishes to press on a walker in front. Pressure freezes a crowd, and arches it over a door.
 
     On one that goes on regardless it does not press at all: that cushion is so firm that it would bounce.
     """
     me = agent.presence
     other = contact.other
-    is_relentless = (contact.share == 1) & (not contact.is_enemy) & (other.walking | other.is_driven)
-    sizes = max(contact.gap / min(me.radius, other.radius) - tuning.COMFORT * is_relentless, 0.0)
+    is_relentless = (contact.share == 1) & (not contact.is_enemy)
+    gap = contact.gap - where(is_relentless, _comfort(agent, contact, to_stop), 0.0)
+    sizes = max(gap, 0.0) / min(me.radius, other.radius)
     receding = -min(dot(other.velocity, contact.normal), 0.0)
     allowed = sizes * agent.glide.top_speed * tuning.QUEUE_CLOSING + receding
     excess = max(-dot(wish, contact.normal) - allowed, 0.0)

@@ -61,7 +61,7 @@ def _meet_contacts(
     is_shoved = is_at_limit = in_lanes(False)
     for i in range(planes.size - WALLS):
         contact = contact_with(agents, slot, i)
-        wish = queued(agent, contact, wish)
+        wish = queued(agent, contact, wish, to_stop)
         parting, weight = cushion(agent, contact, to_stop)
         push += contact.normal * (parting * weight)
         load += weight
