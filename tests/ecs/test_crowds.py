@@ -1,5 +1,6 @@
 """Agents among agents."""
 
+import itertools
 import math
 
 import esper
@@ -213,3 +214,16 @@ def test_fifty_spawned_on_one_point_spread_out_the_same_way_each_time():
     assert np.array_equal(*spreads)
     assert scenes.worst_overlap(spreads[0], np.full(50, 0.3)) < 0.05
     assert np.abs(spreads[0] - 10.5).max() < 5
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(4)))[1::2], ids=str)
+def test_an_arch_of_walkers_at_a_door_comes_apart(order):
+    grid, _ = draw("......... ......... ...#.#... .....#... .#.#..#.. ......... .........")
+    game = Game(grid, seed=2)
+    for x, y in [*((x, 6) for x in range(9)), (0, 5)]:
+        game.spawn((x, y))
+    starts = (4.16, 3.25), (4.3, 3.95), (4.7, 3.47), (3.09, 3.51)
+    goals = (4.5, 0.5), (1.5, 0.5), (6.5, 0.5), (4.5, 3.4)
+    walkers = [game.spawn(starts[index], goal=goals[index]) for index in order]
+    game.run(8)
+    assert {walker.status for walker in walkers} == {Status.ARRIVED}

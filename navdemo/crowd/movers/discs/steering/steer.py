@@ -177,8 +177,9 @@ def _meet(
         return
     agreement = dot(direction, seen.direction)
     if agreement > tuning.SAME_WAY and seen.walking and not (seen.gives_way or wedges(agent, other)):
+        frees_wedge = steering.yield_time > 0 and intent.stuck_time > LONG_PATIENCE
         # In the open, whole crowds would take turns to back away.
-        if (narrow or seen.narrow) and other.signal.priority > steering.priority:
+        if (narrow or seen.narrow) and other.signal.priority > steering.priority and not frees_wedge:
             steering.priority = other.signal.priority
             steering.priority_left = other.signal.priority_left - dt
             steering.yield_time = 0.0
