@@ -77,3 +77,9 @@ def test_the_checks_notice_a_spoilt_record(spoil, fault, monkeypatch):
     spoil(record := checks.play(game))
     monkeypatch.setattr(checks, "play", lambda *_, **__: record)
     assert any(fault in each for each in checks.broken_promises(game))
+
+
+def test_a_route_that_is_delivered_first_after_a_restore_costs_the_same_work():
+    game = draw_game(4203852)
+    assert all([game.shapes, game.mode.has_tight_budget, (0.2, "save") in game.incidents])
+    assert checks.broken_promises(game) == []

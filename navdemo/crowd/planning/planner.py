@@ -195,7 +195,7 @@ class Planner:
 
     def _store(self, group: ProfileGroup, answers: Answers) -> None:
         population = self._population
-        tally = group.finder.fitting.chart.tally
+        tally = population.profile_of(group).finder.fitting.chart.tally
         if len(tally):
             self.pool.reserve_way(int(np.diff(answers.offsets).max()))
             tally["tests"] = 0
