@@ -177,3 +177,15 @@ def test_a_dash_that_clears_its_masks_as_it_begins_moves_nobody(hz):
     hero.push((3, 0), duration=0.15)
     game.run(1, 1 / hz)
     assert (hero.position, enemy.position) == (pytest.approx((6, 5)), (4, 5))
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_one_that_is_held_up_stays_blocked_through_small_knocks(hz):
+    game = Game(open_grid(12, 1))
+    game.spawn((6.25, 0.5), radius=0.44, team=1)
+    hero = game.spawn((5.3, 0.5), goal=(11, 0), team=0)
+    game.run(3, 1 / hz)
+    for frame in game.frames(9, 1 / hz):
+        assert hero.status == Status.BLOCKED
+        if frame % (1.5 * hz) == 0:
+            hero.push((-0.3, 0), duration=0.2)

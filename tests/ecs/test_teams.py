@@ -115,3 +115,14 @@ def test_one_whose_exit_an_enemy_bars_takes_another_link_or_walks(mover, has_oth
     runner = game.spawn((3, 10), goal=(36, 8), team=0)
     game.run(seconds)
     assert runner.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+@pytest.mark.parametrize("mass", [20, math.inf])
+def test_an_idler_dead_ahead_of_a_heavy_walker_steps_aside(mass, hz):
+    game = Game(open_grid(30, 9))
+    idler = game.spawn((8, 4), speed=1.2)
+    giant = game.spawn((4, 4), goal=(28, 4), speed=1.7, mass=mass)
+    game.run(16, 1 / hz)
+    assert giant.status == Status.ARRIVED
+    assert math.dist(idler.position, (8.5, 4.5)) < 1.5

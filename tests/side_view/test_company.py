@@ -361,3 +361,26 @@ def test_a_quick_follower_keeps_a_slow_leaders_pace_at_a_low_frame_rate(pace, hz
     stage.run(2, 1 / hz)
     for _ in stage.frames(4, 1 / hz):
         assert (follower.status, follower.velocity[0]) == (Status.MOVING, pytest.approx(pace, rel=0.1))
+
+
+@at_each_rate
+def test_those_who_need_sight_do_not_queue_where_they_have_none(dt):
+    stage = Stage(f"{'.' * 14} " * 2 + f"........a.b.c. ....f######### {'#' * 14}")
+    fire = stage.at["f"]
+    crew = [stage.add(place, box=(0.75, 0.9)) for place in "abc"]
+    for each in crew:
+        each.go_to(fire, within=2.5, in_sight=True)
+    stage.run(5, dt)
+    assert [(each.status, each.sees(fire)) for each in crew] == [(Status.ARRIVED, True)] * 3
+    assert len({tuple(each.position for each in crew) for _ in stage.frames(1, dt)}) == 1
+
+
+@pytest.mark.parametrize("hz", [10, 20, 60])
+@pytest.mark.parametrize("x", [5.6, 5.7, 5.8, 5.9])
+def test_one_that_queues_on_a_slope_comes_to_rest(x, hz):
+    stage = Stage("......... ......... ......../ ......./# ....../## ...../### a.../#### #########")
+    stage.add((x, 10.1 - x), box=(0.8, 0.9))
+    walker = stage.add("a", (x + 0.1, 10 - x), box=(0.8, 0.9), speed=2.8)
+    stage.run(6, 1 / hz)
+    assert len({walker.position for _ in stage.frames(2, 1 / hz)}) == 1
+    assert walker.status == Status.ARRIVED

@@ -397,3 +397,25 @@ def test_it_flees_away_from_a_threat_in_its_own_cell(side):
     stage.run(3)
     assert runner.status == Status.ARRIVED
     assert (runner.position[0] - x) * side <= 0 < abs(runner.position[0] - x) - 5.5
+
+
+@at_each_rate
+def test_one_whose_floor_goes_has_not_arrived_while_it_falls(dt):
+    stage = Stage(LEDGE)
+    agent = stage.add("a")
+    agent.go_to(stage.at["a"], within=1)
+    stage.run(0.5, dt)
+    assert agent.status == Status.ARRIVED
+    stage.grid.unblock([(x, 3) for x in range(1, 8)])
+    assert {agent.status for _ in stage.frames(1, dt) if agent.stance == "air"} == {Status.MOVING}
+
+
+@pytest.mark.parametrize("width", [0.4, 0.6, 0.8, 1.4])
+@pytest.mark.parametrize("height", [0.1, 0.5, 0.9, 1.5])
+def test_every_point_over_a_long_slope_can_be_reached(height, width):
+    stage = Stage("......... " * 4 + "......./# ....../## ...../### .a../#### #########")
+    xs = np.arange(4.01, 8, 0.1)
+    agents = [stage.add("a", (x, 12 - x - height), box=(width, 0.9), avoids=0) for x in xs]
+    stage.run(4)
+    assert {agent.status for agent in agents} == {Status.ARRIVED}
+    assert [agent.position[0] for agent in agents] == pytest.approx(xs, abs=0.05)

@@ -75,11 +75,12 @@ def _measure_headway(agent: Follower, time: float) -> None:
     intent.measured_at = agent.body.position
     most = tuning.LONGEST_SETBACK
     if is_put_elsewhere(agent):
-        most = min(max(intent.setback, tuning.KNOCK_TIME * agent.traits.speed), most)
+        speed = agent.traits.speed if agent.traits.speed else 1.0  # It has none while a push lasts.
+        most = min(max(intent.setback, tuning.KNOCK_TIME * speed), most)
     intent.setback += remaining_of(agent) - (intent.least_remaining - intent.gain)
     intent.setback = min(intent.setback, most)
     intent.futile_time += time
-    if intent.setback < -tuning.HEADWAY * min(intent.speed, 1.0):
+    if intent.setback < -tuning.HEADWAY * (min(intent.speed, 1.0) if intent.speed else 1.0):
         intent.setback = intent.futile_time = 0.0
     intent.stuck_time += 0.0 if is_queued(agent) else time
     if remaining_of(agent) < intent.least_remaining - tuning.HEADWAY * min(intent.speed, 1.0):

@@ -46,7 +46,8 @@ def status_of(agent: Reported) -> Status:
     if ending_of(agent) == Ending.ARRIVAL:
         if _has_no_room_to_pace(agent):
             return Status.BLOCKED
-        if agent.target.moving and agent.surroundings.stance == Stance.AIR:
+        is_adrift = agent.target.moving or not agent.surroundings.node  # A hop on the spot keeps its node.
+        if is_adrift and agent.surroundings.stance == Stance.AIR:
             return Status.MOVING
         if not agent.target.moving or is_with_leader(agent):
             return Status.ARRIVED

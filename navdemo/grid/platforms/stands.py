@@ -69,6 +69,13 @@ def _has_shapes_by(scene: Scene, column: int, row: int) -> bool:
     )
 
 
+@subkernel
+def _is_served_from_middle(scene: Scene, feet: Vector, middle: float) -> bool:
+    """Whether a slope leads to its column's middle, in another row. Of two stands, one would be cut off."""
+    end, outcome = walk(scene, feet, middle, True)
+    return outcome == WALKED and feet_row(scene, end.imag) != feet_row(scene, feet.imag)
+
+
 @subroutine
 def find_stand(scene: Scene, node: int) -> bool:
     """Returns whether it has one."""
@@ -81,6 +88,7 @@ def find_stand(scene: Scene, node: int) -> bool:
         x = middle + shift // 2 * (1 if shift & 1 else -1) * scene.cell_width / _SHIFTS
         feet = _stand_near(scene, x, column, row)
         if feet.imag < math.inf:
+            feet = complex(x, math.inf) if _is_served_from_middle(scene, feet, middle) else feet
             break
     has_floor = feet.imag < math.inf
     bottom = (row + 1) * scene.cell_height
@@ -207,6 +215,17 @@ def node_of_body(scene: Scene, feet: Vector) -> int:
     return node
 
 
+@subkernel
+def _node_on_slope(scene: Scene, column: int, row: int) -> int:
+    """That of a cell with a shape in it, or 0. A box rests on its uphill corner, perhaps in the row above."""
+    is_shaped = len(scene.shapes.first) > 0 and scene.shapes.first[lattice_cell(scene, column, row)] != 0
+    for each in range(row, row - 2 * is_shaped, -1):
+        node = node_for_feet(scene, column, each)
+        if is_open(scene, node) and scene.stands[node].is_on_floor:
+            return node
+    return OFF_MAP
+
+
 @subroutine
 def node_below(scene: Scene, point: Vector) -> int:
     """The one on which the body would come to stand if its middle were at a point, or 0."""
@@ -217,13 +236,18 @@ def node_below(scene: Scene, point: Vector) -> int:
         row = feet_row(scene, point.imag - STEP_HEIGHT)
     if not 0 < column < scene.stride - 1 or kind_at(scene, column, row) == SOLID:
         return OFF_MAP
-    nearest = _node_in_row(scene, point.real, feet_row(scene, feet.imag - _NEAR))
-    if nearest and abs(scene.stands[nearest].feet.imag - feet.imag) < _NEAR:
-        return nearest
+    nearest = _NEAR, OFF_MAP
+    for near_row in range(feet_row(scene, feet.imag - _NEAR), feet_row(scene, feet.imag) + 1):
+        node = _node_in_row(scene, point.real, near_row)
+        choice = abs(scene.stands[node].feet.imag - feet.imag), node
+        nearest = choice if node and choice < nearest else nearest
+    if nearest[1]:
+        return nearest[1]
     for below in range(max(row, 1), scene.rows - 1):
         if kind_at(scene, column, below) == SOLID:
-            return _node_aside(
-                scene, point.real, below - 1, math.ceil(scene.half_width / scene.cell_width), math.inf
+            reach = math.ceil(scene.half_width / scene.cell_width)
+            return _node_on_slope(scene, column, below - 1) or _node_aside(
+                scene, point.real, below - 1, reach, math.inf
             )
         node = _node_in_row(scene, point.real, below)
         stand = scene.stands[node]

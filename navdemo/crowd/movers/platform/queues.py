@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import subkernel, subroutine
-from navdemo._kernel.vectors import norm
+from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.filters import are_opposed, keeps_clear
 from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.following.corridor import remaining_of
@@ -65,6 +65,14 @@ def _past(agent: Jumper, other: Jumper, x: float, way: int) -> float:
     return other.jumping.feet.real + way * radii if is_there else x
 
 
+@subkernel
+def _is_blind_spot(agent: Jumper, place: Vector) -> bool:
+    """Whether a place is in its range, and lacks the sight that it needs. It would rather share another."""
+    destination = agent.destination
+    is_near = destination.needs_sight and norm(place - destination.centre) <= destination.radius
+    return is_near and not would_do(agent, place)
+
+
 @subroutine
 def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> float:
     """The nearest x on its floor that is clear of all who stand, in its range if it can be. Or its own."""
@@ -84,6 +92,7 @@ def place_of_its_own(agents: Agents[Jumper], company: Company, slot: int) -> flo
             x = past
         end, outcome = walk(agent.profile.scene, feet, x, True)
         is_in_range = would_do(agent, middle_over(agent.profile.scene, end))
+        is_queued &= not _is_blind_spot(agent, middle_over(agent.profile.scene, end))
         would_stay = is_in_range or is_queued or x == feet.real  # From anywhere else it would come back.
         choice = not is_in_range, abs(x - feet.real), x
         best = choice if outcome == WALKED and would_stay and choice < best else best
@@ -155,10 +164,28 @@ def room_ahead(
         has_its_place = is_free and is_bound and not other.intent.walking and _shares_goal(agent, other)
         if has_its_place and _range_of(agent) and not agent.destination.is_in_motion:
             has_its_place = not _has_room_past(agents, company, slot, rank, way)
+            has_its_place &= not _is_blind_spot(agent, agent.body.position + way * max(gap, 0.0))
         if _waits_for(agent, other, gap, _leads(other, way)) or has_its_place:
             most = max(gap, 0.0)
             is_taken = has_its_place
     return most, is_taken
+
+
+@subkernel
+def _has_fellow_on_slope(agents: Agents[Jumper], company: Company, slot: int, way: int) -> bool:
+    """Whether a fellow stands next to it on a slope. It could get nearer, but would then make room again."""
+    agent = agents[slot]
+    x = agent.jumping.feet.real + way * tuning.MOVE_UP_GAP
+    for look in range(1, tuning.MOST_LOOKS):
+        rank = company.ranks[slot] + way * look
+        if not 0 <= rank < len(company.line):
+            break
+        other = agents[company.line[rank]]
+        is_on_slope = abs(other.jumping.feet.imag - agent.jumping.feet.imag) > tuning.SAME_FLOOR
+        is_next = is_on_slope and not other.intent.walking and _past(agent, other, x, way) != x
+        if is_next and _shares_goal(agent, other):
+            return True
+    return False
 
 
 @subkernel
@@ -168,4 +195,5 @@ def may_move_up(agents: Agents[Jumper], company: Company, slot: int) -> bool:
     way = agent.jumping.queue_way + 0
     if not way or agent.body.velocity or would_do(agent, agent.body.position):
         return False
-    return not room_ahead(agents, company, slot, way, tuning.MOVE_UP_GAP, True)[1]
+    is_taken = room_ahead(agents, company, slot, way, tuning.MOVE_UP_GAP, True)[1]
+    return not (is_taken or _has_fellow_on_slope(agents, company, slot, way))

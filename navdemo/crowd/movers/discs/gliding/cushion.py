@@ -86,12 +86,12 @@ def cushion(agent: Avoider, contact: Contact, to_stop: float) -> tuple[float, fl
 def queued(agent: Avoider, contact: Contact, wish: Vector, to_stop: float) -> Vector:
     """It hardly wishes to press on a walker in front. Pressure freezes a crowd, and arches it over a door.
 
-    On one that goes on regardless it does not press at all: that cushion is so firm that it would bounce.
+    On one that will not yield it does not press at all: that cushion is so firm that it would bounce.
     """
     me = agent.presence
     other = contact.other
-    is_relentless = (contact.share == 1) & (not contact.is_enemy)
-    gap = contact.gap - where(is_relentless, _comfort(agent, contact, to_stop), 0.0)
+    is_unyielding = (contact.share == 1) & (not contact.is_enemy)
+    gap = contact.gap - where(is_unyielding, _comfort(agent, contact, to_stop), 0.0)
     sizes = max(gap, 0.0) / min(me.radius, other.radius)
     receding = -min(dot(other.velocity, contact.normal), 0.0)
     allowed = sizes * agent.glide.top_speed * tuning.QUEUE_CLOSING + receding
@@ -99,4 +99,4 @@ def queued(agent: Avoider, contact: Contact, wish: Vector, to_stop: float) -> Ve
     is_oncoming = dot(me.direction, other.direction) < 0
     is_ahead = (dot(me.direction + other.direction, contact.normal) < 0) | is_oncoming
     heed = where(is_ahead & other.walking & (not me.gives_way), min(2 * contact.share, 1.0), 0.0)
-    return wish + contact.normal * (excess * where(is_relentless, 1.0, heed * tuning.RESTRAINT))
+    return wish + contact.normal * (excess * where(is_unyielding, 1.0, heed * tuning.RESTRAINT))

@@ -168,7 +168,8 @@ def _meet(
     away = unit(agent.body.position - seen.position)
     is_loose = agent.presence.movable and not (intent.walking or is_opposed(agent.neighbours, index))
     is_loose &= not (other.traits.is_paused and outweighs(agent, other))  # A push stops at it.
-    if seen.is_driven and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
+    ploughs_on = seen.is_driven or (seen.walking and outweighs(other, agent))  # It hardly dodges.
+    if ploughs_on and is_loose and dot(away, seen.direction) > tuning.DEAD_AHEAD:
         steering.direction = way_aside(agent, seen, away)[0]
         steering.quarry = other.signal.quarry
         steering.yield_time = tuning.YIELD_TIME
