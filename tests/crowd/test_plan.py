@@ -5,7 +5,8 @@ import pytest
 from navdemo.crowd.agents.records import Relation
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.planning.records import INTACT, RequestState
-from navdemo.crowd.planning.requests import Planned, Replan, should_replan
+from navdemo.crowd.planning.replanning import Replan, should_replan
+from navdemo.crowd.planning.requests import Planned
 from tests.crowd.bench import blank_crowd, write
 from tests.game import open_grid
 

@@ -11,7 +11,7 @@ from navdemo.crowd.agents.records import Agents, Relation
 from navdemo.crowd.agents.tuning import QUERY_SHARE
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.orders.claims import Claims
-from navdemo.crowd.planning import requests, tuning
+from navdemo.crowd.planning import replanning, requests, tuning
 from navdemo.crowd.planning.deliver import deliver
 from navdemo.crowd.planning.lines import deliver_lines
 from navdemo.crowd.planning.point_choice import PointChooser
@@ -43,7 +43,7 @@ class Planner:
         for group in population.listed:
             void = population.lists[0]
             agents = population.rows(Planned, group)
-            count, any_wanted = requests.review(agents, group.listed, population.clock, void)
+            count, any_wanted = replanning.review(agents, group.listed, population.clock, void)
             if count:
                 population.queue.withdraw(void[:count])
             group.has_wanted |= any_wanted
@@ -167,7 +167,9 @@ class Planner:
     def _most_pressing(self, group: ProfileGroup, agents: Agents[Planned]) -> Ints:
         """Those who ask in this frame: by priority, and then the earliest deadline first."""
         scratch = self._population.lists[0]
-        count, wanted, under_way = requests.list_wanted(agents, group.slots, self._population.clock, scratch)
+        count, wanted, under_way = replanning.list_wanted(
+            agents, group.slots, self._population.clock, scratch
+        )
         # Spare searches stay only two frames' worth ahead of their answers, so that their starts are fresh.
         room = max(tuning.LEAST_SPARE, 2 * (group.spare - under_way)) - under_way
         group.has_wanted = wanted > 0
