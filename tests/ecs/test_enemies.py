@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from navdemo import Grid, Profile, Status
-from tests.ecs.test_player import MOVERS, reversals
-from tests.game import Game, length_of, open_grid
+from tests.game import Game, count_reversals, length_of, open_grid
+from tests.modes import MOVERS
 
 
 def scattered(seed, count=40):
@@ -160,7 +160,7 @@ def test_an_archer_keeps_its_distance(mover, hz):
     archer.follow(game.entity[player], distance=6, min_distance=4)
     gaps = [(math.dist(player.position, archer.position), *archer.position) for _ in game.frames(12, 1 / hz)]
     assert min(gaps)[0] > 3
-    assert reversals(np.array(gaps)[:, 1:]) <= 1
+    assert count_reversals(np.array(gaps)[:, 1:]) <= 1
     assert 4 <= gaps[-1][0] <= 6
     assert archer.status == Status.ARRIVED
     assert length_of(game.trail(archer, 2)) == 0
@@ -213,7 +213,7 @@ def test_an_archer_with_its_back_to_a_wall_keeps_to_one_side(dt):
         player = game.spawn((4.4, 10.0), speed=0)
         archer = game.spawn((3.0, 10 + random.uniform(-0.3, 0.3)), speed=2.5)
         archer.follow(game.entity[player], distance=5, min_distance=3)
-        assert reversals(game.trail(archer, 4, dt)) <= 1
+        assert count_reversals(game.trail(archer, 4, dt)) <= 1
         game.crowd.uninstall(), esper.clear_database()
 
 

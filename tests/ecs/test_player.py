@@ -8,14 +8,8 @@ import pytest
 
 import navdemo
 from navdemo import Grid, Status
-from tests.game import DT, Game, Position, length_of, open_grid, wall_depth
+from tests.game import DT, Game, Position, count_reversals, length_of, open_grid, wall_depth
 from tests.modes import MOVERS, RATES
-
-
-def reversals(trail):
-    steps = np.diff(trail, axis=0)
-    steps = steps[np.hypot(*steps.T) > 1e-3]
-    return int(((steps[1:] * steps[:-1]).sum(axis=1) < 0).sum())
 
 
 def door_grid():
@@ -56,7 +50,7 @@ def test_it_slides_along_a_wall_at_any_angle(avoidance, degrees, hz):
     player.steer((math.cos(angle), math.sin(angle)))
     trail = game.trail(player, 3, 1 / hz)
     assert trail[-1] == pytest.approx((3.7, 2.5 + 12 * math.sin(angle)), abs=0.05 if degrees > 5 else 0.7)
-    assert reversals(trail) == 0
+    assert count_reversals(trail) == 0
     assert degrees or player.status == Status.BLOCKED
 
 
@@ -69,7 +63,7 @@ def test_it_slips_through_a_door_that_it_is_a_little_off(avoidance, off, radius,
     player.steer((1, 0))
     trail = game.trail(player, 1.5, 1 / hz)
     assert trail[-1, 0] > 8.9
-    assert reversals(trail) == 0
+    assert count_reversals(trail) == 0
     assert wall_depth(grid.blocked, trail, radius) < 1e-5
 
 
@@ -110,7 +104,7 @@ def test_bodies_that_will_not_make_way_stop_it_without_shaking(traits, hz):
     bodies = [game.spawn((6.5, y), **traits) for y in (4.1, 4.9)]
     player = game.spawn((3.5, 4.45), team=1)
     player.steer((1, 0))
-    assert reversals(game.trail(player, 3, 1 / hz)) == 0
+    assert count_reversals(game.trail(player, 3, 1 / hz)) == 0
     assert length_of(game.trail(player, 1, 1 / hz)) < 1e-3
     assert 5.9 < player.position[0] < 6.2
     assert player.status == Status.BLOCKED
