@@ -63,6 +63,13 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def text(value: Any, name: str) -> str:
+    """A plain string, even from a subclass such as an enum."""
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {reprlib.repr(value)}")
+    return "".join(value)
+
+
 def point(value: Any, name: str) -> Point:
     """Two finite numbers."""
     x, y = value if type(value) is tuple and len(value) == 2 else _pair(value, name)

@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -37,6 +37,7 @@ from navdemo.grid.walls.sight import is_in_sight
 
 Cells: TypeAlias = Cell | Iterable[Cell] | NDArray[np.integer[Any]]
 _Handle = TypeVar("_Handle", Obstacle, Link, Zone)
+_Data = TypeVar("_Data", bound=SwitchData)
 
 MAX_ASPECT = 100  # Agents stride by a tile's short side.
 
@@ -233,24 +234,33 @@ class Grid:
 
     def set_terrain(self, cells: Cells, name: str | None) -> None:
         """Name the terrain of one cell or many, for a `Profile` to price. None clears it."""
-        if name is not None and not isinstance(name, str):
-            raise TypeError(f"name must be a string or None, not {name!r}")
-        self._layers.write_terrain(self._distinct(cells), name and normalized(name))
+        name = None if name is None else normalized(_checks.text(name, "name"))
+        self._layers.write_terrain(self._distinct(cells), name)
 
     def set_opaque(self, cells: Cells, opaque: bool | None) -> None:
         """Say whether cells block sight, as a bush does and water does not. None goes by their walls."""
         setting = AS_WALL if opaque is None else OPAQUE if _checks.flag(opaque, "opaque") else CLEAR
         self._layers.write_opacity(self._distinct(cells), setting)
 
-    def add_obstacle(self, cells: Cells, *, key: str | None = None, opaque: bool = True) -> Obstacle:
+    def add_obstacle(
+        self, cells: Cells, *, key: str | None = None, opaque: bool = True, name: str | None = None
+    ) -> Obstacle:
         """Block cells with something that can be switched off or removed. Overlaps are counted.
 
         With a `key`, it is open to the profiles that hold it. One that is not `opaque` is a portcullis.
+        A `name` is for the game to know it by after a restore.
         """
         key = None if key is None else checked_key(key)
-        return add_door(self, cells, (), key, _checks.flag(opaque, "opaque"))
+        return add_door(self, cells, (), key, _checks.flag(opaque, "opaque"), name)
 
-    def add_shape(self, outline: Iterable[Point], *, key: str | None = None, opaque: bool = True) -> Obstacle:
+    def add_shape(
+        self,
+        outline: Iterable[Point],
+        *,
+        key: str | None = None,
+        opaque: bool = True,
+        name: str | None = None,
+    ) -> Obstacle:
         """Like `add_obstacle`, for a polygon in world units. Two points make a fence of no thickness.
 
         >>> grid = Grid([[0, 0]], tile_size=16)
@@ -266,7 +276,7 @@ class Grid:
         outlines = (outline_on(geometry, points, is_closed=True),)
         placement = self._layers.checked_placement(outlines, self._layers.last_id + 1)
         data = ObstacleData(placement, key, _checks.flag(opaque, "opaque"), outlines, True)
-        return self._add(Obstacle(self._layers, data), data)
+        return self._add(Obstacle, data, name)
 
     def add_link(
         self,
@@ -278,6 +288,7 @@ class Grid:
         duration: float = 0,
         capacity: int | None = None,
         key: str | None = None,
+        name: str | None = None,
     ) -> Link:
         """Join two cells by a jump whose whole cost is `cost`. With a `key`, only its holders take it.
 
@@ -298,19 +309,19 @@ class Grid:
             None if capacity is None else _checks.integer(capacity, "capacity", least=1),
             None if key is None else checked_key(key),
         )
-        return self._add(Link(self._layers, data), data)
+        return self._add(Link, data, name)
 
-    def add_zone(self, cells: Cells) -> Zone:
+    def add_zone(self, cells: Cells, *, name: str | None = None) -> Zone:
         """Mark cells whose visitors are reported. A zone blocks nothing, and zones may overlap."""
-        data = ZoneData(self._distinct(cells))
-        return self._add(Zone(self._layers, data), data)
+        return self._add(Zone, ZoneData(self._distinct(cells)), name)
 
-    def _add(self, handle: _Handle, data: SwitchData) -> _Handle:
+    def _add(self, kind: Callable[[Layers, _Data], _Handle], data: _Data, name: str | None) -> _Handle:
+        data.name = None if name is None else _checks.text(name, "name")
         layers = self._layers
         if len(self._handles) > 2 * (len(layers.obstacles) + len(layers.links) + len(layers.zones)):
             self._handles = {each: kept for each, kept in self._handles.items() if layers.find_switch(each)}
         layers.add_switch(data)
-        self._handles[data.id] = handle
+        self._handles[data.id] = handle = kind(layers, data)
         return handle
 
     def _ground_for(self, profile: Profile | None) -> Ground | None:
@@ -382,13 +393,13 @@ def grid_on(layers: Layers) -> Grid:
 
 
 def add_door(
-    grid: Grid, cells: Cells, outlines: tuple[Outline, ...], key: str | None, opaque: bool
+    grid: Grid, cells: Cells, outlines: tuple[Outline, ...], key: str | None, opaque: bool, name: str | None
 ) -> Obstacle:
     """An obstacle that fills some cells. Its shapes close what true walls leave beside those."""
     data = ObstacleData(
         filling(grid._layers.geometry, grid._distinct(cells), outlines), key, opaque, outlines
     )
-    return grid._add(Obstacle(grid._layers, data), data)
+    return grid._add(Obstacle, data, name)
 
 
 def layers_of(grid: Grid) -> Layers:

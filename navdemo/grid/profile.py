@@ -267,11 +267,9 @@ def checksum_of(profile: Profile) -> int:
 
 
 def checked_key(key: object, name: str = "key") -> str:
-    if not isinstance(key, str):
-        raise TypeError(f"{name} must be a string, not {key!r}")
-    if not normalized(key):
+    if not (tidy := normalized(_checks.text(key, name))):
         raise ValueError(f"{name} must not be empty or only spaces")
-    return normalized(key)
+    return tidy
 
 
 def _with(profile: Profile, **changes: Any) -> Profile:

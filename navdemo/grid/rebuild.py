@@ -52,6 +52,8 @@ def rebuild(grid: Grid, blueprint: Blueprint) -> dict[int, Any]:
 
 def _is_same(data: SwitchData, other: SwitchData) -> bool:
     """A shape is the same wherever it has been moved to."""
+    if data.name and other.name and data.name != other.name:
+        return False
     if isinstance(data, ObstacleData) and isinstance(other, ObstacleData):
         traits = [(each.key, each.opaque, each.is_shape) for each in (data, other)]
         return traits[0] == traits[1] and (
@@ -59,7 +61,7 @@ def _is_same(data: SwitchData, other: SwitchData) -> bool:
             if data.is_shape
             else np.array_equal(data.cells, other.cells)
         )
-    names = vars(data).keys() - {"id", "enabled"}
+    names = vars(data).keys() - {"id", "enabled", "name"}
     return type(data) is type(other) and all(
         np.array_equal(vars(data)[name], vars(other)[name]) for name in names
     )

@@ -19,6 +19,7 @@ class ObstacleData:
     is_shape: bool = False  # If not, it fills its cells whatever its outlines.
     enabled: bool = False
     id: int = 0
+    name: str | None = None
 
     @property
     def cells(self) -> Longs:
@@ -38,6 +39,7 @@ class LinkData:
     key: str | None
     enabled: bool = False
     id: int = 0
+    name: str | None = None
 
 
 @dataclasses.dataclass
@@ -45,6 +47,7 @@ class ZoneData:
     cells: Longs
     enabled: bool = False
     id: int = 0
+    name: str | None = None
 
 
 SwitchData: TypeAlias = ObstacleData | LinkData | ZoneData

@@ -22,6 +22,11 @@ class _Switch(Generic[_Data]):
         layers.handles.add(self)
 
     @property
+    def name(self) -> str | None:
+        """The one that it was given, by the game or in Tiled. A save keeps it."""
+        return self._data.name
+
+    @property
     def enabled(self) -> bool:
         """Whether it acts on the map now. Assign to switch it."""
         return self._data.enabled

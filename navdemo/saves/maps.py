@@ -204,19 +204,26 @@ def _switch_in(entry: Any, saved: schema.Map, geometry: Geometry) -> SwitchData:
     else:
         require(saved.shapes or not entry.outlines, "a shape on a map that has none")
         data = obstacle_in(entry, geometry, cells)
-    return dataclasses.replace(data, id=entry.id, enabled=entry.state == "enabled")
+    return dataclasses.replace(data, id=entry.id, enabled=entry.state == "enabled", name=entry.name)
 
 
 def _entry_for_switch(data: SwitchData, state: Any, geometry: Geometry) -> schema.Switch:
     if isinstance(data, LinkData):
         ends = geometry.indices_of(np.array([*data.sources, data.target], np.int32)).astype("<i4")
         traits = data.cost, data.both_ways, data.duration, data.capacity, data.key
-        return schema.Link(data.id, state, ends[:-1].tobytes(), ends.item(-1), *traits)
+        return schema.Link(data.id, state, ends[:-1].tobytes(), ends.item(-1), *traits, name=data.name)
     cells = data.cells.astype("<i4").tobytes()
     if isinstance(data, ZoneData):
-        return schema.Zone(data.id, state, cells)
+        return schema.Zone(data.id, state, cells, name=data.name)
     return schema.Obstacle(
-        data.id, state, cells, data.key, data.opaque, entries_for_outlines(data), data.is_shape
+        data.id,
+        state,
+        cells,
+        data.key,
+        data.opaque,
+        entries_for_outlines(data),
+        data.is_shape,
+        name=data.name,
     )
 
 

@@ -54,7 +54,11 @@ class StaggeredLattice(Struct, tag="staggered"):
     hexagonal: bool
 
 
-class Switch(Struct):
+class _Named(Struct, kw_only=True):
+    name: str | None = None
+
+
+class Switch(_Named):
     id: Id
     state: Literal["enabled", "disabled", "removed"]  # An agent has yet to leave one that is removed.
     cells: bytes
@@ -261,7 +265,7 @@ def encode(save: Save | list[Any]) -> bytes:
         # A name may be of a subclass of `str`, as numpy's are.
         return msgspec.msgpack.encode(save, enc_hook=str.__str__)
     except UnicodeEncodeError as error:
-        raise SaveError(f"the key or terrain {error.object!r} is not valid Unicode") from None
+        raise SaveError(f"the name or key {error.object!r} is not valid Unicode") from None
 
 
 def decode(data: bytes) -> Save:

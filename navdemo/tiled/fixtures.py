@@ -63,7 +63,7 @@ def add_doors(document: Document, grid: Grid, tracer: Tracer, passages: Passages
         shapes = [shape for entry in entries for shape in entry.footprint()] if layers_of(grid).shapes else []
         try:
             door = add_door(
-                grid, cells, tuple(tracer.outlines_of(shapes)), keys[0] if keys else None, is_opaque
+                grid, cells, tuple(tracer.outlines_of(shapes)), keys[0] if keys else None, is_opaque, name
             )
         except ValueError as error:
             raise LevelError(f"door {quoted(name)}: {error}") from None
@@ -86,12 +86,11 @@ def add_links(document: Document, grid: Grid, passages: Passages, costs: Costs) 
 
 def add_zones(document: Document, grid: Grid, tracer: Tracer) -> list[Fixture]:
     """Zones that share a name are the parts of one zone."""
-    return [
-        Fixture(
-            entries[0], grid.add_zone(_as_cells([_closing(each, walls_of(grid), tracer) for each in entries]))
-        )
-        for entries in _by_name(document, "zone").values()
-    ]
+    zones = []
+    for name, entries in _by_name(document, "zone").items():
+        cells = _as_cells([_closing(entry, walls_of(grid), tracer) for entry in entries])
+        zones.append(Fixture(entries[0], grid.add_zone(cells, name=name)))
+    return zones
 
 
 def _starts_open(leaves: list[MapObject], passages: Passages) -> bool:
@@ -139,6 +138,7 @@ def _add_link(start: MapObject, end: MapObject, grid: Grid, costs: Costs) -> Lin
         duration=_amount(start, "duration", LARGEST, is_whole=False),
         capacity=int(_amount(start, "capacity", 1e9, is_whole=True)) or None,
         key=key_of(start),
+        name=name_of(start),
     )
 
 

@@ -115,7 +115,7 @@ class LevelMap(Named):
             zone for zone in self._grid.zones if len(zone.cells) == count and zone not in self.zones.values()
         ]
         cells = np.indices((self._area.width, self._area.height)).reshape(2, -1).T
-        self._zone = restored[0] if restored else self._grid.add_zone(cells)
+        self._zone = restored[0] if restored else self._grid.add_zone(cells, name=self.name)
         return self._zone
 
     def center_of(self, cell: Cell) -> Point:

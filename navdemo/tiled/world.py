@@ -24,7 +24,7 @@ from navdemo.tiled.bundled import bundled_worlds
 from navdemo.tiled.errors import MAX_CELLS, LevelError, printable, quoted
 from navdemo.tiled.exits import DeadEnd, Exit, ExitRule, Exits
 from navdemo.tiled.files import Files
-from navdemo.tiled.fixtures import Fixture, identity_of, key_of
+from navdemo.tiled.fixtures import Fixture, identity_of, key_of, name_of
 from navdemo.tiled.layers import MapObject
 from navdemo.tiled.level import Level, check_options, loading, map_file, name_for, read_map
 from navdemo.tiled.level_map import LevelMap
@@ -239,7 +239,8 @@ def _level_of(maps: list[_Map], areas: tuple[Area, ...], exits: list[Exit], file
     _add_exits(blueprint, exits, entries)
     zones = [
         blueprint.add(
-            ZoneData(area.cells(projection.geometry), True), Identity(area.name, "map", "", 0, (0, 0))
+            ZoneData(area.cells(projection.geometry), True, name=area.name),
+            Identity(area.name, "map", "", 0, (0, 0)),
         )
         for area in areas
     ]
@@ -290,5 +291,7 @@ def _add_exits(blueprint: Blueprint, exits: list[Exit], entries: dict[int, MapOb
         here, there = areas[each.map], areas[each.to_map]
         sources = tuple(geometry.node_of((here.x + x, here.y + y)) for x, y in each.cells)
         target = geometry.node_of((there.x + each.to_cell[0], there.y + each.to_cell[1]))
-        link = LinkData(sources, target, 1.0, False, 0.0, None, key_of(each.entry), True)
+        link = LinkData(
+            sources, target, 1.0, False, 0.0, None, key_of(each.entry), True, name=name_of(each.entry)
+        )
         entries[blueprint.add(link, identity_of(here, "exit", each.entry))] = each.entry

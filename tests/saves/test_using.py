@@ -239,3 +239,67 @@ def test_the_first_write_to_a_restored_component_moves_its_agent(frames, kept):
     place.x = 6
     esper.process(1 / 60)
     assert (crowd.positions.tolist(), place) == ([[6, 2]], Position(6, 2))
+
+
+def add_named_things(grid):
+    grid.add_obstacle((1, 1), name="gone").remove()
+    grid.add_obstacle((2, 1), name="gate")
+    grid.add_obstacle((3, 1))
+    grid.add_shape([(40, 40), (50, 40), (50, 50)], name="cr\u00e8che")
+    grid.add_link((1, 2), (5, 2), cost=1, name="rope")
+    grid.add_zone((4, 4), name="gate")
+
+
+def names_on(grid):
+    return [[each.name for each in things] for things in (grid.obstacles, grid.links, grid.zones)]
+
+
+@both_parts
+@pytest.mark.parametrize("is_given_grid", [True, False])
+@pytest.mark.parametrize(
+    "new_grid",
+    [
+        lambda: navdemo.Grid(np.zeros((8, 8)), tile_size=16),
+        lambda: navdemo.load_level("dungeon").grid,
+        lambda: navdemo.load_world("town.world").grid,
+    ],
+    ids=["plain", "level", "world"],
+)
+def test_a_game_finds_its_own_things_by_name_after_a_restore(new_grid, is_given_grid, kept):
+    levels_own = names_on(grid := new_grid())
+    add_named_things(grid)
+    data = kept(Game(grid).crowd.save())
+
+    esper.switch_world("restored")
+    restored = navdemo.restore(data, grid=new_grid() if is_given_grid else None).navigation.grid
+    added = [["gate", None, "cr\u00e8che"], ["rope"], ["gate"]]
+    assert names_on(restored) == [before + after for before, after in zip(levels_own, added, strict=True)]
+    assert restored.obstacles[-3].cells == ((2, 1),)
+
+
+def test_a_handle_is_not_reused_for_a_thing_of_another_name():
+    first, second = open_grid(4, 4), open_grid(4, 4)
+    first.add_obstacle((1, 1), name="tower")
+    wall = second.add_obstacle((1, 1), name="wall")
+    data = Game(first).crowd.save()
+
+    esper.switch_world("restored")
+    navdemo.restore(data, grid=second)
+    assert (wall.name, names_on(second)[0]) == ("wall", ["tower"])
+
+
+def test_the_things_of_a_level_know_their_names():
+    world, dungeon = navdemo.load_world("town.world"), navdemo.load_level("dungeon")
+    assert min(len(world.links), len(dungeon.doors)) > 0
+    for level_map in *world.maps.values(), *dungeon.maps.values():
+        assert level_map.zone.name == level_map.name
+        for table in level_map.doors, level_map.links, level_map.zones:
+            assert [each.name for each in table.values()] == list(table)
+
+
+@pytest.mark.parametrize("name", [7, b"gate"])
+def test_a_name_that_is_no_string_is_refused_at_the_call(name):
+    grid = open_grid(4, 4)
+    with pytest.raises(TypeError, match="name must be"):
+        grid.add_obstacle((1, 1), name=name)
+    assert not grid.obstacles
