@@ -18,6 +18,8 @@ from navdemo.grid.walls.slide import off_edge, slide
 from navdemo.grid.walls.sweep import in_wall
 
 _STRIDE = 0.2  # Tiles. A wall may turn it towards a body.
+# The share of their summed radii within which one that a crate meets has not got out of its way.
+_SQUASHED = 0.96
 _INSTANT = 1e-9  # Seconds.
 # Whose bodies stop it. On tiles, a slow push must keep out of their cells.
 _NOBODY, _FIXED, _ANYONE = range(3)
@@ -72,11 +74,14 @@ def _list_stoppers(bodies: Bodies, slot: int, point: Vector, reach: float, stopp
     count = 0
     reach += 2 * bodies.widest
     for other in bodies.found[: list_near(bodies, point, reach)]:
-        if norm(centre_of_body(bodies, other) - point) > reach:
+        distance = norm(centre_of_body(bodies, other) - point)
+        if distance > reach:
             continue
         inbox = bodies.inbox[other]
+        radii = (inbox.radius + bodies.inbox[slot].radius) / bodies.tile
         is_fixed = (
             stoppers == _ANYONE
+            or (bodies.inbox[slot].speed == 0 and distance < _SQUASHED * radii)
             or bodies.shown[other].paused
             or _withstands(bodies, inbox, bodies.inbox[slot])
         )

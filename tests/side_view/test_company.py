@@ -384,3 +384,27 @@ def test_one_that_queues_on_a_slope_comes_to_rest(x, hz):
     stage.run(6, 1 / hz)
     assert len({walker.position for _ in stage.frames(2, 1 / hz)}) == 1
     assert walker.status == Status.ARRIVED
+
+
+@at_each_rate
+@pytest.mark.parametrize("rows", [FLOOR, "....../ ...../# ..../## .../### ../#### ./##### #######"])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_follower_comes_to_rest_at_its_leader_whatever_its_distance(side, rows, dt):
+    stage = Stage(f"{'.' * len(rows.split()[0])} " * 2 + rows)
+    leader = stage.add((4.0, 1.0), box=(0.8, 0.9))
+    for distance in np.arange(0.4, 1.5, 0.07):
+        follower = stage.add((4.0 + 2.6 * side, 1.0), box=(0.75, 1.25), speed=5.3)
+        stage.run(1, dt)
+        follower.follow(stage.entity[leader], distance=distance)
+        stage.run(2, dt)
+        assert len({(follower.position, follower.status) for _ in stage.frames(0.5, dt)}) == 1
+        esper.delete_entity(stage.entity[follower])
+
+
+def test_a_walker_does_not_wait_for_one_who_has_overtaken_it():
+    stage = Stage(FLOOR)
+    guard = stage.add((6.0, stage.at["a"][1]), "b", speed=2)
+    for x in 1.0, 2.0, 3.0:
+        stage.add((x, stage.at["a"][1]), "b", speed=4, layers=4, avoids=4)
+    stage.run(0.2)
+    assert min(guard.velocity[0] for _ in stage.frames(3)) == pytest.approx(2)

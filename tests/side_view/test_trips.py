@@ -15,7 +15,7 @@ from navdemo.grid.profile import Body, with_body
 from tests.game import Game
 from tests.side_view import trips
 from tests.side_view.caves import Cave, random_cave, random_physics
-from tests.side_view.stage import BOX, JUMPER, PHYSICS, Stage
+from tests.side_view.stage import BOX, JUMPER, PHYSICS, Stage, at_each_rate
 from tests.true_walls.yards import Yard
 
 PIT = "............ ............ ............ a..........b ####...##### ####^^^#####"
@@ -285,3 +285,24 @@ def test_it_sets_off_once_what_closed_its_perch_has_gone():
     crate.remove()
     stage.run(3)
     assert agent.status == Status.ARRIVED
+
+
+@at_each_rate
+def test_a_walker_whose_bridge_goes_is_moving_as_it_falls(dt):
+    stage = Stage("......... a.......b ##.....## ##.....## ##.....## ##.....## #########")
+    bridge = stage.grid.add_obstacle([(x, 2) for x in range(2, 7)])
+    walker = stage.add("a", "b")
+    stage.run(0.7, dt)
+    bridge.enabled = False
+    assert {walker.status for _ in stage.frames(1, dt) if walker.stance == "air"} == {Status.MOVING}
+
+
+@pytest.mark.parametrize("box", [(0.5, 0.75), (0.7, 0.9), (1.0, 1.5)])
+def test_a_place_in_sight_is_one_from_which_the_body_itself_sees(box):
+    stage = Stage("............ ............ ............ .../##...... a./###...... ############")
+    archer = stage.add((0.6, 4.0), box=box)
+    for x in np.arange(6.3, 11.5, 0.6):
+        archer.position = 0.6, 4.0
+        archer.go_to((x, 4.7), within=8, in_sight=True)
+        stage.run(4)
+        assert (archer.status, archer.sees((x, 4.7))) == (Status.ARRIVED, True)

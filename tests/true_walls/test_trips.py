@@ -275,3 +275,15 @@ def test_a_crate_pins_nobody_through_a_thin_door(stride, gap):
     game.run(2)
     assert agent.position[0] < 6
     assert grid.is_free(agent.position, radius=0.29)
+
+
+@with_each_walker
+def test_one_that_overlaps_a_ledge_from_its_foot_sets_out(avoidance):
+    game = Game(open_grid(16, 8, tile_size=32), avoidance=avoidance)
+    for x in range(8, 14):
+        game.grid.block_edge((x, 5), (x, 4), both_ways=False)
+    game.grid.add_shape([(0, 32), (64, 32), (0, 64)])
+    places = np.random.default_rng(0).uniform((280, 161), (430, 169), (12, 2))
+    bats = [game.spawn(tuple(place), goal=(100.0, 100.0), speed=150, radius=10, layers=0) for place in places]
+    game.run(0.2)
+    assert {bat.status for bat in bats} == {Status.MOVING}

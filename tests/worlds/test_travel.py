@@ -278,3 +278,18 @@ def test_on_tiles_one_who_stands_on_a_cell_of_a_wide_exit_does_not_shut_it(tmp_p
     for _ in range(300):
         esper.process(1 / 60)
     assert guest.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("delay", [0.5, 0.6, 0.7])
+def test_on_tiles_a_follower_goes_in_after_someone_has_just_stepped_on_the_far_end(tmp_path, delay):
+    level = world_of(tmp_path, {}, street=[room(6, 3), door(2, 0, "inn", 1, 2)], inn=[room(8, 3)])
+    street, inn = level.maps["street"], level.maps["inn"]
+    navdemo.install(NavigationSystem(level.grid), avoidance="tiles")
+    _, parent = spawn(street.center_of((0, 0)), speed=3 * TILE)
+    _, hero = spawn(inn.center_of((1, 1)), mass=math.inf)
+    parent.follow(spawn(inn.center_of((7, 0)))[0], distance=1.5 * TILE)
+    for seconds, cell in (delay, (1, 2)), (2, (0, 0)):
+        play(seconds)
+        hero.go_to(inn.center_of(cell))
+    play(6)
+    assert (parent.status, level.map_at(parent.position)) == (Status.ARRIVED, inn)

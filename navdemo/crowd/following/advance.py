@@ -122,6 +122,13 @@ def _has_moved_up(agent: Follower) -> bool:
 
 
 @subkernel
+def _gives_up_stroll(agent: Follower) -> bool:
+    """Any other place will do as well. Only a disc can stop in mid-stride."""
+    is_barred = agent.target.relation == Relation.NEAR and agent.intent.futile_time > tuning.STROLL_PATIENCE
+    return is_barred and (agent.profile.is_solid or not agent.body.velocity)
+
+
+@subkernel
 def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
     intent = agent.intent
     last = agent.corridor.last
@@ -132,7 +139,7 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
         is_pressed_onto_end = is_in_range(agent)
     is_free = intent.conduct == Conduct.FREE
     stops_in_range = (motion.may_stop or agent.target.is_tracking) and is_in_range(agent)
-    may_stop = motion.has_settled or _has_moved_up(agent) or stops_in_range
+    may_stop = motion.has_settled or _has_moved_up(agent) or stops_in_range or _gives_up_stroll(agent)
     if motion.reached == last or (is_pressed_onto_end and is_free):
         _finish(agent, True)
         intent.calm = motion.time_left

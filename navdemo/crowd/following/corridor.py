@@ -12,7 +12,7 @@ from navdemo.grid.fitting.chart import settled
 from navdemo.grid.links import DERIVED
 from navdemo.grid.moves import ONE_FREE, Moves
 from navdemo.grid.walls.slide import off_edge
-from navdemo.grid.walls.sweep import can_get_by, can_pass, crosses_edge
+from navdemo.grid.walls.sweep import PLAY, can_get_by, can_pass, crosses_edge
 
 # How a node leads on to the next. A squeeze passes between two walls that touch at a corner. Nodes are
 # added to go round a corner and along a lane, so of the last two only a leap is ever stored.
@@ -141,7 +141,9 @@ def _nearest_in_reach(agent: Routed, here: Vector, first: int, last: int) -> int
                 break
         tried = best
         point = point_in_pool(profile, -best[1])
-        if best[1] and can_get_by(profile.ground, here, point, agent.traits.clearance * SIGHT_CLEARANCE):
+        is_on_it = best[0] < PLAY  # Rounding may put it further under a ledge that the agent overlaps.
+        radius = agent.traits.clearance * SIGHT_CLEARANCE
+        if best[1] and (is_on_it or can_get_by(profile.ground, here, point, radius)):
             return -best[1]
     return 0
 

@@ -44,6 +44,7 @@ RETURN_TIME = 0.3  # Seconds of calm before it goes back to its goal...
 RETURN_DISTANCE = 0.15  # ...if it is these tiles off that.
 MOST_RETRIES = 3  # Evictions after which it gives up a place that it has never quite reached.
 MOST_EVICTIONS = 16  # Two in a passage, in the wrong order for their goals, would never be done.
+STROLL_PATIENCE = 3.0  # Seconds without gain after which a stroll ends where it is.
 MOVE_UP_PATIENCE = 1.5  # Seconds stuck after which it gives up a vacancy.
 
 # Links

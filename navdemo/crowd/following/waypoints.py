@@ -159,6 +159,7 @@ def take_detours(agents: Agents[Follower], slots: Ints) -> None:
         _steer_round(agent, agent.detour.count)
         agent.intent.look_in = tuning.LOOK_EVERY
         agent.intent.has_changed = True
+        agent.intent.headway = 1.0  # Or it would blame the new way for its hold-up on the old.
         measure(agent)
         agent.intent.least_remaining = remaining_of(agent)
         agent.intent.gain = 0.0

@@ -137,7 +137,10 @@ def mark(congestion: CongestionMap, agents: Agents[Walker], slots: Ints) -> int:
             until = _mark_body(congestion, agent, is_fixed)
             agent.detour.look_at = (until + 1) * TICK  # Or it would go round the place where it was.
             latest = max(latest, until)
-        elif congestion.sees_jams and _is_jammed(agent):
+            continue
+        if agent.traits.team != NO_TEAM and intent.stuck_time > tuning.STAND_OFF:  # With an enemy, perhaps.
+            latest = max(latest, _mark_body(congestion, agent, False))
+        if congestion.sees_jams and _is_jammed(agent):
             headway = max(intent.headway, 1 / (tuning.MOST_DELAY + 1))
             here = congestion.marks[cell_under(agent.profile.ground, agent.body.position)]
             ticks = math.ceil((1 / headway - 1) / (TICK * tuning.DELAY_FADES))

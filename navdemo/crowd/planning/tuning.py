@@ -25,6 +25,7 @@ MOST_OPENING_TESTS = 4000  # Past these, searching is cheaper than proving that 
 MARK_EVERY = 0.1  # Seconds between markings of the map.
 MARKS_TO_FADE = 3  # Markings for which a body stays on the map.
 LEAST_MARK = 0.72  # Tiles round a body. One on a corner of cells must mark them too.
+STAND_OFF = 1.5  # Seconds stuck after which a walker is a body to go round, for other teams.
 JAMMED = 0.7  # A walker with less headway marks a jam.
 MOST_DELAY = 10.0  # Of one cell of a jam.
 DELAY_FADES = 5.0  # How much of that is forgotten in a second.

@@ -3,7 +3,7 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel
-from navdemo._kernel.vectors import NOWHERE, Vector, norm, unit
+from navdemo._kernel.vectors import NOWHERE, Vector, dot, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_world
 from navdemo.crowd.agents.records import Agents, Arguments, Relation, Result, Shown, Stance, Status
 from navdemo.crowd.following.advance import Ending, ending_of
@@ -60,7 +60,8 @@ def status_of(agent: Reported) -> Status:
     if agent.intent.walking or agent.target.takes_place:
         return _pace_of(agent)
     if not agent.intent.conduct:
-        return Status.WAITING
+        is_falling = agent.surroundings.stance == Stance.AIR and agent.body.velocity != 0
+        return Status.MOVING if is_falling and agent.path.target == agent.target.serial else Status.WAITING
     return Status.BLOCKED if agent.destination.target == agent.target.serial else Status.MOVING
 
 
@@ -143,7 +144,12 @@ def _velocity_of(agent: Reported) -> Vector:
         return (agent.body.position - agent.crossing.start) * (is_gliding / agent.crossing.duration)
     if agent.body.driven and agent.profile.moves_bodies:  # Physics would apply it, and never stop.
         return 1.0 * agent.body.driven
-    return 0j if agent.intent.halted and not agent.traits.is_vehicle else 1.0 * agent.body.velocity
+    velocity = 1.0 * agent.body.velocity
+    if agent.traits.is_vehicle:
+        return velocity
+    most = max(agent.traits.speed, agent.intent.speed)
+    is_shoved = agent.profile.is_solid and dot(velocity, velocity) > tuning.SHOVED * most * most
+    return 0j if agent.intent.halted else unit(velocity) * most if is_shoved else velocity
 
 
 @subkernel

@@ -59,7 +59,7 @@ def aim(agent: Avoider) -> None:
     glide.patience = clamp(1 - 2 * intent.progress, 0.0, 1.0) * tuning.PATIENCE * intent.walking
     glide.must_stop = walks_on and not (agent.destination.is_in_motion or agent.traits.is_vehicle)
     glide.is_chasing = agent.destination.is_in_motion
-    glide.dodges = walks_on and intent.speed > 0 and not (agent.boundary.narrow or intent.conduct)
+    glide.dodges = walks_on and not (agent.boundary.narrow or intent.conduct or steering.barred)
     is_in_crowd = agent.surroundings.jostled and agent.surroundings.walkers > 0 and not steering.orbit
     glide.crawls = walks_on and is_in_crowd and not agent.traits.is_vehicle
 
@@ -96,6 +96,7 @@ def show(agent: Avoider) -> None:
     presence.is_vehicle = agent.traits.is_vehicle
     presence.is_driven = (intent.speed == 0 or intent.conduct != Conduct.FREE) and steering.direction != 0
     agent.signal.priority = steering.priority if _is_current(agent) else NO_PRIORITY
+    agent.signal.barred = steering.barred * _is_current(agent)
     agent.signal.priority_left = steering.priority_left
     agent.signal.swing = steering.swing
     agent.signal.quarry = steering.quarry if gives_way(agent) else agent.destination.quarry

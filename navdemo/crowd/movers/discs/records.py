@@ -128,6 +128,7 @@ class Steering(Record):
     yield_time: Single
     cornered: Single
     circling: Single
+    barred: Single  # 1 against a body that will not move, a little less for each who waits between, or 0.
     orbit: Annotated[int, "i1", Range(-1, 1)]  # The side by which it goes round a full range, or 0.
     walking: bool
     settles: bool
@@ -152,6 +153,7 @@ class Signal(Record):
     priority: Annotated[float, "f8", ANY]
     priority_left: Single
     swing: Single
+    barred: Single
     quarry: PointOrNowhere  # Its own, or that of the one that it gives way to.
 
 

@@ -34,7 +34,8 @@ def _is_fellow(agent: Jumper, other: Jumper) -> bool:
 def _shares_goal(agent: Jumper, other: Jumper) -> bool:
     """With one that stands."""
     radii = agent.traits.radius + other.traits.radius
-    is_on_end = max(norm(other.body.position - agent.corridor.end), remaining_of(agent) / 2) < radii
+    is_direct = remaining_of(agent) < norm(agent.corridor.end - agent.body.position) + tuning.WAY_ROUND
+    is_on_end = is_direct and norm(other.body.position - agent.corridor.end) < radii
     # Each would stand only because the other does.
     is_behind_it = agent.destination.moving or norm(other.destination.centre - agent.body.position) < radii
     return _is_fellow(agent, other) or (is_on_end and not (other.destination.moving and is_behind_it))
@@ -42,10 +43,10 @@ def _shares_goal(agent: Jumper, other: Jumper) -> bool:
 
 @subkernel
 def _spacing(agent: Jumper, other: Jumper) -> float:
-    """Along x, at which they touch. It is less on a slope, and 0 over a step that is as high as they are."""
-    radii = agent.traits.radius + other.traits.radius
-    rise = other.jumping.feet.imag - agent.jumping.feet.imag
-    return math.sqrt(max(radii * radii - rise * rise, 0.0))
+    """Along x, at which they touch. It is less on a slope, which the line between them stands for."""
+    offset = other.jumping.feet - agent.jumping.feet
+    run = max(abs(offset.real), abs(offset.imag), tuning.THERE)  # No floor is steeper than 45 degrees.
+    return (agent.traits.radius + other.traits.radius) * run / norm(complex(run, offset.imag))
 
 
 @subkernel
@@ -59,10 +60,10 @@ def _shares_floor(agent: Jumper, other: Jumper) -> bool:
 
 @subkernel
 def _past(agent: Jumper, other: Jumper, x: float, way: int) -> float:
-    """`x`, or else the side of one who stands there. Heights change as it walks, so they do not count."""
-    radii = agent.traits.radius + other.traits.radius
-    is_there = abs(other.jumping.feet.real - x) < radii - tuning.PASSING_BY and _shares_floor(agent, other)
-    return other.jumping.feet.real + way * radii if is_there else x
+    """`x`, or else the side of one who stands there."""
+    spacing = _spacing(agent, other)
+    is_there = abs(other.jumping.feet.real - x) < spacing - tuning.PASSING_BY and _shares_floor(agent, other)
+    return other.jumping.feet.real + way * spacing if is_there else x
 
 
 @subkernel
@@ -127,7 +128,8 @@ def _leads(other: Jumper, way: int) -> bool:
 def _waits_for(agent: Jumper, other: Jumper, gap: float, is_leading: bool) -> bool:
     """Nobody can make way here, so one that is steered passes those who would."""
     if agent.intent.conduct == Conduct.FREE:
-        return is_leading
+        is_pulling_away = abs(other.body.velocity.real) > tuning.FASTER * agent.intent.speed
+        return is_leading and not (is_pulling_away and other.body.velocity.real * other.jumping.way > 0)
     if agent.intent.conduct == Conduct.STEERED:
         is_fixed = other.traits.speed == 0 or other.traits.mass >= IMMOVABLE
         return gap > -tuning.PASSING_BY and (is_fixed or are_opposed(agent.traits.team, other.traits.team))
@@ -159,7 +161,7 @@ def room_ahead(
             break
         gap = ahead - _spacing(agent, other)
         is_ahead = ahead > 0 or (ahead == 0 and other.traits.number < agent.traits.number)
-        if not (is_ahead and gap < most and _spacing(agent, other) > 0 and _shares_floor(agent, other)):
+        if not (is_ahead and gap < most and _shares_floor(agent, other)):
             continue
         has_its_place = is_free and is_bound and not other.intent.walking and _shares_goal(agent, other)
         if has_its_place and _range_of(agent) and not agent.destination.is_in_motion:
@@ -172,28 +174,10 @@ def room_ahead(
 
 
 @subkernel
-def _has_fellow_on_slope(agents: Agents[Jumper], company: Company, slot: int, way: int) -> bool:
-    """Whether a fellow stands next to it on a slope. It could get nearer, but would then make room again."""
-    agent = agents[slot]
-    x = agent.jumping.feet.real + way * tuning.MOVE_UP_GAP
-    for look in range(1, tuning.MOST_LOOKS):
-        rank = company.ranks[slot] + way * look
-        if not 0 <= rank < len(company.line):
-            break
-        other = agents[company.line[rank]]
-        is_on_slope = abs(other.jumping.feet.imag - agent.jumping.feet.imag) > tuning.SAME_FLOOR
-        is_next = is_on_slope and not other.intent.walking and _past(agent, other, x, way) != x
-        if is_next and _shares_goal(agent, other):
-            return True
-    return False
-
-
-@subkernel
 def may_move_up(agents: Agents[Jumper], company: Company, slot: int) -> bool:
     """Whether whoever stopped it short of its goal has gone, or can now be passed."""
     agent = agents[slot]
     way = agent.jumping.queue_way + 0
     if not way or agent.body.velocity or would_do(agent, agent.body.position):
         return False
-    is_taken = room_ahead(agents, company, slot, way, tuning.MOVE_UP_GAP, True)[1]
-    return not (is_taken or _has_fellow_on_slope(agents, company, slot, way))
+    return not room_ahead(agents, company, slot, way, tuning.MOVE_UP_GAP, True)[1]

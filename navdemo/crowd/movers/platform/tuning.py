@@ -27,6 +27,8 @@ CATCHING = 0.5  # It takes no ladder while it rises faster than this share of a 
 # Queues
 SAME_FLOOR = 0.3  # The most between the feet of two who stand on one spot.
 PASSING_BY = 0.05  # Two that overlap by more are passing each other.
+FASTER = 1.2  # Times its own speed, from which one in front needs no waiting for.
+WAY_ROUND = 1.5  # By which a route is longer than the straight line, if it leaves the floor.
 MOVE_UP_GAP = 0.3  # Which must open in a queue at rest before it closes up.
 QUEUE_PATIENCE = 4.0  # After which it passes one that gains nothing.
 OUT_OF_ORDER = 0.5  # By which others may have moved since they were put in line...

@@ -16,6 +16,7 @@ from navdemo.crowd.movers.tiles.board import (
     can_get_over,
     holder_of,
     is_barred,
+    is_in_cluster_of,
     is_rested_on,
     is_shunned,
 )
@@ -94,6 +95,16 @@ def _rank_of(agent: TileWalker, node: int) -> float:
 
 
 @subkernel
+def _would_oust(board: Board, agents: Agents[TileWalker], agent: TileWalker, node: int) -> bool:
+    """Whether a follower would stop in a cell that another leader's follower needs. They would take turns."""
+    if not (agent.destination.moving and is_rested_on(board, agents, node)):
+        return False
+    other = agents[holder_of(board, agents, node)]
+    is_rival = other.destination.moving and not is_in_cluster_of(agent, other)
+    return is_rival and would_do(agent, other.tile.position)
+
+
+@subkernel
 def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, farthest: float) -> bool:
     """To cells within `farthest` of its goal. Returns whether any was barred."""
     agent = agents[slot]
@@ -111,7 +122,7 @@ def _flood_from(board: Board, agents: Agents[TileWalker], slot: int, node: int, 
         is_worth = local.cost_to(board.search, moves, node) + price <= tuning.DEAREST_HOLLOW * local.UNIT
         is_open = can_step(moves, node, end) and can_step(moves, end, node)
         is_shut = is_shunned(board, agents, slot, end) if has_tried else is_barred(board, agents, slot, end)
-        if is_near and is_worth and is_open and not is_shut:
+        if is_near and is_worth and is_open and not (is_shut or _would_oust(board, agents, agent, end)):
             local.relax(board.search, moves, node, step, price, 0)
     return is_barring
 

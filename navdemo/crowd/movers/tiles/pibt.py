@@ -262,6 +262,15 @@ def _sort_by_priority(agents: Agents[TileWalker], slots: Ints) -> None:
             slots[i] = slot
 
 
+@subkernel
+def _is_stalled_in_file(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
+    """Whether it has long waited for the one before it. The head of a chain may be waiting for its tail."""
+    agent = agents[slot]
+    holder = holder_of(board, agents, agent.tile.next)
+    is_stalled = holder != NOBODY and agent.intent.futile_time > tuning.PUSH_PATIENCE
+    return is_stalled and trails_with(agent, agents[holder])
+
+
 @kernel
 def grant_steps(board: Board, agents: Agents[TileWalker], count: int, turn: int, clock: float) -> None:
     """For the first `count` deciders. `turn` is a number that this round alone has."""
@@ -279,3 +288,5 @@ def grant_steps(board: Board, agents: Agents[TileWalker], count: int, turn: int,
                 tile.since = clock + 1e-6 * (2 - rank / count)  # Of two who fail together, it goes last.
                 tile.shoves = tile.shoves if tile.path else min(tile.shoves + 1, tuning.MOST_SHOVES)
                 tile.right_of_way = RightOfWay.GIVING_WAY
+            elif not has_moved and _is_stalled_in_file(board, agents, slot):
+                tile.turn = 0  # So that it can still be pushed.

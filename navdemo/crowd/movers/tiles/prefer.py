@@ -95,8 +95,7 @@ def _meets_cluster(
     """Whether the one in its way has its goal for a home, or has stopped as near to that as it could."""
     other = agents[holder]
     is_at_link = way_between(agent.profile.moves, agent.tile.node, other.tile.node) == LINK
-    # A follower may rest here, since it tries again when its leader moves.
-    may_rest = agent.destination.moving and (is_leader_of(agent, other) or is_firm(agents, slot, holder))
+    may_rest = is_leader_of(agent, other)  # It tries again when that moves.
     if is_at_link and agent.tile.path and agent.tile.shoves < tuning.MOST_SHOVES and not may_rest:
         return False  # This end of a link is no place near its goal.
     if agent.tile.path and are_apart(agent.profile.ground, agent.tile.position, goal_of(agent)):

@@ -11,7 +11,7 @@ from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import STALLED, STOPPED
 from navdemo.crowd.movers.discs import tuning
 from navdemo.crowd.movers.discs.boundary import along_wall
-from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence
+from navdemo.crowd.movers.discs.records import NO_PRIORITY, Avoider, Presence, is_opposed
 from navdemo.crowd.movers.discs.steering.lay_by import step_towards
 from navdemo.crowd.movers.passages import is_passage
 from navdemo.grid.walls.sweep import can_pass
@@ -53,11 +53,26 @@ def _has_no_errand(other: Avoider, agent: Avoider) -> bool:
 
 
 @subkernel
+def barred_by(agent: Avoider, other: Avoider, index: int) -> float:
+    """Above 0 if it is held up by a body that will not move, or waits behind one who is.
+
+    To give way to it would then be of no use. The value shrinks along a queue, so no ring keeps it up.
+    """
+    seen = other.presence
+    way = unit(agent.intent.steer_target - agent.body.position) * agent.intent.walking
+    bearing = dot(unit(seen.position - agent.body.position), way)
+    if seen.mass == IMMOVABLE or is_opposed(agent.neighbours, index):
+        return 1.0 * (bearing > tuning.BEARING and agent.intent.stuck_time > tuning.SQUEEZE_TIME)
+    is_behind = bearing > 0 and dot(way, seen.direction) > tuning.ONCOMING
+    return (other.signal.barred - tuning.BARRED_STEP) * is_behind
+
+
+@subkernel
 def outranks(other: Avoider, agent: Avoider) -> bool:
     """The lighter gives way, until one of them is blocked. Then, as between equals, priority decides."""
     mass = agent.traits.mass
     other_mass = other.traits.mass
-    if mass == IMMOVABLE or other.signal.priority == NO_PRIORITY:
+    if mass == IMMOVABLE or other.signal.priority == NO_PRIORITY or other.signal.barred > 0:
         return False
     if not agent.intent.walking and _has_no_errand(other, agent):
         return False

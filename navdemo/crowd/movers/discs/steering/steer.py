@@ -32,6 +32,7 @@ from navdemo.crowd.movers.discs.steering.bearing import (
     swinging_direction,
 )
 from navdemo.crowd.movers.discs.steering.right_of_way import (
+    barred_by,
     fills_goal_of,
     holds_goal_of,
     is_in_way_of,
@@ -117,6 +118,7 @@ def _age_priority(agent: Avoider, dt: float) -> None:
         if intent.walking
         else NO_PRIORITY
     )
+    own -= tuning.BARRED_DEFER * (steering.barred > 0)
     has_lapsed = steering.priority_left <= 0 or steering.priority <= own or not intent.walking
     if steering.yield_time == 0 and has_lapsed:
         steering.priority = own
@@ -242,6 +244,7 @@ def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, age: flo
     direction = along_wall(agent.boundary, direction)
     surroundings.contacts = surroundings.walkers = 0
     surroundings.jostled = False
+    steering.barred = 0.0
     for i in range(agent.neighbours.contacts):
         other = agents[agent.neighbours.slots[i]]
         gap = gap_between(me, other.presence)
@@ -253,6 +256,7 @@ def steer(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, age: flo
             surroundings.walkers += other.presence.walking
             surroundings.jostled |= gap < TOUCHING + tuning.JOSTLE * me.radius
             if gap <= tuning.CONTACT_DISTANCE and intent.speed > 0 and not intent.conduct:
+                steering.barred = max(steering.barred, barred_by(agent, other, i))
                 _meet(grid, agent, other, i, direction, age, dt)
     surroundings.is_by_wall = agent.boundary.gap < tuning.BY_WALL
     surroundings.right_of_way = _right_of_way(steering)
