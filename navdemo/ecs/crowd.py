@@ -25,10 +25,9 @@ from navdemo.ecs.fields import FIELDS
 from navdemo.ecs.groups import order_group
 from navdemo.ecs.processors import Binding, LocateProcessor, add_processors, remove_processors
 from navdemo.ecs.whereabouts import cells_of, nearest_first, slots_inside, slots_near
-from navdemo.grid import Hit, Zone
+from navdemo.grid import Hit, Profile, Zone
 from navdemo.grid.access import handle_of
 from navdemo.grid.arrays import read_only
-from navdemo.grid.hits import first_wall
 from navdemo.grid.profile import body_of
 from navdemo.grid.switches import id_of
 from navdemo.navigation import NavigationSystem
@@ -183,9 +182,15 @@ class Crowd:
         return [entity for entity in seeing if entity != target]
 
     def raycast(
-        self, from_point: Point, to_point: Point, *, layers: int = -1, ignore: Iterable[int] = ()
+        self,
+        from_point: Point,
+        to_point: Point,
+        *,
+        layers: int = -1,
+        ignore: Iterable[int] = (),
+        profile: Profile | None = None,
     ) -> Hit | None:
-        """The first opaque thing on a line, or living body on any of `layers`, but for those to `ignore`."""
+        """Like `Grid.raycast`. Living bodies on any of `layers` stop it too, but for those to `ignore`."""
         start = _checks.point(from_point, "from_point")
         end = _checks.point(to_point, "to_point")
         layers = _checks.integer(layers, "layers", most=ALL_LAYERS) & ALL_LAYERS
@@ -193,7 +198,7 @@ class Crowd:
             raise TypeError(f"ignore must hold entities, not be {ignore!r}")
         ignored = [_checks.integer(entity, "each of ignore", most=2**63 - 1) for entity in ignore]
         state = self._state
-        wall = first_wall(state.layers.sight(), state.geometry, start, end)
+        wall = self.navigation.grid.raycast(start, end, profile=profile)
         end = wall.point if wall else end
         while body := senses.first_body(state, start, end, layers, np.array(ignored, np.int64)):
             assert body.entity

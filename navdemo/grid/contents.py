@@ -230,6 +230,9 @@ class Contents:
         for data in self.obstacles.values():
             if data.enabled and data.opaque:
                 opacity.refresh(data.placement.filled if is_exact else data.cells, 1)
+        for zone in self.zones.values():
+            if zone.enabled and zone.opaque:
+                opacity.refresh(zone.cells, 1)
         return opacity
 
 

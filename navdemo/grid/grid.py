@@ -311,9 +311,9 @@ class Grid:
         )
         return self._add(Link, data, name)
 
-    def add_zone(self, cells: Cells, *, name: str | None = None) -> Zone:
-        """Mark cells whose visitors are reported. A zone blocks nothing, and zones may overlap."""
-        return self._add(Zone, ZoneData(self._distinct(cells)), name)
+    def add_zone(self, cells: Cells, *, opaque: bool = False, name: str | None = None) -> Zone:
+        """Mark cells whose visitors are reported. Zones may overlap. One that is `opaque` is smoke."""
+        return self._add(Zone, ZoneData(self._distinct(cells), _checks.flag(opaque, "opaque")), name)
 
     def _add(self, kind: Callable[[Layers, _Data], _Handle], data: _Data, name: str | None) -> _Handle:
         data.name = None if name is None else _checks.text(name, "name")

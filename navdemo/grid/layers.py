@@ -190,6 +190,8 @@ class Layers(Contents):
         data.enabled = enabled
         if isinstance(data, ZoneData):
             self.zone_sets.switch(data.id, self.geometry.nodes_at(data.cells))
+            for opacity in self._opacities * data.opaque:
+                opacity.veil(data.cells, enabled)
         elif isinstance(data, ObstacleData):
             self._replace(data, *((UNPLACED, data.placement) if enabled else (data.placement, UNPLACED)))
         else:

@@ -17,16 +17,21 @@ class Opacity:
     def __init__(self, geometry: Geometry, walls: Bools) -> None:
         self._geometry = geometry
         self._walls = walls
-        self._obstacles = untouched_zeros(walls.size, np.int32)  # Those that are opaque, on each cell.
+        self._obstacles = untouched_zeros(walls.size, np.int32)  # Those and zones that are opaque, by cell.
         self.settings: Bytes = untouched_zeros(walls.size, np.uint8)
         self.opaque = walls.copy()
         self.by_node: Bools = geometry.as_lattice(walls, True)
-        self.version = 0  # It counts changes to `settings`. Those of walls are in the move tables' journals.
+        self.version = 0  # It counts changes, but for those of walls, which are in the move tables' journals.
 
     def set(self, cells: Longs, settings: Bytes | int) -> None:
         self.version += bool((self.settings[cells] != settings).any())
         self.settings[cells] = settings
         self.refresh(cells)
+
+    def veil(self, cells: Longs, is_on: bool) -> None:
+        """Switch an opaque zone."""
+        self.version += 1
+        self.refresh(cells, 1 if is_on else -1)
 
     def refresh(self, cells: Longs, obstacles: int = 0) -> None:
         """Follow a write to the walls of these cells, or put that many more opaque obstacles on them."""

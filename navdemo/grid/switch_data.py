@@ -45,6 +45,7 @@ class LinkData:
 @dataclasses.dataclass
 class ZoneData:
     cells: Longs
+    opaque: bool = False
     enabled: bool = False
     id: int = 0
     name: str | None = None

@@ -100,6 +100,11 @@ class Zone(_Switch[ZoneData]):
         """Its cells, each once, by row and then column."""
         return self._listed(self._data.cells)
 
+    @property
+    def opaque(self) -> bool:
+        """Whether it blocks sight."""
+        return self._data.opaque
+
 
 class Link(_Switch[LinkData]):
     """A jump between two cells while `enabled`: stairs, a teleporter. Made by `Grid.add_link`."""

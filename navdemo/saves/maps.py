@@ -200,7 +200,7 @@ def _switch_in(entry: Any, saved: schema.Map, geometry: Geometry) -> SwitchData:
         traits = entry.cost, entry.both_ways, entry.duration, entry.capacity, entry.key
         data: SwitchData = LinkData(tuple(sources), target, *traits)
     elif isinstance(entry, schema.Zone):
-        data = ZoneData(cells)
+        data = ZoneData(cells, entry.opaque)
     else:
         require(saved.shapes or not entry.outlines, "a shape on a map that has none")
         data = obstacle_in(entry, geometry, cells)
@@ -214,7 +214,7 @@ def _entry_for_switch(data: SwitchData, state: Any, geometry: Geometry) -> schem
         return schema.Link(data.id, state, ends[:-1].tobytes(), ends.item(-1), *traits, name=data.name)
     cells = data.cells.astype("<i4").tobytes()
     if isinstance(data, ZoneData):
-        return schema.Zone(data.id, state, cells, name=data.name)
+        return schema.Zone(data.id, state, cells, data.opaque, name=data.name)
     return schema.Obstacle(
         data.id,
         state,

@@ -85,7 +85,7 @@ class Shapes(Struct):
 
 
 class Zone(Switch):
-    pass
+    opaque: bool = False
 
 
 class Link(Switch):

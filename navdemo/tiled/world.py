@@ -239,7 +239,7 @@ def _level_of(maps: list[_Map], areas: tuple[Area, ...], exits: list[Exit], file
     _add_exits(blueprint, exits, entries)
     zones = [
         blueprint.add(
-            ZoneData(area.cells(projection.geometry), True, name=area.name),
+            ZoneData(area.cells(projection.geometry), enabled=True, name=area.name),
             Identity(area.name, "map", "", 0, (0, 0)),
         )
         for area in areas
