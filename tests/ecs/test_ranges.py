@@ -8,7 +8,7 @@ import pytest
 
 import navdemo
 from navdemo import Grid, Status
-from tests.game import Game, length_of, open_grid, wall_depth
+from tests.game import Game, count_reversals, length_of, open_grid, wall_depth
 from tests.support import draw
 
 HUT = """
@@ -246,3 +246,38 @@ def test_one_that_stops_short_goes_right_up_to_a_fence(top, avoidance):
     game.run(3)
     assert (wolf.status, dog.status) == (Status.ARRIVED, Status.STOPPED_SHORT)
     assert top - 0.55 < dog.position[1] <= top - 0.249
+
+
+@pytest.mark.parametrize("hz", [10, 30, 60])
+def test_one_that_goes_round_a_range_does_not_shake_at_a_post(hz):
+    game = Game(open_grid(10, 10))
+    game.grid.add_shape([(3.2, 4.3), (3.52, 4.3), (3.52, 4.62), (3.2, 4.62)])
+    for place in (3.79, 4.82), (4.6, 4.68):
+        game.spawn(place, speed=3)
+    carrier = game.spawn((4.0, 7.1) if hz == 60 else (2.1, 7.2), speed=2.7)
+    carrier.go_to((4.5, 3.5), within=1.5)
+    assert count_reversals(game.trail(carrier, 3.5, 1 / hz), 0.4 / hz) <= 2
+    assert carrier.status == Status.ARRIVED
+
+
+def test_a_heavy_one_wades_into_a_range_where_light_ones_stand():
+    game = Game(open_grid(14, 7))
+    bearer = game.spawn((1, 3), speed=1.4, radius=0.44, mass=20)
+    for agent in bearer, *(game.spawn((x, 3), speed=3, radius=0.25) for x in (3, 4)):
+        agent.go_to((11.5, 3.5), within=2.5)
+    trail = game.trail(bearer, 7)
+    assert np.ptp(trail[:, 1]) < 0.2
+    assert math.dist(bearer.position, (11.5, 3.5)) <= 2.5
+
+
+@pytest.mark.parametrize("mover", [True, "tiles"])
+def test_one_new_point_changes_one_claim(mover):
+    game = Game(open_grid(90, 20), avoidance=mover)
+    hands, crops = [game.spawn((19 - i, 10)) for i in range(12)], [(85.5 - i, 5.5) for i in range(13)]
+    goals = []
+    for ripe in crops[:12], crops:
+        for hand in hands:
+            hand.go_to_nearest(ripe, claim=True)
+        game.run(3, 0.1)
+        goals.append([hand.goal for hand in hands])
+    assert [after for before, after in zip(*goals, strict=True) if before != after] == [crops[12]]

@@ -310,3 +310,16 @@ def test_a_quick_follower_never_waits_or_halts_behind_a_steady_leader(distance, 
         if frame > 2 * hz:
             assert pet.status != Status.WAITING
             assert pet.velocity[0] == pytest.approx(2.3, rel=0.3)
+
+
+@pytest.mark.parametrize("hz", [10, 30, 60])
+def test_one_that_must_see_a_point_that_passes_behind_a_pillar_does_not_stutter(hz):
+    game = Game(open_grid(40, 30))
+    game.grid.block([(x, y) for x in (12, 13) for y in (12, 13)])
+    gunman, speeds = game.spawn((9.4, 15.6), speed=3, radius=0.25), []
+    for frame in game.frames(6, 1 / hz):
+        gunman.go_to((9.4 + 1.4 * frame / hz, 10.6), within=6.25, in_sight=True)
+        speeds.append(math.hypot(*gunman.velocity))
+    rests = [len(list(run)) / hz for is_moving, run in itertools.groupby(speeds, bool) if not is_moving]
+    assert len(rests) > 1
+    assert sum(seconds < 0.3 for seconds in rests[:-1]) <= 1

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.modes import in_every_mode
-from tests.promises import checks, side_view
+from tests.promises import checks, hills, side_view
 from tests.promises.games import FIRST_ACTION_GAME, FIRST_WITH_DRIFT, FIRST_WITH_SHAPES, draw_game
 from tests.selection import kept
 
@@ -83,3 +83,14 @@ def test_a_route_that_is_delivered_first_after_a_restore_costs_the_same_work():
     game = draw_game(4203852)
     assert all([game.shapes, game.mode.has_tight_budget, (0.2, "save") in game.incidents])
     assert checks.broken_promises(game) == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_so_do_mixed_bodies_among_slopes(seed, fresh_world):
+    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+        assert hills.broken_promises(number) == [], number
+
+
+@pytest.mark.parametrize("seed", kept(17, 150, 152, 210, 333, 514, 593, 607))
+def test_hills_that_once_held_someone_up(seed, fresh_world):
+    assert hills.broken_promises(seed) == []

@@ -408,3 +408,18 @@ def test_a_walker_does_not_wait_for_one_who_has_overtaken_it():
         stage.add((x, stage.at["a"][1]), "b", speed=4, layers=4, avoids=4)
     stage.run(0.2)
     assert min(guard.velocity[0] for _ in stage.frames(3)) == pytest.approx(2)
+
+
+@at_each_rate
+def test_those_who_find_the_rim_of_a_range_taken_hop_further_in(dt):
+    stage = Stage(f"{'.' * 20} " * 3 + f"a.b.c.d...##....f... {'#' * 20}")
+    children = [stage.add(mark) for mark in "abcd"]
+    for child in children:
+        child.go_to(stage.at["f"], within=7.1)
+    stage.run(6, dt)
+    assert max(math.dist(child.position, stage.at["f"]) for child in children) <= 7.1
+    assert (
+        min(math.dist(one.position, other.position) for one, other in itertools.combinations(children, 2))
+        > 0.54
+    )
+    assert len(stage.arrived) == len(children)

@@ -306,3 +306,14 @@ def test_a_place_in_sight_is_one_from_which_the_body_itself_sees(box):
         archer.go_to((x, 4.7), within=8, in_sight=True)
         stage.run(4)
         assert (archer.status, archer.sees((x, 4.7))) == (Status.ARRIVED, True)
+
+
+@at_each_rate
+def test_a_wall_that_is_built_on_a_leap_entombs_nobody(dt):
+    stage = Stage("........... ........... ........... ....#...... .a..#....b. ###########")
+    child = stage.add("a", "b")
+    while not (child.stance == "air" and child.position[0] > 5.2 and child.position[1] > 3.1):
+        stage.step(dt / 4)
+    stage.grid.add_obstacle([(5, 3), (5, 4)])
+    stage.run(4, dt)
+    assert child.status == Status.ARRIVED

@@ -1,5 +1,6 @@
 """One agent among shapes."""
 
+import itertools
 import math
 
 import esper
@@ -287,3 +288,32 @@ def test_one_that_overlaps_a_ledge_from_its_foot_sets_out(avoidance):
     bats = [game.spawn(tuple(place), goal=(100.0, 100.0), speed=150, radius=10, layers=0) for place in places]
     game.run(0.2)
     assert {bat.status for bat in bats} == {Status.MOVING}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_those_who_seek_sight_of_a_point_end_where_they_have_it(seed):
+    yard = Yard(seed)
+    game = Game(yard.new_grid(), avoidance=False)
+    radius = 0.2 * yard.tile
+    places = [
+        game.grid.nearest_free(each, radius=radius)
+        for each in yard.in_world(yard.rng.choice(yard.centres, 24))
+    ]
+    seekers = {
+        game.spawn(start, speed=6 * yard.tile, radius=radius): point
+        for start, point in itertools.pairwise(places)
+    }
+    for seeker, point in seekers.items():
+        seeker.go_to(point, within=5 * yard.tile, in_sight=True)
+    game.run(8, 1 / 30)
+    for seeker, point in seekers.items():
+        assert seeker.sees(point) if seeker.status == Status.ARRIVED else game.entity[seeker] in game.failed
+
+
+def test_a_thin_wall_beside_a_cells_middle_hides_a_point_from_that():
+    game = Game(open_grid(14, 10, tile_size=16))
+    game.grid.add_shape(rectangle(110, 0, 114, 130))
+    gunman = game.spawn((200.0, 40.0), speed=50, radius=4)
+    gunman.go_to((72, 40), within=90, in_sight=True)
+    game.run(5)
+    assert (gunman.status, gunman.sees((72, 40))) == (Status.ARRIVED, True)

@@ -71,3 +71,14 @@ def test_only_a_wall_sends_it_back_out_from_the_mat(tmp_path, fresh_world, avoid
     player.hero.paused = hindrance == "talk"
     player.hold(1, DOWN if hindrance == "talk" else UP)
     assert player.maps == ["street", "bakery"]
+
+
+def test_a_lock_on_the_far_side_bars_it_too(tmp_path, fresh_world, avoidance, hz):
+    street, loft = [room(9, 9), door(4, 0, "loft", 2, 4)], [room(5, 5), door(2, 4, "street", 4, 1)]
+    player = Player(level := world_of(tmp_path, street=street, loft=loft), avoidance, hz)
+    level.grid.add_obstacle(level.grid.links[0].to_cell, key="night")
+    player.hold(3, UP)
+    assert player.maps == ["street"]
+    player.hero.profile = navdemo.Profile(keys=["night"])
+    player.hold(1, UP)
+    assert player.maps == ["street", "loft"]

@@ -293,3 +293,19 @@ def test_on_tiles_a_follower_goes_in_after_someone_has_just_stepped_on_the_far_e
         hero.go_to(inn.center_of(cell))
     play(6)
     assert (parent.status, level.map_at(parent.position)) == (Status.ARRIVED, inn)
+
+
+@pytest.mark.parametrize("mover", [True, "tiles"])
+def test_one_who_stands_in_a_doorway_sends_others_out_by_the_next(tmp_path, mover):
+    house = [
+        "........|........|#.####.#|#.####.#|#.####.#",
+        door(1, 4, "yard", 1, 0),
+        door(6, 4, "yard", 6, 0),
+    ]
+    level = world_of(tmp_path, {}, house=house, yard=[room(8, 4)])
+    inside, yard = level.maps["house"].center_of, level.maps["yard"].center_of
+    navdemo.install(NavigationSystem(level.grid), avoidance=mover)
+    spawn(inside((6, 3)), mass=math.inf)
+    _, hand = spawn(inside((6, 0)), goal=yard((6, 2)))
+    play(12)
+    assert hand.status == Status.ARRIVED

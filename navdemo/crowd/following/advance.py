@@ -3,7 +3,7 @@
 import enum
 
 from navdemo._kernel import subkernel
-from navdemo._kernel.vectors import norm
+from navdemo._kernel.vectors import Vector, norm
 from navdemo.crowd.agents.placing import is_put_elsewhere
 from navdemo.crowd.agents.profile_data import has_gravity, stand_at
 from navdemo.crowd.agents.records import Relation
@@ -185,12 +185,13 @@ def _rest(agent: Follower, motion: Motion, time: float) -> None:
 
 
 @subkernel
-def _set_out_again(agent: Follower) -> None:
-    """For the goal that was taken. A follower gets a new route, and any other stays ARRIVED meanwhile."""
+def _set_out_again(agent: Follower, place: Vector) -> None:
+    """For its goal or another place. A follower gets a new route, and any other stays ARRIVED meanwhile."""
     agent.destination.settled = False
     agent.visit.is_due = True
     if not agent.target.moving:
-        agent.destination.keeps_place = True
+        agent.destination.keeps_place = place == agent.corridor.end
+        agent.destination.vacancy = 0j if agent.destination.keeps_place else place
         agent.intent.state = Trip.RETURNING
 
 
@@ -231,7 +232,7 @@ def advance(agent: Follower, motion: Motion, frame: int, dt: float, coasted: flo
     elif agent.surroundings.node or has_gravity(agent.profile):  # Its mover brings it back.
         intent.awake = agent.body.velocity != 0
         if motion.vacancy:
-            _set_out_again(agent)
+            _set_out_again(agent, motion.vacancy)
     else:
         _rest(agent, motion, time)
     if len(agent.profile.speeds.factors):

@@ -41,6 +41,14 @@ class Claims:
         if not cmath.isnan(goal) and self.is_free_for(slot, goal):
             self.take(slot, goal, ordered)
 
+    def fall_back(self, slot: int, points: bytes, ordered: int) -> bool:
+        """Keep an earlier order's point for this one, if it is among its points. Returns whether it is."""
+        point = self.held.get(slot, (None, 0))[0]
+        if point is None or point not in np.frombuffer(points, np.complex128):
+            return False
+        self.take(slot, point, ordered)
+        return True
+
     def track(self, slot: int, points: bytes, reach: float) -> None:
         """Move its claim to the one of its new points that is within reach of it: a coin may bob."""
         if slot in self.held:

@@ -10,7 +10,7 @@ from navdemo._kernel.vectors import Vector, along_bearing, dot, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_ground
 from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT
-from navdemo.crowd.following.ranges import has_sight
+from navdemo.crowd.following.ranges import has_sight, sees_centre
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
@@ -49,6 +49,11 @@ def _has_clear_way(agent: Ordered, end: Vector) -> bool:
 
 
 @subkernel
+def _is_clear_along(agent: Ordered, way: Vector) -> bool:
+    return _has_clear_way(agent, agent.body.position + way * tuning.TRACKING_SIGHT)
+
+
+@subkernel
 def _may_stay(agent: Ordered) -> bool:
     is_settled = not (agent.validity.is_held or agent.profile.tile_by_tile)
     is_settled &= agent.surroundings.stance != Stance.AIR
@@ -67,6 +72,20 @@ def _go_straight(agent: Ordered, point: Vector) -> None:
 
 
 @subkernel
+def _keeps_from_shadow(agent: Ordered, dt: float) -> bool:
+    """Whether it walks on, since it is about to lose sight again. The sooner that is, the faster it goes."""
+    target = agent.target
+    if not (target.needs_sight and agent.body.velocity and _is_clear_along(agent, agent.body.heading * 1.0)):
+        return False
+    drift = (target.point - target.leader_at) * (tuning.SIGHT_LEAD / (dt * tuning.SIGHT_LOOKS))
+    for look in range(tuning.SIGHT_LOOKS):
+        if not sees_centre(agent, agent.body.position, target.point + drift * (look + 1)):
+            _set_pace(agent, agent.traits.speed * (1 - look / tuning.SIGHT_LOOKS))
+            return True
+    return False
+
+
+@subkernel
 def _chase(agent: Ordered, dt: float) -> None:
     """It goes just fast enough to get there in this frame."""
     target = agent.target
@@ -75,7 +94,9 @@ def _chase(agent: Ordered, dt: float) -> None:
     if not has_sight(agent, here):
         return
     excess = distance_between(agent.profile.ground, target.point, here) - target.radius
-    if excess <= 0:
+    if excess <= 0 and _keeps_from_shadow(agent, dt):
+        _go_straight(agent, here + agent.body.heading * tuning.TRACKING_SIGHT)
+    elif excess <= 0:
         target.satisfied |= target.radius > 0 and _may_stay(agent)
     else:
         _set_pace(agent, excess * tuning.INTO_RANGE / dt)
@@ -95,11 +116,6 @@ def _flight_will_do(agent: Ordered, threat: Vector, radius: float) -> bool:
     was_safe = path.target == target.serial and path.outcome == Outcome.FOUND.value
     is_unsafe = was_safe and norm(path.end - threat) < lead
     return norm(threat - target.point) < tuning.SAME_THREAT and not is_unsafe
-
-
-@subkernel
-def _is_clear_along(agent: Ordered, way: Vector) -> bool:
-    return _has_clear_way(agent, agent.body.position + way * tuning.TRACKING_SIGHT)
 
 
 @subkernel

@@ -31,6 +31,8 @@ WIDEST_CHORD = 0.6  # The turn round a ring that it cuts across.
 # A point that moves from one order to the next
 TRACKING_GAP = 0.05  # Seconds, beyond a frame, by which two such orders may be apart.
 INTO_RANGE = 1.03  # Times as far as it needs, that it goes.
+SIGHT_LEAD = 0.6  # Seconds for which one that must see a moving point means to keep it in sight...
+SIGHT_LOOKS = 8  # ...and the places at which it tries that.
 TRACKING_SIGHT = 1.5  # Tiles from the edge of its range within which it needs no search on open ground.
 SAME_THREAT = 1.0  # Tiles that one may move, before a flight from it is planned again.
 FLIGHT_SLACK = 0.1  # Tiles short of its distance that one who flees keeps, or it would keep arriving.

@@ -137,6 +137,8 @@ def _end_on_floor(agent: Planned, node: int) -> Vector:
     profile = agent.profile
     path = agent.path
     middle = stand_at(profile, node)
+    if agent.destination.vacancy and agent.destination.target == agent.target.serial:
+        return middle
     reach = _reach_of(agent)
     if _is_in_reach(agent, reach) and agent.surroundings.stance != Stance.AIR:
         return complex(agent.body.position)
@@ -267,6 +269,13 @@ def _cannot_reach_start(agent: Planned, node: int) -> bool:
     return is_own and not agent.validity.escape and has_dropped_from(agent.profile, here, node)
 
 
+@subkernel
+def _is_blind_at_end(agent: Planned) -> bool:
+    """Whether it is sent to where it stands, and lacks the sight that it needs. It would ask for ever."""
+    is_there = norm(agent.path.end - agent.body.position) < ON_POINT and not agent.target.is_tracking
+    return is_there and not has_sight(agent, agent.path.end)
+
+
 @kernel
 def deliver(
     agents: Agents[Planned], free: Ints, group: int, version: int, answers: Answers, first: int
@@ -313,4 +322,6 @@ def deliver(
             size = len(answer) * (2 if agents.profile.moves.rule >= ONE_FREE else 1) + 1
             path.first, path.power = take_block(free, path.first, path.power, size)
             _copy_nodes(agent, answer)
+        if path.last and _is_blind_at_end(agent):
+            path.outcome = PARTIAL
     return len(slots)

@@ -1,6 +1,7 @@
 """Stage: one that would wait for a link goes over to another nearby, if that gets it on sooner.
 
-It waits at the back of a queue, or for one who stands on an end of the link. From that it may also walk.
+It waits at the back of a queue, or for one who stands on an end of the link or before it. From that it
+may also walk.
 """
 
 import collections
@@ -12,11 +13,12 @@ import numpy as np
 from navdemo._kernel import Ints, Record, Table, kernel, subkernel
 from navdemo.crowd.agents.filters import NO_TEAM
 from navdemo.crowd.agents.population import Population, ProfileGroup, is_due
-from navdemo.crowd.agents.records import Agents
+from navdemo.crowd.agents.records import IMMOVABLE, Agents
 from navdemo.crowd.agents.tuning import DETOUR_REACH
 from navdemo.crowd.following.corridor import BY_DERIVED_LINK, LINK, NO_LINK, link_between, way_between
 from navdemo.crowd.following.links import is_on_link
 from navdemo.crowd.following.records import Trip
+from navdemo.crowd.following.tuning import BLOCKED_TIME
 from navdemo.crowd.planning import tuning
 from navdemo.crowd.planning.planner import Planner
 from navdemo.crowd.planning.records import RequestState
@@ -40,10 +42,11 @@ class _User(Record):
         int, "i4"
     ]  # Its index in the agent's move table, or `NO_LINK` if it is too late to change.
     start: Annotated[int, "i4"]  # The agent's node.
-    entry: Annotated[int, "i4"]  # An index of its path, like the next.
+    passed: Annotated[int, "i4"]  # An index of its path, like the next two.
+    entry: Annotated[int, "i4"]
     rejoin: Annotated[int, "i4"]
     distance: float  # To the entry.
-    is_stuck: bool
+    stuck_time: float
 
 
 _UserRow = collections.namedtuple("_UserRow", _User.dtype.names or ())  # type: ignore[misc]
@@ -103,6 +106,15 @@ class LinkQueues:
         is_entry_taken = group.gait.tile_by_tile and moves.link_source.item(step) in self._stood_on
         return is_entry_taken or moves.link_target.item(step) in self._stood_on
 
+    def _barred_on_way(self, user: _User) -> set[int]:
+        """The nodes before its link that others stand on, once it has had time to find a way round them."""
+        nodes = self._population.nodes["node"][user.passed : user.entry]
+        return (
+            self._stood_on.intersection(nodes.tolist()) - {user.start}
+            if user.stuck_time > BLOCKED_TIME
+            else set()
+        )
+
     def _may_wait(self, group: ProfileGroup) -> bool:
         links = group.table.moves.link_traits
         is_limited = np.minimum(links["capacity"], self._most_on_link) != ANY_NUMBER
@@ -127,7 +139,8 @@ class LinkQueues:
         moves = group.table.moves
         own = user.step
         speed = float(population.agents.traits["speed"][user.slot])
-        is_shut_out = user.is_stuck and self._is_stood_on(group, own)
+        barred = self._barred_on_way(user)
+        is_shut_out = user.stuck_time > tuning.STUCK_AT_LINK and bool(barred or self._is_stood_on(group, own))
         wait = tuning.SHUT_OUT_WAIT if is_shut_out else self._wait_at(moves, own, ahead) * self._is_on
         if wait <= user.distance / speed + tuning.WORTH_A_CHANGE:
             return None
@@ -157,6 +170,8 @@ class LinkQueues:
                 continue
             most = (best.seconds - crossing) * speed
             before, length = self._walk(moves, user.start, moves.link_source.item(step), most)
+            if not barred.isdisjoint(before.tolist()):
+                continue
             seconds = max(wait, length / speed) + crossing
             after, length = self._walk(
                 moves, moves.link_target.item(step), rejoin, (best.seconds - seconds) * speed
@@ -165,7 +180,8 @@ class LinkQueues:
                 best = _Way(seconds + length / speed, link, np.concatenate([before, after]))
         if is_shut_out:
             nodes, length = self._walk(moves, user.start, rejoin, best.seconds * speed)
-            best = _Way(length / speed, 0, nodes) if length / speed < best.seconds else best
+            is_better = length / speed < best.seconds and barred.isdisjoint(nodes.tolist())
+            best = _Way(length / speed, 0, nodes) if is_better else best
         return best if len(best.nodes) else None
 
     def _walk(self, moves: Moves, start: int, goal: int, most: float) -> tuple[Ints, float]:
@@ -212,11 +228,12 @@ def _next_link(agent: Planned, first: int, most: int) -> int:
 
 @kernel
 def _list_stood_on(agents: Agents[Planned], slots: Ints, nodes: Ints) -> int:
-    """Returns how many. A disc bars a link only to its enemies."""
+    """Returns how many. A disc bars the way only to enemies, unless nothing moves it."""
     count = 0
     for slot in slots:
         agent = agents[slot]
-        may_bar = agents.profile.tile_by_tile or agent.traits.team != NO_TEAM
+        is_fixed = agent.traits.speed == 0 or agent.traits.mass == IMMOVABLE
+        may_bar = agents.profile.tile_by_tile or is_fixed or agent.traits.team != NO_TEAM
         nodes[count] = cell_under(agents.profile.ground, agent.body.position)
         count += may_bar and not (agent.intent.walking and agent.intent.speed > 0)
     return count
@@ -235,7 +252,7 @@ def _list_users(agents: Agents[Planned], slots: Ints, users: Table[_User]) -> in
         user.slot = slot
         user.step = NO_LINK
         user.distance = 0.0
-        user.is_stuck = intent.stuck_time > tuning.STUCK_AT_LINK
+        user.stuck_time = intent.stuck_time
         if is_on_link(agent):
             user.link = agent.crossing.link
             count += 1
@@ -256,6 +273,7 @@ def _list_users(agents: Agents[Planned], slots: Ints, users: Table[_User]) -> in
         user.link = moves.link_traits[step].id
         user.distance = intent.to_corner + entry - intent.corner
         user.start = start_node_of(agent)
+        user.passed = intent.passed
         user.entry = entry
         user.rejoin = _next_link(agent, entry + 1, tuning.REJOIN_NODES)
         user.rejoin -= nodes[user.rejoin].added

@@ -70,6 +70,8 @@ class PointChooser:
         if free:
             claims.take(slot, point := held if held in free else free[0], ordered)
             choose_point(agents, slot, point)
+        elif is_current and claims.fall_back(slot, self._points[slot], ordered):
+            self._void(slot, 0)  # Or one new point would have them all change places.
         else:  # If all who were beaten asked again at once, all but one would be beaten again.
             self._void(slot, self._rivals[node])
             self._rivals[node] += 1

@@ -18,7 +18,7 @@ from navdemo.crowd.planning.true_ways import APPROACH, is_approached, node_for_w
 from navdemo.grid.geometry import Geometry
 from navdemo.grid.plane import OFF_MAP, lattice_of
 from navdemo.grid.realms import realm_of
-from navdemo.grid.walls.ground import box_round, distance_between, middle_of, realm_at
+from navdemo.grid.walls.ground import box_round, distance_between, realm_at
 from navdemo.grid.walls.shadows import mark_view, new_beams
 from navdemo.grid.walls.sight import depth_in_wall, sees
 from navdemo.grid.walls.sweep import in_wall
@@ -226,13 +226,14 @@ def _list_in_sight(
     count = rays = 0
     depth = depth_in_wall(profile.sight, point)
     may_approach = is_approached(profile, point)
+    is_off_centre = profile.inset != 0 or has_gravity(profile)
     is_inside = depth > 0 or (may_approach and in_wall(profile.ground, point))
     left, top, right, bottom = box_round(plane, point, radius + 1.001)
     for row in range(top, bottom):
         for node in range(row * plane.stride + left, row * plane.stride + right):
-            stand = stand_at(profile, node)
-            needs_rays = is_inside or norm(stand - middle_of(profile.ground, node)) > ON_POINT
-            needs_rays |= may_approach and norm(stand - point) > radius
+            is_by_shape = is_fitted(profile) and profile.finder.fitting.stands[node].is_charted
+            needs_rays = is_off_centre or is_inside or is_by_shape
+            needs_rays |= may_approach and norm(stand_at(profile, node) - point) > radius
             is_goal = profile.moves.cost[node] < math.inf and (
                 needs_rays or is_seen[node] > profile.sight.cells[node]
             )

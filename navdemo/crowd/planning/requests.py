@@ -7,7 +7,7 @@ from navdemo._kernel import Floats, Ints, Records, Table, kernel, subkernel
 from navdemo._kernel.vectors import Vector
 from navdemo.crowd.agents.escape import has_dropped_from, node_slid_to
 from navdemo.crowd.agents.profile_data import has_gravity, is_fitted, node_of, node_under, to_ground
-from navdemo.crowd.agents.records import Agents, Arguments, Relation
+from navdemo.crowd.agents.records import Agents, Arguments, Relation, Stance
 from navdemo.crowd.following.corridor import held_node
 from navdemo.crowd.following.ranges import has_range, meets_target
 from navdemo.crowd.following.records import Follower, Trip
@@ -97,6 +97,7 @@ def _set_goal(agent: Planned, start: int) -> bool:
         request.relation = Relation.WITHIN if has_range(target) else Relation.POINT
         request.world = agent.path.world_goal
     is_there = request.relation == Relation.WITHIN and meets_target(agent) and not agent.validity.escape
+    is_there &= agent.surroundings.stance != Stance.AIR
     if is_fitted(profile) and request.relation <= Relation.WITHIN:
         is_there |= share_lane(profile, agent.body.position, to_ground(profile, request.world))
     request.node = start if is_there else _goal_node_of(agent)

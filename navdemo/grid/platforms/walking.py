@@ -35,6 +35,18 @@ def _leaves_hazard(scene: Scene, feet: Vector, x: float) -> bool:
     return way_out == math.inf or (way_out > feet.real) == (x > feet.real)
 
 
+@subroutine
+def _clips_corner(scene: Scene, start: Vector, end: Vector) -> bool:
+    """Whether its head meets one between two places on a slope, at each of which it fits."""
+    high, low = (start, end) if start.imag < end.imag else (end, start)
+    x = slid_along(scene, high, low.real, False)
+    if abs(x - low.real) <= FINEST_STRIDE:
+        return False
+    x += math.copysign(FINEST_STRIDE, low.real - high.real)
+    floor = floor_near(scene, complex(x, high.imag), STEP_HEIGHT, low.imag - high.imag)[0]
+    return floor < math.inf and not fits(scene, complex(x, floor), False)
+
+
 @subkernel
 def _stride_to(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tuple[float, int]:
     """The floor there, and whether it may go."""
@@ -46,7 +58,7 @@ def _stride_to(scene: Scene, feet: Vector, x: float, shuns_hazards: bool) -> tup
         ) else AT_WALL
     ahead = complex(x, floor)
     if fits(scene, ahead, shuns_hazards):
-        return floor, WALKED
+        return floor, AT_WALL if floor != feet.imag and _clips_corner(scene, feet, ahead) else WALKED
     is_getting_out = shuns_hazards and _leaves_hazard(scene, feet, x) and fits(scene, ahead, False)
     return floor, WALKED if is_getting_out else AT_WALL
 

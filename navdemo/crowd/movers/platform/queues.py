@@ -13,6 +13,7 @@ from navdemo.crowd.following.records import Conduct, Trip
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase
 from navdemo.grid.platforms.scene import middle_over
+from navdemo.grid.platforms.stands import node_below
 from navdemo.grid.platforms.walking import WALKED, walk
 
 
@@ -35,10 +36,11 @@ def _shares_goal(agent: Jumper, other: Jumper) -> bool:
     """With one that stands."""
     radii = agent.traits.radius + other.traits.radius
     is_direct = remaining_of(agent) < norm(agent.corridor.end - agent.body.position) + tuning.WAY_ROUND
-    is_on_end = is_direct and norm(other.body.position - agent.corridor.end) < radii
+    is_on_end = agent.corridor.final and is_direct and norm(other.body.position - agent.corridor.end) < radii
     # Each would stand only because the other does.
     is_behind_it = agent.destination.moving or norm(other.destination.centre - agent.body.position) < radii
-    return _is_fellow(agent, other) or (is_on_end and not (other.destination.moving and is_behind_it))
+    is_fellow = _is_fellow(agent, other) and not agent.destination.vacancy
+    return is_fellow or (is_on_end and not (other.destination.moving and is_behind_it))
 
 
 @subkernel
@@ -128,8 +130,9 @@ def _leads(other: Jumper, way: int) -> bool:
 def _waits_for(agent: Jumper, other: Jumper, gap: float, is_leading: bool) -> bool:
     """Nobody can make way here, so one that is steered passes those who would."""
     if agent.intent.conduct == Conduct.FREE:
-        is_pulling_away = abs(other.body.velocity.real) > tuning.FASTER * agent.intent.speed
-        return is_leading and not (is_pulling_away and other.body.velocity.real * other.jumping.way > 0)
+        is_pulling_away = other.body.velocity.real * other.jumping.way > tuning.FASTER * agent.intent.speed
+        is_own_follower = norm(other.destination.quarry - agent.body.position) < agent.traits.radius
+        return is_leading and not (is_pulling_away or (other.destination.moving and is_own_follower))
     if agent.intent.conduct == Conduct.STEERED:
         is_fixed = other.traits.speed == 0 or other.traits.mass >= IMMOVABLE
         return gap > -tuning.PASSING_BY and (is_fixed or are_opposed(agent.traits.team, other.traits.team))
@@ -173,11 +176,19 @@ def room_ahead(
     return most, is_taken
 
 
-@subkernel
-def may_move_up(agents: Agents[Jumper], company: Company, slot: int) -> bool:
-    """Whether whoever stopped it short of its goal has gone, or can now be passed."""
-    agent = agents[slot]
-    way = agent.jumping.queue_way + 0
-    if not way or agent.body.velocity or would_do(agent, agent.body.position):
-        return False
-    return not room_ahead(agents, company, slot, way, tuning.MOVE_UP_GAP, True)[1]
+@subroutine
+def floor_further_in(agent: Jumper, way: int) -> Vector:
+    """A place in its range, a hop beyond the end of its own floor. Or 0."""
+    scene = agent.profile.scene
+    end, outcome = walk(scene, complex(agent.jumping.feet), agent.destination.centre.real, True)
+    highest = end.imag - scene.physics.jump_height - scene.height / 2
+    for column in range(1, tuning.FURTHEST_HOP + 1 if outcome != WALKED else 0):
+        node = node_below(scene, complex(end.real + way * column * scene.cell_width, highest))
+        stand = scene.stands[node]
+        is_near = (
+            node != 0 and stand.is_on_floor and abs(stand.feet.imag - end.imag) <= scene.physics.jump_height
+        )
+        is_beyond = (stand.feet.real - end.real) * way > 0
+        if is_near and is_beyond and would_do(agent, middle_over(scene, stand.feet)):
+            return middle_over(scene, stand.feet)
+    return 0j

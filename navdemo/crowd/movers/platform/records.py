@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from navdemo._archive import ANY, Range
 from navdemo._kernel import Ints, Record
-from navdemo.crowd.agents.fields import Node, PointOrNowhere, Serial, Size, Version, one_of
+from navdemo.crowd.agents.fields import Byte, Node, PointOrNowhere, Serial, Size, Version, one_of
 from navdemo.crowd.agents.records import Settings
 from navdemo.crowd.following.records import Walker
 from navdemo.grid.platforms.leaps import Leap
@@ -34,7 +34,9 @@ class Jumping(Record):
     jumped: Serial  # As in `Settings`.
     way: Annotated[int, "i1", Range(-1, 1)]  # In which it last meant to walk.
     queue_way: Annotated[int, "i1", Range(-1, 1)]  # In which one stands who stopped it short of its goal.
+    room_turns: Byte  # How often it has turned round while making room for others.
     phase: Annotated[int, "u1", one_of(Phase)]
+    has_looked_further: bool  # For another floor in its range, since it set out.
     is_hopping: bool  # It makes for its aim no faster than it walks.
     is_lifted: bool  # A push has raised it in this frame, so it does not fall.
     is_astray: bool  # It has come down or been put somewhere that its path knows nothing of.

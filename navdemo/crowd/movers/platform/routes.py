@@ -56,7 +56,7 @@ def _go_to(
     ):
         return _walk_or_step(agents, company, slot, feet.real, time)
     stride = Stride(time, True)
-    if abs(jumping.feet.imag - feet.imag) > HAIR:
+    if jumping.phase == Phase.CLIMBING and abs(jumping.feet.imag - feet.imag) > HAIR:
         stride = climb_to(agent, feet.imag, time)
     return sidle_to(agent, feet.real, stride.time_left) if stride.is_there else stride, WALKED
 
@@ -72,12 +72,13 @@ def _step_aside(
     if stand.is_on_floor and end.is_on_floor and agent.jumping.phase == Phase.STANDING:
         x = min(max(agent.jumping.feet.real, end.left.real), end.right.real)
         return _walk_or_step(agents, company, slot, x, time)
-    stride = (
-        climb_to(agent, stand.feet.imag, time)
-        if agent.jumping.phase == Phase.CLIMBING
-        else Stride(time, True)
-    )
-    return sidle_to(agent, end.feet.real, stride.time_left) if stride.is_there else stride, WALKED
+    stride, outcome = Stride(time, True), WALKED
+    if abs(agent.jumping.feet.imag - stand.feet.imag) > HAIR:  # The way is clear only at that height.
+        if agent.jumping.phase == Phase.STANDING:
+            stride, outcome = _walk_or_step(agents, company, slot, stand.feet.real, time)
+        else:
+            stride = climb_to(agent, stand.feet.imag, time)
+    return sidle_to(agent, end.feet.real, stride.time_left) if stride.is_there else stride, outcome
 
 
 @subkernel

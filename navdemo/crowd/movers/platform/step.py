@@ -3,10 +3,11 @@
 import math
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import NOWHERE, norm
+from navdemo._kernel.vectors import NOWHERE, Vector, norm
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.advance import advance
 from navdemo.crowd.following.links import glide, is_on_link, leave_queue
+from navdemo.crowd.following.ranges import would_do
 from navdemo.crowd.following.records import Conduct, Follower, Motion, Trip
 from navdemo.crowd.following.tuning import ON_POINT, STOPPED
 from navdemo.crowd.movers.platform import tuning
@@ -24,11 +25,12 @@ from navdemo.crowd.movers.platform.footing import (
 )
 from navdemo.crowd.movers.platform.guided import finds_ladder, pace, ride_rails, steer, stick_of
 from navdemo.crowd.movers.platform.hops import is_busy, jump
-from navdemo.crowd.movers.platform.queues import may_move_up, place_of_its_own
+from navdemo.crowd.movers.platform.queues import floor_further_in, place_of_its_own, room_ahead
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
 from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, walk_to
 from navdemo.grid.platforms.ballistics import launch_velocity
+from navdemo.grid.platforms.contact import fits
 from navdemo.grid.platforms.scene import HAIR, feet_of, has_fallen_out, middle_over, turned_over
 from navdemo.grid.platforms.walking import AT_BRINK, AT_WALL, WALKED
 
@@ -123,8 +125,11 @@ def _make_room(agents: Agents[Jumper], company: Company, slot: int, time: float)
     agent = agents[slot]
     is_free = agent.profile.moves_bodies and agent.intent.speed > 0 and not agent.intent.conduct
     if is_free and not (agent.destination.is_in_motion or agent.destination.is_tracking or is_on_link(agent)):
-        walk_to(agents, company, slot, place_of_its_own(agents, company, slot), time)
-        find_node(agent)
+        x = place_of_its_own(agents, company, slot)
+        agent.jumping.room_turns += (x - agent.jumping.feet.real) * agent.jumping.way < 0
+        if agent.jumping.room_turns <= tuning.MOST_ROOM_TURNS:
+            walk_to(agents, company, slot, x, time)
+            find_node(agent)
 
 
 @subroutine
@@ -166,6 +171,8 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
     jumping.is_lifted = False
     if intent.state == Trip.ARRIVED and jumping.phase == Phase.STANDING and agent.body.velocity:
         _make_room(agents, company, slot, time)
+    else:
+        jumping.room_turns = 0
     if (intent.conduct or intent.is_guided) and not is_airborne(jumping):
         find_node(agent)
     return reached, time, outcome
@@ -212,6 +219,21 @@ def _show_step(agent: Jumper, dt: float, has_crossed: bool) -> None:
     show_footing(agent)
 
 
+@subkernel
+def _vacancy_for(agents: Agents[Jumper], company: Company, slot: int) -> Vector:
+    """For one that has stopped in a queue: the end of its route, another floor in its range, or 0."""
+    agent = agents[slot]
+    jumping = agent.jumping
+    if not jumping.queue_way or agent.body.velocity or would_do(agent, agent.body.position):
+        return 0j
+    if not room_ahead(agents, company, slot, jumping.queue_way + 0, tuning.MOVE_UP_GAP, True)[1]:
+        return complex(agent.corridor.end)
+    if jumping.has_looked_further or not agent.intent.has_range:
+        return 0j
+    jumping.has_looked_further = True
+    return floor_further_in(agent, jumping.queue_way + 0)
+
+
 @subroutine
 def _step(
     agents: Agents[Jumper], follower: Follower, company: Company, slot: int, frame: int, dt: float
@@ -225,7 +247,10 @@ def _step(
     if not (profile.moves_bodies or is_on_link(agent)):
         has_landed = take_game_place(agent)
     else:
-        has_landed = is_new_map and jumping.phase != Phase.LEAPING and settle(agent, feet_on_new_map(agent))
+        keeps_leap = jumping.phase == Phase.LEAPING and (
+            not is_new_map or fits(profile.scene, jumping.feet, False)
+        )
+        has_landed = is_new_map and not keeps_leap and settle(agent, feet_on_new_map(agent))
     if has_landed:
         note_happening(company, slot, Happening.LANDED.value)
     if agent.traits.speed == 0 and not agent.traits.is_paused:  # Only the game moves it.
@@ -248,7 +273,8 @@ def _step(
     is_flown = profile.moves_bodies and agent.traits.speed > 0  # Or the game may be holding it up.
     if intent.walking or intent.state != Trip.ARRIVED:
         jumping.queue_way = jumping.way * (outcome == AT_TAKEN_GOAL)
-    moves_up = intent.state == Trip.ARRIVED and is_down and may_move_up(agents, company, slot)
+    jumping.has_looked_further &= intent.state != Trip.WALKING
+    vacancy = _vacancy_for(agents, company, slot) if intent.state == Trip.ARRIVED and is_down else 0j
     is_in_flight = is_flown and not (is_down or has_fallen_out(profile.scene, jumping.feet))
     # A ladder or a slope may lead a pacer away from its point.
     is_pacing = intent.conduct == Conduct.PACING and (
@@ -258,7 +284,7 @@ def _step(
         reached if reached >= intent.waypoint else 0,
         time_left,
         on_segment=True,
-        may_stop=is_down,
+        may_stop=is_down and not agent.destination.vacancy,
         has_settled=outcome == AT_TAKEN_GOAL,
         has_escaped=False,
         rejoins=0,
@@ -266,7 +292,7 @@ def _step(
         is_lost=is_lost,
         made_good=1.0,
         headway=1.0,
-        vacancy=agent.corridor.end * moves_up,
+        vacancy=vacancy,
         squeezing=False,
         is_manoeuvring=is_in_flight or is_pacing,
         is_evicted=False,

@@ -193,7 +193,7 @@ def passing_direction(agents: Agents[Avoider], agent: Avoider, direction: Vector
 
 
 @subkernel
-def orbiting_direction(agents: Agents[Avoider], agent: Avoider, way: Vector) -> Vector:
+def orbiting_direction(agents: Agents[Avoider], agent: Avoider, way: Vector, side: int) -> Vector:
     """Round the range that it was sent into, and in at the first place where nobody stands."""
     here = agent.body.position
     neighbours = agent.neighbours
@@ -202,5 +202,5 @@ def orbiting_direction(agents: Agents[Avoider], agent: Avoider, way: Vector) -> 
         offset = other.position - here
         radii = agent.traits.radius + other.radius
         if not other.walking and 0 < dot(offset, way) < 2 * radii and abs(dot(offset, way * 1j)) < radii:
-            way = _tangent(offset, agent.steering.orbit * (radii + tuning.BERTH))
+            way = _tangent(offset, side * (radii + tuning.BERTH))
     return way

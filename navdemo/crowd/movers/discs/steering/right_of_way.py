@@ -173,7 +173,7 @@ def is_in_way_of(agent: Avoider, other: Avoider, gap: float, bearing: float, agr
 
 
 @subkernel
-def _has_way(agent: Avoider, direction: Vector) -> bool:
+def has_way(agent: Avoider, direction: Vector) -> bool:
     here = agent.body.position
     radius = agent.traits.clearance
     return can_pass(agent.profile.ground, here, here + direction * (2 * radius), radius / 2)
@@ -206,6 +206,6 @@ def way_aside(agent: Avoider, other: Presence, away: Vector) -> tuple[Vector, bo
     if boundary.gap > tuning.BACK_TO_WALL:
         return way, False
     for turn in 1 + 0j, 1j * flip, -1j * flip:  # It may have backed into a bend.
-        if _has_way(agent, way * turn):
+        if has_way(agent, way * turn):
             return way * turn, False
     return way, True

@@ -34,6 +34,7 @@ from navdemo.crowd.movers.discs.steering.bearing import (
 from navdemo.crowd.movers.discs.steering.right_of_way import (
     barred_by,
     fills_goal_of,
+    has_way,
     holds_goal_of,
     is_in_way_of,
     must_change_places,
@@ -66,7 +67,8 @@ def _join_cluster(grid: ProximityGrid, agent: Avoider, other: Avoider) -> None:
         agent.destination.moving and agent.destination.radius > rim - 2 * agent.traits.radius
     ):
         side = dot(agent.body.position - end, (agent.destination.centre - end) * 1j)
-        steering.orbit = steering.orbit or (1 if side > 0 else -1)  # It has a whole range to find room in.
+        if not outweighs(agent, other):  # It has a whole range to find room in.
+            steering.orbit = steering.orbit or (1 if side > 0 else -1)
     elif is_beside or distance < rim or time_tried > tuning.CIRCLE_TIME:
         is_hindered = intent.progress < STALLED or steering.bias == tuning.ROUND_CLUSTER
         steering.settles |= is_beside or is_hindered
@@ -208,6 +210,17 @@ def _survey(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, straig
 
 
 @subkernel
+def _orbit(agents: Agents[Avoider], agent: Avoider, inward: Vector, straight: Vector) -> Vector:
+    """At a wall it tries the other side. With both shut it keeps to its route."""
+    for side in agent.steering.orbit + 0, -agent.steering.orbit:
+        way = orbiting_direction(agents, agent, inward, side)
+        if has_way(agent, way):
+            agent.steering.orbit = side
+            return way
+    return straight
+
+
+@subkernel
 def _choose_lane(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, straight: Vector) -> Vector:
     steering = agent.steering
     intent = agent.intent
@@ -215,7 +228,7 @@ def _choose_lane(grid: ProximityGrid, agents: Agents[Avoider], agent: Avoider, s
         overtime = steering.circling - tuning.ORBIT_LENGTH * agent.destination.radius / (intent.speed + 1e-9)
         steering.settles = overtime > tuning.CIRCLE_TIME
         inward = unit(agent.destination.centre - agent.body.position)  # If the rim is full, it must open.
-        return inward if overtime > 0 else orbiting_direction(agents, agent, inward)
+        return inward if overtime > 0 else _orbit(agents, agent, inward, straight)
     if steering.survey_in <= 0 and agent.traits.mass < IMMOVABLE:
         _survey(grid, agents, agent, straight)
     direction = unit(straight * complex(1.0, steering.bias)) if steering.bias else straight
