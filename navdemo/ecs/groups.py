@@ -12,11 +12,12 @@ import numpy as np
 from navdemo import _checks
 from navdemo._checks import Point
 from navdemo._kernel import Floats, Ints
-from navdemo._kernel.vectors import Vector, pair, unit
+from navdemo._kernel.vectors import Vector, norm, pair, unit
 from navdemo.crowd.agents.tuning import LEAST_RADIUS
 from navdemo.crowd.formations import shapes
 from navdemo.crowd.formations.layout import Members, laid_out, parties_of, places_in_row
 from navdemo.crowd.formations.shapes import Vectors, vectors
+from navdemo.crowd.formations.tuning import ESCORT_DRIFT, ESCORT_REACH
 from navdemo.crowd.orders import move_group
 from navdemo.crowd.orders.target import Formation, Order
 from navdemo.crowd.state import CrowdState
@@ -57,6 +58,7 @@ def order_group(
     members = Members(_on_ground(geometry, starts), radii, indices)
     goal = complex(*ground_at(geometry.plane, *point))
     heading = _heading_of(handles[0], geometry)
+    forward = forward or _facing_as_escort(handles[0].order, geometry, members, goal)
     orders = dict[Handle, Order]()
     has_gravity = [bool(handle.profile.gravity) for handle in handles]
     if any(has_gravity) and not all(has_gravity):
@@ -84,6 +86,15 @@ def order_group(
         else:
             handle.clear_queue()
             handle.give(orders[handle])
+
+
+def _facing_as_escort(order: Order, geometry: Geometry, members: Members, goal: Vector) -> Vector | None:
+    """That of a group which keeps up with a moving point. It is on that, so the way there says nothing."""
+    if not order.formation:
+        return None
+    drift = norm(goal - complex(*ground_at(geometry.plane, *pair(order.formation.point))))
+    is_escort = 0 < drift < ESCORT_DRIFT and norm(goal - shapes.mean_of(members.starts)) < ESCORT_REACH
+    return order.formation.facing if is_escort else None
 
 
 def _pairs(points: Vectors) -> list[Point]:

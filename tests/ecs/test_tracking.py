@@ -323,3 +323,39 @@ def test_one_that_must_see_a_point_that_passes_behind_a_pillar_does_not_stutter(
     rests = [len(list(run)) / hz for is_moving, run in itertools.groupby(speeds, bool) if not is_moving]
     assert len(rests) > 1
     assert sum(seconds < 0.3 for seconds in rests[:-1]) <= 1
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_it_flees_on_while_a_tree_passes_between_it_and_the_threat(hz):
+    game = Game(open_grid(60, 20))
+    game.grid.block([(x, y) for x in (20, 21) for y in (1, 2)])
+    boar, trail = game.spawn((17.0, 0.5)), []
+    for frame in game.frames(10, 1 / hz):
+        boar.flee((8 + 2 * frame / hz, 3.5), distance=9)
+        trail.append(boar.position)
+    assert (count_halts(trail), count_reversals(trail)) == (0, 0)
+
+
+@RATES
+def test_it_gets_its_distance_from_a_threat_that_creeps_after_it(hz):
+    game = Game(open_grid(80, 40))
+    boar = game.spawn((24.0, 20.5))
+    for frame in range(4 * hz):
+        boar.flee(threat := (20 + 0.15 * frame / hz, 20.5), distance=9)
+        game.step(1 / hz)
+        assert not game.crowd.arrived or math.dist(boar.position, threat) >= 9
+    assert (boar.status, len(game.arrived) > hz) == (Status.ARRIVED, True)
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+def test_it_flees_smoothly_from_one_who_comes_round_a_table(hz):
+    walls = np.zeros((9, 12))
+    walls[1:6, 9:11] = 1
+    game = Game(Grid(walls))
+    thief, cop, trail = game.spawn((11, 1), speed=3.1), game.spawn((6, 8), speed=2.8), []
+    cop.follow(game.entity[thief], distance=0.9)
+    for _ in game.frames(3, 1 / hz):
+        thief.flee(cop.position, distance=5.6)
+        trail.append(thief.position)
+    assert count_halts(trail) <= 2
+    assert count_reversals(trail) == 0

@@ -13,6 +13,7 @@ from tests.side_view.stage import JUMPER, Stage
 from tests.support import list_faults
 
 SECONDS = 25
+FIRST_STIRRED = 1_000_000  # Of the seeds whose games have knocks and edits.
 WIDTH, HEIGHT = 22, 13
 BAT = Profile()
 
@@ -53,6 +54,27 @@ def give_random_order(stage, agent, leader, point, rng):
     return point if kind == "in_sight" else None
 
 
+def stir(stage, agents, place, rng, dt):
+    """For a while, knock agents about and build walls on them. Some of those stay."""
+    walls = []
+    for _ in range(rng.integers(2, 12)):
+        stage.run(rng.uniform(0.1, 0.8), dt)
+        agent, kind = agents[rng.integers(len(agents))], rng.choice(["push", "wall", "melt", "goal", "pause"])
+        if kind == "push":
+            agent.push(rng.uniform(-2, 2, 2), duration=rng.choice([0, 0.3]))
+        elif kind == "wall":
+            cells = np.add(agent.cell, rng.integers(-1, 2, (2, 2)))
+            walls.append(stage.grid.add_obstacle(cells.clip(1, (WIDTH - 1, HEIGHT - 1))))
+        elif kind == "melt" and walls:
+            walls.pop().remove()
+        elif kind == "goal":
+            agents[0].go_to(place((0.5, 0.5)), closest=True)
+        elif kind == "pause":
+            agent.paused = True
+            stage.run(0.3, dt)
+            agent.paused = False
+
+
 def play(seed):
     """Returns the stage, its frame time, and what each agent must see."""
     rng = np.random.default_rng(seed)
@@ -71,6 +93,9 @@ def play(seed):
     others = [add(JUMPER if rng.random() < 0.8 else BAT) for _ in range(rng.integers(1, 5))]
     leader.go_to(place((0.5, 0.5)), closest=True)
     sights = {agent: give_random_order(stage, agent, leader, point, rng) for agent in others}
+    if seed >= FIRST_STIRRED:
+        stir(stage, [leader, *others], place, rng, dt)
+        sights = dict.fromkeys(others)  # A new wall does not undo an arrival.
     stage.run(SECONDS, dt)
     return stage, dt, {leader: None} | sights
 
@@ -93,6 +118,8 @@ def broken_promises(seed):
             faults.append(f"{name} stands and is {agent.status.name}")
         elif agent.status == Status.BLOCKED and agent.order != "follow":
             faults.append(f"{name} is BLOCKED")
+        elif not stage.grid.is_free(agent.position) and agent.position[1] > 0:
+            faults.append(f"{name} is in a wall")
         elif sight and agent.status == Status.ARRIVED and is_hidden_for_no_reason(stage, agent, sight):
             faults.append(f"{name} is ARRIVED out of sight")
     stage.crowd.uninstall()

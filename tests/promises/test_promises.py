@@ -86,11 +86,12 @@ def test_a_route_that_is_delivered_first_after_a_restore_costs_the_same_work():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_so_do_mixed_bodies_among_slopes(seed, fresh_world):
-    for number in range(seed * GAMES_EACH, (seed + 1) * GAMES_EACH):
+@pytest.mark.parametrize("first", [0, hills.FIRST_STIRRED])
+def test_so_do_mixed_bodies_among_slopes(first, seed, fresh_world):
+    for number in range(first + seed * GAMES_EACH, first + (seed + 1) * GAMES_EACH):
         assert hills.broken_promises(number) == [], number
 
 
-@pytest.mark.parametrize("seed", kept(17, 150, 152, 210, 333, 514, 593, 607))
+@pytest.mark.parametrize("seed", kept(17, 150, 152, 210, 333, 514, 593, 607, 5276))
 def test_hills_that_once_held_someone_up(seed, fresh_world):
     assert hills.broken_promises(seed) == []

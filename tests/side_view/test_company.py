@@ -423,3 +423,15 @@ def test_those_who_find_the_rim_of_a_range_taken_hop_further_in(dt):
         > 0.54
     )
     assert len(stage.arrived) == len(children)
+
+
+@at_each_rate
+def test_followers_queue_on_a_ledge_for_a_leader_on_the_ladder_beside_it(dt):
+    stage = Stage("...H.... ...H.ab. ...H#### ...H#### ########")
+    player = stage.add((3.5, 1.53), speed=0, profile=None, box=(0.53, 0.94))
+    crew = [stage.add(mark, box=(0.53, 0.94), speed=2.8) for mark in "ab"]
+    for each in crew:
+        each.follow(stage.entity[player], distance=0.625)
+    stage.run(4, dt)
+    assert len({tuple(each.position for each in crew) for _ in stage.frames(1, dt)}) == 1
+    assert crew[1].position[0] - crew[0].position[0] > 0.47

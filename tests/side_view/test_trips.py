@@ -317,3 +317,20 @@ def test_a_wall_that_is_built_on_a_leap_entombs_nobody(dt):
     stage.grid.add_obstacle([(5, 3), (5, 4)])
     stage.run(4, dt)
     assert child.status == Status.ARRIVED
+
+
+@at_each_rate
+@pytest.mark.parametrize(
+    ("rows", "place", "status"),
+    [
+        ("........ ...^^... ...##... a......b ########", (4.7, 1.5), Status.ARRIVED),
+        ("............... " * 2 + "b.a.^^^^^^^^... ###############", (10.6, 2.5), Status.NO_PATH),
+    ],
+    ids=["a spiked shelf", "the wrong side"],
+)
+def test_one_that_is_put_on_spikes_leaves_them_though_it_has_no_route(rows, place, status, dt):
+    stage = Stage(rows)
+    pirate = stage.add(place, "b")
+    stage.run(5, dt)
+    left, right = (stage.grid.cell_at(np.add(pirate.position, (side, 0))) for side in (-0.29, 0.29))
+    assert (pirate.status, stage.grid.terrain_at(left), stage.grid.terrain_at(right)) == (status, None, None)

@@ -11,7 +11,7 @@ from navdemo.crowd.following import tuning
 from navdemo.crowd.following.corridor import covers_steer_target, remaining_of
 from navdemo.crowd.following.intents import set_speed
 from navdemo.crowd.following.links import is_on_link, is_queued
-from navdemo.crowd.following.ranges import cells_from_goal, has_sight, is_in_range
+from navdemo.crowd.following.ranges import cells_from_goal, has_sight, is_far_enough, is_in_range
 from navdemo.crowd.following.records import Conduct, Follower, Footing, Motion, RightOfWay, Trip
 from navdemo.crowd.following.waypoints import measure, steer_for
 from navdemo.crowd.planning.records import FOUND
@@ -139,6 +139,7 @@ def _walk_on(agent: Follower, motion: Motion, time: float) -> None:
         is_pressed_onto_end = is_in_range(agent)
     is_free = intent.conduct == Conduct.FREE
     stops_in_range = (motion.may_stop or agent.target.is_tracking) and is_in_range(agent)
+    stops_in_range |= agent.target.is_tracking and agent.path.straight and is_far_enough(agent)
     may_stop = motion.has_settled or _has_moved_up(agent) or stops_in_range or _gives_up_stroll(agent)
     if motion.reached == last or (is_pressed_onto_end and is_free):
         _finish(agent, True)

@@ -24,10 +24,17 @@ from navdemo.grid.walls.sweep import can_pass
 
 
 @subkernel
-def set_speed(agent: Follower) -> None:
+def speed_on_terrain(agent: Follower) -> float:
+    """The most that it can go where it is."""
     profile = agent.profile
-    factor = speed_factor_at(profile.speeds, cell_under(profile.ground, agent.body.position))
-    agent.intent.speed = agent.traits.speed * agent.target.pace * factor
+    return agent.traits.speed * speed_factor_at(
+        profile.speeds, cell_under(profile.ground, agent.body.position)
+    )
+
+
+@subkernel
+def set_speed(agent: Follower) -> None:
+    agent.intent.speed = speed_on_terrain(agent) * agent.target.pace
 
 
 @subkernel

@@ -54,6 +54,15 @@ def meets_target(agent: Follower) -> bool:
 
 
 @subkernel
+def is_far_enough(agent: Follower) -> bool:
+    """Whether it flees, and has its distance as the crow flies. On foot it is further still."""
+    target = agent.target
+    if target.relation != Relation.AWAY_FROM:
+        return False
+    return distance_between(agent.profile.ground, target.leader_at, agent.body.position) >= target.radius
+
+
+@subkernel
 def has_moved_on(agent: Follower) -> bool:
     """Whether its target has left the place for which it stopped."""
     target = agent.target

@@ -1,7 +1,7 @@
 """What a member of a group keeps. A crowd has no such array until it has had a group."""
 
 from navdemo._kernel import Record
-from navdemo.crowd.agents.fields import Byte, Serial, SizeOrInf
+from navdemo.crowd.agents.fields import Byte, Serial, Size, SizeOrInf
 from navdemo.crowd.agents.records import Arguments
 from navdemo.crowd.following.records import Follower
 
@@ -12,6 +12,7 @@ class Station(Record):
     target: Serial  # The one that all this is for.
     route: Serial  # Likewise.
     offset: complex  # Of its place from the middle, as the shape is turned now.
+    top_speed: Size  # On the ground that it is on, or 0 until it has marched.
     lane: float  # How far it has come, by where its place would be...
     abreast: float  # ...and by where it is itself.
     sighted: float  # How far along the route it last looked.

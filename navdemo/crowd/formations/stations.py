@@ -15,6 +15,7 @@ from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.agents.tuning import DEFAULT_RADIUS, LEAST_PACE, LONG_PATIENCE, MOST_RESTARTS
 from navdemo.crowd.following.advance import Ending, ending_of
 from navdemo.crowd.following.corridor import remaining_of
+from navdemo.crowd.following.intents import speed_on_terrain
 from navdemo.crowd.following.records import Trip
 from navdemo.crowd.following.tuning import BLOCKED_TIME, HEADWAY, SIGHT_CLEARANCE
 from navdemo.crowd.formations import tuning
@@ -56,7 +57,9 @@ def keep_members(agents: Agents[Marcher], slots: Ints, march: int, left: float) 
         agent = agents[slot]
         if agent.order.march == march and agent.traits.speed and ending_of(agent) == Ending.NONE:
             head_start = max(left - _left_for(agent) - tuning.HEAD_START, 0.0)
-            slowest = min(slowest, agent.traits.speed + head_start / tuning.HEAD_START_TIME)
+            slowest = min(
+                slowest, (agent.station.top_speed or agent.traits.speed) + head_start / tuning.HEAD_START_TIME
+            )
     for slot in slots:  # Those in their places stay while others come, who may shove them off.
         agent = agents[slot]
         is_done = ending_of(agent) != Ending.NONE and not (agent.intent.awake or agent.target.guidance)
@@ -252,12 +255,12 @@ def _keep_pace(agent: Marcher, step: MarchStep) -> float:
     is_final = target.guide_point == target.point
     speed = max(speed, step.slowest) if is_final else speed
     # Waiting would gain nothing, if it is nearer to its place than to the rest or would hold them back.
-    if -behind > tuning.HEAD_START and (_left_for(agent) < -behind or agent.traits.speed < step.slowest):
+    if -behind > tuning.HEAD_START and (_left_for(agent) < -behind or station.top_speed < step.slowest):
         speed = math.inf
     # Inside a corner its place along its lane leaps to and fro.
-    change = agent.traits.speed * step.dt / tuning.PACE_TIME
+    change = station.top_speed * step.dt / tuning.PACE_TIME
     speed = min(max(speed, agent.intent.speed - change), agent.intent.speed + change)
-    target.pace = min(max(speed / (agent.traits.speed + 1e-9), LEAST_PACE), 1.0)
+    target.pace = min(max(speed / (station.top_speed + 1e-9), LEAST_PACE), 1.0)
     is_missed = agent.traits.speed > 0 and agent.intent.stuck_time < BLOCKED_TIME and not is_final
     return float(max(behind + aside / 2, 0.0)) if is_missed else 0.0
 
@@ -330,7 +333,8 @@ def keep_stations(
             _fall_in(agent)
         station.offset = agent.order.offset * complex(*step.turn)
         target.facing = complex(*step.facing)
-        target.pace = min(step.slowest / (agent.traits.speed + 1e-9), 1.0)
+        station.top_speed = speed_on_terrain(agent)
+        target.pace = min(step.slowest / (station.top_speed + 1e-9), 1.0)
         has_ended = ending_of(agent) != Ending.NONE or target.satisfied
         if has_ended or agents.profile.tile_by_tile or agent.validity.is_held:
             _guide_back(agent)

@@ -7,6 +7,8 @@ MOST_SWAP_TESTS = 400_000  # Pairs of members tried in assigning places: a full 
 WAY_ROUND = 2.1  # Tiles that a tree may add to the walk to a place. With more, it is beyond a wall.
 ELBOW_ROOM = 0.3  # Tiles between the rims of a place that is moved and the rest, while there is room.
 NUDGE = 3  # Cells by which a place may be moved, before it goes to wherever there is room.
+ESCORT_DRIFT = 1.0  # Tiles that a point may move from one order to the next...
+ESCORT_REACH = 2.0  # ...and be from the middle of a group that keeps up with it.
 
 # Marching. Paces are shares of the slowest member's speed.
 STATION_EVERY = 0.12  # Seconds between a member's looks ahead.

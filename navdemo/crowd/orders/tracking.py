@@ -10,7 +10,7 @@ from navdemo._kernel.vectors import Vector, along_bearing, dot, norm, unit
 from navdemo.crowd.agents.profile_data import has_gravity, to_ground
 from navdemo.crowd.agents.records import Agents, Relation, Stance
 from navdemo.crowd.agents.tuning import LEAST_PACE, TELEPORT
-from navdemo.crowd.following.ranges import has_sight, sees_centre
+from navdemo.crowd.following.ranges import has_sight, is_far_enough, sees_centre
 from navdemo.crowd.orders import tuning
 from navdemo.crowd.orders.records import Guidance
 from navdemo.crowd.orders.target import Moment, Ordered, emit, is_new, is_told, keep_one_target
@@ -176,26 +176,20 @@ def _flee(agent: Ordered, threat: Vector, dt: float) -> None:
     shortfall = radius - distance_between(ground, threat, here)
     closing = dot(threat - target.leader_at, away) / dt
     holds_lead = closing > 0 and 0 < shortfall < tuning.TRACKING_SIGHT
-    way = _way_to_flee(agent, away) if holds_lead and can_pass(ground, threat, here) else 0j
-    goes_straight = way != 0 and not _would_turn_back(agent, way)
+    # Once it runs, a tree that comes between them is no reason to stop.
+    is_running = agent.body.velocity != 0 and (agent.path.straight or agent.path.cost > 0)
+    way = _way_to_flee(agent, away) if holds_lead and (is_running or can_pass(ground, threat, here)) else 0j
+    has_route = agent.intent.walking and not agent.path.straight and not has_gravity(agent.profile)
+    goes_straight = way != 0 and not (_would_turn_back(agent, way) or (has_route and way != away))
     if shortfall > 0 and not goes_straight and _flight_will_do(agent, threat, radius):
         target.ordered = agent.order.ordered
     keep_one_target(agent)
     if goes_straight:
         _go_straight(agent, here + way * tuning.TRACKING_SIGHT)
-    if goes_straight or (holds_lead and has_gravity(agent.profile)):
-        receding = max(closing + agent.traits.speed * (shortfall - tuning.FLIGHT_SLACK), closing / 2)
-        _set_pace(agent, receding / dot(way, away) if goes_straight else receding)
-
-
-@subkernel
-def _is_safe(agent: Ordered) -> bool:
-    """Whether it flees, and is far enough off as the crow flies. On foot it is further still."""
-    target = agent.target
-    if target.relation != Relation.AWAY_FROM:
-        return False
-    distance = distance_between(agent.profile.ground, target.point, agent.body.position)
-    return distance >= target.radius and _may_stay(agent)
+        _set_pace(agent, shortfall * tuning.INTO_RANGE / (dt * dot(way, away)))
+    elif holds_lead:
+        haste = (shortfall - tuning.FLIGHT_SLACK) / max(2 * dt, tuning.FLIGHT_TIME)
+        _set_pace(agent, max(closing + haste, closing / 2))
 
 
 @subkernel
@@ -232,7 +226,7 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
             target.satisfied = False
         else:
             keep_one_target(agent)
-        target.satisfied |= is_given and _is_safe(agent)
-        target.is_tracking = is_tracking
         target.leader_at = point
+        target.satisfied |= is_given and is_far_enough(agent) and _may_stay(agent)
+        target.is_tracking = is_tracking
         target.sure_at = moment.clock + moment.dt if is_given else target.sure_at

@@ -89,6 +89,18 @@ def _goal_of(agent: Planned, answer: Ints) -> Vector:
 
 
 @subkernel
+def _is_past_end_of_flight(agent: Planned, node: int) -> bool:
+    """Whether it is in the last cell already, and the middle of that is a step back towards the threat."""
+    profile = agent.profile
+    here = agent.body.position
+    if agent.request.relation != Relation.AWAY_FROM or profile.tile_by_tile or agent.validity.escape:
+        return False
+    threat = agent.target.point
+    is_there = node == agent.request.start == node_under(profile, here)
+    return is_there and norm(here - threat) > norm(stand_at(profile, node) - threat)
+
+
+@subkernel
 def _end_of(agent: Planned, node: int) -> Vector:
     """The goal itself if the query asks for that and the disc fits, else the middle of the last node."""
     profile = agent.profile
@@ -110,6 +122,8 @@ def _end_of(agent: Planned, node: int) -> Vector:
         end = place_in_range(profile, node, path.goal, agent.target.radius, agent.traits.clearance)
         if not math.isnan(end.real):
             return end
+    if _is_past_end_of_flight(agent, node):
+        return complex(agent.body.position)
     if node != node_of(profile, path.world_goal):
         path.outcome = PARTIAL
         return middle
@@ -182,10 +196,10 @@ def _true_end_of(agent: Planned, node: int) -> tuple[Vector, bool]:
     if vacancy and agent.destination.target == agent.target.serial:
         end, fits = settled(profile.ground, path.goal if norm(vacancy - path.goal) < ON_POINT else vacancy)
         return end if fits else middle, True
-    if relation >= Relation.AWAY_FROM:
-        return middle, True
-    reach = _reach_of(agent)
     here, fits = settled(profile.ground, agent.body.position)
+    if relation >= Relation.AWAY_FROM:
+        return here if fits and _is_past_end_of_flight(agent, node) else middle, True
+    reach = _reach_of(agent)
     if fits and _is_in_reach(agent, reach):
         return here, True
     end = place_in_range(profile, node, path.goal, reach, agent.traits.clearance)

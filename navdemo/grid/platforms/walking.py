@@ -22,7 +22,7 @@ WALKED, AT_WALL, AT_BRINK = range(3)
 STEP_HEIGHT = 0.25  # Tiles that it steps up or down without leaving the floor.
 STEEPEST = 1.02  # The slope that it stands on: 45 degrees, and rounding.
 FINEST_STRIDE = 1e-5  # Tiles.
-_WAY_OUT = 4.0  # Tiles that it looks for the edge of a hazard.
+HAZARD_SIGHT = 4.0  # Tiles that it looks for the edge of a hazard.
 _MOST_KNOCKS = 1024  # Strides of one push.
 
 
@@ -31,7 +31,7 @@ def _leaves_hazard(scene: Scene, feet: Vector, x: float) -> bool:
     """Whether it is in one, and `x` lies the shorter way out, as far as it can see."""
     if fits(scene, feet, True):
         return False
-    way_out = room_aside(scene, feet, _WAY_OUT, True)
+    way_out = room_aside(scene, feet, HAZARD_SIGHT, True)
     return way_out == math.inf or (way_out > feet.real) == (x > feet.real)
 
 

@@ -34,7 +34,7 @@ class Jumping(Record):
     jumped: Serial  # As in `Settings`.
     way: Annotated[int, "i1", Range(-1, 1)]  # In which it last meant to walk.
     queue_way: Annotated[int, "i1", Range(-1, 1)]  # In which one stands who stopped it short of its goal.
-    room_turns: Byte  # How often it has turned round while making room for others.
+    room_turns: Byte  # How often it has turned round to make room for others, since it last stood.
     phase: Annotated[int, "u1", one_of(Phase)]
     has_looked_further: bool  # For another floor in its range, since it set out.
     is_hopping: bool  # It makes for its aim no faster than it walks.

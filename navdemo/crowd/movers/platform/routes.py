@@ -62,6 +62,19 @@ def _go_to(
 
 
 @subkernel
+def _onto_ladder(
+    agents: Agents[Jumper], company: Company, slot: int, x: float, time: float, walks: bool
+) -> tuple[Stride, int]:
+    """Or off one. If it `walks` as far as the floor goes, it waits there for others."""
+    if walks:
+        stride, outcome = walk_to(agents, company, slot, x, time)
+        if outcome != AT_BRINK:
+            return stride, outcome
+        time = stride.time_left
+    return sidle_to(agents[slot], x, time), WALKED
+
+
+@subkernel
 def _step_aside(
     agents: Agents[Jumper], company: Company, slot: int, target: int, time: float
 ) -> tuple[Stride, int]:
@@ -69,16 +82,19 @@ def _step_aside(
     agent = agents[slot]
     stand = scene.stands[agent.surroundings.node]
     end = scene.stands[target]
-    if stand.is_on_floor and end.is_on_floor and agent.jumping.phase == Phase.STANDING:
-        x = min(max(agent.jumping.feet.real, end.left.real), end.right.real)
-        return _walk_or_step(agents, company, slot, x, time)
-    stride, outcome = Stride(time, True), WALKED
-    if abs(agent.jumping.feet.imag - stand.feet.imag) > HAIR:  # The way is clear only at that height.
-        if agent.jumping.phase == Phase.STANDING:
-            stride, outcome = _walk_or_step(agents, company, slot, stand.feet.real, time)
-        else:
-            stride = climb_to(agent, stand.feet.imag, time)
-    return sidle_to(agent, end.feet.real, stride.time_left) if stride.is_there else stride, outcome
+    is_walk = stand.is_on_floor and end.is_on_floor
+    is_standing = agent.jumping.phase == Phase.STANDING
+    is_level = abs(agent.jumping.feet.imag - stand.feet.imag) <= (tuning.THERE if is_standing else HAIR)
+    if not (is_standing if is_walk else is_level):  # The way is known to be clear only from its stand.
+        stride, outcome = _go_to(agents, company, slot, stand.feet, time)
+        if not stride.is_there:
+            return stride, outcome
+        time = stride.time_left
+    if not is_walk:
+        is_flat = stand.is_on_floor and stand.left.imag == stand.right.imag == stand.feet.imag
+        return _onto_ladder(agents, company, slot, end.feet.real, time, is_flat and is_standing)
+    x = min(max(agent.jumping.feet.real, end.left.real), end.right.real)
+    return _walk_or_step(agents, company, slot, x, time)
 
 
 @subkernel
@@ -92,10 +108,7 @@ def _climb(
     outcome = WALKED
     is_standing = agent.jumping.phase == Phase.STANDING and scene.stands[agent.surroundings.node].is_on_floor
     if abs(x - agent.jumping.feet.real) > (HAIR if agent.profile.moves_bodies else tuning.THERE):
-        if is_standing:
-            stride, outcome = walk_to(agents, company, slot, x, time)
-        if outcome == AT_BRINK or not is_standing:
-            stride, outcome = sidle_to(agent, x, stride.time_left), WALKED
+        stride, outcome = _onto_ladder(agents, company, slot, x, time, is_standing)
     if stride.is_there:
         stride = climb_to(agent, scene.stands[target].feet.imag, stride.time_left)
     return stride, outcome

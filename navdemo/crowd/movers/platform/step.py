@@ -28,7 +28,7 @@ from navdemo.crowd.movers.platform.hops import is_busy, jump
 from navdemo.crowd.movers.platform.queues import floor_further_in, place_of_its_own, room_ahead
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
-from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, walk_to
+from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, leave_hazard, walk_to
 from navdemo.grid.platforms.ballistics import launch_velocity
 from navdemo.grid.platforms.contact import fits
 from navdemo.grid.platforms.scene import HAIR, feet_of, has_fallen_out, middle_over, turned_over
@@ -126,7 +126,7 @@ def _make_room(agents: Agents[Jumper], company: Company, slot: int, time: float)
     is_free = agent.profile.moves_bodies and agent.intent.speed > 0 and not agent.intent.conduct
     if is_free and not (agent.destination.is_in_motion or agent.destination.is_tracking or is_on_link(agent)):
         x = place_of_its_own(agents, company, slot)
-        agent.jumping.room_turns += (x - agent.jumping.feet.real) * agent.jumping.way < 0
+        agent.jumping.room_turns += (x - agent.jumping.feet.real) * agent.body.step.real < 0
         if agent.jumping.room_turns <= tuning.MOST_ROOM_TURNS:
             walk_to(agents, company, slot, x, time)
             find_node(agent)
@@ -171,8 +171,10 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
     jumping.is_lifted = False
     if intent.state == Trip.ARRIVED and jumping.phase == Phase.STANDING and agent.body.velocity:
         _make_room(agents, company, slot, time)
-    else:
+    elif agent.destination.is_in_motion or not agent.body.velocity:
         jumping.room_turns = 0
+    if agent.destination.has_no_path and jumping.phase == Phase.STANDING and intent.speed > 0:
+        leave_hazard(agents, company, slot, time)
     if (intent.conduct or intent.is_guided) and not is_airborne(jumping):
         find_node(agent)
     return reached, time, outcome
