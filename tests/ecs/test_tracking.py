@@ -344,7 +344,8 @@ def test_it_gets_its_distance_from_a_threat_that_creeps_after_it(hz):
         boar.flee(threat := (20 + 0.15 * frame / hz, 20.5), distance=9)
         game.step(1 / hz)
         assert not game.crowd.arrived or math.dist(boar.position, threat) >= 9
-    assert (boar.status, len(game.arrived) > hz) == (Status.ARRIVED, True)
+    assert (boar.status, len(game.arrived) > hz, boar.goal) == (Status.ARRIVED, True, boar.position)
+    assert game.crowd.save()
 
 
 @pytest.mark.parametrize("hz", [30, 60])

@@ -82,7 +82,8 @@ def _report_order(agent: Reported) -> bool:
         is_last = not (target.moving or target.goes_on)
         has_chosen = agent.path.target == target.serial and not agent.path.straight
         chosen = agent.path.world_goal if has_chosen else NOWHERE
-        chosen = to_world(agent.profile, target.origin) if target.satisfied and not has_chosen else chosen
+        if not has_chosen and (target.satisfied or ending == Ending.ARRIVAL):  # It has done without a search.
+            chosen = to_world(agent.profile, target.origin if target.satisfied else agent.body.position)
         shown.status = status_of(agent)
         shown.leg = target.leg
         shown.finished = is_last and ending == Ending.ARRIVAL

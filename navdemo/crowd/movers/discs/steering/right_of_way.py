@@ -62,7 +62,9 @@ def barred_by(agent: Avoider, other: Avoider, index: int) -> float:
     way = unit(agent.intent.steer_target - agent.body.position) * agent.intent.walking
     bearing = dot(unit(seen.position - agent.body.position), way)
     if seen.mass == IMMOVABLE or is_opposed(agent.neighbours, index):
-        return 1.0 * (bearing > tuning.BEARING and agent.intent.stuck_time > tuning.SQUEEZE_TIME)
+        is_quarry = norm(agent.destination.quarry - seen.position) < seen.radius
+        is_held = bearing > tuning.BEARING and agent.intent.stuck_time > tuning.SQUEEZE_TIME
+        return 1.0 * (is_held and not is_quarry)
     is_behind = bearing > 0 and dot(way, seen.direction) > tuning.ONCOMING
     return (other.signal.barred - tuning.BARRED_STEP) * is_behind
 
