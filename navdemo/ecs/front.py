@@ -83,7 +83,9 @@ def give(
     inbox = front.inbox[slot]
     shown = front.shown[slot]
     walks_on = relation != Relation.NONE and (shown.status == Status.MOVING or shown.status == Status.BLOCKED)
-    if not walks_on:
+    if shown.status == Status.ARRIVED and shown.velocity and kind == inbox.kind and relation != Relation.NONE:
+        shown.status = Status.MOVING  # It keeps pace with a moving point.
+    elif not walks_on:
         shown.status = Status.IDLE if relation == Relation.NONE else Status.WAITING
         shown.remaining = math.inf
         shown.velocity = 0j if math.isnan(inbox.acceleration) else shown.velocity

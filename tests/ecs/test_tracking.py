@@ -316,12 +316,13 @@ def test_a_quick_follower_never_waits_or_halts_behind_a_steady_leader(distance, 
 def test_one_that_must_see_a_point_that_passes_behind_a_pillar_does_not_stutter(hz):
     game = Game(open_grid(40, 30))
     game.grid.block([(x, y) for x in (12, 13) for y in (12, 13)])
-    gunman, speeds = game.spawn((9.4, 15.6), speed=3, radius=0.25), []
+    gunman, trail = game.spawn((9.4, 15.6), speed=3, radius=0.25), []
     for frame in game.frames(6, 1 / hz):
         gunman.go_to((9.4 + 1.4 * frame / hz, 10.6), within=6.25, in_sight=True)
-        speeds.append(math.hypot(*gunman.velocity))
+        trail.append(gunman.position)
+    speeds = np.linalg.norm(np.diff(trail, axis=0), axis=1) * hz
     rests = [len(list(run)) / hz for is_moving, run in itertools.groupby(speeds, bool) if not is_moving]
-    assert len(rests) > 1
+    assert max(speeds) == pytest.approx(3)
     assert sum(seconds < 0.3 for seconds in rests[:-1]) <= 1
 
 
@@ -360,3 +361,12 @@ def test_it_flees_smoothly_from_one_who_comes_round_a_table(hz):
         trail.append(thief.position)
     assert count_halts(trail) <= 2
     assert count_reversals(trail) == 0
+
+
+@pytest.mark.parametrize(("order", "lead"), [("go_to", 0), ("within", -2), ("flee", 4)])
+def test_its_next_order_hides_none_of_its_pace_from_a_game_that_draws_after_that(order, lead):
+    game = Game(open_grid(40, 9))
+    agent = game.spawn((7.0 + lead, 4.5))
+    for frame in game.frames(2):
+        ORDERS[order](agent, (7 + frame / 60, 4.5))
+        assert frame < 60 or (agent.status, agent.velocity[0]) == (Status.MOVING, pytest.approx(1, abs=0.1))

@@ -169,3 +169,28 @@ def test_a_charge_loses_its_speed_on_an_enemy():
     game.run(1.7)
     assert boss.position[0] == pytest.approx(15 - 1.15, abs=0.05)
     assert math.hypot(*boss.velocity) < 1
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_a_far_shape_does_not_change_how_a_steered_vehicle_turns(hz):
+    trails = []
+    for has_shape in False, True:
+        esper.switch_world(str(has_shape))
+        game = Game(open_grid(40, 40))
+        if has_shape:
+            game.grid.add_shape([(0.1, 0.1), (0.3, 0.1), (0.3, 0.3)])
+        boss = game.spawn((5, 20), speed=6, turn_rate=1.5)
+        game.run(0.5, 1 / hz)
+        boss.steer((0.94, 0.34))
+        trails.append(game.trail(boss, 2, 1 / hz))
+    assert trails[1] == pytest.approx(trails[0])
+
+
+@pytest.mark.parametrize("hz", [10, 30, 60])
+def test_an_idler_in_the_way_takes_no_speed_from_a_charge(hz):
+    game = Game(open_grid(80, 30))
+    boss = game.spawn((6.25, 15.0), speed=9.4, radius=0.8, mass=math.inf, acceleration=12.5)
+    game.spawn((16.25, 15.2), speed=2.5, radius=0.375)
+    boss.steer((1, 0))
+    speeds = [math.hypot(*boss.velocity) for _ in game.frames(3, 1 / hz)]
+    assert np.diff(speeds).min() > -12.5 / hz * 1.01

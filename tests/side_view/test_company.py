@@ -435,3 +435,14 @@ def test_followers_queue_on_a_ledge_for_a_leader_on_the_ladder_beside_it(dt):
     stage.run(4, dt)
     assert len({tuple(each.position for each in crew) for _ in stage.frames(1, dt)}) == 1
     assert crew[1].position[0] - crew[0].position[0] > 0.47
+
+
+@at_each_rate
+def test_a_herd_that_is_driven_along_a_floor_keeps_in_file(dt):
+    stage = Stage(FLOOR)
+    herd = [stage.add((x, stage.at["a"][1]), speed=2.6) for x in (7.8, 8.5)]
+    for frame in stage.frames(8, dt):
+        for rabbit in herd:
+            rabbit.flee((3.1 + 0.8 * frame * dt, 3.5), distance=4.7)
+        if frame * dt > 3:
+            assert [rabbit.velocity[0] for rabbit in herd] == pytest.approx([0.8, 0.8], abs=0.1)

@@ -7,7 +7,7 @@ import pytest
 
 from navdemo import Status
 from tests.side_view.caves import SPOTS, Physics, random_cave, reachable_from
-from tests.side_view.stage import Stage
+from tests.side_view.stage import BOX, Stage
 
 TILE = 32
 
@@ -88,3 +88,20 @@ def test_physics_that_moves_it_down_and_then_along_keeps_it_running_down_a_slope
         agent.position = x + across, min(y + down, floor)
         assert agent.stance == "ground"
     assert agent.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("hz", [10, 30, 60])
+def test_physics_that_stops_a_jump_at_the_least_overlap_gets_it_round_a_platform(hz):
+    """So does arcade's. It too moves along y first."""
+    stage = Stage("......... ....b.... ....#.... ....a.... #########", move=False)
+    agent = stage.add("a", "b")
+    body = Physics(*BOX, *[0] * 6)
+    for _ in stage.frames(4, 1 / hz):
+        for axis in np.eye(2)[::-1]:
+            step = np.multiply(agent.velocity, axis) / hz
+            for share in np.linspace(1, 0, 50):
+                x, y = place = agent.position + step * share
+                if not stage.cave.in_solid(x, y + BOX[1] / 2, body, 1e-9):
+                    break
+            agent.position = place
+    assert (agent.status, stage.events.count("jumped")) == (Status.ARRIVED, 1)

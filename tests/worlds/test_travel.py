@@ -309,3 +309,18 @@ def test_one_who_stands_in_a_doorway_sends_others_out_by_the_next(tmp_path, move
     _, hand = spawn(inside((6, 0)), goal=yard((6, 2)))
     play(12)
     assert hand.status == Status.ARRIVED
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_nobody_lands_in_the_recess_behind_one_who_stands_on_the_doorstep(tmp_path, hz):
+    street = "####.#######|" + room(12, 4)
+    level = world_of(tmp_path, {}, shop=[room(3, 3), door(1, 2, "street", 4, 1)], street=[street])
+    shop, street = level.maps["shop"].center_of, level.maps["street"].center_of
+    navdemo.install(NavigationSystem(level.grid))
+    for offset in itertools.product((-3, -1, 0, 2), repeat=2):
+        spawn(tuple(np.add(street((4, 1)), offset)), mass=math.inf)
+        _, customer = spawn(shop((1, 0)), speed=3 * TILE, goal=street((9, 2)))
+        play(6, hz)
+        assert customer.status == Status.ARRIVED, offset
+        for entity, _ in esper.get_component(navdemo.Agent):
+            esper.delete_entity(entity)

@@ -93,6 +93,7 @@ DEAR_MARGIN = 0.1  # Tiles that steering keeps between its centre and dear groun
 # Links
 LANDING_PLACES = 20  # That it tries round an exit, out to five times its radius...
 FAR_LANDING_PLACES = 80  # ...and if those are full, to fifteen.
+LANDING_SIGHT = 1.0  # Tiles of its way on that should be clear from one.
 LANDING_DENSITY = 6  # Places tried for each radius further out.
 
 # Lateral bias: how far an agent bears to the right of its path, as a tangent.

@@ -123,10 +123,17 @@ def fly(agent: Jumper, time: float, across: float, is_steered: bool) -> Stride:
 
 @subkernel
 def off_corner(scene: Scene, feet: Vector, step: Vector) -> Vector:
-    """A step on the ground, made to clear a corner that is just beside it. Physics may find that under it."""
-    if turned_over(scene, step).imag <= 0:
-        return step
+    """A step on the ground, made to clear a corner just beside it. Physics may find that in its way."""
+    drop = turned_over(scene, step).imag
     margin = tuning.CORNER_MARGIN
+    if drop <= 0:
+        rise = tuning.CORNER_SIGHT - 2 * drop
+        left, right = (
+            headroom(scene, feet + step.real - margin, rise, False),
+            headroom(scene, feet + step.real + margin, rise, False),
+        )
+        is_beside = abs(left - right) > tuning.PHYSICS_SNAP
+        return step + math.copysign(margin, right - left) if is_beside else step
     snap = tuning.PHYSICS_SNAP
     is_left = floor_near(scene, feet - 2 * margin, snap, snap)[0] < math.inf
     is_right = floor_near(scene, feet + 2 * margin, snap, snap)[0] < math.inf

@@ -123,6 +123,7 @@ def _leads(other: Jumper, way: int) -> bool:
     intent = other.intent
     is_queueing = intent.conduct == Conduct.FREE and remaining_of(other) > tuning.PASSING_BY
     is_going = intent.walking and intent.speed > 0 and (is_queueing or other.body.velocity != 0)
+    is_going |= other.destination.is_tracking and other.body.velocity != 0  # It arrives in every frame.
     return is_going and other.jumping.way == way and intent.futile_time < tuning.QUEUE_PATIENCE
 
 

@@ -3,7 +3,8 @@
 # Footing
 SNAP = 1e-3  # Within which feet are on a floor...
 PHYSICS_SNAP = 0.08  # ...and under a game's physics, which leaves a gap or lets them sink.
-CORNER_MARGIN = 0.01  # By which such a body clears a corner that it falls past.
+CORNER_MARGIN = 0.01  # By which such a body clears a corner that it flies past...
+CORNER_SIGHT = 0.25  # ...from this far below, beyond two steps.
 LOST_LEAP = 0.75  # By which such a body may fall behind a planned leap.
 NODE_LEEWAY = 0.1  # Beyond its stand, within which it keeps its node.
 FURTHEST_WAY_OUT = 32  # Cells, from inside a wall...

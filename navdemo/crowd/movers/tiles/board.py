@@ -136,7 +136,7 @@ def clips_body(board: Board, agents: Agents[TileWalker], node: int, end: int) ->
         return False
     corner = (stand_at(agents.profile, node) + stand_at(agents.profile, end)) * 0.5
     for other in holder_of(board, agents, beside), holder_of(board, agents, node + end - beside):
-        is_left = other != NOBODY and is_fixed(agents[other])
+        is_left = other != NOBODY and (is_fixed(agents[other]) or is_standing(agents[other].tile))
         if is_left and norm(agents[other].tile.position - corner) < tuning.CORNER_ROOM:
             return True
     return False

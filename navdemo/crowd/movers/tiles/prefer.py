@@ -89,6 +89,14 @@ def _is_shut_out(board: Board, agents: Agents[TileWalker], agent: TileWalker) ->
 
 
 @subkernel
+def _is_short_of_another_goal(other: TileWalker, agent: TileWalker) -> bool:
+    """Whether `other` has only settled where it is. Two on each other's goals would never change places."""
+    there = other.tile.position
+    is_short = not would_do(other, there) and cells_from_goal(other, there) > tuning.ON_GOAL
+    return other.intent.state == Trip.ARRIVED and is_short and not is_in_cluster_of(agent, other)
+
+
+@subkernel
 def _meets_cluster(
     board: Board, agents: Agents[TileWalker], agent: TileWalker, slot: int, holder: int
 ) -> bool:
@@ -115,6 +123,7 @@ def _meets_cluster(
     if other.tile.path or (other.destination.exists and not _has_ended(other)):
         return False
     is_anywhere = other.destination.moving and not agent.destination.moving  # A follower has no place.
+    is_anywhere |= agent.tile.path != 0 and _is_short_of_another_goal(other, agent)
     if is_anywhere and not is_firm(agents, slot, holder):
         return False
     if other.tile.home == end or not agent.tile.path:

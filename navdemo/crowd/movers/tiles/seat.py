@@ -3,6 +3,7 @@
 import math
 
 from navdemo._kernel import Ints, kernel, subkernel, subroutine
+from navdemo._kernel.vectors import dot, unit
 from navdemo.crowd.agents.filters import are_opposed
 from navdemo.crowd.agents.profile_data import stand_at
 from navdemo.crowd.agents.records import Agents
@@ -127,6 +128,20 @@ def _turn_back(board: Board, agents: Agents[TileWalker], slot: int) -> None:
         slot = behind
 
 
+@subkernel
+def _can_go_on(board: Board, agents: Agents[TileWalker], agent: TileWalker) -> bool:
+    """Whether a pause has left it on its way to an empty cell, so that it need not go back to its own."""
+    tile = agent.tile
+    node = ahead(agent, 0)
+    if not (tile.path and agent.intent.walking and can_step(agent.profile.moves, tile.node, node)):
+        return False
+    centre = stand_at(agent.profile, tile.node + 0)
+    is_on_way = (
+        dot(unit(tile.position - centre), unit(stand_at(agent.profile, node) - centre)) > tuning.ON_LINE
+    )
+    return is_on_way and holder_of(board, agents, node) == leaver_of(board, agents, node) == NOBODY
+
+
 @kernel
 def seat_fixed(board: Board, agents: Agents[TileWalker], slots: Ints) -> None:
     """Those whom only the game moves take their cells first."""
@@ -168,7 +183,9 @@ def seat_others(board: Board, agents: Agents[TileWalker], slots: Ints, dt: float
         if node == NO_NODE:
             _leave_board(agent)
         else:
+            is_resuming = node == here == agent.tile.node and agent.tile.position == agent.body.position
             _sit(board, agent, slot, node, node == here)
+            agent.tile.progress = max(agent.tile.progress, is_resuming and _can_go_on(board, agents, agent))
 
 
 @subkernel

@@ -120,7 +120,8 @@ def _motion_of(agent: TileWalker) -> Motion:
     is_on_way = tile.path == agent.corridor.path and tile.node != NO_NODE
     is_standing_on_way = is_on_way and is_standing(tile)
     is_at_end = is_standing_on_way and tile.followed == tile.node and ahead(agent, 0) == NO_NODE
-    reached = agent.corridor.last if is_at_end else 0
+    is_frozen = agent.traits.is_paused and tile.position != stand_at(agent.profile, tile.node + 0)
+    reached = agent.corridor.last if is_at_end and not is_frozen else 0
     rejoins = max(tile.next_index, 1) if is_on_way else 0
     return Motion(
         reached,

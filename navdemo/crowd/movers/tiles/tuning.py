@@ -26,3 +26,4 @@ CLUSTER_REACH = 3  # Tiles beyond the far side of a range from which those in it
 FILE = 8  # Tiles behind a leader on the move within which followers keep in file.
 LOOK_AGAIN = 0.3  # Seconds after a search for a way round has failed.
 CORNER_ROOM = 0.5  # Tiles from a corner within which one who stands fast keeps others from crossing it.
+ON_LINE = 0.999  # The cosine between a step that was cut short and the next, if they are one.

@@ -44,7 +44,9 @@ def commit(agent: Walking, avoidance: Avoidance, shoved_to: Vector, dt: float) -
         speed = norm(body.velocity)
         made_good = max(dot(body.step, body.heading) / dt, 0.0)
         is_ramming = intent.conduct == Conduct.STEERED and agent.traits.turn_rate < UNLIMITED
-        if made_good < tuning.UNCHECKED * speed and (is_ramming or not agent.surroundings.contacts):
+        if made_good < tuning.UNCHECKED * speed and (
+            is_ramming or not (is_deflected or agent.surroundings.contacts)
+        ):
             # A share of its top speed: one of its present speed would compound with the frame rate.
             body.velocity = body.heading * min(speed, max(intent.speed, speed) * made_good / speed)
     elif intent.conduct and body.velocity and not (agent.traits.is_vehicle or agent.profile.tile_by_tile):

@@ -10,7 +10,7 @@ from navdemo._kernel.vectors import Vector, norm, unit
 from navdemo.crowd.agents.profile_data import dearest_from, is_fitted
 from navdemo.crowd.agents.records import UNLIMITED, Traits
 from navdemo.crowd.following.corridor import WALK, leg_after, remaining_of
-from navdemo.crowd.following.records import Walker
+from navdemo.crowd.following.records import Conduct, Walker
 from navdemo.crowd.following.tuning import SIGHT_CLEARANCE
 from navdemo.crowd.movers.turning import turned
 from navdemo.crowd.movers.walking import tuning
@@ -141,7 +141,7 @@ def has_room_to_brake(agent: Walker, heading: Vector, speed: float, radius: floa
 @subkernel
 def swings_out_of_sight(agent: Walker, heading: Vector, speed: float, dt: float) -> bool:
     """Among true walls, whether a step at that speed, and braking from it, would hide its steer target."""
-    if not (is_fitted(agent.profile) and agent.intent.walking):
+    if not (is_fitted(agent.profile) and agent.intent.walking) or agent.intent.conduct == Conduct.STEERED:
         return False
     traits = agent.traits
     end = agent.body.position + heading * (speed * (dt + speed / (2 * traits.acceleration)))

@@ -62,6 +62,13 @@ def _meets_guard(
     return False
 
 
+@subkernel
+def _leads_on(agent: Avoider, place: Vector, onward: Vector) -> bool:
+    """Whether no wall stops its first steps from there."""
+    stride = unit(onward - place) * min(norm(onward - place), tuning.LANDING_SIGHT)
+    return can_pass(agent.profile.ground, place, place + stride, agent.traits.clearance / 2)
+
+
 @subroutine
 def _room_round(
     grid: ProximityGrid,
@@ -92,13 +99,14 @@ def _room_round(
         is_open = i == 0 or can_pass(ground, end, end + offset, agent.traits.clearance, dearest)
         if is_open and (is_guarded or not _meets_guard(grid, agents, slot, end, offset)):
             overlap, is_walker = _overlap_at(grid, agents, slot, end + offset, radius + margin, False)
-            if overlap == 0:
+            if overlap == 0 and (i == 0 or _leads_on(agent, end + offset, onward)):
                 return offset
             best, least = (offset, overlap) if overlap < least else (best, least)
             walkers += is_walker
         else:
             walkers += walkers > 0
-        if i + 1 == tuning.LANDING_PLACES and least <= margin:
+        # It takes a nook only for want of another place: whoever is on the exit may shut it in.
+        if i + 1 >= tuning.LANDING_PLACES and least <= margin * (i + 1 == tuning.LANDING_PLACES):
             break
         offset = way * (radius * (2 + i / tuning.LANDING_DENSITY))
         way = way * _GOLDEN_TURN
