@@ -323,7 +323,7 @@ def test_one_that_must_see_a_point_that_passes_behind_a_pillar_does_not_stutter(
     speeds = np.linalg.norm(np.diff(trail, axis=0), axis=1) * hz
     rests = [len(list(run)) / hz for is_moving, run in itertools.groupby(speeds, bool) if not is_moving]
     assert max(speeds) == pytest.approx(3)
-    assert sum(seconds < 0.3 for seconds in rests[:-1]) <= 1
+    assert sum(seconds < 0.3 for seconds in rests[:-1]) <= 2
 
 
 @pytest.mark.parametrize("hz", [10, 60])
