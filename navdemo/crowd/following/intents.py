@@ -26,10 +26,8 @@ from navdemo.grid.walls.sweep import can_pass
 @subkernel
 def speed_on_terrain(agent: Follower) -> float:
     """The most that it can go where it is."""
-    profile = agent.profile
-    return agent.traits.speed * speed_factor_at(
-        profile.speeds, cell_under(profile.ground, agent.body.position)
-    )
+    node = cell_under(agent.profile.ground, agent.body.position)
+    return agent.traits.speed * speed_factor_at(agent.profile.speeds, node)
 
 
 @subkernel

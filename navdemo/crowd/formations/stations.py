@@ -57,9 +57,8 @@ def keep_members(agents: Agents[Marcher], slots: Ints, march: int, left: float) 
         agent = agents[slot]
         if agent.order.march == march and agent.traits.speed and ending_of(agent) == Ending.NONE:
             head_start = max(left - _left_for(agent) - tuning.HEAD_START, 0.0)
-            slowest = min(
-                slowest, (agent.station.top_speed or agent.traits.speed) + head_start / tuning.HEAD_START_TIME
-            )
+            top_speed = agent.station.top_speed or agent.traits.speed
+            slowest = min(slowest, top_speed + head_start / tuning.HEAD_START_TIME)
     for slot in slots:  # Those in their places stay while others come, who may shove them off.
         agent = agents[slot]
         is_done = ending_of(agent) != Ending.NONE and not (agent.intent.awake or agent.target.guidance)

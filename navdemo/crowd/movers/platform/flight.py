@@ -128,10 +128,8 @@ def off_corner(scene: Scene, feet: Vector, step: Vector) -> Vector:
     margin = tuning.CORNER_MARGIN
     if drop <= 0:
         rise = tuning.CORNER_SIGHT - 2 * drop
-        left, right = (
-            headroom(scene, feet + step.real - margin, rise, False),
-            headroom(scene, feet + step.real + margin, rise, False),
-        )
+        left = headroom(scene, feet + step.real - margin, rise, False)
+        right = headroom(scene, feet + step.real + margin, rise, False)
         is_beside = abs(left - right) > tuning.PHYSICS_SNAP
         return step + math.copysign(margin, right - left) if is_beside else step
     snap = tuning.PHYSICS_SNAP

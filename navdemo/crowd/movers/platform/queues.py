@@ -13,7 +13,6 @@ from navdemo.crowd.following.records import Conduct, Trip
 from navdemo.crowd.movers.platform import tuning
 from navdemo.crowd.movers.platform.records import Company, Jumper, Phase
 from navdemo.grid.platforms.scene import middle_over
-from navdemo.grid.platforms.stands import node_below
 from navdemo.grid.platforms.walking import WALKED, walk
 
 
@@ -175,21 +174,3 @@ def room_ahead(
             most = max(gap, 0.0)
             is_taken = has_its_place
     return most, is_taken
-
-
-@subroutine
-def floor_further_in(agent: Jumper, way: int) -> Vector:
-    """A place in its range, a hop beyond the end of its own floor. Or 0."""
-    scene = agent.profile.scene
-    end, outcome = walk(scene, complex(agent.jumping.feet), agent.destination.centre.real, True)
-    highest = end.imag - scene.physics.jump_height - scene.height / 2
-    for column in range(1, tuning.FURTHEST_HOP + 1 if outcome != WALKED else 0):
-        node = node_below(scene, complex(end.real + way * column * scene.cell_width, highest))
-        stand = scene.stands[node]
-        is_near = (
-            node != 0 and stand.is_on_floor and abs(stand.feet.imag - end.imag) <= scene.physics.jump_height
-        )
-        is_beyond = (stand.feet.real - end.real) * way > 0
-        if is_near and is_beyond and would_do(agent, middle_over(scene, stand.feet)):
-            return middle_over(scene, stand.feet)
-    return 0j

@@ -3,11 +3,10 @@
 import math
 
 from navdemo._kernel import Floats, Ints, kernel, subkernel, subroutine
-from navdemo._kernel.vectors import NOWHERE, Vector, norm
+from navdemo._kernel.vectors import NOWHERE, norm
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.advance import advance
 from navdemo.crowd.following.links import glide, is_on_link, leave_queue
-from navdemo.crowd.following.ranges import would_do
 from navdemo.crowd.following.records import Conduct, Follower, Motion, Trip
 from navdemo.crowd.following.tuning import ON_POINT, STOPPED
 from navdemo.crowd.movers.platform import tuning
@@ -25,10 +24,10 @@ from navdemo.crowd.movers.platform.footing import (
 )
 from navdemo.crowd.movers.platform.guided import finds_ladder, pace, ride_rails, steer, stick_of
 from navdemo.crowd.movers.platform.hops import is_busy, jump
-from navdemo.crowd.movers.platform.queues import floor_further_in, place_of_its_own, room_ahead
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
-from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, leave_hazard, walk_to
+from navdemo.crowd.movers.platform.settling import make_room, vacancy_for
+from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, leave_hazard
 from navdemo.grid.platforms.ballistics import launch_velocity
 from navdemo.grid.platforms.contact import fits
 from navdemo.grid.platforms.scene import HAIR, feet_of, has_fallen_out, middle_over, turned_over
@@ -119,19 +118,6 @@ def _in_air(agent: Jumper, company: Company, slot: int, time: float) -> float:
     return stride.time_left
 
 
-@subkernel
-def _make_room(agents: Agents[Jumper], company: Company, slot: int, time: float) -> None:
-    """Those who leap to one goal land on each other there."""
-    agent = agents[slot]
-    is_free = agent.profile.moves_bodies and agent.intent.speed > 0 and not agent.intent.conduct
-    if is_free and not (agent.destination.is_in_motion or agent.destination.is_tracking or is_on_link(agent)):
-        x = place_of_its_own(agents, company, slot)
-        agent.jumping.room_turns += (x - agent.jumping.feet.real) * agent.body.step.real < 0
-        if agent.jumping.room_turns <= tuning.MOST_ROOM_TURNS:
-            walk_to(agents, company, slot, x, time)
-            find_node(agent)
-
-
 @subroutine
 def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> tuple[int, float, int]:
     """Returns the last index that it reached or 0, the time that is left, and what stopped it."""
@@ -170,7 +156,7 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
             break
     jumping.is_lifted = False
     if intent.state == Trip.ARRIVED and jumping.phase == Phase.STANDING and agent.body.velocity:
-        _make_room(agents, company, slot, time)
+        make_room(agents, company, slot, time)
     elif agent.destination.is_in_motion or not agent.body.velocity:
         jumping.room_turns = 0
     if agent.destination.has_no_path and jumping.phase == Phase.STANDING and intent.speed > 0:
@@ -222,18 +208,9 @@ def _show_step(agent: Jumper, dt: float, has_crossed: bool) -> None:
 
 
 @subkernel
-def _vacancy_for(agents: Agents[Jumper], company: Company, slot: int) -> Vector:
-    """For one that has stopped in a queue: the end of its route, another floor in its range, or 0."""
-    agent = agents[slot]
-    jumping = agent.jumping
-    if not jumping.queue_way or agent.body.velocity or would_do(agent, agent.body.position):
-        return 0j
-    if not room_ahead(agents, company, slot, jumping.queue_way + 0, tuning.MOVE_UP_GAP, True)[1]:
-        return complex(agent.corridor.end)
-    if jumping.has_looked_further or not agent.intent.has_range:
-        return 0j
-    jumping.has_looked_further = True
-    return floor_further_in(agent, jumping.queue_way + 0)
+def _leaps_on(agent: Jumper) -> bool:
+    """On a map that has changed. It looks ahead as it flies, but a new wall may be on it already."""
+    return agent.jumping.phase == Phase.LEAPING and fits(agent.profile.scene, agent.jumping.feet, False)
 
 
 @subroutine
@@ -249,10 +226,7 @@ def _step(
     if not (profile.moves_bodies or is_on_link(agent)):
         has_landed = take_game_place(agent)
     else:
-        keeps_leap = jumping.phase == Phase.LEAPING and (
-            not is_new_map or fits(profile.scene, jumping.feet, False)
-        )
-        has_landed = is_new_map and not keeps_leap and settle(agent, feet_on_new_map(agent))
+        has_landed = is_new_map and not _leaps_on(agent) and settle(agent, feet_on_new_map(agent))
     if has_landed:
         note_happening(company, slot, Happening.LANDED.value)
     if agent.traits.speed == 0 and not agent.traits.is_paused:  # Only the game moves it.
@@ -276,7 +250,7 @@ def _step(
     if intent.walking or intent.state != Trip.ARRIVED:
         jumping.queue_way = jumping.way * (outcome == AT_TAKEN_GOAL)
     jumping.has_looked_further &= intent.state != Trip.WALKING
-    vacancy = _vacancy_for(agents, company, slot) if intent.state == Trip.ARRIVED and is_down else 0j
+    vacancy = vacancy_for(agents, company, slot) if intent.state == Trip.ARRIVED and is_down else 0j
     is_in_flight = is_flown and not (is_down or has_fallen_out(profile.scene, jumping.feet))
     # A ladder or a slope may lead a pacer away from its point.
     is_pacing = intent.conduct == Conduct.PACING and (

@@ -106,7 +106,7 @@ def _room_round(
         else:
             walkers += walkers > 0
         # It takes a nook only for want of another place: whoever is on the exit may shut it in.
-        if i + 1 >= tuning.LANDING_PLACES and least <= margin * (i + 1 == tuning.LANDING_PLACES):
+        if i + 1 >= tuning.LANDING_PLACES and least <= (margin if i + 1 == tuning.LANDING_PLACES else 0.0):
             break
         offset = way * (radius * (2 + i / tuning.LANDING_DENSITY))
         way = way * _GOLDEN_TURN
