@@ -89,3 +89,14 @@ def test_one_that_is_shoved_shows_no_more_than_its_speed(hz):
     victim.push((2.5, 0), duration=0.3)
     assert max(math.hypot(*bystander.velocity) for _ in game.frames(1, 1 / hz)) < 1.7 * 1.001
     assert math.dist(bystander.position, (5.4, 4.53)) > 0.05
+
+
+@pytest.mark.parametrize("diagonals", ["both_free", "never"])
+def test_on_tiles_those_at_a_door_that_a_firm_player_fills_stand_still(diagonals):
+    walls = np.zeros((9, 14))
+    walls[:4, 8] = walls[5:, 8] = 1
+    game = Game(Grid(walls, diagonals=diagonals), avoidance="tiles")
+    game.spawn((8, 4), mass=math.inf)
+    guests = [game.spawn((3, y), goal=(12, y)) for y in (3, 4, 5)]
+    game.run(10)
+    assert len({tuple(guest.position for guest in guests) for _ in game.frames(5)}) == 1

@@ -248,3 +248,14 @@ def test_a_sentry_that_is_sent_to_where_it_stands_keeps_its_gaze(mover, order, w
         sentry.go_to((3.5, 2.5)) if order == "go_to" else sentry.patrol([(3.5, 2.5)])
         game.step()
     assert sentry.heading == pytest.approx(way)
+
+
+@pytest.mark.parametrize("hz", [10, 30, 60])
+def test_it_backs_off_steadily_from_its_own_chaser(hz):
+    game = Game(open_grid(60, 20))
+    zombie, ally = game.spawn((10.0, 10.0), speed=1), game.spawn((14.0, 10.2), speed=3)
+    zombie.follow(game.entity[ally], distance=0.5)
+    ally.follow(game.entity[zombie], distance=6, min_distance=3)
+    game.run(3, 1 / hz)
+    for _ in game.frames(8, 1 / hz):
+        assert (ally.status, math.hypot(*ally.velocity)) == (Status.MOVING, pytest.approx(1, abs=0.25))

@@ -110,3 +110,14 @@ def test_one_that_flees_to_the_end_of_a_shelf_does_not_shake_there(distance, hz)
         trail.append((runner.position[0], 0))
     assert count_reversals(trail) <= 4
     assert runner.position[0] > x + 3
+
+
+@pytest.mark.parametrize("dt", [0.1, 1 / 60])
+def test_a_pacer_that_is_knocked_off_its_floor_paces_where_it_lands(dt):
+    stage = Stage("............ ...a........ #####....... #####....... ############")
+    guard = stage.add("a", speed=2)
+    guard.pace(distance=1.5)
+    stage.run(0.2, dt)
+    guard.push((5.6 - guard.position[0], 0))
+    stage.run(3, dt)
+    assert np.ptp(stage.trail(guard, 5, dt)[:, 0]) > 1.4

@@ -334,3 +334,27 @@ def test_one_that_is_put_on_spikes_leaves_them_though_it_has_no_route(rows, plac
     stage.run(5, dt)
     left, right = (stage.grid.cell_at(np.add(pirate.position, (side, 0))) for side in (-0.29, 0.29))
     assert (pirate.status, stage.grid.terrain_at(left), stage.grid.terrain_at(right)) == (status, None, None)
+
+
+@at_each_rate
+@pytest.mark.parametrize("order", ["within", "follow", "flee"])
+def test_spikes_are_no_place_to_have_arrived(order, dt):
+    stage = Stage("............ " * 3 + "a.b..^.....c ############")
+    archer, player = stage.add("b"), stage.add("a", speed=0)
+    {
+        "within": lambda: archer.go_to(player.position, within=8),
+        "follow": lambda: archer.follow(stage.entity[player], distance=8),
+        "flee": lambda: archer.flee(player.position, distance=1.5),
+    }[order]()
+    stage.run(1, dt)
+    archer.push((5.4 - archer.position[0], 0))
+    stage.run(2, dt)
+    assert (archer.status, abs(archer.position[0] - 5.5) > 0.799) == (Status.ARRIVED, True)
+
+
+@at_each_rate
+def test_it_jumps_out_of_a_spiked_pit(dt):
+    stage = Stage("......... " * 3 + "b........ ####..### ####^^### #########")
+    goblin = stage.add((5.2, 5.5), "b")
+    stage.run(4, dt)
+    assert goblin.status == Status.ARRIVED

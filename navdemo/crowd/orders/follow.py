@@ -89,6 +89,7 @@ def _watch_leader(agents: Agents[Ordered], own_slot: int, world: Vector, dt: flo
     if slot != FIXED_LEADER:
         is_jostled = agents[slot].intent.state != Trip.WALKING and not agents[slot].traits.is_placed
         is_coming = agents[slot].order.leader == own_slot and not agents[slot].target.takes_place
+        is_coming &= agents[slot].target.reach >= target.least  # Or it must keep backing off.
         is_jostled |= is_coming and is_with_leader(agent)  # Each would keep up with the other for ever.
         contact += agents[slot].traits.radius
     if has_gravity(profile):  # They meet side by side, though its middle may be over its leader's.

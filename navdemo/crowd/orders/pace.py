@@ -42,9 +42,14 @@ def update(agents: Agents[Ordered], slots: Ints, moment: Moment) -> None:
         rest = tuning.CRAMPED_REST * (is_cramped and target.failures > 0)
         if is_new(agent) or (ending_of(agent) == Ending.ARRIVAL and not takes_rest(agent, moment, rest)):
             way = (1 if agent.body.heading.real >= 0 else -1) if is_new(agent) else -target.tries
+            middle = to_ground(profile, agent.order.point) if is_new(agent) else target.leader_at
             emit(agent, NOWHERE, False)
             length = min(target.radius, profile.ground.plane.stride * profile.ground.plane.cell_width)
-            target.point = target.guide_point = to_ground(profile, agent.order.point) + way * length
+            is_shut_out = is_cramped and abs(agent.body.position.real - middle.real) > length - ON_POINT
+            target.leader_at = (
+                agent.body.position if is_shut_out else middle
+            )  # As after a knock off its floor.
+            target.point = target.guide_point = target.leader_at + way * length
             target.world = to_world(profile, target.point) if length == target.radius else NOWHERE
             target.tries = way
             target.failures = is_cramped

@@ -27,7 +27,7 @@ class Target(Record):
     origin: complex  # Where the agent stood when it began.
     radius: Size
     sure_at: float  # When its leader last showed which floor it is on, or its order last gave a point.
-    leader_at: complex  # Or that point.
+    leader_at: complex  # Or that point, or the middle of what it paces.
     head_at: complex  # Where the first of its chain is: its leader, unless that follows another.
     leader_velocity: ShortVector
     side: ShortVector  # The way from its leader to its place in a ring, or 0.

@@ -23,11 +23,12 @@ from navdemo.crowd.movers.platform.footing import (
     take_game_place,
 )
 from navdemo.crowd.movers.platform.guided import finds_ladder, pace, ride_rails, steer, stick_of
+from navdemo.crowd.movers.platform.hazards import leave_hazard, stands_in_hazard
 from navdemo.crowd.movers.platform.hops import is_busy, jump
 from navdemo.crowd.movers.platform.records import Company, Happening, Jumper, Phase, Stride
 from navdemo.crowd.movers.platform.routes import hop
 from navdemo.crowd.movers.platform.settling import make_room, vacancy_for
-from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL, leave_hazard
+from navdemo.crowd.movers.platform.strides import AT_TAKEN_GOAL
 from navdemo.grid.platforms.ballistics import launch_velocity
 from navdemo.grid.platforms.contact import fits
 from navdemo.grid.platforms.scene import HAIR, feet_of, has_fallen_out, middle_over, turned_over
@@ -159,7 +160,7 @@ def _move(agents: Agents[Jumper], company: Company, slot: int, time: float) -> t
         make_room(agents, company, slot, time)
     elif agent.destination.is_in_motion or not agent.body.velocity:
         jumping.room_turns = 0
-    if agent.destination.has_no_path and jumping.phase == Phase.STANDING and intent.speed > 0:
+    if stands_in_hazard(agent):
         leave_hazard(agents, company, slot, time)
     if (intent.conduct or intent.is_guided) and not is_airborne(jumping):
         find_node(agent)

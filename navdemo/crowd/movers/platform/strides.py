@@ -6,12 +6,12 @@ from navdemo._kernel import subkernel, subroutine
 from navdemo.crowd.agents.records import Agents
 from navdemo.crowd.following.records import Conduct
 from navdemo.crowd.movers.platform import tuning
-from navdemo.crowd.movers.platform.footing import begin_fall, find_node, hold_or_stand
+from navdemo.crowd.movers.platform.footing import begin_fall, hold_or_stand
 from navdemo.crowd.movers.platform.queues import room_ahead
 from navdemo.crowd.movers.platform.records import Company, Jumper, Stride
-from navdemo.grid.platforms.contact import fits, headroom, legroom, room_aside, slid_along
+from navdemo.grid.platforms.contact import headroom, legroom, slid_along
 from navdemo.grid.platforms.scene import HAIR, row_at
-from navdemo.grid.platforms.walking import AT_BRINK, FINEST_STRIDE, HAZARD_SIGHT, WALKED, has_ladder, walk
+from navdemo.grid.platforms.walking import FINEST_STRIDE, WALKED, has_ladder, walk
 
 AT_BODY, AT_TAKEN_GOAL = 3, 4  # More things that stop a walk.
 
@@ -48,23 +48,6 @@ def step_off(agent: Jumper) -> None:
     x = slid_along(agent.profile.scene, jumping.feet, jumping.feet.real + jumping.way * FINEST_STRIDE, False)
     jumping.feet = complex(x, jumping.feet.imag)
     begin_fall(agent, 0.0)
-
-
-@subroutine
-def leave_hazard(agents: Agents[Jumper], company: Company, slot: int, time: float) -> None:
-    """For one with no route: by the nearest side, even over a brink. Once out, it looks for a route again."""
-    agent = agents[slot]
-    jumping = agent.jumping
-    scene = agent.profile.scene
-    feet = complex(jumping.feet)
-    x = room_aside(scene, feet, HAZARD_SIGHT, True)
-    if x in (feet.real, math.inf):
-        return
-    if walk_to(agents, company, slot, x + math.copysign(tuning.SNAP, x - feet.real), time)[1] == AT_BRINK:
-        step_off(agent)
-    elif fits(scene, jumping.feet, True):
-        jumping.is_astray = True
-        find_node(agent)
 
 
 @subroutine

@@ -61,7 +61,9 @@ def _waits_at_bar(board: Board, agents: Agents[TileWalker], slot: int) -> bool:
     agent = agents[slot]
     for count in range(tuning.WAY_AHEAD if agent.intent.futile_time > tuning.PUSH_PATIENCE else 0):
         holder = holder_of(board, agents, ahead(agent, count))
-        if holder != NOBODY and is_fixed(agents[holder]):
+        if holder == NOBODY:
+            continue
+        if is_fixed(agents[holder]) or (is_firm(agents, slot, holder) and not agents[holder].tile.path):
             return True
     return False
 
