@@ -166,6 +166,7 @@ def _is_shut_out(agent: Avoider) -> bool:
         intent.futile_time < tuning.SHUT_OUT_TIME
         or intent.state != Trip.WALKING
         or agent.destination.is_in_motion
+        or math.isnan(goal_of(agent).real)  # It walks on, and has yet to choose among its new points.
     ):
         return False
     is_near = remaining_of(agent) < tuning.SHUT_OUT_REACH + agent.destination.radius
